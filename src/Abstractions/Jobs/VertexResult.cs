@@ -1,0 +1,25 @@
+namespace DryadNet.Jobs;
+
+internal readonly record struct PartitionSize(long Rows, long Bytes);
+
+/// <summary>What a finished attempt tells the job manager.</summary>
+internal sealed record VertexResult
+{
+    /// <summary>One for each partition or bucket written.</summary>
+    public required PartitionSize[] Partitions { get; init; }
+
+    /// <summary>A hash of the rows written; zero where an output is never recomputed.</summary>
+    public ulong Fingerprint { get; init; }
+
+    /// <summary>In a prefix stage: nothing after these rows is wanted.</summary>
+    public bool EndsSequence { get; init; }
+
+    /// <summary>In a prefix stage: what was thrown after these rows. It counts only if more rows are needed.</summary>
+    public Failure? DeferredFailure { get; init; }
+
+    public long BytesRead { get; init; }
+
+    public long BytesSpilled { get; init; }
+
+    public long RowsSkipped { get; init; }
+}

@@ -1,0 +1,59 @@
+using System.Globalization;
+using System.Text;
+
+namespace DryadNet;
+
+/// <summary>The settings of a context.</summary>
+public sealed record DryadOptions
+{
+    /// <summary>Vertices run at once by a local context. Default: the number of cores.</summary>
+    public int? Parallelism { get; init; }
+
+    /// <summary>Memory for data in a local context; the rest spills. Default: half of what the process may use.</summary>
+    public long? MemoryBytes { get; init; }
+
+    /// <summary>The size that input splits and partitions chosen at run time aim for.</summary>
+    public long? PartitionBytes { get; init; }
+
+    /// <summary>Where spilled data goes. Default: the system's temporary folder.</summary>
+    public string? ScratchDirectory { get; init; }
+
+    /// <summary>How data is compressed on its way to disk or to another worker.</summary>
+    public ChannelCompression Compression { get; init; }
+
+    /// <summary>When a cluster starts copies of slow vertices.</summary>
+    public SpeculationOptions Speculation { get; init; } = new();
+
+    /// <summary>Failures of one vertex before its job fails. Losing a worker does not count.</summary>
+    public int MaxAttempts { get; init; } = 4;
+
+    /// <summary>The cluster's secret. Default: DRYADNET_TOKEN. ToString leaves it out.</summary>
+    public string? Token { get; init; }
+
+    /// <summary>Told of every job as it runs, and once more before the call that ran it returns.</summary>
+    public IProgress<JobStatus>? Progress { get; init; }
+
+    private bool PrintMembers(StringBuilder builder)
+    {
+        builder.Append(CultureInfo.InvariantCulture, $"Parallelism = {Parallelism}, MemoryBytes = {MemoryBytes}, PartitionBytes = {PartitionBytes}, ");
+        builder.Append(CultureInfo.InvariantCulture, $"ScratchDirectory = {ScratchDirectory}, Compression = {Compression}, ");
+        builder.Append(CultureInfo.InvariantCulture, $"Speculation = {Speculation}, MaxAttempts = {MaxAttempts}");
+        return true;
+    }
+}
+
+/// <summary>How blocks of rows are compressed.</summary>
+public enum ChannelCompression
+{
+    /// <summary>Compresses where that is likely to be faster.</summary>
+    Auto,
+
+    /// <summary>Never compresses.</summary>
+    None,
+
+    /// <summary>LZ4: fast, with modest savings.</summary>
+    Lz4,
+
+    /// <summary>Zstandard: slower, with larger savings.</summary>
+    Zstd,
+}

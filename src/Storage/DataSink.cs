@@ -1,0 +1,44 @@
+using DryadNet.Vertex;
+
+namespace DryadNet.Storage;
+
+/// <summary>
+/// Somewhere to write, as plain data: it travels to the workers like a captured value. Attempts stage parts under their own names.
+/// One vertex then calls <see cref="Prepare"/> on every sink of the job with the winners' parts, and after that
+/// <see cref="PreparedOutput.Commit"/> on each. <see cref="object.ToString"/> names it for Explain and for errors.
+/// </summary>
+internal abstract record DataSink
+{
+    /// <summary>Whether a writer of strings can also be opened for <see cref="Utf8Text"/>.</summary>
+    public virtual bool AcceptsText => false;
+
+    /// <summary>How the partitions lie, for a sink that records it. The planner sets it.</summary>
+    public TableLayout? Layout { get; init; }
+
+    /// <summary>Starts the part for one partition. Every partition is opened, also an empty one.</summary>
+    public abstract PartWriter<T> Open<T>(int partition, VertexContext context);
+
+    /// <summary>Does all that can fail short of showing the output. The parts come in partition order.</summary>
+    public abstract PreparedOutput Prepare(IReadOnlyList<StagedPart> parts, VertexContext context);
+
+    /// <summary>Removes whatever any attempt of the job staged and no commit took. It runs however the job ended.</summary>
+    public abstract void Cleanup(VertexContext context);
+}
+
+/// <summary>Writes one partition. Disposing it before <see cref="Finish"/> discards what it wrote.</summary>
+internal abstract class PartWriter<T> : IDisposable
+{
+    public abstract void Write(ReadOnlySpan<T> elements);
+
+    public abstract StagedPart Finish();
+
+    public abstract void Dispose();
+}
+
+/// <summary>What an attempt staged for one partition, as plain data.</summary>
+internal abstract record StagedPart;
+
+internal abstract class PreparedOutput
+{
+    public abstract void Commit();
+}

@@ -1,0 +1,20 @@
+namespace DryadNet.Vertex;
+
+/// <summary>One of a stage's inputs, as one attempt sees it. What it yields stays readable until the attempt ends.</summary>
+internal interface IVertexInput
+{
+    /// <summary>Whether every partition of the vertex reads the same rows: all of the input.</summary>
+    bool IsWhole { get; }
+
+    /// <summary>The rows that this attempt will read from the input, for progress.</summary>
+    long Rows { get; }
+
+    /// <summary>For a numbered input, the rows of all its partitions.</summary>
+    long TotalRows { get; }
+
+    /// <summary>For a numbered input, the rows in the partitions before this one.</summary>
+    long RowsBefore(int partition);
+
+    /// <summary>The rows of one of the vertex's partitions, in the order of their producers.</summary>
+    IEnumerable<RowSegment> Segments(int partition);
+}

@@ -1,0 +1,42 @@
+namespace DryadNet.Vertex;
+
+/// <summary>What one attempt is to do, and how far it has come.</summary>
+internal sealed class VertexContext
+{
+    private double _progress;
+
+    public required JobEnvironment Job { get; init; }
+
+    /// <summary>Unique within the job and fit for a file name. Whatever the attempt stages carries it.</summary>
+    public required string AttemptName { get; init; }
+
+    public required int FirstPartition { get; init; }
+
+    public required int PartitionCount { get; init; }
+
+    public required IReadOnlyList<IVertexInput> Inputs { get; init; }
+
+    /// <summary>
+    /// The partition count of the group that the stage shuffles into or prepares. Null if it has none, or if the job manager
+    /// turned its shuffle into a pointwise output.
+    /// </summary>
+    public int? Buckets { get; init; }
+
+    /// <summary>The stage's <see cref="Jobs.StagePlan.PrefixRows"/>.</summary>
+    public long? PrefixRows { get; init; }
+
+    public CancellationToken Cancellation { get; init; }
+
+    /// <summary>From 0 to 1. Any thread may read it.</summary>
+    public double Progress
+    {
+        get => Volatile.Read(ref _progress);
+        set => Volatile.Write(ref _progress, value);
+    }
+
+    public long BytesRead { get; set; }
+
+    public long BytesSpilled { get; set; }
+
+    public long RowsSkipped { get; set; }
+}

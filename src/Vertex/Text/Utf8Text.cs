@@ -1,0 +1,105 @@
+using System.Diagnostics.CodeAnalysis;
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+using System.Text;
+
+namespace DryadNet.Vertex;
+
+/// <summary>
+/// A string as valid UTF-8, without an object. Up to 15 bytes sit in the struct itself; longer text points into native or pinned
+/// memory that somebody else owns, so it is good only until the batch that it came in ends, and whoever keeps it longer copies it
+/// into a <see cref="TextArena"/>. The default value is the null string.
+/// </summary>
+[StructLayout(LayoutKind.Sequential)]
+internal readonly unsafe struct Utf8Text : IEquatable<Utf8Text>
+{
+    public const int MaxInlineBytes = 15;
+    private const ulong PointerTag = 0xFFUL << 56;
+
+    // The top byte of _high is 0 for null, the length plus one for inline text, and 0xFF when _low is a pointer.
+    private readonly ulong _low;
+    private readonly ulong _high;
+
+    /// <summary>Wraps bytes that are valid UTF-8 and do not move.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public Utf8Text(byte* bytes, int length)
+    {
+        if (length > MaxInlineBytes)
+        {
+            _low = (ulong)bytes;
+            _high = PointerTag | (uint)length;
+        }
+        else if (length != 0 && ((nuint)bytes & 4095) <= 4096 - 16)
+        {
+            // Sixteen bytes that stay within one page of memory can be read, whoever owns the last of them.
+            ref ulong masks = ref Unsafe.Add(ref MemoryMarshal.GetReference(Masks), 2 * length);
+            _low = Unsafe.ReadUnaligned<ulong>(bytes) & masks;
+            _high = (Unsafe.ReadUnaligned<ulong>(bytes + 8) & Unsafe.Add(ref masks, 1)) | ((ulong)(length + 1) << 56);
+        }
+        else
+        {
+            this = CopyInline(new ReadOnlySpan<byte>(bytes, length));
+        }
+    }
+
+    private Utf8Text(ulong low, ulong high) => (_low, _high) = (low, high);
+
+    public bool IsNull => _high == 0;
+
+    /// <summary>Whether the bytes lie outside the struct.</summary>
+    public bool IsBorrowed => (long)_high < 0;
+
+    public int ByteCount => IsBorrowed ? (int)_high : Math.Max((int)(_high >> 56) - 1, 0);
+
+    [UnscopedRef]
+    public ReadOnlySpan<byte> Bytes
+    {
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        get => IsBorrowed
+            ? new ReadOnlySpan<byte>((byte*)_low, (int)_high)
+            : MemoryMarshal.CreateReadOnlySpan(in Unsafe.As<ulong, byte>(ref Unsafe.AsRef(in _low)), ByteCount);
+    }
+
+    /// <summary>The first eight bytes, zero-padded, in memory order.</summary>
+    public ulong Head => IsBorrowed ? Unsafe.ReadUnaligned<ulong>((byte*)_low) : _low;
+
+    private static ReadOnlySpan<ulong> Masks =>
+    [
+        0, 0, 0xFF, 0, 0xFFFF, 0, 0xFFFFFF, 0, 0xFFFFFFFF, 0, 0xFFFFFFFFFF, 0, 0xFFFFFFFFFFFF, 0, 0xFFFFFFFFFFFFFF, 0,
+        ~0UL, 0, ~0UL, 0xFF, ~0UL, 0xFFFF, ~0UL, 0xFFFFFF, ~0UL, 0xFFFFFFFF, ~0UL, 0xFFFFFFFFFF, ~0UL, 0xFFFFFFFFFFFF, ~0UL, 0xFFFFFFFFFFFFFF,
+    ];
+
+    public static Utf8Text CopyInline(ReadOnlySpan<byte> bytes)
+    {
+        Span<ulong> words = [0, (ulong)(bytes.Length + 1) << 56];
+        bytes.CopyTo(MemoryMarshal.AsBytes(words)[..MaxInlineBytes]);
+        return new Utf8Text(words[0], words[1]);
+    }
+
+    /// <summary>The same borrowed text at another address. A null address is how it is stored in a block.</summary>
+    public Utf8Text MovedTo(byte* bytes) => new((ulong)bytes, _high);
+
+    /// <summary>Part of the text, cut at the boundaries of characters.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public Utf8Text Slice(int start, int length) =>
+        IsBorrowed ? new Utf8Text((byte*)_low + start, length) : CopyInline(Bytes.Slice(start, length));
+
+    public string? Decode() => IsNull ? null : Encoding.UTF8.GetString(Bytes);
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public bool Equals(Utf8Text other) =>
+        _high == other._high && (_low == other._low || (IsBorrowed && SameBytes(_low, other._low, (int)_high)));
+
+    /// <summary>A hash that is the same in every process.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public ulong Hash() => IsBorrowed ? StableHash.OfBytes(new ReadOnlySpan<byte>((byte*)_low, (int)_high)) : StableHash.Combine(StableHash.Of(_low), _high);
+
+    public override bool Equals(object? obj) => obj is Utf8Text other && Equals(other);
+
+    public override int GetHashCode() => (int)Hash();
+
+    public override string ToString() => Decode() ?? "";
+
+    private static bool SameBytes(ulong left, ulong right, int length) =>
+        new ReadOnlySpan<byte>((byte*)left, length).SequenceEqual(new ReadOnlySpan<byte>((byte*)right, length));
+}
