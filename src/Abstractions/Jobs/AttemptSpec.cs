@@ -1,0 +1,57 @@
+namespace DryadNet.Jobs;
+
+/// <summary>All that a worker needs to run one attempt, besides the job's settings, code and captured values.</summary>
+internal sealed record AttemptSpec
+{
+    public required AttemptId Id { get; init; }
+
+    public required StageId Stage { get; init; }
+
+    /// <summary>The vertex, for people, such as "s2.v7".</summary>
+    public required string Vertex { get; init; }
+
+    /// <summary>The stage's <see cref="StagePlan.Program"/>, or its <see cref="StagePlan.Combiner"/>.</summary>
+    public required string Program { get; init; }
+
+    public required int FirstPartition { get; init; }
+
+    public required int PartitionCount { get; init; }
+
+    public required InputSpec[] Inputs { get; init; }
+
+    /// <summary>The partition count of the group that the stage shuffles into or prepares.</summary>
+    public int? Buckets { get; init; }
+
+    public long? PrefixRows { get; init; }
+
+    /// <summary>The vertex was in a process that crashed, so this attempt must have a process to itself.</summary>
+    public bool Alone { get; init; }
+
+    /// <summary>Unique within the job and fit for a file name.</summary>
+    public string AttemptName() => $"{Vertex}.a{Id.Serial}";
+}
+
+/// <summary>
+/// Where one input of an attempt lies. Taken one after another, the runs give the attempt's partitions or, for a whole input, all
+/// the partitions there are.
+/// </summary>
+/// <param name="Outputs">The producers' outputs. Attempts that read the same ones share the array, so it must not be changed.</param>
+/// <param name="Runs">Which of their partitions are read.</param>
+/// <param name="IsWhole">Whether each partition of the attempt reads all of the runs.</param>
+/// <param name="Rows">The rows in the runs.</param>
+/// <param name="Bytes">Their size.</param>
+internal sealed record InputSpec(OutputLocation[] Outputs, ChannelRun[] Runs, bool IsWhole, long Rows, long Bytes)
+{
+    /// <summary>For a numbered input, the rows that precede each partition of the attempt.</summary>
+    public long[]? RowsBefore { get; init; }
+
+    /// <summary>For a numbered input, the rows of all its partitions.</summary>
+    public long TotalRows { get; init; }
+}
+
+/// <summary>
+/// Consecutive partitions of an input. The k-th of them is partition <c>FirstPartition + k</c> of each output in a range of
+/// <see cref="InputSpec.Outputs"/>, in order. The range has one output for a pointwise edge, many for a shuffle, and none for
+/// partitions that count as empty.
+/// </summary>
+internal readonly record struct ChannelRun(int FirstOutput, int OutputCount, int FirstPartition, int PartitionCount);

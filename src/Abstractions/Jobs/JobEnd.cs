@@ -1,0 +1,19 @@
+namespace DryadNet.Jobs;
+
+/// <summary>How a job ended.</summary>
+/// <param name="Status">The final figures.</param>
+/// <param name="Error">Set if the job failed.</param>
+/// <param name="Dataset">The partitions of the dataset that the job materialized, if any.</param>
+internal sealed record JobEnd(JobStatus Status, JobError? Error, PartitionSize[]? Dataset);
+
+/// <summary>A <see cref="DryadJobException"/> as data.</summary>
+internal sealed record JobError(string Message, string? VertexId, Failure? Cause)
+{
+    public DryadJobException ToException(string jobId) => new(Message, jobId, VertexId, Cause is null ? null : Failures.Rebuild(Cause));
+}
+
+/// <summary>The next rows of a job's result: the first <paramref name="PartitionCount"/> partitions of one output, in order.</summary>
+internal sealed record ResultPiece(OutputLocation Location, int PartitionCount);
+
+/// <summary>Consecutive partitions of a dataset, and the workers that hold a copy of them.</summary>
+internal sealed record DatasetPart(OutputId Output, WorkerId[] Workers, PartitionSize[] Partitions);

@@ -1,0 +1,56 @@
+using DryadNet.Jobs;
+
+namespace DryadNet.Scheduling;
+
+/// <summary>Something that happened. An event that is late, repeated, or about something unknown is harmless.</summary>
+internal abstract record SchedulerEvent;
+
+/// <summary>Time passed.</summary>
+internal sealed record Ticked : SchedulerEvent;
+
+internal sealed record WorkerJoined(WorkerInfo Worker) : SchedulerEvent;
+
+/// <summary>The worker is gone for good, with its attempts and all that it held.</summary>
+internal sealed record WorkerLost(WorkerId Worker) : SchedulerEvent;
+
+/// <summary>The worker was told to stop. It gets no new attempts, what it holds is copied, and then it is released.</summary>
+internal sealed record WorkerDraining(WorkerId Worker) : SchedulerEvent;
+
+/// <param name="Job">The job's number, from 1.</param>
+/// <param name="Id">Its name for people.</param>
+/// <param name="Plan">Its stages.</param>
+/// <param name="IsNested">Whether an attempt waits for it, so that it may run one attempt even when no slot is free.</param>
+internal sealed record JobSubmitted(int Job, string Id, JobPlan Plan, bool IsNested = false) : SchedulerEvent;
+
+/// <summary>The job is to stop: as failed if there is an error, and otherwise as canceled. A commit that has begun goes on.</summary>
+internal sealed record JobAborted(int Job, JobError? Error = null) : SchedulerEvent;
+
+/// <summary>The client has finished with the pieces of the result before this one, and waits for it.</summary>
+internal sealed record ResultRequested(int Job, int Index) : SchedulerEvent;
+
+/// <summary>A running attempt is this far, from 0 to 1.</summary>
+internal sealed record AttemptProgressed(AttemptId Attempt, double Progress) : SchedulerEvent;
+
+internal sealed record AttemptEnded(WorkerId Worker, AttemptReport Report) : SchedulerEvent;
+
+/// <summary>Somebody other than an attempt, such as the reader of a result, found this copy missing or damaged.</summary>
+internal sealed record OutputLost(OutputLocation Location, string Reason) : SchedulerEvent;
+
+/// <summary>A <see cref="CopyOutput"/> ended.</summary>
+internal sealed record CopyEnded(OutputLocation From, WorkerId To, CopyOutcome Outcome) : SchedulerEvent;
+
+internal enum CopyOutcome
+{
+    Copied,
+
+    /// <summary>The source was missing, damaged or out of reach.</summary>
+    SourceLost,
+
+    /// <summary>The receiver could not store it.</summary>
+    Refused,
+}
+
+internal sealed record DatasetUploaded(DatasetId Dataset, DatasetPart[] Parts) : SchedulerEvent;
+
+/// <summary>The dataset's owner has finished with it. It goes once the running jobs that read it have ended.</summary>
+internal sealed record DatasetReleased(DatasetId Dataset) : SchedulerEvent;
