@@ -1,0 +1,30 @@
+using System.Linq.Expressions;
+
+namespace DryadNet.Operators;
+
+/// <summary>Gives a token to the jobs of another provider that have none, as those of Count or Sum.</summary>
+internal sealed class CancellableProvider(IDryadProvider inner, CancellationToken token) : IDryadProvider
+{
+    public IQueryable CreateQuery(Expression expression) => inner.CreateQuery(expression);
+
+    public IQueryable<T> CreateQuery<T>(Expression expression) => new DryadQuery<T>(this, expression);
+
+    public object? Execute(Expression expression) => inner.Execute(expression);
+
+    public TResult Execute<TResult>(Expression expression) => inner.Execute<TResult>(expression, token);
+
+    public TResult Execute<TResult>(Expression scalar, CancellationToken cancellationToken) =>
+        inner.Execute<TResult>(scalar, Choose(cancellationToken));
+
+    public DryadTable<T> Materialize<T>(Expression query, CancellationToken cancellationToken) =>
+        inner.Materialize<T>(query, Choose(cancellationToken));
+
+    public JobStatus Write(DryadOutput output, CancellationToken cancellationToken) => inner.Write(output, Choose(cancellationToken));
+
+    public IEnumerator<T> Enumerate<T>(Expression query, CancellationToken cancellationToken) =>
+        inner.Enumerate<T>(query, Choose(cancellationToken));
+
+    public string Explain(Expression query, ExplainFormat format) => inner.Explain(query, format);
+
+    private CancellationToken Choose(CancellationToken own) => own.CanBeCanceled ? own : token;
+}

@@ -1,0 +1,139 @@
+using System.Linq.Expressions;
+using System.Runtime.CompilerServices;
+using System.Threading.Channels;
+using DryadNet.Operators;
+
+namespace DryadNet;
+
+public static partial class DryadQueryable
+{
+    private const int MaxElementsAhead = 256;
+
+    /// <summary>Runs now and keeps the result, partitioned as it is, in memory or on disk, until disposed.</summary>
+    public static DryadTable<T> Materialize<T>(this IQueryable<T> source, CancellationToken cancellationToken = default)
+    {
+        ArgumentNullException.ThrowIfNull(source);
+        return source.Provider is IDryadProvider provider
+            ? provider.Materialize<T>(source.Expression, cancellationToken)
+            : new ListTable<T>([.. InMemoryOperators.Watch(source, cancellationToken)]);
+    }
+
+    /// <summary>
+    /// Applies the body once, then again while condition(before, after) holds, and stops without error after
+    /// <paramref name="maxRounds"/>. Frees each round, never the source.
+    /// </summary>
+    public static DryadTable<T> DoWhile<T>(
+        this IQueryable<T> source,
+        Func<IQueryable<T>, IQueryable<T>> body,
+        Func<IQueryable<T>, IQueryable<T>, bool> condition,
+        int maxRounds = int.MaxValue,
+        CancellationToken cancellationToken = default)
+    {
+        ArgumentNullException.ThrowIfNull(source);
+        ArgumentNullException.ThrowIfNull(body);
+        ArgumentNullException.ThrowIfNull(condition);
+        ArgumentOutOfRangeException.ThrowIfNegativeOrZero(maxRounds);
+        DryadTable<T>? before = null;
+        DryadTable<T>? after = null;
+        try
+        {
+            for (int round = 1; ; round++)
+            {
+                IQueryable<T> input = WithToken(before ?? source, cancellationToken);
+                after = body(input).Materialize(cancellationToken);
+                if (round == maxRounds || !condition(input, WithToken(after, cancellationToken)))
+                {
+                    (DryadTable<T> result, after) = (after, null);
+                    return result;
+                }
+
+                before?.Dispose();
+                (before, after) = (after, null);
+            }
+        }
+        finally
+        {
+            before?.Dispose();
+            after?.Dispose();
+        }
+    }
+
+    /// <summary>Enumerates the query without blocking the caller. Leaving the loop early cancels the job.</summary>
+    public static IAsyncEnumerable<T> StreamAsync<T>(this IQueryable<T> source, CancellationToken cancellationToken = default)
+    {
+        ArgumentNullException.ThrowIfNull(source);
+        return Stream(source, cancellationToken);
+    }
+
+    /// <summary>Computes a value from the query, as in <c>q => q.Count()</c>, without blocking the caller.</summary>
+    public static Task<TResult> EvaluateAsync<T, TResult>(
+        this IQueryable<T> source, Expression<Func<IQueryable<T>, TResult>> scalar, CancellationToken cancellationToken = default)
+    {
+        ArgumentNullException.ThrowIfNull(source);
+        ArgumentNullException.ThrowIfNull(scalar);
+        return OnOwnThread(() => scalar.Compile()(WithToken(source, cancellationToken)), cancellationToken);
+    }
+
+    /// <summary>The plan, or the generated C#, without running it.</summary>
+    public static string Explain<T>(this IQueryable<T> source, ExplainFormat format = ExplainFormat.Text)
+    {
+        ArgumentNullException.ThrowIfNull(source);
+        if (!Enum.IsDefined(format))
+        {
+            throw new ArgumentOutOfRangeException(nameof(format), format, "There is no such format.");
+        }
+
+        return source.Provider is IDryadProvider provider
+            ? provider.Explain(source.Expression, format)
+            : throw new DryadPlanException("Explain needs a query of a DryadContext. Start the query with context.From(collection).");
+    }
+
+    private static IQueryable<T> WithToken<T>(IQueryable<T> source, CancellationToken token) =>
+        source.Provider is IDryadProvider provider && token.CanBeCanceled
+            ? new DryadQuery<T>(new CancellableProvider(provider, token), source.Expression)
+            : source;
+
+    // A job can wait for hours, which a thread of the pool should not.
+    private static Task<TResult> OnOwnThread<TResult>(Func<TResult> work, CancellationToken token) =>
+        Task.Factory.StartNew(work, token, TaskCreationOptions.LongRunning | TaskCreationOptions.DenyChildAttach, TaskScheduler.Default);
+
+    private static async IAsyncEnumerable<T> Stream<T>(IQueryable<T> source, [EnumeratorCancellation] CancellationToken cancellationToken)
+    {
+        using var stop = CancellationTokenSource.CreateLinkedTokenSource(cancellationToken);
+        var elements = Channel.CreateBounded<T>(new BoundedChannelOptions(MaxElementsAhead) { SingleReader = true, SingleWriter = true });
+        Task producer = OnOwnThread(() => Pump(WithToken(source, stop.Token), elements.Writer, stop.Token), CancellationToken.None);
+        try
+        {
+            await foreach (T element in elements.Reader.ReadAllAsync(cancellationToken).ConfigureAwait(false))
+            {
+                cancellationToken.ThrowIfCancellationRequested();
+                yield return element;
+            }
+        }
+        finally
+        {
+            await stop.CancelAsync().ConfigureAwait(false);
+            await producer.ConfigureAwait(false);
+        }
+    }
+
+    private static bool Pump<T>(IEnumerable<T> source, ChannelWriter<T> writer, CancellationToken token)
+    {
+        try
+        {
+            foreach (T element in InMemoryOperators.Watch(source, token))
+            {
+                if (!writer.TryWrite(element))
+                {
+                    writer.WriteAsync(element, token).AsTask().GetAwaiter().GetResult();
+                }
+            }
+
+            return writer.TryComplete();
+        }
+        catch (Exception error)
+        {
+            return writer.TryComplete(error);
+        }
+    }
+}

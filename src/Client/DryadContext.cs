@@ -1,0 +1,51 @@
+using DryadNet.Operators;
+using DryadNet.Storage;
+
+namespace DryadNet;
+
+/// <summary>Where queries run. Thread-safe; one context runs many jobs, also at the same time.</summary>
+public sealed partial class DryadContext : IDisposable
+{
+    private DryadContext(QueryProvider provider) => Provider = provider;
+
+    internal QueryProvider Provider { get; }
+
+    /// <summary>A query over a collection, which is enumerated once for each job that uses it.</summary>
+    /// <param name="source">The elements. What exceeds the memory budget is spooled to disk.</param>
+    /// <param name="partitions">How many consecutive pieces to cut it into. Default: chosen from its size.</param>
+    public IQueryable<T> From<T>(IEnumerable<T> source, int? partitions = null)
+    {
+        ArgumentNullException.ThrowIfNull(source);
+        ArgumentOutOfRangeException.ThrowIfNegativeOrZero(partitions ?? 1, nameof(partitions));
+        return Provider.Root<T>(new CollectionSource(source, partitions));
+    }
+
+    /// <summary>Starts one job that writes all the outputs and computes what they share once.</summary>
+    public DryadJob Submit(params IEnumerable<DryadOutput> outputs)
+    {
+        ArgumentNullException.ThrowIfNull(outputs);
+        DryadOutput[] all = [.. outputs];
+        if (all.Length == 0 || all.Any(output => output is null))
+        {
+            throw new ArgumentException("Submit needs at least one output, and none may be null.", nameof(outputs));
+        }
+
+        return Provider.Submit(all, CancellationToken.None);
+    }
+
+    /// <summary>Cancels this context's jobs and frees its materialized tables and scratch files.</summary>
+    public void Dispose() => Provider.Dispose();
+
+    internal IQueryable<T> Source<T>(DataSource source) => Provider.Root<T>(source);
+
+    private static DryadOptions Validate(DryadOptions? options)
+    {
+        options ??= new();
+        ArgumentOutOfRangeException.ThrowIfNegativeOrZero(options.Parallelism ?? 1, "options.Parallelism");
+        ArgumentOutOfRangeException.ThrowIfNegativeOrZero(options.MemoryBytes ?? 1, "options.MemoryBytes");
+        ArgumentOutOfRangeException.ThrowIfNegativeOrZero(options.PartitionBytes ?? 1, "options.PartitionBytes");
+        ArgumentOutOfRangeException.ThrowIfNegativeOrZero(options.MaxAttempts);
+        ArgumentNullException.ThrowIfNull(options.Speculation);
+        return options;
+    }
+}
