@@ -1,0 +1,15 @@
+using DryadNet.Outputs;
+
+namespace DryadNet.Storage;
+
+/// <summary>Turns what the user asked for into the sink that writes it.</summary>
+internal static class DataSinks
+{
+    /// <summary>Called on the client, once for each job. It throws <see cref="DryadPlanException"/> for what cannot be written.</summary>
+    public static DataSink For(OutputTarget target, Type elementType) => target switch
+    {
+        LinesTarget lines => new LinesSink(lines.Uri, lines.Write),
+        RecordsTarget records => new RecordsSink(records.Uri, records.Write, elementType),
+        _ => throw new ArgumentException($"There is no sink for {target.GetType().Name}.", nameof(target)),
+    };
+}

@@ -1,0 +1,45 @@
+namespace DryadNet.Storage;
+
+/// <summary>
+/// A store of files. Paths are absolute and use /, and a folder's path ends in one. Failures are <see cref="IOException"/> or
+/// <see cref="UnauthorizedAccessException"/>, to which sources and sinks add what they were doing.
+/// </summary>
+internal abstract class FileSystem
+{
+    public static FileSystem For(string path) => LocalFileSystem.Instance;
+
+    public static bool IsFailure(Exception exception) => exception is IOException or UnauthorizedAccessException;
+
+    /// <summary>The file at a path, or null if there is none.</summary>
+    public abstract InputFile? Find(string path);
+
+    /// <summary>The files below a folder, in any order; none if it is missing. Folders that are not to be entered may be left out.</summary>
+    public abstract IEnumerable<InputFile> List(string folder, Func<string, bool> enter);
+
+    /// <summary>Notes what <see cref="CheckUnchanged"/> needs to tell a file that grew from one that changed.</summary>
+    public virtual InputFile Pin(InputFile file) => file;
+
+    public abstract void CheckUnchanged(InputFile file);
+
+    /// <summary>The file's stored bytes, up to its listed length.</summary>
+    public abstract InputStream Open(InputFile file);
+
+    /// <summary>All of a small file, with the version that held those bytes, or null if there is none.</summary>
+    public abstract (byte[] Bytes, string Version)? ReadAll(string path);
+
+    /// <summary>Replaces a small file atomically. Returns false, and changes nothing, if the condition does not hold.</summary>
+    public abstract bool WriteAll(string path, byte[] bytes, Precondition? condition = null);
+
+    /// <summary>Deletes those of the files that exist, and the folders below <paramref name="root"/> that this empties.</summary>
+    public abstract void Delete(string root, IEnumerable<string> paths);
+
+    /// <summary>Joins a job's staging area, whose folder is prefix + token. Those with the prefix that dead jobs left are removed.</summary>
+    public abstract StagingArea OpenStaging(string prefix, string token);
+
+    /// <summary>Removes a staging area and all that was not published from it.</summary>
+    public abstract void RemoveStaging(string prefix, string token);
+}
+
+/// <summary>What must be at a path for a write to go ahead.</summary>
+/// <param name="Version">The version of the file, or null for no file.</param>
+internal sealed record Precondition(string? Version);

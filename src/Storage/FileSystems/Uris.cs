@@ -1,0 +1,44 @@
+namespace DryadNet.Storage;
+
+/// <summary>The uris that users give, and the paths that they become.</summary>
+internal static class Uris
+{
+    public const string S3Scheme = "s3://";
+    private const string FileScheme = "file://";
+
+    /// <summary>Called on the client: the absolute path, with / as its separator. A closing / is kept.</summary>
+    public static string Resolve(string uri)
+    {
+        ArgumentException.ThrowIfNullOrEmpty(uri);
+        if (uri.StartsWith(S3Scheme, StringComparison.OrdinalIgnoreCase))
+        {
+            string rest = uri[S3Scheme.Length..];
+            return rest.Length == 0 || rest[0] == '/'
+                ? throw new DryadPlanException($"'{uri}' names no bucket. Write it as s3://bucket/key.")
+                : S3Scheme + (rest.Contains('/') ? rest : rest + "/");
+        }
+
+        if (uri.StartsWith(FileScheme, StringComparison.OrdinalIgnoreCase))
+        {
+            uri = Uri.TryCreate(uri.Replace("#", "%23").Replace("?", "%3F"), UriKind.Absolute, out Uri? parsed)
+                && (!parsed.IsUnc || OperatingSystem.IsWindows())
+                ? parsed.LocalPath
+                : throw new DryadPlanException($"'{uri}' names no file on this machine. Write it as file:///folder/name, or give a path.");
+        }
+        else if (uri.IndexOf("://", StringComparison.Ordinal) is > 1 and int end && Uri.CheckSchemeName(uri[..end]))
+        {
+            throw new DryadPlanException($"DryadNet has no store for {uri[..end]}:// uris. Give a path, a file:// uri or an s3:// uri.");
+        }
+
+        return WithSlashes(Path.GetFullPath(uri));
+    }
+
+    public static string WithSlashes(string path) => path.Replace(Path.DirectorySeparatorChar, '/');
+
+    public static string AsFolder(string path) => path.EndsWith('/') ? path : path + "/";
+
+    /// <summary>The folder that holds a file or a folder.</summary>
+    public static string Parent(string path) => path[..(path.AsSpan().TrimEnd('/').LastIndexOf('/') + 1)];
+
+    public static string Name(string path) => path[Parent(path).Length..].TrimEnd('/');
+}

@@ -1,0 +1,36 @@
+using DryadNet.Vertex;
+
+namespace DryadNet.Storage;
+
+/// <summary>A source of text files in which every line end ends a record, so that a piece can be cut anywhere and read by <see cref="LineReader"/>.</summary>
+/// <param name="Uri">A file, a folder or a glob.</param>
+/// <param name="CodePage">The encoding of files with no BOM, from <see cref="TextInput.CodePageOf"/>.</param>
+internal abstract record TextFileSource(string Uri, int CodePage) : FileSource(Uri)
+{
+    private const int SampledPlaces = 16;
+    private const int AssumedLineBytes = 64;
+
+    /// <summary>The fraction of the split that is asked for is spread over its pieces, so a packed split samples all its files.</summary>
+    public override IReadOnlyList<Split> Sample(Split split, int rows) => FileSamples.Of(
+        (FileSplit)split, (long)rows * AssumedLineBytes, SampledPlaces, unit: 1, piece => piece is not WholeText && !piece.File.IsCompressed);
+
+    protected override IEnumerable<FilePiece> Cut(InputFile file, long targetBytes, ScanRequest request, VertexContext context)
+    {
+        if (file.IsCompressed || !TextInput.CanCut(file, CodePage))
+        {
+            yield return new WholeText(file);
+            yield break;
+        }
+
+        FilePiece? previous = null;
+        foreach (FilePiece piece in base.Cut(file, targetBytes, request, context))
+        {
+            context.Cancellation.ThrowIfCancellationRequested();
+            yield return previous = NumbersRows
+                ? piece with { RowsBefore = previous is null ? 0 : previous.RowsBefore + LineBounds.Count(file, previous.Start, previous.End) }
+                : piece;
+        }
+    }
+
+    private sealed record WholeText(InputFile File) : FilePiece(File, 0, File.Length);
+}

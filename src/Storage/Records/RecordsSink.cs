@@ -1,0 +1,45 @@
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+using DryadNet.Vertex;
+
+namespace DryadNet.Storage;
+
+/// <summary>Each element's bytes, one after another.</summary>
+internal sealed record RecordsSink : FileSink
+{
+    private readonly int _recordBytes;
+
+    public RecordsSink(string uri, WriteOptions write, Type elementType)
+        : base(uri, write, elementType)
+    {
+        RecordLayout.Check(elementType, OperatorName);
+        _recordBytes = RecordLayout.SizeOf(elementType);
+    }
+
+    public override string Extension => ".bin";
+
+    protected override string OperatorName => "WriteRecords";
+
+    public override FormatWriter<T> OpenFormat<T>(Stream stream, VertexContext context) => new Writer<T>(stream);
+
+    public override byte[] Continue(InputFile existing) => existing.IsCompressed || existing.Length % _recordBytes == 0
+        ? []
+        : throw new DryadException(
+            $"Cannot append records of {_recordBytes} bytes to '{Uri}', which holds {existing.Length} bytes. " +
+            "The file is cut short, or its records are of another type.");
+
+    private sealed class Writer<T>(Stream stream) : FormatWriter<T>
+    {
+        private const int LargestWriteBytes = 1 << 30;
+
+        public override void Write(ReadOnlySpan<T> elements)
+        {
+            while (!elements.IsEmpty)
+            {
+                int count = Math.Min(elements.Length, LargestWriteBytes / Unsafe.SizeOf<T>());
+                stream.Write(MemoryMarshal.CreateReadOnlySpan(ref Unsafe.As<T, byte>(ref MemoryMarshal.GetReference(elements)), count * Unsafe.SizeOf<T>()));
+                elements = elements[count..];
+            }
+        }
+    }
+}

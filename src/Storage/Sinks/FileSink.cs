@@ -1,0 +1,144 @@
+using System.Globalization;
+using System.IO.Hashing;
+using System.Text;
+using System.Text.Json;
+using DryadNet.Vertex;
+
+namespace DryadNet.Storage;
+
+/// <summary>
+/// An output of files in some format: one file, or a folder if the uri ends in /. It stages, compresses, applies the write options
+/// and commits. A format supplies how elements become bytes, and how parts join into one file: after one <see cref="Header"/> by
+/// concatenation, or by its own <see cref="Merge"/>.
+/// </summary>
+internal abstract record FileSink : DataSink
+{
+    // Job ids are unique only within a context or a head, and outputs are shared more widely.
+    private readonly Guid _id = Guid.NewGuid();
+
+    /// <summary>Called on the client. It throws <see cref="DryadPlanException"/> for options that do not fit the uri or the elements.</summary>
+    protected FileSink(string uri, WriteOptions write, Type elementType)
+    {
+        Uri = Uris.Resolve(uri);
+        Mode = write.Mode;
+        PartitionBy = [.. write.PartitionBy.Select(name => FolderMembers.Find(elementType, name).Name)];
+        FolderNames = [.. write.PartitionBy.Select(name => FolderMembers.FolderName(elementType, name))];
+        string? problem =
+            !Enum.IsDefined(Mode) ? $"{Mode} is not a WriteMode."
+            : Uri.Contains('*') ? "an output cannot be a glob. Name one file, or a folder that ends in /."
+            : IsDevice(Uri) ? "an output replaces a file, and this is a device. Enumerate the query to print it."
+            : PartitionBy.Length > 0 && !IsFolder ? "PartitionBy makes folders. End the uri with /."
+            : PartitionBy.Distinct().Count() < PartitionBy.Length ? "PartitionBy names a member twice."
+            : PartitionBy.Length == 0 && Mode == WriteMode.ReplacePartitions ? "ReplacePartitions needs PartitionBy. Set it, or use Replace."
+            : null;
+        if (problem is not null)
+        {
+            throw new DryadPlanException($"Cannot write '{Uri}': {problem}");
+        }
+    }
+
+    public string Uri { get; }
+
+    public WriteMode Mode { get; }
+
+    /// <summary>The exact names of the members that become folders. A format with named columns leaves them out of its files.</summary>
+    public string[] PartitionBy { get; }
+
+    /// <summary>What the folders of those members are called.</summary>
+    public string[] FolderNames { get; }
+
+    public bool IsFolder => Uri.EndsWith('/');
+
+    /// <summary>From the name of the file, or of the folder for its parts.</summary>
+    public virtual CompressionKind Compression => Storage.Compression.Of(Uri.TrimEnd('/'));
+
+    /// <summary>What the names of a folder's parts end in, such as ".csv".</summary>
+    public abstract string Extension { get; }
+
+    /// <summary>False for a format whose parts are whole files, which only <see cref="Merge"/> can join.</summary>
+    public virtual bool Concatenates => true;
+
+    protected abstract string OperatorName { get; }
+
+    public static bool IsDevice(string path) =>
+        path.StartsWith("/dev/", StringComparison.Ordinal) && !path.StartsWith("/dev/shm/", StringComparison.Ordinal);
+
+    /// <summary>Writes elements, with no header, to a stream that buffers and cannot seek. The writer leaves the stream open.</summary>
+    public abstract FormatWriter<T> OpenFormat<T>(Stream stream, VertexContext context);
+
+    /// <summary>What every file starts with.</summary>
+    public virtual byte[] Header() => [];
+
+    /// <summary>Joins whole files in order. With Append, the first is the file that is there.</summary>
+    public virtual void Merge(IReadOnlyList<InputFile> parts, Stream output, VertexContext context) => throw new NotSupportedException();
+
+    /// <summary>
+    /// Before Append concatenates to a file that is not empty: throws if the file does not fit, and returns what must come
+    /// between, such as a line end that it lacks.
+    /// </summary>
+    public virtual byte[] Continue(InputFile existing) => [];
+
+    /// <summary>What a table's manifest says besides its parts. <paramref name="kept"/> is the manifest that this job adds to.</summary>
+    public virtual JsonElement? Describe(Manifest? kept, int partitions) => null;
+
+    public sealed override PartWriter<T> Open<T>(int partition, VertexContext context) => Guard(() => Output(context).Open<T>(partition, context));
+
+    public sealed override PreparedOutput Prepare(IReadOnlyList<StagedPart> parts, VertexContext context)
+    {
+        if (context.Job.Share($"writer of {Uri}", () => this)._id != _id)
+        {
+            throw new DryadException($"The job writes '{Uri}' twice. Give each output its own uri, or Concat the queries.");
+        }
+
+        return new Prepared(this, Guard(() => Output(context).Prepare([.. parts.Cast<StagedFiles>()], context)));
+    }
+
+    public sealed override void Cleanup(VertexContext context) => Guard(() => Output(context).Cleanup());
+
+    public sealed override string ToString() => $"{OperatorName}({Uri})";
+
+    /// <summary>Runs a step, and gives a failure of the store a message that names the folder.</summary>
+    public TResult Guard<TResult>(Func<TResult> step)
+    {
+        try
+        {
+            return step();
+        }
+        catch (Exception e) when (FileSystem.IsFailure(e))
+        {
+            throw StagedStream.CannotWrite(IsFolder ? Uri : Uris.Parent(Uri), e);
+        }
+    }
+
+    private void Guard(Action step) => Guard(() =>
+    {
+        step();
+        return true;
+    });
+
+    private StagedOutput Output(VertexContext context)
+    {
+        string token = XxHash3.HashToUInt64(Encoding.UTF8.GetBytes($"{_id} {context.Job.JobId}")).ToString("x16", CultureInfo.InvariantCulture);
+        return context.Job.Share<StagedOutput>($"output {token}", () => IsFolder ? new FolderOutput(this, token) : new SingleFileOutput(this, token));
+    }
+
+    private sealed class Prepared(FileSink sink, Action commit) : PreparedOutput
+    {
+        public override void Commit() => sink.Guard(commit);
+    }
+}
+
+/// <summary>Turns elements into the bytes of one file or piece. Disposing it before <see cref="Finish"/> need not write anything.</summary>
+internal abstract class FormatWriter<T> : IDisposable
+{
+    public abstract void Write(ReadOnlySpan<T> elements);
+
+    /// <summary>Writes what it still holds.</summary>
+    public virtual void Finish()
+    {
+    }
+
+    public virtual void Dispose()
+    {
+    }
+}

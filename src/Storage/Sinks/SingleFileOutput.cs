@@ -1,0 +1,130 @@
+using System.Globalization;
+using System.Text;
+using DryadNet.Vertex;
+
+namespace DryadNet.Storage;
+
+/// <summary>An output of one file. Partitions are staged as pieces beside it, joined, and published over it in one step.</summary>
+internal sealed class SingleFileOutput : StagedOutput
+{
+    private const string NoteName = "joined";
+    private const int LongestStagingName = 48;
+
+    private readonly string _path;
+
+    public SingleFileOutput(FileSink sink, string token)
+        : this(sink, token, Target(sink.Uri))
+    {
+    }
+
+    private SingleFileOutput(FileSink sink, string token, string path)
+        : base(sink, token, $"{Uris.Parent(path)}.{string.Concat(Uris.Name(path).EnumerateRunes().Take(LongestStagingName))}.dryad-") =>
+        _path = path;
+
+    public override PartWriter<T> Open<T>(int partition, VertexContext context)
+    {
+        StagingArea staging = Staging;
+        if (partition == 0)
+        {
+            CheckAbsent(Store.Find(_path));
+        }
+
+        StagedStream piece = staging.CreatePiece(Sink.Concatenates ? context.AttemptName : $"{context.AttemptName}-{partition}", partition);
+        return new EncodedFile<T>(Sink, piece, withHeader: partition == 0 && Sink.Mode != WriteMode.Append, "", "", context);
+    }
+
+    public override Action Prepare(IReadOnlyList<StagedFiles> parts, VertexContext context)
+    {
+        // The note keeps a second run from appending again, or from looking for pieces that the first run has published.
+        string notePath = Staging.Folder + NoteName;
+        if (Store.ReadAll(notePath) is not { } stored)
+        {
+            InputFile? old = Store.Find(_path);
+            CheckAbsent(old);
+            StagedFile file = Join([.. parts.Select(part => part.Files[0].Staged)], Sink.Mode == WriteMode.Append ? old : null, context);
+            stored.Bytes = Encoding.UTF8.GetBytes(FormattableString.Invariant($"{file.Path}\0{file.Length}\0{file.Receipt}\0{old?.Version}"));
+            Store.WriteAll(notePath, stored.Bytes);
+        }
+
+        string[] note = Encoding.UTF8.GetString(stored.Bytes).Split('\0');
+        var joined = new StagedFile(note[0], 0, long.Parse(note[1], CultureInfo.InvariantCulture), note[2]);
+        Precondition? condition = Sink.Mode == WriteMode.Replace ? null : new Precondition(note[3].Length > 0 ? note[3] : null);
+        return () =>
+        {
+            CommitSteps.Reach("joined");
+            if (!Staging.Publish(joined, _path, condition))
+            {
+                throw Sink.Mode == WriteMode.ErrorIfExists ? AlreadyExists() : LostRace();
+            }
+
+            CommitSteps.Reach("published");
+        };
+    }
+
+    protected override void Begin()
+    {
+        if (Store is LocalFileSystem && Directory.Exists(_path))
+        {
+            throw new DryadException($"Cannot write the file '{Sink.Uri}', which is a folder. End the uri with / to write a folder of parts.");
+        }
+    }
+
+    /// <summary>Writing to a link replaces the file that it leads to.</summary>
+    private static string Target(string path) =>
+        FileSystem.For(path) is LocalFileSystem && new FileInfo(path) is { LinkTarget: not null } link
+        && link.ResolveLinkTarget(returnFinalTarget: true) is { } target
+            ? FileSink.IsDevice(target.FullName)
+                ? throw new DryadException($"Cannot write '{path}': an output replaces a file, and this leads to a device.")
+                : Uris.WithSlashes(target.FullName)
+            : path;
+
+    private void CheckAbsent(InputFile? old)
+    {
+        if (old is not null && Sink.Mode == WriteMode.ErrorIfExists)
+        {
+            throw AlreadyExists();
+        }
+    }
+
+    private StagedFile Join(List<StagedFile> pieces, InputFile? kept, VertexContext context)
+    {
+        kept = kept?.Length > 0 ? kept : null;
+        if (!Sink.Concatenates && (kept is not null || pieces.Count != 1))
+        {
+            List<InputFile> files = pieces.ConvertAll(piece => Store.Find(piece.Path) ?? throw new FileNotFoundException(null, piece.Path));
+            using StagedStream merged = Staging.CreateFile(_path);
+            Sink.Merge(kept is null ? files : [kept, .. files], merged, context);
+            return merged.Finish();
+        }
+
+        if (Sink.Mode == WriteMode.Append || pieces.Count == 0)
+        {
+            bool isEmpty = kept is null || IsEmpty(kept);
+            pieces.Insert(0, Stage(isEmpty ? Sink.Header() : Sink.Continue(kept!), context));
+        }
+
+        return Staging.Join(kept is null ? pieces : [new StagedFile(_path, 0, kept.Length), .. pieces], _path, context.Cancellation);
+    }
+
+    private static bool IsEmpty(InputFile file)
+    {
+        using Stream content = file.OpenRead();
+        return content.ReadByte() < 0;
+    }
+
+    private StagedFile Stage(byte[] bytes, VertexContext context)
+    {
+        using StagedStream piece = Staging.CreatePiece($"{context.AttemptName}-start", 0);
+        if (Sink.Compression == CompressionKind.None || bytes.Length == 0)
+        {
+            piece.Write(bytes.Length > 0 ? bytes : Compression.Empty(Sink.Compression));
+        }
+        else
+        {
+            using Stream compressed = Compression.Compress(piece, Sink.Compression);
+            compressed.Write(bytes);
+        }
+
+        return piece.Finish();
+    }
+}

@@ -1,0 +1,73 @@
+using DryadNet.Vertex;
+
+namespace DryadNet.Storage;
+
+/// <summary>What one process knows of one output of a running job. All its attempts share it.</summary>
+internal abstract class StagedOutput(FileSink sink, string token, string stagingPrefix) : IDisposable
+{
+    private readonly Lock _gate = new();
+    private StagingArea? _staging;
+
+    protected FileSink Sink => sink;
+
+    /// <summary>Tells this output of this job from all others.</summary>
+    protected string Token => token;
+
+    protected FileSystem Store { get; } = FileSystem.For(sink.Uri);
+
+    /// <summary>Made on first use, after <see cref="Begin"/> has passed.</summary>
+    protected StagingArea Staging
+    {
+        get
+        {
+            lock (_gate)
+            {
+                if (_staging is null)
+                {
+                    Begin();
+                    _staging = Store.OpenStaging(stagingPrefix, token);
+                }
+
+                return _staging;
+            }
+        }
+    }
+
+    public abstract PartWriter<T> Open<T>(int partition, VertexContext context);
+
+    /// <summary>Returns the commit. Both may run again, in another process, if the one that ran them died.</summary>
+    public abstract Action Prepare(IReadOnlyList<StagedFiles> parts, VertexContext context);
+
+    public virtual void Cleanup()
+    {
+        Dispose();
+        Store.RemoveStaging(stagingPrefix, token);
+    }
+
+    public void Dispose()
+    {
+        lock (_gate)
+        {
+            _staging?.Dispose();
+        }
+    }
+
+    /// <summary>Looks at what is there, so that a job that could not commit fails before it has written much.</summary>
+    protected abstract void Begin();
+
+    protected DryadException AlreadyExists() =>
+        new($"'{sink.Uri}' already exists, and the mode is ErrorIfExists. Remove it, write elsewhere, or choose another WriteMode.");
+
+    protected DryadException LostRace() =>
+        new($"Another job wrote '{sink.Uri}' while this one was running, so this job's output was discarded. Run it again if it is still wanted.");
+}
+
+/// <summary>What an attempt staged for one partition.</summary>
+/// <param name="Files">One file or piece, or with PartitionBy any number.</param>
+/// <param name="BasedOn">For a folder, the commit that it held when the attempt's process first looked.</param>
+internal sealed record StagedFiles(WrittenFile[] Files, string BasedOn) : StagedPart;
+
+/// <param name="Path">Where it goes, relative to the output's folder.</param>
+/// <param name="Staged">Its bytes.</param>
+/// <param name="Rows">The elements in it.</param>
+internal sealed record WrittenFile(string Path, StagedFile Staged, long Rows);

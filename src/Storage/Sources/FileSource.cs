@@ -1,0 +1,118 @@
+using DryadNet.Vertex;
+
+namespace DryadNet.Storage;
+
+/// <summary>
+/// A source of files in some format. It lists them, cuts large ones into pieces, packs small pieces into splits, and fails the job
+/// if a file changes. A format supplies the schema and a reader for one piece.
+/// </summary>
+/// <param name="Uri">A file, a folder or a glob. A relative path is made absolute when the source is made.</param>
+internal abstract record FileSource(string Uri) : DataSource
+{
+    private const long SmallestSplitBytes = 256 << 10;
+    private const long LargestSplitBytes = 64 << 20;
+    private const int SplitsForEachSlot = 4;
+    private const int MostSplits = 1 << 16;
+
+    // Opening a file costs about as much as reading this many bytes.
+    private const long BytesToOpen = 4 << 10;
+
+    public string Uri { get; } = Uris.Resolve(Uri);
+
+    /// <summary>Whether <see cref="PieceReader.Position"/> will be asked of every row, so that <see cref="Cut"/> should prepare for it.</summary>
+    public bool NumbersRows { get; init; }
+
+    /// <summary>The size that splits aim for, given the size of the whole source.</summary>
+    public static long SplitBytes(long totalBytes, VertexContext context) => Math.Max(
+        context.Job.Settings.PartitionBytes
+            ?? Math.Clamp((totalBytes / (SplitsForEachSlot * Math.Max(context.Job.Slots, 1))) + 1, SmallestSplitBytes, LargestSplitBytes),
+        (totalBytes / MostSplits) + 1);
+
+    public sealed override IReadOnlyList<Split> List(ScanRequest request, VertexContext context)
+    {
+        IReadOnlyList<InputFile> files = Select(FileListing.List(Uri), request, context);
+        long target = SplitBytes(files.Sum(file => FilePiece.Whole(file).Bytes), context);
+        var splits = new List<Split>();
+        var pack = new List<FilePiece>();
+        long packed = 0;
+        foreach (InputFile file in files)
+        {
+            context.Cancellation.ThrowIfCancellationRequested();
+            foreach (FilePiece piece in Cut(file, request.WholeFiles || file.IsCompressed ? long.MaxValue : target, request, context))
+            {
+                if (!request.WholeFiles && packed + piece.Bytes > target)
+                {
+                    Close();
+                }
+
+                pack.Add(piece);
+                packed += piece.Bytes + BytesToOpen;
+            }
+
+            if (request.WholeFiles)
+            {
+                Close();
+            }
+        }
+
+        Close();
+        return splits.Count > 0 ? splits : [new FileSplit([])];
+
+        void Close()
+        {
+            if (pack.Count > 0)
+            {
+                splits.Add(new FileSplit([.. pack]));
+                pack.Clear();
+                packed = 0;
+            }
+        }
+    }
+
+    public sealed override SplitReader Open(Split split, ScanRequest request, VertexContext context) =>
+        new FileSplitReader((FileSplit)split, piece => OpenPiece(piece, request, context));
+
+    /// <summary>The name of the operator and what it reads, as in ReadLines(/data/*.txt).</summary>
+    public sealed override string ToString() => $"{OperatorName}({Uri})";
+
+    protected abstract string OperatorName { get; }
+
+    /// <summary>Sees all the files first: the place to drop those whose folders fail the request's conditions, or to compare their columns.</summary>
+    protected virtual IReadOnlyList<InputFile> Select(IReadOnlyList<InputFile> files, ScanRequest request, VertexContext context) => files;
+
+    /// <summary>A file's pieces, in order: by default, equal ranges of bytes. A target of long.MaxValue asks for the file whole.</summary>
+    protected virtual IEnumerable<FilePiece> Cut(InputFile file, long targetBytes, ScanRequest request, VertexContext context)
+    {
+        long count = file.Length <= targetBytes ? 1 : ((file.Length - 1) / targetBytes) + 1;
+        for (long i = 0; i < count; i++)
+        {
+            yield return new FilePiece(file, (long)((Int128)file.Length * i / count), (long)((Int128)file.Length * (i + 1) / count));
+        }
+    }
+
+    /// <summary>The reader adds to the context's counts of bytes and skipped rows.</summary>
+    protected abstract PieceReader OpenPiece(FilePiece piece, ScanRequest request, VertexContext context);
+}
+
+/// <summary>The records of a file that start in a range of its stored bytes, as plain data. A format may derive from it to say more.</summary>
+internal record FilePiece(InputFile File, long Start, long End)
+{
+    private const int UsualCompressionRatio = 4;
+
+    /// <summary>The lines or rows of the file before this piece, if they were counted.</summary>
+    public long? RowsBefore { get; init; }
+
+    /// <summary>About how much work it is, as uncompressed bytes.</summary>
+    public virtual long Bytes => (End - Start) * (File.IsCompressed ? UsualCompressionRatio : 1);
+
+    public static FilePiece Whole(InputFile file) => new(file, 0, file.Length);
+}
+
+internal sealed record FileSplit(FilePiece[] Pieces) : Split(Pieces.Sum(piece => piece.Bytes));
+
+/// <summary>Reads one piece of a file.</summary>
+internal abstract class PieceReader : SplitReader
+{
+    /// <summary>The line or row in the whole file, counted from 1, of a row of the batch. The first call may be slow.</summary>
+    public abstract long Position(int row);
+}
