@@ -1,3 +1,5 @@
+using System.Runtime.CompilerServices;
+
 namespace DryadNet.Storage;
 
 /// <summary>
@@ -6,7 +8,7 @@ namespace DryadNet.Storage;
 /// </summary>
 internal abstract class FileSystem
 {
-    public static FileSystem For(string path) => LocalFileSystem.Instance;
+    public static FileSystem For(string path) => path.StartsWith(Uris.S3Scheme, StringComparison.Ordinal) ? S3() : LocalFileSystem.Instance;
 
     public static bool IsFailure(Exception exception) => exception is IOException or UnauthorizedAccessException;
 
@@ -38,6 +40,10 @@ internal abstract class FileSystem
 
     /// <summary>Removes a staging area and all that was not published from it.</summary>
     public abstract void RemoveStaging(string prefix, string token);
+
+    // Kept apart, so that the SDK is loaded only by a job that uses it.
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private static FileSystem S3() => S3FileSystem.Instance;
 }
 
 /// <summary>What must be at a path for a write to go ahead.</summary>
