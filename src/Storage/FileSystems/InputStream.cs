@@ -8,6 +8,9 @@ internal abstract class InputStream(InputFile file) : ReadOnlyStream
     /// <summary>Where reading stops. Setting it to the end of the range wanted keeps a remote store from sending more.</summary>
     public long End { get; set; } = file.Length;
 
+    /// <summary>For a reader that may never reach the end, where others check that the file has not changed.</summary>
+    public bool ChecksEveryRead { get; set; }
+
     /// <summary>How many bytes have been read, wherever they lay.</summary>
     public long BytesRead { get; private set; }
 
@@ -35,6 +38,11 @@ internal abstract class InputStream(InputFile file) : ReadOnlyStream
         catch (Exception e) when (FileSystem.IsFailure(e))
         {
             throw new DryadException($"Cannot read '{file.Uri}': {e.Message}", e);
+        }
+
+        if (ChecksEveryRead)
+        {
+            file.CheckUnchanged();
         }
 
         Position += wanted;

@@ -1,3 +1,4 @@
+using DryadNet.Operators;
 using DryadNet.Vertex;
 
 namespace DryadNet.Storage;
@@ -7,7 +8,7 @@ namespace DryadNet.Storage;
 /// if a file changes. A format supplies the schema and a reader for one piece.
 /// </summary>
 /// <param name="Uri">A file, a folder or a glob. A relative path is made absolute when the source is made.</param>
-internal abstract record FileSource(string Uri) : DataSource
+internal abstract record FileSource(string Uri) : DataSource, IFileSource
 {
     private const long SmallestSplitBytes = 256 << 10;
     private const long LargestSplitBytes = 64 << 20;
@@ -71,6 +72,8 @@ internal abstract record FileSource(string Uri) : DataSource
 
     public sealed override SplitReader Open(Split split, ScanRequest request, VertexContext context) =>
         new FileSplitReader((FileSplit)split, piece => OpenPiece(piece, request, context));
+
+    public object WithSource<T>() => new SourcedSource<T>(this, Schema().Shape.Parameters.Count);
 
     /// <summary>The name of the operator and what it reads, as in ReadLines(/data/*.txt).</summary>
     public sealed override string ToString() => $"{OperatorName}({Uri})";

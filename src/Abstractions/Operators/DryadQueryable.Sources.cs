@@ -1,0 +1,22 @@
+using DryadNet.Operators;
+
+namespace DryadNet;
+
+public static partial class DryadQueryable
+{
+    /// <summary>Directly after a file source: each element with where it came from.</summary>
+    /// <remarks>On a query of no context, the uri is empty and the position counts the elements.</remarks>
+    public static IQueryable<Sourced<T>> WithSource<T>(this IQueryable<T> source)
+    {
+        ArgumentNullException.ThrowIfNull(source);
+        if (source.Provider is not IDryadProvider provider)
+        {
+            return Enumerable.Select(source, (value, index) => new Sourced<T>(value, "", index + 1L)).AsQueryable();
+        }
+
+        return source.Expression is QueryRoot { Source: IFileSource files } root
+            ? provider.CreateQuery<Sourced<T>>(new QueryRoot(root.Owner, files.WithSource<T>(), typeof(Sourced<T>)))
+            : throw new DryadPlanException(
+                "WithSource must come directly after a source of files, such as ReadLines or ReadCsv. Move it there, and carry what it gives.");
+    }
+}

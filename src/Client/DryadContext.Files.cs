@@ -1,0 +1,35 @@
+using System.Text;
+using DryadNet.Storage;
+
+namespace DryadNet;
+
+public sealed partial class DryadContext
+{
+    /// <summary>Consecutive numbers.</summary>
+    /// <param name="start">The first number.</param>
+    /// <param name="count">How many there are.</param>
+    /// <param name="partitions">How many consecutive pieces to cut them into, at most 65,536. Default: chosen from the count.</param>
+    public IQueryable<long> Range(long start, long count, int? partitions = null)
+    {
+        ArgumentOutOfRangeException.ThrowIfNegative(count);
+        ArgumentOutOfRangeException.ThrowIfGreaterThan((Int128)start + count - 1, long.MaxValue, nameof(count));
+        ArgumentOutOfRangeException.ThrowIfNegativeOrZero(partitions ?? 1, nameof(partitions));
+        ArgumentOutOfRangeException.ThrowIfGreaterThan(partitions ?? 1, RangeSource.MostPartitions, nameof(partitions));
+        return Source<long>(new RangeSource(start, count, partitions));
+    }
+
+    /// <summary>The lines of text files, as File.ReadLines gives them. Bytes that are not valid text fail the job.</summary>
+    /// <param name="uri">A path, file:// or s3://, naming a file, a folder or a glob. Files ending in .gz or .zst are decompressed.</param>
+    /// <param name="encoding">The encoding of files that have no BOM. Default: UTF-8.</param>
+    public IQueryable<string> ReadLines(string uri, Encoding? encoding = null) => Source<string>(new LinesSource(uri, encoding));
+
+    /// <summary>Fixed-size binary records, such as the sort benchmark's 100 bytes. The struct may have no padding.</summary>
+    /// <param name="uri">A path, file:// or s3://, naming a file, a folder or a glob. Files ending in .gz or .zst are decompressed.</param>
+    public IQueryable<T> ReadRecords<T>(string uri)
+        where T : unmanaged =>
+        Source<T>(new RecordsSource<T>(uri));
+
+    /// <summary>One element for each file, for formats that you parse yourself.</summary>
+    /// <param name="uri">A path, file:// or s3://, naming a file, a folder or a glob.</param>
+    public IQueryable<DryadFile> ReadFiles(string uri) => Source<DryadFile>(new FilesSource(uri));
+}

@@ -1,0 +1,29 @@
+using DryadNet.Storage;
+
+namespace DryadNet;
+
+/// <summary>A file that ReadFiles found.</summary>
+public sealed class DryadFile
+{
+    private const int BufferBytes = 64 << 10;
+    private readonly InputFile _file;
+
+    internal DryadFile(InputFile file) => _file = file;
+
+    /// <summary>Its absolute path, or its s3:// uri.</summary>
+    public string Uri => _file.Uri;
+
+    /// <summary>The bytes that it takes in its store.</summary>
+    public long Length => _file.Length;
+
+    /// <summary>Its content, decompressed if its name ends in .gz or .zst and otherwise seekable. Reading fails if the file changes.</summary>
+    public Stream OpenRead()
+    {
+        InputStream stored = _file.OpenRaw();
+        stored.ChecksEveryRead = true;
+        return new BufferedStream(Compression.Decompress(stored, Uri), BufferBytes);
+    }
+
+    /// <summary>The uri.</summary>
+    public override string ToString() => Uri;
+}
