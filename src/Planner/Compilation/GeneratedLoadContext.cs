@@ -1,0 +1,23 @@
+using System.Reflection;
+using System.Runtime.Loader;
+
+namespace DryadNet.Planner;
+
+/// <summary>Holds one generated assembly, and binds it to the very assemblies that it was compiled against.</summary>
+internal sealed class GeneratedLoadContext(IReadOnlyList<Assembly> references) : AssemblyLoadContext(VertexCompiler.AssemblyName, isCollectible: true)
+{
+    public Assembly Load(byte[] image) => LoadFromStream(new MemoryStream(image, writable: false));
+
+    protected override Assembly? Load(AssemblyName assemblyName)
+    {
+        if (references.FirstOrDefault(a => AssemblyAliases.NameOf(a) == assemblyName.Name) is { } named)
+        {
+            return named;
+        }
+
+        // A type that only appears in a signature comes from wherever the signature's assembly gets it.
+        Assembly? user = references.FirstOrDefault(a =>
+            GetLoadContext(a) != Default && Array.Exists(a.GetReferencedAssemblies(), r => r.Name == assemblyName.Name));
+        return user is null ? null : GetLoadContext(user)!.LoadFromAssemblyName(assemblyName);
+    }
+}

@@ -1,0 +1,135 @@
+using System.Buffers.Binary;
+using System.Reflection;
+using System.Reflection.Metadata;
+using System.Reflection.Metadata.Ecma335;
+using System.Reflection.PortableExecutable;
+using System.Runtime.InteropServices;
+using System.Text;
+using Microsoft.CodeAnalysis;
+using Microsoft.CodeAnalysis.CSharp;
+
+namespace DryadNet.Planner;
+
+/// <summary>
+/// Lets generated code use whatever the user's lambda could, although it lives in another assembly. This is the only
+/// file that depends on Roslyn's internals, and the reason why Roslyn's version is pinned.
+/// <list type="bullet">
+/// <item>Private members: an internal binder flag turns off the compiler's checks, and IgnoresAccessChecksTo the runtime's.</item>
+/// <item>Private types in declarations, required and obsolete members: the compiler sees an edited copy of the metadata.</item>
+/// <item>Names that C# cannot spell: the compiler looks up a token's value, which need not be its text.</item>
+/// </list>
+/// </summary>
+internal static class UnrestrictedAccess
+{
+    private static readonly string[] HiddenAttributes =
+        ["ObsoleteAttribute", "RequiredMemberAttribute", "CompilerFeatureRequiredAttribute", "OverloadResolutionPriorityAttribute", "ConditionalAttribute"];
+
+    public static CSharpCompilationOptions Allow(CSharpCompilationOptions options)
+    {
+        options = options.WithMetadataImportOptions(MetadataImportOptions.All);
+        PropertyInfo flags = typeof(CSharpCompilationOptions).GetProperty("TopLevelBinderFlags", BindingFlags.Instance | BindingFlags.NonPublic)!;
+        flags.SetValue(options, Enum.Parse(flags.PropertyType, "IgnoreAccessibility"));
+        return options;
+    }
+
+    /// <summary>The source of the attributes that turn off the runtime's checks.</summary>
+    public static string Attributes(IEnumerable<Assembly> assemblies) =>
+        string.Concat(assemblies.Select(a => $"[assembly: System.Runtime.CompilerServices.IgnoresAccessChecksTo({Literals.Quote(AssemblyAliases.NameOf(a))})]\n")) +
+        """
+        namespace System.Runtime.CompilerServices;
+
+        [AttributeUsage(AttributeTargets.Assembly, AllowMultiple = true)]
+        internal sealed class IgnoresAccessChecksToAttribute : Attribute
+        {
+            public IgnoresAccessChecksToAttribute(string assemblyName) { }
+        }
+        """;
+
+    /// <summary>Gives each escaped identifier the name that it stands for.</summary>
+    public static SyntaxTree RestoreNames(SyntaxTree tree, string source)
+    {
+        SyntaxNode root = tree.GetRoot();
+        HashSet<SyntaxToken> escaped = [];
+        for (int at = source.IndexOf(Identifiers.EscapeMark); at >= 0; at = source.IndexOf(Identifiers.EscapeMark, at + 1))
+        {
+            if (root.FindToken(at) is var token && token.IsKind(SyntaxKind.IdentifierToken) && token.Span.Contains(at))
+            {
+                escaped.Add(token);
+            }
+        }
+
+        if (escaped.Count == 0)
+        {
+            return tree;
+        }
+
+        root = root.ReplaceTokens(escaped, (token, _) => SyntaxFactory.Identifier(
+            token.LeadingTrivia, SyntaxKind.IdentifierToken, token.Text, Identifiers.Unescape(token.ValueText), token.TrailingTrivia));
+        return CSharpSyntaxTree.Create((CSharpSyntaxNode)root, (CSharpParseOptions)tree.Options, tree.FilePath, Encoding.UTF8);
+    }
+
+    /// <summary>Edits a copy of the metadata in place (ECMA-335 II.22 has the tables' layouts).</summary>
+    public static void Open(MetadataReader reader, Span<byte> copy)
+    {
+        foreach (TypeDefinitionHandle handle in reader.TypeDefinitions)
+        {
+            TypeDefinition type = reader.GetTypeDefinition(handle);
+            Span<byte> row = Row(reader, copy, TableIndex.TypeDef, handle);
+            row[0] = (byte)((row[0] & ~(int)TypeAttributes.VisibilityMask) | (int)(type.IsNested ? TypeAttributes.NestedPublic : TypeAttributes.Public));
+            HideAttribute(reader, type.Name, row[4..]);
+            if (FileLocalNames.Matches(reader.GetString(type.Name), FileLocalNames.RealStart))
+            {
+                copy[Offset(reader, type.Name)] = (byte)FileLocalNames.DisguisedStart;
+            }
+
+            // An operator in an F# module has no operand of the module's type, so it can be called only as a method.
+            if (type.Attributes.HasFlag(TypeAttributes.Abstract | TypeAttributes.Sealed))
+            {
+                foreach (MethodDefinitionHandle method in type.GetMethods())
+                {
+                    if (reader.StringComparer.StartsWith(reader.GetMethodDefinition(method).Name, "op_"))
+                    {
+                        Row(reader, copy, TableIndex.MethodDef, method)[7] &= unchecked((byte)~((int)MethodAttributes.SpecialName >> 8));
+                    }
+                }
+            }
+        }
+
+        // A type reference is a scope of 2 or 4 bytes, then two names of 2 or 4 bytes each.
+        int scopeBytes = reader.GetTableRowSize(TableIndex.TypeRef) % 4 == 0 ? 4 : 2;
+        foreach (TypeReferenceHandle handle in reader.TypeReferences)
+        {
+            HideAttribute(reader, reader.GetTypeReference(handle).Name, Row(reader, copy, TableIndex.TypeRef, handle)[scopeBytes..]);
+        }
+    }
+
+    public static byte[] RestoreFileLocalNames(byte[] image)
+    {
+        using var file = new PEReader(ImmutableCollectionsMarshal.AsImmutableArray(image));
+        MetadataReader reader = file.GetMetadataReader();
+        foreach (StringHandle name in reader.TypeReferences.Select(handle => reader.GetTypeReference(handle).Name))
+        {
+            if (FileLocalNames.Matches(reader.GetString(name), FileLocalNames.DisguisedStart))
+            {
+                image[file.PEHeaders.MetadataStartOffset + Offset(reader, name)] = (byte)FileLocalNames.RealStart;
+            }
+        }
+
+        return image;
+    }
+
+    // The compiler knows these attributes by name, so it is enough to make the name start one letter later.
+    private static void HideAttribute(MetadataReader reader, StringHandle name, Span<byte> column)
+    {
+        if (Array.Exists(HiddenAttributes, hidden => reader.StringComparer.Equals(name, hidden)))
+        {
+            // The sum fits the column, so a column of two bytes leaves its neighbour as it is.
+            BinaryPrimitives.WriteUInt32LittleEndian(column, BinaryPrimitives.ReadUInt32LittleEndian(column) + 1);
+        }
+    }
+
+    private static int Offset(MetadataReader reader, StringHandle name) => reader.GetHeapMetadataOffset(HeapIndex.String) + MetadataTokens.GetHeapOffset(name);
+
+    private static Span<byte> Row(MetadataReader reader, Span<byte> metadata, TableIndex table, EntityHandle handle) =>
+        metadata.Slice(reader.GetTableMetadataOffset(table) + ((MetadataTokens.GetRowNumber(handle) - 1) * reader.GetTableRowSize(table)), reader.GetTableRowSize(table));
+}
