@@ -22,11 +22,26 @@ internal sealed record RecordsSink : FileSink
 
     public override FormatWriter<T> OpenFormat<T>(Stream stream, VertexContext context) => new Writer<T>(stream);
 
-    public override byte[] Continue(InputFile existing) => existing.IsCompressed || existing.Length % _recordBytes == 0
-        ? []
-        : throw new DryadException(
-            $"Cannot append records of {_recordBytes} bytes to '{Uri}', which holds {existing.Length} bytes. " +
+    public override byte[] Continue(InputFile existing)
+    {
+        long length = existing.IsCompressed ? ContentLength(existing) : existing.Length;
+        return length % _recordBytes == 0 ? [] : throw new DryadException(
+            $"Cannot append records of {_recordBytes} bytes to '{Uri}', which holds {length} bytes. " +
             "The file is cut short, or its records are of another type.");
+    }
+
+    private static long ContentLength(InputFile file)
+    {
+        using Stream content = file.OpenRead();
+        byte[] buffer = new byte[1 << 16];
+        long length = 0;
+        for (int read; (read = content.Read(buffer)) > 0;)
+        {
+            length += read;
+        }
+
+        return length;
+    }
 
     private sealed class Writer<T>(Stream stream) : FormatWriter<T>
     {

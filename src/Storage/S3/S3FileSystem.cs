@@ -13,11 +13,17 @@ internal sealed class S3FileSystem(Func<IAmazonS3> connect) : FileSystem
 
     public static FileSystem Instance { get; } = new S3FileSystem(() => new AmazonS3Client(Configure(new AmazonS3Config())));
 
+    /// <summary>Where requests about a path would go. It sends none.</summary>
+    public string EndpointOf(string path) =>
+        _client.Value.DetermineServiceOperationEndpoint(new HeadBucketRequest { BucketName = Split(path).Bucket }).URL;
+
     public static AmazonS3Config Configure(AmazonS3Config config)
     {
         // Servers other than Amazon's seldom have a host name for each bucket, or know the optional checksums.
-        if (config.ServiceURL is not null)
+        if (config.ServiceURL is { } endpoint)
         {
+            // Once it has been read, a configured endpoint gives way to the region's unless it is also set.
+            config.ServiceURL = endpoint;
             config.ForcePathStyle = true;
             config.RequestChecksumCalculation = RequestChecksumCalculation.WHEN_REQUIRED;
         }

@@ -10,6 +10,7 @@ namespace DryadNet.Storage;
 internal sealed class S3InputStream(S3FileSystem store, InputFile file) : InputStream(file)
 {
     private const long FirstRangeBytes = 256 << 10;
+    private const long LongestGapBytes = 1 << 20;
     private const int RangeGrowth = 8;
 
     // The SDK repeats a request that fails, but not one whose body breaks off.
@@ -17,12 +18,20 @@ internal sealed class S3InputStream(S3FileSystem store, InputFile file) : InputS
     private static readonly TimeSpan LongestSilence = TimeSpan.FromMinutes(1);
 
     private GetObjectResponse? _response;
+    private byte[]? _discarded;
     private long _next = -1;
     private long _rangeEnd;
     private long _rangeBytes;
 
     protected override int ReadAt(Span<byte> buffer, long offset)
     {
+        // Reading through a short gap costs less than another request.
+        while (_response is not null && _next < offset && offset < _rangeEnd && offset - _next <= LongestGapBytes)
+        {
+            _discarded ??= new byte[64 << 10];
+            ReadAt(_discarded.AsSpan(0, (int)Math.Min(_discarded.Length, offset - _next)), _next);
+        }
+
         for (int tries = 1; ; tries++)
         {
             if (_response is null || offset != _next || offset == _rangeEnd)
@@ -58,7 +67,8 @@ internal sealed class S3InputStream(S3FileSystem store, InputFile file) : InputS
     private void Request(long offset, int wanted)
     {
         CloseResponse();
-        _rangeBytes = Math.Min(Math.Max(offset == _next ? _rangeBytes * RangeGrowth : FirstRangeBytes, wanted), Math.Min(End, Length) - offset);
+        bool isSequential = _next >= 0 && offset - _next is >= 0 and <= LongestGapBytes;
+        _rangeBytes = Math.Min(Math.Max(isSequential ? _rangeBytes * RangeGrowth : FirstRangeBytes, wanted), Math.Min(End, Length) - offset);
         (_next, _rangeEnd) = (offset, offset + _rangeBytes);
         try
         {
