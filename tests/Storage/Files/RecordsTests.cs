@@ -1,0 +1,103 @@
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+using static DryadNet.Storage.Tests.Files.StorageJob;
+
+namespace DryadNet.Storage.Tests.Files;
+
+public sealed class RecordsTests : IDisposable
+{
+    private static readonly Triple[] Triples = [.. Enumerable.Range(0, 50_000).Select(i => new Triple(i, -i, i * 3))];
+    private readonly TempFolder _folder = new();
+
+    public void Dispose() => _folder.Dispose();
+
+    [Theory]
+    [InlineData("a.bin", 1000)]
+    [InlineData("a.bin", 1 << 30)]
+    [InlineData("a.bin.zst", 1000)]
+    [InlineData("parts/", 100_001)]
+    public void WhatIsWritten_IsReadBack(string name, int partitionBytes)
+    {
+        WriteAll(new RecordsSink(_folder[name], new(), typeof(Triple)), Triples[..10], [], Triples[10..30_000], Triples[30_000..]);
+        Assert.Equal(Triples, ReadAll<Triple>(new RecordsSource<Triple>(_folder[name]), partitionBytes));
+    }
+
+    [Fact]
+    public void Positions_CountRecordsAcrossSplits()
+    {
+        File.WriteAllBytes(_folder["a"], MemoryMarshal.AsBytes(Triples.AsSpan(0, 300)));
+        var source = (DataSource)new RecordsSource<Triple>(_folder["a"]).WithSource<Triple>();
+        Assert.All([1, 17, 1000], bytes => Assert.Equal(
+            Triples[..300].Select(triple => new Sourced<Triple>(triple, _folder["a"], triple.A + 1)), ReadAll<Sourced<Triple>>(source, bytes)));
+    }
+
+    [Theory]
+    [InlineData("a.bin")]
+    [InlineData("a.gz")]
+    public void LengthThatIsNoMultiple_IsAnError(string name)
+    {
+        WriteAll(new RecordsSink(_folder[name], new(), typeof(byte)), new byte[25]);
+        Assert.Contains(
+            "holds 25 bytes, which is not a multiple of the 12 bytes of Triple",
+            Assert.Throws<DryadException>(() => ReadAll<Triple>(new RecordsSource<Triple>(_folder[name]))).Message);
+        var append = new RecordsSink(_folder[name], new() { Mode = WriteMode.Append }, typeof(Triple));
+        Assert.Contains("Cannot append records of 12 bytes", Assert.Throws<DryadException>(() => WriteAll(append, Triples[..1])).Message);
+    }
+
+    [Theory]
+    [InlineData(typeof(Triple), false)]
+    [InlineData(typeof(Packed), false)]
+    [InlineData(typeof(Buffers), false)]
+    [InlineData(typeof(Union), false)]
+    [InlineData(typeof(decimal), false)]
+    [InlineData(typeof(Guid), false)]
+    [InlineData(typeof(Padded), true)]
+    [InlineData(typeof(PaddedArray), true)]
+    [InlineData(typeof(Gap), true)]
+    [InlineData(typeof((byte, long)), true)]
+    public void Padding_IsRefused(Type type, bool hasPadding)
+    {
+        var source = (DataSource)Activator.CreateInstance(typeof(RecordsSource<>).MakeGenericType(type), "a");
+        Exception[] refusals = [Record.Exception(source.Schema), Record.Exception(() => new RecordsSink("a", new(), type))];
+        Assert.All(refusals, refusal => Assert.Equal(hasPadding, refusal is DryadPlanException && refusal.Message.Contains("has padding")));
+        Assert.All(refusals, refusal => Assert.Equal(hasPadding, refusal is not null));
+    }
+
+    [Fact]
+    public void Sample_SpreadsWholeRecordsOverTheSplit()
+    {
+        File.WriteAllBytes(_folder["a"], MemoryMarshal.AsBytes(Triples.AsSpan()));
+        var source = new RecordsSource<Triple>(_folder["a"]);
+        using var job = new StorageJob(1 << 30);
+        Triple[] sample = [.. job.Read<Triple>(source, source.Sample(job.List(source)[0], 256)).SelectMany(records => records)];
+        Assert.Equal(256, sample.Length);
+        Assert.All(sample, triple => Assert.Equal(Triples[triple.A], triple));
+        Assert.Equal(50, sample.Select(triple => triple.A / 1000).Distinct().Count());
+    }
+
+    private record struct Triple(int A, int B, int C);
+
+    private record struct Padded(byte A, int B);
+
+    [StructLayout(LayoutKind.Sequential, Pack = 1)]
+    private record struct Packed(byte A, int B);
+
+    [StructLayout(LayoutKind.Explicit)]
+    private record struct Union([field: FieldOffset(0)] long Whole, [field: FieldOffset(4)] int Half);
+
+    [StructLayout(LayoutKind.Explicit)]
+    private record struct Gap([field: FieldOffset(0)] int A, [field: FieldOffset(8)] int B);
+
+    [InlineArray(3)]
+    private struct PaddedArray
+    {
+        private Padded _element;
+    }
+
+    [StructLayout(LayoutKind.Sequential)]
+    private unsafe struct Buffers
+    {
+        public InlineArray10<byte> Key;
+        public fixed byte Value[90];
+    }
+}
