@@ -4,7 +4,7 @@ using System.Runtime.CompilerServices;
 namespace DryadNet.Vertex;
 
 /// <summary>The building blocks of the hash that routes keys. Every bit of a result depends on every bit of the input.</summary>
-internal static class StableHash
+internal static partial class StableHash
 {
     /// <summary>Stored tables record this. Raise it whenever the hash of any key changes.</summary>
     public const int Version = 1;

@@ -1,0 +1,50 @@
+using System.Reflection;
+
+namespace DryadNet.Vertex;
+
+/// <summary>A class or struct whose state is its fields.</summary>
+internal sealed class ObjectShape : TypeShape
+{
+    private static readonly string[] ExceptionFields = ["_message", "_data", "_innerException", "_helpURL", "_source", "_HResult"];
+
+    private FieldInfo[]? _singletons;
+
+    public ObjectShape(Type type)
+        : base(type)
+    {
+        // Keys come before what may lead back to their object, so that a set in a cycle sees them.
+        Fields = [.. StateOf(type).OrderBy(field => field.FieldType.IsValueType || field.FieldType == typeof(string) ? 0 : 1)];
+        Parts = [.. Fields.Select(Part.Of)];
+        IsMutable = !type.IsValueType && !Array.TrueForAll(type.InstanceFields(), field => field.IsInitOnly);
+    }
+
+    public FieldInfo[] Fields { get; }
+
+    public override IReadOnlyList<Part> Parts { get; }
+
+    public override bool IsMutable { get; }
+
+    /// <summary>
+    /// The static fields in which an immutable class keeps well-known instances, such as <see cref="DBNull.Value"/>, default
+    /// comparers and the members of an enumeration class. Code compares those by reference, so they arrive as themselves.
+    /// </summary>
+    public FieldInfo[] Singletons => _singletons ??= FindSingletons();
+
+    /// <summary>The instance fields that travel.</summary>
+    public static IEnumerable<FieldInfo> StateOf(Type type) => type.InstanceFields().Where(field => field.DeclaringType switch
+    {
+        var owner when owner == typeof(Exception) => ExceptionFields.Contains(field.Name),
+
+        // F# marks the trees of its maps and sets, and serializes them through callbacks.
+        { Namespace: "Microsoft.FSharp.Collections" } => true,
+        _ => !field.IsDefined(typeof(NonSerializedAttribute)),
+    });
+
+    private FieldInfo[] FindSingletons()
+    {
+        FieldInfo[] fields = Type.IsValueType ? [] : [.. Type.Lineage()
+            .SelectMany(level => level.GetFields(TypeFacts.DeclaredStatic).OrderBy(field => field.Name, StringComparer.Ordinal))
+            .Where(field => field.IsInitOnly && field.FieldType != typeof(object) && field.FieldType.IsAssignableFrom(Type))];
+        return fields.Length > 0 && TypeSurvey.Of(Type).IsImmutable ? fields : [];
+    }
+}

@@ -1,0 +1,158 @@
+using System.Reflection;
+
+namespace DryadNet.Vertex;
+
+/// <summary>Visits what would travel with a value, without recursion, and without looking into parts whose type tells everything.</summary>
+internal sealed class ValueWalker
+{
+    private const string DynamicCode = "a delegate to code that was compiled at run time";
+
+    private readonly Stack<(object Value, MemberPath? Path)> _pending = [];
+    private readonly HashSet<object> _seen = new(ReferenceEqualityComparer.Instance);
+    private readonly Dictionary<Type, (TypeSurvey Survey, Part[] OpenParts, bool HasOpenItems)> _types = [];
+    private readonly Action<object>? _visit;
+    private readonly bool _runsSequences;
+    private readonly Type _root;
+
+    /// <param name="root">The value to walk.</param>
+    /// <param name="runsSequences">Whether to run iterators for their elements, or to judge those by their declared type.</param>
+    /// <param name="visit">Is given each object whose type is not closed.</param>
+    public ValueWalker(object root, bool runsSequences, Action<object>? visit = null)
+    {
+        (_root, _runsSequences, _visit) = (root.GetType(), runsSequences, visit);
+        Push(root, null);
+        while (_pending.TryPop(out (object Value, MemberPath? Path) next))
+        {
+            Visit(next.Value, next.Path);
+        }
+    }
+
+    /// <summary>The first thing found that is not data, or null.</summary>
+    public string? Refusal { get; private set; }
+
+    /// <summary>The types met, and the declared types within their reach.</summary>
+    public IEnumerable<Type> Types => _types.Values.SelectMany(entry => entry.Survey.Types);
+
+    public static bool IsDynamic(MethodInfo method) => method.DeclaringType is null || method.Module.Assembly.IsDynamic;
+
+    private void Push(object? value, MemberPath? path)
+    {
+        if (value is null)
+        {
+            return;
+        }
+
+        Type type = value.GetType();
+        if (!_types.TryGetValue(type, out var entry))
+        {
+            TypeSurvey survey = TypeSurvey.Of(type);
+            _types[type] = entry = (
+                survey,
+                survey.IsClosed ? [] : [.. survey.Shape.Parts.Where(part => !TypeSurvey.IsClosedVariable(part.Type))],
+                !survey.IsClosed && survey.Shape.ItemType is { } item && !TypeSurvey.IsClosedVariable(item));
+        }
+
+        if (!entry.Survey.IsClosed && _seen.Add(value))
+        {
+            _pending.Push((value, path));
+        }
+    }
+
+    private void Visit(object value, MemberPath? path)
+    {
+        _visit?.Invoke(value);
+        (TypeSurvey survey, Part[] parts, bool hasOpenItems) = _types[value.GetType()];
+        switch (survey.Shape)
+        {
+            case RefusedShape refused:
+                Refuse(path, value.GetType(), refused.Reason);
+                return;
+            case DelegateShape:
+                VisitDelegate((Delegate)value, path);
+                return;
+            case CustomShape:
+            case SequenceShape when !_runsSequences:
+                Refusal ??= survey.Refusal;
+                return;
+        }
+
+        foreach (Part part in parts)
+        {
+            PushField(part.Type, part.Get!, value, new MemberPath(path, part.Name));
+        }
+
+        if (hasOpenItems)
+        {
+            var itemPath = new MemberPath(path, "[]");
+            if (!RefusePointer(survey.Shape.ItemType!, itemPath))
+            {
+                foreach (object? item in survey.Shape.Items(value))
+                {
+                    Push(item, itemPath);
+                }
+            }
+        }
+    }
+
+    private void PushField(Type type, Func<object, object?> get, object holder, MemberPath path)
+    {
+        if (!RefusePointer(type, path))
+        {
+            Push(get(holder), path);
+        }
+    }
+
+    // Pointers cannot be boxed, and are refused even when null.
+    private bool RefusePointer(Type type, MemberPath path)
+    {
+        bool isPointer = type.IsPointer || type.IsFunctionPointer;
+        if (isPointer)
+        {
+            Refuse(path, type, "a pointer");
+        }
+
+        return isPointer;
+    }
+
+    private void VisitDelegate(Delegate value, MemberPath? path)
+    {
+        foreach (Delegate single in Delegate.EnumerateInvocationList(value))
+        {
+            if (IsDynamic(single.Method))
+            {
+                Refuse(path, value.GetType(), DynamicCode);
+                continue;
+            }
+
+            Push(single.Method, path);
+            if (single.Target is { } target)
+            {
+                VisitLink(target, ClosureUse.Of(single.Method, target), path);
+            }
+        }
+    }
+
+    private void VisitLink(object? link, ClosureUse use, MemberPath? path)
+    {
+        if (link is null || !use.IsPartial(link))
+        {
+            Push(link, path);
+            return;
+        }
+
+        Push(link.GetType(), path);
+        foreach (FieldInfo field in ((ObjectShape)TypeShape.Of(link.GetType())).Fields.Where(use.Reads))
+        {
+            if (ClosureUse.IsLink(field))
+            {
+                VisitLink(field.GetValue(link), use, field.SourceName() == "this" ? new MemberPath(path, "this") : path);
+            }
+            else
+            {
+                PushField(field.FieldType, field.GetValue, link, new MemberPath(path, field.SourceName()));
+            }
+        }
+    }
+
+    private void Refuse(MemberPath? path, Type type, string reason) => Refusal ??= MemberPath.Describe(_root, path, type, reason);
+}

@@ -1,0 +1,113 @@
+using System.Reflection;
+using System.Runtime.CompilerServices;
+
+namespace DryadNet.Vertex;
+
+/// <summary>What the planner may assume about a key type under an equality comparer, which is null for the default one.</summary>
+internal static class KeyTraits
+{
+    private const int MaxNesting = 12;
+
+    private static readonly TypeCache<Component[]> Components = new(FindComponents);
+
+    /// <summary>Null if the type can be a key; else a phrase that names the part at fault. Parts of an open type are judged at run time.</summary>
+    public static string? Refusal(Type key, object? comparer)
+    {
+        if (!IsDefault(key, comparer))
+        {
+            return comparer is ReferenceEqualityComparer ? "ReferenceEqualityComparer compares keys by reference" : null;
+        }
+
+        return Components[key].Select(part => part.Kind switch
+        {
+            KeyKind.Reference => MemberPath.Describe(key, part.Path, part.Type, "compared by reference"),
+            KeyKind.InlineArray => MemberPath.Describe(key, part.Path, part.Type, "an inline array, whose default Equals throws"),
+            _ => null,
+        }).FirstOrDefault(refusal => refusal != null);
+    }
+
+    /// <summary>Whether <see cref="KeyComparer{T}.Route"/> spreads such keys in the same way in every process, distributed or not.</summary>
+    public static bool IsStable(Type key, object? comparer) => IsDefault(key, comparer)
+        ? Array.TrueForAll(Components[key], part => part.Kind is not (KeyKind.Custom or KeyKind.Open or KeyKind.Reference or KeyKind.InlineArray))
+        : typeof(IStableHashComparer<>).MakeGenericType(key).IsInstanceOfType(comparer) || (key == typeof(string) && StringHash(comparer) != null);
+
+    /// <summary>Whether nobody can tell equal keys apart, so that it does not matter which of them is kept.</summary>
+    public static bool EqualMeansIdentical(Type key, object? comparer) =>
+        IsDefault(key, comparer) && Array.TrueForAll(Components[key], part => part.Kind switch
+        {
+            KeyKind.Scalar => !HasVariants(part.Type),
+            KeyKind.Nullable => true,
+            KeyKind.Fields => part.Type.IsExact() && part.Type.StructLayoutAttribute?.Size is null or 0
+                && KeyShape.Of(part.Type).Fields.Length == part.Type.InstanceFields().Length,
+            _ => false,
+        });
+
+    /// <summary>Whether two values of exactly this type are equal just when all their instance fields are, each by its default comparer.</summary>
+    public static bool HasMemberwiseEquality(Type type) => KeyShape.Of(type) is { IsMemberwise: true, Kind: KeyKind.Fields };
+
+    /// <summary>Whether the comparer compares as <see cref="EqualityComparer{T}.Default"/> does.</summary>
+    public static bool IsDefault(Type key, object? comparer) =>
+        comparer is null
+        || (key == typeof(string) && ReferenceEquals(comparer, StringComparer.Ordinal))
+        || ReferenceEquals(comparer, typeof(EqualityComparer<>).MakeGenericType(key).GetProperty(nameof(EqualityComparer<>.Default))!.GetValue(null));
+
+    /// <summary>The stable hash that goes with one of the built-in string comparers.</summary>
+    public static Func<string, ulong>? StringHash(object? comparer)
+    {
+        var strings = comparer as IEqualityComparer<string?>;
+        if (StringComparer.IsWellKnownOrdinalComparer(strings, out bool ignoresCase))
+        {
+            return ignoresCase ? StableHash.OfIgnoringCase : StableHash.OfKey;
+        }
+
+        return StringComparer.IsWellKnownCultureAwareComparer(strings, out var collation, out var options)
+            ? key => StableHash.OfCollated(key, collation, options)
+            : null;
+    }
+
+    /// <summary>Whether a field of an F# type can be hashed as any other key: F# looks into arrays, even when they are held as objects.</summary>
+    public static bool IsHashableInFSharp(Type type) =>
+        Array.TrueForAll(Components[type], part => part.Kind is not (KeyKind.Reference or KeyKind.Open));
+
+    private static bool HasVariants(Type type) =>
+        type == typeof(double) || type == typeof(float) || type == typeof(Half) || type == typeof(decimal) || type == typeof(DateTime) || type == typeof(DateTimeOffset);
+
+    /// <summary>The key type, and all declared types that take part in comparing it.</summary>
+    private static Component[] FindComponents(Type key)
+    {
+        List<Component> found = [];
+        HashSet<(Type, bool)> seen = [];
+        int limit = key.Nesting() + MaxNesting;
+        Add(key, null, isInFSharp: false);
+        return [.. found];
+
+        void Add(Type type, MemberPath? path, bool isInFSharp)
+        {
+            if (type.Nesting() > limit || !seen.Add((type, isInFSharp)))
+            {
+                return;
+            }
+
+            if (isInFSharp && type.IsArray)
+            {
+                Add(type.GetElementType()!, new MemberPath(path, "[]"), isInFSharp);
+                return;
+            }
+
+            KeyShape shape = KeyShape.Of(type);
+            found.Add(new Component(type, shape.Kind, path));
+            if (shape.Kind == KeyKind.Nullable)
+            {
+                Add(type.GenericTypeArguments[0], path, isInFSharp: false);
+            }
+
+            bool looksIntoArrays = shape.Kind == KeyKind.Structural || (isInFSharp && type.IsAssignableTo(typeof(ITuple)));
+            foreach (FieldInfo field in shape.Fields)
+            {
+                Add(field.FieldType, new MemberPath(path, field.SourceName()), looksIntoArrays);
+            }
+        }
+    }
+
+    private readonly record struct Component(Type Type, KeyKind Kind, MemberPath? Path);
+}

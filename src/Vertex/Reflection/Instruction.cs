@@ -1,0 +1,69 @@
+using System.Buffers.Binary;
+using System.Reflection;
+using System.Reflection.Emit;
+
+namespace DryadNet.Vertex;
+
+/// <summary>One IL instruction. The operand is a token, the index of an argument or local, or the offset that a branch goes to.</summary>
+internal readonly record struct Instruction(int Offset, OpCode Code, int Operand)
+{
+    private static readonly Dictionary<short, OpCode> Codes = typeof(OpCodes).GetFields(BindingFlags.Public | BindingFlags.Static)
+        .Select(field => (OpCode)field.GetValue(null)!).ToDictionary(code => code.Value);
+
+    public bool IsCall => Code == OpCodes.Call || Code == OpCodes.Callvirt;
+
+    /// <summary>The body of a method, with the short forms of ldarg, ldloc, stloc and br spelled out; null if it has no IL.</summary>
+    public static List<Instruction>? Decode(MethodBase method)
+    {
+        if (method is DynamicMethod || method.GetMethodBody()?.GetILAsByteArray() is not { } il)
+        {
+            return null;
+        }
+
+        List<Instruction> body = [];
+        for (int at = 0; at < il.Length;)
+        {
+            int offset = at;
+            OpCode code = Codes[il[at] == 0xFE ? (short)(0xFE00 | il[at + 1]) : il[at]];
+            at += code.Size;
+            ReadOnlySpan<byte> rest = il.AsSpan(at);
+            (int size, int operand) = code.OperandType switch
+            {
+                OperandType.InlineNone => (0, 0),
+                OperandType.ShortInlineBrTarget => (1, at + 1 + (sbyte)rest[0]),
+                OperandType.ShortInlineI or OperandType.ShortInlineVar => (1, rest[0]),
+                OperandType.InlineVar => (2, BinaryPrimitives.ReadUInt16LittleEndian(rest)),
+                OperandType.InlineBrTarget => (4, at + 4 + BinaryPrimitives.ReadInt32LittleEndian(rest)),
+                OperandType.InlineI8 or OperandType.InlineR => (8, 0),
+                OperandType.InlineSwitch => (4 + (4 * BinaryPrimitives.ReadInt32LittleEndian(rest)), 0),
+                _ => (4, BinaryPrimitives.ReadInt32LittleEndian(rest)),
+            };
+            at += size;
+            body.Add(SpellOut(new Instruction(offset, code, operand)));
+        }
+
+        return body;
+    }
+
+    public bool Is(OpCode code, int operand) => Code == code && Operand == operand;
+
+    public FieldInfo Field(MethodBase owner) => owner.Module.ResolveField(Operand, TypeArguments(owner), MethodArguments(owner))!;
+
+    public MethodBase Method(MethodBase owner) => owner.Module.ResolveMethod(Operand, TypeArguments(owner), MethodArguments(owner))!;
+
+    private static Type[]? TypeArguments(MethodBase method) => method.DeclaringType?.GetGenericArguments();
+
+    private static Type[]? MethodArguments(MethodBase method) => method.IsGenericMethod ? method.GetGenericArguments() : null;
+
+    private static Instruction SpellOut(Instruction given) => given.Code.Value switch
+    {
+        >= 0x02 and <= 0x05 and var value => given with { Code = OpCodes.Ldarg, Operand = value - 0x02 },
+        >= 0x06 and <= 0x09 and var value => given with { Code = OpCodes.Ldloc, Operand = value - 0x06 },
+        >= 0x0A and <= 0x0D and var value => given with { Code = OpCodes.Stloc, Operand = value - 0x0A },
+        0x0E => given with { Code = OpCodes.Ldarg },
+        0x11 => given with { Code = OpCodes.Ldloc },
+        0x13 => given with { Code = OpCodes.Stloc },
+        0x2B => given with { Code = OpCodes.Br },
+        _ => given,
+    };
+}
