@@ -1,3 +1,4 @@
+using DryadNet.Debugging;
 using DryadNet.Operators;
 using DryadNet.Storage;
 
@@ -9,6 +10,22 @@ public sealed partial class DryadContext : IDisposable
     private DryadContext(QueryProvider provider) => Provider = provider;
 
     internal QueryProvider Provider { get; }
+
+    /// <summary>A context for a target that the program need not know, so that one binary runs anywhere.</summary>
+    /// <param name="target">"local", "debug" or a head's URL. Null reads DRYADNET_TARGET and falls back to "local".</param>
+    /// <param name="options">The context's settings.</param>
+    public static DryadContext Create(string? target = null, DryadOptions? options = null)
+    {
+        target ??= Environment.GetEnvironmentVariable("DRYADNET_TARGET") is { Length: > 0 } variable ? variable : "local";
+        return target.ToUpperInvariant() switch
+        {
+            "DEBUG" => Debug(options),
+            _ => throw new DryadException($"'{target}' is not a target. Use \"local\", \"debug\" or a head's URL."),
+        };
+    }
+
+    /// <summary>The planner's checks, then LINQ to Objects on the calling thread. Exceptions are not wrapped.</summary>
+    public static DryadContext Debug(DryadOptions? options = null) => new(new DebugProvider(Validate(options)));
 
     /// <summary>A query over a collection, which is enumerated once for each job that uses it.</summary>
     /// <param name="source">The elements. What exceeds the memory budget is spooled to disk.</param>

@@ -1,0 +1,111 @@
+using System.Diagnostics;
+using System.Globalization;
+using System.Linq.Expressions;
+using DryadNet.Jobs;
+using DryadNet.Operators;
+using DryadNet.Vertex;
+
+namespace DryadNet.Debugging;
+
+/// <summary>One job of the debug context: what sources and sinks need, and its status. Disposing it before its end cancels it.</summary>
+internal sealed class DebugJob : IDisposable
+{
+    private const long DefaultMemoryBytes = 256L << 20;
+
+    private readonly long _started = Stopwatch.GetTimestamp();
+    private readonly IProgress<JobStatus>? _progress;
+    private readonly CancellationToken _callersToken;
+    private readonly CancellationTokenSource _cancellation;
+
+    public DebugJob(IDryadProvider owner, DryadOptions options, IReadOnlyList<Expression> queries, CancellationToken token, CancellationToken closed)
+    {
+        _progress = options.Progress;
+        _callersToken = token;
+        _cancellation = CancellationTokenSource.CreateLinkedTokenSource(token, closed);
+        Status = new JobStatus { Id = $"debug-{Guid.NewGuid():N}", State = JobState.Running };
+        Context = new VertexContext
+        {
+            Job = new JobEnvironment
+            {
+                JobId = Status.Id,
+                Settings = new JobSettings { PartitionBytes = options.PartitionBytes, Culture = CultureInfo.CurrentCulture.Name },
+                Captures = [],
+                ChannelMemory = new MemoryAccount(options.MemoryBytes ?? DefaultMemoryBytes),
+                SlotMemoryBytes = options.MemoryBytes ?? DefaultMemoryBytes,
+                ScratchDirectory = options.ScratchDirectory ?? Path.GetTempPath(),
+                Slots = 1,
+            },
+            AttemptName = "debug",
+            FirstPartition = 0,
+            PartitionCount = 1,
+            Inputs = [],
+            Cancellation = _cancellation.Token,
+        };
+        Interpreter = new QueryInterpreter(owner, Context, queries);
+        _progress?.Report(Status);
+    }
+
+    public VertexContext Context { get; }
+
+    public QueryInterpreter Interpreter { get; }
+
+    public JobStatus Status { get; private set; }
+
+    /// <summary>Does a part of the job. An exception ends the job on its way to the caller.</summary>
+    public T Run<T>(Func<T> step)
+    {
+        // The user's exception is never caught, so a debugger stops where it is thrown.
+        JobState? end = JobState.Failed;
+        try
+        {
+            Context.Cancellation.ThrowIfCancellationRequested();
+            T result = step();
+            end = null;
+            return result;
+        }
+        catch (OperationCanceledException) when (_callersToken.IsCancellationRequested)
+        {
+            throw new OperationCanceledException(_callersToken);
+        }
+        finally
+        {
+            if (end is { } state)
+            {
+                End(_cancellation.IsCancellationRequested ? JobState.Canceled : state);
+            }
+        }
+    }
+
+    public T RunToEnd<T>(Func<T> work)
+    {
+        T result = Run(work);
+        End(JobState.Succeeded);
+        return result;
+    }
+
+    public void End(JobState state)
+    {
+        if (Status.State != JobState.Running)
+        {
+            return;
+        }
+
+        Status = Status with
+        {
+            State = state,
+            Progress = state == JobState.Succeeded ? 1 : 0,
+            Elapsed = Stopwatch.GetElapsedTime(_started),
+            BytesRead = Context.BytesRead,
+            RowsSkipped = Context.RowsSkipped,
+        };
+        _progress?.Report(Status);
+    }
+
+    public void Dispose()
+    {
+        Interpreter.Dispose();
+        Context.Job.Dispose();
+        _cancellation.Dispose();
+        End(JobState.Canceled);
+    }
+}

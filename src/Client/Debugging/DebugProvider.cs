@@ -1,0 +1,77 @@
+using System.Linq.Expressions;
+using DryadNet.Storage;
+
+namespace DryadNet.Debugging;
+
+/// <summary>Runs queries by LINQ to Objects on the calling thread, and lets exceptions pass as they are.</summary>
+internal sealed class DebugProvider(DryadOptions options) : QueryProvider
+{
+    private readonly CancellationTokenSource _closed = new();
+
+    public override TResult Execute<TResult>(Expression scalar, CancellationToken cancellationToken)
+    {
+        using DebugJob job = Start([scalar], cancellationToken);
+        return job.RunToEnd(() => (TResult)job.Interpreter.Scalar(scalar)!);
+    }
+
+    public override IEnumerator<T> Enumerate<T>(Expression query, CancellationToken cancellationToken)
+    {
+        using DebugJob job = Start([query], cancellationToken);
+        using IEnumerator<T> elements = job.Run(() => job.Interpreter.Sequence<T>(query).GetEnumerator());
+        Func<bool> moveNext = elements.MoveNext;
+        while (job.Run(moveNext))
+        {
+            yield return elements.Current;
+        }
+
+        job.End(JobState.Succeeded);
+    }
+
+    public override DryadTable<T> Materialize<T>(Expression query, CancellationToken cancellationToken)
+    {
+        using DebugJob job = Start([query], cancellationToken);
+        return job.RunToEnd(() => new DebugTable<T>(this, job.Interpreter.Partitions<T>(query)));
+    }
+
+    public override DryadJob Submit(IReadOnlyList<DryadOutput> outputs, CancellationToken cancellationToken)
+    {
+        DataSink[] sinks = [.. outputs.Select(output => DataSinks.For(output.Target, output.Source.ElementType))];
+        Expression[] queries = [.. outputs.Select(output => output.Source.Expression)];
+        using DebugJob job = Start(queries, cancellationToken);
+        Task<JobStatus> completion;
+        try
+        {
+            job.RunToEnd(() => DebugWriter.Write(job, outputs, sinks));
+            completion = Task.FromResult(job.Status);
+        }
+        catch (Exception error)
+        {
+            completion = Task.FromException<JobStatus>(error);
+        }
+
+        JobStatus status = job.Status;
+        return new DryadJob(() => status, () => { }, completion);
+    }
+
+    public override string Explain(Expression query, ExplainFormat format)
+    {
+        Check([query]);
+        return query.ToString();
+    }
+
+    protected override void Close() => _closed.Cancel();
+
+    private DebugJob Start(IReadOnlyList<Expression> queries, CancellationToken cancellationToken)
+    {
+        Check(queries);
+        cancellationToken.ThrowIfCancellationRequested();
+        return new DebugJob(this, options, queries, cancellationToken, _closed.Token);
+    }
+
+    /// <summary>Refuses what every other context refuses.</summary>
+    private void Check(IReadOnlyList<Expression> queries)
+    {
+        ThrowIfDisposed();
+        _ = queries;
+    }
+}

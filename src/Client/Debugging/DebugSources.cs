@@ -1,0 +1,65 @@
+using System.Linq.Expressions;
+using System.Reflection;
+using DryadNet.Operators;
+using DryadNet.Storage;
+using DryadNet.Vertex;
+
+namespace DryadNet.Debugging;
+
+/// <summary>The partitions of a query's root, as sequences that read when they are enumerated.</summary>
+internal static class DebugSources
+{
+    private static readonly MethodInfo CellMethod = typeof(DebugSources).GetMethod(nameof(Cell), BindingFlags.Static | BindingFlags.NonPublic)!;
+
+    public static IEnumerable<T>[] Open<T>(object source, VertexContext context)
+    {
+        IEnumerable<T>[] partitions = source switch
+        {
+            CollectionSource collection => Cut((IEnumerable<T>)collection.Items, collection.Partitions ?? 1, context.Cancellation),
+            DebugTable<T> table => table.Read(),
+            _ => Scan<T>((DataSource)source, context),
+        };
+        return [.. partitions.DefaultIfEmpty([]).Select(partition => InMemoryOperators.Watch(partition, context.Cancellation))];
+    }
+
+    private static IEnumerable<T>[] Cut<T>(IEnumerable<T> items, int count, CancellationToken token)
+    {
+        var all = new Lazy<List<T>>(() => [.. InMemoryOperators.Watch(items, token)]);
+        return [.. Enumerable.Range(0, count).Select(Piece)];
+
+        IEnumerable<T> Piece(int index)
+        {
+            long total = all.Value.Count;
+            for (long i = total * index / count; i < total * (index + 1) / count; i++)
+            {
+                yield return all.Value[(int)i];
+            }
+        }
+    }
+
+    private static IEnumerable<T>[] Scan<T>(DataSource source, VertexContext context)
+    {
+        LambdaExpression shape = source.Schema().Shape;
+        ParameterExpression batch = Expression.Parameter(typeof(SplitReader));
+        ParameterExpression row = Expression.Parameter(typeof(int));
+        IEnumerable<Expression> cells =
+            shape.Parameters.Select((field, i) => Expression.Call(CellMethod.MakeGenericMethod(field.Type), batch, Expression.Constant(i), row));
+        Func<SplitReader, int, T> element = Expression.Lambda<Func<SplitReader, int, T>>(Expression.Invoke(shape, cells), batch, row).Compile();
+        var request = new ScanRequest([.. Enumerable.Range(0, shape.Parameters.Count)], []);
+        return [.. source.List(request, context).Select(Read)];
+
+        IEnumerable<T> Read(Split split)
+        {
+            using SplitReader reader = source.Open(split, request, context);
+            for (int count; (count = reader.Read()) > 0;)
+            {
+                for (int i = 0; i < count; i++)
+                {
+                    yield return element(reader, i);
+                }
+            }
+        }
+    }
+
+    private static TField Cell<TField>(SplitReader batch, int column, int row) => batch.Column<TField>(column)[row];
+}

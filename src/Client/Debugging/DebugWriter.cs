@@ -1,0 +1,52 @@
+using System.Linq.Expressions;
+using DryadNet.Storage;
+
+namespace DryadNet.Debugging;
+
+/// <summary>Stages every output of a job, and only then commits them.</summary>
+internal static class DebugWriter
+{
+    private const int BatchSize = 1024;
+
+    /// <returns>How many outputs it committed.</returns>
+    public static int Write(DebugJob job, IReadOnlyList<DryadOutput> outputs, IReadOnlyList<DataSink> sinks)
+    {
+        try
+        {
+            List<StagedPart>[] staged = [.. outputs.Select((output, i) =>
+                (List<StagedPart>)Generic.Call(typeof(DebugWriter), nameof(Stage), [output.Source.ElementType], job, output.Source.Expression, sinks[i])!)];
+            PreparedOutput[] prepared = [.. sinks.Select((sink, i) => sink.Prepare(staged[i], job.Context))];
+            job.Context.Cancellation.ThrowIfCancellationRequested();
+            foreach (PreparedOutput output in prepared)
+            {
+                output.Commit();
+            }
+
+            return prepared.Length;
+        }
+        finally
+        {
+            foreach (DataSink sink in sinks)
+            {
+                sink.Cleanup(job.Context);
+            }
+        }
+    }
+
+    private static List<StagedPart> Stage<T>(DebugJob job, Expression query, DataSink sink)
+    {
+        List<StagedPart> parts = [];
+        foreach (IEnumerable<T> partition in job.Interpreter.Partitions<T>(query))
+        {
+            using PartWriter<T> writer = sink.Open<T>(parts.Count, job.Context);
+            foreach (T[] batch in partition.Chunk(BatchSize))
+            {
+                writer.Write(batch);
+            }
+
+            parts.Add(writer.Finish());
+        }
+
+        return parts;
+    }
+}

@@ -1,0 +1,162 @@
+using System.Collections;
+using System.Linq.Expressions;
+using System.Reflection;
+using System.Runtime.CompilerServices;
+using DryadNet.Operators;
+using DryadNet.Vertex;
+
+namespace DryadNet.Debugging;
+
+/// <summary>
+/// Turns the queries of one job into deferred LINQ to Objects sequences, one for each partition. An operator that works element by
+/// element is applied to each partition, and any other to all of them in a row. A query that is used twice is computed once.
+/// </summary>
+internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext context, IReadOnlyList<Expression> outputs) : IDisposable
+{
+    private readonly Dictionary<Expression, IEnumerable[]> _partitions = [];
+    private readonly Dictionary<Expression, int> _readers = CountReaders(outputs);
+    private readonly List<IDisposable> _replays = [];
+
+    public static bool IsOrdered(Expression query) => query.Type.IsAssignableTo(typeof(IOrderedQueryable));
+
+    public IEnumerable<T>[] Partitions<T>(Expression query) => [.. Evaluate(query).Cast<IEnumerable<T>>()];
+
+    public IEnumerable<T> Sequence<T>(Expression query) => DebugPartitioning.Join<T>(Evaluate(query));
+
+    public object? Scalar(Expression scalar) =>
+        IsOperator(scalar) ? Invoke((MethodCallExpression)scalar) : Expression.Lambda<Func<object?>>(Expression.Convert(Rewrite(scalar), typeof(object))).Compile()();
+
+    public void Dispose() => _replays.ForEach(replay => replay.Dispose());
+
+    private static bool IsOperator(Expression node) =>
+        node is MethodCallExpression { Method.DeclaringType: var type } && (type == typeof(Queryable) || type == typeof(DryadQueryable));
+
+    private static bool IsQuery(Expression node) => node is QueryRoot || (IsOperator(node) && node.Type.IsAssignableTo(typeof(IQueryable)));
+
+    private static IEnumerable<Expression> Inputs(Expression node) => IsOperator(node) ? ((MethodCallExpression)node).Arguments.Where(IsQuery) : [];
+
+    private static Dictionary<Expression, int> CountReaders(IEnumerable<Expression> outputs)
+    {
+        Dictionary<Expression, int> readers = [];
+        for (var pending = new Stack<Expression>(outputs); pending.TryPop(out Expression? node);)
+        {
+            if ((readers[node] = readers.GetValueOrDefault(node) + 1) == 1)
+            {
+                Inputs(node).ToList().ForEach(pending.Push);
+            }
+        }
+
+        return readers;
+    }
+
+    private static bool IsElementwise(MethodCallExpression call) => call.Method.Name switch
+    {
+        "Where" or "Select" or "SelectMany" => call.Arguments[1].Type.GenericTypeArguments[0].GenericTypeArguments.Length == 2,
+        "Cast" or "OfType" or "Map" or "FlatMap" or "AsOrdered" or "Broadcast" => true,
+        _ => false,
+    };
+
+    private IEnumerable[] Evaluate(Expression query)
+    {
+        // Only a lambda that captures its own query can recurse without end.
+        RuntimeHelpers.EnsureSufficientExecutionStack();
+        for (var pending = new Stack<Expression>([query]); pending.TryPeek(out Expression? node);)
+        {
+            if (Inputs(node).FirstOrDefault(input => !_partitions.ContainsKey(input)) is { } missing)
+            {
+                pending.Push(missing);
+            }
+            else if (!_partitions.ContainsKey(pending.Pop()))
+            {
+                IEnumerable[] partitions = Build(node);
+                _partitions[node] = _readers.GetValueOrDefault(node) > 1 ? Share(node, partitions) : partitions;
+            }
+        }
+
+        return _partitions[query];
+    }
+
+    private IEnumerable[] Build(Expression node)
+    {
+        if (node is QueryRoot root)
+        {
+            return root.Owner == owner
+                ? (IEnumerable[])Generic.Call(typeof(DebugSources), nameof(DebugSources.Open), [root.ElementType], root.Source, context)!
+                : throw new DryadPlanException("The query combines sources of two contexts. Make all of them with one DryadContext.");
+        }
+
+        var call = (MethodCallExpression)node;
+        switch (call.Method.Name)
+        {
+            case nameof(DryadQueryable.HashPartition) or nameof(DryadQueryable.RangePartition) or nameof(DryadQueryable.RangePartitionAt):
+            case nameof(DryadQueryable.RoundRobinPartition):
+            case nameof(DryadQueryable.ApplyPerPartition) when call.Arguments.Count == 2:
+                object?[] arguments = [PartitionsOf(call.Arguments[0]), .. call.Arguments.Skip(1).Select(Argument)];
+                return (IEnumerable[])Generic.Call(typeof(DebugPartitioning), call.Method.Name, call.Method.GetGenericArguments(), arguments)!;
+            case nameof(Queryable.Concat):
+                return [.. PartitionsOf(call.Arguments[0]), .. PartitionsOf(call.Arguments[1])];
+            case var _ when IsElementwise(call):
+                object?[] rest = [.. call.Arguments.Skip(1).Select(argument => Adapt(call, argument, Argument(argument)))];
+                return [.. PartitionsOf(call.Arguments[0]).Select(partition =>
+                    (IEnumerable)Generic.Call(Target(call), [Adapt(call, call.Arguments[0], partition), .. rest])!)];
+            default:
+                return [(IEnumerable)Invoke(call)!];
+        }
+    }
+
+    private IEnumerable[] PartitionsOf(Expression argument) => IsQuery(argument) ? Evaluate(argument) : [(IEnumerable)Argument(argument)!];
+
+    private object? Invoke(MethodCallExpression call) =>
+        Generic.Call(Target(call), [.. call.Arguments.Select(argument => Adapt(call, argument, Argument(argument)))]);
+
+    // DryadNet's own operators carry their meaning for sequences in memory.
+    private static MethodInfo Target(MethodCallExpression call) =>
+        call.Method.DeclaringType == typeof(Queryable) ? EnumerableMethods.For(call.Method) : call.Method;
+
+    private static object? Adapt(MethodCallExpression call, Expression argument, object? value) => (call.Method.DeclaringType == typeof(Queryable), value) switch
+    {
+        (true, LambdaExpression lambda) when argument.NodeType == ExpressionType.Quote => lambda.Compile(),
+        (false, IEnumerable elements) when IsQuery(argument) =>
+            Activator.CreateInstance(typeof(EnumerableQuery<>).MakeGenericType(argument.Type.GenericTypeArguments), [elements]),
+        _ => value,
+    };
+
+    private object? Argument(Expression argument) => argument switch
+    {
+        _ when IsQuery(argument) => Join(argument, Evaluate(argument)),
+        UnaryExpression { NodeType: ExpressionType.Quote } quote => Rewrite(quote.Operand),
+        ConstantExpression constant => constant.Value,
+        _ => Scalar(argument),
+    };
+
+    private Expression Rewrite(Expression node) => new SubqueryRewriter(Subquery).Visit(node);
+
+    private IEnumerable Subquery(Expression query)
+    {
+        IEnumerable[] partitions = Evaluate(query);
+        if (_readers.GetValueOrDefault(query) <= 1)
+        {
+            _readers[query] = int.MaxValue;
+            _partitions[query] = partitions = Share(query, partitions);
+        }
+
+        return Join(query, partitions);
+    }
+
+    private static IEnumerable Join(Expression query, IEnumerable[] partitions) =>
+        (IEnumerable)Generic.Call(typeof(DebugPartitioning), nameof(DebugPartitioning.Join), query.Type.GenericTypeArguments, [partitions])!;
+
+    private IEnumerable[] Share(Expression query, IEnumerable[] partitions)
+    {
+        // ThenBy needs the sort itself.
+        if (IsOrdered(query))
+        {
+            return partitions;
+        }
+
+        Type type = typeof(Replay<>).MakeGenericType(query.Type.GenericTypeArguments);
+        IEnumerable[] replays = [.. partitions.Select(partition => (IEnumerable)Activator.CreateInstance(type, [partition])!)];
+        _replays.AddRange(replays.Cast<IDisposable>());
+        return replays;
+    }
+}
