@@ -33,6 +33,9 @@ public sealed record DryadOptions
     /// <summary>Told of every job as it runs, and once more before the call that ran it returns.</summary>
     public IProgress<JobStatus>? Progress { get; init; }
 
+    /// <summary>Leaves out the optimizer's optional rules, so that tests can compare plans with and without them.</summary>
+    internal bool DisableRules { get; init; }
+
     private bool PrintMembers(StringBuilder builder)
     {
         builder.Append(CultureInfo.InvariantCulture, $"Parallelism = {Parallelism}, MemoryBytes = {MemoryBytes}, PartitionBytes = {PartitionBytes}, ");
