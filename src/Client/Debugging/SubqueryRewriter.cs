@@ -11,7 +11,7 @@ internal sealed class SubqueryRewriter(Func<Expression, IEnumerable> evaluate) :
 {
     protected override Expression VisitExtension(Expression node) => node is QueryRoot ? Inline(node) : base.VisitExtension(node);
 
-    protected override Expression VisitConstant(ConstantExpression node) => node.Type.IsInterface ? InlineCaptured(node) ?? node : node;
+    protected override Expression VisitConstant(ConstantExpression node) => (node.Type.IsInterface ? InlineCaptured(node) : null) ?? base.VisitConstant(node);
 
     // A variable that is declared as a table stays one, except as the source of an operator.
     protected override Expression VisitMember(MemberExpression node) => (node.Type.IsInterface ? InlineCaptured(node) : null) ?? base.VisitMember(node);
