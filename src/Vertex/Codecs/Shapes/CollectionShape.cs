@@ -19,7 +19,7 @@ internal sealed class CollectionShape<T, TSettings, TItem> : CollectionShape
     {
         Settings = settings;
         Elements = elements;
-        ExtraFields = [.. ObjectShape.StateOf(type).Where(field => !field.DeclaringType!.IsAssignableFrom(typeof(T)))];
+        ExtraFields = typeof(T).IsInterface ? [] : [.. ObjectShape.StateOf(type).Where(field => !field.DeclaringType!.IsAssignableFrom(typeof(T)))];
         Parts = [new("Comparer", typeof(TSettings), value => settings((T)value)), .. ExtraFields.Select(Part.Of)];
     }
 
