@@ -26,7 +26,10 @@ internal sealed record JobSubmitted(int Job, string Id, JobPlan Plan, bool IsNes
 internal sealed record JobAborted(int Job, JobError? Error = null) : SchedulerEvent;
 
 /// <summary>The client has finished with the pieces of the result before this one, and waits for it.</summary>
-internal sealed record ResultRequested(int Job, int Index) : SchedulerEvent;
+/// <param name="Job">The job's number.</param>
+/// <param name="Index">The piece, from 0.</param>
+/// <param name="IsUntouched">Whether the client, asking again, has used no row of the piece, so that other rows would do.</param>
+internal sealed record ResultRequested(int Job, int Index, bool IsUntouched = false) : SchedulerEvent;
 
 /// <summary>A running attempt is this far, from 0 to 1.</summary>
 internal sealed record AttemptProgressed(AttemptId Attempt, double Progress) : SchedulerEvent;

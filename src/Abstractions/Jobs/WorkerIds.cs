@@ -22,7 +22,11 @@ internal readonly record struct OutputId(int Job, int Serial)
 internal readonly record struct OutputLocation(OutputId Output, WorkerId Worker);
 
 /// <summary>What the scheduler knows of a worker when it joins.</summary>
-internal sealed record WorkerInfo(WorkerId Id, string Name, string Rack, int Slots);
+internal sealed record WorkerInfo(WorkerId Id, string Name, string Rack, int Slots)
+{
+    /// <summary>Memory for the operators of one attempt, which bounds what is broadcast.</summary>
+    public long SlotMemoryBytes { get; init; } = 256 << 20;
+}
 
 /// <summary>A worker as the scheduler sees it now.</summary>
 /// <param name="Info">What it joined with.</param>

@@ -1,0 +1,154 @@
+using System.Diagnostics;
+using DryadNet.Jobs;
+using DryadNet.Scheduling;
+
+namespace DryadNet.Execution;
+
+/// <summary>
+/// Gives a <see cref="Scheduler"/> its events, one at a time and with the time, and has its commands carried out. Thread-safe. The
+/// loop has no thread: whoever posts an event runs it, so a slot that ends one attempt gets the next without a switch of threads.
+/// </summary>
+internal sealed class EventLoop : IDisposable
+{
+    private static readonly TimeSpan TickInterval = TimeSpan.FromMilliseconds(50);
+
+    private readonly Lock _gate = new();
+    private readonly Queue<SchedulerEvent> _events = new();
+    private readonly Dictionary<int, JobHandle> _jobs = [];
+    private readonly long _started = Stopwatch.GetTimestamp();
+    private readonly IWorkerPool _pool;
+    private readonly Scheduler _scheduler;
+    private readonly Timer? _timer;
+    private JobError? _defect;
+    private bool _handling;
+    private int _lastJob;
+    private int _lastUpload;
+
+    /// <param name="pool">Carries out the commands.</param>
+    /// <param name="isCluster">Whether workers can be slow or lost, so that the loop ticks and outputs are kept for recovery.</param>
+    public EventLoop(IWorkerPool pool, bool isCluster)
+    {
+        _pool = pool;
+        _scheduler = new Scheduler(isCluster ? SchedulerOptions.Cluster : SchedulerOptions.Local);
+        _timer = isCluster ? new Timer(_ => Post(new Ticked()), null, TickInterval, TickInterval) : null;
+    }
+
+    private TimeSpan Now => Stopwatch.GetElapsedTime(_started);
+
+    /// <summary>A number for a job, under which the pool must know the job before it is submitted.</summary>
+    public int NewJobNumber() => Interlocked.Increment(ref _lastJob);
+
+    /// <summary>A name for partitions that a client uploads; see <see cref="DatasetUploaded"/>.</summary>
+    public OutputId NewUpload() => new(0, Interlocked.Increment(ref _lastUpload));
+
+    public JobHandle Submit(JobSubmitted job)
+    {
+        var handle = new JobHandle(this, job.Job, job.Id);
+        lock (_gate)
+        {
+            _jobs.Add(job.Job, handle);
+            Post(job);
+        }
+
+        return handle;
+    }
+
+    /// <summary>Handles the event before it returns, unless the pool posts it in the middle of a command.</summary>
+    public void Post(SchedulerEvent happened)
+    {
+        lock (_gate)
+        {
+            _events.Enqueue(happened);
+            if (_handling)
+            {
+                return;
+            }
+
+            _handling = true;
+            try
+            {
+                while (_defect is null && _events.TryDequeue(out SchedulerEvent? next))
+                {
+                    foreach (Command command in _scheduler.Handle(next, Now))
+                    {
+                        Execute(command);
+                    }
+                }
+            }
+            catch (Exception exception)
+            {
+                _defect = new JobError($"The scheduler stopped on a defect in DryadNet; please report it. {exception.Message}", null, Failure.From(exception));
+            }
+
+            _handling = false;
+            if (_defect is not null)
+            {
+                FailAll(_defect);
+            }
+        }
+    }
+
+    public IReadOnlyList<WorkerStatus> Workers()
+    {
+        lock (_gate)
+        {
+            return _scheduler.Workers();
+        }
+    }
+
+    /// <summary>The job's figures, or null once it has ended.</summary>
+    public JobStatus? StatusOf(int job)
+    {
+        lock (_gate)
+        {
+            return _jobs.ContainsKey(job) ? _scheduler.StatusOf(job, Now) : null;
+        }
+    }
+
+    /// <summary>Stops the ticks. Jobs that still run are their owners' to cancel.</summary>
+    public void Dispose() => _timer?.Dispose();
+
+    private void Execute(Command command)
+    {
+        switch (command)
+        {
+            case StartAttempt start:
+                _pool.Start(start);
+                break;
+            case CancelAttempt cancel:
+                _pool.Cancel(cancel);
+                break;
+            case FreeOutput free:
+                _pool.Free(free);
+                break;
+            case CopyOutput copy:
+                _pool.Copy(copy);
+                break;
+            case ReleaseWorker release:
+                _pool.Release(release);
+                break;
+            case DeliverResult result:
+                _jobs[result.Job].Deliver(result.Index, result.Piece);
+                break;
+            case FinishJob finish:
+                _pool.Finish(finish);
+                _jobs[finish.Job].Finish(finish.End);
+                _jobs.Remove(finish.Job);
+                break;
+            default:
+                throw new UnreachableException($"Nobody carries out {command}.");
+        }
+    }
+
+    // The scheduler's state cannot be trusted after it threw, so nothing more is started or freed, but nobody is left waiting.
+    private void FailAll(JobError error)
+    {
+        _events.Clear();
+        foreach (JobHandle job in _jobs.Values)
+        {
+            job.Finish(new JobEnd(new JobStatus { Id = job.Id, State = JobState.Failed }, error, null));
+        }
+
+        _jobs.Clear();
+    }
+}

@@ -1,0 +1,86 @@
+using DryadNet.Jobs;
+using DryadNet.Scheduling;
+
+namespace DryadNet.Execution;
+
+/// <summary>A submitted job, as its owner sees it. Thread-safe.</summary>
+internal sealed class JobHandle(EventLoop loop, int number, string id)
+{
+    private readonly TaskCompletionSource<JobEnd> _end = new(TaskCreationOptions.RunContinuationsAsynchronously);
+    private readonly Lock _gate = new();
+    private TaskCompletionSource<ResultPiece?>? _piece;
+    private Action<JobEnd>? _onEnd;
+    private int _wanted;
+
+    public int Number => number;
+
+    public string Id => id;
+
+    public JobStatus Status => loop.StatusOf(number) ?? _end.Task.Result.Status;
+
+    /// <summary>Ends, without throwing, once no attempt runs and all but the job's dataset is freed.</summary>
+    public Task<JobEnd> Completion => _end.Task;
+
+    /// <summary>Stops the job: as failed if there is an error, and otherwise as canceled.</summary>
+    public void Abort(JobError? error = null) => loop.Post(new JobAborted(number, error));
+
+    /// <summary>
+    /// A piece of the result, counted from 0, or null once the job has ended, which asking for the piece after the last lets it do.
+    /// Asking frees the pieces before. If a piece cannot be read, post <see cref="OutputLost"/> and ask for it again: it comes
+    /// back with the same rows, or the job fails, unless you say that you used none of them. One request may be open at a time.
+    /// </summary>
+    public Task<ResultPiece?> ReadResultAsync(int index, bool isUntouched = false)
+    {
+        var piece = new TaskCompletionSource<ResultPiece?>(TaskCreationOptions.RunContinuationsAsynchronously);
+        lock (_gate)
+        {
+            if (_end.Task.IsCompleted)
+            {
+                return Task.FromResult<ResultPiece?>(null);
+            }
+
+            _piece?.TrySetCanceled();
+            (_piece, _wanted) = (piece, index);
+        }
+
+        loop.Post(new ResultRequested(number, index, isUntouched));
+        return piece.Task;
+    }
+
+    /// <summary>Has a quick action called at the job's end, on the loop, so that it need not wait for the thread pool.</summary>
+    public void OnEnd(Action<JobEnd> action)
+    {
+        lock (_gate)
+        {
+            if (_end.Task.IsCompleted)
+            {
+                action(_end.Task.Result);
+            }
+            else
+            {
+                _onEnd += action;
+            }
+        }
+    }
+
+    internal void Deliver(int index, ResultPiece piece)
+    {
+        lock (_gate)
+        {
+            if (index == _wanted)
+            {
+                _piece?.TrySetResult(piece);
+            }
+        }
+    }
+
+    internal void Finish(JobEnd end)
+    {
+        lock (_gate)
+        {
+            _end.SetResult(end);
+            _onEnd?.Invoke(end);
+            _piece?.TrySetResult(null);
+        }
+    }
+}

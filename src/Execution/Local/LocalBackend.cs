@@ -1,0 +1,114 @@
+using DryadNet.Jobs;
+using DryadNet.Scheduling;
+using DryadNet.Vertex;
+
+namespace DryadNet.Execution;
+
+/// <summary>Runs jobs on threads of this process: the scheduler's one worker.</summary>
+internal sealed class LocalBackend : IJobBackend
+{
+    private readonly Lock _gate = new();
+    private readonly HashSet<Guid> _datasets = [];
+    private readonly MemoryAccount _channelMemory;
+    private readonly string _scratchDirectory;
+    private readonly LocalWorker _worker;
+    private bool _disposed;
+
+    public LocalBackend(DryadOptions options)
+    {
+        OptionChecks.Validate(options);
+        long memory = options.MemoryBytes ?? (GC.GetGCMemoryInfo().TotalAvailableMemoryBytes / 2);
+        Slots = options.Parallelism ?? Environment.ProcessorCount;
+        SlotMemoryBytes = Math.Max(memory / 2 / Slots, 1);
+        _channelMemory = new MemoryAccount(memory / 2);
+        _scratchDirectory = Path.GetFullPath(options.ScratchDirectory ?? Path.GetTempPath());
+        _worker = new LocalWorker(Slots, SlotMemoryBytes);
+    }
+
+    public bool IsDistributed => false;
+
+    public int Slots { get; }
+
+    public long SlotMemoryBytes { get; }
+
+    public JobEnvironment ClientEnvironment(string jobId, JobSettings settings, IReadOnlyList<object?> captures) => new()
+    {
+        JobId = jobId,
+        Settings = settings,
+        Captures = captures,
+        ChannelMemory = _channelMemory,
+        SlotMemoryBytes = SlotMemoryBytes,
+        ScratchDirectory = _scratchDirectory,
+        Slots = Slots,
+    };
+
+    public DatasetId Upload(VertexOutput partitions, CancellationToken cancellationToken)
+    {
+        lock (_gate)
+        {
+            if (_disposed)
+            {
+                partitions.Dispose();
+            }
+
+            ObjectDisposedException.ThrowIf(_disposed, this);
+            var dataset = DatasetId.New();
+            OutputId output = _worker.Loop.NewUpload();
+            _worker.Outputs.Add(output, partitions);
+            _datasets.Add(dataset.Value);
+            _worker.Loop.Post(new DatasetUploaded(dataset, [new DatasetPart(output, [LocalWorker.Id], partitions.Sizes)]));
+            return dataset;
+        }
+    }
+
+    public void Free(DatasetId dataset)
+    {
+        lock (_gate)
+        {
+            _datasets.Remove(dataset.Value);
+            _worker.Loop.Post(new DatasetReleased(dataset));
+        }
+    }
+
+    public IRunningJob Submit(JobSubmission submission)
+    {
+        lock (_gate)
+        {
+            ObjectDisposedException.ThrowIf(_disposed, this);
+            foreach (StagePlan stage in submission.Plan.Stages)
+            {
+                if (stage.Dataset is { } dataset)
+                {
+                    _datasets.Add(dataset.Value);
+                }
+            }
+
+            JobEnvironment environment = ClientEnvironment(submission.Id, submission.Plan.Settings, submission.Captures);
+            return new LocalJob(_worker.Submit(submission, environment), _worker, submission.Progress);
+        }
+    }
+
+    public void Dispose()
+    {
+        lock (_gate)
+        {
+            if (_disposed)
+            {
+                return;
+            }
+
+            _disposed = true;
+        }
+
+        _worker.Dispose();
+        lock (_gate)
+        {
+            foreach (Guid dataset in _datasets)
+            {
+                _worker.Loop.Post(new DatasetReleased(new DatasetId(dataset)));
+            }
+        }
+
+        NativeBlock.Trim();
+    }
+}

@@ -1,0 +1,119 @@
+using DryadNet.Jobs;
+using DryadNet.Vertex;
+
+namespace DryadNet.Execution;
+
+/// <summary>A job in this process, as its client sees it.</summary>
+internal sealed class LocalJob : IRunningJob
+{
+    private static readonly TimeSpan ProgressInterval = TimeSpan.FromMilliseconds(100);
+
+    private readonly TaskCompletionSource<JobOutcome> _outcome = new(TaskCreationOptions.RunContinuationsAsynchronously);
+    private readonly JobHandle _handle;
+    private readonly LocalWorker _worker;
+
+    public LocalJob(JobHandle handle, LocalWorker worker, IProgress<JobStatus>? progress)
+    {
+        _handle = handle;
+        _worker = worker;
+        if (progress is null)
+        {
+            handle.OnEnd(Complete);
+        }
+        else
+        {
+            new Thread(() => ReportUntilEnd(progress)) { IsBackground = true, Name = "DryadNet progress" }.Start();
+        }
+    }
+
+    public JobStatus Status
+    {
+        get
+        {
+            _worker.PostProgress(_handle.Number);
+            return _handle.Status;
+        }
+    }
+
+    public Task<JobOutcome> Completion => _outcome.Task;
+
+    public void Cancel() => _handle.Abort();
+
+    public IEnumerable<RowSegment> Results(CancellationToken cancellationToken)
+    {
+        using CancellationTokenRegistration registration = cancellationToken.UnsafeRegister(static job => ((LocalJob)job!).Cancel(), this);
+        try
+        {
+            for (int index = 0; _handle.ReadResultAsync(index).GetAwaiter().GetResult() is { } piece; index++)
+            {
+                if (_worker.Outputs.Pin(piece.Location.Output) is not { } output)
+                {
+                    // Only the end of the job frees a piece that the client has not passed.
+                    break;
+                }
+
+                try
+                {
+                    for (int partition = 0; partition < piece.PartitionCount; partition++)
+                    {
+                        if (_handle.Completion.IsCompleted || cancellationToken.IsCancellationRequested)
+                        {
+                            yield break;
+                        }
+
+                        if (output.Partitions[partition] is { } rows)
+                        {
+                            yield return rows;
+                        }
+                    }
+                }
+                finally
+                {
+                    _worker.Outputs.Unpin(piece.Location.Output);
+                }
+            }
+        }
+        finally
+        {
+            Cancel();
+        }
+    }
+
+    private void Complete(JobEnd end) => _outcome.SetResult(new JobOutcome(end.Status, end.Error?.ToException(_handle.Id), end.Dataset));
+
+    private void ReportUntilEnd(IProgress<JobStatus> progress)
+    {
+        JobError? error = null;
+        for (JobStatus status = Status; status.State <= JobState.Running && error is null; status = Status)
+        {
+            if ((error = Report(progress, status)) is not null)
+            {
+                _handle.Abort(error);
+            }
+
+            _handle.Completion.Wait(ProgressInterval);
+        }
+
+        JobEnd end = _handle.Completion.GetAwaiter().GetResult();
+        if (error is null)
+        {
+            // The job's outputs stand, whatever the last report throws.
+            _ = Report(progress, end.Status);
+        }
+
+        Complete(end);
+    }
+
+    private JobError? Report(IProgress<JobStatus> progress, JobStatus status)
+    {
+        try
+        {
+            progress.Report(status);
+            return null;
+        }
+        catch (Exception exception)
+        {
+            return new JobError($"Job {_handle.Id} was stopped because DryadOptions.Progress threw: {exception.Message}", null, Failure.From(exception));
+        }
+    }
+}

@@ -1,0 +1,163 @@
+using System.Diagnostics;
+using System.Globalization;
+using System.Reflection;
+using DryadNet.Jobs;
+using DryadNet.Scheduling;
+using DryadNet.Vertex;
+
+namespace DryadNet.Execution;
+
+/// <summary>Carries out the scheduler's commands in this process.</summary>
+internal sealed class LocalWorker : IWorkerPool, IDisposable
+{
+    private readonly Lock _gate = new();
+    private readonly Dictionary<int, Job> _jobs = [];
+    private readonly SlotThreads _threads = new();
+
+    public LocalWorker(int slots, long slotMemoryBytes)
+    {
+        Loop = new EventLoop(this, isCluster: false);
+        Loop.Post(new WorkerJoined(new WorkerInfo(Id, "local", "", slots) { SlotMemoryBytes = slotMemoryBytes }));
+    }
+
+    public static WorkerId Id => new(1);
+
+    public EventLoop Loop { get; }
+
+    public LocalOutputs Outputs { get; } = new();
+
+    public JobHandle Submit(JobSubmission submission, JobEnvironment environment)
+    {
+        int number = Loop.NewJobNumber();
+        var job = new Job(environment, submission.Code?.Loaded, CultureInfo.CurrentCulture);
+        lock (_gate)
+        {
+            _jobs.Add(number, job);
+        }
+
+        return job.Handle = Loop.Submit(new JobSubmitted(number, submission.Id, submission.Plan, IsNested: _threads.IsCaller));
+    }
+
+    /// <summary>Tells the loop how far the job's attempts are. Only the job's status depends on that, so it is done on demand.</summary>
+    public void PostProgress(int job)
+    {
+        LocalAttempt[] attempts;
+        lock (_gate)
+        {
+            attempts = _jobs.TryGetValue(job, out Job? found) ? [.. found.Attempts.Values] : [];
+        }
+
+        foreach (LocalAttempt attempt in attempts)
+        {
+            Loop.Post(new AttemptProgressed(attempt.Id, attempt.Progress));
+        }
+    }
+
+    public void Start(StartAttempt command)
+    {
+        LocalAttempt attempt;
+        lock (_gate)
+        {
+            Job job = _jobs[command.Spec.Id.Job];
+            job.Attempts.Add(command.Spec.Id.Serial, attempt = new LocalAttempt(this, job, command.Spec));
+        }
+
+        _threads.Add(attempt);
+    }
+
+    public void Cancel(CancelAttempt command)
+    {
+        lock (_gate)
+        {
+            _jobs[command.Attempt.Job].Attempts.GetValueOrDefault(command.Attempt.Serial)?.Cancel();
+        }
+    }
+
+    public void Free(FreeOutput command) => Outputs.Unpin(command.Location.Output);
+
+    public void Copy(CopyOutput command) => throw new UnreachableException("There is no other worker to copy from.");
+
+    public void Release(ReleaseWorker command) => throw new UnreachableException("The local worker never drains.");
+
+    public void Finish(FinishJob command)
+    {
+        Job? job;
+        lock (_gate)
+        {
+            _jobs.Remove(command.Job, out job);
+        }
+
+        job!.Environment.Dispose();
+    }
+
+    /// <summary>Cancels the jobs and waits for them, unless it is one of their attempts that calls.</summary>
+    public void Dispose()
+    {
+        Job[] jobs;
+        lock (_gate)
+        {
+            jobs = [.. _jobs.Values];
+        }
+
+        foreach (Job job in jobs)
+        {
+            job.Handle!.Abort();
+        }
+
+        for (int i = 0; i < jobs.Length && !_threads.IsCaller; i++)
+        {
+            jobs[i].Handle!.Completion.Wait();
+        }
+
+        _threads.Dispose();
+        Loop.Dispose();
+    }
+
+    /// <param name="Environment">What its attempts share.</param>
+    /// <param name="Code">Its vertex assembly.</param>
+    /// <param name="Culture">The client's own, which may have settings that its name does not tell.</param>
+    private sealed record Job(JobEnvironment Environment, Assembly? Code, CultureInfo Culture)
+    {
+        public Dictionary<int, LocalAttempt> Attempts { get; } = [];
+
+        public JobHandle? Handle { get; set; }
+    }
+
+    private sealed class LocalAttempt(LocalWorker worker, Job job, AttemptSpec spec) : SlotThreads.IWork, IDisposable
+    {
+        private readonly CancellationTokenSource _cancellation = new();
+        private VertexContext? _context;
+        private AttemptReport? _report;
+
+        public AttemptId Id => spec.Id;
+
+        public double Progress => _context?.Progress ?? 0;
+
+        // Callbacks on the token are the user's code, which must not run on the event loop.
+        public void Cancel() => _ = _cancellation.CancelAsync();
+
+        public void Run()
+        {
+            CultureInfo.CurrentCulture = job.Culture;
+            _context = AttemptRunner.CreateContext(spec, job.Environment, input => worker.Outputs.Open(input, spec.FirstPartition), _cancellation.Token);
+            _report = AttemptRunner.Run(spec, job.Code, _context, out VertexOutput? output);
+            if (output is not null)
+            {
+                worker.Outputs.Add(spec.Id.Output, output);
+            }
+        }
+
+        public void Report()
+        {
+            lock (worker._gate)
+            {
+                job.Attempts.Remove(spec.Id.Serial);
+            }
+
+            Dispose();
+            worker.Loop.Post(new AttemptEnded(LocalWorker.Id, _report!));
+        }
+
+        public void Dispose() => _cancellation.Dispose();
+    }
+}

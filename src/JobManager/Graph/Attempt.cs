@@ -1,0 +1,30 @@
+using DryadNet.Jobs;
+
+namespace DryadNet.Scheduling.Model;
+
+/// <summary>One run of a vertex, from its start until its slot is free.</summary>
+internal sealed class Attempt(Vertex vertex, Worker worker, AttemptSpec spec, TimeSpan started)
+{
+    public Vertex Vertex => vertex;
+
+    public Worker Worker => worker;
+
+    public AttemptSpec Spec => spec;
+
+    public TimeSpan Started => started;
+
+    /// <summary>Whether it was told to stop, so that whatever it reports is thrown away.</summary>
+    public bool IsAbandoned { get; set; }
+
+    /// <summary>From 0 to 1, as last reported.</summary>
+    public double Progress { get; private set; }
+
+    public void Report(double progress)
+    {
+        // Reports may be repeated or overtake each other.
+        if (progress > Progress)
+        {
+            Progress = Math.Min(progress, 1);
+        }
+    }
+}

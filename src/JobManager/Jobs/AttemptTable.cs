@@ -1,0 +1,114 @@
+using DryadNet.Jobs;
+
+namespace DryadNet.Scheduling.Model;
+
+/// <summary>The attempts of one job that hold a slot.</summary>
+internal sealed class AttemptTable(JobManager job)
+{
+    private readonly Dictionary<int, Attempt> _attempts = [];
+    private int _lastSerial;
+    private int _commits;
+
+    public int Count => _attempts.Count;
+
+    public Dictionary<int, Attempt>.ValueCollection All => _attempts.Values;
+
+    public bool HasStartedAny => _lastSerial > 0;
+
+    public bool IsCommitting => _commits > 0;
+
+    public Attempt? Find(AttemptId id) => _attempts.GetValueOrDefault(id.Serial);
+
+    /// <summary>Starts a queued vertex, or a copy of a running one. Its inputs must be available.</summary>
+    public void Start(Vertex vertex, Worker worker)
+    {
+        Stage stage = vertex.Stage;
+        var inputs = new InputSpec[stage.Inputs.Count];
+        for (int i = 0; i < inputs.Length; i++)
+        {
+            inputs[i] = stage.Inputs[i].Describe(vertex, worker);
+        }
+
+        var spec = new AttemptSpec
+        {
+            Id = new AttemptId(job.Number, ++_lastSerial),
+            Stage = stage.Plan.Id,
+            Vertex = vertex.Name,
+            Program = stage.Plan.Program,
+            FirstPartition = vertex.FirstPartition,
+            PartitionCount = vertex.InputPartitions,
+            Inputs = inputs,
+            Buckets = stage.Buckets,
+            PrefixRows = stage.Plan.PrefixRows,
+            Alone = vertex.History?.RunsAlone == true,
+        };
+        var attempt = new Attempt(vertex, worker, spec, job.Cluster.Now);
+        if (vertex.Attempt is null)
+        {
+            vertex.Attempt = attempt;
+            stage.SetState(vertex, VertexState.Running);
+        }
+        else
+        {
+            vertex.Copy = attempt;
+            vertex.EnsureHistory().Copies++;
+            stage.Figures.SpeculativeAttempts++;
+        }
+
+        stage.Figures.FirstStart ??= attempt.Started;
+        _attempts.Add(_lastSerial, attempt);
+        Tally(vertex, 1);
+        job.Cluster.Workers.Occupy(attempt);
+        job.Cluster.Emit(new StartAttempt(worker.Id, spec));
+    }
+
+    /// <summary>Frees the attempt's slot. If it had a copy, that takes its place.</summary>
+    public void End(Attempt attempt)
+    {
+        Vertex vertex = attempt.Vertex;
+        if (!attempt.IsAbandoned)
+        {
+            vertex.Attempt = vertex.Attempt == attempt ? vertex.Copy : vertex.Attempt;
+            vertex.Copy = null;
+        }
+
+        vertex.Stage.Figures.LastEnd = job.Cluster.Now;
+        _attempts.Remove(attempt.Spec.Id.Serial);
+        Tally(vertex, -1);
+        job.Cluster.Workers.Vacate(attempt);
+    }
+
+    public void AbandonAll(Vertex vertex)
+    {
+        Abandon(vertex.Attempt);
+        Abandon(vertex.Copy);
+        vertex.Attempt = vertex.Copy = null;
+    }
+
+    public void AbandonAll()
+    {
+        foreach (Attempt attempt in _attempts.Values)
+        {
+            AbandonAll(attempt.Vertex);
+        }
+    }
+
+    private void Abandon(Attempt? attempt)
+    {
+        if (attempt is not null)
+        {
+            attempt.IsAbandoned = true;
+            if (!attempt.Worker.IsGone)
+            {
+                job.Cluster.Emit(new CancelAttempt(attempt.Worker.Id, attempt.Spec.Id));
+            }
+        }
+    }
+
+    private void Tally(Vertex vertex, int change)
+    {
+        vertex.ActiveAttempts += change;
+        vertex.Stage.ActiveAttempts += change;
+        _commits += vertex.Stage.Role == StageRole.Commit ? change : 0;
+    }
+}

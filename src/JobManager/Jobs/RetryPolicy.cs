@@ -1,0 +1,173 @@
+using DryadNet.Jobs;
+
+namespace DryadNet.Scheduling.Model;
+
+/// <summary>Decides who is to blame when an attempt does not succeed, and whether its vertex gets another.</summary>
+internal sealed class RetryPolicy(JobManager job)
+{
+    private const int MostWorkerLosses = 3;
+    private const int MostMishaps = 10;
+    private const int StrikesToSetAside = 3;
+    private static readonly TimeSpan SetAsideTime = TimeSpan.FromMinutes(1);
+
+    // Failures in a row, in this job. They may be the job's own fault, so other jobs pay them no heed.
+    private Dictionary<Worker, Suspicion>? _suspects;
+
+    /// <summary>0 for a worker with nothing against it, 1 if only the vertex had trouble there, and more if it is set aside.</summary>
+    public int Distrust(Vertex? vertex, Worker worker)
+    {
+        TimeSpan now = job.Cluster.Now;
+        bool isSetAside = worker.IsSetAside(now) || _suspects?.GetValueOrDefault(worker)?.Until > now;
+        return (isSetAside ? 2 : 0) + (vertex?.History?.Avoids.Contains(worker) == true ? 1 : 0);
+    }
+
+    public void OnSucceeded(Attempt attempt)
+    {
+        _suspects?.Remove(attempt.Worker);
+        attempt.Worker.Strikes = 0;
+        if (attempt.Vertex.History is not { Deferred: null } history)
+        {
+            return;
+        }
+
+        foreach (Worker failedOn in history.FailedOn)
+        {
+            if (failedOn != attempt.Worker && ++failedOn.Strikes >= StrikesToSetAside)
+            {
+                failedOn.SetAsideUntil = job.Cluster.Now + SetAsideTime;
+                job.Warn($"Worker {failedOn.Info.Name} was set aside: vertices that failed there succeeded elsewhere. Its log has the errors.");
+            }
+        }
+
+        history.FailedOn.Clear();
+    }
+
+    public void OnUnsuccessful(Attempt attempt, AttemptReport report)
+    {
+        Vertex vertex = attempt.Vertex;
+        Failure failure = report.Failure ?? new Failure(typeof(DryadException).AssemblyQualifiedName!, "The attempt stopped without being told to.", null);
+        if (report is { Outcome: AttemptOutcome.LostInput, Lost: { } lost } && job.Cluster.Outputs.ReportLost(lost, failure.Message))
+        {
+            // Even a commit may run again, since it reads all its input before it changes anything.
+            Continue(vertex, null);
+            return;
+        }
+
+        bool isCrash = report.Outcome is AttemptOutcome.Crashed or AttemptOutcome.CrashedAlone;
+        vertex.EnsureHistory().RunsAlone |= isCrash;
+        bool isBlameless = report.Outcome == AttemptOutcome.Canceled || (report.Outcome == AttemptOutcome.Crashed && !attempt.Spec.Alone);
+        if (vertex.Stage.Role == StageRole.Commit && (isCrash || isBlameless))
+        {
+            Continue(vertex, JobErrors.CommitInterrupted(job, vertex, attempt.Worker, report.Failure));
+        }
+        else if (isBlameless && ++vertex.History!.Mishaps <= MostMishaps)
+        {
+            Continue(vertex, null);
+        }
+        else
+        {
+            Continue(vertex, Blame(vertex, attempt.Worker, failure));
+        }
+    }
+
+    public void OnWorkerLost(Attempt attempt)
+    {
+        Vertex vertex = attempt.Vertex;
+        Continue(vertex, vertex.Stage.Role == StageRole.Commit ? JobErrors.CommitInterrupted(job, vertex, attempt.Worker, null)
+            : ++vertex.EnsureHistory().WorkerLosses >= MostWorkerLosses ? JobErrors.KillsWorkers(job, vertex, attempt.Worker, MostWorkerLosses)
+            : null);
+    }
+
+    public void OnOutputUnreadable(Vertex producer, Worker holder, string reason)
+    {
+        Avoid(producer, holder);
+        if (++producer.History!.Mishaps > MostMishaps)
+        {
+            job.Fail(JobErrors.Unreadable(job, producer, holder, reason));
+        }
+    }
+
+    /// <summary>The rows before a failure in a prefix stage were too few.</summary>
+    public void OnDeferredFailureCounts(Vertex vertex)
+    {
+        if (vertex.State != VertexState.Failed)
+        {
+            (Failure failure, Worker worker) = vertex.History!.Deferred!.Value;
+            vertex.History.Deferred = null;
+            job.Lineage.Discard(vertex);
+            Continue(vertex, Blame(vertex, worker, failure));
+            vertex.Stage.Prefix!.Reset();
+            vertex.Stage.Prefix.Advance();
+        }
+
+        if (vertex.State == VertexState.Failed)
+        {
+            job.Fail(vertex.History!.Error!);
+        }
+    }
+
+    private static void Avoid(Vertex vertex, Worker worker)
+    {
+        if (!vertex.EnsureHistory().Avoids.Contains(worker))
+        {
+            vertex.History!.Avoids.Add(worker);
+        }
+    }
+
+    /// <summary>Counts a failure against the vertex and the worker, and returns an error if the vertex has had enough.</summary>
+    private JobError? Blame(Vertex vertex, Worker worker, Failure failure)
+    {
+        VertexHistory history = vertex.EnsureHistory();
+        bool isRepeat = history.FailedOn is [.., var before] && before != worker
+            && history.LastFailure!.Type == failure.Type && history.LastFailure.Message == failure.Message;
+        history.Failures++;
+        history.LastFailure = failure;
+        history.FailedOn.Add(worker);
+        Avoid(vertex, worker);
+        vertex.Stage.Figures.FailedAttempts++;
+
+        Suspicion suspicion = (_suspects ??= []).GetValueOrDefault(worker) ?? (_suspects[worker] = new Suspicion());
+        suspicion.Until = ++suspicion.Failures >= StrikesToSetAside ? job.Cluster.Now + SetAsideTime : null;
+
+        bool hasHadEnough = isRepeat || history.Failures >= job.Settings.MaxAttempts || vertex.Stage.Role == StageRole.Commit;
+        return hasHadEnough ? JobErrors.Threw(job, vertex, worker, failure) : null;
+    }
+
+    /// <summary>Queues the vertex again, or ends it with the error. While its other attempt runs, that one has the last word.</summary>
+    private void Continue(Vertex vertex, JobError? error)
+    {
+        Stage stage = vertex.Stage;
+        if (vertex.Attempt is not null)
+        {
+            return;
+        }
+
+        if (error is null)
+        {
+            job.Placement.Enqueue(vertex);
+        }
+        else if (stage.Role == StageRole.Cleanup)
+        {
+            stage.SetState(vertex, VertexState.Skipped);
+            job.Warn($"The job's staged files could not be removed. They are not part of any output, and can be deleted. {error.Cause?.Message}".TrimEnd());
+        }
+        else if (stage.Prefix is { } prefix ? vertex.Index >= prefix.Frontier : job.Cursor?.MayNeverNeed(vertex) == true)
+        {
+            vertex.EnsureHistory().Error = error;
+            stage.SetState(vertex, VertexState.Failed);
+            stage.Prefix?.Note(vertex);
+        }
+        else
+        {
+            stage.SetState(vertex, VertexState.Failed);
+            job.Fail(vertex.EnsureHistory().Error = error);
+        }
+    }
+
+    private sealed class Suspicion
+    {
+        public int Failures { get; set; }
+
+        public TimeSpan? Until { get; set; }
+    }
+}

@@ -1,0 +1,173 @@
+using DryadNet.Jobs;
+using DryadNet.Scheduling.Model;
+
+namespace DryadNet.Scheduling;
+
+/// <summary>
+/// The job managers of one pool of workers, and the slots and datasets that they share. A deterministic state machine: it has no
+/// clock, thread or I/O, so the same events give the same commands in a process, in a cluster's head and in the simulator.
+/// </summary>
+internal sealed class Scheduler(SchedulerOptions options)
+{
+    private readonly ClusterState _cluster = new(options);
+    private readonly Dictionary<int, JobManager> _jobs = [];
+    private readonly List<JobManager> _hungry = [];
+
+    /// <summary>Whether it remembers no job, attempt, output or dataset.</summary>
+    public bool IsEmpty => _jobs.Count == 0 && _cluster.Datasets.Count == 0 && _cluster.Outputs.IsEmpty && _cluster.Workers.RunningAttempts == 0;
+
+    /// <summary>Takes an event and the time since any fixed moment, and returns what must be done, in order.</summary>
+    public IReadOnlyList<Command> Handle(SchedulerEvent happened, TimeSpan now)
+    {
+        _cluster.Now = now;
+        Apply(happened);
+        do
+        {
+            _cluster.Outputs.StartCopies();
+            AdvanceTouchedJobs();
+            FillSlots();
+        }
+        while (_cluster.Touched.Count > 0);
+
+        return _cluster.TakeCommands();
+    }
+
+    public JobStatus? StatusOf(int job, TimeSpan now) => _jobs.GetValueOrDefault(job)?.Status(now);
+
+    public IReadOnlyList<WorkerStatus> Workers() =>
+        [.. _cluster.Workers.All.Select(w => new WorkerStatus(w.Info, w.Running.Count, w.Outputs.Count, w.IsDraining, w.IsSetAside(_cluster.Now)))];
+
+    private void Apply(SchedulerEvent happened)
+    {
+        switch (happened)
+        {
+            case AttemptEnded ended:
+                _jobs.GetValueOrDefault(ended.Report.Attempt.Job)?.OnEnded(ended.Report);
+                break;
+            case AttemptProgressed progressed:
+                _jobs.GetValueOrDefault(progressed.Attempt.Job)?.OnProgress(progressed.Attempt, progressed.Progress);
+                break;
+            case JobSubmitted submitted when !_jobs.ContainsKey(submitted.Job):
+                _jobs.Add(submitted.Job, new JobManager(submitted, _cluster));
+                break;
+            case JobAborted aborted:
+                _jobs.GetValueOrDefault(aborted.Job)?.Abort(aborted.Error);
+                break;
+            case ResultRequested requested:
+                _jobs.GetValueOrDefault(requested.Job)?.OnResultRequested(requested.Index, requested.IsUntouched);
+                break;
+            case DatasetUploaded uploaded:
+                _cluster.Datasets.Upload(uploaded.Dataset, uploaded.Parts);
+                break;
+            case DatasetReleased released:
+                _cluster.Datasets.Release(released.Dataset);
+                break;
+            case WorkerJoined joined when _cluster.Workers.Add(joined.Worker):
+                _cluster.Outputs.ReviewCopies();
+                TouchAllJobs();
+                break;
+            default:
+                ApplyClusterEvent(happened);
+                break;
+        }
+    }
+
+    private void ApplyClusterEvent(SchedulerEvent happened)
+    {
+        switch (happened)
+        {
+            case Ticked:
+                Tick();
+                break;
+            case WorkerLost lost when _cluster.Workers.Find(lost.Worker) is { } worker:
+                Remove(worker);
+                break;
+            case WorkerDraining draining when _cluster.Workers.Find(draining.Worker) is { IsDraining: false } worker:
+                _cluster.Workers.Drain(worker);
+                _cluster.Outputs.HandOver(worker);
+                TouchAllJobs();
+                break;
+            case OutputLost lost:
+                _cluster.Outputs.ReportLost(lost.Location, lost.Reason);
+                break;
+            case CopyEnded copy:
+                _cluster.Outputs.OnCopyEnded(copy);
+                break;
+        }
+    }
+
+    private void Tick()
+    {
+        foreach (Worker worker in _cluster.Workers.Draining.Where(_cluster.Workers.HasHandedOver).ToList())
+        {
+            _cluster.Emit(new ReleaseWorker(worker.Id));
+            Remove(worker);
+        }
+
+        foreach (JobManager job in _jobs.Values)
+        {
+            job.OnTick();
+        }
+    }
+
+    private void Remove(Worker worker)
+    {
+        _cluster.Workers.Remove(worker);
+        foreach (Attempt attempt in worker.Running.ToList())
+        {
+            attempt.Vertex.Stage.Job.OnWorkerLost(attempt);
+        }
+
+        _cluster.Outputs.Forget(worker);
+        TouchAllJobs();
+    }
+
+    private void TouchAllJobs()
+    {
+        foreach (JobManager job in _jobs.Values)
+        {
+            job.Touch();
+        }
+    }
+
+    private void AdvanceTouchedJobs()
+    {
+        while (_cluster.Touched.TryDequeue(out JobManager? job))
+        {
+            if (job.Advance() is { } end)
+            {
+                _jobs.Remove(job.Number);
+                _cluster.Emit(new FinishJob(job.Number, end));
+            }
+        }
+    }
+
+    /// <summary>Gives each free slot to the job that has the fewest and can use it; the older job wins a tie.</summary>
+    private void FillSlots()
+    {
+        foreach (JobManager job in _jobs.Values)
+        {
+            if (job.HasQueuedVertices && job.HasSlot)
+            {
+                _hungry.Add(job);
+            }
+        }
+
+        while (_hungry.Count > 0)
+        {
+            JobManager neediest = _hungry[0];
+            foreach (JobManager job in _hungry)
+            {
+                if (job.Attempts.Count < neediest.Attempts.Count || (job.Attempts.Count == neediest.Attempts.Count && job.Number < neediest.Number))
+                {
+                    neediest = job;
+                }
+            }
+
+            if (!neediest.HasSlot || !neediest.TryStartAttempt())
+            {
+                _hungry.Remove(neediest);
+            }
+        }
+    }
+}

@@ -1,0 +1,19 @@
+namespace DryadNet.Scheduling;
+
+/// <summary>What differs between the places where a scheduler runs. The other switches let the simulator measure a feature's worth.</summary>
+/// <param name="IsCluster">Whether workers can be slow or lost. If so, a job keeps its outputs until it ends, and datasets have two copies.</param>
+internal sealed record SchedulerOptions(bool IsCluster)
+{
+    public static SchedulerOptions Local { get; } = new(IsCluster: false);
+
+    public static SchedulerOptions Cluster { get; } = new(IsCluster: true);
+
+    public bool AggregationTrees { get; init; } = true;
+
+    public bool PrefersLocalInput { get; init; } = true;
+
+    public bool SplitsHeavyPartitions { get; init; } = true;
+
+    /// <summary>Broadcasts every join that may be, or none, whatever the sizes.</summary>
+    public bool? ForceBroadcast { get; init; }
+}

@@ -1,0 +1,87 @@
+using DryadNet.Jobs;
+
+namespace DryadNet.Scheduling.Model;
+
+/// <summary>Gives a stage its bucket count and its vertices, from the sizes of its inputs.</summary>
+internal sealed class StageShaper(JobManager job, JobPlan plan, List<Stage> stages)
+{
+    private readonly GroupCounts _groups = new(job, plan, stages);
+
+    /// <summary>False if the stage waits for sizes that another stage will bring, or if the job has failed.</summary>
+    public bool TryShape(Stage stage)
+    {
+        if (!TrySetBuckets(stage))
+        {
+            return false;
+        }
+
+        double[]? weights = null;
+        bool spreads = stage.Plan.MayExpand;
+        foreach (InputEdge input in stage.Inputs)
+        {
+            input.Bind();
+            if (input.Kind == InputKind.Whole)
+            {
+                continue;
+            }
+
+            weights ??= new double[input.PartitionCount];
+            if (weights.Length != input.PartitionCount)
+            {
+                job.Fail(JobErrors.Defect(job, $"the inputs of {stage.Label} have {weights.Length} and {input.PartitionCount} partitions"));
+                return false;
+            }
+
+            // Only where the job manager chose the count do few bytes mean little work.
+            spreads |= input.Shuffle is null || plan.Groups[input.Shuffle.Plan.Shuffle!.Value.Value].Count is not null;
+            PartitionSize[] sizes = input.PartitionSizes();
+            for (int i = 0; i < sizes.Length; i++)
+            {
+                weights[i] += Sizes.Weight(sizes[i]);
+            }
+        }
+
+        stage.Shape(weights is null ? [new Vertex(stage, 0, 1, 0)] : Divide(stage, weights, spreads));
+        stage.Prefix = stage.Plan.PrefixRows is { } rows ? new PrefixCut(stage, rows) : null;
+        return true;
+    }
+
+    private Vertex[] Divide(Stage stage, double[] weights, bool spreads)
+    {
+        var coalescer = new Coalescer(weights, job.Cluster.Workers.Slots, job.Settings.PartitionBytes);
+        int count = stage.Role == StageRole.Commit ? 1 : coalescer.VertexCount(spreads, job.Cluster.Options.IsCluster);
+        bool startsSmall = stage.Role == StageRole.Result || stage.Plan.PrefixRows is not null;
+        List<Vertex> vertices = coalescer.Cut(stage, count, startsSmall);
+        return stage.Plan.Join is null ? [.. vertices] : JoinShaper.SplitHeavyPartitions(stage, vertices, weights, coalescer.Total / Math.Min(count, weights.Length));
+    }
+
+    private bool TrySetBuckets(Stage stage)
+    {
+        if (JoinShaper.JoinProbedBy(stage) is { } join)
+        {
+            if (JoinShaper.BuildSide(join) is { HasCompleted: false })
+            {
+                return false;
+            }
+
+            if (JoinShaper.TryBroadcast(join, stage))
+            {
+                return true;
+            }
+        }
+
+        if ((stage.Plan.Shuffle ?? stage.Plan.Prepares) is not { } group)
+        {
+            return true;
+        }
+
+        stage.Buckets = _groups.CountOf(group);
+        if (stage.Buckets is { } buckets && stage.Plan.Shuffle is not null)
+        {
+            stage.BucketSizes = new PartitionSize[buckets];
+            stage.KeepsSizes = stage.Consumers.Exists(edge => edge.Kind == InputKind.Numbered);
+        }
+
+        return stage.Buckets is not null;
+    }
+}

@@ -1,0 +1,87 @@
+using DryadNet.Jobs;
+
+namespace DryadNet.Scheduling.Model;
+
+/// <summary>Partitions that outlive their job. A piece whose output has no holder is lost for good.</summary>
+internal sealed class Dataset(Piece[] pieces)
+{
+    public Piece[] Pieces => pieces;
+
+    /// <summary>Its owner, and the running jobs that read it.</summary>
+    public int Users { get; set; } = 1;
+}
+
+internal sealed class DatasetTable(ClusterState cluster)
+{
+    private readonly Dictionary<Guid, Dataset> _datasets = [];
+
+    public int Count => _datasets.Count;
+
+    public void Add(DatasetId id, Piece[] pieces)
+    {
+        Release(id);
+        _datasets.Add(id.Value, new Dataset(pieces));
+    }
+
+    public void Upload(DatasetId id, DatasetPart[] parts)
+    {
+        if (_datasets.ContainsKey(id.Value))
+        {
+            return;
+        }
+
+        var pieces = new Piece[parts.Length];
+        for (int i = 0; i < parts.Length; i++)
+        {
+            var holders = new List<Worker>();
+            foreach (WorkerId worker in parts[i].Workers)
+            {
+                if (cluster.Workers.Find(worker) is { } holder)
+                {
+                    holders.Add(holder);
+                }
+            }
+
+            PartitionSize[] sizes = parts[i].Partitions;
+            Output output = cluster.Outputs.Add(parts[i].Output, sizes.Length, [.. holders], producer: null, isDurable: true);
+            pieces[i] = new Piece { PartitionCount = sizes.Length, Sizes = sizes, Output = output };
+        }
+
+        Add(id, pieces);
+    }
+
+    /// <summary>Keeps the dataset until <see cref="Unpin"/>. Null if its owner has released it.</summary>
+    public Dataset? Pin(DatasetId id)
+    {
+        if (_datasets.TryGetValue(id.Value, out Dataset? dataset))
+        {
+            dataset.Users++;
+        }
+
+        return dataset;
+    }
+
+    public void Unpin(Dataset dataset)
+    {
+        if (--dataset.Users > 0)
+        {
+            return;
+        }
+
+        foreach (Piece piece in dataset.Pieces)
+        {
+            if (piece.Output is { } output)
+            {
+                cluster.Outputs.Free(output);
+            }
+        }
+    }
+
+    public void Release(DatasetId id)
+    {
+        if (_datasets.Remove(id.Value, out Dataset? dataset))
+        {
+            Unpin(dataset);
+        }
+    }
+}

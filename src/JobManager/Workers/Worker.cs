@@ -1,0 +1,37 @@
+using DryadNet.Jobs;
+
+namespace DryadNet.Scheduling.Model;
+
+internal sealed class Worker
+{
+    public Worker(WorkerInfo info)
+    {
+        Info = info;
+        FreeNode = new LinkedListNode<Worker>(this);
+    }
+
+    public WorkerInfo Info { get; }
+
+    public WorkerId Id => Info.Id;
+
+    /// <summary>The attempts that hold its slots, including those that were told to stop.</summary>
+    public HashSet<Attempt> Running { get; } = [];
+
+    public HashSet<Output> Outputs { get; } = [];
+
+    /// <summary>Its place in <see cref="WorkerTable.Free"/>.</summary>
+    public LinkedListNode<Worker> FreeNode { get; }
+
+    public bool IsDraining { get; set; }
+
+    public bool IsGone { get; set; }
+
+    public bool HasFreeSlot => !IsDraining && !IsGone && Running.Count < Info.Slots;
+
+    /// <summary>Vertices that failed here and succeeded elsewhere, since its last success.</summary>
+    public int Strikes { get; set; }
+
+    public TimeSpan? SetAsideUntil { get; set; }
+
+    public bool IsSetAside(TimeSpan now) => SetAsideUntil > now;
+}
