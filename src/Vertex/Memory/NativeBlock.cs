@@ -7,9 +7,11 @@ namespace DryadNet.Vertex;
 /// Uninitialized memory outside the garbage collector's heap. Freed blocks are kept for reuse, since touching fresh memory costs a
 /// page fault for every 4 KB; a new allocation first gives back as much of what is kept, so keeping never raises the peak.
 /// </summary>
-internal readonly unsafe struct NativeBlock
+internal readonly unsafe partial struct NativeBlock
 {
     private const int SmallestPooledBytes = 16 << 10;
+    private const uint HugePageBytes = 2 << 20;
+    private const int AdviseHugePages = 14;
     private static readonly Stack<nint>[] Pools = [.. Enumerable.Range(0, 64).Select(_ => new Stack<nint>())];
     private static readonly Lock Gate = new();
     private static long s_pooledBytes;
@@ -44,7 +46,15 @@ internal readonly unsafe struct NativeBlock
             }
         }
 
-        return new NativeBlock((byte*)NativeMemory.Alloc((nuint)size), size);
+        bool huge = size >= HugePageBytes && OperatingSystem.IsLinux();
+        byte* start = (byte*)NativeMemory.AlignedAlloc((nuint)size, huge ? HugePageBytes : 16u);
+        if (huge)
+        {
+            // Only a hint: large tables are probed at random, and small pages would make most probes miss the TLB too.
+            _ = Advise(start, (nuint)size, AdviseHugePages);
+        }
+
+        return new NativeBlock(start, size);
     }
 
     /// <summary>Gives the kept blocks back to the system.</summary>
@@ -60,7 +70,7 @@ internal readonly unsafe struct NativeBlock
     {
         if (Bytes < SmallestPooledBytes)
         {
-            NativeMemory.Free(Start);
+            NativeMemory.AlignedFree(Start);
             return;
         }
 
@@ -71,13 +81,16 @@ internal readonly unsafe struct NativeBlock
         }
     }
 
+    [LibraryImport("libc", EntryPoint = "madvise")]
+    private static partial int Advise(byte* start, nuint bytes, int advice);
+
     private static void ShrinkTo(long bytes)
     {
         for (int log = 0; log < Pools.Length && s_pooledBytes > Math.Max(bytes, 0); log++)
         {
             while (s_pooledBytes > bytes && Pools[log].TryPop(out nint kept))
             {
-                NativeMemory.Free((void*)kept);
+                NativeMemory.AlignedFree((void*)kept);
                 s_pooledBytes -= 1L << log;
             }
         }

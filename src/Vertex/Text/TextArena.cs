@@ -4,7 +4,7 @@ using System.Text;
 namespace DryadNet.Vertex;
 
 /// <summary>Native memory that owns the bytes of texts until it is cleared.</summary>
-internal sealed unsafe class TextArena : IDisposable
+internal sealed unsafe class TextArena(MemoryMeter? meter = null) : IDisposable
 {
     private const int FirstChunkBytes = 256;
     private const int LargestChunkBytes = 64 << 10;
@@ -73,6 +73,7 @@ internal sealed unsafe class TextArena : IDisposable
 
         _chunks.Clear();
         _next = _end = null;
+        meter?.Bytes -= Bytes;
         Bytes = 0;
     }
 
@@ -83,6 +84,7 @@ internal sealed unsafe class TextArena : IDisposable
         var chunk = NativeBlock.Rent(Math.Max(length, Math.Clamp(Bytes / 2, FirstChunkBytes, LargestChunkBytes)));
         _chunks.Add(chunk);
         Bytes += chunk.Bytes;
+        meter?.Bytes += chunk.Bytes;
         _next = chunk.Start;
         _end = chunk.Start + chunk.Bytes;
     }

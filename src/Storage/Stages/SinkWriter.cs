@@ -1,0 +1,48 @@
+using DryadNet.Vertex;
+
+namespace DryadNet.Storage;
+
+/// <summary>The end of a stage that writes an output: it stages a part for each partition, and passes on what it staged.</summary>
+internal sealed class SinkWriter<T>(StageProgram program, DataSink sink) : BatchSink<Cell<T>>, IStageOutput, IDisposable
+{
+    private readonly PartitionWriter<Cell<StagedPart>> _staged = new(program);
+    private PartWriter<T>? _part;
+
+    public void StartPartition(int partition)
+    {
+        EndPart();
+        _staged.StartPartition(partition);
+        _part = sink.Open<T>(partition, program.Context);
+    }
+
+    public VertexOutput Finish()
+    {
+        EndPart();
+        return _staged.Finish();
+    }
+
+    public void Dispose()
+    {
+        _part?.Dispose();
+        _staged.Dispose();
+    }
+
+    protected override void Process(ReadOnlySpan<Cell<T>> rows)
+    {
+        program.Step = -1;
+        program.Pulse();
+        _part!.Write(System.Runtime.InteropServices.MemoryMarshal.CreateReadOnlySpan(in rows[0].Value, rows.Length));
+    }
+
+    private void EndPart()
+    {
+        if (_part is not null)
+        {
+            program.Step = -1;
+            _staged.Append().Value = _part.Finish();
+            _staged.Flush();
+            _part.Dispose();
+            _part = null;
+        }
+    }
+}

@@ -1,0 +1,90 @@
+using System.Numerics;
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+
+namespace DryadNet.Vertex;
+
+/// <summary>An exact sum of decimals: a 256-bit integer at the largest scale seen, which is the scale that adding decimals gives.</summary>
+[StructLayout(LayoutKind.Sequential, Pack = 4)]
+internal struct DecimalSumState
+{
+    private UInt128 _low;
+    private Int128 _high;
+    private int _scale;
+
+    /// <summary>The sum, rounded to the digits that a decimal has.</summary>
+    public readonly decimal Total
+    {
+        get
+        {
+            var small = (Int128)_low;
+            if (_high == small >> 127 && small != Int128.MinValue && Int128.Abs(small) >> 96 == 0)
+            {
+                return ToDecimal((UInt128)Int128.Abs(small), small < 0, _scale);
+            }
+
+            BigInteger exact = ToBig();
+            for (int dropped = 1; dropped <= _scale; dropped++)
+            {
+                var unit = BigInteger.Pow(10, dropped);
+                (BigInteger digits, BigInteger rest) = BigInteger.DivRem(BigInteger.Abs(exact), unit);
+                digits += 2 * rest > unit || (2 * rest == unit && !digits.IsEven) ? 1 : 0;
+                if (digits >> 96 == 0)
+                {
+                    return ToDecimal((UInt128)digits, exact.Sign < 0, _scale - dropped);
+                }
+            }
+
+            throw new OverflowException("Value was either too large or too small for a Decimal.");
+        }
+    }
+
+    private static ReadOnlySpan<ulong> PowersOfTen => [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000, 1_000_000_000];
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public void Add(decimal value)
+    {
+        Span<int> bits = stackalloc int[4];
+        decimal.GetBits(value, bits);
+        var digits = new Int128((uint)bits[2], ((ulong)(uint)bits[1] << 32) | (uint)bits[0]);
+        Int128 signed = bits[3] < 0 ? -digits : digits;
+        int scale = value.Scale;
+        if (scale < _scale && _scale - scale < PowersOfTen.Length)
+        {
+            (signed, scale) = (signed * PowersOfTen[_scale - scale], _scale);
+        }
+
+        Merge(new DecimalSumState { _low = (UInt128)signed, _high = signed < 0 ? Int128.NegativeOne : Int128.Zero, _scale = scale });
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public void Merge(DecimalSumState other)
+    {
+        if (other._scale != _scale)
+        {
+            int scale = Math.Max(_scale, other._scale);
+            Rescale(scale);
+            other.Rescale(scale);
+        }
+
+        UInt128 low = _low + other._low;
+        _high += other._high + (low < other._low ? Int128.One : Int128.Zero);
+        _low = low;
+    }
+
+    private static decimal ToDecimal(UInt128 digits, bool negative, int scale) =>
+        new((int)(uint)digits, (int)(uint)(digits >> 32), (int)(uint)(digits >> 64), negative, (byte)scale);
+
+    private readonly BigInteger ToBig() => ((BigInteger)_high << 128) + _low;
+
+    private void Rescale(int scale)
+    {
+        if (scale != _scale && (_low != 0 || _high != 0))
+        {
+            BigInteger scaled = ToBig() * BigInteger.Pow(10, scale - _scale);
+            (_low, _high) = ((UInt128)(scaled & UInt128.MaxValue), (Int128)(scaled >> 128));
+        }
+
+        _scale = scale;
+    }
+}

@@ -1,0 +1,126 @@
+using System.Runtime.CompilerServices;
+using System.Runtime.ExceptionServices;
+using DryadNet.Jobs;
+
+namespace DryadNet.Vertex;
+
+/// <summary>LINQ's own words for what its closing operators throw.</summary>
+internal static class LinqErrors
+{
+    public static T NoElements<T>(bool hasPredicate) =>
+        throw new InvalidOperationException(hasPredicate ? "Sequence contains no matching element" : "Sequence contains no elements");
+
+    public static T MoreThanOne<T>(bool hasPredicate) =>
+        throw new InvalidOperationException(hasPredicate ? "Sequence contains more than one matching element" : "Sequence contains more than one element");
+
+    public static T OutOfRange<T>(string parameter) => throw new ArgumentOutOfRangeException(parameter);
+}
+
+/// <summary>The latest value: the last element, or the accumulator of a fold.</summary>
+internal struct LastState<T>
+{
+    public T Value;
+    public bool Has;
+
+    public void Add(T value) => (Value, Has) = (value, true);
+
+    public void Merge(LastState<T> other) => this = other.Has ? other : this;
+}
+
+/// <summary>The first element, and whether there is a second.</summary>
+internal struct FirstState<T>
+{
+    public T Value;
+    public bool Has;
+    public bool HasMore;
+
+    public void Add(T value) => Merge(new FirstState<T> { Value = value, Has = true });
+
+    public void Merge(FirstState<T> other)
+    {
+        if (Has)
+        {
+            HasMore |= other.Has;
+        }
+        else
+        {
+            this = other;
+        }
+    }
+}
+
+/// <summary>The first of the least keys (sign -1) or greatest (sign 1). A null key loses to every other.</summary>
+internal struct ExtremeState<TKey>
+{
+    public TKey Value;
+    public bool Has;
+
+    /// <summary>Whether the key is the new extreme.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public bool Add(TKey key, IComparer<TKey>? comparer, int sign)
+    {
+        if (Has && (key is null || (Value is not null && sign * Math.Sign(comparer?.Compare(key, Value) ?? Comparer<TKey>.Default.Compare(key, Value)) <= 0)))
+        {
+            return false;
+        }
+
+        (Value, Has) = (key, true);
+        return true;
+    }
+
+    public bool Merge(ExtremeState<TKey> other, IComparer<TKey>? comparer, int sign) => other.Has && Add(other.Value, comparer, sign);
+}
+
+/// <summary>The element with the extreme key.</summary>
+internal struct ExtremeByState<TKey, T>
+{
+    public T Value;
+    private ExtremeState<TKey> _key;
+
+    public readonly bool Has => _key.Has;
+
+    public void Add(TKey key, T element, IComparer<TKey>? comparer, int sign) => Value = _key.Add(key, comparer, sign) ? element : Value;
+
+    public void Merge(ExtremeByState<TKey, T> other, IComparer<TKey>? comparer, int sign) =>
+        Value = _key.Merge(other._key, comparer, sign) ? other.Value : Value;
+}
+
+/// <summary>Checks the promise of AssumeOrderedBy, within partitions and between them.</summary>
+internal struct AscentState<TKey>
+{
+    public bool Has;
+    private TKey _first;
+    private TKey _last;
+
+    public void Add(TKey key, IComparer<TKey>? comparer) => Merge(new AscentState<TKey> { _first = key, _last = key, Has = true }, comparer);
+
+    public void Merge(AscentState<TKey> other, IComparer<TKey>? comparer)
+    {
+        if (!Has)
+        {
+            this = other;
+        }
+        else if (other.Has)
+        {
+            _last = (comparer ?? Comparer<TKey>.Default).Compare(_last, other._first) <= 0
+                ? other._last
+                : throw new DryadException($"AssumeOrderedBy does not hold: the key '{other._first}' comes after '{_last}'. Use OrderBy instead.");
+        }
+    }
+}
+
+/// <summary>What an aggregate's lambda threw. Aggregates are computed early, so it is thrown only if the query comes to ask for the result.</summary>
+internal struct FaultState
+{
+    public Failure? Error;
+
+    public readonly T Check<T>(T state)
+    {
+        if (Error is not null)
+        {
+            ExceptionDispatchInfo.Throw(Error.Original ?? Failures.Rebuild(Error));
+        }
+
+        return state;
+    }
+}

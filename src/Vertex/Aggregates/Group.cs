@@ -1,0 +1,171 @@
+using System.Collections;
+using System.Runtime.CompilerServices;
+using MessagePack;
+
+namespace DryadNet.Vertex;
+
+/// <summary>Collects the elements of a group that the query uses as a sequence.</summary>
+internal struct CollectState<T>
+{
+    private Group<T>? _group;
+
+    public readonly IEnumerable<T> Elements => _group ?? Group<T>.Empty;
+
+    public void Add(T element, GroupSpace space) => (_group ??= new Group<T>()).Add(element, space);
+
+    public readonly IGrouping<TKey, T> With<TKey>(TKey key) => new Grouping<TKey, T>(key, _group ?? Group<T>.Empty);
+}
+
+/// <summary>
+/// The memory and scratch file of one operator's groups. Nobody closes the file: a group may be handed to the user, so it lasts until
+/// the garbage collector finds the last of them gone.
+/// </summary>
+internal sealed class GroupSpace(StageProgram program) : IDisposable
+{
+    private SpillWriter? _spill;
+    private long _takenBytes;
+
+    public MemoryMeter Meter { get; } = new();
+
+    public long GroupBytes { get; } = program.OperatorBytes / 3;
+
+    public SpillWriter Spill => _spill ??= new SpillWriter(program);
+
+    /// <summary>Whether the groups made since it last said so should be handed on before more are made.</summary>
+    public bool TakeIfCrowded()
+    {
+        bool crowded = Meter.Bytes - _takenBytes > GroupBytes;
+        _takenBytes = crowded ? Meter.Bytes : _takenBytes;
+        return crowded;
+    }
+
+    public void Dispose() => _spill?.Close();
+}
+
+/// <summary>A group's elements in order: those that spilled, then those in memory.</summary>
+internal sealed class Group<T> : ICollection<T>, IReadOnlyCollection<T>, ICustomCodec<Group<T>>, IHeapSize
+{
+    private readonly List<Cell<T>> _tail = [];
+    private List<Extent>? _spilled;
+    private CodecContext? _codecs;
+    private long _spilledCount;
+    private long _tailBytes;
+
+    public static Group<T> Empty { get; } = new();
+
+    public int Count => checked((int)(_spilledCount + _tail.Count));
+
+    public long HeapBytes => _tailBytes + 128;
+
+    bool ICollection<T>.IsReadOnly => true;
+
+    public static void Write(ref MessagePackWriter writer, Group<T> value, CodecContext context)
+    {
+        // A group that is larger than memory stays in its file while the process that has the file is the reader.
+        if (context.IsLocal && value._spilled is not null)
+        {
+            writer.Write(~context.Pin(value));
+            return;
+        }
+
+        writer.Write(value.Count);
+        foreach (T element in value)
+        {
+            Codec<T>.Write(ref writer, element, context);
+        }
+    }
+
+    public static Group<T> Read(ref MessagePackReader reader, CodecContext context)
+    {
+        int count = reader.ReadInt32();
+        if (count < 0)
+        {
+            return (Group<T>)context.Pinned(~count);
+        }
+
+        var group = new Group<T>();
+        long start = reader.Consumed;
+        for (int i = 0; i < count; i++)
+        {
+            group._tail.Add(new Cell<T>(Codec<T>.Read(ref reader, context)));
+        }
+
+        group._tailBytes = 3 * (reader.Consumed - start);
+        return group;
+    }
+
+    public void Add(T element, GroupSpace space)
+    {
+        long before = space.Meter.Bytes;
+        space.Meter.Count(in element);
+        space.Meter.Bytes += 2 * Unsafe.SizeOf<T>();
+        _tail.Add(new Cell<T>(element));
+        if ((_tailBytes += space.Meter.Bytes - before) > space.GroupBytes)
+        {
+            space.Spill.Write<Cell<T>>(System.Runtime.InteropServices.CollectionsMarshal.AsSpan(_tail));
+            (_spilled ??= []).AddRange(space.Spill.EndRun());
+            (_codecs, _spilledCount, _tailBytes) = (space.Spill.Codecs, _spilledCount + _tail.Count, 0);
+            _tail.Clear();
+        }
+    }
+
+    public IEnumerator<T> GetEnumerator()
+    {
+        if (_spilled is not null)
+        {
+            using var reader = new RowReader<Cell<T>>(_spilled, _codecs!);
+            while (reader.Next())
+            {
+                for (int i = 0; i < reader.Batch.Length; i++)
+                {
+                    yield return reader.Batch[i].Value;
+                }
+            }
+        }
+
+        for (int i = 0; i < _tail.Count; i++)
+        {
+            yield return _tail[i].Value;
+        }
+    }
+
+    public bool Contains(T item) => this.Any(element => EqualityComparer<T>.Default.Equals(element, item));
+
+    public void CopyTo(T[] array, int arrayIndex)
+    {
+        foreach (T element in this)
+        {
+            array[arrayIndex++] = element;
+        }
+    }
+
+    IEnumerator IEnumerable.GetEnumerator() => GetEnumerator();
+
+    void ICollection<T>.Add(T item) => throw new NotSupportedException();
+
+    void ICollection<T>.Clear() => throw new NotSupportedException();
+
+    bool ICollection<T>.Remove(T item) => throw new NotSupportedException();
+}
+
+internal sealed class Grouping<TKey, T>(TKey key, Group<T> elements) : IGrouping<TKey, T>, IReadOnlyCollection<T>, ICustomCodec<Grouping<TKey, T>>
+{
+    private Group<T> Elements => elements;
+
+    public TKey Key => key;
+
+    public int Count => elements.Count;
+
+    public static void Write(ref MessagePackWriter writer, Grouping<TKey, T> value, CodecContext context)
+    {
+        Codec<TKey>.Write(ref writer, value.Key, context);
+        Group<T>.Write(ref writer, value.Elements, context);
+    }
+
+    public static Grouping<TKey, T> Read(ref MessagePackReader reader, CodecContext context) =>
+        new(Codec<TKey>.Read(ref reader, context), Group<T>.Read(ref reader, context));
+
+    public IEnumerator<T> GetEnumerator() => elements.GetEnumerator();
+
+    IEnumerator IEnumerable.GetEnumerator() => GetEnumerator();
+}

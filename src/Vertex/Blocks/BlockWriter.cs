@@ -1,0 +1,140 @@
+using System.IO.Hashing;
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+using MessagePack;
+
+namespace DryadNet.Vertex;
+
+/// <summary>Turns rows into blocks, and gives each with its header to <paramref name="sink"/>.</summary>
+internal sealed unsafe class BlockWriter(CodecContext codecs, ChannelCompression compression, Action<ReadOnlySpan<byte>> sink) : IDisposable
+{
+    /// <summary>Small enough for a merge to hold a block of each of many runs, and to stay off the large-object heap.</summary>
+    public const int TargetBytes = 60 << 10;
+
+    private readonly ByteBuffer _block = new();
+    private readonly ByteBuffer _texts = new();
+    private readonly ByteBuffer _packed = new();
+    private ChannelCompression _compression = compression;
+    private int _rows;
+
+    /// <summary>A hash of all rows so far. Blocks are cut by size alone, so it does not depend on how the rows came in.</summary>
+    public ulong Fingerprint { get; private set; }
+
+    public void Write<T>(ReadOnlySpan<T> rows)
+        where T : struct, IRow<T>
+    {
+        while (!rows.IsEmpty)
+        {
+            if (_rows == 0)
+            {
+                _block.Resize(BlockHeader.Bytes);
+            }
+
+            int taken = 1;
+            if (T.TextCount == 0 && !RuntimeHelpers.IsReferenceOrContainsReferences<T>())
+            {
+                taken = Math.Min(rows.Length, ((TargetBytes - _block.Count) / Unsafe.SizeOf<T>()) + 1);
+                _block.Add(MemoryMarshal.AsBytes(rows[..taken]));
+            }
+            else
+            {
+                WriteRow(rows[0]);
+            }
+
+            rows = rows[taken..];
+            _rows += taken;
+            if (_block.Count + _texts.Count > TargetBytes)
+            {
+                Flush();
+            }
+        }
+    }
+
+    public void Flush()
+    {
+        if (_rows > 0)
+        {
+            Emit();
+        }
+    }
+
+    public void WriteEndMark()
+    {
+        Flush();
+        _block.Resize(BlockHeader.Bytes);
+        Emit();
+    }
+
+    public void Dispose()
+    {
+        _block.Dispose();
+        _texts.Dispose();
+        _packed.Dispose();
+    }
+
+    private void WriteRow<T>(T row)
+        where T : struct, IRow<T>
+    {
+        for (int i = 0; i < T.TextCount; i++)
+        {
+            ref Utf8Text text = ref T.TextAt(ref row, i);
+            if (text.IsBorrowed)
+            {
+                _texts.Add(text.Bytes);
+                text = text.MovedTo(null);
+            }
+        }
+
+        if (RuntimeHelpers.IsReferenceOrContainsReferences<T>())
+        {
+            Encode(row);
+        }
+        else
+        {
+            _block.Add(MemoryMarshal.AsBytes(new ReadOnlySpan<T>(in row)));
+        }
+    }
+
+    private void Encode<T>(T row)
+    {
+        var writer = new MessagePackWriter(_block);
+        Codec<T>.Write(ref writer, row, codecs);
+        writer.Flush();
+    }
+
+    private void Emit()
+    {
+        var header = new BlockHeader { Rows = _rows, RowBytes = _block.Count - BlockHeader.Bytes, TextBytes = _texts.Count, Compression = ChannelCompression.None };
+        _block.Add(_texts.Written.Span);
+        Span<byte> block = _block.Written.Span;
+        if (_compression != ChannelCompression.None && block.Length > 512)
+        {
+            block = Compress(block, ref header);
+        }
+
+        header.StoredBytes = block.Length - BlockHeader.Bytes;
+        header.PayloadHash = XxHash3.HashToUInt64(block[BlockHeader.Bytes..]);
+        header.HeaderHash = header.ComputeHash();
+        MemoryMarshal.Write(block, in header);
+        Fingerprint = StableHash.Combine(Fingerprint, header.PayloadHash);
+        _rows = _texts.Count = 0;
+        sink(block);
+    }
+
+    private Span<byte> Compress(Span<byte> block, ref BlockHeader header)
+    {
+        bool auto = _compression == ChannelCompression.Auto;
+        ChannelCompression method = auto ? ChannelCompression.Lz4 : _compression;
+        Span<byte> packed = _packed.Resize(auto ? block.Length / 3 * 2 : block.Length);
+        int size = BlockCompression.Compress(method, block[BlockHeader.Bytes..], packed[BlockHeader.Bytes..]);
+        if (size > 0)
+        {
+            header.Compression = method;
+            return packed[..(BlockHeader.Bytes + size)];
+        }
+
+        // Rows that do not shrink by a third are not worth the time, and the next ones will be like them.
+        _compression = auto ? ChannelCompression.None : _compression;
+        return block;
+    }
+}

@@ -1,0 +1,54 @@
+using System.Runtime.CompilerServices;
+
+namespace DryadNet.Vertex;
+
+/// <summary>Numbers that order as keys do under their default comparers.</summary>
+internal static class SortPrefix
+{
+    public static ulong Of(long key) => (ulong)key ^ (1UL << 63);
+
+    public static ulong Of(ulong key) => key;
+
+    public static ulong Of(bool key) => key ? 1u : 0u;
+
+    /// <summary>NaN comes first, and the two zeros are equal.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static ulong Of(double key)
+    {
+        long bits = BitConverter.DoubleToInt64Bits(key == 0 ? 0 : key);
+        return double.IsNaN(key) ? 0 : (ulong)(bits ^ ((bits >> 63) | long.MinValue));
+    }
+
+    /// <summary>Millionths, cut off and clamped. Converting to double would not do: its rounding depends on the scale.</summary>
+    public static ulong Of(decimal key) => Of(Math.Abs(key) < 9e12m ? (long)(decimal.Round(key, 6, MidpointRounding.ToZero) * 1_000_000) : Math.Sign(key) * long.MaxValue);
+
+    public static ulong Of(DateTime key) => (ulong)key.Ticks;
+
+    public static ulong Of(DateTimeOffset key) => (ulong)key.UtcTicks;
+
+    public static ulong Of(DateOnly key) => (ulong)key.DayNumber;
+
+    public static ulong Of(TimeOnly key) => (ulong)key.Ticks;
+
+    public static ulong Of(TimeSpan key) => Of(key.Ticks);
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static ulong OfOwn<T>(T key)
+        where T : ISortPrefix => key is null ? 0 : key.GetSortPrefix();
+
+    /// <summary>A byte for each of the first eight characters, up to and including the first that needs more.</summary>
+    public static ulong OfOrdinal(string? key)
+    {
+        ulong prefix = 0;
+        for (int i = 0; i < 8 && i < key?.Length; i++)
+        {
+            prefix |= (ulong)Math.Min((int)key[i], 0xFF) << (56 - (8 * i));
+            if (key[i] >= 0xFF)
+            {
+                break;
+            }
+        }
+
+        return prefix;
+    }
+}

@@ -1,0 +1,273 @@
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+
+namespace DryadNet.Vertex;
+
+/// <summary>
+/// Aggregates in an open-addressed table whose slots hold key and states inline, probed in prefetched batches.
+/// <para>
+/// Out of memory, a partial aggregation hands on its entries and starts again, and it steps aside for a while when keys hardly
+/// repeat. A complete one keeps the keys that it has, splits the rows of all others by hash, and takes each part in turn. Either way
+/// the rows of a key are folded in their order.
+/// </para>
+/// </summary>
+internal sealed class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRow>, IDisposable
+    where TRow : struct, IRow<TRow>
+    where TEntry : struct, IRow<TEntry>
+    where TOps : struct, IAggregation<TRow, TEntry>
+{
+    private const int LeastSlots = 32;
+    private const int MostSlots = 1 << 30;
+
+    /// <summary>Up to here a table stays in the cache, and is cheap even if it reduces nothing.</summary>
+    private const int CachedSlots = 1 << 17;
+
+    /// <summary>How many rows pass unaggregated for each that a fruitless table took in.</summary>
+    private const int BypassFactor = 30;
+
+    private readonly StageProgram _program;
+    private readonly Outlet<TEntry> _outlet;
+    private readonly bool _isPartial;
+    private readonly int _step;
+    private readonly MemoryMeter _meter = new();
+    private readonly TextArena _texts;
+    private readonly uint[] _tags = new uint[MaxBatchRows];
+    private readonly Stack<(BufferSet<TRow> Parts, int Next, int Level)> _pending = new();
+    private TOps _ops;
+    private Page _table;
+    private int _slots;
+    private int _count;
+    private int _level;
+    private ulong _seed;
+    private long _rowsSeen;
+    private long _bypassRows;
+    private BufferSet<TRow>? _overflow;
+
+    public HashAggregator(StageProgram program, TOps ops, bool isPartial, int step, Action<ReadOnlySpan<TEntry>> next)
+    {
+        (_program, _ops, _isPartial, _step) = (program, ops, isPartial, step);
+        _outlet = new Outlet<TEntry>(program, next);
+        _texts = new TextArena(_meter);
+        _seed = HashBits.Seed(isPartial ? -2 : 0);
+        Resize(LeastSlots);
+    }
+
+    // A quarter is left for the rows that overflow.
+    private long LimitBytes => _program.OperatorBytes / 4 * 3;
+
+    public void Finish()
+    {
+        Flush();
+        Empty();
+        while (_pending.TryPop(out (BufferSet<TRow> Parts, int Next, int Level) work))
+        {
+            if (work.Next == work.Parts.Count)
+            {
+                work.Parts.Dispose();
+                continue;
+            }
+
+            _pending.Push(work with { Next = work.Next + 1 });
+            SetLevel(work.Level);
+            using (RowReader<TRow> reader = work.Parts.Read(work.Next))
+            {
+                while (reader.Next())
+                {
+                    _program.Pulse();
+                    Append(reader.Batch);
+                }
+            }
+
+            Empty();
+        }
+
+        SetLevel(0);
+    }
+
+    public void Dispose()
+    {
+        _table.Free();
+        _texts.Dispose();
+        _overflow?.Dispose();
+        foreach ((BufferSet<TRow> parts, _, _) in _pending)
+        {
+            parts.Dispose();
+        }
+    }
+
+    protected override void Process(ReadOnlySpan<TRow> rows)
+    {
+        _program.Step = _step;
+        if (_bypassRows > 0)
+        {
+            Bypass(rows);
+            return;
+        }
+
+        _rowsSeen += rows.Length;
+        Span<uint> tags = _tags.AsSpan(0, rows.Length);
+        ref Slot slots = ref _table.At<Slot>(0);
+        uint mask = (uint)_slots - 1;
+        for (int i = 0; i < tags.Length; i++)
+        {
+            uint tag = tags[i] = HashBits.Tag(_ops.Hash(in rows[i]), _seed);
+            Prefetch.Of(ref Unsafe.Add(ref slots, tag & mask));
+        }
+
+        for (int i = 0; i < tags.Length; i++)
+        {
+            ref readonly TRow row = ref rows[i];
+            uint tag = tags[i];
+            for (uint index = tag & mask; ; index = (index + 1) & mask)
+            {
+                ref Slot slot = ref Unsafe.Add(ref slots, index);
+                if (slot.Tag == tag && _ops.Matches(in slot.Entry, in row))
+                {
+                    _ops.Add(ref slot.Entry, in row);
+                    break;
+                }
+
+                if (slot.Tag == 0)
+                {
+                    Insert(ref slot, tag, in row);
+                    slots = ref _table.At<Slot>(0);
+                    mask = (uint)_slots - 1;
+                    break;
+                }
+            }
+        }
+
+        _overflow?.Settle();
+        if (_bypassRows > 0)
+        {
+            // What the rest of this batch put in the table must precede the rows that pass by.
+            Empty();
+        }
+    }
+
+    private void Bypass(ReadOnlySpan<TRow> rows)
+    {
+        _bypassRows -= rows.Length;
+        foreach (ref readonly TRow row in rows)
+        {
+            ref TEntry entry = ref _outlet.Append();
+            entry = default;
+            _ops.Start(ref entry, in row);
+            _ops.Add(ref entry, in row);
+        }
+
+        _outlet.Flush();
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private void Insert(ref Slot slot, uint tag, in TRow row)
+    {
+        if (_overflow is not null || _count >= _slots / 2 || (_meter.Bytes > LimitBytes - _table.Bytes && _count >= LeastSlots / 2))
+        {
+            if (!MakeRoom())
+            {
+                _overflow ??= new BufferSet<TRow>(_program, HashBits.Fanout, _program.OperatorBytes / 4);
+                _overflow.Add(HashBits.SpillPartition(_ops.Hash(in row), _level), in row);
+                return;
+            }
+
+            slot = ref FreeSlot(tag);
+        }
+
+        slot.Tag = tag;
+        _count++;
+        _ops.Start(ref slot.Entry, in row);
+        Row.Own(ref slot.Entry, _texts);
+        _ops.Add(ref slot.Entry, in row);
+        _meter.Count(in slot.Entry);
+    }
+
+    private bool MakeRoom()
+    {
+        bool canGrow = _overflow is null && _count >= _slots / 2 && _slots < MostSlots && _meter.Bytes + (3 * _table.Bytes) <= LimitBytes;
+        bool fruitless = _isPartial && (_slots >= CachedSlots || !canGrow) && _rowsSeen < _count + (_count / 8);
+        if (canGrow && !fruitless)
+        {
+            Resize(_slots * 2);
+            return true;
+        }
+
+        if (_isPartial)
+        {
+            _bypassRows = fruitless ? BypassFactor * _rowsSeen : 0;
+            Empty();
+        }
+
+        return _isPartial;
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private ref Slot FreeSlot(uint tag)
+    {
+        int index = (int)tag & (_slots - 1);
+        while (_table.At<Slot>(index).Tag != 0)
+        {
+            index = (index + 1) & (_slots - 1);
+        }
+
+        return ref _table.At<Slot>(index);
+    }
+
+    private void Resize(int slots)
+    {
+        (Page old, int oldSlots) = (_table, _count == 0 ? 0 : _slots);
+        _table = Page.Rent<Slot>(slots);
+        _slots = slots;
+        _table.Span<Slot>(slots).Clear();
+        foreach (ref Slot slot in old.Span<Slot>(oldSlots))
+        {
+            if (slot.Tag != 0)
+            {
+                FreeSlot(slot.Tag) = slot;
+            }
+        }
+
+        old.Free();
+    }
+
+    /// <summary>Hands on every entry, and queues the rows that overflowed.</summary>
+    private void Empty()
+    {
+        if (_overflow is not null)
+        {
+            _overflow.Spill();
+            _pending.Push((_overflow, 0, _level + 1));
+            _overflow = null;
+        }
+
+        if (_count > 0)
+        {
+            foreach (ref Slot slot in _table.Span<Slot>(_slots))
+            {
+                if (slot.Tag != 0)
+                {
+                    _outlet.Append() = slot.Entry;
+                    slot = default;
+                }
+            }
+
+            _outlet.Flush();
+            bool sparse = _count < _slots / 16 && _slots > LeastSlots;
+            _texts.Clear();
+            (_count, _rowsSeen, _meter.Bytes) = (0, 0, 0);
+            if (sparse)
+            {
+                Resize(LeastSlots);
+            }
+        }
+    }
+
+    private void SetLevel(int level) => (_level, _seed) = (level, HashBits.Seed(_isPartial ? -2 : level));
+
+    [StructLayout(LayoutKind.Sequential, Pack = 4)]
+    private struct Slot
+    {
+        public TEntry Entry;
+        public uint Tag;
+    }
+}

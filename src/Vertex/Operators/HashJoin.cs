@@ -1,0 +1,310 @@
+namespace DryadNet.Vertex;
+
+/// <summary>
+/// Joins left rows, as they are appended, against a table of the right ones.
+/// <para>
+/// If the right side does not fit, both sides are split by hash and joined part by part, splitting further as needed. A part that
+/// splitting no longer shrinks is one heavy key: its right rows are loaded a tableful at a time, and its left rows read for each.
+/// </para>
+/// </summary>
+internal sealed class HashJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDisposable
+    where TLeft : struct, IRow<TLeft>
+    where TRight : struct, IRow<TRight>
+    where TOps : struct, IJoining<TLeft, TRight>
+{
+    private readonly ulong _seed = HashBits.Seed(-3);
+    private readonly StageProgram _program;
+    private readonly Outlet<Match<TLeft, TRight>> _outlet;
+    private readonly bool _isOuter;
+    private readonly int _step;
+    private readonly int[] _found = new int[MaxBatchRows];
+    private readonly bool[] _matched = new bool[MaxBatchRows];
+    private TOps _ops;
+    private JoinTable<TRight> _own = new();
+    private JoinTable<TRight>? _table;
+    private BufferSet<TRight>? _rightParts;
+    private BufferSet<TLeft>? _leftParts;
+    private bool _keepsRight;
+
+    public HashJoin(StageProgram program, TOps ops, bool isOuter, int step, Action<ReadOnlySpan<Match<TLeft, TRight>>> next)
+    {
+        (_program, _ops, _isOuter, _step) = (program, ops, isOuter, step);
+        _outlet = new Outlet<Match<TLeft, TRight>>(program, next);
+        Right = new Outlet<TRight>(program, AddRight);
+    }
+
+    public BatchSink<TRight> Right { get; }
+
+    private long PartBytes => _program.OperatorBytes / 4;
+
+    /// <summary>Takes in the right side for a partition. One that is the same for all is read once, and shared by all attempts if it fits.</summary>
+    public void Build(bool isBroadcast, Action produceRight)
+    {
+        if (isBroadcast && !_keepsRight)
+        {
+            _keepsRight = true;
+            JobEnvironment job = _program.Context.Job;
+            bool builtHere = false;
+            SharedTable shared = job.Share($"{_program.GetType().Name}/{_step}", () =>
+            {
+                builtHere = true;
+                Load(produceRight);
+                return TryGiveAway(job.ChannelMemory);
+            });
+            if (shared.Table is not null)
+            {
+                _table = shared.Table;
+            }
+            else if (!builtHere)
+            {
+                Load(produceRight);
+            }
+        }
+        else if (!_keepsRight)
+        {
+            Load(produceRight);
+        }
+    }
+
+    /// <summary>Ends a partition.</summary>
+    public void Finish()
+    {
+        Flush();
+        if (_leftParts is not null)
+        {
+            _program.Step = _step;
+            JoinParts(_leftParts, _rightParts!, level: 1);
+            _leftParts.Dispose();
+            _leftParts = null;
+        }
+
+        if (!_keepsRight)
+        {
+            _own.Rows.Clear();
+            _rightParts?.Dispose();
+            _rightParts = null;
+        }
+    }
+
+    public void Dispose()
+    {
+        _own.Dispose();
+        _rightParts?.Dispose();
+        _leftParts?.Dispose();
+    }
+
+    protected override void Process(ReadOnlySpan<TLeft> rows)
+    {
+        _program.Step = _step;
+        if (_rightParts is null)
+        {
+            Probe(rows, _table!, _isOuter);
+        }
+        else
+        {
+            SplitLeft(rows, _leftParts ??= NewParts<TLeft>(), level: 0);
+        }
+    }
+
+    private BufferSet<T> NewParts<T>()
+        where T : struct, IRow<T> => new(_program, HashBits.Fanout, PartBytes);
+
+    private bool Fits(int rows) => _own.Rows.Fits(rows, _program.OperatorBytes - PartBytes, JoinTable<TRight>.IndexBytesPerRow);
+
+    private void Load(Action produceRight)
+    {
+        produceRight();
+        Right.Flush();
+        _program.Step = _step;
+        _rightParts?.Spill();
+        _own.Index<TLeft, TOps>(ref _ops, _seed);
+        _table = _own;
+    }
+
+    private SharedTable TryGiveAway(MemoryAccount account)
+    {
+        if (_rightParts is not null || !account.TryReserve(_own.Bytes))
+        {
+            return new SharedTable(null, account);
+        }
+
+        var shared = new SharedTable(_own, account);
+        _own = new JoinTable<TRight>();
+        return shared;
+    }
+
+    private void AddRight(ReadOnlySpan<TRight> rows)
+    {
+        _program.Step = _step;
+        if (_rightParts is null && Fits(rows.Length))
+        {
+            _own.Rows.Add(rows);
+            return;
+        }
+
+        if (_rightParts is null)
+        {
+            SplitRight(_own.Rows.Span, _rightParts = NewParts<TRight>(), level: 0);
+            _own.Dispose();
+        }
+
+        SplitRight(rows, _rightParts, level: 0);
+    }
+
+    private void SplitLeft(ReadOnlySpan<TLeft> rows, BufferSet<TLeft> parts, int level)
+    {
+        foreach (ref readonly TLeft row in rows)
+        {
+            parts.Add(HashBits.SpillPartition(_ops.HashLeft(in row), level), in row);
+            parts.Settle();
+        }
+    }
+
+    private void SplitRight(ReadOnlySpan<TRight> rows, BufferSet<TRight> parts, int level)
+    {
+        foreach (ref readonly TRight row in rows)
+        {
+            parts.Add(HashBits.SpillPartition(_ops.HashRight(in row), level), in row);
+            parts.Settle();
+        }
+    }
+
+    private void JoinParts(BufferSet<TLeft> left, BufferSet<TRight> right, int level)
+    {
+        left.Spill();
+        right.Spill();
+        long total = Enumerable.Range(0, right.Count).Sum(right.RowsIn);
+        for (int part = 0; part < right.Count; part++)
+        {
+            long rows = right.RowsIn(part);
+            long bytes = (2 * right.BytesIn(part)) + (rows * JoinTable<TRight>.IndexBytesPerRow);
+            if (left.RowsIn(part) == 0)
+            {
+                continue;
+            }
+
+            // A few tablefuls cost less than writing both sides again.
+            if (bytes <= 2 * _program.OperatorBytes || rows > total / 2 || rows <= 2 * MaxBatchRows)
+            {
+                JoinInTablefuls(left, right, part);
+                continue;
+            }
+
+            using BufferSet<TRight> rightParts = NewParts<TRight>();
+            using BufferSet<TLeft> leftParts = NewParts<TLeft>();
+            ForEachBatch(right, part, batch => SplitRight(batch, rightParts, level));
+            ForEachBatch(left, part, batch => SplitLeft(batch, leftParts, level));
+            JoinParts(leftParts, rightParts, level + 1);
+        }
+    }
+
+    private void JoinInTablefuls(BufferSet<TLeft> left, BufferSet<TRight> right, int part)
+    {
+        ulong[] matched = new ulong[_isOuter ? (left.RowsIn(part) / 64) + 1 : 0];
+        void ProbeAll(bool isLast)
+        {
+            _own.Index<TLeft, TOps>(ref _ops, _seed);
+            long position = 0;
+            ForEachBatch(left, part, rows =>
+            {
+                Probe(rows, _own, keepsUnmatched: false);
+                for (int i = 0; _isOuter && i < rows.Length; i++, position++)
+                {
+                    ref ulong word = ref matched[position / 64];
+                    word |= _matched[i] ? 1UL << (int)position : 0;
+                    if (isLast && (word & (1UL << (int)position)) == 0)
+                    {
+                        _outlet.Append() = new Match<TLeft, TRight> { Left = rows[i] };
+                    }
+                }
+
+                _outlet.Flush();
+            });
+            _own.Dispose();
+        }
+
+        ForEachBatch(right, part, rows =>
+        {
+            if (!Fits(rows.Length))
+            {
+                ProbeAll(isLast: false);
+            }
+
+            _own.Rows.Add(rows);
+        });
+        ProbeAll(isLast: true);
+    }
+
+    private void ForEachBatch<T>(BufferSet<T> parts, int part, Action<ReadOnlySpan<T>> action)
+        where T : struct, IRow<T>
+    {
+        using RowReader<T> reader = parts.Read(part);
+        while (reader.Next())
+        {
+            _program.Pulse();
+            for (ReadOnlySpan<T> rows = reader.Batch; !rows.IsEmpty; rows = rows[Math.Min(rows.Length, MaxBatchRows)..])
+            {
+                action(rows[..Math.Min(rows.Length, MaxBatchRows)]);
+            }
+        }
+    }
+
+    /// <summary>Three passes, so that the misses on slots overlap, and then those on rows.</summary>
+    private void Probe(ReadOnlySpan<TLeft> rows, JoinTable<TRight> table, bool keepsUnmatched)
+    {
+        Span<int> found = _found.AsSpan(0, rows.Length);
+        Span<bool> matched = _matched.AsSpan(0, rows.Length);
+        Span<TRight> candidates = table.Rows.Span;
+        for (int i = 0; i < rows.Length; i++)
+        {
+            uint tag = HashBits.Tag(_ops.HashLeft(in rows[i]), _seed);
+            found[i] = (int)tag;
+            table.PrefetchSlot(tag);
+        }
+
+        foreach (ref int row in found)
+        {
+            row = table.First((uint)row);
+            if (row >= 0)
+            {
+                Prefetch.Of(ref candidates[row]);
+            }
+        }
+
+        Outlet<Match<TLeft, TRight>> outlet = _outlet;
+        for (int i = 0; i < rows.Length; i++)
+        {
+            bool any = false;
+            for (int row = found[i]; row >= 0; row = table.After(row))
+            {
+                if (_ops.Matches(in rows[i], in candidates[row]))
+                {
+                    ref Match<TLeft, TRight> match = ref outlet.Append();
+                    match.Left = rows[i];
+                    match.Right = candidates[row];
+                    any = true;
+                }
+            }
+
+            matched[i] = any;
+            if (!any && keepsUnmatched)
+            {
+                outlet.Append() = new Match<TLeft, TRight> { Left = rows[i] };
+            }
+        }
+
+        outlet.Flush();
+    }
+
+    /// <summary>A broadcast table, or word that it is too large to share.</summary>
+    private sealed class SharedTable(JoinTable<TRight>? table, MemoryAccount account) : IDisposable
+    {
+        public JoinTable<TRight>? Table => table;
+
+        public void Dispose()
+        {
+            account.Release(table?.Bytes ?? 0);
+            table?.Dispose();
+        }
+    }
+}

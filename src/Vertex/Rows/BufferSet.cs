@@ -1,0 +1,114 @@
+using System.Runtime.CompilerServices;
+using DryadNet.Jobs;
+
+namespace DryadNet.Vertex;
+
+/// <summary>Numbered buffers under one limit. When it is passed, all of them spill.</summary>
+/// <param name="program">The attempt.</param>
+/// <param name="count">How many buffers.</param>
+/// <param name="limitBytes">The operator's own memory.</param>
+/// <param name="isOutput">Whether they outlive the attempt, and so may also use the memory for channels.</param>
+internal sealed class BufferSet<T>(StageProgram program, int count, long limitBytes, bool isOutput = false) : IDisposable
+    where T : struct, IRow<T>
+{
+    private readonly MemoryMeter _meter = new();
+    private RowBuffer<T>?[] _buffers = new RowBuffer<T>?[count];
+    private SpillWriter? _spill;
+    private long _reservedBytes;
+
+    public int Count => count;
+
+    private MemoryAccount Account => program.Context.Job.ChannelMemory;
+
+    public long RowsIn(int index) => _buffers[index]?.Rows ?? 0;
+
+    public long BytesIn(int index) => _buffers[index]?.Bytes ?? 0;
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public void Add(int index, in T row) => (_buffers[index] ??= new RowBuffer<T>(_meter)).Add(in row);
+
+    /// <summary>Keeps to the limit. Called after each batch.</summary>
+    public void Settle()
+    {
+        if (_meter.Bytes > limitBytes + _reservedBytes && !(isOutput && ReserveAll()))
+        {
+            Spill();
+        }
+    }
+
+    public RowReader<T> Read(int index) => new(_buffers[index] is { } buffer ? [buffer] : []);
+
+    /// <summary>Frees the memory, so that buffers that wait for their turn take none.</summary>
+    public void Spill()
+    {
+        JobEnvironment job = program.Context.Job;
+        _spill ??= new SpillWriter(program, isOutput ? job.Share("spill", () => new SharedSpillFile(job.ScratchDirectory)).Acquire() : null);
+        foreach (RowBuffer<T>? buffer in _buffers)
+        {
+            buffer?.Spill(_spill);
+        }
+
+        _meter.Bytes = 0;
+        Account.Release(_reservedBytes);
+        _reservedBytes = 0;
+    }
+
+    /// <summary>Gives the buffers away as a vertex's output, in memory if the memory for channels has room for them.</summary>
+    public VertexOutput Detach(bool freeze)
+    {
+        if (!ReserveAll())
+        {
+            Spill();
+        }
+
+        if (freeze && RuntimeHelpers.IsReferenceOrContainsReferences<T>())
+        {
+            CodecContext codecs = _spill?.Codecs ?? new CodecContext(isLocal: true);
+            long frozen = _buffers.Sum(buffer => buffer?.Freeze(codecs) ?? 0);
+            Account.Release(_reservedBytes - frozen);
+            _reservedBytes = frozen;
+        }
+
+        var sizes = new PartitionSize[count];
+        for (int i = 0; i < count; i++)
+        {
+            sizes[i] = _buffers[i] is { } buffer ? new PartitionSize(buffer.Rows, buffer.Bytes) : default;
+        }
+
+        _spill?.Close();
+        var output = new VertexOutput(_buffers, sizes, Releaser(Account, _reservedBytes, _spill?.File));
+        (_buffers, _spill, _reservedBytes) = ([], null, 0);
+        return output;
+    }
+
+    public void Dispose()
+    {
+        foreach (RowBuffer<T>? buffer in _buffers)
+        {
+            buffer?.Dispose();
+        }
+
+        _spill?.Dispose();
+        Account.Release(_reservedBytes);
+        (_buffers, _spill, _reservedBytes) = ([], null, 0);
+    }
+
+    // Static, so that a finished output does not keep its attempt alive.
+    private static Action Releaser(MemoryAccount account, long bytes, SpillFile? file) => () =>
+    {
+        account.Release(bytes);
+        file?.Release();
+    };
+
+    private bool ReserveAll()
+    {
+        long missing = _meter.Bytes - _reservedBytes;
+        if (missing > 0 && !Account.TryReserve(missing))
+        {
+            return false;
+        }
+
+        _reservedBytes += Math.Max(missing, 0);
+        return true;
+    }
+}

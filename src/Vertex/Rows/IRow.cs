@@ -1,0 +1,33 @@
+using System.Diagnostics;
+using System.Runtime.CompilerServices;
+
+namespace DryadNet.Vertex;
+
+/// <summary>A struct of columns. All that the engine needs to know of it is where its texts are, since they borrow memory.</summary>
+internal interface IRow<TSelf>
+    where TSelf : struct, IRow<TSelf>
+{
+    static virtual int TextCount => 0;
+
+    static virtual ref Utf8Text TextAt(ref TSelf row, int index) => throw new UnreachableException();
+}
+
+/// <summary>A row of one value that is not text.</summary>
+internal struct Cell<T>(T value) : IRow<Cell<T>>
+{
+    public T Value = value;
+}
+
+internal static class Row
+{
+    /// <summary>Copies the row's texts into the arena.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static void Own<T>(ref T row, TextArena arena)
+        where T : struct, IRow<T>
+    {
+        for (int i = 0; i < T.TextCount; i++)
+        {
+            arena.Own(ref T.TextAt(ref row, i));
+        }
+    }
+}

@@ -1,0 +1,247 @@
+using System.Runtime.CompilerServices;
+using System.Runtime.ExceptionServices;
+using DryadNet.Jobs;
+
+namespace DryadNet.Vertex;
+
+/// <summary>An operator as the user wrote it.</summary>
+/// <param name="Operator">Its name and lambda.</param>
+/// <param name="FollowsSource">Whether it runs in the source's own loop, so that the source's current row is the one that it works on.</param>
+internal readonly record struct StepInfo(string Operator, bool FollowsSource);
+
+/// <summary>The last operator of a stage.</summary>
+internal interface IStageOutput
+{
+    void StartPartition(int partition);
+
+    VertexOutput Finish();
+}
+
+/// <summary>The frame around a stage's generated code: its life cycle, its inputs, and which of the user's operators is at work.</summary>
+internal abstract class StageProgram : VertexProgram
+{
+    /// <summary>Below this an operator would spill a few rows at a time, whatever the budget says.</summary>
+    private const long LeastOperatorBytes = 4 << 10;
+
+    /// <summary>The index in <see cref="Steps"/> of the operator at work, or -1.</summary>
+    public int Step = -1;
+
+    /// <summary>The row of the source's batch that is being worked on.</summary>
+    public int SourceRow;
+
+    private readonly List<IDisposable> _owned = [];
+    private CancellationToken _cancellation;
+    private TextArena? _texts;
+    private Failure? _failure;
+    private long _inputRows;
+    private long _rowsRead;
+    private bool _reading;
+
+    public VertexContext Context { get; private set; } = null!;
+
+    /// <summary>Names a row of the source's current batch, while there is one.</summary>
+    public Func<int, string?>? Locate { get; set; }
+
+    /// <summary>The memory of each operator that holds rows.</summary>
+    public long OperatorBytes => Math.Max(Context.Job.SlotMemoryBytes / MemoryShares, LeastOperatorBytes);
+
+    /// <summary>For the rare text that an expression has to build. It lasts as long as the attempt.</summary>
+    public TextArena Texts => _texts ??= Own(new TextArena());
+
+    /// <summary>The partition being computed.</summary>
+    public int Partition { get; private set; }
+
+    protected virtual int MemoryShares => 1;
+
+    protected virtual StepInfo[] Steps => [];
+
+    /// <summary>Whether the attempt can write nothing without looking at its input.</summary>
+    protected virtual bool HasNothingToDo => Context.PrefixRows == 0;
+
+    public sealed override (VertexOutput Output, VertexResult Result) Run(VertexContext context)
+    {
+        Context = context;
+        _cancellation = context.Cancellation;
+        foreach (IVertexInput input in context.Inputs)
+        {
+            _inputRows += input.Rows;
+        }
+
+        try
+        {
+            IStageOutput output = Start();
+            bool endsSequence = !HasNothingToDo && RunPartitions(output);
+            Step = -1;
+            VertexOutput written = output.Finish();
+            return (written, new VertexResult
+            {
+                Partitions = written.Sizes,
+                EndsSequence = endsSequence,
+                DeferredFailure = _failure,
+                BytesRead = context.BytesRead,
+                BytesSpilled = context.BytesSpilled,
+                RowsSkipped = context.RowsSkipped,
+            });
+        }
+        catch (Exception error)
+        {
+            // Now, while the source is still open.
+            _failure = Attribute(error);
+            throw;
+        }
+        finally
+        {
+            for (int i = _owned.Count - 1; i >= 0; i--)
+            {
+                _owned[i].Dispose();
+            }
+        }
+    }
+
+    public sealed override Failure Describe(Exception exception) => _failure ?? Failure.From(exception);
+
+    /// <summary>Disposes something when the attempt ends.</summary>
+    public T Own<T>(T resource)
+        where T : IDisposable
+    {
+        _owned.Add(resource);
+        return resource;
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public void Pulse() => _cancellation.ThrowIfCancellationRequested();
+
+    public void BeginRead()
+    {
+        Pulse();
+        Step = -1;
+        _reading = true;
+    }
+
+    public void EndRead(int rows)
+    {
+        _reading = false;
+        _rowsRead += rows;
+        Context.Progress = Math.Min(1, _rowsRead / (double)Math.Max(_inputRows, 1));
+    }
+
+    public RowReader<T> Open<T>(int input)
+        where T : struct, IRow<T> => new(Context.Inputs[input].Segments(Partition), this);
+
+    /// <summary>Reads the one row of a side input. Its columns hold no texts.</summary>
+    public T ReadSingle<T>(int input)
+        where T : struct, IRow<T>
+    {
+        using RowReader<T> reader = Open<T>(input);
+        return reader.Next() ? reader.Batch[0] : default;
+    }
+
+    /// <summary>Runs a fused loop over every batch of a source.</summary>
+    protected void Drain<TSource>(TSource source, Action<TSource> pipeline)
+        where TSource : BatchSource
+    {
+        // On an exception the source stays open until the failure has been described.
+        Own(source);
+        while (source.Next())
+        {
+            pipeline(source);
+        }
+
+        _owned.RemoveAt(_owned.LastIndexOf(source));
+        source.Dispose();
+    }
+
+    /// <summary>The elements that a fused loop adds to <paramref name="queue"/>, computed a batch at a time as they are asked for.</summary>
+    protected IEnumerable<T> Pull<TSource, T>(Func<TSource> open, Action<TSource> pipeline, List<T> queue, int step)
+        where TSource : BatchSource
+    {
+        TSource source = Own(open());
+        while (source.Next())
+        {
+            ExceptionDispatchInfo? error = null;
+            try
+            {
+                pipeline(source);
+            }
+            catch (Exception thrown)
+            {
+                // The elements before it come first, and may be all that is asked for.
+                error = ExceptionDispatchInfo.Capture(thrown);
+            }
+
+            (int failedStep, T[] elements) = (Step, [.. queue]);
+            queue.Clear();
+            Step = step;
+            foreach (T element in elements)
+            {
+                yield return element;
+            }
+
+            Step = failedStep;
+            error?.Throw();
+        }
+
+        Step = step;
+        _owned.RemoveAt(_owned.LastIndexOf(source));
+        source.Dispose();
+    }
+
+    protected T Capture<T>(int slot) => (T)Context.Job.Captures[slot]!;
+
+    /// <summary>Reads the captured values and makes the operators.</summary>
+    protected abstract IStageOutput Start();
+
+    protected abstract void RunPartition();
+
+    /// <summary>Empties the operators that work across partitions.</summary>
+    protected virtual void Finish()
+    {
+    }
+
+    /// <summary>Hands on the rows that wait before the output, when what comes after them has failed.</summary>
+    protected virtual void Salvage()
+    {
+    }
+
+    private bool RunPartitions(IStageOutput output)
+    {
+        try
+        {
+            try
+            {
+                for (int i = 0; i < Context.PartitionCount; i++)
+                {
+                    Pulse();
+                    output.StartPartition(Partition = Context.FirstPartition + i);
+                    RunPartition();
+                }
+
+                Finish();
+            }
+            catch (Exception error) when (Context.PrefixRows is not null && error is not PrefixEnded && !_reading && !_cancellation.IsCancellationRequested)
+            {
+                _failure = Attribute(error);
+                Salvage();
+            }
+
+            return false;
+        }
+        catch (PrefixEnded ended)
+        {
+            _failure = null;
+            return ended.EndsSequence;
+        }
+    }
+
+    private Failure Attribute(Exception error)
+    {
+        StepInfo? step = Step >= 0 ? Steps[Step] : null;
+        return Failure.From(error) with { Operator = step?.Operator, Location = step is { FollowsSource: true } ? Locate?.Invoke(SourceRow) : null };
+    }
+}
+
+/// <summary>Leaves the nested loops of a prefix stage once it needs no more rows.</summary>
+internal sealed class PrefixEnded(bool endsSequence) : Exception
+{
+    public bool EndsSequence => endsSequence;
+}
