@@ -121,7 +121,7 @@ internal sealed unsafe class BlockWriter(CodecContext codecs, ChannelCompression
         sink(block);
     }
 
-    private Span<byte> Compress(Span<byte> block, ref BlockHeader header)
+    private Span<byte> Compress(Span<byte> block, scoped ref BlockHeader header)
     {
         bool auto = _compression == ChannelCompression.Auto;
         ChannelCompression method = auto ? ChannelCompression.Lz4 : _compression;
