@@ -32,4 +32,8 @@ public sealed partial class DryadContext
     /// <summary>One element for each file, for formats that you parse yourself.</summary>
     /// <param name="uri">A path, file:// or s3://, naming a file, a folder or a glob.</param>
     public IQueryable<DryadFile> ReadFiles(string uri) => Source<DryadFile>(new FilesSource(uri));
+
+    /// <summary>Opens a stored table as it is now. Members match by name, and one that the table lacks gets its type's default.</summary>
+    /// <param name="uri">The table's folder, which this process must be able to read too.</param>
+    public DryadTable<T> GetTable<T>(string uri) => Provider.GetTable<T>(uri);
 }

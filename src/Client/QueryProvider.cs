@@ -34,6 +34,8 @@ internal abstract class QueryProvider : IDryadProvider, IDisposable
         ? CreateQuery(expression)
         : TypedExecute.MakeGenericMethod(expression.Type).Invoke(this, BindingFlags.DoNotWrapExceptions, null, [expression], null);
 
+    public DryadTable<T> GetTable<T>(string uri) => new StoredTable<T>(this, new Storage.TableSource<T>(uri));
+
     public JobStatus Write(DryadOutput output, CancellationToken cancellationToken)
     {
         DryadJob job = Submit([output], cancellationToken);

@@ -19,6 +19,8 @@ internal sealed class CancellableProvider(IDryadProvider inner, CancellationToke
     public DryadTable<T> Materialize<T>(Expression query, CancellationToken cancellationToken) =>
         inner.Materialize<T>(query, Choose(cancellationToken));
 
+    public DryadTable<T> GetTable<T>(string uri) => inner.GetTable<T>(uri);
+
     public JobStatus Write(DryadOutput output, CancellationToken cancellationToken) => inner.Write(output, Choose(cancellationToken));
 
     public IEnumerator<T> Enumerate<T>(Expression query, CancellationToken cancellationToken) =>

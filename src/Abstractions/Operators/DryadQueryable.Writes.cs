@@ -4,6 +4,14 @@ namespace DryadNet;
 
 public static partial class DryadQueryable
 {
+    /// <summary>Writes a stored table to a folder, waits, and opens it.</summary>
+    public static DryadTable<T> ToDryadTable<T>(
+        this IQueryable<T> source, string uri, WriteOptions? write = null, CancellationToken cancellationToken = default)
+    {
+        Write(DryadOutput.Table(source, uri, write), cancellationToken);
+        return ProviderForWriting(source).GetTable<T>(uri);
+    }
+
     /// <summary>Writes UTF-8 text, one line for each element, and waits. A uri ending in / is a folder; any other is one file.</summary>
     public static JobStatus WriteLines(
         this IQueryable<string> source, string uri, WriteOptions? write = null, CancellationToken cancellationToken = default) =>

@@ -7,6 +7,8 @@ internal interface IDryadProvider : IQueryProvider
 {
     DryadTable<T> Materialize<T>(Expression query, CancellationToken cancellationToken);
 
+    DryadTable<T> GetTable<T>(string uri);
+
     /// <summary>Runs one output as a job and waits for it.</summary>
     JobStatus Write(DryadOutput output, CancellationToken cancellationToken);
 

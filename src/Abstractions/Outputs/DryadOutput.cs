@@ -18,6 +18,10 @@ public sealed partial class DryadOutput
 
     internal OutputTarget Target { get; }
 
+    /// <summary>A stored table, which remembers its schema, partitioning and order. It is always a folder.</summary>
+    public static DryadOutput Table<T>(IQueryable<T> source, string uri, WriteOptions? write = null) =>
+        new(source, new TableTarget(uri, write ?? new()));
+
     /// <summary>UTF-8 text, one line for each element.</summary>
     public static DryadOutput Lines(IQueryable<string> source, string uri, WriteOptions? write = null) =>
         new(source, new LinesTarget(uri, write ?? new()));

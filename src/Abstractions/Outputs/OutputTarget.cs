@@ -3,6 +3,8 @@ namespace DryadNet.Outputs;
 /// <summary>Where an output goes and in what format, as the user said it. The storage layer turns it into a sink.</summary>
 internal abstract record OutputTarget;
 
+internal sealed record TableTarget(string Uri, WriteOptions Write) : OutputTarget;
+
 internal sealed record LinesTarget(string Uri, WriteOptions Write) : OutputTarget;
 
 internal sealed record RecordsTarget(string Uri, WriteOptions Write) : OutputTarget;

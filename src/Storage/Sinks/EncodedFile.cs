@@ -45,7 +45,7 @@ internal sealed class EncodedFile<T> : PartWriter<T>
             _staged.Write(_staged.Length == 0 ? Compression.Empty(_compression) : []);
         }
 
-        return new StagedFiles([new WrittenFile(_path, _staged.Finish(), _rows)], _basedOn);
+        return new StagedFiles([new WrittenFile(_path, _staged.Finish(), _rows, _format.Note)], _basedOn);
     }
 
     public override void Dispose()

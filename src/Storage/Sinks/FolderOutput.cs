@@ -44,7 +44,7 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
         }
 
         ManifestPart[] added =
-            [.. parts.SelectMany((part, i) => part.Files.Select(file => new ManifestPart(file.Path, i, file.Staged.Length, file.Rows)))];
+            [.. parts.SelectMany((part, i) => part.Files.Select(file => new ManifestPart(file.Path, i, file.Staged.Length, file.Rows, file.Note)))];
         HashSet<string> replaced = Sink.Mode == WriteMode.ReplacePartitions ? [.. added.Select(part => Uris.Parent(part.Path))] : [];
         Manifest? kept = Kept(old) is { } all ? all with { Parts = [.. all.Parts.Where(part => !replaced.Contains(Uris.Parent(part.Path)))] } : null;
         var manifest = new Manifest(

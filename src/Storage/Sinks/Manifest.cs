@@ -79,7 +79,8 @@ internal sealed record Manifest(string Commit, string Format, int Generation, st
 /// <param name="Partition">The partition of the job that wrote it.</param>
 /// <param name="Bytes">Its stored length.</param>
 /// <param name="Rows">The elements in it.</param>
-internal sealed record ManifestPart(string Path, int Partition, long Bytes, long Rows);
+/// <param name="Note">What its format says of it.</param>
+internal sealed record ManifestPart(string Path, int Partition, long Bytes, long Rows, string? Note = null);
 
 [JsonSourceGenerationOptions(
     PropertyNamingPolicy = JsonKnownNamingPolicy.CamelCase,

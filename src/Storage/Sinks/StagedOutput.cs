@@ -70,4 +70,5 @@ internal sealed record StagedFiles(WrittenFile[] Files, string BasedOn) : Staged
 /// <param name="Path">Where it goes, relative to the output's folder.</param>
 /// <param name="Staged">Its bytes.</param>
 /// <param name="Rows">The elements in it.</param>
-internal sealed record WrittenFile(string Path, StagedFile Staged, long Rows);
+/// <param name="Note">What its format says of it.</param>
+internal sealed record WrittenFile(string Path, StagedFile Staged, long Rows, string? Note);

@@ -84,14 +84,8 @@ internal abstract record FileSource(string Uri) : DataSource, IFileSource
     protected virtual IReadOnlyList<InputFile> Select(IReadOnlyList<InputFile> files, ScanRequest request, VertexContext context) => files;
 
     /// <summary>A file's pieces, in order: by default, equal ranges of bytes. A target of long.MaxValue asks for the file whole.</summary>
-    protected virtual IEnumerable<FilePiece> Cut(InputFile file, long targetBytes, ScanRequest request, VertexContext context)
-    {
-        long count = file.Length <= targetBytes ? 1 : ((file.Length - 1) / targetBytes) + 1;
-        for (long i = 0; i < count; i++)
-        {
-            yield return new FilePiece(file, (long)((Int128)file.Length * i / count), (long)((Int128)file.Length * (i + 1) / count));
-        }
-    }
+    protected virtual IEnumerable<FilePiece> Cut(InputFile file, long targetBytes, ScanRequest request, VertexContext context) =>
+        FilePiece.Cut(file, targetBytes);
 
     /// <summary>The reader adds to the context's counts of bytes and skipped rows.</summary>
     protected abstract PieceReader OpenPiece(FilePiece piece, ScanRequest request, VertexContext context);
@@ -109,6 +103,16 @@ internal record FilePiece(InputFile File, long Start, long End)
     public virtual long Bytes => (End - Start) * (File.IsCompressed ? UsualCompressionRatio : 1);
 
     public static FilePiece Whole(InputFile file) => new(file, 0, file.Length);
+
+    /// <summary>Equal ranges of at most the target's size.</summary>
+    public static IEnumerable<FilePiece> Cut(InputFile file, long targetBytes)
+    {
+        long count = file.Length <= targetBytes ? 1 : ((file.Length - 1) / targetBytes) + 1;
+        for (long i = 0; i < count; i++)
+        {
+            yield return new FilePiece(file, (long)((Int128)file.Length * i / count), (long)((Int128)file.Length * (i + 1) / count));
+        }
+    }
 }
 
 internal sealed record FileSplit(FilePiece[] Pieces) : Split(Pieces.Sum(piece => piece.Bytes));

@@ -132,6 +132,51 @@ public abstract class OutputTests
         }
     }
 
+    [Theory]
+    [InlineData("out.txt", true, 2)]
+    [InlineData("out/", true, 6)]
+    [InlineData("out/", false, 7)]
+    public void ProcessKilledAtEachStepOfACommit_LeavesTheOldOutputOrTheNew_Whole(string name, bool exists, int steps)
+    {
+        var seen = new List<string>();
+        for (int step = 1; step <= steps + 1; step++)
+        {
+            string uri = $"{Root}{step}/{name}";
+            if (exists)
+            {
+                WriteLines(uri, WriteMode.Replace, ["old"]);
+            }
+
+            Assert.Equal(step <= steps, KilledCommit.Run(uri, step));
+            string content = "";
+            Assert.StartsWith("No file matches", Record.Exception(() => content = string.Concat(Lines(uri)))?.Message ?? "No file matches");
+            seen.Add(content);
+
+            // Other tools read every visible file once the folder is marked.
+            string[] visible = [.. Files().Where(file => file.StartsWith($"{step}/{name}part-"))];
+            if (Files().Contains($"{step}/{name}_SUCCESS"))
+            {
+                Assert.Equal(content, string.Concat(visible.SelectMany(file => Lines(Root + file))));
+            }
+
+            WriteLines(uri, WriteMode.Replace, ["next"]);
+            Assert.Equal(
+                name.EndsWith('/') ? 3 : 1,
+                Files().Count(file => file.StartsWith($"{step}/") && (Store is LocalFileSystem || !file.Contains("dryad-"))));
+        }
+
+        Assert.Equal([exists ? "old" : "", "ab"], seen.Where((content, i) => i == 0 || content != seen[i - 1]));
+    }
+
+    [Fact]
+    public void Table_IsWrittenAppendedToAndVerified()
+    {
+        WriteAll(new TableSink<(int, string)>(Root + "t", new()), [(1, "a")], [(2, "b")]);
+        WriteAll(new TableSink<(int, string)>(Root + "t", new() { Mode = WriteMode.Append }), [(3, "c")]);
+        Assert.Equal([(1, "a"), (2, "b"), (3, "c")], ReadAll<(int, string)>(new TableSource<(int, string)>(Root + "t")));
+        Assert.Empty(TableInspector.Verify(TableInspector.Describe(Root + "t")));
+    }
+
     [Fact]
     public void FolderThatDryadNetDidNotWrite_IsRefused()
     {
