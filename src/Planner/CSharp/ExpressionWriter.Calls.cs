@@ -1,3 +1,4 @@
+using System.Collections.ObjectModel;
 using System.Linq.Expressions;
 using System.Reflection;
 using System.Runtime.CompilerServices;
@@ -54,7 +55,7 @@ internal sealed partial class ExpressionWriter
     private string Call(MethodCallExpression e) =>
         MethodGroup(e) is { } group ? Cast(group.Code, group.Type, e.Type) : Call(e.Object, e.Method, e.Arguments);
 
-    private string Call(Expression? instance, MethodInfo method, IReadOnlyList<Expression> arguments)
+    private string Call(Expression? instance, MethodInfo method, ReadOnlyCollection<Expression> arguments)
     {
         if (NeedsTemporaries(method, arguments))
         {
@@ -212,7 +213,7 @@ internal sealed partial class ExpressionWriter
         _ => e.NodeType == ExpressionType.Unbox && !IsNullable(e.Type),
     };
 
-    private bool NeedsTemporaries(MethodBase method, IReadOnlyList<Expression> arguments) =>
+    private bool NeedsTemporaries(MethodBase method, ReadOnlyCollection<Expression> arguments) =>
         !_quoted && Array.Exists(method.GetParameters(), p => p.ParameterType.IsByRef && !IsVariable(arguments[p.Position]));
 
     // What is passed by reference but is no variable goes through one, and a settable property is written back.

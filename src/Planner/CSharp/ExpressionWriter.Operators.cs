@@ -132,7 +132,7 @@ internal sealed partial class ExpressionWriter
 
     private string Unary(UnaryExpression e) => e.NodeType switch
     {
-        ExpressionType.Quote => Quote(e),
+        ExpressionType.Quote => Closure((LambdaExpression)e.Operand, typeof(Expression<>).MakeGenericType(e.Operand.Type)),
         ArrayLength => Value(e.Operand) + ".Length",
         TypeAs => $"({As(e.Operand, typeof(object))} as {names.Of(e.Type)})",
         Unbox when !IsNullable(e.Type) && !_quoted => $"global::System.Runtime.CompilerServices.Unsafe.Unbox<{names.Of(e.Type)}>({Value(e.Operand)})",

@@ -15,8 +15,7 @@ internal sealed partial class ExpressionWriter
         }
 
         // Capturing a variable would take it out of its register in the caller's loop, so what is only read is passed.
-        // The tree's own variables are always captured: a delegate may read them after they change.
-        List<ParameterExpression> passed = VariableUses.OnlyRead(e).FindAll(v => !_variables.ContainsKey(v));
+        List<ParameterExpression> passed = FreeAndOnlyRead(e);
         string arguments = string.Join(", ", passed.Select(Variable));
         string name = NewName(e.NodeType.ToString());
         using Scope scope = Declare(passed);

@@ -56,7 +56,7 @@ internal sealed partial class ExpressionWriter(TypeNames names)
         NewArrayExpression array => NewArray(array),
         MemberInitExpression init when _quoted || IsPlain(init) => $"{Creation(init.NewExpression)} {Bindings(init.Bindings)}",
         ListInitExpression init when _quoted => $"{Creation(init.NewExpression)} {Elements(init.Initializers)}",
-        LambdaExpression lambda => $"(({names.Of(lambda.Type)})({Lambda(lambda)}))",
+        LambdaExpression lambda => Closure(lambda, lambda.Type),
         TypeBinaryExpression test => TypeTest(test),
         { CanReduce: true } => Value(e.Reduce()),
         BinaryExpression binary => Binary(binary),
@@ -161,20 +161,22 @@ internal sealed partial class ExpressionWriter(TypeNames names)
         return block.ToString().TrimEnd('\n');
     }
 
-    private string Quote(UnaryExpression quote)
+    /// <summary>The lambda as a delegate or as an expression tree.</summary>
+    private string Closure(LambdaExpression lambda, Type type)
     {
+        // It captures copies, because it may run after the caller's loop has put another row in its variables.
+        List<ParameterExpression> copied = _quoted ? [] : FreeAndOnlyRead(lambda);
+        List<string> originals = copied.ConvertAll(Variable);
+        using Scope scope = Declare(copied);
         bool outer = _quoted;
-        _quoted = true;
-        try
-        {
-            return $"((global::System.Linq.Expressions.Expression<{names.Of(quote.Operand.Type)}>)({Lambda((LambdaExpression)quote.Operand)}))";
-        }
-        finally
-        {
-            _quoted = outer;
-            names.Of(typeof(Expression));
-        }
+        _quoted |= type != lambda.Type;
+        string code = $"(({names.Of(type)})({Lambda(lambda)}))";
+        _quoted = outer;
+        return copied.Index().Aggregate(code, (body, v) => Bind(_variables[v.Item], originals[v.Index], v.Item.Type, type, body));
     }
+
+    // The tree's own variables are never copied: a delegate may read them after they change.
+    private List<ParameterExpression> FreeAndOnlyRead(Expression e) => VariableUses.OnlyRead(e).FindAll(v => !_variables.ContainsKey(v));
 
     /// <summary>Collects what the action writes, instead of adding it to the current code.</summary>
     private CodeWriter Aside(Action write)

@@ -1,3 +1,4 @@
+using System.Collections.ObjectModel;
 using System.Linq.Expressions;
 using System.Reflection;
 using System.Runtime.CompilerServices;
@@ -86,7 +87,7 @@ internal sealed class VariableUses : ExpressionVisitor
 
     private Expression? VisitOnNewStack(Expression node) => LargeStack.Run(() => Visit(node));
 
-    private Expression Passes(Expression node, MethodBase? method, IReadOnlyList<Expression> arguments)
+    private Expression Passes(Expression node, MethodBase? method, ReadOnlyCollection<Expression> arguments)
     {
         foreach (ParameterInfo parameter in method?.GetParameters() ?? [])
         {

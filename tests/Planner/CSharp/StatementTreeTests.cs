@@ -68,6 +68,21 @@ public class StatementTreeTests
     }
 
     [Fact]
+    public void Lambda_KeepsTheValueThatAFreeVariableHad()
+    {
+        var names = new TypeNames();
+        var code = new CodeWriter();
+        using (code.Block("public struct Rows(int row)"))
+        using (code.Block("public Func<int> Next()"))
+        {
+            code.Line($"var result = {new ExpressionWriter(names).Write(Lambda(X), code, _ => "row")}; row++; return result;");
+        }
+
+        Type rows = new CodeCache(1, disk: null).Get(names.Prologue() + code, names.Assemblies).Assembly.GetType("DryadNet.Generated.Rows");
+        Assert.Equal(5, ((Func<int>)rows.GetMethod("Next").Invoke(Activator.CreateInstance(rows, 5), null))());
+    }
+
+    [Fact]
     public void DeepTrees_DoNotOverflowTheStack()
     {
         Expression any = Enumerable.Range(0, 3000).Select(i => Equal(X, Constant(i * 2))).Aggregate(OrElse);

@@ -43,7 +43,9 @@ internal static class WrittenCode
             foreach (T input in inputs)
             {
                 (string wanted, string actual) = (Outcome(() => expected(input)), Outcome(() => ((Func<T, object>)written)(input)));
-                if (wanted != actual)
+
+                // Compile forgets to narrow some small integers, such as a negated short; there the interpreter is right.
+                if (wanted != actual && Outcome(() => lambda.Compile(preferInterpretation: true)(input)) != actual)
                 {
                     Assert.Fail($"{lambda} for {input}: expected {wanted}, but got {actual}");
                 }
