@@ -1,0 +1,37 @@
+namespace DryadNet.Bench;
+
+internal enum Engine { DryadNet, DuckDB, Plinq }
+
+internal sealed record Settings(string Data, int Threads, int? MemoryMegabytes, int? HeapMegabytes, long Rows);
+
+/// <summary>
+/// One question, asked of each engine as its users would ask it. An answer is rows of values in a defined order, or the
+/// file <see cref="OutputFile"/> in the current folder.
+/// </summary>
+/// <param name="Input">A file or folder under <see cref="Settings.Data"/>, if the job reads any.</param>
+internal sealed record Job(string Suite, string Name, string? Input)
+{
+    public const string OutputFile = "output";
+
+    public static IReadOnlyList<Job> All { get; } =
+        [.. SortJobs.All, WordCountJob.Job, PageRankJob.Job, .. SmallJobs.All, .. LimitJobs.All];
+
+    public required Func<DryadContext, Workload, IEnumerable<object[]>> DryadNet { get; init; }
+
+    public Func<DuckDatabase, Workload, IEnumerable<object[]>>? DuckDB { get; init; }
+
+    public Func<Workload, IEnumerable<object[]>>? Plinq { get; init; }
+
+    /// <summary>If set, the job runs so often to warm up and as often again, and the median of the later runs counts.</summary>
+    public int WarmRuns { get; init; }
+
+    public bool RunsOn(Engine engine) => engine switch { Engine.DuckDB => DuckDB is not null, Engine.Plinq => Plinq is not null, _ => true };
+}
+
+/// <summary>What a job works on.</summary>
+internal sealed record Workload(string Path, Settings Settings)
+{
+    public ParallelQuery<T> Parallel<T>(IEnumerable<T> source) => source.AsParallel().WithDegreeOfParallelism(Settings.Threads);
+
+    public ParallelQuery<string> Lines(int skip = 0) => Parallel(File.ReadLines(Path).Skip(skip));
+}

@@ -1,0 +1,47 @@
+// Sorts 100-byte records of the sort benchmark, and checks the result as valsort does.
+// usage: Terasort [COUNT | FILE] [OUTPUT]
+using DryadNet;
+using Terasort;
+
+DirectoryInfo work = Directory.CreateTempSubdirectory("terasort-");
+string input = args.ElementAtOrDefault(0) ?? "1000000";
+string output = args.ElementAtOrDefault(1) ?? Path.Combine(work.FullName, "sorted");
+try
+{
+    using var context = DryadContext.Create();
+    if (long.TryParse(input, out long count))
+    {
+        input = Path.Combine(work.FullName, "input");
+        context.Range(0, count).Select(n => Gensort.Record(n)).WriteRecords(input);
+    }
+
+    IQueryable<Record> records = context.ReadRecords<Record>(input);
+    JobStatus sort = records.OrderBy(r => r.Key).WriteRecords(output);
+
+    long sorted = 0, checksum = 0, unordered = 0, duplicates = 0;
+    Key previous = default;
+    foreach (Record record in context.ReadRecords<Record>(output))
+    {
+        int order = sorted++ == 0 ? 1 : record.Key.CompareTo(previous);
+        unordered += order < 0 ? 1 : 0;
+        duplicates += order == 0 ? 1 : 0;
+        checksum += record.Checksum();
+        previous = record.Key;
+    }
+
+    bool valid = unordered == 0 && checksum == records.Sum(r => r.Checksum());
+    Console.WriteLine($"Sorted {sorted:N0} records in {sort.Elapsed.TotalSeconds:F2} s");
+    Console.WriteLine($"Checksum: {checksum:x}");
+    Console.WriteLine($"Duplicate keys: {duplicates:N0}");
+    Console.WriteLine(valid ? "Valid: in order, with the input's checksum" : $"INVALID: {unordered:N0} out of order, or another checksum");
+    return valid ? 0 : 1;
+}
+catch (DryadException error)
+{
+    Console.Error.WriteLine(error.Message);
+    return 1;
+}
+finally
+{
+    work.Delete(recursive: true);
+}

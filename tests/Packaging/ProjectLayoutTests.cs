@@ -1,0 +1,64 @@
+using System.Xml.Linq;
+
+namespace DryadNet.Packaging.Tests;
+
+public class ProjectLayoutTests
+{
+    // What each project in src may reference, directly or through one of these.
+    private static readonly Dictionary<string, string[]> Allowed = new()
+    {
+        ["Abstractions"] = [],
+        ["Vertex"] = ["Abstractions"],
+        ["Storage"] = ["Vertex"],
+        ["Planner"] = ["Storage"],
+        ["JobManager"] = ["Abstractions"],
+        ["Execution"] = ["JobManager", "Storage"],
+        ["Protocol"] = ["Abstractions"],
+        ["Client"] = ["Planner", "Execution", "Protocol"],
+        ["Cluster"] = ["Execution", "Protocol"],
+        ["Cli"] = ["Cluster"],
+        ["Analyzers"] = [],
+        ["Numerics"] = ["Client"],
+    };
+
+    public static TheoryData<string> Projects => [.. Directory.GetDirectories(Root("src")).Where(d => Directory.GetFiles(d, "*.csproj").Length > 0).Select(Path.GetFileName)];
+
+    [Theory]
+    [MemberData(nameof(Projects))]
+    public void Project_ReferencesOnlyTheLayersBelowIt(string project)
+    {
+        Assert.Subset(Closure(project, p => Allowed[p]), Closure(project, References));
+        if (project is not ("Planner" or "Analyzers"))
+        {
+            Assert.DoesNotContain(Items("src/" + project, "PackageReference"), package => package.StartsWith("Microsoft.CodeAnalysis.C"));
+        }
+    }
+
+    [Fact]
+    public void Library_NeedsNoAspNet() => Assert.Empty(Closure("Client", References).SelectMany(p => Items("src/" + p, "FrameworkReference")));
+
+    [Fact]
+    public void Package_DependsOnWhatItsAssembliesDo() => Assert.Equal(
+        Closure("Client", References).SelectMany(p => Items("src/" + p, "PackageReference")).Distinct().Order(),
+        Items("packaging", "PackageReference").Order());
+
+    [Fact]
+    public void Solution_ListsEveryProject()
+    {
+        string solution = File.ReadAllText(Root("DryadNet.sln"));
+        Assert.All(
+            ((string[])["src", "tests", "samples", "bench", "packaging"]).SelectMany(folder => Directory.GetFiles(Root(folder), "*.??proj", SearchOption.AllDirectories)),
+            project => Assert.Contains("\\" + Path.GetFileName(project), solution));
+    }
+
+    private static string Root(string path) => Path.Combine(TestEnvironment.RepositoryRoot, path);
+
+    private static IEnumerable<string> Items(string folder, string kind) =>
+        XDocument.Load(Directory.GetFiles(Root(folder), "*.csproj").Single()).Descendants(kind)
+            .Where(item => (string)item.Attribute("ReferenceOutputAssembly") != "false" && (string)item.Attribute("PrivateAssets") != "all")
+            .Select(item => (string)item.Attribute("Include"));
+
+    private static IEnumerable<string> References(string project) => Items("src/" + project, "ProjectReference").Select(path => path.Split('/', '\\')[^2]);
+
+    private static HashSet<string> Closure(string project, Func<string, IEnumerable<string>> next) => [project, .. next(project).SelectMany(p => Closure(p, next))];
+}
