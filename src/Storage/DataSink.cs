@@ -18,6 +18,12 @@ internal abstract record DataSink
     /// <summary>Starts the part for one partition. Every partition is opened, also an empty one.</summary>
     public abstract PartWriter<T> Open<T>(int partition, VertexContext context);
 
+    /// <summary>Whether <see cref="OpenAt"/> saves copying the output, so that it is worth telling the sink where each partition starts.</summary>
+    public virtual bool CanPlace => false;
+
+    /// <summary>As <see cref="Open"/>, when it is known exactly how many elements the partitions before this one will hold.</summary>
+    public virtual PartWriter<T> OpenAt<T>(int partition, long rowsBefore, VertexContext context) => Open<T>(partition, context);
+
     /// <summary>Does all that can fail short of showing the output. The parts come in partition order.</summary>
     public abstract PreparedOutput Prepare(IReadOnlyList<StagedPart> parts, VertexContext context);
 

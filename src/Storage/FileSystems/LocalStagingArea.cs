@@ -1,3 +1,4 @@
+using System.Globalization;
 using DryadNet.Vertex;
 using Microsoft.Win32.SafeHandles;
 
@@ -52,27 +53,25 @@ internal sealed class LocalStagingArea : StagingArea
 
     public static void Remove(string folder)
     {
-        if (!Directory.Exists(folder))
+        try
         {
-            return;
+            int made = Directory.GetFiles(folder, MadePrefix + "*")
+                .Select(path => int.Parse(Path.GetFileName(path).AsSpan(MadePrefix.Length), CultureInfo.InvariantCulture))
+                .DefaultIfEmpty()
+                .Max();
+            Directory.Delete(folder, recursive: true);
+            LocalFiles.RemoveEmptyFolders(Uris.Parent(folder), Enumerable.Range(0, made + 1).Aggregate(folder, (below, _) => Uris.Parent(below)));
         }
-
-        string above = Uris.Parent(folder);
-        for (int made = 1; Uris.Parent(above).Length > 0; made++)
+        catch (IOException) when (!Directory.Exists(folder))
         {
-            above = Uris.Parent(above);
-            if (File.Exists($"{folder}{MadePrefix}{made}"))
-            {
-                Directory.Delete(folder, recursive: true);
-                LocalFiles.RemoveEmptyFolders(Uris.Parent(folder), above);
-                return;
-            }
+            // Nothing was staged, or another job saw the lease end and was quicker.
         }
-
-        Directory.Delete(folder, recursive: true);
     }
 
     public override StagedStream CreatePiece(string attempt, int partition) => new Writer($"{Folder}{attempt}.pieces", Uris.Parent(Folder));
+
+    /// <summary>Starts a piece at an offset of a file that all attempts share.</summary>
+    public StagedStream PlacePiece(long offset) => new Writer($"{Folder}placed", Uris.Parent(Folder), offset);
 
     public override StagedStream CreateFile(string destination) => new Writer(NewPath(), Uris.Parent(Folder));
 
@@ -161,7 +160,7 @@ internal sealed class LocalStagingArea : StagingArea
 
     private string NewPath() => $"{Folder}{Guid.NewGuid():N}";
 
-    /// <summary>Appends to a file, which it creates if there is none.</summary>
+    /// <summary>Writes to a file, by default at its end, and creates it if there is none.</summary>
     private sealed unsafe class Writer : StagedStream
     {
         private const int BufferBytes = 256 << 10;
@@ -173,12 +172,12 @@ internal sealed class LocalStagingArea : StagingArea
         private long _stored;
         private int _buffered;
 
-        public Writer(string path, string outputFolder)
+        public Writer(string path, string outputFolder, long? offset = null)
             : base(outputFolder)
         {
             _path = path;
             _handle = File.OpenHandle(path, FileMode.OpenOrCreate, FileAccess.Write, FileShare.ReadWrite | FileShare.Delete);
-            _stored = _start = RandomAccess.GetLength(_handle);
+            _stored = _start = offset ?? RandomAccess.GetLength(_handle);
             _buffer = NativeBlock.Rent(BufferBytes);
         }
 

@@ -10,15 +10,14 @@ internal abstract record TextFileSource(string Uri, int CodePage) : FileSource(U
     private const int SampledPlaces = 16;
     private const int AssumedLineBytes = 64;
 
-    /// <summary>The fraction of the split that is asked for is spread over its pieces, so a packed split samples all its files.</summary>
     public override IReadOnlyList<Split> Sample(Split split, int rows) => FileSamples.Of(
-        (FileSplit)split, (long)rows * AssumedLineBytes, SampledPlaces, unit: 1, piece => piece is not WholeText && !piece.File.IsCompressed);
+        (FileSplit)split, (long)rows * AssumedLineBytes, SampledPlaces, unit: 1, piece => CanCut(piece.File));
 
     protected override IEnumerable<FilePiece> Cut(InputFile file, long targetBytes, ScanRequest request, VertexContext context)
     {
-        if (file.IsCompressed || !TextInput.CanCut(file, CodePage))
+        if (file.Length <= targetBytes || !CanCut(file))
         {
-            yield return new WholeText(file);
+            yield return FilePiece.Whole(file);
             yield break;
         }
 
@@ -32,5 +31,5 @@ internal abstract record TextFileSource(string Uri, int CodePage) : FileSource(U
         }
     }
 
-    private sealed record WholeText(InputFile File) : FilePiece(File, 0, File.Length);
+    private bool CanCut(InputFile file) => !file.IsCompressed && TextInput.CanCut(file, CodePage);
 }

@@ -18,6 +18,8 @@ internal sealed record RecordsSink : FileSink
 
     public override string Extension => ".bin";
 
+    protected override int? RecordBytes => _recordBytes;
+
     protected override string OperatorName => "WriteRecords";
 
     public override FormatWriter<T> OpenFormat<T>(Stream stream, VertexContext context) => new Writer<T>(stream);

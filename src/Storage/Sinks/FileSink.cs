@@ -58,6 +58,12 @@ internal abstract record FileSink : DataSink
     /// <summary>False for a format whose parts are whole files, which only <see cref="Merge"/> can join.</summary>
     public virtual bool Concatenates => true;
 
+    public sealed override bool CanPlace =>
+        RecordBytes is not null && !IsFolder && Compression == CompressionKind.None && FileSystem.For(Uri) is LocalFileSystem;
+
+    /// <summary>The bytes of every element, for a format with no header in which they are all alike.</summary>
+    protected virtual int? RecordBytes => null;
+
     protected abstract string OperatorName { get; }
 
     public static bool IsDevice(string path) =>
@@ -82,6 +88,11 @@ internal abstract record FileSink : DataSink
     public virtual JsonElement? Describe(Manifest? kept, int partitions) => null;
 
     public sealed override PartWriter<T> Open<T>(int partition, VertexContext context) => Guard(() => Output(context).Open<T>(partition, context));
+
+    // Machines that share a file system cannot all be trusted to write one file at once.
+    public sealed override PartWriter<T> OpenAt<T>(int partition, long rowsBefore, VertexContext context) => CanPlace && !context.Job.IsDistributed
+        ? Guard(() => ((SingleFileOutput)Output(context)).OpenAt<T>(partition, rowsBefore * RecordBytes!.Value, context))
+        : Open<T>(partition, context);
 
     public sealed override PreparedOutput Prepare(IReadOnlyList<StagedPart> parts, VertexContext context)
     {

@@ -11,6 +11,7 @@ internal sealed class SingleFileOutput : StagedOutput
     private const int LongestStagingName = 48;
 
     private readonly string _path;
+    private readonly Dictionary<int, (long Offset, StagedStream Piece)> _placed = [];
 
     public SingleFileOutput(FileSink sink, string token)
         : this(sink, token, Target(sink.Uri))
@@ -33,8 +34,27 @@ internal sealed class SingleFileOutput : StagedOutput
         return new EncodedFile<T>(Sink, piece, withHeader: partition == 0 && Sink.Mode != WriteMode.Append, "", "", context);
     }
 
+    /// <summary>Writes a partition straight to its place in one shared file, so that joining copies nothing. Only its first attempt may.</summary>
+    public PartWriter<T> OpenAt<T>(int partition, long offset, VertexContext context)
+    {
+        var staging = (LocalStagingArea)Staging;
+        lock (_placed)
+        {
+            if (_placed.ContainsKey(partition))
+            {
+                return Open<T>(partition, context);
+            }
+
+            CheckAbsent(partition == 0 ? Store.Find(_path) : null);
+            _placed[partition] = (offset, staging.PlacePiece(offset));
+            return new EncodedFile<T>(Sink, _placed[partition].Piece, withHeader: false, "", "", context);
+        }
+    }
+
     public override Action Prepare(IReadOnlyList<StagedFiles> parts, VertexContext context)
     {
+        CheckPlaces();
+
         // The note keeps a second run from appending again, or from looking for pieces that the first run has published.
         string notePath = Staging.Folder + NoteName;
         if (Store.ReadAll(notePath) is not { } stored)
@@ -77,6 +97,20 @@ internal sealed class SingleFileOutput : StagedOutput
                 ? throw new DryadException($"Cannot write '{path}': an output replaces a file, and this leads to a device.")
                 : Uris.WithSlashes(target.FullName)
             : path;
+
+    /// <summary>A recomputed input may number its rows differently, and then one partition may have been written over another.</summary>
+    private void CheckPlaces()
+    {
+        lock (_placed)
+        {
+            long end = 0;
+            foreach ((long offset, StagedStream piece) in _placed.Values.Where(place => place.Piece.Length > 0).OrderBy(place => place.Offset))
+            {
+                end = offset >= end ? offset + piece.Length : throw new DryadException(
+                    $"The rows for '{Sink.Uri}' changed while they were being written, as part of the job was computed again. Run the job again.");
+            }
+        }
+    }
 
     private void CheckAbsent(InputFile? old)
     {

@@ -21,10 +21,11 @@ internal static class FileSamples
         double next = step / 2;
         foreach (FilePiece piece in split.Pieces)
         {
+            bool isCut = next < piece.Bytes && canCut(piece);
             for (bool first = true; next < piece.Bytes; next += step, first = false)
             {
                 long start = piece.Start + ((long)next / unit * unit);
-                if (canCut(piece))
+                if (isCut)
                 {
                     ranges.Add(new FilePiece(piece.File, start, Math.Min(start + length, piece.End)));
                 }

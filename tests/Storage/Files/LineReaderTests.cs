@@ -138,7 +138,7 @@ public sealed class LineReaderTests : IDisposable
     }
 
     [Fact]
-    public void BytesRead_AddUpToTheFile()
+    public void Reading_CountsEachByteOnce_AndAllocatesNothingForARow()
     {
         File.WriteAllLines(_folder["a.txt"], Enumerable.Range(0, 100_000).Select(i => i.ToString()));
         var source = new LinesSource(_folder["a.txt"], null);
@@ -147,9 +147,13 @@ public sealed class LineReaderTests : IDisposable
         foreach (Split split in job.List(source))
         {
             using SplitReader reader = source.Open(split, Everything(source), attempt);
+            reader.Read();
+            long before = GC.GetAllocatedBytesForCurrentThread();
             while (reader.Read() > 0)
             {
             }
+
+            Assert.InRange(GC.GetAllocatedBytesForCurrentThread() - before, 0, 1000);
         }
 
         Assert.Equal(new FileInfo(_folder["a.txt"]).Length, attempt.BytesRead);

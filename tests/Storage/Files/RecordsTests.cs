@@ -22,6 +22,44 @@ public sealed class RecordsTests : IDisposable
         Assert.Equal(Triples, ReadAll<Triple>(new RecordsSource<Triple>(_folder[name]), partitionBytes));
     }
 
+    [Theory]
+    [InlineData(new[] { 2, 0, 3, 1 }, 1)]
+    [InlineData(new[] { 2, 0, 2, 3, 1 }, 3)]
+    public void PartitionsWhosePlacesAreKnown_AreJoinedWithoutACopy_UnlessOneRanTwice(int[] order, int stagedFiles)
+    {
+        int[] starts = [0, 10, 10, 30_000, 50_000];
+        var sink = new RecordsSink(_folder["a.bin"], new(), typeof(Triple));
+        using var job = new StorageJob();
+        var parts = new StagedPart[4];
+        foreach (int partition in order)
+        {
+            using PartWriter<Triple> writer = sink.OpenAt<Triple>(partition, starts[partition], job.Attempt());
+            writer.Write(Triples.AsSpan(starts[partition]..starts[partition + 1]));
+            parts[partition] = writer.Finish();
+        }
+
+        PreparedOutput prepared = sink.Prepare(parts, job.Attempt());
+        Assert.Equal(stagedFiles, _folder.Files().Count(file => new FileInfo(_folder[file]).Length > 1000));
+        prepared.Commit();
+        Assert.Equal(Triples, ReadAll<Triple>(new RecordsSource<Triple>(_folder["a.bin"])));
+    }
+
+    [Fact]
+    public void PlacesThatOverlap_AreNeverCommitted()
+    {
+        var sink = new RecordsSink(_folder["a.bin"], new(), typeof(Triple));
+        using var job = new StorageJob();
+        StagedPart[] parts = [Stage(0), Stage(1)];
+        Assert.Contains("changed while", Assert.Throws<DryadException>(() => sink.Prepare(parts, job.Attempt())).Message);
+
+        StagedPart Stage(int partition)
+        {
+            using PartWriter<Triple> writer = sink.OpenAt<Triple>(partition, partition, job.Attempt());
+            writer.Write(Triples.AsSpan(0, 2));
+            return writer.Finish();
+        }
+    }
+
     [Fact]
     public void Positions_CountRecordsAcrossSplits()
     {
