@@ -57,9 +57,11 @@ internal static class Comparison
 
             Trial best = runs.MinBy(trial => trial!.Seconds)!;
             bool agrees = finished.TrueForAll(best.Agrees);
+            string seconds = best.Seconds < 0.1 ? $"{best.Seconds:F5}" : $"{best.Seconds:F2}";
+            string verdict = !agrees ? "DIFFERS" : trials.Count > 1 ? "agrees" : "not compared";
             Console.WriteLine(
-                $"| {job.Name} | {runs.Key} | {best.Seconds.ToString(best.Seconds < 0.1 ? "F5" : "F2", CultureInfo.InvariantCulture)} | {best.Seconds / ours:F2} | {best.ProcessSeconds:F2} " +
-                $"| {best.PeakBytes >> 20:N0} | {best.AllocatedBytes / 1048576.0:N1} | {(!agrees ? "DIFFERS" : trials.Count > 1 ? "agrees" : "not compared")} |");
+                $"| {job.Name} | {runs.Key} | {seconds} | {best.Seconds / ours:F2} | {best.ProcessSeconds:F2} " +
+                $"| {best.PeakBytes >> 20:N0} | {best.AllocatedBytes / 1048576.0:N1} | {verdict} |");
             if (!agrees)
             {
                 Console.Error.WriteLine($"{runs.Key} answered: {string.Join("; ", best.Answer.Take(10))}");

@@ -25,7 +25,8 @@ internal sealed record Job(string Suite, string Name, string? Input)
     /// <summary>If set, the job runs so often to warm up and as often again, and the median of the later runs counts.</summary>
     public int WarmRuns { get; init; }
 
-    public bool RunsOn(Engine engine) => engine switch { Engine.DuckDB => DuckDB is not null, Engine.Plinq => Plinq is not null, _ => true };
+    public bool RunsOn(Engine engine) =>
+        engine switch { Engine.DuckDB => DuckDB is not null, Engine.Plinq => Plinq is not null, _ => true };
 }
 
 /// <summary>What a job works on.</summary>

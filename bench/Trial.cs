@@ -25,7 +25,8 @@ internal sealed record Trial(double Seconds, long PeakBytes, long AllocatedBytes
         try
         {
             string program = Path.ChangeExtension(typeof(Trial).Assembly.Location, OperatingSystem.IsWindows() ? ".exe" : null);
-            var start = new ProcessStartInfo(program, [Command, job.Name, engine.ToString(), JsonSerializer.Serialize(settings)]) { WorkingDirectory = folder.FullName };
+            var start = new ProcessStartInfo(
+                program, [Command, job.Name, engine.ToString(), JsonSerializer.Serialize(settings)]) { WorkingDirectory = folder.FullName };
             if (engine == Engine.DryadNet && settings.HeapMegabytes is { } heap)
             {
                 start.Environment["DOTNET_GCHeapHardLimit"] = $"{(long)heap << 20:X}";
@@ -59,7 +60,8 @@ internal sealed record Trial(double Seconds, long PeakBytes, long AllocatedBytes
         var clock = Stopwatch.StartNew();
         using IDisposable? opened = engine switch
         {
-            Engine.DryadNet => DryadContext.Create("local", new DryadOptions { Parallelism = settings.Threads, MemoryBytes = (long?)settings.MemoryMegabytes << 20 }),
+            Engine.DryadNet => DryadContext.Create(
+                "local", new DryadOptions { Parallelism = settings.Threads, MemoryBytes = (long?)settings.MemoryMegabytes << 20 }),
             Engine.DuckDB => new DuckDatabase(settings),
             _ => null,
         };
@@ -68,14 +70,16 @@ internal sealed record Trial(double Seconds, long PeakBytes, long AllocatedBytes
         List<double> times = [];
         for (int run = 0; run <= 2 * job.WarmRuns; run++, clock.Restart())
         {
-            rows = [.. opened switch { DryadContext context => job.DryadNet(context, work), DuckDatabase duck => job.DuckDB!(duck, work), _ => job.Plinq!(work) }];
+            rows = [.. opened switch { DryadContext context => job.DryadNet(context, work), DuckDatabase duck =>
+                job.DuckDB!(duck, work), _ => job.Plinq!(work) }];
             times.Add(clock.Elapsed.TotalSeconds);
         }
 
         allocated = (GC.GetTotalAllocatedBytes(precise: true) - allocated) / times.Count;
         string[] answer = [.. rows.Select(row => string.Join('|', row.Select(Text)))];
         double median = times.Skip(job.WarmRuns).Order().ElementAt(job.WarmRuns / 2);
-        File.WriteAllText(ReportFile, JsonSerializer.Serialize(new Trial(median, Process.GetCurrentProcess().PeakWorkingSet64, allocated, VertexCompiler.Compilations > 0, answer)));
+        File.WriteAllText(ReportFile, JsonSerializer.Serialize(
+            new Trial(median, Process.GetCurrentProcess().PeakWorkingSet64, allocated, VertexCompiler.Compilations > 0, answer)));
         return 0;
     }
 
@@ -83,7 +87,8 @@ internal sealed record Trial(double Seconds, long PeakBytes, long AllocatedBytes
     public bool Agrees(Trial other)
     {
         static bool Same(string a, string b) => a == b || ((a + b).Contains('.')
-            && double.TryParse(a, CultureInfo.InvariantCulture, out double x) && double.TryParse(b, CultureInfo.InvariantCulture, out double y)
+            && double.TryParse(a, CultureInfo.InvariantCulture, out double x)
+            && double.TryParse(b, CultureInfo.InvariantCulture, out double y)
             && Math.Abs(x - y) <= 1e-11 * Math.Abs(x));
 
         string[] mine = string.Join("||", Answer).Split('|');

@@ -14,12 +14,14 @@ internal static class PageRankJob
     {
         DryadTable<Link> links = context.ReadLines(work.Path)
             .Select(line => line.Split('\t'))
-            .Select(fields => new Link(int.Parse(fields[0], CultureInfo.InvariantCulture), int.Parse(fields[1], CultureInfo.InvariantCulture)))
+            .Select(fields =>
+                new Link(int.Parse(fields[0], CultureInfo.InvariantCulture), int.Parse(fields[1], CultureInfo.InvariantCulture)))
             .HashPartition(link => link.From)
             .Materialize();
         int count = links.Max(link => Math.Max(link.From, link.To)) + 1;
         DryadTable<Page> pages = context.Range(0, count).Select(id => (int)id)
-            .LeftJoin(links.CountBy(link => link.From), id => id, degree => degree.Key, (id, degree) => new Page(id, degree.Value, 1.0 / count))
+            .LeftJoin(links.CountBy(link => link.From), id => id, degree =>
+                degree.Key, (id, degree) => new Page(id, degree.Value, 1.0 / count))
             .Materialize();
         for (int round = 0; round < Rounds; round++)
         {
@@ -30,7 +32,8 @@ internal static class PageRankJob
                 .Select(g => new Vote(g.Key, g.Sum(vote => vote.Weight)));
             using DryadTable<Page> before = pages;
             pages = before
-                .LeftJoin(votes, page => page.Id, vote => vote.For, (page, vote) => new Page(page.Id, page.Links, baseline + (Damping * vote.Weight)))
+                .LeftJoin(votes, page => page.Id, vote => vote.For, (page, vote) =>
+                    new Page(page.Id, page.Links, baseline + (Damping * vote.Weight)))
                 .Materialize();
         }
 
@@ -41,7 +44,8 @@ internal static class PageRankJob
     {
         Link[] links = [.. work.Lines()
             .Select(line => line.Split('\t'))
-            .Select(fields => new Link(int.Parse(fields[0], CultureInfo.InvariantCulture), int.Parse(fields[1], CultureInfo.InvariantCulture)))];
+            .Select(fields =>
+                new Link(int.Parse(fields[0], CultureInfo.InvariantCulture), int.Parse(fields[1], CultureInfo.InvariantCulture)))];
         int count = work.Parallel(links).Max(link => Math.Max(link.From, link.To)) + 1;
         Page[] pages = [.. work.Parallel(Enumerable.Range(0, count))
             .GroupJoin(links.AsParallel(), id => id, link => link.From, (id, own) => new Page(id, own.Count(), 1.0 / count))];
@@ -53,7 +57,8 @@ internal static class PageRankJob
                 .GroupBy(vote => vote.For)
                 .Select(g => new Vote(g.Key, g.Sum(vote => vote.Weight)))];
             pages = [.. work.Parallel(pages)
-                .GroupJoin(votes.AsParallel(), page => page.Id, vote => vote.For, (page, own) => page with { Rank = baseline + (Damping * own.Sum(v => v.Weight)) })];
+                .GroupJoin(votes.AsParallel(), page => page.Id, vote => vote.For, (page, own) =>
+                    page with { Rank = baseline + (Damping * own.Sum(v => v.Weight)) })];
         }
 
         return Rows(pages.OrderByDescending(page => page.Rank).ThenBy(page => page.Id).Take(10));

@@ -27,7 +27,8 @@ try
     IQueryable<int> ids = links.Select(link => link.From).Concat(links.Select(link => link.To)).Distinct();
     long count = ids.LongCount();
     DryadTable<Page> pages = ids
-        .LeftJoin(links.CountBy(link => link.From), id => id, degree => degree.Key, (id, degree) => new Page(id, degree.Value, 1.0 / count, 0))
+        .LeftJoin(links.CountBy(link => link.From), id => id, degree => degree.Key,
+            (id, degree) => new Page(id, degree.Value, 1.0 / count, 0))
         .Materialize();
 
     int round = 0;
@@ -42,7 +43,8 @@ try
 
         using DryadTable<Page> before = pages;
         pages = before
-            .LeftJoin(votes, page => page.Id, vote => vote.For, (page, vote) => new Page(page.Id, page.Links, baseline + (Damping * vote.Weight), page.Rank))
+            .LeftJoin(votes, page => page.Id, vote => vote.For,
+                (page, vote) => new Page(page.Id, page.Links, baseline + (Damping * vote.Weight), page.Rank))
             .Materialize();
     }
 
@@ -70,6 +72,8 @@ internal readonly record struct Link(int From, int To)
     {
         Span<Range> fields = stackalloc Range[3];
         line.AsSpan().SplitAny(fields, " \t", StringSplitOptions.RemoveEmptyEntries);
-        return new Link(int.Parse(line.AsSpan(fields[0]), CultureInfo.InvariantCulture), int.Parse(line.AsSpan(fields[1]), CultureInfo.InvariantCulture));
+        return new Link(
+            int.Parse(line.AsSpan(fields[0]), CultureInfo.InvariantCulture),
+            int.Parse(line.AsSpan(fields[1]), CultureInfo.InvariantCulture));
     }
 }

@@ -43,7 +43,8 @@ public sealed class PackageTests(PackageTests.Feed feed) : IClassFixture<Package
     public void SingleFileProgram_RunsQueries()
     {
         WriteProject("single", factor: 4);
-        feed.Shell.Dotnet("publish", "single", "-o", "single/out", "--use-current-runtime", "--self-contained", "false", "-p:PublishSingleFile=true");
+        feed.Shell.Dotnet(
+            "publish", "single", "-o", "single/out", "--use-current-runtime", "--self-contained", "false", "-p:PublishSingleFile=true");
         Assert.Empty(Directory.GetFiles(feed.Shell.Folder["single/out"], "DryadNet*.dll"));
         Assert.StartsWith("0:180 1:220", feed.Shell.Succeed(feed.Shell.Folder["single/out/single"]));
     }
@@ -102,8 +103,10 @@ public sealed class PackageTests(PackageTests.Feed feed) : IClassFixture<Package
     {
         public Feed()
         {
-            Shell.Dotnet("pack", Path.Combine(TestEnvironment.RepositoryRoot, "DryadNet.sln"), "-o", "feed", "--artifacts-path", "artifacts");
-            Version = Path.GetFileNameWithoutExtension(Directory.GetFiles(Shell.Folder["feed"], "DryadNet.*.nupkg").Single(f => char.IsDigit(Path.GetFileName(f)[9])))[9..];
+            Shell.Dotnet(
+                "pack", Path.Combine(TestEnvironment.RepositoryRoot, "DryadNet.sln"), "-o", "feed", "--artifacts-path", "artifacts");
+            Version = Path.GetFileNameWithoutExtension(
+                Directory.GetFiles(Shell.Folder["feed"], "DryadNet.*.nupkg").Single(f => char.IsDigit(Path.GetFileName(f)[9])))[9..];
 
             // An empty package folder keeps an earlier build of the same version out; the usual one serves the rest.
             string packages = Shell.Dotnet("nuget", "locals", "global-packages", "--list").Split(": ", 2)[1].Trim();

@@ -21,7 +21,8 @@ public class ProjectLayoutTests
         ["Numerics"] = ["Client"],
     };
 
-    public static TheoryData<string> Projects => [.. Directory.GetDirectories(Root("src")).Where(d => Directory.GetFiles(d, "*.csproj").Length > 0).Select(Path.GetFileName)];
+    public static TheoryData<string> Projects =>
+        [.. Directory.GetDirectories(Root("src")).Where(d => Directory.GetFiles(d, "*.csproj").Length > 0).Select(Path.GetFileName)];
 
     [Theory]
     [MemberData(nameof(Projects))]
@@ -35,7 +36,8 @@ public class ProjectLayoutTests
     }
 
     [Fact]
-    public void Library_NeedsNoAspNet() => Assert.Empty(Closure("Client", References).SelectMany(p => Items("src/" + p, "FrameworkReference")));
+    public void Library_NeedsNoAspNet() =>
+        Assert.Empty(Closure("Client", References).SelectMany(p => Items("src/" + p, "FrameworkReference")));
 
     [Fact]
     public void Package_DependsOnWhatItsAssembliesDo() => Assert.Equal(
@@ -47,7 +49,8 @@ public class ProjectLayoutTests
     {
         string solution = File.ReadAllText(Root("DryadNet.sln"));
         Assert.All(
-            ((string[])["src", "tests", "samples", "bench", "packaging"]).SelectMany(folder => Directory.GetFiles(Root(folder), "*.??proj", SearchOption.AllDirectories)),
+            ((string[])["src", "tests", "samples", "bench", "packaging"])
+                .SelectMany(folder => Directory.GetFiles(Root(folder), "*.??proj", SearchOption.AllDirectories)),
             project => Assert.Contains("\\" + Path.GetFileName(project), solution));
     }
 
@@ -58,7 +61,9 @@ public class ProjectLayoutTests
             .Where(item => (string)item.Attribute("ReferenceOutputAssembly") != "false" && (string)item.Attribute("PrivateAssets") != "all")
             .Select(item => (string)item.Attribute("Include"));
 
-    private static IEnumerable<string> References(string project) => Items("src/" + project, "ProjectReference").Select(path => path.Split('/', '\\')[^2]);
+    private static IEnumerable<string> References(string project) =>
+        Items("src/" + project, "ProjectReference").Select(path => path.Split('/', '\\')[^2]);
 
-    private static HashSet<string> Closure(string project, Func<string, IEnumerable<string>> next) => [project, .. next(project).SelectMany(p => Closure(p, next))];
+    private static HashSet<string> Closure(string project, Func<string, IEnumerable<string>> next) =>
+        [project, .. next(project).SelectMany(p => Closure(p, next))];
 }

@@ -33,7 +33,8 @@ public sealed class SampleTests : IDisposable
         new Random(1).NextBytes(bytes);
         File.WriteAllBytes(_shell.Folder["input"], bytes);
         Run("Terasort", "input", "sorted");
-        Assert.Equal(bytes.Chunk(100).OrderBy(Convert.ToHexString, StringComparer.Ordinal).SelectMany(r => r), File.ReadAllBytes(_shell.Folder["sorted"]));
+        Assert.Equal(bytes.Chunk(100).OrderBy(Convert.ToHexString, StringComparer.Ordinal)
+            .SelectMany(r => r), File.ReadAllBytes(_shell.Folder["sorted"]));
     }
 
     [Theory]
@@ -54,14 +55,16 @@ public sealed class SampleTests : IDisposable
     [Fact]
     public void PageRank_OfGraphalyticsDirected_IsWithinItsTolerance()
     {
-        File.WriteAllLines(_shell.Folder["edges"], Rows("graphs/graphalytics/dir-input").SelectMany(row => row[1..].Select(to => $"{row[0]} {to}")));
+        File.WriteAllLines(
+            _shell.Folder["edges"], Rows("graphs/graphalytics/dir-input").SelectMany(row => row[1..].Select(to => $"{row[0]} {to}")));
         AssertRanks("graphs/graphalytics/dir-output", 1e-4, Run("PageRank", "edges", "14", "100"));
     }
 
     [Fact]
     public void PageRank_OfGraphalyticsUndirected_IsWithinItsTolerance()
     {
-        File.WriteAllLines(_shell.Folder["edges"], Rows("graphs/graphalytics/example-undirected.e").Select(row => $"{row[0]}\t{row[1]}\n{row[1]}\t{row[0]}"));
+        File.WriteAllLines(_shell.Folder["edges"], Rows("graphs/graphalytics/example-undirected.e")
+            .Select(row => $"{row[0]}\t{row[1]}\n{row[1]}\t{row[0]}"));
         AssertRanks("graphs/graphalytics/example-undirected-PR", 1e-4, Run("PageRank", "edges", "2", "100"));
     }
 
@@ -87,11 +90,13 @@ public sealed class SampleTests : IDisposable
 
     private static string[] Fields(string text) => text.Split((char[])null, StringSplitOptions.RemoveEmptyEntries);
 
-    private static IEnumerable<string[]> Rows(string dataFile) => File.ReadLines(TestEnvironment.Data(dataFile)).Select(Fields).Where(row => row.Length > 0);
+    private static IEnumerable<string[]> Rows(string dataFile) =>
+        File.ReadLines(TestEnvironment.Data(dataFile)).Select(Fields).Where(row => row.Length > 0);
 
     private static void AssertRanks(string dataFile, double tolerance, string output)
     {
-        static Dictionary<string, double> Ranks(IEnumerable<string[]> rows) => rows.ToDictionary(r => r[0], r => double.Parse(r[1], CultureInfo.InvariantCulture));
+        static Dictionary<string, double> Ranks(IEnumerable<string[]> rows) =>
+            rows.ToDictionary(r => r[0], r => double.Parse(r[1], CultureInfo.InvariantCulture));
 
         Dictionary<string, double> expected = Ranks(Rows(dataFile));
         Dictionary<string, double> actual = Ranks(output.TrimEnd().Split('\n').Skip(1).Select(Fields));

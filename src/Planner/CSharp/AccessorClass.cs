@@ -22,12 +22,14 @@ internal static class AccessorClass
             parameters.Insert(0, $"{(owner.IsValueType && !method.IsStatic ? "ref " : "")}{names.Of(owner)} target");
         }
 
-        using (code.Block($"internal static class {className}{Arguments(owner.GetGenericArguments(), names)}{Constraints(owner.GetGenericArguments(), names)}"))
+        Type[] outer = owner.GetGenericArguments();
+        using (code.Block($"internal static class {className}{Arguments(outer, names)}{Constraints(outer, names)}"))
         {
             string name = method.IsConstructor ? "" : $", Name = {Literals.Quote(method.Name)}";
             string result = names.Of(definition is MethodInfo info ? info.ReturnType : owner);
             code.Line($"[{names.Of(typeof(UnsafeAccessorAttribute))}({names.Of(typeof(UnsafeAccessorKind))}.{kind}{name})]");
-            code.Line($"public static extern {result} Call{Arguments(own, names)}({string.Join(", ", parameters)}){Constraints(own, names)};");
+            string signature = $"{Arguments(own, names)}({string.Join(", ", parameters)}){Constraints(own, names)}";
+            code.Line($"public static extern {result} Call{signature};");
         }
 
         code.Line();
@@ -35,12 +37,13 @@ internal static class AccessorClass
             + (method.IsGenericMethod ? Arguments(method.GetGenericArguments(), names) : "");
     }
 
-    public static string Arguments(Type[] types, TypeNames names) => types.Length == 0 ? "" : $"<{string.Join(", ", types.Select(names.Of))}>";
+    public static string Arguments(Type[] types, TypeNames names) =>
+        types.Length == 0 ? "" : $"<{string.Join(", ", types.Select(names.Of))}>";
 
     public static string Modifier(ParameterInfo parameter) =>
         !parameter.ParameterType.IsByRef ? ""
         : parameter.IsOut && !parameter.IsIn ? "out "
-        : parameter.CustomAttributes.Any(a => a.AttributeType.Name is nameof(IsReadOnlyAttribute) or nameof(RequiresLocationAttribute)) ? "in "
+        : parameter.CustomAttributes.Any(a => a.AttributeType.Name is "IsReadOnlyAttribute" or "RequiresLocationAttribute") ? "in "
         : "ref ";
 
     public static Type ValueType(ParameterInfo parameter) =>
@@ -51,7 +54,8 @@ internal static class AccessorClass
         GenericParameterAttributes flags = parameter.GenericParameterAttributes;
         bool isStruct = flags.HasFlag(GenericParameterAttributes.NotNullableValueTypeConstraint);
         List<string> parts = isStruct ? ["struct"] : flags.HasFlag(GenericParameterAttributes.ReferenceTypeConstraint) ? ["class"] : [];
-        parts.AddRange(parameter.GetGenericParameterConstraints().Where(c => c != typeof(ValueType)).OrderBy(c => c.IsInterface).Select(names.Of));
+        parts.AddRange(
+            parameter.GetGenericParameterConstraints().Where(c => c != typeof(ValueType)).OrderBy(c => c.IsInterface).Select(names.Of));
         if (!isStruct && flags.HasFlag(GenericParameterAttributes.DefaultConstructorConstraint))
         {
             parts.Add("new()");

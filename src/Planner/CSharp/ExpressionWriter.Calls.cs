@@ -24,12 +24,15 @@ internal sealed partial class ExpressionWriter
         (Expression? instance, PropertyInfo? property, IEnumerable<Expression> index) = PropertyOf(e.Left);
         if (property is null || (IsAccessible(property, property.SetMethod!) && !IsInterfaceOnStruct(instance, property)))
         {
-            string target = property is null ? Value(e.Left) : PropertySyntax(Receiver(instance, Origin(property.SetMethod!)), property, Arguments(property.SetMethod!, [.. index]));
+            string target = property is null
+                ? Value(e.Left)
+                : PropertySyntax(Receiver(instance, Origin(property.SetMethod!)), property, Arguments(property.SetMethod!, [.. index]));
             return $"({target} = {As(e.Right, e.Type)})";
         }
 
         ParameterExpression value = Expression.Variable(e.Type);
-        return Value(Expression.Block([value], Expression.Call(instance, property.SetMethod!, [.. index, Expression.Assign(value, e.Right)]), value));
+        return Value(Expression.Block(
+            [value], Expression.Call(instance, property.SetMethod!, [.. index, Expression.Assign(value, e.Right)]), value));
     }
 
     private static (Expression? Instance, PropertyInfo? Property, IEnumerable<Expression> Index) PropertyOf(Expression e) => e switch
@@ -65,14 +68,17 @@ internal sealed partial class ExpressionWriter
         if (instance is null)
         {
             // Operators on decimals fold like those on integers.
-            bool folds = method.IsSpecialName && method.DeclaringType!.Assembly == typeof(decimal).Assembly && arguments.Count > 0 && IsConstant(arguments[^1]);
-            return StaticCall(method, folds && OperatorSyntax.Symbol(method) is not null ? [.. arguments.Select(Opaque)] : Arguments(method, arguments));
+            bool folds = method.DeclaringType!.Assembly == typeof(decimal).Assembly
+                && OperatorSyntax.Symbol(method) is not null && IsConstant(arguments[^1]);
+            return StaticCall(method, folds ? [.. arguments.Select(Opaque)] : Arguments(method, arguments));
         }
 
         if (method.DeclaringType!.IsArray)
         {
             string[] parts = [Value(instance), .. Arguments(method, arguments)];
-            return method.Name == "Set" ? $"{parts[0]}[{string.Join(", ", parts[1..^1])}] = {parts[^1]}" : $"{parts[0]}[{string.Join(", ", parts[1..])}]";
+            return method.Name == "Set"
+                ? $"{parts[0]}[{string.Join(", ", parts[1..^1])}] = {parts[^1]}"
+                : $"{parts[0]}[{string.Join(", ", parts[1..])}]";
         }
 
         if (IsInterfaceOnStruct(instance, method))
@@ -82,9 +88,13 @@ internal sealed partial class ExpressionWriter
 
         if (NeedsAccessor(method))
         {
-            return instance.Type.IsValueType && !IsVariable(instance)
-                ? Value(WithTemporaries(instance, method, arguments, (target, values) => Expression.Call(target, method, values)))
-                : $"{names.Accessor(method)}({string.Join(", ", [(instance.Type.IsValueType ? "ref " : "") + Value(instance), .. Arguments(method, arguments)])})";
+            if (instance.Type.IsValueType && !IsVariable(instance))
+            {
+                return Value(WithTemporaries(instance, method, arguments, (target, values) => Expression.Call(target, method, values)));
+            }
+
+            string receiver = (instance.Type.IsValueType ? "ref " : "") + Value(instance);
+            return $"{names.Accessor(method)}({string.Join(", ", [receiver, .. Arguments(method, arguments)])})";
         }
 
         // An override that narrows the return type is a definition of its own here, so the result keeps its type.
@@ -125,19 +135,23 @@ internal sealed partial class ExpressionWriter
         return $"{receiver}.{MethodName(method)}({string.Join(", ", arguments)})";
     }
 
-    private string MethodName(MethodInfo method) => Identifiers.Escape(method.Name) + AccessorClass.Arguments(method.GetGenericArguments(), names);
+    private string MethodName(MethodInfo method) =>
+        Identifiers.Escape(method.Name) + AccessorClass.Arguments(method.GetGenericArguments(), names);
 
     private static string PropertySyntax(string receiver, PropertyInfo property, string[] index) =>
         index.Length == 0 ? $"{receiver}.{Identifiers.Escape(property.Name)}" : $"{receiver}[{string.Join(", ", index)}]";
 
     private static PropertyInfo? PropertyOf(MethodInfo accessor) => Array.Find(
-        accessor.IsSpecialName || accessor.Name.StartsWith("get_", StringComparison.Ordinal) ? accessor.DeclaringType!.GetProperties(AnyMember | BindingFlags.DeclaredOnly) : [],
+        accessor.IsSpecialName || accessor.Name.StartsWith("get_", StringComparison.Ordinal)
+            ? accessor.DeclaringType!.GetProperties(AnyMember | BindingFlags.DeclaredOnly)
+            : [],
         p => p.GetMethod?.HasSameMetadataDefinitionAs(accessor) == true || p.SetMethod?.HasSameMetadataDefinitionAs(accessor) == true);
 
     // The properties with parameters that F# and Visual Basic declare are methods to C#, unless they are the default one.
     private static bool HasSyntax(PropertyInfo property) =>
         property.GetIndexParameters().Length == 0
-        || (!property.GetAccessors(nonPublic: true)[0].IsStatic && property.DeclaringType!.GetCustomAttribute<DefaultMemberAttribute>()?.MemberName == property.Name);
+        || (!property.GetAccessors(nonPublic: true)[0].IsStatic
+            && property.DeclaringType!.GetCustomAttribute<DefaultMemberAttribute>()?.MemberName == property.Name);
 
     private static bool IsAccessible(PropertyInfo property, MethodInfo accessor) => HasSyntax(property) && !NeedsAccessor(accessor);
 
@@ -146,7 +160,7 @@ internal sealed partial class ExpressionWriter
         if (member is MethodInfo method)
         {
             bool isExplicit = method.IsPrivate && method.IsVirtual;
-            bool isEvent = method.IsSpecialName && (method.Name.StartsWith("add_", StringComparison.Ordinal) || method.Name.StartsWith("remove_", StringComparison.Ordinal));
+            bool isEvent = method.IsSpecialName && method.Name.Split('_')[0] is "add" or "remove";
             bool isInit = method.ReturnType == typeof(void) && method.IsSpecialName
                 && Array.Exists(method.ReturnParameter.GetRequiredCustomModifiers(), m => m.Name == nameof(IsExternalInit));
             if (isExplicit || isEvent || isInit || OperatorSyntax.Symbol(method) == "")
@@ -158,7 +172,8 @@ internal sealed partial class ExpressionWriter
         // In Box<int>, Put(T) and Put(int) look the same, and C# always picks the second.
         return (member.DeclaringType!.IsGenericType || member.IsGenericMethod) && !AssemblyAliases.IsGlobal(member.Module.Assembly)
             && member.DeclaringType is not { IsAbstract: true, IsSealed: true } && member.Name is not ("op_Implicit" or "op_Explicit")
-            && member.DeclaringType.GetMember(member.Name, AnyMember | BindingFlags.DeclaredOnly).OfType<MethodBase>().Any(other => LooksLike(other, member));
+            && member.DeclaringType.GetMember(member.Name, AnyMember | BindingFlags.DeclaredOnly)
+                .OfType<MethodBase>().Any(other => LooksLike(other, member));
     }
 
     private static bool LooksLike(MethodBase other, MethodBase member)
@@ -189,18 +204,22 @@ internal sealed partial class ExpressionWriter
         string name = NewName("Call");
         string byRef = !VariableUses.IsImmutable(instance.Type) && IsVariable(instance) ? "ref " : "";
         ParameterInfo[] parameters = method.GetParameters();
-        string signature = string.Concat(parameters.Select(p => $", {AccessorClass.Modifier(p)}{names.Of(AccessorClass.ValueType(p))} {name}_{p.Position}"));
+        string signature = string.Concat(
+            parameters.Select(p => $", {AccessorClass.Modifier(p)}{names.Of(AccessorClass.ValueType(p))} {name}_{p.Position}"));
         string body = MemberCall(name + "_this", method, [.. parameters.Select(p => $"{AccessorClass.Modifier(p)}{name}_{p.Position}")]);
-        Code.Line($"static {names.Of(method.ReturnType)} {name}<TStruct>({byRef}TStruct {name}_this{signature}) where TStruct : {names.Of(method.DeclaringType!)} => {body};");
+        Code.Line($"static {names.Of(method.ReturnType)} {name}<TStruct>({byRef}TStruct {name}_this{signature})");
+        Code.Line($"    where TStruct : {names.Of(method.DeclaringType!)} => {body};");
         return $"{name}({string.Join(", ", [byRef + Value(instance), .. Arguments(method, arguments)])})";
     }
 
     private string[] Arguments(MethodBase method, IReadOnlyList<Expression> arguments)
     {
         ParameterInfo[] parameters = method.GetParameters();
-        return [.. arguments.Select((argument, i) => AccessorClass.Modifier(parameters[i]) is { Length: > 0 } modifier && IsVariable(argument)
-            ? modifier + Value(argument)
-            : As(argument, AccessorClass.ValueType(parameters[i])))];
+        string Argument(Expression argument, int i) => parameters[i].ParameterType.IsByRef && IsVariable(argument)
+            ? AccessorClass.Modifier(parameters[i]) + Value(argument)
+            : As(argument, AccessorClass.ValueType(parameters[i]));
+
+        return [.. arguments.Select(Argument)];
     }
 
     private bool IsVariable(Expression e) => e switch
@@ -249,7 +268,8 @@ internal sealed partial class ExpressionWriter
 
         Expression? target = Pin(instance);
         ParameterInfo[] parameters = method.GetParameters();
-        Expression invocation = call(target, [.. arguments.Select((a, i) => !parameters[i].ParameterType.IsByRef ? Spill(a) : IsVariable(a) ? a : ByReference(a))]);
+        Expression invocation = call(
+            target, [.. arguments.Select((a, i) => !parameters[i].ParameterType.IsByRef ? Spill(a) : IsVariable(a) ? a : ByReference(a))]);
         if (invocation.Type == typeof(void))
         {
             return Expression.Block(typeof(void), temporaries, [.. before, invocation, .. after]);

@@ -13,8 +13,13 @@ internal sealed partial class ExpressionWriter
             return $"default({names.Of(e.Type)})";
         }
 
-        return NeedsTemporaries(constructor, e.Arguments) ? Value(WithTemporaries(null, constructor, e.Arguments, (_, values) => e.Update(values)))
-            : NeedsAccessor(constructor) ? $"{names.Accessor(constructor)}({string.Join(", ", Arguments(constructor, e.Arguments))})"
+        if (NeedsTemporaries(constructor, e.Arguments))
+        {
+            return Value(WithTemporaries(null, constructor, e.Arguments, (_, values) => e.Update(values)));
+        }
+
+        return NeedsAccessor(constructor)
+            ? $"{names.Accessor(constructor)}({string.Join(", ", Arguments(constructor, e.Arguments))})"
             : Creation(e);
     }
 
@@ -47,16 +52,22 @@ internal sealed partial class ExpressionWriter
             ? !NeedsAccessor(constructor) && !NeedsTemporaries(constructor, e.NewExpression.Arguments)
             : e.Type.GetConstructor(Type.EmptyTypes) is null)
         && e.Bindings.DistinctBy(b => b.Member.Name).Count() == e.Bindings.Count
-        && e.Bindings.All(b => b is MemberAssignment && !b.Member.DeclaringType!.IsInterface && e.Type.GetMember(b.Member.Name, AnyMember).Length == 1);
+        && e.Bindings.All(
+            b => b is MemberAssignment && !b.Member.DeclaringType!.IsInterface && e.Type.GetMember(b.Member.Name, AnyMember).Length == 1);
 
-    private string Bindings(IEnumerable<MemberBinding> bindings) => Braces(bindings.Select(binding => $"{Identifiers.Escape(binding.Member.Name)} = " + binding switch
+    private string Bindings(IEnumerable<MemberBinding> bindings) =>
+        Braces(bindings.Select(binding => $"{Identifiers.Escape(binding.Member.Name)} = {Initializer(binding)}"));
+
+    private string Initializer(MemberBinding binding) => binding switch
     {
-        MemberAssignment assignment => As(assignment.Expression, binding.Member is FieldInfo field ? field.FieldType : ((PropertyInfo)binding.Member).PropertyType),
+        MemberAssignment { Member: FieldInfo field } assignment => As(assignment.Expression, field.FieldType),
+        MemberAssignment assignment => As(assignment.Expression, ((PropertyInfo)binding.Member).PropertyType),
         MemberMemberBinding nested => Bindings(nested.Bindings),
         _ => Elements(((MemberListBinding)binding).Initializers),
-    }));
+    };
 
-    private string Elements(IEnumerable<ElementInit> elements) => Braces(elements.Select(element => Braces(Arguments(element.AddMethod, element.Arguments))));
+    private string Elements(IEnumerable<ElementInit> elements) =>
+        Braces(elements.Select(element => Braces(Arguments(element.AddMethod, element.Arguments))));
 
     private static string Braces(IEnumerable<string> items) => $"{{ {string.Join(", ", items)} }}";
 
@@ -109,7 +120,8 @@ internal sealed partial class ExpressionWriter
             return null;
         }
 
-        ParameterExpression[] parameters = [.. type.GetMethod("Invoke")!.GetParameters().Select(p => Expression.Parameter(p.ParameterType, p.Name))];
+        ParameterExpression[] parameters =
+            [.. type.GetMethod("Invoke")!.GetParameters().Select(p => Expression.Parameter(p.ParameterType, p.Name))];
         if (target is ConstantExpression { Value: null } && method.IsStatic)
         {
             return (Value(Expression.Lambda(type, Expression.Call(method, parameters), parameters)), type);
@@ -117,9 +129,13 @@ internal sealed partial class ExpressionWriter
 
         // The target is evaluated once, when the delegate is made. An extension method takes it as its first argument.
         ParameterExpression bound = Expression.Parameter(target.Type, "target");
+        Type owner = method.IsStatic ? method.GetParameters()[0].ParameterType : method.DeclaringType!;
+        Expression receiver = owner.IsValueType && !bound.Type.IsValueType
+            ? Expression.Unbox(bound, owner)
+            : Expression.Convert(bound, owner);
         Expression call = method.IsStatic
-            ? Expression.Call(method, [Expression.Convert(bound, method.GetParameters()[0].ParameterType), .. parameters])
-            : Expression.Call(method.DeclaringType!.IsValueType ? Expression.Unbox(Expression.Convert(bound, typeof(object)), method.DeclaringType) : Expression.Convert(bound, method.DeclaringType), method, parameters);
+            ? Expression.Call(method, [receiver, .. parameters])
+            : Expression.Call(receiver, method, parameters);
         return (Inline(Expression.Lambda(Expression.Lambda(type, call, parameters), bound), [Value(target)]), type);
     }
 }

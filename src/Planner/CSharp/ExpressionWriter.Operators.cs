@@ -33,7 +33,8 @@ internal sealed partial class ExpressionWriter
     private string Arithmetic(BinaryExpression e)
     {
         string left = IsConstant(e.Right) ? Opaque(e.Left) : Value(e.Left);
-        bool mayDivideByZero = e.NodeType is Divide or Modulo && e.Right is not ConstantExpression { Value: (int and not 0) or (long and not 0) or double };
+        bool mayDivideByZero = e.NodeType is Divide or Modulo
+            && e.Right is not ConstantExpression { Value: (int and not 0) or (long and not 0) or double };
         string code = $"{left} {OperatorSyntax.Symbol(e.NodeType)} {(mayDivideByZero ? Opaque(e.Right) : Value(e.Right))}";
         return Narrowed(code, e.Type, e.NodeType is AddChecked or SubtractChecked or MultiplyChecked);
     }
@@ -54,7 +55,9 @@ internal sealed partial class ExpressionWriter
             return Lifted(e, (a, b) => $"({a} {symbol} {b})", typeof(bool));
         }
 
-        Expression? other = e.Right is ConstantExpression { Value: null } ? e.Left : e.Left is ConstantExpression { Value: null } ? e.Right : null;
+        Expression? other = e.Right is ConstantExpression { Value: null }
+            ? e.Left
+            : e.Left is ConstantExpression { Value: null } ? e.Right : null;
         if (other is not null && e.IsLiftedToNull)
         {
             return Let(Value(other), other.Type, e.Type, _ => "default(bool?)");
@@ -95,7 +98,8 @@ internal sealed partial class ExpressionWriter
 
         if (e.IsLifted)
         {
-            return Let(Value(e.Left), e.Type, e.Type, a => $"{a} == {(isAnd ? "false" : "true")} ? {a} : {a} {(isAnd ? "&" : "|")} {Value(e.Right)}");
+            return Let(Value(e.Left), e.Type, e.Type, a =>
+                $"{a} == {(isAnd ? "false" : "true")} ? {a} : {a} {(isAnd ? "&" : "|")} {Value(e.Right)}");
         }
 
         // A long chain of conditions stays flat, for the reader and for the parser's stack.
@@ -135,7 +139,8 @@ internal sealed partial class ExpressionWriter
         ExpressionType.Quote => Closure((LambdaExpression)e.Operand, typeof(Expression<>).MakeGenericType(e.Operand.Type)),
         ArrayLength => Value(e.Operand) + ".Length",
         TypeAs => $"({As(e.Operand, typeof(object))} as {names.Of(e.Type)})",
-        Unbox when !IsNullable(e.Type) && !_quoted => $"global::System.Runtime.CompilerServices.Unsafe.Unbox<{names.Of(e.Type)}>({Value(e.Operand)})",
+        Unbox when !IsNullable(e.Type) && !_quoted =>
+            $"global::System.Runtime.CompilerServices.Unsafe.Unbox<{names.Of(e.Type)}>({Value(e.Operand)})",
         _ when e.Method is { } method => UserUnary(e, method),
         ExpressionType.Convert or ConvertChecked or Unbox => Conversion(e),
         Not or IsFalse when Plain(e.Type) == typeof(bool) => $"(!{Opaque(e.Operand)})",

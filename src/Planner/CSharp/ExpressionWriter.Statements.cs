@@ -1,4 +1,5 @@
 using System.Linq.Expressions;
+using System.Runtime.CompilerServices;
 
 namespace DryadNet.Planner;
 
@@ -23,7 +24,7 @@ internal sealed partial class ExpressionWriter
         _labels = [];
         if (e is BlockExpression)
         {
-            Code.Line("[global::System.Runtime.CompilerServices.MethodImpl(global::System.Runtime.CompilerServices.MethodImplOptions.AggressiveInlining)]");
+            Code.Line($"[{names.Of(typeof(MethodImplAttribute))}({Literals.Of(MethodImplOptions.AggressiveInlining, names)})]");
         }
 
         using (Code.Block($"{names.Of(e.Type)} {name}({Parameters(passed)})"))
@@ -35,7 +36,8 @@ internal sealed partial class ExpressionWriter
         return $"{name}({arguments})";
     }
 
-    private string Parameters(IEnumerable<ParameterExpression> variables) => string.Join(", ", variables.Select(v => $"{names.Of(v.Type)} {_variables[v]}"));
+    private string Parameters(IEnumerable<ParameterExpression> variables) =>
+        string.Join(", ", variables.Select(v => $"{names.Of(v.Type)} {_variables[v]}"));
 
     private void Statement(Expression e, Destination to)
     {
@@ -152,7 +154,8 @@ internal sealed partial class ExpressionWriter
 
                 string caught = names.Of(handler.Test == typeof(object) ? typeof(Exception) : handler.Test);
                 string variable = handler.Variable is null ? "" : " " + _variables[handler.Variable];
-                Nested($"catch ({caught}{variable}){(e.Handlers.Count == 1 && handler.Filter is null ? "" : $" when ({filter})")}", handler.Body, to);
+                string condition = e.Handlers.Count == 1 && handler.Filter is null ? "" : $" when ({filter})";
+                Nested($"catch ({caught}{variable}){condition}", handler.Body, to);
             }
         }
 
@@ -173,7 +176,8 @@ internal sealed partial class ExpressionWriter
         Expression chain = e.DefaultBody ?? Expression.Empty();
         foreach (SwitchCase option in e.Cases.Reverse())
         {
-            Expression test = option.TestValues.Select(t => Expression.Equal(value, t, liftToNull: false, e.Comparison)).Aggregate(Expression.OrElse);
+            Expression test = option.TestValues.Select(t => Expression.Equal(value, t, liftToNull: false, e.Comparison))
+                .Aggregate(Expression.OrElse);
             chain = Expression.Condition(test, option.Body, chain, e.Type);
         }
 

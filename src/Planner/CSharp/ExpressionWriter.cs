@@ -45,7 +45,8 @@ internal sealed partial class ExpressionWriter(TypeNames names)
     private string Value(Expression e) => !RuntimeHelpers.TryEnsureSufficientExecutionStack() ? ValueOnNewStack(e) : e switch
     {
         ParameterExpression variable => Variable(variable),
-        { NodeType: ExpressionType.Extension } => Resolved(e) ?? Value(e.CanReduce ? e.Reduce() : throw Unwritable(e, "nothing gives its value")),
+        { NodeType: ExpressionType.Extension } =>
+            Resolved(e) ?? Value(e.CanReduce ? e.Reduce() : throw Unwritable(e, "nothing gives its value")),
         ConstantExpression constant => Constant(constant),
         DefaultExpression when e.Type != typeof(void) => $"default({names.Of(e.Type)})",
         MemberExpression member => Member(member),
@@ -129,7 +130,8 @@ internal sealed partial class ExpressionWriter(TypeNames names)
     {
         using Scope scope = Declare(lambda.Parameters);
         ParameterInfo[] signature = lambda.Type.GetMethod("Invoke")!.GetParameters();
-        string parameters = string.Join(", ", lambda.Parameters.Select((p, i) => $"{AccessorClass.Modifier(signature[i])}{names.Of(p.Type)} {_variables[p]}"));
+        string parameters = string.Join(
+            ", ", lambda.Parameters.Select((p, i) => $"{AccessorClass.Modifier(signature[i])}{names.Of(p.Type)} {_variables[p]}"));
         if (_quoted)
         {
             return $"({parameters}) => {(lambda.ReturnType == typeof(void) ? Value(lambda.Body) : As(lambda.Body, lambda.ReturnType))}";

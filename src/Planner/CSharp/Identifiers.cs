@@ -47,7 +47,8 @@ internal static class Identifiers
     {
         string[] parts = identifier.Split(EscapeMark);
         return parts[0] + string.Concat(
-            parts.Skip(1).Select(part => (char)int.Parse(part.AsSpan(0, 4), NumberStyles.HexNumber, CultureInfo.InvariantCulture) + part[4..]));
+            parts.Skip(1)
+                .Select(part => (char)int.Parse(part.AsSpan(0, 4), NumberStyles.HexNumber, CultureInfo.InvariantCulture) + part[4..]));
     }
 
     /// <summary>The ASCII letters and digits of a name, for building a readable identifier from it.</summary>

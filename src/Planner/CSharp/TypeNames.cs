@@ -141,7 +141,9 @@ internal sealed class TypeNames
     private string SpellNested(Type type, string[] arguments, bool qualified)
     {
         int inherited = type.DeclaringType?.GetGenericArguments().Length ?? 0;
-        string prefix = type.DeclaringType is { } outer ? SpellNested(outer, arguments[..inherited], qualified) + "." : Qualifier(type, qualified);
+        string prefix = type.DeclaringType is { } outer
+            ? SpellNested(outer, arguments[..inherited], qualified) + "."
+            : Qualifier(type, qualified);
         string name = type.Name.Replace("\\", "");
         string arity = $"`{arguments.Length - inherited}";
         name = name.EndsWith(arity, StringComparison.Ordinal) ? name[..^arity.Length] : name;

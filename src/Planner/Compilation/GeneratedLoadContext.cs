@@ -4,7 +4,8 @@ using System.Runtime.Loader;
 namespace DryadNet.Planner;
 
 /// <summary>Holds one generated assembly, and binds it to the very assemblies that it was compiled against.</summary>
-internal sealed class GeneratedLoadContext(IReadOnlyList<Assembly> references) : AssemblyLoadContext(VertexCompiler.AssemblyName, isCollectible: true)
+internal sealed class GeneratedLoadContext(IReadOnlyList<Assembly> references)
+    : AssemblyLoadContext(VertexCompiler.AssemblyName, isCollectible: true)
 {
     public Assembly Load(byte[] image) => LoadFromStream(new MemoryStream(image, writable: false));
 

@@ -18,7 +18,7 @@ internal static unsafe class MetadataReferences
 
     /// <summary>The reference is valid while the assembly is alive. An opened one hides nothing from the compiler.</summary>
     public static PortableExecutableReference Of(Assembly assembly, bool opened) =>
-        opened ? Opened.GetValue(assembly, ReadOpened) : AsLoaded.GetValue(assembly, a => Reference(ModuleMetadata.CreateFromMetadata((nint)Raw(a, out int length), length), a));
+        opened ? Opened.GetValue(assembly, ReadOpened) : AsLoaded.GetValue(assembly, ReadAsLoaded);
 
     /// <summary>Adds the assemblies that signatures in these can mention, and the ones that facades forward to.</summary>
     public static List<Assembly> WithDependencies(IEnumerable<Assembly> named)
@@ -29,14 +29,16 @@ internal static unsafe class MetadataReferences
         {
             if (i < direct || ForwardsTypes(all[i]))
             {
-                all.AddRange(Dependencies.GetValue(all[i], LoadDependencies).Where(dependency => known.Add(AssemblyAliases.NameOf(dependency))));
+                all.AddRange(
+                    Dependencies.GetValue(all[i], LoadDependencies).Where(dependency => known.Add(AssemblyAliases.NameOf(dependency))));
             }
         }
 
         return all;
     }
 
-    private static bool ForwardsTypes(Assembly assembly) => new MetadataReader(Raw(assembly, out int length), length).ExportedTypes.Count > 0;
+    private static bool ForwardsTypes(Assembly assembly) =>
+        new MetadataReader(Raw(assembly, out int length), length).ExportedTypes.Count > 0;
 
     private static Assembly[] LoadDependencies(Assembly assembly)
     {
@@ -57,13 +59,17 @@ internal static unsafe class MetadataReferences
         return [.. loaded];
     }
 
+    private static PortableExecutableReference ReadAsLoaded(Assembly assembly) =>
+        Reference(ModuleMetadata.CreateFromMetadata((nint)Raw(assembly, out int length), length), assembly);
+
     private static PortableExecutableReference ReadOpened(Assembly assembly)
     {
         byte* raw = Raw(assembly, out int length);
         byte[] copy = GC.AllocateUninitializedArray<byte>(length, pinned: true);
         new ReadOnlySpan<byte>(raw, length).CopyTo(copy);
         UnrestrictedAccess.Open(new MetadataReader(raw, length), copy);
-        return Reference(ModuleMetadata.CreateFromMetadata((nint)Unsafe.AsPointer(ref copy[0]), length, onDispose: () => GC.KeepAlive(copy)), assembly);
+        return Reference(
+            ModuleMetadata.CreateFromMetadata((nint)Unsafe.AsPointer(ref copy[0]), length, onDispose: () => GC.KeepAlive(copy)), assembly);
     }
 
     private static PortableExecutableReference Reference(ModuleMetadata module, Assembly assembly) =>
@@ -72,7 +78,7 @@ internal static unsafe class MetadataReferences
     private static byte* Raw(Assembly assembly, out int length) => assembly.TryGetRawMetadata(out byte* metadata, out length)
         ? metadata
         : throw new DryadPlanException(assembly.IsDynamic
-            ? $"The query uses a type from '{AssemblyAliases.NameOf(assembly)}', which was emitted at run time and cannot be compiled against. " +
+            ? $"The query uses a type from '{AssemblyAliases.NameOf(assembly)}', which was emitted at run time. " +
                 "Declare the type in a project, or save the assembly with PersistedAssemblyBuilder and load it."
             : "DryadNet compiles queries as the program runs, which a native AOT program cannot do. Set PublishAot to false.");
 }

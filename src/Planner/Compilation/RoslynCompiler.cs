@@ -33,7 +33,8 @@ internal static class RoslynCompiler
     {
         SourceText text = SourceText.From(source, Encoding.UTF8);
         SyntaxTree tree = UnrestrictedAccess.RestoreNames(CSharpSyntaxTree.ParseText(text, Language, FileName), source);
-        Reference[] named = [.. references.Select(a => new Reference(a, source.Contains(AssemblyAliases.Declaration(a), StringComparison.Ordinal)))];
+        Reference[] named =
+            [.. references.Select(a => new Reference(a, source.Contains(AssemblyAliases.Declaration(a), StringComparison.Ordinal)))];
         using var image = new MemoryStream();
         EmitResult result = Empty(named).AddSyntaxTrees(tree).Emit(image, options: Output);
         return result.Success ? UnrestrictedAccess.RestoreFileLocalNames(image.ToArray()) : throw Failure(result, text);
@@ -76,7 +77,7 @@ internal static class RoslynCompiler
 
     private static DryadPlanException Failure(EmitResult result, SourceText text)
     {
-        IEnumerable<string> errors = result.Diagnostics.Where(d => d.Severity == DiagnosticSeverity.Error).Take(MaxErrorsShown).Select(error =>
+        string Describe(Diagnostic error)
         {
             string description = CSharpDiagnosticFormatter.Instance.Format(error, CultureInfo.InvariantCulture);
             if (error.Location.SourceTree?.FilePath != FileName)
@@ -87,7 +88,10 @@ internal static class RoslynCompiler
             TextSpan line = text.Lines.GetLineFromPosition(error.Location.SourceSpan.Start).Span;
             int start = Math.Max(line.Start, error.Location.SourceSpan.Start - 200);
             return $"{description}\n    {text.ToString(TextSpan.FromBounds(start, Math.Min(line.End, start + 400))).Trim()}";
-        });
+        }
+
+        IEnumerable<string> errors =
+            result.Diagnostics.Where(d => d.Severity == DiagnosticSeverity.Error).Take(MaxErrorsShown).Select(Describe);
         return new DryadPlanException(
             "The C# generated for this query does not compile. Explain(ExplainFormat.Code) shows it. Moving the expression " +
             $"named below into a method of your own avoids the error.\n{string.Join('\n', errors)}");

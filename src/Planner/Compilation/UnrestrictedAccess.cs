@@ -22,19 +22,24 @@ namespace DryadNet.Planner;
 internal static class UnrestrictedAccess
 {
     private static readonly string[] HiddenAttributes =
-        ["ObsoleteAttribute", "RequiredMemberAttribute", "CompilerFeatureRequiredAttribute", "OverloadResolutionPriorityAttribute", "ConditionalAttribute"];
+    [
+        "ObsoleteAttribute", "RequiredMemberAttribute", "CompilerFeatureRequiredAttribute", "OverloadResolutionPriorityAttribute",
+        "ConditionalAttribute",
+    ];
 
     public static CSharpCompilationOptions Allow(CSharpCompilationOptions options)
     {
         options = options.WithMetadataImportOptions(MetadataImportOptions.All);
-        PropertyInfo flags = typeof(CSharpCompilationOptions).GetProperty("TopLevelBinderFlags", BindingFlags.Instance | BindingFlags.NonPublic)!;
+        PropertyInfo flags = typeof(CSharpCompilationOptions)
+            .GetProperty("TopLevelBinderFlags", BindingFlags.Instance | BindingFlags.NonPublic)!;
         flags.SetValue(options, Enum.Parse(flags.PropertyType, "IgnoreAccessibility"));
         return options;
     }
 
     /// <summary>The source of the attributes that turn off the runtime's checks.</summary>
     public static string Attributes(IEnumerable<Assembly> assemblies) =>
-        string.Concat(assemblies.Select(a => $"[assembly: System.Runtime.CompilerServices.IgnoresAccessChecksTo({Literals.Quote(AssemblyAliases.NameOf(a))})]\n")) +
+        string.Concat(assemblies.Select(
+            a => $"[assembly: System.Runtime.CompilerServices.IgnoresAccessChecksTo({Literals.Quote(AssemblyAliases.NameOf(a))})]\n")) +
         """
         namespace System.Runtime.CompilerServices;
 
@@ -75,7 +80,8 @@ internal static class UnrestrictedAccess
         {
             TypeDefinition type = reader.GetTypeDefinition(handle);
             Span<byte> row = Row(reader, copy, TableIndex.TypeDef, handle);
-            row[0] = (byte)((row[0] & ~(int)TypeAttributes.VisibilityMask) | (int)(type.IsNested ? TypeAttributes.NestedPublic : TypeAttributes.Public));
+            TypeAttributes visibility = type.IsNested ? TypeAttributes.NestedPublic : TypeAttributes.Public;
+            row[0] = (byte)((row[0] & ~(int)TypeAttributes.VisibilityMask) | (int)visibility);
             HideAttribute(reader, type.Name, row[4..]);
             if (FileLocalNames.Matches(reader.GetString(type.Name), FileLocalNames.RealStart))
             {
@@ -128,8 +134,12 @@ internal static class UnrestrictedAccess
         }
     }
 
-    private static int Offset(MetadataReader reader, StringHandle name) => reader.GetHeapMetadataOffset(HeapIndex.String) + MetadataTokens.GetHeapOffset(name);
+    private static int Offset(MetadataReader reader, StringHandle name) =>
+        reader.GetHeapMetadataOffset(HeapIndex.String) + MetadataTokens.GetHeapOffset(name);
 
-    private static Span<byte> Row(MetadataReader reader, Span<byte> metadata, TableIndex table, EntityHandle handle) =>
-        metadata.Slice(reader.GetTableMetadataOffset(table) + ((MetadataTokens.GetRowNumber(handle) - 1) * reader.GetTableRowSize(table)), reader.GetTableRowSize(table));
+    private static Span<byte> Row(MetadataReader reader, Span<byte> metadata, TableIndex table, EntityHandle handle)
+    {
+        int size = reader.GetTableRowSize(table);
+        return metadata.Slice(reader.GetTableMetadataOffset(table) + ((MetadataTokens.GetRowNumber(handle) - 1) * size), size);
+    }
 }

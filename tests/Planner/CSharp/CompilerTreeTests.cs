@@ -38,7 +38,8 @@ public class CompilerTreeTests
         x => (nint)x,
         x => DateTime.UnixEpoch.AddDays(x % 9) - (DateTime?)DateTime.UnixEpoch > TimeSpan.Zero,
         x => "a\"\n*/\\\u2028\ud800\u01c3" + x + 'c' + null,
-        x => new object[] { -0.0, double.NaN, float.NegativeInfinity, 1e-320, long.MinValue, int.MinValue, 1.10m, '\'', (sbyte)-1, typeof(List<>) },
+        x => new object[] { -0.0, double.NaN, float.NegativeInfinity, 1e-320,
+            long.MinValue, int.MinValue, 1.10m, '\'', (sbyte)-1, typeof(List<>) },
         x => (object)x is int && !((object)x is string) ? (object)x as int? : 0);
 
     [Fact]
@@ -59,7 +60,8 @@ public class CompilerTreeTests
     [Fact]
     public void Calls_BindToTheSameOverload() => AssertSame(
         Numbers,
-        x => Overloads.Pick((object)"s") + Overloads.Pick("s") + Overloads.Pick<string>("s") + Overloads.Pick(x, x) + Overloads.Pick((string)null),
+        x => Overloads.Pick((object)"s") + Overloads.Pick("s") + Overloads.Pick<string>("s")
+            + Overloads.Pick(x, x) + Overloads.Pick((string)null),
         x => ((Base)new Derived()).Hidden + new Derived().Hidden + ((Base)new Derived()).Virtual(x) + new Derived().Virtual(x),
         x => ((ICounter)new Counter()).Next(),
         x => new Base()[x] + new Base()["a", x],
@@ -76,7 +78,8 @@ public class CompilerTreeTests
         x => new[] { "1", "2" }.Select(int.Parse).Sum(),
         x => new[] { 1, 2 }.Select(x.CompareTo).ToArray(),
         x => new[] { 1, 2 }.Where(new[] { x }.AsEnumerable().Contains).ToArray(),
-        x => new[] { 1, 2, 9 }.AsQueryable().Where(i => i > x && (decimal?)i > 1m).Select(i => new { i, L = new List<int> { i } }.L[0]).ToList(),
+        x => new[] { 1, 2, 9 }.AsQueryable().Where(i => i > x && (decimal?)i > 1m)
+            .Select(i => new { i, L = new List<int> { i } }.L[0]).ToList(),
         x => ((Func<int, int>)(y => y + x))(2));
 
     [Fact]
@@ -98,7 +101,8 @@ public class CompilerTreeTests
     public void GenericCode_KeepsItsBinding()
     {
         static Expression<Func<int, object>> Put<T>() => x => new Box<T>().Put(default(T)) + new Box<T>(default(T)).Made;
-        static Expression<Func<int, object>> Count<T>() where T : ICounter, new() => x => new[] { new T() }.Select(c => c.Next() + c.Next()).Sum();
+        static Expression<Func<int, object>> Count<T>() where T : ICounter, new() =>
+            x => new[] { new T() }.Select(c => c.Next() + c.Next()).Sum();
 
         AssertSame([1], Put<int>(), Count<Counter>());
     }

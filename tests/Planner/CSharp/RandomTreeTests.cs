@@ -35,7 +35,8 @@ public class RandomTreeTests
     private static readonly ExpressionType[] Unary = [Negate, NegateChecked, UnaryPlus, Not, OnesComplement, Increment, Decrement];
     private static readonly ParameterExpression Input = Expression.Parameter(typeof(int), "input");
 
-    public static TheoryData<int> Seeds => [.. Enumerable.Range(1, int.Parse(Environment.GetEnvironmentVariable("DRYADNET_TEST_SEEDS") ?? "3"))];
+    public static TheoryData<int> Seeds =>
+        [.. Enumerable.Range(1, int.Parse(Environment.GetEnvironmentVariable("DRYADNET_TEST_SEEDS") ?? "3"))];
 
     [Theory]
     [MemberData(nameof(Seeds))]
@@ -43,7 +44,8 @@ public class RandomTreeTests
     {
         var random = new Random(seed);
         Expression<Func<int, object>> Next() =>
-            Expression.Lambda<Func<int, object>>(Expression.Convert(Tree(random, AnyType(random), random.Next(1, 4)), typeof(object)), Input);
+            Expression.Lambda<Func<int,
+                object>>(Expression.Convert(Tree(random, AnyType(random), random.Next(1, 4)), typeof(object)), Input);
 
         WrittenCode.AssertSame(Enumerable.Range(0, 12), [.. Enumerable.Range(0, TreesPerSeed).Select(_ => Next())]);
     }
