@@ -21,8 +21,12 @@ if (args is ["kernels", .. string[] rest])
 }
 
 var data = new Option<string>("--data") { Description = "The folder that make_data.py wrote", DefaultValueFactory = _ => "artifacts/data" };
-var jobs = new Option<string[]>("--job") { Description = "Jobs or suites to run",
-    AllowMultipleArgumentsPerToken = true, DefaultValueFactory = _ => ["main"] };
+var jobs = new Option<string[]>("--job")
+{
+    Description = "Jobs or suites to run",
+    AllowMultipleArgumentsPerToken = true,
+    DefaultValueFactory = _ => ["main"],
+};
 jobs.AcceptOnlyFromAmong([.. Job.All.Select(j => j.Suite).Distinct(), .. Job.All.Select(j => j.Name)]);
 var engines =
     new Option<Engine[]>("--engine") { AllowMultipleArgumentsPerToken = true, DefaultValueFactory = _ => Enum.GetValues<Engine>() };

@@ -25,8 +25,8 @@ internal sealed record Trial(double Seconds, long PeakBytes, long AllocatedBytes
         try
         {
             string program = Path.ChangeExtension(typeof(Trial).Assembly.Location, OperatingSystem.IsWindows() ? ".exe" : null);
-            var start = new ProcessStartInfo(
-                program, [Command, job.Name, engine.ToString(), JsonSerializer.Serialize(settings)]) { WorkingDirectory = folder.FullName };
+            string[] arguments = [Command, job.Name, engine.ToString(), JsonSerializer.Serialize(settings)];
+            var start = new ProcessStartInfo(program, arguments) { WorkingDirectory = folder.FullName };
             if (engine == Engine.DryadNet && settings.HeapMegabytes is { } heap)
             {
                 start.Environment["DOTNET_GCHeapHardLimit"] = $"{(long)heap << 20:X}";
@@ -70,8 +70,12 @@ internal sealed record Trial(double Seconds, long PeakBytes, long AllocatedBytes
         List<double> times = [];
         for (int run = 0; run <= 2 * job.WarmRuns; run++, clock.Restart())
         {
-            rows = [.. opened switch { DryadContext context => job.DryadNet(context, work), DuckDatabase duck =>
-                job.DuckDB!(duck, work), _ => job.Plinq!(work) }];
+            rows = (opened switch
+            {
+                DryadContext context => job.DryadNet(context, work),
+                DuckDatabase duck => job.DuckDB!(duck, work),
+                _ => job.Plinq!(work),
+            }).ToList();
             times.Add(clock.Elapsed.TotalSeconds);
         }
 

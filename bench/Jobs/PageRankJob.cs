@@ -20,8 +20,8 @@ internal static class PageRankJob
             .Materialize();
         int count = links.Max(link => Math.Max(link.From, link.To)) + 1;
         DryadTable<Page> pages = context.Range(0, count).Select(id => (int)id)
-            .LeftJoin(links.CountBy(link => link.From), id => id, degree =>
-                degree.Key, (id, degree) => new Page(id, degree.Value, 1.0 / count))
+            .LeftJoin(links.CountBy(link => link.From), id => id, degree => degree.Key,
+                (id, degree) => new Page(id, degree.Value, 1.0 / count))
             .Materialize();
         for (int round = 0; round < Rounds; round++)
         {

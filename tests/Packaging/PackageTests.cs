@@ -40,9 +40,19 @@ public sealed class PackageTests(PackageTests.Feed feed) : IClassFixture<Package
     }
 
     [Fact]
+    public void Analyzer_ComesWithThePackage()
+    {
+        WriteProject("warned", """
+            using var context = DryadNet.DryadContext.Local();
+            Console.Write(context.ReadLines("numbers.txt").Select(int.Parse).Sum());
+            """);
+        Assert.Contains("warning DRYAD001", feed.Shell.Dotnet("build", "warned"));
+    }
+
+    [Fact]
     public void SingleFileProgram_RunsQueries()
     {
-        WriteProject("single", factor: 4);
+        WriteProject("single", Source(factor: 4));
         feed.Shell.Dotnet(
             "publish", "single", "-o", "single/out", "--use-current-runtime", "--self-contained", "false", "-p:PublishSingleFile=true");
         Assert.Empty(Directory.GetFiles(feed.Shell.Folder["single/out"], "DryadNet*.dll"));
@@ -76,9 +86,9 @@ public sealed class PackageTests(PackageTests.Feed feed) : IClassFixture<Package
         }
         """;
 
-    private void WriteProject(string name, int factor)
+    private void WriteProject(string name, string source)
     {
-        feed.Shell.Folder.Write($"{name}/Program.cs", Source(factor));
+        feed.Shell.Folder.Write($"{name}/Program.cs", source);
         feed.Shell.Folder.Write($"{name}/{name}.csproj", $"""
             <Project Sdk="Microsoft.NET.Sdk">
               <PropertyGroup>
@@ -95,7 +105,7 @@ public sealed class PackageTests(PackageTests.Feed feed) : IClassFixture<Package
 
     private void Build(string name, int factor)
     {
-        WriteProject(name, factor);
+        WriteProject(name, Source(factor));
         feed.Shell.Dotnet("build", name, "-o", $"{name}/out");
     }
 
@@ -105,8 +115,7 @@ public sealed class PackageTests(PackageTests.Feed feed) : IClassFixture<Package
         {
             Shell.Dotnet(
                 "pack", Path.Combine(TestEnvironment.RepositoryRoot, "DryadNet.sln"), "-o", "feed", "--artifacts-path", "artifacts");
-            Version = Path.GetFileNameWithoutExtension(
-                Directory.GetFiles(Shell.Folder["feed"], "DryadNet.*.nupkg").Single(f => char.IsDigit(Path.GetFileName(f)[9])))[9..];
+            Version = Shell.Dotnet("msbuild", Path.Combine(TestEnvironment.RepositoryRoot, "packaging"), "-getProperty:Version").Trim();
 
             // An empty package folder keeps an earlier build of the same version out; the usual one serves the rest.
             string packages = Shell.Dotnet("nuget", "locals", "global-packages", "--list").Split(": ", 2)[1].Trim();

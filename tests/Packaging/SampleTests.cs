@@ -33,8 +33,8 @@ public sealed class SampleTests : IDisposable
         new Random(1).NextBytes(bytes);
         File.WriteAllBytes(_shell.Folder["input"], bytes);
         Run("Terasort", "input", "sorted");
-        Assert.Equal(bytes.Chunk(100).OrderBy(Convert.ToHexString, StringComparer.Ordinal)
-            .SelectMany(r => r), File.ReadAllBytes(_shell.Folder["sorted"]));
+        IEnumerable<byte[]> expected = bytes.Chunk(100).OrderBy(Convert.ToHexString, StringComparer.Ordinal);
+        Assert.Equal(expected.SelectMany(record => record), File.ReadAllBytes(_shell.Folder["sorted"]));
     }
 
     [Theory]

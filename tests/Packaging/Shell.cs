@@ -23,12 +23,15 @@ internal sealed class Shell : IDisposable
 
     public (int ExitCode, string Output, string Errors) Run(string program, params string[] arguments)
     {
-        var start = new ProcessStartInfo(
-            program, arguments) { WorkingDirectory = Folder.Path, RedirectStandardOutput = true, RedirectStandardError = true };
+        var start = new ProcessStartInfo(program, arguments)
+        {
+            WorkingDirectory = Folder.Path,
+            RedirectStandardOutput = true,
+            RedirectStandardError = true,
+        };
 
         // The test runner's own build settings must not reach a nested build.
-        foreach (string name in start.Environment.Keys.Where(name => name.StartsWith("MSBuild", StringComparison.OrdinalIgnoreCase))
-            .ToList())
+        foreach (string name in start.Environment.Keys.Where(k => k.StartsWith("MSBuild", StringComparison.OrdinalIgnoreCase)).ToList())
         {
             start.Environment.Remove(name);
         }

@@ -38,8 +38,8 @@ public class CompilerTreeTests
         x => (nint)x,
         x => DateTime.UnixEpoch.AddDays(x % 9) - (DateTime?)DateTime.UnixEpoch > TimeSpan.Zero,
         x => "a\"\n*/\\\u2028\ud800\u01c3" + x + 'c' + null,
-        x => new object[] { -0.0, double.NaN, float.NegativeInfinity, 1e-320,
-            long.MinValue, int.MinValue, 1.10m, '\'', (sbyte)-1, typeof(List<>) },
+        x => new object[] { -0.0, double.NaN, float.NegativeInfinity, 1e-320, long.MinValue, int.MinValue },
+        x => new object[] { 1.10m, '\'', (sbyte)-1, typeof(List<>) },
         x => (object)x is int && !((object)x is string) ? (object)x as int? : 0);
 
     [Fact]

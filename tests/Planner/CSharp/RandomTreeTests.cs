@@ -44,8 +44,8 @@ public class RandomTreeTests
     {
         var random = new Random(seed);
         Expression<Func<int, object>> Next() =>
-            Expression.Lambda<Func<int,
-                object>>(Expression.Convert(Tree(random, AnyType(random), random.Next(1, 4)), typeof(object)), Input);
+            Expression.Lambda<Func<int, object>>(
+                Expression.Convert(Tree(random, AnyType(random), random.Next(1, 4)), typeof(object)), Input);
 
         WrittenCode.AssertSame(Enumerable.Range(0, 12), [.. Enumerable.Range(0, TreesPerSeed).Select(_ => Next())]);
     }
