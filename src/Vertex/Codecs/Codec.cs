@@ -26,7 +26,7 @@ internal static class Codec<T>
 
     private static T Copy(T value)
     {
-        var context = new CodecContext(isLocal: true);
+        var context = new CodecContext(isLocal: true) { IsCloning = true };
         var buffer = new ArrayBufferWriter<byte>();
         var writer = new MessagePackWriter(buffer);
         Write(ref writer, value, context);
@@ -39,6 +39,9 @@ internal static class Codec<T>
 /// <summary>Writes and reads single values, such as captured ones. Within such a value, shared objects stay shared and cycles are kept.</summary>
 internal static class Codec
 {
+    /// <summary>Tables store some values in this format. Raise the version, and that of tables, whenever any value's bytes change.</summary>
+    public const int Version = 1;
+
     private static readonly CodecContext Remote = new();
 
     public static byte[] Serialize<T>(T value)

@@ -8,6 +8,9 @@ internal sealed class CodecContext(bool isLocal = false)
     /// <summary>Whether the bytes are read back in this process, with this context.</summary>
     public bool IsLocal { get; } = isLocal;
 
+    /// <summary>Whether the reader wants a copy that it may change, even of an object that a static field holds.</summary>
+    public bool IsCloning { get; init; }
+
     /// <summary>Keeps an object for as long as this context lives, so that its handle can be written in its place.</summary>
     public int Pin(object value)
     {

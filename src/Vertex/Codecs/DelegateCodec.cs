@@ -36,7 +36,7 @@ internal sealed class DelegateCodec(Type type) : ValueCodec<Delegate>
         {
             MethodInfo method = Declared<MethodInfo>.Read(ref reader, ref inner);
             object? target = ReadLink(ref reader, ref inner);
-            result = Delegate.Combine(result, Delegate.CreateDelegate(type, target, method));
+            result = Delegate.Combine(result, Bind(method, target));
         }
 
         if (state.Graph is null)
@@ -46,6 +46,11 @@ internal sealed class DelegateCodec(Type type) : ValueCodec<Delegate>
 
         return result!;
     }
+
+    // CreateDelegate would pick the target's override, although the delegate may have been made from base.Method.
+    private Delegate Bind(MethodInfo method, object? target) => !method.IsStatic && target is not (null or ValueType)
+        ? (Delegate)Activator.CreateInstance(type, target, method.MethodHandle.GetFunctionPointer())!
+        : Delegate.CreateDelegate(type, target, method);
 
     private static void WriteLink(ref MessagePackWriter writer, object? link, ClosureUse? use, ref CodecState state)
     {

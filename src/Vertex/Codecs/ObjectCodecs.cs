@@ -31,9 +31,8 @@ internal sealed class ClassCodec<T> : ValueCodec<T>
 
     public ClassCodec(ObjectShape shape)
     {
-        (_shape, _singletons) = (shape, shape.Singletons);
-        _next =
-            Array.FindLast(shape.Fields, field => field.FieldType != typeof(object) && field.FieldType.IsAssignableFrom(typeof(T)));
+        (_shape, _singletons) = (shape, shape.FindSingletons());
+        _next = Array.FindLast(shape.Fields, field => field.FieldType != typeof(object) && field.FieldType.IsAssignableFrom(typeof(T)));
         _fields = new([.. shape.Fields.Where(field => field != _next)]);
         _nextField = _next is null ? null : new([_next]);
     }
@@ -93,7 +92,8 @@ internal sealed class ClassCodec<T> : ValueCodec<T>
             _nextField!.Read(ref reader, ref last, ref state);
         }
 
-        return singleton < 0 ? first : SingletonLike(first, _singletons[singleton]);
+        bool mustBeNew = singleton < 0 || (state.Context.IsCloning && !TypeSurvey.Of(typeof(T)).IsImmutable);
+        return mustBeNew ? first : SingletonLike(first, _singletons[singleton]);
     }
 
     private T ReadOne(ref MessagePackReader reader, ref CodecState state)
@@ -117,7 +117,9 @@ internal sealed class ClassCodec<T> : ValueCodec<T>
 
     // A static can be made from the clock or the environment, and then this process has another value than the one that was sent.
     private T SingletonLike(T copy, FieldInfo singleton) =>
-        singleton.GetValue(null) is T own && own.GetType() == typeof(T) && Array.TrueForAll(_shape.Fields, field => Equals(field.GetValue(own), field.GetValue(copy)))
+        singleton.GetValue(null) is T own && own.GetType() == typeof(T) && Array.TrueForAll(_shape.Fields, field => IsAlike(field.GetValue(own), field.GetValue(copy)))
             ? own
             : copy;
+
+    private static bool IsAlike(object? a, object? b) => Equals(a, b) || Codec.Serialize(a).AsSpan().SequenceEqual(Codec.Serialize(b));
 }

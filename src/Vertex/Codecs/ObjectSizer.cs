@@ -15,7 +15,7 @@ internal static class ObjectSizer
     private const int HeaderBytes = 16;
     private const int MinObjectBytes = 24;
     private const int Samples = 32;
-    private const int MaxVisits = 20_000;
+    private const int MaxVisits = 100_000;
 
     private static readonly TypeCache<Layout> Layouts = new(type => new Layout(type));
 
@@ -30,14 +30,16 @@ internal static class ObjectSizer
     private static long Align(long bytes) => Math.Max(MinObjectBytes, (bytes + 7) & ~7L);
 
     // Each object has a weight: how many others it stands for, because the arrays above it were sampled.
+    // One that turns up twice is shared, and stands only for itself.
     private static long Measure(object root, bool isBoxed)
     {
         Queue<(object Value, double Weight, bool IsOnHeap)> pending = new([(root, 1, isBoxed)]);
-        HashSet<object> seen = new(ReferenceEqualityComparer.Instance) { root };
+        Dictionary<object, bool> isShared = new(ReferenceEqualityComparer.Instance) { [root] = false };
         double total = 0;
         for (int visits = 0; pending.TryDequeue(out (object Value, double Weight, bool IsOnHeap) next); visits++)
         {
             (object value, double weight, bool isOnHeap) = next;
+            weight = isOnHeap && isShared[value] ? 1 : weight;
             if (value is IHeapSize or string)
             {
                 total += weight * (value is string text ? StringBytes(text) : ((IHeapSize)value).HeapBytes);
@@ -74,9 +76,18 @@ internal static class ObjectSizer
 
         void Add(object? value, double weight, Type declared)
         {
-            if (value != null && (declared.IsValueType || seen.Add(value)))
+            if (value is null)
+            {
+                return;
+            }
+
+            if (declared.IsValueType || isShared.TryAdd(value, false))
             {
                 pending.Enqueue((value, weight, !declared.IsValueType));
+            }
+            else
+            {
+                isShared[value] = true;
             }
         }
     }

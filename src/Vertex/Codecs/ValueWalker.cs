@@ -35,7 +35,7 @@ internal sealed class ValueWalker
 
     public static bool IsDynamic(MethodInfo method) => method.DeclaringType is null || method.Module.Assembly.IsDynamic;
 
-    private void Push(object? value, MemberPath? path)
+    private void Push(object? value, MemberPath? path, Type? declared = null)
     {
         if (value is null)
         {
@@ -52,7 +52,8 @@ internal sealed class ValueWalker
                 !survey.IsClosed && survey.Shape.ItemType is { } item && !TypeSurvey.IsClosedVariable(item));
         }
 
-        if (!entry.Survey.IsClosed && _seen.Add(value))
+        // A struct was boxed just now, so it cannot have been seen.
+        if (!entry.Survey.IsClosed && (declared is { IsValueType: true } || _seen.Add(value)))
         {
             _pending.Push((value, path));
         }
@@ -88,7 +89,7 @@ internal sealed class ValueWalker
             {
                 foreach (object? item in survey.Shape.Items(value))
                 {
-                    Push(item, itemPath);
+                    Push(item, itemPath, survey.Shape.ItemType);
                 }
             }
         }
@@ -98,7 +99,7 @@ internal sealed class ValueWalker
     {
         if (!RefusePointer(type, path))
         {
-            Push(get(holder), path);
+            Push(get(holder), path, type);
         }
     }
 

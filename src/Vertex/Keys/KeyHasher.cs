@@ -60,7 +60,7 @@ internal static class KeyHasher
                 return Call(nameof(OfSelfHashing), type, key);
             case KeyKind.Custom:
                 return Call(nameof(OfCustom), type, key, IsLocal);
-            case KeyKind.Fields or KeyKind.Structural when isExact:
+            case KeyKind.Fields or KeyKind.Structural when isExact || type.IsFramework():
                 return OfFields(key, shape);
             case KeyKind.Fields or KeyKind.Structural:
                 return Expression.Condition(Expression.TypeEqual(key, type), OfFields(key, shape), Call(nameof(OfActual), type, key, IsLocal, Depth));

@@ -17,7 +17,7 @@ internal enum KeyKind
     /// <summary>By fields, as F# does it, which compares arrays by their elements.</summary>
     Structural,
 
-    /// <summary>By the type's own Equals, with <see cref="IStableHash"/>.</summary>
+    /// <summary>In any way, with <see cref="IStableHash"/>.</summary>
     SelfHashing,
 
     /// <summary>By the type's own Equals, of which nothing is known.</summary>
@@ -41,7 +41,7 @@ internal sealed class KeyShape
         ScalarHash = FindScalarHash(type.IsEnum ? type.GetEnumUnderlyingType() : type);
         IsMemberwise = ScalarHash is null && ComparesAllFields(type);
         Kind = ScalarHash != null ? KeyKind.Scalar : Classify(type);
-        if (Kind is KeyKind.Fields or KeyKind.Structural)
+        if (Kind is KeyKind.Fields or KeyKind.Structural || (Kind == KeyKind.SelfHashing && (IsMemberwise || !HasOwnEquals(type))))
         {
             // Visual Basic compares only the Key members of an anonymous type, which are the readonly ones.
             Fields = [.. type.InstanceFields().Where(field => field.IsInitOnly || !type.IsAnonymous())];
@@ -79,7 +79,7 @@ internal sealed class KeyShape
         bool hasEquals = HasOwnEquals(type);
         return type switch
         {
-            _ when type.IsAssignableTo(typeof(IStableHash)) && (hasEquals || type.IsAbstract) && !IsMemberwise => KeyKind.SelfHashing,
+            _ when type.IsAssignableTo(typeof(IStableHash)) && (hasEquals || type.IsAbstract || type.IsValueType) => KeyKind.SelfHashing,
             _ when WrapsReference(type) => KeyKind.Reference,
             _ when type.InlineLength() > 0 && (IsMemberwise || !hasEquals) => KeyKind.InlineArray,
             _ when IsFSharpStructural(type) => KeyKind.Structural,

@@ -28,7 +28,7 @@ internal static class KeyTraits
 
     /// <summary>Whether <see cref="KeyComparer{T}.Route"/> spreads such keys in the same way in every process, distributed or not.</summary>
     public static bool IsStable(Type key, object? comparer) => IsDefault(key, comparer)
-        ? Array.TrueForAll(Components[key], part => part.Kind is not (KeyKind.Custom or KeyKind.Open or KeyKind.Reference or KeyKind.InlineArray))
+        ? Array.TrueForAll(Components[key], part => part.IsCovered || part.Kind is not (KeyKind.Custom or KeyKind.Open or KeyKind.Reference or KeyKind.InlineArray))
         : typeof(IStableHashComparer<>).MakeGenericType(key).IsInstanceOfType(comparer) || (key == typeof(string) && StringHash(comparer) != null);
 
     /// <summary>Whether nobody can tell equal keys apart, so that it does not matter which of them is kept.</summary>
@@ -76,38 +76,39 @@ internal static class KeyTraits
     private static Component[] FindComponents(Type key)
     {
         List<Component> found = [];
-        HashSet<(Type, bool)> seen = [];
+        HashSet<(Type, bool, bool)> seen = [];
         int limit = key.Nesting() + MaxNesting;
-        Add(key, null, isInFSharp: false);
+        Add(key, null, isInFSharp: false, isCovered: false);
         return [.. found];
 
-        void Add(Type type, MemberPath? path, bool isInFSharp)
+        void Add(Type type, MemberPath? path, bool isInFSharp, bool isCovered)
         {
-            if (type.Nesting() > limit || !seen.Add((type, isInFSharp)))
+            if (type.Nesting() > limit || !seen.Add((type, isInFSharp, isCovered)))
             {
                 return;
             }
 
             if (isInFSharp && type.IsArray)
             {
-                Add(type.GetElementType()!, new MemberPath(path, "[]"), isInFSharp);
+                Add(type.GetElementType()!, new MemberPath(path, "[]"), isInFSharp, isCovered);
                 return;
             }
 
             KeyShape shape = KeyShape.Of(type);
-            found.Add(new Component(type, shape.Kind, path));
+            found.Add(new Component(type, shape.Kind, path, isCovered));
             if (shape.Kind == KeyKind.Nullable)
             {
-                Add(type.GenericTypeArguments[0], path, isInFSharp: false);
+                Add(type.GenericTypeArguments[0], path, isInFSharp: false, isCovered);
             }
 
             bool looksIntoArrays = shape.Kind == KeyKind.Structural || (isInFSharp && type.IsAssignableTo(typeof(ITuple)));
             foreach (FieldInfo field in shape.Fields)
             {
-                Add(field.FieldType, new MemberPath(path, field.SourceName()), looksIntoArrays);
+                Add(field.FieldType, new MemberPath(path, field.SourceName()), looksIntoArrays, isCovered || shape.Kind == KeyKind.SelfHashing);
             }
         }
     }
 
-    private readonly record struct Component(Type Type, KeyKind Kind, MemberPath? Path);
+    /// <summary>A covered component lies inside one that implements <see cref="IStableHash"/>, so it is compared but not hashed.</summary>
+    private readonly record struct Component(Type Type, KeyKind Kind, MemberPath? Path, bool IsCovered);
 }

@@ -24,7 +24,7 @@ internal sealed class ClosureUse
     {
         _owner = owner;
         _ownerEscapes = owner == null || method.IsStatic || owner.IsValueType || owner.IsFramework()
-            || owner.HasFinalizer() || TypeShape.Of(owner) is not ObjectShape { Singletons: [] };
+            || owner.HasFinalizer() || TypeShape.Of(owner) is not ObjectShape;
         Follow(method);
         while (_pending.TryPop(out MethodBase? next))
         {
@@ -92,6 +92,12 @@ internal sealed class ClosureUse
                 _read.Add((field.Module, field.MetadataToken));
                 loadsOwner = IsOwnerLink(field);
             }
+            else if (instruction.Code == OpCodes.Ldtoken && instruction.Member(method) is FieldInfo quoted)
+            {
+                // An expression tree inside the lambda names the variables that it captures.
+                _read.Add((quoted.Module, quoted.MetadataToken));
+                _ownerEscapes |= IsOwnerLink(quoted);
+            }
             else if (instruction.Code.OperandType == OperandType.InlineMethod && instruction.Method(method) is { DeclaringType: { } type } called
                 && (IsClosure(type) || (called.Name.StartsWith('<') && called.Module == method.Module)))
             {
@@ -106,9 +112,9 @@ internal sealed class ClosureUse
     }
 
     /// <summary>Finds what consumes the owner, which has <paramref name="above"/> values over it on the stack. False if that may hand it on.</summary>
-    private bool FollowOwner(MethodBase method, List<Instruction> body, int at, int above, HashSet<int> seen)
+    private bool FollowOwner(MethodBase method, List<Instruction> body, int at, int above, HashSet<(int, int)> seen)
     {
-        for (; seen.Add(at); at++)
+        for (; seen.Add((at, above)); at++)
         {
             Instruction instruction = body[at];
             OpCode code = instruction.Code;
@@ -150,7 +156,7 @@ internal sealed class ClosureUse
     }
 
     // Optimized state machines keep the owner in a local.
-    private bool FollowLocal(MethodBase method, List<Instruction> body, int local, HashSet<int> seen) =>
+    private bool FollowLocal(MethodBase method, List<Instruction> body, int local, HashSet<(int, int)> seen) =>
         !body.Exists(one => one.Is(OpCodes.Ldloca_S, local) || one.Is(OpCodes.Ldloca, local))
         && Enumerable.Range(0, body.Count).All(i => !body[i].Is(OpCodes.Ldloc, local) || FollowOwner(method, body, i + 1, above: 0, seen));
 

@@ -47,13 +47,13 @@ internal readonly record struct Instruction(int Offset, OpCode Code, int Operand
 
     public bool Is(OpCode code, int operand) => Code == code && Operand == operand;
 
-    public FieldInfo Field(MethodBase owner) => owner.Module.ResolveField(Operand, TypeArguments(owner), MethodArguments(owner))!;
+    /// <summary>What the token refers to, in the method that the instruction is part of.</summary>
+    public MemberInfo Member(MethodBase owner) => owner.Module.ResolveMember(
+        Operand, owner.DeclaringType?.GetGenericArguments(), owner.IsGenericMethod ? owner.GetGenericArguments() : null)!;
 
-    public MethodBase Method(MethodBase owner) => owner.Module.ResolveMethod(Operand, TypeArguments(owner), MethodArguments(owner))!;
+    public FieldInfo Field(MethodBase owner) => (FieldInfo)Member(owner);
 
-    private static Type[]? TypeArguments(MethodBase method) => method.DeclaringType?.GetGenericArguments();
-
-    private static Type[]? MethodArguments(MethodBase method) => method.IsGenericMethod ? method.GetGenericArguments() : null;
+    public MethodBase Method(MethodBase owner) => (MethodBase)Member(owner);
 
     private static Instruction SpellOut(Instruction given) => given.Code.Value switch
     {

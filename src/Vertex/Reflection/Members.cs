@@ -18,14 +18,16 @@ internal static class Members
         IsFixed(property, property.SetMethod) ? Remember(property.SetMethod!, ReadSetter)?[0] : null;
 
     /// <summary>
-    /// The field of each parameter, if the constructor only stores each argument in a field of its own, itself or through such a
-    /// constructor of its base. Other fields may be given constants, so they need not hold their default.
+    /// The field of each parameter, if the constructor only stores each argument in a field of its own, itself or through a trivial
+    /// setter or base constructor. Other fields may be given constants, so they need not hold their default.
     /// </summary>
     public static FieldInfo[]? TrivialConstructor(ConstructorInfo constructor) =>
         constructor.IsStatic ? null : Remember(constructor, ReadConstructor);
 
     private static bool IsFixed(PropertyInfo property, MethodInfo? accessor) =>
-        accessor is { DeclaringType: { } type } && property.GetIndexParameters().Length == 0 && (!accessor.IsVirtual || accessor.IsFinal || type.IsSealed);
+        accessor != null && property.GetIndexParameters().Length == 0 && IsFixed(accessor);
+
+    private static bool IsFixed(MethodInfo method) => !method.IsVirtual || method.IsFinal || method.DeclaringType!.IsSealed;
 
     private static FieldInfo[]? Remember(MethodBase method, Func<MethodBase, FieldInfo[]?> read) =>
         Known[method.ReflectedType!].GetOrAdd(method, read);
@@ -50,7 +52,7 @@ internal static class Members
             [var value, var store] when setter.IsStatic && value.Is(OpCodes.Ldarg, 0) && store.Code == OpCodes.Stsfld => store.Field(setter),
             _ => null,
         };
-        return field?.FieldType == setter.GetParameters()[0].ParameterType ? [field] : null;
+        return field != null && setter.GetParameters() is [var only] && field.FieldType == only.ParameterType ? [field] : null;
     }
 
     private static FieldInfo[]? ReadConstructor(MethodBase constructor)
@@ -107,6 +109,11 @@ internal static class Members
             if (last.Code == OpCodes.Stfld && values.Count == 2)
             {
                 stores[last.Field(constructor)] = values[1];
+            }
+            else if (last.IsCall && values.Count == 2 && last.Method(constructor) is MethodInfo { IsStatic: false } setter
+                && IsFixed(setter) && ReadSetter(setter) is [var stored])
+            {
+                stores[stored] = values[1];
             }
             else if (last.Code == OpCodes.Ldflda && values.Count == 1 && at + 1 < body.Count && body[++at].Code == OpCodes.Initobj)
             {

@@ -1,4 +1,6 @@
 using System.Globalization;
+using System.Reflection;
+using System.Runtime.CompilerServices;
 using System.Text;
 using static DryadNet.Vertex.KnownSurrogates;
 
@@ -46,9 +48,24 @@ internal static class CultureSurrogates
         });
 
     // The rules travel too, so that a worker with other time zone files gives the client's answers.
-    public static TypeShape OfTimeZone() => Immutable(
-        (TimeZoneInfo zone) => ReferenceEquals(zone, TimeZoneInfo.Utc) ? null : zone.ToSerializedString(),
-        text => text is null ? TimeZoneInfo.Utc : TimeZoneInfo.FromSerializedString(text));
+    // ToSerializedString would be simpler, but many zones of the tz database cannot be read back from it.
+    public static TypeShape OfTimeZone()
+    {
+        FieldInfo[] fields = [.. typeof(TimeZoneInfo).InstanceFields().Where(field =>
+            field.FieldType.IsValueType || field.FieldType == typeof(string) || field.FieldType == typeof(TimeZoneInfo.AdjustmentRule[]))];
+        return Immutable(
+            (TimeZoneInfo zone) => ReferenceEquals(zone, TimeZoneInfo.Utc) ? null : Array.ConvertAll(fields, field => field.GetValue(zone)),
+            values =>
+            {
+                var zone = values is null ? TimeZoneInfo.Utc : (TimeZoneInfo)RuntimeHelpers.GetUninitializedObject(typeof(TimeZoneInfo));
+                for (int i = 0; i < values?.Length; i++)
+                {
+                    fields[i].SetValue(zone, values[i]);
+                }
+
+                return zone;
+            });
+    }
 
     public static TypeShape OfEncoding() => Immutable(
         (Encoding encoding) => (

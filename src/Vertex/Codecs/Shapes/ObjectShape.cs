@@ -7,8 +7,6 @@ internal sealed class ObjectShape : TypeShape
 {
     private static readonly string[] ExceptionFields = ["_message", "_data", "_innerException", "_helpURL", "_source", "_HResult"];
 
-    private FieldInfo[]? _singletons;
-
     public ObjectShape(Type type)
         : base(type)
     {
@@ -25,26 +23,23 @@ internal sealed class ObjectShape : TypeShape
     public override bool IsMutable { get; }
 
     /// <summary>
-    /// The static fields in which an immutable class keeps well-known instances, such as <see cref="DBNull.Value"/>, default
+    /// The static fields in which a class keeps well-known instances, such as <see cref="DBNull.Value"/>, default
     /// comparers and the members of an enumeration class. Code compares those by reference, so they arrive as themselves.
     /// </summary>
-    public FieldInfo[] Singletons => _singletons ??= FindSingletons();
+    public FieldInfo[] FindSingletons() => [.. Type.Lineage()
+        .SelectMany(level => level.GetFields(TypeFacts.DeclaredStatic).OrderBy(field => field.Name, StringComparer.Ordinal))
+        .Where(field => field.IsInitOnly && field.FieldType != typeof(object) && field.FieldType.IsAssignableFrom(Type))];
 
     /// <summary>The instance fields that travel.</summary>
     public static IEnumerable<FieldInfo> StateOf(Type type) => type.InstanceFields().Where(field => field.DeclaringType switch
     {
         var owner when owner == typeof(Exception) => ExceptionFields.Contains(field.Name),
 
+        // A match makes these on demand, and they point back at it.
+        { Namespace: "System.Text.RegularExpressions" } => field.Name is not ("_groupcoll" or "_capcoll"),
+
         // F# marks the trees of its maps and sets, and serializes them through callbacks.
         { Namespace: "Microsoft.FSharp.Collections" } => true,
         _ => !field.IsDefined(typeof(NonSerializedAttribute)),
     });
-
-    private FieldInfo[] FindSingletons()
-    {
-        FieldInfo[] fields = Type.IsValueType ? [] : [.. Type.Lineage()
-            .SelectMany(level => level.GetFields(TypeFacts.DeclaredStatic).OrderBy(field => field.Name, StringComparer.Ordinal))
-            .Where(field => field.IsInitOnly && field.FieldType != typeof(object) && field.FieldType.IsAssignableFrom(Type))];
-        return fields.Length > 0 && TypeSurvey.Of(Type).IsImmutable ? fields : [];
-    }
 }

@@ -95,7 +95,7 @@ internal static class ShapeFinder
     {
         bool isLazy = type.Assembly == typeof(Enumerable).Assembly
             ? type.Implementation(typeof(ILookup<,>)) is null
-            : (type.IsCompilerGenerated() && type.IsAssignableTo(typeof(IEnumerator))) || type.Name.Contains('@');
+            : ((type.Name.StartsWith('<') || type.IsCompilerGenerated()) && type.IsAssignableTo(typeof(IEnumerator))) || type.Name.Contains('@');
         return isLazy ? type.Implementation(typeof(IEnumerable<>))?.GenericTypeArguments[0] : null;
     }
 }
