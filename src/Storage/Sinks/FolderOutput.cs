@@ -162,12 +162,12 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
 
     private List<string> Unlisted(Manifest manifest)
     {
-        HashSet<string> listed = [.. manifest.Parts.Select(part => part.Path)];
+        HashSet<string> listed = [.. manifest.Parts.Select(part => Uris.Name(part.Path))];
         return
         [
             .. Store.List(Folder, folder => FolderValue.IsOne(Uris.Name(folder)))
                 .Select(file => file.Uri)
-                .Where(path => PartNames.IsPart(path[Folder.Length..]) && !listed.Contains(path[Folder.Length..])),
+                .Where(path => PartNames.IsPart(path[Folder.Length..]) && !listed.Contains(Uris.Name(path))),
         ];
     }
 

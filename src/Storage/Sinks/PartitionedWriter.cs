@@ -23,6 +23,9 @@ internal sealed class PartitionedWriter<T> : PartWriter<T>
     private long _waiting;
     private int _openFiles;
 
+    // Counted over all folders, since some file systems take two that differ only in case for one.
+    private int _files;
+
     public PartitionedWriter(FileSink sink, Func<string, int, EncodedFile<T>> create, string basedOn, VertexContext context)
     {
         (_sink, _create, _basedOn) = (sink, create, basedOn);
@@ -82,7 +85,7 @@ internal sealed class PartitionedWriter<T> : PartWriter<T>
             if (folder.Waiting.Count > 0)
             {
                 staysOpen = staysOpen || _openFiles++ < MostOpenFiles;
-                folder.File ??= _create(folder.Path, folder.Files++);
+                folder.File ??= _create(folder.Path, _files++);
                 folder.File.Write(CollectionsMarshal.AsSpan(folder.Waiting));
                 folder.Waiting = [];
             }
@@ -110,7 +113,5 @@ internal sealed class PartitionedWriter<T> : PartWriter<T>
         public List<T> Waiting { get; set; } = [];
 
         public EncodedFile<T>? File { get; set; }
-
-        public int Files { get; set; }
     }
 }

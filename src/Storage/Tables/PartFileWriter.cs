@@ -37,7 +37,8 @@ internal sealed class PartFileWriter
             ReadOnlySpan<byte> raw = columns[i].Written;
             stored[i] = ArrayPool<byte>.Shared.Rent(raw.Length);
             int length = raw.Length < 64 ? -1 : LZ4Codec.Encode(raw, stored[i].AsSpan(0, raw.Length - (raw.Length / 8)));
-            entries[i] = new ColumnEntry(length > 0 ? length : raw.Length, raw.Length, XxHash3.HashToUInt64(length > 0 ? stored[i].AsSpan(0, length) : raw));
+            ReadOnlySpan<byte> kept = length > 0 ? stored[i].AsSpan(0, length) : raw;
+            entries[i] = new ColumnEntry(kept.Length, raw.Length, XxHash3.HashToUInt64(kept));
         }
 
         _blockOffsets.Add(_offset);

@@ -84,7 +84,7 @@ public sealed class FileSourceTests : IDisposable
     [InlineData("one\n")]
     [InlineData("ONE\ntwo\nthree\n")]
     [InlineData(null)]
-    public void FileThatChanges_FailsTheRead(string replacement)
+    public void FileThatChanges_FailsTheRead(string? replacement)
     {
         var source = new LinesSource(_folder.Write("a.txt", "one\ntwo\n"), null);
         File.SetLastWriteTimeUtc(source.Uri, DateTime.UtcNow.AddMinutes(-1));
@@ -138,7 +138,7 @@ public sealed class FileSourceTests : IDisposable
     [InlineData("__HIVE_DEFAULT_PARTITION__", "k=%5F_HIVE_DEFAULT_PARTITION__")]
     [InlineData("", "k=")]
     [InlineData("../..\n", "k=..%2F..%0A")]
-    public void FolderValues_AreEscapedAsHiveDoes_AndReadBack(string value, string folder)
+    public void FolderValues_AreEscapedAsHiveDoes_AndReadBack(string? value, string folder)
     {
         Assert.Equal(folder, new FolderValue("k", value).ToString());
         Assert.Equal([new FolderValue("year", "2025"), new FolderValue("k", value)], FolderValue.Of($"/data/year=2025/{folder}/x=y.csv"));

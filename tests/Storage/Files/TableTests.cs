@@ -130,7 +130,7 @@ public sealed class TableTests : IDisposable
     [InlineData(1, ExpressionType.NotEqual, "Oslo", new[] { 2, 3 })]
     [InlineData(0, ExpressionType.GreaterThan, 2, new[] { 3, 4 })]
     [InlineData(2, ExpressionType.Equal, null, new[] { 1, 2, 3, 4 })]
-    public void Conditions_SkipFolders(int field, ExpressionType comparison, object value, int[] ids)
+    public void Conditions_SkipFolders(int field, ExpressionType comparison, object? value, int[] ids)
     {
         Write(new() { PartitionBy = ["city", "Id"] }, null, Sales);
         Assert.Contains(_folder.Files(), file => file.StartsWith("city=a%2Fb/Id=2/"));
