@@ -12,7 +12,8 @@ internal static class DataSinks
         LinesTarget lines => new LinesSink(lines.Uri, lines.Write),
         RecordsTarget records => new RecordsSink(records.Uri, records.Write, elementType),
         TableTarget table => (DataSink)Activator.CreateInstance(
-            typeof(TableSink<>).MakeGenericType(elementType), BindingFlags.DoNotWrapExceptions | BindingFlags.Public | BindingFlags.Instance,
+            typeof(TableSink<>).MakeGenericType(elementType),
+            BindingFlags.DoNotWrapExceptions | BindingFlags.Public | BindingFlags.Instance,
             null, [table.Uri, table.Write], null)!,
         _ => throw new ArgumentException($"There is no sink for {target.GetType().Name}.", nameof(target)),
     };

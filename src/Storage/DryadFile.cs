@@ -16,7 +16,9 @@ public sealed class DryadFile
     /// <summary>The bytes that it takes in its store.</summary>
     public long Length => _file.Length;
 
-    /// <summary>Its content, decompressed if its name ends in .gz or .zst and otherwise seekable. Reading fails if the file changes.</summary>
+    /// <summary>
+    /// Its content, decompressed if its name ends in .gz or .zst and otherwise seekable. Reading fails if the file changes.
+    /// </summary>
     public Stream OpenRead()
     {
         InputStream stored = _file.OpenRaw();

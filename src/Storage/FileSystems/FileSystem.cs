@@ -15,7 +15,9 @@ internal abstract class FileSystem
     /// <summary>The file at a path, or null if there is none.</summary>
     public abstract InputFile? Find(string path);
 
-    /// <summary>The files below a folder, in any order; none if it is missing. Folders that are not to be entered may be left out.</summary>
+    /// <summary>
+    /// The files below a folder, in any order; none if it is missing. Folders that are not to be entered may be left out.
+    /// </summary>
     public abstract IEnumerable<InputFile> List(string folder, Func<string, bool> enter);
 
     /// <summary>Notes what <see cref="CheckUnchanged"/> needs to tell a file that grew from one that changed.</summary>
@@ -35,7 +37,9 @@ internal abstract class FileSystem
     /// <summary>Deletes those of the files that exist, and the folders below <paramref name="root"/> that this empties.</summary>
     public abstract void Delete(string root, IEnumerable<string> paths);
 
-    /// <summary>Joins a job's staging area, whose folder is prefix + token. Those with the prefix that dead jobs left are removed.</summary>
+    /// <summary>
+    /// Joins a job's staging area, whose folder is prefix + token. Those with the prefix that dead jobs left are removed.
+    /// </summary>
     public abstract StagingArea OpenStaging(string prefix, string token);
 
     /// <summary>Removes a staging area and all that was not published from it.</summary>

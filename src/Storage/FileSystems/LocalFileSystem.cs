@@ -128,7 +128,8 @@ internal sealed class LocalFileSystem : FileSystem
     {
         try
         {
-            return [.. new FileSystemEnumerable<(string, bool)>(folder, (ref entry) => (entry.FileName.ToString(), entry.IsDirectory), Everything)];
+            return [.. new FileSystemEnumerable<(string, bool)>(
+                folder, (ref entry) => (entry.FileName.ToString(), entry.IsDirectory), Everything)];
         }
         catch (IOException) when (!Directory.Exists(folder))
         {
@@ -174,7 +175,8 @@ internal sealed class LocalFileSystem : FileSystem
             catch (NotSupportedException e)
             {
                 handle.Dispose();
-                throw new DryadException($"'{file.Uri}' is a pipe or a device, which can be read only once. Save its data to a file first.", e);
+                throw new DryadException(
+                    $"'{file.Uri}' is a pipe or a device, which can be read only once. Save its data to a file first.", e);
             }
         }
 

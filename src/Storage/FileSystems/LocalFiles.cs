@@ -15,7 +15,8 @@ internal static unsafe partial class LocalFiles
     public static FileStream Lock(string path)
     {
         string name = $"{Uris.Parent(path)}.{Uris.Name(path)}.lock";
-        return WhenFree(() => new FileStream(name, FileMode.OpenOrCreate, FileAccess.ReadWrite, FileShare.None, 0, FileOptions.DeleteOnClose));
+        return WhenFree(
+            () => new FileStream(name, FileMode.OpenOrCreate, FileAccess.ReadWrite, FileShare.None, 0, FileOptions.DeleteOnClose));
     }
 
     /// <summary>Opens a file, waiting while another handle locks it.</summary>
@@ -84,5 +85,6 @@ internal static unsafe partial class LocalFiles
     private static bool IsLocked(IOException e) => e.HResult is 11 or 35 or unchecked((int)0x80070020);
 
     [LibraryImport("libc", EntryPoint = "copy_file_range")]
-    private static partial nint CopyFileRange(SafeFileHandle from, ref long start, SafeFileHandle to, ref long at, nuint length, uint flags);
+    private static partial nint CopyFileRange(
+        SafeFileHandle from, ref long start, SafeFileHandle to, ref long at, nuint length, uint flags);
 }

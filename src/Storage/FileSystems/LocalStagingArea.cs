@@ -60,7 +60,8 @@ internal sealed class LocalStagingArea : StagingArea
                 .DefaultIfEmpty()
                 .Max();
             Directory.Delete(folder, recursive: true);
-            LocalFiles.RemoveEmptyFolders(Uris.Parent(folder), Enumerable.Range(0, made + 1).Aggregate(folder, (below, _) => Uris.Parent(below)));
+            LocalFiles.RemoveEmptyFolders(
+                Uris.Parent(folder), Enumerable.Range(0, made + 1).Aggregate(folder, (below, _) => Uris.Parent(below)));
         }
         catch (IOException) when (!Directory.Exists(folder))
         {
@@ -94,7 +95,8 @@ internal sealed class LocalStagingArea : StagingArea
         bool adopt = runs is [{ Offset: 0 } first, ..] && first.Path.StartsWith(Folder, StringComparison.Ordinal)
             && runs.Count(run => run.Path == first.Path) == 1;
         (string path, long length) = adopt ? (runs[0].Path, runs[0].Length) : (NewPath(), 0);
-        using SafeFileHandle output = File.OpenHandle(path, adopt ? FileMode.Open : FileMode.CreateNew, FileAccess.Write, FileShare.ReadWrite);
+        using SafeFileHandle output =
+            File.OpenHandle(path, adopt ? FileMode.Open : FileMode.CreateNew, FileAccess.Write, FileShare.ReadWrite);
         if (RandomAccess.GetLength(output) is var stored && stored != length)
         {
             RandomAccess.SetLength(output, stored > length ? length : throw new EndOfStreamException("A staged file has been cut short."));

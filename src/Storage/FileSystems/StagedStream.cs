@@ -19,8 +19,10 @@ internal abstract class StagedStream(string folder) : Stream
         set => throw new NotSupportedException();
     }
 
-    public static DryadException CannotWrite(string folder, Exception cause) =>
-        new($"Cannot write to the folder '{folder}': {cause.Message.TrimEnd('.')}. Check that it has free space and that you may write to it.", cause);
+    public static DryadException CannotWrite(string folder, Exception cause) => new(
+        $"Cannot write to the folder '{folder}': {cause.Message.TrimEnd('.')}. " +
+        "Check that it has free space and that you may write to it.",
+        cause);
 
     public sealed override void Write(ReadOnlySpan<byte> buffer)
     {

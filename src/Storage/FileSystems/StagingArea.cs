@@ -1,6 +1,8 @@
 namespace DryadNet.Storage;
 
-/// <summary>Where one job keeps one output's bytes until they are published. A process holds it for as long as it takes part in the job.</summary>
+/// <summary>
+/// Where one job keeps one output's bytes until they are published. A process holds it for as long as it takes part in the job.
+/// </summary>
 internal abstract class StagingArea(string folder) : IDisposable
 {
     public string Folder => folder;

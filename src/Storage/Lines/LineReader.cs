@@ -47,7 +47,9 @@ internal sealed unsafe class LineReader : PieceReader
         try
         {
             _start = LineBounds.NextStart(stored, piece.Start, piece.End);
-            long end = _start == piece.End ? _start : LineBounds.NextStart(stored, piece.End, Math.Min(piece.End + MaxLineBytes + 4, stored.Length));
+            long end = _start == piece.End
+                ? _start
+                : LineBounds.NextStart(stored, piece.End, Math.Min(piece.End + MaxLineBytes + 4, stored.Length));
             (stored.Position, stored.End) = (_start, end);
             _input = new TextInput(stored, codePage);
         }
@@ -86,7 +88,8 @@ internal sealed unsafe class LineReader : PieceReader
 
     public override ReadOnlySpan<T> Column<T>(int index) => MemoryMarshal.CreateReadOnlySpan(ref Unsafe.AsRef<T>(_batch.Start), _rows);
 
-    public override long Position(int row) => (_linesBeforePiece ??= LineBounds.Count(_piece.File, 0, _piece.Start)) + _linesBeforeBatch + row + 1;
+    public override long Position(int row) =>
+        (_linesBeforePiece ??= LineBounds.Count(_piece.File, 0, _piece.Start)) + _linesBeforeBatch + row + 1;
 
     public override string Locate(int row) => $"{_piece.File.Uri}, line {Position(row)}";
 

@@ -101,7 +101,8 @@ internal sealed record LinesSink : FileSink
             {
                 for (ReadOnlySpan<char> rest = element; ; Drain())
                 {
-                    OperationStatus status = Utf8.FromUtf16(rest, Buffer.AsSpan(Used), out int read, out int written, replaceInvalidSequences: false);
+                    OperationStatus status =
+                        Utf8.FromUtf16(rest, Buffer.AsSpan(Used), out int read, out int written, replaceInvalidSequences: false);
                     Used += written;
                     rest = rest[read..];
                     if (status == OperationStatus.Done && Used < Buffer.Length)
@@ -112,7 +113,7 @@ internal sealed record LinesSink : FileSink
                     if (status == OperationStatus.InvalidData)
                     {
                         throw new DryadException(
-                            $"Cannot write a line to '{uri}': it holds the lone surrogate U+{(int)rest[0]:X4}, which UTF-8 cannot encode. " +
+                            $"Cannot write a line to '{uri}': it holds the lone surrogate U+{(int)rest[0]:X4}, which is not text. " +
                             "Avoid cutting a string between the halves of a surrogate pair.");
                     }
                 }

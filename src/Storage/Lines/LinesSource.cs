@@ -22,5 +22,6 @@ internal sealed record LinesSource : TextFileSource
         return new SourceSchema(Expression.Lambda(Expression.Call(line, nameof(Utf8Text.Decode), null), line));
     }
 
-    protected override PieceReader OpenPiece(FilePiece piece, ScanRequest request, VertexContext context) => new LineReader(piece, CodePage, context);
+    protected override PieceReader OpenPiece(FilePiece piece, ScanRequest request, VertexContext context) =>
+        new LineReader(piece, CodePage, context);
 }

@@ -2,7 +2,10 @@ using DryadNet.Vertex;
 
 namespace DryadNet.Storage;
 
-/// <summary>A source of text files in which every line end ends a record, so that a piece can be cut anywhere and read by <see cref="LineReader"/>.</summary>
+/// <summary>
+/// A source of text files in which every line end ends a record, so that a piece can be cut anywhere and read by
+/// <see cref="LineReader"/>.
+/// </summary>
 /// <param name="Uri">A file, a folder or a glob.</param>
 /// <param name="CodePage">The encoding of files with no BOM, from <see cref="TextInput.CodePageOf"/>.</param>
 internal abstract record TextFileSource(string Uri, int CodePage) : FileSource(Uri)
@@ -25,9 +28,10 @@ internal abstract record TextFileSource(string Uri, int CodePage) : FileSource(U
         foreach (FilePiece piece in base.Cut(file, targetBytes, request, context))
         {
             context.Cancellation.ThrowIfCancellationRequested();
-            yield return previous = NumbersRows
-                ? piece with { RowsBefore = previous is null ? 0 : previous.RowsBefore + LineBounds.Count(file, previous.Start, previous.End) }
-                : piece;
+            long? lines = !NumbersRows ? null
+                : previous is null ? 0
+                : previous.RowsBefore + LineBounds.Count(file, previous.Start, previous.End);
+            yield return previous = piece with { RowsBefore = lines };
         }
     }
 

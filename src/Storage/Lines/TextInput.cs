@@ -19,7 +19,9 @@ internal sealed class TextInput : ReadOnlyStream
     private ReadOnlyMemory<byte> _ready;
     private long _offset;
 
-    /// <summary>Reads from the stream's position to its end, and disposes it. A BOM at the start of the file overrides the code page.</summary>
+    /// <summary>
+    /// Reads from the stream's position to its end, and disposes it. A BOM at the start of the file overrides the code page.
+    /// </summary>
     public TextInput(InputStream stored, int codePage)
     {
         Stored = stored;
@@ -46,7 +48,9 @@ internal sealed class TextInput : ReadOnlyStream
 
     public InputStream Stored { get; }
 
-    /// <summary>Where in the file's content the first byte lay. Later offsets follow from it for UTF-8, which is passed on unchecked.</summary>
+    /// <summary>
+    /// Where in the file's content the first byte lay. Later offsets follow from it for UTF-8, which is passed on unchecked.
+    /// </summary>
     public long StartOffset { get; }
 
     /// <summary>Called on the client. An encoding travels as its code page.</summary>

@@ -44,7 +44,8 @@ internal static class RecordLayout
     private static long Covered(FieldInfo[] fields)
     {
         (long covered, long end) = (0, 0);
-        foreach ((int start, int size) in fields.Select(f => (f.GetCustomAttribute<FieldOffsetAttribute>()!.Value, SizeOf(f.FieldType))).Order())
+        foreach ((int start, int size) in fields.Select(f => (f.GetCustomAttribute<FieldOffsetAttribute>()!.Value, SizeOf(f.FieldType)))
+            .Order())
         {
             covered += Math.Max(start + size - Math.Max(start, end), 0);
             end = Math.Max(end, start + size);

@@ -54,7 +54,8 @@ internal sealed record RecordsSink : FileSink
             while (!elements.IsEmpty)
             {
                 int count = Math.Min(elements.Length, LargestWriteBytes / Unsafe.SizeOf<T>());
-                stream.Write(MemoryMarshal.CreateReadOnlySpan(ref Unsafe.As<T, byte>(ref MemoryMarshal.GetReference(elements)), count * Unsafe.SizeOf<T>()));
+                stream.Write(MemoryMarshal.CreateReadOnlySpan(
+                    ref Unsafe.As<T, byte>(ref MemoryMarshal.GetReference(elements)), count * Unsafe.SizeOf<T>()));
                 elements = elements[count..];
             }
         }

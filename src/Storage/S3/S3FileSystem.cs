@@ -54,7 +54,8 @@ internal sealed class S3FileSystem(Func<IAmazonS3> connect) : FileSystem
         {
             return request(_client.Value, bucket, key).GetAwaiter().GetResult();
         }
-        catch (Exception e) when (e is AmazonServiceException or AmazonClientException or HttpRequestException or OperationCanceledException or TimeoutException)
+        catch (Exception e) when (e is AmazonServiceException or AmazonClientException or HttpRequestException or OperationCanceledException
+            or TimeoutException)
         {
             throw new IOException(
                 e is AmazonS3Exception { StatusCode: not 0 } answer

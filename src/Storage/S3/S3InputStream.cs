@@ -42,7 +42,8 @@ internal sealed class S3InputStream(S3FileSystem store, InputFile file) : InputS
             try
             {
                 // Closing the response is what ends a read from a server that has gone silent.
-                using var watch = new Timer(response => ((IDisposable)response!).Dispose(), _response, LongestSilence, Timeout.InfiniteTimeSpan);
+                using var watch =
+                    new Timer(response => ((IDisposable)response!).Dispose(), _response, LongestSilence, Timeout.InfiniteTimeSpan);
                 int read = _response!.ResponseStream.Read(buffer);
                 _next += read > 0 ? read : throw new EndOfStreamException();
                 return read;
@@ -68,7 +69,8 @@ internal sealed class S3InputStream(S3FileSystem store, InputFile file) : InputS
     {
         CloseResponse();
         bool isSequential = _next >= 0 && offset - _next is >= 0 and <= LongestGapBytes;
-        _rangeBytes = Math.Min(Math.Max(isSequential ? _rangeBytes * RangeGrowth : FirstRangeBytes, wanted), Math.Min(End, Length) - offset);
+        _rangeBytes =
+            Math.Min(Math.Max(isSequential ? _rangeBytes * RangeGrowth : FirstRangeBytes, wanted), Math.Min(End, Length) - offset);
         (_next, _rangeEnd) = (offset, offset + _rangeBytes);
         try
         {

@@ -19,9 +19,10 @@ internal sealed class S3StagingArea(S3FileSystem store, string folder) : Staging
     public static S3StagingArea Open(S3FileSystem store, string prefix, string token)
     {
         string folder = $"{prefix}{token}/";
-        foreach (IGrouping<string, DateTime> other in store.Objects(prefix).GroupBy(item => Uris.Parent(item.File.Uri), item => item.Written))
+        foreach (var other in store.Objects(prefix).GroupBy(item => Uris.Parent(item.File.Uri), item => item.Written))
         {
-            if (other.Key.Length == folder.Length && other.Key != folder && DateTime.UtcNow - other.Max().ToUniversalTime() > AbandonedAfter)
+            if (other.Key.Length == folder.Length && other.Key != folder
+                && DateTime.UtcNow - other.Max().ToUniversalTime() > AbandonedAfter)
             {
                 Remove(store, other.Key);
             }
@@ -35,7 +36,8 @@ internal sealed class S3StagingArea(S3FileSystem store, string folder) : Staging
         string[] paths = [.. store.Objects(folder).Select(item => item.File.Uri)];
         foreach (string path in paths.Where(path => Uris.Name(path).StartsWith(NotePrefix, StringComparison.Ordinal)))
         {
-            if (store.ReadAll(path) is var (note, _) && Encoding.UTF8.GetString(note).Split('\n', 2) is [string uploadId, string destination])
+            if (store.ReadAll(path) is var (note, _)
+                && Encoding.UTF8.GetString(note).Split('\n', 2) is [string uploadId, string destination])
             {
                 try
                 {
@@ -151,7 +153,8 @@ internal sealed class S3StagingArea(S3FileSystem store, string folder) : Staging
             if (_uploadId is null)
             {
                 _uploadId = store.Call(
-                    path, (s3, bucket, key) => s3.InitiateMultipartUploadAsync(new() { BucketName = bucket, Key = key, Metadata = { [MarkHeader] = _mark } })).UploadId;
+                    path, (s3, bucket, key) => s3.InitiateMultipartUploadAsync(
+                        new() { BucketName = bucket, Key = key, Metadata = { [MarkHeader] = _mark } })).UploadId;
                 store.WriteAll($"{area.Folder}{NotePrefix}{_mark}", Encoding.UTF8.GetBytes($"{_uploadId}\n{path}"));
             }
 

@@ -16,7 +16,9 @@ internal abstract record FileSink : DataSink
     // Job ids are unique only within a context or a head, and outputs are shared more widely.
     private readonly Guid _id = Guid.NewGuid();
 
-    /// <summary>Called on the client. It throws <see cref="DryadPlanException"/> for options that do not fit the uri or the elements.</summary>
+    /// <summary>
+    /// Called on the client. It throws <see cref="DryadPlanException"/> for options that do not fit the uri or the elements.
+    /// </summary>
     protected FileSink(string uri, WriteOptions write, Type elementType)
     {
         Uri = Uris.Resolve(uri);
@@ -29,7 +31,8 @@ internal abstract record FileSink : DataSink
             : IsDevice(Uri) ? "an output replaces a file, and this is a device. Enumerate the query to print it."
             : PartitionBy.Length > 0 && !IsFolder ? "PartitionBy makes folders. End the uri with /."
             : PartitionBy.Distinct().Count() < PartitionBy.Length ? "PartitionBy names a member twice."
-            : PartitionBy.Length == 0 && Mode == WriteMode.ReplacePartitions ? "ReplacePartitions needs PartitionBy. Set it, or use Replace."
+            : PartitionBy.Length == 0 && Mode == WriteMode.ReplacePartitions
+                ? "ReplacePartitions needs PartitionBy. Set it, or use Replace."
             : null;
         if (problem is not null)
         {
@@ -87,12 +90,14 @@ internal abstract record FileSink : DataSink
     /// <summary>What a table's manifest says besides its parts. <paramref name="kept"/> is the manifest that this job adds to.</summary>
     public virtual JsonElement? Describe(Manifest? kept, int partitions) => null;
 
-    public sealed override PartWriter<T> Open<T>(int partition, VertexContext context) => Guard(() => Output(context).Open<T>(partition, context));
+    public sealed override PartWriter<T> Open<T>(int partition, VertexContext context) =>
+        Guard(() => Output(context).Open<T>(partition, context));
 
     // Machines that share a file system cannot all be trusted to write one file at once.
-    public sealed override PartWriter<T> OpenAt<T>(int partition, long rowsBefore, VertexContext context) => CanPlace && !context.Job.IsDistributed
-        ? Guard(() => ((SingleFileOutput)Output(context)).OpenAt<T>(partition, rowsBefore * RecordBytes!.Value, context))
-        : Open<T>(partition, context);
+    public sealed override PartWriter<T> OpenAt<T>(int partition, long rowsBefore, VertexContext context) =>
+        CanPlace && !context.Job.IsDistributed
+            ? Guard(() => ((SingleFileOutput)Output(context)).OpenAt<T>(partition, rowsBefore * RecordBytes!.Value, context))
+            : Open<T>(partition, context);
 
     public sealed override PreparedOutput Prepare(IReadOnlyList<StagedPart> parts, VertexContext context)
     {
@@ -129,8 +134,10 @@ internal abstract record FileSink : DataSink
 
     private StagedOutput Output(VertexContext context)
     {
-        string token = XxHash3.HashToUInt64(Encoding.UTF8.GetBytes($"{_id} {context.Job.JobId}")).ToString("x16", CultureInfo.InvariantCulture);
-        return context.Job.Share<StagedOutput>($"output {token}", () => IsFolder ? new FolderOutput(this, token) : new SingleFileOutput(this, token));
+        string token =
+            XxHash3.HashToUInt64(Encoding.UTF8.GetBytes($"{_id} {context.Job.JobId}")).ToString("x16", CultureInfo.InvariantCulture);
+        return context.Job.Share<StagedOutput>(
+            $"output {token}", () => IsFolder ? new FolderOutput(this, token) : new SingleFileOutput(this, token));
     }
 
     private sealed class Prepared(FileSink sink, Action commit) : PreparedOutput

@@ -18,13 +18,15 @@ internal static class FolderMembers
     {
         MemberInfo[] members =
         [
-            .. element.GetProperties(BindingFlags.Public | BindingFlags.Instance).Where(p => p.CanRead && p.GetIndexParameters().Length == 0),
+            .. element.GetProperties(BindingFlags.Public | BindingFlags.Instance)
+                .Where(p => p.CanRead && p.GetIndexParameters().Length == 0),
             .. element.GetFields(BindingFlags.Public | BindingFlags.Instance),
         ];
         MemberInfo member = Array.Find(members, m => m.Name == name)
             ?? Array.Find(members, m => m.Name.Equals(name, StringComparison.OrdinalIgnoreCase) || ColumnName(m) == name)
             ?? throw new DryadPlanException(
-                $"PartitionBy names '{name}', but {element.Name} has no such member. It has: {string.Join(", ", members.Select(m => m.Name))}.");
+                $"PartitionBy names '{name}', but {element.Name} has no such member. " +
+                $"It has: {string.Join(", ", members.Select(m => m.Name))}.");
         Type type = (member as PropertyInfo)?.PropertyType ?? ((FieldInfo)member).FieldType;
         type = Nullable.GetUnderlyingType(type) ?? type;
         return type.IsPrimitive || type.IsEnum || OtherTypes.Contains(type)
@@ -43,7 +45,8 @@ internal static class FolderMembers
         ParameterExpression element = Expression.Parameter(typeof(T));
         Expression value = Expression.Convert(Expression.MakeMemberAccess(element, Find(typeof(T), name)), typeof(object));
         Func<T, object?> get = Expression.Lambda<Func<T, object?>>(value, element).Compile();
-        return item => Spell(get(item ?? throw new DryadException($"A null element has no '{name}' to partition by. Filter out nulls first.")));
+        return item =>
+            Spell(get(item ?? throw new DryadException($"A null element has no '{name}' to partition by. Filter out nulls first.")));
     }
 
     public static string? Spell(object? value) => value switch

@@ -24,7 +24,8 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
 
         EncodedFile<T> Create(string subfolder, int sequence)
         {
-            string path = subfolder + PartNames.Of(Generation(_began), partition, sequence, Token, Sink.Extension + Compression.Extension(Sink.Compression));
+            string path = subfolder + PartNames.Of(
+                Generation(_began), partition, sequence, Token, Sink.Extension + Compression.Extension(Sink.Compression));
             return new EncodedFile<T>(Sink, Sink.Guard(() => staging.CreateFile(Folder + path)), withHeader: true, path, basedOn, context);
         }
     }
@@ -44,9 +45,12 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
         }
 
         ManifestPart[] added =
-            [.. parts.SelectMany((part, i) => part.Files.Select(file => new ManifestPart(file.Path, i, file.Staged.Length, file.Rows, file.Note)))];
+            [.. parts.SelectMany(
+                (part, i) => part.Files.Select(file => new ManifestPart(file.Path, i, file.Staged.Length, file.Rows, file.Note)))];
         HashSet<string> replaced = Sink.Mode == WriteMode.ReplacePartitions ? [.. added.Select(part => Uris.Parent(part.Path))] : [];
-        Manifest? kept = Kept(old) is { } all ? all with { Parts = [.. all.Parts.Where(part => !replaced.Contains(Uris.Parent(part.Path)))] } : null;
+        Manifest? kept = Kept(old) is { } all
+            ? all with { Parts = [.. all.Parts.Where(part => !replaced.Contains(Uris.Parent(part.Path)))] }
+            : null;
         var manifest = new Manifest(
             Token, Sink.Extension, Generation(old), Sink.FolderNames, [.. kept?.Parts ?? [], .. added], Sink.Describe(kept, parts.Count));
         return () => Commit(old, manifest, [.. parts.SelectMany(part => part.Files)]);
@@ -74,7 +78,8 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
 
     protected override void Begin() => _began = Inspect();
 
-    private Manifest? Kept(Manifest? old) => old is { IsCommitted: true } && Sink.Mode is WriteMode.Append or WriteMode.ReplacePartitions ? old : null;
+    private Manifest? Kept(Manifest? old) =>
+        old is { IsCommitted: true } && Sink.Mode is WriteMode.Append or WriteMode.ReplacePartitions ? old : null;
 
     private int Generation(Manifest? old) => Kept(old)?.Generation + 1 ?? 0;
 
@@ -105,8 +110,9 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
             if (Kept(old) is not null && (old.Format != Sink.Extension || !old.PartitionBy.SequenceEqual(Sink.FolderNames)))
             {
                 throw new DryadException(
-                    $"Cannot add {Sink.Extension} parts partitioned by [{string.Join(", ", Sink.FolderNames)}] to '{Folder}', which holds " +
-                    $"{old.Format} parts partitioned by [{string.Join(", ", old.PartitionBy)}]. Write it the same way, or use Replace.");
+                    $"Cannot add {Sink.Extension} parts partitioned by [{string.Join(", ", Sink.FolderNames)}] to '{Folder}', " +
+                    $"which holds {old.Format} parts partitioned by [{string.Join(", ", old.PartitionBy)}]. " +
+                    "Write it the same way, or use Replace.");
             }
         }
 
@@ -144,7 +150,8 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
         List<string> unlisted = Unlisted(manifest);
 
         // A store's client that lost the answer and asked again is refused because of its own write.
-        if (!Store.WriteAll(manifestPath, manifest.ToBytes(), new Precondition(now.StoredVersion)) && Manifest.Read(Folder)?.Commit != Token)
+        if (!Store.WriteAll(manifestPath, manifest.ToBytes(), new Precondition(now.StoredVersion))
+            && Manifest.Read(Folder)?.Commit != Token)
         {
             throw LostRace();
         }
@@ -171,7 +178,10 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
         ];
     }
 
-    /// <summary>After this job's commit, whether a part may belong to a later job that is committing now, whose staging area still exists.</summary>
+    /// <summary>
+    /// After this job's commit, whether a part may belong to a later job that is committing now, whose staging area still exists.
+    /// </summary>
     private bool IsLater(string path, Manifest ours) =>
-        Store.Find($"{Folder}{StagingPrefix}{PartNames.Token(path)}/committing") is not null || Manifest.Read(Folder)?.Commit != ours.Commit;
+        Store.Find($"{Folder}{StagingPrefix}{PartNames.Token(path)}/committing") is not null
+            || Manifest.Read(Folder)?.Commit != ours.Commit;
 }

@@ -13,7 +13,8 @@ namespace DryadNet.Storage;
 /// <param name="PartitionBy">The names of the name=value folders, outermost first.</param>
 /// <param name="Parts">The parts, in the order in which they were written.</param>
 /// <param name="Table">For a table, what it knows of itself.</param>
-internal sealed record Manifest(string Commit, string Format, int Generation, string[] PartitionBy, ManifestPart[] Parts, JsonElement? Table = null)
+internal sealed record Manifest(
+    string Commit, string Format, int Generation, string[] PartitionBy, ManifestPart[] Parts, JsonElement? Table = null)
 {
     public const string FileName = "_dryad.json";
     public const int FormatVersion = 1;
@@ -60,7 +61,7 @@ internal sealed record Manifest(string Commit, string Format, int Generation, st
     }
 
     public static DryadException MissingPart(string path) => new(
-        $"The part '{path}' is missing. If another job has just replaced its folder, run this job again; otherwise write the folder again.");
+        $"The part '{path}' is missing. If another job has just replaced its folder, run this job again; otherwise write it again.");
 
     public byte[] ToBytes()
     {

@@ -61,7 +61,9 @@ internal sealed class PartitionedWriter<T> : PartWriter<T>
         for (int level = 0; level < _members.Length; level++)
         {
             string? value = _members[level](element);
-            ref Folder? child = ref value is null ? ref folder.Null : ref CollectionsMarshal.GetValueRefOrAddDefault(folder.Children, value, out _);
+            ref Folder? child = ref value is null
+                ? ref folder.Null
+                : ref CollectionsMarshal.GetValueRefOrAddDefault(folder.Children, value, out _);
             if (child is null)
             {
                 child = new Folder($"{folder.Path}{new FolderValue(_sink.FolderNames[level], value)}/");

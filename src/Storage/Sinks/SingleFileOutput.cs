@@ -34,7 +34,9 @@ internal sealed class SingleFileOutput : StagedOutput
         return new EncodedFile<T>(Sink, piece, withHeader: partition == 0 && Sink.Mode != WriteMode.Append, "", "", context);
     }
 
-    /// <summary>Writes a partition straight to its place in one shared file, so that joining copies nothing. Only its first attempt may.</summary>
+    /// <summary>
+    /// Writes a partition straight to its place in one shared file, so that joining copies nothing. Only its first attempt may.
+    /// </summary>
     public PartWriter<T> OpenAt<T>(int partition, long offset, VertexContext context)
     {
         var staging = (LocalStagingArea)Staging;
@@ -62,7 +64,8 @@ internal sealed class SingleFileOutput : StagedOutput
             InputFile? old = Store.Find(_path);
             CheckAbsent(old);
             StagedFile file = Join([.. parts.Select(part => part.Files[0].Staged)], Sink.Mode == WriteMode.Append ? old : null, context);
-            stored.Bytes = Encoding.UTF8.GetBytes(FormattableString.Invariant($"{file.Path}\0{file.Length}\0{file.Receipt}\0{old?.Version}"));
+            stored.Bytes =
+                Encoding.UTF8.GetBytes(FormattableString.Invariant($"{file.Path}\0{file.Length}\0{file.Receipt}\0{old?.Version}"));
             Store.WriteAll(notePath, stored.Bytes);
         }
 
@@ -85,7 +88,8 @@ internal sealed class SingleFileOutput : StagedOutput
     {
         if (Store is LocalFileSystem && Directory.Exists(_path))
         {
-            throw new DryadException($"Cannot write the file '{Sink.Uri}', which is a folder. End the uri with / to write a folder of parts.");
+            throw new DryadException(
+                $"Cannot write the file '{Sink.Uri}', which is a folder. End the uri with / to write a folder of parts.");
         }
     }
 
@@ -104,10 +108,11 @@ internal sealed class SingleFileOutput : StagedOutput
         lock (_placed)
         {
             long end = 0;
-            foreach ((long offset, StagedStream piece) in _placed.Values.Where(place => place.Piece.Length > 0).OrderBy(place => place.Offset))
+            foreach ((long offset, StagedStream piece) in _placed.Values.Where(place => place.Piece.Length > 0)
+                .OrderBy(place => place.Offset))
             {
                 end = offset >= end ? offset + piece.Length : throw new DryadException(
-                    $"The rows for '{Sink.Uri}' changed while they were being written, as part of the job was computed again. Run the job again.");
+                    $"The rows for '{Sink.Uri}' changed while being written, as part of the job was recomputed. Run the job again.");
             }
         }
     }

@@ -59,7 +59,7 @@ internal abstract class StagedOutput(FileSink sink, string token, string staging
         new($"'{sink.Uri}' already exists, and the mode is ErrorIfExists. Remove it, write elsewhere, or choose another WriteMode.");
 
     protected DryadException LostRace() =>
-        new($"Another job wrote '{sink.Uri}' while this one was running, so this job's output was discarded. Run it again if it is still wanted.");
+        new($"Another job wrote '{sink.Uri}' while this one was running, so this output was discarded. Run the job again to write it.");
 }
 
 /// <summary>What an attempt staged for one partition.</summary>

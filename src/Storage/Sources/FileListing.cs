@@ -1,6 +1,8 @@
 namespace DryadNet.Storage;
 
-/// <summary>Finds the files that a file, a folder or a glob names. In a folder that DryadNet wrote, only its manifest's parts count.</summary>
+/// <summary>
+/// Finds the files that a file, a folder or a glob names. In a folder that DryadNet wrote, only its manifest's parts count.
+/// </summary>
 internal static class FileListing
 {
     /// <summary>The files in ordinal order of their paths. It throws if there are none, unless an output with no parts matched.</summary>

@@ -20,7 +20,9 @@ internal abstract record FileSource(string Uri) : DataSource, IFileSource
 
     public string Uri { get; } = Uris.Resolve(Uri);
 
-    /// <summary>Whether <see cref="PieceReader.Position"/> will be asked of every row, so that <see cref="Cut"/> should prepare for it.</summary>
+    /// <summary>
+    /// Whether <see cref="PieceReader.Position"/> will be asked of every row, so that <see cref="Cut"/> should prepare for it.
+    /// </summary>
     public bool NumbersRows { get; init; }
 
     /// <summary>The size that splits aim for, given the size of the whole source.</summary>
@@ -80,7 +82,9 @@ internal abstract record FileSource(string Uri) : DataSource, IFileSource
 
     protected abstract string OperatorName { get; }
 
-    /// <summary>Sees all the files first: the place to drop those whose folders fail the request's conditions, or to compare their columns.</summary>
+    /// <summary>
+    /// Sees all the files first: the place to drop those whose folders fail the request's conditions, or to compare their columns.
+    /// </summary>
     protected virtual IReadOnlyList<InputFile> Select(IReadOnlyList<InputFile> files, ScanRequest request, VertexContext context) => files;
 
     /// <summary>A file's pieces, in order: by default, equal ranges of bytes. A target of long.MaxValue asks for the file whole.</summary>
@@ -91,7 +95,9 @@ internal abstract record FileSource(string Uri) : DataSource, IFileSource
     protected abstract PieceReader OpenPiece(FilePiece piece, ScanRequest request, VertexContext context);
 }
 
-/// <summary>The records of a file that start in a range of its stored bytes, as plain data. A format may derive from it to say more.</summary>
+/// <summary>
+/// The records of a file that start in a range of its stored bytes, as plain data. A format may derive from it to say more.
+/// </summary>
 internal record FilePiece(InputFile File, long Start, long End)
 {
     private const int UsualCompressionRatio = 4;

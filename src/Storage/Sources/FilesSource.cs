@@ -14,7 +14,8 @@ internal sealed record FilesSource(string Uri) : FileSource(Uri)
         return new SourceSchema(Expression.Lambda(file, file));
     }
 
-    protected override IEnumerable<FilePiece> Cut(InputFile file, long targetBytes, ScanRequest request, VertexContext context) => [new Whole(file)];
+    protected override IEnumerable<FilePiece> Cut(InputFile file, long targetBytes, ScanRequest request, VertexContext context) =>
+        [new Whole(file)];
 
     protected override PieceReader OpenPiece(FilePiece piece, ScanRequest request, VertexContext context) => new Reader(piece.File);
 

@@ -25,7 +25,8 @@ internal sealed record RangeSource(long Start, long Count, int? Partitions) : Da
     public override IReadOnlyList<Split> List(ScanRequest request, VertexContext context)
     {
         long bytes = Weigh(Count, context.Job.Settings.PartitionBytes is null ? AssumedRowBytes : sizeof(long));
-        int count = Partitions ?? (int)Math.Clamp(((bytes - 1) / FileSource.SplitBytes(bytes, context)) + 1, 1, Math.Clamp(Count, 1, MostPartitions));
+        int count = Partitions
+            ?? (int)Math.Clamp(((bytes - 1) / FileSource.SplitBytes(bytes, context)) + 1, 1, Math.Clamp(Count, 1, MostPartitions));
         var splits = new Split[count];
         for (int i = 0; i < count; i++)
         {

@@ -31,8 +31,11 @@ internal sealed record SourcedSource<T>(FileSource Inner, int UriField) : DataSo
 
     private FileSource For(ScanRequest request) => Inner with { NumbersRows = request.Fields.Contains(PositionField) };
 
-    private ScanRequest Narrow(ScanRequest request) =>
-        request with { Fields = Array.FindAll(request.Fields, field => field < UriField), Conditions = Array.FindAll(request.Conditions, IsInner) };
+    private ScanRequest Narrow(ScanRequest request) => request with
+    {
+        Fields = Array.FindAll(request.Fields, field => field < UriField),
+        Conditions = Array.FindAll(request.Conditions, IsInner),
+    };
 
     private bool IsInner(ScanCondition condition) => condition switch
     {

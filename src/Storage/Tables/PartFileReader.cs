@@ -6,7 +6,9 @@ using K4os.Compression.LZ4;
 
 namespace DryadNet.Storage;
 
-/// <summary>Reads the blocks of a table's part that start in a piece, and of each only the columns asked for. It checks all that it reads.</summary>
+/// <summary>
+/// Reads the blocks of a table's part that start in a piece, and of each only the columns asked for. It checks all that it reads.
+/// </summary>
 internal sealed unsafe class PartFileReader : IDisposable
 {
     private const int HashBytes = sizeof(ulong);
@@ -29,7 +31,8 @@ internal sealed unsafe class PartFileReader : IDisposable
             ReadOnlySpan<int> header = MemoryMarshal.Cast<byte, int>(ReadChecked(magic.Length, 2 * sizeof(int)));
             if (header[0] != PartFileWriter.FormatVersion)
             {
-                throw new DryadException($"'{piece.File.Uri}' has format version {header[0]}, which this DryadNet cannot read. Upgrade DryadNet.");
+                throw new DryadException(
+                    $"'{piece.File.Uri}' has format version {header[0]}, which this DryadNet cannot read. Upgrade DryadNet.");
             }
 
             SchemaJson = Encoding.UTF8.GetString(ReadChecked(_stream.Position, header[1]));
@@ -85,7 +88,8 @@ internal sealed unsafe class PartFileReader : IDisposable
     }
 
     public DryadException Damaged(Exception? cause = null) => new(
-        $"The table part '{_piece.File.Uri}' is damaged near byte {_stream.Position}. Restore it from a copy, or write the table again.", cause);
+        $"The table part '{_piece.File.Uri}' is damaged near byte {_stream.Position}. Restore it from a copy, or write the table again.",
+        cause);
 
     public void Dispose()
     {

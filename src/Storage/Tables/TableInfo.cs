@@ -18,7 +18,9 @@ internal sealed record TableInfo(
 {
     public const string Extension = ".dryad";
 
-    /// <summary>The note of a part with elements that are not just their columns: nulls, subclasses, or text with lone surrogates.</summary>
+    /// <summary>
+    /// The note of a part with elements that are not just their columns: nulls, subclasses, or text with lone surrogates.
+    /// </summary>
     public const string Irregular = "irregular";
 
     public static string CurrentCollation =>
@@ -50,7 +52,7 @@ internal sealed record TableInfo(
     /// <summary>The parts of each partition. Unless hash keys tie them together, those of each job make partitions of their own.</summary>
     public ManifestPart[][] Arrange(ManifestPart[] parts)
     {
-        ILookup<(string, int), ManifestPart> groups = parts.ToLookup(part => (HashKeys.Length > 0 ? "" : PartNames.Token(part.Path), part.Partition));
+        var groups = parts.ToLookup(part => (HashKeys.Length > 0 ? "" : PartNames.Token(part.Path), part.Partition));
         return HashKeys.Length > 0 ? [.. Enumerable.Range(0, Partitions).Select(i => groups[("", i)].ToArray())]
             : parts.Length == 0 ? [[]]
             : [.. groups.Select(group => group.ToArray())];
@@ -60,9 +62,14 @@ internal sealed record TableInfo(
     public TableInfo For(StoredSchema other, string collation)
     {
         bool isAlike = HashVersion == StableHash.Version && Collation == collation;
-        return this with { HashKeys = isAlike && HashKeys.All(IsSame) ? HashKeys : [], Order = isAlike ? [.. Order.TakeWhile(IsSame)] : [] };
+        return this with
+        {
+            HashKeys = isAlike && HashKeys.All(IsSame) ? HashKeys : [],
+            Order = isAlike ? [.. Order.TakeWhile(IsSame)] : [],
+        };
 
-        bool IsSame(LayoutKey key) => Schema.At(key.Path) is int stored && other.At(key.Path) is int own && Schema.Structure(stored) == other.Structure(own);
+        bool IsSame(LayoutKey key) =>
+            Schema.At(key.Path) is int stored && other.At(key.Path) is int own && Schema.Structure(stored) == other.Structure(own);
     }
 }
 

@@ -58,7 +58,9 @@ internal sealed class TableReader<T> : PieceReader
         }
         catch (Exception e) when (e is SchemaMismatchException or InvalidDataException)
         {
-            throw e is SchemaMismatchException mismatch ? new DryadException(TableSource<T>.Mismatch(_piece.File.Uri, mismatch), e) : _file.Damaged(e);
+            throw e is SchemaMismatchException mismatch
+                ? new DryadException(TableSource<T>.Mismatch(_piece.File.Uri, mismatch), e)
+                : _file.Damaged(e);
         }
 
         _context.BytesRead += _file.BytesRead - _countedBytes;
@@ -78,7 +80,8 @@ internal sealed class TableReader<T> : PieceReader
     {
         int stored = Array.IndexOf(_binding.Fields, member);
         StoredCodec? codec = stored < 0 ? null : member.FieldType == typeof(string) ? new StoredUtf8() : _binding.FieldCodecs[stored];
-        return TypeFacts.Instantiate<Field>(typeof(TableReader<>.Decoded<>), [typeof(T), TableShape.FieldType(member.FieldType)], stored + 1, codec);
+        return TypeFacts.Instantiate<Field>(
+            typeof(TableReader<>.Decoded<>), [typeof(T), TableShape.FieldType(member.FieldType)], stored + 1, codec);
     }
 
     private abstract class Field(int column)

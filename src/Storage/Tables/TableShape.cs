@@ -7,7 +7,9 @@ namespace DryadNet.Storage;
 /// <summary>Finds how to make an element from its fields with code that only stores them, so that a query can read just some.</summary>
 internal static class TableShape
 {
-    /// <summary>From one parameter for each of <see cref="SchemaBuilder.FieldsOf"/> to the element; null if there is no such code.</summary>
+    /// <summary>
+    /// From one parameter for each of <see cref="SchemaBuilder.FieldsOf"/> to the element; null if there is no such code.
+    /// </summary>
     public static LambdaExpression? OfFields(Type type)
     {
         (string Name, FieldInfo Field)[] fields = SchemaBuilder.KindOf(type) == StoredKind.Object ? SchemaBuilder.FieldsOf(type) : [];
@@ -16,8 +18,10 @@ internal static class TableShape
             return null;
         }
 
-        ParameterExpression[] parameters = [.. fields.Select(member => Expression.Parameter(FieldType(member.Field.FieldType), member.Name))];
-        IEnumerable<ConstructorInfo?> constructors = type.GetConstructors().OrderByDescending(constructor => constructor.GetParameters().Length);
+        ParameterExpression[] parameters =
+            [.. fields.Select(member => Expression.Parameter(FieldType(member.Field.FieldType), member.Name))];
+        IEnumerable<ConstructorInfo?> constructors =
+            type.GetConstructors().OrderByDescending(constructor => constructor.GetParameters().Length);
         foreach (ConstructorInfo? constructor in type.IsValueType ? constructors.Append(null) : constructors)
         {
             if ((constructor is null ? [] : Members.TrivialConstructor(constructor)) is not { } passed)
@@ -30,14 +34,16 @@ internal static class TableShape
             {
                 NewExpression created = constructor is null ? Expression.New(type) : Expression.New(constructor, passed.Select(ValueOf));
                 return Expression.Lambda(
-                    rest.Length == 0 ? created : Expression.MemberInit(created, rest.Select(field => Expression.Bind(Setter(type, field)!, ValueOf(field)))),
+                    rest.Length == 0 ? created : Expression.MemberInit(
+                        created, rest.Select(field => Expression.Bind(Setter(type, field)!, ValueOf(field)))),
                     parameters);
             }
         }
 
         return null;
 
-        Expression ValueOf(FieldInfo field) => Value(parameters[Array.FindIndex(fields, member => member.Field.HasSameMetadataDefinitionAs(field))]);
+        Expression ValueOf(FieldInfo field) =>
+            Value(parameters[Array.FindIndex(fields, member => member.Field.HasSameMetadataDefinitionAs(field))]);
     }
 
     /// <summary>The shape of an element that is its own only field.</summary>
@@ -55,5 +61,6 @@ internal static class TableShape
     private static MemberInfo? Setter(Type type, FieldInfo field) => field is { IsPublic: true, IsInitOnly: false }
         ? field
         : type.GetProperties(BindingFlags.Public | BindingFlags.Instance).FirstOrDefault(
-            property => property.SetMethod is { IsPublic: true } && Members.TrivialSetter(property)?.HasSameMetadataDefinitionAs(field) == true);
+            property =>
+                property.SetMethod is { IsPublic: true } && Members.TrivialSetter(property)?.HasSameMetadataDefinitionAs(field) == true);
 }

@@ -55,7 +55,8 @@ internal sealed record TableSink<T> : FileSink
         }
         catch (SchemaMismatchException e)
         {
-            throw new DryadException($"Cannot add elements of {typeof(T).Display()} to the table '{Uri}': {e.Message}. Use that type, or Replace.", e);
+            throw new DryadException(
+                $"Cannot add elements of {typeof(T).Display()} to the table '{Uri}': {e.Message}. Use that type, or Replace.", e);
         }
 
         info = info with { FolderMembers = [.. info.FolderMembers.Zip(old.FolderMembers, (own, before) => own == before ? own : "")] };

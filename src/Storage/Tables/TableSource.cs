@@ -46,7 +46,9 @@ internal sealed record TableSource<T> : DataSource
     public override SourceSchema Schema()
     {
         TableInfo valid = _info.For(SchemaBuilder.Of(typeof(T)), TableInfo.CurrentCollation);
-        LambdaExpression shape = !_deliversFields ? TableShape.OfWhole(typeof(T)) : TableShape.OfFields(typeof(T)) ?? TableShape.OfWhole(typeof(Utf8Text));
+        LambdaExpression shape = !_deliversFields
+            ? TableShape.OfWhole(typeof(T))
+            : TableShape.OfFields(typeof(T)) ?? TableShape.OfWhole(typeof(Utf8Text));
         return new SourceSchema(shape)
         {
             Layout = valid is { HashKeys: [], Order: [] } ? null : new TableLayout(PartitionCount, [.. valid.HashKeys], [.. valid.Order]),
@@ -79,7 +81,9 @@ internal sealed record TableSource<T> : DataSource
 
     public override SplitReader Open(Split split, ScanRequest request, VertexContext context)
     {
-        FieldInfo[]? members = _deliversFields && typeof(T) != typeof(string) ? [.. SchemaBuilder.FieldsOf(typeof(T)).Select(member => member.Field)] : null;
+        FieldInfo[]? members = _deliversFields && typeof(T) != typeof(string)
+            ? [.. SchemaBuilder.FieldsOf(typeof(T)).Select(member => member.Field)]
+            : null;
         return new FileSplitReader((FileSplit)split, piece => new TableReader<T>(piece, request.Fields, members, _deliversFields, context));
     }
 
@@ -93,7 +97,8 @@ internal sealed record TableSource<T> : DataSource
     {
         try
         {
-            return FileSystem.For(Uri).List(Uri, folder => FolderValue.IsOne(Uris.Name(folder))).ToDictionary(file => file.Uri[Uri.Length..]);
+            return FileSystem.For(Uri).List(Uri, folder => FolderValue.IsOne(Uris.Name(folder)))
+                .ToDictionary(file => file.Uri[Uri.Length..]);
         }
         catch (Exception e) when (FileSystem.IsFailure(e))
         {
@@ -104,5 +109,6 @@ internal sealed record TableSource<T> : DataSource
     private InputFile Check(ManifestPart part, Dictionary<string, InputFile> found) =>
         found.ContainsKey(part.Path) || TableInfo.Read(Uri).Manifest.Commit == _commit
             ? TableInspector.CheckLength(Uri, part, found.GetValueOrDefault(part.Path))
-            : throw new DryadException($"The table '{Uri}' has been replaced since it was opened. Call GetTable again to read the new one.");
+            : throw new DryadException(
+                $"The table '{Uri}' has been replaced since it was opened. Call GetTable again to read the new one.");
 }

@@ -25,7 +25,8 @@ internal sealed class TableWriter<T> : FormatWriter<T>
         _marked = _binding.IsMarked ? (StoredReference<T>)(object)_binding.Element : null;
     }
 
-    public override string? Note => _hasOthers || _columns.Where((_, i) => IsText(i)).Any(column => column.HasUtf16) ? TableInfo.Irregular : null;
+    public override string? Note =>
+        _hasOthers || _columns.Where((_, i) => IsText(i)).Any(column => column.HasUtf16) ? TableInfo.Irregular : null;
 
     public override void Write(ReadOnlySpan<T> elements)
     {

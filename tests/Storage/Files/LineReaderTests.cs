@@ -122,7 +122,8 @@ public sealed class LineReaderTests : IDisposable
             sparse.SetLength(1L << 30);
         }
 
-        Assert.Contains($"Line 2 of '{_folder["a.txt"]}' is longer than 128 MB", Assert.Throws<DryadException>(() => Lines(_folder["a.txt"])).Message);
+        Assert.Contains(
+            $"Line 2 of '{_folder["a.txt"]}' is longer than 128 MB", Assert.Throws<DryadException>(() => Lines(_folder["a.txt"])).Message);
     }
 
     [Fact]

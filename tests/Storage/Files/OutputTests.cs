@@ -22,7 +22,8 @@ public abstract class OutputTests
         Assert.Equal(["a", "b", "c"], Lines(Root + name));
         WriteLines(Root + name, WriteMode.Replace, [], ["d", null], [], ["e"]);
         WriteLines(Root + name, WriteMode.Append, ["f"], ["g"]);
-        Assert.Contains("already exists", Assert.Throws<DryadException>(() => WriteLines(Root + name, WriteMode.ErrorIfExists, ["h"])).Message);
+        Assert.Contains(
+            "already exists", Assert.Throws<DryadException>(() => WriteLines(Root + name, WriteMode.ErrorIfExists, ["h"])).Message);
         Assert.Equal(["d", "", "e", "f", "g"], Lines(Root + name));
         Assert.Equal(name.EndsWith('/') ? 8 : 1, Files().Length);
     }
@@ -104,7 +105,8 @@ public abstract class OutputTests
                 WriteLines(Root + "out/", WriteMode.Replace, ["winner"]);
             }
         };
-        Assert.Contains("Another job wrote", Assert.Throws<DryadException>(() => WriteLines(Root + "out/", WriteMode.Replace, ["a"], ["b"])).Message);
+        Assert.Contains(
+            "Another job wrote", Assert.Throws<DryadException>(() => WriteLines(Root + "out/", WriteMode.Replace, ["a"], ["b"])).Message);
         Assert.Equal(["winner"], Lines(Root + "out/"));
         Assert.Equal(3, Files().Length);
     }
@@ -181,7 +183,8 @@ public abstract class OutputTests
     public void FolderThatDryadNetDidNotWrite_IsRefused()
     {
         WriteLines(Root + "out/deep/notes.txt", WriteMode.Replace, ["mine"]);
-        Assert.Contains("'deep/notes.txt'", Assert.Throws<DryadException>(() => WriteLines(Root + "out/", WriteMode.Replace, ["a"])).Message);
+        Assert.Contains(
+            "'deep/notes.txt'", Assert.Throws<DryadException>(() => WriteLines(Root + "out/", WriteMode.Replace, ["a"])).Message);
         Assert.Equal(["out/deep/notes.txt"], Files());
     }
 
@@ -204,7 +207,8 @@ public abstract class OutputTests
         Write(WriteMode.ReplacePartitions, ["f"], ["gggg"]);
         Assert.Equal(["f", "bb", "ddd", "gggg"], Lines(Root + "out/"));
         Assert.Equal(6, Files().Length);
-        Assert.Contains("partitioned by [length]", Assert.Throws<DryadException>(() => WriteLines(Root + "out/", WriteMode.Append, ["h"])).Message);
+        Assert.Contains(
+            "partitioned by [length]", Assert.Throws<DryadException>(() => WriteLines(Root + "out/", WriteMode.Append, ["h"])).Message);
         Write(WriteMode.Replace, [[]]);
         Assert.Empty(Lines(Root + "out/"));
 
@@ -248,7 +252,8 @@ public abstract class OutputTests
 
         public override byte[] Header() => Encoding.UTF8.GetBytes("header\n");
 
-        public override FormatWriter<T> OpenFormat<T>(Stream stream, VertexContext context) => new LinesSink(Uri, new()).OpenFormat<T>(stream, context);
+        public override FormatWriter<T> OpenFormat<T>(Stream stream, VertexContext context) =>
+            new LinesSink(Uri, new()).OpenFormat<T>(stream, context);
 
         public override void Merge(IReadOnlyList<InputFile> parts, Stream output, VertexContext context)
         {

@@ -66,7 +66,8 @@ public sealed class RecordsTests : IDisposable
         File.WriteAllBytes(_folder["a"], MemoryMarshal.AsBytes(Triples.AsSpan(0, 300)));
         var source = (DataSource)new RecordsSource<Triple>(_folder["a"]).WithSource<Triple>();
         Assert.All([1, 17, 1000], bytes => Assert.Equal(
-            Triples[..300].Select(triple => new Sourced<Triple>(triple, _folder["a"], triple.A + 1)), ReadAll<Sourced<Triple>>(source, bytes)));
+            Triples[..300].Select(triple => new Sourced<Triple>(triple, _folder["a"], triple.A + 1)),
+            ReadAll<Sourced<Triple>>(source, bytes)));
     }
 
     [Theory]

@@ -9,7 +9,8 @@ namespace DryadNet.Storage.Tests.Files;
 /// <summary>Against a loopback server that gives scripted answers, since a real one cannot be told to falter.</summary>
 public sealed class S3RetryTests
 {
-    private const string Busy = "HTTP/1.1 503 Slow Down\r\nConnection: close\r\nContent-Length: 36\r\n\r\n<Error><Code>SlowDown</Code></Error>";
+    private const string Busy =
+        "HTTP/1.1 503 Slow Down\r\nConnection: close\r\nContent-Length: 36\r\n\r\n<Error><Code>SlowDown</Code></Error>";
 
     [Fact]
     public async Task BusyServerAndBrokenBody_AreRetried_FromWhereTheyStopped()

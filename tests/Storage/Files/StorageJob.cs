@@ -26,7 +26,8 @@ internal sealed class StorageJob(long? partitionBytes = null, int slots = 2) : I
         return [.. job.Read<T>(source, job.List(source)).SelectMany(partition => partition)];
     }
 
-    public static List<string> Lines(string uri, long? partitionBytes = null) => ReadAll<string>(new LinesSource(uri, null), partitionBytes);
+    public static List<string> Lines(string uri, long? partitionBytes = null) =>
+        ReadAll<string>(new LinesSource(uri, null), partitionBytes);
 
     public static void WriteAll<T>(DataSink sink, params T[][] partitions)
     {
@@ -55,7 +56,8 @@ internal sealed class StorageJob(long? partitionBytes = null, int slots = 2) : I
         ParameterExpression reader = Expression.Parameter(typeof(SplitReader)), row = Expression.Parameter(typeof(int));
         IEnumerable<Expression> cells = shape.Parameters.Select(
             (field, i) => Expression.Call(typeof(StorageJob), nameof(Cell), [field.Type], reader, Expression.Constant(i), row));
-        Func<SplitReader, int, T> element = Expression.Lambda<Func<SplitReader, int, T>>(Expression.Invoke(shape, cells), reader, row).Compile();
+        Func<SplitReader, int, T> element =
+            Expression.Lambda<Func<SplitReader, int, T>>(Expression.Invoke(shape, cells), reader, row).Compile();
         ScanRequest request = Everything(source);
         return [.. splits.Select(ReadSplit)];
 

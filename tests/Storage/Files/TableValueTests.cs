@@ -70,7 +70,8 @@ public sealed class TableValueTests : IDisposable
             1, "lost", item, [item, null], new() { ["k"] = item }, [item], new List<Old.Item> { item }, new Old.Circle(2, "lost"), 1.5f);
         New.Order read = Assert.Single(Convert<Old.Order, New.Order>(order));
         New.Item expected = new(2, null, "pen");
-        Assert.Equal((1L, default(DateOnly), expected, new New.Circle(0, 2), 1.5), (read.Id, read.Gained, read.Item, read.Shape, read.Weight));
+        Assert.Equal(
+            (1L, default(DateOnly), expected, new New.Circle(0, 2), 1.5), (read.Id, read.Gained, read.Item, read.Shape, read.Weight));
         Assert.Equal([expected, null, expected, expected, expected], [.. read.Items, read.ByName["k"], .. read.Written, .. read.Listed]);
     }
 
@@ -155,8 +156,8 @@ public sealed class TableValueTests : IDisposable
         public sealed record Item(string Name, List<Line> Lost, int Count);
 
         public sealed record Order(
-            int Id, string Lost, Item Item, Item[] Items, Dictionary<string, Item> ByName, IReadOnlyList<Item> Written, IEnumerable<Item> Listed,
-            Figure Shape, float Weight);
+            int Id, string Lost, Item Item, Item[] Items, Dictionary<string, Item> ByName, IReadOnlyList<Item> Written,
+            IEnumerable<Item> Listed, Figure Shape, float Weight);
     }
 
     private static class New
@@ -168,7 +169,7 @@ public sealed class TableValueTests : IDisposable
         public sealed record Item(int? Count, string Gained, string Name);
 
         public sealed record Order(
-            DateOnly Gained, Figure Shape, long Id, Item Item, List<Item> Items, Dictionary<string, Item> ByName, IReadOnlyList<Item> Written,
-            IEnumerable<Item> Listed, double Weight);
+            DateOnly Gained, Figure Shape, long Id, Item Item, List<Item> Items, Dictionary<string, Item> ByName,
+            IReadOnlyList<Item> Written, IEnumerable<Item> Listed, double Weight);
     }
 }

@@ -74,13 +74,17 @@ internal static class DefinedTypes
         Type[] arguments = declared.GenericTypeArguments;
         IEnumerable<Type?> candidates = name.LastIndexOf(']') is > 0 and int end && name[end - 1] == '['
             ? arguments.Select(item => item.MakeArrayType())
-            : declared.Assembly.GetTypes().Where(type => type.Name == definition.Split('.', '+')[^1]).Append(Type.GetType(definition)).Distinct();
+            : declared.Assembly.GetTypes().Where(type => type.Name == definition.Split('.', '+')[^1]).Append(Type.GetType(definition))
+                .Distinct();
         return candidates
-            .Select(type => type is { IsGenericTypeDefinition: true } && type.GetGenericArguments().Length == arguments.Length ? type.MakeGenericType(arguments) : type)
+            .Select(type => type is { IsGenericTypeDefinition: true } && type.GetGenericArguments().Length == arguments.Length
+                ? type.MakeGenericType(arguments)
+                : type)
             .Where(type => type?.IsAssignableTo(declared) == true)
             .ToArray() is [{ } only]
             ? only
-            : throw new SchemaMismatchException($"it holds a {definition}, and this program has no {declared.Display()} of that name", cause);
+            : throw new SchemaMismatchException(
+                $"it holds a {definition}, and this program has no {declared.Display()} of that name", cause);
     }
 
     private sealed record Definition(string Name, string SchemaJson, StoredCodec Codec);

@@ -27,7 +27,8 @@ internal sealed class SchemaBinder(StoredSchema schema)
         (string Name, FieldInfo Field)[] unmatched = [.. fields.Where(field => !members.Any(member => member.Name == field.Name))];
         StoredMember[] lost = [.. members.Where(member => !fields.Any(field => field.Name == member.Name))];
         return Array.ConvertAll(members, member => fields.FirstOrDefault(field => field.Name == member.Name).Field
-            ?? (lost.Count(other => Alike(other.Name, member.Name)) == 1 && Array.FindAll(unmatched, field => Alike(field.Name, member.Name)) is [var only]
+            ?? (lost.Count(other => Alike(other.Name, member.Name)) == 1
+                && Array.FindAll(unmatched, field => Alike(field.Name, member.Name)) is [var only]
                 ? only.Field
                 : null));
 
@@ -68,7 +69,8 @@ internal sealed class SchemaBinder(StoredSchema schema)
         TypeFacts.Instantiate<StoredCodec>(definition, arguments, parameters);
 
     private static StoredCodec? Widened(string? storedName, Type type) =>
-        Widenings.SelectMany(chain => chain.Contains(type) ? chain.TakeWhile(narrow => narrow != type) : []).FirstOrDefault(narrow => narrow.Name == storedName)
+        Widenings.SelectMany(chain => chain.Contains(type) ? chain.TakeWhile(narrow => narrow != type) : [])
+            .FirstOrDefault(narrow => narrow.Name == storedName)
             is { } from ? Create(typeof(StoredWidened<,>), [from, type]) : null;
 
     private SchemaMismatchException Mismatch(int stored, Type type, string path) => new(
@@ -96,7 +98,8 @@ internal sealed class SchemaBinder(StoredSchema schema)
             StoredKind.Text => new StoredText(),
             StoredKind.List => Create(type.IsArray ? typeof(StoredArray<>) : typeof(StoredList<>), [shape.ItemType!], Items()),
             StoredKind.Collection => Create(
-                typeof(StoredCollection<,,>), shape.GetType().GenericTypeArguments, shape, Declared(stored.Settings!.Value, shape.Parts[0].Type, path), Items()),
+                typeof(StoredCollection<,,>), shape.GetType().GenericTypeArguments, shape,
+                Declared(stored.Settings!.Value, shape.Parts[0].Type, path), Items()),
             StoredKind.Object => BindObject(stored.Members!, type, path),
             _ => stored.Signature == SchemaBuilder.Signature(type) ? Create(typeof(StoredOpaque<>), [type], ValueCodec.Exact(type)) : null,
         };
@@ -118,7 +121,8 @@ internal sealed class SchemaBinder(StoredSchema schema)
 
         if (matched == 0 && members.Length > 0 && own > 0)
         {
-            throw new SchemaMismatchException($"{path} has none of the stored members, which are {string.Join(", ", members.Select(m => m.Name))}");
+            throw new SchemaMismatchException(
+                $"{path} has none of the stored members, which are {string.Join(", ", members.Select(m => m.Name))}");
         }
 
         object[] codecs =
@@ -126,7 +130,8 @@ internal sealed class SchemaBinder(StoredSchema schema)
             .. members.Zip(fields, (member, field) => field is null
                 ? TypeFacts.Instantiate<object>(typeof(LostMember<>), [type], schema, member.Type)
                 : TypeFacts.Instantiate<object>(
-                    typeof(FieldCodec<,>), [type, field.FieldType], field, Declared(member.Type, field.FieldType, $"{path}.{member.Name}"))),
+                    typeof(FieldCodec<,>), [type, field.FieldType], field,
+                    Declared(member.Type, field.FieldType, $"{path}.{member.Name}"))),
         ];
         return Create(typeof(StoredObject<>), [type], [codecs]);
     }

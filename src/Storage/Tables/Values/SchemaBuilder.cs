@@ -40,7 +40,8 @@ internal sealed class SchemaBuilder
     };
 
     /// <summary>Whether a variable of a reference type can hold a value that is stored as exactly that type.</summary>
-    public static bool HasInstances(Type type) => TypeShape.Of(type) is not (AbstractShape or SequenceShape) and var shape && shape.Type == type;
+    public static bool HasInstances(Type type) =>
+        TypeShape.Of(type) is not (AbstractShape or SequenceShape) and var shape && shape.Type == type;
 
     /// <summary>The state of an object, by the names that it has in source code.</summary>
     public static (string Name, FieldInfo Field)[] FieldsOf(Type type) =>
@@ -99,7 +100,8 @@ internal sealed class SchemaBuilder
         StoredKind.Collection => new(
             StoredKind.Collection, type.Display(), Of: Add(TypeShape.Of(type).ItemType!), Settings: Add(TypeShape.Of(type).Parts[0].Type)),
         StoredKind.Object => new(
-            StoredKind.Object, type.Display(), Members: [.. FieldsOf(type).Select(member => new StoredMember(member.Name, Add(member.Field.FieldType)))]),
+            StoredKind.Object, type.Display(),
+            Members: [.. FieldsOf(type).Select(member => new StoredMember(member.Name, Add(member.Field.FieldType)))]),
         _ => new(StoredKind.Opaque, type.Display(), Signature: Signature(type)),
     };
 }

@@ -46,7 +46,8 @@ internal sealed record StoredSchema(StoredType[] Types)
         seen.Add(index);
         StoredType type = Types[index];
         text.Append(type.Kind).Append(type.Kind == StoredKind.Fixed ? type.Name : type.Signature).Append(type.Size).Append('(');
-        foreach (StoredMember part in type.Members ?? [.. new[] { type.Of, type.Settings }.OfType<int>().Select(of => new StoredMember("", of))])
+        foreach (StoredMember part in type.Members
+            ?? [.. new[] { type.Of, type.Settings }.OfType<int>().Select(of => new StoredMember("", of))])
         {
             Structure(part.Type, text.Append(part.Name).Append(':'), seen).Append(',');
         }
