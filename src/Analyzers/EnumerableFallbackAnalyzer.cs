@@ -7,7 +7,9 @@ using Microsoft.CodeAnalysis.Operations;
 
 namespace DryadNet.Analyzers;
 
-/// <summary>Warns where a method group or delegate binds an operator to Enumerable, so that the rest of a query runs on the client.</summary>
+/// <summary>
+/// Warns where a method group or delegate binds an operator to Enumerable, so that the rest of a query runs on the client.
+/// </summary>
 [DiagnosticAnalyzer(LanguageNames.CSharp)]
 public sealed class EnumerableFallbackAnalyzer : DiagnosticAnalyzer
 {
@@ -21,7 +23,7 @@ public sealed class EnumerableFallbackAnalyzer : DiagnosticAnalyzer
         "Performance",
         DiagnosticSeverity.Warning,
         isEnabledByDefault: true,
-        "Queryable's operators take expression trees, and only a lambda converts to one. Given anything else, the compiler picks Enumerable's.");
+        "Queryable's operators take expression trees, which only lambdas become. For anything else, the compiler picks Enumerable's.");
 
     /// <inheritdoc/>
     public override ImmutableArray<DiagnosticDescriptor> SupportedDiagnostics => ImmutableArray.Create(Rule);
@@ -45,7 +47,7 @@ public sealed class EnumerableFallbackAnalyzer : DiagnosticAnalyzer
     internal static IEnumerable<IArgumentOperation> Culprits(IInvocationOperation call) => call.Arguments.Where(argument =>
         argument.Parameter?.OriginalDefinition.Type.TypeKind == TypeKind.Delegate
         && argument.Syntax is ArgumentSyntax
-        && argument.Value is not IDelegateCreationOperation { IsImplicit: true, Target: IAnonymousFunctionOperation { Syntax: LambdaExpressionSyntax } });
+        && argument.Value is not IDelegateCreationOperation { IsImplicit: true, Target.Syntax: LambdaExpressionSyntax });
 
     /// <summary>The DryadNet operator that takes the same delegate, if there is one.</summary>
     internal static string? Replacement(IMethodSymbol method) =>

@@ -39,7 +39,8 @@ public sealed class EnumerableFallbackFix : CodeFixProvider
             Offer($"Use {replacement}", "Map", () =>
             {
                 CompilationUnitSyntax renamed = root.ReplaceToken(name, Identifier(replacement).WithTriviaFrom(name));
-                return isImported ? renamed : renamed.AddUsings(UsingDirective(IdentifierName("DryadNet")).WithAdditionalAnnotations(Formatter.Annotation));
+                return isImported ? renamed : renamed.AddUsings(
+                    UsingDirective(IdentifierName("DryadNet")).WithAdditionalAnnotations(Formatter.Annotation));
             });
         }
 
@@ -61,7 +62,8 @@ public sealed class EnumerableFallbackFix : CodeFixProvider
         IInstanceReferenceOperation instance => instance.Syntax is not BaseExpressionSyntax && instance.Type is { IsValueType: false },
         IConversionOperation { IsImplicit: true } conversion => CanBeCalledFromLambda(conversion.Operand),
         IDelegateCreationOperation { IsImplicit: true } creation => CanBeCalledFromLambda(creation.Target),
-        IMethodReferenceOperation { Method.MethodKind: MethodKind.LocalFunction } or IPropertyReferenceOperation { Arguments.Length: > 0 } => false,
+        IMethodReferenceOperation { Method.MethodKind: MethodKind.LocalFunction } => false,
+        IPropertyReferenceOperation { Arguments.Length: > 0 } => false,
         IMemberReferenceOperation member => CanBeCalledFromLambda(member.Instance),
         _ => false,
     };
@@ -70,7 +72,7 @@ public sealed class EnumerableFallbackFix : CodeFixProvider
     {
         ExpressionSyntax function = ((ArgumentSyntax)argument.Syntax).Expression;
         int count = ((INamedTypeSymbol)argument.Parameter!.Type).DelegateInvokeMethod!.Parameters.Length;
-        IEnumerable<string> candidates = new[] { "x", "y", "z" }.Concat(Enumerable.Range(1, int.MaxValue - 1).Select(number => $"x{number}"));
+        IEnumerable<string> candidates = Enumerable.Range(0, int.MaxValue).Select(number => number < 3 ? $"{"xyz"[number]}" : $"x{number}");
         string names = string.Join(", ", candidates.Where(name => model.LookupSymbols(function.SpanStart, name: name).IsEmpty).Take(count));
         return ParseExpression($"{(count == 1 ? names : $"({names})")} => {function}({names})").WithTriviaFrom(function);
     }

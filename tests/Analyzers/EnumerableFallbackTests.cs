@@ -21,7 +21,8 @@ public sealed class EnumerableFallbackTests : IDisposable
     [InlineData("_ = lines.Select(Parse);", "_ = lines.Map(Parse);", "_ = lines.Select(x => Parse(x));")]
     [InlineData("_ = table.Select(int.Parse);", "_ = table.Map(int.Parse);", "_ = table.Select(x => int.Parse(x));")]
     [InlineData("_ = lines?.Select(Parse);", "_ = lines?.Map(Parse);", "_ = lines?.Select(x => Parse(x));")]
-    [InlineData("_ = lines.Select<string, int>(Parse);", "_ = lines.Map<string, int>(Parse);", "_ = lines.Select<string, int>(x => Parse(x));")]
+    [InlineData(
+        "_ = lines.Select<string, int>(Parse);", "_ = lines.Map<string, int>(Parse);", "_ = lines.Select<string, int>(x => Parse(x));")]
     [InlineData("_ = lines.SelectMany(Words);", "_ = lines.FlatMap(Words);", "_ = lines.SelectMany(x => Words(x));")]
     [InlineData("_ = lines.Where(test);", "_ = lines.Where(x => test(x));")]
     [InlineData("int x = lines.Count(predicate: test);", "int x = lines.Count(predicate: y => test(y));")]
@@ -38,7 +39,8 @@ public sealed class EnumerableFallbackTests : IDisposable
         Document document = Create(Program(statement));
         Document[] fixes = await Fix(document, Assert.Single(await Analyze(document)));
 
-        Assert.Equal(expected.Select(one => Program(one)), await Task.WhenAll(fixes.Select(async fix => (await fix.GetTextAsync()).ToString())));
+        Assert.Equal(
+            expected.Select(one => Program(one)), await Task.WhenAll(fixes.Select(async fix => (await fix.GetTextAsync()).ToString())));
         foreach (Document fix in fixes)
         {
             Assert.Empty(await Analyze(fix));
@@ -111,7 +113,8 @@ public sealed class EnumerableFallbackTests : IDisposable
     private static async Task<Document[]> Fix(Document document, Diagnostic diagnostic)
     {
         List<CodeAction> actions = [];
-        await new EnumerableFallbackFix().RegisterCodeFixesAsync(new CodeFixContext(document, diagnostic, (action, _) => actions.Add(action), default));
+        await new EnumerableFallbackFix()
+            .RegisterCodeFixesAsync(new CodeFixContext(document, diagnostic, (action, _) => actions.Add(action), default));
         return await Task.WhenAll(actions.Select(async action =>
             (await action.GetOperationsAsync(default)).OfType<ApplyChangesOperation>().Single().ChangedSolution.GetDocument(document.Id)));
     }

@@ -57,7 +57,8 @@ internal static class Spans<T>
         }
     }
 
-    private static Span<byte> Bytes(scoped ref T first, int count) => MemoryMarshal.CreateSpan(ref Unsafe.As<T, byte>(ref first), count * Unsafe.SizeOf<T>());
+    private static Span<byte> Bytes(scoped ref T first, int count) =>
+        MemoryMarshal.CreateSpan(ref Unsafe.As<T, byte>(ref first), count * Unsafe.SizeOf<T>());
 }
 
 internal sealed class ArrayCodec<T> : ValueCodec<T[]>
@@ -131,7 +132,8 @@ internal sealed class GridCodec<T>(Type type) : ValueCodec<Array>
         return array;
     }
 
-    private static Span<T> Cells(Array array) => MemoryMarshal.CreateSpan(ref Unsafe.As<byte, T>(ref MemoryMarshal.GetArrayDataReference(array)), array.Length);
+    private static Span<T> Cells(Array array) =>
+        MemoryMarshal.CreateSpan(ref Unsafe.As<byte, T>(ref MemoryMarshal.GetArrayDataReference(array)), array.Length);
 }
 
 internal sealed class InlineArrayCodec<TArray, TItem> : ValueCodec<TArray>

@@ -3,7 +3,9 @@ using MessagePack;
 
 namespace DryadNet.Vertex;
 
-/// <summary>Writes and reads elements. Each value decodes by itself; objects that it holds twice arrive as two, and a cycle fails.</summary>
+/// <summary>
+/// Writes and reads elements. Each value decodes by itself; objects that it holds twice arrive as two, and a cycle fails.
+/// </summary>
 internal static class Codec<T>
 {
     private static readonly bool IsImmutable = Codec.IsImmutable(typeof(T));
@@ -36,10 +38,14 @@ internal static class Codec<T>
     }
 }
 
-/// <summary>Writes and reads single values, such as captured ones. Within such a value, shared objects stay shared and cycles are kept.</summary>
+/// <summary>
+/// Writes and reads single values, such as captured ones. Within such a value, shared objects stay shared and cycles are kept.
+/// </summary>
 internal static class Codec
 {
-    /// <summary>Tables store some values in this format. Raise the version, and that of tables, whenever any value's bytes change.</summary>
+    /// <summary>
+    /// Tables store some values in this format. Raise the version, and that of tables, whenever any value's bytes change.
+    /// </summary>
     public const int Version = 1;
 
     private static readonly CodecContext Remote = new();
@@ -63,6 +69,9 @@ internal static class Codec
         return value;
     }
 
-    /// <summary>Whether nothing that a variable of this type refers to can change, so that copies of the variable are independent.</summary>
-    public static bool IsImmutable(Type type) => (type.IsExact() || TypeShape.Of(type) is not ObjectShape) && TypeSurvey.Of(type).IsImmutable;
+    /// <summary>
+    /// Whether nothing that a variable of this type refers to can change, so that copies of the variable are independent.
+    /// </summary>
+    public static bool IsImmutable(Type type) =>
+        (type.IsExact() || TypeShape.Of(type) is not ObjectShape) && TypeSurvey.Of(type).IsImmutable;
 }

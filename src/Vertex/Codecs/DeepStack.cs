@@ -4,7 +4,9 @@ using MessagePack;
 
 namespace DryadNet.Vertex;
 
-/// <summary>Goes on with a deeply nested value on a fresh thread when the stack runs low. The caller waits, so its locals stay valid.</summary>
+/// <summary>
+/// Goes on with a deeply nested value on a fresh thread when the stack runs low. The caller waits, so its locals stay valid.
+/// </summary>
 internal static unsafe class DeepStack
 {
     private const int StackBytes = 16 << 20;
@@ -50,7 +52,8 @@ internal static unsafe class DeepStack
                 catch (Exception error)
                 {
                     // Our own errors start afresh: a trace of so many frames would be slow to keep and useless to read.
-                    failure = ExceptionDispatchInfo.Capture(error is DryadException ? new DryadException(error.Message, error.InnerException) : error);
+                    failure = ExceptionDispatchInfo.Capture(
+                        error is DryadException ? new DryadException(error.Message, error.InnerException) : error);
                 }
             },
             StackBytes);

@@ -20,7 +20,8 @@ internal sealed class DelegateCodec(Type type) : ValueCodec<Delegate>
         {
             if (ValueWalker.IsDynamic(single.Method))
             {
-                throw new DryadException($"A value cannot be stored or sent: {Shipping.Refusal(single)}. Use a lambda or a method instead.");
+                throw new DryadException(
+                    $"A value cannot be stored or sent: {Shipping.Refusal(single)}. Use a lambda or a method instead.");
             }
 
             Declared<MethodInfo>.Write(ref writer, single.Method, ref inner);

@@ -29,7 +29,8 @@ internal sealed class FieldCode<T>(IReadOnlyList<FieldInfo> fields)
         il.Emit(OpCodes.Stfld, field);
     });
 
-    private static MethodInfo CodecMethod(FieldInfo field, string name) => typeof(Declared<>).MakeGenericType(field.FieldType).GetMethod(name)!;
+    private static MethodInfo CodecMethod(FieldInfo field, string name) =>
+        typeof(Declared<>).MakeGenericType(field.FieldType).GetMethod(name)!;
 
     private static void LoadHolder(ILGenerator il)
     {
@@ -45,7 +46,8 @@ internal sealed class FieldCode<T>(IReadOnlyList<FieldInfo> fields)
         where TDelegate : Delegate
     {
         Type[] parameters = [typeof(object), stream.MakeByRefType(), typeof(T).MakeByRefType(), typeof(CodecState).MakeByRefType()];
-        var method = new DynamicMethod($"{typeof(TDelegate).Name} of {typeof(T).Name}", null, parameters, typeof(FieldCode<>).Module, skipVisibility: true);
+        var method = new DynamicMethod(
+            $"{typeof(TDelegate).Name} of {typeof(T).Name}", null, parameters, typeof(FieldCode<>).Module, skipVisibility: true);
         ILGenerator il = method.GetILGenerator();
         foreach (FieldInfo field in fields)
         {

@@ -9,7 +9,8 @@ internal sealed class StructCodec<T>(ObjectShape shape) : ValueCodec<T>
 {
     private readonly FieldCode<T> _fields = new(shape.Fields);
 
-    public override void Write(ref MessagePackWriter writer, T value, ref CodecState state) => _fields.Write(ref writer, ref value, ref state);
+    public override void Write(ref MessagePackWriter writer, T value, ref CodecState state) =>
+        _fields.Write(ref writer, ref value, ref state);
 
     public override T Read(ref MessagePackReader reader, ref CodecState state)
     {
@@ -19,7 +20,9 @@ internal sealed class StructCodec<T>(ObjectShape shape) : ValueCodec<T>
     }
 }
 
-/// <summary>Writes an object as its fields. The last field that can hold the class itself is followed in a loop, as a linked list needs.</summary>
+/// <summary>
+/// Writes an object as its fields. The last field that can hold the class itself is followed in a loop, as a linked list needs.
+/// </summary>
 internal sealed class ClassCodec<T> : ValueCodec<T>
     where T : class
 {
@@ -117,7 +120,8 @@ internal sealed class ClassCodec<T> : ValueCodec<T>
 
     // A static can be made from the clock or the environment, and then this process has another value than the one that was sent.
     private T SingletonLike(T copy, FieldInfo singleton) =>
-        singleton.GetValue(null) is T own && own.GetType() == typeof(T) && Array.TrueForAll(_shape.Fields, field => IsAlike(field.GetValue(own), field.GetValue(copy)))
+        singleton.GetValue(null) is T own && own.GetType() == typeof(T)
+            && Array.TrueForAll(_shape.Fields, field => IsAlike(field.GetValue(own), field.GetValue(copy)))
             ? own
             : copy;
 

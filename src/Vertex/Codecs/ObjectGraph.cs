@@ -9,7 +9,9 @@ internal sealed class ObjectGraph
     private readonly List<object?> _objects = [];
     private readonly List<Action> _postponed = [];
 
-    /// <summary>For the writer: the closures met, apart from the other objects, each with its number and the fields written so far.</summary>
+    /// <summary>
+    /// For the writer: the closures met, apart from the other objects, each with its number and the fields written so far.
+    /// </summary>
     public Dictionary<object, (int Number, HashSet<FieldInfo> Written)> WrittenClosures { get; } = new(ReferenceEqualityComparer.Instance);
 
     /// <summary>For the reader: the closures, by number.</summary>

@@ -148,9 +148,11 @@ internal static class ObjectSizer
             : !type.IsPointer && !type.IsFunctionPointer;
 
         // These lead into caches that the whole process shares.
-        private static bool IsShared(Type type) => type.Namespace is "System.Reflection" or "System.Globalization" || type.IsAssignableTo(typeof(Type));
+        private static bool IsShared(Type type) =>
+            type.Namespace is "System.Reflection" or "System.Globalization" || type.IsAssignableTo(typeof(Type));
 
         // LINQ chains its groups to each other, but a group does not keep the others once it has travelled.
-        private static bool IsGroupLink(FieldInfo field) => field.Name is "_next" or "_hashNext" && field.DeclaringType!.DefinitionName() == "System.Linq.Grouping`2";
+        private static bool IsGroupLink(FieldInfo field) =>
+            field.Name is "_next" or "_hashNext" && field.DeclaringType!.DefinitionName() == "System.Linq.Grouping`2";
     }
 }

@@ -33,7 +33,8 @@ internal sealed class RawCodec<T> : ValueCodec<T>
         typeof(T) == typeof(long) ? Unsafe.BitCast<long, T>(reader.ReadInt64())
         : typeof(T) == typeof(int) ? Unsafe.BitCast<int, T>(reader.ReadInt32())
         : Unsafe.SizeOf<T>() == 1 ? Unsafe.BitCast<byte, T>(reader.ReadByte())
-        : MemoryMarshal.Read<T>(reader.TryReadStringSpan(out ReadOnlySpan<byte> bytes) ? bytes : reader.ReadStringSequence()!.Value.ToArray());
+        : MemoryMarshal.Read<T>(
+            reader.TryReadStringSpan(out ReadOnlySpan<byte> bytes) ? bytes : reader.ReadStringSequence()!.Value.ToArray());
 }
 
 /// <summary>UTF-8, or UTF-16 where that might lose a lone surrogate or need a buffer of three times the length.</summary>
@@ -61,7 +62,8 @@ internal sealed class StringCodec : ValueCodec<string?>
         }
 
         ReadOnlySequence<byte> bytes = reader.ReadBytes()!.Value;
-        return string.Create((int)(bytes.Length / sizeof(char)), bytes, static (chars, bytes) => bytes.CopyTo(MemoryMarshal.AsBytes(chars)));
+        return string.Create(
+            (int)(bytes.Length / sizeof(char)), bytes, static (chars, bytes) => bytes.CopyTo(MemoryMarshal.AsBytes(chars)));
     }
 }
 
@@ -77,7 +79,8 @@ internal sealed class NullableCodec<T> : ValueCodec<T?>
         }
     }
 
-    public override T? Read(ref MessagePackReader reader, ref CodecState state) => reader.ReadBoolean() ? Declared<T>.Read(ref reader, ref state) : null;
+    public override T? Read(ref MessagePackReader reader, ref CodecState state) =>
+        reader.ReadBoolean() ? Declared<T>.Read(ref reader, ref state) : null;
 }
 
 internal sealed class SurrogateCodec<T, TForm>(SurrogateShape<T, TForm> shape) : ValueCodec<T>
@@ -112,5 +115,6 @@ internal sealed class RefusedCodec<T> : ValueCodec<T>
     public override T Read(ref MessagePackReader reader, ref CodecState state) => throw Refuse();
 
     private static DryadException Refuse() =>
-        new($"A value cannot be stored or sent: {Shipping.Refusal(typeof(T))}. Keep only data in it, or mark the field with [NonSerialized].");
+        new($"A value cannot be stored or sent: {Shipping.Refusal(typeof(T))}. " +
+            "Keep only data in it, or mark the field with [NonSerialized].");
 }

@@ -5,7 +5,9 @@ namespace DryadNet.Vertex;
 /// <summary>Tells before a job starts whether values can travel. None of this loads MessagePack.</summary>
 internal static class Shipping
 {
-    /// <summary>Null if values of this type can travel, as far as declared types tell; else a phrase that names the member at fault.</summary>
+    /// <summary>
+    /// Null if values of this type can travel, as far as declared types tell; else a phrase that names the member at fault.
+    /// </summary>
     public static string? Refusal(Type type) => TypeSurvey.Of(type).Refusal;
 
     /// <summary>Null if this value can travel; else a phrase that names the member at fault. Iterators are not run.</summary>

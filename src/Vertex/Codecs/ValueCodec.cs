@@ -28,13 +28,15 @@ internal abstract class ValueCodec
         StringShape => new StringCodec(),
         NullableShape => Create(typeof(NullableCodec<>), type.GenericTypeArguments),
         RefusedShape or { ItemType: { IsPointer: true } or { IsFunctionPointer: true } } => Create(typeof(RefusedCodec<>), [type]),
-        ArrayShape array => Create(type.IsSZArray ? typeof(ArrayCodec<>) : typeof(GridCodec<>), [array.ItemType], type.IsSZArray ? [] : [type]),
+        ArrayShape array =>
+            Create(type.IsSZArray ? typeof(ArrayCodec<>) : typeof(GridCodec<>), [array.ItemType], type.IsSZArray ? [] : [type]),
         DelegateShape => new DelegateCodec(type),
         CustomShape => Create(typeof(CustomCodec<>), [type]),
         ObjectShape shape when Array.Exists(shape.Fields, field => field.FieldType.IsPointer || field.FieldType.IsFunctionPointer) =>
             Create(typeof(RefusedCodec<>), [type]),
         ObjectShape shape => Create(type.IsValueType ? typeof(StructCodec<>) : typeof(ClassCodec<>), [type], shape),
-        CollectionShape when type.IsGenericType && type.GetGenericTypeDefinition() == typeof(List<>) => Create(typeof(ListCodec<>), type.GenericTypeArguments),
+        CollectionShape when type.IsGenericType && type.GetGenericTypeDefinition() == typeof(List<>) =>
+            Create(typeof(ListCodec<>), type.GenericTypeArguments),
         CollectionShape shape => Create(typeof(CollectionCodec<,,>), shape.GetType().GenericTypeArguments, shape),
         SurrogateShape shape => Create(typeof(SurrogateCodec<,>), shape.GetType().GenericTypeArguments, shape),
         InlineArrayShape shape => Create(typeof(InlineArrayCodec<,>), shape.GetType().GenericTypeArguments),
@@ -51,12 +53,15 @@ internal abstract class ValueCodec<T> : ValueCodec
 
     public abstract T Read(ref MessagePackReader reader, ref CodecState state);
 
-    public sealed override void WriteBoxed(ref MessagePackWriter writer, object? value, ref CodecState state) => Write(ref writer, (T)value!, ref state);
+    public sealed override void WriteBoxed(ref MessagePackWriter writer, object? value, ref CodecState state) =>
+        Write(ref writer, (T)value!, ref state);
 
     public sealed override object? ReadBoxed(ref MessagePackReader reader, ref CodecState state) => Read(ref reader, ref state);
 }
 
-/// <summary>The codec for variables of one type, made on first use. Codecs reach each other through this, so types may be recursive.</summary>
+/// <summary>
+/// The codec for variables of one type, made on first use. Codecs reach each other through this, so types may be recursive.
+/// </summary>
 internal static class Declared<T>
 {
     public static readonly ValueCodec<T> Codec = (ValueCodec<T>)ValueCodec.Declared(typeof(T));

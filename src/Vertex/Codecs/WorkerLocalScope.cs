@@ -1,6 +1,8 @@
 namespace DryadNet.Vertex;
 
-/// <summary>Keeps the values of the <see cref="WorkerLocal{T}"/>s that a context's jobs captured, and disposes them with the context.</summary>
+/// <summary>
+/// Keeps the values of the <see cref="WorkerLocal{T}"/>s that a context's jobs captured, and disposes them with the context.
+/// </summary>
 internal sealed class WorkerLocalScope : IDisposable
 {
     private readonly List<WorkerLocalCell> _cells = [];

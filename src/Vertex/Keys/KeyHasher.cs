@@ -37,14 +37,16 @@ internal static class KeyHasher
         Expression body = Build(Expression.Convert(key, type), isExact);
         if (!typeof(T).IsValueType)
         {
-            Expression isNothing = Expression.OrElse(Expression.ReferenceEqual(key, Expression.Constant(null)), Expression.GreaterThan(Depth, Expression.Constant(MaxDepth)));
+            Expression isNothing = Expression.OrElse(
+                Expression.ReferenceEqual(key, Expression.Constant(null)), Expression.GreaterThan(Depth, Expression.Constant(MaxDepth)));
             body = Expression.Condition(isNothing, Zero, body);
         }
 
         return Expression.Lambda<KeyHash<T>>(body, key, IsLocal, Depth).Compile();
     }
 
-    private static Func<T, ulong>? ScalarHash<T>() => typeof(T).IsEnum ? null : KeyShape.Of(typeof(T)).ScalarHash?.CreateDelegate<Func<T, ulong>>();
+    private static Func<T, ulong>? ScalarHash<T>() =>
+        typeof(T).IsEnum ? null : KeyShape.Of(typeof(T)).ScalarHash?.CreateDelegate<Func<T, ulong>>();
 
     private static Expression Build(Expression key, bool isExact)
     {
@@ -63,7 +65,8 @@ internal static class KeyHasher
             case KeyKind.Fields or KeyKind.Structural when isExact || type.IsFramework():
                 return OfFields(key, shape);
             case KeyKind.Fields or KeyKind.Structural:
-                return Expression.Condition(Expression.TypeEqual(key, type), OfFields(key, shape), Call(nameof(OfActual), type, key, IsLocal, Depth));
+                return Expression.Condition(
+                    Expression.TypeEqual(key, type), OfFields(key, shape), Call(nameof(OfActual), type, key, IsLocal, Depth));
             case KeyKind.Open when !isExact:
                 return Call(nameof(OfActual), type, key, IsLocal, Depth);
             default:
@@ -76,7 +79,8 @@ internal static class KeyHasher
         // The name tells apart the cases of a union or of a hierarchy of records, which often have the same fields, or none.
         bool isCase = key.Type.BaseType is { } parent && !key.Type.IsValueType && KeyShape.Of(parent).Kind == shape.Kind;
         Expression hash = Expression.Constant(isCase ? StableHash.OfKey(key.Type.Name) : 0UL);
-        foreach (FieldInfo field in shape.Fields.Where(field => shape.Kind != KeyKind.Structural || KeyTraits.IsHashableInFSharp(field.FieldType)))
+        foreach (FieldInfo field in shape.Fields.Where(
+            field => shape.Kind != KeyKind.Structural || KeyTraits.IsHashableInFSharp(field.FieldType)))
         {
             hash = Expression.Call(typeof(StableHash), nameof(StableHash.Combine), null, hash, Part(Expression.Field(key, field)));
         }

@@ -64,7 +64,8 @@ internal sealed class KeyShape
     {
         "System.Numerics.BigInteger" => typeof(StableHash).GetMethod(nameof(StableHash.OfBigInteger)),
         "System.Type" or "System.RuntimeType" => typeof(KeyShape).GetMethod(nameof(OfType), TypeFacts.DeclaredStatic),
-        _ => typeof(StableHash).GetMember(nameof(StableHash.OfKey)).Cast<MethodInfo>().FirstOrDefault(method => method.GetParameters()[0].ParameterType == type),
+        _ => typeof(StableHash).GetMember(nameof(StableHash.OfKey)).Cast<MethodInfo>()
+            .FirstOrDefault(method => method.GetParameters()[0].ParameterType == type),
     };
 
     private static ulong OfType(Type? key) => StableHash.OfKey(key?.Name);
@@ -112,7 +113,8 @@ internal sealed class KeyShape
             return type.IsAssignableTo(typeof(ITuple)) && !type.IsInterface;
         }
 
-        return !type.IsInterface && type.Lineage().TakeWhile(level => level != typeof(object) && level != typeof(ValueType)).All(IsPlainRecord);
+        return !type.IsInterface
+            && type.Lineage().TakeWhile(level => level != typeof(object) && level != typeof(ValueType)).All(IsPlainRecord);
     }
 
     private static bool IsPlainRecord(Type type) =>
@@ -122,10 +124,13 @@ internal sealed class KeyShape
 
     // These have an Equals of their own, which agrees with their fields.
     private static bool IsPlainValue(Type type) =>
-        type.DefinitionName() is "System.Version" or "System.Text.Rune" or "System.Numerics.Complex" or "System.Index" or "System.Range" or "System.DBNull";
+        type.DefinitionName() is "System.Version" or "System.Text.Rune" or "System.Numerics.Complex" or "System.Index" or "System.Range"
+            or "System.DBNull";
 
-    private static bool WrapsReference(Type type) => type.IsArray || type.IsAssignableTo(typeof(Delegate)) || type.IsPointer || type.IsFunctionPointer
-        || type.DefinitionName() is "System.Collections.Immutable.ImmutableArray`1" or "System.ArraySegment`1" or "System.Memory`1" or "System.ReadOnlyMemory`1";
+    private static bool WrapsReference(Type type) =>
+        type.IsArray || type.IsAssignableTo(typeof(Delegate)) || type.IsPointer || type.IsFunctionPointer
+        || type.DefinitionName() is "System.Collections.Immutable.ImmutableArray`1" or "System.ArraySegment`1" or "System.Memory`1"
+        or "System.ReadOnlyMemory`1";
 
     // The cases of a union are subclasses of the type that has the Equals.
     private static bool IsFSharpStructural(Type type) =>

@@ -10,7 +10,9 @@ internal static class KeyTraits
 
     private static readonly TypeCache<Component[]> Components = new(FindComponents);
 
-    /// <summary>Null if the type can be a key; else a phrase that names the part at fault. Parts of an open type are judged at run time.</summary>
+    /// <summary>
+    /// Null if the type can be a key; else a phrase that names the part at fault. Parts of an open type are judged at run time.
+    /// </summary>
     public static string? Refusal(Type key, object? comparer)
     {
         if (!IsDefault(key, comparer))
@@ -26,10 +28,14 @@ internal static class KeyTraits
         }).FirstOrDefault(refusal => refusal != null);
     }
 
-    /// <summary>Whether <see cref="KeyComparer{T}.Route"/> spreads such keys in the same way in every process, distributed or not.</summary>
+    /// <summary>
+    /// Whether <see cref="KeyComparer{T}.Route"/> spreads such keys in the same way in every process, distributed or not.
+    /// </summary>
     public static bool IsStable(Type key, object? comparer) => IsDefault(key, comparer)
-        ? Array.TrueForAll(Components[key], part => part.IsCovered || part.Kind is not (KeyKind.Custom or KeyKind.Open or KeyKind.Reference or KeyKind.InlineArray))
-        : typeof(IStableHashComparer<>).MakeGenericType(key).IsInstanceOfType(comparer) || (key == typeof(string) && StringHash(comparer) != null);
+        ? Array.TrueForAll(Components[key], part =>
+            part.IsCovered || part.Kind is not (KeyKind.Custom or KeyKind.Open or KeyKind.Reference or KeyKind.InlineArray))
+        : typeof(IStableHashComparer<>).MakeGenericType(key).IsInstanceOfType(comparer)
+            || (key == typeof(string) && StringHash(comparer) != null);
 
     /// <summary>Whether nobody can tell equal keys apart, so that it does not matter which of them is kept.</summary>
     public static bool EqualMeansIdentical(Type key, object? comparer) =>
@@ -42,14 +48,17 @@ internal static class KeyTraits
             _ => false,
         });
 
-    /// <summary>Whether two values of exactly this type are equal just when all their instance fields are, each by its default comparer.</summary>
+    /// <summary>
+    /// Whether two values of exactly this type are equal just when all their instance fields are, each by its default comparer.
+    /// </summary>
     public static bool HasMemberwiseEquality(Type type) => KeyShape.Of(type) is { IsMemberwise: true, Kind: KeyKind.Fields };
 
     /// <summary>Whether the comparer compares as <see cref="EqualityComparer{T}.Default"/> does.</summary>
     public static bool IsDefault(Type key, object? comparer) =>
         comparer is null
         || (key == typeof(string) && ReferenceEquals(comparer, StringComparer.Ordinal))
-        || ReferenceEquals(comparer, typeof(EqualityComparer<>).MakeGenericType(key).GetProperty(nameof(EqualityComparer<>.Default))!.GetValue(null));
+        || ReferenceEquals(
+            comparer, typeof(EqualityComparer<>).MakeGenericType(key).GetProperty(nameof(EqualityComparer<>.Default))!.GetValue(null));
 
     /// <summary>The stable hash that goes with one of the built-in string comparers.</summary>
     public static Func<string, ulong>? StringHash(object? comparer)
@@ -65,12 +74,15 @@ internal static class KeyTraits
             : null;
     }
 
-    /// <summary>Whether a field of an F# type can be hashed as any other key: F# looks into arrays, even when they are held as objects.</summary>
+    /// <summary>
+    /// Whether a field of an F# type can be hashed as any other key: F# looks into arrays, even when they are held as objects.
+    /// </summary>
     public static bool IsHashableInFSharp(Type type) =>
         Array.TrueForAll(Components[type], part => part.Kind is not (KeyKind.Reference or KeyKind.Open));
 
     private static bool HasVariants(Type type) =>
-        type == typeof(double) || type == typeof(float) || type == typeof(Half) || type == typeof(decimal) || type == typeof(DateTime) || type == typeof(DateTimeOffset);
+        type == typeof(double) || type == typeof(float) || type == typeof(Half) || type == typeof(decimal) || type == typeof(DateTime)
+            || type == typeof(DateTimeOffset);
 
     /// <summary>The key type, and all declared types that take part in comparing it.</summary>
     private static Component[] FindComponents(Type key)
@@ -104,7 +116,8 @@ internal static class KeyTraits
             bool looksIntoArrays = shape.Kind == KeyKind.Structural || (isInFSharp && type.IsAssignableTo(typeof(ITuple)));
             foreach (FieldInfo field in shape.Fields)
             {
-                Add(field.FieldType, new MemberPath(path, field.SourceName()), looksIntoArrays, isCovered || shape.Kind == KeyKind.SelfHashing);
+                Add(field.FieldType, new MemberPath(path, field.SourceName()), looksIntoArrays,
+                    isCovered || shape.Kind == KeyKind.SelfHashing);
             }
         }
     }

@@ -56,7 +56,8 @@ internal sealed class ClosureUse
 
     private static object? FindOwner(object? link) => link is null || !IsClosure(link.GetType())
         ? link
-        : link.GetType().InstanceFields().Where(IsLink).Select(field => FindOwner(field.GetValue(link))).FirstOrDefault(owner => owner != null);
+        : link.GetType().InstanceFields().Where(IsLink).Select(field => FindOwner(field.GetValue(link)))
+            .FirstOrDefault(owner => owner != null);
 
     private bool IsOwners(MethodBase method) => !method.IsStatic && _owner != null && method.DeclaringType!.IsAssignableFrom(_owner);
 
@@ -98,7 +99,8 @@ internal sealed class ClosureUse
                 _read.Add((quoted.Module, quoted.MetadataToken));
                 _ownerEscapes |= IsOwnerLink(quoted);
             }
-            else if (instruction.Code.OperandType == OperandType.InlineMethod && instruction.Method(method) is { DeclaringType: { } type } called
+            else if (instruction.Code.OperandType == OperandType.InlineMethod
+                && instruction.Method(method) is { DeclaringType: { } type } called
                 && (IsClosure(type) || (called.Name.StartsWith('<') && called.Module == method.Module)))
             {
                 Follow(called);
@@ -111,7 +113,9 @@ internal sealed class ClosureUse
         }
     }
 
-    /// <summary>Finds what consumes the owner, which has <paramref name="above"/> values over it on the stack. False if that may hand it on.</summary>
+    /// <summary>
+    /// Finds what consumes the owner, which has <paramref name="above"/> values over it on the stack. False if that may hand it on.
+    /// </summary>
     private bool FollowOwner(MethodBase method, List<Instruction> body, int at, int above, HashSet<(int, int)> seen)
     {
         for (; seen.Add((at, above)); at++)
@@ -170,7 +174,8 @@ internal sealed class ClosureUse
 
         // Following every method of that name is simpler than resolving the override, and errs on the safe side.
         IEnumerable<MethodBase> candidates = _owner!.Lineage().SelectMany(level => level.GetMethods(TypeFacts.DeclaredInstance))
-            .Where(other => other.HasSameMetadataDefinitionAs(called) || (isVirtual && called.IsVirtual && other.IsVirtual && other.Name == called.Name));
+            .Where(other => other.HasSameMetadataDefinitionAs(called)
+                || (isVirtual && called.IsVirtual && other.IsVirtual && other.Name == called.Name));
         foreach (MethodBase candidate in candidates.Where(candidate => !candidate.IsAbstract))
         {
             if (candidate.DeclaringType != typeof(object) || candidate.Name is not (nameof(GetType) or nameof(ToString)))

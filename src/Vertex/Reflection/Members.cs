@@ -49,7 +49,8 @@ internal static class Members
         {
             [var self, var value, var store] when !setter.IsStatic && self.Is(OpCodes.Ldarg, 0) && value.Is(OpCodes.Ldarg, 1)
                 && store.Code == OpCodes.Stfld => store.Field(setter),
-            [var value, var store] when setter.IsStatic && value.Is(OpCodes.Ldarg, 0) && store.Code == OpCodes.Stsfld => store.Field(setter),
+            [var value, var store] when setter.IsStatic && value.Is(OpCodes.Ldarg, 0) && store.Code == OpCodes.Stsfld =>
+                store.Field(setter),
             _ => null,
         };
         return field != null && setter.GetParameters() is [var only] && field.FieldType == only.ParameterType ? [field] : null;
@@ -66,7 +67,8 @@ internal static class Members
         var fields = new FieldInfo[parameters.Length];
         for (int i = 0; i < fields.Length; i++)
         {
-            if (stores.Where(store => store.Value == i + 1).ToArray() is not [var only] || only.Key.FieldType != parameters[i].ParameterType)
+            if (stores.Where(store => store.Value == i + 1).ToArray() is not [var only]
+                || only.Key.FieldType != parameters[i].ParameterType)
             {
                 return null;
             }
@@ -138,9 +140,12 @@ internal static class Members
     }
 
     private static bool IsConstant(Instruction instruction) =>
-        instruction.Code == OpCodes.Ldnull || instruction.Code == OpCodes.Ldstr || instruction.Code.Name!.StartsWith("ldc.", StringComparison.Ordinal);
+        instruction.Code == OpCodes.Ldnull || instruction.Code == OpCodes.Ldstr
+            || instruction.Code.Name!.StartsWith("ldc.", StringComparison.Ordinal);
 
-    /// <summary>A body without its final ret and what debug builds add: nops, jumps to the next instruction and a local for the result.</summary>
+    /// <summary>
+    /// A body without its final ret and what debug builds add: nops, jumps to the next instruction and a local for the result.
+    /// </summary>
     private static List<Instruction>? Essence(MethodBase method)
     {
         if (method.MethodImplementationFlags.HasFlag(MethodImplAttributes.Synchronized) || Instruction.Decode(method) is not { } all)
@@ -148,7 +153,8 @@ internal static class Members
             return null;
         }
 
-        List<Instruction> body = [.. all.Where((one, i) => one.Code != OpCodes.Nop && !(i + 1 < all.Count && one.Is(OpCodes.Br, all[i + 1].Offset)))];
+        List<Instruction> body =
+            [.. all.Where((one, i) => one.Code != OpCodes.Nop && !(i + 1 < all.Count && one.Is(OpCodes.Br, all[i + 1].Offset)))];
         return body switch
         {
             [.., var store, var load, var end] when end.Code == OpCodes.Ret && store.Code == OpCodes.Stloc

@@ -6,8 +6,10 @@ namespace DryadNet.Vertex;
 /// <summary>Small questions about types, and their names as a user would write them.</summary>
 internal static class TypeFacts
 {
-    public const BindingFlags DeclaredInstance = BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic | BindingFlags.DeclaredOnly;
-    public const BindingFlags DeclaredStatic = BindingFlags.Static | BindingFlags.Public | BindingFlags.NonPublic | BindingFlags.DeclaredOnly;
+    public const BindingFlags DeclaredInstance =
+        BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic | BindingFlags.DeclaredOnly;
+    public const BindingFlags DeclaredStatic =
+        BindingFlags.Static | BindingFlags.Public | BindingFlags.NonPublic | BindingFlags.DeclaredOnly;
 
     /// <summary>The type, then its base classes.</summary>
     public static IEnumerable<Type> Lineage(this Type type)
@@ -23,7 +25,8 @@ internal static class TypeFacts
         [.. type.Lineage().Reverse().SelectMany(level => level.GetFields(DeclaredInstance).OrderBy(field => field.MetadataToken))];
 
     /// <summary>The full name without type arguments. Comparing it, unlike <c>typeof</c>, loads no assembly.</summary>
-    public static string DefinitionName(this Type type) => (type.IsGenericType ? type.GetGenericTypeDefinition() : type).FullName ?? type.Name;
+    public static string DefinitionName(this Type type) =>
+        (type.IsGenericType ? type.GetGenericTypeDefinition() : type).FullName ?? type.Name;
 
     /// <summary>The constructed form of a generic interface that the type implements.</summary>
     public static Type? Implementation(this Type type, Type definition) =>
@@ -32,10 +35,12 @@ internal static class TypeFacts
     public static bool IsCompilerGenerated(this MemberInfo member) => member.IsDefined(typeof(CompilerGeneratedAttribute), inherit: false);
 
     public static bool IsAnonymous(this Type type) =>
-        (type.Name.StartsWith("<>f__AnonymousType", StringComparison.Ordinal) || type.Name.StartsWith("VB$AnonymousType", StringComparison.Ordinal))
+        (type.Name.StartsWith("<>f__AnonymousType", StringComparison.Ordinal)
+            || type.Name.StartsWith("VB$AnonymousType", StringComparison.Ordinal))
         && type.IsCompilerGenerated();
 
-    public static bool IsFramework(this Type type) => type.Assembly.GetName().Name is { } name && name.StartsWith("System.", StringComparison.Ordinal);
+    public static bool IsFramework(this Type type) =>
+        type.Assembly.GetName().Name is { } name && name.StartsWith("System.", StringComparison.Ordinal);
 
     public static bool HasFinalizer(this Type type) =>
         type.Lineage().Any(level => level != typeof(object) && level.GetMethod("Finalize", DeclaredInstance, []) != null);
@@ -48,7 +53,9 @@ internal static class TypeFacts
 
     /// <summary>How deeply type arguments nest. A generic type can mention ever deeper forms of itself, so walks stop at a limit.</summary>
     public static int Nesting(this Type type) =>
-        type.HasElementType ? 1 + type.GetElementType()!.Nesting() : type.IsConstructedGenericType ? 1 + type.GenericTypeArguments.Max(Nesting) : 0;
+        type.HasElementType ? 1 + type.GetElementType()!.Nesting()
+        : type.IsConstructedGenericType ? 1 + type.GenericTypeArguments.Max(Nesting)
+        : 0;
 
     public static string Display(this Type type)
     {

@@ -21,12 +21,14 @@ public sealed class CollectionCodecTests
         Assert.NotEmpty(sorted.Keys);
         IEnumerable[] collections =
         [
-            Words.ToList(), new LinkedList<string>(Words), new Queue<string>(Words), new Stack<string>(Words), Words.ToHashSet(), pairs, pairs.Keys,
+            Words.ToList(), new LinkedList<string>(Words), new Queue<string>(Words), new Stack<string>(Words), Words.ToHashSet(), pairs,
+            pairs.Keys,
             sorted, new SortedSet<string>(Words), new SortedList<string, int>(pairs), new OrderedDictionary<string, int>(pairs),
             new ConcurrentQueue<string>(Words), new ConcurrentStack<string>(Words), new ConcurrentBag<string>(Words), Words.AsReadOnly(),
             pairs.AsReadOnly(), new ObservableCollection<string>(Words), Words.ToImmutableArray(), Words.ToImmutableList(),
             ImmutableQueue.Create(Words), ImmutableStack.Create(Words), Words.ToImmutableSortedSet(), pairs.ToImmutableSortedDictionary(),
-            new ArrayList(Words), new BitArray([true, false]), new ArraySegment<string>(Words, 1, 1), (IReadOnlyList<int>)[1, 2], Words.AsQueryable(),
+            new ArrayList(Words), new BitArray([true, false]), new ArraySegment<string>(Words, 1, 1), (IReadOnlyList<int>)[1, 2],
+            Words.AsQueryable(),
         ];
         Assert.All(collections, collection => Assert.All(EveryWay(collection), copy =>
         {
@@ -45,7 +47,8 @@ public sealed class CollectionCodecTests
         [
             pairs, new OrderedDictionary<string, int>(pairs, AnyCase), new ConcurrentDictionary<string, int>(pairs, AnyCase),
             pairs.ToImmutableDictionary(AnyCase), pairs.ToImmutableDictionary(AnyCase).ToBuilder(), pairs.ToFrozenDictionary(AnyCase),
-            new Hashtable(pairs, AnyCase), new SortedList<string, int>(pairs, AnyCase), Words.ToHashSet(StringComparer.InvariantCultureIgnoreCase),
+            new Hashtable(pairs, AnyCase), new SortedList<string, int>(pairs, AnyCase),
+            Words.ToHashSet(StringComparer.InvariantCultureIgnoreCase),
             Words.ToImmutableHashSet(AnyCase), Words.ToImmutableHashSet(AnyCase).ToBuilder(), Words.ToFrozenSet(AnyCase),
             Words.ToLookup(word => word, AnyCase), new HashSet<(string, int)> { ("FIG", 1) }, new Tally("title") { ["fig"] = 1 }, expando,
         ];
@@ -132,7 +135,8 @@ public sealed class CollectionCodecTests
         Assert.Contains("ImmutableList<Object> refers back", Assert.Throws<DryadException>(() => Codec.Serialize(box[0])).Message);
     }
 
-    private static string ThoseThatMissTheFig(string input) => string.Join(", ", Codec.Deserialize<object[]>(Convert.FromBase64String(input))
+    private static string ThoseThatMissTheFig(string input) =>
+        string.Join(", ", Codec.Deserialize<object[]>(Convert.FromBase64String(input))
         .Where(collection => !(collection switch
         {
             IDictionary table => table.Contains("FIG"),

@@ -35,13 +35,15 @@ public sealed class ElementCodecTests
     {
         string[] texts = [null, "", "é😀", "\uD800", "a\uDC00b", new('x', (1 << 20) + 1)];
         Assert.All(EveryWay(texts), copy => Assert.Equal(texts, copy));
-        Gen.Char.Array.Select(chars => new string(chars)).Sample(text => AsElement(text) == text, seed: "0000000000001", iter: 500, threads: 1);
+        Gen.Char.Array.Select(chars => new string(chars))
+            .Sample(text => AsElement(text) == text, seed: "0000000000001", iter: 500, threads: 1);
     }
 
     [Fact]
     public void AnonymousPrivateAndDerivedTypes_KeepTheirTypeAndState()
     {
-        var value = new { Pet = (IAnimal)new Dog("Rex", 3), Base = (Animal)new Dog("Bo", null), Boxed = (object)(1, "x"), Maybe = ((int, string)?)(2, "y") };
+        var value = new { Pet = (IAnimal)new Dog("Rex", 3), Base = (Animal)new Dog("Bo", null), Boxed = (object)(1, "x"),
+            Maybe = ((int, string)?)(2, "y") };
         Assert.All(EveryWay(value), copy => Assert.Equal(value, copy));
         Assert.IsType<string[]>(AsElement<object[]>(new[] { "covariant" }));
     }
@@ -72,7 +74,8 @@ public sealed class ElementCodecTests
 
     [Fact]
     public void Bytes_MatchTheFixture() => Assert.Equal(
-        File.ReadAllText(Path.Combine(TestEnvironment.RepositoryRoot, "tests", "Vertex", "Codecs", "Fixtures", $"values-v{Codec.Version}.txt")),
+        File.ReadAllText(
+            Path.Combine(TestEnvironment.RepositoryRoot, "tests", "Vertex", "Codecs", "Fixtures", $"values-v{Codec.Version}.txt")),
         FixtureBytes(""));
 
     [Fact]
@@ -113,7 +116,8 @@ public sealed class ElementCodecTests
 
     [Fact]
     public void NestingPastTheLimit_IsRefused() =>
-        Assert.Contains("objects deep", Assert.Throws<DryadException>(() => Bytes(Chain(CodecState.MaxDepth + 1, throughLastField: false))).Message);
+        Assert.Contains(
+            "objects deep", Assert.Throws<DryadException>(() => Bytes(Chain(CodecState.MaxDepth + 1, throughLastField: false))).Message);
 
     [Theory]
     [InlineData(true, 1)]
@@ -155,7 +159,8 @@ public sealed class ElementCodecTests
         for (int cut = 1; cut < bytes.Length; cut++)
         {
             var second = new Segment(bytes.AsMemory(cut), cut, null);
-            var reader = new MessagePackReader(new ReadOnlySequence<byte>(new Segment(bytes.AsMemory(0, cut), 0, second), 0, second, bytes.Length - cut));
+            var reader = new MessagePackReader(
+                new ReadOnlySequence<byte>(new Segment(bytes.AsMemory(0, cut), 0, second), 0, second, bytes.Length - cut));
             Assert.Equal(value, Codec<(double, object, string, Guid)>.Read(ref reader, new CodecContext()));
         }
     }
@@ -193,7 +198,8 @@ public sealed class ElementCodecTests
 
     private static string FixtureBytes(string unused) => string.Concat(new object[]
     {
-        -300, 1.50m, "é", "\uD800", new DateTimeOffset(2020, 1, 2, 3, 4, 5, TimeSpan.FromHours(1)), BigInteger.Pow(3, 50), new[,] { { 1, 2 } },
+        -300, 1.50m, "é", "\uD800", new DateTimeOffset(2020, 1, 2, 3, 4, 5, TimeSpan.FromHours(1)), BigInteger.Pow(3, 50),
+        new[,] { { 1, 2 } },
         new Dog("Rex", 3), Chain(3, throughLastField: true), new Dictionary<string, int?> { ["a"] = null }, new Uri("https://example.com/"),
     }.Select(value => Convert.ToHexStringLower(Bytes(value)) + "\n"));
 

@@ -18,7 +18,8 @@ public sealed class ShippingTests
     [InlineData(typeof(DryadTable<int>), "a query")]
     [InlineData(typeof(Pointing), "Pointing.Address has the type Byte*, which is a pointer")]
     [InlineData(typeof(Native), "a native handle")]
-    public void TypeThatIsNotData_IsRefused_WithThePathToIt(Type type, string expected) => Assert.Contains(expected, Shipping.Refusal(type));
+    public void TypeThatIsNotData_IsRefused_WithThePathToIt(Type type, string expected) =>
+        Assert.Contains(expected, Shipping.Refusal(type));
 
     [Theory]
     [InlineData(typeof(object))]
@@ -42,7 +43,8 @@ public sealed class ShippingTests
     }
 
     [Fact]
-    public void Iterator_IsNotRun_ToCheckIt() => Assert.Null(Shipping.Refusal(Enumerable.Range(0, 1).Select<int, object>(_ => throw new InvalidOperationException())));
+    public void Iterator_IsNotRun_ToCheckIt() =>
+        Assert.Null(Shipping.Refusal(Enumerable.Range(0, 1).Select<int, object>(_ => throw new InvalidOperationException())));
 
     [Fact]
     public void Checks_DoNotLoadMessagePack() => Assert.Equal("DryadNet.Vertex", OtherProcess.Run(CheckAndListAssemblies));
@@ -62,8 +64,10 @@ public sealed class ShippingTests
         object[] values = [function, new Dictionary<string, Order> { [""] = new(null) }, (1, 2.0)];
         using var scope = new WorkerLocalScope();
         scope.Track(values);
-        return Shipping.Refusal(values) + (ObjectSizer.HeapBytes(values) > 0 && Codec<string>.Clone(input) == input ? "" : "?") + string.Join(
-            ' ', AppDomain.CurrentDomain.GetAssemblies().Select(assembly => assembly.GetName().Name).Where(name => name is "MessagePack" or "DryadNet.Vertex"));
+        return Shipping.Refusal(
+            values) + (ObjectSizer.HeapBytes(values) > 0 && Codec<string>.Clone(input) == input ? "" : "?") + string.Join(
+            ' ', AppDomain.CurrentDomain.GetAssemblies().Select(assembly => assembly.GetName().Name)
+                .Where(name => name is "MessagePack" or "DryadNet.Vertex"));
     }
 
     private sealed record Audit(Stream Output);

@@ -21,9 +21,11 @@ public sealed partial class SurrogateCodecTests
         object[] values =
         [
             typeof(Dictionary<string, SurrogateCodecTests[,]>), typeof(List<>), typeof(string).GetProperty("Length"), typeof(Uri).Assembly,
-            new Func<IEnumerable<int>, int>(Enumerable.First).Method, typeof(List<int>).GetConstructor([typeof(int)]), new Uri("https://example.com/a b?c"),
+            new Func<IEnumerable<int>, int>(Enumerable.First).Method, typeof(List<int>).GetConstructor([typeof(int)]),
+            new Uri("https://example.com/a b?c"),
             new Uri("a/b", UriKind.Relative), IPAddress.Loopback, IPAddress.Parse("::1"), new Version(1, 2), XName.Get("a", "b"),
-            StringComparer.Create(new CultureInfo("tr-TR"), CompareOptions.IgnoreNonSpace), CultureInfo.GetCultureInfo("de-DE").TextInfo, new RegionInfo("FR"),
+            StringComparer.Create(new CultureInfo("tr-TR"), CompareOptions.IgnoreNonSpace), CultureInfo.GetCultureInfo("de-DE").TextInfo,
+            new RegionInfo("FR"),
             Encoding.UTF8, new UTF8Encoding(false, true), Encoding.BigEndianUnicode, Encoding.ASCII,
         ];
         Assert.All(values, value => Assert.All(EveryWay(value), copy => Assert.Equal(value, copy)));
@@ -32,7 +34,8 @@ public sealed partial class SurrogateCodecTests
     [Fact]
     public void WellKnownInstances_ArriveAsThemselves()
     {
-        object[] values = [DBNull.Value, CultureInfo.InvariantCulture, CultureInfo.GetCultureInfo("fr-FR"), TimeZoneInfo.Utc, Factory.Instance, Suit.Hearts];
+        object[] values = [DBNull.Value, CultureInfo.InvariantCulture, CultureInfo.GetCultureInfo("fr-FR"), TimeZoneInfo.Utc,
+            Factory.Instance, Suit.Hearts];
         Assert.All(values, value => Assert.All(EveryWay(value), copy => Assert.Same(value, copy)));
     }
 
@@ -61,17 +64,20 @@ public sealed partial class SurrogateCodecTests
     [InlineData("ru-RU")]
     public void Culture_KeepsWhatTheUserChanged(string name)
     {
-        var culture = new CultureInfo(name) { NumberFormat = { NumberDecimalSeparator = "!" }, DateTimeFormat = { ShortDatePattern = "yyyy+MMMM+d" } };
+        var culture = new CultureInfo(
+            name) { NumberFormat = { NumberDecimalSeparator = "!" }, DateTimeFormat = { ShortDatePattern = "yyyy+MMMM+d" } };
         Assert.All(EveryWay(culture), copy => Assert.Equal(Format(culture), Format(copy)));
 
-        static string Format(CultureInfo culture) => string.Format(culture, "{0} {1:d} {1:F} {2}", 1.5, new DateTime(2020, 3, 4), culture.Name);
+        static string Format(CultureInfo culture) =>
+            string.Format(culture, "{0} {1:d} {1:F} {2}", 1.5, new DateTime(2020, 3, 4), culture.Name);
     }
 
     [Fact]
     public void EncodingsAndTimeZones_BehaveAsBefore()
     {
         TimeZoneInfo zone = TimeZoneInfo.FindSystemTimeZoneById("Europe/Dublin");
-        DateTime[] instants = [.. Enumerable.Range(0, 2000).Select(i => new DateTime(1960, 1, 1, 0, 0, 0, DateTimeKind.Utc).AddHours(i * 401))];
+        DateTime[] instants =
+            [.. Enumerable.Range(0, 2000).Select(i => new DateTime(1960, 1, 1, 0, 0, 0, DateTimeKind.Utc).AddHours(i * 401))];
 
         Assert.Equal(instants.Select(zone.GetUtcOffset), instants.Select(AsCapture(zone).GetUtcOffset));
         Assert.Equal("€", AsCapture(CodePagesEncodingProvider.Instance.GetEncoding(1252)).GetString([0x80]));
@@ -84,7 +90,8 @@ public sealed partial class SurrogateCodecTests
         JsonSerializerOptions[] all =
         [
             JsonSerializerOptions.Default, JsonSerializerOptions.Web, GeneratedJson.Default.Options,
-            new() { WriteIndented = true, PropertyNamingPolicy = JsonNamingPolicy.SnakeCaseLower, Converters = { new JsonStringEnumConverter() } },
+            new() { WriteIndented = true, PropertyNamingPolicy = JsonNamingPolicy.SnakeCaseLower,
+                Converters = { new JsonStringEnumConverter() } },
             new() { Encoder = JavaScriptEncoder.UnsafeRelaxedJsonEscaping, ReferenceHandler = ReferenceHandler.IgnoreCycles },
             new() { Encoder = JavaScriptEncoder.Create(System.Text.Unicode.UnicodeRanges.All) },
         ];
@@ -99,7 +106,8 @@ public sealed partial class SurrogateCodecTests
     [Fact]
     public void Documents_TravelAsTheirText()
     {
-        object[] values = [JsonElement.Parse("[1.0, {}]")[0], JsonNode.Parse("""{"a":[1]}""")["a"], XElement.Parse("<a b='1'><c/></a>"), new StringBuilder("ab")];
+        object[] values = [JsonElement.Parse("[1.0, {}]")[0], JsonNode.Parse("""{"a":[1]}""")["a"], XElement.Parse("<a b='1'><c/></a>"),
+            new StringBuilder("ab")];
         Assert.All(values, value => Assert.All(EveryWay(value), copy => Assert.Equal(value.ToString(), copy.ToString())));
         Assert.Single(AsElement(new JsonArray(1)));
         Assert.Equal(1, (int)AsElement(new JsonObject { ["a"] = 1 })["a"]);

@@ -20,7 +20,8 @@ public sealed class KeyComparerTests
         AssertAlike<object>(new Square("a", 0.0), new Square("a", -0.0));
         AssertAlike<Figure>(new Labelled("a", new Caseless("X")), new Labelled("a", new Caseless("x")));
         AssertAlike((1, new Caseless("A")), (1, new Caseless("a")));
-        AssertAlike("é", "E", StringComparer.Create(CultureInfo.InvariantCulture, CompareOptions.IgnoreCase | CompareOptions.IgnoreNonSpace));
+        AssertAlike(
+            "é", "E", StringComparer.Create(CultureInfo.InvariantCulture, CompareOptions.IgnoreCase | CompareOptions.IgnoreNonSpace));
         AssertAlike("é", "e\u0301", StringComparer.InvariantCulture);
         AssertAlike("", "\u200D", StringComparer.InvariantCulture);
         AssertAlike("a02", "a2", StringComparer.Create(CultureInfo.InvariantCulture, CompareOptions.NumericOrdering));
@@ -42,7 +43,8 @@ public sealed class KeyComparerTests
     // Stored tables depend on these. A change needs a new StableHash.Version.
     [Fact]
     public void Routes_MatchTheFixture() => Assert.Equal(
-        File.ReadAllText(Path.Combine(TestEnvironment.RepositoryRoot, "tests", "Vertex", "Keys", "Fixtures", $"routes-v{StableHash.Version}.txt")),
+        File.ReadAllText(
+            Path.Combine(TestEnvironment.RepositoryRoot, "tests", "Vertex", "Keys", "Fixtures", $"routes-v{StableHash.Version}.txt")),
         Routes(""));
 
     [Fact]
@@ -96,13 +98,17 @@ public sealed class KeyComparerTests
         Assert.Throws<DryadException>(() => keys.Route((1, new object())));
     }
 
-    private static ulong Route<T>(T key, IEqualityComparer<T> comparer = null) => new KeyComparer<T>(comparer, distributed: true).Route(key);
+    private static ulong Route<T>(T key, IEqualityComparer<T> comparer = null) =>
+        new KeyComparer<T>(comparer, distributed: true).Route(key);
 
     private static string Routes(string unused) => string.Concat(new[]
     {
-        Route(true), Route('c'), Route(-7L), Route(2.5), Route(-1.50m), Route("text"), Route("a longer piece of text"), Route(new DateOnly(2020, 1, 2)),
-        Route(new Guid("00112233-4455-6677-8899-aabbccddeeff")), Route(BigInteger.Pow(3, 99)), Route(("a", 1)), Route(new { A = "a", B = (int?)null }),
-        Route<Figure>(new Square("a", 1)), Route<object>("a"), Route<object>(DBNull.Value), Route(typeof(int)), Route(new Version(1, 2)), Route(new Hashed(1)),
+        Route(true), Route('c'), Route(-7L), Route(2.5), Route(-1.50m), Route("text"), Route("a longer piece of text"),
+        Route(new DateOnly(2020, 1, 2)),
+        Route(new Guid("00112233-4455-6677-8899-aabbccddeeff")), Route(BigInteger.Pow(3, 99)), Route(("a", 1)),
+        Route(new { A = "a", B = (int?)null }),
+        Route<Figure>(new Square("a", 1)), Route<object>("a"), Route<object>(DBNull.Value), Route(typeof(int)), Route(new Version(1, 2)),
+        Route(new Hashed(1)),
         Route((2, new Caseless("a"))), Route("Straße", StringComparer.OrdinalIgnoreCase), Route("abc", new ByLength()),
     }.Select(hash => $"{hash:x16}\n"));
 

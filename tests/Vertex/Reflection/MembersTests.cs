@@ -20,7 +20,8 @@ public sealed class MembersTests
     [InlineData(typeof(Checks))]
     [InlineData(typeof(Allocates))]
     [InlineData(typeof(Converts))]
-    public void Constructor_ThatDoesMore_IsNotTrivial(Type type) => Assert.Null(Members.TrivialConstructor(type.GetConstructors().Single()));
+    public void Constructor_ThatDoesMore_IsNotTrivial(Type type) =>
+        Assert.Null(Members.TrivialConstructor(type.GetConstructors().Single()));
 
     [Fact]
     public void InheritedGetter_GivesTheFieldThatTheConstructorSets()

@@ -11,11 +11,13 @@ internal static class SampleAssemblies
     private static readonly ConcurrentDictionary<(string, bool), Lazy<byte[]>> Images = [];
     private static readonly ConcurrentDictionary<(string, bool), Lazy<Assembly>> Loaded = [];
 
-    public static TheoryData<string, bool> All => new() { { "cs", false }, { "cs", true }, { "vb", false }, { "vb", true }, { "fs", false }, { "fs", true } };
+    public static TheoryData<string, bool> All =>
+        new() { { "cs", false }, { "cs", true }, { "vb", false }, { "vb", true }, { "fs", false }, { "fs", true } };
 
     private static string FSharpCore => Path.Combine(Setting("SdkFolder"), "FSharp", "FSharp.Core.dll");
 
-    public static byte[] Image(string language, bool optimize) => Images.GetOrAdd((language, optimize), _ => new(() => Compile(language, optimize))).Value;
+    public static byte[] Image(string language, bool optimize) =>
+        Images.GetOrAdd((language, optimize), _ => new(() => Compile(language, optimize))).Value;
 
     /// <summary>All have the same name, each in a load context of its own.</summary>
     public static Assembly Load(string language, bool optimize) => Loaded.GetOrAdd((language, optimize), _ => new(() =>

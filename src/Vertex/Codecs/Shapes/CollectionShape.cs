@@ -4,7 +4,9 @@ using System.Runtime.CompilerServices;
 
 namespace DryadNet.Vertex;
 
-/// <summary>A collection that is rebuilt from its settings and elements, because its fields hold hash codes, cycles or spare room.</summary>
+/// <summary>
+/// A collection that is rebuilt from its settings and elements, because its fields hold hash codes, cycles or spare room.
+/// </summary>
 internal abstract class CollectionShape(Type type) : TypeShape(type)
 {
     /// <summary>The shape of a user's subclass, or null if this collection cannot be rebuilt inside one.</summary>
@@ -19,7 +21,9 @@ internal sealed class CollectionShape<T, TSettings, TItem> : CollectionShape
     {
         Settings = settings;
         Elements = elements;
-        ExtraFields = typeof(T).IsInterface ? [] : [.. ObjectShape.StateOf(type).Where(field => !field.DeclaringType!.IsAssignableFrom(typeof(T)))];
+        ExtraFields = typeof(T).IsInterface
+            ? []
+            : [.. ObjectShape.StateOf(type).Where(field => !field.DeclaringType!.IsAssignableFrom(typeof(T)))];
         Parts = [new("Comparer", typeof(TSettings), value => settings((T)value)), .. ExtraFields.Select(Part.Of)];
     }
 

@@ -10,7 +10,9 @@ namespace DryadNet.Vertex;
 internal static class CultureSurrogates
 {
     public static TypeShape OfCulture() => Mutable(
-        (CultureInfo culture) => IsStock(culture) ? (culture.Name, true, null, null) : (culture.Name, culture.IsReadOnly, culture.NumberFormat, culture.DateTimeFormat),
+        (CultureInfo culture) => IsStock(culture)
+            ? (culture.Name, true, null, null)
+            : (culture.Name, culture.IsReadOnly, culture.NumberFormat, culture.DateTimeFormat),
         ((string Name, bool IsReadOnly, NumberFormatInfo? Numbers, DateTimeFormatInfo? Dates) form) =>
         {
             if (form.Numbers is null)
@@ -27,7 +29,8 @@ internal static class CultureSurrogates
         // The culture decides which calendars are allowed, and the words that parsing accepts.
         var culture = typeof(DateTimeFormatInfo).GetProperty("CultureName", TypeFacts.DeclaredInstance)!;
         return Mutable(
-            (DateTimeFormatInfo format) => (Culture: (string)culture.GetValue(format)!, format.Calendar, Settings: SettingsOf(format, nameof(format.Calendar))),
+            (DateTimeFormatInfo format) =>
+                (Culture: (string)culture.GetValue(format)!, format.Calendar, Settings: SettingsOf(format, nameof(format.Calendar))),
             form =>
             {
                 DateTimeFormatInfo format = new CultureInfo(form.Culture, useUserOverride: false).DateTimeFormat;
@@ -37,7 +40,8 @@ internal static class CultureSurrogates
     }
 
     public static TypeShape OfCalendar() => Mutable(
-        (Calendar calendar) => (Type: calendar.GetType(), (calendar as GregorianCalendar)?.CalendarType, (calendar as HijriCalendar)?.HijriAdjustment, calendar.TwoDigitYearMax),
+        (Calendar calendar) => (Type: calendar.GetType(), (calendar as GregorianCalendar)?.CalendarType,
+            (calendar as HijriCalendar)?.HijriAdjustment, calendar.TwoDigitYearMax),
         form =>
         {
             Calendar calendar = form.CalendarType is { } kind ? new GregorianCalendar(kind)
@@ -91,5 +95,6 @@ internal static class CultureSurrogates
     private static bool IsBestFit(object fallback) => !fallback.GetType().IsPublic && fallback.GetType().IsFramework();
 
     private static bool IsStock(CultureInfo culture) =>
-        ReferenceEquals(culture, CultureInfo.InvariantCulture) || (culture.IsReadOnly && ReferenceEquals(culture, CultureInfo.GetCultureInfo(culture.Name)));
+        ReferenceEquals(culture, CultureInfo.InvariantCulture)
+            || (culture.IsReadOnly && ReferenceEquals(culture, CultureInfo.GetCultureInfo(culture.Name)));
 }

@@ -26,16 +26,20 @@ internal static class JsonSurrogates
         nameof(JsonElement) => Immutable(
             (JsonElement element) => element.ValueKind == JsonValueKind.Undefined ? null : element.GetRawText(),
             text => text is null ? default : JsonElement.Parse(text, Lenient)),
-        nameof(JsonDocument) => Mutable((JsonDocument document) => document.RootElement.GetRawText(), text => JsonDocument.Parse(text, Lenient)),
-        nameof(JsonNode) => Mutable((JsonNode node) => (Text: node.ToJsonString(), node.Options), form => JsonNode.Parse(form.Text, form.Options, Lenient)!),
+        nameof(JsonDocument) =>
+            Mutable((JsonDocument document) => document.RootElement.GetRawText(), text => JsonDocument.Parse(text, Lenient)),
+        nameof(JsonNode) => Mutable(
+            (JsonNode node) => (Text: node.ToJsonString(), node.Options), form => JsonNode.Parse(form.Text, form.Options, Lenient)!),
         _ => null,
     };
 
     public static TypeShape OfContext(Type type) =>
-        (TypeShape)typeof(JsonSurrogates).GetMethod(nameof(OfGeneratedContext), TypeFacts.DeclaredStatic)!.MakeGenericMethod(type).Invoke(null, null)!;
+        (TypeShape)typeof(JsonSurrogates).GetMethod(nameof(OfGeneratedContext), TypeFacts.DeclaredStatic)!.MakeGenericMethod(type)
+            .Invoke(null, null)!;
 
     // The text was accepted once, under options that are no longer known.
-    private static JsonDocumentOptions Lenient => new() { AllowTrailingCommas = true, CommentHandling = JsonCommentHandling.Skip, MaxDepth = MaxDepth };
+    private static JsonDocumentOptions Lenient =>
+        new() { AllowTrailingCommas = true, CommentHandling = JsonCommentHandling.Skip, MaxDepth = MaxDepth };
 
     // A context and its options refer to each other, so the options travel without their resolver.
     private static TypeShape OfGeneratedContext<T>()
@@ -44,7 +48,8 @@ internal static class JsonSurrogates
             form => (T)Activator.CreateInstance(typeof(T), form.Create())!);
 
     private sealed record OptionsForm(
-        Dictionary<string, object?> Settings, JsonConverter[] Converters, IJsonTypeInfoResolver[] Resolvers, bool IsRelaxed, JavaScriptEncoder? Encoder)
+        Dictionary<string, object?> Settings, JsonConverter[] Converters, IJsonTypeInfoResolver[] Resolvers, bool IsRelaxed,
+            JavaScriptEncoder? Encoder)
     {
         public static OptionsForm Of(JsonSerializerOptions options)
         {

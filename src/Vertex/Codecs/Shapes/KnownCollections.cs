@@ -2,12 +2,14 @@ using System.Collections;
 using System.Collections.Concurrent;
 using System.Collections.Frozen;
 using System.Collections.Immutable;
+using System.Diagnostics.CodeAnalysis;
 using System.Dynamic;
 using System.Reflection;
 
 namespace DryadNet.Vertex;
 
 /// <summary>How to take apart and rebuild the collections of the class library.</summary>
+[SuppressMessage("Performance", "CA1859", Justification = "The makers are called by reflection, once for each type.")]
 internal static class KnownCollections
 {
     public static TypeShape? Find(Type type)
@@ -46,7 +48,8 @@ internal static class KnownCollections
             _ => null,
         };
         MethodInfo? method = maker is null ? null : typeof(KnownCollections).GetMethod(maker, TypeFacts.DeclaredStatic);
-        return (TypeShape?)(method is { IsGenericMethod: true } ? method.MakeGenericMethod(type.GenericTypeArguments) : method)?.Invoke(null, null);
+        method = method is { IsGenericMethod: true } ? method.MakeGenericMethod(type.GenericTypeArguments) : method;
+        return (TypeShape?)method?.Invoke(null, null);
     }
 
     private static CollectionShape<T, TSettings, TItem> Filled<T, TSettings, TItem>(
@@ -59,11 +62,14 @@ internal static class KnownCollections
 
     private static object OfList<T>() => Filled((List<T> _) => false, all => all, (_, count) => new(count), (all, item) => all.Add(item));
 
-    private static object OfLinkedList<T>() => Filled((LinkedList<T> _) => false, all => all, (_, _) => new(), (all, item) => all.AddLast(item));
+    private static object OfLinkedList<T>() =>
+        Filled((LinkedList<T> _) => false, all => all, (_, _) => new(), (all, item) => all.AddLast(item));
 
-    private static object OfQueue<T>() => Filled((Queue<T> _) => false, all => all, (_, count) => new(count), (all, item) => all.Enqueue(item));
+    private static object OfQueue<T>() =>
+        Filled((Queue<T> _) => false, all => all, (_, count) => new(count), (all, item) => all.Enqueue(item));
 
-    private static object OfStack<T>() => Filled((Stack<T> _) => false, all => all.Reverse(), (_, count) => new(count), (all, item) => all.Push(item));
+    private static object OfStack<T>() =>
+        Filled((Stack<T> _) => false, all => all.Reverse(), (_, count) => new(count), (all, item) => all.Push(item));
 
     private static object OfHashSet<T>() =>
         Filled((HashSet<T> all) => all.Comparer, all => all, (comparer, count) => new(count, comparer), (all, item) => all.Add(item));
@@ -73,23 +79,38 @@ internal static class KnownCollections
 
     private static object OfDictionary<TKey, TValue>()
         where TKey : notnull => Filled(
-            (Dictionary<TKey, TValue> all) => all.Comparer, all => all, (comparer, count) => new(count, comparer), (all, pair) => all.Add(pair.Key, pair.Value));
+            (Dictionary<TKey, TValue> all) => all.Comparer,
+            all => all,
+            (comparer, count) => new(count, comparer),
+            (all, pair) => all.Add(pair.Key, pair.Value));
 
     private static object OfOrderedDictionary<TKey, TValue>()
         where TKey : notnull => Filled(
-            (OrderedDictionary<TKey, TValue> all) => all.Comparer, all => all, (comparer, count) => new(count, comparer), (all, pair) => all.Add(pair.Key, pair.Value));
+            (OrderedDictionary<TKey, TValue> all) => all.Comparer,
+            all => all,
+            (comparer, count) => new(count, comparer),
+            (all, pair) => all.Add(pair.Key, pair.Value));
 
     private static object OfSortedDictionary<TKey, TValue>()
         where TKey : notnull => Filled(
-            (SortedDictionary<TKey, TValue> all) => all.Comparer, all => all, (comparer, _) => new(comparer), (all, pair) => all.Add(pair.Key, pair.Value));
+            (SortedDictionary<TKey, TValue> all) => all.Comparer,
+            all => all,
+            (comparer, _) => new(comparer),
+            (all, pair) => all.Add(pair.Key, pair.Value));
 
     private static object OfSortedList<TKey, TValue>()
         where TKey : notnull => Filled(
-            (SortedList<TKey, TValue> all) => all.Comparer, all => all, (comparer, count) => new(count, comparer), (all, pair) => all.Add(pair.Key, pair.Value));
+            (SortedList<TKey, TValue> all) => all.Comparer,
+            all => all,
+            (comparer, count) => new(count, comparer),
+            (all, pair) => all.Add(pair.Key, pair.Value));
 
     private static object OfConcurrentDictionary<TKey, TValue>()
         where TKey : notnull => Filled(
-            (ConcurrentDictionary<TKey, TValue> all) => all.Comparer, all => all.ToArray(), (comparer, _) => new(comparer), (all, pair) => all[pair.Key] = pair.Value);
+            (ConcurrentDictionary<TKey, TValue> all) => all.Comparer,
+            all => all.ToArray(),
+            (comparer, _) => new(comparer),
+            (all, pair) => all[pair.Key] = pair.Value);
 
     private static object OfConcurrentQueue<T>() =>
         Filled((ConcurrentQueue<T> _) => false, all => all.ToArray(), (_, _) => new(), (all, item) => all.Enqueue(item));
@@ -102,13 +123,17 @@ internal static class KnownCollections
 
     private static object OfImmutableList<T>() => Built((ImmutableList<T> _) => false, all => all, (_, items) => [.. items]);
 
-    private static object OfImmutableQueue<T>() => Built((ImmutableQueue<T> _) => false, all => all, (_, items) => ImmutableQueue.CreateRange(items));
+    private static object OfImmutableQueue<T>() =>
+        Built((ImmutableQueue<T> _) => false, all => all, (_, items) => ImmutableQueue.CreateRange(items));
 
     private static object OfImmutableHashSet<T>() =>
         Built((ImmutableHashSet<T> all) => all.KeyComparer, all => all, (comparer, items) => items.ToImmutableHashSet(comparer));
 
     private static object OfHashSetBuilder<T>() =>
-        Built((ImmutableHashSet<T>.Builder all) => all.KeyComparer, all => all, (comparer, items) => items.ToImmutableHashSet(comparer).ToBuilder());
+        Built(
+            (ImmutableHashSet<T>.Builder all) => all.KeyComparer,
+            all => all,
+            (comparer, items) => items.ToImmutableHashSet(comparer).ToBuilder());
 
     private static object OfImmutableSortedSet<T>() =>
         Built((ImmutableSortedSet<T> all) => all.KeyComparer, all => all, (comparer, items) => items.ToImmutableSortedSet(comparer));
@@ -131,10 +156,12 @@ internal static class KnownCollections
             all => all,
             (comparers, pairs) => pairs.ToImmutableSortedDictionary(comparers.KeyComparer, comparers.ValueComparer));
 
-    private static object OfFrozenSet<T>() => Built((FrozenSet<T> all) => all.Comparer, all => all, (comparer, items) => items.ToFrozenSet(comparer));
+    private static object OfFrozenSet<T>() =>
+        Built((FrozenSet<T> all) => all.Comparer, all => all, (comparer, items) => items.ToFrozenSet(comparer));
 
     private static object OfFrozenDictionary<TKey, TValue>()
-        where TKey : notnull => Built((FrozenDictionary<TKey, TValue> all) => all.Comparer, all => all, (comparer, pairs) => pairs.ToFrozenDictionary(comparer));
+        where TKey : notnull => Built(
+            (FrozenDictionary<TKey, TValue> all) => all.Comparer, all => all, (comparer, pairs) => pairs.ToFrozenDictionary(comparer));
 
     // LINQ's groups are never empty, and only LINQ can make one.
     private static CollectionShape<IGrouping<TKey, T>, TKey, T> OfGrouping<TKey, T>() =>

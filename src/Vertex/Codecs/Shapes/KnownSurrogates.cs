@@ -10,7 +10,9 @@ namespace DryadNet.Vertex;
 /// <summary>The types of the class library that travel by their settings, name or text, because their fields are caches.</summary>
 internal static class KnownSurrogates
 {
-    /// <summary>The shape for <paramref name="actual"/>, if <paramref name="level"/>, which is the type or one of its bases, is known.</summary>
+    /// <summary>
+    /// The shape for <paramref name="actual"/>, if <paramref name="level"/>, which is the type or one of its bases, is known.
+    /// </summary>
     public static TypeShape? Find(Type level, Type actual) => level.FullName switch
     {
         "System.Text.RegularExpressions.Regex" => OfRegex(),
@@ -21,12 +23,14 @@ internal static class KnownSurrogates
         _ when level.Assembly != actual.Assembly && !actual.IsFramework() => null,
         "System.Type" => Immutable((Type type) => TypeNames.Of(type), name => TypeNames.Resolve(name)),
         "System.Reflection.MemberInfo" => Immutable<MemberInfo, MemberName>(MemberName.Of, name => name.Resolve()),
-        "System.Reflection.Assembly" => Immutable((Assembly assembly) => assembly.GetName().Name!, name => TypeNames.Load(new AssemblyName(name))),
+        "System.Reflection.Assembly" =>
+            Immutable((Assembly assembly) => assembly.GetName().Name!, name => TypeNames.Load(new AssemblyName(name))),
         "System.Globalization.CultureInfo" => CultureSurrogates.OfCulture(),
         "System.Globalization.DateTimeFormatInfo" => CultureSurrogates.OfDateFormat(),
         "System.Globalization.Calendar" => CultureSurrogates.OfCalendar(),
         "System.Globalization.CompareInfo" => Immutable((CompareInfo compare) => compare.Name, CompareInfo.GetCompareInfo),
-        "System.Globalization.TextInfo" => Immutable((TextInfo text) => text.CultureName, name => CultureInfo.GetCultureInfo(name).TextInfo),
+        "System.Globalization.TextInfo" =>
+            Immutable((TextInfo text) => text.CultureName, name => CultureInfo.GetCultureInfo(name).TextInfo),
         "System.Globalization.RegionInfo" => Immutable((RegionInfo region) => region.Name, name => new RegionInfo(name)),
         "System.Text.Encoding" => CultureSurrogates.OfEncoding(),
         "System.TimeZoneInfo" => CultureSurrogates.OfTimeZone(),
@@ -34,7 +38,8 @@ internal static class KnownSurrogates
         "System.Threading.Lock" => Mutable((Lock _) => false, _ => new Lock()),
         "System.Uri" => OfUri(),
         "System.Net.IPAddress" => OfAddress(),
-        "System.Xml.Linq.XName" or "System.Xml.Linq.XNamespace" or "System.Xml.Linq.XElement" or "System.Xml.Linq.XDocument" => OfXml(level),
+        "System.Xml.Linq.XName" or "System.Xml.Linq.XNamespace" or "System.Xml.Linq.XElement" or "System.Xml.Linq.XDocument" =>
+            OfXml(level),
         { } name when name.StartsWith("System.Text.Json.", StringComparison.Ordinal) => JsonSurrogates.Find(level),
         _ => null,
     };
@@ -69,7 +74,8 @@ internal static class KnownSurrogates
 
     // A source-generated subclass arrives as a compiled Regex.
     private static TypeShape OfRegex() => Immutable(
-        (Regex regex) => (Pattern: regex.ToString(), Options: regex.Options | (regex.GetType() == typeof(Regex) ? 0 : RegexOptions.Compiled), regex.MatchTimeout),
+        (Regex regex) => (Pattern: regex.ToString(),
+            Options: regex.Options | (regex.GetType() == typeof(Regex) ? 0 : RegexOptions.Compiled), regex.MatchTimeout),
         form => new Regex(form.Pattern, form.Options, form.MatchTimeout));
 
     private static TypeShape OfUri() => Immutable(
@@ -82,12 +88,18 @@ internal static class KnownSurrogates
     {
         nameof(XName) => Immutable((XName name) => name.ToString(), XName.Get),
         nameof(XNamespace) => Immutable((XNamespace name) => name.NamespaceName, XNamespace.Get),
-        nameof(XElement) => Mutable((XElement element) => element.ToString(SaveOptions.DisableFormatting), text => XElement.Parse(text, LoadOptions.PreserveWhitespace)),
-        _ => Mutable((XDocument document) => document.ToString(SaveOptions.DisableFormatting), text => XDocument.Parse(text, LoadOptions.PreserveWhitespace)),
+        nameof(XElement) => Mutable(
+            (XElement element) => element.ToString(SaveOptions.DisableFormatting),
+            text => XElement.Parse(text, LoadOptions.PreserveWhitespace)),
+        _ => Mutable(
+            (XDocument document) => document.ToString(SaveOptions.DisableFormatting),
+            text => XDocument.Parse(text, LoadOptions.PreserveWhitespace)),
     };
 
-    private static TypeShape? OfProviderFactory(Type type) => type.GetField("Instance", BindingFlags.Public | BindingFlags.Static) is { } instance
-        ? (TypeShape)typeof(KnownSurrogates).GetMethod(nameof(OfInstance), TypeFacts.DeclaredStatic)!.MakeGenericMethod(type).Invoke(null, [instance])!
+    private static TypeShape? OfProviderFactory(Type type) =>
+        type.GetField("Instance", BindingFlags.Public | BindingFlags.Static) is { } instance
+        ? (TypeShape)typeof(KnownSurrogates).GetMethod(nameof(OfInstance), TypeFacts.DeclaredStatic)!.MakeGenericMethod(type)
+            .Invoke(null, [instance])!
         : null;
 
     private static TypeShape OfInstance<T>(FieldInfo instance) => Immutable((T _) => false, _ => (T)instance.GetValue(null)!);

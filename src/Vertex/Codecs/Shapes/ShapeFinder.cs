@@ -76,11 +76,13 @@ internal static class ShapeFinder
         bool isInline = type.InlineLength() > 0;
 
         // Fields do not tell all about unions, fixed buffers and vectors. Elsewhere padding is left out, since it holds leftovers.
-        bool isOpaque = type.StructLayoutAttribute is { Value: LayoutKind.Explicit } or { Size: > 0 } || type.DefinitionName() == "System.Numerics.Vector`1";
+        bool isOpaque = type.StructLayoutAttribute is { Value: LayoutKind.Explicit } or { Size: > 0 }
+            || type.DefinitionName() == "System.Numerics.Vector`1";
         bool isRaw = isOpaque
             ? IsUnmanaged(type)
             : Array.TrueForAll(fields, field => field.FieldType.IsValueType && TypeShape.Of(field.FieldType) is RawShape)
-                && ObjectShape.StateOf(type).Count() == fields.Length && (isInline || fields.Sum(field => SizeOf(field.FieldType)) == SizeOf(type));
+                && ObjectShape.StateOf(type).Count() == fields.Length
+                && (isInline || fields.Sum(field => SizeOf(field.FieldType)) == SizeOf(type));
         return isRaw ? new RawShape(type)
             : isInline ? TypeFacts.Instantiate<TypeShape>(typeof(InlineArrayShape<,>), [type, fields[0].FieldType])
             : new ObjectShape(type);
@@ -89,13 +91,15 @@ internal static class ShapeFinder
     private static int SizeOf(Type type) => RuntimeHelpers.SizeOf(type.TypeHandle);
 
     private static bool IsUnmanaged(Type type) =>
-        type.IsPrimitive || (type.IsValueType && Unshippable.Reason(type) is null && Array.TrueForAll(type.InstanceFields(), field => IsUnmanaged(field.FieldType)));
+        type.IsPrimitive || (type.IsValueType && Unshippable.Reason(type) is null
+            && Array.TrueForAll(type.InstanceFields(), field => IsUnmanaged(field.FieldType)));
 
     private static Type? IteratorItem(Type type)
     {
         bool isLazy = type.Assembly == typeof(Enumerable).Assembly
             ? type.Implementation(typeof(ILookup<,>)) is null
-            : ((type.Name.StartsWith('<') || type.IsCompilerGenerated()) && type.IsAssignableTo(typeof(IEnumerator))) || type.Name.Contains('@');
+            : ((type.Name.StartsWith('<') || type.IsCompilerGenerated()) && type.IsAssignableTo(typeof(IEnumerator)))
+                || type.Name.Contains('@');
         return isLazy ? type.Implementation(typeof(IEnumerable<>))?.GenericTypeArguments[0] : null;
     }
 }

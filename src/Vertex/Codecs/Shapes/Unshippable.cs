@@ -30,7 +30,8 @@ internal static class Unshippable
 
     private static string? ByName(string name) => name switch
     {
-        "System.IO.Stream" or "System.IO.TextReader" or "System.IO.TextWriter" or "System.IO.BinaryReader" or "System.IO.BinaryWriter" => "a stream",
+        "System.IO.Stream" or "System.IO.TextReader" or "System.IO.TextWriter" or "System.IO.BinaryReader" or "System.IO.BinaryWriter" =>
+            "a stream",
         "System.Net.Sockets.Socket" or "System.Net.Sockets.TcpClient" or "System.Net.Sockets.TcpListener" or "System.Net.Sockets.UdpClient"
             or "System.Net.Http.HttpMessageInvoker" or "System.Net.Http.HttpMessageHandler" => "a network connection",
         "System.Data.Common.DbConnection" or "System.Data.Common.DbCommand" or "System.Data.Common.DbDataReader"
@@ -43,7 +44,8 @@ internal static class Unshippable
             or "System.Threading.CountdownEvent" or "System.Threading.Barrier" or "System.Threading.ReaderWriterLockSlim"
             or "System.Threading.CancellationToken" or "System.Threading.CancellationTokenSource"
             or "System.Threading.Channels.Channel`2" => "a signal between the threads of one process",
-        "System.Runtime.InteropServices.SafeHandle" or "System.Runtime.InteropServices.CriticalHandle" or "System.Runtime.InteropServices.GCHandle"
+        "System.Runtime.InteropServices.SafeHandle" or "System.Runtime.InteropServices.CriticalHandle"
+            or "System.Runtime.InteropServices.GCHandle"
             or "System.Runtime.InteropServices.GCHandle`1" or "System.Runtime.InteropServices.HandleRef" or "System.Runtime.DependentHandle"
             or "System.RuntimeTypeHandle" or "System.RuntimeMethodHandle" or "System.RuntimeFieldHandle" or "System.WeakReference"
             or "System.WeakReference`1" or "System.Runtime.CompilerServices.ConditionalWeakTable`2" or "System.Diagnostics.Process"
