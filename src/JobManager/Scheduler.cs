@@ -29,6 +29,11 @@ internal sealed class Scheduler(SchedulerOptions options)
         }
         while (_cluster.Touched.Count > 0);
 
+        if (happened is Ticked && _cluster.Workers.Free.Count > 0)
+        {
+            OfferIdleSlots();
+        }
+
         return _cluster.TakeCommands();
     }
 
@@ -139,6 +144,15 @@ internal sealed class Scheduler(SchedulerOptions options)
                 _jobs.Remove(job.Number);
                 _cluster.Emit(new FinishJob(job.Number, end));
             }
+        }
+    }
+
+    private void OfferIdleSlots()
+    {
+        int copies = _jobs.Values.Sum(job => job.Attempts.All.Count(attempt => attempt.Vertex.Copy == attempt));
+        foreach (JobManager job in _jobs.Values)
+        {
+            copies = job.Speculator?.Offer(copies) ?? copies;
         }
     }
 

@@ -16,15 +16,20 @@ internal sealed class Attempt(Vertex vertex, Worker worker, AttemptSpec spec, Ti
     /// <summary>Whether it was told to stop, so that whatever it reports is thrown away.</summary>
     public bool IsAbandoned { get; set; }
 
-    /// <summary>From 0 to 1, as last reported.</summary>
-    public double Progress { get; private set; }
+    /// <summary>Null until it reports progress.</summary>
+    public ProgressTrace? Trace { get; private set; }
 
-    public void Report(double progress)
+    /// <summary>From 0 to 1, as last reported.</summary>
+    public double Progress => Trace?.Progress ?? 0;
+
+    public void Report(double progress, TimeSpan now)
     {
         // Reports may be repeated or overtake each other.
+        progress = Math.Min(progress, 1);
         if (progress > Progress)
         {
-            Progress = Math.Min(progress, 1);
+            double seconds = (now - started).TotalSeconds;
+            (Trace ??= new ProgressTrace(progress, seconds)).Extend(progress, seconds);
         }
     }
 }

@@ -58,6 +58,9 @@ internal sealed class Vertex(Stage stage, int firstPartition, int inputPartition
 
     public Attempt? Copy { get; set; }
 
+    /// <summary>How far the further of its attempts is.</summary>
+    public double Progress => Math.Max(Attempt?.Progress ?? 0, Copy?.Progress ?? 0);
+
     /// <summary>Its attempts that hold a slot, including abandoned ones.</summary>
     public int ActiveAttempts { get; set; }
 

@@ -31,6 +31,7 @@ internal sealed class JobManager
         Placement = new Placement(this);
         Retries = new RetryPolicy(this);
         Reclaimer = cluster.Options.IsCluster ? null : new Reclaimer(Lineage);
+        Speculator = Speculator.For(this);
         Graph = new JobGraph(this, submission.Plan);
         Cursor = Graph.Stages.Find(stage => stage.Role == StageRole.Result) is { } result ? new ResultCursor(result) : null;
         _report = new JobReport(this, submission.Plan);
@@ -56,6 +57,8 @@ internal sealed class JobManager
     public RetryPolicy Retries { get; }
 
     public Reclaimer? Reclaimer { get; }
+
+    public Speculator? Speculator { get; }
 
     public ResultCursor? Cursor { get; }
 
@@ -147,7 +150,7 @@ internal sealed class JobManager
         }
     }
 
-    public void OnProgress(AttemptId id, double progress) => Attempts.Find(id)?.Report(progress);
+    public void OnProgress(AttemptId id, double progress) => Attempts.Find(id)?.Report(progress, Cluster.Now);
 
     public void OnEnded(AttemptReport report)
     {
@@ -224,6 +227,7 @@ internal sealed class JobManager
             return;
         }
 
+        Speculator?.OnWon(attempt, loser: vertex.Attempt);
         Attempts.AbandonAll(vertex);
         Retries.OnSucceeded(attempt);
         Cursor?.OnDone(vertex);

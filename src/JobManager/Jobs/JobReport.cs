@@ -68,7 +68,7 @@ internal sealed class JobReport(JobManager job, JobPlan plan)
         {
             foreach (Attempt attempt in job.Attempts.All)
             {
-                done += attempt.Vertex.Stage == stage && attempt.Vertex.Attempt == attempt ? Math.Max(attempt.Progress, attempt.Vertex.Copy?.Progress ?? 0) : 0;
+                done += attempt.Vertex.Stage == stage && attempt.Vertex.Attempt == attempt ? attempt.Vertex.Progress : 0;
             }
         }
 

@@ -20,7 +20,7 @@ internal sealed class OutputStore(ClusterState cluster)
 
     public Output Add(OutputId id, int partitionCount, Worker[] holders, Vertex? producer, bool isDurable)
     {
-        var output = new Output(id, partitionCount) { Holders = holders, Producer = producer, WantedCopies = isDurable && cluster.Options.IsCluster ? 2 : 1 };
+        var output = new Output(id, partitionCount) { Holders = holders, Producer = producer, WantedCopies = isDurable ? cluster.Options.DatasetCopies : 1 };
         _outputs.Add(Key(id), output);
         foreach (Worker holder in holders)
         {
@@ -120,6 +120,13 @@ internal sealed class OutputStore(ClusterState cluster)
     {
         if (_receivers.FirstOrDefault(open => open.Key.Id == copy.From.Output && open.Value.Id == copy.To) is not ({ } output, { } receiver))
         {
+            // A repeated report of an earlier failure may have been taken for the end of this copy.
+            if (copy.Outcome == CopyOutcome.Copied && cluster.Workers.Find(copy.To) is { } stray
+                && _outputs.GetValueOrDefault(Key(copy.From.Output))?.Holders.Contains(stray) != true)
+            {
+                cluster.Emit(new FreeOutput(copy.From with { Worker = copy.To }));
+            }
+
             return;
         }
 

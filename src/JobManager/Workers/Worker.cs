@@ -33,5 +33,8 @@ internal sealed class Worker
 
     public TimeSpan? SetAsideUntil { get; set; }
 
+    /// <summary>How many times as long as the median worker it took, in the last stage that could tell.</summary>
+    public double Slowness { get; set; } = 1;
+
     public bool IsSetAside(TimeSpan now) => SetAsideUntil > now;
 }

@@ -1,0 +1,55 @@
+using DryadNet.Jobs;
+
+namespace DryadNet.Scheduling.Tests;
+
+public sealed class FaultTests
+{
+    /// <summary>DRYADNET_FAULT_SEEDS asks for a longer run.</summary>
+    private static readonly int Seeds = int.Parse(Environment.GetEnvironmentVariable("DRYADNET_FAULT_SEEDS") ?? "1000");
+
+    [Fact]
+    public void RandomFaults_NeverCommitTwiceOrChangeAnAnswer_AndEveryJobEndsLeavingNothing()
+    {
+        var ends = new List<JobEnd>();
+        var failures = new List<string>();
+        for (int seed = 0; seed < Seeds && failures.Count < 5; seed++)
+        {
+            var simulation = new FaultSimulation(seed);
+            if (Record.Exception(simulation.Run) is { } exception)
+            {
+                failures.Add($"Seed {seed}: {exception}");
+                continue;
+            }
+
+            ends.AddRange(simulation.Ends);
+        }
+
+        Assert.True(failures.Count == 0, string.Join('\n', failures));
+        TestContext.Current.TestOutputHelper.WriteLine(string.Join(", ", ends.CountBy(end => end.Status.State)));
+
+        // The faults must be mild enough for recovery to be tested, and harsh enough to reach its corners.
+        List<JobStatus> recovered = [.. ends.Select(end => end.Status).Where(status => status.State == JobState.Succeeded)];
+        Assert.InRange(recovered.Count, 0.7 * ends.Count, 0.99 * ends.Count);
+        Assert.Contains(recovered, status => status.SpeculativeAttempts > 0);
+        Assert.Contains(recovered, status => status.Warnings.Any(warning => warning.Contains("other rows")));
+        Assert.Contains(recovered, status => status.Warnings.Any(warning => warning.Contains("set aside")));
+        Assert.Contains(recovered, status => status.Stages.Any(stage => stage.Name.Contains("by worker")));
+    }
+
+    [Theory]
+    [InlineData(2877)]
+    public void SeedThatOnceFailed_Passes(int seed) => new FaultSimulation(seed).Run();
+
+    [Fact]
+    public void TheSameSeed_GivesTheSameCommands()
+    {
+        static long Trace(int seed)
+        {
+            var simulation = new FaultSimulation(seed);
+            simulation.Run();
+            return simulation.Trace;
+        }
+
+        Assert.All(Enumerable.Range(0, 30), seed => Assert.Equal(Trace(seed), Trace(seed)));
+    }
+}
