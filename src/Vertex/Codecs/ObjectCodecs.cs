@@ -34,7 +34,7 @@ internal sealed class ClassCodec<T> : ValueCodec<T>
 
     public ClassCodec(ObjectShape shape)
     {
-        (_shape, _singletons) = (shape, shape.FindSingletons());
+        (_shape, _singletons) = (shape, shape.Singletons);
         _next = Array.FindLast(shape.Fields, field => field.FieldType != typeof(object) && field.FieldType.IsAssignableFrom(typeof(T)));
         _fields = new([.. shape.Fields.Where(field => field != _next)]);
         _nextField = _next is null ? null : new([_next]);

@@ -26,9 +26,9 @@ internal sealed class ObjectShape : TypeShape
     /// The static fields in which a class keeps well-known instances, such as <see cref="DBNull.Value"/>, default
     /// comparers and the members of an enumeration class. Code compares those by reference, so they arrive as themselves.
     /// </summary>
-    public FieldInfo[] FindSingletons() => [.. Type.Lineage()
-        .SelectMany(level => level.GetFields(TypeFacts.DeclaredStatic).OrderBy(field => field.Name, StringComparer.Ordinal))
-        .Where(field => field.IsInitOnly && field.FieldType != typeof(object) && field.FieldType.IsAssignableFrom(Type))];
+    public FieldInfo[] Singletons => field ??= [.. Type.Lineage()
+        .SelectMany(level => level.GetFields(TypeFacts.DeclaredStatic).OrderBy(one => one.Name, StringComparer.Ordinal))
+        .Where(one => one.IsInitOnly && one.FieldType != typeof(object) && one.FieldType.IsAssignableFrom(Type))];
 
     /// <summary>The instance fields that travel.</summary>
     public static IEnumerable<FieldInfo> StateOf(Type type) => type.InstanceFields().Where(field => field.DeclaringType switch
