@@ -1,5 +1,7 @@
 using System.Globalization;
+using System.Security.Cryptography.X509Certificates;
 using System.Text;
+using Microsoft.Extensions.Logging;
 
 namespace DryadNet;
 
@@ -29,6 +31,18 @@ public sealed record DryadOptions
 
     /// <summary>The cluster's secret. Default: DRYADNET_TOKEN. ToString leaves it out.</summary>
     public string? Token { get; init; }
+
+    /// <summary>The head's certificate, or its issuer's. Default: the PEM file DRYADNET_CERTIFICATE, or else those that the system trusts.</summary>
+    public X509Certificate2? Certificate { get; init; }
+
+    /// <summary>
+    /// Files and folders to ship to a cluster's workers, read once for the context. They appear in the vertices' working directory:
+    /// under the same relative path or, if the path is absolute or leads upwards, under its last name.
+    /// </summary>
+    public IReadOnlyList<string> ExtraFiles { get; init; } = [];
+
+    /// <summary>Where the context logs its dealings with a cluster. Default: nowhere.</summary>
+    public ILoggerFactory? LoggerFactory { get; init; }
 
     /// <summary>Told of every job as it runs, and once more before the call that ran it returns.</summary>
     public IProgress<JobStatus>? Progress { get; init; }

@@ -6,8 +6,6 @@ namespace DryadNet.Execution;
 /// <summary>A job in this process, as its client sees it.</summary>
 internal sealed class LocalJob : IRunningJob
 {
-    private static readonly TimeSpan ProgressInterval = TimeSpan.FromMilliseconds(100);
-
     private readonly TaskCompletionSource<JobOutcome> _outcome = new(TaskCreationOptions.RunContinuationsAsynchronously);
     private readonly JobHandle _handle;
     private readonly LocalWorker _worker;
@@ -22,7 +20,7 @@ internal sealed class LocalJob : IRunningJob
         }
         else
         {
-            new Thread(() => ReportUntilEnd(progress)) { IsBackground = true, Name = "DryadNet progress" }.Start();
+            new ProgressReporter(progress, () => Status, handle.Completion, handle.Abort).Start(Complete);
         }
     }
 
@@ -80,40 +78,4 @@ internal sealed class LocalJob : IRunningJob
     }
 
     private void Complete(JobEnd end) => _outcome.SetResult(new JobOutcome(end.Status, end.Error?.ToException(_handle.Id), end.Dataset));
-
-    private void ReportUntilEnd(IProgress<JobStatus> progress)
-    {
-        JobError? error = null;
-        for (JobStatus status = Status; status.State <= JobState.Running && error is null; status = Status)
-        {
-            if ((error = Report(progress, status)) is not null)
-            {
-                _handle.Abort(error);
-            }
-
-            _handle.Completion.Wait(ProgressInterval);
-        }
-
-        JobEnd end = _handle.Completion.GetAwaiter().GetResult();
-        if (error is null)
-        {
-            // The job's outputs stand, whatever the last report throws.
-            _ = Report(progress, end.Status);
-        }
-
-        Complete(end);
-    }
-
-    private JobError? Report(IProgress<JobStatus> progress, JobStatus status)
-    {
-        try
-        {
-            progress.Report(status);
-            return null;
-        }
-        catch (Exception exception)
-        {
-            return new JobError($"Job {_handle.Id} was stopped because DryadOptions.Progress threw: {exception.Message}", null, Failure.From(exception));
-        }
-    }
 }

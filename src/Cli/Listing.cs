@@ -1,0 +1,49 @@
+using System.CommandLine;
+using System.Globalization;
+using System.Text.Json;
+using System.Text.Json.Nodes;
+using System.Text.Json.Serialization;
+
+namespace DryadNet.Cli;
+
+/// <summary>Prints listings, for people or as JSON.</summary>
+internal static class Listing
+{
+    private static readonly string[] Units = ["B", "KB", "MB", "GB", "TB", "PB"];
+
+    private static readonly JsonSerializerOptions JsonOptions = new(JsonSerializerDefaults.Web)
+    {
+        WriteIndented = true,
+        Converters = { new JsonStringEnumConverter(JsonNamingPolicy.KebabCaseLower) },
+    };
+
+    public static Option<bool> JsonOption() => new("--json") { Description = "Print JSON." };
+
+    public static JsonNode ToJson<T>(T value) => JsonSerializer.SerializeToNode(value, JsonOptions)!;
+
+    public static void Json<T>(T value) => Console.WriteLine(JsonSerializer.Serialize(value, JsonOptions));
+
+    public static void Table(string[] header, IEnumerable<object[]> rows)
+    {
+        string[][] lines = [header, .. rows.Select(row => Array.ConvertAll(row, Cell))];
+        int[] widths = [.. header.Select((_, column) => lines.Max(line => line[column].Length))];
+        Array.ForEach(lines, line => Console.WriteLine(string.Join("  ", line.Select((cell, column) => cell.PadRight(widths[column]))).TrimEnd()));
+    }
+
+    public static string Size(long bytes)
+    {
+        int unit = Math.Min((int)long.Log2(bytes) / 10, Units.Length - 1);
+        return string.Create(CultureInfo.InvariantCulture, $"{bytes / Math.Pow(1024, unit):0.#} {Units[unit]}");
+    }
+
+    public static string Percent(double share) => string.Create(CultureInfo.InvariantCulture, $"{Math.Floor(share * 100)}%");
+
+    /// <summary>A value on one line. Text from a job cannot send the terminal commands.</summary>
+    public static string Cell(object value) => value switch
+    {
+        Enum name => JsonNamingPolicy.KebabCaseLower.ConvertName(name.ToString()),
+        TimeSpan time => string.Create(CultureInfo.InvariantCulture, $"{time.TotalSeconds:0.00} s"),
+        DateTimeOffset moment => moment.ToLocalTime().ToString("yyyy-MM-dd HH:mm:ss", CultureInfo.InvariantCulture),
+        _ => string.Concat(Convert.ToString(value, CultureInfo.InvariantCulture)!.Select(character => char.IsControl(character) ? ' ' : character)),
+    };
+}

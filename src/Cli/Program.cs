@@ -1,0 +1,38 @@
+using System.CommandLine;
+using System.CommandLine.Help;
+using System.CommandLine.Invocation;
+using DryadNet;
+using DryadNet.Cli;
+using DryadNet.Cluster;
+
+// Before anything else is loaded: a job is waiting for this process.
+return args is [HostLauncher.Verb, string socket] ? HostLauncher.Run(socket) : RunAsync(args).GetAwaiter().GetResult();
+
+static async Task<int> RunAsync(string[] args)
+{
+    var root = new Command("dryad", "Starts and inspects DryadNet clusters.")
+    {
+        new HelpOption { Recursive = true },
+        new VersionOption(),
+        UpCommand.Create(),
+        HeadCommand.Create(),
+        WorkerCommand.Create(),
+        WorkersCommand.Create(),
+        JobsCommand.Create(),
+        JobCommand.Create(),
+        CancelCommand.Create(),
+    };
+
+    // Words that start with @ belong to the command that `up` runs, and name no file of arguments.
+    ParseResult parsed = root.Parse(args, new ParserConfiguration { ResponseFileTokenReplacer = null });
+    try
+    {
+        int code = await parsed.InvokeAsync(new InvocationConfiguration { EnableDefaultExceptionHandler = false, ProcessTerminationTimeout = null });
+        return parsed.Action is ParseErrorAction ? ExitCodes.Usage : code;
+    }
+    catch (DryadException exception)
+    {
+        await Console.Error.WriteLineAsync($"dryad: {exception.Message}");
+        return ExitCodes.Error;
+    }
+}

@@ -1,0 +1,79 @@
+using System.Diagnostics.CodeAnalysis;
+using System.IO.Hashing;
+using System.Reflection;
+using DryadNet.Execution;
+using DryadNet.Jobs;
+using DryadNet.Protocol;
+using DryadNet.Vertex;
+
+namespace DryadNet.Remote;
+
+/// <summary>Runs one attempt in a vertex host, from local files to its output's file.</summary>
+[SuppressMessage("Design", "CA1001", Justification = "Its token source has no timer to free, and may be cancelled at any time.")]
+internal sealed class HostAttempt(ExecuteAttempt order, HostedJob job, Action<AttemptExecuted> report) : SlotThreads.IWork
+{
+    private readonly CancellationTokenSource _cancellation = new();
+    private volatile VertexContext? _context;
+    private AttemptExecuted? _executed;
+
+    public double Progress => _context?.Progress ?? 0;
+
+    /// <summary>Sets the token at once. Its callbacks, which are the user's code, run elsewhere.</summary>
+    public void Interrupt() => _ = _cancellation.CancelAsync();
+
+    public void Run()
+    {
+        try
+        {
+            _executed = Execute(order.Spec);
+        }
+        catch (Exception exception)
+        {
+            _executed = new AttemptExecuted(
+                _cancellation.IsCancellationRequested ? new AttemptReport(order.Spec.Id, AttemptOutcome.Canceled) : new AttemptReport(order.Spec.Id, AttemptOutcome.Failed) { Failure = Failure.From(exception) },
+                null);
+        }
+    }
+
+    public void Report() => report(_executed!);
+
+    private AttemptExecuted Execute(AttemptSpec spec)
+    {
+        (JobEnvironment environment, Assembly? code) = job.Prepare(spec);
+        using var files = new InputFiles();
+        int opened = 0;
+        _context = AttemptRunner.CreateContext(spec, environment, input => new FileInput(input, spec.FirstPartition, order.Inputs[opened++], files), _cancellation.Token);
+        AttemptReport ended = AttemptRunner.Run(spec, code, _context, out VertexOutput? output);
+        using (output)
+        {
+            if (output is null)
+            {
+                return new AttemptExecuted(ended, null);
+            }
+
+            (ChannelIndex index, ulong fingerprint) = Write(output);
+            return new AttemptExecuted(ended with { Result = ended.Result! with { Fingerprint = fingerprint } }, index);
+        }
+    }
+
+    private (ChannelIndex Index, ulong Fingerprint) Write(VertexOutput output)
+    {
+        try
+        {
+            using var file = new ChannelFileWriter(order.OutputPath);
+            var fingerprint = new XxHash3();
+            foreach (RowStore? rows in output.Partitions)
+            {
+                _cancellation.Token.ThrowIfCancellationRequested();
+                fingerprint.Append(BitConverter.GetBytes(rows is { Rows: > 0 } ? rows.WriteBlocks(file, job.Compression) : 0));
+                file.EndPartition();
+            }
+
+            return (file.Finish(), fingerprint.GetCurrentHashAsUInt64());
+        }
+        catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)
+        {
+            throw ScratchErrors.CannotWrite(Path.GetDirectoryName(order.OutputPath)!, exception);
+        }
+    }
+}

@@ -1,0 +1,85 @@
+using System.Globalization;
+using System.Reflection;
+using DryadNet.Jobs;
+using DryadNet.Protocol;
+using DryadNet.Vertex;
+
+namespace DryadNet.Remote;
+
+/// <summary>One job in a vertex host. Its code and values are loaded by its first attempt, which fails if they cannot be. Thread-safe.</summary>
+internal sealed class HostedJob(JobPackage package, ConfigureHost host, MemoryAccount channelMemory, VertexAssemblies assemblies, WorkerLocalScope workerLocals) : IDisposable
+{
+    private readonly Lock _gate = new();
+    private readonly List<JobEnvironment> _environments = [];
+    private readonly Dictionary<(StageId Stage, int Input), OutputId[]> _broadcasts = [];
+    private VertexAssembly? _code;
+    private object?[]? _captures;
+
+    public ChannelCompression Compression => package.Settings.Compression;
+
+    public (JobEnvironment Environment, Assembly? Code) Prepare(AttemptSpec spec)
+    {
+        lock (_gate)
+        {
+            _captures ??= Load();
+            if (ReadsOtherBroadcasts(spec) || _environments.Count == 0)
+            {
+                _environments.Add(new JobEnvironment
+                {
+                    JobId = package.Id,
+                    Settings = package.Settings,
+                    Captures = _captures,
+                    ChannelMemory = channelMemory,
+                    SlotMemoryBytes = host.SlotMemoryBytes,
+                    ScratchDirectory = host.ScratchDirectory,
+                    Slots = package.Slots,
+                    IsDistributed = true,
+                });
+            }
+
+            return (_environments[^1], _code?.Assembly);
+        }
+    }
+
+    public void Dispose()
+    {
+        lock (_gate)
+        {
+            _environments.ForEach(environment => environment.Dispose());
+        }
+    }
+
+    /// <summary>Whether a whole input was recomputed, perhaps with other rows, so that the tables built from it must not be shared on.</summary>
+    private bool ReadsOtherBroadcasts(AttemptSpec spec)
+    {
+        bool differs = false;
+        foreach ((int index, InputSpec input) in spec.Inputs.Index().Where(input => input.Item.IsWhole))
+        {
+            OutputId[] outputs = Array.ConvertAll(input.Outputs, location => location.Output);
+            differs |= _broadcasts.TryGetValue((spec.Stage, index), out OutputId[]? before) && !before.SequenceEqual(outputs);
+            _broadcasts[(spec.Stage, index)] = outputs;
+        }
+
+        return differs;
+    }
+
+    private object?[] Load()
+    {
+        string culture = package.Settings.Culture;
+        if (Collation.Fingerprint(culture) != package.Collation)
+        {
+            throw new DryadException(
+                $"This worker sorts strings in the culture '{culture}' differently from the client, so its answers could differ. " +
+                "Install the same version of ICU on both, or run the client with DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1.");
+        }
+
+        // A sorted collection is rebuilt by its comparer, which may go by the current culture.
+        CultureInfo.CurrentCulture = CultureInfo.GetCultureInfo(culture);
+        _code = package.Code is { } code ? assemblies.Load(PathOf(code)) : null;
+        object?[] captures = Array.ConvertAll(package.Captures, value => Codec.Deserialize<object?>(value.Blob is { } blob ? File.ReadAllBytes(PathOf(blob)) : value.Bytes));
+        Array.ForEach(captures, workerLocals.Track);
+        return captures;
+    }
+
+    private string PathOf(BlobId blob) => Path.Combine(host.BlobDirectory, blob.Hash);
+}

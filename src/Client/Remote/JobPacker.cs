@@ -1,0 +1,44 @@
+using System.Reflection;
+using DryadNet.Execution;
+using DryadNet.Protocol;
+using DryadNet.Vertex;
+
+namespace DryadNet.Remote;
+
+/// <summary>Turns a compiled job into what travels: names of blobs, and a way to read each in case the head lacks it.</summary>
+internal sealed class JobPacker(ProgramFiles program)
+{
+    private const int MostInlineBytes = 16 << 10;
+
+    public (JobPackage Package, Dictionary<BlobId, Func<Stream>> Blobs) Pack(JobSubmission job, Capacity capacity)
+    {
+        Dictionary<BlobId, Func<Stream>> blobs = [];
+        IEnumerable<Assembly> used = job.Captures.SelectMany(Shipping.AssembliesOf).Concat(job.Code?.References ?? []).Where(assembly => assembly != job.Code?.Loaded);
+        ProgramFile[] files = program.Covering(used, capacity.Platforms);
+        foreach (ProgramFile file in files)
+        {
+            blobs[file.Shipped.Content] = () => File.OpenRead(file.Path);
+        }
+
+        var package = new JobPackage
+        {
+            Id = job.Id,
+            Program = AppDomain.CurrentDomain.FriendlyName,
+            Settings = job.Plan.Settings,
+            Slots = capacity.Slots,
+            Files = Array.ConvertAll(files, file => file.Shipped),
+            Code = job.Code is { } code ? Add(code.Image) : null,
+            Captures = [.. job.Captures.Select(Codec.Serialize).Select(bytes => bytes.Length <= MostInlineBytes ? new ShippedValue(bytes, null) : new ShippedValue(default, Add(bytes)))],
+            IsGlobalizationInvariant = Collation.IsInvariant,
+            Collation = Collation.Fingerprint(job.Plan.Settings.Culture),
+        };
+        return (package, blobs);
+
+        BlobId Add(ReadOnlyMemory<byte> bytes)
+        {
+            var id = BlobId.Of(bytes.Span);
+            blobs[id] = () => new MemoryStream(bytes.ToArray(), writable: false);
+            return id;
+        }
+    }
+}

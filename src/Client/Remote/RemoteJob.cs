@@ -1,0 +1,72 @@
+using DryadNet.Execution;
+using DryadNet.Jobs;
+using DryadNet.Protocol;
+using DryadNet.Vertex;
+
+namespace DryadNet.Remote;
+
+/// <summary>A job on a cluster, as its client sees it.</summary>
+internal sealed class RemoteJob(RemoteSession session, string id, string scratchDirectory) : IRunningJob
+{
+    private readonly TaskCompletionSource<JobEnd> _end = new(TaskCreationOptions.RunContinuationsAsynchronously);
+    private readonly TaskCompletionSource<JobOutcome> _outcome = new(TaskCreationOptions.RunContinuationsAsynchronously);
+
+    public string Id => id;
+
+    public JobStatus Status { get; set; } = new() { Id = id };
+
+    public Task<JobOutcome> Completion => _outcome.Task;
+
+    /// <summary>Called once the head has taken the job.</summary>
+    public void Watch(IProgress<JobStatus>? progress)
+    {
+        if (progress is null)
+        {
+            _end.Task.ContinueWith(end => Complete(end.Result), CancellationToken.None, TaskContinuationOptions.ExecuteSynchronously, TaskScheduler.Default);
+        }
+        else
+        {
+            new ProgressReporter(progress, () => Status, _end.Task, Abort).Start(Complete);
+        }
+    }
+
+    public void Cancel() => Abort(null);
+
+    public IEnumerable<RowSegment> Results(CancellationToken cancellationToken)
+    {
+        using CancellationTokenRegistration registration = cancellationToken.Register(Cancel);
+        using var reader = new ResultReader(session, id, scratchDirectory, cancellationToken);
+        try
+        {
+            while (!_end.Task.IsCompleted && reader.NextAsync().GetAwaiter().GetResult() is { } rows)
+            {
+                yield return rows;
+            }
+        }
+        finally
+        {
+            if (!reader.IsAtEnd)
+            {
+                Cancel();
+            }
+        }
+    }
+
+    public void End(JobEnd end)
+    {
+        Status = end.Status;
+        _end.TrySetResult(end);
+    }
+
+    public void Fail(string message) => End(new JobEnd(Status with { State = JobState.Failed }, new JobError(message, null, null), null));
+
+    private void Complete(JobEnd end) => _outcome.SetResult(new JobOutcome(end.Status, end.Error?.ToException(id), end.Dataset));
+
+    private void Abort(JobError? error)
+    {
+        if (!_end.Task.IsCompleted)
+        {
+            session.Tell(HeadMethods.Cancel, new CancelRequest(id, error));
+        }
+    }
+}

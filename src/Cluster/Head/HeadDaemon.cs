@@ -1,0 +1,114 @@
+using DryadNet.Jobs;
+using DryadNet.Protocol;
+using Grpc.Core;
+using Microsoft.Extensions.Logging;
+
+namespace DryadNet.Cluster;
+
+/// <summary>The head: membership, the queue of jobs, and the event loop that schedules them. It never loads the users' code.</summary>
+internal sealed class HeadDaemon : IAsyncDisposable
+{
+    private static readonly TimeSpan CleanupTime = TimeSpan.FromSeconds(10);
+
+    private readonly LeaseTable _leases;
+    private readonly BlobStore _blobs;
+    private readonly ClusterPool _pool;
+    private readonly JobTable _jobs;
+    private readonly SessionTable _sessions;
+    private readonly HeadOptions _options;
+    private readonly ILogger _log;
+    private RpcServer? _server;
+
+    private HeadDaemon(HeadOptions options, ILogger log)
+    {
+        _options = options;
+        _log = log;
+        _leases = new LeaseTable(options.Lease);
+        _blobs = new BlobStore(Path.Combine(options.StateDirectory, "blobs"));
+        _pool = new ClusterPool();
+        _jobs = new JobTable(_pool, _blobs, new UnfinishedJobs(Path.Combine(options.StateDirectory, "unfinished"), log), log);
+        _sessions = new SessionTable(_pool, _jobs, _leases);
+    }
+
+    public int Port => _server!.Port;
+
+    public int WorkerCount => _pool.Workers().Length;
+
+    public static async Task<HeadDaemon> StartAsync(HeadOptions options, ILoggerFactory logs)
+    {
+        var head = new HeadDaemon(options, logs.CreateLogger("DryadNet.Head"));
+        try
+        {
+            head._server = await RpcServer.StartAsync(options.Endpoint, options.Certificate, options.Token, head.Map, logs);
+        }
+        catch
+        {
+            await head.DisposeAsync();
+            throw;
+        }
+
+        // Within one lease, every worker of the head that ran before has noticed its end and stopped writing.
+        head._jobs.CleanUpAfterPredecessor(options.Lease);
+        return head;
+    }
+
+    /// <summary>Refuses new jobs and fails those that run, giving them a little time to remove what they staged.</summary>
+    public async Task StopJobsAsync() =>
+        await _jobs.StopAsync(new JobError("The head was stopped while the job ran. Its outputs are as they were; run it again.", null, null))
+            .WaitAsync(CleanupTime).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
+
+    public async ValueTask DisposeAsync()
+    {
+        await StopJobsAsync();
+        _sessions.Dispose();
+        _leases.Dispose();
+        if (_server is not null)
+        {
+            await _server.DisposeAsync();
+        }
+
+        _jobs.Dispose();
+        _pool.Dispose();
+    }
+
+    private void Map(RpcRoutes routes)
+    {
+        routes.Duplex(HeadMethods.Join, new WorkerGate(_pool, _leases, _options.Token, _log).ServeAsync);
+        routes.Unary(HeadMethods.Renew, _leases.Renew);
+        routes.Download(HeadMethods.OpenSession, (_, events, call) => _sessions.ServeAsync(events, call));
+        routes.Unary(HeadMethods.CloseSession, lease => _sessions.CloseAsync(lease.Id));
+        routes.Unary(HeadMethods.Submit, request => _sessions.Get(request.Session).Submit(request.Plan, request.Package));
+        routes.Unary(HeadMethods.Free, request => _sessions.Get(request.Session).Free(request.Dataset));
+        routes.Upload(HeadMethods.Upload, new UploadRelay(_pool, _sessions).ServeAsync);
+        routes.Download(HeadMethods.ReadResult, new ResultRelay(_pool, _jobs, _options.Lease).ServeAsync);
+        routes.Upload(HeadMethods.PutBlob, PutBlobAsync);
+        routes.Download(HeadMethods.GetBlob, GetBlobAsync);
+        routes.Unary(HeadMethods.Cancel, _jobs.Cancel);
+        routes.Unary(HeadMethods.ListJobs, _ => _jobs.List());
+        routes.Unary(HeadMethods.GetJob, name => _jobs.Describe(name.Id));
+        routes.Unary(HeadMethods.ListWorkers, _ => _pool.Describe());
+    }
+
+    private async Task<BlobId> PutBlobAsync(IAsyncStreamReader<Chunk> chunks, CancellationToken call)
+    {
+        try
+        {
+            return await _blobs.AddAsync(chunks.ReadAllAsync(call));
+        }
+        catch (Exception exception) when (exception is IOException or UnauthorizedAccessException && !call.IsCancellationRequested)
+        {
+            throw Calls.Aborted($"The head cannot store the job's files in '{_blobs.Folder}': {exception.Message}");
+        }
+    }
+
+    private async Task GetBlobAsync(BlobId id, IServerStreamWriter<Chunk> chunks, CancellationToken call)
+    {
+        if (!id.IsWellFormed || !File.Exists(_blobs.PathOf(id)))
+        {
+            throw Calls.NotFound($"A file of the job is missing from the head's folder '{_blobs.Folder}'.");
+        }
+
+        await using FileStream file = File.OpenRead(_blobs.PathOf(id));
+        await chunks.WriteAllAsync(file);
+    }
+}

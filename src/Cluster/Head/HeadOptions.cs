@@ -1,0 +1,13 @@
+using System.Net;
+using System.Net.Security;
+using DryadNet.Protocol;
+
+namespace DryadNet.Cluster;
+
+/// <summary>The settings of a head.</summary>
+/// <param name="Endpoint">Where it listens; port 0 takes a free one.</param>
+/// <param name="StateDirectory">A folder that the caller has locked, for blobs and notes of unfinished jobs.</param>
+/// <param name="Token">The cluster's secret.</param>
+/// <param name="Certificate">Null serves without TLS.</param>
+/// <param name="Lease">How long a worker may stay silent before it is given up.</param>
+internal sealed record HeadOptions(IPEndPoint Endpoint, string StateDirectory, ClusterToken Token, SslStreamCertificateContext? Certificate, TimeSpan Lease);

@@ -1,0 +1,152 @@
+using DryadNet.Execution;
+using DryadNet.Jobs;
+using DryadNet.Protocol;
+using Microsoft.Extensions.Logging;
+
+namespace DryadNet.Cluster;
+
+/// <summary>A job that the head runs.</summary>
+internal sealed class HeadJob(JobHandle handle, string program)
+{
+    private readonly DateTimeOffset _submitted = DateTimeOffset.UtcNow;
+
+    public JobHandle Handle => handle;
+
+    /// <summary>Ends once the head has let go of the job's files and moved it to its history.</summary>
+    public Task<JobEnd> Ended { get; set; } = null!;
+
+    /// <summary>The copy from which the client was last sent a piece of the result.</summary>
+    public OutputLocation? ResultSource { get; set; }
+
+    public JobSummary Describe() => new(handle.Status, program, _submitted, handle.Completion.IsCompleted ? handle.Completion.Result.Error?.Message : null);
+}
+
+/// <summary>The jobs that run, and the latest of those that ended. Thread-safe.</summary>
+internal sealed class JobTable(ClusterPool pool, BlobStore blobs, UnfinishedJobs unfinished, ILogger log) : IDisposable
+{
+    private const int MostRemembered = 200;
+
+    private readonly Lock _gate = new();
+    private readonly Dictionary<string, HeadJob> _running = [];
+    private readonly Queue<JobSummary> _history = new();
+    private readonly CancellationTokenSource _stopping = new();
+
+    /// <summary>Starts the job, or returns null and says which of its blobs are missing.</summary>
+    public HeadJob? Submit(Guid context, JobPlan plan, JobPackage package, out BlobId[] missing)
+    {
+        BlobId[] needed = package.Blobs();
+        lock (_gate)
+        {
+            if (_stopping.IsCancellationRequested || _running.ContainsKey(package.Id))
+            {
+                throw Calls.Aborted(_stopping.IsCancellationRequested ? "The head is stopping, and takes no more jobs." : $"A job named {package.Id} is already running.");
+            }
+
+            if ((missing = blobs.Pin(needed)).Length > 0)
+            {
+                return null;
+            }
+
+            string? note = unfinished.Add(plan, package);
+            var job = new HeadJob(pool.Submit(context, plan, package), package.Program);
+            _running.Add(package.Id, job);
+            log.JobSubmitted(package.Id, package.Program);
+            job.Ended = RetireAsync(job, needed, note);
+            return job;
+        }
+    }
+
+    public HeadJob? FindRunning(string id)
+    {
+        lock (_gate)
+        {
+            return _running.GetValueOrDefault(id);
+        }
+    }
+
+    public JobSummary Describe(string id)
+    {
+        lock (_gate)
+        {
+            return _running.GetValueOrDefault(id)?.Describe() ?? _history.LastOrDefault(job => job.Status.Id == id)
+                ?? throw Calls.NotFound($"The head knows no job '{id}'. It remembers those that run and the last {MostRemembered} that ended; `dryad jobs` lists them.");
+        }
+    }
+
+    public JobSummary[] List()
+    {
+        lock (_gate)
+        {
+            return [.. _history.Concat(_running.Values.Select(job => job.Describe())).OrderBy(job => job.Submitted)];
+        }
+    }
+
+    public Empty Cancel(CancelRequest request)
+    {
+        FindRunning(request.JobId)?.Handle.Abort(request.Error);
+        return Empty.Value;
+    }
+
+    /// <summary>After the delay, runs the cleanup stages of the jobs that a head with the same state left unfinished.</summary>
+    public void CleanUpAfterPredecessor(TimeSpan delay)
+    {
+        foreach ((string note, JobPlan plan, JobPackage package) in unfinished.Read())
+        {
+            _ = CleanUpAsync(note, plan, package, delay);
+        }
+    }
+
+    public Task StopAsync(JobError reason)
+    {
+        HeadJob[] jobs;
+        lock (_gate)
+        {
+            _stopping.Cancel();
+            jobs = [.. _running.Values];
+        }
+
+        pool.IsClosing = true;
+        Array.ForEach(jobs, job => job.Handle.Abort(reason));
+        return Task.WhenAll(jobs.Select(job => job.Ended));
+    }
+
+    public void Dispose() => _stopping.Dispose();
+
+    private async Task CleanUpAsync(string note, JobPlan plan, JobPackage package, TimeSpan delay)
+    {
+        await Task.Delay(delay, _stopping.Token);
+        var context = Guid.NewGuid();
+        HeadJob? job = Submit(context, plan, package with { Program = $"cleanup after {package.Program}" }, out _);
+
+        // The job has a note of its own now, unless its files are gone and it can never run.
+        PrivateFiles.Remove(note);
+        if (job is not null)
+        {
+            await job.Ended;
+            pool.Forget(context);
+        }
+    }
+
+    private async Task<JobEnd> RetireAsync(HeadJob job, BlobId[] pinned, string? note)
+    {
+        JobEnd end = await job.Handle.Completion.ConfigureAwait(ConfigureAwaitOptions.ForceYielding);
+        blobs.Unpin(pinned);
+        if (note is not null)
+        {
+            PrivateFiles.Remove(note);
+        }
+
+        lock (_gate)
+        {
+            _running.Remove(job.Handle.Id);
+            _history.Enqueue(job.Describe());
+            if (_history.Count > MostRemembered)
+            {
+                _history.Dequeue();
+            }
+        }
+
+        log.JobEnded(job.Handle.Id, end.Status.State, end.Status.Elapsed, end.Error?.Message);
+        return end;
+    }
+}

@@ -1,0 +1,82 @@
+using DryadNet.Jobs;
+using DryadNet.Protocol;
+using DryadNet.Scheduling;
+using Grpc.Core;
+using Microsoft.Extensions.Logging;
+
+namespace DryadNet.Cluster;
+
+/// <summary>Admits workers, and turns what they say into the scheduler's events.</summary>
+internal sealed class WorkerGate(ClusterPool pool, LeaseTable leases, ClusterToken token, ILogger log)
+{
+    private int _lastWorker;
+
+    public async Task ServeAsync(IAsyncStreamReader<WorkerEvent> events, IServerStreamWriter<WorkerOrder> orders, CancellationToken call)
+    {
+        if (!await events.MoveNext(call) || events.Current is not WorkerArrived { Slots: > 0 } arrival)
+        {
+            throw new RpcException(new Status(StatusCode.InvalidArgument, "A worker must first say who it is."));
+        }
+
+        var expired = new TaskCompletionSource(TaskCreationOptions.RunContinuationsAsynchronously);
+        using var ending = CancellationTokenSource.CreateLinkedTokenSource(call);
+        using var worker = new WorkerLink(new WorkerId(Interlocked.Increment(ref _lastWorker)), arrival, token);
+        Lease lease = leases.Grant(terms: 1, expired.SetResult);
+        worker.Orders.Send(new Welcome(worker.Id, lease));
+        pool.Add(worker);
+        log.WorkerJoined(arrival.Name, arrival.Peer.Url, arrival.Slots);
+
+        Task sending = worker.Orders.PumpAsync(orders, ending.Token);
+        Task receiving = ReceiveAsync(worker, events, ending.Token);
+        await Task.WhenAny(sending, receiving, expired.Task);
+        leases.Revoke(lease);
+        pool.Remove(worker);
+        if (worker.IsDismissed)
+        {
+            log.WorkerLeft(arrival.Name);
+
+            // Hanging up first could reset the stream ahead of the dismissal.
+            await receiving.WaitAsync(lease.Term, call).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
+        }
+        else if (!pool.IsClosing)
+        {
+            log.WorkerLost(arrival.Name, expired.Task.IsCompleted ? $"it sent no heartbeat for {lease.Term.TotalSeconds} s" : "its connection ended");
+        }
+
+        await ending.CancelAsync();
+        await Task.WhenAll(sending, receiving);
+    }
+
+    private async Task ReceiveAsync(WorkerLink worker, IAsyncStreamReader<WorkerEvent> events, CancellationToken ending)
+    {
+        try
+        {
+            while (await events.MoveNext(ending))
+            {
+                Post(worker, events.Current);
+            }
+        }
+        catch (Exception exception) when (Calls.HasEnded(exception))
+        {
+        }
+    }
+
+    private void Post(WorkerLink worker, WorkerEvent happened)
+    {
+        switch (happened)
+        {
+            case AttemptReported ended:
+                pool.Loop.Post(new AttemptEnded(worker.Id, ended.Report));
+                break;
+            case AttemptsAdvanced advanced:
+                Array.ForEach(advanced.Attempts, attempt => pool.Loop.Post(new AttemptProgressed(attempt.Attempt, attempt.Progress)));
+                break;
+            case CopyReported copy:
+                pool.Loop.Post(new CopyEnded(copy.From, worker.Id, copy.IsStored ? CopyOutcome.Copied : copy.IsSourceLost ? CopyOutcome.SourceLost : CopyOutcome.Refused));
+                break;
+            case DrainRequested:
+                pool.Drain(worker);
+                break;
+        }
+    }
+}

@@ -1,0 +1,176 @@
+using System.Diagnostics;
+using System.Net.Sockets;
+using DryadNet.Jobs;
+using DryadNet.Protocol;
+
+namespace DryadNet.Cluster;
+
+/// <summary>A vertex host as a child process: its folder, its environment, what it prints and how it ended.</summary>
+internal sealed class HostChild(HostSettings settings, string folder, ShippedFile[] files, bool isGlobalizationInvariant)
+{
+    private const long LeastHeapBytes = 1L << 30;
+    private const int MostReportLines = 30;
+    private static readonly TimeSpan AcceptPoll = TimeSpan.FromMilliseconds(100);
+    private static readonly TimeSpan LastWordsTime = TimeSpan.FromSeconds(2);
+
+    // How the runtime begins its report of a fatal error.
+    private static readonly string[] FatalOpenings = ["Stack overflow", "Unhandled exception", "Process terminated", "Fatal error", "Out of memory"];
+
+    private readonly TaskCompletionSource _connected = new(TaskCreationOptions.RunContinuationsAsynchronously);
+    private readonly Lock _gate = new();
+    private readonly List<string> _report = [];
+    private Process? _process;
+    private bool _isKilled;
+
+    public string ScratchDirectory { get; } = Path.Combine(folder, "scratch");
+
+    public Task Connected => _connected.Task;
+
+    /// <summary>Lays out the shipped files, starts the process and waits for it to call. Null if it ended first.</summary>
+    public MessageSocket? Start()
+    {
+        string program = LayOut();
+
+        // The path of a socket is limited to about 100 bytes, which a scratch folder may exceed.
+        DirectoryInfo meeting = Directory.CreateTempSubdirectory("dryadnet-");
+        try
+        {
+            string path = Path.Combine(meeting.FullName, "host");
+            using var listener = new Socket(AddressFamily.Unix, SocketType.Stream, ProtocolType.Unspecified);
+            listener.Bind(new UnixDomainSocketEndPoint(path));
+            listener.Listen(1);
+            Process? process = Spawn(program, path);
+            while (process is { HasExited: false })
+            {
+                if (listener.Poll(AcceptPoll, SelectMode.SelectRead))
+                {
+                    _connected.SetResult();
+                    return new MessageSocket(listener.Accept());
+                }
+            }
+
+            return null;
+        }
+        finally
+        {
+            PrivateFiles.Remove(meeting.FullName);
+        }
+    }
+
+    public void Kill()
+    {
+        lock (_gate)
+        {
+            _isKilled = true;
+            _process?.Kill(entireProcessTree: true);
+        }
+    }
+
+    /// <summary>Waits for the process, removes its folder, and describes its end as a crash.</summary>
+    public Failure WaitForExit()
+    {
+        int code = 0;
+        if (_process is { } process)
+        {
+            // The first wait leaves out the pipes, which a grandchild may hold open for ever.
+            process.WaitForExit(int.MaxValue);
+            process.WaitForExitAsync().Wait(LastWordsTime);
+            code = process.ExitCode;
+        }
+
+        PrivateFiles.Remove(folder);
+        lock (_gate)
+        {
+            _process?.Dispose();
+            _process = null;
+            string cause = _report.Count > 0 ? $"crashed: {string.Join(' ', _report.TakeWhile(line => !line.StartsWith(' ') && !line.StartsWith("Repeated", StringComparison.Ordinal)))}"
+                : code == 137 && !OperatingSystem.IsWindows() ? "was killed (exit code 137), perhaps by the system for lack of memory."
+                : $"exited with code {code}, by Environment.Exit, a signal or a fault in native code.";
+            return new Failure(typeof(DryadException).AssemblyQualifiedName!, $"The process that ran the vertex {cause}", _report.Count > 1 ? string.Join('\n', _report.Skip(1)) : null);
+        }
+    }
+
+    private string LayOut()
+    {
+        string program = Path.Combine(folder, "program");
+        try
+        {
+            Directory.CreateDirectory(ScratchDirectory);
+            foreach (ShippedFile file in files)
+            {
+                string path = Path.GetFullPath(file.Name, program);
+                if (!path.StartsWith(program + Path.DirectorySeparatorChar, StringComparison.Ordinal))
+                {
+                    throw new DryadException($"The shipped file '{file.Name}' would lie outside the program's folder.");
+                }
+
+                // A copy, so that user code cannot change what the next job is given.
+                Directory.CreateDirectory(Path.GetDirectoryName(path)!);
+                File.Copy(settings.Blobs.PathOf(file.Content), path);
+                if (file.IsExecutable && !OperatingSystem.IsWindows())
+                {
+                    File.SetUnixFileMode(path, File.GetUnixFileMode(path) | UnixFileMode.UserExecute);
+                }
+            }
+
+            return program;
+        }
+        catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)
+        {
+            throw ScratchErrors.CannotWrite(folder, exception);
+        }
+    }
+
+    private Process? Spawn(string program, string socketPath)
+    {
+        ProcessStartInfo start = Tool.StartInfo(HostLauncher.Verb, socketPath);
+        start.WorkingDirectory = program;
+        start.RedirectStandardInput = start.RedirectStandardOutput = start.RedirectStandardError = true;
+        start.Environment[ClusterVariables.Worker] = settings.Worker.Name;
+        start.Environment["DOTNET_SYSTEM_GLOBALIZATION_INVARIANT"] = isGlobalizationInvariant ? "1" : "0";
+
+        // The budget covers the engine's data. This stops code that allocates without bound before it takes the machine down.
+        start.Environment["DOTNET_GCHeapHardLimit"] = $"{Math.Max(2 * settings.Worker.MemoryBytes, LeastHeapBytes):X}";
+
+        // A host needs no secret, and a query that a vertex runs must not wait for a slot of the cluster that it occupies.
+        Array.ForEach([ClusterVariables.Token, ClusterVariables.TokenFile, ClusterVariables.Target], name => start.Environment.Remove(name));
+        lock (_gate)
+        {
+            if (_isKilled)
+            {
+                return null;
+            }
+
+            _process = Process.Start(start)!;
+            _process.StandardInput.Close();
+            _process.OutputDataReceived += (_, printed) => OnPrinted(printed.Data, isError: false);
+            _process.ErrorDataReceived += (_, printed) => OnPrinted(printed.Data, isError: true);
+            _process.BeginOutputReadLine();
+            _process.BeginErrorReadLine();
+            return _process;
+        }
+    }
+
+    private void OnPrinted(string? line, bool isError)
+    {
+        if (line is null)
+        {
+            return;
+        }
+
+        lock (_gate)
+        {
+            if (isError && Array.Exists(FatalOpenings, opening => line.StartsWith(opening, StringComparison.Ordinal)))
+            {
+                _report.Clear();
+                _report.Add(line);
+            }
+            else if (isError && _report.Count is > 0 and < MostReportLines)
+            {
+                _report.Add(line);
+            }
+        }
+
+        settings.Log.HostPrinted(line);
+    }
+}

@@ -1,0 +1,225 @@
+using System.Collections.Concurrent;
+using System.Diagnostics.CodeAnalysis;
+using DryadNet.Jobs;
+using DryadNet.Protocol;
+
+namespace DryadNet.Cluster;
+
+/// <summary>
+/// The daemon's side of one vertex host. A thread cannot be killed, so a host in which an attempt ignores the order to stop is
+/// retired: it gets no new attempts, and is killed once the others in it have ended or have had their time. Thread-safe.
+/// </summary>
+[SuppressMessage("Design", "CA1001", Justification = "The queue of orders never makes a wait handle.")]
+internal sealed class HostProcess(HostSettings settings, string folder, LearnJob first)
+{
+    private static readonly TimeSpan StopTime = TimeSpan.FromSeconds(1);
+    private static readonly TimeSpan BystanderTime = TimeSpan.FromSeconds(30);
+    private static readonly TimeSpan ExitTime = TimeSpan.FromSeconds(5);
+
+    private readonly Lock _gate = new();
+    private readonly BlockingCollection<HostOrder> _orders = [];
+    private readonly Dictionary<AttemptId, HostedAttempt> _attempts = [];
+    private readonly HashSet<int> _jobs = [];
+    private readonly TaskCompletionSource _exited = new(TaskCreationOptions.RunContinuationsAsynchronously);
+    private readonly HostChild _child = new(settings, folder, first.Package.Files, first.Package.IsGlobalizationInvariant);
+    private readonly ShippedFile[] _files = first.Package.Files;
+    private bool _isRetired;
+    private bool _isStopped;
+
+    public Guid Context { get; } = first.Context;
+
+    public Task Exited => _exited.Task;
+
+    public bool IsIdle
+    {
+        get
+        {
+            lock (_gate)
+            {
+                return _attempts.Count == 0 && !_isRetired;
+            }
+        }
+    }
+
+    public bool Serves(LearnJob job) => job.Context == Context && job.Package.Files.SequenceEqual(_files);
+
+    public void Launch() => new Thread(Run) { IsBackground = true, Name = "DryadNet host" }.Start();
+
+    /// <summary>Null if the host takes no more attempts.</summary>
+    public HostedAttempt? TryStart(LearnJob job, ExecuteAttempt order)
+    {
+        lock (_gate)
+        {
+            if (_isRetired)
+            {
+                return null;
+            }
+
+            if (_jobs.Add(job.Job))
+            {
+                Send(new LoadJob(job.Job, job.Package));
+            }
+
+            Send(order);
+            return _attempts[order.Spec.Id] = new HostedAttempt(this, order.Spec.Id);
+        }
+    }
+
+    public void Unload(int job)
+    {
+        lock (_gate)
+        {
+            if (_jobs.Remove(job))
+            {
+                Send(new UnloadJob(job));
+            }
+        }
+    }
+
+    /// <summary>Takes no more attempts, and stops once those that it has have ended.</summary>
+    public void Retire()
+    {
+        lock (_gate)
+        {
+            _isRetired = true;
+            StopIfSpent();
+        }
+    }
+
+    /// <summary>Hangs up, which has the host dispose its WorkerLocals and exit, and kills it if it does not.</summary>
+    public void Stop()
+    {
+        lock (_gate)
+        {
+            if (!_isStopped)
+            {
+                _isRetired = _isStopped = true;
+                _orders.CompleteAdding();
+                _ = KillAfterAsync(_attempts.Values.Any(attempt => attempt.IsStuck) ? TimeSpan.Zero : ExitTime);
+            }
+        }
+    }
+
+    public async Task InterruptAsync(HostedAttempt attempt)
+    {
+        lock (_gate)
+        {
+            attempt.IsInterrupted = true;
+            Send(new InterruptAttempt(attempt.Id));
+        }
+
+        // A host that is still starting has not yet seen the order, and is worth keeping.
+        await Task.WhenAny(_child.Connected, attempt.Ended);
+        if (!await EndsWithinAsync(attempt.Ended, StopTime))
+        {
+            attempt.IsStuck = true;
+            Retire();
+            if (!await EndsWithinAsync(attempt.Ended, BystanderTime))
+            {
+                Stop();
+            }
+        }
+    }
+
+    private static async Task<bool> EndsWithinAsync(Task task, TimeSpan time)
+    {
+        await task.WaitAsync(time).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
+        return task.IsCompleted;
+    }
+
+    private async Task KillAfterAsync(TimeSpan time)
+    {
+        if (!await EndsWithinAsync(Exited, time))
+        {
+            _child.Kill();
+        }
+    }
+
+    private void Send(HostOrder order)
+    {
+        if (!_isStopped)
+        {
+            _orders.Add(order);
+        }
+    }
+
+    private void StopIfSpent()
+    {
+        if (_isRetired && _attempts.Values.All(attempt => attempt.IsStuck))
+        {
+            Stop();
+        }
+    }
+
+    private void Run()
+    {
+        Failure? notStarted = null;
+        try
+        {
+            using MessageSocket? socket = _child.Start();
+            if (socket is not null)
+            {
+                new Thread(() => SendOrders(socket)) { IsBackground = true, Name = "DryadNet host orders" }.Start();
+                while (socket.Receive<HostEvent>() is { } happened)
+                {
+                    Handle(happened);
+                }
+            }
+        }
+        catch (Exception exception)
+        {
+            notStarted = Failure.From(exception);
+            _child.Kill();
+        }
+
+        bool isDeliberate;
+        lock (_gate)
+        {
+            isDeliberate = _isStopped;
+            Stop();
+        }
+
+        Failure crash = _child.WaitForExit();
+        lock (_gate)
+        {
+            foreach (HostedAttempt attempt in _attempts.Values)
+            {
+                AttemptReport report = isDeliberate || attempt.IsInterrupted ? new(attempt.Id, AttemptOutcome.Canceled)
+                    : notStarted is not null ? new(attempt.Id, AttemptOutcome.Failed) { Failure = notStarted }
+                    : new(attempt.Id, _attempts.Count == 1 ? AttemptOutcome.CrashedAlone : AttemptOutcome.Crashed) { Failure = crash };
+                attempt.End(new AttemptExecuted(report, null));
+            }
+
+            _attempts.Clear();
+        }
+
+        _exited.SetResult();
+    }
+
+    private void SendOrders(MessageSocket socket)
+    {
+        socket.Send<HostOrder>(new ConfigureHost(_child.ScratchDirectory, settings.Blobs.Folder, settings.Worker.SlotMemoryBytes));
+        foreach (HostOrder order in _orders.GetConsumingEnumerable())
+        {
+            socket.Send(order);
+        }
+
+        socket.HangUp();
+    }
+
+    private void Handle(HostEvent happened)
+    {
+        lock (_gate)
+        {
+            if (happened is HostProgressed progressed)
+            {
+                Array.ForEach(progressed.Attempts, report => _attempts.GetValueOrDefault(report.Attempt)?.Progress = report.Progress);
+            }
+            else if (happened is AttemptExecuted executed && _attempts.Remove(executed.Report.Attempt, out HostedAttempt? attempt))
+            {
+                attempt.End(executed);
+                StopIfSpent();
+            }
+        }
+    }
+}

@@ -1,0 +1,116 @@
+using System.Diagnostics.CodeAnalysis;
+using DryadNet.Execution;
+using DryadNet.Jobs;
+using DryadNet.Protocol;
+
+namespace DryadNet.Cluster;
+
+/// <summary>How many of an attempt's remote pieces have arrived. Thread-safe.</summary>
+internal sealed class FetchProgress
+{
+    private int _expected;
+    private int _arrived;
+
+    /// <summary>From 0 to 1, or null while nothing remote is expected.</summary>
+    public double? Share => _expected == 0 ? null : (double)_arrived / _expected;
+
+    public void Expect(int pieces) => Interlocked.Add(ref _expected, pieces);
+
+    public void Arrive() => Interlocked.Increment(ref _arrived);
+}
+
+/// <summary>
+/// Brings an attempt's inputs to this machine. An attempt reads partition by partition across all its producers, and may read twice,
+/// so remote pieces are spooled first: one stream for each worker, a few at once, into one file. Local outputs are read in place.
+/// </summary>
+[SuppressMessage("Design", "CA1001", Justification = "Its semaphore never makes a wait handle.")]
+internal sealed class InputFetcher(WorkerId self, OutputFiles outputs, Peers peers, string folder)
+{
+    private const int StreamsAtOnce = 4;
+
+    private readonly string _folder = PrivateFiles.CreateFolder(folder);
+    private readonly SemaphoreSlim _copies = new(StreamsAtOnce);
+    private int _lastSpool;
+
+    public Spool NewSpool() => new(Path.Combine(_folder, $"{Interlocked.Increment(ref _lastSpool)}.spool"));
+
+    /// <exception cref="ChannelLostException">An input is missing, damaged or out of reach.</exception>
+    public async Task<LocalPiece?[][]> FetchAsync(InputSpec[] inputs, WorkerJob job, Spool spool, FetchProgress progress, CancellationToken cancellationToken)
+    {
+        var located = new LocalPiece?[inputs.Length][];
+        progress.Expect(inputs.Where(input => !input.IsWhole).Sum(input => Wanted(input).Count(wanted => wanted.Worker != self)));
+        for (int i = 0; i < inputs.Length; i++)
+        {
+            InputSpec input = inputs[i];
+            located[i] = input.IsWhole
+                ? await job.ShareAsync(KeyOf(input), NewSpool, (shared, forgotten) => FetchAsync(input, shared, null, forgotten)).WaitAsync(cancellationToken)
+                : await FetchAsync(input, spool, progress, cancellationToken);
+        }
+
+        return located;
+    }
+
+    /// <summary>Makes a whole output of another worker one of this worker's.</summary>
+    public async Task CopyAsync(OutputLocation from, int partitionCount, CancellationToken cancellationToken)
+    {
+        await _copies.WaitAsync(cancellationToken);
+        try
+        {
+            using var spool = new Spool(outputs.NewPath(from.Output));
+            ChannelIndex? index = null;
+            await peers.FetchAsync(from.Worker, [new PieceName(from.Output, 0, partitionCount)], spool, (_, landed) => index = landed, cancellationToken);
+            spool.IsKept = true;
+            outputs.Add(from.Output, new OutputFile(spool.Path, index!));
+        }
+        finally
+        {
+            _copies.Release();
+        }
+    }
+
+    private static string KeyOf(InputSpec input) => string.Join(' ', Wanted(input).Select(wanted => (wanted.Index, wanted.Worker.Value, wanted.Piece)));
+
+    /// <summary>For each output that is read, the one range that covers all of its partitions in the runs.</summary>
+    private static IEnumerable<(int Index, WorkerId Worker, PieceName Piece)> Wanted(InputSpec input)
+    {
+        var ranges = new (int First, int End)?[input.Outputs.Length];
+        foreach (ChannelRun run in input.Runs.Where(run => run.PartitionCount > 0))
+        {
+            (int first, int end) = (run.FirstPartition, run.FirstPartition + run.PartitionCount);
+            foreach (ref (int First, int End)? range in ranges.AsSpan(run.FirstOutput, run.OutputCount))
+            {
+                range = (Math.Min(range?.First ?? first, first), Math.Max(range?.End ?? end, end));
+            }
+        }
+
+        return from index in Enumerable.Range(0, ranges.Length)
+               where ranges[index] is not null
+               let range = ranges[index]!.Value
+               select (index, input.Outputs[index].Worker, new PieceName(input.Outputs[index].Output, range.First, range.End - range.First));
+    }
+
+    private async Task<LocalPiece?[]> FetchAsync(InputSpec input, Spool spool, FetchProgress? progress, CancellationToken cancellationToken)
+    {
+        var located = new LocalPiece?[input.Outputs.Length];
+        var byWorker = Wanted(input).ToLookup(wanted => wanted.Worker);
+        foreach ((int index, _, PieceName piece) in byWorker[self])
+        {
+            OutputFile file = outputs.Find(piece) ?? throw new ChannelLostException(input.Outputs[index], $"Output {piece.Output} is no longer on its worker.");
+            located[index] = new LocalPiece(file.Path, piece.FirstPartition, file.Index.Offsets);
+        }
+
+        // In a random order, so that the consumers of a shuffle do not all begin at the same worker.
+        var remote = byWorker.Where(group => group.Key != self).Select(group => group.ToArray()).Shuffle();
+        await Parallel.ForEachAsync(remote, new ParallelOptions { MaxDegreeOfParallelism = StreamsAtOnce, CancellationToken = cancellationToken }, async (wanted, stop) =>
+        {
+            await peers.FetchAsync(wanted[0].Worker, Array.ConvertAll(wanted, one => one.Piece), spool, Landed, stop);
+
+            void Landed(int piece, ChannelIndex index)
+            {
+                located[wanted[piece].Index] = new LocalPiece(spool.Path, wanted[piece].Piece.FirstPartition, index.Offsets);
+                progress?.Arrive();
+            }
+        });
+        return located;
+    }
+}

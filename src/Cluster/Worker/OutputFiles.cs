@@ -1,0 +1,42 @@
+using System.Collections.Concurrent;
+using DryadNet.Jobs;
+using DryadNet.Protocol;
+
+namespace DryadNet.Cluster;
+
+/// <summary>A finished output: one file, and its index.</summary>
+internal sealed record OutputFile(string Path, ChannelIndex Index);
+
+/// <summary>The outputs that a worker holds. The indexes live in memory, since no output outlives the membership. Thread-safe.</summary>
+internal sealed class OutputFiles(string folder)
+{
+    private readonly ConcurrentDictionary<OutputId, OutputFile> _outputs = new();
+    private int _lastFile;
+
+    public string Folder { get; } = PrivateFiles.CreateFolder(folder);
+
+    /// <summary>A path that no other writer has, not even another copy of the same output.</summary>
+    public string NewPath(OutputId output) => Path.Combine(Folder, $"{output}.{Interlocked.Increment(ref _lastFile)}.channel");
+
+    public void Add(OutputId output, OutputFile file)
+    {
+        if (!_outputs.TryAdd(output, file))
+        {
+            PrivateFiles.Remove(file.Path);
+        }
+    }
+
+    /// <summary>The file of the output with the index of just these partitions, or null if it has none such.</summary>
+    public OutputFile? Find(PieceName piece) =>
+        _outputs.TryGetValue(piece.Output, out OutputFile? file) && piece is { FirstPartition: >= 0, PartitionCount: >= 0 } && piece.PartitionCount <= file.Index.Count - piece.FirstPartition
+            ? file with { Index = file.Index.Slice(piece.FirstPartition, piece.PartitionCount) }
+            : null;
+
+    public void Remove(OutputId output)
+    {
+        if (_outputs.TryRemove(output, out OutputFile? file))
+        {
+            PrivateFiles.Remove(file.Path);
+        }
+    }
+}

@@ -1,0 +1,35 @@
+using System.Net;
+using DryadNet.Protocol;
+
+namespace DryadNet.Cluster;
+
+/// <summary>The settings of a worker daemon.</summary>
+internal sealed record WorkerOptions
+{
+    /// <summary>The head. The worker serves its peers with TLS exactly if the head does.</summary>
+    public required ServerAddress Head { get; init; }
+
+    public required string Name { get; init; }
+
+    public required string Rack { get; init; }
+
+    public required int Slots { get; init; }
+
+    /// <summary>Memory for data, shared equally by the slots.</summary>
+    public required long MemoryBytes { get; init; }
+
+    /// <summary>The worker keeps a private folder in it.</summary>
+    public required string ScratchDirectory { get; init; }
+
+    /// <summary>Where it serves its peers. Null takes a free port on the address by which it reaches the head.</summary>
+    public IPEndPoint? Endpoint { get; init; }
+
+    /// <summary>The host name or address that peers dial. Null is the one that it listens on.</summary>
+    public string? Advertise { get; init; }
+
+    /// <summary>How long it tries to reach the head for the first time. Once it has been a member it never gives up.</summary>
+    public required TimeSpan JoinTime { get; init; }
+
+    /// <summary>How long it may take to hand over when told to stop.</summary>
+    public required TimeSpan DrainTime { get; init; }
+}

@@ -1,0 +1,52 @@
+using DryadNet.Jobs;
+
+namespace DryadNet.Execution;
+
+/// <summary>Tells the user's <see cref="IProgress{T}"/> of one job, on a thread of its own, since it may be slow or throw.</summary>
+/// <param name="progress">Who is told.</param>
+/// <param name="figures">The job's latest figures.</param>
+/// <param name="ended">The job's end.</param>
+/// <param name="abort">Fails the job.</param>
+internal sealed class ProgressReporter(IProgress<JobStatus> progress, Func<JobStatus> figures, Task<JobEnd> ended, Action<JobError> abort)
+{
+    private static readonly TimeSpan Interval = TimeSpan.FromMilliseconds(100);
+
+    /// <summary>Reports until the job has ended and once more, and then passes the end on.</summary>
+    public void Start(Action<JobEnd> complete) => new Thread(() => complete(ReportUntilEnd())) { IsBackground = true, Name = "DryadNet progress" }.Start();
+
+    private JobEnd ReportUntilEnd()
+    {
+        JobError? error = null;
+        for (JobStatus status = figures(); status.State <= JobState.Running && error is null; status = figures())
+        {
+            if ((error = Report(status)) is not null)
+            {
+                abort(error);
+            }
+
+            ended.Wait(Interval);
+        }
+
+        JobEnd end = ended.GetAwaiter().GetResult();
+        if (error is null)
+        {
+            // The job's outputs stand, whatever the last report throws.
+            _ = Report(end.Status);
+        }
+
+        return end;
+    }
+
+    private JobError? Report(JobStatus status)
+    {
+        try
+        {
+            progress.Report(status);
+            return null;
+        }
+        catch (Exception exception)
+        {
+            return new JobError($"Job {status.Id} was stopped because DryadOptions.Progress threw: {exception.Message}", null, Failure.From(exception));
+        }
+    }
+}

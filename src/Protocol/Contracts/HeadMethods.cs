@@ -1,0 +1,54 @@
+using Grpc.Core;
+
+namespace DryadNet.Protocol;
+
+/// <summary>The calls that a head answers. A client needs no other daemon.</summary>
+internal static class HeadMethods
+{
+    private const string Service = "dryadnet.Head";
+
+    /// <summary>Opens a client's session, which lasts as long as the call and its lease.</summary>
+    public static readonly Method<Empty, SessionEvent> OpenSession = Rpc.Method<Empty, SessionEvent>(MethodType.ServerStreaming, Service);
+
+    /// <summary>Cancels the session's jobs, waits for them, and frees its datasets.</summary>
+    public static readonly Method<Lease, Empty> CloseSession = Rpc.Method<Lease, Empty>(MethodType.Unary, Service);
+
+    /// <summary>A heartbeat of a client or a worker. It fails as not found once the lease has ended.</summary>
+    public static readonly Method<Lease, Empty> Renew = Rpc.Method<Lease, Empty>(MethodType.Unary, Service);
+
+    public static readonly Method<SubmitRequest, SubmitReply> Submit = Rpc.Method<SubmitRequest, SubmitReply>(MethodType.Unary, Service);
+
+    public static readonly Method<Chunk, BlobId> PutBlob = Rpc.Method<Chunk, BlobId>(MethodType.ClientStreaming, Service);
+
+    public static readonly Method<BlobId, Chunk> GetBlob = Rpc.Method<BlobId, Chunk>(MethodType.ServerStreaming, Service);
+
+    public static readonly Method<UploadFrame, Empty> Upload = Rpc.Method<UploadFrame, Empty>(MethodType.ClientStreaming, Service);
+
+    public static readonly Method<FreeRequest, Empty> Free = Rpc.Method<FreeRequest, Empty>(MethodType.Unary, Service);
+
+    /// <summary>One piece of a job's result, or no frame at all once the job has ended.</summary>
+    public static readonly Method<ResultRequest, ChannelFrame> ReadResult = Rpc.Method<ResultRequest, ChannelFrame>(MethodType.ServerStreaming, Service);
+
+    public static readonly Method<CancelRequest, Empty> Cancel = Rpc.Method<CancelRequest, Empty>(MethodType.Unary, Service);
+
+    public static readonly Method<Empty, WorkerSummary[]> ListWorkers = Rpc.Method<Empty, WorkerSummary[]>(MethodType.Unary, Service);
+
+    public static readonly Method<Empty, JobSummary[]> ListJobs = Rpc.Method<Empty, JobSummary[]>(MethodType.Unary, Service);
+
+    public static readonly Method<JobName, JobSummary> GetJob = Rpc.Method<JobName, JobSummary>(MethodType.Unary, Service);
+
+    /// <summary>A worker's membership, which lasts as long as the call and its lease.</summary>
+    public static readonly Method<WorkerEvent, WorkerOrder> Join = Rpc.Method<WorkerEvent, WorkerOrder>(MethodType.DuplexStreaming, Service);
+}
+
+/// <summary>The calls that a worker answers, for its peers and the head.</summary>
+internal static class WorkerMethods
+{
+    private const string Service = "dryadnet.Worker";
+
+    /// <summary>The pieces that were asked for, one after another.</summary>
+    public static readonly Method<ReadRequest, ChannelFrame> Read = Rpc.Method<ReadRequest, ChannelFrame>(MethodType.ServerStreaming, Service);
+
+    /// <summary>Keeps partitions that a client uploaded.</summary>
+    public static readonly Method<StoreFrame, Empty> Store = Rpc.Method<StoreFrame, Empty>(MethodType.ClientStreaming, Service);
+}

@@ -1,0 +1,32 @@
+using System.Runtime.CompilerServices;
+using Grpc.Core;
+
+namespace DryadNet.Protocol;
+
+/// <summary>Declares gRPC methods with MessagePack bodies.</summary>
+internal static class Rpc
+{
+    public static Method<TRequest, TReply> Method<TRequest, TReply>(MethodType type, string service, [CallerMemberName] string name = "") =>
+        new(type, service, name, Marshaller<TRequest>(), Marshaller<TReply>());
+
+    private static Marshaller<T> Marshaller<T>() => new(
+        (message, context) =>
+        {
+            WireFormat.Write(context.GetBufferWriter(), message);
+            context.Complete();
+        },
+        context => WireFormat.Read<T>(context.PayloadAsReadOnlySequence()));
+}
+
+/// <summary>A request or reply with nothing to say.</summary>
+internal sealed record Empty
+{
+    public static readonly Empty Value = new();
+}
+
+/// <summary>A piece of a stream of bytes.</summary>
+internal sealed record Chunk(ReadOnlyMemory<byte> Bytes)
+{
+    /// <summary>Small enough to stay off the large-object heap.</summary>
+    public const int MaxBytes = 80 << 10;
+}

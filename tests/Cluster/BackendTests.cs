@@ -1,0 +1,62 @@
+using DryadNet.Execution;
+using DryadNet.Jobs;
+using DryadNet.Remote;
+using DryadNet.Vertex;
+
+namespace DryadNet.Cluster.Tests;
+
+/// <summary>Jobs written by hand, for what no query controls.</summary>
+public sealed class BackendTests
+{
+    [Fact]
+    public void PlanOver4MiB_OfProgramsInTheClientsOwnAssembly_ShufflesAndStreamsBack()
+    {
+        using var cluster = new TestCluster(workers: 2);
+        using var backend = new RemoteBackend(cluster.Url, new DryadOptions { Token = cluster.Token });
+        var settings = new JobSettings { PartitionBytes = 4096 };
+        var context = new VertexContext { Job = backend.ClientEnvironment("upload", settings, []), AttemptName = "upload", FirstPartition = 0, PartitionCount = 1, Inputs = [] };
+        DatasetId numbers = backend.Upload(new Numbers().Run(context).Output, TestContext.Current.CancellationToken);
+        StagePlan scatter = new() { Id = new(0), Name = new string('x', 5 << 20), Program = typeof(Scale).AssemblyQualifiedName, Shuffle = new(0), Inputs = [new([new(null, numbers)], InputKind.Partitioned)] };
+        StagePlan gather = scatter with { Id = new(1), Name = "gather", Shuffle = null, Role = StageRole.Result, Inputs = [new([new(scatter.Id, null)], InputKind.Partitioned)] };
+
+        IRunningJob job = backend.Submit(new JobSubmission("by-hand", new JobPlan([scatter, gather], [new PartitionGroup(7)], settings), null, [3], null));
+        List<int> rows = [];
+        using (var reader = new RowReader<Cell<int>>(job.Results(TestContext.Current.CancellationToken)))
+        {
+            while (reader.Next())
+            {
+                rows.AddRange(reader.Batch.ToArray().Select(row => row.Value));
+            }
+        }
+
+        JobOutcome outcome = job.Completion.Outcome();
+        Assert.Null(outcome.Error);
+        Assert.Equal(JobState.Succeeded, outcome.Status.State);
+        Assert.Equal(Enumerable.Range(0, Numbers.Count).Select(number => number * 9), rows.Order());
+        backend.Free(numbers);
+        cluster.AssertNothingLeft();
+    }
+
+    private sealed class Numbers : StageProgram
+    {
+        public const int Count = 600_000;
+
+        protected override IStageOutput Start() => Upload.Of(this, Enumerable.Range(0, Count), 10, long.MaxValue, number => new Cell<int>(number));
+
+        protected override bool HasNothingToDo => true;
+
+        protected override void RunPartition()
+        {
+        }
+    }
+
+    private sealed class Scale : StageProgram
+    {
+        private ShuffleWriter<Cell<int>, RoundRobinRouter<Cell<int>>> _output;
+
+        protected override IStageOutput Start() => _output = Own(new ShuffleWriter<Cell<int>, RoundRobinRouter<Cell<int>>>(this, default, step: -1));
+
+        protected override void RunPartition() =>
+            Drain(Open<Cell<int>>(0), input => _output.Append(Array.ConvertAll(input.Batch.ToArray(), row => new Cell<int>(row.Value * Capture<int>(0)))));
+    }
+}

@@ -1,0 +1,129 @@
+using System.Diagnostics;
+using System.Runtime.InteropServices;
+using System.Text;
+
+namespace DryadNet.Cluster.Tests;
+
+internal enum Signal
+{
+    Interrupt = 2,
+    Kill = 9,
+    Terminate = 15,
+    Continue = 18,
+    Stop = 19,
+}
+
+/// <summary>A process that a test started, with all that it prints. Disposing kills it and its children.</summary>
+internal sealed partial class ChildProcess : IDisposable
+{
+    private readonly StringBuilder _output = new();
+    private readonly StringBuilder _errors = new();
+    private readonly Process _process;
+
+    /// <summary>Starts the command with no DRYADNET_ variable but those given, and the code cache's.</summary>
+    public ChildProcess(IEnumerable<string> command, IReadOnlyDictionary<string, string>? variables = null)
+    {
+        var start = new ProcessStartInfo(command.First(), command.Skip(1)) { RedirectStandardInput = true, RedirectStandardOutput = true, RedirectStandardError = true };
+        foreach (string name in start.Environment.Keys.Where(name => name.StartsWith("DRYADNET_", StringComparison.Ordinal) && name != "DRYADNET_CACHE").ToArray())
+        {
+            start.Environment.Remove(name);
+        }
+
+        foreach ((string name, string value) in variables ?? new Dictionary<string, string>())
+        {
+            start.Environment[name] = value;
+        }
+
+        _process = Process.Start(start);
+        Id = _process.Id;
+        _process.OutputDataReceived += (_, printed) => Append(_output, printed.Data);
+        _process.ErrorDataReceived += (_, printed) => Append(_errors, printed.Data);
+        _process.BeginOutputReadLine();
+        _process.BeginErrorReadLine();
+    }
+
+    public int Id { get; }
+
+    public bool HasExited => _process.HasExited;
+
+    public string Output => Read(_output);
+
+    public string Errors => Read(_errors);
+
+    /// <summary>The command line of a program that was built beside the tests.</summary>
+    public static string[] Built(string assembly, params string[] arguments) => ["dotnet", Path.Combine(AppContext.BaseDirectory, $"{assembly}.dll"), .. arguments];
+
+    public static string[] Dryad(params string[] arguments) => Built("DryadNet.Cli", arguments);
+
+    public static (int Code, string Output, string Errors) Run(IEnumerable<string> command, IReadOnlyDictionary<string, string>? variables = null)
+    {
+        using var process = new ChildProcess(command, variables);
+        return (process.WaitForExit(), process.Output, process.Errors);
+    }
+
+    public static int[] ChildrenOf(int process) =>
+        [.. Directory.GetDirectories($"/proc/{process}/task").SelectMany(task => ReadIfThere($"{task}/children").Split(' ', StringSplitOptions.RemoveEmptyEntries)).Select(int.Parse)];
+
+    /// <summary>False also for a process that has died and that nobody has yet waited for.</summary>
+    public static bool IsAlive(int process) => ReadIfThere($"/proc/{process}/stat") is { Length: > 0 } status && status[status.LastIndexOf(')') + 2] != 'Z';
+
+    public void Send(Signal signal, bool withChildren = false)
+    {
+        foreach (int process in (withChildren ? ChildrenOf(Id) : []).Prepend(Id))
+        {
+            _ = Kill(process, (int)signal);
+        }
+    }
+
+    /// <summary>The rest of the first line of its output that starts so.</summary>
+    public string WaitForLine(string start)
+    {
+        string Find() => Output.Split('\n').FirstOrDefault(line => line.StartsWith(start, StringComparison.Ordinal));
+        Eventually.Holds(() => Find() is not null || (HasExited && WaitForExit() >= 0), $"the line '{start}'");
+        return Find()?[start.Length..] ?? throw new InvalidOperationException($"The process ended without printing '{start}':\n{Output}\n{Errors}");
+    }
+
+    public int WaitForExit()
+    {
+        Assert.True(_process.WaitForExitAsync().Wait(Eventually.Patience), $"The process did not end:\n{Output}\n{Errors}");
+        return _process.ExitCode;
+    }
+
+    public void Dispose()
+    {
+        _process.Kill(entireProcessTree: true);
+        _process.WaitForExit(Eventually.Patience);
+        _process.Dispose();
+    }
+
+    private static string ReadIfThere(string path)
+    {
+        try
+        {
+            return File.ReadAllText(path);
+        }
+        catch (IOException)
+        {
+            return "";
+        }
+    }
+
+    private static void Append(StringBuilder text, string line)
+    {
+        lock (text)
+        {
+            text.Append(line is null ? "" : line + "\n");
+        }
+    }
+
+    private static string Read(StringBuilder text)
+    {
+        lock (text)
+        {
+            return text.ToString();
+        }
+    }
+
+    [LibraryImport("libc", EntryPoint = "kill")]
+    private static partial int Kill(int process, int signal);
+}

@@ -1,0 +1,25 @@
+using System.Diagnostics;
+
+// The tests start many processes, and several at once would starve each other's heartbeats.
+[assembly: CollectionBehavior(DisableTestParallelization = true)]
+
+namespace DryadNet.Cluster.Tests;
+
+/// <summary>Waits for what other processes do. The limit only turns a hang into a failure.</summary>
+internal static class Eventually
+{
+    public static TimeSpan Patience { get; } = TimeSpan.FromMinutes(3);
+
+    public static void Holds(Func<bool> condition, string what)
+    {
+        for (var clock = Stopwatch.StartNew(); !condition(); Thread.Sleep(20))
+        {
+            Assert.True(clock.Elapsed < Patience, $"Gave up waiting for {what}.");
+        }
+    }
+
+    /// <summary>Runs a query on a thread of its own, so that the test can meddle while it runs.</summary>
+    public static Task<T> Start<T>(Func<T> query) => Task.Factory.StartNew(query, CancellationToken.None, TaskCreationOptions.LongRunning, TaskScheduler.Default);
+
+    public static T Outcome<T>(this Task<T> query) => query.WaitAsync(Patience).GetAwaiter().GetResult();
+}

@@ -1,0 +1,107 @@
+using DryadNet.Protocol;
+
+namespace DryadNet.Cluster.Tests;
+
+/// <summary>A head and workers as real processes on loopback, each worker with a scratch folder of its own.</summary>
+internal sealed class TestCluster : IDisposable
+{
+    private readonly List<ChildProcess> _processes = [];
+    private readonly Dictionary<string, ChildProcess> _workers = [];
+    private readonly string _lease;
+
+    /// <param name="workers">How many to start, named worker-1 and so on.</param>
+    /// <param name="slots">The slots of each.</param>
+    /// <param name="lease">Long, unless the test waits for a silent worker to be given up.</param>
+    public TestCluster(int workers, int slots = 1, string lease = "60s")
+    {
+        _lease = lease;
+        try
+        {
+            StartHead();
+            Enumerable.Range(1, workers).ToList().ForEach(number => StartWorker($"worker-{number}", slots));
+            WaitForWorkers(workers);
+        }
+        catch
+        {
+            Dispose();
+            throw;
+        }
+    }
+
+    public TempFolder Folder { get; } = new();
+
+    public string Token { get; } = ClusterToken.Generate().Secret;
+
+    public string Url { get; private set; } = "http://127.0.0.1:0";
+
+    public ChildProcess Head { get; private set; }
+
+    public Dictionary<string, string> Variables => new() { ["DRYADNET_TARGET"] = Url, ["DRYADNET_TOKEN"] = Token };
+
+    public ChildProcess this[string worker] => _workers[worker];
+
+    /// <summary>Starts the head; when called again, at the same address and with the same state.</summary>
+    public void StartHead()
+    {
+        Head = Start(ChildProcess.Dryad("head", "--listen", Url, "--state", Folder["head"], "--lease", _lease));
+        Url = Head.WaitForLine("Listening on ");
+    }
+
+    public ChildProcess StartWorker(string name, int slots = 1, string memory = "256MB", string[] under = null) => _workers[name] = Start(
+        [.. under ?? [], .. ChildProcess.Dryad("worker", "--name", name, "--slots", $"{slots}", "--memory", memory, "--scratch", Folder[name], "--join-time", "3m", "--drain-time", "3m")]);
+
+    /// <summary>Starts a process that is pointed at the cluster, and that ends with it.</summary>
+    public ChildProcess Start(string[] command)
+    {
+        _processes.Add(new ChildProcess(command, Variables));
+        return _processes[^1];
+    }
+
+    public void WaitForWorkers(int count) => Eventually.Holds(() => Workers().Length == count, $"{count} workers");
+
+    /// <summary>A context that starts no copies unless the options say so, so that a test decides where each vertex runs.</summary>
+    public DryadContext Connect(DryadOptions options = null) =>
+        DryadContext.Create(Url, (options ?? new DryadOptions { Speculation = new() { Policy = SpeculationPolicy.None } }) with { Token = Token });
+
+    public WorkerSummary[] Workers() => Call(HeadMethods.ListWorkers, Empty.Value);
+
+    public JobSummary[] Jobs() => Call(HeadMethods.ListJobs, Empty.Value);
+
+    /// <summary>The files with rows in one worker's scratch folder, or in those of all that are alive.</summary>
+    public string[] DataFiles(string worker = null)
+    {
+        try
+        {
+            return [.. _workers.Where(pair => worker is null ? !pair.Value.HasExited : pair.Key == worker)
+                .SelectMany(pair => Directory.EnumerateFiles(Folder[pair.Key], "*", SearchOption.AllDirectories)).Where(file => Path.GetExtension(file) is ".channel" or ".spool").Order()];
+        }
+        catch (DirectoryNotFoundException) when (Directory.Exists(Folder[worker ?? "."]))
+        {
+            // A host's folder went while it was being listed.
+            return DataFiles(worker);
+        }
+    }
+
+    /// <summary>Waits until no attempt, output or file of rows is left anywhere.</summary>
+    public void AssertNothingLeft() =>
+        Eventually.Holds(() => Workers().All(worker => worker is { Running: 0, Outputs: 0 }) && DataFiles() is [], "the workers to let go of everything");
+
+    public void Dispose()
+    {
+        foreach (ChildProcess process in _processes)
+        {
+            TestContext.Current.TestOutputHelper?.WriteLine($"Process {process.Id}:\n{process.Errors}");
+            process.Dispose();
+        }
+
+        Folder.Dispose();
+    }
+
+    private TReply Call<TRequest, TReply>(Grpc.Core.Method<TRequest, TReply> method, TRequest request)
+        where TRequest : class
+        where TReply : class
+    {
+        using var head = new Connection(ServerAddress.OfHead(Url, new ClusterToken(Token)));
+        return head.CallAsync(method, request, CancellationToken.None).Outcome();
+    }
+}
