@@ -21,6 +21,7 @@ static async Task<int> RunAsync(string[] args)
         JobsCommand.Create(),
         JobCommand.Create(),
         CancelCommand.Create(),
+        TableCommand.Create(),
     };
 
     // Words that start with @ belong to the command that `up` runs, and name no file of arguments.

@@ -4,7 +4,7 @@ using DryadNet.Vertex;
 
 namespace DryadNet.Storage.Tests.Files;
 
-/// <summary>One process's share of a job, which drives sources and sinks as vertices do.</summary>
+/// <summary>One process's share of a job, which drives sources and sinks as vertices do, sending them through the codecs.</summary>
 internal sealed class StorageJob(long? partitionBytes = null, int slots = 2) : IDisposable
 {
     private readonly JobEnvironment _job = new()
@@ -48,7 +48,7 @@ internal sealed class StorageJob(long? partitionBytes = null, int slots = 2) : I
     public VertexContext Attempt() =>
         new() { Job = _job, AttemptName = Guid.NewGuid().ToString("N"), FirstPartition = 0, PartitionCount = 1, Inputs = [] };
 
-    public IReadOnlyList<Split> List(DataSource source) => source.List(Everything(source), Attempt());
+    public IReadOnlyList<Split> List(DataSource source) => [.. Travel(source).List(Everything(source), Attempt()).Select(Travel)];
 
     public List<List<T>> Read<T>(DataSource source, IEnumerable<Split> splits)
     {
@@ -83,15 +83,17 @@ internal sealed class StorageJob(long? partitionBytes = null, int slots = 2) : I
         foreach (T[] partition in partitions)
         {
             attempt = parts.Count % 2 == 0 ? Attempt() : attempt;
-            using PartWriter<T> writer = sink.Open<T>(parts.Count, attempt);
+            using PartWriter<T> writer = Travel(sink).Open<T>(parts.Count, attempt);
             writer.Write(partition);
-            parts.Add(writer.Finish());
+            parts.Add(Travel(writer.Finish()));
         }
 
         return parts;
     }
 
     public void Dispose() => _job.Dispose();
+
+    private static T Travel<T>(T value) => Codec.Deserialize<T>(Codec.Serialize(value));
 
     private static T Cell<T>(SplitReader reader, int column, int row) => reader.Column<T>(column)[row];
 }
