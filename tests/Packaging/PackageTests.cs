@@ -19,7 +19,7 @@ public sealed class PackageTests(PackageTests.Feed feed) : IClassFixture<Package
             return file.PEHeaders.CorHeader.ManagedNativeHeaderDirectory.Size > 0;
         }
 
-        foreach (string part in (string[])["", ".Abstractions", ".Vertex", ".Storage", ".Planner", ".JobManager", ".Execution"])
+        foreach (string part in (string[])["", ".Abstractions", ".Vertex", ".Storage", ".Planner", ".JobManager", ".Execution", ".Protocol"])
         {
             Assert.False(IsPrecompiled($"lib/net10.0/DryadNet{part}.dll"));
             Assert.True(IsPrecompiled($"runtimes/{RuntimeInformation.RuntimeIdentifier}/lib/net10.0/DryadNet{part}.dll"));

@@ -16,7 +16,8 @@ public class ProjectLayoutTests
         ["Protocol"] = ["Abstractions"],
         ["Client"] = ["Planner", "Execution", "Protocol"],
         ["Cluster"] = ["Execution", "Protocol"],
-        ["Cli"] = ["Cluster"],
+        ["Simulator"] = ["JobManager"],
+        ["Cli"] = ["Cluster", "Simulator"],
         ["Analyzers"] = [],
         ["Numerics"] = ["Client"],
     };
