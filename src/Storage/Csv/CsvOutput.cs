@@ -1,0 +1,138 @@
+using System.Buffers;
+using System.Text;
+using DryadNet.Storage.Mapping;
+
+namespace DryadNet.Storage.Csv;
+
+/// <summary>Gathers rows as UTF-8, quotes the cells that need it, and passes them on in the file's encoding.</summary>
+internal sealed class CsvOutput(Stream stream, CsvOptions options, int codePage, string uri)
+{
+    private const int FlushBytes = 32 << 10;
+    private const byte Quote = (byte)'"';
+
+    private readonly byte _separator = (byte)(options.Separator ?? ',');
+    private readonly SearchValues<byte> _special = SearchValues.Create((byte)(options.Separator ?? ','), Quote, (byte)'\n', (byte)'\r');
+    private readonly byte[][] _nullTexts = [.. options.NullValues.Select(Encoding.UTF8.GetBytes)];
+    private readonly string _null = options.NullValues is [string first, ..] && !options.NullValues.Contains("") ? first : "";
+    private byte[] _buffer = new byte[1 << 10];
+    private int _used;
+    private int _rowStart;
+
+    public void Write<TValue>(TValue? value, ValueFormatter<TValue> format, bool isText)
+    {
+        if (value is null)
+        {
+            WriteNull();
+            return;
+        }
+
+        int length;
+        while (!format(value, _buffer.AsSpan(_used), out length))
+        {
+            Reserve(_buffer.Length);
+        }
+
+        Span<byte> cell = _buffer.AsSpan(_used, length);
+        bool isFormula = isText && options.ForSpreadsheet && IsFormula(cell);
+        if (isFormula || cell.ContainsAny(_special) || (isText && LooksMissing(cell)))
+        {
+            length = QuoteInPlace(length, isFormula);
+        }
+
+        EndCell(length);
+    }
+
+    public void WriteNull()
+    {
+        Reserve(3 * _null.Length);
+        EndCell(Encoding.UTF8.GetBytes(_null, _buffer.AsSpan(_used)));
+    }
+
+    public void EndRow()
+    {
+        // The separator after the last cell becomes the line end.
+        Reserve(1);
+        _used += _used == _rowStart ? 1 : 0;
+        _buffer[_used - 1] = (byte)'\n';
+        _rowStart = _used;
+        if (_used >= FlushBytes)
+        {
+            Flush();
+        }
+    }
+
+    public void Flush()
+    {
+        try
+        {
+            stream.Write(codePage == TextInput.Utf8CodePage
+                ? _buffer.AsSpan(0, _used)
+                : Encoding.Convert(Encoding.UTF8, TextInput.EncodingOf(codePage), _buffer, 0, _used));
+        }
+        catch (EncoderFallbackException e)
+        {
+            string character = e.IsUnknownSurrogate() ? $"{e.CharUnknownHigh}{e.CharUnknownLow}" : $"{e.CharUnknown}";
+            throw new DryadException($"Cannot write '{character}' to '{uri}': {TextInput.EncodingOf(codePage).WebName} lacks it. Use UTF-8.", e);
+        }
+
+        _used = _rowStart = 0;
+    }
+
+    private static bool IsFormula(ReadOnlySpan<byte> cell) =>
+        cell is [(byte)'\t' or (byte)'\r', ..] || cell.TrimStart(" \n"u8) is [(byte)'=' or (byte)'+' or (byte)'-' or (byte)'@', ..];
+
+    /// <summary>Whether a reader would take the text for null, a blank row or a byte order mark, or might trim it.</summary>
+    private bool LooksMissing(ReadOnlySpan<byte> cell)
+    {
+        if (cell is [] or [<= (byte)' ' or 0xEF, ..] or [.., (byte)' '])
+        {
+            return true;
+        }
+
+        foreach (byte[] text in _nullTexts)
+        {
+            if (cell.SequenceEqual(text))
+            {
+                return true;
+            }
+        }
+
+        return false;
+    }
+
+    private int QuoteInPlace(int length, bool isFormula)
+    {
+        int quoted = length + _buffer.AsSpan(_used, length).Count(Quote) + (isFormula ? 3 : 2);
+        Reserve(quoted);
+        Span<byte> cell = _buffer.AsSpan(_used, quoted);
+        int to = quoted - 1;
+        cell[to] = Quote;
+        for (int from = length - 1; from >= 0; from--)
+        {
+            byte next = cell[from];
+            cell[--to] = next;
+            if (next == Quote)
+            {
+                cell[--to] = Quote;
+            }
+        }
+
+        (isFormula ? "\"'"u8 : "\""u8).CopyTo(cell);
+        return quoted;
+    }
+
+    private void EndCell(int length)
+    {
+        Reserve(length + 1);
+        _used += length;
+        _buffer[_used++] = _separator;
+    }
+
+    private void Reserve(int bytes)
+    {
+        if (_buffer.Length - _used < bytes)
+        {
+            Array.Resize(ref _buffer, Math.Max(2 * _buffer.Length, _used + bytes));
+        }
+    }
+}

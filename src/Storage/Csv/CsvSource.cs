@@ -1,0 +1,105 @@
+using DryadNet.Storage.Mapping;
+using DryadNet.Vertex;
+
+namespace DryadNet.Storage.Csv;
+
+/// <summary>The rows of CSV files, each file with its own header and separator.</summary>
+internal sealed record CsvSource<T> : FileSource
+{
+    private readonly CsvOptions _options;
+    private readonly int _codePage;
+
+    public CsvSource(string uri, CsvOptions options)
+        : base(uri)
+    {
+        CsvSink.Validate(options);
+        (_options, _codePage) = (options with { Encoding = null }, TextInput.CodePageOf(options.Encoding));
+    }
+
+    protected override string OperatorName => "ReadCsv";
+
+    private static RecordMap Map => RecordMap.Of(typeof(T));
+
+    public override SourceSchema Schema()
+    {
+        RecordMap.RequireScalars(typeof(T), typeof(T) == typeof(string[]) ? [] : Map.Members, "CSV");
+        return new SourceSchema(Map.Shape());
+    }
+
+    protected override IReadOnlyList<InputFile> Select(IReadOnlyList<InputFile> files, ScanRequest request, VertexContext context)
+    {
+        IReadOnlyList<InputFile> kept = FolderColumns.Prune(Map, files, request);
+        if (_options.HasHeader)
+        {
+            FolderColumns.RequireInSomeFile(Map, kept.Union(files), file => LayoutOf(file)?.Names);
+        }
+
+        return kept;
+    }
+
+    protected override IEnumerable<FilePiece> Cut(InputFile file, long targetBytes, ScanRequest request, VertexContext context)
+    {
+        if (file.Length <= targetBytes || !TextInput.CanCut(file, _codePage) || LayoutOf(file) is not { } layout)
+        {
+            yield return FilePiece.Whole(file);
+            yield break;
+        }
+
+        long lines = 0;
+        foreach (FilePiece piece in FilePiece.Cut(file, targetBytes))
+        {
+            context.Cancellation.ThrowIfCancellationRequested();
+            yield return new CsvPiece(file, piece.Start, piece.End, layout) { RowsBefore = NumbersRows ? lines : null };
+            lines += NumbersRows ? LineBounds.Count(file, piece.Start, piece.End) : 0;
+        }
+    }
+
+    protected override PieceReader OpenPiece(FilePiece piece, ScanRequest request, VertexContext context)
+    {
+        var folders = new FolderColumns(Map, piece.File);
+        CsvInput input = piece is CsvPiece part ? Open(part, context) : Open(piece.File);
+        try
+        {
+            CsvLayout? layout = (piece as CsvPiece)?.Layout ?? new CsvHeader(input, Map, folders, _options, _codePage).Read();
+            return new CsvReader(input, layout, Map, folders, _options, request, context);
+        }
+        catch
+        {
+            input.Dispose();
+            throw;
+        }
+    }
+
+    private CsvLayout? LayoutOf(InputFile file)
+    {
+        using CsvInput input = Open(file);
+        return new CsvHeader(input, Map, new FolderColumns(Map, file), _options, _codePage).Read();
+    }
+
+    private CsvInput Open(InputFile file) => new(file.OpenRaw(), _codePage, () => 0);
+
+    private CsvInput Open(CsvPiece piece, VertexContext context)
+    {
+        (InputFile file, CsvLayout layout) = (piece.File, piece.Layout);
+
+        // A last line with no line end was counted with one.
+        long dataStart = Math.Min(layout.Bytes, file.Length);
+        CsvBounds bounds = context.Job.Share($"records of {file} {dataStart} {layout.Separator}", () => new CsvBounds(dataStart, layout.Separator));
+        long start, end;
+        using (InputStream probe = file.OpenRaw())
+        {
+            start = bounds.NextStart(probe, piece.Start);
+            end = start >= piece.End ? start : bounds.NextStart(probe, piece.End);
+        }
+
+        InputStream stored = file.OpenRaw();
+        (stored.Position, stored.End) = (start, end);
+        return new CsvInput(
+            stored,
+            _codePage,
+            () => start == dataStart ? layout.Lines : (piece.RowsBefore ?? 0) + LineBounds.Count(file, piece.RowsBefore is null ? 0 : piece.Start, start));
+    }
+}
+
+/// <summary>Part of a file whose header has been read.</summary>
+internal sealed record CsvPiece(InputFile File, long Start, long End, CsvLayout Layout) : FilePiece(File, Start, End);

@@ -1,0 +1,25 @@
+namespace DryadNet.Storage.Mapping;
+
+/// <summary>One field's values for the rows of a batch.</summary>
+internal interface IBatchColumn<T>
+{
+    T[] Values { get; }
+}
+
+internal static class BatchColumn
+{
+    /// <summary>The most rows in a batch: few enough that the columns of a query stay in the cache.</summary>
+    public const int Rows = 2048;
+
+    public static ReadOnlySpan<T> Values<T>(object column, int rows) => ((IBatchColumn<T>)column).Values.AsSpan(0, rows);
+
+    /// <summary>A column of the field's type with one value, or its default, in every row.</summary>
+    public static object Constant(Type type, object? value) => Types.New<object>(typeof(ConstantColumn<>), [type], value);
+
+    private sealed class ConstantColumn<T> : IBatchColumn<T>
+    {
+        public ConstantColumn(object? value) => Array.Fill(Values, value is null ? default! : (T)value);
+
+        public T[] Values { get; } = new T[Rows];
+    }
+}

@@ -1,0 +1,157 @@
+using System.Globalization;
+using System.Text.RegularExpressions;
+
+namespace DryadNet.Storage.Mapping;
+
+/// <summary>
+/// Decides under which culture a date is read. The base library would fill in a missing year or day and choose between day and month,
+/// so it only gets text that leaves it no choice.
+/// </summary>
+internal abstract class DateParser<T>(CultureInfo? culture) : ValueParser<T>
+{
+    private const int MostChars = 100;
+
+    public override string Advice => culture is null
+        ? "ISO dates (2025-01-31) and dates with the month's name need no option; for others, set CsvOptions.Culture."
+        : $"Dates are read as ISO (2025-01-31) or as the Culture '{culture.Name}' writes them.";
+
+    public override bool TryParse(ReadOnlySpan<byte> text, out T value)
+    {
+        if (TryReadIso(text, out DateTime plain))
+        {
+            return TryConvert(plain, out value);
+        }
+
+        Span<char> date = Decode(text);
+        value = default!;
+        if (date.Length > MostChars)
+        {
+            return false;
+        }
+
+        if (DateTime.TryParseExact(date, "yyyyMMdd", CultureInfo.InvariantCulture, DateTimeStyles.None, out plain))
+        {
+            return TryConvert(plain, out value);
+        }
+
+        return DateForms.YearFirst().IsMatch(date) ? TryParse(date, CultureInfo.InvariantCulture, out value)
+            : (culture is not null && DateForms.ThreeParts().IsMatch(date) && TryParse(date, culture, out value))
+                || (DateForms.NamedMonth().IsMatch(date) && TryParse(date, CultureInfo.InvariantCulture, out value));
+    }
+
+    protected abstract bool TryConvert(DateTime plain, out T value);
+
+    protected abstract bool TryParse(ReadOnlySpan<char> text, CultureInfo culture, out T value);
+
+    /// <summary>Reads yyyy-MM-dd, optionally with HH:mm:ss, a fraction and Z.</summary>
+    private static bool TryReadIso(ReadOnlySpan<byte> text, out DateTime value)
+    {
+        value = default;
+        if (text.Length < 10 || text[4] != '-' || text[7] != '-')
+        {
+            return false;
+        }
+
+        int year = Digits(text[..4]), month = Digits(text[5..7]), day = Digits(text[8..10]);
+        if (year < 1 || month is < 1 or > 12 || day < 1 || day > DateTime.DaysInMonth(year, month))
+        {
+            return false;
+        }
+
+        value = new DateTime(year, month, day);
+        if (text.Length == 10)
+        {
+            return true;
+        }
+
+        DateTimeKind kind = text[^1] == 'Z' ? DateTimeKind.Utc : DateTimeKind.Unspecified;
+        text = kind == DateTimeKind.Utc ? text[..^1] : text;
+        if (text.Length is < 19 or 20 or > 27 || text[10] is not ((byte)'T' or (byte)' ') || text[13] != ':' || text[16] != ':')
+        {
+            return false;
+        }
+
+        int hour = Digits(text[11..13]), minute = Digits(text[14..16]), second = Digits(text[17..19]);
+        int ticks = text.Length == 19 ? 0 : text[19] == '.' ? Digits(text[20..]) : -1;
+        if (hour is < 0 or > 23 || minute is < 0 or > 59 || second is < 0 or > 59 || ticks < 0)
+        {
+            return false;
+        }
+
+        for (int length = text.Length; length < 27; length++)
+        {
+            ticks *= 10;
+        }
+
+        value = new DateTime(value.Ticks + (((hour * 3600L) + (minute * 60) + second) * TimeSpan.TicksPerSecond) + ticks, kind);
+        return true;
+    }
+
+    private static int Digits(ReadOnlySpan<byte> text)
+    {
+        int number = 0;
+        foreach (byte digit in text)
+        {
+            if (!char.IsAsciiDigit((char)digit))
+            {
+                return -1;
+            }
+
+            number = (number * 10) + digit - '0';
+        }
+
+        return number;
+    }
+}
+
+internal static partial class DateForms
+{
+    [GeneratedRegex(@"^\d{4}[-/.]\d{1,2}[-/.]\d{1,2}(?!\d)")]
+    public static partial Regex YearFirst();
+
+    /// <summary>A day, a month's name and a year of four digits, in any usual order, perhaps after the day of the week.</summary>
+    [GeneratedRegex(@"^(\p{L}+\.?,? +)?(\d{1,2}[-./ ]*\p{L}{3,}[-.,/ ]*\d{4}|\p{L}{3,}[-./ ]*\d{1,2}[-.,/ ]+\d{4}|\d{4}[-./ ]+\p{L}{3,}[-./ ]+\d{1,2})(?![\d:])")]
+    public static partial Regex NamedMonth();
+
+    /// <summary>Three numbers before any time of day, or two and a word.</summary>
+    [GeneratedRegex(@"^\D*\d+([^\d:]+\d+[^\d:]+|[^\d:]*\p{L}[^\d:]*)\d+(?![\d:])|^\D*\p{L}{3}\D*\d+[^\d:]+\d+(?![\d:])")]
+    public static partial Regex ThreeParts();
+}
+
+/// <summary>A time with an offset becomes UTC, so that the answer does not depend on the machine's time zone.</summary>
+internal sealed class DateTimeParser(CultureInfo? culture) : DateParser<DateTime>(culture)
+{
+    protected override bool TryConvert(DateTime plain, out DateTime value)
+    {
+        value = plain;
+        return true;
+    }
+
+    protected override bool TryParse(ReadOnlySpan<char> text, CultureInfo culture, out DateTime value) =>
+        DateTime.TryParse(text, culture, DateTimeStyles.AdjustToUniversal, out value);
+}
+
+internal sealed class DateTimeOffsetParser(CultureInfo? culture) : DateParser<DateTimeOffset>(culture)
+{
+    protected override bool TryConvert(DateTime plain, out DateTimeOffset value)
+    {
+        value = new DateTimeOffset(plain.Ticks, TimeSpan.Zero);
+        return true;
+    }
+
+    protected override bool TryParse(ReadOnlySpan<char> text, CultureInfo culture, out DateTimeOffset value) =>
+        DateTimeOffset.TryParse(text, culture, DateTimeStyles.AssumeUniversal, out value);
+}
+
+/// <summary>Takes a time of day only if it is midnight, as spreadsheets and databases add to dates.</summary>
+internal sealed class DateOnlyParser(CultureInfo? culture) : DateParser<DateOnly>(culture)
+{
+    protected override bool TryConvert(DateTime plain, out DateOnly value)
+    {
+        value = DateOnly.FromDateTime(plain);
+        return plain.TimeOfDay == TimeSpan.Zero;
+    }
+
+    protected override bool TryParse(ReadOnlySpan<char> text, CultureInfo culture, out DateOnly value) =>
+        DateTimeOffset.TryParse(text, culture, DateTimeStyles.AssumeUniversal, out DateTimeOffset time) & TryConvert(time.DateTime, out value);
+}

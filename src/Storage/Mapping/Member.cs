@@ -1,0 +1,55 @@
+using System.ComponentModel.DataAnnotations.Schema;
+using System.Linq.Expressions;
+using System.Reflection;
+using DryadNet.Vertex;
+
+namespace DryadNet.Storage.Mapping;
+
+/// <summary>A property or field that stands for a column.</summary>
+/// <param name="Info">Null when the element itself is the one column.</param>
+/// <param name="Type">Its declared type.</param>
+internal sealed record Member(MemberInfo? Info, Type Type)
+{
+    private static readonly MethodInfo NullElementMethod = new Func<DryadException>(NullElement).Method;
+
+    private readonly ColumnAttribute? _attribute = Info?.GetCustomAttribute<ColumnAttribute>();
+
+    /// <summary>The constructor parameter that sets it, if one does.</summary>
+    public ParameterInfo? Parameter { get; init; }
+
+    public string Name => Info?.Name ?? "Value";
+
+    public string Column => _attribute?.Name ?? Name;
+
+    /// <summary>The TypeName of its [Column], such as "decimal(15,2)".</summary>
+    public string? ColumnType => _attribute?.TypeName;
+
+    /// <summary>The type without Nullable.</summary>
+    public Type ValueType => Nullable.GetUnderlyingType(Type) ?? Type;
+
+    /// <summary>The type of its values in a batch.</summary>
+    public Type FieldType => Type == typeof(string) ? typeof(Utf8Text) : Type;
+
+    /// <summary>Whether it is declared with a question mark.</summary>
+    public bool IsNullable => Type.IsValueType ? Type != ValueType : Info switch
+    {
+        PropertyInfo property => new NullabilityInfoContext().Create(property).ReadState == NullabilityState.Nullable,
+        FieldInfo variable => new NullabilityInfoContext().Create(variable).ReadState == NullabilityState.Nullable,
+        _ => false,
+    };
+
+    public bool HasSetter => Info is PropertyInfo { CanWrite: true } or FieldInfo { IsInitOnly: false };
+
+    /// <summary>From an element to this member's value, converted to <typeparamref name="TValue"/>.</summary>
+    public Func<T, TValue> Getter<T, TValue>()
+    {
+        ParameterExpression element = Expression.Parameter(typeof(T));
+        Expression owner = typeof(T).IsValueType ? element : Expression.Coalesce(element, Expression.Throw(Expression.Call(NullElementMethod), typeof(T)));
+        Expression value = Info is null ? element : Expression.MakeMemberAccess(owner, Info);
+        return Expression.Lambda<Func<T, TValue>>(Expression.Convert(value, typeof(TValue)), element).Compile();
+    }
+
+    public override string ToString() => $"{Name} ({Types.Name(Type)})";
+
+    private static DryadException NullElement() => new("A null element cannot be written as a row. Filter out nulls first.");
+}

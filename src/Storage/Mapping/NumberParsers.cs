@@ -1,0 +1,173 @@
+using System.Globalization;
+using System.Numerics;
+using System.Runtime.CompilerServices;
+
+namespace DryadNet.Storage.Mapping;
+
+/// <summary>Reads a number by the culture's rules. Its subclasses first try plain digits, which is what nearly every cell holds.</summary>
+internal class NumberParser<T>(CultureInfo? culture) : ValueParser<T>
+    where T : INumberBase<T>
+{
+    private const int MostPlainDigits = 18;
+    private readonly NumberFormatInfo _format = (culture ?? CultureInfo.InvariantCulture).NumberFormat;
+    private readonly int _point = culture?.NumberFormat.NumberDecimalSeparator switch { null or "." => '.', "," => ',', _ => -1 };
+
+    public override string Advice => culture is null
+        ? "For decimal commas or thousands separators, set CsvOptions.Culture."
+        : $"Numbers are read as the Culture '{culture.Name}' writes them.";
+
+    protected virtual NumberStyles Styles => NumberStyles.Float;
+
+    public override bool TryParse(ReadOnlySpan<byte> text, out T value)
+    {
+        Span<char> number = Decode(text);
+        number.Replace('\u2212', '-');
+        number = TrimFraction(culture is null ? number : WithoutGroups(number), _format.NumberDecimalSeparator);
+        return T.TryParse(number, Styles, _format, out value!) || TryParseName(number, out value);
+    }
+
+    protected virtual Span<char> TrimFraction(Span<char> number, string point) => number;
+
+    /// <summary>Reads an optional minus and up to 18 digits with at most one decimal point between them.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    protected bool TryReadPlain(ReadOnlySpan<byte> text, out bool negative, out long digits, out int scale)
+    {
+        negative = text.Length > 0 && text[0] == '-';
+        text = negative ? text[1..] : text;
+        long sum = 0;
+        int fraction = 0;
+        (digits, scale) = (0, 0);
+        for (int i = 0; i < text.Length; i++)
+        {
+            uint digit = (uint)(text[i] - '0');
+            if (digit <= 9)
+            {
+                sum = (sum * 10) + digit;
+            }
+            else if (text[i] == _point && fraction == 0 && i > 0 && i < text.Length - 1)
+            {
+                fraction = text.Length - 1 - i;
+            }
+            else
+            {
+                return false;
+            }
+        }
+
+        (digits, scale) = (sum, fraction);
+        return text.Length is > 0 and <= MostPlainDigits;
+    }
+
+    private static bool TryParseName(ReadOnlySpan<char> text, out T value)
+    {
+        ReadOnlySpan<char> name = text is ['-' or '+', ..] ? text[1..] : text;
+        bool infinite = name.Equals("inf", StringComparison.OrdinalIgnoreCase) || name.Equals("infinity", StringComparison.OrdinalIgnoreCase);
+        bool named = Types.IsFloat(typeof(T)) && (infinite || name.Equals("nan", StringComparison.OrdinalIgnoreCase));
+        value = named ? T.CreateTruncating(!infinite ? double.NaN : text[0] == '-' ? double.NegativeInfinity : double.PositiveInfinity) : T.Zero;
+        return named;
+    }
+
+    // NumberStyles.AllowThousands takes a separator anywhere, so that 1,5 would be 15. Here each must stand where the culture puts it.
+    private Span<char> WithoutGroups(Span<char> number)
+    {
+        int[] sizes = _format.NumberGroupSizes;
+        if (_format.NumberGroupSeparator is not [char separator] || sizes.Length == 0)
+        {
+            return number;
+        }
+
+        int start = number is ['-' or '+', ..] ? 1 : 0;
+        int end = start;
+        while (end < number.Length && (char.IsAsciiDigit(number[end]) || IsSeparator(number[end])))
+        {
+            end++;
+        }
+
+        int group = 0, digits = 0;
+        for (int i = end - 1; i >= start; i--)
+        {
+            digits++;
+            if (IsSeparator(number[i]))
+            {
+                if (digits - 1 != sizes[Math.Min(group++, sizes.Length - 1)])
+                {
+                    return number;
+                }
+
+                digits = 0;
+            }
+        }
+
+        if (group == 0 || digits == 0 || digits > sizes[Math.Min(group, sizes.Length - 1)] || number[start] == '0')
+        {
+            return number;
+        }
+
+        int length = 0;
+        for (int i = 0; i < number.Length; i++)
+        {
+            if (i >= end || !IsSeparator(number[i]))
+            {
+                number[length++] = number[i];
+            }
+        }
+
+        return number[..length];
+
+        bool IsSeparator(char c) => c == separator || (char.IsWhiteSpace(c) && char.IsWhiteSpace(separator)) || (c == '\'' && separator == '\u2019');
+    }
+}
+
+internal sealed class IntegerParser<T>(CultureInfo? culture) : NumberParser<T>(culture)
+    where T : IBinaryInteger<T>
+{
+    protected override NumberStyles Styles => NumberStyles.Integer;
+
+    public override bool TryParse(ReadOnlySpan<byte> text, out T value)
+    {
+        if (TryReadPlain(text, out bool negative, out long digits, out int scale) && scale == 0)
+        {
+            long number = negative ? -digits : digits;
+            value = T.CreateSaturating(number);
+            return long.CreateSaturating(value) == number;
+        }
+
+        return base.TryParse(text, out value);
+    }
+
+    // Data frames write whole numbers as 3.0. Three zeros could be a thousand, and are refused.
+    protected override Span<char> TrimFraction(Span<char> number, string point) =>
+        number.IndexOf(point) is > 0 and int at && number[(at + point.Length)..] is "0" or "00" ? number[..at] : number;
+}
+
+internal sealed class DoubleParser(CultureInfo? culture) : NumberParser<double>(culture)
+{
+    private static ReadOnlySpan<double> PowersOfTen => [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16];
+
+    public override bool TryParse(ReadOnlySpan<byte> text, out double value)
+    {
+        // Both operands are exact, so the division rounds once, as a parser must.
+        if (TryReadPlain(text, out bool negative, out long digits, out int scale) && digits <= 1L << 53)
+        {
+            double size = digits / PowersOfTen[scale];
+            value = negative ? -size : size;
+            return true;
+        }
+
+        return base.TryParse(text, out value);
+    }
+}
+
+internal sealed class DecimalParser(CultureInfo? culture) : NumberParser<decimal>(culture)
+{
+    public override bool TryParse(ReadOnlySpan<byte> text, out decimal value)
+    {
+        if (TryReadPlain(text, out bool negative, out long digits, out int scale))
+        {
+            value = new decimal((int)digits, (int)(digits >> 32), 0, negative, (byte)scale);
+            return true;
+        }
+
+        return base.TryParse(text, out value);
+    }
+}

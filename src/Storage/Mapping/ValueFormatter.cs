@@ -1,0 +1,58 @@
+using System.Buffers;
+using System.Buffers.Text;
+using System.Globalization;
+using System.Text.Unicode;
+
+namespace DryadNet.Storage.Mapping;
+
+/// <summary>Writes a value that is not null as UTF-8 text that its <see cref="ValueParser{T}"/> reads. False means that it needs more room.</summary>
+internal delegate bool ValueFormatter<in T>(T value, Span<byte> text, out int length);
+
+internal static class ValueFormatter
+{
+    /// <summary>The formatter of a scalar type other than Nullable. The culture applies to numbers; dates are always ISO.</summary>
+    public static ValueFormatter<T> For<T>(CultureInfo culture)
+    {
+        Type type = typeof(T);
+        object formatter =
+            type == typeof(string) ? new ValueFormatter<string>(Text)
+            : type == typeof(bool) ? new ValueFormatter<bool>((value, text, out length) => Text(value ? "true" : "false", text, out length))
+            : type == typeof(char) ? new ValueFormatter<char>((value, text, out length) => Chars([value], text, out length))
+            : type == typeof(byte[]) ? new ValueFormatter<byte[]>(
+                (value, text, out length) => Base64.EncodeToUtf8(value, text, out _, out length) == OperationStatus.Done)
+            : type.IsEnum ? Types.Call<object>(typeof(ValueFormatter), nameof(OfEnum), [type])
+            : Types.IsNumber(type) ? Formattable(null, culture)
+            : type.Assembly == typeof(int).Assembly && type.IsAssignableTo(typeof(IUtf8SpanFormattable)) ? Formattable(FormatOf(type), CultureInfo.InvariantCulture)
+            : new ValueFormatter<T>((value, text, out length) => Text(Convert.ToString(value, culture) ?? "", text, out length));
+        return (ValueFormatter<T>)formatter;
+
+        object Formattable(string? format, CultureInfo under) => Types.Call<object>(typeof(ValueFormatter), nameof(OfFormattable), [type], format, under);
+    }
+
+    public static bool Text(string value, Span<byte> text, out int length) => Chars(value, text, out length);
+
+    private static bool Chars(ReadOnlySpan<char> value, Span<byte> text, out int length)
+    {
+        OperationStatus status = Utf8.FromUtf16(value, text, out int read, out length, replaceInvalidSequences: false);
+        return status != OperationStatus.InvalidData
+            ? status == OperationStatus.Done
+            : throw new DryadException(
+                $"Cannot write text that holds the lone surrogate U+{(int)value[read]:X4}, which UTF-8 cannot encode. " +
+                "Avoid cutting a string between the halves of a surrogate pair.");
+    }
+
+    private static string? FormatOf(Type type) =>
+        type == typeof(DateOnly) ? "O"
+        : type == typeof(DateTime) ? "yyyy-MM-dd HH:mm:ss.FFFFFFFK"
+        : type == typeof(DateTimeOffset) ? "yyyy-MM-dd HH:mm:ss.FFFFFFFzzz"
+        : type == typeof(TimeOnly) ? "HH:mm:ss.FFFFFFF"
+        : null;
+
+    private static ValueFormatter<T> OfFormattable<T>(string? format, CultureInfo culture)
+        where T : IUtf8SpanFormattable =>
+        (value, text, out length) => value.TryFormat(text, out length, format, culture);
+
+    private static ValueFormatter<T> OfEnum<T>()
+        where T : struct, Enum =>
+        (value, text, out length) => Utf8.TryWrite(text, CultureInfo.InvariantCulture, $"{value}", out length);
+}

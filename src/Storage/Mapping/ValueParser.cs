@@ -1,0 +1,127 @@
+using System.Buffers.Text;
+using System.Globalization;
+using System.Text;
+
+namespace DryadNet.Storage.Mapping;
+
+/// <summary>Reads one type from UTF-8 text. It refuses text that has two readings. An instance serves one thread.</summary>
+internal abstract class ValueParser<T>
+{
+    private char[] _chars = [];
+
+    /// <summary>What to tell the user about text that was refused.</summary>
+    public virtual string? Advice => null;
+
+    public abstract bool TryParse(ReadOnlySpan<byte> text, out T value);
+
+    /// <summary>The text without the white space around it, good until the next call.</summary>
+    protected Span<char> Decode(ReadOnlySpan<byte> text)
+    {
+        if (_chars.Length < text.Length)
+        {
+            _chars = new char[text.Length + 64];
+        }
+
+        return _chars.AsSpan(0, Encoding.UTF8.GetChars(text, _chars)).Trim();
+    }
+}
+
+internal static class ValueParser
+{
+    /// <summary>The parser of a scalar type other than string and Nullable. The culture is null unless the user chose one.</summary>
+    public static ValueParser<T> For<T>(CultureInfo? culture)
+    {
+        Type type = typeof(T);
+        object parser =
+            Types.IsInteger(type) ? Generic(typeof(IntegerParser<>))
+            : type == typeof(double) ? new DoubleParser(culture)
+            : type == typeof(decimal) ? new DecimalParser(culture)
+            : Types.IsFloat(type) ? Generic(typeof(NumberParser<>))
+            : type == typeof(bool) ? new BooleanParser()
+            : type == typeof(DateTime) ? new DateTimeParser(culture)
+            : type == typeof(DateTimeOffset) ? new DateTimeOffsetParser(culture)
+            : type == typeof(DateOnly) ? new DateOnlyParser(culture)
+            : type == typeof(TimeSpan) ? new TimeSpanParser()
+            : type == typeof(char) ? new CharParser()
+            : type == typeof(byte[]) ? new BytesParser()
+            : type.IsEnum ? Types.New<object>(typeof(EnumParser<>), [type])
+            : Types.Implements(type, typeof(ISpanParsable<>)) ? Generic(typeof(SpanParser<>))
+            : Generic(typeof(StringParser<>));
+        return (ValueParser<T>)parser;
+
+        object Generic(Type definition) => Types.New<object>(definition, [type], culture);
+    }
+
+    private sealed class BooleanParser : ValueParser<bool>
+    {
+        public override string Advice => "Booleans are true, false, yes, no, 1 and 0.";
+
+        public override bool TryParse(ReadOnlySpan<byte> text, out bool value)
+        {
+            text = text[Ascii.Trim(text)];
+            value = Ascii.EqualsIgnoreCase(text, "true"u8) || text.SequenceEqual("1"u8) || Ascii.EqualsIgnoreCase(text, "yes"u8);
+            return value || Ascii.EqualsIgnoreCase(text, "false"u8) || text.SequenceEqual("0"u8) || Ascii.EqualsIgnoreCase(text, "no"u8);
+        }
+    }
+
+    private sealed class CharParser : ValueParser<char>
+    {
+        public override bool TryParse(ReadOnlySpan<byte> text, out char value)
+        {
+            Rune.DecodeFromUtf8(text, out Rune rune, out int length);
+            value = (char)rune.Value;
+            return length > 0 && length == text.Length && rune.IsBmp;
+        }
+    }
+
+    private sealed class BytesParser : ValueParser<byte[]>
+    {
+        public override string Advice => "Bytes are written in Base64.";
+
+        public override bool TryParse(ReadOnlySpan<byte> text, out byte[] value)
+        {
+            bool valid = Base64.IsValid(text, out int length);
+            value = new byte[length];
+            return valid && Base64.DecodeFromUtf8(text, value, out _, out _) == System.Buffers.OperationStatus.Done;
+        }
+    }
+
+    private sealed class TimeSpanParser : ValueParser<TimeSpan>
+    {
+        public override string Advice => "A duration is written as [days.]hours:minutes:seconds, with fewer than 24 hours.";
+
+        // TimeSpan.Parse would read 5 and 25:00:00 as days.
+        public override bool TryParse(ReadOnlySpan<byte> text, out TimeSpan value)
+        {
+            value = default;
+            return text.Contains((byte)':') && TimeSpan.TryParseExact(Decode(text), "c", CultureInfo.InvariantCulture, out value);
+        }
+    }
+
+    private sealed class EnumParser<T> : ValueParser<T>
+        where T : struct, Enum
+    {
+        private readonly bool _flags = typeof(T).IsDefined(typeof(FlagsAttribute), inherit: false);
+
+        public override string Advice => $"Its values are {ColumnNames.List(Enum.GetNames<T>())}.";
+
+        public override bool TryParse(ReadOnlySpan<byte> text, out T value)
+        {
+            Span<char> name = Decode(text);
+            return (Enum.TryParse(name, out value) || Enum.TryParse(name, ignoreCase: true, out value)) && (_flags || !name.Contains(','));
+        }
+    }
+
+    private sealed class SpanParser<T>(CultureInfo? culture) : ValueParser<T>
+        where T : ISpanParsable<T>
+    {
+        public override bool TryParse(ReadOnlySpan<byte> text, out T value) => T.TryParse(Decode(text), culture ?? CultureInfo.InvariantCulture, out value!);
+    }
+
+    private sealed class StringParser<T>(CultureInfo? culture) : ValueParser<T>
+        where T : IParsable<T>
+    {
+        public override bool TryParse(ReadOnlySpan<byte> text, out T value) =>
+            T.TryParse(Decode(text).ToString(), culture ?? CultureInfo.InvariantCulture, out value!);
+    }
+}
