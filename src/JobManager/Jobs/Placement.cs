@@ -117,7 +117,7 @@ internal sealed class Placement(JobManager job)
 
         foreach (Worker holder in input.Holders)
         {
-            if (holder.HasFreeSlot && job.Retries.Distrust(null, holder) == 0)
+            if (holder is { HasFreeSlot: true, IsSlow: false } && job.Retries.Distrust(null, holder) == 0)
             {
                 worker = holder;
                 return first;
@@ -137,14 +137,22 @@ internal sealed class Placement(JobManager job)
             least = Math.Min(least, job.Retries.Distrust(vertex, workers.Usable[i]));
         }
 
+        Worker? slow = null;
         for (LinkedListNode<Worker>? node = workers.Free.First; node is not null; node = node.Next)
         {
-            if (job.Retries.Distrust(vertex, node.Value) == least)
+            if (job.Retries.Distrust(vertex, node.Value) != least)
+            {
+                continue;
+            }
+
+            if (!node.Value.IsSlow)
             {
                 return node.Value;
             }
+
+            slow ??= node.Value;
         }
 
-        return job.BorrowsSlot && workers.Usable.Count > 0 ? workers.Usable[0] : null;
+        return slow ?? (job.BorrowsSlot && workers.Usable.Count > 0 ? workers.Usable[0] : null);
     }
 }

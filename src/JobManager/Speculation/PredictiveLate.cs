@@ -73,20 +73,30 @@ internal sealed class PredictiveLate(JobManager job) : Speculator(job)
     {
         Survey survey = _surveys[attempt.Vertex.Stage];
         double pace = survey.PaceOn(idle);
-        return pace <= SamePace * survey.SlowWorker && Wins(pace, attempt, survey, _secondsLeft[attempt]);
+
+        // The attempts that the worker runs already may share a disk or a core with the copy.
+        double crowding = idle.Running.Count == 0 ? 1 : 1 + (1.0 / idle.Running.Count);
+        return pace <= SamePace * survey.SlowWorker && Wins(crowding * pace, attempt, survey, _secondsLeft[attempt]);
     });
 
     private static bool Wins(double pace, Attempt attempt, Survey survey, double secondsLeft) =>
         secondsLeft > (ClearWin * pace * survey.Pace.SizeOf(attempt.Vertex)) + NoiseSeconds;
 
     /// <summary>Carries what a stage showed of each worker over to the stages where it has not run yet.</summary>
-    private static void RememberSlowness(StagePace pace)
+    private void RememberSlowness(StagePace pace)
     {
-        double median = Quantile([.. pace.ByWorker.Values.Order()], 0.5);
+        double median = pace.ByWorker.Values.Order().ElementAt((pace.ByWorker.Count - 1) / 2);
+        if (median < NoiseSeconds || pace.ByWorker.Count == 1)
+        {
+            return;
+        }
+
         foreach ((Worker worker, double seconds) in pace.ByWorker)
         {
-            worker.Slowness = median >= NoiseSeconds && pace.ByWorker.Count > 1 ? seconds / median : worker.Slowness;
+            worker.Slowness = seconds / median;
         }
+
+        Job.Cluster.Workers.SortFreeBySpeed();
     }
 
     private double Elapsed(Attempt attempt) => (Now - attempt.Started).TotalSeconds;

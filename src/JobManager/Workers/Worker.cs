@@ -36,5 +36,8 @@ internal sealed class Worker
     /// <summary>How many times as long as the median worker it took, in the last stage that could tell.</summary>
     public double Slowness { get; set; } = 1;
 
+    /// <summary>Whether it gets an attempt only when no other worker has a free slot.</summary>
+    public bool IsSlow => Slowness > 2;
+
     public bool IsSetAside(TimeSpan now) => SetAsideUntil > now;
 }

@@ -76,6 +76,16 @@ internal sealed class WorkerTable
         Refresh(attempt.Worker);
     }
 
+    /// <summary>Puts the fastest first, so that the slots that a stage leaves over are those of the slowest.</summary>
+    public void SortFreeBySpeed()
+    {
+        foreach (Worker worker in Free.OrderBy(worker => worker.Slowness).ToList())
+        {
+            Free.Remove(worker.FreeNode);
+            Free.AddLast(worker.FreeNode);
+        }
+    }
+
     /// <summary>Whether a draining worker runs nothing, is the source of no copy, and is read by no attempt.</summary>
     public bool HasHandedOver(Worker worker)
     {
