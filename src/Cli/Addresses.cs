@@ -6,17 +6,22 @@ namespace DryadNet.Cli;
 /// <summary>Where a daemon may listen.</summary>
 internal static class Addresses
 {
-    /// <exception cref="DryadException">The host is unknown, or other machines could call it without TLS and that was not allowed.</exception>
+    /// <exception cref="DryadException">
+    /// The host is unknown, or other machines could call it without TLS and that was not allowed.
+    /// </exception>
     public static IPEndPoint ToListenOn(Uri url, bool allowPlainText)
     {
         IPAddress address;
         try
         {
-            address = IPAddress.TryParse(url.DnsSafeHost, out IPAddress? literal) ? literal : Dns.GetHostAddresses(url.DnsSafeHost).OrderBy(found => found.AddressFamily).First();
+            address = IPAddress.TryParse(url.DnsSafeHost, out IPAddress? literal)
+                ? literal
+                : Dns.GetHostAddresses(url.DnsSafeHost).OrderBy(found => found.AddressFamily).First();
         }
         catch (SocketException exception)
         {
-            throw new DryadException($"Cannot listen on {url.Host}: {exception.Message.TrimEnd('.')}. Give --listen an address of this machine.", exception);
+            throw new DryadException(
+                $"Cannot listen on {url.Host}: {exception.Message.TrimEnd('.')}. Give --listen an address of this machine.", exception);
         }
 
         return url.Scheme == Uri.UriSchemeHttps || IPAddress.IsLoopback(address) || allowPlainText

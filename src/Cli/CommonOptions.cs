@@ -11,9 +11,17 @@ internal static partial class CommonOptions
 {
     private static readonly TimeSpan LongestDuration = TimeSpan.FromDays(1);
 
-    public static Option<string?> TokenFile() => new("--token-file") { HelpName = "FILE", Description = "A private file that holds the token. Default: DRYADNET_TOKEN, or the file DRYADNET_TOKEN_FILE." };
+    public static Option<string?> TokenFile() => new("--token-file")
+    {
+        HelpName = "FILE",
+        Description = "A private file that holds the token. Default: DRYADNET_TOKEN, or the file DRYADNET_TOKEN_FILE.",
+    };
 
-    public static Option<bool> InsecureNoTls() => new("--insecure-no-tls") { Description = "Allow http:// beyond loopback. Whoever can listen on the network then learns the token, and can run code on the cluster." };
+    public static Option<bool> InsecureNoTls() => new("--insecure-no-tls")
+    {
+        Description =
+            "Allow http:// beyond loopback. Whoever can listen on the network then learns the token, and can run code on the cluster.",
+    };
 
     public static Option<string> Scratch() => new("--scratch")
     {
@@ -22,15 +30,21 @@ internal static partial class CommonOptions
         DefaultValueFactory = _ => Path.GetTempPath(),
     };
 
-    public static Option<TimeSpan> Lease() => Duration("--lease", "15s", TimeSpan.FromMilliseconds(100), "How long a worker may miss its heartbeats before it is given up.");
+    public static Option<TimeSpan> Lease() =>
+        Duration("--lease", "15s", TimeSpan.FromMilliseconds(100), "How long a worker may miss its heartbeats before it is given up.");
 
-    public static Option<LogLevel> Logging(LogLevel usual) => new("--log-level") { Description = "The least that is logged to standard error.", DefaultValueFactory = _ => usual };
+    public static Option<LogLevel> Logging(LogLevel usual) => new("--log-level")
+    {
+        Description = "The least that is logged to standard error.",
+        DefaultValueFactory = _ => usual,
+    };
 
     public static Option<int?> Count(string name, int most, string description) => new(name)
     {
         HelpName = "N",
         Description = description,
-        CustomParser = result => int.TryParse(result.Tokens[0].Value, NumberStyles.None, CultureInfo.InvariantCulture, out int count) && count >= 1 && count <= most
+        CustomParser = result =>
+            int.TryParse(result.Tokens[0].Value, CultureInfo.InvariantCulture, out int count) && count >= 1 && count <= most
             ? count
             : Refuse<int?>(result, $"{name} takes a whole number from 1 to {most}."),
     };
@@ -52,7 +66,9 @@ internal static partial class CommonOptions
             : Refuse<TimeSpan>(result, $"{name} takes a time such as 500ms, 30s or 5m, from {least.TotalMilliseconds}ms to a day."),
     };
 
-    /// <summary>Logs to standard error. The libraries' own messages are left out unless debugging: they tell of every call that ends early.</summary>
+    /// <summary>
+    /// Logs to standard error. The libraries' own messages are left out unless debugging: they tell of every call that ends early.
+    /// </summary>
     public static ILoggerFactory CreateLoggers(LogLevel level) => LoggerFactory.Create(logging => logging
         .SetMinimumLevel(level <= LogLevel.Debug ? level : LogLevel.Critical)
         .AddFilter("DryadNet", level)
@@ -60,18 +76,28 @@ internal static partial class CommonOptions
         .AddSimpleConsole(console => (console.SingleLine, console.TimestampFormat) = (true, "HH:mm:ss ")));
 
     /// <summary>Units are powers of 1,024, with or without the i.</summary>
-    private static long? ParseSize(string text) =>
-        SizePattern().Match(text) is { Success: true } match
-        && double.Parse(match.Groups[1].Value, CultureInfo.InvariantCulture) * Math.Pow(1024, " KMGT".IndexOf(match.Groups[2].Value, StringComparison.OrdinalIgnoreCase)) is >= 1 and <= 1L << 50 and var bytes
-            ? (long)bytes
-            : null;
+    private static long? ParseSize(string text)
+    {
+        Match match = SizePattern().Match(text);
+        double bytes = NumberIn(match) * Math.Pow(1024, " KMGT".IndexOf(match.Groups[2].Value, StringComparison.OrdinalIgnoreCase));
+        return bytes is >= 1 and <= 1L << 50 ? (long)bytes : null;
+    }
 
-    private static TimeSpan? ParseDuration(string text) =>
-        DurationPattern().Match(text) is { Success: true } match
-        && double.Parse(match.Groups[1].Value, CultureInfo.InvariantCulture) * (match.Groups[2].Value switch { "ms" => 0.001, "m" => 60, "h" => 3600, _ => 1 }) is var seconds
-        && seconds <= LongestDuration.TotalSeconds
-            ? TimeSpan.FromSeconds(seconds)
-            : null;
+    private static TimeSpan? ParseDuration(string text)
+    {
+        // The form in which the help shows a default.
+        if (TimeSpan.TryParseExact(text, @"hh\:mm\:ss", CultureInfo.InvariantCulture, out TimeSpan time))
+        {
+            return time;
+        }
+
+        Match match = DurationPattern().Match(text);
+        double seconds = NumberIn(match) * match.Groups[2].Value switch { "ms" => 0.001, "m" => 60, "h" => 3600, _ => 1 };
+        return seconds <= LongestDuration.TotalSeconds ? TimeSpan.FromSeconds(seconds) : null;
+    }
+
+    private static double NumberIn(Match match) =>
+        match.Success ? double.Parse(match.Groups[1].Value, CultureInfo.InvariantCulture) : double.NaN;
 
     private static T Refuse<T>(ArgumentResult result, string message)
     {

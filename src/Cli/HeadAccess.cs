@@ -9,16 +9,25 @@ internal sealed class HeadAccess
 {
     private static readonly TimeSpan CallTime = TimeSpan.FromSeconds(9);
 
-    private readonly Option<string?> _head = new("--head") { HelpName = "URL", Description = "The head's address. Default: DRYADNET_TARGET." };
+    private readonly Option<string?> _head = new("--head")
+    {
+        HelpName = "URL",
+        Description = "The head's address. Default: DRYADNET_TARGET.",
+    };
     private readonly Option<string?> _tokenFile = CommonOptions.TokenFile();
-    private readonly Option<string?> _certificate = new("--certificate") { HelpName = "FILE", Description = "The head's certificate or its issuer's, in PEM. Default: DRYADNET_CERTIFICATE, or those that the system trusts." };
+    private readonly Option<string?> _certificate = new("--certificate")
+    {
+        HelpName = "FILE",
+        Description = "The head's certificate or its issuer's, in PEM. Default: DRYADNET_CERTIFICATE, or those that the system trusts.",
+    };
     private readonly Option<bool> _insecure = CommonOptions.InsecureNoTls();
 
     /// <summary>Adds the options to the command.</summary>
     public HeadAccess(Command command) => Array.ForEach<Option>([_head, _tokenFile, _certificate, _insecure], command.Add);
 
     public ServerAddress Address(ParseResult parsed) => ServerAddress.OfHead(
-        parsed.GetValue(_head) ?? ClusterVariables.Get(ClusterVariables.Target) ?? throw new DryadException($"No head is named. Give its address with --head or in {ClusterVariables.Target}."),
+        parsed.GetValue(_head) ?? ClusterVariables.Get(ClusterVariables.Target)
+            ?? throw new DryadException($"No head is named. Give its address with --head or in {ClusterVariables.Target}."),
         ClusterToken.Find(parsed.GetValue(_tokenFile)),
         parsed.GetValue(_certificate) is { } file ? ServerTrust.ReadPem(file) : null,
         parsed.GetValue(_insecure));

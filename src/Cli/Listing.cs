@@ -27,7 +27,8 @@ internal static class Listing
     {
         string[][] lines = [header, .. rows.Select(row => Array.ConvertAll(row, Cell))];
         int[] widths = [.. header.Select((_, column) => lines.Max(line => line[column].Length))];
-        Array.ForEach(lines, line => Console.WriteLine(string.Join("  ", line.Select((cell, column) => cell.PadRight(widths[column]))).TrimEnd()));
+        Array.ForEach(
+            lines, line => Console.WriteLine(string.Join("  ", line.Select((cell, column) => cell.PadRight(widths[column]))).TrimEnd()));
     }
 
     public static string Size(long bytes)
@@ -44,6 +45,6 @@ internal static class Listing
         Enum name => JsonNamingPolicy.KebabCaseLower.ConvertName(name.ToString()),
         TimeSpan time => string.Create(CultureInfo.InvariantCulture, $"{time.TotalSeconds:0.00} s"),
         DateTimeOffset moment => moment.ToLocalTime().ToString("yyyy-MM-dd HH:mm:ss", CultureInfo.InvariantCulture),
-        _ => string.Concat(Convert.ToString(value, CultureInfo.InvariantCulture)!.Select(character => char.IsControl(character) ? ' ' : character)),
+        _ => string.Concat(Convert.ToString(value, CultureInfo.InvariantCulture)!.Select(c => char.IsControl(c) ? ' ' : c)),
     };
 }

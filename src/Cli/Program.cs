@@ -28,7 +28,8 @@ static async Task<int> RunAsync(string[] args)
     ParseResult parsed = root.Parse(args, new ParserConfiguration { ResponseFileTokenReplacer = null });
     try
     {
-        int code = await parsed.InvokeAsync(new InvocationConfiguration { EnableDefaultExceptionHandler = false, ProcessTerminationTimeout = null });
+        int code = await parsed.InvokeAsync(
+            new InvocationConfiguration { EnableDefaultExceptionHandler = false, ProcessTerminationTimeout = null });
         return parsed.Action is ParseErrorAction ? ExitCodes.Usage : code;
     }
     catch (DryadException exception)

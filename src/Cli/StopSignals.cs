@@ -24,7 +24,8 @@ internal sealed class StopSignals : IDisposable
     public int Number { get; private set; }
 
     /// <summary>Ends, without throwing, when the token is cancelled.</summary>
-    public static async Task WaitAsync(CancellationToken token) => await Task.Delay(Timeout.Infinite, token).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
+    public static async Task WaitAsync(CancellationToken token) =>
+        await Task.Delay(Timeout.Infinite, token).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
 
     public void QuitNow() => _ = _quit.CancelAsync();
 

@@ -7,7 +7,9 @@ using Microsoft.Extensions.Logging;
 
 namespace DryadNet.Cli;
 
-/// <summary>A cluster on loopback for one run: the head in this process, workers as its children, and all their files in one folder.</summary>
+/// <summary>
+/// A cluster on loopback for one run: the head in this process, workers as its children, and all their files in one folder.
+/// </summary>
 internal sealed class TrialCluster(string scratch) : IAsyncDisposable
 {
     private static readonly TimeSpan JoinPoll = TimeSpan.FromMilliseconds(10);
@@ -26,10 +28,12 @@ internal sealed class TrialCluster(string scratch) : IAsyncDisposable
         SslStreamCertificateContext? certificate = tls ? Certificates.Generate() : null;
         if (certificate is not null)
         {
-            await File.WriteAllTextAsync(_certificateFile = Path.Combine(_folder.Path, "certificate.pem"), certificate.TargetCertificate.ExportCertificatePem());
+            await File.WriteAllTextAsync(
+                _certificateFile = Path.Combine(_folder.Path, "certificate.pem"), certificate.TargetCertificate.ExportCertificatePem());
         }
 
-        _head = await HeadDaemon.StartAsync(new HeadOptions(new IPEndPoint(IPAddress.Loopback, 0), _folder.Path, _token, certificate, lease), logs);
+        _head = await HeadDaemon.StartAsync(
+            new HeadOptions(new IPEndPoint(IPAddress.Loopback, 0), _folder.Path, _token, certificate, lease), logs);
     }
 
     public void StartWorker(string name, int slots, long memoryBytes, LogLevel logging)
@@ -83,7 +87,8 @@ internal sealed class TrialCluster(string scratch) : IAsyncDisposable
             Export(ClusterVariables.Certificate, _certificateFile);
         }
 
-        static void Export(string name, string value) => Console.WriteLine($"export {name}='{value.Replace("'", @"'\''", StringComparison.Ordinal)}'");
+        static void Export(string name, string value) =>
+            Console.WriteLine($"export {name}='{value.Replace("'", @"'\''", StringComparison.Ordinal)}'");
     }
 
     public async ValueTask DisposeAsync()

@@ -12,7 +12,8 @@ internal sealed class ProgressReporter(IProgress<JobStatus> progress, Func<JobSt
     private static readonly TimeSpan Interval = TimeSpan.FromMilliseconds(100);
 
     /// <summary>Reports until the job has ended and once more, and then passes the end on.</summary>
-    public void Start(Action<JobEnd> complete) => new Thread(() => complete(ReportUntilEnd())) { IsBackground = true, Name = "DryadNet progress" }.Start();
+    public void Start(Action<JobEnd> complete) =>
+        new Thread(() => complete(ReportUntilEnd())) { IsBackground = true, Name = "DryadNet progress" }.Start();
 
     private JobEnd ReportUntilEnd()
     {
@@ -46,7 +47,8 @@ internal sealed class ProgressReporter(IProgress<JobStatus> progress, Func<JobSt
         }
         catch (Exception exception)
         {
-            return new JobError($"Job {status.Id} was stopped because DryadOptions.Progress threw: {exception.Message}", null, Failure.From(exception));
+            return new JobError(
+                $"Job {status.Id} was stopped because DryadOptions.Progress threw: {exception.Message}", null, Failure.From(exception));
         }
     }
 }

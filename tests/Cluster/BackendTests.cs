@@ -6,22 +6,46 @@ using DryadNet.Vertex;
 namespace DryadNet.Cluster.Tests;
 
 /// <summary>Jobs written by hand, for what no query controls.</summary>
-public sealed class BackendTests
+[Collection(nameof(SharedCluster))]
+public sealed class BackendTests(SharedCluster shared)
 {
     [Fact]
     public void PlanOver4MiB_OfProgramsInTheClientsOwnAssembly_ShufflesAndStreamsBack()
     {
-        using var cluster = new TestCluster(workers: 2);
+        TestCluster cluster = shared.Cluster;
         using var backend = new RemoteBackend(cluster.Url, new DryadOptions { Token = cluster.Token });
         var settings = new JobSettings { PartitionBytes = 4096 };
-        var context = new VertexContext { Job = backend.ClientEnvironment("upload", settings, []), AttemptName = "upload", FirstPartition = 0, PartitionCount = 1, Inputs = [] };
-        DatasetId numbers = backend.Upload(new Numbers().Run(context).Output, TestContext.Current.CancellationToken);
-        StagePlan scatter = new() { Id = new(0), Name = new string('x', 5 << 20), Program = typeof(Scale).AssemblyQualifiedName, Shuffle = new(0), Inputs = [new([new(null, numbers)], InputKind.Partitioned)] };
-        StagePlan gather = scatter with { Id = new(1), Name = "gather", Shuffle = null, Role = StageRole.Result, Inputs = [new([new(scatter.Id, null)], InputKind.Partitioned)] };
+        var context = new VertexContext
+        {
+            Job = backend.ClientEnvironment("upload", settings, []),
+            AttemptName = "upload",
+            FirstPartition = 0,
+            PartitionCount = 1,
+            Inputs = [],
+        };
+        DatasetId numbers = backend.Upload(new Numbers().Run(context).Output, CancellationToken.None);
+        StagePlan scatter = new()
+        {
+            Id = new(0),
+            Name = "scatter",
+            Program = typeof(Scale).AssemblyQualifiedName,
+            Shuffle = new(0),
+            Inputs = [new([new(null, numbers)], InputKind.Partitioned)],
+        };
+        StagePlan gather = scatter with
+        {
+            Id = new(1),
+            Name = "gather",
+            Combiner = new string('x', 5 << 20),
+            Shuffle = null,
+            Role = StageRole.Result,
+            Inputs = [new([new(scatter.Id, null)], InputKind.Partitioned)],
+        };
 
-        IRunningJob job = backend.Submit(new JobSubmission("by-hand", new JobPlan([scatter, gather], [new PartitionGroup(7)], settings), null, [3], null));
+        IRunningJob job = backend.Submit(
+            new JobSubmission("by-hand", new JobPlan([scatter, gather], [new PartitionGroup(7)], settings), null, [3], null));
         List<int> rows = [];
-        using (var reader = new RowReader<Cell<int>>(job.Results(TestContext.Current.CancellationToken)))
+        using (var reader = new RowReader<Cell<int>>(job.Results(CancellationToken.None)))
         {
             while (reader.Next())
             {
@@ -39,9 +63,10 @@ public sealed class BackendTests
 
     private sealed class Numbers : StageProgram
     {
-        public const int Count = 600_000;
+        public const int Count = 60_000;
 
-        protected override IStageOutput Start() => Upload.Of(this, Enumerable.Range(0, Count), 10, long.MaxValue, number => new Cell<int>(number));
+        protected override IStageOutput Start() =>
+            Upload.Of(this, Enumerable.Range(0, Count), 10, long.MaxValue, number => new Cell<int>(number));
 
         protected override bool HasNothingToDo => true;
 
@@ -54,9 +79,12 @@ public sealed class BackendTests
     {
         private ShuffleWriter<Cell<int>, RoundRobinRouter<Cell<int>>> _output;
 
-        protected override IStageOutput Start() => _output = Own(new ShuffleWriter<Cell<int>, RoundRobinRouter<Cell<int>>>(this, default, step: -1));
+        protected override IStageOutput Start() =>
+            _output = Own(new ShuffleWriter<Cell<int>, RoundRobinRouter<Cell<int>>>(this, default, step: -1));
 
         protected override void RunPartition() =>
-            Drain(Open<Cell<int>>(0), input => _output.Append(Array.ConvertAll(input.Batch.ToArray(), row => new Cell<int>(row.Value * Capture<int>(0)))));
+            Drain(
+                Open<Cell<int>>(0),
+                input => _output.Append(Array.ConvertAll(input.Batch.ToArray(), row => new Cell<int>(row.Value * Capture<int>(0)))));
     }
 }

@@ -32,7 +32,9 @@ public sealed record DryadOptions
     /// <summary>The cluster's secret. Default: DRYADNET_TOKEN. ToString leaves it out.</summary>
     public string? Token { get; init; }
 
-    /// <summary>The head's certificate, or its issuer's. Default: the PEM file DRYADNET_CERTIFICATE, or else those that the system trusts.</summary>
+    /// <summary>
+    /// The head's certificate, or its issuer's. Default: the PEM file DRYADNET_CERTIFICATE, or else those that the system trusts.
+    /// </summary>
     public X509Certificate2? Certificate { get; init; }
 
     /// <summary>
@@ -52,7 +54,8 @@ public sealed record DryadOptions
 
     private bool PrintMembers(StringBuilder builder)
     {
-        builder.Append(CultureInfo.InvariantCulture, $"Parallelism = {Parallelism}, MemoryBytes = {MemoryBytes}, PartitionBytes = {PartitionBytes}, ");
+        builder.Append(
+            CultureInfo.InvariantCulture, $"Parallelism = {Parallelism}, MemoryBytes = {MemoryBytes}, PartitionBytes = {PartitionBytes}, ");
         builder.Append(CultureInfo.InvariantCulture, $"ScratchDirectory = {ScratchDirectory}, Compression = {Compression}, ");
         builder.Append(CultureInfo.InvariantCulture, $"Speculation = {Speculation}, MaxAttempts = {MaxAttempts}");
         return true;

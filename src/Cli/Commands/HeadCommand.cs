@@ -18,14 +18,30 @@ internal static class HeadCommand
             Description = "Where to listen: https://0.0.0.0:7440 for other machines. Port 0 takes a free one.",
             DefaultValueFactory = _ => "http://127.0.0.1:7440",
         };
-        var state = new Option<string?>("--state") { HelpName = "DIR", Description = "Keeps shipped files, and the token and certificate if the head makes them. Default: DryadNet/head-PORT in the user's data folder." };
-        var certificate = new Option<string?>("--certificate") { HelpName = "FILE", Description = "The certificate to present, with its chain, in PEM. Default: a self-signed one, made once in the state folder." };
-        var key = new Option<string?>("--key") { HelpName = "FILE", Description = "The certificate's key in PEM, if it is in a file of its own." };
+        var state = new Option<string?>("--state")
+        {
+            HelpName = "DIR",
+            Description = "Keeps shipped files, and the token and certificate if the head makes them. Default: " +
+                "DryadNet/head-PORT in the user's data folder.",
+        };
+        var certificate = new Option<string?>("--certificate")
+        {
+            HelpName = "FILE",
+            Description = "The certificate to present, with its chain, in PEM. Default: a self-signed one, made once in the state folder.",
+        };
+        var key = new Option<string?>("--key")
+        {
+            HelpName = "FILE",
+            Description = "The certificate's key in PEM, if it is in a file of its own.",
+        };
         Option<string?> tokenFile = CommonOptions.TokenFile();
         Option<bool> insecure = CommonOptions.InsecureNoTls();
         Option<TimeSpan> lease = CommonOptions.Lease();
         Option<LogLevel> logging = CommonOptions.Logging(LogLevel.Information);
-        var command = new Command("head", "Run a cluster's head, which admits workers and schedules jobs.") { listen, state, tokenFile, certificate, key, insecure, lease, logging };
+        var command = new Command("head", "Run a cluster's head, which admits workers and schedules jobs.")
+        {
+            listen, state, tokenFile, certificate, key, insecure, lease, logging,
+        };
         command.SetAction(async (parsed, _) =>
         {
             using var signals = new StopSignals();
@@ -39,9 +55,12 @@ internal static class HeadCommand
 
             using LockedFolder folder = LockedFolder.Open(parsed.GetValue(state) ?? UsualStateFolder(url.Port));
             ClusterToken token = ClusterToken.Find(parsed.GetValue(tokenFile)) ?? OwnToken(folder.Path);
-            SslStreamCertificateContext? presented = !tls ? null : parsed.GetValue(certificate) is { } file ? Certificates.Read(file, parsed.GetValue(key)) : OwnCertificate(folder.Path);
+            SslStreamCertificateContext? presented = !tls ? null
+                : parsed.GetValue(certificate) is { } file ? Certificates.Read(file, parsed.GetValue(key))
+                : OwnCertificate(folder.Path);
             using ILoggerFactory logs = CommonOptions.CreateLoggers(parsed.GetValue(logging));
-            await using HeadDaemon head = await HeadDaemon.StartAsync(new HeadOptions(endpoint, folder.Path, token, presented, parsed.GetValue(lease)), logs);
+            await using HeadDaemon head =
+                await HeadDaemon.StartAsync(new HeadOptions(endpoint, folder.Path, token, presented, parsed.GetValue(lease)), logs);
             Console.WriteLine($"Listening on {url.Scheme}://{url.Host}:{head.Port}");
             await StopSignals.WaitAsync(signals.Stop);
             return ExitCodes.Success;
@@ -50,7 +69,10 @@ internal static class HeadCommand
     }
 
     private static string UsualStateFolder(int port) =>
-        Path.Combine(Environment.GetFolderPath(Environment.SpecialFolder.LocalApplicationData, Environment.SpecialFolderOption.DoNotVerify), "DryadNet", $"head-{port}");
+        Path.Combine(
+            Environment.GetFolderPath(Environment.SpecialFolder.LocalApplicationData, Environment.SpecialFolderOption.DoNotVerify),
+            "DryadNet",
+            $"head-{port}");
 
     private static ClusterToken OwnToken(string state)
     {

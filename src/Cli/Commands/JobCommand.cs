@@ -48,9 +48,11 @@ internal static class JobCommand
             ["STAGE", "VERTICES", "PROGRESS", "ELAPSED", "READ", "RECORDS", "SPILLED", "FAILED", "COPIES", "OPERATORS"],
             status.Stages.Select((s, index) => new object[]
             {
-                $"s{index}", s.Vertices, Listing.Percent(s.Progress), s.Elapsed, Listing.Size(s.BytesRead), s.RecordsWritten, Listing.Size(s.BytesSpilled), s.FailedAttempts, s.SpeculativeAttempts, s.Name,
+                $"s{index}", s.Vertices, Listing.Percent(s.Progress), s.Elapsed, Listing.Size(s.BytesRead), s.RecordsWritten,
+                Listing.Size(s.BytesSpilled), s.FailedAttempts, s.SpeculativeAttempts, s.Name,
             }));
-        foreach (string note in status.Warnings.Select(warning => $"Warning: {warning}").Concat(job.Error is null ? [] : [$"Error: {job.Error}"]))
+        foreach (string note in status.Warnings.Select(warning => $"Warning: {warning}")
+            .Concat(job.Error is null ? [] : [$"Error: {job.Error}"]))
         {
             Console.WriteLine();
             Console.WriteLine(Listing.Cell(note));

@@ -22,7 +22,10 @@ internal static class JobsCommand
 
             Listing.Table(
                 ["ID", "STATE", "PROGRESS", "ELAPSED", "SUBMITTED", "PROGRAM"],
-                jobs.Select(job => new object[] { job.Status.Id, job.Status.State, Listing.Percent(job.Status.Progress), job.Status.Elapsed, job.Submitted, job.Program }));
+                jobs.Select(job => new object[]
+                {
+                    job.Status.Id, job.Status.State, Listing.Percent(job.Status.Progress), job.Status.Elapsed, job.Submitted, job.Program,
+                }));
         });
         return command;
     }

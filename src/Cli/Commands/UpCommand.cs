@@ -17,13 +17,19 @@ internal static partial class UpCommand
     public static Command Create()
     {
         Option<int?> workers = CommonOptions.Count("--workers", MostWorkers, $"How many workers to start. Default: {UsualWorkers}.");
-        Option<int?> slots = CommonOptions.Count("--slots", WorkerCommand.MostSlots, "Slots of each worker. Default: the cores, shared among the workers.");
-        Option<long?> memory = CommonOptions.Size("--memory", "Each worker's memory for data. Default: half of the machine's, shared among the workers.");
+        Option<int?> slots =
+            CommonOptions.Count("--slots", WorkerCommand.MostSlots, "Slots of each worker. Default: the cores, shared among the workers.");
+        Option<long?> memory =
+            CommonOptions.Size("--memory", "Each worker's memory for data. Default: half of the machine's, shared among the workers.");
         Option<string> scratch = CommonOptions.Scratch();
         var tls = new Option<bool>("--tls") { Description = "Use TLS, with a certificate made for this run." };
         Option<TimeSpan> lease = CommonOptions.Lease();
         Option<LogLevel> logging = CommonOptions.Logging(LogLevel.Warning);
-        var program = new Argument<string[]>("command") { Description = "After --, a command to run against the cluster. Without one, the cluster runs until it is interrupted.", Arity = ArgumentArity.ZeroOrMore };
+        var program = new Argument<string[]>("command")
+        {
+            Description = "After --, a command to run against the cluster. Without one, the cluster runs until it is interrupted.",
+            Arity = ArgumentArity.ZeroOrMore,
+        };
         program.Validators.Add(result =>
         {
             if (result.Tokens is [{ Value: ['-', ..] unknown }, ..])
@@ -31,7 +37,10 @@ internal static partial class UpCommand
                 result.AddError($"Unrecognized option '{unknown}'.");
             }
         });
-        var command = new Command("up", "Start a head and workers on this machine, run a command against them, and stop them.") { workers, slots, memory, scratch, tls, lease, logging, program };
+        var command = new Command("up", "Start a head and workers on this machine, run a command against them, and stop them.")
+        {
+            workers, slots, memory, scratch, tls, lease, logging, program,
+        };
         command.SetAction(async (parsed, _) =>
         {
             using var signals = new StopSignals();

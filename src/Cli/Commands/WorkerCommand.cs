@@ -18,18 +18,45 @@ internal static class WorkerCommand
 
     public static Command Create()
     {
-        var name = new Option<string>("--name") { HelpName = "NAME", Description = "Its name in listings, errors and DRYADNET_WORKER.", DefaultValueFactory = _ => Environment.MachineName };
-        var rack = new Option<string>("--rack") { HelpName = "NAME", Description = "Workers of one rack are near each other.", DefaultValueFactory = _ => "default" };
+        var name = new Option<string>("--name")
+        {
+            HelpName = "NAME",
+            Description = "Its name in listings, errors and DRYADNET_WORKER.",
+            DefaultValueFactory = _ => Environment.MachineName,
+        };
+        var rack = new Option<string>("--rack")
+        {
+            HelpName = "NAME",
+            Description = "Workers of one rack are near each other.",
+            DefaultValueFactory = _ => "default",
+        };
         Option<int?> slots = CommonOptions.Count("--slots", MostSlots, "Vertices that it runs at once. Default: the number of cores.");
-        Option<long?> memory = CommonOptions.Size("--memory", "Memory for data, shared by the slots; the rest spills. Default: half of the machine's.");
+        Option<long?> memory =
+            CommonOptions.Size("--memory", "Memory for data, shared by the slots; the rest spills. Default: half of the machine's.");
         Option<string> scratch = CommonOptions.Scratch();
-        var listen = new Option<string?>("--listen") { HelpName = "HOST:PORT", Description = "Where it serves the other daemons. Default: a free port on the address that reaches the head." };
-        var advertise = new Option<string?>("--advertise") { HelpName = "HOST", Description = "The name or address by which they reach it, if not the one that it listens on." };
-        Option<TimeSpan> joinTime = CommonOptions.Duration("--join-time", "5s", TimeSpan.Zero, "How long to wait for a head that is not there yet. A head that is lost later is waited for without end.");
-        Option<TimeSpan> drainTime = CommonOptions.Duration("--drain-time", "25s", TimeSpan.Zero, "How long to hand over after SIGTERM or SIGINT. A second signal stops at once.");
+        var listen = new Option<string?>("--listen")
+        {
+            HelpName = "HOST:PORT",
+            Description = "Where it serves the other daemons. Default: a free port on the address that reaches the head.",
+        };
+        var advertise = new Option<string?>("--advertise")
+        {
+            HelpName = "HOST",
+            Description = "The name or address by which they reach it, if not the one that it listens on.",
+        };
+        Option<TimeSpan> joinTime = CommonOptions.Duration(
+            "--join-time",
+            "5s",
+            TimeSpan.Zero,
+            "How long to wait for a head that is not there yet. A head that is lost later is waited for without end.");
+        Option<TimeSpan> drainTime = CommonOptions.Duration(
+            "--drain-time", "25s", TimeSpan.Zero, "How long to hand over after SIGTERM or SIGINT. A second signal stops at once.");
         Option<LogLevel> logging = CommonOptions.Logging(LogLevel.Information);
         var child = new Option<bool>(ChildOption) { Hidden = true };
-        var command = new Command("worker", "Run a worker, which joins a head and runs vertices.") { name, rack, slots, memory, scratch, listen, advertise, joinTime, drainTime, logging, child };
+        var command = new Command("worker", "Run a worker, which joins a head and runs vertices.")
+        {
+            name, rack, slots, memory, scratch, listen, advertise, joinTime, drainTime, logging, child,
+        };
         var access = new HeadAccess(command);
         command.SetAction(async (parsed, _) =>
         {
@@ -48,7 +75,9 @@ internal static class WorkerCommand
                 Slots = parsed.GetValue(slots) ?? Environment.ProcessorCount,
                 MemoryBytes = parsed.GetValue(memory) ?? UsualMemoryBytes,
                 ScratchDirectory = parsed.GetValue(scratch)!,
-                Endpoint = parsed.GetValue(listen) is { } endpoint ? Addresses.ToListenOn(ParseListen(head, endpoint), access.AllowsPlainText(parsed)) : null,
+                Endpoint = parsed.GetValue(listen) is { } endpoint
+                    ? Addresses.ToListenOn(ParseListen(head, endpoint), access.AllowsPlainText(parsed))
+                    : null,
                 Advertise = parsed.GetValue(advertise) is { } host && Uri.CheckHostName(host) == UriHostNameType.Unknown
                     ? throw new DryadException("--advertise takes a host name or an address, without a port.")
                     : parsed.GetValue(advertise),
@@ -63,7 +92,8 @@ internal static class WorkerCommand
     }
 
     private static Uri ParseListen(ServerAddress head, string endpoint) =>
-        Uri.TryCreate($"{head.Url.Scheme}://{endpoint}", UriKind.Absolute, out Uri? url) && endpoint.EndsWith($":{url.Port}", StringComparison.Ordinal)
+        Uri.TryCreate($"{head.Url.Scheme}://{endpoint}", UriKind.Absolute, out Uri? url)
+            && endpoint.EndsWith($":{url.Port}", StringComparison.Ordinal)
             ? url
             : throw new DryadException("A worker's --listen takes a host and a port, such as 0.0.0.0:7441.");
 

@@ -22,7 +22,10 @@ internal static class WorkersCommand
 
             Listing.Table(
                 ["NAME", "STATE", "SLOTS", "RUNNING", "OUTPUTS", "MEMORY", "RACK", "MACHINE", "PID", "ADDRESS"],
-                workers.Select(w => new object[] { w.Name, w.State, w.Slots, w.Running, w.Outputs, Listing.Size(w.MemoryBytes), w.Rack, w.Machine, w.Pid, w.Url }));
+                workers.Select(w => new object[]
+                {
+                    w.Name, w.State, w.Slots, w.Running, w.Outputs, Listing.Size(w.MemoryBytes), w.Rack, w.Machine, w.Pid, w.Url,
+                }));
         });
         return command;
     }

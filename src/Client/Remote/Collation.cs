@@ -23,9 +23,11 @@ internal static class Collation
             .. Letters(' ', '~'), .. Letters('À', 'ķ'), .. Letters('α', 'ω'), .. Letters('Ѐ', 'џ'), .. Letters('ぁ', 'こ'),
             "aa", "ae", "ch", "cz", "ll", "ss", "co-op", "coop", "côte", "coté", "a10", "a9", "中", "文", "字", "한", "글",
         ];
-        int[] order = [.. Enumerable.Range(0, probes.Length).OrderBy(index => probes[index], StringComparer.Create(CultureInfo.GetCultureInfo(name), ignoreCase: false))];
+        var comparer = StringComparer.Create(CultureInfo.GetCultureInfo(name), ignoreCase: false);
+        int[] order = [.. Enumerable.Range(0, probes.Length).OrderBy(index => probes[index], comparer)];
         return XxHash3.HashToUInt64(MemoryMarshal.AsBytes(order.AsSpan()));
     });
 
-    private static IEnumerable<string> Letters(char first, char last) => Enumerable.Range(first, last - first + 1).Select(char.ConvertFromUtf32);
+    private static IEnumerable<string> Letters(char first, char last) =>
+        Enumerable.Range(first, last - first + 1).Select(char.ConvertFromUtf32);
 }

@@ -30,14 +30,20 @@ internal sealed class ProgramFiles
         {
             string path = Path.TrimEndingDirectorySeparator(Path.GetFullPath(extra));
             string relative = Path.GetRelativePath(Environment.CurrentDirectory, path);
-            string name = Path.IsPathRooted(extra) || relative.Split(Path.DirectorySeparatorChar)[0] == ".." ? Path.GetFileName(path) : relative;
+            string name = Path.IsPathRooted(extra) || relative.Split(Path.DirectorySeparatorChar)[0] == ".."
+                ? Path.GetFileName(path)
+                : relative;
             if (Directory.Exists(path))
             {
                 AddFolder(name, path);
             }
+            else if (File.Exists(path))
+            {
+                Add(name, path);
+            }
             else
             {
-                Add(name, File.Exists(path) ? path : throw new DryadException($"DryadOptions.ExtraFiles names '{extra}', but there is no such file or folder at '{path}'."));
+                throw new DryadException($"DryadOptions.ExtraFiles names '{extra}', but there is no such file or folder at '{path}'.");
             }
         }
     }
@@ -51,15 +57,16 @@ internal sealed class ProgramFiles
         {
             if (!_hasProgram)
             {
-                string[] own = [.. (AppContext.GetData("TRUSTED_PLATFORM_ASSEMBLIES") as string ?? "").Split(Path.PathSeparator, StringSplitOptions.RemoveEmptyEntries)];
+                string[] own = [.. (AppContext.GetData("TRUSTED_PLATFORM_ASSEMBLIES") as string ?? "")
+                    .Split(Path.PathSeparator, StringSplitOptions.RemoveEmptyEntries)];
                 Array.ForEach(Array.FindAll(own, path => !IsFramework(path) && File.Exists(path)), path => AddAssembly(path));
                 _hasProgram = true;
             }
 
             Array.ForEach(locations, AddClosure);
-            foreach ((string folder, string platform) in _folders.SelectMany(folder => platforms.SelectMany(Platforms.Compatible).Select(platform => (folder, platform))))
+            foreach (string platform in platforms.SelectMany(Platforms.Compatible))
             {
-                if (_searched.Add((folder, platform)))
+                foreach (string folder in _folders.Where(folder => _searched.Add((folder, platform))))
                 {
                     AddNativeLibraries(folder, platform);
                 }
@@ -71,12 +78,17 @@ internal sealed class ProgramFiles
 
     private static bool IsFramework(string path) => Platforms.FrameworkFolders.Contains(Path.GetDirectoryName(path));
 
+    private static bool IsLibrary(string name) => Path.GetExtension(name) is ".so" or ".dylib"
+        || name.Contains(".so.", StringComparison.Ordinal)
+        || (OperatingSystem.IsWindows() && Path.GetExtension(name) == ".dll");
+
     /// <summary>Null for an assembly that every worker has.</summary>
     private static string? LocationOf(Assembly assembly) =>
         assembly is { IsDynamic: false, Location: { Length: > 0 } location } ? IsFramework(location) ? null : location
         : throw new DryadPlanException(
             $"The query needs the assembly '{assembly.GetName().Name}', which has no file and so cannot be shipped to the workers. " +
-            "Publish with PublishSingleFile=false or IncludeAllContentForSelfExtract=true, and load assemblies from files instead of from bytes.");
+            "Publish with PublishSingleFile=false or IncludeAllContentForSelfExtract=true, " +
+            "and load assemblies from files instead of from bytes.");
 
     private static string[] ReferencesOf(string path)
     {
@@ -97,7 +109,10 @@ internal sealed class ProgramFiles
         foreach (string name in ReferencesOf(path).Where(name => !_files.ContainsKey($"{name}.dll")))
         {
             string beside = Path.Combine(folder, $"{name}.dll");
-            string? found = File.Exists(beside) ? beside : Array.Find(AppDomain.CurrentDomain.GetAssemblies(), loaded => !loaded.IsDynamic && loaded.GetName().Name == name)?.Location;
+            string? found = File.Exists(beside)
+                ? beside
+                : Array.Find(
+                    AppDomain.CurrentDomain.GetAssemblies(), loaded => !loaded.IsDynamic && loaded.GetName().Name == name)?.Location;
             if (found is { Length: > 0 } && !IsFramework(found))
             {
                 AddClosure(found);
@@ -130,12 +145,11 @@ internal sealed class ProgramFiles
         }
 
         // A build for one platform puts them beside the assemblies.
-        string pattern = OperatingSystem.IsWindows() ? "*.dll" : OperatingSystem.IsMacOS() ? "*.dylib" : "*.so*";
-        foreach (string library in platform == Platforms.Current ? Directory.GetFiles(folder, pattern) : [])
+        foreach (string library in platform == Platforms.Current ? Directory.GetFiles(folder) : [])
         {
-            if (OperatingSystem.IsLinux() ? library.EndsWith(".so", StringComparison.Ordinal) || Path.GetFileName(library).Contains(".so.", StringComparison.Ordinal) : !_files.ContainsKey(Path.GetFileName(library)))
+            if (Path.GetFileName(library) is var name && IsLibrary(name) && !_files.ContainsKey(name))
             {
-                Add(Path.GetFileName(library), library);
+                Add(name, library);
             }
         }
     }
@@ -168,7 +182,9 @@ internal sealed class ProgramFiles
             });
             if (known is not null && known.Shipped.Content != content)
             {
-                throw new DryadException($"Both '{known.Path}' and '{path}' would be shipped to the workers as '{name}', and they differ. Use only one of them in a context.");
+                throw new DryadException(
+                    $"Both '{known.Path}' and '{path}' would be shipped to the workers as '{name}', and they differ. " +
+                    "Use only one of them in a context.");
             }
 
             bool isExecutable = !OperatingSystem.IsWindows() && file.UnixFileMode.HasFlag(UnixFileMode.UserExecute);

@@ -42,7 +42,8 @@ internal sealed class ReceivedPartition(string scratchDirectory) : BlockSegment,
 
     public override Stream Open() => _file is null ? new MemoryStream(_buffer, 0, _length, writable: false) : new ExtentStream(_extents);
 
-    public override Exception Damaged(string reason) => _file?.Damaged(reason) ?? new DryadException($"A part of the result is damaged: {reason}.");
+    public override Exception Damaged(string reason) =>
+        _file?.Damaged(reason) ?? new DryadException($"A part of the result is damaged: {reason}.");
 
     public void Dispose()
     {

@@ -27,7 +27,8 @@ internal sealed class RemoteBackend : IJobBackend
     public RemoteBackend(string url, DryadOptions options)
     {
         OptionChecks.Validate(options);
-        _head = ServerAddress.OfHead(url, options.Token is { } secret ? new ClusterToken(secret) : null, options.Certificate is { } trusted ? [trusted] : null);
+        _head = ServerAddress.OfHead(
+            url, options.Token is { } secret ? new ClusterToken(secret) : null, options.Certificate is { } trusted ? [trusted] : null);
         _packer = new JobPacker(new ProgramFiles(options.ExtraFiles));
         _log = options.LoggerFactory?.CreateLogger("DryadNet.Client") ?? NullLogger.Instance;
         _compression = options.Compression;
@@ -78,9 +79,11 @@ internal sealed class RemoteBackend : IJobBackend
     {
         RemoteSession session = Session();
         JobPlan plan = submission.Plan;
-        if (plan.Stages.SelectMany(stage => stage.Inputs).SelectMany(input => input.Producers).Any(producer => producer.Dataset is { } read && _owners.GetValueOrDefault(read, session) != session))
+        if (plan.Stages.SelectMany(stage => stage.Inputs).SelectMany(input => input.Producers)
+            .Any(producer => producer.Dataset is { } read && _owners.GetValueOrDefault(read, session) != session))
         {
-            throw new DryadException($"The query reads a materialized table that was lost when the connection to {_head} ended. Materialize it again.");
+            throw new DryadException(
+                $"The query reads a materialized table that was lost when the connection to {_head} ended. Materialize it again.");
         }
 
         (JobPackage package, Dictionary<BlobId, Func<Stream>> blobs) = _packer.Pack(submission, session.Capacity);

@@ -22,7 +22,8 @@ internal sealed class RemoteJob(RemoteSession session, string id, string scratch
     {
         if (progress is null)
         {
-            _end.Task.ContinueWith(end => Complete(end.Result), CancellationToken.None, TaskContinuationOptions.ExecuteSynchronously, TaskScheduler.Default);
+            _end.Task.ContinueWith(
+                end => Complete(end.Result), CancellationToken.None, TaskContinuationOptions.ExecuteSynchronously, TaskScheduler.Default);
         }
         else
         {

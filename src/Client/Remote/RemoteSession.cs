@@ -18,7 +18,8 @@ internal sealed partial class RemoteSession : IDisposable
     private readonly Task _listening;
     private volatile bool _isClosing;
 
-    private RemoteSession(Connection head, AsyncServerStreamingCall<SessionEvent> call, SessionOpened opened, CancellationTokenSource ended, ILogger log)
+    private RemoteSession(
+        Connection head, AsyncServerStreamingCall<SessionEvent> call, SessionOpened opened, CancellationTokenSource ended, ILogger log)
     {
         (Head, _lease, Capacity, _ended, _log) = (head, opened.Lease, opened.Capacity, ended, log);
         _heartbeat = new Heartbeat(head.Address, opened.Lease, ended.Cancel);
@@ -90,7 +91,11 @@ internal sealed partial class RemoteSession : IDisposable
     /// <summary>A call's failure in the user's terms.</summary>
     public DryadException Explain(Exception exception) => exception is RpcException failed && !Ended.IsCancellationRequested
         ? Head.Explain(failed)
-        : new DryadException(_isClosing ? "The context was disposed." : $"The connection to {Head.Address} was lost: it stopped, restarted or is out of reach.", exception);
+        : new DryadException(
+            _isClosing
+                ? "The context was disposed."
+                : $"The connection to {Head.Address} was lost: it stopped, restarted or is out of reach.",
+            exception);
 
     /// <summary>Ends the session at once, as after a call that should not have failed.</summary>
     public void Abandon() => _ = _ended.CancelAsync();
@@ -109,16 +114,24 @@ internal sealed partial class RemoteSession : IDisposable
     [LoggerMessage(LogLevel.Information, "Shipped {Count} files and values of job {Job} that the head did not have.")]
     private static partial void Shipped(ILogger logger, int count, string job);
 
-    [LoggerMessage(LogLevel.Warning, "The connection to the head at {Head} was lost, and with it the running jobs and materialized tables.")]
+    [LoggerMessage(LogLevel.Warning, "The connection to the head at {Head} was lost, " +
+        "and with it the running jobs and materialized tables.")]
     private static partial void Lost(ILogger logger, Uri head);
 
     private async Task SubmitAsync(SubmitRequest request, Dictionary<BlobId, Func<Stream>> blobs)
     {
-        for (int tries = 1; (await Head.CallAsync(HeadMethods.Submit, request, Ended).ConfigureAwait(false)).Missing is { Length: > 0 } missing; tries++)
+        for (int tries = 1; ; tries++)
         {
+            BlobId[] missing = (await Head.CallAsync(HeadMethods.Submit, request, Ended).ConfigureAwait(false)).Missing;
+            if (missing.Length == 0)
+            {
+                return;
+            }
+
             if (tries == MostSubmissions)
             {
-                throw new DryadException("The head drops the job's files as fast as they arrive. Ship less, or run the job when the cluster is quieter.");
+                throw new DryadException(
+                    "The head drops the job's files as fast as they arrive. Ship less, or run the job when the cluster is quieter.");
             }
 
             foreach (BlobId id in missing)
@@ -129,7 +142,9 @@ internal sealed partial class RemoteSession : IDisposable
                 await put.RequestStream.CompleteAsync().ConfigureAwait(false);
                 if (await put.ResponseAsync.ConfigureAwait(false) != id)
                 {
-                    throw new DryadException($"The file '{(content as FileStream)?.Name}' changed after this context first read it. Make a new context to ship it as it is now.");
+                    throw new DryadException(
+                        $"The file '{(content as FileStream)?.Name}' changed after this context first read it. " +
+                        "Make a new context to ship it as it is now.");
                 }
             }
 

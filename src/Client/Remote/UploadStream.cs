@@ -5,7 +5,9 @@ using Grpc.Core;
 
 namespace DryadNet.Remote;
 
-/// <summary>Streams a collection's partitions to the head, which passes them on to the workers. A write waits for them to keep up.</summary>
+/// <summary>
+/// Streams a collection's partitions to the head, which passes them on to the workers. A write waits for them to keep up.
+/// </summary>
 internal sealed class UploadStream(IClientStreamWriter<UploadFrame> frames) : WriteOnlyStream
 {
     private const int MostTries = 3;
@@ -13,7 +15,8 @@ internal sealed class UploadStream(IClientStreamWriter<UploadFrame> frames) : Wr
     private readonly byte[] _buffer = new byte[Chunk.MaxBytes];
     private int _buffered;
 
-    public static DatasetId Send(RemoteSession session, VertexOutput partitions, ChannelCompression compression, CancellationToken cancellationToken)
+    public static DatasetId Send(
+        RemoteSession session, VertexOutput partitions, ChannelCompression compression, CancellationToken cancellationToken)
     {
         using var stop = CancellationTokenSource.CreateLinkedTokenSource(session.Ended, cancellationToken);
         for (int tries = 1; ; tries++)

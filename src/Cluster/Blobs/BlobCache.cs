@@ -10,21 +10,19 @@ internal sealed class BlobCache(BlobStore store, Connection head, CancellationTo
 
     private readonly Dictionary<BlobId, Task> _downloads = [];
 
-    public async Task PinAsync(BlobId[] ids)
-    {
-        while (store.Pin(ids) is { Length: > 0 } missing)
-        {
-            await Parallel.ForEachAsync(missing, new ParallelOptions { MaxDegreeOfParallelism = DownloadsAtOnce, CancellationToken = ended }, (id, _) => new ValueTask(Download(id)));
-        }
-    }
+    public BlobStore Store => store;
 
-    public void Unpin(BlobId[] ids) => store.Unpin(ids);
+    public Task FetchAsync(BlobId[] ids) => Parallel.ForEachAsync(
+        store.Missing(ids),
+        new ParallelOptions { MaxDegreeOfParallelism = DownloadsAtOnce, CancellationToken = ended },
+        (id, _) => new ValueTask(Download(id)));
 
     private Task Download(BlobId id)
     {
         lock (_downloads)
         {
-            return _downloads.GetValueOrDefault(id) ?? (store.Contains(id) ? Task.CompletedTask : _downloads[id] = Task.Run(() => DownloadAsync(id), CancellationToken.None));
+            return _downloads.GetValueOrDefault(id)
+                ?? (store.Missing([id]) is [] ? Task.CompletedTask : _downloads[id] = Task.Run(() => DownloadAsync(id)));
         }
     }
 
@@ -33,10 +31,7 @@ internal sealed class BlobCache(BlobStore store, Connection head, CancellationTo
         try
         {
             using AsyncServerStreamingCall<Chunk> call = head.Read(HeadMethods.GetBlob, id, ended);
-            if (await store.AddAsync(call.ResponseStream.ReadAllAsync(ended)) != id)
-            {
-                throw new DryadException($"The head's copy of a shipped file, {id.Hash}, is damaged. Stop the head and delete the folder 'blobs' in its state folder.");
-            }
+            await store.AddAsync(call.ResponseStream.ReadAllAsync(ended));
         }
         catch (RpcException exception)
         {

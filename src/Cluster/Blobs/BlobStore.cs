@@ -4,14 +4,16 @@ using DryadNet.Protocol;
 namespace DryadNet.Cluster;
 
 /// <summary>
-/// Shipped files, named by their content. Past its capacity it drops the blobs used longest ago, except those that are pinned or
-/// were touched so lately that their job may still be on its way. Thread-safe.
+/// Shipped files, named by their content. The folder is the only record of what it has, so a blob that somebody deleted is simply
+/// shipped again. Past its capacity it drops the blobs used longest ago, except those that are pinned or were used so lately that their
+/// job may still be on its way. Thread-safe.
 /// </summary>
 internal sealed class BlobStore
 {
     private const long DefaultCapacityBytes = 2L << 30;
 
-    private readonly Dictionary<BlobId, Entry> _entries = [];
+    private readonly Lock _gate = new();
+    private readonly Dictionary<BlobId, Use> _uses = [];
     private readonly long _capacityBytes;
     private readonly TimeSpan _grace;
     private long _bytes;
@@ -21,64 +23,42 @@ internal sealed class BlobStore
         Folder = PrivateFiles.CreateFolder(folder);
         _capacityBytes = capacityBytes;
         _grace = grace ?? TimeSpan.FromMinutes(1);
-        foreach (FileInfo file in new DirectoryInfo(Folder).EnumerateFiles())
-        {
-            var id = new BlobId(file.Name);
-            if (id.IsWellFormed)
-            {
-                _entries[id] = new Entry { Bytes = file.Length, Used = file.LastWriteTimeUtc };
-                _bytes += file.Length;
-            }
-            else
-            {
-                file.Delete();
-            }
-        }
+        Array.ForEach(Directory.GetFiles(Folder, "*.partial"), File.Delete);
+        _bytes = Files().Sum(file => file.Length);
     }
 
     public string Folder { get; }
 
-    public string PathOf(BlobId id) => id.IsWellFormed ? Path.Combine(Folder, id.Hash) : throw new InvalidDataException("A blob's id is not a SHA-256 hash.");
+    public string PathOf(BlobId id) =>
+        id.IsWellFormed ? Path.Combine(Folder, id.Hash) : throw new InvalidDataException("A blob's id is not a SHA-256 hash.");
 
-    public bool Contains(BlobId id)
+    public BlobId[] Missing(IEnumerable<BlobId> ids) => [.. ids.Where(id => !File.Exists(PathOf(id)))];
+
+    /// <summary>Keeps the blobs, those that are yet to come too, until <see cref="Unpin"/>.</summary>
+    public void Pin(BlobId[] ids) => Count(ids, 1);
+
+    public void Unpin(BlobId[] ids) => Count(ids, -1);
+
+    /// <summary>Opens a blob, after checking it against its name. One that is damaged is removed, so that it is shipped again.</summary>
+    /// <exception cref="IOException">It is missing or damaged.</exception>
+    public FileStream OpenChecked(BlobId id)
     {
-        lock (_entries)
+        FileStream file = File.OpenRead(PathOf(id));
+        if (BlobId.Of(file) == id)
         {
-            return _entries.ContainsKey(id);
+            file.Position = 0;
+            return file;
         }
-    }
 
-    /// <summary>Pins all the blobs until <see cref="Unpin"/>; or pins none, and returns those that are missing.</summary>
-    public BlobId[] Pin(IReadOnlyCollection<BlobId> ids)
-    {
-        lock (_entries)
-        {
-            BlobId[] missing = [.. ids.Where(id => !_entries.ContainsKey(id)).Distinct()];
-            foreach (Entry entry in ids.Select(_entries.GetValueOrDefault).OfType<Entry>())
-            {
-                entry.Used = DateTime.UtcNow;
-                entry.Pins += missing.Length == 0 ? 1 : 0;
-            }
-
-            return missing;
-        }
-    }
-
-    public void Unpin(IEnumerable<BlobId> ids)
-    {
-        lock (_entries)
-        {
-            foreach (BlobId id in ids)
-            {
-                _entries[id].Pins--;
-            }
-        }
+        file.Dispose();
+        PrivateFiles.Remove(file.Name);
+        throw new IOException($"The shipped file '{file.Name}' was damaged, and has been removed.");
     }
 
     /// <summary>Stores the bytes under their hash, and returns it. A transfer that breaks off leaves nothing.</summary>
     public async Task<BlobId> AddAsync(IAsyncEnumerable<Chunk> chunks)
     {
-        string partial = Path.Combine(Folder, $"{Guid.NewGuid():N}.partial");
+        string partial = Path.Combine(PrivateFiles.CreateFolder(Folder), $"{Guid.NewGuid():N}.partial");
         try
         {
             using var hash = IncrementalHash.CreateHash(HashAlgorithmName.SHA256);
@@ -91,19 +71,15 @@ internal sealed class BlobStore
                     file.Write(chunk.Bytes.Span);
                     bytes += chunk.Bytes.Length;
                 }
-
-                // The name is trusted after a restart, so the content must be on the disk first.
-                file.Flush(flushToDisk: true);
             }
 
             var id = new BlobId(Convert.ToHexStringLower(hash.GetHashAndReset()));
-            lock (_entries)
+            lock (_gate)
             {
-                if (!_entries.ContainsKey(id))
+                if (!File.Exists(PathOf(id)))
                 {
-                    Evict(_capacityBytes - bytes);
-                    File.Move(partial, PathOf(id), overwrite: true);
-                    _entries[id] = new Entry { Bytes = bytes, Used = DateTime.UtcNow };
+                    MakeRoom(bytes);
+                    File.Move(partial, PathOf(id));
                     _bytes += bytes;
                 }
             }
@@ -116,31 +92,40 @@ internal sealed class BlobStore
         }
     }
 
-    private void Evict(long downToBytes)
-    {
-        if (_bytes <= downToBytes)
-        {
-            return;
-        }
+    private FileInfo[] Files() => Array.FindAll(new DirectoryInfo(Folder).GetFiles(), file => new BlobId(file.Name).IsWellFormed);
 
-        DateTime cutoff = DateTime.UtcNow - _grace;
-        foreach ((BlobId id, Entry entry) in _entries.Where(pair => pair.Value.Pins == 0 && pair.Value.Used <= cutoff).OrderBy(pair => pair.Value.Used).ToArray())
+    private void Count(BlobId[] ids, int pins)
+    {
+        lock (_gate)
         {
-            if (_bytes > downToBytes)
+            foreach (BlobId id in ids)
             {
-                PrivateFiles.Remove(PathOf(id));
-                _entries.Remove(id);
-                _bytes -= entry.Bytes;
+                _uses[id] = new Use(_uses.GetValueOrDefault(id).Pins + pins, DateTime.UtcNow);
             }
         }
     }
 
-    private sealed class Entry
+    private void MakeRoom(long bytes)
     {
-        public required long Bytes { get; init; }
+        if (_bytes + bytes <= _capacityBytes)
+        {
+            return;
+        }
 
-        public required DateTime Used { get; set; }
-
-        public int Pins { get; set; }
+        FileInfo[] files = Files();
+        _bytes = files.Sum(file => file.Length);
+        foreach ((FileInfo file, Use use) in files.Select(file => (file, use: UseOf(file))).OrderBy(blob => blob.use.Last))
+        {
+            if (_bytes + bytes > _capacityBytes && use.Pins == 0 && use.Last <= DateTime.UtcNow - _grace)
+            {
+                _bytes -= file.Length;
+                _uses.Remove(new BlobId(file.Name));
+                PrivateFiles.Remove(file.FullName);
+            }
+        }
     }
+
+    private Use UseOf(FileInfo file) => _uses.GetValueOrDefault(new BlobId(file.Name), new Use(0, file.LastWriteTimeUtc));
+
+    private readonly record struct Use(int Pins, DateTime Last);
 }

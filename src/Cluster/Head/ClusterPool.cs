@@ -59,7 +59,9 @@ internal sealed class ClusterPool : IWorkerPool, IDisposable
            where worker is not null
            let state = status.IsDraining ? WorkerState.Draining : status.IsSetAside ? WorkerState.SetAside : WorkerState.Ready
            orderby worker.Name.Length, worker.Name
-           select new WorkerSummary(worker.Name, state, worker.Slots, status.Running, status.Outputs, worker.MemoryBytes, worker.Rack, worker.Machine, worker.Pid, worker.Peer.Url),
+           select new WorkerSummary(
+               worker.Name, state, worker.Slots, status.Running, status.Outputs,
+               worker.MemoryBytes, worker.Rack, worker.Machine, worker.Pid, worker.Peer.Url),
     ];
 
     public void Add(WorkerLink worker)
@@ -70,7 +72,9 @@ internal sealed class ClusterPool : IWorkerPool, IDisposable
         }
 
         WorkerArrived arrival = worker.Arrival;
-        Loop.Post(new WorkerJoined(new WorkerInfo(worker.Id, arrival.Name, arrival.Rack, arrival.Slots) { SlotMemoryBytes = arrival.SlotMemoryBytes }));
+        Loop.Post(
+            new WorkerJoined(
+                new WorkerInfo(worker.Id, arrival.Name, arrival.Rack, arrival.Slots) { SlotMemoryBytes = arrival.SlotMemoryBytes }));
         Changed?.Invoke();
     }
 

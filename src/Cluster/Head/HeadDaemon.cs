@@ -54,7 +54,8 @@ internal sealed class HeadDaemon : IAsyncDisposable
 
     /// <summary>Refuses new jobs and fails those that run, giving them a little time to remove what they staged.</summary>
     public async Task StopJobsAsync() =>
-        await _jobs.StopAsync(new JobError("The head was stopped while the job ran. Its outputs are as they were; run it again.", null, null))
+        await _jobs.StopAsync(
+            new JobError("The head was stopped while the job ran. Its outputs are as they were; run it again.", null, null))
             .WaitAsync(CleanupTime).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
 
     public async ValueTask DisposeAsync()
@@ -103,12 +104,14 @@ internal sealed class HeadDaemon : IAsyncDisposable
 
     private async Task GetBlobAsync(BlobId id, IServerStreamWriter<Chunk> chunks, CancellationToken call)
     {
-        if (!id.IsWellFormed || !File.Exists(_blobs.PathOf(id)))
+        try
         {
-            throw Calls.NotFound($"A file of the job is missing from the head's folder '{_blobs.Folder}'.");
+            await using FileStream file = _blobs.OpenChecked(id);
+            await chunks.WriteAllAsync(file);
         }
-
-        await using FileStream file = File.OpenRead(_blobs.PathOf(id));
-        await chunks.WriteAllAsync(file);
+        catch (IOException exception) when (!call.IsCancellationRequested)
+        {
+            throw Calls.NotFound($"The head has lost a file of the job, which running the job again will ship anew. {exception.Message}");
+        }
     }
 }

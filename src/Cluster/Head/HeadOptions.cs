@@ -10,4 +10,5 @@ namespace DryadNet.Cluster;
 /// <param name="Token">The cluster's secret.</param>
 /// <param name="Certificate">Null serves without TLS.</param>
 /// <param name="Lease">How long a worker may stay silent before it is given up.</param>
-internal sealed record HeadOptions(IPEndPoint Endpoint, string StateDirectory, ClusterToken Token, SslStreamCertificateContext? Certificate, TimeSpan Lease);
+internal sealed record HeadOptions(
+    IPEndPoint Endpoint, string StateDirectory, ClusterToken Token, SslStreamCertificateContext? Certificate, TimeSpan Lease);

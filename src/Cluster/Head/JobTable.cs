@@ -18,7 +18,8 @@ internal sealed class HeadJob(JobHandle handle, string program)
     /// <summary>The copy from which the client was last sent a piece of the result.</summary>
     public OutputLocation? ResultSource { get; set; }
 
-    public JobSummary Describe() => new(handle.Status, program, _submitted, handle.Completion.IsCompleted ? handle.Completion.Result.Error?.Message : null);
+    public JobSummary Describe() =>
+        new(handle.Status, program, _submitted, handle.Completion.IsCompleted ? handle.Completion.Result.Error?.Message : null);
 }
 
 /// <summary>The jobs that run, and the latest of those that ended. Thread-safe.</summary>
@@ -39,11 +40,16 @@ internal sealed class JobTable(ClusterPool pool, BlobStore blobs, UnfinishedJobs
         {
             if (_stopping.IsCancellationRequested || _running.ContainsKey(package.Id))
             {
-                throw Calls.Aborted(_stopping.IsCancellationRequested ? "The head is stopping, and takes no more jobs." : $"A job named {package.Id} is already running.");
+                throw Calls.Aborted(
+                    _stopping.IsCancellationRequested
+                        ? "The head is stopping, and takes no more jobs."
+                        : $"A job named {package.Id} is already running.");
             }
 
-            if ((missing = blobs.Pin(needed)).Length > 0)
+            blobs.Pin(needed);
+            if ((missing = blobs.Missing(needed)).Length > 0)
             {
+                blobs.Unpin(needed);
                 return null;
             }
 
@@ -69,7 +75,9 @@ internal sealed class JobTable(ClusterPool pool, BlobStore blobs, UnfinishedJobs
         lock (_gate)
         {
             return _running.GetValueOrDefault(id)?.Describe() ?? _history.LastOrDefault(job => job.Status.Id == id)
-                ?? throw Calls.NotFound($"The head knows no job '{id}'. It remembers those that run and the last {MostRemembered} that ended; `dryad jobs` lists them.");
+                ?? throw Calls.NotFound(
+                    $"The head knows no job '{id}'. It remembers those that run and the last {MostRemembered} that ended; " +
+                    "`dryad jobs` lists them.");
         }
     }
 

@@ -2,7 +2,9 @@ using DryadNet.Protocol;
 
 namespace DryadNet.Cluster;
 
-/// <summary>The leases of workers and clients. Silence is counted in ticks, so a head that was itself suspended expires nobody. Thread-safe.</summary>
+/// <summary>
+/// The leases of workers and clients. Silence is counted in ticks, so a head that was itself suspended expires nobody. Thread-safe.
+/// </summary>
 internal sealed class LeaseTable : IDisposable
 {
     private const int TicksPerTerm = 6;

@@ -4,7 +4,9 @@ using DryadNet.Scheduling;
 
 namespace DryadNet.Cluster;
 
-/// <summary>What one client context owns: its jobs, its datasets and its vertex hosts. All of it goes when the session closes. Thread-safe.</summary>
+/// <summary>
+/// What one client context owns: its jobs, its datasets and its vertex hosts. All of it goes when the session closes. Thread-safe.
+/// </summary>
 internal sealed class Session(ClusterPool pool, JobTable jobs)
 {
     private readonly Lock _gate = new();
@@ -15,7 +17,8 @@ internal sealed class Session(ClusterPool pool, JobTable jobs)
 
     public Outbox<SessionEvent> Events { get; } = new();
 
-    public static Exception Ended() => Calls.NotFound("The head has ended this context's session, and freed its jobs and materialized tables.");
+    public static Exception Ended() =>
+        Calls.NotFound("The head has ended this context's session, and freed its jobs and materialized tables.");
 
     public SubmitReply Submit(JobPlan plan, JobPackage package)
     {

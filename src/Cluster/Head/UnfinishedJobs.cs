@@ -16,7 +16,8 @@ internal sealed class UnfinishedJobs(string folder, ILogger log)
     /// <summary>The path of the job's note, or null if it has nothing to clean up or the note cannot be written.</summary>
     public string? Add(JobPlan plan, JobPackage package)
     {
-        StagePlan[] cleanup = [.. plan.Stages.Where(stage => stage.Role == StageRole.Cleanup).Select((stage, index) => stage with { Id = new StageId(index) })];
+        StagePlan[] cleanup = [.. plan.Stages.Where(stage => stage.Role == StageRole.Cleanup)
+            .Select((stage, index) => stage with { Id = new StageId(index) })];
         if (cleanup.Length == 0)
         {
             return null;
@@ -25,7 +26,8 @@ internal sealed class UnfinishedJobs(string folder, ILogger log)
         string path = Path.Combine(_folder, $"{Guid.NewGuid():N}.{ProtocolVersion.Current}");
         try
         {
-            File.WriteAllBytes(path, WireFormat.ToBytes(new SubmitRequest(Guid.Empty, new JobPlan([.. cleanup], [], plan.Settings), package)));
+            File.WriteAllBytes(
+                path, WireFormat.ToBytes(new SubmitRequest(Guid.Empty, new JobPlan([.. cleanup], [], plan.Settings), package)));
             return path;
         }
         catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)

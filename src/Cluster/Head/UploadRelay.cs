@@ -40,7 +40,10 @@ internal sealed class UploadRelay(ClusterPool pool, SessionTable sessions)
 
                 await Task.WhenAll(receivers.Select(receiver => receiver.FinishAsync()));
                 WorkerId[] holders = [.. receivers.Where(receiver => receiver.Error is null).Select(receiver => receiver.Worker.Id)];
-                parts.Add(holders.Length > 0 ? new DatasetPart(output, holders, partitions) : throw Calls.Aborted($"No worker could store the collection. {receivers[0].Error}"));
+                parts.Add(
+                    holders.Length > 0
+                        ? new DatasetPart(output, holders, partitions)
+                        : throw Calls.Aborted($"No worker could store the collection. {receivers[0].Error}"));
             }
 
             // A reply that overtook the client's last write would fail that write.
@@ -58,7 +61,9 @@ internal sealed class UploadRelay(ClusterPool pool, SessionTable sessions)
     }
 
     private static async Task<T> NextAsync<T>(IAsyncStreamReader<UploadFrame> frames, CancellationToken call) =>
-        await frames.MoveNext(call) && frames.Current is T frame ? frame : throw new RpcException(new Status(StatusCode.InvalidArgument, "The upload is incomplete."));
+        await frames.MoveNext(call) && frames.Current is T frame
+            ? frame
+            : throw new RpcException(new Status(StatusCode.InvalidArgument, "The upload is incomplete."));
 
     private static IEnumerable<PartitionSize[]> Cut(PartitionSize[] partitions, int slots)
     {
@@ -99,7 +104,8 @@ internal sealed class UploadRelay(ClusterPool pool, SessionTable sessions)
 
         public string? Error { get; private set; }
 
-        public Task SendAsync(UploadBytes data) => TryAsync(store => store.RequestStream.WriteAsync(new StoreFrame(worker.Arrival.Peer.Membership, output, data), call));
+        public Task SendAsync(UploadBytes data) =>
+            TryAsync(store => store.RequestStream.WriteAsync(new StoreFrame(worker.Arrival.Peer.Membership, output, data), call));
 
         public Task FinishAsync() => TryAsync(async store =>
         {
@@ -125,7 +131,9 @@ internal sealed class UploadRelay(ClusterPool pool, SessionTable sessions)
             }
             catch (Exception exception) when (Calls.HasEnded(exception))
             {
-                Error = exception is RpcException failed ? worker.Connection.Explain(failed).Message : $"Worker {worker.Arrival.Name} is lost.";
+                Error = exception is RpcException failed
+                    ? worker.Connection.Explain(failed).Message
+                    : $"Worker {worker.Arrival.Name} is lost.";
             }
         }
     }

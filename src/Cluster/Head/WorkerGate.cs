@@ -40,7 +40,8 @@ internal sealed class WorkerGate(ClusterPool pool, LeaseTable leases, ClusterTok
         }
         else if (!pool.IsClosing)
         {
-            log.WorkerLost(arrival.Name, expired.Task.IsCompleted ? $"it sent no heartbeat for {lease.Term.TotalSeconds} s" : "its connection ended");
+            log.WorkerLost(
+                arrival.Name, expired.Task.IsCompleted ? $"it sent no heartbeat for {lease.Term.TotalSeconds} s" : "its connection ended");
         }
 
         await ending.CancelAsync();
@@ -72,7 +73,11 @@ internal sealed class WorkerGate(ClusterPool pool, LeaseTable leases, ClusterTok
                 Array.ForEach(advanced.Attempts, attempt => pool.Loop.Post(new AttemptProgressed(attempt.Attempt, attempt.Progress)));
                 break;
             case CopyReported copy:
-                pool.Loop.Post(new CopyEnded(copy.From, worker.Id, copy.IsStored ? CopyOutcome.Copied : copy.IsSourceLost ? CopyOutcome.SourceLost : CopyOutcome.Refused));
+                pool.Loop.Post(
+                    new CopyEnded(
+                        copy.From,
+                        worker.Id,
+                        copy.IsStored ? CopyOutcome.Copied : copy.IsSourceLost ? CopyOutcome.SourceLost : CopyOutcome.Refused));
                 break;
             case DrainRequested:
                 pool.Drain(worker);

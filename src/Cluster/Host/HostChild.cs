@@ -14,7 +14,8 @@ internal sealed class HostChild(HostSettings settings, string folder, ShippedFil
     private static readonly TimeSpan LastWordsTime = TimeSpan.FromSeconds(2);
 
     // How the runtime begins its report of a fatal error.
-    private static readonly string[] FatalOpenings = ["Stack overflow", "Unhandled exception", "Process terminated", "Fatal error", "Out of memory"];
+    private static readonly string[] FatalOpenings =
+        ["Stack overflow", "Unhandled exception", "Process terminated", "Fatal error", "Out of memory"];
 
     private readonly TaskCompletionSource _connected = new(TaskCreationOptions.RunContinuationsAsynchronously);
     private readonly Lock _gate = new();
@@ -83,10 +84,15 @@ internal sealed class HostChild(HostSettings settings, string folder, ShippedFil
         {
             _process?.Dispose();
             _process = null;
-            string cause = _report.Count > 0 ? $"crashed: {string.Join(' ', _report.TakeWhile(line => !line.StartsWith(' ') && !line.StartsWith("Repeated", StringComparison.Ordinal)))}"
+            IEnumerable<string> headline =
+                _report.TakeWhile(line => !line.StartsWith(' ') && !line.StartsWith("Repeated", StringComparison.Ordinal));
+            string cause = _report.Count > 0 ? $"crashed: {string.Join(' ', headline)}"
                 : code == 137 && !OperatingSystem.IsWindows() ? "was killed (exit code 137), perhaps by the system for lack of memory."
                 : $"exited with code {code}, by Environment.Exit, a signal or a fault in native code.";
-            return new Failure(typeof(DryadException).AssemblyQualifiedName!, $"The process that ran the vertex {cause}", _report.Count > 1 ? string.Join('\n', _report.Skip(1)) : null);
+            return new Failure(
+                typeof(DryadException).AssemblyQualifiedName!,
+                $"The process that ran the vertex {cause}",
+                _report.Count > 1 ? string.Join('\n', _report.Skip(1)) : null);
         }
     }
 
@@ -106,7 +112,8 @@ internal sealed class HostChild(HostSettings settings, string folder, ShippedFil
 
                 // A copy, so that user code cannot change what the next job is given.
                 Directory.CreateDirectory(Path.GetDirectoryName(path)!);
-                File.Copy(settings.Blobs.PathOf(file.Content), path);
+                using FileStream blob = settings.Blobs.OpenChecked(file.Content);
+                File.Copy(blob.Name, path);
                 if (file.IsExecutable && !OperatingSystem.IsWindows())
                 {
                     File.SetUnixFileMode(path, File.GetUnixFileMode(path) | UnixFileMode.UserExecute);
@@ -117,7 +124,8 @@ internal sealed class HostChild(HostSettings settings, string folder, ShippedFil
         }
         catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)
         {
-            throw ScratchErrors.CannotWrite(folder, exception);
+            throw new DryadException(
+                $"Cannot lay out the job's files in the worker's scratch folder '{folder}': {exception.Message}", exception);
         }
     }
 
@@ -133,7 +141,8 @@ internal sealed class HostChild(HostSettings settings, string folder, ShippedFil
         start.Environment["DOTNET_GCHeapHardLimit"] = $"{Math.Max(2 * settings.Worker.MemoryBytes, LeastHeapBytes):X}";
 
         // A host needs no secret, and a query that a vertex runs must not wait for a slot of the cluster that it occupies.
-        Array.ForEach([ClusterVariables.Token, ClusterVariables.TokenFile, ClusterVariables.Target], name => start.Environment.Remove(name));
+        Array.ForEach(
+            [ClusterVariables.Token, ClusterVariables.TokenFile, ClusterVariables.Target], name => start.Environment.Remove(name));
         lock (_gate)
         {
             if (_isKilled)

@@ -43,16 +43,21 @@ internal sealed class JobLoadContext : AssemblyLoadContext
             return File.Exists(satellite) ? LoadFromAssemblyPath(satellite) : null;
         }
 
-        return _assemblies.TryGetValue(assemblyName.Name!, out string? shipped)
-            && !(_framework.TryGetValue(assemblyName.Name!, out string? shared) && GetAssemblyName(shared).Version >= GetAssemblyName(shipped).Version)
-                ? LoadFromAssemblyPath(shipped)
-                : null;
+        if (!_assemblies.TryGetValue(assemblyName.Name!, out string? shipped))
+        {
+            return null;
+        }
+
+        bool isInFramework = _framework.TryGetValue(assemblyName.Name!, out string? shared)
+            && GetAssemblyName(shared).Version >= GetAssemblyName(shipped).Version;
+        return isInFramework ? null : LoadFromAssemblyPath(shipped);
     }
 
     protected override nint LoadUnmanagedDll(string unmanagedDllName)
     {
         string extension = OperatingSystem.IsWindows() ? ".dll" : OperatingSystem.IsMacOS() ? ".dylib" : ".so";
-        string[] names = [$"{unmanagedDllName}{extension}", $"lib{unmanagedDllName}{extension}", unmanagedDllName, $"lib{unmanagedDllName}"];
+        string[] names =
+            [$"{unmanagedDllName}{extension}", $"lib{unmanagedDllName}{extension}", unmanagedDllName, $"lib{unmanagedDllName}"];
         string? file = _nativeFolders.SelectMany(folder => names.Select(name => Path.Combine(folder, name))).FirstOrDefault(File.Exists);
         return file is null ? 0 : NativeLibrary.Load(file);
     }

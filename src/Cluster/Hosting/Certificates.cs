@@ -11,7 +11,9 @@ internal static class Certificates
 {
     private const int ValidYears = 10;
 
-    /// <summary>A self-signed certificate that lives only in memory. Callers trust it by its bytes, so its names are a courtesy to other tools.</summary>
+    /// <summary>
+    /// A self-signed certificate that lives only in memory. Callers trust it by its bytes, so its names are a courtesy to other tools.
+    /// </summary>
     public static SslStreamCertificateContext Generate()
     {
         using X509Certificate2 certificate = SelfSigned();
@@ -26,7 +28,9 @@ internal static class Certificates
         File.WriteAllText(certificateFile, certificate.ExportCertificatePem() + "\n");
     }
 
-    /// <summary>Reads PEM files. Certificates after the first are its chain; a null key file means that the key is in the same file.</summary>
+    /// <summary>
+    /// Reads PEM files. Certificates after the first are its chain; a null key file means that the key is in the same file.
+    /// </summary>
     public static SslStreamCertificateContext Read(string certificateFile, string? keyFile)
     {
         X509Certificate2Collection chain = ServerTrust.ReadPem(certificateFile);
@@ -35,15 +39,20 @@ internal static class Certificates
             using X509Certificate2 certificate = X509Certificate2.CreateFromPemFile(certificateFile, keyFile);
             return ForServer(certificate, chain);
         }
-        catch (Exception exception) when (exception is IOException or UnauthorizedAccessException or CryptographicException or ArgumentException)
+        catch (Exception exception)
+            when (exception is IOException or UnauthorizedAccessException or CryptographicException or ArgumentException)
         {
-            throw new DryadException($"Cannot read the key of '{certificateFile}' from '{keyFile ?? certificateFile}': {exception.Message} Name its PEM file with --key.", exception);
+            throw new DryadException(
+                $"Cannot read the key of '{certificateFile}' from '{keyFile ?? certificateFile}': " +
+                $"{exception.Message} Name its PEM file with --key.",
+                exception);
         }
     }
 
     // Windows cannot serve TLS with a key that was never part of a PKCS #12 file.
     private static SslStreamCertificateContext ForServer(X509Certificate2 certificate, X509Certificate2Collection chain) =>
-        SslStreamCertificateContext.Create(X509CertificateLoader.LoadPkcs12(certificate.Export(X509ContentType.Pkcs12), null), chain, offline: true);
+        SslStreamCertificateContext.Create(
+            X509CertificateLoader.LoadPkcs12(certificate.Export(X509ContentType.Pkcs12), null), chain, offline: true);
 
     private static X509Certificate2 SelfSigned()
     {

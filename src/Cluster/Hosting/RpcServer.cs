@@ -27,9 +27,11 @@ internal sealed class RpcServer : IAsyncDisposable
 
     public int Port { get; }
 
-    public static async Task<RpcServer> StartAsync(IPEndPoint endpoint, SslStreamCertificateContext? certificate, ClusterToken token, Action<RpcRoutes> map, ILoggerFactory logs)
+    public static async Task<RpcServer> StartAsync(
+        IPEndPoint endpoint, SslStreamCertificateContext? certificate, ClusterToken token, Action<RpcRoutes> map, ILoggerFactory logs)
     {
-        WebApplicationBuilder builder = WebApplication.CreateEmptyBuilder(new WebApplicationOptions { ContentRootPath = AppContext.BaseDirectory });
+        WebApplicationBuilder builder =
+            WebApplication.CreateEmptyBuilder(new WebApplicationOptions { ContentRootPath = AppContext.BaseDirectory });
         builder.WebHost.UseKestrelCore().ConfigureKestrel(kestrel =>
         {
             kestrel.Limits.MaxRequestBodySize = null;
@@ -43,7 +45,8 @@ internal sealed class RpcServer : IAsyncDisposable
                 {
                     listen.UseHttps(new TlsHandshakeCallbackOptions
                     {
-                        OnConnection = _ => ValueTask.FromResult(new SslServerAuthenticationOptions { ServerCertificateContext = certificate }),
+                        OnConnection = _ =>
+                            ValueTask.FromResult(new SslServerAuthenticationOptions { ServerCertificateContext = certificate }),
                     });
                 }
             });
@@ -63,7 +66,8 @@ internal sealed class RpcServer : IAsyncDisposable
         catch (Exception exception) when (exception is IOException or System.Net.Sockets.SocketException)
         {
             await application.DisposeAsync();
-            throw new DryadException($"Cannot listen on {endpoint}: {exception.GetBaseException().Message}. Choose another address with --listen.", exception);
+            throw new DryadException(
+                $"Cannot listen on {endpoint}: {exception.GetBaseException().Message}. Choose another address with --listen.", exception);
         }
 
         return new RpcServer(application);
@@ -91,9 +95,10 @@ internal sealed class RpcServer : IAsyncDisposable
 
         context.Response.ContentType = "application/grpc";
         context.Response.Headers.GrpcStatus = $"{(int)StatusCode.FailedPrecondition}";
+        string? tool = typeof(RpcServer).Assembly.GetName().Version?.ToString(3);
         context.Response.Headers.GrpcMessage = Uri.EscapeDataString(
-            $"Version mismatch: the cluster (DryadNet.Cli {typeof(RpcServer).Assembly.GetName().Version?.ToString(3)}) speaks protocol {ProtocolVersion.Current}, " +
-            $"and this program speaks {version}. Use the same version of the DryadNet package and of the dryad tool everywhere.");
+            $"Version mismatch: the cluster (DryadNet.Cli {tool}) speaks protocol {ProtocolVersion.Current}, and this program {version}. " +
+            "Use the same version of the DryadNet package and of the dryad tool everywhere.");
         return Task.CompletedTask;
     }
 

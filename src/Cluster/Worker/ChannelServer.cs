@@ -1,4 +1,5 @@
 using System.Buffers;
+using DryadNet.Jobs;
 using DryadNet.Protocol;
 using Grpc.Core;
 using Microsoft.Win32.SafeHandles;
@@ -9,7 +10,13 @@ namespace DryadNet.Cluster;
 /// <param name="outputsOf">The outputs of a membership, or null if it is not the current one.</param>
 internal sealed class ChannelServer(Func<Guid, OutputFiles?> outputsOf)
 {
-    public async Task ReadAsync(ReadRequest request, IServerStreamWriter<ChannelFrame> frames, CancellationToken call)
+    public void Map(RpcRoutes routes)
+    {
+        routes.Download(WorkerMethods.Read, ReadAsync);
+        routes.Upload(WorkerMethods.Store, StoreAsync);
+    }
+
+    private async Task ReadAsync(ReadRequest request, IServerStreamWriter<ChannelFrame> frames, CancellationToken call)
     {
         byte[] buffer = ArrayPool<byte>.Shared.Rent(Chunk.MaxBytes);
         try
@@ -30,14 +37,14 @@ internal sealed class ChannelServer(Func<Guid, OutputFiles?> outputsOf)
         }
     }
 
-    public async Task<Empty> StoreAsync(IAsyncStreamReader<StoreFrame> frames, CancellationToken call)
+    private async Task<Empty> StoreAsync(IAsyncStreamReader<StoreFrame> frames, CancellationToken call)
     {
         if (!await frames.MoveNext(call) || outputsOf(frames.Current.Membership) is not { } outputs)
         {
             throw Calls.Aborted("The worker has left the cluster.");
         }
 
-        Jobs.OutputId output = frames.Current.Output;
+        OutputId output = frames.Current.Output;
         string path = outputs.NewPath(output);
         try
         {
@@ -63,7 +70,8 @@ internal sealed class ChannelServer(Func<Guid, OutputFiles?> outputsOf)
     }
 
     /// <summary>Null, or why the file could not be read.</summary>
-    private static async Task<string?> SendAsync(OutputFile file, IServerStreamWriter<ChannelFrame> frames, byte[] buffer, CancellationToken call)
+    private static async Task<string?> SendAsync(
+        OutputFile file, IServerStreamWriter<ChannelFrame> frames, byte[] buffer, CancellationToken call)
     {
         await frames.WriteAsync(new PieceStart(file.Index), call);
         if (file.Index.Bytes == 0)

@@ -28,14 +28,14 @@ internal sealed class InputFetcher(WorkerId self, OutputFiles outputs, Peers pee
 {
     private const int StreamsAtOnce = 4;
 
-    private readonly string _folder = PrivateFiles.CreateFolder(folder);
     private readonly SemaphoreSlim _copies = new(StreamsAtOnce);
     private int _lastSpool;
 
-    public Spool NewSpool() => new(Path.Combine(_folder, $"{Interlocked.Increment(ref _lastSpool)}.spool"));
+    public Spool NewSpool() => new(Path.Combine(PrivateFiles.CreateFolder(folder), $"{Interlocked.Increment(ref _lastSpool)}.spool"));
 
     /// <exception cref="ChannelLostException">An input is missing, damaged or out of reach.</exception>
-    public async Task<LocalPiece?[][]> FetchAsync(InputSpec[] inputs, WorkerJob job, Spool spool, FetchProgress progress, CancellationToken cancellationToken)
+    public async Task<LocalPiece?[][]> FetchAsync(
+        InputSpec[] inputs, WorkerJob job, Spool spool, FetchProgress progress, CancellationToken cancellationToken)
     {
         var located = new LocalPiece?[inputs.Length][];
         progress.Expect(inputs.Where(input => !input.IsWhole).Sum(input => Wanted(input).Count(wanted => wanted.Worker != self)));
@@ -43,7 +43,8 @@ internal sealed class InputFetcher(WorkerId self, OutputFiles outputs, Peers pee
         {
             InputSpec input = inputs[i];
             located[i] = input.IsWhole
-                ? await job.ShareAsync(KeyOf(input), NewSpool, (shared, forgotten) => FetchAsync(input, shared, null, forgotten)).WaitAsync(cancellationToken)
+                ? await job.ShareAsync(KeyOf(input), NewSpool, (shared, forgotten) => FetchAsync(input, shared, null, forgotten))
+                    .WaitAsync(cancellationToken)
                 : await FetchAsync(input, spool, progress, cancellationToken);
         }
 
@@ -58,7 +59,8 @@ internal sealed class InputFetcher(WorkerId self, OutputFiles outputs, Peers pee
         {
             using var spool = new Spool(outputs.NewPath(from.Output));
             ChannelIndex? index = null;
-            await peers.FetchAsync(from.Worker, [new PieceName(from.Output, 0, partitionCount)], spool, (_, landed) => index = landed, cancellationToken);
+            await peers.FetchAsync(
+                from.Worker, [new PieceName(from.Output, 0, partitionCount)], spool, (_, landed) => index = landed, cancellationToken);
             spool.IsKept = true;
             outputs.Add(from.Output, new OutputFile(spool.Path, index!));
         }
@@ -68,7 +70,8 @@ internal sealed class InputFetcher(WorkerId self, OutputFiles outputs, Peers pee
         }
     }
 
-    private static string KeyOf(InputSpec input) => string.Join(' ', Wanted(input).Select(wanted => (wanted.Index, wanted.Worker.Value, wanted.Piece)));
+    private static string KeyOf(InputSpec input) =>
+        string.Join(' ', Wanted(input).Select(wanted => (wanted.Index, wanted.Worker.Value, wanted.Piece)));
 
     /// <summary>For each output that is read, the one range that covers all of its partitions in the runs.</summary>
     private static IEnumerable<(int Index, WorkerId Worker, PieceName Piece)> Wanted(InputSpec input)
@@ -86,7 +89,8 @@ internal sealed class InputFetcher(WorkerId self, OutputFiles outputs, Peers pee
         return from index in Enumerable.Range(0, ranges.Length)
                where ranges[index] is not null
                let range = ranges[index]!.Value
-               select (index, input.Outputs[index].Worker, new PieceName(input.Outputs[index].Output, range.First, range.End - range.First));
+               select (
+                   index, input.Outputs[index].Worker, new PieceName(input.Outputs[index].Output, range.First, range.End - range.First));
     }
 
     private async Task<LocalPiece?[]> FetchAsync(InputSpec input, Spool spool, FetchProgress? progress, CancellationToken cancellationToken)
@@ -95,13 +99,15 @@ internal sealed class InputFetcher(WorkerId self, OutputFiles outputs, Peers pee
         var byWorker = Wanted(input).ToLookup(wanted => wanted.Worker);
         foreach ((int index, _, PieceName piece) in byWorker[self])
         {
-            OutputFile file = outputs.Find(piece) ?? throw new ChannelLostException(input.Outputs[index], $"Output {piece.Output} is no longer on its worker.");
+            OutputFile file = outputs.Find(piece)
+                ?? throw new ChannelLostException(input.Outputs[index], $"Output {piece.Output} is no longer on its worker.");
             located[index] = new LocalPiece(file.Path, piece.FirstPartition, file.Index.Offsets);
         }
 
         // In a random order, so that the consumers of a shuffle do not all begin at the same worker.
         var remote = byWorker.Where(group => group.Key != self).Select(group => group.ToArray()).Shuffle();
-        await Parallel.ForEachAsync(remote, new ParallelOptions { MaxDegreeOfParallelism = StreamsAtOnce, CancellationToken = cancellationToken }, async (wanted, stop) =>
+        var options = new ParallelOptions { MaxDegreeOfParallelism = StreamsAtOnce, CancellationToken = cancellationToken };
+        await Parallel.ForEachAsync(remote, options, async (wanted, stop) =>
         {
             await peers.FetchAsync(wanted[0].Worker, Array.ConvertAll(wanted, one => one.Piece), spool, Landed, stop);
 

@@ -6,7 +6,9 @@ using Microsoft.Extensions.Logging;
 
 namespace DryadNet.Cluster;
 
-/// <summary>A worker from joining the head to losing or leaving it. It carries out the head's orders, and nothing that it holds outlives it.</summary>
+/// <summary>
+/// A worker from joining the head to losing or leaving it. It carries out the head's orders, and nothing that it holds outlives it.
+/// </summary>
 internal sealed class Membership : IAsyncDisposable
 {
     private static readonly TimeSpan WelcomeTime = TimeSpan.FromSeconds(10);
@@ -47,7 +49,8 @@ internal sealed class Membership : IAsyncDisposable
         _events.Send(_arrival);
         _ = _events.PumpAsync(_call.RequestStream, _ended.Token);
         using CancellationTokenRegistration registration = leaving.Register(_ended.Cancel);
-        _welcome = await _call.ResponseStream.NextAsync(WelcomeTime) as Welcome ?? throw new RpcException(new Status(StatusCode.Unavailable, "it hung up"));
+        _welcome = await _call.ResponseStream.NextAsync(WelcomeTime) as Welcome
+            ?? throw new RpcException(new Status(StatusCode.Unavailable, "it hung up"));
     }
 
     /// <summary>Returns when the head dismisses the worker or is lost, or when the worker stops waiting for it.</summary>
@@ -84,7 +87,8 @@ internal sealed class Membership : IAsyncDisposable
         // A commit that has begun is left to finish, so that losing the head leaves no output half replaced.
         WorkerAttempt[] commits = [.. _attempts.Values.Where(attempt => attempt.IsCommitting)];
         Array.ForEach([.. _attempts.Values.Except(commits)], attempt => attempt.Cancel());
-        await Task.WhenAll(commits.Select(attempt => attempt.Ended)).WaitAsync(CommitTime).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
+        await Task.WhenAll(commits.Select(attempt => attempt.Ended)).WaitAsync(CommitTime)
+            .ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
         await _hosts.DisposeAsync();
         Array.ForEach([.. _jobs.Values], job => job.Dispose());
         PrivateFiles.Remove(_folder);

@@ -15,8 +15,11 @@ internal sealed class OutputFiles(string folder)
 
     public string Folder { get; } = PrivateFiles.CreateFolder(folder);
 
-    /// <summary>A path that no other writer has, not even another copy of the same output.</summary>
-    public string NewPath(OutputId output) => Path.Combine(Folder, $"{output}.{Interlocked.Increment(ref _lastFile)}.channel");
+    /// <summary>
+    /// A path that no other writer has, not even another copy of the same output. A folder that was removed is made again.
+    /// </summary>
+    public string NewPath(OutputId output) =>
+        Path.Combine(PrivateFiles.CreateFolder(Folder), $"{output}.{Interlocked.Increment(ref _lastFile)}.channel");
 
     public void Add(OutputId output, OutputFile file)
     {
@@ -28,7 +31,8 @@ internal sealed class OutputFiles(string folder)
 
     /// <summary>The file of the output with the index of just these partitions, or null if it has none such.</summary>
     public OutputFile? Find(PieceName piece) =>
-        _outputs.TryGetValue(piece.Output, out OutputFile? file) && piece is { FirstPartition: >= 0, PartitionCount: >= 0 } && piece.PartitionCount <= file.Index.Count - piece.FirstPartition
+        _outputs.TryGetValue(piece.Output, out OutputFile? file) && piece is { FirstPartition: >= 0, PartitionCount: >= 0 }
+            && piece.PartitionCount <= file.Index.Count - piece.FirstPartition
             ? file with { Index = file.Index.Slice(piece.FirstPartition, piece.PartitionCount) }
             : null;
 

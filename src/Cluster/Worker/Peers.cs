@@ -25,14 +25,18 @@ internal sealed class Peers(ClusterToken token, TimeSpan patience) : IDisposable
 
     /// <summary>Fetches pieces of one worker into the spool over one stream, and tells where each has landed.</summary>
     /// <exception cref="ChannelLostException">A piece is missing, damaged or out of reach.</exception>
-    public async Task FetchAsync(WorkerId worker, PieceName[] pieces, Spool spool, Action<int, ChannelIndex> landed, CancellationToken cancellationToken)
+    public async Task FetchAsync(
+        WorkerId worker, PieceName[] pieces, Spool spool, Action<int, ChannelIndex> landed, CancellationToken cancellationToken)
     {
         Connection? connection = null;
         int next = 0;
         try
         {
-            (Peer peer, connection) = _peers.TryGetValue(worker, out var known) ? known : throw new PieceLostException("its worker is lost");
-            using AsyncServerStreamingCall<ChannelFrame> call = connection.Read(WorkerMethods.Read, new ReadRequest(peer.Membership, pieces), cancellationToken);
+            (Peer peer, connection) = _peers.TryGetValue(worker, out var known)
+                ? known
+                : throw new PieceLostException("its worker is lost");
+            using AsyncServerStreamingCall<ChannelFrame> call =
+                connection.Read(WorkerMethods.Read, new ReadRequest(peer.Membership, pieces), cancellationToken);
             var reader = new PieceReader(call.ResponseStream, patience);
             for (; next < pieces.Length; next++)
             {
@@ -52,7 +56,8 @@ internal sealed class Peers(ClusterToken token, TimeSpan patience) : IDisposable
             next--;
             await reader.StartAsync();
         }
-        catch (Exception exception) when (exception is PieceLostException or RpcException or ObjectDisposedException && !cancellationToken.IsCancellationRequested)
+        catch (Exception exception)
+            when (exception is PieceLostException or RpcException or ObjectDisposedException && !cancellationToken.IsCancellationRequested)
         {
             string reason = exception switch
             {
@@ -60,7 +65,10 @@ internal sealed class Peers(ClusterToken token, TimeSpan patience) : IDisposable
                 RpcException failed when _peers.ContainsKey(worker) => connection!.Explain(failed).Message.TrimEnd('.'),
                 _ => "its worker is lost",
             };
-            throw new ChannelLostException(new OutputLocation(pieces[next].Output, worker), $"Output {pieces[next].Output} could not be fetched: {reason}.", exception);
+            throw new ChannelLostException(
+                new OutputLocation(pieces[next].Output, worker),
+                $"Output {pieces[next].Output} could not be fetched: {reason}.",
+                exception);
         }
     }
 

@@ -4,7 +4,9 @@ using Microsoft.Win32.SafeHandles;
 
 namespace DryadNet.Cluster;
 
-/// <summary>One file into which several streams fetch at once, each piece into a region of its own. It is made on the first write.</summary>
+/// <summary>
+/// One file into which several streams fetch at once, each piece into a region of its own. It is made on the first write.
+/// </summary>
 internal sealed class Spool(string path) : IDisposable
 {
     private const int BufferBytes = 256 << 10;

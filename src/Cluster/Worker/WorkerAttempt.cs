@@ -5,7 +5,9 @@ using DryadNet.Protocol;
 
 namespace DryadNet.Cluster;
 
-/// <summary>One attempt in the daemon: get the job's files, fetch the remote inputs, have a vertex host run it, and keep its output.</summary>
+/// <summary>
+/// One attempt in the daemon: get the job's files, fetch the remote inputs, have a vertex host run it, and keep its output.
+/// </summary>
 [SuppressMessage("Design", "CA1001", Justification = "Its token source has no timer to free, and may be cancelled at any time.")]
 internal sealed class WorkerAttempt(RunAttempt order, WorkerJob job, InputFetcher fetcher, HostPool hosts, OutputFiles outputs)
 {
@@ -35,9 +37,9 @@ internal sealed class WorkerAttempt(RunAttempt order, WorkerJob job, InputFetche
     public async Task<AttemptReport> RunAsync()
     {
         AttemptId id = order.Spec.Id;
-        string path = outputs.NewPath(id.Output);
         try
         {
+            string path = outputs.NewPath(id.Output);
             await job.FetchFilesAsync().WaitAsync(_cancellation.Token);
             using Spool spool = fetcher.NewSpool();
             LocalPiece?[][] inputs = await fetcher.FetchAsync(order.Spec.Inputs, job, spool, _fetch, _cancellation.Token);
@@ -59,7 +61,8 @@ internal sealed class WorkerAttempt(RunAttempt order, WorkerJob job, InputFetche
         catch (Exception exception)
         {
             return _cancellation.IsCancellationRequested ? new AttemptReport(id, AttemptOutcome.Canceled)
-                : exception is ChannelLostException lost ? new AttemptReport(id, AttemptOutcome.LostInput) { Lost = lost.Location, Failure = Failure.From(lost) }
+                : exception is ChannelLostException lost
+                    ? new AttemptReport(id, AttemptOutcome.LostInput) { Lost = lost.Location, Failure = Failure.From(lost) }
                 : new AttemptReport(id, AttemptOutcome.Failed) { Failure = Failure.From(exception) };
         }
         finally

@@ -24,7 +24,8 @@ internal sealed class WorkerDaemon(WorkerOptions options, ILoggerFactory logs)
         var blobs = new BlobStore(Path.Combine(scratch.Path, "blobs"));
         IPEndPoint endpoint = options.Endpoint ?? new IPEndPoint(await AddressTowardsHeadAsync(), 0);
         SslStreamCertificateContext? certificate = options.Head.UsesTls ? Certificates.Generate() : null;
-        await using RpcServer server = await RpcServer.StartAsync(endpoint, certificate, options.Head.Token, Map, logs);
+        var channels = new ChannelServer(id => _membership is { } current && current.Id == id ? current.Outputs : null);
+        await using RpcServer server = await RpcServer.StartAsync(endpoint, certificate, options.Head.Token, channels.Map, logs);
 
         bool isWildcard = endpoint.Address.Equals(IPAddress.Any) || endpoint.Address.Equals(IPAddress.IPv6Any);
         string host = options.Advertise ?? (isWildcard ? await AddressTowardsHeadAsync() : endpoint.Address).ToString();
@@ -40,9 +41,11 @@ internal sealed class WorkerDaemon(WorkerOptions options, ILoggerFactory logs)
             using var head = new Connection(options.Head);
             try
             {
-                await using var membership = new Membership(options, Arrival(self with { Membership = Guid.NewGuid() }), head, scratch.Path, blobs, logs);
+                await using var membership =
+                    new Membership(options, Arrival(self with { Membership = Guid.NewGuid() }), head, scratch.Path, blobs, logs);
+                _membership = membership;
                 await membership.JoinAsync(leaving.Token);
-                (_membership, hasJoined, complaint) = (membership, true, null);
+                (hasJoined, complaint) = (true, null);
                 _log.Joined(options.Head.Url, options.Name, url);
                 await membership.ServeAsync(drain, quit);
                 if (!leaving.IsCancellationRequested)
@@ -74,15 +77,9 @@ internal sealed class WorkerDaemon(WorkerOptions options, ILoggerFactory logs)
         }
     }
 
-    private WorkerArrived Arrival(Peer self) =>
-        new(options.Name, options.Rack, options.Slots, options.MemoryBytes, Environment.MachineName, Environment.ProcessId, Platforms.Current, self);
-
-    private void Map(RpcRoutes routes)
-    {
-        var channels = new ChannelServer(id => _membership is { } current && current.Id == id ? current.Outputs : null);
-        routes.Download(WorkerMethods.Read, channels.ReadAsync);
-        routes.Upload(WorkerMethods.Store, channels.StoreAsync);
-    }
+    private WorkerArrived Arrival(Peer self) => new(
+        options.Name, options.Rack, options.Slots, options.MemoryBytes,
+        Environment.MachineName, Environment.ProcessId, Platforms.Current, self);
 
     private async Task<IPAddress> AddressTowardsHeadAsync()
     {
@@ -97,7 +94,8 @@ internal sealed class WorkerDaemon(WorkerOptions options, ILoggerFactory logs)
         }
         catch (Exception exception) when (exception is SocketException or ArgumentException)
         {
-            throw new DryadException($"Cannot reach {options.Head}: {exception.Message.TrimEnd('.')}. Check the address given to --head.", exception);
+            throw new DryadException(
+                $"Cannot reach {options.Head}: {exception.Message.TrimEnd('.')}. Check the address given to --head.", exception);
         }
     }
 }

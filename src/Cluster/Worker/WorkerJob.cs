@@ -2,29 +2,30 @@ using DryadNet.Protocol;
 
 namespace DryadNet.Cluster;
 
-/// <summary>What the attempts of one job share on a worker: its blobs, and the broadcast inputs that were fetched for it. Thread-safe.</summary>
-internal sealed class WorkerJob(LearnJob order, BlobCache blobs) : IDisposable
+/// <summary>
+/// What the attempts of one job share on a worker: its blobs, and the broadcast inputs that were fetched for it. Thread-safe.
+/// </summary>
+internal sealed class WorkerJob : IDisposable
 {
     private readonly Lock _gate = new();
     private readonly CancellationTokenSource _forgotten = new();
     private readonly Dictionary<string, Task<LocalPiece?[]>> _broadcasts = [];
     private readonly List<Spool> _spools = [];
-    private readonly BlobId[] _blobs = order.Package.Blobs();
-    private Task? _files;
+    private readonly BlobCache _cache;
+    private readonly BlobId[] _blobs;
 
-    public LearnJob Order => order;
-
-    public JobPackage Package => order.Package;
-
-    /// <summary>Brings the job's blobs here and keeps them until the job is forgotten. A failure is not remembered.</summary>
-    public Task FetchFilesAsync()
+    public WorkerJob(LearnJob order, BlobCache cache)
     {
-        lock (_gate)
-        {
-            _forgotten.Token.ThrowIfCancellationRequested();
-            return _files = _files is null or { IsFaulted: true } ? blobs.PinAsync(_blobs) : _files;
-        }
+        (Order, _cache, _blobs) = (order, cache, order.Package.Blobs());
+        cache.Store.Pin(_blobs);
     }
+
+    public LearnJob Order { get; }
+
+    public JobPackage Package => Order.Package;
+
+    /// <summary>Brings here those of the job's blobs that are not.</summary>
+    public Task FetchFilesAsync() => _cache.FetchAsync(_blobs);
 
     /// <summary>Fetches an input once for all attempts, into a spool that lasts as long as the job. A failure is not remembered.</summary>
     public Task<LocalPiece?[]> ShareAsync(string key, Func<Spool> newSpool, Func<Spool, CancellationToken, Task<LocalPiece?[]>> fetch)
@@ -49,7 +50,7 @@ internal sealed class WorkerJob(LearnJob order, BlobCache blobs) : IDisposable
         {
             _ = _forgotten.CancelAsync();
             _spools.ForEach(spool => spool.Dispose());
-            _files?.ContinueWith(_ => blobs.Unpin(_blobs), CancellationToken.None, TaskContinuationOptions.OnlyOnRanToCompletion, TaskScheduler.Default);
+            _cache.Store.Unpin(_blobs);
         }
     }
 }

@@ -29,7 +29,9 @@ internal sealed class PieceReader(IAsyncStreamReader<ChannelFrame> frames, TimeS
         {
             if (_unread.IsEmpty)
             {
-                _unread = await NextAsync().ConfigureAwait(false) is PieceBytes next ? next.Bytes : throw new PieceLostException("it was cut short");
+                _unread = await NextAsync().ConfigureAwait(false) is PieceBytes next
+                    ? next.Bytes
+                    : throw new PieceLostException("it was cut short");
             }
 
             ReadOnlyMemory<byte> bytes = _unread[..(int)Math.Min(left, _unread.Length)];

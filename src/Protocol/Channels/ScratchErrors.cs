@@ -4,5 +4,7 @@ namespace DryadNet.Protocol;
 internal static class ScratchErrors
 {
     public static DryadException CannotWrite(string folder, Exception cause) => new(
-        $"Cannot write to the worker's scratch folder '{folder}': {cause.Message.TrimEnd('.')}. Free some space there, or start the worker with another --scratch.", cause);
+        $"Cannot write to the worker's scratch folder '{folder}': {cause.Message.TrimEnd('.')}. Free some space there, " +
+        "or start the worker with another --scratch.",
+        cause);
 }

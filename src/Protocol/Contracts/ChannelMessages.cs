@@ -22,7 +22,9 @@ internal readonly record struct PieceName(OutputId Output, int FirstPartition, i
 
 internal sealed record ReadRequest(Guid Membership, PieceName[] Pieces);
 
-/// <summary>A piece is one <see cref="PieceStart"/> and then its bytes. <see cref="PieceMissing"/> may come at any point, and ends the stream.</summary>
+/// <summary>
+/// A piece is one <see cref="PieceStart"/> and then its bytes. <see cref="PieceMissing"/> may come at any point, and ends the stream.
+/// </summary>
 internal abstract record ChannelFrame;
 
 internal sealed record PieceStart(ChannelIndex Index) : ChannelFrame;

@@ -48,7 +48,17 @@ internal sealed record UploadStart(Guid Session, DatasetId Dataset, PartitionSiz
 internal sealed record UploadBytes(ReadOnlyMemory<byte> Bytes, bool EndsPartition) : UploadFrame;
 
 /// <summary>A worker as <c>dryad workers</c> shows it.</summary>
-internal sealed record WorkerSummary(string Name, WorkerState State, int Slots, int Running, int Outputs, long MemoryBytes, string Rack, string Machine, int Pid, string Url);
+internal sealed record WorkerSummary(
+    string Name,
+    WorkerState State,
+    int Slots,
+    int Running,
+    int Outputs,
+    long MemoryBytes,
+    string Rack,
+    string Machine,
+    int Pid,
+    string Url);
 
 internal enum WorkerState
 {

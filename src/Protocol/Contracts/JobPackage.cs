@@ -29,7 +29,8 @@ internal sealed record JobPackage
     /// <summary>A fingerprint of how the client's culture orders strings.</summary>
     public required ulong Collation { get; init; }
 
-    public BlobId[] Blobs() => [.. Files.Select(file => file.Content).Append(Code).Concat(Captures.Select(value => value.Blob)).OfType<BlobId>().Distinct()];
+    public BlobId[] Blobs() =>
+        [.. Files.Select(file => file.Content).Append(Code).Concat(Captures.Select(value => value.Blob)).OfType<BlobId>().Distinct()];
 }
 
 /// <param name="Name">Its path below the vertex host's working directory, with forward slashes.</param>

@@ -5,9 +5,15 @@ namespace DryadNet.Protocol;
 /// <summary>Runtime identifiers, which name the folders under runtimes/ that hold a package's files for one platform.</summary>
 internal static class Platforms
 {
-    /// <summary>This machine's portable identifier. A runtime built by a distribution reports its own, under which no package files anything.</summary>
+    /// <summary>
+    /// This machine's portable identifier. A runtime built by a distribution reports its own, under which no package files anything.
+    /// </summary>
     public static string Current { get; } =
-        (OperatingSystem.IsWindows() ? "win" : OperatingSystem.IsMacOS() ? "osx" : IsMusl(RuntimeInformation.RuntimeIdentifier) ? "linux-musl" : "linux")
+        (
+            OperatingSystem.IsWindows() ? "win"
+                : OperatingSystem.IsMacOS() ? "osx"
+                : IsMusl(RuntimeInformation.RuntimeIdentifier) ? "linux-musl"
+                : "linux")
         + $"-{RuntimeInformation.ProcessArchitecture}".ToLowerInvariant();
 
     /// <summary>The folders of the shared frameworks that this process runs on. The first dependency file is the program's own.</summary>
@@ -26,5 +32,6 @@ internal static class Platforms
         };
     }
 
-    private static bool IsMusl(string identifier) => identifier.Contains("musl", StringComparison.Ordinal) || identifier.StartsWith("alpine", StringComparison.Ordinal);
+    private static bool IsMusl(string identifier) =>
+        identifier.Contains("musl", StringComparison.Ordinal) || identifier.StartsWith("alpine", StringComparison.Ordinal);
 }

@@ -13,7 +13,8 @@ internal sealed record ServerAddress(string Role, Uri Url, ClusterToken Token, R
     public bool UsesTls => Url.Scheme == Uri.UriSchemeHttps;
 
     /// <summary>A head's address. The environment supplies what is null.</summary>
-    public static ServerAddress OfHead(string url, ClusterToken? token = null, X509Certificate2Collection? trusted = null, bool allowPlainText = false)
+    public static ServerAddress OfHead(
+        string url, ClusterToken? token = null, X509Certificate2Collection? trusted = null, bool allowPlainText = false)
     {
         Uri head = ParseUrl(url);
         bool tls = head.Scheme == Uri.UriSchemeHttps;
@@ -37,9 +38,11 @@ internal sealed record ServerAddress(string Role, Uri Url, ClusterToken Token, R
 
     /// <summary>The message does not repeat the text, which may hold a secret.</summary>
     public static Uri ParseUrl(string url) =>
-        Uri.TryCreate(url, UriKind.Absolute, out Uri? parsed) && parsed is { Scheme: "http" or "https", UserInfo: "", PathAndQuery: "/", Fragment: "" }
+        Uri.TryCreate(url, UriKind.Absolute, out Uri? parsed)
+            && parsed is { Scheme: "http" or "https", UserInfo: "", PathAndQuery: "/", Fragment: "" }
             ? parsed
-            : throw new DryadException("A head's address is https://HOST:PORT, or http://127.0.0.1:PORT on one machine, with no user name, path or query.");
+            : throw new DryadException(
+                "A head's address is https://HOST:PORT, or http://127.0.0.1:PORT on one machine, with no user name, path or query.");
 
     public override string ToString() => $"the {Role} at {Url.GetLeftPart(UriPartial.Authority)}";
 }

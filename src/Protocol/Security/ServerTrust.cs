@@ -45,6 +45,8 @@ internal static class ServerTrust
             throw new DryadException($"Cannot read the certificate file '{file}': {exception.Message}", exception);
         }
 
-        return certificates.Count > 0 ? certificates : throw new DryadException($"The file '{file}' holds no certificate. It must be in PEM format.");
+        return certificates.Count > 0
+            ? certificates
+            : throw new DryadException($"The file '{file}' holds no certificate. It must be in PEM format.");
     }
 }

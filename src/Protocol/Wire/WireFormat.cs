@@ -12,9 +12,11 @@ namespace DryadNet.Protocol;
 /// </summary>
 internal static class WireFormat
 {
-    private static readonly MessagePackSerializerOptions Options = new MessagePackSerializerOptions(new Resolver()).WithSecurity(MessagePackSecurity.UntrustedData);
+    private static readonly MessagePackSerializerOptions Options =
+        new MessagePackSerializerOptions(new Resolver()).WithSecurity(MessagePackSecurity.UntrustedData);
 
-    public static void Write<T>(IBufferWriter<byte> destination, T message) => MessagePackSerializer.Serialize(destination, message, Options);
+    public static void Write<T>(IBufferWriter<byte> destination, T message) =>
+        MessagePackSerializer.Serialize(destination, message, Options);
 
     public static byte[] ToBytes<T>(T message) => MessagePackSerializer.Serialize(message, Options);
 
@@ -30,8 +32,10 @@ internal static class WireFormat
     private static class Cache<T>
     {
         public static readonly IMessagePackFormatter<T>? Formatter =
-            typeof(T).IsEnum ? (IMessagePackFormatter<T>)Activator.CreateInstance(typeof(GenericEnumFormatter<>).MakeGenericType(typeof(T)))!
+            typeof(T).IsEnum
+                ? (IMessagePackFormatter<T>)Activator.CreateInstance(typeof(GenericEnumFormatter<>).MakeGenericType(typeof(T)))!
             : RecordShape.IsRecord(typeof(T)) ? (typeof(T).IsAbstract ? new UnionFormatter<T>() : new RecordFormatter<T>())
-            : BuiltinResolver.Instance.GetFormatter<T>() ?? ImmutableCollectionResolver.Instance.GetFormatter<T>() ?? DynamicGenericResolver.Instance.GetFormatter<T>();
+            : BuiltinResolver.Instance.GetFormatter<T>() ?? ImmutableCollectionResolver.Instance.GetFormatter<T>()
+                ?? DynamicGenericResolver.Instance.GetFormatter<T>();
     }
 }

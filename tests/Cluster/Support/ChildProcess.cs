@@ -23,8 +23,13 @@ internal sealed partial class ChildProcess : IDisposable
     /// <summary>Starts the command with no DRYADNET_ variable but those given, and the code cache's.</summary>
     public ChildProcess(IEnumerable<string> command, IReadOnlyDictionary<string, string>? variables = null)
     {
-        var start = new ProcessStartInfo(command.First(), command.Skip(1)) { RedirectStandardInput = true, RedirectStandardOutput = true, RedirectStandardError = true };
-        foreach (string name in start.Environment.Keys.Where(name => name.StartsWith("DRYADNET_", StringComparison.Ordinal) && name != "DRYADNET_CACHE").ToArray())
+        var start = new ProcessStartInfo(command.First(), command.Skip(1))
+        {
+            RedirectStandardInput = true,
+            RedirectStandardOutput = true,
+            RedirectStandardError = true,
+        };
+        foreach (string name in start.Environment.Keys.Where(name => name.StartsWith("DRYADNET_") && name != "DRYADNET_CACHE").ToArray())
         {
             start.Environment.Remove(name);
         }
@@ -50,22 +55,39 @@ internal sealed partial class ChildProcess : IDisposable
 
     public string Errors => Read(_errors);
 
-    /// <summary>The command line of a program that was built beside the tests.</summary>
-    public static string[] Built(string assembly, params string[] arguments) => ["dotnet", Path.Combine(AppContext.BaseDirectory, $"{assembly}.dll"), .. arguments];
+    /// <summary>The command line of a program in a folder of the repository, built in the configuration of these tests.</summary>
+    public static string[] Built(string folder, string assembly, params string[] arguments)
+    {
+        string output = Path.GetRelativePath(Path.Combine(TestEnvironment.RepositoryRoot, "tests", "Cluster"), AppContext.BaseDirectory);
+        return ["dotnet", Path.Combine(TestEnvironment.RepositoryRoot, folder, output, $"{assembly}.dll"), .. arguments];
+    }
 
-    public static string[] Dryad(params string[] arguments) => Built("DryadNet.Cli", arguments);
+    public static string[] Dryad(params string[] arguments) => Built("src/Cli", "DryadNet.Cli", arguments);
 
-    public static (int Code, string Output, string Errors) Run(IEnumerable<string> command, IReadOnlyDictionary<string, string>? variables = null)
+    public static string[] Client(params string[] arguments) => Built("tests/ClusterClient", "DryadNet.ClusterClient", arguments);
+
+    /// <summary>The output of a command that must succeed.</summary>
+    public static string Succeed(IEnumerable<string> command, IReadOnlyDictionary<string, string>? variables = null)
+    {
+        (int code, string output, string errors) = Run(command, variables);
+        Assert.True(code == 0, $"'{string.Join(' ', command)}' exited with {code}:\n{output}\n{errors}");
+        return output;
+    }
+
+    public static (int Code, string Output, string Errors) Run(
+        IEnumerable<string> command, IReadOnlyDictionary<string, string>? variables = null)
     {
         using var process = new ChildProcess(command, variables);
         return (process.WaitForExit(), process.Output, process.Errors);
     }
 
     public static int[] ChildrenOf(int process) =>
-        [.. Directory.GetDirectories($"/proc/{process}/task").SelectMany(task => ReadIfThere($"{task}/children").Split(' ', StringSplitOptions.RemoveEmptyEntries)).Select(int.Parse)];
+        [.. Directory.GetDirectories($"/proc/{process}/task")
+            .SelectMany(task => ReadIfThere($"{task}/children").Split(' ', StringSplitOptions.RemoveEmptyEntries)).Select(int.Parse)];
 
     /// <summary>False also for a process that has died and that nobody has yet waited for.</summary>
-    public static bool IsAlive(int process) => ReadIfThere($"/proc/{process}/stat") is { Length: > 0 } status && status[status.LastIndexOf(')') + 2] != 'Z';
+    public static bool IsAlive(int process) =>
+        ReadIfThere($"/proc/{process}/stat") is { Length: > 0 } status && status[status.LastIndexOf(')') + 2] != 'Z';
 
     public void Send(Signal signal, bool withChildren = false)
     {
@@ -80,7 +102,8 @@ internal sealed partial class ChildProcess : IDisposable
     {
         string Find() => Output.Split('\n').FirstOrDefault(line => line.StartsWith(start, StringComparison.Ordinal));
         Eventually.Holds(() => Find() is not null || (HasExited && WaitForExit() >= 0), $"the line '{start}'");
-        return Find()?[start.Length..] ?? throw new InvalidOperationException($"The process ended without printing '{start}':\n{Output}\n{Errors}");
+        return Find()?[start.Length..]
+            ?? throw new InvalidOperationException($"The process ended without printing '{start}':\n{Output}\n{Errors}");
     }
 
     public int WaitForExit()

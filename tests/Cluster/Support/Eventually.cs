@@ -18,8 +18,16 @@ internal static class Eventually
         }
     }
 
+    /// <summary>The workers on which so many vertices have been held.</summary>
+    public static string[] WaitForHeld(this Gate gate, int count)
+    {
+        Holds(() => gate.Marks(Gate.Held).Length >= count, $"{count} vertices at the gate");
+        return gate.Marks(Gate.Held);
+    }
+
     /// <summary>Runs a query on a thread of its own, so that the test can meddle while it runs.</summary>
-    public static Task<T> Start<T>(Func<T> query) => Task.Factory.StartNew(query, CancellationToken.None, TaskCreationOptions.LongRunning, TaskScheduler.Default);
+    public static Task<T> Start<T>(Func<T> query) =>
+        Task.Factory.StartNew(query, CancellationToken.None, TaskCreationOptions.LongRunning, TaskScheduler.Default);
 
     public static T Outcome<T>(this Task<T> query) => query.WaitAsync(Patience).GetAwaiter().GetResult();
 }

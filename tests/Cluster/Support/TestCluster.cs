@@ -28,6 +28,9 @@ internal sealed class TestCluster : IDisposable
         }
     }
 
+    /// <summary>A vertex for each partition, and no copies, so that a test knows what runs.</summary>
+    public static DryadOptions Predictable { get; } = new() { PartitionBytes = 1, Speculation = new() { Policy = SpeculationPolicy.None } };
+
     public TempFolder Folder { get; } = new();
 
     public string Token { get; } = ClusterToken.Generate().Secret;
@@ -48,7 +51,11 @@ internal sealed class TestCluster : IDisposable
     }
 
     public ChildProcess StartWorker(string name, int slots = 1, string memory = "256MB", string[] under = null) => _workers[name] = Start(
-        [.. under ?? [], .. ChildProcess.Dryad("worker", "--name", name, "--slots", $"{slots}", "--memory", memory, "--scratch", Folder[name], "--join-time", "3m", "--drain-time", "3m")]);
+    [
+        .. under ?? [],
+        .. ChildProcess.Dryad("worker", "--name", name, "--slots", $"{slots}", "--memory", memory, "--scratch", Folder[name]),
+        "--join-time", "3m", "--drain-time", "3m",
+    ]);
 
     /// <summary>Starts a process that is pointed at the cluster, and that ends with it.</summary>
     public ChildProcess Start(string[] command)
@@ -59,9 +66,9 @@ internal sealed class TestCluster : IDisposable
 
     public void WaitForWorkers(int count) => Eventually.Holds(() => Workers().Length == count, $"{count} workers");
 
-    /// <summary>A context that starts no copies unless the options say so, so that a test decides where each vertex runs.</summary>
-    public DryadContext Connect(DryadOptions options = null) =>
-        DryadContext.Create(Url, (options ?? new DryadOptions { Speculation = new() { Policy = SpeculationPolicy.None } }) with { Token = Token });
+    public DryadContext Connect(DryadOptions options = null) => DryadContext.Create(Url, (options ?? Predictable) with { Token = Token });
+
+    public Gate NewGate() => new(Directory.CreateDirectory(Folder[$"gate-{Guid.NewGuid():N}"]).FullName);
 
     public WorkerSummary[] Workers() => Call(HeadMethods.ListWorkers, Empty.Value);
 
@@ -73,7 +80,8 @@ internal sealed class TestCluster : IDisposable
         try
         {
             return [.. _workers.Where(pair => worker is null ? !pair.Value.HasExited : pair.Key == worker)
-                .SelectMany(pair => Directory.EnumerateFiles(Folder[pair.Key], "*", SearchOption.AllDirectories)).Where(file => Path.GetExtension(file) is ".channel" or ".spool").Order()];
+                .SelectMany(pair => Directory.EnumerateFiles(Folder[pair.Key], "*", SearchOption.AllDirectories))
+                .Where(file => Path.GetExtension(file) is ".channel" or ".spool").Order()];
         }
         catch (DirectoryNotFoundException) when (Directory.Exists(Folder[worker ?? "."]))
         {
@@ -84,7 +92,9 @@ internal sealed class TestCluster : IDisposable
 
     /// <summary>Waits until no attempt, output or file of rows is left anywhere.</summary>
     public void AssertNothingLeft() =>
-        Eventually.Holds(() => Workers().All(worker => worker is { Running: 0, Outputs: 0 }) && DataFiles() is [], "the workers to let go of everything");
+        Eventually.Holds(
+            () => Workers().All(worker => worker is { Running: 0, Outputs: 0 }) && DataFiles() is [],
+            "the workers to let go of everything");
 
     public void Dispose()
     {
@@ -103,5 +113,22 @@ internal sealed class TestCluster : IDisposable
     {
         using var head = new Connection(ServerAddress.OfHead(Url, new ClusterToken(Token)));
         return head.CallAsync(method, request, CancellationToken.None).Outcome();
+    }
+}
+
+/// <summary>Three workers for the tests that do them no harm.</summary>
+[CollectionDefinition(nameof(SharedCluster))]
+public sealed class SharedCluster : ICollectionFixture<SharedCluster>, IDisposable
+{
+    private DryadContext _context;
+
+    public DryadContext Context => _context ??= Cluster.Connect(TestCluster.Predictable with { PartitionBytes = null });
+
+    internal TestCluster Cluster { get; } = new(workers: 3);
+
+    public void Dispose()
+    {
+        _context?.Dispose();
+        Cluster.Dispose();
     }
 }

@@ -7,7 +7,8 @@ using Microsoft.Win32.SafeHandles;
 namespace DryadNet.Remote;
 
 /// <summary>An attempt's input, which the daemon has brought to this machine.</summary>
-internal sealed class FileInput(InputSpec spec, int firstPartition, LocalPiece?[] pieces, InputFiles files) : ChannelInput(spec, firstPartition)
+internal sealed class FileInput(InputSpec spec, int firstPartition, LocalPiece?[] pieces, InputFiles files)
+    : ChannelInput(spec, firstPartition)
 {
     private readonly OutputLocation[] _sources = spec.Outputs;
 
@@ -22,7 +23,8 @@ internal sealed class FileInput(InputSpec spec, int firstPartition, LocalPiece?[
     {
         public override Stream Open() => new RangeStream(this, start, end);
 
-        public override Exception Damaged(string reason) => new ChannelLostException(source, $"Output {source.Output} is damaged: {reason}.");
+        public override Exception Damaged(string reason) =>
+            new ChannelLostException(source, $"Output {source.Output} is damaged: {reason}.");
 
         /// <summary>Reads at least one byte.</summary>
         public int Read(Span<byte> buffer, long offset)
@@ -76,7 +78,9 @@ internal sealed class FileInput(InputSpec spec, int firstPartition, LocalPiece?[
     }
 }
 
-/// <summary>The files that one attempt reads. The first few stay open; past those a read opens its file, so any number can be read.</summary>
+/// <summary>
+/// The files that one attempt reads. The first few stay open; past those a read opens its file, so any number can be read.
+/// </summary>
 internal sealed class InputFiles : IDisposable
 {
     private const int MostOpen = 32;

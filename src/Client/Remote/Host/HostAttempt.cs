@@ -30,7 +30,9 @@ internal sealed class HostAttempt(ExecuteAttempt order, HostedJob job, Action<At
         catch (Exception exception)
         {
             _executed = new AttemptExecuted(
-                _cancellation.IsCancellationRequested ? new AttemptReport(order.Spec.Id, AttemptOutcome.Canceled) : new AttemptReport(order.Spec.Id, AttemptOutcome.Failed) { Failure = Failure.From(exception) },
+                _cancellation.IsCancellationRequested
+                    ? new AttemptReport(order.Spec.Id, AttemptOutcome.Canceled)
+                    : new AttemptReport(order.Spec.Id, AttemptOutcome.Failed) { Failure = Failure.From(exception) },
                 null);
         }
     }
@@ -42,7 +44,8 @@ internal sealed class HostAttempt(ExecuteAttempt order, HostedJob job, Action<At
         (JobEnvironment environment, Assembly? code) = job.Prepare(spec);
         using var files = new InputFiles();
         int opened = 0;
-        _context = AttemptRunner.CreateContext(spec, environment, input => new FileInput(input, spec.FirstPartition, order.Inputs[opened++], files), _cancellation.Token);
+        _context = AttemptRunner.CreateContext(
+            spec, environment, input => new FileInput(input, spec.FirstPartition, order.Inputs[opened++], files), _cancellation.Token);
         AttemptReport ended = AttemptRunner.Run(spec, code, _context, out VertexOutput? output);
         using (output)
         {

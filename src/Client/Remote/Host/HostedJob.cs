@@ -6,8 +6,15 @@ using DryadNet.Vertex;
 
 namespace DryadNet.Remote;
 
-/// <summary>One job in a vertex host. Its code and values are loaded by its first attempt, which fails if they cannot be. Thread-safe.</summary>
-internal sealed class HostedJob(JobPackage package, ConfigureHost host, MemoryAccount channelMemory, VertexAssemblies assemblies, WorkerLocalScope workerLocals) : IDisposable
+/// <summary>
+/// One job in a vertex host. Its code and values are loaded by its first attempt, which fails if they cannot be. Thread-safe.
+/// </summary>
+internal sealed class HostedJob(
+    JobPackage package,
+    ConfigureHost host,
+    MemoryAccount channelMemory,
+    VertexAssemblies assemblies,
+    WorkerLocalScope workerLocals) : IDisposable
 {
     private readonly Lock _gate = new();
     private readonly List<JobEnvironment> _environments = [];
@@ -49,7 +56,9 @@ internal sealed class HostedJob(JobPackage package, ConfigureHost host, MemoryAc
         }
     }
 
-    /// <summary>Whether a whole input was recomputed, perhaps with other rows, so that the tables built from it must not be shared on.</summary>
+    /// <summary>
+    /// Whether a whole input was recomputed, perhaps with other rows, so that the tables built from it must not be shared on.
+    /// </summary>
     private bool ReadsOtherBroadcasts(AttemptSpec spec)
     {
         bool differs = false;
@@ -75,11 +84,24 @@ internal sealed class HostedJob(JobPackage package, ConfigureHost host, MemoryAc
 
         // A sorted collection is rebuilt by its comparer, which may go by the current culture.
         CultureInfo.CurrentCulture = CultureInfo.GetCultureInfo(culture);
-        _code = package.Code is { } code ? assemblies.Load(PathOf(code)) : null;
-        object?[] captures = Array.ConvertAll(package.Captures, value => Codec.Deserialize<object?>(value.Blob is { } blob ? File.ReadAllBytes(PathOf(blob)) : value.Bytes));
+        _code = package.Code is { } code ? assemblies.Load(code, Read) : null;
+        object?[] captures = Array.ConvertAll(
+            package.Captures, value => Codec.Deserialize<object?>(value.Blob is { } blob ? Read(blob) : value.Bytes));
         Array.ForEach(captures, workerLocals.Track);
         return captures;
     }
 
-    private string PathOf(BlobId blob) => Path.Combine(host.BlobDirectory, blob.Hash);
+    private byte[] Read(BlobId blob)
+    {
+        string path = Path.Combine(host.BlobDirectory, blob.Hash);
+        byte[] bytes = File.ReadAllBytes(path);
+        if (BlobId.Of(bytes) == blob)
+        {
+            return bytes;
+        }
+
+        // The daemon fetches it again for the next attempt.
+        File.Delete(path);
+        throw new DryadException($"The shipped file '{path}' was damaged, and has been removed.");
+    }
 }

@@ -102,7 +102,8 @@ internal sealed class VertexHost(MessageSocket daemon, ConfigureHost settings) :
             if (!_attempts.IsEmpty)
             {
                 idleTicks = 0;
-                daemon.Send<HostEvent>(new HostProgressed([.. _attempts.Select(entry => new AttemptProgress(entry.Key, entry.Value.Progress))]));
+                daemon.Send<HostEvent>(
+                    new HostProgressed([.. _attempts.Select(entry => new AttemptProgress(entry.Key, entry.Value.Progress))]));
             }
             else if (idleTicks < IdleTicksBeforeTrim && ++idleTicks == IdleTicksBeforeTrim)
             {
