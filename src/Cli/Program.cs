@@ -22,6 +22,7 @@ static async Task<int> RunAsync(string[] args)
         JobCommand.Create(),
         CancelCommand.Create(),
         TableCommand.Create(),
+        SimulateCommand.Create(),
     };
 
     // Words that start with @ belong to the command that `up` runs, and name no file of arguments.

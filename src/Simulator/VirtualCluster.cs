@@ -13,8 +13,6 @@ internal abstract class VirtualCluster(SchedulerOptions options, int seed)
 
     public Random Random { get; } = new(seed);
 
-    public CancellationToken Cancellation { get; init; }
-
     protected Scheduler Scheduler { get; } = new(options);
 
     /// <summary>Normally distributed around 1, but cut off at a half.</summary>
@@ -49,7 +47,6 @@ internal abstract class VirtualCluster(SchedulerOptions options, int seed)
     {
         while (!isDone())
         {
-            Cancellation.ThrowIfCancellationRequested();
             if (!_agenda.TryPeek(out _, out (double Seconds, long Order) due) || due.Seconds > latestSeconds)
             {
                 return false;

@@ -79,13 +79,16 @@ internal sealed class PredictiveLate(JobManager job) : Speculator(job)
         return pace <= SamePace * survey.SlowWorker && Wins(crowding * pace, attempt, survey, _secondsLeft[attempt]);
     });
 
+    /// <summary>The lower of two, so that a slow attempt with one peer does not set the standard for its own copy.</summary>
+    private static double Median(IReadOnlyCollection<double> values) => values.Order().ElementAt((values.Count - 1) / 2);
+
     private static bool Wins(double pace, Attempt attempt, Survey survey, double secondsLeft) =>
         secondsLeft > (ClearWin * pace * survey.Pace.SizeOf(attempt.Vertex)) + NoiseSeconds;
 
     /// <summary>Carries what a stage showed of each worker over to the stages where it has not run yet.</summary>
     private void RememberSlowness(StagePace pace)
     {
-        double median = pace.ByWorker.Values.Order().ElementAt((pace.ByWorker.Count - 1) / 2);
+        double median = Median(pace.ByWorker.Values);
         if (median < NoiseSeconds || pace.ByWorker.Count == 1)
         {
             return;
@@ -120,25 +123,43 @@ internal sealed class PredictiveLate(JobManager job) : Speculator(job)
             }
         }
 
-        // The slow attempt itself must not set the standard for its copy.
         double[] sorted = paces.Count > 0 ? [.. paces.Order()] : [0];
-        var survey = new Survey(pace, byWorker, sorted[(sorted.Length - 1) / 2], Quantile(sorted, 1 - Options.SlowTaskThreshold));
+        var survey = new Survey(pace, byWorker, Median(sorted), Quantile(sorted, 1 - Options.SlowTaskThreshold));
         double[] workers = [.. Job.Cluster.Workers.Usable.Select(survey.PaceOn).Order()];
-        return survey with { Fastest = workers[0], SlowWorker = workers[^(Math.Min((int)(Options.SlowNodeThreshold * workers.Length), workers.Length - 1) + 1)] };
+        int slowWorkers = Math.Min((int)(Options.SlowNodeThreshold * workers.Length), workers.Length - 1);
+        bool halfHaveFinished = pace.FinishedCount >= attempts.Count(attempt => attempt.Vertex.Attempt == attempt);
+        return survey with
+        {
+            Fastest = workers[0],
+            SlowWorker = workers[^(slowWorkers + 1)],
+            FinishedMedian = halfHaveFinished ? Median(pace.Finished) : null,
+        };
     }
 
     private double? SecondsLeftIfSlow(Attempt attempt, Survey survey)
     {
         double size = survey.Pace.SizeOf(attempt.Vertex), silence = Elapsed(attempt) - (attempt.Trace?.Seconds ?? 0);
         double? left = survey.Pace.PredictSeconds(attempt) - Elapsed(attempt);
-        double stall = survey.Median > 0 ? Math.Min(2 * survey.Median * size, Math.Max(StallSecondsUnmeasured, 20 * survey.Median))
-            : Options.MinRuntime?.TotalSeconds ?? (attempt.Vertex.Stage.Vertices.Length == 1 ? StallSecondsAlone : StallSecondsUnmeasured);
-        if (silence >= Math.Max(stall, Options.MinRuntime?.TotalSeconds ?? ShortestStallSeconds))
+        if (silence >= StallSeconds(attempt, survey, size))
         {
             return Math.Max(left ?? 0, Math.Max(silence, 2 * survey.Median * size));
         }
 
         return CurrentPace(attempt, survey.Pace) * SamePace >= survey.SlowAttempt ? left : null;
+    }
+
+    /// <summary>How long an attempt may go without advancing.</summary>
+    private double StallSeconds(Attempt attempt, Survey survey, double size)
+    {
+        double? asked = Options.MinRuntime?.TotalSeconds;
+        if (survey.FinishedMedian is { } pace)
+        {
+            // Sizes far from those of the finished vertices say little, and must not put the copy off for good.
+            return Math.Max(asked ?? ShortestStallSeconds, Math.Min(2 * pace * size, Math.Max(StallSecondsUnmeasured, 20 * pace)));
+        }
+
+        double usual = attempt.Vertex.Stage.Vertices.Length == 1 ? StallSecondsAlone : StallSecondsUnmeasured;
+        return Math.Max(asked ?? usual, attempt.Trace?.Seconds ?? 0);
     }
 
     /// <summary>A stage's paces at one moment. They are 0 while nothing is known.</summary>
@@ -149,6 +170,9 @@ internal sealed class PredictiveLate(JobManager job) : Speculator(job)
     private sealed record Survey(StagePace Pace, Dictionary<Worker, double> ByWorker, double Median, double SlowAttempt)
     {
         public double Fastest { get; init; }
+
+        /// <summary>Null until as many attempts have finished as are running, since the first to finish are the quickest.</summary>
+        public double? FinishedMedian { get; init; }
 
         /// <summary>The pace beyond which a worker runs no copy.</summary>
         public double SlowWorker { get; init; }

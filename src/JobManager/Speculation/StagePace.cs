@@ -11,7 +11,6 @@ internal sealed class StagePace
     private readonly double _medianBytes;
     private readonly List<double> _finished = [];
     private readonly double[] _timeShares = new double[ProgressTrace.Steps + 1];
-    private int _nextSample;
 
     public StagePace(Stage stage)
     {
@@ -22,6 +21,8 @@ internal sealed class StagePace
 
     /// <summary>The paces of the latest attempts that finished.</summary>
     public IReadOnlyList<double> Finished => _finished;
+
+    public int FinishedCount { get; private set; }
 
     /// <summary>The latest pace on each worker.</summary>
     public Dictionary<Worker, double> ByWorker { get; } = [];
@@ -38,9 +39,10 @@ internal sealed class StagePace
         }
         else
         {
-            _finished[_nextSample++ % MostSamples] = pace;
+            _finished[FinishedCount % MostSamples] = pace;
         }
 
+        FinishedCount++;
         if (attempt.Trace is { } trace && seconds > 0)
         {
             trace.Extend(1, seconds);

@@ -51,15 +51,17 @@ public sealed class SpeculationTests
     }
 
     [Theory]
-    [InlineData(1, SpeculationPolicy.Late, 1)]
-    [InlineData(2, SpeculationPolicy.Late, 1)]
-    [InlineData(2, SpeculationPolicy.None, 0)]
-    public void HungAttempt_ThatHasNoPeers_IsCopiedAfterTenSeconds(int workers, SpeculationPolicy policy, int copies)
+    [InlineData(1, 0, SpeculationPolicy.Late, 1)]
+    [InlineData(2, 0, SpeculationPolicy.Late, 1)]
+    [InlineData(2, 0.5, SpeculationPolicy.Late, 1)]
+    [InlineData(2, 0, SpeculationPolicy.None, 0)]
+    public void HungAttempt_ThatHasNoPeers_IsCopiedAfterTenSeconds(int workers, double progress, SpeculationPolicy policy, int copies)
     {
         var cluster = new TestScheduler(workers, slots: 2);
         _plan.Settings = new JobSettings { Speculation = new SpeculationOptions { Policy = policy } };
         _plan.Map();
         cluster.Submit(_plan);
+        cluster.Post(new AttemptProgressed(cluster.Running[0].Spec.Id, progress));
 
         Assert.Empty(cluster.Wait(9));
         Assert.Equal(copies, cluster.Wait(1).Count);

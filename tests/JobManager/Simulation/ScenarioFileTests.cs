@@ -12,7 +12,7 @@ public sealed class ScenarioFileTests
     {
         SimulationResult[] results = [.. ScenarioFile.Parse(Fixture).Select(scenario => Simulator.Simulate(scenario))];
 
-        Assert.Equal(["RUN", "No speculation", "Hadoop", "LATE", "Default"], Simulator.Table(results).Select(row => row[0]));
+        Assert.Equal(["No speculation", "Hadoop", "LATE", "Default"], results.Select(result => result.Name));
         Assert.All(results, result => Assert.Equal((2 * 500 / 100) + 5, result.Seconds, 0.001));
     }
 

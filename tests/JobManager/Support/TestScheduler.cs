@@ -38,7 +38,7 @@ internal sealed class TestScheduler
 
     public void Submit(PlanBuilder plan) => Post(new JobSubmitted(++_jobs, $"j{_jobs}", plan.Build()));
 
-    /// <summary>A dataset whose partitions are dealt to the workers in turn. No worker can take a second copy until asked by the test.</summary>
+    /// <summary>A dataset whose partitions are dealt to the workers in turn.</summary>
     public StageInput Upload(params PartitionSize[] partitions)
     {
         var dataset = DatasetId.New();
