@@ -12,7 +12,8 @@ internal static class AttemptRunner
     public const int StackBytes = 16 << 20;
 
     /// <summary>The attempt's context, whose progress any thread may watch. The function gives each of the attempt's inputs.</summary>
-    public static VertexContext CreateContext(AttemptSpec spec, JobEnvironment job, Func<InputSpec, IVertexInput> open, CancellationToken cancellation)
+    public static VertexContext CreateContext(
+        AttemptSpec spec, JobEnvironment job, Func<InputSpec, IVertexInput> open, CancellationToken cancellation)
     {
         var inputs = new IVertexInput[spec.Inputs.Length];
         for (int i = 0; i < inputs.Length; i++)
@@ -86,7 +87,10 @@ internal static class AttemptRunner
         catch (Exception second)
         {
             // An exception's Message is the user's code too, and must not take the slot's thread down.
-            return new Failure(exception.GetType().AssemblyQualifiedName!, $"Its message could not be read ({second.GetType()}).", null) { Original = exception };
+            return new Failure(exception.GetType().AssemblyQualifiedName!, $"Its message could not be read ({second.GetType()}).", null)
+            {
+                Original = exception,
+            };
         }
     }
 }

@@ -3,7 +3,9 @@ using DryadNet.Vertex;
 
 namespace DryadNet.Execution;
 
-/// <summary>An attempt's input as its <see cref="InputSpec"/> lays it out. A subclass says how one partition of an output is read.</summary>
+/// <summary>
+/// An attempt's input as its <see cref="InputSpec"/> lays it out. A subclass says how one partition of an output is read.
+/// </summary>
 /// <param name="spec">Where the input lies.</param>
 /// <param name="firstPartition">The attempt's first partition: partitions are asked for by their index in the stage.</param>
 internal abstract class ChannelInput(InputSpec spec, int firstPartition) : IVertexInput

@@ -77,7 +77,8 @@ internal sealed class EventLoop : IDisposable
             }
             catch (Exception exception)
             {
-                _defect = new JobError($"The scheduler stopped on a defect in DryadNet; please report it. {exception.Message}", null, Failure.From(exception));
+                _defect = new JobError(
+                    $"The scheduler stopped on a defect in DryadNet; please report it. {exception.Message}", null, Failure.From(exception));
             }
 
             _handling = false;

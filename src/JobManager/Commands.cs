@@ -14,7 +14,9 @@ internal sealed record CancelAttempt(WorkerId Worker, AttemptId Attempt) : Comma
 /// <summary>Deletes a copy, if the worker has it. Unless the copy was reported lost or replaced, no running attempt reads it.</summary>
 internal sealed record FreeOutput(OutputLocation Location) : Command;
 
-/// <summary>The receiver fetches all partitions of the output. Answered by one <see cref="CopyEnded"/>, unless the receiver is lost.</summary>
+/// <summary>
+/// The receiver fetches all partitions of the output. Answered by one <see cref="CopyEnded"/>, unless the receiver is lost.
+/// </summary>
 internal sealed record CopyOutput(OutputLocation From, WorkerId To, int PartitionCount) : Command;
 
 /// <summary>A draining worker runs and holds nothing that is needed, and is forgotten.</summary>

@@ -14,7 +14,8 @@ internal sealed class Scheduler(SchedulerOptions options)
     private readonly List<JobManager> _hungry = [];
 
     /// <summary>Whether it remembers no job, attempt, output or dataset.</summary>
-    public bool IsEmpty => _jobs.Count == 0 && _cluster.Datasets.Count == 0 && _cluster.Outputs.IsEmpty && _cluster.Workers.RunningAttempts == 0;
+    public bool IsEmpty =>
+        _jobs.Count == 0 && _cluster.Datasets.Count == 0 && _cluster.Outputs.IsEmpty && _cluster.Workers.RunningAttempts == 0;
 
     /// <summary>Takes an event and the time since any fixed moment, and returns what must be done, in order.</summary>
     public IReadOnlyList<Command> Handle(SchedulerEvent happened, TimeSpan now)
@@ -40,7 +41,10 @@ internal sealed class Scheduler(SchedulerOptions options)
     public JobStatus? StatusOf(int job, TimeSpan now) => _jobs.GetValueOrDefault(job)?.Status(now);
 
     public IReadOnlyList<WorkerStatus> Workers() =>
-        [.. _cluster.Workers.All.Select(w => new WorkerStatus(w.Info, w.Running.Count, w.Outputs.Count, w.IsDraining, w.IsSetAside(_cluster.Now)))];
+        [
+            .. _cluster.Workers.All.Select(
+                w => new WorkerStatus(w.Info, w.Running.Count, w.Outputs.Count, w.IsDraining, w.IsSetAside(_cluster.Now))),
+        ];
 
     private void Apply(SchedulerEvent happened)
     {
@@ -172,7 +176,8 @@ internal sealed class Scheduler(SchedulerOptions options)
             JobManager neediest = _hungry[0];
             foreach (JobManager job in _hungry)
             {
-                if (job.Attempts.Count < neediest.Attempts.Count || (job.Attempts.Count == neediest.Attempts.Count && job.Number < neediest.Number))
+                if (job.Attempts.Count < neediest.Attempts.Count
+                    || (job.Attempts.Count == neediest.Attempts.Count && job.Number < neediest.Number))
                 {
                     neediest = job;
                 }

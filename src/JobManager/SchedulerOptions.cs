@@ -1,7 +1,11 @@
 namespace DryadNet.Scheduling;
 
-/// <summary>What differs between the places where a scheduler runs. The other switches let the simulator measure a feature's worth.</summary>
-/// <param name="IsCluster">Whether workers can be slow or lost. If so, a job keeps its outputs until it ends, and slow attempts get copies.</param>
+/// <summary>
+/// What differs between the places where a scheduler runs. The other switches let the simulator measure a feature's worth.
+/// </summary>
+/// <param name="IsCluster">
+/// Whether workers can be slow or lost. If so, a job keeps its outputs until it ends, and slow attempts get copies.
+/// </param>
 internal sealed record SchedulerOptions(bool IsCluster)
 {
     public static SchedulerOptions Local { get; } = new(IsCluster: false);

@@ -108,7 +108,9 @@ internal sealed record StageModel
 {
     public required string Name { get; init; }
 
-    /// <summary>Inputs or earlier stages. Default: the stage before, or the first input. Two shuffles make a join: probe side, then build side.</summary>
+    /// <summary>
+    /// Inputs or earlier stages. Default: the stage before, or the first input. Two shuffles make a join: probe side, then build side.
+    /// </summary>
     public string[]? Reads { get; init; }
 
     /// <summary>What every vertex reads all of.</summary>

@@ -21,9 +21,12 @@ internal sealed class SimulatedJob(Scenario scenario)
         var producers = new Dictionary<string, Producer>();
         var stages = new List<StagePlan>();
         var groups = new List<PartitionGroup>();
-        void Name(string name, Producer producer) => producers[name] = producers.ContainsKey(name) ? throw ScenarioFile.Invalid($"two things are named '{name}'") : producer;
-        StageInput Input(string name, InputKind kind) =>
-            new([name is not null && producers.TryGetValue(name, out Producer found) ? found : throw ScenarioFile.Invalid($"no input or earlier stage is named '{name}'")], kind);
+        void Name(string name, Producer producer) =>
+            ScenarioFile.Require(producers.TryAdd(name, producer), $"two things are named '{name}'");
+
+        StageInput Input(string name, InputKind kind) => name is not null && producers.TryGetValue(name, out Producer found)
+            ? new StageInput([found], kind)
+            : throw ScenarioFile.Invalid($"no input or earlier stage is named '{name}'");
 
         foreach ((int index, InputModel input) in scenario.Inputs.Index())
         {
@@ -32,7 +35,8 @@ internal sealed class SimulatedJob(Scenario scenario)
 
         foreach ((int index, StageModel model) in scenario.Stages.Index())
         {
-            StageInput[] reads = [.. (model.Reads ?? [index == 0 ? scenario.Inputs[0].Name : stages[^1].Name]).Select(name => Input(name, InputKind.Partitioned))];
+            string[] names = model.Reads ?? [index == 0 ? scenario.Inputs[0].Name : stages[^1].Name];
+            StageInput[] reads = [.. names.Select(name => Input(name, InputKind.Partitioned))];
             if (model.Shuffle is { } shuffle)
             {
                 groups.Add(new PartitionGroup(shuffle.CountOn(scenario.MachineCount)));
@@ -83,10 +87,12 @@ internal sealed class SimulatedJob(Scenario scenario)
             bytes = keys * (1 - (isCombiner ? Math.Pow(Math.Max(1 - (bytes / parts / keys), 0), parts) : Math.Exp(-bytes / keys)));
         }
 
-        (int Stage, int Count, long Bytes, bool IsShuffle) key = (spec.Stage.Value, spec.Buckets ?? spec.PartitionCount, (long)bytes, isCombiner || spec.Buckets is not null);
+        (int Stage, int Count, long Bytes, bool IsShuffle) key =
+            (spec.Stage.Value, spec.Buckets ?? spec.PartitionCount, (long)bytes, isCombiner || spec.Buckets is not null);
         if (!_sizes.TryGetValue(key, out PartitionSize[]? sizes))
         {
-            double[] weights = [.. Enumerable.Range(0, key.Count).Select(partition => key.IsShuffle ? model.Shuffle!.WeightOf(partition) : 1)];
+            double[] weights =
+                [.. Enumerable.Range(0, key.Count).Select(partition => key.IsShuffle ? model.Shuffle!.WeightOf(partition) : 1)];
             double unit = bytes / weights.Sum();
             _sizes[key] = sizes = [.. weights.Select(weight => SizeOf(weight * unit))];
         }

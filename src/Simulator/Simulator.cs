@@ -2,7 +2,14 @@ namespace DryadNet.Simulation;
 
 /// <summary>The means of one run of a scenario file, over its seeds.</summary>
 internal sealed record SimulationResult(
-    string Name, double Seconds, double StandardDeviation, double Copies, double WastedSecondsPerMachine, double CrossRackGigabytes, int Vertices, double? PaperSeconds);
+    string Name,
+    double Seconds,
+    double StandardDeviation,
+    double Copies,
+    double WastedSecondsPerMachine,
+    double CrossRackGigabytes,
+    int Vertices,
+    double? PaperSeconds);
 
 /// <summary>Runs the real scheduler on scenarios.</summary>
 internal static class Simulator

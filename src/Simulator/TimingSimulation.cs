@@ -47,7 +47,9 @@ internal sealed class TimingSimulation : VirtualCluster
             throw new DryadException($"The job of '{_scenario.Name}' takes more than a simulated week. Make it smaller.");
         }
 
-        return _end!.Error is { } error ? throw error.ToException(_scenario.Name) : new Measurement(_end.Status, _wastedSeconds, _crossRackBytes);
+        return _end!.Error is { } error
+            ? throw error.ToException(_scenario.Name)
+            : new Measurement(_end.Status, _wastedSeconds, _crossRackBytes);
     }
 
     protected override void Execute(Command command)
@@ -57,7 +59,8 @@ internal sealed class TimingSimulation : VirtualCluster
             case StartAttempt start:
                 Start(_machines[start.Worker.Value], start.Spec);
                 break;
-            case CancelAttempt cancel when _machines[cancel.Worker.Value].Running.Find(running => running.Spec.Id == cancel.Attempt) is { } attempt:
+            case CancelAttempt cancel
+                when _machines[cancel.Worker.Value].Running.Find(running => running.Spec.Id == cancel.Attempt) is { } attempt:
                 attempt.Stop();
                 _wastedSeconds += Now - attempt.StartedAt;
                 End(attempt, new AttemptReport(cancel.Attempt, AttemptOutcome.Canceled));

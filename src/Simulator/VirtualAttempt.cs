@@ -6,7 +6,8 @@ namespace DryadNet.Simulation;
 internal readonly record struct Traffic(double Bytes, double FromOtherHosts, double FromOtherRacks);
 
 /// <summary>An attempt going through its phases, at a rate that changes whenever somebody starts or stops using what it uses.</summary>
-internal sealed class VirtualAttempt(VirtualCluster cluster, Machine machine, AttemptSpec spec, Phase[] phases, Traffic traffic, Action<VirtualAttempt> finished)
+internal sealed class VirtualAttempt(
+    VirtualCluster cluster, Machine machine, AttemptSpec spec, Phase[] phases, Traffic traffic, Action<VirtualAttempt> finished)
 {
     private readonly List<(Resource Resource, double Bytes)> _demands = [];
     private int _phase = -1;

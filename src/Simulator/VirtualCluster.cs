@@ -17,7 +17,9 @@ internal abstract class VirtualCluster(SchedulerOptions options, int seed)
 
     /// <summary>Normally distributed around 1, but cut off at a half.</summary>
     public double RandomFactor(double deviation) =>
-        deviation == 0 ? 1 : Math.Max(1 + (deviation * Math.Sqrt(-2 * Math.Log(1 - Random.NextDouble())) * Math.Cos(Math.Tau * Random.NextDouble())), 0.5);
+        deviation == 0
+            ? 1
+            : Math.Max(1 + (deviation * Math.Sqrt(-2 * Math.Log(1 - Random.NextDouble())) * Math.Cos(Math.Tau * Random.NextDouble())), 0.5);
 
     /// <summary>Things that are due at the same time happen in the order in which they were planned.</summary>
     public void After(double seconds, Action action) => _agenda.Enqueue(action, (Now + seconds, _order++));

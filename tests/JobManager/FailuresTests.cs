@@ -37,7 +37,8 @@ public sealed class FailuresTests
     public void Rebuild_OfWhatIsNoExceptionHere_NamesTheType(string type, string message) =>
         Assert.Equal(message, Assert.IsType<DryadException>(Failures.Rebuild(new Failure(type, "boom", null))).Message);
 
-    private static Failure AfterTravel(Failure failure) => failure is null ? null : failure with { Original = null, Inner = AfterTravel(failure.Inner) };
+    private static Failure AfterTravel(Failure failure) =>
+        failure is null ? null : failure with { Original = null, Inner = AfterTravel(failure.Inner) };
 
     private sealed class NoUsualConstructor(int code) : Exception($"Code {code}.");
 }

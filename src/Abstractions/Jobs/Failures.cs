@@ -40,7 +40,9 @@ internal static class Failures
             {
                 // Its Message appends that of each inner exception.
                 string suffix = $" ({inner.Message})";
-                return new AggregateException(failure.Message.EndsWith(suffix, StringComparison.Ordinal) ? failure.Message[..^suffix.Length] : failure.Message, inner);
+                return new AggregateException(
+                    failure.Message.EndsWith(suffix, StringComparison.Ordinal) ? failure.Message[..^suffix.Length] : failure.Message,
+                    inner);
             }
 
             // Constructors differ in what their strings mean, and many decorate the message, so only Exception's own runs.

@@ -139,7 +139,8 @@ internal sealed class LocalWorker : IWorkerPool, IDisposable
         public void Run()
         {
             CultureInfo.CurrentCulture = job.Culture;
-            _context = AttemptRunner.CreateContext(spec, job.Environment, input => worker.Outputs.Open(input, spec.FirstPartition), _cancellation.Token);
+            _context = AttemptRunner.CreateContext(
+                spec, job.Environment, input => worker.Outputs.Open(input, spec.FirstPartition), _cancellation.Token);
             _report = AttemptRunner.Run(spec, job.Code, _context, out VertexOutput? output);
             if (output is not null)
             {

@@ -149,7 +149,8 @@ internal sealed class InputEdge(Stage consumer, InputKind kind, Feed[] producers
             size = new PartitionSize((long)Math.Ceiling(size.Rows * share), (long)Math.Ceiling(size.Bytes * share));
         }
 
-        return new InputSpec(locations, [new ChannelRun(0, locations.Length, first, count)], Kind == InputKind.Whole, size.Rows, size.Bytes);
+        return new InputSpec(
+            locations, [new ChannelRun(0, locations.Length, first, count)], Kind == InputKind.Whole, size.Rows, size.Bytes);
     }
 
     private InputSpec DescribePieces(int first, int count, Worker? reader)

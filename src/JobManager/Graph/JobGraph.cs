@@ -72,7 +72,8 @@ internal sealed class JobGraph
     }
 
     /// <summary>Whether no vertex is left that could still fail or change what a commit would show.</summary>
-    public bool MayCommit => Stages.TrueForAll(stage => stage.Role is StageRole.Commit or StageRole.Cleanup || (stage.HasCompleted && stage.OpenVertices == 0));
+    public bool MayCommit =>
+        Stages.TrueForAll(stage => stage.Role is StageRole.Commit or StageRole.Cleanup || (stage.HasCompleted && stage.OpenVertices == 0));
 
     public void ShapeReadyStages()
     {

@@ -28,7 +28,9 @@ internal sealed class PrefixCut(Stage stage, long wantedRows)
         }
     }
 
-    /// <summary>Moves the frontier and skips what lies beyond a sufficient prefix. Returns the vertex whose failure now counts, if any.</summary>
+    /// <summary>
+    /// Moves the frontier and skips what lies beyond a sufficient prefix. Returns the vertex whose failure now counts, if any.
+    /// </summary>
     public Vertex? Advance()
     {
         Vertex[] vertices = stage.Vertices;

@@ -11,7 +11,8 @@ internal static class Sizes
         return sum < 0 ? long.MaxValue : sum;
     }
 
-    public static PartitionSize Add(PartitionSize left, PartitionSize right) => new(Add(left.Rows, right.Rows), Add(left.Bytes, right.Bytes));
+    public static PartitionSize Add(PartitionSize left, PartitionSize right) =>
+        new(Add(left.Rows, right.Rows), Add(left.Bytes, right.Bytes));
 
     public static PartitionSize Sum(ReadOnlySpan<PartitionSize> sizes, out int largest)
     {

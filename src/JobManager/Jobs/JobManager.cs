@@ -67,7 +67,9 @@ internal sealed class JobManager
 
     public bool HasQueuedVertices => (_isCleaning || !IsStopping) && Placement.HasQueuedVertices;
 
-    /// <summary>Whether it may start an attempt although every slot is taken: the attempt that waits for it holds one and is idle.</summary>
+    /// <summary>
+    /// Whether it may start an attempt although every slot is taken: the attempt that waits for it holds one and is idle.
+    /// </summary>
     public bool BorrowsSlot => _submission.IsNested && Attempts.Count == 0;
 
     public bool HasSlot => Cluster.Workers.Free.Count > 0 || BorrowsSlot;

@@ -29,7 +29,8 @@ internal sealed class Lineage(JobManager job)
                     }
 
                     // A split only names its data, so where it lies is of no account.
-                    if (job.Cluster.Options.IsCluster && piece is not Vertex { Stage.Role: StageRole.List } && BytesPerPartition(piece) > BytesPerPartition(vertex.Home))
+                    if (job.Cluster.Options.IsCluster && piece is not Vertex { Stage.Role: StageRole.List }
+                        && BytesPerPartition(piece) > BytesPerPartition(vertex.Home))
                     {
                         vertex.Home = piece;
                     }
@@ -38,7 +39,9 @@ internal sealed class Lineage(JobManager job)
         }
     }
 
-    /// <summary>Whether the stages that all the stage's vertices depend on are whole. What they have lost is queued, if that is asked for.</summary>
+    /// <summary>
+    /// Whether the stages that all the stage's vertices depend on are whole. What they have lost is queued, if that is asked for.
+    /// </summary>
     public bool AreBarriersOpen(Stage stage, bool recompute)
     {
         bool open = true;
@@ -60,7 +63,9 @@ internal sealed class Lineage(JobManager job)
         return open;
     }
 
-    /// <summary>Whether the rest of the vertex's inputs can be read. If not and it is asked for, they are queued and the vertex waits.</summary>
+    /// <summary>
+    /// Whether the rest of the vertex's inputs can be read. If not and it is asked for, they are queued and the vertex waits.
+    /// </summary>
     public bool AreInputsReady(Vertex vertex, bool recompute)
     {
         bool ready = true;
@@ -109,7 +114,8 @@ internal sealed class Lineage(JobManager job)
         // Whatever was worked out from its earlier output is out of date.
         job.Cluster.Outputs.Version += vertex.IsCounted || stage.HasCompleted ? 1 : 0;
         stage.Record(vertex, result);
-        vertex.Output = job.Cluster.Outputs.Add(attempt.Spec.Id.Output, result.Partitions.Length, [attempt.Worker], vertex, stage.Role == StageRole.Materialize);
+        vertex.Output = job.Cluster.Outputs.Add(
+            attempt.Spec.Id.Output, result.Partitions.Length, [attempt.Worker], vertex, stage.Role == StageRole.Materialize);
         stage.SetState(vertex, VertexState.Done);
         if (result.DeferredFailure is not null || vertex.History is not null)
         {
@@ -203,7 +209,9 @@ internal sealed class Lineage(JobManager job)
 
     private void ResetDependents(Vertex changed)
     {
-        job.Warn($"{changed.Stage.Plan.Name} gave other rows when it ran again, so what was computed from them ran again too. Functions that always give the same result avoid this.");
+        job.Warn(
+            $"{changed.Stage.Plan.Name} gave other rows when it ran again, so what was computed from them ran again too. "
+            + "Functions that always give the same result avoid this.");
         var stages = new List<Stage>();
         var pending = new Stack<Vertex>([changed]);
         while (pending.TryPop(out Vertex? vertex))
@@ -212,7 +220,8 @@ internal sealed class Lineage(JobManager job)
             if (!stages.Contains(vertex.Stage))
             {
                 stages.Add(vertex.Stage);
-                dependents = dependents.Concat(vertex.Stage.Consumers.Where(edge => edge.IsBarrier).SelectMany(edge => edge.Consumer.Vertices));
+                dependents = dependents.Concat(
+                    vertex.Stage.Consumers.Where(edge => edge.IsBarrier).SelectMany(edge => edge.Consumer.Vertices));
             }
 
             foreach (Vertex dependent in dependents)

@@ -2,7 +2,9 @@ using DryadNet.Jobs;
 
 namespace DryadNet.Scheduling.Model;
 
-/// <summary>Chooses which queued vertex of a job starts next, and where: on the worker that holds its input, or else in that rack.</summary>
+/// <summary>
+/// Chooses which queued vertex of a job starts next, and where: on the worker that holds its input, or else in that rack.
+/// </summary>
 internal sealed class Placement(JobManager job)
 {
     private readonly List<Stage> _stages = [];
@@ -107,7 +109,9 @@ internal sealed class Placement(JobManager job)
         return false;
     }
 
-    /// <summary>For a free worker that holds no queued vertex's input: sends the first vertex to its own if that is free too, or finds one nearby.</summary>
+    /// <summary>
+    /// For a free worker that holds no queued vertex's input: sends the first vertex to its own if that is free too, or finds one nearby.
+    /// </summary>
     private Vertex NearInput(Vertex first, ref Worker worker)
     {
         if (!job.Cluster.Options.PrefersLocalInput || first.Home?.Output is not { } input)

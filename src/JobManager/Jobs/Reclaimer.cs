@@ -44,7 +44,8 @@ internal sealed class Reclaimer(Lineage lineage)
     }
 
     // A vertex that ended with a deferred failure runs again if that turns out to count.
-    private static bool CanNoLongerRun(Vertex vertex) => !vertex.IsRetired && (vertex.State == VertexState.Skipped || vertex.History?.Deferred is null);
+    private static bool CanNoLongerRun(Vertex vertex) =>
+        !vertex.IsRetired && (vertex.State == VertexState.Skipped || vertex.History?.Deferred is null);
 
     private void ReleaseInputs(Stage stage, bool barriers)
     {

@@ -35,7 +35,8 @@ internal sealed class RetryPolicy(JobManager job)
             if (failedOn != attempt.Worker && ++failedOn.Strikes >= StrikesToSetAside)
             {
                 failedOn.SetAsideUntil = job.Cluster.Now + SetAsideTime;
-                job.Warn($"Worker {failedOn.Info.Name} was set aside: vertices that failed there succeeded elsewhere. Its log has the errors.");
+                job.Warn(
+                    $"Worker {failedOn.Info.Name} was set aside: vertices that failed there succeeded elsewhere. Its log has the errors.");
             }
         }
 
@@ -45,7 +46,8 @@ internal sealed class RetryPolicy(JobManager job)
     public void OnUnsuccessful(Attempt attempt, AttemptReport report)
     {
         Vertex vertex = attempt.Vertex;
-        Failure failure = report.Failure ?? new Failure(typeof(DryadException).AssemblyQualifiedName!, "The attempt stopped without being told to.", null);
+        Failure failure = report.Failure
+            ?? new Failure(typeof(DryadException).AssemblyQualifiedName!, "The attempt stopped without being told to.", null);
         if (report is { Outcome: AttemptOutcome.LostInput, Lost: { } lost } && job.Cluster.Outputs.ReportLost(lost, failure.Message))
         {
             // Even a commit may run again, since it reads all its input before it changes anything.
@@ -73,9 +75,14 @@ internal sealed class RetryPolicy(JobManager job)
     public void OnWorkerLost(Attempt attempt)
     {
         Vertex vertex = attempt.Vertex;
-        Continue(vertex, vertex.Stage.Role == StageRole.Commit ? JobErrors.CommitInterrupted(job, vertex, attempt.Worker, null)
-            : ++vertex.EnsureHistory().WorkerLosses >= MostWorkerLosses ? JobErrors.KillsWorkers(job, vertex, attempt.Worker, MostWorkerLosses)
-            : null);
+        if (vertex.Stage.Role == StageRole.Commit)
+        {
+            Continue(vertex, JobErrors.CommitInterrupted(job, vertex, attempt.Worker, null));
+            return;
+        }
+
+        int losses = ++vertex.EnsureHistory().WorkerLosses;
+        Continue(vertex, losses >= MostWorkerLosses ? JobErrors.KillsWorkers(job, vertex, attempt.Worker, losses) : null);
     }
 
     public void OnOutputUnreadable(Vertex producer, Worker holder, string reason)
@@ -149,7 +156,7 @@ internal sealed class RetryPolicy(JobManager job)
         else if (stage.Role == StageRole.Cleanup)
         {
             stage.SetState(vertex, VertexState.Skipped);
-            job.Warn($"The job's staged files could not be removed. They are not part of any output, and can be deleted. {error.Cause?.Message}".TrimEnd());
+            job.Warn($"The job's staged files could not be removed. They are part of no output, and can be deleted. {error.Message}");
         }
         else if (stage.Prefix is { } prefix ? vertex.Index >= prefix.Frontier : job.Cursor?.MayNeverNeed(vertex) == true)
         {

@@ -76,7 +76,8 @@ internal static class AggregationTree
         input.Bind();
         stage.Inputs.Add(input);
         stage.DividedInput = input;
-        stage.Shape([.. groups.Select(group => new Vertex(stage, 0, buckets, group.Sum(v => (double)v.Total.Bytes)) { Producers = group, Home = group[0] })]);
+        stage.Shape(Array.ConvertAll(
+            groups, group => new Vertex(stage, 0, buckets, group.Sum(v => (double)v.Total.Bytes)) { Producers = group, Home = group[0] }));
         return stage;
     }
 }

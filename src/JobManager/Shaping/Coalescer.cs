@@ -44,13 +44,17 @@ internal sealed class Coalescer
 
     /// <param name="stage">Whose vertices they are.</param>
     /// <param name="count">How many to aim for.</param>
-    /// <param name="startsSmall">Whether the first rows may be all that is wanted, so that sizes start small and grow with each wave.</param>
+    /// <param name="startsSmall">
+    /// Whether the first rows may be all that is wanted, so that sizes start small and grow with each wave.
+    /// </param>
     public List<Vertex> Cut(Stage stage, int count, bool startsSmall)
     {
         var vertices = new List<Vertex>();
         double left = Total;
         int nonEmptyLeft = _nonEmpty;
-        double cap = stage.Role == Jobs.StageRole.Commit ? double.MaxValue : _partitionBytes ?? (startsSmall ? LargestOrderedVertexBytes : LargestVertexBytes);
+        double cap = stage.Role == Jobs.StageRole.Commit
+            ? double.MaxValue
+            : _partitionBytes ?? (startsSmall ? LargestOrderedVertexBytes : LargestVertexBytes);
         for (int first = 0, end = 0; first < _weights.Length; first = end)
         {
             int verticesLeft = Math.Max(count - vertices.Count, 1);

@@ -11,7 +11,9 @@ internal static class JoinShaper
 
     /// <summary>The join whose probe side this stage writes.</summary>
     public static Stage? JoinProbedBy(Stage stage) =>
-        stage.Consumers is [{ Consumer: { Plan.Join: { } join } consumer } edge] && consumer.Inputs[join.ProbeInput] == edge ? consumer : null;
+        stage.Consumers is [{ Consumer: { Plan.Join: { } join } consumer } edge] && consumer.Inputs[join.ProbeInput] == edge
+            ? consumer
+            : null;
 
     public static Stage? BuildSide(Stage join) => join.Inputs[join.Plan.Join!.BuildInput].Producers[0].Stage;
 
@@ -19,7 +21,8 @@ internal static class JoinShaper
     public static bool TryBroadcast(Stage join, Stage probe)
     {
         ClusterState cluster = join.Job.Cluster;
-        if (BuildSide(join) is not { } build || !(cluster.Options.ForceBroadcast ?? IsWorthBroadcasting(build.Figures.Written.Bytes, probe, cluster)))
+        if (BuildSide(join) is not { } build
+            || !(cluster.Options.ForceBroadcast ?? IsWorthBroadcasting(build.Figures.Written.Bytes, probe, cluster)))
         {
             return false;
         }
@@ -107,7 +110,8 @@ internal static class JoinShaper
         // Only each producer's largest bucket is remembered; the others share what is left of this one evenly.
         Vertex[] all = producer.Vertices;
         double known = all.Where(v => v.LargestBucket == bucket).Sum(v => (double)v.LargestBucketBytes);
-        double otherBytes = Math.Max(producer.BucketSizes![bucket].Bytes - known, 0) / Math.Max(all.Count(v => v.LargestBucket != bucket), 1);
+        double otherBytes =
+            Math.Max(producer.BucketSizes![bucket].Bytes - known, 0) / Math.Max(all.Count(v => v.LargestBucket != bucket), 1);
         double BytesOf(Vertex vertex) => vertex.LargestBucket == bucket ? vertex.LargestBucketBytes : otherBytes;
 
         for (int first = 0, end = 0; first < all.Length; first = end)

@@ -52,7 +52,9 @@ internal sealed class StageShaper(JobManager job, JobPlan plan, List<Stage> stag
         int count = stage.Role == StageRole.Commit ? 1 : coalescer.VertexCount(spreads, job.Cluster.Options.IsCluster);
         bool startsSmall = stage.Role == StageRole.Result || stage.Plan.PrefixRows is not null;
         List<Vertex> vertices = coalescer.Cut(stage, count, startsSmall);
-        return stage.Plan.Join is null ? [.. vertices] : JoinShaper.SplitHeavyPartitions(stage, vertices, weights, coalescer.Total / Math.Min(count, weights.Length));
+        return stage.Plan.Join is null
+            ? [.. vertices]
+            : JoinShaper.SplitHeavyPartitions(stage, vertices, weights, coalescer.Total / Math.Min(count, weights.Length));
     }
 
     private bool TrySetBuckets(Stage stage)

@@ -16,9 +16,11 @@ internal sealed class ProgressThreshold(JobManager job) : Speculator(job)
         foreach (IGrouping<Stage, Attempt> attempts in running)
         {
             Stage stage = attempts.Key;
-            double sum = stage.Vertices.Length - stage.OpenVertices + attempts.Where(a => a.Vertex.Attempt == a).Sum(a => a.Vertex.Progress);
-            double threshold = (sum / stage.Vertices.Length) - Gap;
-            stragglers.AddRange(attempts.Where(a => a.Progress < threshold && Now - a.Started >= (Options.MinRuntime ?? OneMinute)).OrderBy(a => a.Vertex.Index));
+            int finished = stage.Vertices.Length - stage.OpenVertices;
+            double average = (finished + attempts.Where(a => a.Vertex.Attempt == a).Sum(a => a.Vertex.Progress)) / stage.Vertices.Length;
+            stragglers.AddRange(attempts
+                .Where(attempt => attempt.Progress < average - Gap && Now - attempt.Started >= (Options.MinRuntime ?? OneMinute))
+                .OrderBy(attempt => attempt.Vertex.Index));
         }
 
         return stragglers;

@@ -9,7 +9,8 @@ internal sealed class PublishedLate(JobManager job) : Speculator(job)
     private readonly Dictionary<Worker, int> _successes = [];
     private double _leastTotalProgress;
 
-    public override void OnWon(Attempt winner, Attempt? loser) => _successes[winner.Worker] = _successes.GetValueOrDefault(winner.Worker) + 1;
+    public override void OnWon(Attempt winner, Attempt? loser) =>
+        _successes[winner.Worker] = _successes.GetValueOrDefault(winner.Worker) + 1;
 
     protected override int Cap() => (int)Math.Ceiling(Options.Cap * Job.Cluster.Workers.Slots);
 

@@ -81,7 +81,8 @@ internal abstract class Speculator(JobManager job)
     protected virtual IEnumerable<Worker> InOrderOfAsking(IEnumerable<Worker> idle) => idle;
 
     private bool MayBeCopied(Vertex vertex) =>
-        vertex.Copy is null && vertex.Stage.Role is not (StageRole.Commit or StageRole.Cleanup) && !(vertex.History?.Copies >= MostCopiesOfVertex)
+        vertex.Copy is null && vertex.Stage.Role is not (StageRole.Commit or StageRole.Cleanup)
+            && !(vertex.History?.Copies >= MostCopiesOfVertex)
         && job.Lineage.AreBarriersOpen(vertex.Stage, recompute: false) && job.Lineage.AreInputsReady(vertex, recompute: false);
 
     private bool MayRunCopy(Worker worker, Attempt attempt) =>

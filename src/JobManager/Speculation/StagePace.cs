@@ -63,7 +63,8 @@ internal sealed class StagePace
 
         // A slow start, such as a cold process, says nothing of the rest, so the rate since the first report counts if it is better.
         double share = Math.Max(TimeShare(trace.Progress), 1e-9), gained = share - TimeShare(trace.FirstProgress);
-        double secondsPerShare = Math.Min(trace.Seconds / share, gained > 0 ? (trace.Seconds - trace.FirstSeconds) / gained : double.MaxValue);
+        double secondsPerShare =
+            Math.Min(trace.Seconds / share, gained > 0 ? (trace.Seconds - trace.FirstSeconds) / gained : double.MaxValue);
         return trace.Seconds + ((1 - share) * secondsPerShare);
     }
 
@@ -71,6 +72,8 @@ internal sealed class StagePace
     private double TimeShare(double progress)
     {
         int step = Math.Min((int)(progress * ProgressTrace.Steps), ProgressTrace.Steps - 1);
-        return _timeShares[^1] > 0 ? double.Lerp(_timeShares[step], _timeShares[step + 1], (progress * ProgressTrace.Steps) - step) / _timeShares[^1] : progress;
+        return _timeShares[^1] > 0
+            ? double.Lerp(_timeShares[step], _timeShares[step + 1], (progress * ProgressTrace.Steps) - step) / _timeShares[^1]
+            : progress;
     }
 }

@@ -20,7 +20,12 @@ internal sealed class OutputStore(ClusterState cluster)
 
     public Output Add(OutputId id, int partitionCount, Worker[] holders, Vertex? producer, bool isDurable)
     {
-        var output = new Output(id, partitionCount) { Holders = holders, Producer = producer, WantedCopies = isDurable ? cluster.Options.DatasetCopies : 1 };
+        var output = new Output(id, partitionCount)
+        {
+            Holders = holders,
+            Producer = producer,
+            WantedCopies = isDurable ? cluster.Options.DatasetCopies : 1,
+        };
         _outputs.Add(Key(id), output);
         foreach (Worker holder in holders)
         {
@@ -50,7 +55,8 @@ internal sealed class OutputStore(ClusterState cluster)
     /// </summary>
     public bool ReportLost(OutputLocation location, string reason)
     {
-        if (_outputs.GetValueOrDefault(Key(location.Output)) is not { } output || Array.Find(output.Holders, w => w.Id == location.Worker) is not { } holder)
+        if (_outputs.GetValueOrDefault(Key(location.Output)) is not { } output
+            || Array.Find(output.Holders, w => w.Id == location.Worker) is not { } holder)
         {
             return true;
         }
@@ -118,7 +124,8 @@ internal sealed class OutputStore(ClusterState cluster)
 
     public void OnCopyEnded(CopyEnded copy)
     {
-        if (_receivers.FirstOrDefault(open => open.Key.Id == copy.From.Output && open.Value.Id == copy.To) is not ({ } output, { } receiver))
+        (Output? output, Worker? receiver) = _receivers.FirstOrDefault(open => open.Key.Id == copy.From.Output && open.Value.Id == copy.To);
+        if (output is null)
         {
             // A repeated report of an earlier failure may have been taken for the end of this copy.
             if (copy.Outcome == CopyOutcome.Copied && cluster.Workers.Find(copy.To) is { } stray

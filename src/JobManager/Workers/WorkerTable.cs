@@ -95,7 +95,8 @@ internal sealed class WorkerTable
         }
 
         IEnumerable<OutputLocation[]> read = All.SelectMany(w => w.Running).SelectMany(a => a.Spec.Inputs).Select(input => input.Outputs);
-        return worker.Outputs.Count == 0 || !read.Distinct().Any(locations => Array.Exists(locations, location => location.Worker == worker.Id));
+        return worker.Outputs.Count == 0
+            || !read.Distinct().Any(locations => Array.Exists(locations, location => location.Worker == worker.Id));
     }
 
     private void Retire(Worker worker)

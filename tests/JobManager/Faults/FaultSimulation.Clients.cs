@@ -79,8 +79,12 @@ internal sealed partial class FaultSimulation
         JobEnd end = client.End;
         if (end.Status.State != JobState.Succeeded)
         {
-            Assert.True(end.Error is null ? client.IsAborted : IsJustified(client, end.Error.Message), $"Ended without good reason: {end.Error?.Message}");
-            Assert.True(client.Commits == 0 || end.Error?.Message.Contains("interrupted") == true, "A job committed, and does not say that it may have.");
+            Assert.True(
+                end.Error is null ? client.IsAborted : IsJustified(client, end.Error.Message),
+                $"Ended without good reason: {end.Error?.Message}");
+            Assert.True(
+                client.Commits == 0 || end.Error?.Message.Contains("interrupted") == true,
+                "A job committed, and does not say that it may have.");
         }
         else if (client.Role == StageRole.Materialize)
         {
@@ -96,16 +100,19 @@ internal sealed partial class FaultSimulation
 
     private bool IsJustified(Client client, string message) => message switch
     {
-        _ when message.Contains("Injected failure") => client.Failures >= (client.Role == StageRole.Commit ? 1 : client.Job.Plan.Settings.MaxAttempts) || Losses > 0,
+        _ when message.Contains("Injected failure") =>
+            client.Failures >= (client.Role == StageRole.Commit ? 1 : client.Job.Plan.Settings.MaxAttempts) || Losses > 0,
         _ when message.Contains("interrupted") => Losses + client.Failures > 0,
         _ when message.Contains("workers were lost") => Losses >= 3,
         _ when message.Contains("again and again") => Losses >= 2,
         _ when message.Contains("already delivered") => Losses > 0 && !client.Job.Answer.IsStable,
-        _ when message.Contains("every worker that held") || message.Contains("Injected loss") => Losses > 0 && client.Job.Plan.Stages.Any(ReadsDataset),
+        _ when message.Contains("every worker that held") || message.Contains("Injected loss") =>
+            Losses > 0 && client.Job.Plan.Stages.Any(ReadsDataset),
         _ => false,
     };
 
-    private static bool ReadsDataset(StagePlan stage) => stage.Inputs.Any(input => input.Producers.Any(producer => producer.Dataset is not null));
+    private static bool ReadsDataset(StagePlan stage) =>
+        stage.Inputs.Any(input => input.Producers.Any(producer => producer.Dataset is not null));
 
     private sealed record Client(int Number, RandomJob Job, StageRole Role)
     {

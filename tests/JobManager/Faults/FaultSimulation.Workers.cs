@@ -7,7 +7,8 @@ internal sealed partial class FaultSimulation
 {
     private int _failures;
 
-    private static PartitionSize[] SizesOf(long[][] partitions, long rowBytes) => [.. partitions.Select(rows => new PartitionSize(rows.Length, rowBytes * rows.Length))];
+    private static PartitionSize[] SizesOf(long[][] partitions, long rowBytes) =>
+        [.. partitions.Select(rows => new PartitionSize(rows.Length, rowBytes * rows.Length))];
 
     private Failure Injected() => new("Injected", $"Injected failure {++_failures}.", null);
 
@@ -44,9 +45,13 @@ internal sealed partial class FaultSimulation
     {
         if (worker.FailsEverything || Happens(1))
         {
-            AttemptOutcome[] outcomes = [AttemptOutcome.Failed, AttemptOutcome.Crashed, AttemptOutcome.CrashedAlone, AttemptOutcome.Canceled];
+            AttemptOutcome[] outcomes =
+                [AttemptOutcome.Failed, AttemptOutcome.Crashed, AttemptOutcome.CrashedAlone, AttemptOutcome.Canceled];
             client.Failures++;
-            return new AttemptReport(spec.Id, worker.FailsEverything ? AttemptOutcome.Failed : outcomes[Random.Next(4)]) { Failure = Injected() };
+            return new AttemptReport(spec.Id, worker.FailsEverything ? AttemptOutcome.Failed : outcomes[Random.Next(4)])
+            {
+                Failure = Injected(),
+            };
         }
 
         foreach (OutputLocation location in spec.Inputs.SelectMany(input => input.Outputs))
@@ -54,7 +59,11 @@ internal sealed partial class FaultSimulation
             if (Find(location.Worker).Read(location.Output) is null)
             {
                 Assert.True(_isCluster, "An output was freed while an attempt could read it.");
-                return new AttemptReport(spec.Id, AttemptOutcome.LostInput) { Lost = location, Failure = new Failure("Lost", "Injected loss.", null) };
+                return new AttemptReport(spec.Id, AttemptOutcome.LostInput)
+                {
+                    Lost = location,
+                    Failure = new Failure("Lost", "Injected loss.", null),
+                };
             }
         }
 
@@ -83,15 +92,22 @@ internal sealed partial class FaultSimulation
 
         // Combining makes rows smaller, so that trees grow.
         PartitionSize[] sizes = SizesOf(output, spec.Program == "combine" ? 300 : stage.Combiner is null ? 1000 : 600);
-        ulong fingerprint = output.Aggregate(1UL, (hash, rows) => rows.Aggregate(hash * 1_000_003, (h, row) => (h * 8191) + (ulong)row + 1));
-        return new AttemptReport(spec.Id, AttemptOutcome.Succeeded) { Result = new VertexResult { Partitions = sizes, Fingerprint = fingerprint, DeferredFailure = deferred } };
+        ulong fingerprint =
+            output.Aggregate(1UL, (hash, rows) => rows.Aggregate(hash * 1_000_003, (h, row) => (h * 8191) + (ulong)row + 1));
+        return new AttemptReport(spec.Id, AttemptOutcome.Succeeded)
+        {
+            Result = new VertexResult { Partitions = sizes, Fingerprint = fingerprint, DeferredFailure = deferred },
+        };
     }
 
     private long[][] Fetch(InputSpec input) =>
     [
         .. from run in input.Runs
            from partition in Enumerable.Range(run.FirstPartition, run.PartitionCount)
-           select input.Outputs.Skip(run.FirstOutput).Take(run.OutputCount).SelectMany(at => Find(at.Worker).Read(at.Output)[partition]).ToArray(),
+           select input.Outputs.Skip(run.FirstOutput)
+               .Take(run.OutputCount)
+               .SelectMany(at => Find(at.Worker).Read(at.Output)[partition])
+               .ToArray(),
     ];
 
     private void Free(FaultyWorker worker, OutputLocation location)

@@ -43,7 +43,8 @@ internal sealed partial class FaultSimulation : VirtualCluster
 
         for (int count = Random.Next(1, 4); count > 0; count--)
         {
-            Submit(Random.Next(3) == 0 ? Upload() : null, Random.GetItems([StageRole.Result, StageRole.Commit, StageRole.Materialize], 1)[0]);
+            Submit(
+                Random.Next(3) == 0 ? Upload() : null, Random.GetItems([StageRole.Result, StageRole.Commit, StageRole.Materialize], 1)[0]);
         }
 
         if (_isCluster)
@@ -55,7 +56,9 @@ internal sealed partial class FaultSimulation : VirtualCluster
         Assert.True(RunUntil(() => _clients.Values.All(client => client.End is not null), _healsAt + 2000), "A job did not end.");
         RunUntil(() => false, Math.Max(Now, _healsAt) + 30);
         Assert.True(Scheduler.IsEmpty, "The scheduler kept state.");
-        Assert.All(_workers.Where(worker => !worker.IsDead && !worker.IsForgotten), worker => Assert.Equal((0, 0), (worker.Outputs.Count, worker.Running.Count)));
+        Assert.All(
+            _workers.Where(worker => !worker.IsDead && !worker.IsForgotten),
+            worker => Assert.Equal((0, 0), (worker.Outputs.Count, worker.Running.Count)));
         Assert.DoesNotContain(Scheduler.Workers(), worker => worker.IsDraining);
     }
 
@@ -69,7 +72,9 @@ internal sealed partial class FaultSimulation : VirtualCluster
                 Send(start.Worker, worker => Start(worker, start.Spec));
                 break;
             case CancelAttempt cancel:
-                Send(cancel.Worker, worker => After(Random.NextDouble(), () => End(worker, new AttemptReport(cancel.Attempt, AttemptOutcome.Canceled))));
+                Send(
+                    cancel.Worker,
+                    worker => After(Random.NextDouble(), () => End(worker, new AttemptReport(cancel.Attempt, AttemptOutcome.Canceled))));
                 break;
             case FreeOutput free:
                 Send(free.Location.Worker, worker => Free(worker, free.Location));
@@ -121,7 +126,8 @@ internal sealed partial class FaultSimulation : VirtualCluster
 
     private void Join()
     {
-        var worker = new FaultyWorker(new WorkerInfo(new WorkerId(_workers.Count), $"w{_workers.Count}", $"r{Random.Next(2)}", Random.Next(1, 4)));
+        var worker = new FaultyWorker(
+            new WorkerInfo(new WorkerId(_workers.Count), $"w{_workers.Count}", $"r{Random.Next(2)}", Random.Next(1, 4)));
         _workers.Add(worker);
         Post(new WorkerJoined(worker.Info));
     }

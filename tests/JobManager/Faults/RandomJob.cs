@@ -36,7 +36,8 @@ internal sealed class RandomJob
         }
 
         Answer = tables[^1];
-        StageId last = Pointwise(stage => stage with { Role = end == StageRole.Commit ? StageRole.Intermediate : end }, (_, rows) => rows, Answer.Input);
+        StageId last = Pointwise(
+            stage => stage with { Role = end == StageRole.Commit ? StageRole.Intermediate : end }, (_, rows) => rows, Answer.Input);
         if (end == StageRole.Commit)
         {
             _programs[_plan.Add(StageRole.Commit, Whole(last))] = work => [work.Whole(0)];
@@ -55,20 +56,38 @@ internal sealed class RandomJob
     public DatasetId? Dataset { get; }
 
     public static long[][] Partitions(Random random) =>
-        [.. Enumerable.Range(0, random.Next(12)).Select(_ => Enumerable.Range(0, random.Next(8)).Select(_ => random.NextInt64(1000)).ToArray())];
+        [
+            .. Enumerable.Range(0, random.Next(12)).Select(
+                _ => Enumerable.Range(0, random.Next(8)).Select(_ => random.NextInt64(1000)).ToArray()),
+        ];
 
-    public long[][] Run(Work work) => work.Spec.Program == "combine" ? work.Inputs[0] : [.. _programs[work.Spec.Stage](work).Select(rows => rows.ToArray())];
+    public long[][] Run(Work work) =>
+        work.Spec.Program == "combine" ? work.Inputs[0] : [.. _programs[work.Spec.Stage](work).Select(rows => rows.ToArray())];
 
     private static long Key(long row) => row % 3 == 0 ? row % 7 : 0;
 
     private Table Step(Table a, Table b) => _random.Next(8) switch
     {
-        0 => new Table(From(Pointwise(stage => stage, (_, rows) => rows.Select(x => x + 1), a.Input)), [.. a.Rows.Select(x => x + 1)], a.IsOrdered, a.IsStable),
-        1 => new Table(From(Scatter(a, _plan.Group(_random.Next(2) == 0 ? null : 5), (work, _) => work.Random.Next())), a.Rows, false, false),
+        0 => new Table(
+            From(Pointwise(stage => stage, (_, rows) => rows.Select(x => x + 1), a.Input)),
+            [.. a.Rows.Select(x => x + 1)],
+            a.IsOrdered,
+            a.IsStable),
+        1 => new Table(
+            From(Scatter(a, _plan.Group(_random.Next(2) == 0 ? null : 5), (work, _) => work.Random.Next())), a.Rows, false, false),
         2 => new Table(From(Scatter(a, _plan.Group(_random.Next(2) == 0 ? null : 3), (_, x) => x, "combine")), a.Rows, false, false),
         3 => Union(Stored(a), Stored(b)),
         4 => Number(a),
-        5 => new Table(From(Pointwise(stage => stage, (work, rows) => rows.Select(x => x + work.Whole(1).Length), a.Input, b.Input with { Kind = InputKind.Whole })), [.. a.Rows.Select(x => x + b.Rows.Length)], a.IsOrdered, a.IsStable),
+        5 => new Table(
+            From(
+                Pointwise(
+                    stage => stage,
+                    (work, rows) => rows.Select(x => x + work.Whole(1).Length),
+                    a.Input,
+                    b.Input with { Kind = InputKind.Whole })),
+            [.. a.Rows.Select(x => x + b.Rows.Length)],
+            a.IsOrdered,
+            a.IsStable),
         6 => Join(a, b),
         _ => Take(a, _random.Next(12)),
     };
@@ -84,7 +103,11 @@ internal sealed class RandomJob
     private Table Stored(Table table) => table with { Input = From(Pointwise(stage => stage, (_, rows) => rows, table.Input)) };
 
     private static Table Union(Table a, Table b) =>
-        new(a.Input with { Producers = [.. a.Input.Producers, .. b.Input.Producers] }, [.. a.Rows, .. b.Rows], a.IsOrdered && b.IsOrdered, a.IsStable && b.IsStable);
+        new(
+            a.Input with { Producers = [.. a.Input.Producers, .. b.Input.Producers] },
+            [.. a.Rows, .. b.Rows],
+            a.IsOrdered && b.IsOrdered,
+            a.IsStable && b.IsStable);
 
     /// <summary>Puts each row's index, counted from the end, after it.</summary>
     private Table Number(Table table)
@@ -102,7 +125,8 @@ internal sealed class RandomJob
         StageId left = Scatter(probe, group, (_, x) => Key(x)), right = Scatter(build, group, (_, x) => Key(x));
         StageId join = _plan.Add(stage => stage with { Join = new AdaptiveJoin(0, 1) }, From(left), From(right));
         _programs[join] = work => work.Partitions.Select(p =>
-            work.Inputs[0][p].Select(x => x + (work.Spec.Inputs[1].IsWhole ? work.Whole(1) : work.Inputs[1][p]).Count(y => Key(y) == Key(x))));
+            work.Inputs[0][p].Select(
+                x => x + (work.Spec.Inputs[1].IsWhole ? work.Whole(1) : work.Inputs[1][p]).Count(y => Key(y) == Key(x))));
         return new Table(From(join), [.. probe.Rows.Select(x => x + build.Rows.Count(y => Key(y) == Key(x)))], false, false);
     }
 

@@ -24,12 +24,14 @@ public sealed class LocalBackendTests : IDisposable
     {
         _job.Plan.Settings = new JobSettings { PartitionBytes = partitionBytes };
         StageId shuffle = _job.Define(_job.Plan.Shuffle(_job.Plan.Group(7), From(_job.Source(partitions))), context =>
-            Enumerable.Range(0, context.Buckets.Value).Select(b => Partitions(context).SelectMany(p => Read(context, p)).Where(x => x % 7 == b)));
+            Enumerable.Range(0, context.Buckets.Value).Select(
+                b => Partitions(context).SelectMany(p => Read(context, p)).Where(x => x % 7 == b)));
         _job.Select(StageRole.Result, From(shuffle), x => x);
 
         IRunningJob running = _job.Submit(_backend);
 
-        Assert.Equal(Enumerable.Range(0, 10 * partitions).Select(x => (long)x).OrderBy(x => x % 7), Read(running.Results(default)).ToList());
+        Assert.Equal(
+            Enumerable.Range(0, 10 * partitions).Select(x => (long)x).OrderBy(x => x % 7), Read(running.Results(default)).ToList());
         JobStatus status = (await running.Completion).Status;
         Assert.Equal((JobState.Succeeded, 1.0, 10L * partitions), (status.State, status.Progress, status.RecordsShuffled));
         Assert.Equal(0, _job.LiveOutputs);
@@ -43,7 +45,8 @@ public sealed class LocalBackendTests : IDisposable
             new[] { context.Inputs[0].RowsBefore(p), context.Inputs[0].TotalRows, Read(context, p).First(), Read(context, p, 1).Sum() }));
 
         long[] firsts = [0, 10, 20, 0, 10, 0, 10, 20];
-        Assert.Equal(firsts.SelectMany((first, p) => new[] { 10L * p, 80, first, 190 }), Read(_job.Submit(_backend).Results(default)).ToList());
+        Assert.Equal(
+            firsts.SelectMany((first, p) => new[] { 10L * p, 80, first, 190 }), Read(_job.Submit(_backend).Results(default)).ToList());
     }
 
     [Fact]
@@ -84,7 +87,9 @@ public sealed class LocalBackendTests : IDisposable
         JobOutcome outcome = await running.Completion;
         Assert.Same(thrown, outcome.Error.InnerException);
         Assert.StartsWith("Select(x => f(x)) failed at in.txt:7: Not a number.", outcome.Error.Message);
-        Assert.Equal(("j1", "s1.v0", 4, true, 0), (outcome.Error.JobId, outcome.Error.VertexId, outcome.Status.FailedAttempts, cleaned, _job.LiveOutputs));
+        Assert.Equal(
+            ("j1", "s1.v0", 4, true, 0),
+            (outcome.Error.JobId, outcome.Error.VertexId, outcome.Status.FailedAttempts, cleaned, _job.LiveOutputs));
     }
 
     [Fact]

@@ -17,7 +17,8 @@ internal sealed class ScriptedJob
 
     public static IEnumerable<long> Read(IEnumerable<RowSegment> segments) => segments.SelectMany(segment => ((Numbers)segment).Read());
 
-    public static IEnumerable<long> Read(VertexContext context, int partition, int input = 0) => Read(context.Inputs[input].Segments(partition));
+    public static IEnumerable<long> Read(VertexContext context, int partition, int input = 0) =>
+        Read(context.Inputs[input].Segments(partition));
 
     public static IEnumerable<int> Partitions(VertexContext context) => Enumerable.Range(context.FirstPartition, context.PartitionCount);
 
@@ -28,7 +29,8 @@ internal sealed class ScriptedJob
     }
 
     /// <summary>Lists the numbers from 0, ten to a partition.</summary>
-    public StageId Source(int partitions) => Define(Plan.Add(StageRole.List), _ => Enumerable.Range(0, 10 * partitions).Select(i => (long)i).Chunk(10));
+    public StageId Source(int partitions) =>
+        Define(Plan.Add(StageRole.List), _ => Enumerable.Range(0, 10 * partitions).Select(i => (long)i).Chunk(10));
 
     public StageId Select(StageRole role, StageInput input, Func<long, long> selector) =>
         Define(Plan.Add(role, input), context => Partitions(context).Select(p => Read(context, p).Select(selector)));
@@ -40,7 +42,8 @@ internal sealed class ScriptedJob
     {
         Numbers[] stores = [.. partitions.Select(rows => new Numbers([.. rows]))];
         VertexOutput output = null;
-        output = new VertexOutput([.. stores], [.. stores.Select(s => new PartitionSize(s.Rows, s.Bytes))], () => _live.TryRemove(output, out _));
+        output = new VertexOutput(
+            [.. stores], [.. stores.Select(s => new PartitionSize(s.Rows, s.Bytes))], () => _live.TryRemove(output, out _));
         _live[output] = true;
         return output;
     }
@@ -54,7 +57,8 @@ internal sealed class ScriptedJob
             return (output, new VertexResult { Partitions = output.Sizes });
         }
 
-        public override Failure Describe(Exception exception) => base.Describe(exception) with { Operator = "Select(x => f(x))", Location = "in.txt:7" };
+        public override Failure Describe(Exception exception) =>
+            base.Describe(exception) with { Operator = "Select(x => f(x))", Location = "in.txt:7" };
     }
 
     private sealed class Numbers(long[] rows) : RowStore

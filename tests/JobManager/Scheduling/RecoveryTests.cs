@@ -25,7 +25,9 @@ public sealed class RecoveryTests
         _cluster.Finish();
 
         Assert.Equal(rerun, string.Join(' ', _cluster.Started.Skip(3).Select(attempt => attempt.Spec.Vertex)));
-        Assert.Equal((JobState.Succeeded, 0, 20), (_cluster.End.Status.State, _cluster.End.Status.FailedAttempts, _cluster.End.Status.RecordsShuffled));
+        Assert.Equal(
+            (JobState.Succeeded, 0, 20),
+            (_cluster.End.Status.State, _cluster.End.Status.FailedAttempts, _cluster.End.Status.RecordsShuffled));
         Assert.Empty(_cluster.Stored);
     }
 

@@ -24,13 +24,16 @@ public sealed class PaperFigureTests
         Assert.Equal(247, run("Hadoop").Seconds, 49.4);
         AssertLateGains(run, overNone: 3.5, overHadoop: 1.2);
         Assert.All(["LATE, cap 10%", "LATE, slow task 10%"], name => Assert.True(run(name).Seconds > 1.2 * run("LATE").Seconds));
-        Assert.All(["LATE, cap 100%", "LATE, slow task 100%", "LATE, slow node 5%", "LATE, slow node 50%"], name => Assert.Equal(run("LATE").Seconds, run(name).Seconds, 5.0));
+        Assert.All(
+            ["LATE, cap 100%", "LATE, slow task 100%", "LATE, slow node 5%", "LATE, slow node 50%"],
+            name => Assert.Equal(run("LATE").Seconds, run(name).Seconds, 5.0));
     }
 
     [Theory]
     [InlineData("stragglers", 2.5, 1.3)]
     [InlineData("mixed-hosts", 1.1, 1)]
-    public void Sort_GainsFromLate(string scenario, double overNone, double overHadoop) => AssertLateGains(Load(scenario), overNone, overHadoop);
+    public void Sort_GainsFromLate(string scenario, double overNone, double overHadoop) =>
+        AssertLateGains(Load(scenario), overNone, overHadoop);
 
     [Fact]
     public void Skew_FoolsPublishedLate_ButNotTheDefault()

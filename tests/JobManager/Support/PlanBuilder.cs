@@ -10,7 +10,8 @@ internal sealed class PlanBuilder(string program = "test")
 
     public JobSettings Settings { get; set; } = new();
 
-    public static StageInput From(params StageId[] stages) => new([.. stages.Select(stage => new Producer(stage, null))], InputKind.Partitioned);
+    public static StageInput From(params StageId[] stages) =>
+        new([.. stages.Select(stage => new Producer(stage, null))], InputKind.Partitioned);
 
     public static StageInput From(DatasetId dataset) => new([new Producer(null, dataset)], InputKind.Partitioned);
 

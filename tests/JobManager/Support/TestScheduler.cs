@@ -34,7 +34,8 @@ internal sealed class TestScheduler
 
     public static PartitionSize[] Sizes(int count, long bytes = 1000) => [.. Enumerable.Repeat(new PartitionSize(10, bytes), count)];
 
-    public void Join(int slots = 1, string rack = "r0") => Post(new WorkerJoined(new WorkerInfo(new WorkerId(_workers), $"w{_workers++}", rack, slots)));
+    public void Join(int slots = 1, string rack = "r0") =>
+        Post(new WorkerJoined(new WorkerInfo(new WorkerId(_workers), $"w{_workers++}", rack, slots)));
 
     public void Submit(PlanBuilder plan) => Post(new JobSubmitted(++_jobs, $"j{_jobs}", plan.Build()));
 
@@ -42,7 +43,10 @@ internal sealed class TestScheduler
     public StageInput Upload(params PartitionSize[] partitions)
     {
         var dataset = DatasetId.New();
-        Post(new DatasetUploaded(dataset, [.. partitions.Select((size, i) => new DatasetPart(new OutputId(0, ++_uploads), [new WorkerId(i % _workers)], [size]))]));
+        Post(
+            new DatasetUploaded(
+                dataset,
+                [.. partitions.Select((size, i) => new DatasetPart(new OutputId(0, ++_uploads), [new WorkerId(i % _workers)], [size]))]));
         return PlanBuilder.From(dataset);
     }
 
@@ -69,7 +73,13 @@ internal sealed class TestScheduler
     }
 
     public IReadOnlyList<Command> Succeed(StartAttempt attempt, PartitionSize[] sizes = null, ulong fingerprint = 0) =>
-        Succeed(attempt, new VertexResult { Partitions = sizes ?? Sizes(attempt.Spec.Buckets ?? attempt.Spec.PartitionCount), Fingerprint = fingerprint });
+        Succeed(
+            attempt,
+            new VertexResult
+            {
+                Partitions = sizes ?? Sizes(attempt.Spec.Buckets ?? attempt.Spec.PartitionCount),
+                Fingerprint = fingerprint,
+            });
 
     public IReadOnlyList<Command> Succeed(StartAttempt attempt, VertexResult result)
     {
