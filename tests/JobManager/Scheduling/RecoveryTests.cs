@@ -51,6 +51,28 @@ public sealed class RecoveryTests
     }
 
     [Theory]
+    [InlineData(0UL, true)]
+    [InlineData(7UL, false)]
+    public void ResultWhoseInputChanged_GoesOnOnlyOnceTheDeliveredPiecesHaveComeOutTheSame(ulong newFingerprint, bool goesOn)
+    {
+        _plan.Add(StageRole.Result, From(_plan.Shuffle(_plan.Group(2))));
+        _cluster.Submit(_plan);
+        _cluster.Succeed(_cluster.Running[0]);
+        _cluster.Succeed(_cluster.Running[0]);
+        _cluster.Post(new ResultRequested(1, 0));
+        _cluster.Post(new ResultRequested(1, 1));
+        StartAttempt second = _cluster.Running[0];
+        _cluster.Report(second, AttemptOutcome.LostInput, report => report with { Lost = second.Spec.Inputs[0].Outputs[0] });
+        _cluster.Succeed(_cluster.Running[0], fingerprint: 1);
+
+        Assert.Empty(_cluster.Succeed(_cluster.Running.Single(attempt => attempt.Spec.Vertex == "s1.v1")));
+        IReadOnlyList<Command> commands = _cluster.Succeed(_cluster.Running[0], fingerprint: newFingerprint);
+
+        Assert.Equal(goesOn, commands.OfType<DeliverResult>().Any());
+        Assert.Equal(goesOn ? null : JobState.Failed, _cluster.End?.Status.State);
+    }
+
+    [Theory]
     [InlineData(true, 2)]
     [InlineData(false, 4)]
     public void Exception_ThatRepeatsOnAnotherWorker_FailsTheJobAtOnce(bool isSame, int attempts)
