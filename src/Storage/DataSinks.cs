@@ -11,6 +11,7 @@ internal static class DataSinks
     {
         LinesTarget lines => new LinesSink(lines.Uri, lines.Write),
         RecordsTarget records => new RecordsSink(records.Uri, records.Write, elementType),
+        ParquetTarget parquet => new Parquet.ParquetSink(parquet.Uri, parquet.Write, elementType),
         CsvTarget csv => new Csv.CsvSink(csv.Uri, csv.Options, csv.Write, elementType),
         TableTarget table => (DataSink)Activator.CreateInstance(
             typeof(TableSink<>).MakeGenericType(elementType),

@@ -40,9 +40,8 @@ internal sealed record CsvSink : FileSink
         }
     }
 
-    public override FormatWriter<T> OpenFormat<T>(Stream stream, VertexContext context) => new CsvWriter<T>(
-        new CsvOutput(stream, _options, _codePage, Uri),
-        context.Job.Share($"cells of {Uri}", () => CsvCell<T>.All(PartitionBy, _options.Culture)));
+    public override FormatWriter<T> OpenFormat<T>(Stream stream, VertexContext context) =>
+        new CsvWriter<T>(new CsvOutput(stream, _options, _codePage, Uri), CsvCell<T>.All(PartitionBy, _options.Culture));
 
     public override byte[] Header()
     {

@@ -1,3 +1,4 @@
+using System.Collections.Concurrent;
 using System.ComponentModel.DataAnnotations.Schema;
 using System.Linq.Expressions;
 using System.Reflection;
@@ -41,7 +42,11 @@ internal sealed record Member(MemberInfo? Info, Type Type)
     public bool HasSetter => Info is PropertyInfo { CanWrite: true } or FieldInfo { IsInitOnly: false };
 
     /// <summary>From an element to this member's value, converted to <typeparamref name="TValue"/>.</summary>
-    public Func<T, TValue> Getter<T, TValue>()
+    public Func<T, TValue> Getter<T, TValue>() => Getters<T, TValue>.ByName.GetOrAdd(Name, _ => Compile<T, TValue>());
+
+    public override string ToString() => $"{Name} ({Types.Name(Type)})";
+
+    private Func<T, TValue> Compile<T, TValue>()
     {
         ParameterExpression element = Expression.Parameter(typeof(T));
         Expression owner = typeof(T).IsValueType ? element : Expression.Coalesce(element, Expression.Throw(Expression.Call(NullElementMethod), typeof(T)));
@@ -49,7 +54,10 @@ internal sealed record Member(MemberInfo? Info, Type Type)
         return Expression.Lambda<Func<T, TValue>>(Expression.Convert(value, typeof(TValue)), element).Compile();
     }
 
-    public override string ToString() => $"{Name} ({Types.Name(Type)})";
-
     private static DryadException NullElement() => new("A null element cannot be written as a row. Filter out nulls first.");
+
+    private static class Getters<T, TValue>
+    {
+        public static readonly ConcurrentDictionary<string, Func<T, TValue>> ByName = [];
+    }
 }

@@ -1,0 +1,222 @@
+using System.Runtime.InteropServices;
+using DryadNet.Storage.Mapping;
+using DryadNet.Vertex;
+using ParquetSharp;
+using ParquetSharp.Schema;
+
+namespace DryadNet.Storage.Parquet;
+
+/// <summary>Takes values apart into the columns at their leaves, with the levels that let a reader put them together again.</summary>
+internal abstract class Shredder
+{
+    public Node Node { get; protected init; } = null!;
+
+    public ILeaf[] Leaves { get; protected init; } = [];
+
+    public interface ILeaf
+    {
+        void AddNull(short definition, short repetition);
+
+        /// <summary>Passes on what was added, and returns about how many bytes that was.</summary>
+        long Flush(ColumnWriter writer);
+    }
+
+    /// <summary>The shredder of an element, whose node is the root of a file's schema.</summary>
+    public static Shredder<T> ForRows<T>(Member[] members, TextArena arena) => new Struct<T>(new Place("schema", false, 0, 0, null, arena), members);
+
+    private static Shredder For(Type type, Place place)
+    {
+        Type value = Nullable.GetUnderlyingType(type) ?? type;
+        if (value != type)
+        {
+            return Types.New<Shredder>(typeof(Optional<>), [value], place);
+        }
+
+        if (Types.IsScalar(type))
+        {
+            LeafEncoder encoder = LeafEncoder.For(type, place.ColumnType, place.Arena);
+            return Types.New<Shredder>(typeof(Leaf<,>), encoder.GetType().GenericTypeArguments, place, encoder);
+        }
+
+        return Types.ItemOf(type) is { } item
+            ? Types.New<Shredder>(typeof(Collection<,>), [type, item], place)
+            : Types.New<Shredder>(typeof(Struct<>), [type], place, RecordMap.Readable(type));
+    }
+
+    private protected void AddNull(int definition, short repetition)
+    {
+        foreach (ILeaf leaf in Leaves)
+        {
+            leaf.AddNull((short)definition, repetition);
+        }
+    }
+
+    /// <summary>Where a value stands in the schema. Level is the definition level at which it is not null.</summary>
+    private sealed record Place(string Name, bool IsOptional, short Level, short Repeats, string? ColumnType, TextArena Arena)
+    {
+        /// <summary>Whether this is the repeated group of a map, whose first field is never null.</summary>
+        public bool IsEntry { get; init; }
+
+        public Repetition Repetition => IsEntry ? Repetition.Repeated : IsOptional ? Repetition.Optional : Repetition.Required;
+
+        public Place Child(string name, bool isOptional, string? columnType) =>
+            new(name, isOptional, (short)(Level + (isOptional ? 1 : 0)), Repeats, columnType, Arena);
+    }
+
+    private static bool CanBeNull(Type type) => !type.IsValueType || Nullable.GetUnderlyingType(type) is not null;
+
+    private sealed class Optional<T> : Shredder<T?>
+        where T : struct
+    {
+        private readonly Shredder<T> _value;
+        private readonly short _level;
+
+        public Optional(Place place)
+        {
+            (_value, _level) = ((Shredder<T>)For(typeof(T), place), place.Level);
+            (Node, Leaves) = (_value.Node, _value.Leaves);
+        }
+
+        public override void Add(T? value, short repetition)
+        {
+            if (value is { } present)
+            {
+                _value.Add(present, repetition);
+            }
+            else
+            {
+                AddNull(_level - 1, repetition);
+            }
+        }
+    }
+
+    private sealed class Leaf<T, TStored> : Shredder<T>, ILeaf
+        where TStored : unmanaged
+    {
+        private readonly List<short> _definitions = [];
+        private readonly List<short> _repetitions = [];
+        private readonly List<TStored> _values = [];
+        private readonly Func<T, TStored> _encode;
+        private readonly short _level;
+
+        public Leaf(Place place, LeafEncoder<T, TStored> encoder)
+        {
+            (_encode, _level, Leaves) = (encoder.Encode, place.Level, [this]);
+            Node = new PrimitiveNode(place.Name, place.Repetition, encoder.Logical, encoder.Physical, encoder.Length);
+        }
+
+        public override void Add(T value, short repetition)
+        {
+            _definitions.Add(value is null ? (short)(_level - 1) : _level);
+            _repetitions.Add(repetition);
+            if (value is not null)
+            {
+                _values.Add(_encode(value));
+            }
+        }
+
+        void ILeaf.AddNull(short definition, short repetition)
+        {
+            _definitions.Add(definition);
+            _repetitions.Add(repetition);
+        }
+
+        public unsafe long Flush(ColumnWriter writer)
+        {
+            long bytes = (long)_values.Count * sizeof(TStored);
+
+            // The library wants values also for a batch of nulls.
+            _values.Add(default);
+            ((ColumnWriter<TStored>)writer).WriteBatch(
+                _definitions.Count, CollectionsMarshal.AsSpan(_definitions), CollectionsMarshal.AsSpan(_repetitions), CollectionsMarshal.AsSpan(_values));
+            _definitions.Clear();
+            _repetitions.Clear();
+            _values.Clear();
+            return bytes;
+        }
+    }
+
+    private sealed class Collection<T, TItem> : Shredder<T>
+        where T : IEnumerable<TItem>
+    {
+        private readonly Shredder<TItem> _item;
+        private readonly short _level;
+        private readonly short _repeats;
+
+        public Collection(Place place)
+        {
+            (_level, _repeats) = (place.Level, (short)(place.Repeats + 1));
+            Place repeated = place with { Level = (short)(_level + 1), Repeats = _repeats };
+            bool isMap = NestedTypes.IsMap(typeof(T));
+            _item = (Shredder<TItem>)For(
+                typeof(TItem), isMap ? repeated with { Name = "key_value", IsEntry = true } : repeated.Child("element", CanBeNull(typeof(TItem)), place.ColumnType));
+            Leaves = _item.Leaves;
+            Node = isMap
+                ? new GroupNode(place.Name, place.Repetition, [_item.Node], LogicalType.Map())
+                : new GroupNode(place.Name, place.Repetition, [new GroupNode("list", Repetition.Repeated, [_item.Node])], LogicalType.List());
+        }
+
+        public override void Add(T value, short repetition)
+        {
+            bool isEmpty = true;
+            foreach (TItem item in (IEnumerable<TItem>?)value ?? [])
+            {
+                _item.Add(item, isEmpty ? repetition : _repeats);
+                isEmpty = false;
+            }
+
+            if (isEmpty)
+            {
+                AddNull(value is null ? _level - 1 : _level, repetition);
+            }
+        }
+    }
+
+    private sealed class Field<T, TValue> : Shredder<T>
+    {
+        private readonly Func<T, TValue> _get;
+        private readonly Shredder<TValue> _value;
+
+        public Field(Member member, Place place)
+        {
+            (_get, _value) = (member.Getter<T, TValue>(), (Shredder<TValue>)For(typeof(TValue), place));
+            (Node, Leaves) = (_value.Node, _value.Leaves);
+        }
+
+        public override void Add(T value, short repetition) => _value.Add(_get(value), repetition);
+    }
+
+    private sealed class Struct<T> : Shredder<T>
+    {
+        private readonly Shredder<T>[] _fields;
+        private readonly Place _place;
+
+        public Struct(Place place, Member[] members)
+        {
+            _place = place;
+            _fields = [.. members.Select((member, i) => Types.New<Shredder<T>>(typeof(Field<,>), [typeof(T), member.Type], member, place.Child(
+                place.IsEntry ? member.Name.ToLowerInvariant() : member.Column, CanBeNull(member.Type) && !(place.IsEntry && i == 0), member.ColumnType)))];
+            Leaves = [.. _fields.SelectMany(field => field.Leaves)];
+            Node = new GroupNode(place.Name, place.Repetition, Array.ConvertAll(_fields, field => field.Node));
+        }
+
+        public override void Add(T value, short repetition)
+        {
+            if (value is null && _place.IsOptional)
+            {
+                AddNull(_place.Level - 1, repetition);
+                return;
+            }
+
+            foreach (Shredder<T> field in _fields)
+            {
+                field.Add(value, repetition);
+            }
+        }
+    }
+}
+
+internal abstract class Shredder<T> : Shredder
+{
+    public abstract void Add(T value, short repetition);
+}
