@@ -14,7 +14,10 @@ internal sealed record Job(string Suite, string Name, string? Input)
     public const string OutputFile = "output";
 
     public static IReadOnlyList<Job> All { get; } =
-        [.. SortJobs.All, WordCountJob.Job, PageRankJob.Job, GroupByJob.Job, .. SmallJobs.All, .. ShapeJobs.All, .. LimitJobs.All];
+    [
+        .. SortJobs.All, WordCountJob.Job, PageRankJob.Job, GroupByJob.Job, .. TpchJobs.All, .. SmallJobs.All,
+        .. ShapeJobs.All, .. LimitJobs.All,
+    ];
 
     public required Func<DryadContext, Workload, IEnumerable<object[]>> DryadNet { get; init; }
 

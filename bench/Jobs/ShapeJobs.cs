@@ -60,10 +60,9 @@ internal static partial class ShapeJobs
                 .Join(context.Range(0, 5_000_000), s => s.Amount < 900 ? 1L : s.Id, id => id, (s, id) => s.Id + id).Sum()]],
             DuckDB = (duck, work) => duck.Query(
                 $"SELECT sum(id + range) FROM {Sale.Table(work)} JOIN range(5000000) ON range = CASE WHEN amount < 900 THEN 1 ELSE id END"),
-            Plinq = work =>
-                [[Sale.Read(work).Join(ParallelEnumerable.Range(0, 5_000_000), s => s.Amount < 900
-                    ? 1L
-                    : s.Id, id => id, (s, id) => (long)s.Id + id).Sum()]],
+            Plinq = work => [[Sale.Read(work)
+                .Join(ParallelEnumerable.Range(0, 5_000_000), s => s.Amount < 900 ? 1L : s.Id, id => id, (s, id) => (long)s.Id + id)
+                .Sum()]],
         },
     ];
 
