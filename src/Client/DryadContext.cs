@@ -19,6 +19,7 @@ public sealed partial class DryadContext : IDisposable
         target ??= Environment.GetEnvironmentVariable("DRYADNET_TARGET") is { Length: > 0 } variable ? variable : "local";
         return target.ToUpperInvariant() switch
         {
+            "LOCAL" => Local(options),
             "DEBUG" => Debug(options),
             _ => throw new DryadException($"'{target}' is not a target. Use \"local\", \"debug\" or a head's URL."),
         };

@@ -3,6 +3,7 @@ using System.Linq.Expressions;
 using System.Reflection;
 using System.Runtime.CompilerServices;
 using DryadNet.Operators;
+using DryadNet.Planner;
 using DryadNet.Vertex;
 
 namespace DryadNet.Debugging;

@@ -2,6 +2,7 @@ using System.Collections;
 using System.Linq.Expressions;
 using System.Reflection;
 using DryadNet.Operators;
+using DryadNet.Planner;
 
 namespace DryadNet.Debugging;
 

@@ -1,4 +1,3 @@
-using System.Linq.Expressions;
 using System.Reflection;
 using static System.Linq.Expressions.ExpressionType;
 

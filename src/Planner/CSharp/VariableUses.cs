@@ -1,5 +1,4 @@
 using System.Collections.ObjectModel;
-using System.Linq.Expressions;
 using System.Reflection;
 using System.Runtime.CompilerServices;
 

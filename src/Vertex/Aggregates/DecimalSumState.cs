@@ -6,7 +6,7 @@ namespace DryadNet.Vertex;
 
 /// <summary>An exact sum of decimals: a 256-bit integer at the largest scale seen, which is the scale that adding decimals gives.</summary>
 [StructLayout(LayoutKind.Sequential, Pack = 4)]
-internal struct DecimalSumState
+internal struct DecimalSumState : ISumState<DecimalSumState, decimal>
 {
     private UInt128 _low;
     private Int128 _high;

@@ -109,18 +109,22 @@ internal struct AscentState<TKey>
     }
 }
 
-/// <summary>What an aggregate's lambda threw. Aggregates are computed early, so it is thrown only if the query comes to ask for the result.</summary>
-internal struct FaultState
+/// <summary>A value that was computed earlier than LINQ would, or what computing it threw, which is thrown only if the query asks for it.</summary>
+internal struct GuardedState<T>(T state, Failure? error)
 {
-    public Failure? Error;
+    public T State = state;
+    public Failure? Error = error;
 
-    public readonly T Check<T>(T state)
+    public readonly T Checked
     {
-        if (Error is not null)
+        get
         {
-            ExceptionDispatchInfo.Throw(Error.Original ?? Failures.Rebuild(Error));
-        }
+            if (Error is not null)
+            {
+                ExceptionDispatchInfo.Throw(Error.Original ?? Failures.Rebuild(Error));
+            }
 
-        return state;
+            return State;
+        }
     }
 }

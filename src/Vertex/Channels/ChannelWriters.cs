@@ -20,9 +20,6 @@ internal class PartitionWriter<T>(StageProgram program, bool isTable = false, in
 
     protected BufferSet<T> Buffers { get; } = new(program, partitions ?? program.Context.PartitionCount, program.OperatorBytes, isOutput: true);
 
-    /// <summary>How many more rows a prefix stage needs.</summary>
-    public long Wanted => _wanted;
-
     public virtual void StartPartition(int partition) => _current = partition - program.Context.FirstPartition;
 
     public VertexOutput Finish() => Buffers.Detach(freeze: isTable && !program.Context.Job.IsDistributed);

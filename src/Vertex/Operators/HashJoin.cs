@@ -37,15 +37,15 @@ internal sealed class HashJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDisposa
 
     private long PartBytes => _program.OperatorBytes / 4;
 
-    /// <summary>Takes in the right side for a partition. One that is the same for all is read once, and shared by all attempts if it fits.</summary>
-    public void Build(bool isBroadcast, Action produceRight)
+    /// <summary>Takes in the right side for a partition. One that is the same for all has a name, and is read once, and shared by all attempts if it fits.</summary>
+    public void Build(string? broadcastName, Action produceRight)
     {
-        if (isBroadcast && !_keepsRight)
+        if (broadcastName is not null && !_keepsRight)
         {
             _keepsRight = true;
             JobEnvironment job = _program.Context.Job;
             bool builtHere = false;
-            SharedTable shared = job.Share($"{_program.GetType().Name}/{_step}", () =>
+            SharedTable shared = job.Share(broadcastName, () =>
             {
                 builtHere = true;
                 Load(produceRight);

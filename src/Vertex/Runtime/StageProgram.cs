@@ -32,6 +32,7 @@ internal abstract class StageProgram : VertexProgram
     private readonly List<IDisposable> _owned = [];
     private CancellationToken _cancellation;
     private TextArena? _texts;
+    private GroupSpace? _groups;
     private Failure? _failure;
     private long _inputRows;
     private long _rowsRead;
@@ -48,6 +49,11 @@ internal abstract class StageProgram : VertexProgram
     /// <summary>For the rare text that an expression has to build. It lasts as long as the attempt.</summary>
     public TextArena Texts => _texts ??= Own(new TextArena());
 
+    /// <summary>Where the groups that this attempt collects are kept.</summary>
+    public GroupSpace Groups => _groups ??= Own(new GroupSpace(this));
+
+    public int Buckets => Context.Buckets!.Value;
+
     /// <summary>The partition being computed.</summary>
     public int Partition { get; private set; }
 
@@ -61,6 +67,7 @@ internal abstract class StageProgram : VertexProgram
     public sealed override (VertexOutput Output, VertexResult Result) Run(VertexContext context)
     {
         Context = context;
+        Partition = context.FirstPartition;
         _cancellation = context.Cancellation;
         foreach (IVertexInput input in context.Inputs)
         {
@@ -110,6 +117,15 @@ internal abstract class StageProgram : VertexProgram
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void Pulse() => _cancellation.ThrowIfCancellationRequested();
+
+    /// <summary>For the condition of a loop over a user's sequence, which may be long and may throw.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public bool Resume(int step)
+    {
+        Pulse();
+        Step = step;
+        return true;
+    }
 
     public void BeginRead()
     {

@@ -1,9 +1,8 @@
 using System.Collections;
 using System.Collections.Concurrent;
-using System.Linq.Expressions;
 using System.Reflection;
 
-namespace DryadNet.Debugging;
+namespace DryadNet.Planner;
 
 /// <summary>Finds the method of <see cref="Enumerable"/> that a method of <see cref="Queryable"/> stands for.</summary>
 internal static class EnumerableMethods

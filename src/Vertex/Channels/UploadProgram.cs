@@ -1,34 +1,33 @@
 namespace DryadNet.Vertex;
 
 /// <summary>Copies a collection on the client into partitions of even size.</summary>
-internal static class Upload
+internal sealed class UploadProgram<T>(IEnumerable<T> source, int? partitions, long limit) : StageProgram
 {
     /// <summary>Below this a collection is one partition, so that a small query is not spread over threads for nothing.</summary>
     private const int LeastRowsToSplit = 64;
 
-    public static IStageOutput Of<TElement, T>(StageProgram program, IEnumerable<TElement> source, int? partitions, long limit, Func<TElement, T> toRow)
-        where T : struct, IRow<T>
+    protected override IStageOutput Start()
     {
         // The length is known only after the one enumeration that is allowed, so the rows are dealt out in a second pass.
-        using var all = new BufferSet<T>(program, 1, program.OperatorBytes, isOutput: true);
+        using var all = new BufferSet<Cell<T>>(this, 1, OperatorBytes, isOutput: true);
         long count = 0;
-        using (IEnumerator<TElement> elements = source.GetEnumerator())
+        using (IEnumerator<T> elements = source.GetEnumerator())
         {
             while (count < limit && elements.MoveNext())
             {
-                all.Add(0, toRow(elements.Current));
+                all.Add(0, new Cell<T>(elements.Current));
                 all.Settle();
                 if (++count % 1024 == 0)
                 {
-                    program.Pulse();
+                    Pulse();
                 }
             }
         }
 
-        int parts = partitions ?? ChooseCount(program.Context.Job, count, all.BytesIn(0));
-        var writer = program.Own(new PartitionWriter<T>(program, partitions: parts));
-        using RowReader<T> reader = all.Read(0);
-        ReadOnlySpan<T> batch = default;
+        int parts = partitions ?? ChooseCount(Context.Job, count, all.BytesIn(0));
+        var writer = Own(new PartitionWriter<Cell<T>>(this, partitions: parts));
+        using RowReader<Cell<T>> reader = all.Read(0);
+        ReadOnlySpan<Cell<T>> batch = default;
         for (int part = 0; part < parts; part++)
         {
             writer.StartPartition(part);
@@ -43,6 +42,10 @@ internal static class Upload
         }
 
         return writer;
+    }
+
+    protected override void RunPartition()
+    {
     }
 
     private static int ChooseCount(JobEnvironment job, long rows, long bytes)

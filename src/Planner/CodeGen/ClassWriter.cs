@@ -1,0 +1,163 @@
+namespace DryadNet.Planner;
+
+/// <summary>One generated class: its fields, what its Start method sets them to, and its methods.</summary>
+internal sealed class ClassWriter(AssemblyWriter assembly)
+{
+    /// <summary>Stands for the class's name until it has one. No literal contains it, since those escape control characters.</summary>
+    public const string Self = "\u0001";
+    public const string Inline = "[System.Runtime.CompilerServices.MethodImpl(256)]";
+
+    private readonly CodeWriter _fields = new();
+    private readonly List<CodeWriter> _members = [];
+    private readonly Dictionary<object, string> _made = [];
+    private readonly List<StepInfo> _steps = [];
+    private int _names;
+
+    public AssemblyWriter Assembly => assembly;
+
+    public ExpressionWriter Expressions { get; } = new(assembly.Names);
+
+    /// <summary>Runs first in Start, so that operators can use what it sets.</summary>
+    public CodeWriter Values { get; } = new();
+
+    public CodeWriter Start { get; } = new();
+
+    public string TypeOf(Type type) => assembly.Names.Of(type);
+
+    public string NewName(string stem) => $"{stem}{_names++}";
+
+    public CodeWriter NewMember()
+    {
+        _members.Add(new CodeWriter());
+        return _members[^1];
+    }
+
+    /// <summary>A field that is set in Start, or with no value left at its default.</summary>
+    public string Field(string stem, string type, string? value, CodeWriter? setIn = null)
+    {
+        string name = NewName($"_{stem}");
+        _fields.Line($"internal {type} {name};");
+        if (value is not null)
+        {
+            (setIn ?? Start).Line($"{name} = {value};");
+        }
+
+        return name;
+    }
+
+    /// <summary>A field for a value that is made once, however often it is asked for.</summary>
+    public string Shared(object key, string stem, string type, Func<string> value) =>
+        _made.TryGetValue(key, out string? name) ? name : _made[key] = Field(stem, type, value(), Values);
+
+    public string Captured(CapturedValue value, string origin) =>
+        Shared(value, "captured", TypeOf(value.Type), () => $"Capture<{TypeOf(value.Type)}>({assembly.SlotOf(value, origin)})");
+
+    public int Step(string origin, bool followsSource = false)
+    {
+        var step = new StepInfo(origin, followsSource);
+        if (_steps.Count == 0 || _steps[^1] != step)
+        {
+            _steps.Add(step);
+        }
+
+        return _steps.Count - 1;
+    }
+
+    public string Finish(string baseType, string startHeader)
+    {
+        var code = new CodeWriter();
+        using (code.Block($"internal sealed class {Self} : {baseType}"))
+        {
+            code.Lines(_fields);
+            if (_steps.Count > 0)
+            {
+                code.Line("protected override StepInfo[] Steps =>");
+                code.Line("[");
+                _steps.ForEach(step => code.Line($"    new({Literals.Of(step.Operator, assembly.Names)}, {(step.FollowsSource ? "true" : "false")}),"));
+                code.Line("];");
+            }
+
+            code.Line();
+            using (code.Block(startHeader))
+            {
+                code.Lines(Values);
+                code.Lines(Start);
+            }
+
+            foreach (CodeWriter member in _members.Where(member => !member.IsEmpty))
+            {
+                code.Line();
+                code.Lines(member);
+            }
+        }
+
+        return code.ToString();
+    }
+}
+
+/// <summary>The body of one method: where its code goes, and which variable holds each column.</summary>
+/// <param name="owner">The class that has the captured values.</param>
+/// <param name="code">The body.</param>
+/// <param name="program">How the method reaches its class: "this", or a variable in a nested struct.</param>
+internal sealed class Scope(ClassWriter owner, CodeWriter code, string program = "this")
+{
+    private readonly Dictionary<Column, string> _columns = [];
+
+    public CodeWriter Code => code;
+
+    public string Program => program;
+
+    public ClassWriter Owner => owner;
+
+    /// <summary>Whether the row at hand is still the source's current one.</summary>
+    public bool FollowsSource { get; init; }
+
+    public string this[Column column]
+    {
+        get => _columns.TryGetValue(column, out string? name) ? name : throw new InvalidOperationException($"The plan uses the column {column} where it is not defined.");
+        set => _columns[column] = value;
+    }
+
+    public string NameFor(Column column) => _columns[column] = owner.NewName(string.Concat((column.Name ?? "").Split('>')[0].Where(char.IsAsciiLetter)).ToLowerInvariant() + "_");
+
+    public void Declare(Column column, string value) => code.Line($"{owner.TypeOf(column.Type)} {NameFor(column)} = {value};");
+
+    public void Load(RowLayout layout, string row, IEnumerable<Column> columns)
+    {
+        foreach (Column column in columns)
+        {
+            Declare(column, $"{row}.{layout.Field(column)}");
+        }
+    }
+
+    public void Store(RowLayout layout, string row, IEnumerable<Column>? only = null)
+    {
+        for (int i = 0; i < layout.Columns.Count; i++)
+        {
+            if (only?.Contains(layout.Columns[i]) != false)
+            {
+                code.Line($"{row}.{layout.Field(i)} = {this[layout.Columns[i]]};");
+            }
+        }
+    }
+
+    public string Member(string name) => program == "this" ? name : $"{program}.{name}";
+
+    /// <summary>Code for an expression. If it may throw, a line before it notes whose it is.</summary>
+    public string Write(Expression value, string? origin)
+    {
+        if (origin is not null && Effects.MayThrow(value))
+        {
+            code.Line($"{Member("Step")} = {owner.Step(origin, FollowsSource)};");
+        }
+
+        return owner.Expressions.Write(value, code, node => node switch
+        {
+            Column column => this[column],
+            CapturedValue captured => Member(owner.Captured(captured, origin ?? "The query")),
+            StageValue known => Member(known.Member),
+            QueryReference => throw new DryadPlanException($"{origin ?? "A lambda"} uses another query where none can run. Compute that query first, and capture its result."),
+            _ => null,
+        });
+    }
+}

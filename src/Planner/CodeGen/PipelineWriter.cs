@@ -1,0 +1,265 @@
+using System.Runtime.CompilerServices;
+using DryadNet.Jobs;
+
+namespace DryadNet.Planner;
+
+/// <summary>Where a fused loop ends.</summary>
+/// <param name="Consume">Writes what is done with each row.</param>
+/// <param name="Sink">The field with the <see cref="BatchSink{T}"/> to flush when a batch ends, if any.</param>
+internal sealed record Terminal(Action<Scope> Consume, string? Sink)
+{
+    public static Terminal Into(string sink, RowLayout layout, IEnumerable<Column>? only = null) => new(scope =>
+    {
+        scope.Code.Line($"ref {layout.Type} next = ref sink.Append();");
+        scope.Store(layout, "next", only);
+    }, sink);
+}
+
+/// <summary>
+/// Writes a stage's nodes as methods. Each is one loop over a batch, from a source or from an operator that holds rows, through all the
+/// nodes that work on a row at a time, into the next such operator.
+/// </summary>
+internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Demand demand)
+{
+    private readonly OpsWriter _ops = new(owner);
+
+    /// <summary>What runs after the last partition.</summary>
+    public CodeWriter Finish { get; } = new();
+
+    /// <summary>How many operators hold rows.</summary>
+    public int MemoryShares { get; private set; }
+
+    /// <summary>If set, a scan reads only this many rows of each split, and <see cref="LastScan"/> keeps it.</summary>
+    public string? SampleRows { get; init; }
+
+    public string? LastScan { get; private set; }
+
+    /// <summary>The struct in which a stored node's rows lie.</summary>
+    public static RowLayout LayoutOf(PlanNode node, Demand demand, AssemblyWriter assembly)
+    {
+        if (node is UploadNode upload)
+        {
+            assembly.ColumnTypes.TryAdd(upload.Item.Type, upload.Origin);
+            return new RowLayout(assembly.Names.Of(typeof(Cell<>).MakeGenericType(upload.Item.Type)), [upload.Item], IsCell: true);
+        }
+
+        return assembly.Row(
+            node switch
+            {
+                TableNode table => table.Columns,
+                ConcatNode concat => concat.Columns,
+                _ => ((ExchangeNode)node).Columns ?? demand.Columns(node.Inputs[0]),
+            },
+            node.Origin);
+    }
+
+    /// <summary>Writes to <paramref name="run"/> the statements that push a partition's rows of a node into a terminal.</summary>
+    public void Produce(PlanNode top, Terminal terminal, CodeWriter run)
+    {
+        RuntimeHelpers.EnsureSufficientExecutionStack();
+        Loop loop = Plan(top, terminal, run);
+        switch (loop.Source)
+        {
+            case AggregateNode aggregate:
+                Aggregate(aggregate, loop, run);
+                break;
+            case SortNode sort:
+                Sort(sort, loop, run);
+                break;
+            case JoinNode join:
+                Join(join, loop, run);
+                break;
+            case ApplyNode apply:
+                Apply(apply, loop, run);
+                break;
+            default:
+                run.Line($"Drain({Read(loop)}, {loop.Method});");
+                break;
+        }
+    }
+
+    /// <summary>Gathers the nodes of a loop, and restarts its counters for the partition.</summary>
+    private Loop Plan(PlanNode top, Terminal terminal, CodeWriter run)
+    {
+        var steps = new List<RowNode>();
+        for (; top is RowNode row; top = row.Input)
+        {
+            steps.Add(row);
+        }
+
+        steps.Reverse();
+        var loop = new Loop(owner.NewName("Pipeline"), top, steps, terminal);
+        foreach (RowNode step in steps.Where(step => step is NumberNode or PositionNode))
+        {
+            string counter = loop.Counters[step] = owner.Field("next", "long", null);
+            run.Line($"{counter} = {(step is NumberNode ? $"{NumberedInput(step)}.RowsBefore(Partition)" : "Positions.FirstOf(Partition)")};");
+        }
+
+        return loop;
+    }
+
+    private string NumberedInput(RowNode number) => $"Context.Inputs[{stage.InputOf[(number.Input, InputKind.Numbered)]}]";
+
+    private RowLayout LayoutOf(PlanNode stored) => LayoutOf(stored, demand, owner.Assembly);
+
+    /// <summary>Writes the loop over a scan or a stored input, and returns the code that opens that.</summary>
+    private string Read(Loop loop)
+    {
+        if (loop.Source is ScanNode scan)
+        {
+            Column[] fields = [.. scan.Fields.Where(field => demand.Needs(scan, field))];
+            Write(loop, "SourceScan scan", followsSource: true, scope =>
+            {
+                string[] columns = [.. fields.Select(_ => owner.NewName("column"))];
+                for (int i = 0; i < fields.Length; i++)
+                {
+                    scope.Code.Line($"var {columns[i]} = scan.Reader.Column<{owner.TypeOf(fields[i].Type)}>({i});");
+                }
+
+                IDisposable block = scope.Code.Block("for (int i = 0, count = scan.Count; i < count; i++)");
+                scope.Code.Line("SourceRow = i;");
+                for (int i = 0; i < fields.Length; i++)
+                {
+                    loop.Load(scope, fields[i], $"{columns[i]}[i]");
+                }
+
+                return block;
+            });
+            string open = $"new SourceScan(this, {StageWriter.SourceArguments(owner, scan, demand)}, {stage.InputOf[(scan, InputKind.Partitioned)]}{(SampleRows is null ? "" : $", {SampleRows}")})";
+            return SampleRows is null ? open : $"{LastScan = owner.Field("scan", "SourceScan", null)} = {open}";
+        }
+
+        (PlanNode stored, InputKind kind) = loop.Source is GatherNode gather ? (gather.Input, InputKind.Whole)
+            : (loop.Source, loop.Steps is [NumberNode, ..] ? InputKind.Numbered : InputKind.Partitioned);
+        RowLayout layout = LayoutOf(stored);
+        WriteOverRows(loop, $"RowReader<{layout.Type}> reader", "reader.Batch", demand.Columns(loop.Source).Select(column => (column, layout.Field(column))));
+        return $"Open<{layout.Type}>({stage.InputOf[(stored, kind)]})";
+    }
+
+    private void WriteOverRows(Loop loop, string parameter, string rows, IEnumerable<(Column Column, string Field)> columns) => Write(loop, parameter, followsSource: false, scope =>
+    {
+        IDisposable block = scope.Code.Block($"foreach (ref readonly var row in {rows})");
+        foreach ((Column column, string field) in columns)
+        {
+            loop.Load(scope, column, $"row.{field}");
+        }
+
+        return block;
+    });
+
+    private void Write(Loop loop, string parameters, bool followsSource, Func<Scope, IDisposable> open)
+    {
+        CodeWriter code = owner.NewMember();
+        var scope = new Scope(owner, code) { FollowsSource = followsSource };
+        using (code.Block($"private void {loop.Method}({parameters})"))
+        {
+            if (loop.Terminal.Sink is not null)
+            {
+                code.Line($"var sink = {loop.Terminal.Sink};");
+            }
+
+            var blocks = new Stack<IDisposable>([open(scope)]);
+            loop.Steps.ForEach(step => WriteStep(step, loop, scope, blocks));
+            loop.Terminal.Consume(scope);
+            while (blocks.TryPop(out IDisposable? block))
+            {
+                block.Dispose();
+            }
+
+            if (loop.Terminal.Sink is not null)
+            {
+                code.Line("sink.Flush();");
+            }
+        }
+    }
+
+    private void WriteStep(RowNode step, Loop loop, Scope scope, Stack<IDisposable> blocks)
+    {
+        CodeWriter code = scope.Code;
+        switch (step)
+        {
+            case ComputeNode compute:
+                scope.Declare(compute.Column, scope.Write(compute.Value, step.Origin));
+                break;
+            case FilterNode filter:
+                code.Line($"if (!{scope.Write(filter.Condition, step.Origin)}) continue;");
+                break;
+            case PrefixNode { While: { } condition }:
+                code.Line($"if (!{scope.Write(condition, step.Origin)}) {{ sink.Flush(); throw new PrefixEnded(endsSequence: true); }}");
+                break;
+            case NumberNode number:
+                scope.Declare(number.Index, $"{loop.Counters[step]}++");
+                scope[number.Total] = owner.Field("total", "long", $"{NumberedInput(step)}.TotalRows");
+                break;
+            case PositionNode position:
+                scope.Declare(position.Position, $"{loop.Counters[step]}++");
+                break;
+            case KeyHashNode hash:
+                code.Line($"Step = {owner.Step(step.Origin)};");
+                scope.Declare(hash.Hash, new KeyCode(scope, step.Origin).Hash(hash.Keys, column => scope[column], routes: false));
+                break;
+            case AttachNode attach:
+                LoadSide(attach.Side, attach.Bindings, scope);
+                break;
+            case UnnestNode unnest:
+                Unnest(unnest, scope, blocks);
+                break;
+        }
+    }
+
+    private void LoadSide(PlanNode side, IEnumerable<Binding> bindings, Scope scope)
+    {
+        PlanNode stored = side.Inputs[0];
+        RowLayout layout = LayoutOf(stored);
+        string row = owner.Field("side", layout.Type, $"ReadSingle<{layout.Type}>({stage.InputOf[(stored, InputKind.Whole)]})");
+        foreach (Binding binding in bindings.Where(binding => layout.Columns.Contains(binding.From)))
+        {
+            scope[binding.To] = $"{row}.{layout.Field(binding.From)}";
+        }
+    }
+
+    private void Unnest(UnnestNode unnest, Scope scope, Stack<IDisposable> blocks)
+    {
+        CodeWriter code = scope.Code;
+        int step = owner.Step(unnest.Origin, scope.FollowsSource);
+        string sequence = scope.Write(unnest.Sequence, unnest.Origin), items = owner.NewName("items");
+        code.Line($"Step = {step};");
+        if (unnest.Separator is char separator)
+        {
+            string text = owner.NewName("text");
+            code.Line($"Utf8Text {text} = {sequence};");
+            code.Line($"var {items} = new Utf8Splitter(in {text}, (char){(int)separator});");
+            blocks.Push(code.Block($"while ({items}.Next(out Utf8Text {scope.NameFor(unnest.Item)}))"));
+        }
+        else if (unnest.Sequence.Type.IsSZArray)
+        {
+            blocks.Push(code.Block($"foreach ({owner.TypeOf(unnest.Item.Type)} {scope.NameFor(unnest.Item)} in {sequence})"));
+        }
+        else
+        {
+            blocks.Push(code.Block($"using (var {items} = (({owner.TypeOf(typeof(IEnumerable<>).MakeGenericType(unnest.Item.Type))}){sequence}).GetEnumerator())"));
+            blocks.Push(code.Block($"while (Resume({step}) && {items}.MoveNext())"));
+            scope.Declare(unnest.Item, $"{items}.Current");
+        }
+    }
+
+    private sealed record Loop(string Method, PlanNode Source, List<RowNode> Steps, Terminal Terminal)
+    {
+        public Dictionary<PlanNode, string> Counters { get; } = PlanGraph.NewMap<string>();
+
+        /// <summary>A large struct that is only passed on, or has a member read, is not copied out of its row.</summary>
+        public void Load(Scope scope, Column column, string value)
+        {
+            bool inPlace = RuntimeHelpers.SizeOf(column.Type.TypeHandle) > 32 && Terminal.Sink is not null && Steps.SelectMany(step => step.Expressions)
+                .All(expression => (expression as MemberExpression)?.Expression == column || !expression.FreeColumns().Contains(column));
+            if (inPlace)
+            {
+                scope[column] = value;
+            }
+            else
+            {
+                scope.Declare(column, value);
+            }
+        }
+    }
+}

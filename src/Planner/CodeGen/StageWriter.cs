@@ -1,0 +1,170 @@
+using DryadNet.Storage;
+
+namespace DryadNet.Planner;
+
+/// <summary>Writes the class of each kind of stage.</summary>
+internal sealed class StageWriter(AssemblyWriter assembly, Stage stage, Demand demand)
+{
+    private readonly ClassWriter _class = new(assembly);
+    private readonly CodeWriter _run = new();
+
+    private ExchangeNode Exchange => (ExchangeNode)stage.Node!;
+
+    private RowLayout Row => PipelineWriter.LayoutOf(Exchange, demand, assembly);
+
+    public static string SourceArguments(ClassWriter owner, ScanNode scan, Demand demand) =>
+        $"{owner.Captured(Captures.Of(scan.Source, "its source"), scan.Origin)}, {owner.Captured(Captures.Of(ScanRequests.For(scan, demand), "its conditions"), scan.Origin)}";
+
+    /// <summary>The class that makes the user's elements from a result's rows.</summary>
+    public static string WriteResultReader(AssemblyWriter assembly, ExchangeNode result, Demand demand)
+    {
+        var owner = new ClassWriter(assembly);
+        RowLayout row = PipelineWriter.LayoutOf(result, demand, assembly);
+        Expression element = ((ToClient)result.Destination).Element;
+        CodeWriter code = owner.NewMember();
+        using (code.Block($"protected override {owner.TypeOf(element.Type)} Make(in {row.Type} row)"))
+        {
+            var scope = new Scope(owner, code);
+            scope.Load(row, "row", element.FreeColumns());
+            code.Line($"return {scope.Write(element, null)};");
+        }
+
+        return assembly.Add("Results", owner.Finish($"ResultReader<{row.Type}, {owner.TypeOf(element.Type)}>", "protected override void Start()"));
+    }
+
+    public string Write()
+    {
+        switch (stage.Kind)
+        {
+            case StageKind.List:
+                _class.Start.Line($"return new SplitLister(this, {SourceArguments(_class, (ScanNode)stage.Node!, demand)});");
+                break;
+            case StageKind.Commit or StageKind.Cleanup:
+                string sinks = string.Join(", ", stage.Sinks.Select(SinkOf));
+                _run.Line($"OutputCommit.{stage.Kind}(this, {sinks});");
+                _class.Start.Line("return Own(new PartitionWriter<Cell<byte>>(this));");
+                break;
+            case StageKind.Boundaries:
+                string chosen = _class.Field("output", $"PartitionWriter<Sample<{Row.Type}>>", $"Own(new PartitionWriter<Sample<{Row.Type}>>(this))"), ops = Ordering();
+                _run.Line($"RangeBoundaries.Choose<{Row.Type}, {ops}>(this, new {ops}(this), {_class.Step(Exchange.Origin)}, {chosen});");
+                _class.Start.Line($"return {chosen};");
+                break;
+            case StageKind.Sample:
+                WriteSample();
+                break;
+            default:
+                WriteExchange();
+                break;
+        }
+
+        return Finish($"Stage{stage.Id.Value}");
+    }
+
+    /// <summary>The class that merges this stage's partial aggregates on their way to the next, if they can be merged in any order.</summary>
+    public string? WriteCombiner()
+    {
+        if (stage is not { Kind: StageKind.Exchange, Node: ExchangeNode { Destination: HashShuffle, Input: AggregateNode { Phase: AggregatePhase.Partial } partial } }
+            || demand.ObservesOrder(partial))
+        {
+            return null;
+        }
+
+        RowLayout row = Row;
+        AggregateNode merging = partial with { Phase = AggregatePhase.Final, Runs = null };
+        string ops = new OpsWriter(_class).Aggregation(merging, row, row), type = $"HashAggregator<{row.Type}, {row.Type}, {ops}>";
+        string output = _class.Field("output", $"PartitionWriter<{row.Type}>", $"Own(new PartitionWriter<{row.Type}>(this))");
+        string table = _class.Field("aggregate", type, $"Own(new {type}(this, new {ops}(this), isPartial: false, {_class.Step(partial.Origin)}, {output}.Append))");
+        _run.Line($"Drain(Open<{row.Type}>(0), reader => {table}.Append(reader.Batch));");
+        _run.Line($"{table}.Finish();");
+        _class.Start.Line($"return {output};");
+        _class.NewMember().Line("protected override int MemoryShares => 2;");
+        return Finish($"Combiner{stage.Id.Value}");
+    }
+
+    private string Finish(string name)
+    {
+        Method("protected override void RunPartition()", _run);
+        return assembly.Add(name, _class.Finish("StageProgram", "protected override IStageOutput Start()"));
+    }
+
+    private void Method(string header, CodeWriter body)
+    {
+        CodeWriter code = _class.NewMember();
+        using (code.Block(header))
+        {
+            code.Lines(body);
+        }
+    }
+
+    private string SinkOf(DataSink sink) => _class.Captured(Captures.Of(sink, "its output"), sink.ToString());
+
+    private string Ordering() => new OpsWriter(_class).Ordering(((RangeShuffle)Exchange.Destination).Keys, Row, Exchange);
+
+    private void WriteSample()
+    {
+        string sampler = _class.Field("sampler", $"Sampler<{Row.Type}>", $"Own(new Sampler<{Row.Type}>(this))");
+        var pipelines = new PipelineWriter(_class, stage, demand) { SampleRows = $"{sampler}.Wanted" };
+        pipelines.Produce(Exchange.Input, Terminal.Into(sampler, Row, ((RangeShuffle)Exchange.Destination).Keys.Select(key => key.Column)), _run);
+        _run.Line($"{sampler}.EndPartition({(pipelines.LastScan is { } scan ? $"{scan}.Scale" : "1")});");
+        _class.Start.Line($"return {sampler};");
+        _class.NewMember().Line("protected override bool HasNothingToDo => Buckets == 1;");
+    }
+
+    private void WriteExchange()
+    {
+        Terminal terminal;
+        if (Exchange.Destination is ToSink file)
+        {
+            string type = $"SinkWriter<{_class.TypeOf(file.Element.Type)}>";
+            terminal = new Terminal(
+                scope =>
+                {
+                    scope.Code.Line($"var element = {scope.Write(file.Element, null)};");
+                    scope.Code.Line("sink.Append().Value = element;");
+                },
+                _class.Field("output", type, $"Own(new {type}(this, {SinkOf(file.Sink)}))"));
+        }
+        else
+        {
+            (string type, string arguments) = Writer();
+            terminal = Terminal.Into(_class.Field("output", type, $"Own(new {type}(this{arguments}))"), Row);
+        }
+
+        var pipelines = new PipelineWriter(_class, stage, demand);
+        pipelines.Produce(Exchange.Input, terminal, _run);
+        _class.Start.Line($"return {terminal.Sink};");
+        if (!pipelines.Finish.IsEmpty)
+        {
+            Method("protected override void Finish()", pipelines.Finish);
+        }
+
+        if (Exchange.Destination is Pointwise { PrefixRows: not null })
+        {
+            _class.NewMember().Line($"protected override void Salvage() => {terminal.Sink}.Flush();");
+        }
+
+        _class.NewMember().Line($"protected override int MemoryShares => {Math.Max(1, pipelines.MemoryShares + (Exchange.Destination is ToSink ? 0 : 1))};");
+    }
+
+    private (string Type, string Arguments) Writer()
+    {
+        string row = Row.Type;
+        if (Exchange.Destination is not Shuffle)
+        {
+            return ($"PartitionWriter<{row}>", Exchange.Destination is ToTable ? ", isTable: true" : "");
+        }
+
+        string router, arguments;
+        if (Exchange.Destination is RangeShuffle range)
+        {
+            string ops = Ordering();
+            (router, arguments) = ($"RangeRouter<{row}, {ops}>", $"this, new {ops}(this), {stage.BoundaryInput}, splitsTies: {(range.SplitsTies is { IsGivenUp: false } ? "true" : "false")}");
+        }
+        else
+        {
+            (router, arguments) = Exchange.Destination is RoundRobinShuffle ? ($"RoundRobinRouter<{row}>", "") : (new OpsWriter(_class).Router(Exchange, Row), "this");
+        }
+
+        return ($"ShuffleWriter<{row}, {router}>", $", new {router}({arguments}), {_class.Step(Exchange.Origin)}");
+    }
+}

@@ -1,0 +1,61 @@
+using System.Reflection;
+
+namespace DryadNet.Planner;
+
+/// <summary>Puts shapes in the place of a lambda's parameters, and reads through them.</summary>
+internal sealed class Inliner : TreeVisitor
+{
+    private readonly Dictionary<Column, Expression> _arguments = [];
+    private readonly bool _usesIntrinsics;
+
+    private Inliner(bool usesIntrinsics) => _usesIntrinsics = usesIntrinsics;
+
+    public static Expression Apply(LambdaExpression lambda, bool usesIntrinsics, params ReadOnlySpan<Expression> arguments)
+    {
+        var inliner = new Inliner(usesIntrinsics);
+        for (int i = 0; i < lambda.Parameters.Count; i++)
+        {
+            inliner._arguments[lambda.Parameters[i]] = arguments[i].As(lambda.Parameters[i].Type);
+        }
+
+        return inliner.Visit(lambda.Body).As(lambda.ReturnType);
+    }
+
+    protected override Expression VisitParameter(Column node) => _arguments.GetValueOrDefault(node, node);
+
+    protected override Expression VisitMember(MemberExpression node)
+    {
+        Expression? owner = Visit(node.Expression);
+        return owner is not null && Shapes.IsShape(owner) && Shapes.Read(owner, node.Member) is { } value ? value : Lower(node.Update(owner));
+    }
+
+    protected override Expression VisitUnary(UnaryExpression node) => Lower(base.VisitUnary(node));
+
+    protected override Expression VisitMethodCall(MethodCallExpression node)
+    {
+        var call = (MethodCallExpression)base.VisitMethodCall(node);
+        return IsFactory(call.Method) ? Expression.New(call.Type.GetConstructors()[0], call.Arguments) : Lower(call);
+    }
+
+    protected override Expression VisitBinary(BinaryExpression node)
+    {
+        Expression visited = base.VisitBinary(node);
+        if (visited is BinaryExpression { NodeType: ExpressionType.Equal or ExpressionType.NotEqual } test
+            && test.Right.WithoutUpcasts() is ConstantExpression { Value: null }
+            && (test.Method is null || Equalities.IsRecordOperator(test.Method))
+            && test.Left.WithoutUpcasts() is { Type.IsValueType: false } left
+            && Shapes.IsOptional(left, out Column? has, out Expression? present) && Shapes.Parts(present) is not null)
+        {
+            return test.NodeType == ExpressionType.Equal ? Expression.Not(has) : has;
+        }
+
+        return Lower(visited);
+    }
+
+    private static bool IsFactory(MethodInfo method) =>
+        method.Name == nameof(Tuple.Create) && method.GetGenericArguments().Length is > 0 and < 8
+        && (method.DeclaringType == typeof(ValueTuple) || method.DeclaringType == typeof(Tuple) || method.DeclaringType == typeof(KeyValuePair));
+
+    // A nested lambda may run after the batch that a text points into has gone.
+    private Expression Lower(Expression node) => _usesIntrinsics && LambdaDepth == 0 ? TextIntrinsics.Lower(node) ?? node : node;
+}

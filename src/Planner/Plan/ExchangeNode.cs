@@ -1,0 +1,86 @@
+using DryadNet.Jobs;
+using DryadNet.Storage;
+
+namespace DryadNet.Planner;
+
+/// <summary>The end of a stage: its rows are written, and whoever uses this node reads them.</summary>
+internal sealed record ExchangeNode(PlanNode Input, Destination Destination) : UnaryNode(Input)
+{
+    /// <summary>The columns of a row in order, where a reader needs just these. Otherwise they are those that are needed.</summary>
+    public IReadOnlyList<Column>? Columns { get; init; }
+}
+
+internal abstract record Destination
+{
+    /// <summary>What the writer evaluates for each row.</summary>
+    public virtual IEnumerable<Expression> Expressions => [];
+}
+
+/// <summary>Each partition stays as it is.</summary>
+internal sealed record Pointwise(long? PrefixRows = null) : Destination;
+
+internal abstract record Shuffle(ShuffleGroup Group) : Destination;
+
+internal sealed record HashShuffle(IReadOnlyList<KeyColumn> Keys, ShuffleGroup Group) : Shuffle(Group)
+{
+    public override IEnumerable<Expression> Expressions => Keys.Select(key => key.Column);
+}
+
+/// <summary>Ranges whose boundaries come from a sample. With a freedom that nobody gave up, equal keys may be split among ranges.</summary>
+internal sealed record RangeShuffle(IReadOnlyList<SortKey> Keys, ShuffleGroup Group, Freedom? SplitsTies = null) : Shuffle(Group)
+{
+    public override IEnumerable<Expression> Expressions => Keys.Select(key => key.Column);
+}
+
+internal sealed record RoundRobinShuffle(ShuffleGroup Group) : Shuffle(Group);
+
+/// <summary>A column says where each row goes.</summary>
+/// <param name="Bucket">Computed in the same stage.</param>
+/// <param name="Group">The shuffle's partitions.</param>
+/// <param name="Ranges">The order by which the buckets are ranges, if any.</param>
+internal sealed record DirectedShuffle(Expression Bucket, ShuffleGroup Group, IReadOnlyList<SortKey> Ranges) : Shuffle(Group)
+{
+    public override IEnumerable<Expression> Expressions => [Bucket];
+}
+
+/// <summary>The client, which makes an element of each row.</summary>
+internal sealed record ToClient(Expression Element) : Destination
+{
+    public override IEnumerable<Expression> Expressions => [Element];
+}
+
+internal sealed record ToTable(DatasetId Dataset) : Destination;
+
+/// <summary>A file, folder or database. The element is a text where the sink takes one for a string.</summary>
+internal sealed record ToSink(DataSink Sink, Expression Element) : Destination
+{
+    public override IEnumerable<Expression> Expressions => [Element];
+}
+
+/// <summary>Shuffles with one partition count, which the job manager chooses unless it is given.</summary>
+internal sealed class ShuffleGroup(int? count = null)
+{
+    private ShuffleGroup? _joined;
+
+    public ShuffleGroup Root => _joined?.Root ?? this;
+
+    public int? Count => _joined is null ? count : Root.Count;
+
+    /// <summary>Makes two groups have the same count, unless they were given different ones.</summary>
+    public bool TryJoin(ShuffleGroup other)
+    {
+        (ShuffleGroup free, ShuffleGroup kept) = Count is null ? (Root, other.Root) : (other.Root, Root);
+        if (free != kept && free.Count is null)
+        {
+            free._joined = kept;
+        }
+
+        return Root == other.Root || Count == other.Count;
+    }
+}
+
+/// <summary>Leave to place rows more freely than a node's properties say. It is given up when a later node relies on them.</summary>
+internal sealed class Freedom
+{
+    public bool IsGivenUp { get; set; }
+}

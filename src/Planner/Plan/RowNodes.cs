@@ -1,0 +1,79 @@
+namespace DryadNet.Planner;
+
+/// <summary>A node that works on a row at a time, and so is fused into a loop with its neighbours.</summary>
+internal abstract record RowNode(PlanNode Input) : UnaryNode(Input)
+{
+    public virtual IEnumerable<Column> Defines => [];
+
+    public virtual IEnumerable<Expression> Expressions => [];
+}
+
+internal sealed record ComputeNode(PlanNode Input, Column Column, Expression Value) : RowNode(Input)
+{
+    public override IEnumerable<Column> Defines => [Column];
+
+    public override IEnumerable<Expression> Expressions => [Value];
+}
+
+internal sealed record FilterNode(PlanNode Input, Expression Condition) : RowNode(Input)
+{
+    /// <summary>Set if the first n rows of the output are among the first n plus this many of the input.</summary>
+    public long? Skips { get; init; }
+
+    public override IEnumerable<Expression> Expressions => [Condition];
+}
+
+/// <summary>A row for each item of a sequence, or with a separator for each piece of a text.</summary>
+internal sealed record UnnestNode(PlanNode Input, Column Item, Expression Sequence, char? Separator = null) : RowNode(Input)
+{
+    public override IEnumerable<Column> Defines => [Item];
+
+    public override IEnumerable<Expression> Expressions => [Sequence];
+}
+
+/// <summary>Each row's index in the whole input, and the number of rows. It needs the counts of all partitions first.</summary>
+internal sealed record NumberNode(PlanNode Input, Column Index, Column Total) : RowNode(Input)
+{
+    public override IEnumerable<Column> Defines => [Index, Total];
+}
+
+/// <summary>A number that grows from each row to the next, by which their order can be restored.</summary>
+internal sealed record PositionNode(PlanNode Input, Column Position) : RowNode(Input)
+{
+    public override IEnumerable<Column> Defines => [Position];
+}
+
+/// <summary>Stops reading once it has at least so many rows, or exactly at the first row that fails a condition.</summary>
+internal sealed record PrefixNode(PlanNode Input, long Rows, Expression? While = null) : RowNode(Input)
+{
+    public override IEnumerable<Expression> Expressions => While is null ? [] : [While];
+}
+
+/// <summary>Adds to every row the columns of a side input that has exactly one.</summary>
+internal sealed record AttachNode(PlanNode Input, PlanNode Side, IReadOnlyList<Binding> Bindings) : RowNode(Input)
+{
+    public override IReadOnlyList<PlanNode> Inputs => [Input, Side];
+
+    public override IEnumerable<Column> Defines => Bindings.Select(binding => binding.To);
+
+    public override PlanNode WithInputs(IReadOnlyList<PlanNode> inputs) => this with { Input = inputs[0], Side = inputs[1] };
+}
+
+/// <summary>Does nothing, and tells the planner something about its input.</summary>
+internal sealed record HintNode(PlanNode Input) : RowNode(Input)
+{
+    public Distribution? Distribution { get; init; }
+
+    /// <summary>An order of the whole input.</summary>
+    public IReadOnlyList<SortKey>? Order { get; init; }
+
+    public bool Broadcast { get; init; }
+}
+
+/// <summary>A hash of a key that holds within this process.</summary>
+internal sealed record KeyHashNode(PlanNode Input, Column Hash, IReadOnlyList<KeyColumn> Keys) : RowNode(Input)
+{
+    public override IEnumerable<Column> Defines => [Hash];
+
+    public override IEnumerable<Expression> Expressions => Keys.Select(key => key.Column);
+}

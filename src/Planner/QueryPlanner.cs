@@ -1,0 +1,98 @@
+using DryadNet.Operators;
+using DryadNet.Storage;
+
+namespace DryadNet.Planner;
+
+/// <summary>What the planner knows of a context.</summary>
+/// <param name="Owner">The context's provider.</param>
+/// <param name="Options">The context's options.</param>
+/// <param name="Slots">How many vertices run at once.</param>
+/// <param name="SlotMemoryBytes">The memory of each.</param>
+/// <param name="IsDistributed">Whether they run in other processes.</param>
+/// <param name="Measure">The sizes of sources, or null if they cannot be had.</param>
+internal sealed record PlannerContext(
+    IDryadProvider Owner, DryadOptions Options, int Slots, long SlotMemoryBytes, bool IsDistributed, Func<IReadOnlyList<(DataSource Source, ScanRequest Request)>, long[]?> Measure)
+{
+    /// <summary>Sees the plan after each rule.</summary>
+    public Action<string, PlanGraph>? Observe { get; init; }
+}
+
+/// <summary>From expression trees to a job: translate, optimize, place exchanges, cut into stages and write their code.</summary>
+internal sealed class QueryPlanner(PlannerContext context)
+{
+    private const long LargestLocalBroadcast = 32 << 20;
+    private const long LargestClusterBroadcast = 8 << 20;
+
+    /// <summary>A job that returns a query's elements, or the one value of a closing operator.</summary>
+    public PlannedJob ForClient(Expression query, bool isScalar) => Plan(translator =>
+    {
+        Relation rows = isScalar ? translator.Scalar(query) : translator.Translate(query);
+        Type element = isScalar ? query.Type : query.Type.ElementType()!;
+        return [(new ExchangeNode(rows.Node, new ToClient(Shapes.Construct(rows.Shape).As(element))) { Origin = rows.Node.Origin }, (root, _) => root)];
+    });
+
+    public (PlannedJob Job, MaterializedTable Table) ForTable(Expression query)
+    {
+        MaterializedTable? table = null;
+        PlannedJob job = Plan(translator =>
+        {
+            Relation rows = translator.Translate(query);
+            table = new MaterializedTable(rows);
+            return [(new ExchangeNode(rows.Node, new ToTable(table.Dataset)) { Columns = table.Columns, Origin = "Materialize" }, (root, properties) =>
+            {
+                table.Planned(properties);
+                return root;
+            })];
+        });
+        return (job, table!);
+    }
+
+    public PlannedJob ForOutputs(IReadOnlyList<DryadOutput> outputs) => Plan(translator => [.. outputs.Select(output =>
+    {
+        Relation rows = translator.Translate(output.Source.Expression);
+        DataSink sink = DataSinks.For(output.Target, output.Source.ElementType);
+        Expression element = sink.AcceptsText && TextIntrinsics.IsDecode(rows.Shape, out Expression? text) && !TextIntrinsics.IsSlice(rows.Shape)
+            ? text
+            : Shapes.Construct(rows.Shape).As(output.Source.ElementType);
+        return (new ExchangeNode(rows.Node, new ToSink(sink, element)) { Origin = sink.ToString() }, (Finisher)((root, properties) =>
+            root with { Destination = new ToSink(sink with { Layout = TableLayouts.Describe(rows, properties) }, element) }));
+    })]);
+
+    private PlannedJob Plan(Func<Translator, (ExchangeNode Root, Finisher Finish)[]> translate)
+    {
+        try
+        {
+            return PlanOnThisStack(translate);
+        }
+        catch (InsufficientExecutionStackException)
+        {
+            try
+            {
+                return LargeStack.Run(() => PlanOnThisStack(translate));
+            }
+            catch (InsufficientExecutionStackException error)
+            {
+                throw new DryadPlanException("The query is nested more deeply than the roughly 100,000 levels that can be planned. Materialize a part of it.", error);
+            }
+        }
+    }
+
+    private PlannedJob PlanOnThisStack(Func<Translator, (ExchangeNode Root, Finisher Finish)[]> translate)
+    {
+        bool optimizes = !context.Options.DisableRules;
+        (ExchangeNode Root, Finisher Finish)[] outputs = translate(new Translator(context.Owner, usesIntrinsics: optimizes));
+        SizeEstimates? sizes = optimizes ? new SizeEstimates(context.Measure) : null;
+        PlanGraph graph = Optimizer.Run(new PlanGraph([.. outputs.Select(output => output.Root)]), sizes, context.Observe);
+
+        long broadcastBytes = Math.Min(
+            Math.Min(context.IsDistributed ? LargestClusterBroadcast : LargestLocalBroadcast, context.SlotMemoryBytes / 8), context.Options.PartitionBytes ?? long.MaxValue);
+        var placement = new Placement(new PlacementOptions(context.Slots, broadcastBytes, sizes));
+        graph = placement.Apply(graph);
+        context.Observe?.Invoke(nameof(Placement), graph);
+        return new PlannedJob(
+            new PlanGraph([.. graph.Roots.Select((root, i) => outputs[i].Finish((ExchangeNode)root, placement.PropertiesOf(root)))]), context.IsDistributed);
+    }
+
+    /// <summary>Completes an output once it is known how its rows will lie.</summary>
+    private delegate ExchangeNode Finisher(ExchangeNode root, Properties properties);
+}

@@ -1,0 +1,162 @@
+using System.Runtime.CompilerServices;
+
+namespace DryadNet.Planner;
+
+/// <summary>
+/// Moves conditions below joins, groupings, sorts and shuffles, and makes an equality between the sides of a join one of its keys.
+/// <para>
+/// Down there a condition meets rows that LINQ would never have shown it. So one that may throw goes down only as a copy that lets such
+/// a row pass, and the original stays to throw for the rows that do arrive.
+/// </para>
+/// </summary>
+internal sealed class PushConditions(PlanGraph graph)
+{
+    /// <summary>How far a condition looks for something to go below. This keeps a long chain of them linear.</summary>
+    private const int FarthestReach = 100;
+    private const int LargestSubstitution = 200;
+
+    private string _origin = "";
+    private bool _isExact;
+
+    /// <summary>Whether the condition has passed nothing that could have kept a row from it.</summary>
+    private bool _isFirst;
+
+    public static PlanGraph Apply(PlanGraph graph) => graph.Rewrite((node, _) => node is FilterNode { Skips: null } filter ? new PushConditions(graph).Push(filter) : node);
+
+    private static Expression Through(Expression condition, IEnumerable<Binding> bindings) =>
+        condition.Replace(node => node is Column column ? bindings.FirstOrDefault(binding => binding.To == column)?.From : null);
+
+    private static bool IsOn(JoinSide side, Expression value) => value.FreeColumns().All(column => side.Bindings!.Any(binding => binding.To == column));
+
+    private PlanNode Push(FilterNode filter)
+    {
+        PlanNode input = filter.Input;
+        var kept = new List<Expression>();
+        foreach (Expression condition in Equalities.Conjuncts(filter.Condition))
+        {
+            (_origin, _isExact, _isFirst) = (filter.Origin, true, kept.Count == 0);
+            PlanNode? below = condition.FreeColumns().Count == 0 ? null : Sink(input, condition, FarthestReach);
+            input = below ?? input;
+            if (below is null || !_isExact)
+            {
+                kept.Add(condition);
+            }
+        }
+
+        return ReferenceEquals(input, filter.Input) ? filter : kept.Count == 0 ? input : filter with { Input = input, Condition = kept.Aggregate(Expression.AndAlso) };
+    }
+
+    /// <summary>The node with the condition somewhere below it, or null if that gains nothing.</summary>
+    private PlanNode? Sink(PlanNode node, Expression condition, int reach)
+    {
+        RuntimeHelpers.EnsureSufficientExecutionStack();
+        if (reach == 0 || graph.IsShared(node))
+        {
+            return null;
+        }
+
+        List<Column> columns = condition.FreeColumns();
+        PlanNode? Over(PlanNode? input) => input is null ? null : node.WithInputs([input, .. node.Inputs.Skip(1)]);
+        switch (node)
+        {
+            case ComputeNode compute when columns.Contains(compute.Column):
+                int size = 0;
+                Expression inlined = condition.Replace(compute.Column, compute.Value);
+                return Effects.IsPure(compute.Value) && !inlined.Contains(_ => ++size > LargestSubstitution) ? Over(Sink(compute.Input, inlined, reach - 1)) : null;
+            case NumberNode or PrefixNode:
+            case RowNode row when row.Defines.Any(columns.Contains):
+                return null;
+            case UnnestNode unnest:
+                return Over(Place(unnest.Input, condition, reach));
+            case RowNode row:
+                _isFirst &= row is not FilterNode;
+                return Over(Sink(row.Input, condition, reach - 1));
+            case SortNode or ExchangeNode { Destination: HashShuffle or RangeShuffle }:
+            case AggregateNode aggregate when columns.All(column => aggregate.Keys.Any(key => key.Column == column && key.EqualMeansIdentical)):
+                return Over(Place(node.Inputs[0], condition, reach));
+            case ConcatNode concat when Effects.IsPure(condition) && concat.Parts.Count <= FarthestReach:
+                return concat with
+                {
+                    Parts = [.. concat.Parts.Select((part, i) => Place(part, Through(condition, concat.Columns.Zip(concat.Sources[i], (to, from) => new Binding(to, from))), reach)!)],
+                };
+            case JoinNode join:
+                return Sink(join, condition, reach);
+            default:
+                return null;
+        }
+    }
+
+    private JoinNode? Sink(JoinNode join, Expression condition, int reach)
+    {
+        JoinSide? Filtered(JoinSide side)
+        {
+            _isFirst = false;
+            return Place(side.Input, Through(condition, side.Bindings!), reach) is { } input ? side with { Input = input } : null;
+        }
+
+        if (IsOn(join.Left, condition))
+        {
+            return Filtered(join.Left) is { } left ? join with { Left = left } : null;
+        }
+
+        if (join.IsOuter)
+        {
+            return null;
+        }
+
+        if (IsOn(join.Right, condition))
+        {
+            return Filtered(join.Right) is { } right ? join with { Right = right } : null;
+        }
+
+        return Equalities.Sides(condition) switch
+        {
+            var (a, b) when IsOn(join.Left, a) && IsOn(join.Right, b) => WithKey(join, a, b),
+            var (a, b) when IsOn(join.Left, b) && IsOn(join.Right, a) => WithKey(join, b, a),
+            _ => null,
+        };
+    }
+
+    private JoinNode? WithKey(JoinNode join, Expression left, Expression right)
+    {
+        // With no key yet and no condition before it, LINQ evaluates each side of the equality for every row, as a join does.
+        bool seesEveryRow = _isFirst && join.Left.Keys.Count == 0;
+        bool mayThrow = Effects.MayThrow(left) || Effects.MayThrow(right);
+        if (!seesEveryRow && !(Effects.IsPure(left) && Effects.IsPure(right)))
+        {
+            return null;
+        }
+
+        _isExact &= (seesEveryRow || !mayThrow) && Equalities.KeysDecide(left.Type);
+        Relation[] sides = [new(join.Left.Input, left) { Origin = _origin }, new(join.Right.Input, right) { Origin = _origin }];
+        Expression[] values = [Through(left, join.Left.Bindings!), Through(right, join.Right.Bindings!)];
+        KeyColumn[][] keys = KeyBinder.Equality(sides, seesEveryRow || !mayThrow ? values : Array.ConvertAll(values, Combine.OrDefault), null).Columns;
+        return join with
+        {
+            Left = join.Left with { Input = sides[0].Node, Keys = [.. join.Left.Keys, .. keys[0]] },
+            Right = join.Right with { Input = sides[1].Node, Keys = [.. join.Right.Keys, .. keys[1]] },
+        };
+    }
+
+    /// <summary>The node's rows that meet the condition, which is applied as far down as it goes.</summary>
+    private PlanNode? Place(PlanNode node, Expression condition, int reach)
+    {
+        if (Sink(node, condition, reach - 1) is { } below)
+        {
+            return below;
+        }
+
+        if (!Effects.IsPure(condition))
+        {
+            return null;
+        }
+
+        if (Effects.MayThrow(condition))
+        {
+            _isExact = false;
+            condition = Expression.TryCatch(condition, Expression.Catch(typeof(Exception), Expression.Constant(true)));
+        }
+
+        return new FilterNode(node, condition) { Origin = _origin };
+    }
+}

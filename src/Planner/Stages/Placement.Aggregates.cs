@@ -1,0 +1,33 @@
+namespace DryadNet.Planner;
+
+internal sealed partial class Placement
+{
+    private PlanNode Aggregate(AggregateNode aggregate)
+    {
+        PlanNode input = aggregate.Input;
+        IReadOnlyList<KeyColumn> keys = aggregate.Keys;
+        if (keys.Count == 0 ? !PropertiesOf(input).IsSingle : !(Optimizes && PropertiesOf(input).KeepsTogether(keys)))
+        {
+            if (aggregate.Aggregations.All(aggregation => aggregation.Merge is not null) && (Optimizes || keys.Count == 0))
+            {
+                input = With(aggregate with { Phase = AggregatePhase.Partial, Runs = PropertiesOf(input).RunsOf(keys) }, Properties.Unknown);
+                aggregate = aggregate with { Phase = AggregatePhase.Final };
+            }
+
+            input = keys.Count == 0 ? Gather(input) : Shuffled(input, new HashShuffle(keys, new ShuffleGroup()));
+        }
+
+        Properties known = PropertiesOf(input);
+        IReadOnlyList<SortKey>? runs = Optimizes ? known.RunsOf(keys) : null;
+        known = runs is null ? known with { Order = [], IsOrderGlobal = false } : known with { Order = runs };
+        if (runs is null && keys.Count > 0 && aggregate.Aggregations.Any(aggregation => aggregation.Collects))
+        {
+            // Groups that are kept whole must come one at a time. Sorting by hash does that for keys that have no order.
+            Column hash = Expression.Parameter(typeof(ulong), "hash");
+            runs = [new SortKey(hash)];
+            input = new SortNode(new KeyHashNode(input, hash, keys) { Origin = aggregate.Origin }, runs) { Origin = aggregate.Origin };
+        }
+
+        return With(aggregate with { Input = input, Runs = runs }, known);
+    }
+}

@@ -1,0 +1,47 @@
+using DryadNet.Jobs;
+using DryadNet.Storage;
+
+namespace DryadNet.Planner;
+
+internal enum StageKind
+{
+    /// <summary>Runs the nodes below an exchange and writes it.</summary>
+    Exchange,
+
+    /// <summary>Lists a source.</summary>
+    List,
+
+    /// <summary>Runs the nodes below a range exchange and keeps a few keys.</summary>
+    Sample,
+
+    /// <summary>Chooses a range exchange's boundaries from the samples.</summary>
+    Boundaries,
+    Commit,
+    Cleanup,
+}
+
+/// <summary>A stage while it is planned.</summary>
+/// <param name="id">Its place in the job.</param>
+/// <param name="kind">What it does.</param>
+/// <param name="node">The exchange or scan that it serves.</param>
+internal sealed class Stage(StageId id, StageKind kind, PlanNode? node)
+{
+    public StageId Id => id;
+
+    public StageKind Kind => kind;
+
+    public PlanNode? Node => node;
+
+    public List<StageInput> Inputs { get; } = [];
+
+    /// <summary>The input that each place in the stage reads. A node that two places read is there twice.</summary>
+    public Dictionary<(PlanNode Node, InputKind Kind), int> InputOf { get; } = [];
+
+    /// <summary>The nodes that it runs, each after its inputs.</summary>
+    public List<PlanNode> Nodes { get; } = [];
+
+    public IReadOnlyList<DataSink> Sinks { get; init; } = [];
+
+    /// <summary>For a range exchange: the input with the boundaries.</summary>
+    public int BoundaryInput { get; set; }
+}

@@ -1,0 +1,149 @@
+using System.Collections.Immutable;
+using DryadNet.Jobs;
+using DryadNet.Storage;
+
+namespace DryadNet.Planner;
+
+/// <summary>Cuts a placed plan into stages at its exchanges, and adds those that list, sample and commit.</summary>
+internal sealed class StageCutter
+{
+    private readonly Dictionary<PlanNode, Producer> _producers = PlanGraph.NewMap<Producer>();
+    private readonly PlanGraph _graph;
+    private readonly Dictionary<ShuffleGroup, PartitionGroupId> _groups = [];
+
+    public StageCutter(PlanGraph graph)
+    {
+        _graph = graph;
+        foreach (PlanNode node in graph.Nodes)
+        {
+            switch (node)
+            {
+                case ScanNode:
+                    _producers[node] = Of(Add(StageKind.List, node));
+                    break;
+                case TableNode table:
+                    _producers[node] = new Producer(null, table.Dataset);
+                    break;
+                case UploadNode upload:
+                    Uploads.Add((upload, DatasetId.New()));
+                    _producers[node] = new Producer(null, Uploads[^1].Placeholder);
+                    break;
+                case ExchangeNode exchange:
+                    _producers[node] = Of(Cut(exchange));
+                    break;
+            }
+        }
+
+        ExchangeNode[] outputs = [.. graph.Roots.Cast<ExchangeNode>().Where(root => root.Destination is ToSink)];
+        if (outputs.Length > 0)
+        {
+            DataSink[] sinks = [.. outputs.Select(output => ((ToSink)output.Destination).Sink)];
+            Add(StageKind.Commit, null, sinks).Inputs.AddRange(outputs.Select(output => new StageInput([_producers[output]], InputKind.Whole)));
+            Add(StageKind.Cleanup, null, sinks);
+        }
+    }
+
+    public List<Stage> Stages { get; } = [];
+
+    /// <summary>The collections to upload, each with the id that stands for it in the plan until then.</summary>
+    public List<(UploadNode Node, DatasetId Placeholder)> Uploads { get; } = [];
+
+    public ImmutableArray<PartitionGroup> Groups => [.. _groups.Keys.Select(group => new PartitionGroup(group.Count))];
+
+    public StagePlan Describe(Stage stage, string program, string? combiner)
+    {
+        Destination? destination = (stage.Node as ExchangeNode)?.Destination;
+        PartitionGroupId? group = destination is Shuffle shuffle ? IdOf(shuffle.Group.Root) : null;
+        bool writes = stage.Kind == StageKind.Exchange;
+        return new StagePlan
+        {
+            Id = stage.Id,
+            Name = PlanPrinter.NameOf(stage),
+            Program = program,
+            Inputs = [.. stage.Inputs],
+            Role = (stage.Kind, destination) switch
+            {
+                (StageKind.List, _) => StageRole.List,
+                (StageKind.Commit, _) => StageRole.Commit,
+                (StageKind.Cleanup, _) => StageRole.Cleanup,
+                (_, ToClient) => StageRole.Result,
+                (_, ToTable) => StageRole.Materialize,
+                _ => StageRole.Intermediate,
+            },
+            Shuffle = writes ? group : null,
+            Prepares = writes ? null : group,
+            MayExpand = stage.Nodes.Exists(node => node is UnnestNode { Separator: null } or ApplyNode or JoinNode { Left.Keys.Count: 0 }),
+            PrefixRows = (destination as Pointwise)?.PrefixRows,
+            Join = writes ? Adaptive(stage) : null,
+            Combiner = combiner,
+            Dataset = (destination as ToTable)?.Dataset,
+        };
+    }
+
+    private static Producer Of(Stage stage) => new(stage.Id, null);
+
+    private PartitionGroupId IdOf(ShuffleGroup group)
+    {
+        _groups.TryAdd(group, new PartitionGroupId(_groups.Count));
+        return _groups[group];
+    }
+
+    private AdaptiveJoin? Adaptive(Stage stage) =>
+        stage.Nodes.OfType<JoinNode>().Where(join => !join.IsBroadcast).ToArray() is [{ Freedom.IsGivenUp: false } join]
+        && !_graph.IsShared(join.Left.Input) && !_graph.IsShared(join.Right.Input) && stage.Inputs.Count(input => input.Kind != InputKind.Whole) == 2
+            ? new AdaptiveJoin(stage.InputOf[(join.Left.Input, InputKind.Partitioned)], stage.InputOf[(join.Right.Input, InputKind.Partitioned)])
+            : null;
+
+    private Stage Add(StageKind kind, PlanNode? node, IReadOnlyList<DataSink>? sinks = null)
+    {
+        Stages.Add(new Stage(new StageId(Stages.Count), kind, node) { Sinks = sinks ?? [] });
+        return Stages[^1];
+    }
+
+    private Stage Cut(ExchangeNode exchange)
+    {
+        Stage? boundaries = null;
+        if (exchange.Destination is RangeShuffle)
+        {
+            Stage sample = Fill(Add(StageKind.Sample, exchange), exchange.Input);
+            boundaries = Add(StageKind.Boundaries, exchange);
+            boundaries.Inputs.Add(new StageInput([Of(sample)], InputKind.Whole));
+        }
+
+        Stage stage = Fill(Add(StageKind.Exchange, exchange), exchange.Input);
+        if (boundaries is not null)
+        {
+            stage.BoundaryInput = stage.Inputs.Count;
+            stage.Inputs.Add(new StageInput([Of(boundaries)], InputKind.Whole));
+        }
+
+        return stage;
+    }
+
+    private Stage Fill(Stage stage, PlanNode top)
+    {
+        var pending = new Stack<(PlanNode Node, InputKind Kind)>([(top, InputKind.Partitioned)]);
+        while (pending.TryPop(out (PlanNode Node, InputKind Kind) next))
+        {
+            (PlanNode node, InputKind kind) = next;
+            stage.Nodes.Add(node);
+            if (Placement.IsStored(node) || node is ScanNode)
+            {
+                if (stage.InputOf.TryAdd(next, stage.Inputs.Count))
+                {
+                    stage.Inputs.Add(new StageInput(node is ConcatNode concat ? [.. concat.Parts.Select(part => _producers[part])] : [_producers[node]], kind));
+                }
+
+                continue;
+            }
+
+            foreach (PlanNode input in node.Inputs)
+            {
+                pending.Push((input, node is GatherNode ? InputKind.Whole : node is NumberNode ? InputKind.Numbered : InputKind.Partitioned));
+            }
+        }
+
+        stage.Nodes.Reverse();
+        return stage;
+    }
+}

@@ -1,0 +1,85 @@
+using DryadNet.Jobs;
+
+namespace DryadNet.Planner;
+
+/// <summary>The ways in which two relations become one. The first is changed in place.</summary>
+internal static class Combine
+{
+    /// <summary>Gives every row the columns of a relation of one row, under the names that the result gives.</summary>
+    public static Renaming Attach(Relation rows, Relation side)
+    {
+        var names = new Renaming();
+        rows.Add(new AttachNode(rows.Node, side.Node, names.Bindings));
+        return names;
+    }
+
+    /// <summary>Gives every row the state of an aggregation over all of another relation.</summary>
+    public static Expression Attach(Relation rows, Relation side, Aggregation aggregation) => Attach(rows, Reduce(side, aggregation)).Of(aggregation.State);
+
+    /// <summary>Reduces all rows to one.</summary>
+    public static Relation Reduce(Relation rows, Aggregation aggregation)
+    {
+        if (aggregation.DecidedAfter is int enough)
+        {
+            rows.Add(new PrefixNode(rows.Node, enough));
+        }
+
+        rows.Add(new AggregateNode(rows.Node, [], [aggregation with { Origin = rows.Origin }]));
+        return rows;
+    }
+
+    /// <summary>Joins, and returns the new names of the right side's columns. Those of the left side keep theirs.</summary>
+    public static Renaming Join(Relation left, IReadOnlyList<KeyColumn> leftKeys, Relation right, IReadOnlyList<KeyColumn> rightKeys, bool isOuter)
+    {
+        var names = new Renaming();
+        for (int i = 0; i < leftKeys.Count && !isOuter; i++)
+        {
+            // One name for both keys lets whatever follows see how the rows are partitioned, whichever it names.
+            if (leftKeys[i].EqualMeansIdentical)
+            {
+                names.Alias(rightKeys[i].Column, leftKeys[i].Column);
+            }
+        }
+
+        left.Add(new JoinNode(new JoinSide(left.Node, leftKeys, null), new JoinSide(right.Node, rightKeys, names.Bindings), isOuter));
+        return names;
+    }
+
+    /// <summary>Gives every row the group of the inner rows with its key, which is empty if there are none.</summary>
+    public static GroupShape Lookup(Relation rows, IReadOnlyList<KeyColumn> keys, Relation inner, IReadOnlyList<KeyColumn> innerKeys, IEnumerable<Expression>? checks = null)
+    {
+        var group = new GroupShape(inner, innerKeys, null);
+        return group.Rebase(Join(rows, keys, inner, innerKeys, isOuter: true).Of, checks);
+    }
+
+    public static Relation Concat(Relation first, Relation second)
+    {
+        Relation[] parts = [first, second];
+        Type type = first.Shape.Type;
+        List<Column>[] sources = [[], []];
+        Expression shape = KeyBinder.Align(parts, [first.Shape, second.Shape.As(type)], sources, isKey: false, _ => true);
+
+        // A column that one side uses twice may stand against two different ones of the other.
+        Column[] columns = [.. sources[0].Select(column => Expression.Parameter(column.Type, column.Name))];
+        int next = 0;
+        return new Relation(new ConcatNode([first.Node, second.Node], columns, sources) { Origin = first.Origin }, shape.Replace(node => node is Column ? columns[next++] : null))
+        {
+            Origin = first.Origin,
+            Order = (OrderPromise)Math.Max((int)first.Order, (int)second.Order),
+            IsScrambled = first.IsScrambled && second.IsScrambled,
+        };
+    }
+
+    /// <summary>The value, or the default one if computing it throws.</summary>
+    public static Expression OrDefault(Expression value) => Expression.TryCatch(value, Expression.Catch(typeof(Exception), Expression.Default(value.Type)));
+
+    /// <summary>The value or what computing it throws, as a <see cref="GuardedState{T}"/>.</summary>
+    public static Expression Guarded(Expression value)
+    {
+        System.Reflection.ConstructorInfo guarded = typeof(GuardedState<>).MakeGenericType(value.Type).GetConstructors()[0];
+        Column error = Expression.Variable(typeof(Exception), "error");
+        return Expression.TryCatch(
+            Expression.New(guarded, value, Expression.Constant(null, typeof(Failure))),
+            Expression.Catch(error, Expression.New(guarded, Expression.Default(value.Type), Trees.Call(typeof(Failure), nameof(Failure.From), null, error))));
+    }
+}

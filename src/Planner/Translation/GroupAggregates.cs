@@ -1,0 +1,106 @@
+using System.Diagnostics.CodeAnalysis;
+
+namespace DryadNet.Planner;
+
+/// <summary>
+/// Finds the aggregates of groups in an expression, also behind Where and Select, and has them computed while the rows are grouped.
+/// That is earlier than LINQ computes them, and for every group; so unless the expression is sure to ask for one, what its lambdas
+/// throw is kept in the state and thrown when it is read.
+/// </summary>
+internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics) : TreeVisitor
+{
+    private int _conditions;
+
+    [return: NotNullIfNotNull(nameof(node))]
+    public override Expression? Visit(Expression? node)
+    {
+        int branches = node?.NodeType is ExpressionType.Conditional or ExpressionType.AndAlso or ExpressionType.OrElse or ExpressionType.Coalesce
+            or ExpressionType.Try or ExpressionType.Switch or ExpressionType.Lambda ? 1 : 0;
+        _conditions += branches;
+        Expression? visited = base.Visit(node);
+        _conditions -= branches;
+        return visited;
+    }
+
+    protected override Expression VisitMethodCall(MethodCallExpression node) => Decompose(node) ?? base.VisitMethodCall(node);
+
+    private static bool IsLinq(MethodCallExpression call) => call.Method.DeclaringType == typeof(Enumerable);
+
+    private static bool IsStep(MethodCallExpression call) =>
+        IsLinq(call) && call is { Method.Name: "Where" or "Select", Arguments: [_, LambdaExpression { Parameters.Count: 1 }] };
+
+    /// <summary>Whether an argument can be evaluated before grouping.</summary>
+    private static bool IsEarly(Expression argument, GroupShape group) =>
+        !argument.Contains(node => node is GroupShape or QueryReference) && argument.FreeColumns().All(group.KeyColumns.Contains);
+
+    private Expression? Decompose(MethodCallExpression node)
+    {
+        if (!IsLinq(node) || !Reducers.Handles(node.Method.Name))
+        {
+            return null;
+        }
+
+        var steps = new Stack<MethodCallExpression>();
+        Expression source = node.Arguments[0].WithoutUpcasts();
+        for (; source is MethodCallExpression step && IsStep(step); source = step.Arguments[0].WithoutUpcasts())
+        {
+            steps.Push(step);
+        }
+
+        if (GroupShape.Within(source) is not { } group || !steps.Append(node).All(call => call.Arguments.Skip(1).All(argument => IsEarly(argument, group))))
+        {
+            return null;
+        }
+
+        var call = new OperatorCall(node, lambda => lambda);
+        if (call.ComparerArgument?.FreeColumns().Count > 0 || (call.Name == "Aggregate" && call.Lambdas.Count > 1))
+        {
+            return null;
+        }
+
+        // Only the nodes above this stand-in are kept.
+        var start = new UploadNode(Array.Empty<int>(), null, Expression.Parameter(typeof(int)));
+        var elements = new Relation(start, group.Element) { Origin = rows.Origin };
+        Expression Apply(LambdaExpression lambda, Expression[] arguments) => Inliner.Apply(lambda, usesIntrinsics, arguments);
+        foreach (MethodCallExpression step in steps)
+        {
+            Expression value = Apply((LambdaExpression)step.Arguments[1], [elements.Shape]);
+            if (step.Method.Name == "Where")
+            {
+                elements.Filter(value);
+            }
+            else
+            {
+                elements.Shape = elements.Bind(value);
+            }
+        }
+
+        Reduction reduction = new Reducers(call, elements, Apply).Reduce();
+        var chain = new List<RowNode>();
+        for (PlanNode step = elements.Node; step is RowNode row; step = row.Input)
+        {
+            chain.Insert(0, row);
+        }
+
+        Aggregation aggregation = reduction.Aggregation with { Steps = chain, Origin = rows.Origin };
+        bool mayGoUnasked = _conditions > 0 || !SeesEveryGroup(group) || aggregation.DecidedAfter is not null;
+        bool compares = call.Name is "Min" or "Max" or "MinBy" or "MaxBy" && (call.Comparer is not null || !Effects.IsBuiltIn(aggregation.Add.Arguments[0].Type));
+        if (mayGoUnasked && (compares || aggregation.Expressions.Any(Effects.MayThrow)))
+        {
+            aggregation = aggregation with { State = Expression.Parameter(typeof(GuardedState<>).MakeGenericType(aggregation.Self.Type), aggregation.Self.Name) };
+        }
+
+        return reduction.Finish(group.StateOf(aggregation));
+    }
+
+    private bool SeesEveryGroup(GroupShape group)
+    {
+        PlanNode node = rows.Node;
+        while (node is ComputeNode compute)
+        {
+            node = compute.Input;
+        }
+
+        return ReferenceEquals(node, group.Node);
+    }
+}

@@ -1,0 +1,85 @@
+namespace DryadNet.Planner;
+
+/// <summary>
+/// A group, as part of a shape. Lambdas ask it for aggregates, which it adds to the node that made it; its elements are collected only
+/// if something needs them as a sequence.
+/// </summary>
+internal sealed class GroupShape : Leaf
+{
+    private readonly List<Aggregation> _aggregations;
+    private readonly Dictionary<TreeKey, Column> _states;
+    private readonly Func<Column, Column> _rename;
+
+    /// <summary>Groups a relation, whose shape becomes the group.</summary>
+    /// <param name="rows">The rows, with the group's elements as their shape.</param>
+    /// <param name="keys">The key's columns.</param>
+    /// <param name="key">The key's shape, or null for a group that is a plain sequence.</param>
+    public GroupShape(Relation rows, IReadOnlyList<KeyColumn> keys, Expression? key)
+        : this(key, rows.Shape, [], [], column => column)
+    {
+        rows.Add(new AggregateNode(rows.Node, keys, _aggregations));
+        (rows.Shape, Node, KeyColumns) = (this, rows.Node, [.. keys.Select(column => column.Column)]);
+    }
+
+    private GroupShape(Expression? key, Expression element, List<Aggregation> aggregations, Dictionary<TreeKey, Column> states, Func<Column, Column> rename)
+        : base(key is null ? typeof(IEnumerable<>).MakeGenericType(element.Type) : typeof(IGrouping<,>).MakeGenericType(key.Type, element.Type)) =>
+        (Key, Element, _aggregations, _states, _rename) = (key, element, aggregations, states, rename);
+
+    public Expression? Key { get; }
+
+    /// <summary>The shape of an element, over the columns before grouping.</summary>
+    public Expression Element { get; }
+
+    /// <summary>The node that made it, unless its columns have been renamed since.</summary>
+    public PlanNode? Node { get; }
+
+    /// <summary>The columns that are the same before and after grouping.</summary>
+    public IReadOnlyList<Column> KeyColumns { get; } = [];
+
+    private IReadOnlyList<Expression> Checks { get; init; } = [];
+
+    /// <summary>The group that an expression is, perhaps seen as a query or as a plainer type.</summary>
+    public static GroupShape? Within(Expression value) => value.WithoutUpcasts() switch
+    {
+        GroupShape group => group,
+        MethodCallExpression { Method.Name: nameof(Queryable.AsQueryable) or nameof(Enumerable.AsEnumerable), Arguments: [var inner] } call
+            when call.Method.DeclaringType == typeof(Queryable) || call.Method.DeclaringType == typeof(Enumerable) => Within(inner),
+        _ => null,
+    };
+
+    /// <param name="map">The new name of each column.</param>
+    /// <param name="checks">More that must be evaluated, for what it may throw, whenever the group is used.</param>
+    public GroupShape Rebase(Func<Column, Column> map, IEnumerable<Expression>? checks = null) =>
+        new(Key is null ? null : Shapes.Rebase(Key, map), Element, _aggregations, _states, column => map(_rename(column)))
+        {
+            Checks = [.. Checks.Select(check => Shapes.Rebase(check, map)), .. checks ?? []],
+        };
+
+    /// <summary>The state of an aggregation over this group. The same pure aggregation is computed once.</summary>
+    public Expression StateOf(Aggregation aggregation)
+    {
+        Column state = aggregation.State;
+        if ((aggregation.Collects || aggregation.Expressions.All(Effects.IsPure)) && aggregation.Steps.Count == 0)
+        {
+            var code = new TreeKey([state.Type, aggregation.Add.Method, .. aggregation.Collects ? [] : aggregation.Add.Expressions]);
+            state = _states.TryAdd(code, state) ? state : _states[code];
+        }
+
+        if (state == aggregation.State)
+        {
+            _aggregations.Add(aggregation);
+        }
+
+        Expression result = aggregation.IsGuarded ? _rename(state).Member(nameof(GuardedState<>.Checked)) : _rename(state);
+        return Checks.Count == 0 ? result : Block([.. Checks, result]);
+    }
+
+    public Expression Collect()
+    {
+        Column self = Parameter(typeof(CollectState<>).MakeGenericType(Element.Type), "group");
+        Expression state = StateOf(new Aggregation(self, new Update(nameof(CollectState<>.Add), [Shapes.Construct(Element), StageValue.Groups])) { Collects = true });
+        return Key is null ? state.Member(nameof(CollectState<>.Elements)) : Call(state, nameof(CollectState<>.With), [Key.Type], Shapes.Construct(Key));
+    }
+
+    public override string ToString() => "group";
+}

@@ -1,0 +1,62 @@
+using System.Collections.Immutable;
+using DryadNet.Jobs;
+
+namespace DryadNet.Planner;
+
+/// <summary>What a later query needs to know of a materialized table.</summary>
+internal sealed class MaterializedTable
+{
+    private readonly Expression _shape;
+    private readonly ImmutableList<KnownKey> _known;
+    private readonly OrderPromise _order;
+    private readonly bool _isScrambled;
+    private Properties _properties = Properties.Unknown;
+    private long _bytes;
+
+    /// <summary>A table holds the columns of its elements, and the keys that were computed from them, by which it may be partitioned.</summary>
+    public MaterializedTable(Relation rows)
+    {
+        _shape = Shapes.Construct(rows.Shape);
+        List<Column> own = _shape.FreeColumns();
+        _known = rows.Known.FindAll(known => known.Value.FreeColumns().All(own.Contains) && !known.Value.Contains(node => node is CapturedValue));
+        (_order, _isScrambled) = (rows.Order, rows.IsScrambled);
+        Columns = [.. own.Union(_known.Select(known => known.Column))];
+    }
+
+    public DatasetId Dataset { get; } = DatasetId.New();
+
+    public IReadOnlyList<Column> Columns { get; }
+
+    public bool IsFreed { get; set; }
+
+    public void Planned(Properties properties)
+    {
+        _properties = properties.Rename(column => Columns.Contains(column) ? column : null);
+
+        // Co-partitioning is worth more to a table than a free hand for the join that fills it; an even sort is worth more than ranges.
+        if (_properties.Distribution is { Hash: not null } hashed)
+        {
+            hashed.Rely();
+        }
+    }
+
+    public void Written(PartitionSize[] partitions)
+    {
+        _bytes = partitions.Sum(partition => partition.Bytes);
+        _properties = _properties with
+        {
+            IsSingle = partitions.Length == 1,
+            Distribution = _properties.Distribution is { Freedom: null or { IsGivenUp: true } } known
+                ? new Distribution(known.Keys, known.Hash is null ? null : new ShuffleGroup(partitions.Length))
+                : null,
+        };
+    }
+
+    public Relation Open()
+    {
+        ObjectDisposedException.ThrowIf(IsFreed, typeof(DryadTable<>));
+        return new Relation(new TableNode(Dataset, Columns, _properties, _bytes) { Origin = ToString() }, _shape) { Known = _known, Order = _order, IsScrambled = _isScrambled };
+    }
+
+    public override string ToString() => "materialized table";
+}

@@ -1,0 +1,178 @@
+using System.Collections.Immutable;
+
+namespace DryadNet.Planner;
+
+internal enum OrderPromise
+{
+    /// <summary>Groups, joins and set operators may yield in any order.</summary>
+    None,
+
+    /// <summary>After OrderBy, they yield in LINQ's order.</summary>
+    Sorted,
+
+    /// <summary>After AsOrdered, every operator does.</summary>
+    Strict,
+}
+
+/// <summary>A key that has been computed, so that the same key further on is the same column and its partitioning is recognized.</summary>
+internal sealed record KnownKey(Expression Value, Column Column)
+{
+    public TreeKey Code { get; } = new(Value);
+}
+
+/// <summary>A query under translation: a plan node, and the shape that makes the user's elements from its columns.</summary>
+internal sealed class Relation(PlanNode node, Expression shape)
+{
+    private const int MostKnownKeys = 16;
+
+    /// <summary>Past this many nodes a shape becomes one object, so that nesting cannot make it grow exponentially.</summary>
+    private const int LargestShape = 4096;
+
+    private Column? _orderToRestore;
+
+    public PlanNode Node { get; private set; } = node;
+
+    /// <summary>For ThenBy: the sort that the relation ends with, and what is known below it.</summary>
+    public (Relation Unsorted, SortKey[] Keys)? Sort { get; set; }
+
+    public Expression Shape { get; set; } = shape;
+
+    public OrderPromise Order { get; set; }
+
+    /// <summary>Whether the order of the rows is unspecified, so that there is none to keep.</summary>
+    public bool IsScrambled { get; set; }
+
+    public ImmutableList<KnownKey> Known { get; set; } = [];
+
+    /// <summary>The operator being translated. New nodes carry it.</summary>
+    public string Origin { get; set; } = "";
+
+    /// <summary>A relation to go on from, which leaves this one as it is for its other users.</summary>
+    public Relation Fork(string origin) => new(Node, Shape) { Order = Order, IsScrambled = IsScrambled, Known = Known, Origin = origin };
+
+    public void Add(PlanNode next) => Node = next with { Origin = Origin };
+
+    public void Filter(Expression condition, long? skips = null) => Add(new FilterNode(Prepare(ref condition), condition) { Skips = skips });
+
+    /// <summary>Computes what the expression needs, once for each row, and returns it as a shape.</summary>
+    public Expression Bind(Expression value, bool isKey = false, string? name = null)
+    {
+        if (Shapes.Parts(value) is { } parts)
+        {
+            System.Reflection.FieldInfo[] fields = Shapes.Fields(value);
+            Expression built = Shapes.WithParts(value, [.. parts.Select((part, i) => Bind(part, isKey, fields[i].Name))]);
+            int size = 0;
+            return built.Contains(_ => ++size > LargestShape) ? ColumnOf(built) : built;
+        }
+
+        if (Shapes.IsShape(value))
+        {
+            return value;
+        }
+
+        return TextIntrinsics.IsDecode(value, out Expression? text) || TextIntrinsics.IsSplit(value, out text, out _, out _)
+            ? value.Replace(node => node == text ? ColumnOf(text, isKey, name) : null)
+            : ColumnOf(value, isKey, name);
+    }
+
+    /// <summary>The expression's value as one column.</summary>
+    public Column ColumnOf(Expression value, bool isKey = false, string? name = null)
+    {
+        if (value is Column column)
+        {
+            return column;
+        }
+
+        // A key that is asked for twice is taken to be the same key, even if it calls user code.
+        bool reusable = (isKey || !Known.IsEmpty) && (isKey ? value.FreeColumns().Count > 0 : Effects.IsPure(value)) && !value.Contains(node => node is GroupShape);
+        var computed = new KnownKey(reusable ? value : Expression.Empty(), Expression.Parameter(value.Type, name ?? (value as MemberExpression)?.Member.Name ?? (isKey ? "key" : "value")));
+        if (reusable && Known.Find(known => known.Code.Equals(computed.Code)) is { } found)
+        {
+            return found.Column;
+        }
+
+        Add(new ComputeNode(Prepare(ref value), computed.Column, value));
+        if (reusable && isKey)
+        {
+            Known = (Known.Count == MostKnownKeys ? Known.RemoveAt(0) : Known).Add(computed);
+        }
+
+        return computed.Column;
+    }
+
+    /// <summary>
+    /// Makes an expression ready to run, and returns the node that it then runs on. Groups are collected. A text is decoded beforehand if
+    /// it is needed twice, or by a lambda, which may run after the text's batch has gone.
+    /// </summary>
+    public PlanNode Prepare(ref Expression value)
+    {
+        value = Shapes.Construct(value);
+        var finder = new DecodeFinder();
+        finder.Visit(value);
+        foreach ((Column text, Expression decode) in finder.Early)
+        {
+            Column decoded = Expression.Parameter(typeof(string), text.Name);
+            Add(new ComputeNode(Node, decoded, decode));
+            value = value.Replace(node => TextIntrinsics.IsDecode(node, out Expression? other) && other == text ? decoded : null);
+        }
+
+        return Node;
+    }
+
+    /// <summary>Adds a column by which the present order can be restored.</summary>
+    public Column MarkPosition()
+    {
+        Column position = Expression.Parameter(typeof(long), "position");
+        Add(new PositionNode(Node, position));
+        return position;
+    }
+
+    public (Column Index, Column Total) Number()
+    {
+        (Column index, Column total) = (Expression.Parameter(typeof(long), "index"), Expression.Parameter(typeof(long), "total"));
+        Add(new NumberNode(Node, index, total));
+        IsScrambled = false;
+        return (index, total);
+    }
+
+    /// <summary>Sorts by those of the positions that were marked.</summary>
+    public void Restore(params Column?[] positions)
+    {
+        IsScrambled = positions[0] is null;
+        if (!IsScrambled)
+        {
+            Add(new SortNode(Node, [.. positions.OfType<Column>().Select(position => new SortKey(position))]));
+        }
+    }
+
+    public Column? MarkIfOrdered() => Order == OrderPromise.None ? null : MarkPosition();
+
+    /// <summary>Called before a join that the user did not write. <see cref="Settle"/> undoes what it does to the order.</summary>
+    public void ExpectReordering() => _orderToRestore ??= IsScrambled ? null : MarkPosition();
+
+    public void Settle()
+    {
+        if (_orderToRestore is not null)
+        {
+            Restore(_orderToRestore);
+            _orderToRestore = null;
+        }
+    }
+
+    private sealed class DecodeFinder : TreeVisitor
+    {
+        private readonly HashSet<Column> _seen = [];
+
+        public Dictionary<Column, Expression> Early { get; } = [];
+
+        protected override Expression VisitMethodCall(MethodCallExpression node)
+        {
+            if (TextIntrinsics.IsDecode(node, out Expression? text) && text is Column column && (!_seen.Add(column) || LambdaDepth > 0))
+            {
+                Early.TryAdd(column, node);
+            }
+
+            return base.VisitMethodCall(node);
+        }
+    }
+}

@@ -1,0 +1,174 @@
+namespace DryadNet.Planner;
+
+internal sealed partial class Translator
+{
+    /// <summary>A sliding window's blocks are at least this long, so that few elements are needed by two.</summary>
+    private const int LeastWindowBlock = 64;
+
+    private static CapturedValue Long(long value, string name) => Captures.Of(value, name);
+
+    private static void Take(Relation rows, long count)
+    {
+        rows.Add(new PrefixNode(rows.Node, Math.Max(count, 0)));
+        rows.Filter(Expression.LessThan(rows.Number().Index, Long(count, "count")), skips: 0);
+    }
+
+    /// <summary>Keeps the rows from one index up to another.</summary>
+    private static void Slice(Relation rows, Index start, Index end)
+    {
+        if (!start.IsFromEnd && !end.IsFromEnd)
+        {
+            Take(rows, end.Value > start.Value ? end.Value : 0);
+            end = ^0;
+        }
+
+        (Column index, Column total) = rows.Number();
+        Expression At(Index place, string name) => place.IsFromEnd ? Expression.Subtract(total, Long(place.Value, name)) : Long(place.Value, name);
+        Expression from = Expression.GreaterThanOrEqual(index, At(start, "start"));
+        bool toEnd = end.Equals(^0);
+        rows.Filter(toEnd ? from : Expression.AndAlso(from, Expression.LessThan(index, At(end, "end"))), toEnd && !start.IsFromEnd ? start.Value : null);
+    }
+
+    /// <summary>Sends rows to partitions by ranges of a number that grows with their order.</summary>
+    private static void Spread(Relation rows, Column block, Expression blocks) => rows.Add(new ExchangeNode(
+        rows.Node, new DirectedShuffle(Trees.Call(typeof(Positions), nameof(Positions.Range), null, block, blocks, StageValue.Buckets), new ShuffleGroup(), [new SortKey(block)])));
+
+    private static Expression BlockCount(Column total, Expression size) => Expression.Add(Expression.Divide(total, size), Expression.Constant(1L));
+
+    private static void Chunk(Relation rows, int size)
+    {
+        (Column index, Column total) = rows.Number();
+        CapturedValue length = Long(size, "size");
+        Column chunk = rows.ColumnOf(Expression.Divide(index, length), name: "chunk");
+        rows.Add(new HintNode(rows.Node) { Order = [new SortKey(chunk)] });
+        Spread(rows, chunk, BlockCount(total, length));
+        var group = new GroupShape(rows, [new KeyColumn(chunk)], null);
+        rows.Shape = rows.Bind(Trees.Call(typeof(Enumerable), nameof(Enumerable.ToArray), [group.Element.Type], group));
+        rows.Restore(chunk);
+    }
+
+    private static Relation ElementAt(OperatorCall call, Relation rows)
+    {
+        Index? place = call.Value<object>() switch
+        {
+            int number => number < 0 ? null : number,
+            var index => (Index)index,
+        };
+        Slice(rows, place is null or { IsFromEnd: true, Value: 0 } ? int.MaxValue : place.Value, place is null or { IsFromEnd: true, Value: 0 } ? 0 : place.Value.IsFromEnd ? ^(place.Value.Value - 1) : (int)Math.Min(place.Value.Value + 1L, int.MaxValue));
+        Expression element = rows.Shape;
+        rows.Prepare(ref element);
+        Aggregation found = Reducers.Of(typeof(FirstState<>).MakeGenericType(element.Type), "element", [element], []);
+        Combine.Reduce(rows, found).Shape = Expression.Condition(
+            found.State.Member("Has"),
+            found.State.Member("Value"),
+            call.Name == "ElementAt" ? Trees.Call(typeof(LinqErrors), nameof(LinqErrors.OutOfRange), [element.Type], Expression.Constant("index")) : Expression.Default(element.Type));
+        return rows;
+    }
+
+    private Relation? Positional(OperatorCall call, Relation rows)
+    {
+        Type element = call.Method.ReturnType.ElementType()!;
+        switch (call.Name)
+        {
+            case "Take" when call.Value<object>() is Range range:
+                Slice(rows, range.Start, range.End);
+                break;
+            case "Take":
+                Take(rows, call.Value<int>());
+                break;
+            case "Skip":
+                Slice(rows, Math.Max(call.Value<int>(), 0), ^0);
+                break;
+            case "TakeLast":
+                Slice(rows, ^Math.Max(call.Value<int>(), 0), ^0);
+                break;
+            case "SkipLast":
+                Slice(rows, 0, ^Math.Max(call.Value<int>(), 0));
+                break;
+            case "TakeWhile":
+                TakeWhile(call, rows);
+                break;
+            case "SkipWhile":
+                Relation skipped = rows.Fork(call.Origin);
+                TakeWhile(call, skipped);
+                Column index = rows.Number().Index;
+                rows.Filter(Expression.GreaterThanOrEqual(index, Combine.Attach(rows, skipped, Reducers.Count()).Member(nameof(CountState.Count))));
+                break;
+            case "Index":
+                rows.Shape = Tuple(element, IndexOf(rows), rows.Shape);
+                break;
+            case "Reverse":
+                Column position = rows.MarkPosition();
+                rows.Add(new SortNode(rows.Node, [new SortKey(position, Descending: true)]));
+                break;
+            case "Shuffle":
+                Column random = rows.ColumnOf(Expression.Call(Expression.Property(null, typeof(Random), nameof(Random.Shared)), nameof(Random.NextInt64), null), name: "random");
+                rows.Restore(random);
+                break;
+            case "Zip":
+                Zip(call, rows, element);
+                break;
+            case "Chunk":
+                ArgumentOutOfRangeException.ThrowIfNegativeOrZero(call.Value<int>(), "size");
+                Chunk(rows, call.Value<int>());
+                break;
+            case "SlidingWindow":
+                return SlidingWindow(call, rows);
+            default:
+                return null;
+        }
+
+        return rows;
+    }
+
+    private void TakeWhile(OperatorCall call, Relation rows)
+    {
+        Expression condition = Apply(rows, call.Lambda!, ArgumentsFor(call.Lambda!, rows));
+        rows.Add(new PrefixNode(rows.Prepare(ref condition), long.MaxValue, condition));
+    }
+
+    private void Zip(OperatorCall call, Relation rows, Type element)
+    {
+        Column index = rows.Number().Index;
+        List<Expression> items = [rows.Shape];
+        for (int i = 1; i < call.Sources.Count; i++)
+        {
+            Relation other = Input(call, i);
+            items.Add(Shapes.Rebase(other.Shape, Combine.Join(rows, [new KeyColumn(index)], other, [new KeyColumn(other.Number().Index)], isOuter: false).Of));
+        }
+
+        rows.Restore(index);
+        rows.Shape = rows.Bind(call.Lambda is null ? Tuple(element, [.. items]) : Apply(rows, call.Lambda, [.. items]));
+    }
+
+    private Relation SequenceEqual(OperatorCall call, Relation rows)
+    {
+        Relation other = Input(call, 1), answer = One(Expression.Constant(0), call.Origin);
+        Expression Length(Relation sequence) => Combine.Attach(answer, sequence.Fork(call.Origin), Reducers.Count()).Member(nameof(CountState.Count));
+        Expression sameLength = Expression.Equal(Length(rows), Length(other));
+        Column index = rows.Number().Index;
+        Renaming names = Combine.Join(rows, [new KeyColumn(index)], other, [new KeyColumn(other.Number().Index)], isOuter: false);
+        rows.Filter(Expression.Not(Reducers.AreEqual(rows.Shape, Shapes.Rebase(other.Shape, names.Of), call.Comparer)));
+        answer.Shape = answer.Bind(Expression.AndAlso(sameLength, Expression.Not(Combine.Attach(answer, rows, Reducers.Any()).Member("Has"))));
+        return answer;
+    }
+
+    /// <summary>Each partition gets a range of blocks, and the start of the next block too, for the windows that reach into it.</summary>
+    private Relation SlidingWindow(OperatorCall call, Relation rows)
+    {
+        CapturedValue size = Captures.Of(call.Value<int>(), "size"), blockRows = Long(Math.Max(8L * call.Value<int>(), LeastWindowBlock), "block");
+        (Column index, Column total) = rows.Number();
+        var block = (Column)Unnest(rows, Trees.Call(typeof(Positions), nameof(Positions.WindowBlocks), null, index, blockRows, size), typeof(long));
+        Spread(rows, block, BlockCount(total, blockRows));
+        Type element = rows.Shape.Type, pair = typeof(KeyValuePair<,>).MakeGenericType(typeof(long), element);
+        Column items = Expression.Parameter(typeof(IEnumerable<>).MakeGenericType(pair), "items"), window = Expression.Parameter(element.MakeArrayType(), "window");
+        Expression windows = Trees.Call(typeof(Positions), nameof(Positions.Windows), [element], items, size);
+        var result = new Relation(new ApplyNode(rows.Node, Tuple(pair, index, Shapes.Construct(rows.Shape)), items, windows, window) { Origin = call.Origin }, window)
+        {
+            Origin = call.Origin,
+            Order = rows.Order,
+        };
+        result.Shape = result.Bind(Apply(result, call.Lambda!, window));
+        return result;
+    }
+}

@@ -1,0 +1,53 @@
+using DryadNet.Operators;
+using DryadNet.Storage;
+
+namespace DryadNet.Planner;
+
+internal sealed partial class Translator
+{
+    private Relation Root(QueryRoot root)
+    {
+        if (root.Owner != owner)
+        {
+            throw new DryadPlanException($"The query reads {root} of another DryadContext. Make all parts of a query with one context.");
+        }
+
+        return root.Source switch
+        {
+            CollectionSource collection => Collection(collection.Items, root.ElementType, collection.Partitions),
+            MaterializedTable table => Once(new TreeKey(table), table.Open),
+            _ => Once(new TreeKey(root.Source), () => Scan((DataSource)root.Source)),
+        };
+    }
+
+    private Relation Once(TreeKey source, Func<Relation> open) => _alike.TryGetValue(source, out Relation? known) ? known : _alike[source] = open();
+
+    private Relation Collection(System.Collections.IEnumerable items, Type element, int? partitions) =>
+        Once(new TreeKey(Expression.Constant(items), element, partitions), () =>
+        {
+            Column item = Expression.Parameter(element, "item");
+            return new Relation(new UploadNode(items, partitions, item) { Origin = "From" }, item);
+        });
+
+    /// <summary>A relation of one element.</summary>
+    private Relation One(Expression value, string origin)
+    {
+        var array = Array.CreateInstance(value.Type, 1);
+        array.SetValue(Captures.Evaluate(value), 0);
+        return Collection(array, value.Type, 1).Fork(origin);
+    }
+
+    private Relation Scan(DataSource source)
+    {
+        SourceSchema schema = source.Schema();
+        Column[] fields = [.. schema.Shape.Parameters.Select(field => Expression.Parameter(field.Type, field.Name))];
+        var rows = new Relation(new ScanNode(source, fields) { Origin = source.ToString() }, schema.Shape.Body) { Origin = source.ToString() };
+        rows.Shape = rows.Bind(Inliner.Apply((LambdaExpression)_captures.Visit(schema.Shape), usesIntrinsics, fields));
+        if (schema.Layout is { } layout)
+        {
+            TableLayouts.Assume(rows, layout);
+        }
+
+        return rows;
+    }
+}
