@@ -1,4 +1,6 @@
 using DryadNet.Debugging;
+using DryadNet.Engine;
+using DryadNet.Execution;
 using DryadNet.Operators;
 using DryadNet.Storage;
 
@@ -23,6 +25,13 @@ public sealed partial class DryadContext : IDisposable
             "DEBUG" => Debug(options),
             _ => throw new DryadException($"'{target}' is not a target. Use \"local\", \"debug\" or a head's URL."),
         };
+    }
+
+    /// <summary>The whole engine inside this process, on all cores.</summary>
+    public static DryadContext Local(DryadOptions? options = null)
+    {
+        options = Validate(options);
+        return new(new EngineProvider(options, new LocalBackend(options)));
     }
 
     /// <summary>The planner's checks, then LINQ to Objects on the calling thread. Exceptions are not wrapped.</summary>

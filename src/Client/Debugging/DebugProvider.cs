@@ -1,4 +1,5 @@
 using System.Linq.Expressions;
+using DryadNet.Planner;
 using DryadNet.Storage;
 
 namespace DryadNet.Debugging;
@@ -55,8 +56,8 @@ internal sealed class DebugProvider(DryadOptions options) : QueryProvider
 
     public override string Explain(Expression query, ExplainFormat format)
     {
-        Check([query]);
-        return query.ToString();
+        ThrowIfDisposed();
+        return Plan(query).Explain(format);
     }
 
     protected override void Close() => _closed.Cancel();
@@ -72,6 +73,13 @@ internal sealed class DebugProvider(DryadOptions options) : QueryProvider
     private void Check(IReadOnlyList<Expression> queries)
     {
         ThrowIfDisposed();
-        _ = queries;
+        foreach (Expression query in queries)
+        {
+            Plan(query);
+        }
     }
+
+    private PlannedJob Plan(Expression query) =>
+        new QueryPlanner(new PlannerContext(this, options, Environment.ProcessorCount, long.MaxValue, IsDistributed: false, Measure: _ => null))
+            .ForClient(query, isScalar: !typeof(IQueryable).IsAssignableFrom(query.Type));
 }

@@ -21,6 +21,15 @@ internal sealed class CodeWriter
         }
     }
 
+    /// <summary>Writes all that another writer has collected.</summary>
+    public void Lines(CodeWriter other)
+    {
+        if (!other.IsEmpty)
+        {
+            Line(other._text.ToString(0, other._text.Length - 1));
+        }
+    }
+
     /// <summary>Writes the header, if there is one, and an opening brace. Disposing the result closes it.</summary>
     public IDisposable Block(string header)
     {

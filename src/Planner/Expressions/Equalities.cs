@@ -31,7 +31,7 @@ internal static class Equalities
         (Expression Left, Expression Right)? sides = condition switch
         {
             BinaryExpression { NodeType: ExpressionType.Equal, IsLiftedToNull: false } equal when
-                equal.Method is null ? equal.Left.Type.IsValueType : IsBuiltInOperator(equal.Method) || IsRecordOperator(equal.Method) => (equal.Left, equal.Right),
+                (equal.Method is null ? equal.Left.Type.IsValueType : IsBuiltInOperator(equal.Method) || IsRecordOperator(equal.Method)) => (equal.Left, equal.Right),
             MethodCallExpression call when call.Method == TextIntrinsics.Equal => (TextIntrinsics.Decode(call.Arguments[0], isSlice: true), call.Arguments[1]),
             MethodCallExpression { Method.Name: nameof(Equals), Object: { Type.IsValueType: true } left, Arguments: [var right] } when Effects.IsBuiltIn(left.Type) => (left, right),
             MethodCallExpression { Method.Name: nameof(Equals), Object: null, Arguments: [var left, var right] } call when call.Method.DeclaringType == typeof(string) => (left, right),

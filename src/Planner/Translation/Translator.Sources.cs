@@ -16,7 +16,10 @@ internal sealed partial class Translator
         {
             CollectionSource collection => Collection(collection.Items, root.ElementType, collection.Partitions),
             MaterializedTable table => Once(new TreeKey(table), table.Open),
-            _ => Once(new TreeKey(root.Source), () => Scan((DataSource)root.Source)),
+            DataSource source => Once(new TreeKey(source), () => Scan(source)),
+
+            // A table of the debug context, whose plan is only checked.
+            var table => Collection((System.Collections.IEnumerable)table, root.ElementType, null),
         };
     }
 

@@ -1,0 +1,110 @@
+using System.Linq.Expressions;
+using System.Runtime.ExceptionServices;
+using DryadNet.Execution;
+using DryadNet.Planner;
+using DryadNet.Vertex;
+
+namespace DryadNet.Engine;
+
+/// <summary>Runs queries as compiled jobs, in this process or on a cluster.</summary>
+internal sealed class EngineProvider : QueryProvider
+{
+    private readonly IJobBackend _backend;
+    private readonly JobLauncher _launcher;
+    private readonly QueryPlanner _planner;
+
+    public EngineProvider(DryadOptions options, IJobBackend backend)
+    {
+        _backend = backend;
+        _launcher = new JobLauncher(options, backend);
+        _planner = new QueryPlanner(new PlannerContext(this, options, backend.Slots, backend.SlotMemoryBytes, backend.IsDistributed, _launcher.Measure));
+    }
+
+    public override TResult Execute<TResult>(Expression scalar, CancellationToken cancellationToken)
+    {
+        ThrowIfDisposed();
+        PlannedJob planned = _planner.ForClient(scalar, isScalar: true);
+        (IRunningJob job, ResultReader<TResult> reader) = Start<TResult>(planned, cancellationToken);
+        TResult value = default!;
+        ExceptionDispatchInfo? thrown = null;
+        try
+        {
+            foreach (RowSegment segment in job.Results(cancellationToken))
+            {
+                try
+                {
+                    value = reader.Read([segment], planned.Captures).FirstOrDefault(value);
+                }
+                catch (Exception error)
+                {
+                    // What the closing operator throws is its answer: the job itself succeeds.
+                    thrown = ExceptionDispatchInfo.Capture(error);
+                }
+            }
+        }
+        finally
+        {
+            job.Completion.Wait(CancellationToken.None);
+        }
+
+        JobLauncher.Conclude(job, cancellationToken);
+        thrown?.Throw();
+        return value;
+    }
+
+    public override IEnumerator<T> Enumerate<T>(Expression query, CancellationToken cancellationToken)
+    {
+        ThrowIfDisposed();
+        PlannedJob planned = _planner.ForClient(query, isScalar: false);
+        (IRunningJob job, ResultReader<T> reader) = Start<T>(planned, cancellationToken);
+        try
+        {
+            foreach (T element in reader.Read(job.Results(cancellationToken), planned.Captures))
+            {
+                cancellationToken.ThrowIfCancellationRequested();
+                yield return element;
+            }
+        }
+        finally
+        {
+            job.Completion.Wait(CancellationToken.None);
+        }
+
+        JobLauncher.Conclude(job, cancellationToken);
+    }
+
+    public override DryadTable<T> Materialize<T>(Expression query, CancellationToken cancellationToken)
+    {
+        ThrowIfDisposed();
+        (PlannedJob planned, MaterializedTable table) = _planner.ForTable(query);
+        IRunningJob job = _launcher.Start(planned, cancellationToken).Job;
+        using CancellationTokenRegistration registration = cancellationToken.Register(job.Cancel);
+        Jobs.PartitionSize[] partitions = JobLauncher.Conclude(job, cancellationToken).Dataset!;
+        table.Written(partitions);
+        return new EngineTable<T>(Root<T>(table), table, partitions, _backend);
+    }
+
+    public override DryadJob Submit(IReadOnlyList<DryadOutput> outputs, CancellationToken cancellationToken)
+    {
+        ThrowIfDisposed();
+        return new DryadJob(_launcher.Start(_planner.ForOutputs(outputs), cancellationToken).Job);
+    }
+
+    public override string Explain(Expression query, ExplainFormat format)
+    {
+        ThrowIfDisposed();
+        return _planner.ForClient(query, isScalar: false).Explain(format);
+    }
+
+    protected override void Close()
+    {
+        _backend.Dispose();
+        _launcher.Dispose();
+    }
+
+    private (IRunningJob Job, ResultReader<T> Reader) Start<T>(PlannedJob planned, CancellationToken cancellationToken)
+    {
+        (IRunningJob job, CompiledCode code) = _launcher.Start(planned, cancellationToken);
+        return (job, (ResultReader<T>)Activator.CreateInstance(code.Assembly.GetType(planned.ResultReader!, throwOnError: true)!)!);
+    }
+}

@@ -1,0 +1,112 @@
+using System.Collections.Immutable;
+using System.Globalization;
+using DryadNet.Execution;
+using DryadNet.Jobs;
+using DryadNet.Planner;
+using DryadNet.Storage;
+using DryadNet.Vertex;
+
+namespace DryadNet.Engine;
+
+/// <summary>Does what a planned job needs of the client before a backend can run it: compiles it and uploads its collections.</summary>
+internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : IDisposable
+{
+    private readonly WorkerLocalScope _workerLocals = new();
+
+    /// <summary>Waits for a job, and throws unless it succeeded.</summary>
+    public static JobOutcome Conclude(IRunningJob job, CancellationToken cancellationToken) => job.Completion.GetAwaiter().GetResult() switch
+    {
+        { Error: { } error } => throw error,
+        { Status: { State: JobState.Canceled } status } => throw new OperationCanceledException($"Job {status.Id} was cancelled.", cancellationToken),
+        var outcome => outcome,
+    };
+
+    public (IRunningJob Job, CompiledCode Code) Start(PlannedJob planned, CancellationToken cancellationToken)
+    {
+        cancellationToken.ThrowIfCancellationRequested();
+        CompiledCode code = VertexCompiler.Compile(planned.Source, planned.References);
+        (string id, JobSettings settings) = (NewId(), Settings());
+        foreach (object? captured in planned.Captures.Where(captured => captured is not (DataSource or DataSink or ScanRequest)))
+        {
+            _workerLocals.Track(captured);
+        }
+
+        var uploaded = new Dictionary<DatasetId, DatasetId>();
+        try
+        {
+            foreach ((UploadNode upload, DatasetId placeholder) in planned.Uploads)
+            {
+                uploaded[placeholder] = backend.Upload(Read(upload, id, settings, cancellationToken), cancellationToken);
+            }
+
+            var plan = new JobPlan(uploaded.Count == 0 ? planned.Stages : Resolve(planned.Stages, uploaded), planned.Groups, settings) { Warnings = planned.Warnings };
+            return (backend.Submit(new JobSubmission(id, plan, new VertexCode(code.Assembly, code.Image, code.References), planned.Captures, options.Progress)), code);
+        }
+        finally
+        {
+            foreach (DatasetId dataset in uploaded.Values)
+            {
+                backend.Free(dataset);
+            }
+        }
+    }
+
+    /// <summary>The sizes of sources, from a job of one vertex. If that fails, the real job is left to report why.</summary>
+    public long[]? Measure(IReadOnlyList<(DataSource Source, ScanRequest Request)> scans)
+    {
+        var stage = new StagePlan { Id = new StageId(0), Name = "Measure the sources", Program = typeof(SizeProgram).AssemblyQualifiedName!, Role = StageRole.Result };
+        IRunningJob job = backend.Submit(new JobSubmission(
+            NewId(), new JobPlan([stage], [], Settings() with { MaxAttempts = 1 }), null, [.. scans.SelectMany(scan => (object[])[scan.Source, scan.Request])], null));
+        var sizes = new List<long>();
+        using var reader = new RowReader<Cell<long>>(job.Results(CancellationToken.None));
+        while (reader.Next())
+        {
+            foreach (Cell<long> size in reader.Batch)
+            {
+                sizes.Add(size.Value);
+            }
+        }
+
+        return sizes.Count == scans.Count ? [.. sizes] : null;
+    }
+
+    public void Dispose() => _workerLocals.Dispose();
+
+    private static string NewId() => Random.Shared.NextInt64(1L << 48).ToString("x12", CultureInfo.InvariantCulture);
+
+    private static ImmutableArray<StagePlan> Resolve(ImmutableArray<StagePlan> stages, Dictionary<DatasetId, DatasetId> uploaded) =>
+    [
+        .. stages.Select(stage => stage with
+        {
+            Inputs =
+            [
+                .. stage.Inputs.Select(input => input.Producers is [{ Dataset: { } dataset }] && uploaded.TryGetValue(dataset, out DatasetId real)
+                    ? input with { Producers = [new Producer(null, real)] }
+                    : input),
+            ],
+        }),
+    ];
+
+    private JobSettings Settings() => new()
+    {
+        PartitionBytes = options.PartitionBytes,
+        MaxAttempts = options.MaxAttempts,
+        Compression = options.Compression,
+        Speculation = options.Speculation,
+        Culture = CultureInfo.CurrentCulture.Name,
+    };
+
+    private VertexOutput Read(UploadNode upload, string id, JobSettings settings, CancellationToken cancellationToken)
+    {
+        var program = (VertexProgram)Activator.CreateInstance(typeof(UploadProgram<>).MakeGenericType(upload.Item.Type), upload.Items, upload.Partitions, upload.Limit)!;
+        using JobEnvironment environment = backend.ClientEnvironment(id, settings, []);
+        try
+        {
+            return program.Run(new VertexContext { Job = environment, AttemptName = "upload", FirstPartition = 0, PartitionCount = 1, Inputs = [], Cancellation = cancellationToken }).Output;
+        }
+        catch (Exception error) when (!cancellationToken.IsCancellationRequested)
+        {
+            throw new DryadJobException($"Job {id} failed while it read the collection given to From: {error.Message}", id, null, error);
+        }
+    }
+}
