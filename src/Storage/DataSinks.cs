@@ -12,6 +12,8 @@ internal static class DataSinks
         LinesTarget lines => new LinesSink(lines.Uri, lines.Write),
         RecordsTarget records => new RecordsSink(records.Uri, records.Write, elementType),
         ParquetTarget parquet => new Parquet.ParquetSink(parquet.Uri, parquet.Write, elementType),
+        JsonLinesTarget json => new Json.JsonLinesSink(json.Uri, json.Options, json.Write, elementType),
+        SqlTarget sql => new Sql.SqlSink(sql.Table, elementType),
         CsvTarget csv => new Csv.CsvSink(csv.Uri, csv.Options, csv.Write, elementType),
         TableTarget table => (DataSink)Activator.CreateInstance(
             typeof(TableSink<>).MakeGenericType(elementType),

@@ -16,6 +16,8 @@ internal static class Conversion
 {
     public static bool IsMisfit(Exception exception) => exception is OverflowException or FormatException or InvalidCastException or ArgumentException;
 
+    public static InvalidCastException NullFor(Type type) => new($"It holds a null, which {Types.Name(type)} cannot; make the member nullable.");
+
     /// <summary>The conversion between two types other than Nullable, or null if there is none.</summary>
     public static Conversion<TFrom, TTo>? Find<TFrom, TTo>()
     {

@@ -58,7 +58,7 @@ internal abstract class Assembler
         return true;
     }
 
-    private static T Null<T>() => typeof(T).IsValueType ? throw ParquetColumn.NullFor(typeof(T)) : default!;
+    private static T Null<T>() => typeof(T).IsValueType ? throw Conversion.NullFor(typeof(T)) : default!;
 
     private sealed class Optional<T> : Assembler<T?>
         where T : struct

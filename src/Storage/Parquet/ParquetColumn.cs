@@ -32,8 +32,6 @@ internal abstract class ParquetColumn
         : member.Type != member.ValueType ? Types.New<ParquetColumn>(typeof(NullableColumn<>), [member.ValueType], node)
         : Types.New<ParquetColumn>(typeof(PlainColumn<>), [member.FieldType], node);
 
-    public static InvalidCastException NullFor(Type type) => new($"It holds a null, which {Types.Name(type)} cannot; make the member nullable.");
-
     public abstract void Open(RowGroupColumns columns);
 
     public abstract void Read(int rows);
@@ -72,7 +70,7 @@ internal abstract class ParquetColumn
             int values = ReadPacked(rows);
             if (values < rows && typeof(T).IsValueType && typeof(T) != typeof(Utf8Text))
             {
-                throw NullFor(typeof(T));
+                throw Conversion.NullFor(typeof(T));
             }
 
             for (int row = rows - 1; row >= values; row--)

@@ -1,0 +1,92 @@
+using System.Buffers;
+using System.Reflection;
+using System.Text.Json;
+using System.Text.Json.Serialization.Metadata;
+using DryadNet.Vertex;
+
+namespace DryadNet.Storage.Json;
+
+/// <summary>Each element as JsonSerializer writes it, on one line.</summary>
+internal sealed record JsonLinesSink : FileSink
+{
+    private readonly JsonSerializerOptions? _options;
+
+    public JsonLinesSink(string uri, JsonSerializerOptions? options, WriteOptions write, Type elementType)
+        : base(uri, write, elementType)
+    {
+        _options = JsonContract.Copy(options);
+        InfoOf(elementType);
+    }
+
+    public override string Extension => ".jsonl";
+
+    protected override string OperatorName => "WriteJsonLines";
+
+    public override FormatWriter<T> OpenFormat<T>(Stream stream, VertexContext context) =>
+        new Writer<T>(stream, (JsonTypeInfo<T>)context.Job.Share($"JSON of {typeof(T).TypeHandle.Value} for {Uri}", () => InfoOf(typeof(T))));
+
+    public override byte[] Continue(InputFile existing) => LinesSink.MissingLineEnd(existing);
+
+    private JsonTypeInfo InfoOf(Type element)
+    {
+        JsonSerializerOptions options = _options ?? JsonContract.ForWriting;
+        return JsonContract.InfoOf(
+            element, PartitionBy.Length == 0 ? options : new(options) { TypeInfoResolver = options.TypeInfoResolver!.WithAddedModifier(LeaveOutFolders) });
+
+        void LeaveOutFolders(JsonTypeInfo info)
+        {
+            // In a type that contains itself, the inner values need the member.
+            if (info.Type == element && !info.Properties.Any(property => Mentions(property.PropertyType, element)))
+            {
+                foreach (JsonPropertyInfo property in info.Properties.Where(p => p.AttributeProvider is MemberInfo member && PartitionBy.Contains(member.Name)))
+                {
+                    property.ShouldSerialize = (_, _) => false;
+                }
+            }
+        }
+    }
+
+    private static bool Mentions(Type type, Type element, HashSet<Type>? seen = null) =>
+        type.IsAssignableFrom(element) || ((seen ??= []).Add(type) && !Mapping.Types.IsScalar(type)
+            && (Mapping.Types.ItemOf(type) is { } item ? [item] : type.GetProperties().Select(p => p.PropertyType).Concat(type.GetFields().Select(f => f.FieldType)))
+                .Any(inner => Mentions(inner, element, seen)));
+
+    private sealed class Writer<T> : FormatWriter<T>
+    {
+        private const int FlushBytes = 32 << 10;
+
+        private readonly ArrayBufferWriter<byte> _buffer = new();
+        private readonly Stream _stream;
+        private readonly JsonTypeInfo<T> _info;
+        private readonly Utf8JsonWriter _json;
+
+        public Writer(Stream stream, JsonTypeInfo<T> info) =>
+            (_stream, _info, _json) = (stream, info, new Utf8JsonWriter(_buffer, new() { Encoder = info.Options.Encoder, SkipValidation = true }));
+
+        public override void Write(ReadOnlySpan<T> elements)
+        {
+            foreach (T element in elements)
+            {
+                JsonSerializer.Serialize(_json, element, _info);
+                _json.Reset();
+                _buffer.Write("\n"u8);
+                if (_buffer.WrittenCount >= FlushBytes)
+                {
+                    Finish();
+                }
+            }
+        }
+
+        public override void Finish()
+        {
+            _stream.Write(_buffer.WrittenSpan);
+            _buffer.ResetWrittenCount();
+        }
+
+        public override void Dispose()
+        {
+            _json.Dispose();
+            base.Dispose();
+        }
+    }
+}
