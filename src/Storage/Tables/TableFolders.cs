@@ -1,6 +1,6 @@
 using System.Globalization;
-using System.Linq.Expressions;
 using System.Reflection;
+using DryadNet.Storage.Mapping;
 using DryadNet.Vertex;
 
 namespace DryadNet.Storage;
@@ -20,30 +20,22 @@ internal static class TableFolders
     public static Func<string, bool> Filter(Type type, string[] folderMembers, ScanCondition[] conditions)
     {
         (string Name, FieldInfo Field)[] fields = SchemaBuilder.FieldsOf(type);
-        return path => conditions.All(condition => MayHold(condition, FolderValue.Of(path)));
-
-        bool MayHold(ScanCondition condition, IReadOnlyList<FolderValue> folders) => condition switch
-        {
-            AllOf all => MayHold(all.Left, folders) && MayHold(all.Right, folders),
-            AnyOf any => MayHold(any.Left, folders) || MayHold(any.Right, folders),
-            FieldComparison test when Array.IndexOf(folderMembers, fields[test.Field].Name) is >= 0 and int level =>
-                Compare(folders[level].Value, test) != false,
-            _ => true,
-        };
+        return path => Conditions.MayHold(
+            conditions,
+            test => Array.IndexOf(folderMembers, fields[test.Field].Name) is not (>= 0 and int level)
+                || MayHold(test, FolderValue.Of(path)[level].Value));
     }
 
-    /// <summary>Null if the folder's name does not tell.</summary>
-    private static bool? Compare(string? text, FieldComparison test)
+    /// <summary>Enums are left alone, since their folders have the writer's names for them and the parts have numbers.</summary>
+    private static bool MayHold(FieldComparison test, string? text)
     {
-        if (text is null || test.Value is null)
+        if (text is null || test.Value is null or string)
         {
-            bool same = text is null && test.Value is null;
-            return test.Operator == ExpressionType.NotEqual ? !same : test.Operator == ExpressionType.Equal && same;
+            return Conditions.MayHoldFor(test, text);
         }
 
         int? order = test.Value switch
         {
-            string wanted => string.CompareOrdinal(text, wanted),
             bool wanted when bool.TryParse(text, out bool flag) => flag.CompareTo(wanted),
             DateOnly wanted when DateOnly.TryParseExact(text, "O", out DateOnly date) => date.CompareTo(wanted),
             Guid wanted when Guid.TryParse(text, out Guid id) => id.CompareTo(wanted),
@@ -52,15 +44,6 @@ internal static class TableFolders
                 number.CompareTo(Convert.ToDecimal(test.Value, CultureInfo.InvariantCulture)),
             _ => null,
         };
-        return order is null ? null : test.Operator switch
-        {
-            ExpressionType.Equal => order == 0,
-            ExpressionType.NotEqual => order != 0,
-            ExpressionType.LessThan => order < 0,
-            ExpressionType.LessThanOrEqual => order <= 0,
-            ExpressionType.GreaterThan => order > 0,
-            ExpressionType.GreaterThanOrEqual => order >= 0,
-            _ => null,
-        };
+        return order is not int known || Conditions.MayHoldBetween(test.Operator, known, known);
     }
 }
