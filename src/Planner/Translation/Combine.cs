@@ -41,6 +41,12 @@ internal static class Combine
             }
         }
 
+        foreach (KnownKey known in right.Known.Where(known => !isOuter && rightKeys.Any(key => key.Column == known.Column)))
+        {
+            List<Column> columns = known.Value.FreeColumns();
+            left.Remember(new KnownKey(known.Value.Replace(node => node is Column column && columns.Contains(column) ? names.Of(column) : null), names.Of(known.Column)));
+        }
+
         left.Add(new JoinNode(new JoinSide(left.Node, leftKeys, null), new JoinSide(right.Node, rightKeys, names.Bindings), isOuter));
         return names;
     }

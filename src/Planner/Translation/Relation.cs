@@ -94,11 +94,13 @@ internal sealed class Relation(PlanNode node, Expression shape)
         Add(new ComputeNode(Prepare(ref value), computed.Column, value));
         if (reusable && isKey)
         {
-            Known = (Known.Count == MostKnownKeys ? Known.RemoveAt(0) : Known).Add(computed);
+            Remember(computed);
         }
 
         return computed.Column;
     }
+
+    public void Remember(KnownKey key) => Known = (Known.Count == MostKnownKeys ? Known.RemoveAt(0) : Known).Add(key);
 
     /// <summary>
     /// Makes an expression ready to run, and returns the node that it then runs on. Groups are collected. A text is decoded beforehand if

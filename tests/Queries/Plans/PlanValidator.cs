@@ -1,0 +1,34 @@
+using System.Linq.Expressions;
+using DryadNet.Planner;
+
+namespace DryadNet.Tests.Plans;
+
+/// <summary>Checks after a rule that every column that a node needs is defined below it.</summary>
+internal static class PlanValidator
+{
+    public static void Check(string rule, PlanGraph graph)
+    {
+        var demand = new Demand(graph);
+        Dictionary<PlanNode, HashSet<ParameterExpression>> outputs = PlanGraph.NewMap<HashSet<ParameterExpression>>();
+        foreach (PlanNode node in graph.Nodes)
+        {
+            outputs[node] = node switch
+            {
+                ScanNode scan => [.. scan.Fields],
+                TableNode table => [.. table.Columns],
+                UploadNode upload => [upload.Item],
+                ConcatNode concat => [.. concat.Columns],
+                ApplyNode apply => [apply.Item],
+                JoinNode join => [.. join.Left.Bindings.Concat(join.Right.Bindings).Select(binding => binding.To)],
+                AggregateNode aggregate => [.. outputs[aggregate.Input], .. aggregate.Aggregations.Select(aggregation => aggregation.State)],
+                RowNode row => [.. outputs[row.Input], .. row.Defines],
+                _ => outputs[node.Inputs[0]],
+            };
+            Assert.True(outputs[node].IsSupersetOf(demand.Columns(node)), $"After {rule}, {node} lacks {string.Join(", ", demand.Columns(node).Except(outputs[node]))}.");
+            if (node is JoinNode { Left.Keys: var left, Right.Keys: var right })
+            {
+                Assert.Equal(left.Select(key => key.Column.Type), right.Select(key => key.Column.Type));
+            }
+        }
+    }
+}
