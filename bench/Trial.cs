@@ -60,8 +60,8 @@ internal sealed record Trial(double Seconds, long PeakBytes, long AllocatedBytes
         var clock = Stopwatch.StartNew();
         using IDisposable? opened = engine switch
         {
-            Engine.DryadNet => DryadContext.Create(
-                "local", new DryadOptions { Parallelism = settings.Threads, MemoryBytes = (long?)settings.MemoryMegabytes << 20 }),
+            Engine.DryadNet => DryadContext.Local(
+                new DryadOptions { Parallelism = settings.Threads, MemoryBytes = (long?)settings.MemoryMegabytes << 20 }),
             Engine.DuckDB => new DuckDatabase(settings),
             _ => null,
         };

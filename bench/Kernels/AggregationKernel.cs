@@ -20,7 +20,7 @@ public class AggregationKernel
     {
         var random = new Random(1);
         _keys = random.GetItems([.. Enumerable.Range(0, Groups).Select(_ => random.NextInt64())], Rows);
-        _context = DryadContext.Create("local", new DryadOptions { Parallelism = 1 });
+        _context = DryadContext.Local(new DryadOptions { Parallelism = 1 });
         _table = _context.From(_keys).Materialize();
         if (Dictionary() != DryadNet())
         {

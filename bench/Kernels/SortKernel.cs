@@ -18,7 +18,7 @@ public class SortKernel
     {
         var random = new Random(1);
         _keys = [.. Enumerable.Range(0, Rows).Select(_ => random.NextInt64())];
-        _context = DryadContext.Create("local", new DryadOptions { Parallelism = 1 });
+        _context = DryadContext.Local(new DryadOptions { Parallelism = 1 });
         _table = _context.From(_keys).Materialize();
         if (!ArraySort().SequenceEqual(_table.OrderBy(key => key)))
         {

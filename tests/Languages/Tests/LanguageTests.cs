@@ -23,7 +23,7 @@ public class LanguageTests
         // The text also shows the members that Visual Basic's anonymous types leave out of Equals.
         List<(object, string)> Run(IQueryable<int> numbers) => [.. query(numbers).Cast<object>().Select(item => (item, item?.ToString()))];
 
-        using var context = DryadContext.Create("local");
+        using var context = DryadContext.Local();
         List<(object, string)> expected = Run(Numbers.AsQueryable());
         Assert.NotEmpty(expected);
         Assert.Equal(expected, Run(context.From(Numbers, partitions: 3)));
