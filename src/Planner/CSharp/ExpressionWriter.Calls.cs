@@ -204,9 +204,9 @@ internal sealed partial class ExpressionWriter
         string byRef = !VariableUses.IsImmutable(instance.Type) && IsVariable(instance) ? "ref " : "";
         ParameterInfo[] parameters = method.GetParameters();
         string signature = string.Concat(
-            parameters.Select(p => $", {AccessorClass.Modifier(p)}{names.Of(AccessorClass.ValueType(p))} {name}_{p.Position}"));
-        string body = MemberCall(name + "_this", method, [.. parameters.Select(p => $"{AccessorClass.Modifier(p)}{name}_{p.Position}")]);
-        Code.Line($"static {names.Of(method.ReturnType)} {name}<TStruct>({byRef}TStruct {name}_this{signature})");
+            parameters.Select(p => $", {AccessorClass.Modifier(p)}{names.Of(AccessorClass.ValueType(p))} {name}p{p.Position}"));
+        string body = MemberCall(name + "this", method, [.. parameters.Select(p => $"{AccessorClass.Modifier(p)}{name}p{p.Position}")]);
+        Code.Line($"static {names.Of(method.ReturnType)} {name}<TStruct>({byRef}TStruct {name}this{signature})");
         Code.Line($"    where TStruct : {names.Of(method.DeclaringType!)} => {body};");
         return $"{name}({string.Join(", ", [byRef + Value(instance), .. Arguments(method, arguments)])})";
     }

@@ -109,11 +109,19 @@ internal sealed partial class ExpressionWriter
         return body;
     }
 
-    // Compilers write a method group as method.CreateDelegate(type, target), or as Delegate.CreateDelegate(type, target, method).
+    /// <summary>
+    /// The constant that names the method, if the call is how compilers write a method group:
+    /// method.CreateDelegate(type, target), or Delegate.CreateDelegate(type, target, method).
+    /// </summary>
+    public static ConstantExpression? MethodOfGroup(MethodCallExpression e) =>
+        e.Method.Name == nameof(MethodInfo.CreateDelegate) && e.Arguments is [ConstantExpression { Value: Type }, _, ..]
+        && (e.Object ?? e.Arguments.ElementAtOrDefault(2)) is ConstantExpression { Value: MethodInfo } method
+            ? method
+            : null;
+
     private (string Code, Type Type)? MethodGroup(MethodCallExpression e)
     {
-        if (e.Method.Name != nameof(MethodInfo.CreateDelegate)
-            || (e.Object ?? e.Arguments.ElementAtOrDefault(2)) is not ConstantExpression { Value: MethodInfo method }
+        if (MethodOfGroup(e)?.Value is not MethodInfo method
             || e.Arguments is not [ConstantExpression { Value: Type type }, var target, ..])
         {
             return null;

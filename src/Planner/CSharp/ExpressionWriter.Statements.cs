@@ -203,13 +203,13 @@ internal sealed partial class ExpressionWriter
             _labels[label] = NewName(label.Name ?? "label");
             if (label.Type != typeof(void))
             {
-                Code.Line($"{names.Of(label.Type)} {_labels[label]}_value = default;");
+                Code.Line($"{names.Of(label.Type)} {_labels[label]}value = default;");
             }
         }
     }
 
     private Destination LabelValue(LabelTarget label) =>
-        label.Type == typeof(void) ? Destination.Discard : new Destination($"{_labels[label]}_value = ", label.Type);
+        label.Type == typeof(void) ? Destination.Discard : new Destination($"{_labels[label]}value = ", label.Type);
 
     private void Land(LabelTarget? label, Destination to)
     {
@@ -218,7 +218,7 @@ internal sealed partial class ExpressionWriter
             Code.Line($"{_labels[label]}:;");
             if (to.Type is not null)
             {
-                Deliver($"{_labels[label]}_value", label.Type, to);
+                Deliver($"{_labels[label]}value", label.Type, to);
             }
         }
     }

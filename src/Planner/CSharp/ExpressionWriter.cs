@@ -111,7 +111,8 @@ internal sealed partial class ExpressionWriter(TypeNames names)
         ? $"((global::System.Func<{names.Of(type)}, {names.Of(result)}>)({name} => {body})).Invoke({value})"
         : $"({value} switch {{ var {name} => {body} }})";
 
-    private string NewName(string? hint) => $"{(Identifiers.Hint(hint) is { Length: > 0 and < 20 } stem ? stem : "value")}_{++_nameCount}";
+    // The last underscore keeps these names apart from the caller's.
+    private string NewName(string? hint) => $"{(Identifiers.Hint(hint) is { Length: > 0 and < 20 } stem ? stem : "value")}{++_nameCount}_";
 
     /// <summary>Gives the variables new names until the result is disposed.</summary>
     private Scope Declare(IEnumerable<ParameterExpression> variables)

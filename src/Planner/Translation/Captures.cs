@@ -39,6 +39,12 @@ internal sealed class Captures : TreeVisitor
     protected override Expression VisitConstant(ConstantExpression node) =>
         node.Value is null || Literals.CanWrite(node.Value) ? node : Once(new TreeKey(node), () => Capture(node.Value, node.Type, NameOf(node.Value)));
 
+    // The method of a method group is code, not a value: the generated C# names it.
+    protected override Expression VisitMethodCall(MethodCallExpression node) =>
+        ExpressionWriter.MethodOfGroup(node) is { } method
+            ? node.Update(node.Object, node.Arguments.Select(argument => argument == method ? argument : Visit(argument)))
+            : base.VisitMethodCall(node);
+
     protected override Expression VisitExtension(Expression node) => node is QueryRoot ? new QueryReference(node, node.Type, node.ToString()) : base.VisitExtension(node);
 
     protected override Expression VisitMember(MemberExpression node)

@@ -18,6 +18,14 @@ public class LanguageTests
     [MemberData(nameof(VisualBasic))]
     public void VisualBasicQuery_MatchesLinqToObjects(string name) => AssertSame(VisualBasicQueries.All[name]);
 
+    [Fact]
+    public void MethodGroup_IsCompiled_NotLookedUpForEachRow()
+    {
+        using var context = DryadContext.Local();
+        var query = (IQueryable<int>)VisualBasicQueries.All["method groups"](context.From(Numbers));
+        Assert.Contains(".Square(", query.Explain(ExplainFormat.Code));
+    }
+
     private static void AssertSame(Func<IQueryable<int>, IEnumerable> query)
     {
         // The text also shows the members that Visual Basic's anonymous types leave out of Equals.

@@ -12,6 +12,7 @@ Public Module VisualBasicQueries
         {"type tests", Function(numbers) From n In numbers Let o = If(n > 5, CObj(n), "text") Where TypeOf o Is String OrElse o IsNot Nothing Select TryCast(o, String)},
         {"properties with parameters", Function(numbers) From n In numbers Let c = New Cell With {.Value = n} Select c.Times(3) + c(1) + CStr(n).Chars(0).GetHashCode()},
         {"by reference", Function(numbers) From n In numbers Select Doubled(New Cell With {.Value = n}.Value) + Doubled(n + 1)},
+        {"parameter by reference", Function(numbers) numbers.Where(Function(n) Doubled(n) > 9 AndAlso n < 30)},
         {"method groups", Function(numbers) From n In numbers Select {n, 2}.Select(AddressOf Square).Sum()},
         {"captured values", AddressOf Captured},
         {"anonymous types", Function(numbers) numbers.Select(Function(n) New With {Key .Rest = n Mod 4, .Other = n}).Distinct().OrderBy(Function(x) x.Other)},
