@@ -12,6 +12,11 @@ if (args is [Trial.Command, string job, string engine, string settings])
     return Trial.RunHere(job, Enum.Parse<Engine>(engine), settings);
 }
 
+if (args is [ClusterBench.Command, .. string[] folder])
+{
+    return ClusterBench.Run(folder);
+}
+
 if (args is ["kernels", .. string[] rest])
 {
     // In process, because a generated project would have to build the whole engine again.

@@ -23,6 +23,7 @@ public sealed partial class DryadContext : IDisposable
         {
             "LOCAL" => Local(options),
             "DEBUG" => Debug(options),
+            _ when target.Contains("://", StringComparison.Ordinal) => Cluster(target, Validate(options)),
             _ => throw new DryadException($"'{target}' is not a target. Use \"local\", \"debug\" or a head's URL."),
         };
     }

@@ -23,7 +23,8 @@ public sealed class BackendTests(SharedCluster shared)
             PartitionCount = 1,
             Inputs = [],
         };
-        DatasetId numbers = backend.Upload(new Numbers().Run(context).Output, CancellationToken.None);
+        var upload = new UploadProgram<int>(Enumerable.Range(0, 60_000), partitions: 10, long.MaxValue);
+        DatasetId numbers = backend.Upload(upload.Run(context).Output, CancellationToken.None);
         StagePlan scatter = new()
         {
             Id = new(0),
@@ -56,23 +57,9 @@ public sealed class BackendTests(SharedCluster shared)
         JobOutcome outcome = job.Completion.Outcome();
         Assert.Null(outcome.Error);
         Assert.Equal(JobState.Succeeded, outcome.Status.State);
-        Assert.Equal(Enumerable.Range(0, Numbers.Count).Select(number => number * 9), rows.Order());
+        Assert.Equal(Enumerable.Range(0, 60_000).Select(number => number * 9), rows.Order());
         backend.Free(numbers);
         cluster.AssertNothingLeft();
-    }
-
-    private sealed class Numbers : StageProgram
-    {
-        public const int Count = 60_000;
-
-        protected override IStageOutput Start() =>
-            Upload.Of(this, Enumerable.Range(0, Count), 10, long.MaxValue, number => new Cell<int>(number));
-
-        protected override bool HasNothingToDo => true;
-
-        protected override void RunPartition()
-        {
-        }
     }
 
     private sealed class Scale : StageProgram

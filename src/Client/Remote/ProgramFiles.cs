@@ -16,6 +16,7 @@ internal sealed record ProgramFile(ShippedFile Shipped, string Path);
 internal sealed class ProgramFiles
 {
     private static readonly ConcurrentDictionary<(string Path, long Length, DateTime Written), BlobId> Hashes = new();
+    private static readonly string PlatformFolders = Path.Combine(AppContext.BaseDirectory, "runtimes") + Path.DirectorySeparatorChar;
 
     private readonly Lock _gate = new();
     private readonly SortedDictionary<string, ProgramFile> _files = new(StringComparer.Ordinal);
@@ -59,7 +60,7 @@ internal sealed class ProgramFiles
             {
                 string[] own = [.. (AppContext.GetData("TRUSTED_PLATFORM_ASSEMBLIES") as string ?? "")
                     .Split(Path.PathSeparator, StringSplitOptions.RemoveEmptyEntries)];
-                Array.ForEach(Array.FindAll(own, path => !IsFramework(path) && File.Exists(path)), path => AddAssembly(path));
+                Array.ForEach(Array.FindAll(own, path => !IsFramework(path)), path => AddAssembly(path));
                 _hasProgram = true;
             }
 
@@ -99,7 +100,7 @@ internal sealed class ProgramFiles
 
     private void AddClosure(string path)
     {
-        if (!AddAssembly(path))
+        if (!AddAssembly(path) || path.StartsWith(PlatformFolders, StringComparison.Ordinal))
         {
             return;
         }
@@ -124,7 +125,13 @@ internal sealed class ProgramFiles
     private bool AddAssembly(string path)
     {
         string name = Path.GetFileNameWithoutExtension(path);
-        if (!Add($"{name}.dll", path))
+        if (path.StartsWith(PlatformFolders, StringComparison.Ordinal))
+        {
+            // It may not run on the workers. Their own platforms' files are shipped, and beside them the portable one if there is one.
+            path = Path.Combine(AppContext.BaseDirectory, Path.GetFileName(path));
+        }
+
+        if (!File.Exists(path) || !Add($"{name}.dll", path))
         {
             return false;
         }

@@ -36,7 +36,7 @@ internal sealed class RemoteJob(RemoteSession session, string id, string scratch
     public IEnumerable<RowSegment> Results(CancellationToken cancellationToken)
     {
         using CancellationTokenRegistration registration = cancellationToken.Register(Cancel);
-        using var reader = new ResultReader(session, id, scratchDirectory, cancellationToken);
+        using var reader = new ResultStream(session, id, scratchDirectory, cancellationToken);
         try
         {
             while (!_end.Task.IsCompleted && reader.NextAsync().GetAwaiter().GetResult() is { } rows)

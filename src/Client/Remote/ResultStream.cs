@@ -8,7 +8,7 @@ namespace DryadNet.Remote;
 /// Streams a job's result. A partition is handed out only once all of it has arrived and passed its checksum, so a piece that
 /// breaks off can be asked for again from the first partition that was not yet used.
 /// </summary>
-internal sealed class ResultReader(RemoteSession session, string jobId, string scratchDirectory, CancellationToken cancellationToken)
+internal sealed class ResultStream(RemoteSession session, string jobId, string scratchDirectory, CancellationToken cancellationToken)
     : IDisposable
 {
     private readonly CancellationTokenSource _stop = CancellationTokenSource.CreateLinkedTokenSource(session.Ended, cancellationToken);
