@@ -7,7 +7,8 @@ namespace DryadNet;
 /// <summary>Runs the queries of one context. Thread-safe.</summary>
 internal abstract class QueryProvider : IDryadProvider, IDisposable
 {
-    private static readonly MethodInfo TypedExecute = typeof(IQueryProvider).GetMethods().Single(m => m is { Name: "Execute", IsGenericMethod: true });
+    private static readonly MethodInfo TypedExecute =
+        typeof(IQueryProvider).GetMethods().Single(m => m is { Name: "Execute", IsGenericMethod: true });
 
     private int _disposed;
 
@@ -18,7 +19,8 @@ internal abstract class QueryProvider : IDryadProvider, IDisposable
         Type queryable = expression.Type.GetInterfaces().Prepend(expression.Type)
             .FirstOrDefault(type => type.IsGenericType && type.GetGenericTypeDefinition() == typeof(IQueryable<>))
             ?? throw new ArgumentException($"The expression is a {expression.Type}, not a query.", nameof(expression));
-        return (IQueryable)Activator.CreateInstance(typeof(DryadQuery<>).MakeGenericType(queryable.GenericTypeArguments), this, expression)!;
+        return (IQueryable)Activator.CreateInstance(
+            typeof(DryadQuery<>).MakeGenericType(queryable.GenericTypeArguments), this, expression)!;
     }
 
     /// <summary>A query whose expression is a <see cref="QueryRoot"/> over the source.</summary>

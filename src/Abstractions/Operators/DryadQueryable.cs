@@ -51,7 +51,8 @@ public static partial class DryadQueryable
     {
         ArgumentNullException.ThrowIfNull(source);
         ArgumentNullException.ThrowIfNull(function);
-        return Extend(source, ApplyPerPartition<T, TResult>, [Typed(function)], () => InMemoryOperators.Apply(source, all => function(all, 0)));
+        return Extend(
+            source, ApplyPerPartition<T, TResult>, [Typed(function)], () => InMemoryOperators.Apply(source, all => function(all, 0)));
     }
 
     /// <summary>Calls the function once for each partition, after equal keys share one. Repartitions only if needed.</summary>
@@ -82,13 +83,17 @@ public static partial class DryadQueryable
     }
 
     /// <summary>One result for each run of <paramref name="size"/> consecutive elements, in parallel and across partitions.</summary>
-    public static IQueryable<TResult> SlidingWindow<T, TResult>(this IQueryable<T> source, int size, Func<IReadOnlyList<T>, TResult> selector)
+    public static IQueryable<TResult> SlidingWindow<T, TResult>(
+        this IQueryable<T> source, int size, Func<IReadOnlyList<T>, TResult> selector)
     {
         ArgumentNullException.ThrowIfNull(source);
         ArgumentOutOfRangeException.ThrowIfNegativeOrZero(size);
         ArgumentNullException.ThrowIfNull(selector);
         return Extend(
-            source, SlidingWindow<T, TResult>, [Typed(size), Typed(selector)], () => InMemoryOperators.SlidingWindow(source, size, selector));
+            source,
+            SlidingWindow<T, TResult>,
+            [Typed(size), Typed(selector)],
+            () => InMemoryOperators.SlidingWindow(source, size, selector));
     }
 
     /// <summary>Maps each element to any number of values, groups those by key, and reduces each group to any number of results.</summary>
@@ -154,7 +159,9 @@ public static partial class DryadQueryable
     /// <summary>On a context's query, a call of the operator itself; on any other, its meaning in LINQ to Objects.</summary>
     private static IQueryable<TResult> Extend<TResult>(
         IQueryable source, Delegate self, Expression[] arguments, Func<IEnumerable<TResult>> inMemory) =>
-        source.Provider is IDryadProvider provider ? provider.CreateQuery<TResult>(Call(source, self, arguments)) : inMemory().AsQueryable();
+        source.Provider is IDryadProvider provider
+            ? provider.CreateQuery<TResult>(Call(source, self, arguments))
+            : inMemory().AsQueryable();
 
     private static MethodCallExpression Call(IQueryable source, Delegate self, Expression[] arguments) =>
         Expression.Call(self.Method, [source.Expression, .. arguments]);

@@ -31,7 +31,11 @@ internal static class InMemoryOperators
     }
 
     public static IEnumerable<KeyValuePair<TKey, TAccumulate>> FoldBy<T, TKey, TAccumulate>(
-        IEnumerable<T> source, Func<T, TKey> key, Func<TAccumulate> seed, Func<TAccumulate, T, TAccumulate> add, IEqualityComparer<TKey>? comparer) =>
+        IEnumerable<T> source,
+        Func<T, TKey> key,
+        Func<TAccumulate> seed,
+        Func<TAccumulate, T, TAccumulate> add,
+        IEqualityComparer<TKey>? comparer) =>
         source.GroupBy(key, (first, group) => KeyValuePair.Create(first, group.Aggregate(seed(), add)), comparer);
 
     public static IEnumerable<T> AssumeOrderedBy<T, TKey>(IEnumerable<T> source, Func<T, TKey> key, IComparer<TKey>? comparer)

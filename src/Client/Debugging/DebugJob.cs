@@ -17,7 +17,8 @@ internal sealed class DebugJob : IDisposable
     private readonly CancellationToken _callersToken;
     private readonly CancellationTokenSource _cancellation;
 
-    public DebugJob(IDryadProvider owner, DryadOptions options, IReadOnlyList<Expression> queries, CancellationToken token, CancellationToken closed)
+    public DebugJob(
+        IDryadProvider owner, DryadOptions options, IReadOnlyList<Expression> queries, CancellationToken token, CancellationToken closed)
     {
         _progress = options.Progress;
         _callersToken = token;

@@ -45,7 +45,8 @@ internal static class DebugPartitioning
     public static IEnumerable<T>[] RoundRobinPartition<T>(IEnumerable[] source, int partitions) =>
         Place(Join<T>(source), partitions, elements => [.. Indexes(elements).Select(i => i % partitions)]);
 
-    public static IEnumerable<TResult>[] ApplyPerPartition<T, TResult>(IEnumerable[] source, Func<IEnumerable<T>, int, IEnumerable<TResult>> function) =>
+    public static IEnumerable<TResult>[] ApplyPerPartition<T, TResult>(
+        IEnumerable[] source, Func<IEnumerable<T>, int, IEnumerable<TResult>> function) =>
         [.. source.Select((partition, i) => InMemoryOperators.Apply((IEnumerable<T>)partition, elements => function(elements, i)))];
 
     /// <summary>The partitions one after another.</summary>

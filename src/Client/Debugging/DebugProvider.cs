@@ -1,6 +1,7 @@
 using System.Linq.Expressions;
 using DryadNet.Planner;
 using DryadNet.Storage;
+using DryadNet.Vertex;
 
 namespace DryadNet.Debugging;
 
@@ -8,6 +9,7 @@ namespace DryadNet.Debugging;
 internal sealed class DebugProvider(DryadOptions options) : QueryProvider
 {
     private readonly CancellationTokenSource _closed = new();
+    private readonly WorkerLocalScope _workerLocals = new();
 
     public override TResult Execute<TResult>(Expression scalar, CancellationToken cancellationToken)
     {
@@ -60,7 +62,11 @@ internal sealed class DebugProvider(DryadOptions options) : QueryProvider
         return Plan(query).Explain(format);
     }
 
-    protected override void Close() => _closed.Cancel();
+    protected override void Close()
+    {
+        _closed.Cancel();
+        _workerLocals.Dispose();
+    }
 
     private DebugJob Start(IReadOnlyList<Expression> queries, CancellationToken cancellationToken)
     {
@@ -73,13 +79,14 @@ internal sealed class DebugProvider(DryadOptions options) : QueryProvider
     private void Check(IReadOnlyList<Expression> queries)
     {
         ThrowIfDisposed();
-        foreach (Expression query in queries)
+        foreach (object? captured in queries.SelectMany(query => Plan(query).Captures))
         {
-            Plan(query);
+            _workerLocals.Track(captured is DataSource or DataSink or ScanRequest ? null : captured);
         }
     }
 
     private PlannedJob Plan(Expression query) =>
-        new QueryPlanner(new PlannerContext(this, options, Environment.ProcessorCount, long.MaxValue, IsDistributed: false, Measure: _ => null))
+        new QueryPlanner(
+            new PlannerContext(this, options, Environment.ProcessorCount, long.MaxValue, IsDistributed: false, Measure: _ => null))
             .ForClient(query, isScalar: !typeof(IQueryable).IsAssignableFrom(query.Type));
 }

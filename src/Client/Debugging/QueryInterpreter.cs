@@ -17,6 +17,7 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
     private readonly Dictionary<Expression, IEnumerable[]> _partitions = [];
     private readonly Dictionary<Expression, int> _readers = CountReaders(outputs);
     private readonly List<IDisposable> _replays = [];
+    private readonly HashSet<Expression> _afterAsOrdered = [];
 
     public static bool IsOrdered(Expression query) => query.Type.IsAssignableTo(typeof(IOrderedQueryable));
 
@@ -24,17 +25,21 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
 
     public IEnumerable<T> Sequence<T>(Expression query) => DebugPartitioning.Join<T>(Evaluate(query));
 
-    public object? Scalar(Expression scalar) =>
-        IsOperator(scalar) ? Invoke((MethodCallExpression)scalar) : Expression.Lambda<Func<object?>>(Expression.Convert(Rewrite(scalar), typeof(object))).Compile()();
+    public object? Scalar(Expression scalar) => IsOperator(scalar)
+        ? Invoke((MethodCallExpression)scalar)
+        : Expression.Lambda<Func<object?>>(Expression.Convert(Rewrite(scalar), typeof(object))).Compile()();
 
     public void Dispose() => _replays.ForEach(replay => replay.Dispose());
 
     private static bool IsOperator(Expression node) =>
         node is MethodCallExpression { Method.DeclaringType: var type } && (type == typeof(Queryable) || type == typeof(DryadQueryable));
 
+    private static bool IsLinq(MethodCallExpression call) => call.Method.DeclaringType == typeof(Queryable);
+
     private static bool IsQuery(Expression node) => node is QueryRoot || (IsOperator(node) && node.Type.IsAssignableTo(typeof(IQueryable)));
 
-    private static IEnumerable<Expression> Inputs(Expression node) => IsOperator(node) ? ((MethodCallExpression)node).Arguments.Where(IsQuery) : [];
+    private static IEnumerable<Expression> Inputs(Expression node) =>
+        IsOperator(node) ? ((MethodCallExpression)node).Arguments.Where(IsQuery) : [];
 
     private static Dictionary<Expression, int> CountReaders(IEnumerable<Expression> outputs)
     {
@@ -87,14 +92,22 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
         }
 
         var call = (MethodCallExpression)node;
+        bool keepsOrder = call.Method.Name == nameof(DryadQueryable.AsOrdered) || _afterAsOrdered.Contains(call.Arguments[0]);
+        if (keepsOrder)
+        {
+            _afterAsOrdered.Add(call);
+        }
+
         switch (call.Method.Name)
         {
-            case nameof(DryadQueryable.HashPartition) or nameof(DryadQueryable.RangePartition) or nameof(DryadQueryable.RangePartitionAt):
-            case nameof(DryadQueryable.RoundRobinPartition):
-            case nameof(DryadQueryable.ApplyPerPartition) when call.Arguments.Count == 2:
+            case "HashPartition" or "RangePartition" or "RangePartitionAt" or "RoundRobinPartition" when keepsOrder:
+                return [(IEnumerable)Invoke(call)!];
+            case "HashPartition" or "RangePartition" or "RangePartitionAt" or "RoundRobinPartition":
+            case "ApplyPerPartition" when call.Arguments.Count == 2:
                 object?[] arguments = [PartitionsOf(call.Arguments[0]), .. call.Arguments.Skip(1).Select(Argument)];
-                return (IEnumerable[])Generic.Call(typeof(DebugPartitioning), call.Method.Name, call.Method.GetGenericArguments(), arguments)!;
-            case nameof(Queryable.Concat):
+                return (IEnumerable[])Generic.Call(
+                    typeof(DebugPartitioning), call.Method.Name, call.Method.GetGenericArguments(), arguments)!;
+            case "Concat":
                 return [.. PartitionsOf(call.Arguments[0]), .. PartitionsOf(call.Arguments[1])];
             case var _ when IsElementwise(call):
                 object?[] rest = [.. call.Arguments.Skip(1).Select(argument => Adapt(call, argument, Argument(argument)))];
@@ -112,9 +125,9 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
 
     // DryadNet's own operators carry their meaning for sequences in memory.
     private static MethodInfo Target(MethodCallExpression call) =>
-        call.Method.DeclaringType == typeof(Queryable) ? EnumerableMethods.For(call.Method) : call.Method;
+        IsLinq(call) ? EnumerableMethods.For(call.Method) : call.Method;
 
-    private static object? Adapt(MethodCallExpression call, Expression argument, object? value) => (call.Method.DeclaringType == typeof(Queryable), value) switch
+    private static object? Adapt(MethodCallExpression call, Expression argument, object? value) => (IsLinq(call), value) switch
     {
         (true, LambdaExpression lambda) when argument.NodeType == ExpressionType.Quote => lambda.Compile(),
         (false, IEnumerable elements) when IsQuery(argument) =>
@@ -145,7 +158,8 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
     }
 
     private static IEnumerable Join(Expression query, IEnumerable[] partitions) =>
-        (IEnumerable)Generic.Call(typeof(DebugPartitioning), nameof(DebugPartitioning.Join), query.Type.GenericTypeArguments, [partitions])!;
+        (IEnumerable)Generic.Call(
+            typeof(DebugPartitioning), nameof(DebugPartitioning.Join), query.Type.GenericTypeArguments, [partitions])!;
 
     private IEnumerable[] Share(Expression query, IEnumerable[] partitions)
     {

@@ -6,22 +6,27 @@ using DryadNet.Planner;
 
 namespace DryadNet.Debugging;
 
-/// <summary>Turns the queries inside a lambda into LINQ to Objects within the same job, so that no element starts a job of its own.</summary>
+/// <summary>
+/// Turns the queries inside a lambda into LINQ to Objects within the same job, so that no element starts a job of its own.
+/// </summary>
 /// <param name="evaluate">Gives the elements of a query of the context.</param>
 internal sealed class SubqueryRewriter(Func<Expression, IEnumerable> evaluate) : ExpressionVisitor
 {
     protected override Expression VisitExtension(Expression node) => node is QueryRoot ? Inline(node) : base.VisitExtension(node);
 
-    protected override Expression VisitConstant(ConstantExpression node) => (node.Type.IsInterface ? InlineCaptured(node) : null) ?? base.VisitConstant(node);
+    protected override Expression VisitConstant(ConstantExpression node) =>
+        (node.Type.IsInterface ? InlineCaptured(node) : null) ?? base.VisitConstant(node);
 
     // A variable that is declared as a table stays one, except as the source of an operator.
-    protected override Expression VisitMember(MemberExpression node) => (node.Type.IsInterface ? InlineCaptured(node) : null) ?? base.VisitMember(node);
+    protected override Expression VisitMember(MemberExpression node) =>
+        (node.Type.IsInterface ? InlineCaptured(node) : null) ?? base.VisitMember(node);
 
     protected override Expression VisitMethodCall(MethodCallExpression node)
     {
         ParameterInfo[] parameters = node.Method.GetParameters();
         Expression[] arguments =
-            [.. node.Arguments.Select((argument, i) => (parameters[i].ParameterType.IsInterface ? InlineCaptured(argument) : null) ?? Visit(argument))];
+            [.. node.Arguments.Select(
+                (argument, i) => (parameters[i].ParameterType.IsInterface ? InlineCaptured(argument) : null) ?? Visit(argument))];
         if (node.Method.DeclaringType == typeof(Queryable) && node.Method.Name != nameof(Queryable.AsQueryable))
         {
             MethodInfo method = EnumerableMethods.For(node.Method);
@@ -39,14 +44,16 @@ internal sealed class SubqueryRewriter(Func<Expression, IEnumerable> evaluate) :
     private static UnaryExpression Wrap(Expression elements, Type queryType)
     {
         Type[] element = queryType.GenericTypeArguments;
-        ConstructorInfo wrapper = typeof(EnumerableQuery<>).MakeGenericType(element).GetConstructor([typeof(IEnumerable<>).MakeGenericType(element)])!;
+        ConstructorInfo wrapper =
+            typeof(EnumerableQuery<>).MakeGenericType(element).GetConstructor([typeof(IEnumerable<>).MakeGenericType(element)])!;
         return Expression.Convert(Expression.New(wrapper, elements), queryType);
     }
 
     private static Expression Unwrap(Expression argument) => argument switch
     {
         UnaryExpression { NodeType: ExpressionType.Quote } quote => quote.Operand,
-        UnaryExpression { Operand: NewExpression { Arguments: [var elements] } wrapper } when wrapper.Type.IsAssignableTo(typeof(EnumerableQuery)) => elements,
+        UnaryExpression { Operand: NewExpression { Arguments: [var elements] } wrapper }
+            when wrapper.Type.IsAssignableTo(typeof(EnumerableQuery)) => elements,
         _ => argument,
     };
 
@@ -55,7 +62,8 @@ internal sealed class SubqueryRewriter(Func<Expression, IEnumerable> evaluate) :
     {
         value = (node as ConstantExpression)?.Value;
         object? owner = null;
-        if (node is not MemberExpression member || (member.Expression is not null && (!TryRead(member.Expression, out owner) || owner is null)))
+        if (node is not MemberExpression member
+            || (member.Expression is not null && (!TryRead(member.Expression, out owner) || owner is null)))
         {
             return node is ConstantExpression;
         }
@@ -67,7 +75,8 @@ internal sealed class SubqueryRewriter(Func<Expression, IEnumerable> evaluate) :
     }
 
     private UnaryExpression? InlineCaptured(Expression node) =>
-        node.Type.IsAssignableTo(typeof(IEnumerable)) && TryRead(node, out object? value) && value is IQueryable { Provider: IDryadProvider } query
+        node.Type.IsAssignableTo(typeof(IEnumerable)) && TryRead(node, out object? value)
+            && value is IQueryable { Provider: IDryadProvider } query
             ? Inline(query.Expression)
             : null;
 

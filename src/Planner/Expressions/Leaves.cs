@@ -27,6 +27,9 @@ internal sealed class QueryReference(Expression query, Type type, string name) :
 {
     public Expression Query => query;
 
+    /// <summary>The captured object, whose own members, such as a table's RecordCount, can be read.</summary>
+    public object? Value { get; init; }
+
     public override string ToString() => name;
 }
 

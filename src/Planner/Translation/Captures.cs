@@ -51,6 +51,10 @@ internal sealed class Captures : TreeVisitor
     {
         Expression? owner = Visit(node.Expression);
         FieldInfo? field = node.Member as FieldInfo ?? Members.TrivialGetter((PropertyInfo)node.Member);
+        if (owner is QueryReference { Value: { } table } && field is not null)
+        {
+            return Once(new TreeKey(owner, field), () => Capture(field.GetValue(table), node.Type, node.Member.Name));
+        }
 
         // The framework's own statics, such as Random.Shared, are already wherever the code runs.
         bool readable = owner is null ? !IsFramework(node.Member.Module.Assembly) : owner is CapturedValue { Value: not null } && Nullable.GetUnderlyingType(owner.Type) is null;
@@ -76,7 +80,7 @@ internal sealed class Captures : TreeVisitor
         typeof(IQueryable).IsAssignableFrom(node.Type) && !(node is MethodCallExpression call && OperatorCall.IsOperator(call.Method)) && node.FreeColumns().Count == 0;
 
     private static Expression Capture(object? value, Type type, string name) => value is IQueryable { Provider: IDryadProvider } query
-        ? new QueryReference(query.Expression, type, name)
+        ? new QueryReference(query.Expression, type, name) { Value = value }
         : new CapturedValue(value, type, name);
 
     private Expression Once(TreeKey key, Func<Expression> read) => _read.TryGetValue(key, out Expression? known) ? known : _read[key] = read();

@@ -55,8 +55,15 @@ internal sealed partial class Translator
         if (aggregation is not null)
         {
             Expression state = group.StateOf(aggregation with { Origin = call.Origin });
-            rows.Shape = rows.Bind(Tuple(
-                call.Method.ReturnType.ElementType()!, key, call.Name == "CountBy" ? Expression.ConvertChecked(state.Member("Count"), typeof(int)) : state.Member("Value")));
+            Expression value = call.Name == "CountBy" ? Expression.ConvertChecked(state.Member("Count"), typeof(int)) : state.Member("Value");
+            if (call.Name != "FoldBy" && Shapes.Parts(key) is null && key.Type.CanBeNull())
+            {
+                // LINQ keeps these results in a dictionary, which takes no null key.
+                Expression refusal = Trees.Call(typeof(LinqErrors), nameof(LinqErrors.NullKey), [value.Type], Expression.Constant("key"));
+                value = Expression.Condition(keys[0].Column.IsNotNull(), value, refusal);
+            }
+
+            rows.Shape = rows.Bind(Tuple(call.Method.ReturnType.ElementType()!, key, value));
         }
 
         rows.Restore(position);

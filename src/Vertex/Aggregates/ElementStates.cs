@@ -14,6 +14,8 @@ internal static class LinqErrors
         throw new InvalidOperationException(hasPredicate ? "Sequence contains more than one matching element" : "Sequence contains more than one element");
 
     public static T OutOfRange<T>(string parameter) => throw new ArgumentOutOfRangeException(parameter);
+
+    public static T NullKey<T>(string parameter) => throw new ArgumentNullException(parameter);
 }
 
 /// <summary>The latest value: the last element, or the accumulator of a fold.</summary>
