@@ -1,0 +1,46 @@
+namespace DryadNet.Tests.RandomQueries;
+
+/// <summary>One query on one input under one setting.</summary>
+internal sealed record Trial(Recipe Recipe, Input Input, int? Partitions, DryadOptions Options)
+{
+    private const int MaxShrinkRuns = 300;
+
+    public Outcome Run(Func<DryadOptions, DryadContext?> open, TempFolder folder, Action<IQueryable>? built = null)
+    {
+        using DryadContext? context = open(Options);
+        return Recipe.Run(Input, new Sources(context, Partitions, folder), built);
+    }
+
+    /// <summary>The simplest trial found, by leaving out steps, settings and elements, that still fails.</summary>
+    public Trial Shrink(Func<Trial, bool> fails)
+    {
+        Trial best = this;
+        int runs = 0;
+        while (best.Simpler().TakeWhile(_ => runs++ < MaxShrinkRuns).FirstOrDefault(fails) is { } simpler)
+        {
+            best = simpler;
+        }
+
+        return best;
+    }
+
+    private static IEnumerable<int[]> Shorter(int[] numbers)
+    {
+        for (int cut = (numbers.Length + 1) / 2; cut > 0 && cut * 8 >= numbers.Length; cut /= 2)
+        {
+            for (int start = 0; start < numbers.Length; start += cut)
+            {
+                yield return [.. numbers[..start], .. numbers.Skip(start + cut)];
+            }
+        }
+    }
+
+    private IEnumerable<Trial> Simpler() => Enumerable.Range(0, Recipe.Steps.Count)
+        .Select(i => this with { Recipe = Recipe with { Steps = Recipe.Steps.RemoveAt(i) } })
+        .Append(this with { Options = Options with { MemoryBytes = null } })
+        .Append(this with { Options = Options with { PartitionBytes = null } })
+        .Append(this with { Partitions = 1 })
+        .Where(trial => trial != this)
+        .Concat(Shorter(Input.Main).Select(main => this with { Input = Input with { Main = main } }))
+        .Concat(Shorter(Input.Other).Select(other => this with { Input = Input with { Other = other } }));
+}
