@@ -1,4 +1,5 @@
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 using System.Text;
 using DryadNet.Storage.Mapping;
 using DryadNet.Vertex;
@@ -77,6 +78,7 @@ internal abstract class CsvColumn
     {
         public Utf8Text[] Values { get; } = new Utf8Text[BatchColumn.Rows];
 
+        [MethodImpl(MethodImplOptions.AggressiveOptimization)]
         public override int Parse(CsvRows rows, int from)
         {
             Span<Utf8Text> values = Values.AsSpan(0, rows.Count);
@@ -91,7 +93,7 @@ internal abstract class CsvColumn
 
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         private static Utf8Text Wrap(ReadOnlySpan<byte> native) =>
-            new((byte*)Unsafe.AsPointer(ref System.Runtime.InteropServices.MemoryMarshal.GetReference(native)), native.Length);
+            new((byte*)Unsafe.AsPointer(ref MemoryMarshal.GetReference(native)), native.Length);
     }
 
     private sealed class ValueColumn<T>(int column, NullTexts nulls, CsvOptions options, TextArena arena) : CsvColumn, IBatchColumn<T>
@@ -102,6 +104,7 @@ internal abstract class CsvColumn
 
         public override string? Advice => _parser.Advice;
 
+        [MethodImpl(MethodImplOptions.AggressiveOptimization)]
         public override int Parse(CsvRows rows, int from)
         {
             Span<T> values = Values.AsSpan(0, rows.Count);
@@ -132,6 +135,7 @@ internal abstract class CsvColumn
 
         public override string? Advice => _parser.Advice;
 
+        [MethodImpl(MethodImplOptions.AggressiveOptimization)]
         public override int Parse(CsvRows rows, int from)
         {
             Span<T?> values = Values.AsSpan(0, rows.Count);

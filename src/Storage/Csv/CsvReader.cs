@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using System.Text;
 using DryadNet.Storage.Mapping;
 using DryadNet.Vertex;
@@ -113,6 +114,7 @@ internal sealed unsafe class CsvReader : PieceReader
         return false;
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     private void CheckRows()
     {
         Span<CsvRow> rows = _rows.Rows.AsSpan(0, _rows.Count);

@@ -35,7 +35,7 @@ internal static class Conversion
         static object Make(string method, params Type[] types) => Types.Call<object>(typeof(Conversion), method, types);
     }
 
-    public static Conversion<TFrom, TTo> Each<TFrom, TTo>(Func<TFrom, TTo> convert) => (from, to) =>
+    public static Conversion<TFrom, TTo> Each<TFrom, TTo>(Func<TFrom, TTo> convert) => [MethodImpl(MethodImplOptions.AggressiveOptimization)] (from, to) =>
     {
         for (int i = 0; i < from.Length; i++)
         {
@@ -74,7 +74,7 @@ internal static class Conversion
 
     private static Conversion<TFrom, TTo> ToNumber<TFrom, TTo>()
         where TFrom : INumberBase<TFrom>
-        where TTo : INumberBase<TTo> => (from, to) =>
+        where TTo : INumberBase<TTo> => [MethodImpl(MethodImplOptions.AggressiveOptimization)] (from, to) =>
     {
         for (int i = 0; i < from.Length; i++)
         {

@@ -1,4 +1,5 @@
 using System.Globalization;
+using System.Runtime.CompilerServices;
 using System.Text.RegularExpressions;
 
 namespace DryadNet.Storage.Mapping;
@@ -44,6 +45,7 @@ internal abstract class DateParser<T>(CultureInfo? culture) : ValueParser<T>
     protected abstract bool TryParse(ReadOnlySpan<char> text, CultureInfo culture, out T value);
 
     /// <summary>Reads yyyy-MM-dd, optionally with HH:mm:ss, a fraction and Z.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     private static bool TryReadIso(ReadOnlySpan<byte> text, out DateTime value)
     {
         value = default;

@@ -123,6 +123,7 @@ internal sealed class IntegerParser<T>(CultureInfo? culture) : NumberParser<T>(c
 {
     protected override NumberStyles Styles => NumberStyles.Integer;
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public override bool TryParse(ReadOnlySpan<byte> text, out T value)
     {
         if (TryReadPlain(text, out bool negative, out long digits, out int scale) && scale == 0)
@@ -144,6 +145,7 @@ internal sealed class DoubleParser(CultureInfo? culture) : NumberParser<double>(
 {
     private static ReadOnlySpan<double> PowersOfTen => [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16];
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public override bool TryParse(ReadOnlySpan<byte> text, out double value)
     {
         // Both operands are exact, so the division rounds once, as a parser must.
@@ -160,6 +162,7 @@ internal sealed class DoubleParser(CultureInfo? culture) : NumberParser<double>(
 
 internal sealed class DecimalParser(CultureInfo? culture) : NumberParser<decimal>(culture)
 {
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public override bool TryParse(ReadOnlySpan<byte> text, out decimal value)
     {
         if (TryReadPlain(text, out bool negative, out long digits, out int scale))

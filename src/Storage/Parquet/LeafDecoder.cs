@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using DryadNet.Storage.Mapping;
 using ParquetSharp;
 
@@ -35,7 +36,7 @@ internal sealed class LeafDecoder<TStored, T>(Conversion<TStored, T>? convert) :
     public override (int Levels, int Values) Read(ColumnReader reader, Span<short> definitions, Span<short> repetitions, Span<T> values)
     {
         Span<TStored> stored = convert is null
-            ? System.Runtime.CompilerServices.Unsafe.BitCast<Span<T>, Span<TStored>>(values)
+            ? Unsafe.BitCast<Span<T>, Span<TStored>>(values)
             : _stored ??= new TStored[BatchColumn.Rows];
         long levels = ((ColumnReader<TStored>)reader).ReadBatch(definitions.Length, definitions, repetitions, stored, out long count);
         convert?.Invoke(stored[..(int)count], values);

@@ -1,5 +1,8 @@
 using System.Buffers.Binary;
 using System.Numerics;
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+using System.Text;
 using System.Text.Unicode;
 using DryadNet.Storage.Mapping;
 using DryadNet.Vertex;
@@ -78,6 +81,7 @@ internal static unsafe class LeafDecoders
         _ => (time / 100) - (time % 100 < 0 ? 1 : 0),
     };
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     private static void Dates(ReadOnlySpan<int> from, Span<DateOnly> to)
     {
         for (int i = 0; i < from.Length; i++)
@@ -86,33 +90,36 @@ internal static unsafe class LeafDecoders
         }
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     private static void Texts(ReadOnlySpan<ByteArray> from, Span<Utf8Text> to, TextArena arena)
     {
         for (int i = 0; i < from.Length; i++)
         {
-            var text = new Utf8Text((byte*)from[i].Pointer, from[i].Length);
+            to[i] = new Utf8Text((byte*)from[i].Pointer, from[i].Length);
+        }
 
-            // The bytes of short text sit in the struct's two words, the second of which ends in a small length.
-            (ulong low, ulong high) = (((ulong*)&text)[0], ((ulong*)&text)[1]);
-            if (text.IsBorrowed || ((low | high) & 0x8080_8080_8080_8080) != 0)
+        // Short text sits in the struct, with a small length, so a batch that is all ASCII bytes is valid and points to nothing.
+        for (int i = Ascii.IsValid(MemoryMarshal.AsBytes(to[..from.Length])) ? from.Length : 0; i < from.Length; i++)
+        {
+            arena.Own(ref to[i]);
+            if (!Utf8.IsValid(to[i].Bytes))
             {
-                ReadOnlySpan<byte> bytes = Span(from[i].Pointer, from[i].Length);
-                text = Utf8.IsValid(bytes) ? arena.Add(bytes) : throw new FormatException("A value is not valid UTF-8, so the member must be a byte[].");
+                throw new FormatException("A value is not valid UTF-8, so the member must be a byte[].");
             }
-
-            to[i] = text;
         }
     }
 
     private static Conversion<TStored, decimal> Decimals<TStored>(int scale)
-        where TStored : IBinaryInteger<TStored> => (from, to) =>
+        where TStored : IBinaryInteger<TStored> => [MethodImpl(MethodImplOptions.AggressiveOptimization)] (from, to) =>
     {
-        byte places = (byte)scale;
+        // A decimal is a word with its scale, its sign and the top of its digits, then a word with the rest of them.
+        Span<long> words = MemoryMarshal.Cast<decimal, long>(to[..from.Length]);
+        long places = (long)scale << 16;
         for (int i = 0; i < from.Length; i++)
         {
-            long digits = long.CreateTruncating(from[i]);
-            long size = digits < 0 ? -digits : digits;
-            to[i] = new decimal((int)size, (int)(size >> 32), 0, digits < 0, places);
+            long digits = long.CreateTruncating(from[i]), sign = digits >> 63;
+            words[(2 * i) + 1] = (digits ^ sign) - sign;
+            words[2 * i] = places | (sign & (1L << 31));
         }
     };
 
