@@ -189,7 +189,9 @@ internal sealed unsafe class CsvReader : PieceReader
     {
         string text = _rows.Decode(row, column);
         string name = _options.HasHeader ? $" ({ColumnNames.Quote(_layout!.Names[column])})" : "";
-        advice = _options.NullValues.Contains(text.Trim()) ? "For missing values, make the member nullable." : advice;
+        advice = _options.NullValues.Contains(text.Trim()) ? "For missing values, make the member nullable."
+            : Types.IsNumber(member.ValueType) && !text.Any(char.IsDigit) ? "If it stands for a missing value, add it to CsvOptions.NullValues."
+            : advice;
         return new DryadException(
             $"'{_input.Uri}', line {Position(row)}, column {column + 1}{name}: {ColumnNames.Quote(text)} cannot be read into {member}. " +
             $"{advice} {OrSkip}".TrimStart());
