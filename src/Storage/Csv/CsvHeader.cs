@@ -144,7 +144,7 @@ internal sealed unsafe class CsvHeader(CsvInput input, RecordMap map, FolderColu
         }
 
         string? problem =
-            chosen.Cells.Length < wanted
+            chosen.Cells.Length < wanted || (chosen.Cells.Length > 1 && map.Members[0].Info is null)
                 ? $"has {chosen.Cells.Length} cells, but {Types.Name(map.Type)} takes {wanted} by position. Set CsvOptions.Separator or SkipLines."
             : options.HasHeader && map.Members.Zip(chosen.Cells).Any(pair => Types.IsNumber(pair.First.ValueType) && IsNumber(pair.Second))
                 && options.SkipLines is null

@@ -17,12 +17,14 @@ internal sealed class CsvOutput(Stream stream, CsvOptions options, int codePage,
     private byte[] _buffer = new byte[1 << 10];
     private int _used;
     private int _rowStart;
+    private int _cells;
+    private int _firstValueCell = -1;
 
     public void Write<TValue>(TValue? value, ValueFormatter<TValue> format, bool isText)
     {
         if (value is null)
         {
-            WriteNull();
+            WriteNull(isString: !typeof(TValue).IsValueType);
             return;
         }
 
@@ -42,19 +44,25 @@ internal sealed class CsvOutput(Stream stream, CsvOptions options, int codePage,
         EndCell(length);
     }
 
-    public void WriteNull()
+    public void WriteNull(bool isString)
     {
+        _firstValueCell = _firstValueCell < 0 && !isString ? _cells : _firstValueCell;
         Reserve(3 * _null.Length);
         EndCell(Encoding.UTF8.GetBytes(_null, _buffer.AsSpan(_used)));
     }
 
     public void EndRow()
     {
+        if (_cells > 0 && _used - _rowStart == _cells)
+        {
+            KeepRowOfNulls();
+        }
+
         // The separator after the last cell becomes the line end.
         Reserve(1);
         _used += _used == _rowStart ? 1 : 0;
         _buffer[_used - 1] = (byte)'\n';
-        _rowStart = _used;
+        (_rowStart, _cells, _firstValueCell) = (_used, 0, -1);
         if (_used >= FlushBytes)
         {
             Flush();
@@ -100,6 +108,17 @@ internal sealed class CsvOutput(Stream stream, CsvOptions options, int codePage,
         return false;
     }
 
+    /// <summary>Readers skip a row of empty cells. A quoted empty cell is null too, except in a string, which needs a word.</summary>
+    private void KeepRowOfNulls()
+    {
+        ReadOnlySpan<byte> mark = _firstValueCell >= 0 ? "\"\""u8 : Array.Find(_nullTexts, text => text.Length > 0) ?? "\"\""u8;
+        Reserve(mark.Length);
+        Span<byte> row = _buffer.AsSpan(_rowStart, _cells + mark.Length);
+        row.Fill(_separator);
+        mark.CopyTo(row[Math.Max(_firstValueCell, 0)..]);
+        _used += mark.Length;
+    }
+
     private int QuoteInPlace(int length, bool isFormula)
     {
         int quoted = length + _buffer.AsSpan(_used, length).Count(Quote) + (isFormula ? 3 : 2);
@@ -126,6 +145,7 @@ internal sealed class CsvOutput(Stream stream, CsvOptions options, int codePage,
         Reserve(length + 1);
         _used += length;
         _buffer[_used++] = _separator;
+        _cells++;
     }
 
     private void Reserve(int bytes)

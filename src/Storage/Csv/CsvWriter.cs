@@ -72,7 +72,7 @@ file sealed class NullableCell<T, TValue>(Member member, CultureInfo culture) : 
         }
         else
         {
-            output.WriteNull();
+            output.WriteNull(isString: false);
         }
     }
 }

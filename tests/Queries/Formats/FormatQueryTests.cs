@@ -51,7 +51,7 @@ public sealed class FormatQueryTests : IDisposable
         IQueryable<Total> totals = Totals(_context.ReadCsv<Sale>(_folder["in"]));
 
         Assert.Equal([new Total("Oslo", 3.5m)], totals);
-        string scan = Assert.Single(totals.Explain().Split('\n'), line => line.Contains("ReadCsv"));
+        string scan = Assert.Single(totals.Explain().Split('\n'), line => line.Contains("read ReadCsv"));
         Assert.Contains("Amount", scan);
         Assert.Contains("Day >", scan);
         Assert.DoesNotContain("Note", scan);

@@ -101,6 +101,7 @@ public sealed class CsvReadTests : IDisposable
         Assert.Equal([(1.5, 2.5)], Read<(double, double)>("1,5;2,5", new() { HasHeader = false, Culture = new CultureInfo("de-DE") }));
         Assert.Equal([["1", "NA"], ["3"]], Read<string[]>("a;b\n1;NA\n3"));
         Assert.Equal([true, false, true, false], Read<bool>("ok\nyes\nNo\n1\nFALSE"));
+        Scans.Refuses(() => Read<double>("1,5", new() { HasHeader = false }), "2 cells");
         Scans.Refuses(() => Read<(int, int)>("1,2\n3,4"), "HasHeader");
         Scans.Refuses(() => Read<(string, string)>("a,b;c", new() { HasHeader = false }), "Separator");
         Assert.Throws<DryadPlanException>(() => new CsvSource<(int, List<int>)>("a.csv", new()).Schema());

@@ -46,6 +46,16 @@ public sealed class CsvWriteTests : IDisposable
     }
 
     [Fact]
+    public void RowOfNulls_ComesBack()
+    {
+        Scans.Write(new CsvTarget(_folder["a.csv"], new(), new()), [new Sparse(null, null), new("", null)]);
+        Scans.Write(new CsvTarget(_folder["b.csv"], new(), new()), [new Label(null), new("NA")]);
+
+        Assert.Equal([new(null, null), new("", null)], StorageJob.ReadAll<Sparse>(new CsvSource<Sparse>(_folder["a.csv"], new())));
+        Assert.Equal([new(null), new("NA")], StorageJob.ReadAll<Label>(new CsvSource<Label>(_folder["b.csv"], new())));
+    }
+
+    [Fact]
     public void Append_KeepsOneHeader_AndRefusesOtherColumns()
     {
         var target = new CsvTarget(_folder.Write("a.csv", "text,number\na,1"), new(), new() { Mode = WriteMode.Append });
@@ -65,6 +75,10 @@ public sealed class CsvWriteTests : IDisposable
         Assert.Throws<DryadException>(() => Scans.Write(new CsvTarget(_folder["a.csv"], new() { Encoding = Encoding.Latin1 }, new()), [new Line("ż", 1)]));
         Assert.Empty(_folder.Files());
     }
+
+    private sealed record Sparse(string? Text, int? Number);
+
+    private sealed record Label(string? Text);
 
     private sealed record Line(string Text, int Number);
 }
