@@ -1,6 +1,7 @@
 using System.Buffers;
 using System.Text;
 using System.Text.Json;
+using System.Text.Json.Serialization.Metadata;
 using DryadNet.Storage.Mapping;
 using DryadNet.Vertex;
 
@@ -84,22 +85,28 @@ internal sealed class JsonLinesReader : PieceReader
         using (var writer = new Utf8JsonWriter(text))
         {
             writer.WriteStartObject();
-            foreach ((int member, var property) in contract.Properties.Index().Where(each => folders.Fills(each.Index)))
+            foreach ((int member, JsonPropertyInfo property) in contract.Properties.Index().Where(each => folders.Fills(each.Index)))
             {
-                var options = new JsonSerializerOptions(contract.Info.Options);
-                if (property.CustomConverter is { } converter)
-                {
-                    options.Converters.Insert(0, converter);
-                }
-
                 writer.WritePropertyName(property.Name);
-                JsonSerializer.Serialize(writer, folders.Value(member), property.PropertyType, options);
+                JsonSerializer.Serialize(writer, folders.Value(member), property.PropertyType, OptionsFor(property));
             }
 
             writer.WriteEndObject();
         }
 
         return text.WrittenCount > 2 ? text.WrittenSpan[1..].ToArray() : [];
+    }
+
+    private static JsonSerializerOptions OptionsFor(JsonPropertyInfo property)
+    {
+        if (property.CustomConverter is null)
+        {
+            return property.Options;
+        }
+
+        var options = new JsonSerializerOptions(property.Options);
+        options.Converters.Insert(0, property.CustomConverter);
+        return options;
     }
 
     private void ParseLines()

@@ -48,6 +48,16 @@ public sealed class S3Tests : OutputTests, IAsyncLifetime
     }
 
     [Fact]
+    public void CsvAndParquet_AreJoinedIntoOneObject_AndReadByRanges()
+    {
+        Formats.Wide[] rows = Formats.Wide.Samples(100);
+        WriteAll(new Csv.CsvSink(Root + "a.csv", new(), new(), typeof(Formats.Wide)), rows[..40], rows[40..]);
+        WriteAll(new Parquet.ParquetSink(Root + "a.parquet", new(), typeof(Formats.Wide)), rows[..40], rows[40..]);
+        Assert.Equal(rows, ReadAll<Formats.Wide>(new Csv.CsvSource<Formats.Wide>(Root + "a.csv", new()), 8000));
+        Assert.Equal(rows, ReadAll<Formats.Wide>(new Parquet.ParquetSource<Formats.Wide>(Root + "a.parquet"), 8000));
+    }
+
+    [Fact]
     public void LinesInOddlyNamedObjects_AreCutAnywhere()
     {
         string[] lines = [.. Enumerable.Range(0, 200).Select(i => $"line {i} é")];
