@@ -12,13 +12,17 @@ public sealed record CsvOptions
     /// <summary>Whether a line of column names comes before the rows. Default: true.</summary>
     public bool HasHeader { get; init; } = true;
 
-    /// <summary>An ASCII character. Default: for reading, the one of , ; tab | under which the header fits T; for writing, a comma.</summary>
+    /// <summary>
+    /// An ASCII character. Default: for reading, the one of , ; tab | under which the header fits T; for writing, a comma.
+    /// </summary>
     public char? Separator { get; init; }
 
     /// <summary>Lines above the header. Default: up to the first line that fits T.</summary>
     public int? SkipLines { get; init; }
 
-    /// <summary>How numbers and dates are spelled. Thousands separators and dates such as 03/04/2025 are read only when it is set.</summary>
+    /// <summary>
+    /// How numbers and dates are spelled. Thousands separators and dates such as 03/04/2025 are read only when it is set.
+    /// </summary>
     public CultureInfo Culture
     {
         get => ChosenCulture ?? CultureInfo.InvariantCulture;

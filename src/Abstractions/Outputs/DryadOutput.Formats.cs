@@ -14,7 +14,8 @@ public sealed partial class DryadOutput
         new(source, new ParquetTarget(uri, write ?? new()));
 
     /// <summary>Each element as JsonSerializer writes it, on one line.</summary>
-    public static DryadOutput JsonLines<T>(IQueryable<T> source, string uri, JsonSerializerOptions? options = null, WriteOptions? write = null) =>
+    public static DryadOutput JsonLines<T>(
+        IQueryable<T> source, string uri, JsonSerializerOptions? options = null, WriteOptions? write = null) =>
         new(source, new JsonLinesTarget(uri, options, write ?? new()));
 
     /// <summary>Appends to a table in one transaction for each of its databases, and creates the table if there is none.</summary>

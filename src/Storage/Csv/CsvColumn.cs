@@ -16,7 +16,8 @@ internal abstract class CsvColumn
         var nulls = new NullTexts(member.IsNullable ? options.NullValues : []);
         return member.Type == typeof(string[]) ? new AllCells()
             : member.Type == typeof(string) ? new TextColumn(column, nulls, arena)
-            : Types.New<CsvColumn>(member.Type == member.ValueType ? typeof(ValueColumn<>) : typeof(NullableColumn<>), [member.ValueType], column, nulls, options, arena);
+            : Types.New<CsvColumn>(member.Type == member.ValueType ? typeof(ValueColumn<>) : typeof(NullableColumn<>), [member.ValueType],
+                column, nulls, options, arena);
     }
 
     /// <summary>Parses the rows from one on, and returns the first that does not parse, or the number of rows.</summary>
@@ -32,7 +33,8 @@ internal abstract class CsvColumn
 
         /// <summary>For a value that is not text, where spaces do not count.</summary>
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        public bool ContainsTrimmed(ReadOnlySpan<byte> cell) => Contains(cell is [(byte)' ', ..] or [.., (byte)' '] ? cell.Trim((byte)' ') : cell);
+        public bool ContainsTrimmed(ReadOnlySpan<byte> cell) =>
+            Contains(cell is [(byte)' ', ..] or [.., (byte)' '] ? cell.Trim((byte)' ') : cell);
 
         private static bool[] FirstBytes(IReadOnlyList<string> texts)
         {

@@ -80,7 +80,8 @@ internal sealed class CsvOutput(Stream stream, CsvOptions options, int codePage,
         catch (EncoderFallbackException e)
         {
             string character = e.IsUnknownSurrogate() ? $"{e.CharUnknownHigh}{e.CharUnknownLow}" : $"{e.CharUnknown}";
-            throw new DryadException($"Cannot write '{character}' to '{uri}': {TextInput.EncodingOf(codePage).WebName} lacks it. Use UTF-8.", e);
+            throw new DryadException(
+                $"Cannot write '{character}' to '{uri}': {TextInput.EncodingOf(codePage).WebName} lacks it. Use UTF-8.", e);
         }
 
         _used = _rowStart = 0;

@@ -25,7 +25,8 @@ internal sealed unsafe class CsvReader : PieceReader
     private long _countedBytes;
 
     /// <summary>The input stands at a record. A null layout is that of an empty file.</summary>
-    public CsvReader(CsvInput input, CsvLayout? layout, RecordMap map, FolderColumns folders, CsvOptions options, ScanRequest request, VertexContext context)
+    public CsvReader(CsvInput input, CsvLayout? layout, RecordMap map, FolderColumns folders, CsvOptions options, ScanRequest request,
+        VertexContext context)
     {
         (_input, _layout, _options, _context, _anyWidth) = (input, layout, options, context, map.Type == typeof(string[]));
         if (layout is null)
@@ -39,7 +40,8 @@ internal sealed unsafe class CsvReader : PieceReader
             : [.. map.Members.Select((_, member) => folders.Fills(member) ? ColumnNames.Missing : position++)];
 
         // Which rows are bad must not depend on which columns the query uses.
-        Dictionary<int, object> columns = (options.SkipBadRows ? Enumerable.Range(0, places.Length) : request.Fields.Distinct()).ToDictionary(field => field, Create);
+        Dictionary<int, object> columns =
+            (options.SkipBadRows ? Enumerable.Range(0, places.Length) : request.Fields.Distinct()).ToDictionary(field => field, Create);
         _columns = Array.ConvertAll(request.Fields, field => columns[field]);
 
         object Create(int field)
@@ -182,7 +184,8 @@ internal sealed unsafe class CsvReader : PieceReader
                 "A cell that holds the separator needs quotes; if the separator is another, set CsvOptions.Separator";
         ReadOnlySpan<byte> record = _rows.Record(row);
         return new DryadException(
-            $"'{_input.Uri}', line {Position(row)}, {problem}. {OrSkip} The row is {ColumnNames.Quote(Encoding.UTF8.GetString(record[..Math.Min(record.Length, 500)]))}.");
+            $"'{_input.Uri}', line {Position(row)}, {problem}. {OrSkip} The row " +
+            $"is {ColumnNames.Quote(Encoding.UTF8.GetString(record[..Math.Min(record.Length, 500)]))}.");
     }
 
     private DryadException BadValue(int row, int column, Member member, string? advice)
@@ -190,7 +193,8 @@ internal sealed unsafe class CsvReader : PieceReader
         string text = _rows.Decode(row, column);
         string name = _options.HasHeader ? $" ({ColumnNames.Quote(_layout!.Names[column])})" : "";
         advice = _options.NullValues.Contains(text.Trim()) ? "For missing values, make the member nullable."
-            : Types.IsNumber(member.ValueType) && !text.Any(char.IsDigit) ? "If it stands for a missing value, add it to CsvOptions.NullValues."
+            : Types.IsNumber(member.ValueType) && !text.Any(char.IsDigit)
+                ? "If it stands for a missing value, add it to CsvOptions.NullValues."
             : advice;
         return new DryadException(
             $"'{_input.Uri}', line {Position(row)}, column {column + 1}{name}: {ColumnNames.Quote(text)} cannot be read into {member}. " +

@@ -116,7 +116,9 @@ internal sealed unsafe class CsvRows
         return new ReadOnlySpan<byte>(Text + _starts[cell], _starts[cell + 1] - _starts[cell] - 1);
     }
 
-    /// <summary>The content of a cell that starts with a quote, in a record that is not malformed. It lies in the text or in the arena.</summary>
+    /// <summary>
+    /// The content of a cell that starts with a quote, in a record that is not malformed. It lies in the text or in the arena.
+    /// </summary>
     public static ReadOnlySpan<byte> Unquote(ReadOnlySpan<byte> raw, TextArena arena)
     {
         ReadOnlySpan<byte> rest = raw[1..raw.LastIndexOf(Quote)];

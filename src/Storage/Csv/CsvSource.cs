@@ -84,7 +84,8 @@ internal sealed record CsvSource<T> : FileSource
 
         // A last line with no line end was counted with one.
         long dataStart = Math.Min(layout.Bytes, file.Length);
-        CsvBounds bounds = context.Job.Share($"records of {file} {dataStart} {layout.Separator}", () => new CsvBounds(dataStart, layout.Separator));
+        CsvBounds bounds =
+            context.Job.Share($"records of {file} {dataStart} {layout.Separator}", () => new CsvBounds(dataStart, layout.Separator));
         long start, end;
         using (InputStream probe = file.OpenRaw())
         {
@@ -97,7 +98,8 @@ internal sealed record CsvSource<T> : FileSource
         return new CsvInput(
             stored,
             _codePage,
-            () => start == dataStart ? layout.Lines : (piece.RowsBefore ?? 0) + LineBounds.Count(file, piece.RowsBefore is null ? 0 : piece.Start, start));
+            () => start == dataStart ? layout.Lines
+                : (piece.RowsBefore ?? 0) + LineBounds.Count(file, piece.RowsBefore is null ? 0 : piece.Start, start));
     }
 }
 

@@ -27,7 +27,8 @@ internal abstract class CsvCell<T>
     public static CsvCell<T>[] All(string[] partitionBy, CultureInfo culture) => typeof(T) == typeof(string[])
         ? [(CsvCell<T>)(object)new EveryCell()]
         : Array.ConvertAll(RecordMap.Written(typeof(T), partitionBy), member => Types.New<CsvCell<T>>(
-            member.Type == member.ValueType ? typeof(ValueCell<,>) : typeof(NullableCell<,>), [typeof(T), member.ValueType], member, culture));
+            member.Type == member.ValueType ? typeof(ValueCell<,>) : typeof(NullableCell<,>), [typeof(T), member.ValueType], member,
+            culture));
 
     public abstract void Write(T element, CsvOutput output);
 

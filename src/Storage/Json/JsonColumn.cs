@@ -6,7 +6,9 @@ using DryadNet.Vertex;
 
 namespace DryadNet.Storage.Json;
 
-/// <summary>One field's values. The usual tokens are taken from the reader as the built-in converters take them; the serializer gets the rest.</summary>
+/// <summary>
+/// One field's values. The usual tokens are taken from the reader as the built-in converters take them; the serializer gets the rest.
+/// </summary>
 internal abstract class JsonColumn
 {
     /// <summary>The value for a line that lacks the property may be null for the type's default.</summary>
@@ -76,7 +78,8 @@ internal abstract class JsonColumn
         }
     }
 
-    private sealed unsafe class TextColumn(JsonTypeInfo<string> info, bool isBuiltIn, string? missing, TextArena arena) : JsonColumn, IBatchColumn<Utf8Text>
+    private sealed unsafe class TextColumn(JsonTypeInfo<string> info, bool isBuiltIn, string? missing, TextArena arena)
+        : JsonColumn, IBatchColumn<Utf8Text>
     {
         public Utf8Text[] Values { get; } = new Utf8Text[BatchColumn.Rows];
 

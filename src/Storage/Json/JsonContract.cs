@@ -19,16 +19,17 @@ internal sealed class JsonContract
     {
         Info = info;
         Properties = [.. info.Properties.Where(
-            property => property.AttributeProvider is MemberInfo && !property.IsExtensionData && (property.Set ?? (object?)property.AssociatedParameter) is not null)];
-        Named = Properties.Length == 0 ? null : new RecordMap(info.Type, info.ConstructorAttributeProvider as ConstructorInfo, Array.ConvertAll(Properties, MemberOf));
+            property => property.AttributeProvider is MemberInfo && !property.IsExtensionData
+                && (property.Set ?? (object?)property.AssociatedParameter) is not null)];
+        Named = Properties.Length == 0 ? null
+            : new RecordMap(info.Type, info.ConstructorAttributeProvider as ConstructorInfo, Array.ConvertAll(Properties, MemberOf));
         object? blank = Properties.Any(property => property.AssociatedParameter is null) ? Blank(info) : null;
         Defaults = Array.ConvertAll(Properties, property =>
             property.AssociatedParameter is { } parameter ? parameter.HasDefaultValue ? parameter.DefaultValue : null
             : blank is null ? null
             : property.Get?.Invoke(blank));
         bool defaultsAreKnown = Properties.Zip(Defaults).All(pair => pair.First.AssociatedParameter is not null
-            || (blank is not null && pair.First.Get is not null && (pair.Second is null or string or Enum or decimal or bool || IsZero(pair.Second)
-                || Types.IsNumber(pair.Second.GetType()))));
+            || (blank is not null && pair.First.Get is not null && IsConstant(pair.Second)));
         Map = Named is not null && defaultsAreKnown && OnlyStores(info) ? Named : RecordMap.Whole(info.Type);
     }
 
@@ -78,18 +79,28 @@ internal sealed class JsonContract
         }
     }
 
-    public static bool IsZero(object value) => value.GetType().IsValueType && value.Equals(RuntimeHelpers.GetUninitializedObject(value.GetType()));
+    public static bool IsZero(object value) =>
+        value.GetType().IsValueType && value.Equals(RuntimeHelpers.GetUninitializedObject(value.GetType()));
+
+    private static bool IsConstant(object? value) =>
+        value is null or string or Enum or bool || IsZero(value) || Types.IsNumber(value.GetType());
 
     private static Member MemberOf(JsonPropertyInfo property) =>
-        new((MemberInfo)property.AttributeProvider!, property.PropertyType) { Parameter = property.AssociatedParameter?.AttributeProvider as ParameterInfo };
+        new((MemberInfo)property.AttributeProvider!, property.PropertyType)
+        {
+            Parameter = property.AssociatedParameter?.AttributeProvider as ParameterInfo,
+        };
 
     private static bool OnlyStores(JsonTypeInfo info) =>
-        info is { PolymorphismOptions: null, OnDeserializing: null, OnDeserialized: null, NumberHandling: null, PreferredPropertyObjectCreationHandling: null }
+        info is { PolymorphismOptions: null, OnDeserializing: null, OnDeserialized: null, NumberHandling: null }
+        && info.PreferredPropertyObjectCreationHandling is null
         && info.Options is { ReferenceHandler: null, RespectNullableAnnotations: false, AllowDuplicateProperties: true }
         && info.Options.PreferredObjectCreationHandling == JsonObjectCreationHandling.Replace
-        && info.Options.TypeInfoResolver is DefaultJsonTypeInfoResolver { Modifiers.Count: 0 } resolver && resolver.GetType() == Reflection.GetType()
+        && info.Options.TypeInfoResolver is DefaultJsonTypeInfoResolver { Modifiers.Count: 0 } resolver
+        && resolver.GetType() == Reflection.GetType()
         && (info.UnmappedMemberHandling ?? info.Options.UnmappedMemberHandling) == JsonUnmappedMemberHandling.Skip
-        && info.Properties.All(property => property is { CustomConverter: null, NumberHandling: null, ObjectCreationHandling: null, IsExtensionData: false })
+        && info.Properties.All(
+            property => property is { CustomConverter: null, NumberHandling: null, ObjectCreationHandling: null, IsExtensionData: false })
         && info.Properties.All(property => property.AssociatedParameter is null || (property.Get ?? (object?)property.Set) is not null)
         && (info.ConstructorAttributeProvider is ConstructorInfo constructor
             ? constructor.GetParameters().Length == info.Properties.Count(property => property.AssociatedParameter is not null)

@@ -35,9 +35,11 @@ internal sealed class JsonLinesReader : PieceReader
             Dictionary<int, Property> properties = contract.Properties.Index()
                 .Where(each => !folders.Fills(each.Index) && (each.Item.IsRequired || request.Fields.Contains(each.Index)))
                 .ToDictionary(each => each.Index, each => new Property(
-                    each.Item.Name, each.Item.IsRequired, JsonColumn.For(each.Item.PropertyType, options, contract.Defaults[each.Index], _batchTexts)));
+                    each.Item.Name, each.Item.IsRequired,
+                    JsonColumn.For(each.Item.PropertyType, options, contract.Defaults[each.Index], _batchTexts)));
             _properties = [.. properties.Values];
-            _columns = Array.ConvertAll(request.Fields, field => properties.GetValueOrDefault(field)?.Column ?? folders.Column(field, _folderTexts));
+            _columns = Array.ConvertAll(
+                request.Fields, field => properties.GetValueOrDefault(field)?.Column ?? folders.Column(field, _folderTexts));
         }
         else
         {
@@ -51,8 +53,12 @@ internal sealed class JsonLinesReader : PieceReader
 
     public override double Progress => _lines.Progress;
 
-    public static JsonReaderOptions SyntaxOf(JsonSerializerOptions options) =>
-        new() { AllowTrailingCommas = options.AllowTrailingCommas, CommentHandling = options.ReadCommentHandling, MaxDepth = options.MaxDepth };
+    public static JsonReaderOptions SyntaxOf(JsonSerializerOptions options) => new()
+    {
+        AllowTrailingCommas = options.AllowTrailingCommas,
+        CommentHandling = options.ReadCommentHandling,
+        MaxDepth = options.MaxDepth,
+    };
 
     public override int Read()
     {
@@ -181,7 +187,8 @@ internal sealed class JsonLinesReader : PieceReader
         {
             if (!property.IsSeen)
             {
-                property.Column.SetMissing(property.IsRequired ? throw new JsonException($"The required property '{property.Name}' is missing.") : _rows);
+                property.Column.SetMissing(
+                    property.IsRequired ? throw new JsonException($"The required property '{property.Name}' is missing.") : _rows);
             }
 
             property.IsSeen = false;
@@ -194,8 +201,10 @@ internal sealed class JsonLinesReader : PieceReader
         string? decoded = reader.ValueIsEscaped || (_ignoresCase && !Ascii.IsValid(name)) ? reader.GetString() : null;
         foreach (Property property in _properties)
         {
-            if (decoded is not null ? decoded.Equals(property.Name, _ignoresCase ? StringComparison.OrdinalIgnoreCase : StringComparison.Ordinal)
-                : name.Length == property.Utf8Name.Length && (name.SequenceEqual(property.Utf8Name) || (_ignoresCase && Ascii.EqualsIgnoreCase(name, property.Utf8Name))))
+            if (decoded is not null
+                ? decoded.Equals(property.Name, _ignoresCase ? StringComparison.OrdinalIgnoreCase : StringComparison.Ordinal)
+                : name.Length == property.Utf8Name.Length
+                    && (name.SequenceEqual(property.Utf8Name) || (_ignoresCase && Ascii.EqualsIgnoreCase(name, property.Utf8Name))))
             {
                 return property;
             }
@@ -214,7 +223,8 @@ internal sealed class JsonLinesReader : PieceReader
             : cause is JsonException { BytePositionInLine: long column } ? $", column {column + 1}" : "";
         return new DryadException(
             $"'{_uri}', line {_lines.Position(line)}{place}: {reason} " +
-            $"JSON Lines has one whole value on each line, and this one is {ColumnNames.Quote(Encoding.UTF8.GetString(text[..Math.Min(text.Length, 500)]))}.",
+            "JSON Lines has one whole value on each line, and this one " +
+            $"is {ColumnNames.Quote(Encoding.UTF8.GetString(text[..Math.Min(text.Length, 500)]))}.",
             cause);
     }
 

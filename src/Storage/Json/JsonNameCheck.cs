@@ -51,8 +51,9 @@ internal sealed class JsonNameCheck(JsonContract contract)
             if (_names.Exists(other => ColumnNames.Simplify(other) == ColumnNames.Simplify(name)) || IsNeeded(member))
             {
                 throw new DryadException(
-                    $"No line of '{example!.Uri}' has the property '{name}' for the member {contract.Named!.Members[member]}; its properties are " +
-                    $"{ColumnNames.List(_names)}. Use [JsonPropertyName] or a PropertyNamingPolicy, or make the member nullable if it may be absent.");
+                    $"No line of '{example!.Uri}' has the property '{name}' for the member {contract.Named!.Members[member]}; " +
+                    $"its properties are {ColumnNames.List(_names)}. " +
+                    "Use [JsonPropertyName] or a PropertyNamingPolicy, or make the member nullable if it may be absent.");
             }
         }
     }
@@ -76,7 +77,8 @@ internal sealed class JsonNameCheck(JsonContract contract)
             return true;
         }
 
-        StringComparison comparison = contract.Info.Options.PropertyNameCaseInsensitive ? StringComparison.OrdinalIgnoreCase : StringComparison.Ordinal;
+        StringComparison comparison = contract.Info.Options.PropertyNameCaseInsensitive ? StringComparison.OrdinalIgnoreCase
+            : StringComparison.Ordinal;
         var reader = new Utf8JsonReader(line, JsonLinesReader.SyntaxOf(contract.Info.Options));
         _lines++;
         try

@@ -41,8 +41,8 @@ internal static class ColumnNames
             return columns.Count == members.Length
                 ? [.. Enumerable.Range(0, members.Length)]
                 : throw new DryadException(
-                    $"{where} has {columns.Count} columns ({List(columns)}), but {Types.Name(map.Type)} takes {members.Length} by position. " +
-                    "Read into a record whose members are named like the columns that you want.");
+                    $"{where} has {columns.Count} columns ({List(columns)}), but {Types.Name(map.Type)} takes {members.Length} by " +
+                    "position. Read into a record whose members are named like the columns that you want.");
         }
 
         int[] found = Find(members.Select(member => member.Column), columns);
@@ -72,7 +72,8 @@ internal static class ColumnNames
             "Rename the member, name its column with [Column(\"name\")], or mark it [NotMapped].");
 
     public static string List(IReadOnlyList<string> columns) =>
-        string.Join(", ", columns.Take(MostListed).Select(Quote)) + (columns.Count > MostListed ? $" and {columns.Count - MostListed} more" : "");
+        string.Join(", ", columns.Take(MostListed).Select(Quote)) +
+            (columns.Count > MostListed ? $" and {columns.Count - MostListed} more" : "");
 
     /// <summary>Text from an input, cut to a length that suits a message.</summary>
     public static string Quote(string text) => $"'{(text.Length > 100 ? text[..100] + "..." : text).ReplaceLineEndings("\\n")}'";

@@ -14,9 +14,11 @@ internal delegate void Conversion<TFrom, TTo>(ReadOnlySpan<TFrom> from, Span<TTo
 /// </summary>
 internal static class Conversion
 {
-    public static bool IsMisfit(Exception exception) => exception is OverflowException or FormatException or InvalidCastException or ArgumentException;
+    public static bool IsMisfit(Exception exception) =>
+        exception is OverflowException or FormatException or InvalidCastException or ArgumentException;
 
-    public static InvalidCastException NullFor(Type type) => new($"It holds a null, which {Types.Name(type)} cannot; make the member nullable.");
+    public static InvalidCastException NullFor(Type type) =>
+        new($"It holds a null, which {Types.Name(type)} cannot; make the member nullable.");
 
     /// <summary>The conversion between two types other than Nullable, or null if there is none.</summary>
     public static Conversion<TFrom, TTo>? Find<TFrom, TTo>()
@@ -28,14 +30,16 @@ internal static class Conversion
             : from == typeof(Utf8Text) ? Types.IsScalar(to) && to != typeof(byte[]) ? FromText<TTo>() : null
             : Types.IsInteger(from) && to.IsEnum ? Make(nameof(ToEnum), from, Enum.GetUnderlyingType(to), to)
             : Types.IsInteger(from) && to == typeof(bool) ? Make(nameof(ToBoolean), from)
-            : Types.IsNumber(from) && Types.IsNumber(to) ? Make(Types.IsInteger(to) && !Types.IsInteger(from) ? nameof(ToWhole) : nameof(ToNumber), from, to)
+            : Types.IsNumber(from) && Types.IsNumber(to)
+                ? Make(Types.IsInteger(to) && !Types.IsInteger(from) ? nameof(ToWhole) : nameof(ToNumber), from, to)
             : OfTimes(from, to);
         return (Conversion<TFrom, TTo>?)found;
 
         static object Make(string method, params Type[] types) => Types.Call<object>(typeof(Conversion), method, types);
     }
 
-    public static Conversion<TFrom, TTo> Each<TFrom, TTo>(Func<TFrom, TTo> convert) => [MethodImpl(MethodImplOptions.AggressiveOptimization)] (from, to) =>
+    public static Conversion<TFrom, TTo> Each<TFrom, TTo>(Func<TFrom, TTo> convert) =>
+        [MethodImpl(MethodImplOptions.AggressiveOptimization)] (from, to) =>
     {
         for (int i = 0; i < from.Length; i++)
         {
@@ -43,7 +47,8 @@ internal static class Conversion
         }
     };
 
-    public static Conversion<TFrom, TTo> Then<TFrom, TBetween, TTo>(this Conversion<TFrom, TBetween> first, Conversion<TBetween, TTo> second)
+    public static Conversion<TFrom, TTo> Then<TFrom, TBetween, TTo>(
+        this Conversion<TFrom, TBetween> first, Conversion<TBetween, TTo> second)
     {
         TBetween[] between = [];
         return (from, to) =>
@@ -69,7 +74,8 @@ internal static class Conversion
     private static Conversion<Utf8Text, T> FromText<T>()
     {
         ValueParser<T> parser = ValueParser.For<T>(null);
-        return Each((Utf8Text text) => parser.TryParse(text.Bytes, out T value) ? value : throw Misfit($"{ColumnNames.Quote(text.ToString())} does not parse"));
+        return Each((Utf8Text text) =>
+            parser.TryParse(text.Bytes, out T value) ? value : throw Misfit($"{ColumnNames.Quote(text.ToString())} does not parse"));
     }
 
     private static Conversion<TFrom, TTo> ToNumber<TFrom, TTo>()

@@ -112,7 +112,9 @@ internal static partial class DateForms
     public static partial Regex YearFirst();
 
     /// <summary>A day, a month's name and a year of four digits, in any usual order, perhaps after the day of the week.</summary>
-    [GeneratedRegex(@"^(\p{L}+\.?,? +)?(\d{1,2}[-./ ]*\p{L}{3,}[-.,/ ]*\d{4}|\p{L}{3,}[-./ ]*\d{1,2}[-.,/ ]+\d{4}|\d{4}[-./ ]+\p{L}{3,}[-./ ]+\d{1,2})(?![\d:])")]
+    [GeneratedRegex(
+        @"^(\p{L}+\.?,? +)?(\d{1,2}[-./ ]*\p{L}{3,}[-.,/ ]*\d{4}|\p{L}{3,}[-./ ]*\d{1,2}[-.,/ ]+\d{4}|" +
+        @"\d{4}[-./ ]+\p{L}{3,}[-./ ]+\d{1,2})(?![\d:])")]
     public static partial Regex NamedMonth();
 
     /// <summary>Three numbers before any time of day, or two and a word.</summary>
@@ -155,5 +157,6 @@ internal sealed class DateOnlyParser(CultureInfo? culture) : DateParser<DateOnly
     }
 
     protected override bool TryParse(ReadOnlySpan<char> text, CultureInfo culture, out DateOnly value) =>
-        DateTimeOffset.TryParse(text, culture, DateTimeStyles.AssumeUniversal, out DateTimeOffset time) & TryConvert(time.DateTime, out value);
+        DateTimeOffset.TryParse(text, culture, DateTimeStyles.AssumeUniversal, out DateTimeOffset time)
+        & TryConvert(time.DateTime, out value);
 }

@@ -73,9 +73,11 @@ internal sealed class FolderColumns
         return BatchColumn.Constant(_members[member].FieldType, value is string text ? arena.Add(text) : value);
     }
 
-    public bool MayHold(FieldComparison comparison) => !Fills(comparison.Field) || Conditions.MayHoldFor(comparison, Value(comparison.Field));
+    public bool MayHold(FieldComparison comparison) =>
+        !Fills(comparison.Field) || Conditions.MayHoldFor(comparison, Value(comparison.Field));
 
-    private static object? Parse<T>(string text) => ValueParser.For<T>(null).TryParse(Encoding.UTF8.GetBytes(text), out T value) ? value : null;
+    private static object? Parse<T>(string text) =>
+        ValueParser.For<T>(null).TryParse(Encoding.UTF8.GetBytes(text), out T value) ? value : null;
 
     private bool MayMeet(ScanCondition[] conditions) => Conditions.MayHold(conditions, MayHold);
 }

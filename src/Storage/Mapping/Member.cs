@@ -49,7 +49,8 @@ internal sealed record Member(MemberInfo? Info, Type Type)
     private Func<T, TValue> Compile<T, TValue>()
     {
         ParameterExpression element = Expression.Parameter(typeof(T));
-        Expression owner = typeof(T).IsValueType ? element : Expression.Coalesce(element, Expression.Throw(Expression.Call(NullElementMethod), typeof(T)));
+        Expression owner = typeof(T).IsValueType ? element
+            : Expression.Coalesce(element, Expression.Throw(Expression.Call(NullElementMethod), typeof(T)));
         Expression value = Info is null ? element : Expression.MakeMemberAccess(owner, Info);
         return Expression.Lambda<Func<T, TValue>>(Expression.Convert(value, typeof(TValue)), element).Compile();
     }

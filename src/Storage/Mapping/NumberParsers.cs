@@ -61,9 +61,11 @@ internal class NumberParser<T>(CultureInfo? culture) : ValueParser<T>
     private static bool TryParseName(ReadOnlySpan<char> text, out T value)
     {
         ReadOnlySpan<char> name = text is ['-' or '+', ..] ? text[1..] : text;
-        bool infinite = name.Equals("inf", StringComparison.OrdinalIgnoreCase) || name.Equals("infinity", StringComparison.OrdinalIgnoreCase);
+        bool infinite = name.Equals("inf", StringComparison.OrdinalIgnoreCase)
+            || name.Equals("infinity", StringComparison.OrdinalIgnoreCase);
         bool named = Types.IsFloat(typeof(T)) && (infinite || name.Equals("nan", StringComparison.OrdinalIgnoreCase));
-        value = named ? T.CreateTruncating(!infinite ? double.NaN : text[0] == '-' ? double.NegativeInfinity : double.PositiveInfinity) : T.Zero;
+        value = named ? T.CreateTruncating(!infinite ? double.NaN : text[0] == '-' ? double.NegativeInfinity : double.PositiveInfinity)
+            : T.Zero;
         return named;
     }
 
@@ -114,7 +116,8 @@ internal class NumberParser<T>(CultureInfo? culture) : ValueParser<T>
 
         return number[..length];
 
-        bool IsSeparator(char c) => c == separator || (char.IsWhiteSpace(c) && char.IsWhiteSpace(separator)) || (c == '\'' && separator == '\u2019');
+        bool IsSeparator(char c) =>
+            c == separator || (char.IsWhiteSpace(c) && char.IsWhiteSpace(separator)) || (c == '\'' && separator == '\u2019');
     }
 }
 
@@ -143,7 +146,8 @@ internal sealed class IntegerParser<T>(CultureInfo? culture) : NumberParser<T>(c
 
 internal sealed class DoubleParser(CultureInfo? culture) : NumberParser<double>(culture)
 {
-    private static ReadOnlySpan<double> PowersOfTen => [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16];
+    private static ReadOnlySpan<double> PowersOfTen =>
+        [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16];
 
     [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public override bool TryParse(ReadOnlySpan<byte> text, out double value)

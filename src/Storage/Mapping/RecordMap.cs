@@ -51,13 +51,15 @@ internal sealed class RecordMap
                     .Where(property => property.GetMethod is { IsPublic: true } && property.GetIndexParameters().Length == 0)
                     .OrderBy(property => property.MetadataToken)
                     .Select(property => new Member(property, property.PropertyType))
-                    .Concat(owner.GetFields(Public | BindingFlags.DeclaredOnly).Select(variable => new Member(variable, variable.FieldType))))
+                    .Concat(owner.GetFields(Public | BindingFlags.DeclaredOnly)
+                        .Select(variable => new Member(variable, variable.FieldType))))
                 .GroupBy(member => member.Name, (_, hidden) => hidden.Last())
                 .Where(member => !member.Info!.IsDefined(typeof(NotMappedAttribute))),
         ];
         return members.Length > 0
             ? members
-            : throw new DryadPlanException($"{Types.Name(type)} has no public properties or fields to be columns. Use a record with a member for each column.");
+            : throw new DryadPlanException(
+                $"{Types.Name(type)} has no public properties or fields to be columns. Use a record with a member for each column.");
     }
 
     /// <summary>The members that go into a file, which are those that do not become folders.</summary>
@@ -81,7 +83,8 @@ internal sealed class RecordMap
     {
         ParameterExpression[] fields = [.. Members.Select(member => Expression.Parameter(member.FieldType, member.Name))];
         return Expression.Lambda(
-            Construct([.. fields.Select(value => value.Type == typeof(Utf8Text) ? Expression.Call(value, nameof(Utf8Text.Decode), null) : (Expression)value)]),
+            Construct([.. fields.Select(
+                value => value.Type == typeof(Utf8Text) ? Expression.Call(value, nameof(Utf8Text.Decode), null) : (Expression)value)]),
             fields);
     }
 
@@ -98,7 +101,8 @@ internal sealed class RecordMap
             : Expression.New(_constructor, _constructor.GetParameters().Select(Argument));
         MemberBinding[] bindings =
         [
-            .. Members.Zip(values).Where(pair => pair.First.Parameter is null).Select(pair => Expression.Bind(pair.First.Info!, pair.Second)),
+            .. Members.Zip(values).Where(pair => pair.First.Parameter is null)
+                .Select(pair => Expression.Bind(pair.First.Info!, pair.Second)),
         ];
         return bindings.Length == 0 ? created : Expression.MemberInit(created, bindings);
 
@@ -150,7 +154,8 @@ internal sealed class RecordMap
             }
 
             int Find(StringComparison comparison) =>
-                Array.FindIndex(members, member => member.Type == parameter.ParameterType && member.Name.Equals(parameter.Name, comparison));
+                Array.FindIndex(
+                    members, member => member.Type == parameter.ParameterType && member.Name.Equals(parameter.Name, comparison));
         }
 
         members = [.. members.Where(member => member.Parameter is not null || member.HasSetter)];

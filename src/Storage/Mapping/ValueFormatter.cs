@@ -5,7 +5,9 @@ using System.Text.Unicode;
 
 namespace DryadNet.Storage.Mapping;
 
-/// <summary>Writes a value that is not null as UTF-8 text that its <see cref="ValueParser{T}"/> reads. False means that it needs more room.</summary>
+/// <summary>
+/// Writes a value that is not null as UTF-8 text that its <see cref="ValueParser{T}"/> reads. False means that it needs more room.
+/// </summary>
 internal delegate bool ValueFormatter<in T>(T value, Span<byte> text, out int length);
 
 internal static class ValueFormatter
@@ -22,11 +24,13 @@ internal static class ValueFormatter
                 (value, text, out length) => Base64.EncodeToUtf8(value, text, out _, out length) == OperationStatus.Done)
             : type.IsEnum ? Types.Call<object>(typeof(ValueFormatter), nameof(OfEnum), [type])
             : Types.IsNumber(type) ? Formattable(null, culture)
-            : type.Assembly == typeof(int).Assembly && type.IsAssignableTo(typeof(IUtf8SpanFormattable)) ? Formattable(FormatOf(type), CultureInfo.InvariantCulture)
+            : type.Assembly == typeof(int).Assembly && type.IsAssignableTo(typeof(IUtf8SpanFormattable))
+                ? Formattable(FormatOf(type), CultureInfo.InvariantCulture)
             : new ValueFormatter<T>((value, text, out length) => Text(Convert.ToString(value, culture) ?? "", text, out length));
         return (ValueFormatter<T>)formatter;
 
-        object Formattable(string? format, CultureInfo under) => Types.Call<object>(typeof(ValueFormatter), nameof(OfFormattable), [type], format, under);
+        object Formattable(string? format, CultureInfo under) =>
+            Types.Call<object>(typeof(ValueFormatter), nameof(OfFormattable), [type], format, under);
     }
 
     public static bool Text(string value, Span<byte> text, out int length) => Chars(value, text, out length);

@@ -115,7 +115,8 @@ internal static class ValueParser
     private sealed class SpanParser<T>(CultureInfo? culture) : ValueParser<T>
         where T : ISpanParsable<T>
     {
-        public override bool TryParse(ReadOnlySpan<byte> text, out T value) => T.TryParse(Decode(text), culture ?? CultureInfo.InvariantCulture, out value!);
+        public override bool TryParse(ReadOnlySpan<byte> text, out T value) =>
+            T.TryParse(Decode(text), culture ?? CultureInfo.InvariantCulture, out value!);
     }
 
     private sealed class StringParser<T>(CultureInfo? culture) : ValueParser<T>

@@ -46,19 +46,25 @@ internal static unsafe class LeafDecoders
             (PhysicalType.Int32, _) => Same<int>(),
             (PhysicalType.Int64, DecimalLogicalType) when scale < PaddedScale => Ordered(Decimals<long>(scale)),
             (PhysicalType.Int64, DecimalLogicalType) => Ordered(Conversion.Each((long digits) => ToDecimal(digits, scale))),
-            (PhysicalType.Int64, TimeLogicalType { TimeUnit: var unit }) => Ordered(Conversion.Each((long time) => new TimeOnly(Ticks(time, unit)))),
+            (PhysicalType.Int64, TimeLogicalType { TimeUnit: var unit }) =>
+                Ordered(Conversion.Each((long time) => new TimeOnly(Ticks(time, unit)))),
             (PhysicalType.Int64, TimestampLogicalType { TimeUnit: var unit, IsAdjustedToUtc: var utc }) => Ordered(Conversion.Each(
-                (long time) => new DateTime(checked(DateTime.UnixEpoch.Ticks + Ticks(time, unit)), utc ? DateTimeKind.Utc : DateTimeKind.Unspecified))),
+                (long time) => new DateTime(
+                    checked(DateTime.UnixEpoch.Ticks + Ticks(time, unit)), utc ? DateTimeKind.Utc : DateTimeKind.Unspecified))),
             (PhysicalType.Int64, IntLogicalType { IsSigned: false }) => Ordered(Conversion.Each((long bits) => (ulong)bits)),
             (PhysicalType.Int64, _) => Same<long>(),
             (PhysicalType.Int96, _) => Unordered((Int96 time) => new DateTime(checked(
-                (((long)time.C - JulianUnixEpochDay + UnixEpochDay) * TimeSpan.TicksPerDay) + Ticks(unchecked((uint)time.A) | ((long)time.B << 32), TimeUnit.Nanos)))),
-            (PhysicalType.ByteArray, DecimalLogicalType) => Unordered((ByteArray bytes) => ToDecimal(Span(bytes.Pointer, bytes.Length), scale)),
+                (((long)time.C - JulianUnixEpochDay + UnixEpochDay) * TimeSpan.TicksPerDay) +
+                    Ticks(unchecked((uint)time.A) | ((long)time.B << 32), TimeUnit.Nanos)))),
+            (PhysicalType.ByteArray, DecimalLogicalType) =>
+                Unordered((ByteArray bytes) => ToDecimal(Span(bytes.Pointer, bytes.Length), scale)),
             (PhysicalType.ByteArray, _) when wantsBytes => Unordered((ByteArray bytes) => Span(bytes.Pointer, bytes.Length).ToArray()),
             (PhysicalType.ByteArray, _) => new LeafDecoder<ByteArray, Utf8Text>((from, to) => Texts(from, to, arena)),
             (_, DecimalLogicalType) => Ordered(Conversion.Each((FixedLenByteArray bytes) => ToDecimal(Span(bytes.Pointer, length), scale))),
-            (_, UuidLogicalType) when !wantsBytes => Unordered((FixedLenByteArray bytes) => new Guid(Span(bytes.Pointer, length), bigEndian: true)),
-            (_, Float16LogicalType) => Unordered((FixedLenByteArray bytes) => BinaryPrimitives.ReadHalfLittleEndian(Span(bytes.Pointer, length))),
+            (_, UuidLogicalType) when !wantsBytes =>
+                Unordered((FixedLenByteArray bytes) => new Guid(Span(bytes.Pointer, length), bigEndian: true)),
+            (_, Float16LogicalType) =>
+                Unordered((FixedLenByteArray bytes) => BinaryPrimitives.ReadHalfLittleEndian(Span(bytes.Pointer, length))),
             _ => Unordered((FixedLenByteArray bytes) => Span(bytes.Pointer, length).ToArray()),
         };
     }

@@ -32,19 +32,24 @@ internal abstract unsafe partial record LeafEncoder(PhysicalType Physical, Logic
         TypeCode.DateTime => Of(PhysicalType.Int64, LogicalType.Timestamp(false, TimeUnit.Micros), (DateTime value) => Micros(value.Ticks)),
         _ when type == typeof(DateTimeOffset) =>
             Of(PhysicalType.Int64, LogicalType.Timestamp(true, TimeUnit.Micros), (DateTimeOffset value) => Micros(value.UtcTicks)),
-        _ when type == typeof(DateOnly) => Of(PhysicalType.Int32, LogicalType.Date(), (DateOnly value) => value.DayNumber - LeafDecoders.UnixEpochDay),
+        _ when type == typeof(DateOnly) =>
+            Of(PhysicalType.Int32, LogicalType.Date(), (DateOnly value) => value.DayNumber - LeafDecoders.UnixEpochDay),
         _ when type == typeof(TimeOnly) =>
-            Of(PhysicalType.Int64, LogicalType.Time(false, TimeUnit.Micros), (TimeOnly value) => value.Ticks / TimeSpan.TicksPerMicrosecond),
+            Of(PhysicalType.Int64, LogicalType.Time(false, TimeUnit.Micros), (TimeOnly value) =>
+                value.Ticks / TimeSpan.TicksPerMicrosecond),
         _ when type == typeof(Half) => Of(PhysicalType.Float, LogicalType.None(), (Half value) => (float)value),
-        _ when type == typeof(Guid) => OfSixteenBytes<Guid>(LogicalType.Uuid(), arena, (bytes, value) => value.TryWriteBytes(bytes, bigEndian: true, out _)),
+        _ when type == typeof(Guid) =>
+            OfSixteenBytes<Guid>(LogicalType.Uuid(), arena, (bytes, value) => value.TryWriteBytes(bytes, bigEndian: true, out _)),
         _ when type == typeof(byte[]) => Of(PhysicalType.ByteArray, LogicalType.None(), (byte[] value) => Copy(value, arena)),
         _ => OfText(type, arena),
     };
 
-    private static LeafEncoder<T, TStored> Of<T, TStored>(PhysicalType physical, LogicalType logical, Func<T, TStored> encode, int length = -1)
+    private static LeafEncoder<T, TStored> Of<T, TStored>(
+        PhysicalType physical, LogicalType logical, Func<T, TStored> encode, int length = -1)
         where TStored : unmanaged => new(physical, logical, length, encode);
 
-    private static long Micros(long ticks) => (ticks / TimeSpan.TicksPerMicrosecond) - (DateTime.UnixEpoch.Ticks / TimeSpan.TicksPerMicrosecond);
+    private static long Micros(long ticks) =>
+        (ticks / TimeSpan.TicksPerMicrosecond) - (DateTime.UnixEpoch.Ticks / TimeSpan.TicksPerMicrosecond);
 
     private static ByteArray Copy(ReadOnlySpan<byte> bytes, TextArena arena)
     {
@@ -54,7 +59,8 @@ internal abstract unsafe partial record LeafEncoder(PhysicalType Physical, Logic
         return new ByteArray((nint)copy, bytes.Length);
     }
 
-    private static LeafEncoder OfText(Type type, TextArena arena) => Types.Call<LeafEncoder>(typeof(LeafEncoder), nameof(Formatted), [type], arena);
+    private static LeafEncoder OfText(Type type, TextArena arena) =>
+        Types.Call<LeafEncoder>(typeof(LeafEncoder), nameof(Formatted), [type], arena);
 
     private static LeafEncoder<T, ByteArray> Formatted<T>(TextArena arena)
     {
@@ -72,7 +78,8 @@ internal abstract unsafe partial record LeafEncoder(PhysicalType Physical, Logic
         });
     }
 
-    private static LeafEncoder<T, FixedLenByteArray> OfSixteenBytes<T>(LogicalType logical, TextArena arena, System.Buffers.SpanAction<byte, T> write) => Of(
+    private static LeafEncoder<T, FixedLenByteArray> OfSixteenBytes<T>(
+        LogicalType logical, TextArena arena, System.Buffers.SpanAction<byte, T> write) => Of(
         PhysicalType.FixedLenByteArray,
         logical,
         (T value) =>
@@ -86,14 +93,16 @@ internal abstract unsafe partial record LeafEncoder(PhysicalType Physical, Logic
     private static LeafEncoder OfDecimal(string? columnType, TextArena arena)
     {
         (int precision, int scale) = DecimalType().Match(columnType ?? "") is { Success: true, Groups: var parts }
-            ? (int.Parse(parts[1].ValueSpan, CultureInfo.InvariantCulture), parts[2].Success ? int.Parse(parts[2].ValueSpan, CultureInfo.InvariantCulture) : 0)
+            ? (int.Parse(parts[1].ValueSpan, CultureInfo.InvariantCulture), int.Parse("0" + parts[2].Value, CultureInfo.InvariantCulture))
             : (Powers.MostDigits, DefaultScale);
         return precision is < 1 or > Powers.MostDigits || scale > precision
-            ? throw new DryadException($"Parquet has no type '{columnType}': a decimal has 1 to 38 digits, and at most that many after the point.")
+            ? throw new DryadException(
+                $"Parquet has no type '{columnType}': a decimal has 1 to 38 digits, and at most that many after the point.")
             : precision <= MostDigitsInInt64
                 ? Of(PhysicalType.Int64, LogicalType.Decimal(precision, scale), (decimal value) => (long)Digits(value, precision, scale))
                 : OfSixteenBytes<decimal>(
-                    LogicalType.Decimal(precision, scale), arena, (bytes, value) => BinaryPrimitives.WriteInt128BigEndian(bytes, Digits(value, precision, scale)));
+                    LogicalType.Decimal(precision, scale), arena, (bytes, value) =>
+                        BinaryPrimitives.WriteInt128BigEndian(bytes, Digits(value, precision, scale)));
     }
 
     private static Int128 Digits(decimal value, int precision, int scale)
@@ -107,7 +116,8 @@ internal abstract unsafe partial record LeafEncoder(PhysicalType Physical, Logic
             ? (Int128)(size * Powers.OfTen[zeros]) * (decimal.IsNegative(rounded) ? -1 : 1)
             : throw new DryadException(string.Create(
                 CultureInfo.InvariantCulture,
-                $"Cannot write {value} to Parquet as decimal({precision},{scale}). Give the member more whole digits, as in [Column(TypeName = \"decimal(38,9)\")]."));
+                $"Cannot write {value} to Parquet as decimal({precision},{scale}). " +
+                $"Give the member more whole digits, as in [Column(TypeName = \"decimal(38,9)\")]."));
     }
 
     [GeneratedRegex(@"^\s*(?:decimal|numeric)\s*\(\s*([0-9]{1,4})\s*(?:,\s*([0-9]{1,4})\s*)?\)\s*$", RegexOptions.IgnoreCase)]

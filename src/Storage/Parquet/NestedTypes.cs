@@ -35,16 +35,19 @@ internal static class NestedTypes
         Type? item = Types.ItemOf(type);
         string? problem =
             depth == MaxDepth ? $"it contains itself, or is nested more than {MaxDepth} levels deep"
-            : item is null && (type == typeof(object) || type.IsAssignableTo(typeof(System.Collections.IEnumerable))) ? "its content has no fixed type"
+            : item is null && (type == typeof(object) || type.IsAssignableTo(typeof(System.Collections.IEnumerable)))
+                ? "its content has no fixed type"
             : item is not null && forReading && Types.Call<object?>(typeof(NestedTypes), nameof(Collector), [type, item]) is null
                 ? "it has no constructor that takes its items; use an array, a List or a Dictionary"
             : null;
         if (problem is not null)
         {
-            throw new DryadPlanException($"The member {ColumnNames.Quote(path)} of type {Types.Name(type)} cannot be a Parquet column: {problem}.");
+            throw new DryadPlanException(
+                $"The member {ColumnNames.Quote(path)} of type {Types.Name(type)} cannot be a Parquet column: {problem}.");
         }
 
-        foreach (Member member in item is not null ? [new Member(null, item)] : forReading ? RecordMap.Of(type).Members : RecordMap.Readable(type))
+        Member[] inner = item is not null ? [new Member(null, item)] : forReading ? RecordMap.Of(type).Members : RecordMap.Readable(type);
+        foreach (Member member in inner)
         {
             Validate(member.ValueType, item is null ? $"{path}.{member.Name}" : path + "[]", depth + 1, forReading);
         }
@@ -75,7 +78,8 @@ internal static class NestedTypes
                 ? Expression.New(typeof(Dictionary<,>).MakeGenericType(pair).GetConstructor([typeof(IEnumerable<TItem>)])!, list)
                 : Expression.New(typeof(List<TItem>).GetConstructor([typeof(IEnumerable<TItem>)])!, list);
             Expression? made = type.IsAssignableFrom(content.Type) ? content
-                : type.GetConstructors().FirstOrDefault(c => c.GetParameters() is [var only] && only.ParameterType.IsAssignableFrom(content.Type)) is { } constructor
+                : type.GetConstructors().FirstOrDefault(
+                    c => c.GetParameters() is [var only] && only.ParameterType.IsAssignableFrom(content.Type)) is { } constructor
                     ? Expression.New(constructor, content)
                     : null;
             return made is null ? null : Expression.Lambda<Func<List<TItem>, T>>(made, list).Compile();

@@ -24,7 +24,9 @@ internal sealed record RowGroupColumns(RowGroupReader Group, SchemaDescriptor Sc
     }
 }
 
-/// <summary>Fills one member for the rows of a batch. What does not fit the member throws what <see cref="Conversion.IsMisfit"/> accepts.</summary>
+/// <summary>
+/// Fills one member for the rows of a batch. What does not fit the member throws what <see cref="Conversion.IsMisfit"/> accepts.
+/// </summary>
 internal abstract class ParquetColumn
 {
     public static ParquetColumn For(Member member, ParquetNode node) =>
@@ -45,7 +47,8 @@ internal abstract class ParquetColumn
 
         protected short[] Levels { get; } = new short[BatchColumn.Rows];
 
-        public override void Open(RowGroupColumns columns) => (_decoder, _reader) = (_decoder ?? columns.Decoder<T>(leaf), columns.Open(leaf));
+        public override void Open(RowGroupColumns columns) =>
+            (_decoder, _reader) = (_decoder ?? columns.Decoder<T>(leaf), columns.Open(leaf));
 
         /// <summary>Returns how many of the rows are not null.</summary>
         protected int ReadPacked(int rows)
@@ -54,7 +57,8 @@ internal abstract class ParquetColumn
             for (int row = 0; row < rows;)
             {
                 (int levels, int read) = _decoder!.Read(_reader!, Levels.AsSpan(row, rows - row), default, Packed.AsSpan(values));
-                (row, values) = levels > 0 || _reader!.HasNext ? (row + levels, values + read) : throw new InvalidDataException("A column ends early.");
+                (row, values) = levels > 0 || _reader!.HasNext ? (row + levels, values + read)
+                    : throw new InvalidDataException("A column ends early.");
             }
 
             return values;

@@ -3,7 +3,9 @@ using ParquetSharp;
 
 namespace DryadNet.Storage.Parquet;
 
-/// <summary>An open file and its schema. Columns are read through buffers, so a large row group needs no more memory than a small one.</summary>
+/// <summary>
+/// An open file and its schema. Columns are read through buffers, so a large row group needs no more memory than a small one.
+/// </summary>
 internal sealed class ParquetFile : IDisposable
 {
     private const int BufferBytes = 1 << 20;
@@ -56,7 +58,9 @@ internal sealed class ParquetFile : IDisposable
         _stream.Stored.Dispose();
     }
 
-    /// <summary>Asks the store for exactly what the library reads, and keeps a failure, which the native code would turn into text.</summary>
+    /// <summary>
+    /// Asks the store for exactly what the library reads, and keeps a failure, which the native code would turn into text.
+    /// </summary>
     private sealed class Ranges(InputStream stored) : ReadOnlyStream
     {
         public InputStream Stored => stored;

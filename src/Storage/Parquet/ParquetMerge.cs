@@ -55,7 +55,8 @@ internal sealed class ParquetMerge(ParquetOutput output, CancellationToken cance
                 TimestampLogicalType time => $" Timestamp({time.TimeUnit}{(time.IsAdjustedToUtc ? ", UTC" : "")})",
                 _ => $" {logical}",
             };
-            return $"{path.ToDotString()} {column.PhysicalType}{meaning}{new string('?', column.MaxDefinitionLevel)}{new string('*', column.MaxRepetitionLevel)}";
+            string levels = new string('?', column.MaxDefinitionLevel) + new string('*', column.MaxRepetitionLevel);
+            return $"{path.ToDotString()} {column.PhysicalType}{meaning}{levels}";
         }),
     ];
 
@@ -76,7 +77,8 @@ internal sealed class ParquetMerge(ParquetOutput output, CancellationToken cance
             {
                 cancellation.ThrowIfCancellationRequested();
                 using ColumnReader reader = source.Column(column);
-                Types.Call<object>(typeof(ParquetMerge), nameof(Copy), [reader.ElementType], reader, _group.Column(column), _definitions, _repetitions);
+                Types.Call<object>(
+                    typeof(ParquetMerge), nameof(Copy), [reader.ElementType], reader, _group.Column(column), _definitions, _repetitions);
             }
         }
     }
@@ -87,7 +89,8 @@ internal sealed class ParquetMerge(ParquetOutput output, CancellationToken cance
         var values = new T[definitions.Length];
         while (reader.HasNext)
         {
-            writer.WriteBatch((int)reader.ReadBatch(values.Length, definitions, repetitions, values, out _), definitions, repetitions, values);
+            writer.WriteBatch(
+                (int)reader.ReadBatch(values.Length, definitions, repetitions, values, out _), definitions, repetitions, values);
         }
     }
 }

@@ -20,7 +20,8 @@ internal abstract record ParquetNode(string Name, short Level)
 
         ParquetNode Field(Node node, short level, short repeats, int depth) => node.Repetition switch
         {
-            Repetition.Repeated => new ListNode(node.Name, level, (short)(repeats + 1), Value(node, node.Name, (short)(level + 1), (short)(repeats + 1), depth)),
+            Repetition.Repeated => new ListNode(
+                node.Name, level, (short)(repeats + 1), Value(node, node.Name, (short)(level + 1), (short)(repeats + 1), depth)),
             Repetition.Optional => Value(node, node.Name, (short)(level + 1), repeats, depth),
             _ => Value(node, node.Name, level, repeats, depth),
         };
@@ -44,7 +45,8 @@ internal abstract record ParquetNode(string Name, short Level)
             Array.ForEach(nodes, field => field.Dispose());
             return (repeatsOne ? group.ConvertedType : ConvertedType.None, fields) switch
             {
-                (ConvertedType.Map or ConvertedType.MapKeyValue, [ListNode { Item: StructNode { Fields: [var key, var value] } entry } list]) =>
+                (ConvertedType.Map or ConvertedType.MapKeyValue,
+                    [ListNode { Item: StructNode { Fields: [var key, var value] } entry } list]) =>
                     list with { Name = name, Item = entry with { Fields = [key with { Name = "Key" }, value with { Name = "Value" }] } },
                 (ConvertedType.List or ConvertedType.Map, [ListNode { Item: StructNode { Fields: [var item] } } list])
                     when list.Name != "array" && list.Name != name + "_tuple" && !wrapsRepeated => list with { Name = name, Item = item },
@@ -75,7 +77,9 @@ internal sealed record StructNode(string Name, short Level, ParquetNode[] Fields
     public string[] Names => Array.ConvertAll(Fields, node => node.Name);
 }
 
-/// <summary>A list, or a map as a list of keys and values. It has items from one level above its own, and later ones have its repetition level.</summary>
+/// <summary>
+/// A list, or a map as a list of keys and values. It has items from one level above its own, and later ones have its repetition level.
+/// </summary>
 internal sealed record ListNode(string Name, short Level, short Repeats, ParquetNode Item) : ParquetNode(Name, Level)
 {
     public override IEnumerable<int> Columns => Item.Columns;

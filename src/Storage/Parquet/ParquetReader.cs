@@ -42,7 +42,8 @@ internal sealed class ParquetReader : PieceReader
         });
     }
 
-    public override double Progress => (_nextGroup - _firstGroup - ((double)_rowsLeft / Math.Max(_groupRows, 1))) / Math.Max(_endGroup - _firstGroup, 1);
+    public override double Progress =>
+        (_nextGroup - _firstGroup - ((double)_rowsLeft / Math.Max(_groupRows, 1))) / Math.Max(_endGroup - _firstGroup, 1);
 
     public override int Read()
     {

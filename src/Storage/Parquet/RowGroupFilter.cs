@@ -7,7 +7,9 @@ using Encoding = System.Text.Encoding;
 
 namespace DryadNet.Storage.Parquet;
 
-/// <summary>Binds members to a file's columns, and rules out the row groups whose statistics show that no row meets the conditions.</summary>
+/// <summary>
+/// Binds members to a file's columns, and rules out the row groups whose statistics show that no row meets the conditions.
+/// </summary>
 internal sealed class RowGroupFilter
 {
     private readonly ParquetFile _file;
@@ -17,7 +19,8 @@ internal sealed class RowGroupFilter
     public RowGroupFilter(ParquetFile file, RecordMap map, FolderColumns folders, ScanCondition[] conditions)
     {
         (_file, _map, Folders, _conditions) = (file, map, folders, conditions);
-        Nodes = Array.ConvertAll(ColumnNames.Bind(map, file.Root.Names, $"'{file.Uri}'", folders.Fills), place => place < 0 ? null : file.Root.Fields[place]);
+        Nodes = Array.ConvertAll(
+            ColumnNames.Bind(map, file.Root.Names, $"'{file.Uri}'", folders.Fills), place => place < 0 ? null : file.Root.Fields[place]);
     }
 
     public FolderColumns Folders { get; }
@@ -25,7 +28,8 @@ internal sealed class RowGroupFilter
     /// <summary>Each member's column, or null if the file does not fill it.</summary>
     public ParquetNode?[] Nodes { get; }
 
-    public bool MayMatch(RowGroupMetaData group) => group.NumRows > 0 && Conditions.MayHold(_conditions, comparison => Nodes[comparison.Field] switch
+    public bool MayMatch(RowGroupMetaData group) =>
+        group.NumRows > 0 && Conditions.MayHold(_conditions, comparison => Nodes[comparison.Field] switch
     {
         LeafNode leaf => MayHold(comparison, leaf, group),
         null => Folders.Fills(comparison.Field) ? Folders.MayHold(comparison) : Conditions.MayHoldFor(comparison, null),
@@ -84,7 +88,9 @@ internal sealed class RowGroupFilter
 
         return !statistics.HasMinMax || column.SortOrder == SortOrder.Unknown || comparison.Value?.GetType() != type
             || (comparison.Value is string text
-                ? statistics is not Statistics<ByteArray> texts || column.SortOrder != SortOrder.Unsigned || MayHoldForText(comparison.Operator, text, texts)
-                : Types.Call<bool>(typeof(RowGroupFilter), nameof(MayHoldForValue), [type], comparison.Operator, comparison.Value, column, statistics));
+                ? statistics is not Statistics<ByteArray> texts || column.SortOrder != SortOrder.Unsigned
+                    || MayHoldForText(comparison.Operator, text, texts)
+                : Types.Call<bool>(
+                    typeof(RowGroupFilter), nameof(MayHoldForValue), [type], comparison.Operator, comparison.Value, column, statistics));
     }
 }

@@ -22,7 +22,8 @@ internal abstract class Shredder
     }
 
     /// <summary>The shredder of an element, whose node is the root of a file's schema.</summary>
-    public static Shredder<T> ForRows<T>(Member[] members, TextArena arena) => new Struct<T>(new Place("schema", false, 0, 0, null, arena), members);
+    public static Shredder<T> ForRows<T>(Member[] members, TextArena arena) =>
+        new Struct<T>(new Place("schema", false, 0, 0, null, arena), members);
 
     private static Shredder For(Type type, Place place)
     {
@@ -128,7 +129,8 @@ internal abstract class Shredder
             // The library wants values also for a batch of nulls.
             _values.Add(default);
             ((ColumnWriter<TStored>)writer).WriteBatch(
-                _definitions.Count, CollectionsMarshal.AsSpan(_definitions), CollectionsMarshal.AsSpan(_repetitions), CollectionsMarshal.AsSpan(_values));
+                _definitions.Count, CollectionsMarshal.AsSpan(_definitions), CollectionsMarshal.AsSpan(_repetitions),
+                CollectionsMarshal.AsSpan(_values));
             _definitions.Clear();
             _repetitions.Clear();
             _values.Clear();
@@ -149,11 +151,13 @@ internal abstract class Shredder
             Place repeated = place with { Level = (short)(_level + 1), Repeats = _repeats };
             bool isMap = NestedTypes.IsMap(typeof(T));
             _item = (Shredder<TItem>)For(
-                typeof(TItem), isMap ? repeated with { Name = "key_value", IsEntry = true } : repeated.Child("element", CanBeNull(typeof(TItem)), place.ColumnType));
+                typeof(TItem), isMap ? repeated with { Name = "key_value", IsEntry = true }
+                    : repeated.Child("element", CanBeNull(typeof(TItem)), place.ColumnType));
             Leaves = _item.Leaves;
             Node = isMap
                 ? new GroupNode(place.Name, place.Repetition, [_item.Node], LogicalType.Map())
-                : new GroupNode(place.Name, place.Repetition, [new GroupNode("list", Repetition.Repeated, [_item.Node])], LogicalType.List());
+                : new GroupNode(
+                    place.Name, place.Repetition, [new GroupNode("list", Repetition.Repeated, [_item.Node])], LogicalType.List());
         }
 
         public override void Add(T value, short repetition)
@@ -194,8 +198,12 @@ internal abstract class Shredder
         public Struct(Place place, Member[] members)
         {
             _place = place;
-            _fields = [.. members.Select((member, i) => Types.New<Shredder<T>>(typeof(Field<,>), [typeof(T), member.Type], member, place.Child(
-                place.IsEntry ? member.Name.ToLowerInvariant() : member.Column, CanBeNull(member.Type) && !(place.IsEntry && i == 0), member.ColumnType)))];
+            _fields = Array.ConvertAll(members, member =>
+            {
+                string name = place.IsEntry ? member.Name.ToLowerInvariant() : member.Column;
+                Place child = place.Child(name, CanBeNull(member.Type) && !(place.IsEntry && name == "key"), member.ColumnType);
+                return Types.New<Shredder<T>>(typeof(Field<,>), [typeof(T), member.Type], member, child);
+            });
             Leaves = [.. _fields.SelectMany(field => field.Leaves)];
             Node = new GroupNode(place.Name, place.Repetition, Array.ConvertAll(_fields, field => field.Node));
         }

@@ -13,7 +13,8 @@ internal sealed class PostgresDialect(DbProviderFactory provider) : SqlDialect(p
     {
         (string text, "text") when IsStorable(text) => text,
         (string text, var type) when IsStorable(text) && type.StartsWith("character varying", StringComparison.Ordinal) => text,
-        (bool, "boolean") or (Guid, "uuid") or (double and not double.NaN, "double precision") or (float and not float.NaN, "real") => value,
+        (bool, "boolean") or (Guid, "uuid") or (double and not double.NaN, "double precision") or (float and not float.NaN, "real") =>
+            value,
         (decimal, var type) when type.StartsWith("numeric", StringComparison.Ordinal) => value,
 
         // The least and greatest values stand for infinities, and the server has no unit below the microsecond.
@@ -24,18 +25,21 @@ internal sealed class PostgresDialect(DbProviderFactory provider) : SqlDialect(p
         _ => column.TypeName is "smallint" or "integer" or "bigint" ? base.Comparand(column, value) : null,
     };
 
-    public override string TypeName(Type type) => type == typeof(decimal) ? "NUMERIC" : type == typeof(byte[]) ? "BYTEA" : base.TypeName(type);
+    public override string TypeName(Type type) =>
+        type == typeof(decimal) ? "NUMERIC" : type == typeof(byte[]) ? "BYTEA" : base.TypeName(type);
 
     // With the table's own types, the server parses the text for an enum or jsonb column, and refuses a bad value before the commit.
     public override string CreateStaging(string staging, SqlField[] fields, string? existingTable) => existingTable is null
         ? base.CreateStaging(staging, fields, null)
-        : $"CREATE TABLE {staging} AS SELECT 0::BIGINT AS attempt, {string.Join(", ", fields.Select((field, i) => $"{Quote(field.Column)} AS c{i}"))} " +
+        : $"CREATE TABLE {staging} AS SELECT 0::BIGINT AS " +
+            $"attempt, {string.Join(", ", fields.Select((field, i) => $"{Quote(field.Column)} AS c{i}"))} " +
             $"FROM {existingTable} WITH NO DATA";
 
     public override void Load(SqlDatabase database, string staging, List<object> values, int width)
     {
         MethodInfo begin = database.Connection.GetType().GetMethod("BeginTextImport", [typeof(string)])!;
-        using var copy = (TextWriter)begin.Invoke(database.Connection, BindingFlags.DoNotWrapExceptions, null, [$"COPY {staging} FROM STDIN"], null)!;
+        using var copy =
+            (TextWriter)begin.Invoke(database.Connection, BindingFlags.DoNotWrapExceptions, null, [$"COPY {staging} FROM STDIN"], null)!;
         for (int i = 0; i < values.Count; i++)
         {
             copy.Write(Spell(values[i]));
@@ -43,7 +47,8 @@ internal sealed class PostgresDialect(DbProviderFactory provider) : SqlDialect(p
         }
     }
 
-    private static bool IsTimestamp(SqlColumn column) => column.TypeName.StartsWith("timestamp", StringComparison.Ordinal) && column.Type == typeof(DateTime);
+    private static bool IsTimestamp(SqlColumn column) =>
+        column.TypeName.StartsWith("timestamp", StringComparison.Ordinal) && column.Type == typeof(DateTime);
 
     private static bool HasZone(SqlColumn column) => column.TypeName.Contains("with time zone", StringComparison.Ordinal);
 
@@ -58,7 +63,8 @@ internal sealed class PostgresDialect(DbProviderFactory provider) : SqlDialect(p
         TimeSpan span => string.Create(CultureInfo.InvariantCulture, $"{span.Ticks / TimeSpan.TicksPerMicrosecond} microseconds"),
 
         // A column without a zone ignores it, and one with a zone must not take the session's.
-        DateTime time => time.ToString(time.Kind == DateTimeKind.Local ? "yyyy-MM-dd HH:mm:ss.FFFFFFzzz" : "yyyy-MM-dd HH:mm:ss.FFFFFF'Z'", CultureInfo.InvariantCulture),
+        DateTime time => time.ToString(time.Kind == DateTimeKind.Local ? "yyyy-MM-dd HH:mm:ss.FFFFFFzzz" : "yyyy-MM-dd HH:mm:ss.FFFFFF'Z'",
+            CultureInfo.InvariantCulture),
         DateTimeOffset time => Spell(time.UtcDateTime),
         _ => Convert.ToString(value, CultureInfo.InvariantCulture),
     };

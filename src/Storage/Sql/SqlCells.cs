@@ -13,7 +13,9 @@ internal abstract class SqlCells
 
     public abstract void Read(DbDataReader reader, int column, int row);
 
-    /// <summary>Our own conversion from the stored type if there is one, since a provider's may round or guess; else the provider's.</summary>
+    /// <summary>
+    /// Our own conversion from the stored type if there is one, since a provider's may round or guess; else the provider's.
+    /// </summary>
     private static Func<DbDataReader, int, T> Getter<TStored, T>(TextArena arena)
     {
         if (typeof(TStored) == typeof(string) && Conversion.Find<Utf8Text, T>() is { } parse)
@@ -22,7 +24,8 @@ internal abstract class SqlCells
         }
 
         return Conversion.Find<TStored, T>() is { } convert ? (reader, column) => One(convert, reader.GetFieldValue<TStored>(column))
-            : typeof(T) == typeof(Utf8Text) ? (Func<DbDataReader, int, T>)(object)new Func<DbDataReader, int, Utf8Text>((reader, column) => arena.Add(reader.GetString(column)))
+            : typeof(T) == typeof(Utf8Text) ? (Func<DbDataReader, int, T>)(object)new Func<DbDataReader, int, Utf8Text>(
+                (reader, column) => arena.Add(reader.GetString(column)))
             : typeof(TStored) == typeof(byte[]) && typeof(T) == typeof(Guid) ? (reader, column) => reader.GetFieldValue<T>(column)
             : throw new InvalidCastException($"It holds {Types.Name(typeof(TStored))}.");
     }
@@ -68,6 +71,7 @@ internal abstract class SqlCells
     {
         public T?[] Values { get; } = new T?[BatchColumn.Rows];
 
-        public override void Read(DbDataReader reader, int column, int row) => Values[row] = reader.IsDBNull(column) ? null : Get(reader, column);
+        public override void Read(DbDataReader reader, int column, int row) =>
+            Values[row] = reader.IsDBNull(column) ? null : Get(reader, column);
     }
 }

@@ -2,7 +2,9 @@ using System.Data.Common;
 
 namespace DryadNet.Storage.Sql;
 
-/// <summary>An open connection to one of a table's databases. Messages name it by its number, since a connection string holds secrets.</summary>
+/// <summary>
+/// An open connection to one of a table's databases. Messages name it by its number, since a connection string holds secrets.
+/// </summary>
 internal sealed class SqlDatabase : IDisposable
 {
     private readonly CancellationToken _cancellation;
@@ -40,7 +42,8 @@ internal sealed class SqlDatabase : IDisposable
     public string Table { get; }
 
     public static bool IsFailure(Exception exception) =>
-        exception is DbException or InvalidOperationException or ArgumentException or NotSupportedException or TimeoutException or IOException;
+        exception is DbException or InvalidOperationException or ArgumentException
+            or NotSupportedException or TimeoutException or IOException;
 
     public static DryadException Failure(string verb, SqlTable table, int index, Exception cause) =>
         new($"Cannot {verb} the table {NameOf(table, index)}: {cause.Message}", cause);
@@ -90,7 +93,8 @@ internal sealed class SqlDatabase : IDisposable
     {
         using DbCommand command = Command($"SELECT * FROM {table} WHERE 1 = 0");
         using DbDataReader reader = command.ExecuteReader();
-        return [.. Enumerable.Range(0, reader.FieldCount).Select(i => new SqlColumn(reader.GetName(i), TypeOf(reader, i), reader.GetDataTypeName(i)))];
+        return [.. Enumerable.Range(0, reader.FieldCount)
+            .Select(i => new SqlColumn(reader.GetName(i), TypeOf(reader, i), reader.GetDataTypeName(i)))];
     }
 
     /// <summary>Null if the table cannot be read. Should it exist all the same, creating it fails with the reason.</summary>
@@ -162,5 +166,5 @@ internal sealed class SqlDatabase : IDisposable
 
     // Of two settings with one name, the later counts.
     private static string Redirection(string file) =>
-        ";" + new DbConnectionStringBuilder { ["Data Source"] = file, ["Mode"] = "ReadWriteCreate", ["Cache"] = "Private", ["Pooling"] = false };
+        $";{new DbConnectionStringBuilder { ["Data Source"] = file }};Mode=ReadWriteCreate;Cache=Private;Pooling=False";
 }

@@ -31,7 +31,8 @@ internal class SqlDialect(DbProviderFactory provider)
     /// only ever tested for equality, which a collation can widen but not narrow.
     /// </summary>
     public virtual object? Comparand(SqlColumn column, object value) =>
-        Types.IsInteger(column.Type) && value is sbyte or byte or short or ushort or int or uint or long ? Convert.ToInt64(value, null) : null;
+        Types.IsInteger(column.Type) && value is sbyte or byte or short or ushort or int or uint or long ? Convert.ToInt64(value, null)
+            : null;
 
     /// <summary>The type of a new column for values of a type that <see cref="SqlField"/> stores.</summary>
     public virtual string TypeName(Type type) => Type.GetTypeCode(type) switch
@@ -65,7 +66,8 @@ internal class SqlDialect(DbProviderFactory provider)
     {
         using DbTransaction transaction = database.Connection.BeginTransaction();
         using DbCommand insert = database.Command(
-            $"INSERT INTO {staging} VALUES ({string.Join(", ", Enumerable.Range(0, width).Select(i => $"@p{i}"))})", values[..width], transaction);
+            $"INSERT INTO {staging} VALUES ({string.Join(", ", Enumerable.Range(0, width).Select(i => $"@p{i}"))})", values[..width],
+            transaction);
         DbParameter[] parameters = [.. insert.Parameters.Cast<DbParameter>()];
         for (int row = 0; row < values.Count; row += width)
         {

@@ -10,6 +10,9 @@ namespace DryadNet.Storage.Sql;
 /// <param name="Stored">The type that its values are sent as, one that every provider knows.</param>
 internal sealed partial record SqlField(Member Member, string Column, Type Stored)
 {
+    private static readonly Type[] NativeObjects =
+        [typeof(DateTimeOffset), typeof(DateOnly), typeof(TimeOnly), typeof(TimeSpan), typeof(Guid), typeof(byte[])];
+
     /// <summary>Called on the client. It throws <see cref="DryadPlanException"/> for a type that cannot be a row.</summary>
     public static void Validate(Type element)
     {
@@ -17,7 +20,8 @@ internal sealed partial record SqlField(Member Member, string Column, Type Store
         RecordMap.RequireScalars(element, members, "A SQL table");
         if (members.FirstOrDefault(member => member.ColumnType is { } type && !TypeName().IsMatch(type)) is { } odd)
         {
-            throw new DryadPlanException($"The TypeName '{odd.ColumnType}' of {odd} is not the name of a type, such as varchar(20) or decimal(15,2).");
+            throw new DryadPlanException(
+                $"The TypeName '{odd.ColumnType}' of {odd} is not the name of a type, such as varchar(20) or decimal(15,2).");
         }
     }
 
@@ -38,7 +42,8 @@ internal sealed partial record SqlField(Member Member, string Column, Type Store
     }
 
     public string Definition(SqlDialect dialect) =>
-        $"{dialect.Quote(Column)} {Member.ColumnType ?? dialect.TypeName(Stored)}{(Member.Type.IsValueType && !Member.IsNullable ? " NOT NULL" : "")}";
+        $"{dialect.Quote(Column)} {Member.ColumnType ?? dialect.TypeName(Stored)}" +
+        (Member.Type.IsValueType && !Member.IsNullable ? " NOT NULL" : "");
 
     public object ToStored(object? value) =>
         value is null ? DBNull.Value
@@ -56,8 +61,7 @@ internal sealed partial record SqlField(Member Member, string Column, Type Store
         TypeCode.UInt64 => typeof(decimal),
         TypeCode.Char => typeof(string),
         TypeCode.Object when type == typeof(Half) => typeof(float),
-        TypeCode.Object when !new[] { typeof(DateTimeOffset), typeof(DateOnly), typeof(TimeOnly), typeof(TimeSpan), typeof(Guid), typeof(byte[]) }.Contains(type) =>
-            typeof(string),
+        TypeCode.Object when !NativeObjects.Contains(type) => typeof(string),
         _ => type,
     };
 

@@ -37,7 +37,8 @@ internal sealed class SqlFilter(SqlDialect dialect, SqlColumn?[] columns)
     }
 
     /// <summary>The clause with a space before it, or nothing.</summary>
-    public string Where(params string[] more) => _clauses.Count + more.Length == 0 ? "" : " WHERE " + string.Join(" AND ", _clauses.Concat(more));
+    public string Where(params string[] more) =>
+        _clauses.Count + more.Length == 0 ? "" : " WHERE " + string.Join(" AND ", _clauses.Concat(more));
 
     private string Parameter(object value)
     {
@@ -73,10 +74,16 @@ internal sealed class SqlFilter(SqlDialect dialect, SqlColumn?[] columns)
         string name = dialect.Quote(column.Name);
         if (comparison.Value is null)
         {
-            return comparison.Operator switch { ExpressionType.Equal => $"{name} IS NULL", ExpressionType.NotEqual => $"{name} IS NOT NULL", _ => null };
+            return comparison.Operator switch
+            {
+                ExpressionType.Equal => $"{name} IS NULL",
+                ExpressionType.NotEqual => $"{name} IS NOT NULL",
+                _ => null,
+            };
         }
 
-        object sought = comparison.Value is Enum number && Mapping.Types.IsInteger(column.Type) ? Convert.ChangeType(number, number.GetTypeCode(), null) : comparison.Value;
+        object sought = comparison.Value is Enum number && Mapping.Types.IsInteger(column.Type)
+            ? Convert.ChangeType(number, number.GetTypeCode(), null) : comparison.Value;
         if (dialect.Comparand(column, sought) is not { } value || (value is string or Guid && comparison.Operator != ExpressionType.Equal))
         {
             return null;

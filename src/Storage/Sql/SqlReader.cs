@@ -30,18 +30,21 @@ internal sealed class SqlReader(SqlTable table, SqlSplit split, RecordMap map, S
         try
         {
             DbDataReader reader = _reader ??= Start();
-            for (_rows = 0; _rows < BatchColumn.Rows && _texts.Bytes < BatchTextBytes && !(_ended = _ended || !reader.Read()); _rows++, cell = -1)
+            for (_rows = 0; _rows < BatchColumn.Rows && _texts.Bytes < BatchTextBytes && HasRow(reader); _rows++)
             {
                 for (cell = 0; cell < _cells.Length; cell++)
                 {
                     _cells[cell].Read(reader, cell, _rows);
                 }
+
+                cell = -1;
             }
         }
         catch (Exception e) when (cell >= 0 && Conversion.IsMisfit(e))
         {
             throw new DryadException(
-                $"The column '{split.Columns[_selected[cell]]!.Name}' of the table {_database!.Name} cannot fill the member {map.Members[_selected[cell]]}. {e.Message}", e);
+                $"The column '{split.Columns[_selected[cell]]!.Name}' of the table {_database!.Name} cannot fill the " +
+                $"member {map.Members[_selected[cell]]}. {e.Message}", e);
         }
         catch (Exception e) when (SqlDatabase.IsFailure(e))
         {
@@ -80,11 +83,18 @@ internal sealed class SqlReader(SqlTable table, SqlSplit split, RecordMap map, S
         _texts.Dispose();
     }
 
+    private bool HasRow(DbDataReader reader)
+    {
+        _ended = _ended || !reader.Read();
+        return !_ended;
+    }
+
     private DbDataReader Start()
     {
         _cells = Array.ConvertAll(_selected, field => SqlCells.For(map.Members[field], _texts));
         _columns = Array.ConvertAll(
-            request.Fields, field => Array.IndexOf(_selected, field) is >= 0 and int cell ? _cells[cell] : BatchColumn.Constant(map.Members[field].FieldType, null));
+            request.Fields, field => Array.IndexOf(_selected, field) is >= 0 and int cell ? _cells[cell]
+                : BatchColumn.Constant(map.Members[field].FieldType, null));
         _database = new SqlDatabase(table, split.Database, context.Cancellation);
         var filter = new SqlFilter(_database.Dialect, split.Columns);
         filter.Add(request.Conditions);
@@ -93,7 +103,8 @@ internal sealed class SqlReader(SqlTable table, SqlSplit split, RecordMap map, S
             filter.AddRange(split.CutBy!, split.Bounds, split.Range);
         }
 
-        string list = _selected.Length == 0 ? "1" : string.Join(", ", _selected.Select(field => _database.Dialect.Quote(split.Columns[field]!.Name)));
+        string list = _selected.Length == 0 ? "1"
+            : string.Join(", ", _selected.Select(field => _database.Dialect.Quote(split.Columns[field]!.Name)));
         _command = _database.Command($"SELECT {list} FROM {_database.Table}{filter.Where()}", filter.Parameters);
         return _command.ExecuteReader();
     }

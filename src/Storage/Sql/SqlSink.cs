@@ -23,7 +23,8 @@ internal sealed record SqlSink : DataSink
 
     public override PreparedOutput Prepare(IReadOnlyList<StagedPart> parts, VertexContext context)
     {
-        SqlPart[][] byDatabase = [.. Enumerable.Range(0, Databases).Select(index => parts.Cast<SqlPart>().Where(part => part.Database == index).ToArray())];
+        SqlPart[][] byDatabase =
+            [.. Enumerable.Range(0, Databases).Select(index => parts.Cast<SqlPart>().Where(part => part.Database == index).ToArray())];
         InEachDatabase(index =>
         {
             using SqlStaging staging = Staging(index, context);

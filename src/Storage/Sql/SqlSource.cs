@@ -38,7 +38,8 @@ internal sealed record SqlSource<T>(SqlTable Table) : DataSource
             : splits;
     }
 
-    public override SplitReader Open(Split split, ScanRequest request, VertexContext context) => new SqlReader(Table, (SqlSplit)split, Map, request, context);
+    public override SplitReader Open(Split split, ScanRequest request, VertexContext context) =>
+        new SqlReader(Table, (SqlSplit)split, Map, request, context);
 
     public override string ToString() => $"ReadSql({Table.Name})";
 
@@ -47,7 +48,8 @@ internal sealed record SqlSource<T>(SqlTable Table) : DataSource
     {
         string name = database.Dialect.Quote(column);
         using DbCommand command = database.Command(
-            $"SELECT v FROM (SELECT {name} AS v, ROW_NUMBER() OVER (ORDER BY {name}) AS n FROM {database.Table}{filter.Where($"{name} IS NOT NULL")}) numbered " +
+            $"SELECT v FROM (SELECT {name} AS v, ROW_NUMBER() OVER (ORDER BY {name}) AS n " +
+            $"FROM {database.Table}{filter.Where($"{name} IS NOT NULL")}) numbered " +
             $"WHERE n > 1 AND (n - 1) % @p{filter.Parameters.Count} = 0 ORDER BY n",
             [.. filter.Parameters, step]);
         using DbDataReader reader = command.ExecuteReader();
@@ -60,12 +62,16 @@ internal sealed record SqlSource<T>(SqlTable Table) : DataSource
         return [.. bounds.Distinct()];
     }
 
-    private List<SqlSplit> SplitsOf(SqlDatabase database, int index, SqlColumn[] all, string[] names, ScanRequest request, VertexContext context)
+    private List<SqlSplit> SplitsOf(
+        SqlDatabase database, int index, SqlColumn[] all, string[] names, ScanRequest request, VertexContext context)
     {
-        SqlColumn?[] columns = Array.ConvertAll(ColumnNames.Bind(Map, names, $"The table {database.Name}"), place => place < 0 ? null : all[place]);
+        SqlColumn?[] columns =
+            Array.ConvertAll(ColumnNames.Bind(Map, names, $"The table {database.Name}"), place => place < 0 ? null : all[place]);
         string? cutBy = Table.PartitionColumn is not { } wanted ? null
             : ColumnNames.Find([wanted], names) is [>= 0 and int place] ? names[place]
-            : throw new DryadException($"The table {database.Name} has no column '{wanted}' to be its PartitionColumn; its columns are {ColumnNames.List(names)}.");
+            : throw new DryadException(
+                $"The table {database.Name} has no column '{wanted}' to be its PartitionColumn; " +
+                $"its columns are {ColumnNames.List(names)}.");
         var filter = new SqlFilter(database.Dialect, columns);
         filter.Add(request.Conditions);
         long rows = database.Count(database.Table + filter.Where(), filter.Parameters);
@@ -73,9 +79,11 @@ internal sealed record SqlSource<T>(SqlTable Table) : DataSource
         long ranges = Math.Min((bytes / FileSource.SplitBytes(bytes * Table.ConnectionStrings.Length, context)) + 1, MostRanges);
         object[] bounds = cutBy is not null && ranges > 1 ? Bounds(database, cutBy, filter, (rows + ranges - 1) / ranges) : [];
         int count = bounds.Length + 1;
-        return [.. Enumerable.Range(0, count).Select(range => new SqlSplit(bytes / count, rows / count, index, columns, cutBy, bounds, range))];
+        return [.. Enumerable.Range(0, count)
+            .Select(range => new SqlSplit(bytes / count, rows / count, index, columns, cutBy, bounds, range))];
     }
 }
 
 /// <summary>One range of one database. Columns has an entry for each member, which is null if the table lacks it.</summary>
-internal sealed record SqlSplit(long Bytes, long Rows, int Database, SqlColumn?[] Columns, string? CutBy, object[] Bounds, int Range) : Split(Bytes);
+internal sealed record SqlSplit(long Bytes, long Rows, int Database, SqlColumn?[] Columns, string? CutBy, object[] Bounds, int Range)
+    : Split(Bytes);

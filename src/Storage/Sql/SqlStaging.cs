@@ -50,7 +50,8 @@ internal sealed class SqlStaging : IDisposable
         _database.Ensure(_done, $"CREATE TABLE {_done} (done INTEGER PRIMARY KEY)");
         if (_database.Count(_done) == 0 && Winners(parts).Sum(where => Stage.Count(_rows + where)) != parts.Sum(part => part.Rows))
         {
-            throw new DryadException($"Rows that were staged for the table {_database.Name} have gone from {_rows}. Nothing was appended; run the job again.");
+            throw new DryadException(
+                $"Rows that were staged for the table {_database.Name} have gone from {_rows}. Nothing was appended; run the job again.");
         }
     }
 
@@ -64,7 +65,8 @@ internal sealed class SqlStaging : IDisposable
 
         SqlDialect dialect = _database.Dialect;
         SqlField[] fields = SqlField.Of(element, _database.TryColumns(_database.Table), _database.Name);
-        _database.Ensure(_database.Table, $"CREATE TABLE {_database.Table} ({string.Join(", ", fields.Select(field => field.Definition(dialect)))})");
+        _database.Ensure(
+            _database.Table, $"CREATE TABLE {_database.Table} ({string.Join(", ", fields.Select(field => field.Definition(dialect)))})");
         if (_file is not null)
         {
             _database.Execute("ATTACH DATABASE @p0 AS dryad_staging", [_file]);

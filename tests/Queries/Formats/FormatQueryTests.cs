@@ -9,7 +9,8 @@ public sealed class FormatQueryTests : IDisposable
     private static readonly Sale[] Sales =
     [
         .. Enumerable.Range(0, 3000).Select(
-            i => new Sale(i, new DateOnly(2025, 1, 1 + (i % 3)), $"city {i % 7}", i * 0.25m, i % 5 == 0 ? null : $"a long note, \"{i}\"\nin two lines")),
+            i => new Sale(i, new DateOnly(2025, 1, 1 + (i % 3)), $"city {i % 7}", i * 0.25m, i % 5 == 0 ? null
+                : $"a long note, \"{i}\"\nin two lines")),
     ];
 
     private readonly TempFolder _folder = new();
@@ -62,7 +63,8 @@ public sealed class FormatQueryTests : IDisposable
     {
         string path = _folder.Write("a.csv", "Id,Day,City,Amount,Note\n1,2025-01-01,a,1,\n2,2025-01-01,b,x,\nragged\n");
 
-        Assert.Contains("line 3, column 4", Assert.ThrowsAny<DryadException>(() => _context.ReadCsv<Sale>(path).WriteParquet(_folder["a.parquet"])).Message);
+        Assert.Contains("line 3, column 4",
+            Assert.ThrowsAny<DryadException>(() => _context.ReadCsv<Sale>(path).WriteParquet(_folder["a.parquet"])).Message);
         Assert.Equal(2, _context.ReadCsv<Sale>(path, new() { SkipBadRows = true }).WriteParquet(_folder["a.parquet"]).RowsSkipped);
         Assert.Equal([new Sale(1, new(2025, 1, 1), "a", 1, null)], _context.ReadParquet<Sale>(_folder["a.parquet"]));
     }

@@ -12,7 +12,8 @@ internal static class PostgresServer
     {
         // Anything but the test server's own settings could reach somebody's real database.
         TestEnvironment.Require(
-            Environment.GetEnvironmentVariable("PGHOST") == "127.0.0.1" && Environment.GetEnvironmentVariable("PGPASSWORD") == "dryadnet-test-secret",
+            Environment.GetEnvironmentVariable("PGHOST") == "127.0.0.1"
+                && Environment.GetEnvironmentVariable("PGPASSWORD") == "dryadnet-test-secret",
             "There is no PostgreSQL server. Run: eval \"$(tests/services start postgres DIR)\"");
         string server = $"{Server};Port={Environment.GetEnvironmentVariable("PGPORT")}";
         using var connection = new NpgsqlConnection($"{server};Database=postgres;Pooling=false");

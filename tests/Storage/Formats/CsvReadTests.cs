@@ -38,7 +38,8 @@ public sealed class CsvReadTests : IDisposable
     [InlineData("Name,Cost,Day\nAnn,1,2025-04-03", "Amount|'Name', 'Cost', 'Day'")]
     [InlineData("Name,Amount,Amount,Day\nAnn,1,2,2025-04-03", "several columns|Amount")]
     [InlineData("Ann,1,2025-04-03", "No header|HasHeader")]
-    public void WhatHasTwoReadingsOrNone_IsRefused(string text, string words) => Scans.Refuses(() => Read<Sale>(text), ["a.csv", .. words.Split('|')]);
+    public void WhatHasTwoReadingsOrNone_IsRefused(string text, string words) =>
+        Scans.Refuses(() => Read<Sale>(text), ["a.csv", .. words.Split('|')]);
 
     [Fact]
     public void Encodings_FollowTheBomOrTheOption()
@@ -88,7 +89,8 @@ public sealed class CsvReadTests : IDisposable
         Assert.Equal(Clean, StorageJob.ReadAll<Sale>(source));
         Assert.Equal([1234], Scans.Column<decimal>(source, "Amount", late));
         Assert.Empty(Scans.Column<decimal>(source, "Amount", new AllOf(late, Scans.Where(source, "Name", ExpressionType.NotEqual, "Bo"))));
-        Assert.Equal([1.5m, 1234], Scans.Column<decimal>(source, "Amount", new AnyOf(late, Scans.Where(source, "Amount", ExpressionType.Equal, 0m))));
+        Assert.Equal([1.5m, 1234],
+            Scans.Column<decimal>(source, "Amount", new AnyOf(late, Scans.Where(source, "Amount", ExpressionType.Equal, 0m))));
     }
 
     [Fact]
@@ -116,7 +118,8 @@ public sealed class CsvReadTests : IDisposable
         {
             using var published = JsonDocument.Parse(File.ReadAllText(Path.ChangeExtension(file, ".json")));
             Assert.Equal(
-                published.RootElement.EnumerateArray().Select(row => row.EnumerateObject().Select(cell => cell.Value.GetString()).ToArray()),
+                published.RootElement.EnumerateArray()
+                    .Select(row => row.EnumerateObject().Select(cell => cell.Value.GetString()).ToArray()),
                 ReadFile<string[]>(file));
         }
     }
@@ -142,14 +145,18 @@ public sealed class CsvReadTests : IDisposable
         List<Penguin> penguins = ReadFile<Penguin>(TestEnvironment.Data("csv/penguins_raw.csv"));
 
         Assert.Equal((1349, 127, 14_423), (castles.Count, castles.Count(row => row.Why.Contains('\n')), castles.Sum(row => row.Castle10)));
-        Assert.Equal((344, 342, 1_437_000), (penguins.Count, penguins.Count(row => row.BodyMassG is not null), penguins.Sum(row => row.BodyMassG)));
+        Assert.Equal(
+            (344, 342, 1_437_000), (penguins.Count, penguins.Count(row => row.BodyMassG is not null), penguins.Sum(row => row.BodyMassG)));
         Assert.Equal(
             [(152, 3701), (68, 3733), (124, 5076)],
-            penguins.GroupBy(row => row.Species).OrderBy(group => group.Key).Select(group => (group.Count(), Math.Round(group.Average(row => row.BodyMassG).Value))));
-        Assert.Equal(20_777, ReadFile<(int, int)>(TestEnvironment.Data("graphs/p2p-Gnutella08.txt"), new() { HasHeader = false, SkipLines = 4 }).Count);
+            penguins.GroupBy(row => row.Species).OrderBy(group => group.Key)
+                .Select(group => (group.Count(), Math.Round(group.Average(row => row.BodyMassG).Value))));
+        Assert.Equal(20_777,
+            ReadFile<(int, int)>(TestEnvironment.Data("graphs/p2p-Gnutella08.txt"), new() { HasHeader = false, SkipLines = 4 }).Count);
     }
 
-    private static List<T> ReadFile<T>(string path, CsvOptions? options = null) => StorageJob.ReadAll<T>(new CsvSource<T>(path, options ?? new()), 20_000);
+    private static List<T> ReadFile<T>(string path, CsvOptions? options = null) =>
+        StorageJob.ReadAll<T>(new CsvSource<T>(path, options ?? new()), 20_000);
 
     private List<T> Read<T>(string text, CsvOptions? options = null) => ReadFile<T>(_folder.Write("a.csv", text), options);
 

@@ -20,11 +20,14 @@ public sealed class CsvSplitTests : IDisposable
     public void CutAtEveryOffset_GivesEachRecordOnce_WithItsLine(string end, string encodingName)
     {
         Encoding encoding = Encoding.GetEncoding(encodingName);
-        string text = $"Títle{end}Id,Name{end}1,\"2,x{end}3,y{end}\"{end}4,5\" nail{end}{end}5,\"\"\"é\"\",{end}\"{end}6,\"\"{end}7,{new string('ü', 40)}{end}8,\"{end}9,\"";
+        string text =
+            $"Títle{end}Id,Name{end}1,\"2,x{end}3,y{end}\"{end}4,5\" " +
+            $"nail{end}{end}5,\"\"\"é\"\",{end}\"{end}6,\"\"{end}7,{new string('ü', 40)}{end}8,\"{end}9,\"";
         File.WriteAllBytes(_folder["a.csv"], [.. encoding.Preamble, .. encoding.GetBytes(text)]);
         (Row, long)[] expected =
         [
-            (new(1, $"2,x{end}3,y{end}"), 3), (new(4, "5\" nail"), 6), (new(5, $"\"é\",{end}"), 8), (new(6, ""), 10), (new(7, new string('ü', 40)), 11), (new(8, $"{end}9,"), 12),
+            (new(1, $"2,x{end}3,y{end}"), 3), (new(4, "5\" nail"), 6), (new(5, $"\"é\",{end}"), 8), (new(6, ""), 10),
+            (new(7, new string('ü', 40)), 11), (new(8, $"{end}9,"), 12),
         ];
         var source = (DataSource)new CsvSource<Row>(_folder["a.csv"], new() { Encoding = encoding }).WithSource<Row>();
 
@@ -41,7 +44,8 @@ public sealed class CsvSplitTests : IDisposable
         string[] pieces = ["a", "é", ",", "\"", "\n", "\r\n", " ", new('x', 70)];
         for (int round = 0; round < 60; round++)
         {
-            string text = string.Concat(Enumerable.Range(0, random.Next(1, 30)).Select(row => $"r{row},{Cell()},{Cell()}{(round % 2 == 0 ? "\n" : "\r\n")}"));
+            string text = string.Concat(
+                Enumerable.Range(0, random.Next(1, 30)).Select(row => $"r{row},{Cell()},{Cell()}{(round % 2 == 0 ? "\n" : "\r\n")}"));
             var expected = new List<string[]>();
             using (var library = CsvDataReader.Create(new StringReader(text), new() { HasHeaders = false, Delimiter = ',' }))
             {
@@ -51,13 +55,15 @@ public sealed class CsvSplitTests : IDisposable
                 }
             }
 
-            Assert.Equal(expected, StorageJob.ReadAll<string[]>(new CsvSource<string[]>(_folder.Write("a.csv", text), Plain), random.Next(5, 2000)));
+            Assert.Equal(
+                expected, StorageJob.ReadAll<string[]>(new CsvSource<string[]>(_folder.Write("a.csv", text), Plain), random.Next(5, 2000)));
         }
 
         string Cell()
         {
             string cell = string.Concat(random.GetItems(pieces, random.Next(5)));
-            return cell.AsSpan().ContainsAny(",\n") || cell.StartsWith('"') || random.Next(3) == 0 ? $"\"{cell.Replace("\"", "\"\"")}\"" : cell;
+            return cell.AsSpan().ContainsAny(",\n") || cell.StartsWith('"') || random.Next(3) == 0 ? $"\"{cell.Replace("\"", "\"\"")}\""
+                : cell;
         }
     }
 
@@ -67,7 +73,8 @@ public sealed class CsvSplitTests : IDisposable
         var random = new Random(2);
         for (int round = 0; round < 150; round++)
         {
-            string path = _folder.Write("a.csv", "x\n" + string.Concat(random.GetItems(["\"", "\"", ",", "\n", "\r", "a", " "], 60)) + "a\"\nx\n");
+            string path =
+                _folder.Write("a.csv", "x\n" + string.Concat(random.GetItems(["\"", "\"", ",", "\n", "\r", "a", " "], 60)) + "a\"\nx\n");
             var source = new CsvSource<string[]>(path, Plain with { SkipBadRows = true });
             List<string[]> whole = StorageJob.ReadAll<string[]>(source);
 
@@ -97,7 +104,8 @@ public sealed class CsvSplitTests : IDisposable
             file.SetLength(1L << 30);
         }
 
-        Scans.Refuses(() => StorageJob.ReadAll<Row>(new CsvSource<Row>(_folder["a.csv"], new() { SkipBadRows = true }), partitionBytes), "a.csv", "line 3", "16 MB");
+        Scans.Refuses(() => StorageJob.ReadAll<Row>(new CsvSource<Row>(_folder["a.csv"], new() { SkipBadRows = true }), partitionBytes),
+            "a.csv", "line 3", "16 MB");
     }
 
     [Fact]

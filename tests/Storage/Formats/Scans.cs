@@ -28,7 +28,8 @@ internal static class Scans
         return values;
     }
 
-    public static void Write<T>(OutputTarget target, params T[][] partitions) => StorageJob.WriteAll(DataSinks.For(target, typeof(T)), partitions);
+    public static void Write<T>(OutputTarget target, params T[][] partitions) =>
+        StorageJob.WriteAll(DataSinks.For(target, typeof(T)), partitions);
 
     public static void Refuses(Func<object> read, params string[] words)
     {
@@ -48,7 +49,8 @@ internal static class Scans
         while (reader.Read())
         {
             rows.Add(string.Join('|', Enumerable.Range(0, reader.FieldCount).Select(
-                i => reader.IsDBNull(i) ? "NULL" : Convert.ToString(reader.GetValue(i), System.Globalization.CultureInfo.InvariantCulture))));
+                i => reader.IsDBNull(i) ? "NULL"
+                    : Convert.ToString(reader.GetValue(i), System.Globalization.CultureInfo.InvariantCulture))));
         }
 
         return rows;

@@ -28,7 +28,8 @@ public sealed class ShippingTests : IDisposable
     {
         string path = _folder["a"];
         var csv = new CsvOptions { Culture = new CultureInfo("de-DE"), Encoding = Encoding.UTF8, NullValues = ["-"] };
-        var json = new JsonSerializerOptions { PropertyNamingPolicy = JsonNamingPolicy.KebabCaseLower, Converters = { new JsonStringEnumConverter() } };
+        var json = new JsonSerializerOptions { PropertyNamingPolicy = JsonNamingPolicy.KebabCaseLower,
+            Converters = { new JsonStringEnumConverter() } };
         var table = new SqlTable(SqliteFactory.Instance, "t", $"Data Source={path}") { PartitionColumn = "Id" };
         (OutputTarget target, DataSource source) = format switch
         {
