@@ -16,7 +16,7 @@ internal sealed record Job(string Suite, string Name, string? Input)
     public static IReadOnlyList<Job> All { get; } =
     [
         .. SortJobs.All, WordCountJob.Job, PageRankJob.Job, GroupByJob.Job, .. TpchJobs.All, .. SmallJobs.All,
-        .. ShapeJobs.All, .. LimitJobs.All,
+        .. ShapeJobs.All, .. ScanJobs.All, .. LimitJobs.All,
     ];
 
     public required Func<DryadContext, Workload, IEnumerable<object[]>> DryadNet { get; init; }
