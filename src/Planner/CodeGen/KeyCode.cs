@@ -66,7 +66,7 @@ internal sealed class KeyCode(Scope scope, string origin)
     private string Hash(KeyColumn key, string value, bool routes)
     {
         Type type = key.Column.Type;
-        return type == typeof(Utf8Text) ? $"{value}.Hash()"
+        return type == typeof(Utf8Text) ? $"{value}.{(routes ? "Hash" : "TableHash")}()"
             : key.Comparer is not null || !Effects.IsBuiltIn(type) || type.CanBeNull() ? $"{ComparerOf(key)}.{(routes ? "Route" : "Hash")}({value})"
             : $"StableHash.OfKey({(type.IsEnum ? $"({scope.Owner.TypeOf(Enum.GetUnderlyingType(type))})" : "")}{value})";
     }

@@ -122,7 +122,7 @@ internal sealed class StageWriter(AssemblyWriter assembly, Stage stage, Demand d
                     scope.Code.Line($"var element = {scope.Write(file.Element, null)};");
                     scope.Code.Line("sink.Append().Value = element;");
                 },
-                _class.Field("output", type, $"Own(new {type}(this, {SinkOf(file.Sink)}))"));
+                _class.Field("output", type, $"Own(new {type}(this, {SinkOf(file.Sink)}, knowsPlaces: {(stage.KnowsPlaces ? "true" : "false")}))"));
         }
         else
         {

@@ -42,6 +42,9 @@ internal sealed class Stage(StageId id, StageKind kind, PlanNode? node)
 
     public IReadOnlyList<DataSink> Sinks { get; init; } = [];
 
+    /// <summary>For a stage that writes to a sink: whether its input's counts say how many elements precede each partition.</summary>
+    public bool KnowsPlaces { get; set; }
+
     /// <summary>For a range exchange: the input with the boundaries.</summary>
     public int BoundaryInput { get; set; }
 }

@@ -117,6 +117,14 @@ internal sealed class StageCutter
             stage.Inputs.Add(new StageInput([Of(boundaries)], InputKind.Whole));
         }
 
+        // Where as many rows go out as came in, each partition's place in the output is known before it is written.
+        if (exchange.Destination is ToSink { Sink.CanPlace: true } && stage.Inputs is [{ Kind: InputKind.Partitioned } input]
+            && stage.Nodes.TrueForAll(node => node is ComputeNode or HintNode or SortNode { Limit: null } || Placement.IsStored(node)))
+        {
+            stage.Inputs[0] = input with { Kind = InputKind.Numbered };
+            stage.KnowsPlaces = true;
+        }
+
         return stage;
     }
 

@@ -3,7 +3,7 @@ using DryadNet.Vertex;
 namespace DryadNet.Storage;
 
 /// <summary>The end of a stage that writes an output: it stages a part for each partition, and passes on what it staged.</summary>
-internal sealed class SinkWriter<T>(StageProgram program, DataSink sink) : BatchSink<Cell<T>>, IStageOutput, IDisposable
+internal sealed class SinkWriter<T>(StageProgram program, DataSink sink, bool knowsPlaces) : BatchSink<Cell<T>>, IStageOutput, IDisposable
 {
     private readonly PartitionWriter<Cell<StagedPart>> _staged = new(program);
     private PartWriter<T>? _part;
@@ -12,7 +12,8 @@ internal sealed class SinkWriter<T>(StageProgram program, DataSink sink) : Batch
     {
         EndPart();
         _staged.StartPartition(partition);
-        _part = sink.Open<T>(partition, program.Context);
+        VertexContext context = program.Context;
+        _part = knowsPlaces ? sink.OpenAt<T>(partition, context.Inputs[0].RowsBefore(partition), context) : sink.Open<T>(partition, context);
     }
 
     public VertexOutput Finish()

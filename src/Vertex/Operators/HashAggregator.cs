@@ -29,6 +29,7 @@ internal sealed class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRow>, IDis
     private readonly Outlet<TEntry> _outlet;
     private readonly bool _isPartial;
     private readonly int _step;
+    private readonly long _limitBytes;
     private readonly MemoryMeter _meter = new();
     private readonly TextArena _texts;
     private readonly uint[] _tags = new uint[MaxBatchRows];
@@ -48,12 +49,12 @@ internal sealed class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRow>, IDis
         (_program, _ops, _isPartial, _step) = (program, ops, isPartial, step);
         _outlet = new Outlet<TEntry>(program, next);
         _texts = new TextArena(_meter);
+
+        // A quarter is left for the rows that overflow.
+        _limitBytes = program.OperatorBytes / 4 * 3;
         _seed = HashBits.Seed(isPartial ? -2 : 0);
         Resize(LeastSlots);
     }
-
-    // A quarter is left for the rows that overflow.
-    private long LimitBytes => _program.OperatorBytes / 4 * 3;
 
     public void Finish()
     {
@@ -107,10 +108,10 @@ internal sealed class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRow>, IDis
         _rowsSeen += rows.Length;
         Span<uint> tags = _tags.AsSpan(0, rows.Length);
         ref Slot slots = ref _table.At<Slot>(0);
-        uint mask = (uint)_slots - 1;
+        (uint mask, ulong seed) = ((uint)_slots - 1, _seed);
         for (int i = 0; i < tags.Length; i++)
         {
-            uint tag = tags[i] = HashBits.Tag(_ops.Hash(in rows[i]), _seed);
+            uint tag = tags[i] = HashBits.Tag(_ops.Hash(in rows[i]), seed);
             Prefetch.Of(ref Unsafe.Add(ref slots, tag & mask));
         }
 
@@ -162,7 +163,7 @@ internal sealed class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRow>, IDis
     [MethodImpl(MethodImplOptions.NoInlining)]
     private void Insert(ref Slot slot, uint tag, in TRow row)
     {
-        if (_overflow is not null || _count >= _slots / 2 || (_meter.Bytes > LimitBytes - _table.Bytes && _count >= LeastSlots / 2))
+        if (_overflow is not null || _count >= _slots / 2 || (_meter.Bytes > _limitBytes - _table.Bytes && _count >= LeastSlots / 2))
         {
             if (!MakeRoom())
             {
@@ -184,11 +185,13 @@ internal sealed class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRow>, IDis
 
     private bool MakeRoom()
     {
-        bool canGrow = _overflow is null && _count >= _slots / 2 && _slots < MostSlots && _meter.Bytes + (3 * _table.Bytes) <= LimitBytes;
+        bool canGrow = _overflow is null && _count >= _slots / 2 && _slots < MostSlots && _meter.Bytes + (3 * _table.Bytes) <= _limitBytes;
         bool fruitless = _isPartial && (_slots >= CachedSlots || !canGrow) && _rowsSeen < _count + (_count / 8);
         if (canGrow && !fruitless)
         {
-            Resize(_slots * 2);
+            // A table that has left the cache and still fills is likely to go on, and each resize misses the cache for every key.
+            bool leaps = _slots >= CachedSlots && _slots < 8 * CachedSlots && _meter.Bytes + (16 * _table.Bytes) <= _limitBytes;
+            Resize(_slots * (leaps ? 4 : 2));
             return true;
         }
 

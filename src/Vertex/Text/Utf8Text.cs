@@ -94,6 +94,15 @@ internal readonly unsafe struct Utf8Text : IEquatable<Utf8Text>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public ulong Hash() => IsBorrowed ? StableHash.OfBytes(new ReadOnlySpan<byte>((byte*)_low, (int)_high)) : StableHash.Combine(StableHash.Of(_low), _high);
 
+    /// <summary>A cheaper hash for the tables of one process.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public ulong TableHash()
+    {
+        ulong mixed = (_low ^ (_low >> 31)) + ((_high ^ (_high >> 29)) * 0x9E3779B97F4A7C15);
+        mixed *= 0xD6E8FEB86659FD93;
+        return IsBorrowed ? Hash() : mixed ^ (mixed >> 32);
+    }
+
     public override bool Equals(object? obj) => obj is Utf8Text other && Equals(other);
 
     public override int GetHashCode() => (int)Hash();
