@@ -26,6 +26,12 @@ internal enum StageKind
 /// <param name="node">The exchange or scan that it serves.</param>
 internal sealed class Stage(StageId id, StageKind kind, PlanNode? node)
 {
+    // A record's own hash would walk every path of the plan below the node.
+    private static readonly EqualityComparer<(PlanNode Node, InputKind Kind)> ByReference =
+        EqualityComparer<(PlanNode Node, InputKind Kind)>.Create(
+            (a, b) => ReferenceEquals(a.Node, b.Node) && a.Kind == b.Kind,
+            place => System.Runtime.CompilerServices.RuntimeHelpers.GetHashCode(place.Node));
+
     public StageId Id => id;
 
     public StageKind Kind => kind;
@@ -35,7 +41,7 @@ internal sealed class Stage(StageId id, StageKind kind, PlanNode? node)
     public List<StageInput> Inputs { get; } = [];
 
     /// <summary>The input that each place in the stage reads. A node that two places read is there twice.</summary>
-    public Dictionary<(PlanNode Node, InputKind Kind), int> InputOf { get; } = [];
+    public Dictionary<(PlanNode Node, InputKind Kind), int> InputOf { get; } = new(ByReference);
 
     /// <summary>The nodes that it runs, each after its inputs.</summary>
     public List<PlanNode> Nodes { get; } = [];
