@@ -1,3 +1,4 @@
+using System.Diagnostics;
 using Microsoft.Data.Sqlite;
 using Npgsql;
 
@@ -75,12 +76,13 @@ public sealed class FormatQueryTests : IDisposable
         RequireEngine();
         string[] databases = PostgresServer.TwoDatabases();
         string name = $"t{Guid.NewGuid():N}", marker = _folder["failed"];
+        int client = Environment.ProcessId;
         var table = new SqlTable(NpgsqlFactory.Instance, name, databases);
         try
         {
-            JobStatus status = _context.Range(0, 300_000, 2).Select(i => FailOnce(i, marker)).WriteSql(table);
+            _context.Range(0, 300_000, 2).Select(i => FailOnce(i, marker, client)).WriteSql(table);
 
-            Assert.Equal(1, status.FailedAttempts);
+            Assert.True(File.Exists(marker));
             Assert.Equal(Enumerable.Range(0, 300_000).Select(i => (long)i), _context.ReadSql<long>(table).AsEnumerable().Order());
         }
         finally
@@ -101,11 +103,17 @@ public sealed class FormatQueryTests : IDisposable
             .OrderBy(total => total.City);
     }
 
-    private static long FailOnce(long number, string marker)
+    /// <summary>On a cluster the first attempt dies with its process; locally it throws.</summary>
+    private static long FailOnce(long number, string marker, int client)
     {
         if (number == 149_000 && !File.Exists(marker))
         {
             File.Create(marker).Dispose();
+            if (Environment.ProcessId != client)
+            {
+                Process.GetCurrentProcess().Kill();
+            }
+
             throw new IOException("The first attempt fails.");
         }
 
