@@ -98,6 +98,7 @@ internal sealed class Demand
                 break;
             case SortNode sort:
                 Ask(sort.Input, sort.Keys.Select(key => key.Column).Concat(need.Columns), order: true);
+                Ask(sort.Input, sort.Together is null ? [] : [sort.Together], order: true);
                 break;
             case ApplyNode apply:
                 Ask(apply.Input, apply.Element.FreeColumns().Concat(apply.Together?.Select(key => key.Column) ?? []), order: true);

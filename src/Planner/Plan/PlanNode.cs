@@ -104,6 +104,9 @@ internal sealed record SortNode(PlanNode Input, IReadOnlyList<SortKey> Keys) : U
 {
     /// <summary>How many rows are wanted of it.</summary>
     public long? Limit { get; init; }
+
+    /// <summary>A column that ascends with the keys. If set, rows that are equal in it end up in one partition.</summary>
+    public Column? Together { get; init; }
 }
 
 /// <summary>Gives each partition to a function as a sequence. Its only column is <paramref name="Item"/>.</summary>

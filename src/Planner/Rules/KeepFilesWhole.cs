@@ -1,7 +1,7 @@
 namespace DryadNet.Planner;
 
 /// <summary>
-/// AssumePartitionedBy speaks of the partitions that the user knows of. Files are then not split, and a promise about a collection
+/// AssumePartitionedBy speaks of the partitions that the user knows of. Files are then not split, and a promise about rows
 /// whose partitions the engine chooses is not used.
 /// </summary>
 internal static class KeepFilesWhole
@@ -23,7 +23,8 @@ internal static class KeepFilesWhole
         return sources.Count == 0 ? graph : graph.Rewrite((node, old) => node switch
         {
             ScanNode scan when sources.ContainsValue(old) => scan with { WholeFiles = true },
-            HintNode hint when sources.GetValueOrDefault(old) is UploadNode { Partitions: null } or ConcatNode => hint.Input,
+            HintNode hint when sources.GetValueOrDefault(old)
+                is UploadNode { Partitions: null } or ConcatNode or JoinNode or SortNode => hint.Input,
             _ => node,
         });
     }

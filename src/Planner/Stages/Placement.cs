@@ -153,14 +153,18 @@ internal sealed partial class Placement(PlacementOptions options)
         PlanNode input = sort.Input;
         if (sort.Limit is not null && !known.IsSingle)
         {
-            input = Gather(With(sort with { }, Properties.Unknown));
+            input = Gather(With(sort with { Together = null }, Properties.Unknown));
+        }
+        else if (!known.IsSingle && sort.Together is not null)
+        {
+            input = Shuffled(input, new RangeShuffle([new SortKey(sort.Together)], new ShuffleGroup()));
         }
         else if (!known.IsSingle && !(Optimizes && Properties.StartsWith(sort.Keys, known.Ranges)))
         {
             input = Shuffled(input, new RangeShuffle(sort.Keys, new ShuffleGroup(), new Freedom()));
         }
 
-        return With(sort with { Input = input }, PropertiesOf(input) with { Order = sort.Keys, IsOrderGlobal = true });
+        return With(sort with { Input = input, Together = null }, PropertiesOf(input) with { Order = sort.Keys, IsOrderGlobal = true });
     }
 
     private PlanNode ApplyFunction(ApplyNode apply)

@@ -72,7 +72,6 @@ internal static class Combine
         {
             Origin = first.Origin,
             Order = (OrderPromise)Math.Max((int)first.Order, (int)second.Order),
-            IsScrambled = first.IsScrambled && second.IsScrambled,
         };
     }
 

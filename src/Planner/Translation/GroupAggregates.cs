@@ -61,7 +61,8 @@ internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics) : Tree
         // Only the nodes above this stand-in are kept.
         var start = new UploadNode(Array.Empty<int>(), null, Expression.Parameter(typeof(int)));
         var elements = new Relation(start, group.Element) { Origin = rows.Origin };
-        Expression Apply(LambdaExpression lambda, Expression[] arguments) => Inliner.Apply(lambda, usesIntrinsics, arguments);
+        Expression Apply(LambdaExpression lambda, Expression[] arguments) =>
+            new GroupAggregates(elements, usesIntrinsics).Visit(Inliner.Apply(lambda, usesIntrinsics, arguments));
         foreach (MethodCallExpression step in steps)
         {
             Expression value = Apply((LambdaExpression)step.Arguments[1], [elements.Shape]);

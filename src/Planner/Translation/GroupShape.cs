@@ -18,7 +18,7 @@ internal sealed class GroupShape : Leaf
         : this(key, rows.Shape, [], [], column => column)
     {
         rows.Add(new AggregateNode(rows.Node, keys, _aggregations));
-        (rows.Shape, Node, KeyColumns) = (this, rows.Node, [.. keys.Select(column => column.Column)]);
+        (rows.Shape, Node, KeyColumns) = (this, rows.Node, [.. keys.Where(each => each.EqualMeansIdentical).Select(each => each.Column)]);
     }
 
     private GroupShape(Expression? key, Expression element, List<Aggregation> aggregations, Dictionary<TreeKey, Column> states, Func<Column, Column> rename)
@@ -61,7 +61,8 @@ internal sealed class GroupShape : Leaf
         Column state = aggregation.State;
         if ((aggregation.Collects || aggregation.Expressions.All(Effects.IsPure)) && aggregation.Steps.Count == 0)
         {
-            var code = new TreeKey([state.Type, aggregation.Add.Method, .. aggregation.Collects ? [] : aggregation.Add.Expressions]);
+            var code = new TreeKey(
+                [state.Type, aggregation.DecidedAfter, aggregation.Add.Method, .. aggregation.Collects ? [] : aggregation.Add.Expressions]);
             state = _states.TryAdd(code, state) ? state : _states[code];
         }
 

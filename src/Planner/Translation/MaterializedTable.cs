@@ -1,4 +1,5 @@
 using System.Collections.Immutable;
+using System.Globalization;
 using DryadNet.Jobs;
 
 namespace DryadNet.Planner;
@@ -9,7 +10,7 @@ internal sealed class MaterializedTable
     private readonly Expression _shape;
     private readonly ImmutableList<KnownKey> _known;
     private readonly OrderPromise _order;
-    private readonly bool _isScrambled;
+    private readonly string _culture = CultureInfo.CurrentCulture.Name;
     private Properties _properties = Properties.Unknown;
     private long _bytes;
 
@@ -19,7 +20,7 @@ internal sealed class MaterializedTable
         _shape = Shapes.Construct(rows.Shape);
         List<Column> own = _shape.FreeColumns();
         _known = rows.Known.FindAll(known => known.Value.FreeColumns().All(own.Contains) && !known.Value.Contains(node => node is CapturedValue));
-        (_order, _isScrambled) = (rows.Order, rows.IsScrambled);
+        _order = rows.Order;
         Columns = [.. own.Union(_known.Select(known => known.Column))];
     }
 
@@ -55,7 +56,11 @@ internal sealed class MaterializedTable
     public Relation Open()
     {
         ObjectDisposedException.ThrowIf(IsFreed, typeof(DryadTable<>));
-        return new Relation(new TableNode(Dataset, Columns, _properties, _bytes) { Origin = ToString() }, _shape) { Known = _known, Order = _order, IsScrambled = _isScrambled };
+
+        // Under another culture, strings sort otherwise and keys computed from them may differ.
+        bool holds = _culture == CultureInfo.CurrentCulture.Name;
+        var node = new TableNode(Dataset, Columns, holds ? _properties : _properties with { Order = [], Ranges = [] }, _bytes);
+        return new Relation(node with { Origin = ToString() }, _shape) { Known = holds ? _known : [], Order = _order };
     }
 
     public override string ToString() => "materialized table";

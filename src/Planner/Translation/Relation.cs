@@ -156,7 +156,8 @@ internal sealed class Relation(PlanNode node, Expression shape)
     {
         if (_orderToRestore is not null)
         {
-            Restore(_orderToRestore);
+            Column partition = ColumnOf(Trees.Call(typeof(Positions), nameof(Positions.PartitionOf), null, _orderToRestore), name: "partition");
+            Add(new SortNode(Node, [new SortKey(_orderToRestore)]) { Together = partition });
             _orderToRestore = null;
         }
     }

@@ -59,11 +59,35 @@ internal sealed class Subqueries(Translator translator, Relation rows) : TreeVis
     private static bool IsStep(MethodCallExpression call) =>
         call is { Method.Name: "Where" or "Select", Arguments: [_, var argument] } && argument.AsLambda() is { Parameters.Count: 1 };
 
+    /// <summary>Whether a step stays with the aggregate that keeps what it throws. A subquery of its own would then run for each element.</summary>
+    private static bool NeedsGuard(MethodCallExpression call) =>
+        IsStep(call) && call.Arguments[1].AsLambda()!.Body is var body && Effects.MayThrow(body) && !body.Contains(node => node is QueryReference);
+
+    /// <summary>Moves the correlated conditions before a predicate into it, unless they have an equality to join by themselves.</summary>
+    private static MethodCallExpression WithEarlierConditions(MethodCallExpression call)
+    {
+        while (Filters(call) && call.Method.Name != "All" && call.Arguments[1].AsLambda() is { Parameters: [var item] } later
+            && call.Arguments[0] is MethodCallExpression where && where.Method.Name == "Where" && IsStep(where) && IsCorrelated(where)
+            && where.Arguments[1].AsLambda() is { Parameters: [var own] } earlier && own.Type == item.Type
+            && Equalities.Conjuncts(earlier.Body).All(condition => Equalities.Sides(condition) is null || !IsCorrelated(Expression.Lambda(condition, own))))
+        {
+            Expression both = Expression.AndAlso(earlier.Body.Replace(own, item), later.Body);
+            call = call.Update(null, [where.Arguments[0], Expression.Quote(Expression.Lambda(both, item))]);
+        }
+
+        return call;
+    }
+
+    private static bool Filters(MethodCallExpression call) =>
+        call.Method.Name is "Where" or "Any" or "All" or "Count" or "LongCount"
+            or "First" or "FirstOrDefault" or "Last" or "LastOrDefault" or "Single" or "SingleOrDefault"
+        && call.Arguments is [_, var predicate] && predicate.AsLambda()?.ReturnType == typeof(bool);
+
     /// <summary>The query as LINQ to Objects on a group.</summary>
     private Expression Rewrite(Expression query)
     {
         query = query.WithoutUpcasts();
-        if (query is not MethodCallExpression call || (IsIndependent(call) && !(IsStep(call) && Effects.MayThrow(call.Arguments[1].AsLambda()!.Body))))
+        if (query is not MethodCallExpression call || (IsIndependent(call) && !NeedsGuard(call)))
         {
             return IsIndependent(query) ? Broadcast(query) : Visit(query);
         }
@@ -78,7 +102,7 @@ internal sealed class Subqueries(Translator translator, Relation rows) : TreeVis
             return base.VisitMethodCall(call);
         }
 
-        if (TryJoin(call) is { } joined)
+        if (TryJoin(WithEarlierConditions(call)) is { } joined)
         {
             return joined;
         }
@@ -113,8 +137,7 @@ internal sealed class Subqueries(Translator translator, Relation rows) : TreeVis
                 : null;
         }
 
-        bool filters = call.Method.Name is "Where" or "Any" or "All" or "Count" or "LongCount" or "First" or "FirstOrDefault" or "Last" or "LastOrDefault" or "Single" or "SingleOrDefault";
-        if (!filters || call.Arguments[1].AsLambda() is not { Parameters: [var item] } predicate || predicate.ReturnType != typeof(bool))
+        if (!Filters(call) || call.Arguments[1].AsLambda() is not { Parameters: [var item] } predicate)
         {
             return null;
         }
@@ -132,16 +155,17 @@ internal sealed class Subqueries(Translator translator, Relation rows) : TreeVis
             bool first = rest.Count == 0 && outerKeys.Count == 0;
             (Expression Left, Expression Right)? sides = Equalities.Sides(condition);
             sides = sides is var (a, b) && IsInner(b) ? (b, a) : sides;
-            if (IsInner(condition) && first && !Effects.MayThrow(condition))
+            if (IsInner(condition) && first && OnInner(condition) is var early && !Effects.MayThrow(early))
             {
-                inner.Filter(OnInner(condition));
+                inner.Filter(early);
             }
             else if (sides is var (own, other) && IsInner(own) && !IsInner(other) && !other.FreeColumns().Contains(item) && IsOuter(other)
                 && (first || (Effects.IsPure(own) && Effects.IsPure(other))))
             {
-                bool exact = first || (!Effects.MayThrow(own) && !Effects.MayThrow(other));
-                innerKeys.Add(exact ? OnInner(own) : Combine.OrDefault(OnInner(own)));
-                outerKeys.Add(other);
+                Expression key = OnInner(own);
+                bool exact = first || (!Effects.MayThrow(key) && !Effects.MayThrow(other));
+                innerKeys.Add(exact ? key : Combine.OrDefault(key));
+                outerKeys.Add(exact ? other : Combine.OrDefault(other));
                 rest.AddRange(exact && Equalities.KeysDecide(own.Type) ? [] : [condition]);
             }
             else

@@ -85,7 +85,7 @@ internal sealed partial class Translator
         {
             // Every pair, for a later condition to narrow down to a join by key.
             Relation inner = Translate(collection.Body.WithoutUpcasts()).Fork(call.Origin);
-            (Column? position, Column? innerPosition) = (rows.IsScrambled ? null : rows.MarkPosition(), inner.IsScrambled ? null : inner.MarkPosition());
+            (Column position, Column? innerPosition) = (rows.MarkPosition(), inner.IsScrambled ? null : inner.MarkPosition());
             Renaming names = Combine.Join(rows, [], inner, [], isOuter: false);
             rows.Restore(position, innerPosition is null ? null : names.Of(innerPosition));
             item = rows.Bind(Shapes.Rebase(inner.Shape, names.Of).As(element));
@@ -100,7 +100,9 @@ internal sealed partial class Translator
             }
             else
             {
+                // The items of one row have an order, even if the rows have none.
                 item = Unnest(rows, sequence, element);
+                rows.IsScrambled = false;
             }
         }
 

@@ -2,7 +2,15 @@ namespace DryadNet.Planner;
 
 internal sealed partial class Translator
 {
-    private static void Distinct(Relation rows, IReadOnlyList<KeyColumn> keys) => rows.Add(new AggregateNode(rows.Node, keys, []));
+    private static void Distinct(Relation rows, IReadOnlyList<KeyColumn> keys)
+    {
+        keys = AtLeastOne(rows, keys);
+        rows.Add(new AggregateNode(rows.Node, keys, []));
+    }
+
+    /// <summary>A key of no columns must still give no group for no rows.</summary>
+    private static IReadOnlyList<KeyColumn> AtLeastOne(Relation rows, IReadOnlyList<KeyColumn> keys) =>
+        keys.Count > 0 ? keys : [new KeyColumn(rows.ColumnOf(Expression.Constant(0)))];
 
     private Relation? Keyed(OperatorCall call, Relation rows)
     {
@@ -50,8 +58,7 @@ internal sealed partial class Translator
         };
         Column? position = rows.MarkIfOrdered();
 
-        // A key of no columns still gives no group for no rows.
-        var group = new GroupShape(rows, keys.Length > 0 ? keys : [new KeyColumn(rows.ColumnOf(Expression.Constant(0)))], key);
+        var group = new GroupShape(rows, AtLeastOne(rows, keys), key);
         if (aggregation is not null)
         {
             Expression state = group.StateOf(aggregation with { Origin = call.Origin });

@@ -6,6 +6,8 @@ internal static class Positions
     /// <summary>A partition's first place in an order that needs no counts: the partition, then 40 bits for the row.</summary>
     public static long FirstOf(int partition) => (long)partition << 40;
 
+    public static int PartitionOf(long position) => (int)(position >> 40);
+
     /// <summary>Splits the positions below a total into ranges of even size.</summary>
     public static int Range(long position, long total, int ranges) => Math.Min(ranges - 1, (int)(position * ((double)ranges / total)));
 

@@ -1,0 +1,51 @@
+namespace DryadNet.Tests.Regressions;
+
+/// <summary>Which parts of a subquery run early, and what they may throw.</summary>
+public sealed class SubqueryConditionTests
+{
+    private static readonly Person[] People =
+        [.. Enumerable.Range(0, 30).Select(i => new Person(i, i % 3 == 0 ? null : new Address($"city {i % 11}")))];
+
+    private static readonly Address[] Shops = [.. Enumerable.Range(0, 40).Select(i => new Address($"city {i % 5}"))];
+
+    [Fact]
+    public void KeyOfTheElement_BehindANullCheck_DoesNotThrow() =>
+        Linq.Same(People, Shops, (people, shops) => people.Select(p => shops.Count(shop => p.Home != null && shop.City == p.Home.City)));
+
+    [Fact]
+    public void SubqueryInsideASubquery_RunsOnce()
+    {
+        static IQueryable<Person> Oldest(IQueryable<Person> people) =>
+            people.Where(p => p.Age > people.Where(q => q.Age > people.Average(r => r.Age)).Average(q => q.Age));
+
+        Linq.Same(People, Oldest);
+        using DryadContext context = DryadContext.Local();
+        Assert.DoesNotContain("whole groups", Oldest(context.From(People)).Explain(), StringComparison.Ordinal);
+    }
+
+    [Fact]
+    public void EqualityAfterAnotherCorrelatedCondition_IsAJoin()
+    {
+        static IQueryable<int> Older(IQueryable<Person> people) =>
+            people.Select(p => people.Where(q => q.Age > p.Age).Count(q => q.Age % 10 == p.Age % 10));
+
+        Linq.Same(People, Older);
+        using DryadContext context = DryadContext.Local();
+        Assert.Contains("outer join", Older(context.From(People)).Explain(), StringComparison.Ordinal);
+    }
+
+    [Fact]
+    public void EqualityInQuerySyntax_AfterAnotherCorrelatedCondition_IsAJoin()
+    {
+        static IQueryable<int> Older(IQueryable<Person> people) => people.Select(p =>
+            (from q in people where q.Age > p.Age where q.Age % 10 == p.Age % 10 select q.Age).Sum());
+
+        Linq.Same(People, Older);
+        using DryadContext context = DryadContext.Local();
+        Assert.Contains("outer join", Older(context.From(People)).Explain(), StringComparison.Ordinal);
+    }
+
+    private sealed record Address(string City);
+
+    private sealed record Person(int Age, Address? Home);
+}
