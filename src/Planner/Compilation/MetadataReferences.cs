@@ -40,11 +40,15 @@ internal static unsafe class MetadataReferences
     private static bool ForwardsTypes(Assembly assembly) =>
         new MetadataReader(Raw(assembly, out int length), length).ExportedTypes.Count > 0;
 
+    // Generated code never names these, and a job should not load the library of a format or a store that it does not use.
+    private static bool IsLibraryOfAStore(Assembly user, AssemblyName used) =>
+        user == typeof(Storage.DataSource).Assembly && used.Name?.Split('.')[0] is not ("System" or "DryadNet" or "MessagePack");
+
     private static Assembly[] LoadDependencies(Assembly assembly)
     {
         AssemblyLoadContext context = AssemblyLoadContext.GetLoadContext(assembly)!;
         List<Assembly> loaded = [];
-        foreach (AssemblyName name in assembly.GetReferencedAssemblies())
+        foreach (AssemblyName name in assembly.GetReferencedAssemblies().Where(name => !IsLibraryOfAStore(assembly, name)))
         {
             try
             {

@@ -95,6 +95,11 @@ public sealed class FormatQueryTests : IDisposable
         }
     }
 
+    [Fact]
+    public void CompilingAQuery_DoesNotLoadTheLibrariesOfFormats() => Assert.DoesNotContain(
+        Planner.MetadataReferences.WithDependencies([typeof(DryadNet.Storage.DataSource).Assembly]),
+        assembly => assembly.GetName().Name is "ParquetSharp" or "AWSSDK.S3");
+
     private static IQueryable<Total> Totals(IQueryable<Sale> sales)
     {
         var first = new DateOnly(2025, 1, 1);

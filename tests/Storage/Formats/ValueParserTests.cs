@@ -31,6 +31,21 @@ public sealed class ValueParserTests
     }
 
     [Fact]
+    public void ShortNumber_WithAnyOtherByteInAnyPlace_IsRefused()
+    {
+        ValueParser<decimal> parser = ValueParser.For<decimal>(null);
+        foreach (byte other in Enumerable.Range(0, 256).Where(code => !"0123456789.eE".Contains((char)code)).Select(code => (byte)code))
+        {
+            for (int place = 1; place < 7; place++)
+            {
+                byte[] text = [.. "19.09199"u8];
+                text[place] = other;
+                Assert.False(parser.TryParse(text, out _), $"{other} at {place}");
+            }
+        }
+    }
+
+    [Fact]
     public void IsoTimes_AreThoseOfTheBaseLibrary()
     {
         var random = new Random(4);
