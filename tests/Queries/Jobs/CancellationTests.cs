@@ -12,7 +12,8 @@ public sealed class CancellationTests : IDisposable
 
     public CancellationTests()
     {
-        s_onProgress = _cancellation.Cancel;
+        // Cancel would go on with the waiting test on the thread of the vertex.
+        s_onProgress = () => _ = _cancellation.CancelAsync();
         _context = Contexts.InProcess(new() { Progress = _jobs, ScratchDirectory = _folder["scratch"] });
         _endless = _context.Range(0, 1L << 55, 4).Where(n => Reached(n));
     }

@@ -46,6 +46,8 @@ public sealed class RandomQueryTests(ITestOutputHelper output)
                 failures.Add($"Seed {seed}: {Describe(failure.Shrink(trial => Difference(trial) is not null))}");
                 TestContext.Current.SendDiagnosticMessage("{0}", failures[^1]);
             }
+
+            TestContext.Current.SendDiagnosticMessage("Seed {0} is done, after {1} runs in all", seed, runs);
         }
 
         output.WriteLine($"{seed - FirstSeed} queries from seed {FirstSeed}, {runs} runs, {failures.Count} failures");
