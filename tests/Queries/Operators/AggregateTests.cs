@@ -93,6 +93,10 @@ public sealed class AggregateTests
     }
 
     [Fact]
+    public void Single_AfterFirstOfTheSameGroup_StillSeesASecondElement() =>
+        Linq.BothThrow<InvalidOperationException>(from => from([1, 2, 3]).GroupBy(n => n % 2).Select(g => g.First() + g.Single()));
+
+    [Fact]
     public void Aggregates_MayUseTheKeyAndEachOther() => Linq.SameElements(Numbers, q => q.GroupBy(n => n % 100)
         .Select(g => new { Scaled = g.Sum(n => n * g.Key), Above = g.Count(n => n > g.Average()),
             Text = $"{g.Key}: {g.Select(n => n / 2).Max()}" }));

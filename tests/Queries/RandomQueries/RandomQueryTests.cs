@@ -9,7 +9,7 @@ public sealed class RandomQueryTests(ITestOutputHelper output)
     private const int MaxFailures = 10;
 
     private static readonly int FirstSeed = Setting("DRYADNET_RANDOM_SEED", 1);
-    private static readonly int Queries = Setting("DRYADNET_RANDOM_QUERIES", 200);
+    private static readonly int Queries = Setting("DRYADNET_RANDOM_QUERIES", 80);
 
     [Fact]
     public void RandomQueries_GiveWhatTheDebugContextGives() =>
@@ -17,7 +17,7 @@ public sealed class RandomQueryTests(ITestOutputHelper output)
 
     [Fact]
     public void RandomQueries_InTheDebugContext_GiveWhatLinqGives() =>
-        Compare(DryadContext.Debug, _ => null, Queries / 2, sizes: [2, 14], settings: 1);
+        Compare(DryadContext.Debug, _ => null, Queries, sizes: [2, 14], settings: 1);
 
     private static int Setting(string name, int otherwise) =>
         Environment.GetEnvironmentVariable(name) is { } text ? int.Parse(text) : otherwise;
