@@ -33,7 +33,7 @@ internal sealed partial class Translator
     private static void Spread(Relation rows, Column block, Expression blocks) => rows.Add(new ExchangeNode(
         rows.Node, new DirectedShuffle(Trees.Call(typeof(Positions), nameof(Positions.Range), null, block, blocks, StageValue.Buckets), new ShuffleGroup(), [new SortKey(block)])));
 
-    private static Expression BlockCount(Column total, Expression size) => Expression.Add(Expression.Divide(total, size), Expression.Constant(1L));
+    private static BinaryExpression BlockCount(Column total, Expression size) => Expression.Add(Expression.Divide(total, size), Expression.Constant(1L));
 
     private static void Chunk(Relation rows, int size)
     {
