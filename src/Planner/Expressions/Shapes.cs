@@ -35,6 +35,10 @@ internal static class Shapes
         ? [.. StoredFields(init.NewExpression)!, .. init.Bindings.Select(binding => StoredField(binding)!)]
         : StoredFields((NewExpression)shape)!;
 
+    /// <summary>Whether an initializer replaces what the constructor stored, so that one of the parts is not in the element.</summary>
+    public static bool Overwrites(Expression shape) =>
+        Fields(shape) is var fields && fields.DistinctBy(stored => (stored.Module, stored.MetadataToken)).Count() < fields.Length;
+
     public static bool BuildAlike(Expression left, Expression right) =>
         left.NodeType == right.NodeType && left.Type == right.Type && Parts(right) is not null
         && ConstructorOf(left) == ConstructorOf(right) && Fields(left).SequenceEqual(Fields(right));

@@ -7,9 +7,9 @@ namespace DryadNet.Planner;
 /// That is earlier than LINQ computes them, and for every group; so unless the expression is sure to ask for one, what its lambdas
 /// throw is kept in the state and thrown when it is read.
 /// </summary>
-internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics) : TreeVisitor
+internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics, bool isConditional = false) : TreeVisitor
 {
-    private int _conditions;
+    private int _conditions = isConditional ? 1 : 0;
 
     [return: NotNullIfNotNull(nameof(node))]
     public override Expression? Visit(Expression? node)

@@ -27,7 +27,8 @@ internal static class KeyBinder
     /// <summary>Takes values of one type apart as far as they are built alike, and returns the first one's shape over its columns.</summary>
     public static Expression Align(Relation[] relations, Expression[] values, List<Column>[] columns, bool isKey, Func<Type, bool> mayOpen)
     {
-        if (mayOpen(values[0].Type) && Shapes.Parts(values[0]) is { } parts && values.All(value => Shapes.BuildAlike(values[0], value)))
+        if (mayOpen(values[0].Type) && Shapes.Parts(values[0]) is { } parts && !Shapes.Overwrites(values[0])
+            && values.All(value => Shapes.BuildAlike(values[0], value)))
         {
             IReadOnlyList<Expression>[] all = [.. values.Select(value => Shapes.Parts(value)!)];
             return Shapes.WithParts(values[0], [.. parts.Select((_, i) => Align(relations, [.. all.Select(own => own[i])], columns, isKey, mayOpen))]);

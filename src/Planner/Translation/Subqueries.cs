@@ -59,9 +59,12 @@ internal sealed class Subqueries(Translator translator, Relation rows) : TreeVis
     private static bool IsStep(MethodCallExpression call) =>
         call is { Method.Name: "Where" or "Select", Arguments: [_, var argument] } && argument.AsLambda() is { Parameters.Count: 1 };
 
-    /// <summary>Whether a step stays with the aggregate that keeps what it throws. A subquery of its own would then run for each element.</summary>
+    /// <summary>
+    /// Whether a step stays with the aggregate, which keeps what it throws. A subquery inside it would then run for each element.
+    /// </summary>
     private static bool NeedsGuard(MethodCallExpression call) =>
-        IsStep(call) && call.Arguments[1].AsLambda()!.Body is var body && Effects.MayThrow(body) && !body.Contains(node => node is QueryReference);
+        IsStep(call) && call.Arguments[1].AsLambda()!.Body is var body
+        && Effects.MayThrow(body) && !body.Contains(node => node is QueryReference);
 
     /// <summary>Moves the correlated conditions before a predicate into it, unless they have an equality to join by themselves.</summary>
     private static MethodCallExpression WithEarlierConditions(MethodCallExpression call)
@@ -69,7 +72,8 @@ internal sealed class Subqueries(Translator translator, Relation rows) : TreeVis
         while (Filters(call) && call.Method.Name != "All" && call.Arguments[1].AsLambda() is { Parameters: [var item] } later
             && call.Arguments[0] is MethodCallExpression where && where.Method.Name == "Where" && IsStep(where) && IsCorrelated(where)
             && where.Arguments[1].AsLambda() is { Parameters: [var own] } earlier && own.Type == item.Type
-            && Equalities.Conjuncts(earlier.Body).All(condition => Equalities.Sides(condition) is null || !IsCorrelated(Expression.Lambda(condition, own))))
+            && Equalities.Conjuncts(earlier.Body)
+                .All(condition => Equalities.Sides(condition) is null || !IsCorrelated(Expression.Lambda(condition, own))))
         {
             Expression both = Expression.AndAlso(earlier.Body.Replace(own, item), later.Body);
             call = call.Update(null, [where.Arguments[0], Expression.Quote(Expression.Lambda(both, item))]);
@@ -206,7 +210,7 @@ internal sealed class Subqueries(Translator translator, Relation rows) : TreeVis
         var innerColumns = new List<KeyColumn>();
         for (int i = 0; i < outerKeys.Count; i++)
         {
-            Expression key = translator.Decompose(rows, outerKeys[i]);
+            Expression key = translator.Decompose(rows, outerKeys[i], isConditional: true);
             if (Effects.MayThrow(key))
             {
                 rows.Prepare(ref key);

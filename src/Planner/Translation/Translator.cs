@@ -68,8 +68,8 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
         return value;
     }
 
-    public Expression Decompose(Relation rows, Expression value) =>
-        value.Contains(node => node is GroupShape) ? new GroupAggregates(rows, usesIntrinsics).Visit(value) : value;
+    public Expression Decompose(Relation rows, Expression value, bool isConditional = false) =>
+        value.Contains(node => node is GroupShape) ? new GroupAggregates(rows, usesIntrinsics, isConditional).Visit(value) : value;
 
     private static DryadPlanException Unknown(OperatorCall call) => new($"DryadNet cannot run the operator {call.Name}. Call AsEnumerable before it to run it on the client.");
 

@@ -45,11 +45,19 @@ internal sealed class GroupSpace(StageProgram program) : IDisposable
 /// <summary>A group's elements in order: those that spilled, then those in memory.</summary>
 internal sealed class Group<T> : ICollection<T>, IReadOnlyCollection<T>, ICustomCodec<Group<T>>, IHeapSize
 {
+    /// <summary>What stays in memory of a group that has spilled, since any number of those may be alive at once.</summary>
+    private const long SpilledTailBytes = 128 << 10;
+
+    /// <summary>After so many searches, an index has paid for itself.</summary>
+    private const int SearchesBeforeIndex = 16;
+
     private readonly List<Cell<T>> _tail = [];
     private List<Extent>? _spilled;
     private CodecContext? _codecs;
     private long _spilledCount;
     private long _tailBytes;
+    private int _searches;
+    private HashSet<T>? _index;
 
     public static Group<T> Empty { get; } = new();
 
@@ -100,12 +108,14 @@ internal sealed class Group<T> : ICollection<T>, IReadOnlyCollection<T>, ICustom
         space.Meter.Count(in element);
         space.Meter.Bytes += 2 * Unsafe.SizeOf<T>();
         _tail.Add(new Cell<T>(element));
-        if ((_tailBytes += space.Meter.Bytes - before) > space.GroupBytes)
+        _tailBytes += space.Meter.Bytes - before;
+        if (_tailBytes > space.GroupBytes || (_spilled is not null && _tailBytes > SpilledTailBytes))
         {
             space.Spill.Write<Cell<T>>(System.Runtime.InteropServices.CollectionsMarshal.AsSpan(_tail));
             (_spilled ??= []).AddRange(space.Spill.EndRun());
             (_codecs, _spilledCount, _tailBytes) = (space.Spill.Codecs, _spilledCount + _tail.Count, 0);
             _tail.Clear();
+            _tail.TrimExcess();
         }
     }
 
@@ -129,7 +139,17 @@ internal sealed class Group<T> : ICollection<T>, IReadOnlyCollection<T>, ICustom
         }
     }
 
-    public bool Contains(T item) => this.Any(element => EqualityComparer<T>.Default.Equals(element, item));
+    /// <summary>Every row of a job may search a subquery's one group, from any thread. A race only builds the index twice.</summary>
+    public bool Contains(T item)
+    {
+        if (_searches < SearchesBeforeIndex && ++_searches == SearchesBeforeIndex
+            && _spilled is null && _tail.Count > SearchesBeforeIndex && KeyTraits.IsStable(typeof(T), null))
+        {
+            _index = [.. this];
+        }
+
+        return _index?.Contains(item) ?? this.Any(element => EqualityComparer<T>.Default.Equals(element, item));
+    }
 
     public void CopyTo(T[] array, int arrayIndex)
     {

@@ -25,6 +25,9 @@ internal sealed class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRow>, IDis
     /// <summary>How many rows pass unaggregated for each that a fruitless table took in.</summary>
     private const int BypassFactor = 30;
 
+    private const int RowsBetweenMeasures = 4096;
+    private const int MeasuredEntries = 16;
+
     private readonly StageProgram _program;
     private readonly Outlet<TEntry> _outlet;
     private readonly bool _isPartial;
@@ -41,6 +44,7 @@ internal sealed class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRow>, IDis
     private int _level;
     private ulong _seed;
     private long _rowsSeen;
+    private long _rowsMeasured;
     private long _bypassRows;
     private BufferSet<TRow>? _overflow;
 
@@ -142,6 +146,32 @@ internal sealed class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRow>, IDis
         if (_bypassRows > 0)
         {
             // What the rest of this batch put in the table must precede the rows that pass by.
+            Empty();
+        }
+        else if (RuntimeHelpers.IsReferenceOrContainsReferences<TEntry>()
+            && _rowsSeen > _rowsMeasured + (_rowsMeasured / 4) + RowsBetweenMeasures)
+        {
+            MeasureAgain();
+        }
+    }
+
+    /// <summary>An entry is charged when it is made, but an accumulator such as a set goes on growing.</summary>
+    private void MeasureAgain()
+    {
+        (long bytes, int entries) = (0, 0);
+        for (int i = 0; i < _slots && entries < MeasuredEntries; i++)
+        {
+            if (_table.At<Slot>(i).Tag != 0)
+            {
+                bytes += ObjectSizer.HeapBytes(_table.At<Slot>(i).Entry);
+                entries++;
+            }
+        }
+
+        _rowsMeasured = _rowsSeen;
+        _meter.Bytes = Math.Max(_meter.Bytes, _texts.Bytes + (bytes / Math.Max(entries, 1) * _count));
+        if (_isPartial && _meter.Bytes > _limitBytes)
+        {
             Empty();
         }
     }
@@ -257,7 +287,7 @@ internal sealed class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRow>, IDis
             _outlet.Flush();
             bool sparse = _count < _slots / 16 && _slots > LeastSlots;
             _texts.Clear();
-            (_count, _rowsSeen, _meter.Bytes) = (0, 0, 0);
+            (_count, _rowsSeen, _rowsMeasured, _meter.Bytes) = (0, 0, 0, 0);
             if (sparse)
             {
                 Resize(LeastSlots);

@@ -42,4 +42,10 @@ public sealed class GroupAggregateTests
     [Fact]
     public void KeyWithoutMembers_OfNoRows_GivesNoElement() =>
         Linq.Same(Numbers, q => q.Where(x => x < 0).Select(x => new { }).Distinct().Count());
+
+    [Fact]
+    public void KeyWhoseInitializerReplacesAnArgument_IgnoresThatArgument() =>
+        Linq.Same(Numbers, q => q.GroupBy(x => new Pair(x, x % 2) { First = 0 }).Count());
+
+    private sealed record Pair(int First, int Second);
 }

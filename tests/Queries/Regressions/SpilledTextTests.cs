@@ -5,8 +5,11 @@ namespace DryadNet.Tests.Regressions;
 /// <summary>Texts too long to be inline, through every operator that holds rows, with a heavy key and too little memory.</summary>
 public sealed class SpilledTextTests : IDisposable
 {
-    private static readonly string[] Lines = [.. Enumerable.Range(0, 12_000).Select(i => $"{Key(i % 3 == 0 ? 0 : i % 5000)},the value of row {i},{i}")];
-    private static readonly string[] Others = [.. Enumerable.Range(0, 3000).Select(i => $"{Key(2 * i)},the other row numbered {i},{i}")];
+    private static readonly string[] Lines =
+        [.. Enumerable.Range(0, 12_000).Select(i => $"{Key(i % 3 == 0 ? 0 : i % 5000)},the value of row {i},{i}")];
+
+    private static readonly string[] Others =
+        [.. Enumerable.Range(0, 3000).Select(i => $"{Key(2 * i)},the other row numbered {i},{i}")];
 
     private readonly TempFolder _folder = new();
 
@@ -55,16 +58,17 @@ public sealed class SpilledTextTests : IDisposable
 
     private static string Key(int number) => $"a rather long key {number}";
 
-    private static IQueryable<Row> Parse(IQueryable<string> lines) =>
-        lines.Select(line => line.Split(',')).Select(fields => new Row(fields[0], fields[1], int.Parse(fields[2], CultureInfo.InvariantCulture)));
+    private static IQueryable<Row> Parse(IQueryable<string> lines) => lines
+        .Select(line => line.Split(','))
+        .Select(fields => new Row(fields[0], fields[1], int.Parse(fields[2], CultureInfo.InvariantCulture)));
 
     private void Check(Func<IQueryable<Row>, IQueryable<Row>, IQueryable<string>> query)
     {
         List<string> expected = [.. query(Parse(Lines.AsQueryable()), Parse(Others.AsQueryable()))];
-        (string lines, string others) = (_folder.Write("a.txt", string.Join('\n', Lines)), _folder.Write("b.txt", string.Join('\n', Others)));
+        string lines = _folder.Write("a.txt", string.Join('\n', Lines)), others = _folder.Write("b.txt", string.Join('\n', Others));
         foreach (long partitionBytes in (long[])[40 << 10, 64 << 20])
         {
-            using DryadContext context = Contexts.Create(new DryadOptions { MemoryBytes = 64 << 10, PartitionBytes = partitionBytes, Parallelism = 2 });
+            using DryadContext context = Contexts.Create(Contexts.Tight with { MemoryBytes = 64 << 10, PartitionBytes = partitionBytes });
             Assert.Equal(expected, query(Parse(context.ReadLines(lines)), Parse(context.ReadLines(others))));
         }
     }

@@ -45,6 +45,16 @@ public sealed class SubqueryConditionTests
         Assert.Contains("outer join", Older(context.From(People)).Explain(), StringComparison.Ordinal);
     }
 
+    [Fact]
+    public void AggregateAsTheKey_BehindACondition_DoesNotThrow() => Linq.SameElements(People, people => people
+        .GroupBy(p => p.Age % 3)
+        .Where(g => g.Key != 0 && people.Any(q => q.Age == g.Max(p => p.Home!.City.Length)))
+        .Select(g => g.Key));
+
+    [Fact]
+    public void Contains_InsideANestedLambda_FindsEveryElement() => Linq.Same(People, people =>
+        people.Select(p => Enumerable.Range(p.Age, 9).Count(age => people.Select(q => q.Age * 2).Contains(age))));
+
     private sealed record Address(string City);
 
     private sealed record Person(int Age, Address? Home);
