@@ -95,7 +95,8 @@ public sealed class ReportQueryTests
         customers.Last(c => orders.Any(o => o.Customer == c.Id)),
         customers.TakeWhile((c, i) => orders.Any(o => o.Customer == i)).Count(),
         customers.Aggregate(0L, (hash, c) => ((hash * 31) + orders.Count(o => o.Customer == c.Id)) % 1_000_003),
-        customers.AggregateBy(c => c.Id % 2, 0, (sum, c) => (sum * 3 % 1001) + orders.Count(o => o.Id == c.Id + sum)).Sum(pair => pair.Value),
+        customers.AggregateBy(c => c.Id % 2, 0, (sum, c) => (sum * 3 % 1001) + orders.Count(o => o.Id == c.Id + sum))
+            .Sum(pair => pair.Value),
     });
 
     private sealed record Customer(int Id, string Name, string? City);

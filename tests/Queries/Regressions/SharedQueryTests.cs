@@ -44,7 +44,8 @@ public sealed class SharedQueryTests
             pairs.Join(pairs, a => a.Key, b => b.Value % 13, (a, b) => KeyValuePair.Create(b.Key, a.Value + a.Key));
 
         static IQueryable<int> Compare(IQueryable<KeyValuePair<int, int>> before, IQueryable<KeyValuePair<int, int>> after) =>
-            after.Join(before, a => a.Key, b => b.Key, (a, b) => (1000 * a.Value) + b.Value + before.Count(c => c.Value == a.Value)).Order();
+            after.Join(before, a => a.Key, b => b.Key, (a, b) => (1000 * a.Value) + b.Value + before.Count(c => c.Value == a.Value))
+                .Order();
 
         using DryadContext context = Contexts.Create(Contexts.Tight);
         using DryadTable<KeyValuePair<int, int>> first = context.From(Numbers, 3).CountBy(x => x % 13).Materialize();

@@ -34,11 +34,13 @@ public sealed class SpilledTextTests : IDisposable
 
     [Fact]
     public void GroupJoin_WithAGroupLargerThanMemory_KeepsItsOrder() => Check((rows, others) =>
-        others.AsOrdered().GroupJoin(rows, o => o.Key, r => r.Key, (o, g) => o.Value + string.Join('|', g.Select(r => r.Value + o.Number))));
+        others.AsOrdered()
+            .GroupJoin(rows, o => o.Key, r => r.Key, (o, g) => o.Value + string.Join('|', g.Select(r => r.Value + o.Number))));
 
     [Fact]
     public void GroupBy_WithFirstAndLast_KeepsTheirOrder() => Check((rows, _) =>
-        rows.GroupBy(r => r.Key).Select(g => g.Key + g.First().Value + g.Last().Value + g.Sum(r => r.Number)).Order(StringComparer.Ordinal));
+        rows.GroupBy(r => r.Key).Select(g => g.Key + g.First().Value + g.Last().Value + g.Sum(r => r.Number))
+            .Order(StringComparer.Ordinal));
 
     [Fact]
     public void SetOperators_KeepTheFirstDuplicate() => Check((rows, others) =>
