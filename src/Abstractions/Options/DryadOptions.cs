@@ -49,6 +49,9 @@ public sealed record DryadOptions
     /// <summary>Told of every job as it runs, and once more before the call that ran it returns.</summary>
     public IProgress<JobStatus>? Progress { get; init; }
 
+    /// <summary>Draws progress on standard error. Default: when it is a terminal and a job outlasts a second.</summary>
+    public bool? ShowProgress { get; init; }
+
     /// <summary>Leaves out the optimizer's optional rules, so that tests can compare plans with and without them.</summary>
     internal bool DisableRules { get; init; }
 

@@ -24,7 +24,8 @@ internal sealed class EngineProvider : QueryProvider
     {
         ThrowIfDisposed();
         PlannedJob planned = _planner.ForClient(scalar, isScalar: true);
-        (IRunningJob job, ResultReader<TResult> reader) = Start<TResult>(planned, cancellationToken);
+        (IRunningJob job, CompiledCode code, _) = _launcher.Start(planned, cancellationToken);
+        ResultReader<TResult> reader = ReaderOf<TResult>(planned, code);
         TResult value = default!;
         ExceptionDispatchInfo? thrown = null;
         try
@@ -56,12 +57,15 @@ internal sealed class EngineProvider : QueryProvider
     {
         ThrowIfDisposed();
         PlannedJob planned = _planner.ForClient(query, isScalar: false);
-        (IRunningJob job, ResultReader<T> reader) = Start<T>(planned, cancellationToken);
+        (IRunningJob job, CompiledCode code, ProgressLine? line) = _launcher.Start(planned, cancellationToken);
+        ResultReader<T> reader = ReaderOf<T>(planned, code);
         try
         {
             foreach (T element in reader.Read(job.Results(cancellationToken), planned.Captures))
             {
                 cancellationToken.ThrowIfCancellationRequested();
+                line?.Erase();
+                line = null;
                 yield return element;
             }
         }
@@ -102,9 +106,6 @@ internal sealed class EngineProvider : QueryProvider
         _launcher.Dispose();
     }
 
-    private (IRunningJob Job, ResultReader<T> Reader) Start<T>(PlannedJob planned, CancellationToken cancellationToken)
-    {
-        (IRunningJob job, CompiledCode code) = _launcher.Start(planned, cancellationToken);
-        return (job, (ResultReader<T>)Activator.CreateInstance(code.Assembly.GetType(planned.ResultReader!, throwOnError: true)!)!);
-    }
+    private static ResultReader<T> ReaderOf<T>(PlannedJob planned, CompiledCode code) =>
+        (ResultReader<T>)Activator.CreateInstance(code.Assembly.GetType(planned.ResultReader!, throwOnError: true)!)!;
 }

@@ -21,7 +21,7 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
         var outcome => outcome,
     };
 
-    public (IRunningJob Job, CompiledCode Code) Start(PlannedJob planned, CancellationToken cancellationToken)
+    public (IRunningJob Job, CompiledCode Code, ProgressLine? Line) Start(PlannedJob planned, CancellationToken cancellationToken)
     {
         cancellationToken.ThrowIfCancellationRequested();
         CompiledCode code = VertexCompiler.Compile(planned.Source, planned.References);
@@ -40,7 +40,8 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
             }
 
             var plan = new JobPlan(uploaded.Count == 0 ? planned.Stages : Resolve(planned.Stages, uploaded), planned.Groups, settings) { Warnings = planned.Warnings };
-            return (backend.Submit(new JobSubmission(id, plan, new VertexCode(code.Assembly, code.Image, code.References), planned.Captures, options.Progress)), code);
+            IProgress<JobStatus>? progress = ProgressLine.For(options);
+            return (backend.Submit(new JobSubmission(id, plan, new VertexCode(code.Assembly, code.Image, code.References), planned.Captures, progress)), code, progress as ProgressLine);
         }
         finally
         {
