@@ -48,7 +48,7 @@ public sealed class CancellationTests : IDisposable
 
     [Fact]
     public void DoWhile_CanBeCancelled_InItsCondition() => Assert.ThrowsAny<OperationCanceledException>(() =>
-        _context.From([1L]).DoWhile(q => q, (_, after) => after.Concat(_endless).Count() > 0, cancellationToken: _cancellation.Token));
+        _context.From([1L]).DoWhile(q => q, (_, after) => after.Concat(_endless).Sum() > 0, cancellationToken: _cancellation.Token));
 
     [Fact]
     public Task EvaluateAsync_CanBeCancelled() =>

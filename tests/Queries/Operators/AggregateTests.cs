@@ -98,8 +98,12 @@ public sealed class AggregateTests
 
     [Fact]
     public void Aggregates_MayUseTheKeyAndEachOther() => Linq.SameElements(Numbers, q => q.GroupBy(n => n % 100)
-        .Select(g => new { Scaled = g.Sum(n => n * g.Key), Above = g.Count(n => n > g.Average()),
-            Text = $"{g.Key}: {g.Select(n => n / 2).Max()}" }));
+        .Select(g => new
+        {
+            Scaled = g.Sum(n => n * g.Key),
+            Above = g.Count(n => n > g.Average()),
+            Text = $"{g.Key}: {g.Select(n => n / 2).Max()}"
+        }));
 
     [Fact]
     public void Aggregates_BehindLetAndOrderBy_GiveLinqsAnswers() => Linq.Same(Numbers, q =>
@@ -114,8 +118,15 @@ public sealed class AggregateTests
     public void Aggregates_AfterGroupJoin_SeeEmptyGroupsAndTheOuterElement() => Linq.SameElements(Numbers[150..400], Numbers, (a, b) =>
         from x in a
         join y in b on x equals y % 100 into g
-        select new { x, Count = g.Count(), Sum = g.Sum(), Max = g.Max(y => (int?)y), Min = g.Any()
-            ? g.Min() : 0, Near = g.Count(y => y < x * 9) });
+        select new
+        {
+            x,
+            Count = g.Count(),
+            Sum = g.Sum(),
+            Max = g.Max(y => (int?)y),
+            Min = g.Any() ? g.Min() : 0,
+            Near = g.Count(y => y < x * 9)
+        });
 
     [Fact]
     public void Aggregates_AfterGroupJoin_IgnoreInnerElementsWithoutAMatch() =>

@@ -59,6 +59,8 @@ internal sealed class Sources(DryadContext? context, int? partitions, TempFolder
     public IQueryable<long> Range(long start, int count) =>
         context?.Range(start, count, partitions) ?? Enumerable.Range(0, count).Select(i => start + i).AsQueryable();
 
+    public IQueryable<T> Stored<T>(IQueryable<T> query) => context is null ? query : query.ToDryadTable(folder[$"{Guid.NewGuid():N}"]);
+
     public IQueryable<string> Lines(string name, string[] lines) =>
         context?.ReadLines(folder.Write(name, string.Concat(lines.Select(line => line + "\n")))) ?? lines.AsQueryable();
 }

@@ -11,10 +11,10 @@ internal static class Kinds
 
     public static readonly Kind<string> Text =
         new(n => Word(n), x => x == null ? 1 : x.Length == 0 ? 2 : (x[0] + (x[x.Length - 1] * x.Length)) % 5003)
-    {
-        Equalities = [null, null, StringComparer.Ordinal, StringComparer.OrdinalIgnoreCase, StringComparer.InvariantCultureIgnoreCase],
-        Orders = [null, StringComparer.Ordinal, StringComparer.Ordinal, StringComparer.OrdinalIgnoreCase, new Reversed<string>()],
-    };
+        {
+            Equalities = [null, null, StringComparer.Ordinal, StringComparer.OrdinalIgnoreCase, StringComparer.InvariantCultureIgnoreCase],
+            Orders = [null, StringComparer.Ordinal, StringComparer.Ordinal, StringComparer.OrdinalIgnoreCase, new Reversed<string>()],
+        };
 
     private static readonly Kind<long> Long = new(n => n * 3_000_000_000L, x => (int)(x / 3_000_000_000L));
 
@@ -27,7 +27,8 @@ internal static class Kinds
     private static readonly Kind<DateTime> Date = new(
         n => new DateTime(
             630_000_000_000_000_000L + (n / 2 * TimeSpan.TicksPerDay), n % 2 == 0 ? DateTimeKind.Utc : DateTimeKind.Unspecified),
-        x => x.DayOfYear + (int)x.Kind) { IsExact = false };
+        x => x.DayOfYear + (int)x.Kind)
+    { IsExact = false };
 
     private static readonly Kind<DayOfWeek> Enum = new(n => (DayOfWeek)n, x => (int)x);
 

@@ -19,6 +19,22 @@ public sealed class RandomQueryTests(ITestOutputHelper output)
     public void RandomQueries_InTheDebugContext_GiveWhatLinqGives() =>
         Compare(DryadContext.Debug, _ => null, Queries, sizes: [2, 14], settings: 1);
 
+    [Fact]
+    public void Shrinking_LeavesOnlyWhatTheDifferenceNeeds()
+    {
+        using var folder = new TempFolder();
+        var recipe = new Recipe(Seed: 2, [("Reverse", 1), ("AsOrdered", 2), ("Materialize", 3)]);
+        var trial = new Trial(recipe, new Input([1, 2, 3, 4, 5, 6], [7, 8], 3, 2), 5, Contexts.Tight);
+
+        // A subject that loses its Reverse.
+        Trial small = trial.Shrink(right =>
+        {
+            Trial wrong = right with { Recipe = right.Recipe with { Steps = right.Recipe.Steps.RemoveAll(step => step.Name == "Reverse") } };
+            return wrong.Run(DryadContext.Debug, folder).Difference(right.Run(_ => null, folder)) is not null;
+        });
+        Assert.Equal(("Reverse", 2, 0, 1), (small.Recipe.ToString(), small.Input.Main.Length, small.Input.Other.Length, small.Partitions));
+    }
+
     private static int Setting(string name, int otherwise) =>
         Environment.GetEnvironmentVariable(name) is { } text ? int.Parse(text) : otherwise;
 

@@ -49,6 +49,8 @@ internal sealed partial class Step<T, TKey, TOut>
 
     public Flow Materialize() => Flow.Of(_query.Materialize(), _kind, _order == Order.Unspecified ? _order : Order.Specified);
 
+    public Flow Store() => Flow.Of(_sources.Stored(_query), _kind, _order == Order.Unspecified ? _order : Order.Specified);
+
     [Homomorphic]
     private static IEnumerable<T> DropSome(IEnumerable<T> elements) => elements.Where(x => Canonical.Hash(x) % 4 != 0);
 

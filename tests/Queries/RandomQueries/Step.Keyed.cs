@@ -44,6 +44,34 @@ internal sealed partial class Step<T, TKey, TOut>
         () => Hashed(InOrder.GroupBy(_key, _equality).SelectMany(g => g.OrderByDescending(x => Number.On(x)).Take(2))),
         () => Tagged(_query.GroupBy(_key, _equality).SelectMany(g => g, (g, x) => new Pair<T, int>(x, g.Count())), AfterHashing));
 
+    /// <summary>The groups themselves pass through other operators before anything is asked of them.</summary>
+    public Flow GroupAndCarry()
+    {
+        IQueryable<IGrouping<TKey, T>> groups = InOrder.AsOrdered().GroupBy(_key, _equality);
+        groups = Pick(
+            groups.OrderBy(g => g.Count()).Skip(1),
+            groups.Concat(groups.Where(g => g.Any(x => Number.On(x) > _count))),
+            groups.DistinctBy(g => g.Sum(x => Number.On(x)) % 4),
+            groups.GroupBy(g => g.Count() % 3).Select(outer => outer.Last()),
+            Keyed().AsOrdered().Join(groups, p => p.Left, g => g.Key, (p, g) => g, _equality),
+            Keyed().AsOrdered().LeftJoin(groups, p => p.Left, g => g.Key, (p, g) => g, _equality).Where(g => g != null));
+        return Tagged(groups.Select(g => new Pair<T, int>(g.Last(), g.Count() + _keyKind.Number.On(g.Key))), Order.Specified);
+    }
+
+    /// <summary>The missing side of an outer join stays in the elements, for later operators to meet.</summary>
+    public Flow OuterJoinAndCarry()
+    {
+        var optional = new Kind<Pair<TKey, int>>(
+            n => n == 1 ? null : new Pair<TKey, int>(_keyKind.Make.On(n), n), p => p == null ? 1 : p.Right)
+        {
+            IsExact = _keyKind.IsExact,
+        };
+        return Flow.Of(
+            _query.LeftJoin(Keyed(), _key, p => p.Left, (x, p) => new Pair<T, Pair<TKey, int>>(x, p), _equality),
+            Kind.PairOf(_kind, optional),
+            AfterHashing);
+    }
+
     // LINQ's CountBy and AggregateBy throw for a null key.
     public Flow CountBy() =>
         PerKey(ForKeys.Where(x => _key.On(x) != null).CountBy(_key, _equality).Select(p => new Pair<TKey, int>(p.Key, p.Value)));

@@ -56,7 +56,7 @@ public sealed class CaptureTests : IDisposable
         var german = new CultureInfo("de-DE");
         Func<int, int> twice = n => n * _factor;
         Linq.Same(["one", "two", "3"], q => q.Where(s => digits.IsMatch(s))
-            .Select(s => (names.ContainsKey(s) ? twice(names[s]) + 0.5 : 0).ToString(german)));
+            .Select(s => (twice(names.GetValueOrDefault(s)) + 0.5).ToString(german)));
     }
 
     [Fact]

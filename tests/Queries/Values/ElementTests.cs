@@ -59,7 +59,7 @@ public sealed class ElementTests
     {
         using DryadContext context = Contexts.Create();
         using var table = context.From([new HashSet<string>(["a"], StringComparer.OrdinalIgnoreCase)]).RoundRobinPartition(2).Materialize();
-        Assert.True(table.Single().Contains("A"));
+        Assert.False(table.Single().Add("A"));
     }
 
     [Fact]

@@ -1,6 +1,6 @@
 using System.Reflection;
 
-namespace DryadNet.Tests.Overloads;
+namespace DryadNet.Tests.StandardOperators;
 
 public sealed class OverloadTests
 {

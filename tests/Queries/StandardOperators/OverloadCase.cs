@@ -1,7 +1,7 @@
 using System.Linq.Expressions;
 using System.Reflection;
 
-namespace DryadNet.Tests.Overloads;
+namespace DryadNet.Tests.StandardOperators;
 
 internal enum Expect
 {

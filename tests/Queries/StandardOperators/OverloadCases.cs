@@ -3,7 +3,7 @@ using System.Linq.Expressions;
 using System.Reflection;
 using System.Runtime.CompilerServices;
 
-namespace DryadNet.Tests.Overloads;
+namespace DryadNet.Tests.StandardOperators;
 
 internal static class OverloadCases
 {
