@@ -39,3 +39,6 @@ static async Task<int> RunAsync(string[] args)
         return ExitCodes.Error;
     }
 }
+
+// Declared, so that the ASP.NET generator does not make it public.
+internal static partial class Program;
