@@ -49,12 +49,12 @@ internal sealed partial class Translator
 
     private static Relation ElementAt(OperatorCall call, Relation rows)
     {
-        Index? place = call.Value<object>() switch
-        {
-            int number => number < 0 ? null : number,
-            var index => (Index)index,
-        };
-        Slice(rows, place is null or { IsFromEnd: true, Value: 0 } ? int.MaxValue : place.Value, place is null or { IsFromEnd: true, Value: 0 } ? 0 : place.Value.IsFromEnd ? ^(place.Value.Value - 1) : (int)Math.Min(place.Value.Value + 1L, int.MaxValue));
+        // ^0 is past the end, so it also stands for a negative index.
+        Index place = call.Value<object>() is int number ? (number < 0 ? ^0 : number) : call.Value<Index>();
+        Range range = place.Equals(^0) ? ..0
+            : place.IsFromEnd ? place..^(place.Value - 1)
+            : place..(int)Math.Min(place.Value + 1L, int.MaxValue);
+        Slice(rows, range.Start, range.End);
         Expression element = rows.Shape;
         rows.Prepare(ref element);
         Aggregation found = Reducers.Of(typeof(FirstState<>).MakeGenericType(element.Type), "element", [element], []);
