@@ -44,17 +44,18 @@ internal struct DecimalSumState : ISumState<DecimalSumState, decimal>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void Add(decimal value)
     {
-        Span<int> bits = stackalloc int[4];
-        decimal.GetBits(value, bits);
-        var digits = new Int128((uint)bits[2], ((ulong)(uint)bits[1] << 32) | (uint)bits[0]);
-        Int128 signed = bits[3] < 0 ? -digits : digits;
-        int scale = value.Scale;
-        if (scale < _scale && _scale - scale < PowersOfTen.Length)
+        // Most values have the scale of the sum and are positive, and then only its lowest word changes.
+        Parts parts = Unsafe.BitCast<decimal, Parts>(value);
+        ref ulong lowest = ref Unsafe.As<UInt128, ulong>(ref _low);
+        ulong sum = lowest + parts.Low;
+        if (BitConverter.IsLittleEndian && parts.Flags == _scale << 16 && parts.High == 0 && sum >= lowest)
         {
-            (signed, scale) = (signed * PowersOfTen[_scale - scale], _scale);
+            lowest = sum;
         }
-
-        Merge(new DecimalSumState { _low = (UInt128)signed, _high = signed < 0 ? Int128.NegativeOne : Int128.Zero, _scale = scale });
+        else
+        {
+            AddAny(parts, value.Scale);
+        }
     }
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
@@ -75,6 +76,18 @@ internal struct DecimalSumState : ISumState<DecimalSumState, decimal>
     private static decimal ToDecimal(UInt128 digits, bool negative, int scale) =>
         new((int)(uint)digits, (int)(uint)(digits >> 32), (int)(uint)(digits >> 64), negative, (byte)scale);
 
+    private void AddAny(Parts parts, int scale)
+    {
+        var digits = new Int128(parts.High, parts.Low);
+        Int128 signed = parts.Flags < 0 ? -digits : digits;
+        if (scale < _scale && _scale - scale < PowersOfTen.Length)
+        {
+            (signed, scale) = (signed * PowersOfTen[_scale - scale], _scale);
+        }
+
+        Merge(new DecimalSumState { _low = (UInt128)signed, _high = signed >> 127, _scale = scale });
+    }
+
     private readonly BigInteger ToBig() => ((BigInteger)_high << 128) + _low;
 
     private void Rescale(int scale)
@@ -87,4 +100,7 @@ internal struct DecimalSumState : ISumState<DecimalSumState, decimal>
 
         _scale = scale;
     }
+
+    /// <summary>A decimal's layout: sign and scale, then 96 bits of digits.</summary>
+    private readonly record struct Parts(int Flags, uint High, ulong Low);
 }
