@@ -66,6 +66,18 @@ public sealed class PackageTests(PackageTests.Feed feed) : IClassFixture<Package
         Assert.Contains("0:225 1:275", feed.Shell.Dotnet("run", "script/app.cs"));
     }
 
+    [Fact]
+    public void Tool_RunsAProgramOnItsWorkers()
+    {
+        WriteProject("remote", """
+            using var context = DryadNet.DryadContext.Create();
+            Console.Write(context.Range(0, 1).Select(_ => Environment.GetEnvironmentVariable("DRYADNET_WORKER")).Single());
+            """);
+        feed.Shell.Dotnet("tool", "install", "DryadNet.Cli", "--version", feed.Version, "--tool-path", "tools");
+        string[] run = ["up", "--workers", "1", "--", "dotnet", "run", "--project", "remote"];
+        Assert.EndsWith("worker-1", feed.Shell.Succeed(feed.Shell.Folder["tools/dryad"], run));
+    }
+
     // The factor is in a method that the query only calls, so the generated source stays the same when it changes.
     private static string Source(int factor) => $$"""
         using DryadNet;

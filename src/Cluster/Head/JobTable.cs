@@ -124,14 +124,15 @@ internal sealed class JobTable(ClusterPool pool, BlobStore blobs, UnfinishedJobs
     {
         await Task.Delay(delay, _stopping.Token);
         var context = Guid.NewGuid();
-        HeadJob? job = Submit(context, plan, package with { Program = $"cleanup after {package.Program}" }, out _);
-
-        // The job has a note of its own now, unless its files are gone and it can never run.
-        PrivateFiles.Remove(note);
-        if (job is not null)
+        if (Submit(context, plan, package with { Program = $"cleanup after {package.Program}" }, out _) is { } job)
         {
             await job.Ended;
             pool.Forget(context);
+        }
+
+        if (!_stopping.IsCancellationRequested)
+        {
+            PrivateFiles.Remove(note);
         }
     }
 

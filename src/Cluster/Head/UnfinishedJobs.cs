@@ -16,8 +16,9 @@ internal sealed class UnfinishedJobs(string folder, ILogger log)
     /// <summary>The path of the job's note, or null if it has nothing to clean up or the note cannot be written.</summary>
     public string? Add(JobPlan plan, JobPackage package)
     {
+        // A job in which nothing ran has nothing to clean up, so in the note these stages are the job's work.
         StagePlan[] cleanup = [.. plan.Stages.Where(stage => stage.Role == StageRole.Cleanup)
-            .Select((stage, index) => stage with { Id = new StageId(index) })];
+            .Select((stage, index) => stage with { Id = new StageId(index), Role = StageRole.Commit })];
         if (cleanup.Length == 0)
         {
             return null;

@@ -1,0 +1,43 @@
+// A user's program, for the cluster's tests that need the client in a process of its own.
+using System.Diagnostics;
+using DryadNet;
+using DryadNet.Cluster.Tests;
+using Microsoft.Data.Sqlite;
+
+using var context = DryadContext.Create(options: new() { PartitionBytes = 1, Speculation = new() { Policy = SpeculationPolicy.None } });
+switch (args)
+{
+    case ["libraries"]:
+        Console.WriteLine(Libraries());
+        Console.WriteLine(context.Range(0, 1).Select(_ => Libraries()).Single());
+        break;
+    case ["assemblies"]:
+        Console.WriteLine(context.Range(0, 10).Sum());
+        Console.WriteLine(string.Join(' ', AppDomain.CurrentDomain.GetAssemblies().Select(assembly => assembly.GetName().Name)));
+        break;
+    case ["sort", .. string[] words]:
+        Console.WriteLine(string.Join(' ', context.From(words).OrderBy(word => word)));
+        break;
+    case ["write", string folder, string output]:
+        Shuffled(new Gate(folder)).Select(n => n + "").WriteLines(output);
+        break;
+    case ["shuffle", string folder]:
+        Console.WriteLine(Shuffled(new Gate(folder)).AsEnumerable().Order().SequenceEqual(Gate.Numbers(6000)) ? "exact" : "wrong");
+        break;
+}
+
+// The first consumer ends, and the others wait at the gate.
+IQueryable<long> Shuffled(Gate gate) =>
+    context.Range(0, 6000, 4).HashPartition(n => n, 8).ApplyPerPartition((rows, index) => gate.Hold(rows, index > 0));
+
+internal partial class Program
+{
+    private static string Libraries()
+    {
+        using var database = new SqliteConnection("Data Source=:memory:");
+        database.Open();
+        using var query = new SqliteCommand("SELECT 6 * 7", database);
+        return $"{query.ExecuteScalar()} " +
+            $"{FileVersionInfo.GetVersionInfo(typeof(System.CommandLine.Command).Assembly.Location).ProductVersion}";
+    }
+}
