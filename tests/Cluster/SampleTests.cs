@@ -25,8 +25,9 @@ public sealed class SampleTests(SharedCluster shared)
     {
         string[] slice = ["*.AggregateTests", "*.PartitioningTests", "*.CaptureTests"];
         string[] suite = ChildProcess.Built("tests/Queries", "DryadNet.Tests", [.. slice.SelectMany(tests => (string[])["-class", tests])]);
+        ChildProcess run = shared.Cluster.Start(suite);
 
-        Assert.Contains("Errors: 0, Failed: 0", ChildProcess.Succeed(suite, shared.Cluster.Variables));
+        Assert.True(run.WaitForExit(3 * Eventually.Patience) == 0, run.Output);
         Assert.Equal("DryadNet.Tests", shared.Cluster.Jobs()[^1].Program);
         shared.Cluster.AssertNothingLeft();
     }

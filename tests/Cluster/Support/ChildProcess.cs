@@ -106,9 +106,10 @@ internal sealed partial class ChildProcess : IDisposable
             ?? throw new InvalidOperationException($"The process ended without printing '{start}':\n{Output}\n{Errors}");
     }
 
-    public int WaitForExit()
+    public int WaitForExit(TimeSpan? patience = null)
     {
-        Assert.True(_process.WaitForExitAsync().Wait(Eventually.Patience), $"The process did not end:\n{Output}\n{Errors}");
+        bool hasEnded = _process.WaitForExitAsync().Wait(patience ?? Eventually.Patience);
+        Assert.True(hasEnded, $"The process did not end:\n{Output}\n{Errors}");
         return _process.ExitCode;
     }
 
