@@ -20,7 +20,8 @@ internal static class Comparison
             }
 
             // Engines take turns, so that a noisy moment does not fall on one of them.
-            ILookup<Engine, Trial?> trials = Enumerable.Range(0, repeats)
+            ILookup<Engine, Trial?> trials = Enumerable
+                .Range(0, repeats)
                 .SelectMany(_ => engines.Where(job.RunsOn))
                 .ToLookup(engine => engine, engine => Measure(job, engine, settings));
             passed &= Report(job, trials);
@@ -58,10 +59,14 @@ internal static class Comparison
             Trial best = runs.MinBy(trial => trial!.Seconds)!;
             bool agrees = finished.TrueForAll(best.Agrees);
             string seconds = best.Seconds < 0.1 ? $"{best.Seconds:F5}" : $"{best.Seconds:F2}";
-            string verdict = !agrees ? "DIFFERS" : trials.Count > 1 ? "agrees" : "not compared";
+            string verdict =
+                !agrees ? "DIFFERS"
+                : trials.Count > 1 ? "agrees"
+                : "not compared";
             Console.WriteLine(
-                $"| {job.Name} | {runs.Key} | {seconds} | {best.Seconds / ours:F2} | {best.ProcessSeconds:F2} " +
-                $"| {best.PeakBytes >> 20:N0} | {best.AllocatedBytes / 1048576.0:N1} | {verdict} |");
+                $"| {job.Name} | {runs.Key} | {seconds} | {best.Seconds / ours:F2} | {best.ProcessSeconds:F2} "
+                    + $"| {best.PeakBytes >> 20:N0} | {best.AllocatedBytes / 1048576.0:N1} | {verdict} |"
+            );
             if (!agrees)
             {
                 Console.Error.WriteLine($"{runs.Key} answered: {string.Join("; ", best.Answer.Take(10))}");
@@ -74,7 +79,10 @@ internal static class Comparison
 
     private static bool ReadIntoPageCache(string path)
     {
-        string[] files = Directory.Exists(path) ? Directory.GetFiles(path) : File.Exists(path) ? [path] : [];
+        string[] files =
+            Directory.Exists(path) ? Directory.GetFiles(path)
+            : File.Exists(path) ? [path]
+            : [];
         foreach (string file in files)
         {
             using FileStream stream = File.OpenRead(file);

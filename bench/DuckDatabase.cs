@@ -9,11 +9,13 @@ internal sealed class DuckDatabase : IDisposable
     public DuckDatabase(Settings settings)
     {
         _connection.Open();
-        Query($"""
+        Query(
+            $"""
             SET threads = {settings.Threads}; SET preserve_insertion_order = false; SET temp_directory = 'spill';
             SET autoinstall_known_extensions = false; SET autoload_known_extensions = false;
             {(settings.MemoryMegabytes is { } limit ? $"SET memory_limit = '{limit}MiB';" : "")}
-            """);
+            """
+        );
     }
 
     public static string Quote(string text) => $"'{text.Replace("'", "''")}'";

@@ -1,6 +1,11 @@
 namespace DryadNet.Bench;
 
-internal enum Engine { DryadNet, DuckDB, Plinq }
+internal enum Engine
+{
+    DryadNet,
+    DuckDB,
+    Plinq,
+}
 
 internal sealed record Settings(string Data, int Threads, int? MemoryMegabytes, int? HeapMegabytes, long Rows);
 
@@ -15,8 +20,15 @@ internal sealed record Job(string Suite, string Name, string? Input)
 
     public static IReadOnlyList<Job> All { get; } =
     [
-        .. SortJobs.All, WordCountJob.Job, PageRankJob.Job, GroupByJob.Job, .. TpchJobs.All, .. SmallJobs.All,
-        .. ShapeJobs.All, .. ScanJobs.All, .. LimitJobs.All,
+        .. SortJobs.All,
+        WordCountJob.Job,
+        PageRankJob.Job,
+        GroupByJob.Job,
+        .. TpchJobs.All,
+        .. SmallJobs.All,
+        .. ShapeJobs.All,
+        .. ScanJobs.All,
+        .. LimitJobs.All,
     ];
 
     public required Func<DryadContext, Workload, IEnumerable<object[]>> DryadNet { get; init; }
@@ -29,7 +41,12 @@ internal sealed record Job(string Suite, string Name, string? Input)
     public int WarmRuns { get; init; }
 
     public bool RunsOn(Engine engine) =>
-        engine switch { Engine.DuckDB => DuckDB is not null, Engine.Plinq => Plinq is not null, _ => true };
+        engine switch
+        {
+            Engine.DuckDB => DuckDB is not null,
+            Engine.Plinq => Plinq is not null,
+            _ => true,
+        };
 }
 
 /// <summary>What a job works on.</summary>

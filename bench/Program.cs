@@ -21,8 +21,12 @@ if (args is ["kernels", .. string[] rest])
 {
     // In process, because a generated project would have to build the whole engine again.
     IConfig config = DefaultConfig.Instance.AddJob(BenchmarkDotNet.Jobs.Job.ShortRun.WithToolchain(InProcessEmitToolchain.Instance));
-    return BenchmarkSwitcher.FromAssembly(typeof(Trial).Assembly)
-        .Run(rest.Length == 0 ? ["--filter", "*"] : rest, config).Any(s => s.HasCriticalValidationErrors) ? 1 : 0;
+    return BenchmarkSwitcher
+        .FromAssembly(typeof(Trial).Assembly)
+        .Run(rest.Length == 0 ? ["--filter", "*"] : rest, config)
+        .Any(s => s.HasCriticalValidationErrors)
+        ? 1
+        : 0;
 }
 
 var data = new Option<string>("--data") { Description = "The folder that make_data.py wrote", DefaultValueFactory = _ => "artifacts/data" };
@@ -33,22 +37,41 @@ var jobs = new Option<string[]>("--job")
     DefaultValueFactory = _ => ["main"],
 };
 jobs.AcceptOnlyFromAmong([.. Job.All.Select(j => j.Suite).Distinct(), .. Job.All.Select(j => j.Name)]);
-var engines =
-    new Option<Engine[]>("--engine") { AllowMultipleArgumentsPerToken = true, DefaultValueFactory = _ => Enum.GetValues<Engine>() };
+var engines = new Option<Engine[]>("--engine")
+{
+    AllowMultipleArgumentsPerToken = true,
+    DefaultValueFactory = _ => Enum.GetValues<Engine>(),
+};
 var threads = new Option<int>("--threads") { DefaultValueFactory = _ => Environment.ProcessorCount };
 var memory = new Option<int?>("--memory") { Description = "MemoryBytes, and DuckDB's limit, in MB. The limits suite gives DryadNet 128" };
 var heap = new Option<int?>("--heap") { Description = "DryadNet's GC heap limit in MB. The limits suite gives it 400" };
 var rows = new Option<long>("--rows") { Description = "Rows in the limits suite", DefaultValueFactory = _ => 30_000_000 };
 var repeats = new Option<int>("--repeat") { Description = "Reports the fastest of so many runs", DefaultValueFactory = _ => 1 };
 var root = new RootCommand(
-    "Runs each job on each engine, in fresh processes, and compares answers and times. 'kernels' runs BenchmarkDotNet instead.")
+    "Runs each job on each engine, in fresh processes, and compares answers and times. 'kernels' runs BenchmarkDotNet instead."
+)
 {
-    data, jobs, engines, threads, memory, heap, rows, repeats,
+    data,
+    jobs,
+    engines,
+    threads,
+    memory,
+    heap,
+    rows,
+    repeats,
 };
-root.SetAction(given => Comparison.Run(
-    Job.All.Where(j => given.GetRequiredValue(jobs).Intersect([j.Name, j.Suite]).Any()),
-    given.GetRequiredValue(engines),
-    new Settings(Path.GetFullPath(given.GetRequiredValue(data)), given.GetValue(threads),
-        given.GetValue(memory), given.GetValue(heap), given.GetValue(rows)),
-    Math.Max(1, given.GetValue(repeats))));
+root.SetAction(given =>
+    Comparison.Run(
+        Job.All.Where(j => given.GetRequiredValue(jobs).Intersect([j.Name, j.Suite]).Any()),
+        given.GetRequiredValue(engines),
+        new Settings(
+            Path.GetFullPath(given.GetRequiredValue(data)),
+            given.GetValue(threads),
+            given.GetValue(memory),
+            given.GetValue(heap),
+            given.GetValue(rows)
+        ),
+        Math.Max(1, given.GetValue(repeats))
+    )
+);
 return root.Parse(args).Invoke();

@@ -61,7 +61,8 @@ internal sealed record Trial(double Seconds, long PeakBytes, long AllocatedBytes
         using IDisposable? opened = engine switch
         {
             Engine.DryadNet => DryadContext.Local(
-                new DryadOptions { Parallelism = settings.Threads, MemoryBytes = (long?)settings.MemoryMegabytes << 20 }),
+                new DryadOptions { Parallelism = settings.Threads, MemoryBytes = (long?)settings.MemoryMegabytes << 20 }
+            ),
             Engine.DuckDB => new DuckDatabase(settings),
             _ => null,
         };
@@ -70,30 +71,40 @@ internal sealed record Trial(double Seconds, long PeakBytes, long AllocatedBytes
         List<double> times = [];
         for (int run = 0; run <= 2 * job.WarmRuns; run++, clock.Restart())
         {
-            rows = (opened switch
-            {
-                DryadContext context => job.DryadNet(context, work),
-                DuckDatabase duck => job.DuckDB!(duck, work),
-                _ => job.Plinq!(work),
-            }).ToList();
+            rows = (
+                opened switch
+                {
+                    DryadContext context => job.DryadNet(context, work),
+                    DuckDatabase duck => job.DuckDB!(duck, work),
+                    _ => job.Plinq!(work),
+                }
+            ).ToList();
             times.Add(clock.Elapsed.TotalSeconds);
         }
 
         allocated = (GC.GetTotalAllocatedBytes(precise: true) - allocated) / times.Count;
         string[] answer = [.. rows.Select(row => string.Join('|', row.Select(Text)))];
         double median = times.Skip(job.WarmRuns).Order().ElementAt(job.WarmRuns / 2);
-        File.WriteAllText(ReportFile, JsonSerializer.Serialize(
-            new Trial(median, Process.GetCurrentProcess().PeakWorkingSet64, allocated, VertexCompiler.Compilations > 0, answer)));
+        File.WriteAllText(
+            ReportFile,
+            JsonSerializer.Serialize(
+                new Trial(median, Process.GetCurrentProcess().PeakWorkingSet64, allocated, VertexCompiler.Compilations > 0, answer)
+            )
+        );
         return 0;
     }
 
     /// <summary>Whole numbers and text must be equal; fractions may differ by rounding.</summary>
     public bool Agrees(Trial other)
     {
-        static bool Same(string a, string b) => a == b || ((a + b).Contains('.')
-            && double.TryParse(a, CultureInfo.InvariantCulture, out double x)
-            && double.TryParse(b, CultureInfo.InvariantCulture, out double y)
-            && Math.Abs(x - y) <= 1e-11 * Math.Abs(x));
+        static bool Same(string a, string b) =>
+            a == b
+            || (
+                (a + b).Contains('.')
+                && double.TryParse(a, CultureInfo.InvariantCulture, out double x)
+                && double.TryParse(b, CultureInfo.InvariantCulture, out double y)
+                && Math.Abs(x - y) <= 1e-11 * Math.Abs(x)
+            );
 
         string[] mine = string.Join("||", Answer).Split('|');
         string[] theirs = string.Join("||", other.Answer).Split('|');

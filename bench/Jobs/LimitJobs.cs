@@ -18,33 +18,63 @@ internal static class LimitJobs
         }
 
         string Table(Workload work) =>
-            $"(SELECT CASE WHEN range % {every} = 0 THEN range * {Scatter} % {work.Settings.Rows} ELSE 0 END k, range v " +
-            $"FROM range({work.Settings.Rows}))";
+            $"(SELECT CASE WHEN range % {every} = 0 THEN range * {Scatter} % {work.Settings.Rows} ELSE 0 END k, range v "
+            + $"FROM range({work.Settings.Rows}))";
 
         return
         [
             new(Suite, "sort" + suffix, Input: null)
             {
                 DryadNet = (context, work) =>
-                    [[Rows(context, work).OrderBy(row => row.Key).AsEnumerable().Select((row, i) => (i + 1) * row.Value % Modulus).Sum()]],
+
+                    [
+                        [
+                            Rows(context, work)
+                                .OrderBy(row => row.Key)
+                                .AsEnumerable()
+                                .Select((row, i) => (i + 1) * row.Value % Modulus)
+                                .Sum(),
+                        ],
+                    ],
                 DuckDB = (duck, work) =>
                     duck.Query($"SELECT sum(n * v % {Modulus}) FROM (SELECT row_number() OVER (ORDER BY k, v) n, v FROM {Table(work)})"),
             },
             new(Suite, "group" + suffix, Input: null)
             {
-                DryadNet = (context, work) => [[Rows(context, work)
-                    .GroupBy(row => row.Key)
-                    .Select(g => new { g.Key, Count = g.LongCount(), Sum = g.Sum(row => row.Value) })
-                    .Sum(g => (g.Key + g.Count) * (g.Sum % Modulus) % Modulus)]],
-                DuckDB = (duck, work) => duck.Query(
-                    $"SELECT sum((k + n) * (total % {Modulus}) % {Modulus}) " +
-                    $"FROM (SELECT k, count(*) n, sum(v) total FROM {Table(work)} GROUP BY k)"),
+                DryadNet = (context, work) =>
+
+                    [
+                        [
+                            Rows(context, work)
+                                .GroupBy(row => row.Key)
+                                .Select(g => new
+                                {
+                                    g.Key,
+                                    Count = g.LongCount(),
+                                    Sum = g.Sum(row => row.Value),
+                                })
+                                .Sum(g => (g.Key + g.Count) * (g.Sum % Modulus) % Modulus),
+                        ],
+                    ],
+                DuckDB = (duck, work) =>
+                    duck.Query(
+                        $"SELECT sum((k + n) * (total % {Modulus}) % {Modulus}) "
+                            + $"FROM (SELECT k, count(*) n, sum(v) total FROM {Table(work)} GROUP BY k)"
+                    ),
             },
             new(Suite, "join" + suffix, Input: null)
             {
-                DryadNet = (context, work) => [[context.Range(0, work.Settings.Rows).Select(i => new Row(i, i + 7))
-                    .Join(Rows(context, work), a => a.Key, b => b.Key, (a, b) => a.Value * b.Value % Modulus)
-                    .Sum()]],
+                DryadNet = (context, work) =>
+
+                    [
+                        [
+                            context
+                                .Range(0, work.Settings.Rows)
+                                .Select(i => new Row(i, i + 7))
+                                .Join(Rows(context, work), a => a.Key, b => b.Key, (a, b) => a.Value * b.Value % Modulus)
+                                .Sum(),
+                        ],
+                    ],
                 DuckDB = (duck, work) =>
                     duck.Query($"SELECT sum((range + 7) * v % {Modulus}) FROM range({work.Settings.Rows}) JOIN {Table(work)} ON range = k"),
             },

@@ -12,10 +12,13 @@ internal static class SortJobs
             context.ReadLines(work.Path).OrderBy(line => line.Substring(0, 10), StringComparer.Ordinal).WriteLines(Job.OutputFile);
             return [];
         },
-        DuckDB = (duck, work) => duck.Query($"""
-            COPY (FROM {DuckDatabase.Lines(work.Path)} ORDER BY line) TO '{Job.OutputFile}'
-            (FORMAT csv, HEADER false, DELIMITER '{'\t'}', QUOTE '', ESCAPE '', NEW_LINE '\r\n')
-            """),
+        DuckDB = (duck, work) =>
+            duck.Query(
+                $"""
+                COPY (FROM {DuckDatabase.Lines(work.Path)} ORDER BY line) TO '{Job.OutputFile}'
+                (FORMAT csv, HEADER false, DELIMITER '{'\t'}', QUOTE '', ESCAPE '', NEW_LINE '\r\n')
+                """
+            ),
         Plinq = work =>
         {
             File.WriteAllLines(Job.OutputFile, work.Lines().OrderBy(line => line[..10], StringComparer.Ordinal));
@@ -24,16 +27,16 @@ internal static class SortJobs
     };
 
     public static IEnumerable<Job> All =>
-    [
-        Lines with
-        {
-            Name = "terasort-records",
-            DryadNet = (context, work) =>
+        [
+            Lines with
             {
-                context.ReadRecords<Record>(work.Path).OrderBy(record => record.Key).WriteRecords(Job.OutputFile);
-                return [];
+                Name = "terasort-records",
+                DryadNet = (context, work) =>
+                {
+                    context.ReadRecords<Record>(work.Path).OrderBy(record => record.Key).WriteRecords(Job.OutputFile);
+                    return [];
+                },
             },
-        },
-        Lines,
-    ];
+            Lines,
+        ];
 }

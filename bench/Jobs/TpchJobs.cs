@@ -7,42 +7,59 @@ internal static class TpchJobs
 
     private static readonly Job[] Cold =
     [
-        Define("tpch-q1", Q1, """
+        Define(
+            "tpch-q1",
+            Q1,
+            """
             SELECT l_returnflag, l_linestatus, sum(l_quantity), sum(l_extendedprice),
                    sum(l_extendedprice * (1 - l_discount)), sum(l_extendedprice * (1 - l_discount) * (1 + l_tax)),
                    avg(l_quantity), avg(l_extendedprice), avg(l_discount), count(*)
             FROM lineitem WHERE l_shipdate <= DATE '1998-09-02' GROUP BY 1, 2 ORDER BY 1, 2
-            """),
-        Define("tpch-q3", Q3, """
+            """
+        ),
+        Define(
+            "tpch-q3",
+            Q3,
+            """
             SELECT l_orderkey, o_orderdate, o_shippriority, sum(l_extendedprice * (1 - l_discount)) revenue
             FROM customer, orders, lineitem
             WHERE c_mktsegment = 'BUILDING' AND c_custkey = o_custkey AND l_orderkey = o_orderkey
               AND o_orderdate < DATE '1995-03-15' AND l_shipdate > DATE '1995-03-15'
             GROUP BY 1, 2, 3 ORDER BY revenue DESC, o_orderdate LIMIT 10
-            """),
-        Define("tpch-q5", Q5, """
+            """
+        ),
+        Define(
+            "tpch-q5",
+            Q5,
+            """
             SELECT n_name, sum(l_extendedprice * (1 - l_discount)) revenue
             FROM customer, orders, lineitem, supplier, nation, region
             WHERE c_custkey = o_custkey AND l_orderkey = o_orderkey AND l_suppkey = s_suppkey
               AND c_nationkey = s_nationkey AND s_nationkey = n_nationkey AND n_regionkey = r_regionkey
               AND r_name = 'ASIA' AND o_orderdate >= DATE '1994-01-01' AND o_orderdate < DATE '1995-01-01'
             GROUP BY n_name ORDER BY revenue DESC
-            """),
-        Define("tpch-q18", Q18, """
+            """
+        ),
+        Define(
+            "tpch-q18",
+            Q18,
+            """
             SELECT c_name, c_custkey, o_orderkey, o_orderdate, o_totalprice, quantity
             FROM customer, orders, (SELECT l_orderkey, sum(l_quantity) quantity FROM lineitem GROUP BY l_orderkey HAVING quantity > 300)
             WHERE c_custkey = o_custkey AND o_orderkey = l_orderkey
             ORDER BY o_totalprice DESC, o_orderdate LIMIT 100
-            """),
+            """
+        ),
     ];
 
     public static IEnumerable<Job> All => [.. Cold, .. Cold.Select(job => job with { Name = job.Name + "-warm", WarmRuns = 3 })];
 
-    private static Job Define(string name, Func<Database, IEnumerable<object[]>> query, string sql) => new("main", name, "tpch")
-    {
-        DryadNet = (context, work) => query(new Database(context, work.Path)),
-        DuckDB = (duck, work) => duck.Query($"WITH {string.Join(", ", Tables.Where(sql.Contains).Select(t => View(t, work)))} {sql}"),
-    };
+    private static Job Define(string name, Func<Database, IEnumerable<object[]>> query, string sql) =>
+        new("main", name, "tpch")
+        {
+            DryadNet = (context, work) => query(new Database(context, work.Path)),
+            DuckDB = (duck, work) => duck.Query($"WITH {string.Join(", ", Tables.Where(sql.Contains).Select(t => View(t, work)))} {sql}"),
+        };
 
     private static string View(string table, Workload work) =>
         $"{table} AS (FROM read_parquet({DuckDatabase.Quote($"{work.Path}/{table}.parquet")}))";
@@ -67,11 +84,23 @@ internal static class TpchJobs
                 MeanDiscount = g.Average(l => l.LDiscount),
                 Count = g.Count(),
             };
-        return query.AsEnumerable().Select(r => new object[]
-        {
-            r.Key.LReturnFlag, r.Key.LLineStatus, r.Quantity, r.Price, r.Discounted,
-                r.Charge, r.MeanQuantity, r.MeanPrice, r.MeanDiscount, r.Count,
-        });
+        return query
+            .AsEnumerable()
+            .Select(r =>
+                new object[]
+                {
+                    r.Key.LReturnFlag,
+                    r.Key.LLineStatus,
+                    r.Quantity,
+                    r.Price,
+                    r.Discounted,
+                    r.Charge,
+                    r.MeanQuantity,
+                    r.MeanPrice,
+                    r.MeanDiscount,
+                    r.Count,
+                }
+            );
     }
 
     private static IEnumerable<object[]> Q3(Database db)
@@ -82,10 +111,19 @@ internal static class TpchJobs
             join o in db.Orders on c.CCustKey equals o.OCustKey
             join l in db.Lines on o.OOrderKey equals l.LOrderKey
             where c.CMktSegment == "BUILDING" && o.OOrderDate < day && l.LShipDate > day
-            group l by new { l.LOrderKey, o.OOrderDate, o.OShipPriority } into g
+            group l by new
+            {
+                l.LOrderKey,
+                o.OOrderDate,
+                o.OShipPriority,
+            } into g
             select new { g.Key, Revenue = g.Sum(l => l.LExtendedPrice * (1 - l.LDiscount)) };
-        return query.OrderByDescending(r => r.Revenue).ThenBy(r => r.Key.OOrderDate).Take(10)
-            .AsEnumerable().Select(r => new object[] { r.Key.LOrderKey, r.Key.OOrderDate, r.Key.OShipPriority, r.Revenue });
+        return query
+            .OrderByDescending(r => r.Revenue)
+            .ThenBy(r => r.Key.OOrderDate)
+            .Take(10)
+            .AsEnumerable()
+            .Select(r => new object[] { r.Key.LOrderKey, r.Key.OOrderDate, r.Key.OShipPriority, r.Revenue });
     }
 
     private static IEnumerable<object[]> Q5(Database db)
@@ -106,15 +144,27 @@ internal static class TpchJobs
 
     private static IEnumerable<object[]> Q18(Database db)
     {
-        var large = db.Lines.GroupBy(l => l.LOrderKey)
-            .Select(g => new { Order = g.Key, Quantity = g.Sum(l => l.LQuantity) }).Where(g => g.Quantity > 300);
+        var large = db
+            .Lines.GroupBy(l => l.LOrderKey)
+            .Select(g => new { Order = g.Key, Quantity = g.Sum(l => l.LQuantity) })
+            .Where(g => g.Quantity > 300);
         var query =
             from c in db.Customers
             join o in db.Orders on c.CCustKey equals o.OCustKey
             join l in large on o.OOrderKey equals l.Order
             orderby o.OTotalPrice descending, o.OOrderDate
-            select new { c.CName, c.CCustKey, o.OOrderKey, o.OOrderDate, o.OTotalPrice, l.Quantity };
-        return query.Take(100).AsEnumerable()
+            select new
+            {
+                c.CName,
+                c.CCustKey,
+                o.OOrderKey,
+                o.OOrderDate,
+                o.OTotalPrice,
+                l.Quantity,
+            };
+        return query
+            .Take(100)
+            .AsEnumerable()
             .Select(r => new object[] { r.CName, r.CCustKey, r.OOrderKey, r.OOrderDate, r.OTotalPrice, r.Quantity });
     }
 
@@ -139,6 +189,14 @@ internal static class TpchJobs
     private sealed record Order(long OOrderKey, long OCustKey, DateOnly OOrderDate, decimal OTotalPrice, int OShipPriority);
 
     private sealed record Line(
-        long LOrderKey, long LSuppKey, decimal LQuantity, decimal LExtendedPrice, decimal LDiscount,
-            decimal LTax, string LReturnFlag, string LLineStatus, DateOnly LShipDate);
+        long LOrderKey,
+        long LSuppKey,
+        decimal LQuantity,
+        decimal LExtendedPrice,
+        decimal LDiscount,
+        decimal LTax,
+        string LReturnFlag,
+        string LLineStatus,
+        DateOnly LShipDate
+    );
 }

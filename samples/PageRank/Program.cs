@@ -5,9 +5,11 @@ using DryadNet;
 const double Damping = 0.85;
 const double Tolerance = 1e-9;
 
-if (args.Length is 0 or > 3
+if (
+    args.Length is 0 or > 3
     || !int.TryParse(args.ElementAtOrDefault(1) ?? "1000", out int maxRounds)
-    || !int.TryParse(args.ElementAtOrDefault(2) ?? "10", out int top))
+    || !int.TryParse(args.ElementAtOrDefault(2) ?? "10", out int top)
+)
 {
     Console.Error.WriteLine("usage: PageRank EDGES [MAX-ROUNDS] [PAGES-TO-PRINT]");
     return 2;
@@ -18,7 +20,8 @@ try
     using var context = DryadContext.Create();
 
     // Partitioned once by the key that every round joins on, so no round moves the links.
-    using DryadTable<Link> links = context.ReadLines(args[0])
+    using DryadTable<Link> links = context
+        .ReadLines(args[0])
         .Where(line => !string.IsNullOrWhiteSpace(line) && !line.StartsWith('#'))
         .Select(line => Link.Parse(line))
         .HashPartition(link => link.From)
@@ -26,9 +29,12 @@ try
 
     IQueryable<int> ids = links.Select(link => link.From).Concat(links.Select(link => link.To)).Distinct();
     long count = ids.LongCount();
-    DryadTable<Page> pages = ids
-        .LeftJoin(links.CountBy(link => link.From), id => id, degree => degree.Key,
-            (id, degree) => new Page(id, degree.Value, 1.0 / count, 0))
+    DryadTable<Page> pages = ids.LeftJoin(
+            links.CountBy(link => link.From),
+            id => id,
+            degree => degree.Key,
+            (id, degree) => new Page(id, degree.Value, 1.0 / count, 0)
+        )
         .Materialize();
 
     int round = 0;
@@ -43,8 +49,12 @@ try
 
         using DryadTable<Page> before = pages;
         pages = before
-            .LeftJoin(votes, page => page.Id, vote => vote.For,
-                (page, vote) => new Page(page.Id, page.Links, baseline + (Damping * vote.Weight), page.Rank))
+            .LeftJoin(
+                votes,
+                page => page.Id,
+                vote => vote.For,
+                (page, vote) => new Page(page.Id, page.Links, baseline + (Damping * vote.Weight), page.Rank)
+            )
             .Materialize();
     }
 
@@ -74,6 +84,7 @@ internal readonly record struct Link(int From, int To)
         line.AsSpan().SplitAny(fields, " \t", StringSplitOptions.RemoveEmptyEntries);
         return new Link(
             int.Parse(line.AsSpan(fields[0]), CultureInfo.InvariantCulture),
-            int.Parse(line.AsSpan(fields[1]), CultureInfo.InvariantCulture));
+            int.Parse(line.AsSpan(fields[1]), CultureInfo.InvariantCulture)
+        );
     }
 }

@@ -18,7 +18,10 @@ try
     IQueryable<Record> records = context.ReadRecords<Record>(input);
     JobStatus sort = records.OrderBy(r => r.Key).WriteRecords(output);
 
-    long sorted = 0, checksum = 0, unordered = 0, duplicates = 0;
+    long sorted = 0,
+        checksum = 0,
+        unordered = 0,
+        duplicates = 0;
     Key previous = default;
     foreach (Record record in context.ReadRecords<Record>(output))
     {

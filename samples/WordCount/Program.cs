@@ -10,7 +10,8 @@ if (args is not [string path])
 try
 {
     using var context = DryadContext.Create();
-    using var counts = context.ReadLines(path)
+    using var counts = context
+        .ReadLines(path)
         .SelectMany(line => Words(line))
         .GroupBy(word => word)
         .Select(g => new { Word = g.Key, Count = g.LongCount() })

@@ -23,7 +23,8 @@ public sealed class EnumerableFallbackAnalyzer : DiagnosticAnalyzer
         "Performance",
         DiagnosticSeverity.Warning,
         isEnabledByDefault: true,
-        "Queryable's operators take expression trees, which only lambdas become. For anything else, the compiler picks Enumerable's.");
+        "Queryable's operators take expression trees, which only lambdas become. For anything else, the compiler picks Enumerable's."
+    );
 
     /// <inheritdoc/>
     public override ImmutableArray<DiagnosticDescriptor> SupportedDiagnostics => ImmutableArray.Create(Rule);
@@ -35,8 +36,10 @@ public sealed class EnumerableFallbackAnalyzer : DiagnosticAnalyzer
         context.EnableConcurrentExecution();
         context.RegisterCompilationStartAction(start =>
         {
-            if (start.Compilation.GetTypeByMetadataName("DryadNet.DryadQueryable") != null
-                && start.Compilation.GetTypeByMetadataName("System.Linq.Queryable") is { } queryable)
+            if (
+                start.Compilation.GetTypeByMetadataName("DryadNet.DryadQueryable") != null
+                && start.Compilation.GetTypeByMetadataName("System.Linq.Queryable") is { } queryable
+            )
             {
                 start.RegisterOperationAction(operation => Analyze(operation, queryable), OperationKind.Invocation);
             }
@@ -44,15 +47,23 @@ public sealed class EnumerableFallbackAnalyzer : DiagnosticAnalyzer
     }
 
     /// <summary>The arguments that are functions, but not lambdas.</summary>
-    internal static IEnumerable<IArgumentOperation> Culprits(IInvocationOperation call) => call.Arguments.Where(argument =>
-        argument.Parameter?.OriginalDefinition.Type.TypeKind == TypeKind.Delegate
-        && argument.Syntax is ArgumentSyntax
-        && argument.Value is not IDelegateCreationOperation { IsImplicit: true, Target.Syntax: LambdaExpressionSyntax });
+    internal static IEnumerable<IArgumentOperation> Culprits(IInvocationOperation call) =>
+        call.Arguments.Where(argument =>
+            argument.Parameter?.OriginalDefinition.Type.TypeKind == TypeKind.Delegate
+            && argument.Syntax is ArgumentSyntax
+            && argument.Value is not IDelegateCreationOperation { IsImplicit: true, Target.Syntax: LambdaExpressionSyntax }
+        );
 
     /// <summary>The DryadNet operator that takes the same delegate, if there is one.</summary>
     internal static string? Replacement(IMethodSymbol method) =>
-        method.Parameters.Length != 2 || method.Parameters[1].Type is not INamedTypeSymbol { Arity: 2 } ? null
-        : method.Name switch { "Select" => "Map", "SelectMany" => "FlatMap", _ => null };
+        method.Parameters.Length != 2 || method.Parameters[1].Type is not INamedTypeSymbol { Arity: 2 }
+            ? null
+            : method.Name switch
+            {
+                "Select" => "Map",
+                "SelectMany" => "FlatMap",
+                _ => null,
+            };
 
     private static void Analyze(OperationAnalysisContext context, INamedTypeSymbol queryable)
     {
@@ -60,11 +71,14 @@ public sealed class EnumerableFallbackAnalyzer : DiagnosticAnalyzer
         IMethodSymbol method = call.TargetMethod;
 
         // Whoever writes Enumerable.Select(query, f) means it; then the source is an explicit argument.
-        if (method.ContainingType.Name != nameof(Enumerable) || method.ContainingNamespace.ToDisplayString() != "System.Linq"
+        if (
+            method.ContainingType.Name != nameof(Enumerable)
+            || method.ContainingNamespace.ToDisplayString() != "System.Linq"
             || call.Arguments.FirstOrDefault() is not { IsImplicit: true } source
             || Culprits(call).FirstOrDefault() is not { } culprit
             || !queryable.GetMembers(method.Name).OfType<IMethodSymbol>().Any(twin => twin.Parameters.Length == method.Parameters.Length)
-            || !QueryOrigin.MayBeDryad(source.Value, context.CancellationToken))
+            || !QueryOrigin.MayBeDryad(source.Value, context.CancellationToken)
+        )
         {
             return;
         }
@@ -72,11 +86,14 @@ public sealed class EnumerableFallbackAnalyzer : DiagnosticAnalyzer
         var syntax = (InvocationExpressionSyntax)call.Syntax;
         SyntaxNode name = (syntax.Expression as MemberAccessExpressionSyntax)?.Name ?? syntax.Expression;
         ExpressionSyntax function = ((ArgumentSyntax)culprit.Syntax).Expression;
-        context.ReportDiagnostic(Diagnostic.Create(
-            Rule,
-            name.GetLocation(),
-            function.IsKind(SyntaxKind.AnonymousMethodExpression) ? "delegate { }" : function.NormalizeWhitespace(eol: " ").ToString(),
-            method.Name,
-            Replacement(method) is { } replacement ? $"{replacement} or a lambda" : "a lambda"));
+        context.ReportDiagnostic(
+            Diagnostic.Create(
+                Rule,
+                name.GetLocation(),
+                function.IsKind(SyntaxKind.AnonymousMethodExpression) ? "delegate { }" : function.NormalizeWhitespace(eol: " ").ToString(),
+                method.Name,
+                Replacement(method) is { } replacement ? $"{replacement} or a lambda" : "a lambda"
+            )
+        );
     }
 }

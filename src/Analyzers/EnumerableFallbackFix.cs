@@ -27,8 +27,10 @@ public sealed class EnumerableFallbackFix : CodeFixProvider
         SemanticModel model = (await context.Document.GetSemanticModelAsync(context.CancellationToken).ConfigureAwait(false))!;
         var root = (CompilationUnitSyntax)await model.SyntaxTree.GetRootAsync(context.CancellationToken).ConfigureAwait(false);
         SyntaxToken name = root.FindNode(context.Span).DescendantTokens().First(token => token.Parent is SimpleNameSyntax);
-        if (name.Parent!.FirstAncestorOrSelf<InvocationExpressionSyntax>() is not { } syntax
-            || model.GetOperation(syntax, context.CancellationToken) is not IInvocationOperation call)
+        if (
+            name.Parent!.FirstAncestorOrSelf<InvocationExpressionSyntax>() is not { } syntax
+            || model.GetOperation(syntax, context.CancellationToken) is not IInvocationOperation call
+        )
         {
             return;
         }
@@ -36,12 +38,17 @@ public sealed class EnumerableFallbackFix : CodeFixProvider
         if (EnumerableFallbackAnalyzer.Replacement(call.TargetMethod) is { } replacement)
         {
             bool isImported = model.LookupNamespacesAndTypes(name.SpanStart, name: "DryadQueryable").Any();
-            Offer($"Use {replacement}", "Map", () =>
-            {
-                CompilationUnitSyntax renamed = root.ReplaceToken(name, Identifier(replacement).WithTriviaFrom(name));
-                return isImported ? renamed : renamed.AddUsings(
-                    UsingDirective(IdentifierName("DryadNet")).WithAdditionalAnnotations(Formatter.Annotation));
-            });
+            Offer(
+                $"Use {replacement}",
+                "Map",
+                () =>
+                {
+                    CompilationUnitSyntax renamed = root.ReplaceToken(name, Identifier(replacement).WithTriviaFrom(name));
+                    return isImported
+                        ? renamed
+                        : renamed.AddUsings(UsingDirective(IdentifierName("DryadNet")).WithAdditionalAnnotations(Formatter.Annotation));
+                }
+            );
         }
 
         IArgumentOperation[] culprits = [.. EnumerableFallbackAnalyzer.Culprits(call)];
@@ -51,22 +58,26 @@ public sealed class EnumerableFallbackFix : CodeFixProvider
             Offer("Use a lambda", "Lambda", () => root.ReplaceNodes(lambdas.Keys, (function, _) => lambdas[function]));
         }
 
-        void Offer(string title, string kind, Func<SyntaxNode> rewrite) => context.RegisterCodeFix(
-            CodeAction.Create(title, _ => Task.FromResult(context.Document.WithSyntaxRoot(rewrite())), kind), context.Diagnostics);
+        void Offer(string title, string kind, Func<SyntaxNode> rewrite) =>
+            context.RegisterCodeFix(
+                CodeAction.Create(title, _ => Task.FromResult(context.Document.WithSyntaxRoot(rewrite())), kind),
+                context.Diagnostics
+            );
     }
 
     // An expression tree cannot call a local function, and whatever computes the function would run again for each element.
-    private static bool CanBeCalledFromLambda(IOperation? function) => function switch
-    {
-        null or ILocalReferenceOperation or IParameterReferenceOperation => true,
-        IInstanceReferenceOperation instance => instance.Syntax is not BaseExpressionSyntax && instance.Type is { IsValueType: false },
-        IConversionOperation { IsImplicit: true } conversion => CanBeCalledFromLambda(conversion.Operand),
-        IDelegateCreationOperation { IsImplicit: true } creation => CanBeCalledFromLambda(creation.Target),
-        IMethodReferenceOperation { Method.MethodKind: MethodKind.LocalFunction } => false,
-        IPropertyReferenceOperation { Arguments.Length: > 0 } => false,
-        IMemberReferenceOperation member => CanBeCalledFromLambda(member.Instance),
-        _ => false,
-    };
+    private static bool CanBeCalledFromLambda(IOperation? function) =>
+        function switch
+        {
+            null or ILocalReferenceOperation or IParameterReferenceOperation => true,
+            IInstanceReferenceOperation instance => instance.Syntax is not BaseExpressionSyntax && instance.Type is { IsValueType: false },
+            IConversionOperation { IsImplicit: true } conversion => CanBeCalledFromLambda(conversion.Operand),
+            IDelegateCreationOperation { IsImplicit: true } creation => CanBeCalledFromLambda(creation.Target),
+            IMethodReferenceOperation { Method.MethodKind: MethodKind.LocalFunction } => false,
+            IPropertyReferenceOperation { Arguments.Length: > 0 } => false,
+            IMemberReferenceOperation member => CanBeCalledFromLambda(member.Instance),
+            _ => false,
+        };
 
     private static ExpressionSyntax Lambda(IArgumentOperation argument, SemanticModel model)
     {

@@ -35,8 +35,9 @@ internal static class QueryOrigin
             IOperation? source = query switch
             {
                 IInvocationOperation { TargetMethod.IsExtensionMethod: true } call
-                    when call.TargetMethod.Name == "AsQueryable" || IsQuery(call.TargetMethod.Parameters[0].Type) =>
-                        call.Arguments[0].Value,
+                    when call.TargetMethod.Name == "AsQueryable" || IsQuery(call.TargetMethod.Parameters[0].Type) => call.Arguments[
+                    0
+                ].Value,
                 ITranslatedQueryOperation translated => translated.Operation,
                 ILocalReferenceOperation local => Initializer(local, cancellationToken),
                 _ => null,

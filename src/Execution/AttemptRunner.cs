@@ -13,7 +13,11 @@ internal static class AttemptRunner
 
     /// <summary>The attempt's context, whose progress any thread may watch. The function gives each of the attempt's inputs.</summary>
     public static VertexContext CreateContext(
-        AttemptSpec spec, JobEnvironment job, Func<InputSpec, IVertexInput> open, CancellationToken cancellation)
+        AttemptSpec spec,
+        JobEnvironment job,
+        Func<InputSpec, IVertexInput> open,
+        CancellationToken cancellation
+    )
     {
         var inputs = new IVertexInput[spec.Inputs.Length];
         for (int i = 0; i < inputs.Length; i++)

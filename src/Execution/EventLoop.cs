@@ -78,7 +78,10 @@ internal sealed class EventLoop : IDisposable
             catch (Exception exception)
             {
                 _defect = new JobError(
-                    $"The scheduler stopped on a defect in DryadNet; please report it. {exception.Message}", null, Failure.From(exception));
+                    $"The scheduler stopped on a defect in DryadNet; please report it. {exception.Message}",
+                    null,
+                    Failure.From(exception)
+                );
             }
 
             _handling = false;

@@ -34,7 +34,13 @@ internal interface IJobBackend : IDisposable
 /// <param name="Code">Its vertex assembly; null if every program is part of the engine.</param>
 /// <param name="Captures">Its captured values, by slot.</param>
 /// <param name="Progress">Told of the job as it runs, never on the event loop, and of its end before <see cref="IRunningJob.Completion"/> is.</param>
-internal sealed record JobSubmission(string Id, JobPlan Plan, VertexCode? Code, IReadOnlyList<object?> Captures, IProgress<JobStatus>? Progress);
+internal sealed record JobSubmission(
+    string Id,
+    JobPlan Plan,
+    VertexCode? Code,
+    IReadOnlyList<object?> Captures,
+    IProgress<JobStatus>? Progress
+);
 
 /// <summary>A vertex assembly.</summary>
 /// <param name="Loaded">As loaded in the client.</param>

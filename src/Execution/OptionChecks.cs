@@ -9,24 +9,30 @@ internal static class OptionChecks
     {
         ArgumentNullException.ThrowIfNull(options);
         Require(
-            options.Parallelism is null or (>= 1 and <= MostSlots), "Parallelism must be from 1 to 4096, or null for the number of cores.");
+            options.Parallelism is null or (>= 1 and <= MostSlots),
+            "Parallelism must be from 1 to 4096, or null for the number of cores."
+        );
         Require(options.MemoryBytes is null or > 0, "MemoryBytes must be positive, or null for half of what the process may use.");
         Require(options.PartitionBytes is null or > 0, "PartitionBytes must be positive, or null to have it chosen from the input.");
         Require(options.MaxAttempts >= 1, "MaxAttempts must be at least 1.");
         Require(
             options.Compression is >= ChannelCompression.Auto and <= ChannelCompression.Zstd,
-            "Compression must be one of ChannelCompression's values.");
+            "Compression must be one of ChannelCompression's values."
+        );
         if (options.ScratchDirectory is { } scratch && string.IsNullOrWhiteSpace(scratch))
         {
             throw new ArgumentException(
-                "ScratchDirectory must name a folder, or be null for the system's temporary folder.", nameof(options));
+                "ScratchDirectory must name a folder, or be null for the system's temporary folder.",
+                nameof(options)
+            );
         }
 
-        SpeculationOptions speculation = options.Speculation
-            ?? throw new ArgumentException("Speculation must not be null; its Policy can be None.", nameof(options));
+        SpeculationOptions speculation =
+            options.Speculation ?? throw new ArgumentException("Speculation must not be null; its Policy can be None.", nameof(options));
         Require(
             speculation.Policy is >= SpeculationPolicy.Late and <= SpeculationPolicy.ProgressThreshold,
-            "Speculation.Policy must be one of SpeculationPolicy's values.");
+            "Speculation.Policy must be one of SpeculationPolicy's values."
+        );
         Require(speculation.Cap is >= 0 and <= 1, "Speculation.Cap must be from 0 to 1.");
         Require(speculation.SlowNodeThreshold is >= 0 and <= 1, "Speculation.SlowNodeThreshold must be from 0 to 1.");
         Require(speculation.SlowTaskThreshold is >= 0 and <= 1, "Speculation.SlowTaskThreshold must be from 0 to 1.");

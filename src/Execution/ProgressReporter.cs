@@ -48,7 +48,10 @@ internal sealed class ProgressReporter(IProgress<JobStatus> progress, Func<JobSt
         catch (Exception exception)
         {
             return new JobError(
-                $"Job {status.Id} was stopped because DryadOptions.Progress threw: {exception.Message}", null, Failure.From(exception));
+                $"Job {status.Id} was stopped because DryadOptions.Progress threw: {exception.Message}",
+                null,
+                Failure.From(exception)
+            );
         }
     }
 }

@@ -27,8 +27,7 @@ internal sealed class Scheduler(SchedulerOptions options)
             _cluster.Outputs.StartCopies();
             AdvanceTouchedJobs();
             FillSlots();
-        }
-        while (_cluster.Touched.Count > 0);
+        } while (_cluster.Touched.Count > 0);
 
         if (happened is Ticked && _cluster.Workers.Free.Count > 0)
         {
@@ -42,8 +41,13 @@ internal sealed class Scheduler(SchedulerOptions options)
 
     public IReadOnlyList<WorkerStatus> Workers() =>
         [
-            .. _cluster.Workers.All.Select(
-                w => new WorkerStatus(w.Info, w.Running.Count, w.Outputs.Count, w.IsDraining, w.IsSetAside(_cluster.Now))),
+            .. _cluster.Workers.All.Select(w => new WorkerStatus(
+                w.Info,
+                w.Running.Count,
+                w.Outputs.Count,
+                w.IsDraining,
+                w.IsSetAside(_cluster.Now)
+            )),
         ];
 
     private void Apply(SchedulerEvent happened)
@@ -176,8 +180,10 @@ internal sealed class Scheduler(SchedulerOptions options)
             JobManager neediest = _hungry[0];
             foreach (JobManager job in _hungry)
             {
-                if (job.Attempts.Count < neediest.Attempts.Count
-                    || (job.Attempts.Count == neediest.Attempts.Count && job.Number < neediest.Number))
+                if (
+                    job.Attempts.Count < neediest.Attempts.Count
+                    || (job.Attempts.Count == neediest.Attempts.Count && job.Number < neediest.Number)
+                )
                 {
                     neediest = job;
                 }

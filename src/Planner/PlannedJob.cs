@@ -14,9 +14,19 @@ internal sealed class PlannedJob
         var demand = new Demand(graph);
         var cutter = new StageCutter(graph);
         var assembly = new AssemblyWriter();
-        Stages = [.. cutter.Stages.Select(stage => cutter.Describe(
-            stage, new StageWriter(assembly, stage, demand).Write(), isDistributed ? new StageWriter(assembly, stage, demand).WriteCombiner() : null))];
-        ResultReader = graph.Roots is [ExchangeNode { Destination: ToClient } result] ? StageWriter.WriteResultReader(assembly, result, demand) : null;
+        Stages =
+        [
+            .. cutter.Stages.Select(stage =>
+                cutter.Describe(
+                    stage,
+                    new StageWriter(assembly, stage, demand).Write(),
+                    isDistributed ? new StageWriter(assembly, stage, demand).WriteCombiner() : null
+                )
+            ),
+        ];
+        ResultReader = graph.Roots is [ExchangeNode { Destination: ToClient } result]
+            ? StageWriter.WriteResultReader(assembly, result, demand)
+            : null;
         (Groups, Uploads, Source, References) = (cutter.Groups, cutter.Uploads, assembly.ToString(), assembly.Names.Assemblies);
         Captures = [.. assembly.Captures.Select(capture => capture.Value.Value)];
         Warnings = isDistributed ? [.. graph.Nodes.Select(UnstableKey).OfType<string>().Distinct()] : [];
@@ -41,18 +51,22 @@ internal sealed class PlannedJob
     /// <summary>The generated <see cref="ResultReader{T}"/>, for a job that returns rows.</summary>
     public string? ResultReader { get; }
 
-    public string Explain(ExplainFormat format) => format switch
-    {
-        ExplainFormat.Text => _printer.Text(),
-        ExplainFormat.Json => _printer.Json(),
-        ExplainFormat.Mermaid => _printer.Mermaid(),
-        ExplainFormat.Code => Source,
-        _ => throw new ArgumentOutOfRangeException(nameof(format)),
-    };
+    public string Explain(ExplainFormat format) =>
+        format switch
+        {
+            ExplainFormat.Text => _printer.Text(),
+            ExplainFormat.Json => _printer.Json(),
+            ExplainFormat.Mermaid => _printer.Mermaid(),
+            ExplainFormat.Code => Source,
+            _ => throw new ArgumentOutOfRangeException(nameof(format)),
+        };
 
     private static string? UnstableKey(PlanNode node) =>
         node is ExchangeNode { Destination: HashShuffle shuffle }
-        && shuffle.Keys.FirstOrDefault(key => key.Column.Type != typeof(Utf8Text) && !KeyTraits.IsStable(key.Column.Type, key.Comparer?.Value)) is { } key
+        && shuffle.Keys.FirstOrDefault(key =>
+            key.Column.Type != typeof(Utf8Text) && !KeyTraits.IsStable(key.Column.Type, key.Comparer?.Value)
+        )
+            is { } key
             ? $"{node.Origin}: keys of type {key.Column.Type.Name} have no hash that is the same in every process, so they all go to one partition. "
                 + (key.Comparer is null ? "Implement IStableHash on the type." : "Implement IStableHashComparer<T> on the comparer.")
             : null;
@@ -62,11 +76,15 @@ internal sealed class PlannedJob
     {
         foreach ((CapturedValue captured, string origin) in assembly.Captures)
         {
-            if (captured.Value is not (Storage.DataSource or Storage.DataSink or Storage.ScanRequest) && Shipping.Refusal(captured.Value) is { } reason)
+            if (
+                captured.Value is not (Storage.DataSource or Storage.DataSink or Storage.ScanRequest)
+                && Shipping.Refusal(captured.Value) is { } reason
+            )
             {
                 throw new DryadPlanException(
                     $"{origin} captures '{captured}', which cannot be sent to workers: {reason.TrimEnd('.')}. "
-                    + "Copy the values that you need into local variables and capture those, or make the object on each worker with WorkerLocal<T>.");
+                        + "Copy the values that you need into local variables and capture those, or make the object on each worker with WorkerLocal<T>."
+                );
             }
         }
 
@@ -74,7 +92,9 @@ internal sealed class PlannedJob
         {
             if (!Effects.IsBuiltIn(type) && Shipping.Refusal(type) is { } reason)
             {
-                throw new DryadPlanException($"{origin} has elements that cannot be sent between workers: {reason.TrimEnd('.')}. Select only the data that you need.");
+                throw new DryadPlanException(
+                    $"{origin} has elements that cannot be sent between workers: {reason.TrimEnd('.')}. Select only the data that you need."
+                );
             }
         }
     }

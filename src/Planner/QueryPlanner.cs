@@ -11,7 +11,13 @@ namespace DryadNet.Planner;
 /// <param name="IsDistributed">Whether they run in other processes.</param>
 /// <param name="Measure">The sizes of sources, or null if they cannot be had.</param>
 internal sealed record PlannerContext(
-    IDryadProvider Owner, DryadOptions Options, int Slots, long SlotMemoryBytes, bool IsDistributed, Func<IReadOnlyList<(DataSource Source, ScanRequest Request)>, long[]?> Measure)
+    IDryadProvider Owner,
+    DryadOptions Options,
+    int Slots,
+    long SlotMemoryBytes,
+    bool IsDistributed,
+    Func<IReadOnlyList<(DataSource Source, ScanRequest Request)>, long[]?> Measure
+)
 {
     /// <summary>Sees the plan after each rule.</summary>
     public Action<string, PlanGraph>? Observe { get; init; }
@@ -24,12 +30,19 @@ internal sealed class QueryPlanner(PlannerContext context)
     private const long LargestClusterBroadcast = 8 << 20;
 
     /// <summary>A job that returns a query's elements, or the one value of a closing operator.</summary>
-    public PlannedJob ForClient(Expression query, bool isScalar) => Plan(translator =>
-    {
-        Relation rows = isScalar ? translator.Scalar(query) : translator.Translate(query);
-        Type element = isScalar ? query.Type : query.Type.ElementType()!;
-        return [(new ExchangeNode(rows.Node, new ToClient(Shapes.Construct(rows.Shape).As(element))) { Origin = rows.Node.Origin }, (root, _) => root)];
-    });
+    public PlannedJob ForClient(Expression query, bool isScalar) =>
+        Plan(translator =>
+        {
+            Relation rows = isScalar ? translator.Scalar(query) : translator.Translate(query);
+            Type element = isScalar ? query.Type : query.Type.ElementType()!;
+            return
+            [
+                (
+                    new ExchangeNode(rows.Node, new ToClient(Shapes.Construct(rows.Shape).As(element))) { Origin = rows.Node.Origin },
+                    (root, _) => root
+                ),
+            ];
+        });
 
     public (PlannedJob Job, MaterializedTable Table) ForTable(Expression query)
     {
@@ -38,25 +51,45 @@ internal sealed class QueryPlanner(PlannerContext context)
         {
             Relation rows = translator.Translate(query);
             table = new MaterializedTable(rows);
-            return [(new ExchangeNode(rows.Node, new ToTable(table.Dataset)) { Columns = table.Columns, Origin = "Materialize" }, (root, properties) =>
-            {
-                table.Planned(properties);
-                return root;
-            })];
+            return
+            [
+                (
+                    new ExchangeNode(rows.Node, new ToTable(table.Dataset)) { Columns = table.Columns, Origin = "Materialize" },
+                    (root, properties) =>
+                    {
+                        table.Planned(properties);
+                        return root;
+                    }
+                ),
+            ];
         });
         return (job, table!);
     }
 
-    public PlannedJob ForOutputs(IReadOnlyList<DryadOutput> outputs) => Plan(translator => [.. outputs.Select(output =>
-    {
-        Relation rows = translator.Translate(output.Source.Expression);
-        DataSink sink = DataSinks.For(output.Target, output.Source.ElementType);
-        Expression element = sink.AcceptsText && TextIntrinsics.IsDecode(rows.Shape, out Expression? text) && !TextIntrinsics.IsSlice(rows.Shape)
-            ? text
-            : Shapes.Construct(rows.Shape).As(output.Source.ElementType);
-        return (new ExchangeNode(rows.Node, new ToSink(sink, element)) { Origin = sink.ToString() }, (Finisher)((root, properties) =>
-            root with { Destination = new ToSink(sink with { Layout = TableLayouts.Describe(rows, properties) }, element) }));
-    })]);
+    public PlannedJob ForOutputs(IReadOnlyList<DryadOutput> outputs) =>
+        Plan(translator =>
+            [
+                .. outputs.Select(output =>
+                {
+                    Relation rows = translator.Translate(output.Source.Expression);
+                    DataSink sink = DataSinks.For(output.Target, output.Source.ElementType);
+                    Expression element =
+                        sink.AcceptsText && TextIntrinsics.IsDecode(rows.Shape, out Expression? text) && !TextIntrinsics.IsSlice(rows.Shape)
+                            ? text
+                            : Shapes.Construct(rows.Shape).As(output.Source.ElementType);
+                    return (
+                        new ExchangeNode(rows.Node, new ToSink(sink, element)) { Origin = sink.ToString() },
+                        (Finisher)(
+                            (root, properties) =>
+                                root with
+                                {
+                                    Destination = new ToSink(sink with { Layout = TableLayouts.Describe(rows, properties) }, element),
+                                }
+                        )
+                    );
+                }),
+            ]
+        );
 
     private PlannedJob Plan(Func<Translator, (ExchangeNode Root, Finisher Finish)[]> translate)
     {
@@ -72,7 +105,10 @@ internal sealed class QueryPlanner(PlannerContext context)
             }
             catch (InsufficientExecutionStackException error)
             {
-                throw new DryadPlanException("The query is nested more deeply than the roughly 100,000 levels that can be planned. Materialize a part of it.", error);
+                throw new DryadPlanException(
+                    "The query is nested more deeply than the roughly 100,000 levels that can be planned. Materialize a part of it.",
+                    error
+                );
             }
         }
     }
@@ -85,12 +121,16 @@ internal sealed class QueryPlanner(PlannerContext context)
         PlanGraph graph = Optimizer.Run(new PlanGraph([.. outputs.Select(output => output.Root)]), sizes, context.Observe);
 
         long broadcastBytes = Math.Min(
-            Math.Min(context.IsDistributed ? LargestClusterBroadcast : LargestLocalBroadcast, context.SlotMemoryBytes / 8), context.Options.PartitionBytes ?? long.MaxValue);
+            Math.Min(context.IsDistributed ? LargestClusterBroadcast : LargestLocalBroadcast, context.SlotMemoryBytes / 8),
+            context.Options.PartitionBytes ?? long.MaxValue
+        );
         var placement = new Placement(new PlacementOptions(context.Slots, broadcastBytes, sizes));
         graph = placement.Apply(graph);
         context.Observe?.Invoke(nameof(Placement), graph);
         return new PlannedJob(
-            new PlanGraph([.. graph.Roots.Select((root, i) => outputs[i].Finish((ExchangeNode)root, placement.PropertiesOf(root)))]), context.IsDistributed);
+            new PlanGraph([.. graph.Roots.Select((root, i) => outputs[i].Finish((ExchangeNode)root, placement.PropertiesOf(root)))]),
+            context.IsDistributed
+        );
     }
 
     /// <summary>Completes an output once it is known how its rows will lie.</summary>

@@ -40,15 +40,19 @@ internal static class ScenarioFile
             JsonObject shared = JsonNode.Parse(json, documentOptions: syntax) as JsonObject ?? throw Invalid("it must be a JSON object");
             Require(
                 shared.Remove("version", out JsonNode? version) && version?.ToJsonString() == $"{Version}",
-                $"it must say \"version\": {Version}");
-            JsonArray runs = (shared.Remove("runs", out JsonNode? given) ? given : JsonNode.Parse(EveryPolicy)) as JsonArray
+                $"it must say \"version\": {Version}"
+            );
+            JsonArray runs =
+                (shared.Remove("runs", out JsonNode? given) ? given : JsonNode.Parse(EveryPolicy)) as JsonArray
                 ?? throw Invalid("runs must be an array");
             return [.. runs.Select(run => Validate(Merge(shared, run as JsonObject ?? throw Invalid("each of runs must be an object"))))];
         }
         catch (JsonException exception)
         {
             throw new DryadException(
-                $"The scenario is not valid{(exception.Path is null ? "" : $" at {exception.Path}")}: {exception.Message}", exception);
+                $"The scenario is not valid{(exception.Path is null ? "" : $" at {exception.Path}")}: {exception.Message}",
+                exception
+            );
         }
     }
 
@@ -79,32 +83,40 @@ internal static class ScenarioFile
         Require(
             s.Machines.Length > 0
                 && s.Machines.All(m => m is { Count: > 0, PerHost: > 0, Slots: > 0 and <= 4096, Slowdown: > 0, SpeedDeviation: >= 0 }),
-            "each of machines needs a positive count, perHost and slowdown, and 1 to 4096 slots");
+            "each of machines needs a positive count, perHost and slowdown, and 1 to 4096 slots"
+        );
         Require(s.Machines.Sum(m => (long)m.Count) <= MostMachines, $"there may be at most {MostMachines} machines");
         Require(
             s is { MachineDiskMBps: > 0, HostDiskMBps: > 0, HostNetworkMBps: > 0, RackNetworkMBps: > 0, NetworkCompression: > 0 },
-            "speeds and networkCompression must be positive");
+            "speeds and networkCompression must be positive"
+        );
         Require(
             s is { HeartbeatSeconds: >= 0.01, StartSeconds: >= 0, MinRuntimeSeconds: null or (>= 0 and < 1e9) },
-            "heartbeatSeconds must be at least 0.01, and other times not negative");
+            "heartbeatSeconds must be at least 0.01, and other times not negative"
+        );
         Require(
             s is { Cap: >= 0 and <= 1, SlowNodeThreshold: >= 0 and <= 1, SlowTaskThreshold: >= 0 and <= 1 },
-            "cap and the thresholds must be from 0 to 1");
+            "cap and the thresholds must be from 0 to 1"
+        );
         Require(
             s.Inputs.Length > 0 && s.Inputs.All(i => i is { MegabytesPerPartition: > 0 } && i.CountOn(s.MachineCount) is not null),
-            "each of inputs needs partitions or partitionsPerMachine, and a positive size");
+            "each of inputs needs partitions or partitionsPerMachine, and a positive size"
+        );
         Require(
             s.Stages.Length > 0 && s.Stages.All(stage => stage is { Phases.Length: > 0, OutputRatio: > 0, KeyMegabytes: null or > 0 }),
-            "each of stages needs phases, and a positive outputRatio and keyMegabytes");
+            "each of stages needs phases, and a positive outputRatio and keyMegabytes"
+        );
         Require(
-            s.Stages.SelectMany(stage => stage.Phases).All(
-                p => p is { FixedSeconds: >= 0, CpuSeconds: >= 0, CpuSecondsPerGigabyte: >= 0, DiskPasses: >= 0, Jitter: >= 0 }),
-            "no figure of a phase may be negative");
+            s.Stages.SelectMany(stage => stage.Phases)
+                .All(p => p is { FixedSeconds: >= 0, CpuSeconds: >= 0, CpuSecondsPerGigabyte: >= 0, DiskPasses: >= 0, Jitter: >= 0 }),
+            "no figure of a phase may be negative"
+        );
         foreach (Partitioning partitioning in s.Inputs.Concat(s.Stages.Select(stage => stage.Shuffle).OfType<Partitioning>()))
         {
             Require(
                 partitioning.CountOn(s.MachineCount) is null or (> 0 and <= MostPartitions),
-                $"there must be from 1 to {MostPartitions} partitions");
+                $"there must be from 1 to {MostPartitions} partitions"
+            );
             Require(partitioning.Heavy.All(weight => weight > 0), "the factors in heavy must be positive");
         }
 

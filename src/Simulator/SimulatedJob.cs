@@ -24,9 +24,10 @@ internal sealed class SimulatedJob(Scenario scenario)
         void Name(string name, Producer producer) =>
             ScenarioFile.Require(producers.TryAdd(name, producer), $"two things are named '{name}'");
 
-        StageInput Input(string name, InputKind kind) => name is not null && producers.TryGetValue(name, out Producer found)
-            ? new StageInput([found], kind)
-            : throw ScenarioFile.Invalid($"no input or earlier stage is named '{name}'");
+        StageInput Input(string name, InputKind kind) =>
+            name is not null && producers.TryGetValue(name, out Producer found)
+                ? new StageInput([found], kind)
+                : throw ScenarioFile.Invalid($"no input or earlier stage is named '{name}'");
 
         foreach ((int index, InputModel input) in scenario.Inputs.Index())
         {
@@ -42,16 +43,18 @@ internal sealed class SimulatedJob(Scenario scenario)
                 groups.Add(new PartitionGroup(shuffle.CountOn(scenario.MachineCount)));
             }
 
-            stages.Add(new StagePlan
-            {
-                Id = new StageId(index),
-                Name = model.Name,
-                Program = "stage",
-                Inputs = [.. reads, .. model.ReadsWhole.Select(name => Input(name, InputKind.Whole))],
-                Shuffle = model.Shuffle is null ? null : new PartitionGroupId(groups.Count - 1),
-                Combiner = model.KeyMegabytes is null ? null : Combiner,
-                Join = reads.Length > 1 ? Join(model, reads, stages) : null,
-            });
+            stages.Add(
+                new StagePlan
+                {
+                    Id = new StageId(index),
+                    Name = model.Name,
+                    Program = "stage",
+                    Inputs = [.. reads, .. model.ReadsWhole.Select(name => Input(name, InputKind.Whole))],
+                    Shuffle = model.Shuffle is null ? null : new PartitionGroupId(groups.Count - 1),
+                    Combiner = model.KeyMegabytes is null ? null : Combiner,
+                    Join = reads.Length > 1 ? Join(model, reads, stages) : null,
+                }
+            );
             Name(model.Name, new Producer(new StageId(index), null));
         }
 
@@ -87,12 +90,18 @@ internal sealed class SimulatedJob(Scenario scenario)
             bytes = keys * (1 - (isCombiner ? Math.Pow(Math.Max(1 - (bytes / parts / keys), 0), parts) : Math.Exp(-bytes / keys)));
         }
 
-        (int Stage, int Count, long Bytes, bool IsShuffle) key =
-            (spec.Stage.Value, spec.Buckets ?? spec.PartitionCount, (long)bytes, isCombiner || spec.Buckets is not null);
+        (int Stage, int Count, long Bytes, bool IsShuffle) key = (
+            spec.Stage.Value,
+            spec.Buckets ?? spec.PartitionCount,
+            (long)bytes,
+            isCombiner || spec.Buckets is not null
+        );
         if (!_sizes.TryGetValue(key, out PartitionSize[]? sizes))
         {
             double[] weights =
-                [.. Enumerable.Range(0, key.Count).Select(partition => key.IsShuffle ? model.Shuffle!.WeightOf(partition) : 1)];
+            [
+                .. Enumerable.Range(0, key.Count).Select(partition => key.IsShuffle ? model.Shuffle!.WeightOf(partition) : 1),
+            ];
             double unit = bytes / weights.Sum();
             _sizes[key] = sizes = [.. weights.Select(weight => SizeOf(weight * unit))];
         }
@@ -103,8 +112,12 @@ internal sealed class SimulatedJob(Scenario scenario)
     /// <summary>Puts the two shuffles that a stage reads in one group.</summary>
     private static AdaptiveJoin Join(StageModel model, StageInput[] reads, List<StagePlan> stages)
     {
-        if (reads is not [{ Producers: [{ Stage: { } probe }] }, { Producers: [{ Stage: { } build }] }] || probe == build
-            || stages[probe.Value].Shuffle is null || stages[build.Value].Shuffle is null)
+        if (
+            reads is not [{ Producers: [{ Stage: { } probe }] }, { Producers: [{ Stage: { } build }] }]
+            || probe == build
+            || stages[probe.Value].Shuffle is null
+            || stages[build.Value].Shuffle is null
+        )
         {
             throw ScenarioFile.Invalid($"'{model.Name}' may read one thing, or join two stages that shuffle");
         }

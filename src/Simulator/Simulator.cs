@@ -9,7 +9,8 @@ internal sealed record SimulationResult(
     double WastedSecondsPerMachine,
     double CrossRackGigabytes,
     int Vertices,
-    double? PaperSeconds);
+    double? PaperSeconds
+);
 
 /// <summary>Runs the real scheduler on scenarios.</summary>
 internal static class Simulator
@@ -31,6 +32,7 @@ internal static class Simulator
             runs.Average(run => run.WastedSeconds) / scenario.MachineCount,
             runs.Average(run => run.CrossRackBytes) / SimulatedJob.Megabyte / 1024,
             runs.Max(run => run.Status.Stages.Sum(stage => stage.Vertices)),
-            scenario.PaperSeconds);
+            scenario.PaperSeconds
+        );
     }
 }

@@ -71,15 +71,16 @@ internal sealed class TimingSimulation : VirtualCluster
         }
     }
 
-    private static SchedulerOptions OptionsOf(Scenario scenario) => SchedulerOptions.Cluster with
-    {
-        DatasetCopies = 1,
-        IsLateAsPublished = scenario.Policy == SimulatedPolicy.Late,
-        AggregationTrees = scenario.AggregationTrees,
-        PrefersLocalInput = scenario.PreferLocalInput,
-        SplitsHeavyPartitions = scenario.SplitHeavyPartitions,
-        ForceBroadcast = scenario.Broadcast,
-    };
+    private static SchedulerOptions OptionsOf(Scenario scenario) =>
+        SchedulerOptions.Cluster with
+        {
+            DatasetCopies = 1,
+            IsLateAsPublished = scenario.Policy == SimulatedPolicy.Late,
+            AggregationTrees = scenario.AggregationTrees,
+            PrefersLocalInput = scenario.PreferLocalInput,
+            SplitsHeavyPartitions = scenario.SplitHeavyPartitions,
+            ForceBroadcast = scenario.Broadcast,
+        };
 
     /// <summary>Deals each input's partitions to the machines in turn, with further copies anywhere.</summary>
     private void Upload()
@@ -140,15 +141,23 @@ internal sealed class TimingSimulation : VirtualCluster
             traffic = new Traffic(
                 traffic.Bytes + input.Bytes,
                 traffic.FromOtherHosts + (each * hosts.Count(host => !ReferenceEquals(host, machine.Host))),
-                traffic.FromOtherRacks + (each * hosts.Count(host => host.Rack != machine.Host.Rack)));
+                traffic.FromOtherRacks + (each * hosts.Count(host => host.Rack != machine.Host.Rack))
+            );
         }
 
         _crossRackBytes += traffic.FromOtherRacks;
-        var attempt = new VirtualAttempt(this, machine, spec, phases, traffic, finished =>
-        {
-            var result = new VertexResult { Partitions = _job.Written(spec, partitioned > 0 ? partitioned : traffic.Bytes) };
-            End(finished, new AttemptReport(spec.Id, AttemptOutcome.Succeeded) { Result = result });
-        });
+        var attempt = new VirtualAttempt(
+            this,
+            machine,
+            spec,
+            phases,
+            traffic,
+            finished =>
+            {
+                var result = new VertexResult { Partitions = _job.Written(spec, partitioned > 0 ? partitioned : traffic.Bytes) };
+                End(finished, new AttemptReport(spec.Id, AttemptOutcome.Succeeded) { Result = result });
+            }
+        );
         machine.Running.Add(attempt);
         attempt.Start(_scenario.StartSeconds);
     }

@@ -7,7 +7,13 @@ internal readonly record struct Traffic(double Bytes, double FromOtherHosts, dou
 
 /// <summary>An attempt going through its phases, at a rate that changes whenever somebody starts or stops using what it uses.</summary>
 internal sealed class VirtualAttempt(
-    VirtualCluster cluster, Machine machine, AttemptSpec spec, Phase[] phases, Traffic traffic, Action<VirtualAttempt> finished)
+    VirtualCluster cluster,
+    Machine machine,
+    AttemptSpec spec,
+    Phase[] phases,
+    Traffic traffic,
+    Action<VirtualAttempt> finished
+)
 {
     private readonly List<(Resource Resource, double Bytes)> _demands = [];
     private int _phase = -1;
@@ -44,13 +50,16 @@ internal sealed class VirtualAttempt(
     private void PlanEnd(double seconds)
     {
         int end = ++_plannedEnd;
-        cluster.After(seconds, () =>
-        {
-            if (end == _plannedEnd)
+        cluster.After(
+            seconds,
+            () =>
             {
-                NextPhase();
+                if (end == _plannedEnd)
+                {
+                    NextPhase();
+                }
             }
-        });
+        );
     }
 
     private void NextPhase()

@@ -7,18 +7,23 @@ namespace DryadNet.Storage;
 internal static class DataSinks
 {
     /// <summary>Called on the client, once for each job. It throws <see cref="DryadPlanException"/> for what cannot be written.</summary>
-    public static DataSink For(OutputTarget target, Type elementType) => target switch
-    {
-        LinesTarget lines => new LinesSink(lines.Uri, lines.Write),
-        RecordsTarget records => new RecordsSink(records.Uri, records.Write, elementType),
-        ParquetTarget parquet => new Parquet.ParquetSink(parquet.Uri, parquet.Write, elementType),
-        JsonLinesTarget json => new Json.JsonLinesSink(json.Uri, json.Options, json.Write, elementType),
-        SqlTarget sql => new Sql.SqlSink(sql.Table, elementType),
-        CsvTarget csv => new Csv.CsvSink(csv.Uri, csv.Options, csv.Write, elementType),
-        TableTarget table => (DataSink)Activator.CreateInstance(
-            typeof(TableSink<>).MakeGenericType(elementType),
-            BindingFlags.DoNotWrapExceptions | BindingFlags.Public | BindingFlags.Instance,
-            null, [table.Uri, table.Write], null)!,
-        _ => throw new ArgumentException($"There is no sink for {target.GetType().Name}.", nameof(target)),
-    };
+    public static DataSink For(OutputTarget target, Type elementType) =>
+        target switch
+        {
+            LinesTarget lines => new LinesSink(lines.Uri, lines.Write),
+            RecordsTarget records => new RecordsSink(records.Uri, records.Write, elementType),
+            ParquetTarget parquet => new Parquet.ParquetSink(parquet.Uri, parquet.Write, elementType),
+            JsonLinesTarget json => new Json.JsonLinesSink(json.Uri, json.Options, json.Write, elementType),
+            SqlTarget sql => new Sql.SqlSink(sql.Table, elementType),
+            CsvTarget csv => new Csv.CsvSink(csv.Uri, csv.Options, csv.Write, elementType),
+            TableTarget table => (DataSink)
+                Activator.CreateInstance(
+                    typeof(TableSink<>).MakeGenericType(elementType),
+                    BindingFlags.DoNotWrapExceptions | BindingFlags.Public | BindingFlags.Instance,
+                    null,
+                    [table.Uri, table.Write],
+                    null
+                )!,
+            _ => throw new ArgumentException($"There is no sink for {target.GetType().Name}.", nameof(target)),
+        };
 }

@@ -8,10 +8,13 @@ namespace DryadNet.Analyzers.Tests;
 
 public sealed class EnumerableFallbackTests : IDisposable
 {
-    private static readonly MetadataReference[] References = [.. ((string)AppContext.GetData("TRUSTED_PLATFORM_ASSEMBLIES")!)
-        .Split(Path.PathSeparator)
-        .Where(path => Path.GetFileName(path).Split('.')[0] == "System" || path == typeof(DryadQueryable).Assembly.Location)
-        .Select(path => MetadataReference.CreateFromFile(path))];
+    private static readonly MetadataReference[] References =
+    [
+        .. ((string)AppContext.GetData("TRUSTED_PLATFORM_ASSEMBLIES")!)
+            .Split(Path.PathSeparator)
+            .Where(path => Path.GetFileName(path).Split('.')[0] == "System" || path == typeof(DryadQueryable).Assembly.Location)
+            .Select(path => MetadataReference.CreateFromFile(path)),
+    ];
 
     private readonly AdhocWorkspace _workspace = new();
 
@@ -22,7 +25,10 @@ public sealed class EnumerableFallbackTests : IDisposable
     [InlineData("_ = table.Select(int.Parse);", "_ = table.Map(int.Parse);", "_ = table.Select(x => int.Parse(x));")]
     [InlineData("_ = lines?.Select(Parse);", "_ = lines?.Map(Parse);", "_ = lines?.Select(x => Parse(x));")]
     [InlineData(
-        "_ = lines.Select<string, int>(Parse);", "_ = lines.Map<string, int>(Parse);", "_ = lines.Select<string, int>(x => Parse(x));")]
+        "_ = lines.Select<string, int>(Parse);",
+        "_ = lines.Map<string, int>(Parse);",
+        "_ = lines.Select<string, int>(x => Parse(x));"
+    )]
     [InlineData("_ = lines.SelectMany(Words);", "_ = lines.FlatMap(Words);", "_ = lines.SelectMany(x => Words(x));")]
     [InlineData("_ = lines.Where(test);", "_ = lines.Where(x => test(x));")]
     [InlineData("int x = lines.Count(predicate: test);", "int x = lines.Count(predicate: y => test(y));")]
@@ -40,7 +46,9 @@ public sealed class EnumerableFallbackTests : IDisposable
         Document[] fixes = await Fix(document, Assert.Single(await Analyze(document)));
 
         Assert.Equal(
-            expected.Select(one => Program(one)), await Task.WhenAll(fixes.Select(async fix => (await fix.GetTextAsync()).ToString())));
+            expected.Select(one => Program(one)),
+            await Task.WhenAll(fixes.Select(async fix => (await fix.GetTextAsync()).ToString()))
+        );
         foreach (Document fix in fixes)
         {
             Assert.Empty(await Analyze(fix));
@@ -82,26 +90,27 @@ public sealed class EnumerableFallbackTests : IDisposable
         Assert.Empty(await Analyze(fix));
     }
 
-    private static string Program(string statement, string imports = "using DryadNet;") => $$"""
-        using System;
-        using System.Collections.Generic;
-        using System.Linq;
-        {{imports}}
+    private static string Program(string statement, string imports = "using DryadNet;") =>
+        $$"""
+            using System;
+            using System.Collections.Generic;
+            using System.Linq;
+            {{imports}}
 
-        static class Job
-        {
-            static int Parse(string s) => s.Length;
-            static int Numbered(string s, int index) => index;
-            static string Both(string a, string b) => a + b;
-            static string[] Words(string s) => s.Split(' ');
-            static Func<string, bool> MakeTest() => s => true;
-
-            static void Run(IQueryable<string> lines, DryadNet.DryadTable<string> table, Func<string, bool> test)
+            static class Job
             {
-                {{statement}}
+                static int Parse(string s) => s.Length;
+                static int Numbered(string s, int index) => index;
+                static string Both(string a, string b) => a + b;
+                static string[] Words(string s) => s.Split(' ');
+                static Func<string, bool> MakeTest() => s => true;
+
+                static void Run(IQueryable<string> lines, DryadNet.DryadTable<string> table, Func<string, bool> test)
+                {
+                    {{statement}}
+                }
             }
-        }
-        """;
+            """;
 
     private static async Task<Diagnostic[]> Analyze(Document document)
     {
@@ -113,14 +122,20 @@ public sealed class EnumerableFallbackTests : IDisposable
     private static async Task<Document[]> Fix(Document document, Diagnostic diagnostic)
     {
         List<CodeAction> actions = [];
-        await new EnumerableFallbackFix()
-            .RegisterCodeFixesAsync(new CodeFixContext(document, diagnostic, (action, _) => actions.Add(action), default));
-        return await Task.WhenAll(actions.Select(async action =>
-            (await action.GetOperationsAsync(default)).OfType<ApplyChangesOperation>().Single().ChangedSolution.GetDocument(document.Id)));
+        await new EnumerableFallbackFix().RegisterCodeFixesAsync(
+            new CodeFixContext(document, diagnostic, (action, _) => actions.Add(action), default)
+        );
+        return await Task.WhenAll(
+            actions.Select(async action =>
+                (await action.GetOperationsAsync(default)).OfType<ApplyChangesOperation>().Single().ChangedSolution.GetDocument(document.Id)
+            )
+        );
     }
 
-    private Document Create(string source) => _workspace.CurrentSolution.AddProject("User", "User", LanguageNames.CSharp)
-        .WithCompilationOptions(new CSharpCompilationOptions(OutputKind.DynamicallyLinkedLibrary))
-        .AddMetadataReferences(References)
-        .AddDocument("Job.cs", source);
+    private Document Create(string source) =>
+        _workspace
+            .CurrentSolution.AddProject("User", "User", LanguageNames.CSharp)
+            .WithCompilationOptions(new CSharpCompilationOptions(OutputKind.DynamicallyLinkedLibrary))
+            .AddMetadataReferences(References)
+            .AddDocument("Job.cs", source);
 }

@@ -7,15 +7,15 @@ public sealed class FailuresTests
     public static TheoryData<int> Cases => [.. Enumerable.Range(0, Examples.Length)];
 
     private static Exception[] Examples =>
-    [
-        new InvalidOperationException("outer", new FormatException("inner")),
-        new ArgumentNullException("name"),
-        new ArgumentOutOfRangeException("count", 3, "Too many."),
-        new ObjectDisposedException("stream"),
-        new FileNotFoundException("No such file.", "a.txt"),
-        new AggregateException(new DivideByZeroException()),
-        new NoUsualConstructor(7),
-    ];
+        [
+            new InvalidOperationException("outer", new FormatException("inner")),
+            new ArgumentNullException("name"),
+            new ArgumentOutOfRangeException("count", 3, "Too many."),
+            new ObjectDisposedException("stream"),
+            new FileNotFoundException("No such file.", "a.txt"),
+            new AggregateException(new DivideByZeroException()),
+            new NoUsualConstructor(7),
+        ];
 
     [Theory]
     [MemberData(nameof(Cases))]

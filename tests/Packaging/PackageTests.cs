@@ -19,7 +19,9 @@ public sealed class PackageTests(PackageTests.Feed feed) : IClassFixture<Package
             return file.PEHeaders.CorHeader.ManagedNativeHeaderDirectory.Size > 0;
         }
 
-        foreach (string part in (string[])["", ".Abstractions", ".Vertex", ".Storage", ".Planner", ".JobManager", ".Execution", ".Protocol"])
+        foreach (
+            string part in (string[])["", ".Abstractions", ".Vertex", ".Storage", ".Planner", ".JobManager", ".Execution", ".Protocol"]
+        )
         {
             Assert.False(IsPrecompiled($"lib/net10.0/DryadNet{part}.dll"));
             Assert.True(IsPrecompiled($"runtimes/{RuntimeInformation.RuntimeIdentifier}/lib/net10.0/DryadNet{part}.dll"));
@@ -42,10 +44,13 @@ public sealed class PackageTests(PackageTests.Feed feed) : IClassFixture<Package
     [Fact]
     public void Analyzer_ComesWithThePackage()
     {
-        WriteProject("warned", """
+        WriteProject(
+            "warned",
+            """
             using var context = DryadNet.DryadContext.Local();
             Console.Write(context.ReadLines("numbers.txt").Select(int.Parse).Sum());
-            """);
+            """
+        );
         Assert.Contains("warning DRYAD001", feed.Shell.Dotnet("build", "warned"));
     }
 
@@ -54,7 +59,15 @@ public sealed class PackageTests(PackageTests.Feed feed) : IClassFixture<Package
     {
         WriteProject("single", Source(factor: 4));
         feed.Shell.Dotnet(
-            "publish", "single", "-o", "single/out", "--use-current-runtime", "--self-contained", "false", "-p:PublishSingleFile=true");
+            "publish",
+            "single",
+            "-o",
+            "single/out",
+            "--use-current-runtime",
+            "--self-contained",
+            "false",
+            "-p:PublishSingleFile=true"
+        );
         Assert.Empty(Directory.GetFiles(feed.Shell.Folder["single/out"], "DryadNet*.dll"));
         Assert.StartsWith("0:180 1:220", feed.Shell.Succeed(feed.Shell.Folder["single/out/single"]));
     }
@@ -69,39 +82,45 @@ public sealed class PackageTests(PackageTests.Feed feed) : IClassFixture<Package
     [Fact]
     public void Tool_RunsAProgramOnItsWorkers()
     {
-        WriteProject("remote", """
+        WriteProject(
+            "remote",
+            """
             using var context = DryadNet.DryadContext.Create();
             Console.Write(context.Range(0, 1).Select(_ => Environment.GetEnvironmentVariable("DRYADNET_WORKER")).Single());
-            """);
+            """
+        );
         feed.Shell.Dotnet("tool", "install", "DryadNet.Cli", "--version", feed.Version, "--tool-path", "tools");
         string[] run = ["up", "--workers", "1", "--", "dotnet", "run", "--project", "remote"];
         Assert.EndsWith("worker-1", feed.Shell.Succeed(feed.Shell.Folder["tools/dryad"], run));
     }
 
     // The factor is in a method that the query only calls, so the generated source stays the same when it changes.
-    private static string Source(int factor) => $$"""
-        using DryadNet;
+    private static string Source(int factor) =>
+        $$"""
+            using DryadNet;
 
-        using var context = DryadContext.Local();
-        var sums = context.Range(1, 10)
-            .Select(n => new { Half = n % 2, Value = new Scaled(n) })
-            .GroupBy(x => 1 - x.Half)
-            .Select(g => new { g.Key, Sum = g.Sum(x => x.Value.Amount()) })
-            .OrderBy(x => x.Key)
-            .ToList();
-        bool roslyn = AppDomain.CurrentDomain.GetAssemblies().Any(a => a.FullName!.StartsWith("Microsoft.CodeAnalysis"));
-        Console.Write($"{string.Join(' ', sums.Select(x => $"{x.Key}:{x.Sum}"))} Roslyn:{roslyn}");
+            using var context = DryadContext.Local();
+            var sums = context.Range(1, 10)
+                .Select(n => new { Half = n % 2, Value = new Scaled(n) })
+                .GroupBy(x => 1 - x.Half)
+                .Select(g => new { g.Key, Sum = g.Sum(x => x.Value.Amount()) })
+                .OrderBy(x => x.Key)
+                .ToList();
+            bool roslyn = AppDomain.CurrentDomain.GetAssemblies().Any(a => a.FullName!.StartsWith("Microsoft.CodeAnalysis"));
+            Console.Write($"{string.Join(' ', sums.Select(x => $"{x.Key}:{x.Sum}"))} Roslyn:{roslyn}");
 
-        record Scaled(long Number)
-        {
-            public long Amount() => (2 * Number - 1) * {{factor}};
-        }
-        """;
+            record Scaled(long Number)
+            {
+                public long Amount() => (2 * Number - 1) * {{factor}};
+            }
+            """;
 
     private void WriteProject(string name, string source)
     {
         feed.Shell.Folder.Write($"{name}/Program.cs", source);
-        feed.Shell.Folder.Write($"{name}/{name}.csproj", $"""
+        feed.Shell.Folder.Write(
+            $"{name}/{name}.csproj",
+            $"""
             <Project Sdk="Microsoft.NET.Sdk">
               <PropertyGroup>
                 <OutputType>Exe</OutputType>
@@ -112,7 +131,8 @@ public sealed class PackageTests(PackageTests.Feed feed) : IClassFixture<Package
                 <PackageReference Include="DryadNet" Version="{feed.Version}" />
               </ItemGroup>
             </Project>
-            """);
+            """
+        );
     }
 
     private void Build(string name, int factor)
@@ -126,20 +146,29 @@ public sealed class PackageTests(PackageTests.Feed feed) : IClassFixture<Package
         public Feed()
         {
             Shell.Dotnet(
-                "pack", Path.Combine(TestEnvironment.RepositoryRoot, "DryadNet.sln"), "-o", "feed", "--artifacts-path", "artifacts");
+                "pack",
+                Path.Combine(TestEnvironment.RepositoryRoot, "DryadNet.sln"),
+                "-o",
+                "feed",
+                "--artifacts-path",
+                "artifacts"
+            );
             Version = Shell.Dotnet("msbuild", Path.Combine(TestEnvironment.RepositoryRoot, "packaging"), "-getProperty:Version").Trim();
 
             // An empty package folder keeps an earlier build of the same version out; the usual one serves the rest.
             string packages = Shell.Dotnet("nuget", "locals", "global-packages", "--list").Split(": ", 2)[1].Trim();
             Shell.Variables["NUGET_PACKAGES"] = Shell.Folder["packages"];
-            Shell.Folder.Write("nuget.config", $"""
+            Shell.Folder.Write(
+                "nuget.config",
+                $"""
                 <configuration>
                   <packageSources>
                     <add key="feed" value="feed" />
                     <add key="downloaded" value="{packages}" />
                   </packageSources>
                 </configuration>
-                """);
+                """
+            );
             Shell.Folder.Write("Directory.Build.props", "<Project><PropertyGroup><NuGetAudit>false</NuGetAudit></PropertyGroup></Project>");
         }
 

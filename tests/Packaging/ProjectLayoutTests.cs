@@ -41,24 +41,30 @@ public class ProjectLayoutTests
         Assert.Empty(Closure("Client", References).SelectMany(p => Items("src/" + p, "FrameworkReference")));
 
     [Fact]
-    public void Package_DependsOnWhatItsAssembliesDo() => Assert.Equal(
-        Closure("Client", References).SelectMany(p => Items("src/" + p, "PackageReference")).Distinct().Order(),
-        Items("packaging", "PackageReference").Order());
+    public void Package_DependsOnWhatItsAssembliesDo() =>
+        Assert.Equal(
+            Closure("Client", References).SelectMany(p => Items("src/" + p, "PackageReference")).Distinct().Order(),
+            Items("packaging", "PackageReference").Order()
+        );
 
     [Fact]
     public void Solution_ListsEveryProject()
     {
         string solution = File.ReadAllText(Root("DryadNet.sln"));
         Assert.All(
-            ((string[])["src", "tests", "samples", "bench", "packaging"])
-                .SelectMany(folder => Directory.GetFiles(Root(folder), "*.??proj", SearchOption.AllDirectories)),
-            project => Assert.Contains("\\" + Path.GetFileName(project), solution));
+            ((string[])["src", "tests", "samples", "bench", "packaging"]).SelectMany(folder =>
+                Directory.GetFiles(Root(folder), "*.??proj", SearchOption.AllDirectories)
+            ),
+            project => Assert.Contains("\\" + Path.GetFileName(project), solution)
+        );
     }
 
     private static string Root(string path) => Path.Combine(TestEnvironment.RepositoryRoot, path);
 
     private static IEnumerable<string> Items(string folder, string kind) =>
-        XDocument.Load(Directory.GetFiles(Root(folder), "*.csproj").Single()).Descendants(kind)
+        XDocument
+            .Load(Directory.GetFiles(Root(folder), "*.csproj").Single())
+            .Descendants(kind)
             .Where(item => (string)item.Attribute("ReferenceOutputAssembly") != "false" && (string)item.Attribute("PrivateAssets") != "all")
             .Select(item => (string)item.Attribute("Include"));
 

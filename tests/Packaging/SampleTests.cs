@@ -56,15 +56,19 @@ public sealed class SampleTests : IDisposable
     public void PageRank_OfGraphalyticsDirected_IsWithinItsTolerance()
     {
         File.WriteAllLines(
-            _shell.Folder["edges"], Rows("graphs/graphalytics/dir-input").SelectMany(row => row[1..].Select(to => $"{row[0]} {to}")));
+            _shell.Folder["edges"],
+            Rows("graphs/graphalytics/dir-input").SelectMany(row => row[1..].Select(to => $"{row[0]} {to}"))
+        );
         AssertRanks("graphs/graphalytics/dir-output", 1e-4, Run("PageRank", "edges", "14", "100"));
     }
 
     [Fact]
     public void PageRank_OfGraphalyticsUndirected_IsWithinItsTolerance()
     {
-        File.WriteAllLines(_shell.Folder["edges"], Rows("graphs/graphalytics/example-undirected.e")
-            .Select(row => $"{row[0]}\t{row[1]}\n{row[1]}\t{row[0]}"));
+        File.WriteAllLines(
+            _shell.Folder["edges"],
+            Rows("graphs/graphalytics/example-undirected.e").Select(row => $"{row[0]}\t{row[1]}\n{row[1]}\t{row[0]}")
+        );
         AssertRanks("graphs/graphalytics/example-undirected-PR", 1e-4, Run("PageRank", "edges", "2", "100"));
     }
 
@@ -81,12 +85,14 @@ public sealed class SampleTests : IDisposable
     }
 
     // Each sample is built in the configuration of these tests.
-    private static string Program(string sample) => Path.Combine(
-        TestEnvironment.RepositoryRoot,
-        "samples",
-        sample,
-        Path.GetRelativePath(Path.Combine(TestEnvironment.RepositoryRoot, "tests", "Packaging"), AppContext.BaseDirectory),
-        sample + ".dll");
+    private static string Program(string sample) =>
+        Path.Combine(
+            TestEnvironment.RepositoryRoot,
+            "samples",
+            sample,
+            Path.GetRelativePath(Path.Combine(TestEnvironment.RepositoryRoot, "tests", "Packaging"), AppContext.BaseDirectory),
+            sample + ".dll"
+        );
 
     private static string[] Fields(string text) => text.Split((char[])null, StringSplitOptions.RemoveEmptyEntries);
 

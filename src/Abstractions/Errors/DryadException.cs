@@ -4,7 +4,5 @@ namespace DryadNet;
 public class DryadException : Exception
 {
     internal DryadException(string message, Exception? innerException = null)
-        : base(message, innerException)
-    {
-    }
+        : base(message, innerException) { }
 }

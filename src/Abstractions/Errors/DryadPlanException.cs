@@ -4,7 +4,5 @@ namespace DryadNet;
 public sealed class DryadPlanException : DryadException
 {
     internal DryadPlanException(string message, Exception? innerException = null)
-        : base(message, innerException)
-    {
-    }
+        : base(message, innerException) { }
 }

@@ -18,9 +18,10 @@ internal sealed record Failure(string Type, string Message, string? StackTrace)
     /// <summary>The file and line of the input.</summary>
     public string? Location { get; init; }
 
-    public static Failure From(Exception exception) => new(exception.GetType().AssemblyQualifiedName!, exception.Message, exception.StackTrace)
-    {
-        Original = exception,
-        Inner = exception.InnerException is { } inner ? From(inner) : null,
-    };
+    public static Failure From(Exception exception) =>
+        new(exception.GetType().AssemblyQualifiedName!, exception.Message, exception.StackTrace)
+        {
+            Original = exception,
+            Inner = exception.InnerException is { } inner ? From(inner) : null,
+        };
 }

@@ -42,7 +42,8 @@ internal static class Failures
                 string suffix = $" ({inner.Message})";
                 return new AggregateException(
                     failure.Message.EndsWith(suffix, StringComparison.Ordinal) ? failure.Message[..^suffix.Length] : failure.Message,
-                    inner);
+                    inner
+                );
             }
 
             // Constructors differ in what their strings mean, and many decorate the message, so only Exception's own runs.

@@ -7,7 +7,11 @@ public static partial class DryadQueryable
 {
     /// <summary>Places each element by the hash of its key. Equal keys keep their relative order.</summary>
     public static IQueryable<T> HashPartition<T, TKey>(
-        this IQueryable<T> source, Expression<Func<T, TKey>> key, int? partitions = null, IEqualityComparer<TKey>? comparer = null)
+        this IQueryable<T> source,
+        Expression<Func<T, TKey>> key,
+        int? partitions = null,
+        IEqualityComparer<TKey>? comparer = null
+    )
     {
         ArgumentNullException.ThrowIfNull(source);
         ArgumentNullException.ThrowIfNull(key);
@@ -17,7 +21,11 @@ public static partial class DryadQueryable
 
     /// <summary>Places the elements in ascending ranges of keys, chosen from a sample. It does not sort within a range.</summary>
     public static IQueryable<T> RangePartition<T, TKey>(
-        this IQueryable<T> source, Expression<Func<T, TKey>> key, int? partitions = null, IComparer<TKey>? comparer = null)
+        this IQueryable<T> source,
+        Expression<Func<T, TKey>> key,
+        int? partitions = null,
+        IComparer<TKey>? comparer = null
+    )
     {
         ArgumentNullException.ThrowIfNull(source);
         ArgumentNullException.ThrowIfNull(key);
@@ -27,7 +35,11 @@ public static partial class DryadQueryable
 
     /// <summary>Places the elements in the ranges between ascending boundaries, of which there is one more than of boundaries.</summary>
     public static IQueryable<T> RangePartitionAt<T, TKey>(
-        this IQueryable<T> source, Expression<Func<T, TKey>> key, IReadOnlyList<TKey> boundaries, IComparer<TKey>? comparer = null)
+        this IQueryable<T> source,
+        Expression<Func<T, TKey>> key,
+        IReadOnlyList<TKey> boundaries,
+        IComparer<TKey>? comparer = null
+    )
     {
         ArgumentNullException.ThrowIfNull(source);
         ArgumentNullException.ThrowIfNull(key);
@@ -42,7 +54,11 @@ public static partial class DryadQueryable
         }
 
         return Extend(
-            source, RangePartitionAt<T, TKey>, [Expression.Quote(key), Typed<IReadOnlyList<TKey>>(copy), Typed(comparer)], () => source);
+            source,
+            RangePartitionAt<T, TKey>,
+            [Expression.Quote(key), Typed<IReadOnlyList<TKey>>(copy), Typed(comparer)],
+            () => source
+        );
     }
 
     /// <summary>Deals the elements evenly among the partitions.</summary>
@@ -55,7 +71,10 @@ public static partial class DryadQueryable
 
     /// <summary>An unchecked promise that equal keys share a partition (of a file source: a file). Not co-partitioning.</summary>
     public static IQueryable<T> AssumePartitionedBy<T, TKey>(
-        this IQueryable<T> source, Expression<Func<T, TKey>> key, IEqualityComparer<TKey>? comparer = null)
+        this IQueryable<T> source,
+        Expression<Func<T, TKey>> key,
+        IEqualityComparer<TKey>? comparer = null
+    )
     {
         ArgumentNullException.ThrowIfNull(source);
         ArgumentNullException.ThrowIfNull(key);
@@ -64,7 +83,10 @@ public static partial class DryadQueryable
 
     /// <summary>A promise that the whole sequence ascends by key. Checked as it streams by; a broken one fails the job.</summary>
     public static IQueryable<T> AssumeOrderedBy<T, TKey>(
-        this IQueryable<T> source, Expression<Func<T, TKey>> key, IComparer<TKey>? comparer = null)
+        this IQueryable<T> source,
+        Expression<Func<T, TKey>> key,
+        IComparer<TKey>? comparer = null
+    )
     {
         ArgumentNullException.ThrowIfNull(source);
         ArgumentNullException.ThrowIfNull(key);
@@ -72,7 +94,8 @@ public static partial class DryadQueryable
             source,
             AssumeOrderedBy<T, TKey>,
             [Expression.Quote(key), Typed(comparer)],
-            () => InMemoryOperators.AssumeOrderedBy(source, key.Compile(), comparer));
+            () => InMemoryOperators.AssumeOrderedBy(source, key.Compile(), comparer)
+        );
     }
 
     /// <summary>From here on, every operator yields in exactly the order of LINQ to Objects.</summary>

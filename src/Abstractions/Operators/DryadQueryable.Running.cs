@@ -27,7 +27,8 @@ public static partial class DryadQueryable
         Func<IQueryable<T>, IQueryable<T>> body,
         Func<IQueryable<T>, IQueryable<T>, bool> condition,
         int maxRounds = int.MaxValue,
-        CancellationToken cancellationToken = default)
+        CancellationToken cancellationToken = default
+    )
     {
         ArgumentNullException.ThrowIfNull(source);
         ArgumentNullException.ThrowIfNull(body);
@@ -67,7 +68,10 @@ public static partial class DryadQueryable
 
     /// <summary>Computes a value from the query, as in <c>q => q.Count()</c>, without blocking the caller.</summary>
     public static Task<TResult> EvaluateAsync<T, TResult>(
-        this IQueryable<T> source, Expression<Func<IQueryable<T>, TResult>> scalar, CancellationToken cancellationToken = default)
+        this IQueryable<T> source,
+        Expression<Func<IQueryable<T>, TResult>> scalar,
+        CancellationToken cancellationToken = default
+    )
     {
         ArgumentNullException.ThrowIfNull(source);
         ArgumentNullException.ThrowIfNull(scalar);

@@ -17,6 +17,7 @@ public static partial class DryadQueryable
         return source.Expression is QueryRoot { Source: IFileSource files } root
             ? provider.CreateQuery<Sourced<T>>(new QueryRoot(root.Owner, files.WithSource<T>(), typeof(Sourced<T>)))
             : throw new DryadPlanException(
-                "WithSource must come directly after a source of files, such as ReadLines or ReadCsv. Move it there.");
+                "WithSource must come directly after a source of files, such as ReadLines or ReadCsv. Move it there."
+            );
     }
 }

@@ -6,7 +6,11 @@ public static partial class DryadQueryable
 {
     /// <summary>Writes a stored table to a folder, waits, and opens it.</summary>
     public static DryadTable<T> ToDryadTable<T>(
-        this IQueryable<T> source, string uri, WriteOptions? write = null, CancellationToken cancellationToken = default)
+        this IQueryable<T> source,
+        string uri,
+        WriteOptions? write = null,
+        CancellationToken cancellationToken = default
+    )
     {
         Write(DryadOutput.Table(source, uri, write), cancellationToken);
         return ProviderForWriting(source).GetTable<T>(uri);
@@ -14,18 +18,25 @@ public static partial class DryadQueryable
 
     /// <summary>Writes UTF-8 text, one line for each element, and waits. A uri ending in / is a folder; any other is one file.</summary>
     public static JobStatus WriteLines(
-        this IQueryable<string> source, string uri, WriteOptions? write = null, CancellationToken cancellationToken = default) =>
-        Write(DryadOutput.Lines(source, uri, write), cancellationToken);
+        this IQueryable<string> source,
+        string uri,
+        WriteOptions? write = null,
+        CancellationToken cancellationToken = default
+    ) => Write(DryadOutput.Lines(source, uri, write), cancellationToken);
 
     /// <summary>Writes each element's bytes, and waits. A uri ending in / is a folder; any other is one file.</summary>
     public static JobStatus WriteRecords<T>(
-        this IQueryable<T> source, string uri, WriteOptions? write = null, CancellationToken cancellationToken = default)
-        where T : unmanaged =>
-        Write(DryadOutput.Records(source, uri, write), cancellationToken);
+        this IQueryable<T> source,
+        string uri,
+        WriteOptions? write = null,
+        CancellationToken cancellationToken = default
+    )
+        where T : unmanaged => Write(DryadOutput.Records(source, uri, write), cancellationToken);
 
     private static JobStatus Write(DryadOutput output, CancellationToken cancellationToken) =>
         ProviderForWriting(output.Source).Write(output, cancellationToken);
 
-    private static IDryadProvider ProviderForWriting(IQueryable source) => source.Provider as IDryadProvider
+    private static IDryadProvider ProviderForWriting(IQueryable source) =>
+        source.Provider as IDryadProvider
         ?? throw new DryadPlanException("Only a query of a DryadContext can be written. Start the query with context.From(collection).");
 }

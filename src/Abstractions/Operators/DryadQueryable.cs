@@ -36,23 +36,36 @@ public static partial class DryadQueryable
 
     /// <summary>Streams two datasets through the function. [Homomorphic] speaks of the first; every call sees all of the other.</summary>
     public static IQueryable<TResult> Apply<T, TOther, TResult>(
-        this IQueryable<T> source, IQueryable<TOther> other, Func<IEnumerable<T>, IEnumerable<TOther>, IEnumerable<TResult>> function)
+        this IQueryable<T> source,
+        IQueryable<TOther> other,
+        Func<IEnumerable<T>, IEnumerable<TOther>, IEnumerable<TResult>> function
+    )
     {
         ArgumentNullException.ThrowIfNull(source);
         ArgumentNullException.ThrowIfNull(other);
         ArgumentNullException.ThrowIfNull(function);
         return Extend(
-            source, Apply<T, TOther, TResult>, [other.Expression, Typed(function)], () => InMemoryOperators.Apply(source, other, function));
+            source,
+            Apply<T, TOther, TResult>,
+            [other.Expression, Typed(function)],
+            () => InMemoryOperators.Apply(source, other, function)
+        );
     }
 
     /// <summary>Calls the function once for each partition, with its index.</summary>
     public static IQueryable<TResult> ApplyPerPartition<T, TResult>(
-        this IQueryable<T> source, Func<IEnumerable<T>, int, IEnumerable<TResult>> function)
+        this IQueryable<T> source,
+        Func<IEnumerable<T>, int, IEnumerable<TResult>> function
+    )
     {
         ArgumentNullException.ThrowIfNull(source);
         ArgumentNullException.ThrowIfNull(function);
         return Extend(
-            source, ApplyPerPartition<T, TResult>, [Typed(function)], () => InMemoryOperators.Apply(source, all => function(all, 0)));
+            source,
+            ApplyPerPartition<T, TResult>,
+            [Typed(function)],
+            () => InMemoryOperators.Apply(source, all => function(all, 0))
+        );
     }
 
     /// <summary>Calls the function once for each partition, after equal keys share one. Repartitions only if needed.</summary>
@@ -60,7 +73,8 @@ public static partial class DryadQueryable
         this IQueryable<T> source,
         Expression<Func<T, TKey>> key,
         Func<IEnumerable<T>, IEnumerable<TResult>> function,
-        IEqualityComparer<TKey>? comparer = null)
+        IEqualityComparer<TKey>? comparer = null
+    )
     {
         ArgumentNullException.ThrowIfNull(source);
         ArgumentNullException.ThrowIfNull(key);
@@ -69,22 +83,29 @@ public static partial class DryadQueryable
             source,
             ApplyPerPartition<T, TKey, TResult>,
             [Expression.Quote(key), Typed(function), Typed(comparer)],
-            () => InMemoryOperators.Apply(source, function));
+            () => InMemoryOperators.Apply(source, function)
+        );
     }
 
     /// <summary>One pass, two outputs. Parallel on the same terms as Apply.</summary>
     public static (IQueryable<TFirst> First, IQueryable<TSecond> Second) Fork<T, TFirst, TSecond>(
-        this IQueryable<T> source, Func<IEnumerable<T>, IEnumerable<ForkItem<TFirst, TSecond>>> function)
+        this IQueryable<T> source,
+        Func<IEnumerable<T>, IEnumerable<ForkItem<TFirst, TSecond>>> function
+    )
     {
         IQueryable<ForkItem<TFirst, TSecond>> items = source.Apply(function);
         return (
             items.Where(item => item.IsFirst).Select(item => item.FirstValue),
-            items.Where(item => item.IsSecond).Select(item => item.SecondValue));
+            items.Where(item => item.IsSecond).Select(item => item.SecondValue)
+        );
     }
 
     /// <summary>One result for each run of <paramref name="size"/> consecutive elements, in parallel and across partitions.</summary>
     public static IQueryable<TResult> SlidingWindow<T, TResult>(
-        this IQueryable<T> source, int size, Func<IReadOnlyList<T>, TResult> selector)
+        this IQueryable<T> source,
+        int size,
+        Func<IReadOnlyList<T>, TResult> selector
+    )
     {
         ArgumentNullException.ThrowIfNull(source);
         ArgumentOutOfRangeException.ThrowIfNegativeOrZero(size);
@@ -93,7 +114,8 @@ public static partial class DryadQueryable
             source,
             SlidingWindow<T, TResult>,
             [Typed(size), Typed(selector)],
-            () => InMemoryOperators.SlidingWindow(source, size, selector));
+            () => InMemoryOperators.SlidingWindow(source, size, selector)
+        );
     }
 
     /// <summary>Maps each element to any number of values, groups those by key, and reduces each group to any number of results.</summary>
@@ -102,7 +124,8 @@ public static partial class DryadQueryable
         Expression<Func<T, IEnumerable<TMapped>>> mapper,
         Expression<Func<TMapped, TKey>> key,
         Expression<Func<IGrouping<TKey, TMapped>, IEnumerable<TResult>>> reducer,
-        IEqualityComparer<TKey>? comparer = null)
+        IEqualityComparer<TKey>? comparer = null
+    )
     {
         ArgumentNullException.ThrowIfNull(source);
         ArgumentNullException.ThrowIfNull(mapper);
@@ -120,7 +143,8 @@ public static partial class DryadQueryable
         Func<TAccumulate> seed,
         Func<TAccumulate, T, TAccumulate> add,
         Func<TAccumulate, TAccumulate, TAccumulate> merge,
-        CancellationToken cancellationToken = default)
+        CancellationToken cancellationToken = default
+    )
     {
         ArgumentNullException.ThrowIfNull(source);
         ArgumentNullException.ThrowIfNull(seed);
@@ -142,7 +166,8 @@ public static partial class DryadQueryable
         Func<TAccumulate> seed,
         Func<TAccumulate, T, TAccumulate> add,
         Func<TAccumulate, TAccumulate, TAccumulate> merge,
-        IEqualityComparer<TKey>? comparer = null)
+        IEqualityComparer<TKey>? comparer = null
+    )
     {
         ArgumentNullException.ThrowIfNull(source);
         ArgumentNullException.ThrowIfNull(key);
@@ -153,12 +178,17 @@ public static partial class DryadQueryable
             source,
             FoldBy<T, TKey, TAccumulate>,
             [Expression.Quote(key), Typed(seed), Typed(add), Typed(merge), Typed(comparer)],
-            () => InMemoryOperators.FoldBy(source, key.Compile(), seed, add, comparer));
+            () => InMemoryOperators.FoldBy(source, key.Compile(), seed, add, comparer)
+        );
     }
 
     /// <summary>On a context's query, a call of the operator itself; on any other, its meaning in LINQ to Objects.</summary>
     private static IQueryable<TResult> Extend<TResult>(
-        IQueryable source, Delegate self, Expression[] arguments, Func<IEnumerable<TResult>> inMemory) =>
+        IQueryable source,
+        Delegate self,
+        Expression[] arguments,
+        Func<IEnumerable<TResult>> inMemory
+    ) =>
         source.Provider is IDryadProvider provider
             ? provider.CreateQuery<TResult>(Call(source, self, arguments))
             : inMemory().AsQueryable();

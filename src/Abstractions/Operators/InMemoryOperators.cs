@@ -12,8 +12,10 @@ internal static class InMemoryOperators
     }
 
     public static IEnumerable<TResult> Apply<T, TOther, TResult>(
-        IEnumerable<T> source, IEnumerable<TOther> other, Func<IEnumerable<T>, IEnumerable<TOther>, IEnumerable<TResult>> function) =>
-        Apply(source, all => function(all, other));
+        IEnumerable<T> source,
+        IEnumerable<TOther> other,
+        Func<IEnumerable<T>, IEnumerable<TOther>, IEnumerable<TResult>> function
+    ) => Apply(source, all => function(all, other));
 
     public static IEnumerable<TResult> SlidingWindow<T, TResult>(IEnumerable<T> source, int size, Func<IReadOnlyList<T>, TResult> selector)
     {
@@ -35,8 +37,8 @@ internal static class InMemoryOperators
         Func<T, TKey> key,
         Func<TAccumulate> seed,
         Func<TAccumulate, T, TAccumulate> add,
-        IEqualityComparer<TKey>? comparer) =>
-        source.GroupBy(key, (first, group) => KeyValuePair.Create(first, group.Aggregate(seed(), add)), comparer);
+        IEqualityComparer<TKey>? comparer
+    ) => source.GroupBy(key, (first, group) => KeyValuePair.Create(first, group.Aggregate(seed(), add)), comparer);
 
     public static IEnumerable<T> AssumeOrderedBy<T, TKey>(IEnumerable<T> source, Func<T, TKey> key, IComparer<TKey>? comparer)
     {
@@ -48,7 +50,8 @@ internal static class InMemoryOperators
             if (previous.Seen && comparer.Compare(previous.Key, current) > 0)
             {
                 throw new DryadException(
-                    $"AssumeOrderedBy promised ascending keys, but '{current}' follows '{previous.Key}'. Use OrderBy to sort them.");
+                    $"AssumeOrderedBy promised ascending keys, but '{current}' follows '{previous.Key}'. Use OrderBy to sort them."
+                );
             }
 
             previous = (true, current);

@@ -58,7 +58,9 @@ public sealed record DryadOptions
     private bool PrintMembers(StringBuilder builder)
     {
         builder.Append(
-            CultureInfo.InvariantCulture, $"Parallelism = {Parallelism}, MemoryBytes = {MemoryBytes}, PartitionBytes = {PartitionBytes}, ");
+            CultureInfo.InvariantCulture,
+            $"Parallelism = {Parallelism}, MemoryBytes = {MemoryBytes}, PartitionBytes = {PartitionBytes}, "
+        );
         builder.Append(CultureInfo.InvariantCulture, $"ScratchDirectory = {ScratchDirectory}, Compression = {Compression}, ");
         builder.Append(CultureInfo.InvariantCulture, $"Speculation = {Speculation}, MaxAttempts = {MaxAttempts}");
         return true;

@@ -15,8 +15,11 @@ public sealed partial class DryadOutput
 
     /// <summary>Each element as JsonSerializer writes it, on one line.</summary>
     public static DryadOutput JsonLines<T>(
-        IQueryable<T> source, string uri, JsonSerializerOptions? options = null, WriteOptions? write = null) =>
-        new(source, new JsonLinesTarget(uri, options, write ?? new()));
+        IQueryable<T> source,
+        string uri,
+        JsonSerializerOptions? options = null,
+        WriteOptions? write = null
+    ) => new(source, new JsonLinesTarget(uri, options, write ?? new()));
 
     /// <summary>Appends to a table in one transaction for each of its databases, and creates the table if there is none.</summary>
     public static DryadOutput Sql<T>(IQueryable<T> source, SqlTable table) =>

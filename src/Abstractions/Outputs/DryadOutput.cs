@@ -28,6 +28,5 @@ public sealed partial class DryadOutput
 
     /// <summary>Fixed-size binary records: each element's bytes.</summary>
     public static DryadOutput Records<T>(IQueryable<T> source, string uri, WriteOptions? write = null)
-        where T : unmanaged =>
-        new(source, new RecordsTarget(uri, write ?? new()));
+        where T : unmanaged => new(source, new RecordsTarget(uri, write ?? new()));
 }

@@ -31,16 +31,17 @@ internal sealed class LocalBackend : IJobBackend
 
     public long SlotMemoryBytes { get; }
 
-    public JobEnvironment ClientEnvironment(string jobId, JobSettings settings, IReadOnlyList<object?> captures) => new()
-    {
-        JobId = jobId,
-        Settings = settings,
-        Captures = captures,
-        ChannelMemory = _channelMemory,
-        SlotMemoryBytes = SlotMemoryBytes,
-        ScratchDirectory = _scratchDirectory,
-        Slots = Slots,
-    };
+    public JobEnvironment ClientEnvironment(string jobId, JobSettings settings, IReadOnlyList<object?> captures) =>
+        new()
+        {
+            JobId = jobId,
+            Settings = settings,
+            Captures = captures,
+            ChannelMemory = _channelMemory,
+            SlotMemoryBytes = SlotMemoryBytes,
+            ScratchDirectory = _scratchDirectory,
+            Slots = Slots,
+        };
 
     public DatasetId Upload(VertexOutput partitions, CancellationToken cancellationToken)
     {

@@ -140,7 +140,11 @@ internal sealed class LocalWorker : IWorkerPool, IDisposable
         {
             CultureInfo.CurrentCulture = job.Culture;
             _context = AttemptRunner.CreateContext(
-                spec, job.Environment, input => worker.Outputs.Open(input, spec.FirstPartition), _cancellation.Token);
+                spec,
+                job.Environment,
+                input => worker.Outputs.Open(input, spec.FirstPartition),
+                _cancellation.Token
+            );
             _report = AttemptRunner.Run(spec, job.Code, _context, out VertexOutput? output);
             if (output is not null)
             {

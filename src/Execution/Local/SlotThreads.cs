@@ -62,9 +62,7 @@ internal sealed class SlotThreads : IDisposable
     private void Serve()
     {
         Owner.Value = this;
-        while (RunNext())
-        {
-        }
+        while (RunNext()) { }
     }
 
     // A method of its own, so that an idle thread keeps nothing of its last job alive.

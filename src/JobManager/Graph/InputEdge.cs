@@ -150,7 +150,12 @@ internal sealed class InputEdge(Stage consumer, InputKind kind, Feed[] producers
         }
 
         return new InputSpec(
-            locations, [new ChannelRun(0, locations.Length, first, count)], Kind == InputKind.Whole, size.Rows, size.Bytes);
+            locations,
+            [new ChannelRun(0, locations.Length, first, count)],
+            Kind == InputKind.Whole,
+            size.Rows,
+            size.Bytes
+        );
     }
 
     private InputSpec DescribePieces(int first, int count, Worker? reader)
@@ -160,15 +165,18 @@ internal sealed class InputEdge(Stage consumer, InputKind kind, Feed[] producers
             return new InputSpec([], [], Kind == InputKind.Whole, 0, 0);
         }
 
-        int firstPiece = PieceAt(first), pieceCount = PieceAt(first + count - 1) - firstPiece + 1;
+        int firstPiece = PieceAt(first),
+            pieceCount = PieceAt(first + count - 1) - firstPiece + 1;
         var locations = new OutputLocation[pieceCount];
         var runs = new ChannelRun[2 * pieceCount];
-        int locationCount = 0, runCount = 0;
+        int locationCount = 0,
+            runCount = 0;
         PartitionSize size = default;
         for (int i = firstPiece; i < firstPiece + pieceCount; i++)
         {
             Piece piece = _pieces[i];
-            int from = Math.Max(first - _starts[i], 0), to = Math.Min(first + count - _starts[i], piece.PartitionCount);
+            int from = Math.Max(first - _starts[i], 0),
+                to = Math.Min(first + count - _starts[i], piece.PartitionCount);
             int stored = Math.Clamp(piece.Sizes.Length, from, to);
             if (stored > from)
             {
@@ -200,6 +208,10 @@ internal sealed class InputEdge(Stage consumer, InputKind kind, Feed[] producers
             }
         }
 
-        return spec with { RowsBefore = _rowsBefore[first..(first + count)], TotalRows = _rowsBefore[^1] };
+        return spec with
+        {
+            RowsBefore = _rowsBefore[first..(first + count)],
+            TotalRows = _rowsBefore[^1],
+        };
     }
 }

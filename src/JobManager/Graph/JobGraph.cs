@@ -170,7 +170,12 @@ internal sealed class JobGraph
         var sizes = new PartitionSize[stage.Vertices is [.., var last] ? last.FirstPartition + last.PartitionCount : 0];
         foreach (Vertex vertex in stage.Vertices)
         {
-            pieces[vertex.Index] = new Piece { PartitionCount = vertex.PartitionCount, Sizes = vertex.Sizes, Output = vertex.Output };
+            pieces[vertex.Index] = new Piece
+            {
+                PartitionCount = vertex.PartitionCount,
+                Sizes = vertex.Sizes,
+                Output = vertex.Output,
+            };
             vertex.Sizes.CopyTo(sizes, vertex.FirstPartition);
             vertex.Output?.Producer = null;
             vertex.Output = null;

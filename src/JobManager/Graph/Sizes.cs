@@ -16,7 +16,9 @@ internal static class Sizes
 
     public static PartitionSize Sum(ReadOnlySpan<PartitionSize> sizes, out int largest)
     {
-        long rows = 0, bytes = 0, most = -1;
+        long rows = 0,
+            bytes = 0,
+            most = -1;
         largest = 0;
         for (int i = 0; i < sizes.Length; i++)
         {

@@ -12,64 +12,78 @@ internal static class JobErrors
         string where = job.Cluster.Options.IsCluster ? $", the last on {worker.Info.Name}" : "";
         return new JobError(
             $"{failure.Operator ?? vertex.Stage.Plan.Name} failed{location}: {failure.Message} (Job {job.Id}, vertex {vertex.Name}, "
-            + $"{attempts}{where}.)",
+                + $"{attempts}{where}.)",
             vertex.Name,
-            failure);
+            failure
+        );
     }
 
-    public static JobError KillsWorkers(JobManager job, Vertex vertex, Worker last, int losses) => About(
-        job,
-        vertex,
-        $"{losses} workers were lost while they ran it, the last being {last.Info.Name}. It may be using up their memory; "
-        + "see the workers' logs.");
+    public static JobError KillsWorkers(JobManager job, Vertex vertex, Worker last, int losses) =>
+        About(
+            job,
+            vertex,
+            $"{losses} workers were lost while they ran it, the last being {last.Info.Name}. It may be using up their memory; "
+                + "see the workers' logs."
+        );
 
-    public static JobError CommitInterrupted(JobManager job, Vertex vertex, Worker worker, Failure? cause) => About(
-        job,
-        vertex,
-        $"the commit on {worker.Info.Name} was interrupted, and a commit never runs twice. Each output is either as it was or complete; "
-        + "check them before running the job again.",
-        cause);
+    public static JobError CommitInterrupted(JobManager job, Vertex vertex, Worker worker, Failure? cause) =>
+        About(
+            job,
+            vertex,
+            $"the commit on {worker.Info.Name} was interrupted, and a commit never runs twice. Each output is either as it was or complete; "
+                + "check them before running the job again.",
+            cause
+        );
 
-    public static JobError Unreadable(JobManager job, Vertex vertex, Worker holder, string reason) => About(
-        job,
-        vertex,
-        $"its output was lost again and again, last on {holder.Info.Name}. Check the workers' scratch folders, "
-        + $"and that they can reach each other. {reason}");
+    public static JobError Unreadable(JobManager job, Vertex vertex, Worker holder, string reason) =>
+        About(
+            job,
+            vertex,
+            $"its output was lost again and again, last on {holder.Info.Name}. Check the workers' scratch folders, "
+                + $"and that they can reach each other. {reason}"
+        );
 
-    public static JobError DatasetLost(JobManager job, Vertex vertex) => About(
-        job,
-        vertex,
-        "every worker that held a partition of a materialized table or an uploaded collection was lost. Materialize the table again, "
-        + "or run the query again.");
+    public static JobError DatasetLost(JobManager job, Vertex vertex) =>
+        About(
+            job,
+            vertex,
+            "every worker that held a partition of a materialized table or an uploaded collection was lost. Materialize the table again, "
+                + "or run the query again."
+        );
 
     public static JobError SourceChanged(JobManager job, Vertex vertex) =>
         About(job, vertex, "the source had to be listed again, and had changed. Run the job again once nothing writes to its input.");
 
-    public static JobError DeliveredRowsChanged(JobManager job, Vertex vertex) => About(
-        job,
-        vertex,
-        "rows had to be computed again, and differ from those that were already delivered. "
-        + "Use functions that always give the same result, or materialize the query first.");
+    public static JobError DeliveredRowsChanged(JobManager job, Vertex vertex) =>
+        About(
+            job,
+            vertex,
+            "rows had to be computed again, and differ from those that were already delivered. "
+                + "Use functions that always give the same result, or materialize the query first."
+        );
 
     public static JobError CommittedRowsChanged(JobManager job, Vertex vertex) =>
         About(
             job,
             vertex,
             "rows had to be computed again, and differ from those that were already committed. "
-            + "Use functions that always give the same result.");
+                + "Use functions that always give the same result."
+        );
 
     public static JobError NoWorkers(JobManager job, TimeSpan waited) =>
         new(
             $"Job {job.Id} failed: the cluster has had no usable worker for {waited.TotalMinutes} minutes. Start one with 'dryad worker'.",
             null,
-            null);
+            null
+        );
 
     public static JobError UnknownDataset(JobManager job) =>
         new(
             $"Job {job.Id} failed: it reads a materialized table that was disposed, or that the cluster no longer has. "
-            + "Materialize it again.",
+                + "Materialize it again.",
             null,
-            null);
+            null
+        );
 
     public static JobError Defect(JobManager job, string what) =>
         new($"Job {job.Id} failed on a defect in DryadNet, please report it: {what}.", null, null);

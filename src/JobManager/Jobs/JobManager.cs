@@ -237,7 +237,10 @@ internal sealed class JobManager
 
     private void Decide()
     {
-        _outcome = _error is not null ? JobState.Failed : Graph.IsComplete ? JobState.Succeeded : JobState.Canceled;
+        _outcome =
+            _error is not null ? JobState.Failed
+            : Graph.IsComplete ? JobState.Succeeded
+            : JobState.Canceled;
         _dataset = _outcome == JobState.Succeeded ? Graph.KeepDatasets() : null;
         Placement.Clear();
         Attempts.AbandonAll();

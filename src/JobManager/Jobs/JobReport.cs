@@ -22,9 +22,14 @@ internal sealed class JobReport(JobManager job, JobPlan plan)
     public JobStatus Status(JobState state, TimeSpan now)
     {
         var stages = new StageStatus[job.Graph.Stages.Count];
-        long read = 0, shuffled = 0, spilled = 0, skipped = 0;
-        int failed = 0, copies = 0;
-        double progress = 0, weights = 0;
+        long read = 0,
+            shuffled = 0,
+            spilled = 0,
+            skipped = 0;
+        int failed = 0,
+            copies = 0;
+        double progress = 0,
+            weights = 0;
         for (int i = 0; i < stages.Length; i++)
         {
             Stage stage = job.Graph.Stages[i];
@@ -37,9 +42,8 @@ internal sealed class JobReport(JobManager job, JobPlan plan)
             copies += status.SpeculativeAttempts;
 
             // Listing, sampling and committing take next to no time.
-            double weight = stage.Role is StageRole.List or StageRole.Commit or StageRole.Cleanup || stage.Plan.Prepares is not null
-                ? 0.01
-                : 1;
+            double weight =
+                stage.Role is StageRole.List or StageRole.Commit or StageRole.Cleanup || stage.Plan.Prepares is not null ? 0.01 : 1;
             progress += weight * status.Progress;
             weights += weight;
         }
@@ -80,7 +84,11 @@ internal sealed class JobReport(JobManager job, JobPlan plan)
         {
             Name = stage.Plan.Name,
             Vertices = stage.Vertices.Length,
-            Progress = state == JobState.Succeeded ? 1 : stage.Vertices.Length > 0 ? done / stage.Vertices.Length : stage.IsShaped ? 1 : 0,
+            Progress =
+                state == JobState.Succeeded ? 1
+                : stage.Vertices.Length > 0 ? done / stage.Vertices.Length
+                : stage.IsShaped ? 1
+                : 0,
             Elapsed = figures.FirstStart is { } start ? (isOver ? figures.LastEnd : now) - start : TimeSpan.Zero,
             BytesRead = figures.BytesRead,
             RecordsWritten = figures.Written.Rows,

@@ -29,8 +29,11 @@ internal sealed class Lineage(JobManager job)
                     }
 
                     // A split only names its data, so where it lies is of no account.
-                    if (job.Cluster.Options.IsCluster && piece is not Vertex { Stage.Role: StageRole.List }
-                        && BytesPerPartition(piece) > BytesPerPartition(vertex.Home))
+                    if (
+                        job.Cluster.Options.IsCluster
+                        && piece is not Vertex { Stage.Role: StageRole.List }
+                        && BytesPerPartition(piece) > BytesPerPartition(vertex.Home)
+                    )
                     {
                         vertex.Home = piece;
                     }
@@ -115,7 +118,12 @@ internal sealed class Lineage(JobManager job)
         job.Cluster.Outputs.Version += vertex.IsCounted || stage.HasCompleted ? 1 : 0;
         stage.Record(vertex, result);
         vertex.Output = job.Cluster.Outputs.Add(
-            attempt.Spec.Id.Output, result.Partitions.Length, [attempt.Worker], vertex, stage.Role == StageRole.Materialize);
+            attempt.Spec.Id.Output,
+            result.Partitions.Length,
+            [attempt.Worker],
+            vertex,
+            stage.Role == StageRole.Materialize
+        );
         stage.SetState(vertex, VertexState.Done);
         if (result.DeferredFailure is not null || vertex.History is not null)
         {
@@ -148,7 +156,9 @@ internal sealed class Lineage(JobManager job)
     public void OnOutputGone(Vertex vertex)
     {
         Stage stage = vertex.Stage;
-        bool isNeeded = stage.Role == StageRole.Materialize || stage.Consumers.Exists(edge => !edge.Consumer.IsShaped)
+        bool isNeeded =
+            stage.Role == StageRole.Materialize
+            || stage.Consumers.Exists(edge => !edge.Consumer.IsShaped)
             || (stage.Role == StageRole.Result && !job.Cursor!.WasHandedOut(vertex));
         if (isNeeded)
         {
@@ -185,12 +195,13 @@ internal sealed class Lineage(JobManager job)
         job.Reclaimer?.OnIdle(vertex);
     }
 
-    private static double BytesPerPartition(Piece? piece) => piece switch
-    {
-        null => 0,
-        Vertex vertex => (double)vertex.Total.Bytes / vertex.PartitionCount,
-        _ => piece.SizeAt(0).Bytes,
-    };
+    private static double BytesPerPartition(Piece? piece) =>
+        piece switch
+        {
+            null => 0,
+            Vertex vertex => (double)vertex.Total.Bytes / vertex.PartitionCount,
+            _ => piece.SizeAt(0).Bytes,
+        };
 
     private JobError? Objection(Vertex vertex, int partitions)
     {
@@ -211,7 +222,8 @@ internal sealed class Lineage(JobManager job)
     {
         job.Warn(
             $"{changed.Stage.Plan.Name} gave other rows when it ran again, so what was computed from them ran again too. "
-            + "Functions that always give the same result avoid this.");
+                + "Functions that always give the same result avoid this."
+        );
         var stages = new List<Stage>();
         var pending = new Stack<Vertex>([changed]);
         while (pending.TryPop(out Vertex? vertex))
@@ -221,7 +233,8 @@ internal sealed class Lineage(JobManager job)
             {
                 stages.Add(vertex.Stage);
                 dependents = dependents.Concat(
-                    vertex.Stage.Consumers.Where(edge => edge.IsBarrier).SelectMany(edge => edge.Consumer.Vertices));
+                    vertex.Stage.Consumers.Where(edge => edge.IsBarrier).SelectMany(edge => edge.Consumer.Vertices)
+                );
             }
 
             foreach (Vertex dependent in dependents)

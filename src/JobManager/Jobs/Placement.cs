@@ -55,8 +55,7 @@ internal sealed class Placement(JobManager job)
                     return true;
                 }
             }
-        }
-        while (enqueued != _enqueued);
+        } while (enqueued != _enqueued);
 
         return false;
     }

@@ -67,8 +67,11 @@ internal sealed class Reclaimer(Lineage lineage)
     private void FreeIfUnread(Vertex vertex)
     {
         Stage stage = vertex.Stage;
-        if (stage.Role is StageRole.Intermediate or StageRole.List && stage.ReleasedConsumers == stage.Consumers.Count
-            && vertex.RetiredReaders == (vertex.Readers?.Count ?? 0))
+        if (
+            stage.Role is StageRole.Intermediate or StageRole.List
+            && stage.ReleasedConsumers == stage.Consumers.Count
+            && vertex.RetiredReaders == (vertex.Readers?.Count ?? 0)
+        )
         {
             lineage.FreeOutput(vertex);
         }

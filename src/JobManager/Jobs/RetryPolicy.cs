@@ -36,7 +36,8 @@ internal sealed class RetryPolicy(JobManager job)
             {
                 failedOn.SetAsideUntil = job.Cluster.Now + SetAsideTime;
                 job.Warn(
-                    $"Worker {failedOn.Info.Name} was set aside: vertices that failed there succeeded elsewhere. Its log has the errors.");
+                    $"Worker {failedOn.Info.Name} was set aside: vertices that failed there succeeded elsewhere. Its log has the errors."
+                );
             }
         }
 
@@ -46,7 +47,8 @@ internal sealed class RetryPolicy(JobManager job)
     public void OnUnsuccessful(Attempt attempt, AttemptReport report)
     {
         Vertex vertex = attempt.Vertex;
-        Failure failure = report.Failure
+        Failure failure =
+            report.Failure
             ?? new Failure(typeof(DryadException).AssemblyQualifiedName!, "The attempt stopped without being told to.", null);
         if (report is { Outcome: AttemptOutcome.LostInput, Lost: { } lost } && job.Cluster.Outputs.ReportLost(lost, failure.Message))
         {
@@ -125,8 +127,11 @@ internal sealed class RetryPolicy(JobManager job)
     private JobError? Blame(Vertex vertex, Worker worker, Failure failure)
     {
         VertexHistory history = vertex.EnsureHistory();
-        bool isRepeat = history.FailedOn is [.., var before] && before != worker
-            && history.LastFailure!.Type == failure.Type && history.LastFailure.Message == failure.Message;
+        bool isRepeat =
+            history.FailedOn is [.., var before]
+            && before != worker
+            && history.LastFailure!.Type == failure.Type
+            && history.LastFailure.Message == failure.Message;
         history.Failures++;
         history.LastFailure = failure;
         history.FailedOn.Add(worker);

@@ -25,10 +25,16 @@ internal static class AggregationTree
     {
         ClusterState cluster = stage.Job.Cluster;
         long bytes = stage.Figures.Written.Bytes;
-        if (!cluster.Options.AggregationTrees || cluster.Workers.Usable.Count < 2 || stage.BucketSizes is null || stage.KeepsSizes
-            || stage.Level == TreeLevel.Rack || stage.Consumers.Count == 0
+        if (
+            !cluster.Options.AggregationTrees
+            || cluster.Workers.Usable.Count < 2
+            || stage.BucketSizes is null
+            || stage.KeepsSizes
+            || stage.Level == TreeLevel.Rack
+            || stage.Consumers.Count == 0
             || bytes < Math.Min(SmallestBytes, stage.Job.Settings.PartitionBytes ?? long.MaxValue)
-            || bytes > LargestUsefulRatio * GroupCounts.InputBytes(stage))
+            || bytes > LargestUsefulRatio * GroupCounts.InputBytes(stage)
+        )
         {
             return null;
         }
@@ -76,8 +82,12 @@ internal static class AggregationTree
         input.Bind();
         stage.Inputs.Add(input);
         stage.DividedInput = input;
-        stage.Shape(Array.ConvertAll(
-            groups, group => new Vertex(stage, 0, buckets, group.Sum(v => (double)v.Total.Bytes)) { Producers = group, Home = group[0] }));
+        stage.Shape(
+            Array.ConvertAll(
+                groups,
+                group => new Vertex(stage, 0, buckets, group.Sum(v => (double)v.Total.Bytes)) { Producers = group, Home = group[0] }
+            )
+        );
         return stage;
     }
 }

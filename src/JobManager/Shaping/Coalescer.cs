@@ -35,7 +35,10 @@ internal sealed class Coalescer
     public int VertexCount(bool spreads, bool isCluster)
     {
         double slotBytes = Total / _slots;
-        int perSlot = slotBytes >= 16 << 20 ? 4 : slotBytes >= 1 << 20 || (spreads && isCluster) ? 2 : 1;
+        int perSlot =
+            slotBytes >= 16 << 20 ? 4
+            : slotBytes >= 1 << 20 || (spreads && isCluster) ? 2
+            : 1;
         double count = spreads ? _slots * perSlot : Math.Min(_slots * perSlot, Math.Ceiling(Total / TinyBytes));
         double forSize = _partitionBytes is { } bytes ? Math.Ceiling(Total / bytes) : Math.Ceiling(slotBytes / LargestVertexBytes) * _slots;
         bool isBound = _partitionBytes is not null || Total > count * LargestVertexBytes;
@@ -52,18 +55,22 @@ internal sealed class Coalescer
         var vertices = new List<Vertex>();
         double left = Total;
         int nonEmptyLeft = _nonEmpty;
-        double cap = stage.Role == Jobs.StageRole.Commit
-            ? double.MaxValue
-            : _partitionBytes ?? (startsSmall ? LargestOrderedVertexBytes : LargestVertexBytes);
+        double cap =
+            stage.Role == Jobs.StageRole.Commit
+                ? double.MaxValue
+                : _partitionBytes ?? (startsSmall ? LargestOrderedVertexBytes : LargestVertexBytes);
         for (int first = 0, end = 0; first < _weights.Length; first = end)
         {
             int verticesLeft = Math.Max(count - vertices.Count, 1);
             double limit = startsSmall ? Math.Min(cap, Math.ScaleB(TinyBytes, 2 * (vertices.Count / _slots))) : cap;
-            double target = !startsSmall ? left / verticesLeft : Total / count, bytes = 0;
+            double target = !startsSmall ? left / verticesLeft : Total / count,
+                bytes = 0;
             for (; end < _weights.Length; end++)
             {
                 double weight = _weights[end];
-                bool isFull = bytes + weight > limit || (verticesLeft > 1 && nonEmptyLeft < verticesLeft)
+                bool isFull =
+                    bytes + weight > limit
+                    || (verticesLeft > 1 && nonEmptyLeft < verticesLeft)
                     || ((verticesLeft > 1 || startsSmall) && bytes + (weight / 2) > target);
                 if (weight > 0 && bytes > 0 && isFull)
                 {

@@ -91,10 +91,12 @@ internal sealed class GroupCounts(JobManager job, JobPlan plan, List<Stage> stag
         }
 
         int fewest = BucketsPerSlot * job.Cluster.Workers.Slots;
-        return (int)Math.Clamp(
-            Math.Ceiling(total / (requested ?? BucketBytes)),
-            fewest,
-            Math.Max(fewest, requested is null ? MostBuckets : MostBucketsOnRequest));
+        return (int)
+            Math.Clamp(
+                Math.Ceiling(total / (requested ?? BucketBytes)),
+                fewest,
+                Math.Max(fewest, requested is null ? MostBuckets : MostBucketsOnRequest)
+            );
     }
 
     private static void Estimate(Stage stage, double[] bytes, bool[] expands)

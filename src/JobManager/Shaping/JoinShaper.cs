@@ -21,8 +21,10 @@ internal static class JoinShaper
     public static bool TryBroadcast(Stage join, Stage probe)
     {
         ClusterState cluster = join.Job.Cluster;
-        if (BuildSide(join) is not { } build
-            || !(cluster.Options.ForceBroadcast ?? IsWorthBroadcasting(build.Figures.Written.Bytes, probe, cluster)))
+        if (
+            BuildSide(join) is not { } build
+            || !(cluster.Options.ForceBroadcast ?? IsWorthBroadcasting(build.Figures.Written.Bytes, probe, cluster))
+        )
         {
             return false;
         }
@@ -49,11 +51,13 @@ internal static class JoinShaper
         int next = 0;
         foreach (Vertex vertex in vertices)
         {
-            int first = vertex.FirstPartition, end = first + vertex.InputPartitions;
+            int first = vertex.FirstPartition,
+                end = first + vertex.InputPartitions;
             for (int bucket = first; bucket < end; bucket++)
             {
                 // Every part reads the build partition again, so that must be the smaller side.
-                double probeBytes = producer.BucketSizes![bucket].Bytes, buildBytes = Math.Max(weights[bucket] - probeBytes, 0);
+                double probeBytes = producer.BucketSizes![bucket].Bytes,
+                    buildBytes = Math.Max(weights[bucket] - probeBytes, 0);
                 if (probeBytes > 2 * Math.Max(partBytes, buildBytes))
                 {
                     Add(first, bucket - first, null, Sum(weights, first, bucket));

@@ -69,15 +69,16 @@ internal sealed class PredictiveLate(JobManager job) : Speculator(job)
     protected override IEnumerable<Worker> InOrderOfAsking(IEnumerable<Worker> idle) =>
         idle.OrderBy(worker => _surveys.Values.Sum(survey => survey.PaceOn(worker))).ThenBy(worker => worker.Running.Count);
 
-    protected override Attempt? Choose(Worker idle, IEnumerable<Attempt> candidates) => candidates.FirstOrDefault(attempt =>
-    {
-        Survey survey = _surveys[attempt.Vertex.Stage];
-        double pace = survey.PaceOn(idle);
+    protected override Attempt? Choose(Worker idle, IEnumerable<Attempt> candidates) =>
+        candidates.FirstOrDefault(attempt =>
+        {
+            Survey survey = _surveys[attempt.Vertex.Stage];
+            double pace = survey.PaceOn(idle);
 
-        // The attempts that the worker runs already may share a disk or a core with the copy.
-        double crowding = idle.Running.Count == 0 ? 1 : 1 + (1.0 / idle.Running.Count);
-        return pace <= SamePace * survey.SlowWorker && Wins(crowding * pace, attempt, survey, _secondsLeft[attempt]);
-    });
+            // The attempts that the worker runs already may share a disk or a core with the copy.
+            double crowding = idle.Running.Count == 0 ? 1 : 1 + (1.0 / idle.Running.Count);
+            return pace <= SamePace * survey.SlowWorker && Wins(crowding * pace, attempt, survey, _secondsLeft[attempt]);
+        });
 
     /// <summary>The lower of two, so that a slow attempt with one peer does not set the standard for its own copy.</summary>
     private static double Median(IReadOnlyCollection<double> values) => values.Order().ElementAt((values.Count - 1) / 2);
@@ -138,7 +139,8 @@ internal sealed class PredictiveLate(JobManager job) : Speculator(job)
 
     private double? SecondsLeftIfSlow(Attempt attempt, Survey survey)
     {
-        double size = survey.Pace.SizeOf(attempt.Vertex), silence = Elapsed(attempt) - (attempt.Trace?.Seconds ?? 0);
+        double size = survey.Pace.SizeOf(attempt.Vertex),
+            silence = Elapsed(attempt) - (attempt.Trace?.Seconds ?? 0);
         double? left = survey.Pace.PredictSeconds(attempt) - Elapsed(attempt);
         if (silence >= StallSeconds(attempt, survey, size))
         {

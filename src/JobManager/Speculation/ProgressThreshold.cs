@@ -18,9 +18,11 @@ internal sealed class ProgressThreshold(JobManager job) : Speculator(job)
             Stage stage = attempts.Key;
             int finished = stage.Vertices.Length - stage.OpenVertices;
             double average = (finished + attempts.Where(a => a.Vertex.Attempt == a).Sum(a => a.Vertex.Progress)) / stage.Vertices.Length;
-            stragglers.AddRange(attempts
-                .Where(attempt => attempt.Progress < average - Gap && Now - attempt.Started >= (Options.MinRuntime ?? OneMinute))
-                .OrderBy(attempt => attempt.Vertex.Index));
+            stragglers.AddRange(
+                attempts
+                    .Where(attempt => attempt.Progress < average - Gap && Now - attempt.Started >= (Options.MinRuntime ?? OneMinute))
+                    .OrderBy(attempt => attempt.Vertex.Index)
+            );
         }
 
         return stragglers;

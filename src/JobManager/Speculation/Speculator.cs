@@ -20,12 +20,15 @@ internal abstract class Speculator(JobManager job)
 
     protected TimeSpan Now => job.Cluster.Now;
 
-    public static Speculator? For(JobManager job) => !job.Cluster.Options.IsCluster ? null : job.Settings.Speculation.Policy switch
-    {
-        SpeculationPolicy.Late => job.Cluster.Options.IsLateAsPublished ? new PublishedLate(job) : new PredictiveLate(job),
-        SpeculationPolicy.ProgressThreshold => new ProgressThreshold(job),
-        _ => null,
-    };
+    public static Speculator? For(JobManager job) =>
+        !job.Cluster.Options.IsCluster
+            ? null
+            : job.Settings.Speculation.Policy switch
+            {
+                SpeculationPolicy.Late => job.Cluster.Options.IsLateAsPublished ? new PublishedLate(job) : new PredictiveLate(job),
+                SpeculationPolicy.ProgressThreshold => new ProgressThreshold(job),
+                _ => null,
+            };
 
     /// <summary>Starts copies, given how many run in all jobs, and returns how many then do.</summary>
     public int Offer(int runningCopies)
@@ -62,9 +65,7 @@ internal abstract class Speculator(JobManager job)
     }
 
     /// <summary>Told of each attempt that succeeds, and of the one that it beat.</summary>
-    public virtual void OnWon(Attempt winner, Attempt? loser)
-    {
-    }
+    public virtual void OnWon(Attempt winner, Attempt? loser) { }
 
     /// <summary>The value that has this share of the sorted values before it.</summary>
     protected static double Quantile(double[] sorted, double share) => sorted[Math.Min((int)(share * sorted.Length), sorted.Length - 1)];
@@ -81,9 +82,11 @@ internal abstract class Speculator(JobManager job)
     protected virtual IEnumerable<Worker> InOrderOfAsking(IEnumerable<Worker> idle) => idle;
 
     private bool MayBeCopied(Vertex vertex) =>
-        vertex.Copy is null && vertex.Stage.Role is not (StageRole.Commit or StageRole.Cleanup)
-            && !(vertex.History?.Copies >= MostCopiesOfVertex)
-        && job.Lineage.AreBarriersOpen(vertex.Stage, recompute: false) && job.Lineage.AreInputsReady(vertex, recompute: false);
+        vertex.Copy is null
+        && vertex.Stage.Role is not (StageRole.Commit or StageRole.Cleanup)
+        && !(vertex.History?.Copies >= MostCopiesOfVertex)
+        && job.Lineage.AreBarriersOpen(vertex.Stage, recompute: false)
+        && job.Lineage.AreInputsReady(vertex, recompute: false);
 
     private bool MayRunCopy(Worker worker, Attempt attempt) =>
         (worker != attempt.Worker || job.Cluster.Workers.Usable.Count == 1) && job.Retries.Distrust(attempt.Vertex, worker) == 0;

@@ -62,9 +62,12 @@ internal sealed class StagePace
         }
 
         // A slow start, such as a cold process, says nothing of the rest, so the rate since the first report counts if it is better.
-        double share = Math.Max(TimeShare(trace.Progress), 1e-9), gained = share - TimeShare(trace.FirstProgress);
-        double secondsPerShare =
-            Math.Min(trace.Seconds / share, gained > 0 ? (trace.Seconds - trace.FirstSeconds) / gained : double.MaxValue);
+        double share = Math.Max(TimeShare(trace.Progress), 1e-9),
+            gained = share - TimeShare(trace.FirstProgress);
+        double secondsPerShare = Math.Min(
+            trace.Seconds / share,
+            gained > 0 ? (trace.Seconds - trace.FirstSeconds) / gained : double.MaxValue
+        );
         return trace.Seconds + ((1 - share) * secondsPerShare);
     }
 

@@ -44,7 +44,12 @@ internal sealed class DatasetTable(ClusterState cluster)
 
             PartitionSize[] sizes = parts[i].Partitions;
             Output output = cluster.Outputs.Add(parts[i].Output, sizes.Length, [.. holders], producer: null, isDurable: true);
-            pieces[i] = new Piece { PartitionCount = sizes.Length, Sizes = sizes, Output = output };
+            pieces[i] = new Piece
+            {
+                PartitionCount = sizes.Length,
+                Sizes = sizes,
+                Output = output,
+            };
         }
 
         Add(id, pieces);

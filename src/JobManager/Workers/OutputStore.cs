@@ -55,8 +55,10 @@ internal sealed class OutputStore(ClusterState cluster)
     /// </summary>
     public bool ReportLost(OutputLocation location, string reason)
     {
-        if (_outputs.GetValueOrDefault(Key(location.Output)) is not { } output
-            || Array.Find(output.Holders, w => w.Id == location.Worker) is not { } holder)
+        if (
+            _outputs.GetValueOrDefault(Key(location.Output)) is not { } output
+            || Array.Find(output.Holders, w => w.Id == location.Worker) is not { } holder
+        )
         {
             return true;
         }
@@ -128,8 +130,11 @@ internal sealed class OutputStore(ClusterState cluster)
         if (output is null)
         {
             // A repeated report of an earlier failure may have been taken for the end of this copy.
-            if (copy.Outcome == CopyOutcome.Copied && cluster.Workers.Find(copy.To) is { } stray
-                && _outputs.GetValueOrDefault(Key(copy.From.Output))?.Holders.Contains(stray) != true)
+            if (
+                copy.Outcome == CopyOutcome.Copied
+                && cluster.Workers.Find(copy.To) is { } stray
+                && _outputs.GetValueOrDefault(Key(copy.From.Output))?.Holders.Contains(stray) != true
+            )
             {
                 cluster.Emit(new FreeOutput(copy.From with { Worker = copy.To }));
             }

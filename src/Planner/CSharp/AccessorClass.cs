@@ -13,8 +13,10 @@ internal static class AccessorClass
         MethodBase definition = method.Module.ResolveMethod(method.MetadataToken)!;
         Type owner = definition.DeclaringType!;
         Type[] own = definition.IsGenericMethod ? definition.GetGenericArguments() : [];
-        UnsafeAccessorKind kind = method.IsConstructor ? UnsafeAccessorKind.Constructor
-            : method.IsStatic ? UnsafeAccessorKind.StaticMethod : UnsafeAccessorKind.Method;
+        UnsafeAccessorKind kind =
+            method.IsConstructor ? UnsafeAccessorKind.Constructor
+            : method.IsStatic ? UnsafeAccessorKind.StaticMethod
+            : UnsafeAccessorKind.Method;
 
         List<string> parameters = [.. definition.GetParameters().Select(p => $"{Modifier(p)}{names.Of(ValueType(p))} p{p.Position}")];
         if (!method.IsConstructor)
@@ -49,18 +51,29 @@ internal static class AccessorClass
     public static Type ValueType(ParameterInfo parameter) =>
         parameter.ParameterType.IsByRef ? parameter.ParameterType.GetElementType()! : parameter.ParameterType;
 
-    private static string Constraints(Type[] parameters, TypeNames names) => string.Concat(parameters.Select(parameter =>
-    {
-        GenericParameterAttributes flags = parameter.GenericParameterAttributes;
-        bool isStruct = flags.HasFlag(GenericParameterAttributes.NotNullableValueTypeConstraint);
-        List<string> parts = isStruct ? ["struct"] : flags.HasFlag(GenericParameterAttributes.ReferenceTypeConstraint) ? ["class"] : [];
-        parts.AddRange(
-            parameter.GetGenericParameterConstraints().Where(c => c != typeof(ValueType)).OrderBy(c => c.IsInterface).Select(names.Of));
-        if (!isStruct && flags.HasFlag(GenericParameterAttributes.DefaultConstructorConstraint))
-        {
-            parts.Add("new()");
-        }
+    private static string Constraints(Type[] parameters, TypeNames names) =>
+        string.Concat(
+            parameters.Select(parameter =>
+            {
+                GenericParameterAttributes flags = parameter.GenericParameterAttributes;
+                bool isStruct = flags.HasFlag(GenericParameterAttributes.NotNullableValueTypeConstraint);
+                List<string> parts =
+                    isStruct ? ["struct"]
+                    : flags.HasFlag(GenericParameterAttributes.ReferenceTypeConstraint) ? ["class"]
+                    : [];
+                parts.AddRange(
+                    parameter
+                        .GetGenericParameterConstraints()
+                        .Where(c => c != typeof(ValueType))
+                        .OrderBy(c => c.IsInterface)
+                        .Select(names.Of)
+                );
+                if (!isStruct && flags.HasFlag(GenericParameterAttributes.DefaultConstructorConstraint))
+                {
+                    parts.Add("new()");
+                }
 
-        return parts.Count == 0 ? "" : $" where {names.Of(parameter)} : {string.Join(", ", parts)}";
-    }));
+                return parts.Count == 0 ? "" : $" where {names.Of(parameter)} : {string.Join(", ", parts)}";
+            })
+        );
 }

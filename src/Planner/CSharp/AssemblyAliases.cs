@@ -16,8 +16,8 @@ internal static class AssemblyAliases
     }
 
     public static string Of(Assembly assembly) =>
-        Identifiers.Escape(NameOf(assembly).Replace("_", "__").Replace('.', '_'))
-            .Replace(Identifiers.EscapeMark, '_').TrimStart('@') + "_dll";
+        Identifiers.Escape(NameOf(assembly).Replace("_", "__").Replace('.', '_')).Replace(Identifiers.EscapeMark, '_').TrimStart('@')
+        + "_dll";
 
     public static string Declaration(Assembly assembly) => $"extern alias {Of(assembly)};";
 

@@ -10,13 +10,15 @@ internal sealed partial class ExpressionWriter
 {
     private const BindingFlags AnyMember = BindingFlags.Public | BindingFlags.NonPublic | BindingFlags.Instance | BindingFlags.Static;
 
-    private string Member(MemberExpression e) => e.Member is PropertyInfo property
-        ? Call(e.Expression, property.GetMethod!, [])
-        : $"{Receiver(e.Expression, e.Member.DeclaringType!)}.{Identifiers.Escape(e.Member.Name)}";
+    private string Member(MemberExpression e) =>
+        e.Member is PropertyInfo property
+            ? Call(e.Expression, property.GetMethod!, [])
+            : $"{Receiver(e.Expression, e.Member.DeclaringType!)}.{Identifiers.Escape(e.Member.Name)}";
 
-    private string Index(IndexExpression e) => e.Indexer is { } indexer
-        ? Call(e.Object, indexer.GetMethod!, e.Arguments)
-        : $"{Value(e.Object!)}[{string.Join(", ", e.Arguments.Select(Value))}]";
+    private string Index(IndexExpression e) =>
+        e.Indexer is { } indexer
+            ? Call(e.Object, indexer.GetMethod!, e.Arguments)
+            : $"{Value(e.Object!)}[{string.Join(", ", e.Arguments.Select(Value))}]";
 
     private string Assignment(BinaryExpression e)
     {
@@ -30,20 +32,24 @@ internal sealed partial class ExpressionWriter
         }
 
         ParameterExpression value = Expression.Variable(e.Type);
-        return Value(Expression.Block(
-            [value], Expression.Call(instance, property.SetMethod!, [.. index, Expression.Assign(value, e.Right)]), value));
+        return Value(
+            Expression.Block([value], Expression.Call(instance, property.SetMethod!, [.. index, Expression.Assign(value, e.Right)]), value)
+        );
     }
 
-    private static (Expression? Instance, PropertyInfo? Property, IEnumerable<Expression> Index) PropertyOf(Expression e) => e switch
-    {
-        MemberExpression member => (member.Expression, member.Member as PropertyInfo, []),
-        IndexExpression index => (index.Object, index.Indexer, index.Arguments),
-        _ => (null, null, []),
-    };
+    private static (Expression? Instance, PropertyInfo? Property, IEnumerable<Expression> Index) PropertyOf(Expression e) =>
+        e switch
+        {
+            MemberExpression member => (member.Expression, member.Member as PropertyInfo, []),
+            IndexExpression index => (index.Object, index.Indexer, index.Arguments),
+            _ => (null, null, []),
+        };
 
     // A struct is not cast: that would copy it, and the callee may change it.
     private string Receiver(Expression? instance, Type owner) =>
-        instance is null ? names.Of(owner) : instance.Type.IsValueType ? Named(instance) : Cast(Named(instance), instance.Type, owner);
+        instance is null ? names.Of(owner)
+        : instance.Type.IsValueType ? Named(instance)
+        : Cast(Named(instance), instance.Type, owner);
 
     // The receiver's assembly has to be referenced even if the code never spells its type.
     private string Named(Expression e)
@@ -67,8 +73,10 @@ internal sealed partial class ExpressionWriter
         if (instance is null)
         {
             // Operators on decimals fold like those on integers.
-            bool folds = method.DeclaringType!.Assembly == typeof(decimal).Assembly
-                && OperatorSyntax.Symbol(method) is not null && IsConstant(arguments[^1]);
+            bool folds =
+                method.DeclaringType!.Assembly == typeof(decimal).Assembly
+                && OperatorSyntax.Symbol(method) is not null
+                && IsConstant(arguments[^1]);
             return StaticCall(method, folds ? [.. arguments.Select(Opaque)] : Arguments(method, arguments));
         }
 
@@ -114,7 +122,8 @@ internal sealed partial class ExpressionWriter
         }
 
         arguments = Array.ConvertAll(arguments, a => a.StartsWith("in ", StringComparison.Ordinal) ? a[3..] : a);
-        string code = arguments.Length == 2 ? $"{arguments[0]} {symbol} {arguments[1]}"
+        string code =
+            arguments.Length == 2 ? $"{arguments[0]} {symbol} {arguments[1]}"
             : symbol == OperatorSyntax.Cast ? $"({names.Of(method.ReturnType)}){arguments[0]}"
             : symbol + arguments[0];
         return symbol is "+" or "-" or "*" or "/" or OperatorSyntax.Cast
@@ -140,17 +149,21 @@ internal sealed partial class ExpressionWriter
     private static string PropertySyntax(string receiver, PropertyInfo property, string[] index) =>
         index.Length == 0 ? $"{receiver}.{Identifiers.Escape(property.Name)}" : $"{receiver}[{string.Join(", ", index)}]";
 
-    private static PropertyInfo? PropertyOf(MethodInfo accessor) => Array.Find(
-        accessor.IsSpecialName || accessor.Name.StartsWith("get_", StringComparison.Ordinal)
-            ? accessor.DeclaringType!.GetProperties(AnyMember | BindingFlags.DeclaredOnly)
-            : [],
-        p => p.GetMethod?.HasSameMetadataDefinitionAs(accessor) == true || p.SetMethod?.HasSameMetadataDefinitionAs(accessor) == true);
+    private static PropertyInfo? PropertyOf(MethodInfo accessor) =>
+        Array.Find(
+            accessor.IsSpecialName || accessor.Name.StartsWith("get_", StringComparison.Ordinal)
+                ? accessor.DeclaringType!.GetProperties(AnyMember | BindingFlags.DeclaredOnly)
+                : [],
+            p => p.GetMethod?.HasSameMetadataDefinitionAs(accessor) == true || p.SetMethod?.HasSameMetadataDefinitionAs(accessor) == true
+        );
 
     // The properties with parameters that F# and Visual Basic declare are methods to C#, unless they are the default one.
     private static bool HasSyntax(PropertyInfo property) =>
         property.GetIndexParameters().Length == 0
-        || (!property.GetAccessors(nonPublic: true)[0].IsStatic
-            && property.DeclaringType!.GetCustomAttribute<DefaultMemberAttribute>()?.MemberName == property.Name);
+        || (
+            !property.GetAccessors(nonPublic: true)[0].IsStatic
+            && property.DeclaringType!.GetCustomAttribute<DefaultMemberAttribute>()?.MemberName == property.Name
+        );
 
     private static bool IsAccessible(PropertyInfo property, MethodInfo accessor) => HasSyntax(property) && !NeedsAccessor(accessor);
 
@@ -160,7 +173,9 @@ internal sealed partial class ExpressionWriter
         {
             bool isExplicit = method.IsPrivate && method.IsVirtual;
             bool isEvent = method.IsSpecialName && method.Name.Split('_')[0] is "add" or "remove";
-            bool isInit = method.ReturnType == typeof(void) && method.IsSpecialName
+            bool isInit =
+                method.ReturnType == typeof(void)
+                && method.IsSpecialName
                 && Array.Exists(method.ReturnParameter.GetRequiredCustomModifiers(), m => m.Name == nameof(IsExternalInit));
             if (isExplicit || isEvent || isInit || OperatorSyntax.Symbol(method) == "")
             {
@@ -169,22 +184,30 @@ internal sealed partial class ExpressionWriter
         }
 
         // In Box<int>, Put(T) and Put(int) look the same, and C# always picks the second.
-        return (member.DeclaringType!.IsGenericType || member.IsGenericMethod) && !AssemblyAliases.IsGlobal(member.Module.Assembly)
-            && member.DeclaringType is not { IsAbstract: true, IsSealed: true } && member.Name is not ("op_Implicit" or "op_Explicit")
-            && member.DeclaringType.GetMember(member.Name, AnyMember | BindingFlags.DeclaredOnly)
-                .OfType<MethodBase>().Any(other => LooksLike(other, member));
+        return (member.DeclaringType!.IsGenericType || member.IsGenericMethod)
+            && !AssemblyAliases.IsGlobal(member.Module.Assembly)
+            && member.DeclaringType is not { IsAbstract: true, IsSealed: true }
+            && member.Name is not ("op_Implicit" or "op_Explicit")
+            && member
+                .DeclaringType.GetMember(member.Name, AnyMember | BindingFlags.DeclaredOnly)
+                .OfType<MethodBase>()
+                .Any(other => LooksLike(other, member));
     }
 
     private static bool LooksLike(MethodBase other, MethodBase member)
     {
         Type[] arguments = member.IsGenericMethod ? member.GetGenericArguments() : [];
-        if (other.MetadataToken == member.MetadataToken || other.IsStatic != member.IsStatic
-            || (other.IsGenericMethod ? other.GetGenericArguments().Length : 0) != arguments.Length)
+        if (
+            other.MetadataToken == member.MetadataToken
+            || other.IsStatic != member.IsStatic
+            || (other.IsGenericMethod ? other.GetGenericArguments().Length : 0) != arguments.Length
+        )
         {
             return false;
         }
 
-        return other.GetParameters()
+        return other
+            .GetParameters()
             .Select(p => p.ParameterType.IsGenericMethodParameter ? arguments[p.ParameterType.GenericParameterPosition] : p.ParameterType)
             .SequenceEqual(member.GetParameters().Select(p => p.ParameterType));
     }
@@ -204,7 +227,8 @@ internal sealed partial class ExpressionWriter
         string byRef = !VariableUses.IsImmutable(instance.Type) && IsVariable(instance) ? "ref " : "";
         ParameterInfo[] parameters = method.GetParameters();
         string signature = string.Concat(
-            parameters.Select(p => $", {AccessorClass.Modifier(p)}{names.Of(AccessorClass.ValueType(p))} {name}p{p.Position}"));
+            parameters.Select(p => $", {AccessorClass.Modifier(p)}{names.Of(AccessorClass.ValueType(p))} {name}p{p.Position}")
+        );
         string body = MemberCall(name + "this", method, [.. parameters.Select(p => $"{AccessorClass.Modifier(p)}{name}p{p.Position}")]);
         Code.Line($"static {names.Of(method.ReturnType)} {name}<TStruct>({byRef}TStruct {name}this{signature})");
         Code.Line($"    where TStruct : {names.Of(method.DeclaringType!)} => {body};");
@@ -214,29 +238,36 @@ internal sealed partial class ExpressionWriter
     private string[] Arguments(MethodBase method, IReadOnlyList<Expression> arguments)
     {
         ParameterInfo[] parameters = method.GetParameters();
-        string Argument(Expression argument, int i) => parameters[i].ParameterType.IsByRef && IsVariable(argument)
-            ? AccessorClass.Modifier(parameters[i]) + Value(argument)
-            : As(argument, AccessorClass.ValueType(parameters[i]));
+        string Argument(Expression argument, int i) =>
+            parameters[i].ParameterType.IsByRef && IsVariable(argument)
+                ? AccessorClass.Modifier(parameters[i]) + Value(argument)
+                : As(argument, AccessorClass.ValueType(parameters[i]));
 
         return [.. arguments.Select(Argument)];
     }
 
-    private bool IsVariable(Expression e) => e switch
-    {
-        ParameterExpression or BinaryExpression { NodeType: ExpressionType.ArrayIndex } or IndexExpression { Indexer: null } => true,
-        MethodCallExpression { Object.Type.IsArray: true, Method: { Name: "Get", DeclaringType.IsArray: true } } => true,
-        MemberExpression { Member: FieldInfo { IsInitOnly: false, IsLiteral: false }, Expression: var owner } =>
-            owner is not { Type.IsValueType: true } || IsVariable(owner),
-        { NodeType: ExpressionType.Extension } => _resolve(e) is { } code && Identifiers.IsPath(code),
-        _ => e.NodeType == ExpressionType.Unbox && !IsNullable(e.Type),
-    };
+    private bool IsVariable(Expression e) =>
+        e switch
+        {
+            ParameterExpression or BinaryExpression { NodeType: ExpressionType.ArrayIndex } or IndexExpression { Indexer: null } => true,
+            MethodCallExpression { Object.Type.IsArray: true, Method: { Name: "Get", DeclaringType.IsArray: true } } => true,
+            MemberExpression { Member: FieldInfo { IsInitOnly: false, IsLiteral: false }, Expression: var owner } => owner
+                is not { Type.IsValueType: true }
+                || IsVariable(owner),
+            { NodeType: ExpressionType.Extension } => _resolve(e) is { } code && Identifiers.IsPath(code),
+            _ => e.NodeType == ExpressionType.Unbox && !IsNullable(e.Type),
+        };
 
     private bool NeedsTemporaries(MethodBase method, ReadOnlyCollection<Expression> arguments) =>
         !_quoted && Array.Exists(method.GetParameters(), p => p.ParameterType.IsByRef && !IsVariable(arguments[p.Position]));
 
     // What is passed by reference but is no variable goes through one, and a settable property is written back.
     private BlockExpression WithTemporaries(
-        Expression? instance, MethodBase method, IReadOnlyList<Expression> arguments, Func<Expression?, Expression[], Expression> call)
+        Expression? instance,
+        MethodBase method,
+        IReadOnlyList<Expression> arguments,
+        Func<Expression?, Expression[], Expression> call
+    )
     {
         List<ParameterExpression> temporaries = [];
         List<Expression> before = [];
@@ -268,7 +299,16 @@ internal sealed partial class ExpressionWriter
         Expression? target = Pin(instance);
         ParameterInfo[] parameters = method.GetParameters();
         Expression invocation = call(
-            target, [.. arguments.Select((a, i) => !parameters[i].ParameterType.IsByRef ? Spill(a) : IsVariable(a) ? a : ByReference(a))]);
+            target,
+            [
+                .. arguments.Select(
+                    (a, i) =>
+                        !parameters[i].ParameterType.IsByRef ? Spill(a)
+                        : IsVariable(a) ? a
+                        : ByReference(a)
+                ),
+            ]
+        );
         if (invocation.Type == typeof(void))
         {
             return Expression.Block(typeof(void), temporaries, [.. before, invocation, .. after]);

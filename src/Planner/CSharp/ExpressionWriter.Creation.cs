@@ -47,23 +47,27 @@ internal sealed partial class ExpressionWriter
 
     // Whether an object initializer, which finds its members by name, sets exactly these.
     private bool IsPlain(MemberInitExpression e) =>
-        (e.NewExpression.Constructor is { } constructor
-            ? !NeedsAccessor(constructor) && !NeedsTemporaries(constructor, e.NewExpression.Arguments)
-            : e.Type.GetConstructor(Type.EmptyTypes) is null)
+        (
+            e.NewExpression.Constructor is { } constructor
+                ? !NeedsAccessor(constructor) && !NeedsTemporaries(constructor, e.NewExpression.Arguments)
+                : e.Type.GetConstructor(Type.EmptyTypes) is null
+        )
         && e.Bindings.DistinctBy(b => b.Member.Name).Count() == e.Bindings.Count
-        && e.Bindings.All(
-            b => b is MemberAssignment && !b.Member.DeclaringType!.IsInterface && e.Type.GetMember(b.Member.Name, AnyMember).Length == 1);
+        && e.Bindings.All(b =>
+            b is MemberAssignment && !b.Member.DeclaringType!.IsInterface && e.Type.GetMember(b.Member.Name, AnyMember).Length == 1
+        );
 
     private string Bindings(IEnumerable<MemberBinding> bindings) =>
         Braces(bindings.Select(binding => $"{Identifiers.Escape(binding.Member.Name)} = {Initializer(binding)}"));
 
-    private string Initializer(MemberBinding binding) => binding switch
-    {
-        MemberAssignment { Member: FieldInfo field } assignment => As(assignment.Expression, field.FieldType),
-        MemberAssignment assignment => As(assignment.Expression, ((PropertyInfo)binding.Member).PropertyType),
-        MemberMemberBinding nested => Bindings(nested.Bindings),
-        _ => Elements(((MemberListBinding)binding).Initializers),
-    };
+    private string Initializer(MemberBinding binding) =>
+        binding switch
+        {
+            MemberAssignment { Member: FieldInfo field } assignment => As(assignment.Expression, field.FieldType),
+            MemberAssignment assignment => As(assignment.Expression, ((PropertyInfo)binding.Member).PropertyType),
+            MemberMemberBinding nested => Bindings(nested.Bindings),
+            _ => Elements(((MemberListBinding)binding).Initializers),
+        };
 
     private string Elements(IEnumerable<ElementInit> elements) =>
         Braces(elements.Select(element => Braces(Arguments(element.AddMethod, element.Arguments))));
@@ -114,21 +118,26 @@ internal sealed partial class ExpressionWriter
     /// method.CreateDelegate(type, target), or Delegate.CreateDelegate(type, target, method).
     /// </summary>
     public static ConstantExpression? MethodOfGroup(MethodCallExpression e) =>
-        e.Method.Name == nameof(MethodInfo.CreateDelegate) && e.Arguments is [ConstantExpression { Value: Type }, _, ..]
+        e.Method.Name == nameof(MethodInfo.CreateDelegate)
+        && e.Arguments is [ConstantExpression { Value: Type }, _, ..]
         && (e.Object ?? e.Arguments.ElementAtOrDefault(2)) is ConstantExpression { Value: MethodInfo } method
             ? method
             : null;
 
     private (string Code, Type Type)? MethodGroup(MethodCallExpression e)
     {
-        if (MethodOfGroup(e)?.Value is not MethodInfo method
-            || e.Arguments is not [ConstantExpression { Value: Type type }, var target, ..])
+        if (
+            MethodOfGroup(e)?.Value is not MethodInfo method
+            || e.Arguments is not [ConstantExpression { Value: Type type }, var target, ..]
+        )
         {
             return null;
         }
 
         ParameterExpression[] parameters =
-            [.. type.GetMethod("Invoke")!.GetParameters().Select(p => Expression.Parameter(p.ParameterType, p.Name))];
+        [
+            .. type.GetMethod("Invoke")!.GetParameters().Select(p => Expression.Parameter(p.ParameterType, p.Name)),
+        ];
         if (target is ConstantExpression { Value: null } && method.IsStatic)
         {
             return (Value(Expression.Lambda(type, Expression.Call(method, parameters), parameters)), type);
@@ -137,9 +146,8 @@ internal sealed partial class ExpressionWriter
         // The target is evaluated once, when the delegate is made. An extension method takes it as its first argument.
         ParameterExpression bound = Expression.Parameter(target.Type, "target");
         Type owner = method.IsStatic ? method.GetParameters()[0].ParameterType : method.DeclaringType!;
-        Expression receiver = owner.IsValueType && !bound.Type.IsValueType
-            ? Expression.Unbox(bound, owner)
-            : Expression.Convert(bound, owner);
+        Expression receiver =
+            owner.IsValueType && !bound.Type.IsValueType ? Expression.Unbox(bound, owner) : Expression.Convert(bound, owner);
         Expression call = method.IsStatic
             ? Expression.Call(method, [receiver, .. parameters])
             : Expression.Call(receiver, method, parameters);

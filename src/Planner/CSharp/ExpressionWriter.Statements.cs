@@ -175,7 +175,8 @@ internal sealed partial class ExpressionWriter
         Expression chain = e.DefaultBody ?? Expression.Empty();
         foreach (SwitchCase option in e.Cases.Reverse())
         {
-            Expression test = option.TestValues.Select(t => Expression.Equal(value, t, liftToNull: false, e.Comparison))
+            Expression test = option
+                .TestValues.Select(t => Expression.Equal(value, t, liftToNull: false, e.Comparison))
                 .Aggregate(Expression.OrElse);
             chain = Expression.Condition(test, option.Body, chain, e.Type);
         }

@@ -41,47 +41,54 @@ internal sealed partial class ExpressionWriter(TypeNames names)
 
     private CodeWriter Code => _code!;
 
-    private string Value(Expression e) => !RuntimeHelpers.TryEnsureSufficientExecutionStack() ? ValueOnNewStack(e) : e switch
-    {
-        ParameterExpression variable => Variable(variable),
-        { NodeType: ExpressionType.Extension } =>
-            Resolved(e) ?? Value(e.CanReduce ? e.Reduce() : throw Unwritable(e, "nothing gives its value")),
-        ConstantExpression constant => Constant(constant),
-        DefaultExpression when e.Type != typeof(void) => $"default({names.Of(e.Type)})",
-        MemberExpression member => Member(member),
-        MethodCallExpression call => Call(call),
-        IndexExpression index => Index(index),
-        InvocationExpression invocation => Invocation(invocation),
-        NewExpression creation => New(creation),
-        NewArrayExpression array => NewArray(array),
-        MemberInitExpression init when _quoted || IsPlain(init) => $"{Creation(init.NewExpression)} {Bindings(init.Bindings)}",
-        ListInitExpression init when _quoted => $"{Creation(init.NewExpression)} {Elements(init.Initializers)}",
-        LambdaExpression lambda => Closure(lambda, lambda.Type),
-        TypeBinaryExpression test => TypeTest(test),
-        { CanReduce: true } => Value(e.Reduce()),
-        BinaryExpression binary => Binary(binary),
-        UnaryExpression { NodeType: not ExpressionType.Throw } unary when e.Type != typeof(void) => Unary(unary),
-        ConditionalExpression choice when e.Type != typeof(void) =>
-            $"({Opaque(choice.Test)} ? {As(choice.IfTrue, e.Type)} : {As(choice.IfFalse, e.Type)})",
-        BlockExpression { Variables.Count: 0, Expressions.Count: 1 } block when e.Type == block.Result.Type => Value(block.Result),
-        DynamicExpression or RuntimeVariablesExpression => throw Unwritable(e, "it is bound at run time"),
-        _ => LocalFunction(e),
-    };
+    private string Value(Expression e) =>
+        !RuntimeHelpers.TryEnsureSufficientExecutionStack()
+            ? ValueOnNewStack(e)
+            : e switch
+            {
+                ParameterExpression variable => Variable(variable),
+                { NodeType: ExpressionType.Extension } => Resolved(e)
+                    ?? Value(e.CanReduce ? e.Reduce() : throw Unwritable(e, "nothing gives its value")),
+                ConstantExpression constant => Constant(constant),
+                DefaultExpression when e.Type != typeof(void) => $"default({names.Of(e.Type)})",
+                MemberExpression member => Member(member),
+                MethodCallExpression call => Call(call),
+                IndexExpression index => Index(index),
+                InvocationExpression invocation => Invocation(invocation),
+                NewExpression creation => New(creation),
+                NewArrayExpression array => NewArray(array),
+                MemberInitExpression init when _quoted || IsPlain(init) => $"{Creation(init.NewExpression)} {Bindings(init.Bindings)}",
+                ListInitExpression init when _quoted => $"{Creation(init.NewExpression)} {Elements(init.Initializers)}",
+                LambdaExpression lambda => Closure(lambda, lambda.Type),
+                TypeBinaryExpression test => TypeTest(test),
+                { CanReduce: true } => Value(e.Reduce()),
+                BinaryExpression binary => Binary(binary),
+                UnaryExpression { NodeType: not ExpressionType.Throw } unary when e.Type != typeof(void) => Unary(unary),
+                ConditionalExpression choice when e.Type != typeof(void) =>
+                    $"({Opaque(choice.Test)} ? {As(choice.IfTrue, e.Type)} : {As(choice.IfFalse, e.Type)})",
+                BlockExpression { Variables.Count: 0, Expressions.Count: 1 } block when e.Type == block.Result.Type => Value(block.Result),
+                DynamicExpression or RuntimeVariablesExpression => throw Unwritable(e, "it is bound at run time"),
+                _ => LocalFunction(e),
+            };
 
     private string ValueOnNewStack(Expression e) => LargeStack.Run(() => Value(e));
 
     private string Variable(ParameterExpression variable) =>
         _variables.GetValueOrDefault(variable) ?? Resolved(variable) ?? throw Unwritable(variable, "the variable is not in scope");
 
-    private string? Resolved(Expression e) => _resolve(e) is not { } code ? null : Identifiers.IsPath(code) ? code : $"({code})";
+    private string? Resolved(Expression e) =>
+        _resolve(e) is not { } code ? null
+        : Identifiers.IsPath(code) ? code
+        : $"({code})";
 
-    private string Constant(ConstantExpression constant) => constant.Value switch
-    {
-        null => $"(({names.Of(constant.Type)})null)",
-        Type type => Cast(Literals.Of(type, names), typeof(Type), constant.Type.IsVisible ? constant.Type : typeof(Type)),
-        { } value when Literals.CanWrite(value) => Cast(Literals.Of(value, names), value.GetType(), constant.Type),
-        _ => Resolved(constant) ?? throw Unwritable(constant, $"a constant of type {constant.Type} has no literal"),
-    };
+    private string Constant(ConstantExpression constant) =>
+        constant.Value switch
+        {
+            null => $"(({names.Of(constant.Type)})null)",
+            Type type => Cast(Literals.Of(type, names), typeof(Type), constant.Type.IsVisible ? constant.Type : typeof(Type)),
+            { } value when Literals.CanWrite(value) => Cast(Literals.Of(value, names), value.GetType(), constant.Type),
+            _ => Resolved(constant) ?? throw Unwritable(constant, $"a constant of type {constant.Type} has no literal"),
+        };
 
     private string As(Expression e, Type type) => Cast(Value(e), e.Type, type);
 
@@ -90,14 +97,16 @@ internal sealed partial class ExpressionWriter(TypeNames names)
     // C# folds operators on constants, and where the tree would throw or saturate it reports an error or gives zero.
     private string Opaque(Expression e) => IsConstant(e) ? $"(({names.Of(e.Type)}?){Value(e)}).Value" : Value(e);
 
-    private static bool IsConstant(Expression e) => (e.Type.IsPrimitive || e.Type.IsEnum || e.Type == typeof(decimal)) && e switch
-    {
-        ConstantExpression or DefaultExpression or NewExpression => true,
-        MemberExpression { Member: FieldInfo { IsStatic: true } field } => field.IsLiteral || field.FieldType == typeof(decimal),
-        BlockExpression block => IsConstant(block.Result),
-        InvocationExpression { Expression: LambdaExpression lambda, Arguments.Count: 0 } => IsConstant(lambda.Body),
-        _ => e.NodeType == ExpressionType.Extension && e.CanReduce && IsConstant(e.Reduce()),
-    };
+    private static bool IsConstant(Expression e) =>
+        (e.Type.IsPrimitive || e.Type.IsEnum || e.Type == typeof(decimal))
+        && e switch
+        {
+            ConstantExpression or DefaultExpression or NewExpression => true,
+            MemberExpression { Member: FieldInfo { IsStatic: true } field } => field.IsLiteral || field.FieldType == typeof(decimal),
+            BlockExpression block => IsConstant(block.Result),
+            InvocationExpression { Expression: LambdaExpression lambda, Arguments.Count: 0 } => IsConstant(lambda.Body),
+            _ => e.NodeType == ExpressionType.Extension && e.CanReduce && IsConstant(e.Reduce()),
+        };
 
     /// <summary>Evaluates a value once, for a body that needs it under a name.</summary>
     private string Let(string value, Type type, Type result, Func<string, string> body)
@@ -107,9 +116,10 @@ internal sealed partial class ExpressionWriter(TypeNames names)
     }
 
     // A variable of a switch arm is scoped to that arm, so the code may be embedded twice.
-    private string Bind(string name, string value, Type type, Type result, string body) => _quoted
-        ? $"((global::System.Func<{names.Of(type)}, {names.Of(result)}>)({name} => {body})).Invoke({value})"
-        : $"({value} switch {{ var {name} => {body} }})";
+    private string Bind(string name, string value, Type type, Type result, string body) =>
+        _quoted
+            ? $"((global::System.Func<{names.Of(type)}, {names.Of(result)}>)({name} => {body})).Invoke({value})"
+            : $"({value} switch {{ var {name} => {body} }})";
 
     // The last underscore keeps these names apart from the caller's.
     private string NewName(string? hint) => $"{(Identifiers.Hint(hint) is { Length: > 0 and < 20 } stem ? stem : "value")}{++_nameCount}_";
@@ -131,7 +141,9 @@ internal sealed partial class ExpressionWriter(TypeNames names)
         using Scope scope = Declare(lambda.Parameters);
         ParameterInfo[] signature = lambda.Type.GetMethod("Invoke")!.GetParameters();
         string parameters = string.Join(
-            ", ", lambda.Parameters.Select((p, i) => $"{AccessorClass.Modifier(signature[i])}{names.Of(p.Type)} {_variables[p]}"));
+            ", ",
+            lambda.Parameters.Select((p, i) => $"{AccessorClass.Modifier(signature[i])}{names.Of(p.Type)} {_variables[p]}")
+        );
         if (_quoted)
         {
             return $"({parameters}) => {(lambda.ReturnType == typeof(void) ? Value(lambda.Body) : As(lambda.Body, lambda.ReturnType))}";
@@ -196,8 +208,10 @@ internal sealed partial class ExpressionWriter(TypeNames names)
         }
     }
 
-    private static DryadPlanException Unwritable(Expression e, string reason) => new(
-        $"The {e.NodeType} expression '{e}' cannot be compiled, because {reason}. Move it into a method, and call that from the query.");
+    private static DryadPlanException Unwritable(Expression e, string reason) =>
+        new(
+            $"The {e.NodeType} expression '{e}' cannot be compiled, because {reason}. Move it into a method, and call that from the query."
+        );
 
     private readonly struct Scope(Dictionary<ParameterExpression, string> variables, (ParameterExpression Variable, string? Name)[] hidden)
         : IDisposable

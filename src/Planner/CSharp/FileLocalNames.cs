@@ -15,7 +15,9 @@ internal static class FileLocalNames
     public static bool Matches(string name, char start)
     {
         int checksum = name.IndexOf(">F", StringComparison.Ordinal) + 2;
-        return name.StartsWith(start) && checksum > 2 && name.Length > checksum + ChecksumDigits
+        return name.StartsWith(start)
+            && checksum > 2
+            && name.Length > checksum + ChecksumDigits
             && name.AsSpan(checksum + ChecksumDigits).StartsWith("__");
     }
 }

@@ -13,12 +13,15 @@ internal static class Identifiers
     public const char EscapeMark = '\u01C3';
 
     private static readonly HashSet<string> Keywords = new(
-        ("abstract as base bool break byte case catch char checked class const continue decimal default delegate do double else enum " +
-        "event explicit extern false finally fixed float for foreach goto if implicit in int interface internal is lock long " +
-        "namespace new null object operator out override params private protected public readonly ref return sbyte sealed short " +
-        "sizeof stackalloc static string struct switch this throw true try typeof uint ulong unchecked unsafe ushort using " +
-        "virtual void volatile while await __arglist __makeref __reftype __refvalue").Split(' '),
-        StringComparer.Ordinal);
+        (
+            "abstract as base bool break byte case catch char checked class const continue decimal default delegate do double else enum "
+            + "event explicit extern false finally fixed float for foreach goto if implicit in int interface internal is lock long "
+            + "namespace new null object operator out override params private protected public readonly ref return sbyte sealed short "
+            + "sizeof stackalloc static string struct switch this throw true try typeof uint ulong unchecked unsafe ushort using "
+            + "virtual void volatile while await __arglist __makeref __reftype __refvalue"
+        ).Split(' '),
+        StringComparer.Ordinal
+    );
 
     public static string Escape(string name)
     {
@@ -46,9 +49,12 @@ internal static class Identifiers
     public static string Unescape(string identifier)
     {
         string[] parts = identifier.Split(EscapeMark);
-        return parts[0] + string.Concat(
-            parts.Skip(1)
-                .Select(part => (char)int.Parse(part.AsSpan(0, 4), NumberStyles.HexNumber, CultureInfo.InvariantCulture) + part[4..]));
+        return parts[0]
+            + string.Concat(
+                parts
+                    .Skip(1)
+                    .Select(part => (char)int.Parse(part.AsSpan(0, 4), NumberStyles.HexNumber, CultureInfo.InvariantCulture) + part[4..])
+            );
     }
 
     /// <summary>The ASCII letters and digits of a name, for building a readable identifier from it.</summary>

@@ -23,7 +23,8 @@ internal static class LargeStack
                     failure = ExceptionDispatchInfo.Capture(exception);
                 }
             },
-            StackBytes);
+            StackBytes
+        );
         thread.Start();
         thread.Join();
         failure?.Throw();

@@ -7,26 +7,27 @@ internal static class OperatorSyntax
 {
     public const string Cast = "()";
 
-    public static string Symbol(ExpressionType type) => type switch
-    {
-        ExpressionType.Add or ExpressionType.AddChecked => "+",
-        ExpressionType.Subtract or ExpressionType.SubtractChecked => "-",
-        ExpressionType.Multiply or ExpressionType.MultiplyChecked => "*",
-        ExpressionType.Divide => "/",
-        ExpressionType.Modulo => "%",
-        ExpressionType.And => "&",
-        ExpressionType.Or => "|",
-        ExpressionType.ExclusiveOr => "^",
-        ExpressionType.LeftShift => "<<",
-        ExpressionType.RightShift => ">>",
-        ExpressionType.Equal => "==",
-        ExpressionType.NotEqual => "!=",
-        ExpressionType.LessThan => "<",
-        ExpressionType.LessThanOrEqual => "<=",
-        ExpressionType.GreaterThan => ">",
-        ExpressionType.GreaterThanOrEqual => ">=",
-        _ => throw new ArgumentOutOfRangeException(nameof(type)),
-    };
+    public static string Symbol(ExpressionType type) =>
+        type switch
+        {
+            ExpressionType.Add or ExpressionType.AddChecked => "+",
+            ExpressionType.Subtract or ExpressionType.SubtractChecked => "-",
+            ExpressionType.Multiply or ExpressionType.MultiplyChecked => "*",
+            ExpressionType.Divide => "/",
+            ExpressionType.Modulo => "%",
+            ExpressionType.And => "&",
+            ExpressionType.Or => "|",
+            ExpressionType.ExclusiveOr => "^",
+            ExpressionType.LeftShift => "<<",
+            ExpressionType.RightShift => ">>",
+            ExpressionType.Equal => "==",
+            ExpressionType.NotEqual => "!=",
+            ExpressionType.LessThan => "<",
+            ExpressionType.LessThanOrEqual => "<=",
+            ExpressionType.GreaterThan => ">",
+            ExpressionType.GreaterThanOrEqual => ">=",
+            _ => throw new ArgumentOutOfRangeException(nameof(type)),
+        };
 
     /// <summary>
     /// Null if C# takes the method for an ordinary one. Empty if it takes it for an operator, which cannot be called by
@@ -34,8 +35,13 @@ internal static class OperatorSyntax
     /// </summary>
     public static string? Symbol(MethodInfo method)
     {
-        if (!method.IsSpecialName || !method.IsStatic || !method.IsPublic || method.IsGenericMethod
-            || method.DeclaringType is { IsAbstract: true, IsSealed: true })
+        if (
+            !method.IsSpecialName
+            || !method.IsStatic
+            || !method.IsPublic
+            || method.IsGenericMethod
+            || method.DeclaringType is { IsAbstract: true, IsSealed: true }
+        )
         {
             return null;
         }

@@ -163,12 +163,13 @@ internal sealed class TypeNames
         return type.Namespace is null ? root + "::" : $"{root}::{string.Join('.', type.Namespace.Split('.').Select(Identifiers.Escape))}.";
     }
 
-    private static bool IsImported(Type type) => type.Namespace switch
-    {
-        "DryadNet.Vertex" => typeof(Storage.DataSink).Assembly.GetType("DryadNet.Storage." + type.Name) is null,
-        "DryadNet.Storage" => typeof(Vertex.VertexProgram).Assembly.GetType("DryadNet.Vertex." + type.Name) is null,
-        _ => false,
-    };
+    private static bool IsImported(Type type) =>
+        type.Namespace switch
+        {
+            "DryadNet.Vertex" => typeof(Storage.DataSink).Assembly.GetType("DryadNet.Storage." + type.Name) is null,
+            "DryadNet.Storage" => typeof(Vertex.VertexProgram).Assembly.GetType("DryadNet.Vertex." + type.Name) is null,
+            _ => false,
+        };
 
     // To look up a member, the compiler also needs the assemblies of a type's bases and interfaces.
     private void Collect(Type type)

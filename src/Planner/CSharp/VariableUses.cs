@@ -19,7 +19,10 @@ internal sealed class VariableUses : ExpressionVisitor
     }
 
     public static bool IsImmutable(Type type) =>
-        !type.IsValueType || type.IsPrimitive || type.IsEnum || Nullable.GetUnderlyingType(type) is not null
+        !type.IsValueType
+        || type.IsPrimitive
+        || type.IsEnum
+        || Nullable.GetUnderlyingType(type) is not null
         || type.IsDefined(typeof(IsReadOnlyAttribute));
 
     public override Expression? Visit(Expression? node) =>

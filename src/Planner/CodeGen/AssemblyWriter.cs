@@ -77,7 +77,9 @@ internal sealed class AssemblyWriter
             {
                 string choices = string.Concat(texts[..^1].Select((field, i) => $"index == {i} ? ref row.F{field} : ref "));
                 _rowCode.Line($"public static int TextCount => {texts.Length};");
-                _rowCode.Line($"{ClassWriter.Inline} public static ref Utf8Text TextAt(ref {name} row, int index) => ref {choices}row.F{texts[^1]};");
+                _rowCode.Line(
+                    $"{ClassWriter.Inline} public static ref Utf8Text TextAt(ref {name} row, int index) => ref {choices}row.F{texts[^1]};"
+                );
             }
         }
 
@@ -90,5 +92,10 @@ internal sealed record RowLayout(string Type, IReadOnlyList<Column> Columns, boo
 {
     public string Field(int index) => IsCell ? "Value" : $"F{index}";
 
-    public string Field(Column column) => Field(Columns.ToList().IndexOf(column) is >= 0 and var index ? index : throw new InvalidOperationException($"The row has no column {column}."));
+    public string Field(Column column) =>
+        Field(
+            Columns.ToList().IndexOf(column) is >= 0 and var index
+                ? index
+                : throw new InvalidOperationException($"The row has no column {column}.")
+        );
 }

@@ -73,7 +73,9 @@ internal sealed class ClassWriter(AssemblyWriter assembly)
             {
                 code.Line("protected override StepInfo[] Steps =>");
                 code.Line("[");
-                _steps.ForEach(step => code.Line($"    new({Literals.Of(step.Operator, assembly.Names)}, {(step.FollowsSource ? "true" : "false")}),"));
+                _steps.ForEach(step =>
+                    code.Line($"    new({Literals.Of(step.Operator, assembly.Names)}, {(step.FollowsSource ? "true" : "false")}),")
+                );
                 code.Line("];");
             }
 
@@ -114,11 +116,17 @@ internal sealed class Scope(ClassWriter owner, CodeWriter code, string program =
 
     public string this[Column column]
     {
-        get => _columns.TryGetValue(column, out string? name) ? name : throw new InvalidOperationException($"The plan uses the column {column} where it is not defined.");
+        get =>
+            _columns.TryGetValue(column, out string? name)
+                ? name
+                : throw new InvalidOperationException($"The plan uses the column {column} where it is not defined.");
         set => _columns[column] = value;
     }
 
-    public string NameFor(Column column) => _columns[column] = owner.NewName(string.Concat((column.Name ?? "").Split('>')[0].Where(char.IsAsciiLetter)).ToLowerInvariant() + "_");
+    public string NameFor(Column column) =>
+        _columns[column] = owner.NewName(
+            string.Concat((column.Name ?? "").Split('>')[0].Where(char.IsAsciiLetter)).ToLowerInvariant() + "_"
+        );
 
     public void Declare(Column column, string value) => code.Line($"{owner.TypeOf(column.Type)} {NameFor(column)} = {value};");
 
@@ -151,13 +159,20 @@ internal sealed class Scope(ClassWriter owner, CodeWriter code, string program =
             code.Line($"{Member("Step")} = {owner.Step(origin, FollowsSource)};");
         }
 
-        return owner.Expressions.Write(value, code, node => node switch
-        {
-            Column column => this[column],
-            CapturedValue captured => Member(owner.Captured(captured, origin ?? "The query")),
-            StageValue known => Member(known.Member),
-            QueryReference => throw new DryadPlanException($"{origin ?? "A lambda"} uses another query where none can run. Compute that query first, and capture its result."),
-            _ => null,
-        });
+        return owner.Expressions.Write(
+            value,
+            code,
+            node =>
+                node switch
+                {
+                    Column column => this[column],
+                    CapturedValue captured => Member(owner.Captured(captured, origin ?? "The query")),
+                    StageValue known => Member(known.Member),
+                    QueryReference => throw new DryadPlanException(
+                        $"{origin ?? "A lambda"} uses another query where none can run. Compute that query first, and capture its result."
+                    ),
+                    _ => null,
+                }
+        );
     }
 }

@@ -9,15 +9,25 @@ internal sealed class KeyCode(Scope scope, string origin)
     /// <param name="keys">The key.</param>
     /// <param name="value">Code for each of its columns.</param>
     /// <param name="routes">Whether other processes must agree with it.</param>
-    public string Hash(IReadOnlyList<KeyColumn> keys, Func<Column, string> value, bool routes) => keys.Count == 0 ? "0UL" : keys
-        .Select(key => Hash(key, value(key.Column), routes))
-        .Aggregate((hash, next) => $"StableHash.Combine({hash}, {next})");
+    public string Hash(IReadOnlyList<KeyColumn> keys, Func<Column, string> value, bool routes) =>
+        keys.Count == 0
+            ? "0UL"
+            : keys.Select(key => Hash(key, value(key.Column), routes)).Aggregate((hash, next) => $"StableHash.Combine({hash}, {next})");
 
-    public string Equal(IReadOnlyList<KeyColumn> keys, Func<int, string> left, Func<int, string> right) => keys.Count == 0 ? "true" : string.Join(" && ", keys.Select((key, i) =>
-        key.Comparer is not null || !Effects.IsBuiltIn(key.Column.Type) ? $"{ComparerOf(key)}.Equals({left(i)}, {right(i)})"
-        : key.Column.Type == typeof(Utf8Text) || key.Column.Type == typeof(double) || key.Column.Type == typeof(float) ? $"{left(i)}.Equals({right(i)})"
-        : Equalities.KeysDecide(key.Column.Type) ? $"{left(i)} == {right(i)}"
-        : $"Nullable.Equals({left(i)}, {right(i)})"));
+    public string Equal(IReadOnlyList<KeyColumn> keys, Func<int, string> left, Func<int, string> right) =>
+        keys.Count == 0
+            ? "true"
+            : string.Join(
+                " && ",
+                keys.Select(
+                    (key, i) =>
+                        key.Comparer is not null || !Effects.IsBuiltIn(key.Column.Type) ? $"{ComparerOf(key)}.Equals({left(i)}, {right(i)})"
+                        : key.Column.Type == typeof(Utf8Text) || key.Column.Type == typeof(double) || key.Column.Type == typeof(float)
+                            ? $"{left(i)}.Equals({right(i)})"
+                        : Equalities.KeysDecide(key.Column.Type) ? $"{left(i)} == {right(i)}"
+                        : $"Nullable.Equals({left(i)}, {right(i)})"
+                )
+            );
 
     /// <summary>Statements that return the order of two keys.</summary>
     public void ReturnOrder(IReadOnlyList<SortKey> keys, Func<Column, string> left, Func<Column, string> right)
@@ -26,7 +36,8 @@ internal sealed class KeyCode(Scope scope, string origin)
         {
             (SortKey key, Type type) = (keys[i], keys[i].Column.Type);
             string pair = key.Descending ? $"{right(key.Column)}, {left(key.Column)}" : $"{left(key.Column)}, {right(key.Column)}";
-            string order = type == typeof(Utf8Text) ? $"Utf8Order.Compare({pair})"
+            string order =
+                type == typeof(Utf8Text) ? $"Utf8Order.Compare({pair})"
                 : IsOrdinal(key) ? $"string.CompareOrdinal({pair})"
                 : key.Comparer is null ? $"{TypeOf(typeof(Comparer<>), type)}.Default.Compare({pair})"
                 : $"(({TypeOf(typeof(IComparer<>), type)}){scope.Write(key.Comparer, origin)}).Compare({pair})";
@@ -37,11 +48,13 @@ internal sealed class KeyCode(Scope scope, string origin)
     public static string Prefix(SortKey key, string value)
     {
         Type type = key.Column.Type;
-        string prefix = type == typeof(Utf8Text) ? $"Utf8Order.Prefix({value})"
+        string prefix =
+            type == typeof(Utf8Text) ? $"Utf8Order.Prefix({value})"
             : IsOrdinal(key) ? $"SortPrefix.OfOrdinal({value})"
             : key.Comparer is not null ? "0UL"
             : HasPrefix(type) ? PrefixOf(type, value)
-            : Nullable.GetUnderlyingType(type) is { } plain && HasPrefix(plain) ? $"({value}.HasValue ? {PrefixOf(plain, $"{value}.GetValueOrDefault()")} : 0UL)"
+            : Nullable.GetUnderlyingType(type) is { } plain && HasPrefix(plain)
+                ? $"({value}.HasValue ? {PrefixOf(plain, $"{value}.GetValueOrDefault()")} : 0UL)"
             : typeof(ISortPrefix).IsAssignableFrom(type) ? $"SortPrefix.OfOwn({value})"
             : "0UL";
         return key.Descending ? $"~{prefix}" : prefix;
@@ -49,12 +62,14 @@ internal sealed class KeyCode(Scope scope, string origin)
 
     private static bool IsOrdinal(SortKey key) => key.Column.Type == typeof(string) && StringComparer.Ordinal.Equals(key.Comparer?.Value);
 
-    private static bool HasPrefix(Type type) => Effects.IsBuiltIn(type) && !type.CanBeNull() && type != typeof(Guid) && type != typeof(Utf8Text);
+    private static bool HasPrefix(Type type) =>
+        Effects.IsBuiltIn(type) && !type.CanBeNull() && type != typeof(Guid) && type != typeof(Utf8Text);
 
     private static string PrefixOf(Type type, string value)
     {
         Type plain = type.IsEnum ? Enum.GetUnderlyingType(type) : type;
-        string cast = !plain.IsPrimitive || plain == typeof(bool) ? ""
+        string cast =
+            !plain.IsPrimitive || plain == typeof(bool) ? ""
             : plain == typeof(double) || plain == typeof(float) ? "(double)"
             : plain == typeof(ulong) || plain == typeof(nuint) ? "(ulong)"
             : "(long)";
@@ -67,7 +82,8 @@ internal sealed class KeyCode(Scope scope, string origin)
     {
         Type type = key.Column.Type;
         return type == typeof(Utf8Text) ? $"{value}.{(routes ? "Hash" : "TableHash")}()"
-            : key.Comparer is not null || !Effects.IsBuiltIn(type) || type.CanBeNull() ? $"{ComparerOf(key)}.{(routes ? "Route" : "Hash")}({value})"
+            : key.Comparer is not null || !Effects.IsBuiltIn(type) || type.CanBeNull()
+                ? $"{ComparerOf(key)}.{(routes ? "Route" : "Hash")}({value})"
             : $"StableHash.OfKey({(type.IsEnum ? $"({scope.Owner.TypeOf(Enum.GetUnderlyingType(type))})" : "")}{value})";
     }
 
@@ -75,7 +91,9 @@ internal sealed class KeyCode(Scope scope, string origin)
     {
         ClassWriter owner = scope.Owner;
         string type = TypeOf(typeof(KeyComparer<>), key.Column.Type);
-        string given = key.Comparer is null ? "null" : $"({TypeOf(typeof(IEqualityComparer<>), key.Column.Type)}){owner.Captured(key.Comparer, origin)}";
+        string given = key.Comparer is null
+            ? "null"
+            : $"({TypeOf(typeof(IEqualityComparer<>), key.Column.Type)}){owner.Captured(key.Comparer, origin)}";
         return scope.Member(owner.Shared((type, given), "keys", type, () => $"new {type}({given}, Context.Job.IsDistributed)"));
     }
 }

@@ -9,12 +9,23 @@ internal sealed class OpsWriter(ClassWriter owner)
         CodeWriter code = scope.Code;
         foreach (Aggregation aggregation in aggregate.Aggregations.Where(aggregation => entryLayout.Columns.Contains(aggregation.State)))
         {
-            string slot = $"{entry}.{entryLayout.Field(aggregation.State)}", state = aggregation.IsGuarded ? $"{slot}.State" : slot;
+            string slot = $"{entry}.{entryLayout.Field(aggregation.State)}",
+                state = aggregation.IsGuarded ? $"{slot}.State" : slot;
             bool merges = aggregate.Phase == AggregatePhase.Final;
             string? incoming = merges ? scope[aggregation.State] : null;
-            string?[] conditions = [aggregation.IsGuarded ? $"{slot}.Error == null" : null, aggregation.DecidedAfter is { } rows ? $"!{state}.{(rows == 1 ? "Has" : "HasMore")}" : null];
+            string?[] conditions =
+            [
+                aggregation.IsGuarded ? $"{slot}.Error == null" : null,
+                aggregation.DecidedAfter is { } rows ? $"!{state}.{(rows == 1 ? "Has" : "HasMore")}" : null,
+            ];
             var blocks = new Stack<IDisposable>();
-            blocks.Push(code.Block(conditions.OfType<string>().ToArray() is [_, ..] open ? $"if ({string.Join(" && ", open)})" : $"// {aggregation.State.Name}"));
+            blocks.Push(
+                code.Block(
+                    conditions.OfType<string>().ToArray() is [_, ..] open
+                        ? $"if ({string.Join(" && ", open)})"
+                        : $"// {aggregation.State.Name}"
+                )
+            );
             if (aggregation.IsGuarded)
             {
                 blocks.Push(code.Block("try"));
@@ -53,7 +64,9 @@ internal sealed class OpsWriter(ClassWriter owner)
                 blocks.Push(code.Block($"if ({scope.Write(update.Condition, aggregation.Origin)})"));
             }
 
-            code.Line($"{state}.{update.Method}({string.Join(", ", update.Arguments.Select(argument => scope.Write(argument, aggregation.Origin)))});");
+            code.Line(
+                $"{state}.{update.Method}({string.Join(", ", update.Arguments.Select(argument => scope.Write(argument, aggregation.Origin)))});"
+            );
             while (blocks.Count > 1)
             {
                 blocks.Pop().Dispose();
@@ -61,7 +74,9 @@ internal sealed class OpsWriter(ClassWriter owner)
 
             if (aggregation.IsGuarded)
             {
-                code.Line($"catch (Exception error) when (error is not (DryadNet.DryadException or OperationCanceledException)) {{ {slot}.Error = DryadNet.Jobs.Failure.From(error); }}");
+                code.Line(
+                    $"catch (Exception error) when (error is not (DryadNet.DryadException or OperationCanceledException)) {{ {slot}.Error = DryadNet.Jobs.Failure.From(error); }}"
+                );
                 code.Line(merges ? $"{slot}.Error ??= {incoming}.Error;" : "");
             }
 
@@ -69,74 +84,168 @@ internal sealed class OpsWriter(ClassWriter owner)
         }
     }
 
-    public string Aggregation(AggregateNode aggregate, RowLayout row, RowLayout entry) => Struct("Aggregation", $"IAggregation<{row.Type}, {entry.Type}>", code =>
-    {
-        IReadOnlyList<KeyColumn> keys = aggregate.Keys;
-        Method(code, $"ulong Hash(in {row.Type} row)", scope => code.Line($"return {Keys(scope, aggregate).Hash(keys, column => $"row.{row.Field(column)}", routes: false)};"));
-        Method(code, $"bool Matches(in {entry.Type} entry, in {row.Type} row)", scope =>
-            code.Line($"return {Keys(scope, aggregate).Equal(keys, i => $"entry.{entry.Field(keys[i].Column)}", i => $"row.{row.Field(keys[i].Column)}")};"));
-        if (aggregate.Runs is { } runs)
-        {
-            Method(code, $"int CompareRun(in {entry.Type} entry, in {row.Type} row)", scope =>
-                Keys(scope, aggregate).ReturnOrder(runs, column => $"entry.{entry.Field(column)}", column => $"row.{row.Field(column)}"));
-        }
-
-        code.Line($"public bool InRun(in {entry.Type} entry, in {row.Type} row) => {(aggregate.Runs is null ? "false" : "CompareRun(in entry, in row) == 0")};");
-        Method(code, $"void Start(ref {entry.Type} entry, in {row.Type} row)", _ =>
-        {
-            foreach (Column column in entry.Columns.Except(aggregate.Aggregations.Select(aggregation => aggregation.State)))
+    public string Aggregation(AggregateNode aggregate, RowLayout row, RowLayout entry) =>
+        Struct(
+            "Aggregation",
+            $"IAggregation<{row.Type}, {entry.Type}>",
+            code =>
             {
-                code.Line($"entry.{entry.Field(column)} = row.{row.Field(column)};");
+                IReadOnlyList<KeyColumn> keys = aggregate.Keys;
+                Method(
+                    code,
+                    $"ulong Hash(in {row.Type} row)",
+                    scope => code.Line($"return {Keys(scope, aggregate).Hash(keys, column => $"row.{row.Field(column)}", routes: false)};")
+                );
+                Method(
+                    code,
+                    $"bool Matches(in {entry.Type} entry, in {row.Type} row)",
+                    scope =>
+                        code.Line(
+                            $"return {Keys(scope, aggregate).Equal(keys, i => $"entry.{entry.Field(keys[i].Column)}", i => $"row.{row.Field(keys[i].Column)}")};"
+                        )
+                );
+                if (aggregate.Runs is { } runs)
+                {
+                    Method(
+                        code,
+                        $"int CompareRun(in {entry.Type} entry, in {row.Type} row)",
+                        scope =>
+                            Keys(scope, aggregate)
+                                .ReturnOrder(runs, column => $"entry.{entry.Field(column)}", column => $"row.{row.Field(column)}")
+                    );
+                }
+
+                code.Line(
+                    $"public bool InRun(in {entry.Type} entry, in {row.Type} row) => {(aggregate.Runs is null ? "false" : "CompareRun(in entry, in row) == 0")};"
+                );
+                Method(
+                    code,
+                    $"void Start(ref {entry.Type} entry, in {row.Type} row)",
+                    _ =>
+                    {
+                        foreach (Column column in entry.Columns.Except(aggregate.Aggregations.Select(aggregation => aggregation.State)))
+                        {
+                            code.Line($"entry.{entry.Field(column)} = row.{row.Field(column)};");
+                        }
+                    }
+                );
+                Method(
+                    code,
+                    $"void Add(ref {entry.Type} entry, in {row.Type} row)",
+                    scope =>
+                    {
+                        scope.Load(
+                            row,
+                            "row",
+                            aggregate
+                                .Aggregations.Where(aggregation => entry.Columns.Contains(aggregation.State))
+                                .SelectMany(aggregation =>
+                                    aggregate.Phase == AggregatePhase.Final ? [aggregation.State] : aggregation.Reads
+                                )
+                                .Distinct()
+                        );
+                        WriteUpdates(scope, aggregate, entry, "entry");
+                    }
+                );
             }
-        });
-        Method(code, $"void Add(ref {entry.Type} entry, in {row.Type} row)", scope =>
-        {
-            scope.Load(row, "row", aggregate.Aggregations.Where(aggregation => entry.Columns.Contains(aggregation.State))
-                .SelectMany(aggregation => aggregate.Phase == AggregatePhase.Final ? [aggregation.State] : aggregation.Reads).Distinct());
-            WriteUpdates(scope, aggregate, entry, "entry");
-        });
-    });
+        );
 
-    public string Ordering(IReadOnlyList<SortKey> keys, RowLayout row, PlanNode node) => Struct("Ordering", $"IOrdering<{row.Type}>", code =>
-    {
-        code.Line($"public bool PrefixDecides => {(KeyCode.PrefixDecides(keys) ? "true" : "false")};");
-        Method(code, $"ulong Prefix(in {row.Type} row)", _ => code.Line($"return {KeyCode.Prefix(keys[0], $"row.{row.Field(keys[0].Column)}")};"));
-        Method(code, $"int Compare(in {row.Type} left, in {row.Type} right)", scope =>
-            Keys(scope, node).ReturnOrder(keys, column => $"left.{row.Field(column)}", column => $"right.{row.Field(column)}"));
-    });
-
-    public string Joining(JoinNode join, RowLayout left, RowLayout right) => Struct("Joining", $"IJoining<{left.Type}, {right.Type}>", code =>
-    {
-        Method(code, $"ulong HashLeft(in {left.Type} row)", scope => code.Line($"return {Keys(scope, join).Hash(join.Left.Keys, column => $"row.{left.Field(column)}", routes: false)};"));
-        Method(code, $"ulong HashRight(in {right.Type} row)", scope => code.Line($"return {Keys(scope, join).Hash(join.Right.Keys, column => $"row.{right.Field(column)}", routes: false)};"));
-        Method(code, $"bool Matches(in {left.Type} left, in {right.Type} right)", scope => code.Line(
-            $"return {Keys(scope, join).Equal(join.Left.Keys, i => $"right.{right.Field(join.Right.Keys[i].Column)}", i => $"left.{left.Field(join.Left.Keys[i].Column)}")};"));
-        if (join.MergeOrder is null)
-        {
-            code.Line($"public int Compare(in {left.Type} left, in {right.Type} right) => 0;");
-            return;
-        }
-
-        Method(code, $"int Compare(in {left.Type} left, in {right.Type} right)", scope => Keys(scope, join).ReturnOrder(
-            join.MergeOrder, column => $"left.{left.Field(column)}", column => $"right.{right.Field(Placement.Partner(join.Left, join.Right, column)!)}"));
-    });
-
-    public string Router(ExchangeNode exchange, RowLayout row) => Struct("Router", $"IRouter<{row.Type}>", code =>
-    {
-        code.Line("public void StartPartition(int partition) { }");
-        Method(code, $"int Route(in {row.Type} row, int buckets)", scope =>
-        {
-            if (exchange.Destination is HashShuffle hash)
+    public string Ordering(IReadOnlyList<SortKey> keys, RowLayout row, PlanNode node) =>
+        Struct(
+            "Ordering",
+            $"IOrdering<{row.Type}>",
+            code =>
             {
-                code.Line($"return StableHash.Partition({Keys(scope, exchange).Hash(hash.Keys, column => $"row.{row.Field(column)}", routes: true)}, buckets);");
-                return;
+                code.Line($"public bool PrefixDecides => {(KeyCode.PrefixDecides(keys) ? "true" : "false")};");
+                Method(
+                    code,
+                    $"ulong Prefix(in {row.Type} row)",
+                    _ => code.Line($"return {KeyCode.Prefix(keys[0], $"row.{row.Field(keys[0].Column)}")};")
+                );
+                Method(
+                    code,
+                    $"int Compare(in {row.Type} left, in {row.Type} right)",
+                    scope =>
+                        Keys(scope, node).ReturnOrder(keys, column => $"left.{row.Field(column)}", column => $"right.{row.Field(column)}")
+                );
             }
+        );
 
-            Expression bucket = ((DirectedShuffle)exchange.Destination).Bucket;
-            scope.Load(row, "row", bucket.FreeColumns());
-            code.Line($"return {scope.Write(bucket, null)};");
-        });
-    });
+    public string Joining(JoinNode join, RowLayout left, RowLayout right) =>
+        Struct(
+            "Joining",
+            $"IJoining<{left.Type}, {right.Type}>",
+            code =>
+            {
+                Method(
+                    code,
+                    $"ulong HashLeft(in {left.Type} row)",
+                    scope =>
+                        code.Line($"return {Keys(scope, join).Hash(join.Left.Keys, column => $"row.{left.Field(column)}", routes: false)};")
+                );
+                Method(
+                    code,
+                    $"ulong HashRight(in {right.Type} row)",
+                    scope =>
+                        code.Line(
+                            $"return {Keys(scope, join).Hash(join.Right.Keys, column => $"row.{right.Field(column)}", routes: false)};"
+                        )
+                );
+                Method(
+                    code,
+                    $"bool Matches(in {left.Type} left, in {right.Type} right)",
+                    scope =>
+                        code.Line(
+                            $"return {Keys(scope, join).Equal(join.Left.Keys, i => $"right.{right.Field(join.Right.Keys[i].Column)}", i => $"left.{left.Field(join.Left.Keys[i].Column)}")};"
+                        )
+                );
+                if (join.MergeOrder is null)
+                {
+                    code.Line($"public int Compare(in {left.Type} left, in {right.Type} right) => 0;");
+                    return;
+                }
+
+                Method(
+                    code,
+                    $"int Compare(in {left.Type} left, in {right.Type} right)",
+                    scope =>
+                        Keys(scope, join)
+                            .ReturnOrder(
+                                join.MergeOrder,
+                                column => $"left.{left.Field(column)}",
+                                column => $"right.{right.Field(Placement.Partner(join.Left, join.Right, column)!)}"
+                            )
+                );
+            }
+        );
+
+    public string Router(ExchangeNode exchange, RowLayout row) =>
+        Struct(
+            "Router",
+            $"IRouter<{row.Type}>",
+            code =>
+            {
+                code.Line("public void StartPartition(int partition) { }");
+                Method(
+                    code,
+                    $"int Route(in {row.Type} row, int buckets)",
+                    scope =>
+                    {
+                        if (exchange.Destination is HashShuffle hash)
+                        {
+                            code.Line(
+                                $"return StableHash.Partition({Keys(scope, exchange).Hash(hash.Keys, column => $"row.{row.Field(column)}", routes: true)}, buckets);"
+                            );
+                            return;
+                        }
+
+                        Expression bucket = ((DirectedShuffle)exchange.Destination).Bucket;
+                        scope.Load(row, "row", bucket.FreeColumns());
+                        code.Line($"return {scope.Write(bucket, null)};");
+                    }
+                );
+            }
+        );
 
     private static KeyCode Keys(Scope scope, PlanNode node) => new(scope, node.Origin);
 

@@ -14,13 +14,19 @@ internal sealed partial class PipelineWriter
     private RowLayout RowOf(PlanNode node, IEnumerable<Column> columns) => owner.Assembly.Row([.. columns.Distinct()], node.Origin);
 
     private void WriteOverOutput(Loop loop, RowLayout layout) =>
-        WriteOverRows(loop, $"ReadOnlySpan<{layout.Type}> rows", "rows", demand.Columns(loop.Source).Select(column => (column, layout.Field(column))));
+        WriteOverRows(
+            loop,
+            $"ReadOnlySpan<{layout.Type}> rows",
+            "rows",
+            demand.Columns(loop.Source).Select(column => (column, layout.Field(column)))
+        );
 
     private void Aggregate(AggregateNode aggregate, Loop loop, CodeWriter run)
     {
         Column[] keys = [.. aggregate.Keys.Select(key => key.Column), .. aggregate.Runs?.Select(key => key.Column) ?? []];
         RowLayout entry = RowOf(aggregate, keys.Concat(demand.Columns(aggregate)));
-        bool isPartial = aggregate.Phase == AggregatePhase.Partial, collects = aggregate.Aggregations.Any(aggregation => aggregation.Collects);
+        bool isPartial = aggregate.Phase == AggregatePhase.Partial,
+            collects = aggregate.Aggregations.Any(aggregation => aggregation.Collects);
         MemoryShares += collects ? 1 : 0;
         WriteOverOutput(loop, entry);
         if (aggregate.Keys.Count == 0)
@@ -32,10 +38,15 @@ internal sealed partial class PipelineWriter
         }
 
         RowLayout row = RowOf(aggregate, demand.InputOf(aggregate));
-        string ops = _ops.Aggregation(aggregate, row, entry), types = $"{row.Type}, {entry.Type}, {ops}";
+        string ops = _ops.Aggregation(aggregate, row, entry),
+            types = $"{row.Type}, {entry.Type}, {ops}";
         int step = owner.Step(aggregate.Origin);
         string table = aggregate.Runs is null
-            ? Operator("aggregate", $"HashAggregator<{types}>", $"new {ops}(this), isPartial: {(isPartial ? "true" : "false")}, {step}, {loop.Method}")
+            ? Operator(
+                "aggregate",
+                $"HashAggregator<{types}>",
+                $"new {ops}(this), isPartial: {(isPartial ? "true" : "false")}, {step}, {loop.Method}"
+            )
             : Operator("aggregate", $"RunAggregator<{types}>", $"new {ops}(this), {step}, {(collects ? "Groups" : "null")}, {loop.Method}");
         MemoryShares -= aggregate.Runs is null ? 0 : 1;
         Produce(aggregate.Input, Terminal.Into(table, row), run);
@@ -48,7 +59,11 @@ internal sealed partial class PipelineWriter
         WriteOverOutput(loop, row);
         string ops = _ops.Ordering(sort.Keys, row, sort);
         string limit = sort.Limit is long rows ? owner.Captured(Captures.Of(rows, "limit"), sort.Origin) : "long.MaxValue";
-        string sorter = Operator("sort", $"Sorter<{row.Type}, {ops}>", $"new {ops}(this), {limit}, {owner.Step(sort.Origin)}, {loop.Method}");
+        string sorter = Operator(
+            "sort",
+            $"Sorter<{row.Type}, {ops}>",
+            $"new {ops}(this), {limit}, {owner.Step(sort.Origin)}, {loop.Method}"
+        );
         Produce(sort.Input, Terminal.Into(sorter, row), run);
         run.Line($"{sorter}.Finish();");
     }
@@ -58,14 +73,21 @@ internal sealed partial class PipelineWriter
         (Binding[] fromLeft, Binding[] fromRight) = (demand.Bindings(join, join.Left), demand.Bindings(join, join.Right));
         RowLayout left = RowOf(join, join.Left.Keys.Select(key => key.Column).Concat(fromLeft.Select(binding => binding.From)));
         RowLayout right = RowOf(join, join.Right.Keys.Select(key => key.Column).Concat(fromRight.Select(binding => binding.From)));
-        WriteOverRows(loop, $"ReadOnlySpan<Match<{left.Type}, {right.Type}>> rows", "rows", [
-            .. fromLeft.Select(binding => (binding.To, $"Left.{left.Field(binding.From)}")),
-            .. fromRight.Select(binding => (binding.To, $"Right.{right.Field(binding.From)}"))]);
+        WriteOverRows(
+            loop,
+            $"ReadOnlySpan<Match<{left.Type}, {right.Type}>> rows",
+            "rows",
+            [
+                .. fromLeft.Select(binding => (binding.To, $"Left.{left.Field(binding.From)}")),
+                .. fromRight.Select(binding => (binding.To, $"Right.{right.Field(binding.From)}")),
+            ]
+        );
         string ops = _ops.Joining(join, left, right);
         string table = Operator(
             "join",
             $"{(join.MergeOrder is null ? "HashJoin" : "MergeJoin")}<{left.Type}, {right.Type}, {ops}>",
-            $"new {ops}(this), isOuter: {(join.IsOuter ? "true" : "false")}, {owner.Step(join.Origin)}, {loop.Method}");
+            $"new {ops}(this), isOuter: {(join.IsOuter ? "true" : "false")}, {owner.Step(join.Origin)}, {loop.Method}"
+        );
 
         string build = owner.NewName("Build");
         CodeWriter code = owner.NewMember();
@@ -75,10 +97,13 @@ internal sealed partial class PipelineWriter
         }
 
         string shared = $"\"{stage.Id}/{build}\"";
-        run.Line(join.MergeOrder is not null ? $"{table}.Build({build});"
+        run.Line(
+            join.MergeOrder is not null ? $"{table}.Build({build});"
             : join.IsBroadcast ? $"{table}.Build({shared}, {build});"
-            : join.Freedom is { IsGivenUp: false } ? $"{table}.Build(Context.Inputs[{stage.InputOf[(join.Right.Input, InputKind.Partitioned)]}].IsWhole ? {shared} : null, {build});"
-            : $"{table}.Build(null, {build});");
+            : join.Freedom is { IsGivenUp: false }
+                ? $"{table}.Build(Context.Inputs[{stage.InputOf[(join.Right.Input, InputKind.Partitioned)]}].IsWhole ? {shared} : null, {build});"
+            : $"{table}.Build(null, {build});"
+        );
         Produce(join.Left.Input, Terminal.Into(table, left), run);
         run.Line($"{table}.Finish();");
     }
@@ -86,23 +111,42 @@ internal sealed partial class PipelineWriter
     private void Apply(ApplyNode apply, Loop loop, CodeWriter run)
     {
         string queue = owner.Field("queue", owner.TypeOf(typeof(List<>).MakeGenericType(apply.Element.Type)), "new()");
-        Loop feed = Plan(apply.Input, new Terminal(scope => scope.Code.Line($"{queue}.Add({scope.Write(apply.Element, apply.Origin)});"), null), run);
+        Loop feed = Plan(
+            apply.Input,
+            new Terminal(scope => scope.Code.Line($"{queue}.Add({scope.Write(apply.Element, apply.Origin)});"), null),
+            run
+        );
         string open = Read(feed);
-        Write(loop, "", followsSource: false, scope =>
-        {
-            int step = owner.Step(apply.Origin);
-            string source = feed.Source is ScanNode ? "SourceScan" : $"RowReader<{LayoutOf(feed.Source is GatherNode gather ? gather.Input : feed.Source).Type}>";
-            scope.Declare(apply.Items, $"Pull<{source}, {owner.TypeOf(apply.Element.Type)}>(() => {open}, {feed.Method}, {queue}, {step})");
-            if (apply.Side is not null)
+        Write(
+            loop,
+            "",
+            followsSource: false,
+            scope =>
             {
-                LoadSide(apply.Side, apply.Function.FreeColumns().Except([apply.Items]).Select(column => new Binding(column, column)), scope);
-            }
+                int step = owner.Step(apply.Origin);
+                string source =
+                    feed.Source is ScanNode
+                        ? "SourceScan"
+                        : $"RowReader<{LayoutOf(feed.Source is GatherNode gather ? gather.Input : feed.Source).Type}>";
+                scope.Declare(
+                    apply.Items,
+                    $"Pull<{source}, {owner.TypeOf(apply.Element.Type)}>(() => {open}, {feed.Method}, {queue}, {step})"
+                );
+                if (apply.Side is not null)
+                {
+                    LoadSide(
+                        apply.Side,
+                        apply.Function.FreeColumns().Except([apply.Items]).Select(column => new Binding(column, column)),
+                        scope
+                    );
+                }
 
-            scope.Code.Line($"using var results = {scope.Write(apply.Function, apply.Origin)}.GetEnumerator();");
-            IDisposable block = scope.Code.Block($"while (Resume({step}) && results.MoveNext())");
-            scope.Declare(apply.Item, "results.Current");
-            return block;
-        });
+                scope.Code.Line($"using var results = {scope.Write(apply.Function, apply.Origin)}.GetEnumerator();");
+                IDisposable block = scope.Code.Block($"while (Resume({step}) && results.MoveNext())");
+                scope.Declare(apply.Item, "results.Current");
+                return block;
+            }
+        );
         run.Line($"{loop.Method}();");
     }
 }

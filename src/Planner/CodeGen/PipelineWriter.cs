@@ -8,11 +8,15 @@ namespace DryadNet.Planner;
 /// <param name="Sink">The field with the <see cref="BatchSink{T}"/> to flush when a batch ends, if any.</param>
 internal sealed record Terminal(Action<Scope> Consume, string? Sink)
 {
-    public static Terminal Into(string sink, RowLayout layout, IEnumerable<Column>? only = null) => new(scope =>
-    {
-        scope.Code.Line($"ref {layout.Type} next = ref sink.Append();");
-        scope.Store(layout, "next", only);
-    }, sink);
+    public static Terminal Into(string sink, RowLayout layout, IEnumerable<Column>? only = null) =>
+        new(
+            scope =>
+            {
+                scope.Code.Line($"ref {layout.Type} next = ref sink.Append();");
+                scope.Store(layout, "next", only);
+            },
+            sink
+        );
 }
 
 /// <summary>
@@ -50,7 +54,8 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
                 ConcatNode concat => concat.Columns,
                 _ => ((ExchangeNode)node).Columns ?? demand.Columns(node.Inputs[0]),
             },
-            node.Origin);
+            node.Origin
+        );
     }
 
     /// <summary>Writes to <paramref name="run"/> the statements that push a partition's rows of a node into a terminal.</summary>
@@ -92,7 +97,9 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
         foreach (RowNode step in steps.Where(step => step is NumberNode or PositionNode))
         {
             string counter = loop.Counters[step] = owner.Field("next", "long", null);
-            run.Line($"{counter} = {(step is NumberNode ? $"{NumberedInput(step)}.RowsBefore(Partition)" : "Positions.FirstOf(Partition)")};");
+            run.Line(
+                $"{counter} = {(step is NumberNode ? $"{NumberedInput(step)}.RowsBefore(Partition)" : "Positions.FirstOf(Partition)")};"
+            );
         }
 
         return loop;
@@ -108,44 +115,62 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
         if (loop.Source is ScanNode scan)
         {
             Column[] fields = [.. scan.Fields.Where(field => demand.Needs(scan, field))];
-            Write(loop, "SourceScan scan", followsSource: true, scope =>
-            {
-                string[] columns = [.. fields.Select(_ => owner.NewName("column"))];
-                for (int i = 0; i < fields.Length; i++)
+            Write(
+                loop,
+                "SourceScan scan",
+                followsSource: true,
+                scope =>
                 {
-                    scope.Code.Line($"var {columns[i]} = scan.Reader.Column<{owner.TypeOf(fields[i].Type)}>({i});");
-                }
+                    string[] columns = [.. fields.Select(_ => owner.NewName("column"))];
+                    for (int i = 0; i < fields.Length; i++)
+                    {
+                        scope.Code.Line($"var {columns[i]} = scan.Reader.Column<{owner.TypeOf(fields[i].Type)}>({i});");
+                    }
 
-                IDisposable block = scope.Code.Block("for (int i = 0, count = scan.Count; i < count; i++)");
-                scope.Code.Line("SourceRow = i;");
-                for (int i = 0; i < fields.Length; i++)
-                {
-                    loop.Load(scope, fields[i], $"{columns[i]}[i]");
-                }
+                    IDisposable block = scope.Code.Block("for (int i = 0, count = scan.Count; i < count; i++)");
+                    scope.Code.Line("SourceRow = i;");
+                    for (int i = 0; i < fields.Length; i++)
+                    {
+                        loop.Load(scope, fields[i], $"{columns[i]}[i]");
+                    }
 
-                return block;
-            });
-            string open = $"new SourceScan(this, {StageWriter.SourceArguments(owner, scan, demand)}, {stage.InputOf[(scan, InputKind.Partitioned)]}{(SampleRows is null ? "" : $", {SampleRows}")})";
+                    return block;
+                }
+            );
+            string open =
+                $"new SourceScan(this, {StageWriter.SourceArguments(owner, scan, demand)}, {stage.InputOf[(scan, InputKind.Partitioned)]}{(SampleRows is null ? "" : $", {SampleRows}")})";
             return SampleRows is null ? open : $"{LastScan = owner.Field("scan", "SourceScan", null)} = {open}";
         }
 
-        (PlanNode stored, InputKind kind) = loop.Source is GatherNode gather ? (gather.Input, InputKind.Whole)
+        (PlanNode stored, InputKind kind) = loop.Source is GatherNode gather
+            ? (gather.Input, InputKind.Whole)
             : (loop.Source, loop.Steps is [NumberNode, ..] ? InputKind.Numbered : InputKind.Partitioned);
         RowLayout layout = LayoutOf(stored);
-        WriteOverRows(loop, $"RowReader<{layout.Type}> reader", "reader.Batch", demand.Columns(loop.Source).Select(column => (column, layout.Field(column))));
+        WriteOverRows(
+            loop,
+            $"RowReader<{layout.Type}> reader",
+            "reader.Batch",
+            demand.Columns(loop.Source).Select(column => (column, layout.Field(column)))
+        );
         return $"Open<{layout.Type}>({stage.InputOf[(stored, kind)]})";
     }
 
-    private void WriteOverRows(Loop loop, string parameter, string rows, IEnumerable<(Column Column, string Field)> columns) => Write(loop, parameter, followsSource: false, scope =>
-    {
-        IDisposable block = scope.Code.Block($"foreach (ref readonly var row in {rows})");
-        foreach ((Column column, string field) in columns)
-        {
-            loop.Load(scope, column, $"row.{field}");
-        }
+    private void WriteOverRows(Loop loop, string parameter, string rows, IEnumerable<(Column Column, string Field)> columns) =>
+        Write(
+            loop,
+            parameter,
+            followsSource: false,
+            scope =>
+            {
+                IDisposable block = scope.Code.Block($"foreach (ref readonly var row in {rows})");
+                foreach ((Column column, string field) in columns)
+                {
+                    loop.Load(scope, column, $"row.{field}");
+                }
 
-        return block;
-    });
+                return block;
+            }
+        );
 
     private void Write(Loop loop, string parameters, bool followsSource, Func<Scope, IDisposable> open)
     {
@@ -222,7 +247,8 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
     {
         CodeWriter code = scope.Code;
         int step = owner.Step(unnest.Origin, scope.FollowsSource);
-        string sequence = scope.Write(unnest.Sequence, unnest.Origin), items = owner.NewName("items");
+        string sequence = scope.Write(unnest.Sequence, unnest.Origin),
+            items = owner.NewName("items");
         code.Line($"Step = {step};");
         if (unnest.Separator is char separator)
         {
@@ -237,7 +263,11 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
         }
         else
         {
-            blocks.Push(code.Block($"using (var {items} = (({owner.TypeOf(typeof(IEnumerable<>).MakeGenericType(unnest.Item.Type))}){sequence}).GetEnumerator())"));
+            blocks.Push(
+                code.Block(
+                    $"using (var {items} = (({owner.TypeOf(typeof(IEnumerable<>).MakeGenericType(unnest.Item.Type))}){sequence}).GetEnumerator())"
+                )
+            );
             blocks.Push(code.Block($"while (Resume({step}) && {items}.MoveNext())"));
             scope.Declare(unnest.Item, $"{items}.Current");
         }
@@ -250,8 +280,14 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
         /// <summary>A large struct that is only passed on, or has a member read, is not copied out of its row.</summary>
         public void Load(Scope scope, Column column, string value)
         {
-            bool inPlace = RuntimeHelpers.SizeOf(column.Type.TypeHandle) > 32 && Terminal.Sink is not null && Steps.SelectMany(step => step.Expressions)
-                .All(expression => (expression as MemberExpression)?.Expression == column || !expression.FreeColumns().Contains(column));
+            bool inPlace =
+                RuntimeHelpers.SizeOf(column.Type.TypeHandle) > 32
+                && Terminal.Sink is not null
+                && Steps
+                    .SelectMany(step => step.Expressions)
+                    .All(expression =>
+                        (expression as MemberExpression)?.Expression == column || !expression.FreeColumns().Contains(column)
+                    );
             if (inPlace)
             {
                 scope[column] = value;

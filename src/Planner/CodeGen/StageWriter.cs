@@ -29,7 +29,10 @@ internal sealed class StageWriter(AssemblyWriter assembly, Stage stage, Demand d
             code.Line($"return {scope.Write(element, null)};");
         }
 
-        return assembly.Add("Results", owner.Finish($"ResultReader<{row.Type}, {owner.TypeOf(element.Type)}>", "protected override void Start()"));
+        return assembly.Add(
+            "Results",
+            owner.Finish($"ResultReader<{row.Type}, {owner.TypeOf(element.Type)}>", "protected override void Start()")
+        );
     }
 
     public string Write()
@@ -45,7 +48,12 @@ internal sealed class StageWriter(AssemblyWriter assembly, Stage stage, Demand d
                 _class.Start.Line("return Own(new PartitionWriter<Cell<byte>>(this));");
                 break;
             case StageKind.Boundaries:
-                string chosen = _class.Field("output", $"PartitionWriter<Sample<{Row.Type}>>", $"Own(new PartitionWriter<Sample<{Row.Type}>>(this))"), ops = Ordering();
+                string chosen = _class.Field(
+                        "output",
+                        $"PartitionWriter<Sample<{Row.Type}>>",
+                        $"Own(new PartitionWriter<Sample<{Row.Type}>>(this))"
+                    ),
+                    ops = Ordering();
                 _run.Line($"RangeBoundaries.Choose<{Row.Type}, {ops}>(this, new {ops}(this), {_class.Step(Exchange.Origin)}, {chosen});");
                 _class.Start.Line($"return {chosen};");
                 break;
@@ -63,17 +71,29 @@ internal sealed class StageWriter(AssemblyWriter assembly, Stage stage, Demand d
     /// <summary>The class that merges this stage's partial aggregates on their way to the next, if they can be merged in any order.</summary>
     public string? WriteCombiner()
     {
-        if (stage is not { Kind: StageKind.Exchange, Node: ExchangeNode { Destination: HashShuffle, Input: AggregateNode { Phase: AggregatePhase.Partial } partial } }
-            || demand.ObservesOrder(partial))
+        if (
+            stage
+                is not
+                {
+                    Kind: StageKind.Exchange,
+                    Node: ExchangeNode { Destination: HashShuffle, Input: AggregateNode { Phase: AggregatePhase.Partial } partial }
+                }
+            || demand.ObservesOrder(partial)
+        )
         {
             return null;
         }
 
         RowLayout row = Row;
         AggregateNode merging = partial with { Phase = AggregatePhase.Final, Runs = null };
-        string ops = new OpsWriter(_class).Aggregation(merging, row, row), type = $"HashAggregator<{row.Type}, {row.Type}, {ops}>";
+        string ops = new OpsWriter(_class).Aggregation(merging, row, row),
+            type = $"HashAggregator<{row.Type}, {row.Type}, {ops}>";
         string output = _class.Field("output", $"PartitionWriter<{row.Type}>", $"Own(new PartitionWriter<{row.Type}>(this))");
-        string table = _class.Field("aggregate", type, $"Own(new {type}(this, new {ops}(this), isPartial: false, {_class.Step(partial.Origin)}, {output}.Append))");
+        string table = _class.Field(
+            "aggregate",
+            type,
+            $"Own(new {type}(this, new {ops}(this), isPartial: false, {_class.Step(partial.Origin)}, {output}.Append))"
+        );
         _run.Line($"Drain(Open<{row.Type}>(0), reader => {table}.Append(reader.Batch));");
         _run.Line($"{table}.Finish();");
         _class.Start.Line($"return {output};");
@@ -104,7 +124,11 @@ internal sealed class StageWriter(AssemblyWriter assembly, Stage stage, Demand d
     {
         string sampler = _class.Field("sampler", $"Sampler<{Row.Type}>", $"Own(new Sampler<{Row.Type}>(this))");
         var pipelines = new PipelineWriter(_class, stage, demand) { SampleRows = $"{sampler}.Wanted" };
-        pipelines.Produce(Exchange.Input, Terminal.Into(sampler, Row, ((RangeShuffle)Exchange.Destination).Keys.Select(key => key.Column)), _run);
+        pipelines.Produce(
+            Exchange.Input,
+            Terminal.Into(sampler, Row, ((RangeShuffle)Exchange.Destination).Keys.Select(key => key.Column)),
+            _run
+        );
         _run.Line($"{sampler}.EndPartition({(pipelines.LastScan is { } scan ? $"{scan}.Scale" : "1")});");
         _class.Start.Line($"return {sampler};");
         _class.NewMember().Line("protected override bool HasNothingToDo => Buckets == 1;");
@@ -122,7 +146,12 @@ internal sealed class StageWriter(AssemblyWriter assembly, Stage stage, Demand d
                     scope.Code.Line($"var element = {scope.Write(file.Element, null)};");
                     scope.Code.Line("sink.Append().Value = element;");
                 },
-                _class.Field("output", type, $"Own(new {type}(this, {SinkOf(file.Sink)}, knowsPlaces: {(stage.KnowsPlaces ? "true" : "false")}))"));
+                _class.Field(
+                    "output",
+                    type,
+                    $"Own(new {type}(this, {SinkOf(file.Sink)}, knowsPlaces: {(stage.KnowsPlaces ? "true" : "false")}))"
+                )
+            );
         }
         else
         {
@@ -143,7 +172,11 @@ internal sealed class StageWriter(AssemblyWriter assembly, Stage stage, Demand d
             _class.NewMember().Line($"protected override void Salvage() => {terminal.Sink}.Flush();");
         }
 
-        _class.NewMember().Line($"protected override int MemoryShares => {Math.Max(1, pipelines.MemoryShares + (Exchange.Destination is ToSink ? 0 : 1))};");
+        _class
+            .NewMember()
+            .Line(
+                $"protected override int MemoryShares => {Math.Max(1, pipelines.MemoryShares + (Exchange.Destination is ToSink ? 0 : 1))};"
+            );
     }
 
     private (string Type, string Arguments) Writer()
@@ -154,15 +187,22 @@ internal sealed class StageWriter(AssemblyWriter assembly, Stage stage, Demand d
             return ($"PartitionWriter<{row}>", Exchange.Destination is ToTable ? ", isTable: true" : "");
         }
 
-        string router, arguments;
+        string router,
+            arguments;
         if (Exchange.Destination is RangeShuffle range)
         {
             string ops = Ordering();
-            (router, arguments) = ($"RangeRouter<{row}, {ops}>", $"this, new {ops}(this), {stage.BoundaryInput}, splitsTies: {(range.SplitsTies is { IsGivenUp: false } ? "true" : "false")}");
+            (router, arguments) = (
+                $"RangeRouter<{row}, {ops}>",
+                $"this, new {ops}(this), {stage.BoundaryInput}, splitsTies: {(range.SplitsTies is { IsGivenUp: false } ? "true" : "false")}"
+            );
         }
         else
         {
-            (router, arguments) = Exchange.Destination is RoundRobinShuffle ? ($"RoundRobinRouter<{row}>", "") : (new OpsWriter(_class).Router(Exchange, Row), "this");
+            (router, arguments) =
+                Exchange.Destination is RoundRobinShuffle
+                    ? ($"RoundRobinRouter<{row}>", "")
+                    : (new OpsWriter(_class).Router(Exchange, Row), "this");
         }
 
         return ($"ShuffleWriter<{row}, {router}>", $", new {router}({arguments}), {_class.Step(Exchange.Origin)}");

@@ -11,7 +11,12 @@ namespace DryadNet.Planner;
 internal sealed class CodeCache(int capacity, DiskCodeCache? disk)
 {
     private static readonly Assembly[] Always =
-        [typeof(object).Assembly, typeof(DryadException).Assembly, typeof(VertexProgram).Assembly, typeof(DataSink).Assembly];
+    [
+        typeof(object).Assembly,
+        typeof(DryadException).Assembly,
+        typeof(VertexProgram).Assembly,
+        typeof(DataSink).Assembly,
+    ];
 
     // The most recently used comes last. It is short enough to search.
     private readonly List<Entry> _entries = [];

@@ -24,8 +24,10 @@ internal sealed class DiskCodeCache(string root, long maxBytes = 128 << 20)
             return new DiskCodeCache(chosen);
         }
 
-        string data =
-            Environment.GetFolderPath(Environment.SpecialFolder.LocalApplicationData, Environment.SpecialFolderOption.DoNotVerify);
+        string data = Environment.GetFolderPath(
+            Environment.SpecialFolder.LocalApplicationData,
+            Environment.SpecialFolderOption.DoNotVerify
+        );
         return data.Length == 0 ? null : new DiskCodeCache(Path.Combine(data, "DryadNet"));
     }
 
@@ -40,7 +42,8 @@ internal sealed class DiskCodeCache(string root, long maxBytes = 128 << 20)
             }
 
             byte[] file = File.ReadAllBytes(path);
-            return file.Length > ChecksumBytes
+            return
+                file.Length > ChecksumBytes
                 && Checksum(key, file.AsSpan(ChecksumBytes)).AsSpan().SequenceEqual(file.AsSpan(0, ChecksumBytes))
                 ? file[ChecksumBytes..]
                 : null;

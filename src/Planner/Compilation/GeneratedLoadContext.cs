@@ -18,7 +18,8 @@ internal sealed class GeneratedLoadContext(IReadOnlyList<Assembly> references)
 
         // A type that only appears in a signature comes from wherever the signature's assembly gets it.
         Assembly? user = references.FirstOrDefault(a =>
-            GetLoadContext(a) != Default && Array.Exists(a.GetReferencedAssemblies(), r => r.Name == assemblyName.Name));
+            GetLoadContext(a) != Default && Array.Exists(a.GetReferencedAssemblies(), r => r.Name == assemblyName.Name)
+        );
         return user is null ? null : GetLoadContext(user)!.LoadFromAssemblyName(assemblyName);
     }
 }

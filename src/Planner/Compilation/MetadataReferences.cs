@@ -30,7 +30,8 @@ internal static unsafe class MetadataReferences
             if (i < direct || ForwardsTypes(all[i]))
             {
                 all.AddRange(
-                    Dependencies.GetValue(all[i], LoadDependencies).Where(dependency => known.Add(AssemblyAliases.NameOf(dependency))));
+                    Dependencies.GetValue(all[i], LoadDependencies).Where(dependency => known.Add(AssemblyAliases.NameOf(dependency)))
+                );
             }
         }
 
@@ -73,16 +74,21 @@ internal static unsafe class MetadataReferences
         new ReadOnlySpan<byte>(raw, length).CopyTo(copy);
         UnrestrictedAccess.Open(new MetadataReader(raw, length), copy);
         return Reference(
-            ModuleMetadata.CreateFromMetadata((nint)Unsafe.AsPointer(ref copy[0]), length, onDispose: () => GC.KeepAlive(copy)), assembly);
+            ModuleMetadata.CreateFromMetadata((nint)Unsafe.AsPointer(ref copy[0]), length, onDispose: () => GC.KeepAlive(copy)),
+            assembly
+        );
     }
 
     private static PortableExecutableReference Reference(ModuleMetadata module, Assembly assembly) =>
         AssemblyMetadata.Create(module).GetReference(display: AssemblyAliases.NameOf(assembly));
 
-    private static byte* Raw(Assembly assembly, out int length) => assembly.TryGetRawMetadata(out byte* metadata, out length)
-        ? metadata
-        : throw new DryadPlanException(assembly.IsDynamic
-            ? $"The query uses a type from '{AssemblyAliases.NameOf(assembly)}', which was emitted at run time. " +
-                "Declare the type in a project, or save the assembly with PersistedAssemblyBuilder and load it."
-            : "DryadNet compiles queries as the program runs, which a native AOT program cannot do. Set PublishAot to false.");
+    private static byte* Raw(Assembly assembly, out int length) =>
+        assembly.TryGetRawMetadata(out byte* metadata, out length)
+            ? metadata
+            : throw new DryadPlanException(
+                assembly.IsDynamic
+                    ? $"The query uses a type from '{AssemblyAliases.NameOf(assembly)}', which was emitted at run time. "
+                        + "Declare the type in a project, or save the assembly with PersistedAssemblyBuilder and load it."
+                    : "DryadNet compiles queries as the program runs, which a native AOT program cannot do. Set PublishAot to false."
+            );
 }

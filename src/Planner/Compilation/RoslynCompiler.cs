@@ -17,14 +17,17 @@ internal static class RoslynCompiler
     private static readonly CSharpParseOptions Language = new(LanguageVersion.CSharp14, DocumentationMode.None);
     private static readonly EmitOptions Output = new(debugInformationFormat: DebugInformationFormat.Embedded);
 
-    private static readonly CSharpCompilationOptions Options = UnrestrictedAccess.Allow(new CSharpCompilationOptions(
-        OutputKind.DynamicallyLinkedLibrary,
-        optimizationLevel: OptimizationLevel.Release,
-        allowUnsafe: true,
-        warningLevel: 0,
-        concurrentBuild: false,
-        deterministic: true,
-        assemblyIdentityComparer: AssemblyIdentityComparer.Default));
+    private static readonly CSharpCompilationOptions Options = UnrestrictedAccess.Allow(
+        new CSharpCompilationOptions(
+            OutputKind.DynamicallyLinkedLibrary,
+            optimizationLevel: OptimizationLevel.Release,
+            allowUnsafe: true,
+            warningLevel: 0,
+            concurrentBuild: false,
+            deterministic: true,
+            assemblyIdentityComparer: AssemblyIdentityComparer.Default
+        )
+    );
 
     // Compilations derived from one another share their bound references, which cost more than a small source does.
     private static readonly List<(Reference[] References, CSharpCompilation Compilation)> EmptyCompilations = [];
@@ -34,7 +37,9 @@ internal static class RoslynCompiler
         SourceText text = SourceText.From(source, Encoding.UTF8);
         SyntaxTree tree = UnrestrictedAccess.RestoreNames(CSharpSyntaxTree.ParseText(text, Language, FileName), source);
         Reference[] named =
-            [.. references.Select(a => new Reference(a, source.Contains(AssemblyAliases.Declaration(a), StringComparison.Ordinal)))];
+        [
+            .. references.Select(a => new Reference(a, source.Contains(AssemblyAliases.Declaration(a), StringComparison.Ordinal))),
+        ];
         using var image = new MemoryStream();
         EmitResult result = Empty(named).AddSyntaxTrees(tree).Emit(image, options: Output);
         return result.Success ? UnrestrictedAccess.RestoreFileLocalNames(image.ToArray()) : throw Failure(result, text);
@@ -90,11 +95,14 @@ internal static class RoslynCompiler
             return $"{description}\n    {text.ToString(TextSpan.FromBounds(start, Math.Min(line.End, start + 400))).Trim()}";
         }
 
-        IEnumerable<string> errors =
-            result.Diagnostics.Where(d => d.Severity == DiagnosticSeverity.Error).Take(MaxErrorsShown).Select(Describe);
+        IEnumerable<string> errors = result
+            .Diagnostics.Where(d => d.Severity == DiagnosticSeverity.Error)
+            .Take(MaxErrorsShown)
+            .Select(Describe);
         return new DryadPlanException(
-            "The C# generated for this query does not compile. Explain(ExplainFormat.Code) shows it. Moving the expression " +
-            $"named below into a method of your own avoids the error.\n{string.Join('\n', errors)}");
+            "The C# generated for this query does not compile. Explain(ExplainFormat.Code) shows it. Moving the expression "
+                + $"named below into a method of your own avoids the error.\n{string.Join('\n', errors)}"
+        );
     }
 
     /// <summary>An assembly that the source names, and whether it does so through the assembly's alias.</summary>

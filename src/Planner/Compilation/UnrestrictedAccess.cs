@@ -23,32 +23,40 @@ internal static class UnrestrictedAccess
 {
     private static readonly string[] HiddenAttributes =
     [
-        "ObsoleteAttribute", "RequiredMemberAttribute", "CompilerFeatureRequiredAttribute", "OverloadResolutionPriorityAttribute",
+        "ObsoleteAttribute",
+        "RequiredMemberAttribute",
+        "CompilerFeatureRequiredAttribute",
+        "OverloadResolutionPriorityAttribute",
         "ConditionalAttribute",
     ];
 
     public static CSharpCompilationOptions Allow(CSharpCompilationOptions options)
     {
         options = options.WithMetadataImportOptions(MetadataImportOptions.All);
-        PropertyInfo flags = typeof(CSharpCompilationOptions)
-            .GetProperty("TopLevelBinderFlags", BindingFlags.Instance | BindingFlags.NonPublic)!;
+        PropertyInfo flags = typeof(CSharpCompilationOptions).GetProperty(
+            "TopLevelBinderFlags",
+            BindingFlags.Instance | BindingFlags.NonPublic
+        )!;
         flags.SetValue(options, Enum.Parse(flags.PropertyType, "IgnoreAccessibility"));
         return options;
     }
 
     /// <summary>The source of the attributes that turn off the runtime's checks.</summary>
     public static string Attributes(IEnumerable<Assembly> assemblies) =>
-        string.Concat(assemblies.Select(
-            a => $"[assembly: System.Runtime.CompilerServices.IgnoresAccessChecksTo({Literals.Quote(AssemblyAliases.NameOf(a))})]\n")) +
-        """
-        namespace System.Runtime.CompilerServices;
+        string.Concat(
+            assemblies.Select(a =>
+                $"[assembly: System.Runtime.CompilerServices.IgnoresAccessChecksTo({Literals.Quote(AssemblyAliases.NameOf(a))})]\n"
+            )
+        )
+        + """
+            namespace System.Runtime.CompilerServices;
 
-        [AttributeUsage(AttributeTargets.Assembly, AllowMultiple = true)]
-        internal sealed class IgnoresAccessChecksToAttribute : Attribute
-        {
-            public IgnoresAccessChecksToAttribute(string assemblyName) { }
-        }
-        """;
+            [AttributeUsage(AttributeTargets.Assembly, AllowMultiple = true)]
+            internal sealed class IgnoresAccessChecksToAttribute : Attribute
+            {
+                public IgnoresAccessChecksToAttribute(string assemblyName) { }
+            }
+            """;
 
     /// <summary>Gives each escaped identifier the name that it stands for.</summary>
     public static SyntaxTree RestoreNames(SyntaxTree tree, string source)
@@ -68,8 +76,17 @@ internal static class UnrestrictedAccess
             return tree;
         }
 
-        root = root.ReplaceTokens(escaped, (token, _) => SyntaxFactory.Identifier(
-            token.LeadingTrivia, SyntaxKind.IdentifierToken, token.Text, Identifiers.Unescape(token.ValueText), token.TrailingTrivia));
+        root = root.ReplaceTokens(
+            escaped,
+            (token, _) =>
+                SyntaxFactory.Identifier(
+                    token.LeadingTrivia,
+                    SyntaxKind.IdentifierToken,
+                    token.Text,
+                    Identifiers.Unescape(token.ValueText),
+                    token.TrailingTrivia
+                )
+        );
         return CSharpSyntaxTree.Create((CSharpSyntaxNode)root, (CSharpParseOptions)tree.Options, tree.FilePath, Encoding.UTF8);
     }
 

@@ -7,70 +7,104 @@ internal static class Effects
 {
     /// <summary>Types whose values are plain data, with operators that mean what their Equals and CompareTo mean.</summary>
     public static bool IsBuiltIn(Type type) =>
-        (type = Nullable.GetUnderlyingType(type) ?? type).IsPrimitive || type.IsEnum || type == typeof(string) || type == typeof(decimal)
-        || type == typeof(DateTime) || type == typeof(DateTimeOffset) || type == typeof(DateOnly) || type == typeof(TimeOnly)
-        || type == typeof(TimeSpan) || type == typeof(Guid) || type == typeof(Utf8Text);
+        (type = Nullable.GetUnderlyingType(type) ?? type).IsPrimitive
+        || type.IsEnum
+        || type == typeof(string)
+        || type == typeof(decimal)
+        || type == typeof(DateTime)
+        || type == typeof(DateTimeOffset)
+        || type == typeof(DateOnly)
+        || type == typeof(TimeOnly)
+        || type == typeof(TimeSpan)
+        || type == typeof(Guid)
+        || type == typeof(Utf8Text);
 
     /// <summary>Whether it gives the same value each time and does nothing else, so that it may be evaluated again or elsewhere.</summary>
     public static bool IsPure(Expression tree) => !tree.Contains(node => !IsPureNode(node));
 
     public static bool MayThrow(Expression tree) => tree.Contains(node => !IsSafeNode(node));
 
-    private static bool IsPureNode(Expression node) => node switch
-    {
-        MethodCallExpression call => IsPure(call.Method) && call.Arguments.All(argument => IsPlainArgument(argument.Type)),
-        MemberExpression { Member: PropertyInfo property } member =>
-            Members.TrivialGetter(property) is not null || (member.Expression is not null && IsPure(property.GetMethod!)) || IsCulture(property),
-        NewExpression { Constructor: { } constructor } => IsBuiltIn(node.Type) || Members.TrivialConstructor(constructor) is not null,
-        MemberInitExpression init => init.Bindings.All(binding => Shapes.StoredField(binding) is not null),
-        UnaryExpression { Method: { } method } => IsPure(method),
-        BinaryExpression { Method: { } method } => IsPure(method) || Equalities.IsRecordOperator(method),
-        InvocationExpression or IndexExpression or ListInitExpression or DynamicExpression => false,
-        _ => true,
-    };
+    private static bool IsPureNode(Expression node) =>
+        node switch
+        {
+            MethodCallExpression call => IsPure(call.Method) && call.Arguments.All(argument => IsPlainArgument(argument.Type)),
+            MemberExpression { Member: PropertyInfo property } member => Members.TrivialGetter(property) is not null
+                || (member.Expression is not null && IsPure(property.GetMethod!))
+                || IsCulture(property),
+            NewExpression { Constructor: { } constructor } => IsBuiltIn(node.Type) || Members.TrivialConstructor(constructor) is not null,
+            MemberInitExpression init => init.Bindings.All(binding => Shapes.StoredField(binding) is not null),
+            UnaryExpression { Method: { } method } => IsPure(method),
+            BinaryExpression { Method: { } method } => IsPure(method) || Equalities.IsRecordOperator(method),
+            InvocationExpression or IndexExpression or ListInitExpression or DynamicExpression => false,
+            _ => true,
+        };
 
     private static bool IsCulture(PropertyInfo property) => property.DeclaringType == typeof(System.Globalization.CultureInfo);
 
     private static bool IsPlainArgument(Type type) =>
-        IsBuiltIn(type) || type == typeof(TextArena) || typeof(IFormatProvider).IsAssignableFrom(type) || (type.IsArray && IsBuiltIn(type.GetElementType()!));
+        IsBuiltIn(type)
+        || type == typeof(TextArena)
+        || typeof(IFormatProvider).IsAssignableFrom(type)
+        || (type.IsArray && IsBuiltIn(type.GetElementType()!));
 
-    private static bool IsPure(MethodInfo method) => method.DeclaringType is { } type && type != typeof(Guid)
-        ? IsBuiltIn(type) || type == typeof(Math) || type == typeof(MathF) || type == typeof(Utf8Strings)
-        : method.IsSpecialName;
+    private static bool IsPure(MethodInfo method) =>
+        method.DeclaringType is { } type && type != typeof(Guid)
+            ? IsBuiltIn(type) || type == typeof(Math) || type == typeof(MathF) || type == typeof(Utf8Strings)
+            : method.IsSpecialName;
 
-    private static bool IsSafeNode(Expression node) => node switch
-    {
-        Column or ConstantExpression or DefaultExpression or Leaf or ConditionalExpression or TypeBinaryExpression => true,
-        MemberExpression { Expression: null } => true,
-        MemberExpression { Expression: { } owner } member =>
-            (owner.Type.IsValueType || owner is CapturedValue { Value: not null })
-            && (member.Member is FieldInfo || Members.TrivialGetter((PropertyInfo)member.Member) is not null
-                || (IsBuiltIn(owner.Type) && member.Member.Name != nameof(Nullable<>.Value))),
-        MethodCallExpression call => TextIntrinsics.IsDecode(call, out _) || call.Method == TextIntrinsics.Equal,
-        NewExpression creation => creation.Constructor is null || Members.TrivialConstructor(creation.Constructor) is not null,
-        MemberInitExpression => IsPureNode(node),
-        UnaryExpression unary => unary.NodeType switch
+    private static bool IsSafeNode(Expression node) =>
+        node switch
         {
-            ExpressionType.Not or ExpressionType.TypeAs or ExpressionType.Negate or ExpressionType.UnaryPlus or ExpressionType.OnesComplement => unary.Method is null,
-            ExpressionType.Convert => IsSafeConversion(unary),
+            Column or ConstantExpression or DefaultExpression or Leaf or ConditionalExpression or TypeBinaryExpression => true,
+            MemberExpression { Expression: null } => true,
+            MemberExpression { Expression: { } owner } member => (owner.Type.IsValueType || owner is CapturedValue { Value: not null })
+                && (
+                    member.Member is FieldInfo
+                    || Members.TrivialGetter((PropertyInfo)member.Member) is not null
+                    || (IsBuiltIn(owner.Type) && member.Member.Name != nameof(Nullable<>.Value))
+                ),
+            MethodCallExpression call => TextIntrinsics.IsDecode(call, out _) || call.Method == TextIntrinsics.Equal,
+            NewExpression creation => creation.Constructor is null || Members.TrivialConstructor(creation.Constructor) is not null,
+            MemberInitExpression => IsPureNode(node),
+            UnaryExpression unary => unary.NodeType switch
+            {
+                ExpressionType.Not
+                or ExpressionType.TypeAs
+                or ExpressionType.Negate
+                or ExpressionType.UnaryPlus
+                or ExpressionType.OnesComplement => unary.Method is null,
+                ExpressionType.Convert => IsSafeConversion(unary),
+                _ => false,
+            },
+            BinaryExpression binary => binary.NodeType switch
+            {
+                ExpressionType.Equal
+                or ExpressionType.NotEqual
+                or ExpressionType.LessThan
+                or ExpressionType.LessThanOrEqual
+                or ExpressionType.GreaterThan
+                or ExpressionType.GreaterThanOrEqual => binary.Method is null
+                    || IsBuiltIn(binary.Method.DeclaringType!)
+                    || (Equalities.IsRecordOperator(binary.Method) && binary.Right is ConstantExpression),
+                ExpressionType.Divide or ExpressionType.Modulo => binary.Method is null
+                    && (
+                        binary.Type == typeof(double)
+                        || binary.Type == typeof(float)
+                        || binary.Right is ConstantExpression { Value: > 0 or > 0L }
+                    ),
+                ExpressionType.AddChecked
+                or ExpressionType.SubtractChecked
+                or ExpressionType.MultiplyChecked
+                or ExpressionType.ArrayIndex => false,
+                _ => binary.Method is null && binary.Conversion is null,
+            },
             _ => false,
-        },
-        BinaryExpression binary => binary.NodeType switch
-        {
-            ExpressionType.Equal or ExpressionType.NotEqual or ExpressionType.LessThan or ExpressionType.LessThanOrEqual
-                or ExpressionType.GreaterThan or ExpressionType.GreaterThanOrEqual =>
-                binary.Method is null || IsBuiltIn(binary.Method.DeclaringType!) || (Equalities.IsRecordOperator(binary.Method) && binary.Right is ConstantExpression),
-            ExpressionType.Divide or ExpressionType.Modulo =>
-                binary.Method is null && (binary.Type == typeof(double) || binary.Type == typeof(float) || binary.Right is ConstantExpression { Value: > 0 or > 0L }),
-            ExpressionType.AddChecked or ExpressionType.SubtractChecked or ExpressionType.MultiplyChecked or ExpressionType.ArrayIndex => false,
-            _ => binary.Method is null && binary.Conversion is null,
-        },
-        _ => false,
-    };
+        };
 
     private static bool IsSafeConversion(UnaryExpression conversion)
     {
         (Type from, Type to) = (conversion.Operand.Type, conversion.Type);
-        return conversion.Method is null && (to.IsAssignableFrom(from) || (from.IsValueType && to.IsValueType && (to.CanBeNull() || !from.CanBeNull())));
+        return conversion.Method is null
+            && (to.IsAssignableFrom(from) || (from.IsValueType && to.IsValueType && (to.CanBeNull() || !from.CanBeNull())));
     }
 }

@@ -20,7 +20,11 @@ internal sealed class Inliner : TreeVisitor
             Expression argument = arguments[i].As(parameter.Type);
 
             // A lambda that passes its parameter by reference changes its own copy, never the row.
-            if (lambda.Body.Contains(node => node is MethodCallExpression call && ByReference(call).Any(n => call.Arguments[n] == parameter)))
+            if (
+                lambda.Body.Contains(node =>
+                    node is MethodCallExpression call && ByReference(call).Any(n => call.Arguments[n] == parameter)
+                )
+            )
             {
                 copies.Add(Expression.Assign(Expression.Variable(parameter.Type, parameter.Name), argument));
                 argument = copies[^1].Left;
@@ -38,7 +42,9 @@ internal sealed class Inliner : TreeVisitor
     protected override Expression VisitMember(MemberExpression node)
     {
         Expression? owner = Visit(node.Expression);
-        return owner is not null && Shapes.IsShape(owner) && Shapes.Read(owner, node.Member) is { } value ? value : Lower(node.Update(owner));
+        return owner is not null && Shapes.IsShape(owner) && Shapes.Read(owner, node.Member) is { } value
+            ? value
+            : Lower(node.Update(owner));
     }
 
     protected override Expression VisitUnary(UnaryExpression node) => Lower(base.VisitUnary(node));
@@ -60,11 +66,14 @@ internal sealed class Inliner : TreeVisitor
     protected override Expression VisitBinary(BinaryExpression node)
     {
         Expression visited = base.VisitBinary(node);
-        if (visited is BinaryExpression { NodeType: ExpressionType.Equal or ExpressionType.NotEqual } test
+        if (
+            visited is BinaryExpression { NodeType: ExpressionType.Equal or ExpressionType.NotEqual } test
             && test.Right.WithoutUpcasts() is ConstantExpression { Value: null }
             && (test.Method is null || Equalities.IsRecordOperator(test.Method))
             && test.Left.WithoutUpcasts() is { Type.IsValueType: false } left
-            && Shapes.IsOptional(left, out Column? has, out Expression? present) && Shapes.Parts(present) is not null)
+            && Shapes.IsOptional(left, out Column? has, out Expression? present)
+            && Shapes.Parts(present) is not null
+        )
         {
             return test.NodeType == ExpressionType.Equal ? Expression.Not(has) : has;
         }
@@ -76,8 +85,13 @@ internal sealed class Inliner : TreeVisitor
         call.Method.GetParameters().Where(parameter => parameter.ParameterType.IsByRef && !parameter.IsIn).Select(p => p.Position);
 
     private static bool IsFactory(MethodInfo method) =>
-        method.Name == nameof(Tuple.Create) && method.GetGenericArguments().Length is > 0 and < 8
-        && (method.DeclaringType == typeof(ValueTuple) || method.DeclaringType == typeof(Tuple) || method.DeclaringType == typeof(KeyValuePair));
+        method.Name == nameof(Tuple.Create)
+        && method.GetGenericArguments().Length is > 0 and < 8
+        && (
+            method.DeclaringType == typeof(ValueTuple)
+            || method.DeclaringType == typeof(Tuple)
+            || method.DeclaringType == typeof(KeyValuePair)
+        );
 
     // A nested lambda may run after the batch that a text points into has gone.
     private Expression Lower(Expression node) => _usesIntrinsics && LambdaDepth == 0 ? TextIntrinsics.Lower(node) ?? node : node;

@@ -9,14 +9,21 @@ namespace DryadNet.Planner;
 internal static class Shapes
 {
     /// <summary>The values that a trivial constructor or initializer stores, or null if the expression is anything else.</summary>
-    public static IReadOnlyList<Expression>? Parts(Expression shape) => shape switch
-    {
-        NewExpression creation when StoredFields(creation) is not null =>
-            [.. creation.Arguments.Select((argument, i) => argument.As(creation.Constructor!.GetParameters()[i].ParameterType))],
-        MemberInitExpression init when Parts(init.NewExpression) is { } arguments && init.Bindings.All(binding => StoredField(binding) is not null) =>
-            [.. arguments, .. init.Bindings.Select(binding => ((MemberAssignment)binding).Expression.As(StoredField(binding)!.FieldType))],
-        _ => null,
-    };
+    public static IReadOnlyList<Expression>? Parts(Expression shape) =>
+        shape switch
+        {
+            NewExpression creation when StoredFields(creation) is not null =>
+            [
+                .. creation.Arguments.Select((argument, i) => argument.As(creation.Constructor!.GetParameters()[i].ParameterType)),
+            ],
+            MemberInitExpression init
+                when Parts(init.NewExpression) is { } arguments && init.Bindings.All(binding => StoredField(binding) is not null) =>
+            [
+                .. arguments,
+                .. init.Bindings.Select(binding => ((MemberAssignment)binding).Expression.As(StoredField(binding)!.FieldType)),
+            ],
+            _ => null,
+        };
 
     public static Expression WithParts(Expression shape, IReadOnlyList<Expression> parts)
     {
@@ -27,21 +34,28 @@ internal static class Shapes
 
         var init = (MemberInitExpression)shape;
         int arguments = init.NewExpression.Arguments.Count;
-        return init.Update(init.NewExpression.Update(parts.Take(arguments)), init.Bindings.Select((binding, i) => ((MemberAssignment)binding).Update(parts[arguments + i])));
+        return init.Update(
+            init.NewExpression.Update(parts.Take(arguments)),
+            init.Bindings.Select((binding, i) => ((MemberAssignment)binding).Update(parts[arguments + i]))
+        );
     }
 
     /// <summary>The field that each of <see cref="Parts"/> goes to.</summary>
-    public static FieldInfo[] Fields(Expression shape) => shape is MemberInitExpression init
-        ? [.. StoredFields(init.NewExpression)!, .. init.Bindings.Select(binding => StoredField(binding)!)]
-        : StoredFields((NewExpression)shape)!;
+    public static FieldInfo[] Fields(Expression shape) =>
+        shape is MemberInitExpression init
+            ? [.. StoredFields(init.NewExpression)!, .. init.Bindings.Select(binding => StoredField(binding)!)]
+            : StoredFields((NewExpression)shape)!;
 
     /// <summary>Whether an initializer replaces what the constructor stored, so that one of the parts is not in the element.</summary>
     public static bool Overwrites(Expression shape) =>
         Fields(shape) is var fields && fields.DistinctBy(stored => (stored.Module, stored.MetadataToken)).Count() < fields.Length;
 
     public static bool BuildAlike(Expression left, Expression right) =>
-        left.NodeType == right.NodeType && left.Type == right.Type && Parts(right) is not null
-        && ConstructorOf(left) == ConstructorOf(right) && Fields(left).SequenceEqual(Fields(right));
+        left.NodeType == right.NodeType
+        && left.Type == right.Type
+        && Parts(right) is not null
+        && ConstructorOf(left) == ConstructorOf(right)
+        && Fields(left).SequenceEqual(Fields(right));
 
     /// <summary>A member of a shape, if that needs no object.</summary>
     public static Expression? Read(Expression shape, MemberInfo member)
@@ -68,37 +82,58 @@ internal static class Shapes
 
     /// <summary>The right side of an outer join. Its columns are zero where it is missing, which for a plain column is already its default.</summary>
     public static Expression Optional(Column has, Expression shape) =>
-        shape is Column || (TextIntrinsics.IsDecode(shape, out Expression? text) && text is Column) ? shape : Expression.Condition(has, shape, Expression.Default(shape.Type));
+        shape is Column || (TextIntrinsics.IsDecode(shape, out Expression? text) && text is Column)
+            ? shape
+            : Expression.Condition(has, shape, Expression.Default(shape.Type));
 
-    public static bool IsOptional(Expression shape, [System.Diagnostics.CodeAnalysis.NotNullWhen(true)] out Column? has, [System.Diagnostics.CodeAnalysis.NotNullWhen(true)] out Expression? present)
+    public static bool IsOptional(
+        Expression shape,
+        [System.Diagnostics.CodeAnalysis.NotNullWhen(true)] out Column? has,
+        [System.Diagnostics.CodeAnalysis.NotNullWhen(true)] out Expression? present
+    )
     {
-        (has, present) = shape is ConditionalExpression { Test: Column test, IfFalse: DefaultExpression } choice && IsShape(choice.IfTrue) ? (test, choice.IfTrue) : (null, null);
+        (has, present) =
+            shape is ConditionalExpression { Test: Column test, IfFalse: DefaultExpression } choice && IsShape(choice.IfTrue)
+                ? (test, choice.IfTrue)
+                : (null, null);
         return has is not null && present is not null;
     }
 
     public static bool IsShape(Expression value) =>
-        value is Column || GroupShape.Within(value) is not null || IsOptional(value, out _, out _)
-        || ((TextIntrinsics.IsDecode(value, out Expression? text) || TextIntrinsics.IsSplit(value, out text, out _, out _)) && text is Column)
+        value is Column
+        || GroupShape.Within(value) is not null
+        || IsOptional(value, out _, out _)
+        || (
+            (TextIntrinsics.IsDecode(value, out Expression? text) || TextIntrinsics.IsSplit(value, out text, out _, out _))
+            && text is Column
+        )
         || Parts(value)?.All(IsShape) == true;
 
     /// <summary>The same shape over other columns.</summary>
-    public static Expression Rebase(Expression shape, Func<Column, Column> map) => shape.Replace(node => node switch
-    {
-        Column column => map(column),
-        GroupShape group => group.Rebase(map),
-        _ => null,
-    });
+    public static Expression Rebase(Expression shape, Func<Column, Column> map) =>
+        shape.Replace(node =>
+            node switch
+            {
+                Column column => map(column),
+                GroupShape group => group.Rebase(map),
+                _ => null,
+            }
+        );
 
     /// <summary>Code that makes the element. Groups are collected for it.</summary>
     public static Expression Construct(Expression shape) => shape.Replace(node => (node as GroupShape)?.Collect());
 
     public static FieldInfo? StoredField(MemberBinding binding) =>
-        binding is MemberAssignment ? binding.Member as FieldInfo ?? (binding.Member is PropertyInfo property ? Members.TrivialSetter(property) : null) : null;
+        binding is MemberAssignment
+            ? binding.Member as FieldInfo ?? (binding.Member is PropertyInfo property ? Members.TrivialSetter(property) : null)
+            : null;
 
-    private static ConstructorInfo? ConstructorOf(Expression shape) => ((shape as MemberInitExpression)?.NewExpression ?? (NewExpression)shape).Constructor;
+    private static ConstructorInfo? ConstructorOf(Expression shape) =>
+        ((shape as MemberInitExpression)?.NewExpression ?? (NewExpression)shape).Constructor;
 
     // Built-in types and Nullable are single values, however their constructors look.
     private static FieldInfo[]? StoredFields(NewExpression creation) =>
         Effects.IsBuiltIn(creation.Type) || creation.Type == typeof(object) || Nullable.GetUnderlyingType(creation.Type) is not null ? null
-        : creation.Constructor is null ? [] : Members.TrivialConstructor(creation.Constructor);
+        : creation.Constructor is null ? []
+        : Members.TrivialConstructor(creation.Constructor);
 }

@@ -45,26 +45,32 @@ internal sealed class TreeKey : IEquatable<TreeKey>
             }
         }
 
-        _parts.Add(node switch
-        {
-            Column column => _bound.TryGetValue(column, out int index) ? index : column,
-            ConstantExpression { Value: double or float or decimal } number => ((IFormattable)number.Value).ToString(null, System.Globalization.CultureInfo.InvariantCulture),
-            ConstantExpression { Value: null or string or Enum } plain => plain.Value,
-            ConstantExpression constant => constant.Value.GetType().IsPrimitive ? constant.Value : new Identity(constant.Value),
-            MemberExpression member => member.Member,
-            MethodCallExpression call => call.Method,
-            NewExpression creation => creation.Constructor,
-            NewArrayExpression array => array.Expressions.Count,
-            UnaryExpression unary => unary.Method,
-            BinaryExpression { Conversion: null } binary => binary.Method,
-            TypeBinaryExpression test => test.TypeOperand,
-            MemberInitExpression init when init.Bindings.All(binding => binding is MemberAssignment) =>
-                new TreeKey([.. init.Bindings.Select(binding => binding.Member)]),
-            LambdaExpression or ConditionalExpression or InvocationExpression or DefaultExpression => null,
+        _parts.Add(
+            node switch
+            {
+                Column column => _bound.TryGetValue(column, out int index) ? index : column,
+                ConstantExpression { Value: double or float or decimal } number => ((IFormattable)number.Value).ToString(
+                    null,
+                    System.Globalization.CultureInfo.InvariantCulture
+                ),
+                ConstantExpression { Value: null or string or Enum } plain => plain.Value,
+                ConstantExpression constant => constant.Value.GetType().IsPrimitive ? constant.Value : new Identity(constant.Value),
+                MemberExpression member => member.Member,
+                MethodCallExpression call => call.Method,
+                NewExpression creation => creation.Constructor,
+                NewArrayExpression array => array.Expressions.Count,
+                UnaryExpression unary => unary.Method,
+                BinaryExpression { Conversion: null } binary => binary.Method,
+                TypeBinaryExpression test => test.TypeOperand,
+                MemberInitExpression init when init.Bindings.All(binding => binding is MemberAssignment) => new TreeKey(
+                    [.. init.Bindings.Select(binding => binding.Member)]
+                ),
+                LambdaExpression or ConditionalExpression or InvocationExpression or DefaultExpression => null,
 
-            // Any other node equals only itself.
-            _ => node,
-        });
+                // Any other node equals only itself.
+                _ => node,
+            }
+        );
         return null;
     }
 

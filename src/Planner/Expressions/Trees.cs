@@ -25,7 +25,8 @@ internal static class Trees
     /// <summary>Rewrites from the root down. Where the function gives a node, the walk does not go on below it.</summary>
     public static Expression Replace(this Expression tree, Func<Expression, Expression?> replace) => new Replacer(replace).Visit(tree);
 
-    public static Expression Replace(this Expression tree, Column column, Expression value) => tree.Replace(node => node == column ? value : null);
+    public static Expression Replace(this Expression tree, Column column, Expression value) =>
+        tree.Replace(node => node == column ? value : null);
 
     public static bool Contains(this Expression tree, Func<Expression, bool> test)
     {
@@ -66,7 +67,13 @@ internal static class Trees
 
     /// <summary>Without the conversions around it that change only the static type of a reference.</summary>
     public static Expression WithoutUpcasts(this Expression value) =>
-        value is UnaryExpression { NodeType: ExpressionType.Convert or ExpressionType.TypeAs, Method: null, Operand: { Type.IsValueType: false } inner }
+        value
+            is UnaryExpression
+        {
+            NodeType: ExpressionType.Convert or ExpressionType.TypeAs,
+            Method: null,
+            Operand: { Type.IsValueType: false } inner
+        }
         && value.Type.IsAssignableFrom(inner.Type)
             ? inner.WithoutUpcasts()
             : value;
@@ -89,7 +96,8 @@ internal static class Trees
         : Expression.ReferenceNotEqual(value, Expression.Constant(null, value.Type));
 
     /// <summary>The T of a sequence type's <see cref="IEnumerable{T}"/>.</summary>
-    public static Type? ElementType(this Type sequence) => (IsEnumerable(sequence) ? sequence : Array.Find(sequence.GetInterfaces(), IsEnumerable))?.GenericTypeArguments[0];
+    public static Type? ElementType(this Type sequence) =>
+        (IsEnumerable(sequence) ? sequence : Array.Find(sequence.GetInterfaces(), IsEnumerable))?.GenericTypeArguments[0];
 
     private static bool IsEnumerable(Type type) => type.IsGenericType && type.GetGenericTypeDefinition() == typeof(IEnumerable<>);
 

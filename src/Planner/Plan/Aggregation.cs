@@ -39,5 +39,6 @@ internal sealed record Aggregation(Column Self, Update Add)
     public IEnumerable<Expression> Expressions => Steps.SelectMany(step => step.Expressions).Concat(Add.Expressions);
 
     /// <summary>The columns of the input that it reads.</summary>
-    public IEnumerable<Column> Reads => Expressions.SelectMany(Trees.FreeColumns).Except(Steps.SelectMany(step => step.Defines).Append(Self));
+    public IEnumerable<Column> Reads =>
+        Expressions.SelectMany(Trees.FreeColumns).Except(Steps.SelectMany(step => step.Defines).Append(Self));
 }

@@ -34,31 +34,34 @@ internal sealed class Demand
     public bool Needs(PlanNode node, Column column) => _needs.GetValueOrDefault(node)?.Set.Contains(column) == true;
 
     /// <summary>The needed columns that come from one side of a join.</summary>
-    public Binding[] Bindings(JoinNode join, JoinSide side) => side.Bindings is null
-        ? [.. Columns(join).Except(join.Right.Bindings!.Select(binding => binding.To)).Select(column => new Binding(column, column))]
-        : [.. side.Bindings.Where(binding => Needs(join, binding.To))];
+    public Binding[] Bindings(JoinNode join, JoinSide side) =>
+        side.Bindings is null
+            ? [.. Columns(join).Except(join.Right.Bindings!.Select(binding => binding.To)).Select(column => new Binding(column, column))]
+            : [.. side.Bindings.Where(binding => Needs(join, binding.To))];
 
     /// <summary>The columns that an aggregate reads.</summary>
     public Column[] InputOf(AggregateNode aggregate) =>
-    [
-        .. aggregate.Keys.Select(key => key.Column),
-        .. aggregate.Runs?.Select(key => key.Column) ?? [],
-        .. Carried(aggregate),
-        .. Used(aggregate).SelectMany(aggregation => aggregate.Phase == AggregatePhase.Final ? [aggregation.State] : aggregation.Reads),
-    ];
+        [
+            .. aggregate.Keys.Select(key => key.Column),
+            .. aggregate.Runs?.Select(key => key.Column) ?? [],
+            .. Carried(aggregate),
+            .. Used(aggregate).SelectMany(aggregation => aggregate.Phase == AggregatePhase.Final ? [aggregation.State] : aggregation.Reads),
+        ];
 
     /// <summary>Whether what is needed of an aggregate depends on the order of its input.</summary>
     public bool ObservesOrder(AggregateNode aggregate) =>
-        Carried(aggregate).Any() || Used(aggregate).Any(aggregation => !aggregation.IsCommutative)
+        Carried(aggregate).Any()
+        || Used(aggregate).Any(aggregation => !aggregation.IsCommutative)
         || aggregate.Keys.Any(key => Needs(aggregate, key.Column) && !key.EqualMeansIdentical);
 
     /// <summary>Whether the node can be replaced by its first input.</summary>
-    public bool IsIdle(PlanNode node) => node switch
-    {
-        ComputeNode or NumberNode or PositionNode or AttachNode => !((RowNode)node).Defines.Any(column => Needs(node, column)),
-        SortNode => _dropsSorts && _needs.GetValueOrDefault(node)?.Order != true,
-        _ => false,
-    };
+    public bool IsIdle(PlanNode node) =>
+        node switch
+        {
+            ComputeNode or NumberNode or PositionNode or AttachNode => !((RowNode)node).Defines.Any(column => Needs(node, column)),
+            SortNode => _dropsSorts && _needs.GetValueOrDefault(node)?.Order != true,
+            _ => false,
+        };
 
     private void PassOn(PlanNode node, Need need)
     {
@@ -85,7 +88,11 @@ internal sealed class Demand
             case JoinNode join:
                 foreach (JoinSide side in (JoinSide[])[join.Left, join.Right])
                 {
-                    Ask(side.Input, side.Keys.Select(key => key.Column).Concat(Bindings(join, side).Select(binding => binding.From)), order: false);
+                    Ask(
+                        side.Input,
+                        side.Keys.Select(key => key.Column).Concat(Bindings(join, side).Select(binding => binding.From)),
+                        order: false
+                    );
                 }
 
                 break;
@@ -117,10 +124,13 @@ internal sealed class Demand
         }
     }
 
-    private IEnumerable<Aggregation> Used(AggregateNode aggregate) => aggregate.Aggregations.Where(aggregation => Needs(aggregate, aggregation.State));
+    private IEnumerable<Aggregation> Used(AggregateNode aggregate) =>
+        aggregate.Aggregations.Where(aggregation => Needs(aggregate, aggregation.State));
 
     private IEnumerable<Column> Carried(AggregateNode aggregate) =>
-        Columns(aggregate).Except(aggregate.Keys.Select(key => key.Column)).Except(aggregate.Aggregations.Select(aggregation => aggregation.State));
+        Columns(aggregate)
+            .Except(aggregate.Keys.Select(key => key.Column))
+            .Except(aggregate.Aggregations.Select(aggregation => aggregation.State));
 
     private static IEnumerable<Column> Reads(IEnumerable<Expression> expressions) => expressions.SelectMany(Trees.FreeColumns);
 

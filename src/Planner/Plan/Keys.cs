@@ -17,13 +17,14 @@ internal sealed record SortKey(Column Column, CapturedValue? Comparer = null, bo
     public bool ComparesLike(SortKey other) => Descending == other.Descending && CapturedValue.SameComparer(Comparer, other.Comparer);
 
     /// <summary>The equality whose equal keys this order is known to keep together, with few others among them.</summary>
-    public KeyColumn? Equality => Comparer?.Value switch
-    {
-        null when Effects.IsBuiltIn(Column.Type) => new KeyColumn(Column),
-        StringComparer ordinal when ordinal.Equals(StringComparer.Ordinal) => new KeyColumn(Column),
-        StringComparer => new KeyColumn(Column, Comparer),
-        _ => null,
-    };
+    public KeyColumn? Equality =>
+        Comparer?.Value switch
+        {
+            null when Effects.IsBuiltIn(Column.Type) => new KeyColumn(Column),
+            StringComparer ordinal when ordinal.Equals(StringComparer.Ordinal) => new KeyColumn(Column),
+            StringComparer => new KeyColumn(Column, Comparer),
+            _ => null,
+        };
 }
 
 /// <summary>A column of a node's output, and the column of an input that it copies.</summary>

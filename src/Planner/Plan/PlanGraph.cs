@@ -45,7 +45,10 @@ internal sealed class PlanGraph
         foreach (PlanNode node in Nodes)
         {
             PlanNode[] inputs = [.. node.Inputs.Select(input => results[input])];
-            PlanNode result = results[node] = rewrite(inputs.SequenceEqual(node.Inputs, ReferenceEqualityComparer.Instance) ? node : node.WithInputs(inputs), node);
+            PlanNode result = results[node] = rewrite(
+                inputs.SequenceEqual(node.Inputs, ReferenceEqualityComparer.Instance) ? node : node.WithInputs(inputs),
+                node
+            );
             changed |= !ReferenceEquals(result, node);
             if (IsShared(node))
             {

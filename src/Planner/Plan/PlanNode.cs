@@ -49,13 +49,15 @@ internal sealed record ScanNode(DataSource Source, IReadOnlyList<Column> Fields)
 internal sealed record TableNode(DatasetId Dataset, IReadOnlyList<Column> Columns, Properties Properties, long Bytes) : SourceNode;
 
 /// <summary>Reads a collection that the client uploads before the job, up to a number of elements.</summary>
-internal sealed record UploadNode(System.Collections.IEnumerable Items, int? Partitions, Column Item, long Limit = long.MaxValue) : SourceNode;
+internal sealed record UploadNode(System.Collections.IEnumerable Items, int? Partitions, Column Item, long Limit = long.MaxValue)
+    : SourceNode;
 
 /// <summary>Groups rows by key. Any other column that is needed later has the value of the group's first row.</summary>
 /// <param name="Input">The rows.</param>
 /// <param name="Keys">With none, there is exactly one group, even of no rows.</param>
 /// <param name="Aggregations">Grows until translation ends, as lambdas further on ask for aggregates.</param>
-internal sealed record AggregateNode(PlanNode Input, IReadOnlyList<KeyColumn> Keys, IReadOnlyList<Aggregation> Aggregations) : UnaryNode(Input)
+internal sealed record AggregateNode(PlanNode Input, IReadOnlyList<KeyColumn> Keys, IReadOnlyList<Aggregation> Aggregations)
+    : UnaryNode(Input)
 {
     public AggregatePhase Phase { get; init; }
 
@@ -83,7 +85,12 @@ internal sealed record JoinNode(JoinSide Left, JoinSide Right, bool IsOuter) : P
 
     public override IReadOnlyList<PlanNode> Inputs => [Left.Input, Right.Input];
 
-    public override PlanNode WithInputs(IReadOnlyList<PlanNode> inputs) => this with { Left = Left with { Input = inputs[0] }, Right = Right with { Input = inputs[1] } };
+    public override PlanNode WithInputs(IReadOnlyList<PlanNode> inputs) =>
+        this with
+        {
+            Left = Left with { Input = inputs[0] },
+            Right = Right with { Input = inputs[1] },
+        };
 }
 
 /// <param name="Input">The rows.</param>
@@ -92,7 +99,11 @@ internal sealed record JoinNode(JoinSide Left, JoinSide Right, bool IsOuter) : P
 internal sealed record JoinSide(PlanNode Input, IReadOnlyList<KeyColumn> Keys, IReadOnlyList<Binding>? Bindings);
 
 /// <summary>The partitions of each input in turn. <c>Sources[i][j]</c> is the column of input i that becomes column j.</summary>
-internal sealed record ConcatNode(IReadOnlyList<PlanNode> Parts, IReadOnlyList<Column> Columns, IReadOnlyList<IReadOnlyList<Column>> Sources) : PlanNode
+internal sealed record ConcatNode(
+    IReadOnlyList<PlanNode> Parts,
+    IReadOnlyList<Column> Columns,
+    IReadOnlyList<IReadOnlyList<Column>> Sources
+) : PlanNode
 {
     public override IReadOnlyList<PlanNode> Inputs => Parts;
 
@@ -128,7 +139,12 @@ internal sealed record ApplyNode(PlanNode Input, Expression Element, Column Item
 
     public override IReadOnlyList<PlanNode> Inputs => Side is null ? [Input] : [Input, Side];
 
-    public override PlanNode WithInputs(IReadOnlyList<PlanNode> inputs) => this with { Input = inputs[0], Side = Side is null ? null : inputs[1] };
+    public override PlanNode WithInputs(IReadOnlyList<PlanNode> inputs) =>
+        this with
+        {
+            Input = inputs[0],
+            Side = Side is null ? null : inputs[1],
+        };
 }
 
 /// <summary>Reads all partitions of a stage's output as one.</summary>

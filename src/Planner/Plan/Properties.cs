@@ -31,7 +31,8 @@ internal sealed record Properties
 
     public IReadOnlyList<SortKey> GlobalOrder => IsOrderGlobal || IsSingle ? Order : [];
 
-    public IEnumerable<Column> Columns => (Distribution?.Keys.Select(key => key.Column) ?? []).Concat(Order.Concat(Ranges).Select(key => key.Column));
+    public IEnumerable<Column> Columns =>
+        (Distribution?.Keys.Select(key => key.Column) ?? []).Concat(Order.Concat(Ranges).Select(key => key.Column));
 
     public static bool StartsWith(IReadOnlyList<SortKey> order, IReadOnlyList<SortKey> prefix) =>
         prefix.Count > 0 && order.Count >= prefix.Count && prefix.Zip(order).All(pair => pair.First.SameAs(pair.Second));
@@ -52,22 +53,29 @@ internal sealed record Properties
     public IReadOnlyList<SortKey>? RunsOf(IReadOnlyList<KeyColumn> keys)
     {
         SortKey[] leading = [.. Order.Take(keys.Count)];
-        return leading.Length > 0 && keys.All(key => leading.Any(sorted => sorted.Equality?.SameAs(key) == true))
+        return
+            leading.Length > 0
+            && keys.All(key => leading.Any(sorted => sorted.Equality?.SameAs(key) == true))
             && leading.All(sorted => keys.Any(key => key.Column == sorted.Column))
-                ? leading
-                : null;
+            ? leading
+            : null;
     }
 
     /// <summary>What still holds when columns are renamed, and those for which the function gives null are gone.</summary>
     public Properties Rename(Func<Column, Column?> name)
     {
-        SortKey[] Leading(IReadOnlyList<SortKey> keys) => [.. keys.TakeWhile(key => name(key.Column) is not null).Select(key => key with { Column = name(key.Column)! })];
+        SortKey[] Leading(IReadOnlyList<SortKey> keys) =>
+            [.. keys.TakeWhile(key => name(key.Column) is not null).Select(key => key with { Column = name(key.Column)! })];
         SortKey[] ranges = Leading(Ranges);
         return this with
         {
-            Distribution = Distribution?.Keys.All(key => name(key.Column) is not null) == true
-                ? Distribution with { Keys = [.. Distribution.Keys.Select(key => key with { Column = name(key.Column)! })] }
-                : null,
+            Distribution =
+                Distribution?.Keys.All(key => name(key.Column) is not null) == true
+                    ? Distribution with
+                    {
+                        Keys = [.. Distribution.Keys.Select(key => key with { Column = name(key.Column)! })],
+                    }
+                    : null,
             Order = Leading(Order),
             Ranges = ranges.Length == Ranges.Count ? ranges : [],
         };

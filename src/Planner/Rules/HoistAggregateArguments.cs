@@ -6,32 +6,44 @@ namespace DryadNet.Planner;
 /// </summary>
 internal static class HoistAggregateArguments
 {
-    public static PlanGraph Apply(PlanGraph graph) => graph.Rewrite((node, _) =>
-    {
-        if (node is not AggregateNode aggregate || !aggregate.Aggregations.Any(CanHoist))
-        {
-            return node;
-        }
-
-        PlanNode input = aggregate.Input;
-        Aggregation Hoist(Aggregation aggregation)
-        {
-            foreach (RowNode step in aggregation.Steps)
+    public static PlanGraph Apply(PlanGraph graph) =>
+        graph.Rewrite(
+            (node, _) =>
             {
-                input = step with { Input = input };
+                if (node is not AggregateNode aggregate || !aggregate.Aggregations.Any(CanHoist))
+                {
+                    return node;
+                }
+
+                PlanNode input = aggregate.Input;
+                Aggregation Hoist(Aggregation aggregation)
+                {
+                    foreach (RowNode step in aggregation.Steps)
+                    {
+                        input = step with { Input = input };
+                    }
+
+                    Expression value = aggregation.Add.Arguments[0];
+                    Column argument = value as Column ?? Expression.Parameter(value.Type, "value");
+                    input = argument == value ? input : new ComputeNode(input, argument, value) { Origin = aggregation.Origin };
+                    return aggregation with
+                    {
+                        Steps = [],
+                        Add = aggregation.Add with { Arguments = [argument, .. aggregation.Add.Arguments[1..]] },
+                    };
+                }
+
+                Aggregation[] hoisted =
+                [
+                    .. aggregate.Aggregations.Select(aggregation => CanHoist(aggregation) ? Hoist(aggregation) : aggregation),
+                ];
+                return aggregate with { Input = input, Aggregations = hoisted };
             }
-
-            Expression value = aggregation.Add.Arguments[0];
-            Column argument = value as Column ?? Expression.Parameter(value.Type, "value");
-            input = argument == value ? input : new ComputeNode(input, argument, value) { Origin = aggregation.Origin };
-            return aggregation with { Steps = [], Add = aggregation.Add with { Arguments = [argument, .. aggregation.Add.Arguments[1..]] } };
-        }
-
-        Aggregation[] hoisted = [.. aggregate.Aggregations.Select(aggregation => CanHoist(aggregation) ? Hoist(aggregation) : aggregation)];
-        return aggregate with { Input = input, Aggregations = hoisted };
-    });
+        );
 
     private static bool CanHoist(Aggregation aggregation) =>
         aggregation is { IsGuarded: false, DecidedAfter: null, Collects: false, Add.Arguments: [var value, ..] }
-        && Effects.IsBuiltIn(value.Type) && !value.FreeColumns().Contains(aggregation.Self) && aggregation.Steps.All(step => step is ComputeNode);
+        && Effects.IsBuiltIn(value.Type)
+        && !value.FreeColumns().Contains(aggregation.Self)
+        && aggregation.Steps.All(step => step is ComputeNode);
 }

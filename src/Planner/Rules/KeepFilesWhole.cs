@@ -20,12 +20,18 @@ internal static class KeepFilesWhole
             sources[node] = source;
         }
 
-        return sources.Count == 0 ? graph : graph.Rewrite((node, old) => node switch
-        {
-            ScanNode scan when sources.ContainsValue(old) => scan with { WholeFiles = true },
-            HintNode hint when sources.GetValueOrDefault(old)
-                is UploadNode { Partitions: null } or ConcatNode or JoinNode or SortNode => hint.Input,
-            _ => node,
-        });
+        return sources.Count == 0
+            ? graph
+            : graph.Rewrite(
+                (node, old) =>
+                    node switch
+                    {
+                        ScanNode scan when sources.ContainsValue(old) => scan with { WholeFiles = true },
+                        HintNode hint
+                            when sources.GetValueOrDefault(old) is UploadNode { Partitions: null } or ConcatNode or JoinNode or SortNode =>
+                            hint.Input,
+                        _ => node,
+                    }
+            );
     }
 }

@@ -6,21 +6,35 @@ internal static class PruneColumns
     public static PlanGraph Apply(PlanGraph graph, bool dropsSorts)
     {
         var demand = new Demand(graph, prunes: true, dropsSorts);
-        return graph.Rewrite((node, old) => demand.IsIdle(old) ? node.Inputs[0] : node switch
-        {
-            AggregateNode aggregate => aggregate with { Aggregations = [.. aggregate.Aggregations.Where(aggregation => demand.Needs(old, aggregation.State))] },
-            AttachNode attach => attach with { Bindings = [.. attach.Bindings.Where(binding => demand.Needs(old, binding.To))] },
-            JoinNode join => join with
-            {
-                Left = join.Left with { Bindings = demand.Bindings((JoinNode)old, join.Left) },
-                Right = join.Right with { Bindings = demand.Bindings((JoinNode)old, join.Right) },
-            },
-            ConcatNode concat => concat with
-            {
-                Columns = [.. concat.Columns.Where(column => demand.Needs(old, column))],
-                Sources = [.. concat.Sources.Select(source => source.Where((_, i) => demand.Needs(old, concat.Columns[i])).ToArray())],
-            },
-            _ => node,
-        });
+        return graph.Rewrite(
+            (node, old) =>
+                demand.IsIdle(old)
+                    ? node.Inputs[0]
+                    : node switch
+                    {
+                        AggregateNode aggregate => aggregate with
+                        {
+                            Aggregations = [.. aggregate.Aggregations.Where(aggregation => demand.Needs(old, aggregation.State))],
+                        },
+                        AttachNode attach => attach with
+                        {
+                            Bindings = [.. attach.Bindings.Where(binding => demand.Needs(old, binding.To))],
+                        },
+                        JoinNode join => join with
+                        {
+                            Left = join.Left with { Bindings = demand.Bindings((JoinNode)old, join.Left) },
+                            Right = join.Right with { Bindings = demand.Bindings((JoinNode)old, join.Right) },
+                        },
+                        ConcatNode concat => concat with
+                        {
+                            Columns = [.. concat.Columns.Where(column => demand.Needs(old, column))],
+                            Sources =
+                            [
+                                .. concat.Sources.Select(source => source.Where((_, i) => demand.Needs(old, concat.Columns[i])).ToArray()),
+                            ],
+                        },
+                        _ => node,
+                    }
+        );
     }
 }

@@ -21,12 +21,14 @@ internal sealed class PushConditions(PlanGraph graph)
     /// <summary>Whether the condition has passed nothing that could have kept a row from it.</summary>
     private bool _isFirst;
 
-    public static PlanGraph Apply(PlanGraph graph) => graph.Rewrite((node, _) => node is FilterNode { Skips: null } filter ? new PushConditions(graph).Push(filter) : node);
+    public static PlanGraph Apply(PlanGraph graph) =>
+        graph.Rewrite((node, _) => node is FilterNode { Skips: null } filter ? new PushConditions(graph).Push(filter) : node);
 
     private static Expression Through(Expression condition, IEnumerable<Binding> bindings) =>
         condition.Replace(node => node is Column column ? bindings.FirstOrDefault(binding => binding.To == column)?.From : null);
 
-    private static bool IsOn(JoinSide side, Expression value) => value.FreeColumns().All(column => side.Bindings!.Any(binding => binding.To == column));
+    private static bool IsOn(JoinSide side, Expression value) =>
+        value.FreeColumns().All(column => side.Bindings!.Any(binding => binding.To == column));
 
     private PlanNode Push(FilterNode filter)
     {
@@ -43,7 +45,9 @@ internal sealed class PushConditions(PlanGraph graph)
             }
         }
 
-        return ReferenceEquals(input, filter.Input) ? filter : kept.Count == 0 ? input : filter with { Input = input, Condition = kept.Aggregate(Expression.AndAlso) };
+        return ReferenceEquals(input, filter.Input) ? filter
+            : kept.Count == 0 ? input
+            : filter with { Input = input, Condition = kept.Aggregate(Expression.AndAlso) };
     }
 
     /// <summary>The node with the condition somewhere below it, or null if that gains nothing.</summary>
@@ -62,7 +66,9 @@ internal sealed class PushConditions(PlanGraph graph)
             case ComputeNode compute when columns.Contains(compute.Column):
                 int size = 0;
                 Expression inlined = condition.Replace(compute.Column, compute.Value);
-                return Effects.IsPure(compute.Value) && !inlined.Contains(_ => ++size > LargestSubstitution) ? Over(Sink(compute.Input, inlined, reach - 1)) : null;
+                return Effects.IsPure(compute.Value) && !inlined.Contains(_ => ++size > LargestSubstitution)
+                    ? Over(Sink(compute.Input, inlined, reach - 1))
+                    : null;
             case NumberNode or PrefixNode:
             case RowNode row when row.Defines.Any(columns.Contains):
                 return null;
@@ -72,12 +78,23 @@ internal sealed class PushConditions(PlanGraph graph)
                 _isFirst &= row is not FilterNode;
                 return Over(Sink(row.Input, condition, reach - 1));
             case SortNode or ExchangeNode { Destination: HashShuffle or RangeShuffle }:
-            case AggregateNode aggregate when columns.All(column => aggregate.Keys.Any(key => key.Column == column && key.EqualMeansIdentical)):
+            case AggregateNode aggregate
+                when columns.All(column => aggregate.Keys.Any(key => key.Column == column && key.EqualMeansIdentical)):
                 return Over(Place(node.Inputs[0], condition, reach));
             case ConcatNode concat when Effects.IsPure(condition) && concat.Parts.Count <= FarthestReach:
                 return concat with
                 {
-                    Parts = [.. concat.Parts.Select((part, i) => Place(part, Through(condition, concat.Columns.Zip(concat.Sources[i], (to, from) => new Binding(to, from))), reach)!)],
+                    Parts =
+                    [
+                        .. concat.Parts.Select(
+                            (part, i) =>
+                                Place(
+                                    part,
+                                    Through(condition, concat.Columns.Zip(concat.Sources[i], (to, from) => new Binding(to, from))),
+                                    reach
+                                )!
+                        ),
+                    ],
                 };
             case JoinNode join:
                 return Sink(join, condition, reach);
@@ -130,7 +147,9 @@ internal sealed class PushConditions(PlanGraph graph)
         _isExact &= (seesEveryRow || !mayThrow) && Equalities.KeysDecide(left.Type);
         Relation[] sides = [new(join.Left.Input, left) { Origin = _origin }, new(join.Right.Input, right) { Origin = _origin }];
         Expression[] values = [Through(left, join.Left.Bindings!), Through(right, join.Right.Bindings!)];
-        KeyColumn[][] keys = KeyBinder.Equality(sides, seesEveryRow || !mayThrow ? values : Array.ConvertAll(values, Combine.OrDefault), null).Columns;
+        KeyColumn[][] keys = KeyBinder
+            .Equality(sides, seesEveryRow || !mayThrow ? values : Array.ConvertAll(values, Combine.OrDefault), null)
+            .Columns;
         return join with
         {
             Left = join.Left with { Input = sides[0].Node, Keys = [.. join.Left.Keys, .. keys[0]] },

@@ -9,23 +9,45 @@ internal sealed class PushLimits(PlanGraph graph)
     private const long LargestTopK = 100_000;
     private const int FarthestReach = 100;
 
-    public static PlanGraph Apply(PlanGraph graph) => graph.Rewrite((node, _) =>
-        node is PrefixNode { While: null } prefix ? prefix with { Input = new PushLimits(graph).Limit(prefix.Input, prefix.Rows, FarthestReach) } : node);
+    public static PlanGraph Apply(PlanGraph graph) =>
+        graph.Rewrite(
+            (node, _) =>
+                node is PrefixNode { While: null } prefix
+                    ? prefix with
+                    {
+                        Input = new PushLimits(graph).Limit(prefix.Input, prefix.Rows, FarthestReach),
+                    }
+                    : node
+        );
 
     private PlanNode Limit(PlanNode node, long rows, int reach)
     {
         RuntimeHelpers.EnsureSufficientExecutionStack();
-        return reach == 0 || graph.IsShared(node) ? node : node switch
-        {
-            ComputeNode or PositionNode or AttachNode or HintNode => node.WithInputs([Limit(node.Inputs[0], rows, reach - 1), .. node.Inputs.Skip(1)]),
-            FilterNode { Skips: long skipped } filter => filter with { Input = Limit(filter.Input, rows + skipped, reach - 1) },
-            NumberNode { Input: PrefixNode { While: null } } number => number with { Input = Limit(number.Input, rows, reach - 1) },
-            NumberNode number => number with { Input = new PrefixNode(Limit(number.Input, rows, reach - 1), rows) { Origin = number.Origin } },
-            PrefixNode prefix => prefix with { Input = Limit(prefix.Input, Math.Min(rows, prefix.Rows), reach - 1), Rows = Math.Min(rows, prefix.Rows) },
-            SortNode sort when rows <= LargestTopK => sort with { Limit = Math.Min(rows, sort.Limit ?? rows) },
-            UploadNode upload => upload with { Limit = Math.Min(rows, upload.Limit) },
-            ConcatNode concat => concat with { Parts = [.. concat.Parts.Select(part => new PrefixNode(Limit(part, rows, reach - 1), rows) { Origin = concat.Origin })] },
-            _ => node,
-        };
+        return reach == 0 || graph.IsShared(node)
+            ? node
+            : node switch
+            {
+                ComputeNode or PositionNode or AttachNode or HintNode => node.WithInputs(
+                    [Limit(node.Inputs[0], rows, reach - 1), .. node.Inputs.Skip(1)]
+                ),
+                FilterNode { Skips: long skipped } filter => filter with { Input = Limit(filter.Input, rows + skipped, reach - 1) },
+                NumberNode { Input: PrefixNode { While: null } } number => number with { Input = Limit(number.Input, rows, reach - 1) },
+                NumberNode number => number with
+                {
+                    Input = new PrefixNode(Limit(number.Input, rows, reach - 1), rows) { Origin = number.Origin },
+                },
+                PrefixNode prefix => prefix with
+                {
+                    Input = Limit(prefix.Input, Math.Min(rows, prefix.Rows), reach - 1),
+                    Rows = Math.Min(rows, prefix.Rows),
+                },
+                SortNode sort when rows <= LargestTopK => sort with { Limit = Math.Min(rows, sort.Limit ?? rows) },
+                UploadNode upload => upload with { Limit = Math.Min(rows, upload.Limit) },
+                ConcatNode concat => concat with
+                {
+                    Parts = [.. concat.Parts.Select(part => new PrefixNode(Limit(part, rows, reach - 1), rows) { Origin = concat.Origin })],
+                },
+                _ => node,
+            };
     }
 }

@@ -16,7 +16,10 @@ internal sealed class SizeEstimates(Func<IReadOnlyList<(DataSource Source, ScanR
     public void Survey(PlanGraph graph)
     {
         var demand = new Demand(graph);
-        ScanNode[] scans = [.. graph.Nodes.OfType<ScanNode>().Where(scan => scan.Source is not RangeSource && !_sources.ContainsKey(scan.Source))];
+        ScanNode[] scans =
+        [
+            .. graph.Nodes.OfType<ScanNode>().Where(scan => scan.Source is not RangeSource && !_sources.ContainsKey(scan.Source)),
+        ];
         long[]? sizes = scans.Length == 0 ? null : measure([.. scans.Select(scan => (scan.Source, ScanRequests.For(scan, demand)))]);
         for (int i = 0; i < scans.Length; i++)
         {

@@ -10,7 +10,14 @@ internal sealed partial class Placement
         {
             if (aggregate.Aggregations.All(aggregation => aggregation.Merge is not null) && (Optimizes || keys.Count == 0))
             {
-                input = With(aggregate with { Phase = AggregatePhase.Partial, Runs = PropertiesOf(input).RunsOf(keys) }, Properties.Unknown);
+                input = With(
+                    aggregate with
+                    {
+                        Phase = AggregatePhase.Partial,
+                        Runs = PropertiesOf(input).RunsOf(keys),
+                    },
+                    Properties.Unknown
+                );
                 aggregate = aggregate with { Phase = AggregatePhase.Final };
             }
 

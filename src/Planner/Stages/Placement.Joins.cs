@@ -4,8 +4,10 @@ internal sealed partial class Placement
 {
     /// <summary>For a side that is hashed by some of its keys: which of the keys, in the order of hashing.</summary>
     private int[]? HashedBy(JoinSide side) =>
-        Optimizes && PropertiesOf(side.Input).Distribution is { Hash: not null } known
-        && known.Keys.Select(key => side.Keys.ToList().FindIndex(key.SameAs)).ToArray() is var places && !places.Contains(-1)
+        Optimizes
+        && PropertiesOf(side.Input).Distribution is { Hash: not null } known
+        && known.Keys.Select(key => side.Keys.ToList().FindIndex(key.SameAs)).ToArray() is var places
+        && !places.Contains(-1)
             ? places
             : null;
 
@@ -14,24 +16,38 @@ internal sealed partial class Placement
         (JoinSide left, JoinSide right) = (join.Left, join.Right);
         (Properties ofLeft, Properties ofRight) = (PropertiesOf(left.Input), PropertiesOf(right.Input));
         (int[]? leftHashed, int[]? rightHashed) = (HashedBy(left), HashedBy(right));
-        double leftBytes = options.Sizes?.Of(old.Left.Input) ?? 0, rightBytes = options.Sizes?.Of(old.Right.Input) ?? double.MaxValue;
+        double leftBytes = options.Sizes?.Of(old.Left.Input) ?? 0,
+            rightBytes = options.Sizes?.Of(old.Right.Input) ?? double.MaxValue;
         bool bothSorted = MergeOrder(left, ofLeft.GlobalOrder, right, ofRight.GlobalOrder) is not null;
         JoinSide Shuffle(JoinSide side, IEnumerable<int> keys, ShuffleGroup group, Freedom? freedom = null) =>
-            side with { Input = Shuffled(side.Input, new HashShuffle([.. keys.Select(key => side.Keys[key])], group), freedom) };
+            side with
+            {
+                Input = Shuffled(side.Input, new HashShuffle([.. keys.Select(key => side.Keys[key])], group), freedom),
+            };
 
         // Placing a large side to match a small one in few partitions would leave cores idle.
-        bool IsWorthMatching(Properties side, bool isLarger) => isLarger || side.Distribution!.Hash!.Count is not int count || count >= options.Slots;
+        bool IsWorthMatching(Properties side, bool isLarger) =>
+            isLarger || side.Distribution!.Hash!.Count is not int count || count >= options.Slots;
 
         if (ofLeft.IsSingle && ofRight.IsSingle)
         {
             // Already together.
         }
-        else if (leftHashed is not null && rightHashed is not null && leftHashed.SequenceEqual(rightHashed) && ofLeft.Distribution!.Hash!.TryJoin(ofRight.Distribution!.Hash!))
+        else if (
+            leftHashed is not null
+            && rightHashed is not null
+            && leftHashed.SequenceEqual(rightHashed)
+            && ofLeft.Distribution!.Hash!.TryJoin(ofRight.Distribution!.Hash!)
+        )
         {
             ofLeft.Distribution.Rely();
             ofRight.Distribution.Rely();
         }
-        else if (left.Keys.Count == 0 || OrderJoins.AsksForBroadcast(old.Right.Input) || (leftHashed is null && !bothSorted && rightBytes <= options.BroadcastBytes))
+        else if (
+            left.Keys.Count == 0
+            || OrderJoins.AsksForBroadcast(old.Right.Input)
+            || (leftHashed is null && !bothSorted && rightBytes <= options.BroadcastBytes)
+        )
         {
             (right, join) = (right with { Input = Gather(right.Input) }, join with { IsBroadcast = true });
         }
@@ -49,19 +65,34 @@ internal sealed partial class Placement
         {
             var group = new ShuffleGroup();
             join = join with { Freedom = bothSorted || !Optimizes ? null : new Freedom() };
-            (left, right) = (Shuffle(left, Enumerable.Range(0, left.Keys.Count), group, join.Freedom), Shuffle(right, Enumerable.Range(0, right.Keys.Count), group));
+            (left, right) = (
+                Shuffle(left, Enumerable.Range(0, left.Keys.Count), group, join.Freedom),
+                Shuffle(right, Enumerable.Range(0, right.Keys.Count), group)
+            );
         }
 
         Properties known = PropertiesOf(left.Input);
-        IReadOnlyList<SortKey>? mergeOrder = join.IsBroadcast || join.Freedom is not null ? null : MergeOrder(left, known.Order, right, PropertiesOf(right.Input).Order);
+        IReadOnlyList<SortKey>? mergeOrder =
+            join.IsBroadcast || join.Freedom is not null ? null : MergeOrder(left, known.Order, right, PropertiesOf(right.Input).Order);
         join = join with { Left = left, Right = right, MergeOrder = mergeOrder };
-        return With(join, (mergeOrder is null ? known with { Order = [], IsOrderGlobal = false } : known).Rename(column => NameAfter(join, column)));
+        return With(
+            join,
+            (mergeOrder is null ? known with { Order = [], IsOrderGlobal = false } : known).Rename(column => NameAfter(join, column))
+        );
     }
 
     /// <summary>The left side's order by its keys, if the right side has the same.</summary>
-    private IReadOnlyList<SortKey>? MergeOrder(JoinSide left, IReadOnlyList<SortKey> leftOrder, JoinSide right, IReadOnlyList<SortKey> rightOrder) =>
-        Optimizes && new Properties { Order = leftOrder }.RunsOf(left.Keys) is { } runs && rightOrder.Count >= runs.Count
-        && runs.Zip(rightOrder).All(pair => pair.First.ComparesLike(pair.Second) && Partner(left, right, pair.First.Column) == pair.Second.Column)
+    private IReadOnlyList<SortKey>? MergeOrder(
+        JoinSide left,
+        IReadOnlyList<SortKey> leftOrder,
+        JoinSide right,
+        IReadOnlyList<SortKey> rightOrder
+    ) =>
+        Optimizes
+        && new Properties { Order = leftOrder }.RunsOf(left.Keys) is { } runs
+        && rightOrder.Count >= runs.Count
+        && runs.Zip(rightOrder)
+            .All(pair => pair.First.ComparesLike(pair.Second) && Partner(left, right, pair.First.Column) == pair.Second.Column)
             ? runs
             : null;
 
@@ -72,7 +103,9 @@ internal sealed partial class Placement
     /// <summary>The output column that has the value of a left column, which for a key of an inner join may come from the right.</summary>
     private static Column? NameAfter(JoinNode join, Column column) =>
         join.Left.Bindings!.FirstOrDefault(binding => binding.From == column)?.To
-        ?? (!join.IsOuter && join.Left.Keys.Any(key => key.Column == column && key.EqualMeansIdentical)
-            ? join.Right.Bindings!.FirstOrDefault(binding => binding.From == Partner(join.Left, join.Right, column))?.To
-            : null);
+        ?? (
+            !join.IsOuter && join.Left.Keys.Any(key => key.Column == column && key.EqualMeansIdentical)
+                ? join.Right.Bindings!.FirstOrDefault(binding => binding.From == Partner(join.Left, join.Right, column))?.To
+                : null
+        );
 }

@@ -21,11 +21,14 @@ internal sealed partial class Placement(PlacementOptions options)
     /// <summary>Whether a node is rows that are already written, which any number of stages can read.</summary>
     public static bool IsStored(PlanNode node) => node is ExchangeNode or ConcatNode or TableNode or UploadNode;
 
-    public PlanGraph Apply(PlanGraph graph) => graph.Rewrite((node, old) =>
-    {
-        PlanNode placed = Place(node, old);
-        return graph.IsShared(old) && !IsCheapToRepeat(placed) ? Store(placed) : placed;
-    });
+    public PlanGraph Apply(PlanGraph graph) =>
+        graph.Rewrite(
+            (node, old) =>
+            {
+                PlanNode placed = Place(node, old);
+                return graph.IsShared(old) && !IsCheapToRepeat(placed) ? Store(placed) : placed;
+            }
+        );
 
     public Properties PropertiesOf(PlanNode node) => _properties[node];
 
@@ -42,26 +45,36 @@ internal sealed partial class Placement(PlacementOptions options)
         return node;
     }
 
-    private PlanNode Place(PlanNode node, PlanNode old) => node switch
-    {
-        ScanNode => With(node, Properties.Unknown),
-        TableNode table => With(node, table.Properties),
-        UploadNode upload => With(node, upload.Partitions == 1 ? Properties.Single : Properties.Unknown),
-        HintNode hint => Assume(hint),
-        NumberNode number => Number(number),
-        PrefixNode prefix => Exchange(Passing(prefix), new Pointwise(prefix.Rows), PropertiesOf(prefix.Input)),
-        AttachNode attach => Passing(attach with { Side = Gather(attach.Side) }),
-        RowNode row => Passing(row),
-        ConcatNode concat => With(
-            concat with { Parts = [.. concat.Parts.Select((part, i) => new ExchangeNode(part, new Pointwise()) { Columns = concat.Sources[i], Origin = concat.Origin })] },
-            Properties.Unknown),
-        SortNode sort => Sort(sort),
-        AggregateNode aggregate => Aggregate(aggregate),
-        JoinNode join => Join(join, (JoinNode)old),
-        ApplyNode apply => ApplyFunction(apply),
-        ExchangeNode { Destination: Shuffle shuffle } exchange => Repartition(exchange, shuffle),
-        _ => With(node, PropertiesOf(node.Inputs[0])),
-    };
+    private PlanNode Place(PlanNode node, PlanNode old) =>
+        node switch
+        {
+            ScanNode => With(node, Properties.Unknown),
+            TableNode table => With(node, table.Properties),
+            UploadNode upload => With(node, upload.Partitions == 1 ? Properties.Single : Properties.Unknown),
+            HintNode hint => Assume(hint),
+            NumberNode number => Number(number),
+            PrefixNode prefix => Exchange(Passing(prefix), new Pointwise(prefix.Rows), PropertiesOf(prefix.Input)),
+            AttachNode attach => Passing(attach with { Side = Gather(attach.Side) }),
+            RowNode row => Passing(row),
+            ConcatNode concat => With(
+                concat with
+                {
+                    Parts =
+                    [
+                        .. concat.Parts.Select(
+                            (part, i) => new ExchangeNode(part, new Pointwise()) { Columns = concat.Sources[i], Origin = concat.Origin }
+                        ),
+                    ],
+                },
+                Properties.Unknown
+            ),
+            SortNode sort => Sort(sort),
+            AggregateNode aggregate => Aggregate(aggregate),
+            JoinNode join => Join(join, (JoinNode)old),
+            ApplyNode apply => ApplyFunction(apply),
+            ExchangeNode { Destination: Shuffle shuffle } exchange => Repartition(exchange, shuffle),
+            _ => With(node, PropertiesOf(node.Inputs[0])),
+        };
 
     private PlanNode With(PlanNode node, Properties properties)
     {
@@ -71,30 +84,43 @@ internal sealed partial class Placement(PlacementOptions options)
 
     private PlanNode Passing(UnaryNode node) => With(node, PropertiesOf(node.Input));
 
-    private PlanNode Exchange(PlanNode input, Destination destination, Properties properties) => With(new ExchangeNode(input, destination) { Origin = input.Origin }, properties);
+    private PlanNode Exchange(PlanNode input, Destination destination, Properties properties) =>
+        With(new ExchangeNode(input, destination) { Origin = input.Origin }, properties);
 
     private PlanNode Store(PlanNode node) => IsStored(node) ? node : Exchange(node, new Pointwise(), PropertiesOf(node));
 
-    private PlanNode Gather(PlanNode node) => With(new GatherNode(Store(node)), Properties.Single with { Order = PropertiesOf(node).GlobalOrder });
+    private PlanNode Gather(PlanNode node) =>
+        With(new GatherNode(Store(node)), Properties.Single with { Order = PropertiesOf(node).GlobalOrder });
 
     private PlanNode Single(PlanNode node) => PropertiesOf(node).IsSingle ? node : Gather(node);
 
     private PlanNode Assume(HintNode hint)
     {
         Properties known = PropertiesOf(hint.Input);
-        return With(hint, known with
-        {
-            Distribution = hint.Distribution ?? known.Distribution,
-            Order = hint.Order ?? known.Order,
-            IsOrderGlobal = hint.Order is not null || known.IsOrderGlobal,
-        });
+        return With(
+            hint,
+            known with
+            {
+                Distribution = hint.Distribution ?? known.Distribution,
+                Order = hint.Order ?? known.Order,
+                IsOrderGlobal = hint.Order is not null || known.IsOrderGlobal,
+            }
+        );
     }
 
     private PlanNode Number(NumberNode number)
     {
-        PlanNode input = number.Input is ExchangeNode { Destination: Shuffle } ? Exchange(number.Input, new Pointwise(), PropertiesOf(number.Input)) : Store(number.Input);
+        PlanNode input = number.Input is ExchangeNode { Destination: Shuffle }
+            ? Exchange(number.Input, new Pointwise(), PropertiesOf(number.Input))
+            : Store(number.Input);
         Properties known = PropertiesOf(input);
-        return With(number with { Input = input }, known.Order.Count > 0 ? known : known with { Order = [new SortKey(number.Index)], IsOrderGlobal = true });
+        return With(
+            number with
+            {
+                Input = input,
+            },
+            known.Order.Count > 0 ? known : known with { Order = [new SortKey(number.Index)], IsOrderGlobal = true }
+        );
     }
 
     /// <summary>A shuffle. Consumers take producers in order, so each partition of it keeps an order that the whole input had.</summary>
@@ -104,36 +130,63 @@ internal sealed partial class Placement(PlacementOptions options)
         IReadOnlyList<SortKey> ranges = shuffle is RangeShuffle sampled ? sampled.Keys : (shuffle as DirectedShuffle)?.Ranges ?? [];
         freedom ??= (shuffle as RangeShuffle)?.SplitsTies;
         KeyColumn?[] together = [.. ranges.Select(key => key.Equality)];
-        return Exchange(shuffle is RangeShuffle ? Repeatable(input) : input, shuffle, new Properties
-        {
-            IsSingle = shuffle.Group.Count == 1,
-            Distribution = shuffle is HashShuffle hash ? new Distribution(hash.Keys, hash.Group, freedom)
-                : together.Length > 0 && !together.Contains(null) ? new Distribution(together!, null, freedom)
-                : null,
-            Order = order,
-            IsOrderGlobal = Properties.StartsWith(order, ranges),
-            Ranges = freedom is null ? ranges : [],
-        });
+        return Exchange(
+            shuffle is RangeShuffle ? Repeatable(input) : input,
+            shuffle,
+            new Properties
+            {
+                IsSingle = shuffle.Group.Count == 1,
+                Distribution =
+                    shuffle is HashShuffle hash ? new Distribution(hash.Keys, hash.Group, freedom)
+                    : together.Length > 0 && !together.Contains(null) ? new Distribution(together!, null, freedom)
+                    : null,
+                Order = order,
+                IsOrderGlobal = Properties.StartsWith(order, ranges),
+                Ranges = freedom is null ? ranges : [],
+            }
+        );
     }
 
     /// <summary>Rows that can be read once for a sample and again for the shuffle, without running the user's code twice.</summary>
     private PlanNode Repeatable(PlanNode node) =>
-        Below(node, step => step is HintNode or PositionNode or NumberNode || (step is ComputeNode compute && Effects.IsPure(compute.Value))) is var source
-        && (IsStored(source) || (Optimizes && source is ScanNode { Source.CanSample: true } && Below(node, step => step is HintNode or ComputeNode) is ScanNode))
+        Below(
+            node,
+            step => step is HintNode or PositionNode or NumberNode || (step is ComputeNode compute && Effects.IsPure(compute.Value))
+        )
+            is var source
+        && (
+            IsStored(source)
+            || (
+                Optimizes
+                && source is ScanNode { Source.CanSample: true }
+                && Below(node, step => step is HintNode or ComputeNode) is ScanNode
+            )
+        )
             ? node
             : Store(node);
 
     private PlanNode Repartition(ExchangeNode exchange, Shuffle shuffle)
     {
         Properties known = PropertiesOf(exchange.Input);
-        if (Optimizes && shuffle is HashShuffle wanted && known.Distribution is { Hash: { } group } there
-            && there.Keys.Count == wanted.Keys.Count && there.Keys.Zip(wanted.Keys).All(pair => pair.First.SameAs(pair.Second)) && group.TryJoin(wanted.Group))
+        if (
+            Optimizes
+            && shuffle is HashShuffle wanted
+            && known.Distribution is { Hash: { } group } there
+            && there.Keys.Count == wanted.Keys.Count
+            && there.Keys.Zip(wanted.Keys).All(pair => pair.First.SameAs(pair.Second))
+            && group.TryJoin(wanted.Group)
+        )
         {
             there.Rely();
             return exchange.Input;
         }
 
-        if (Optimizes && shuffle is RangeShuffle { Group.Count: null } range && known.Ranges.Count == range.Keys.Count && Properties.StartsWith(known.Ranges, range.Keys))
+        if (
+            Optimizes
+            && shuffle is RangeShuffle { Group.Count: null } range
+            && known.Ranges.Count == range.Keys.Count
+            && Properties.StartsWith(known.Ranges, range.Keys)
+        )
         {
             return exchange.Input;
         }
@@ -173,13 +226,22 @@ internal sealed partial class Placement(PlacementOptions options)
         {
             null => apply.Input,
             [] => Single(apply.Input),
-            var keys => PropertiesOf(apply.Input).KeepsTogether(keys) ? apply.Input : Shuffled(apply.Input, new HashShuffle(keys, new ShuffleGroup())),
+            var keys => PropertiesOf(apply.Input).KeepsTogether(keys)
+                ? apply.Input
+                : Shuffled(apply.Input, new HashShuffle(keys, new ShuffleGroup())),
         };
 
         // The function pulls its rows, and may do so more than once; only a plain loop over a source can be driven that way.
         PlanNode source = Below(input, step => step is ComputeNode or FilterNode or HintNode or AttachNode);
         input = IsStored(source) || source is ScanNode or GatherNode ? input : Store(input);
-        PlanNode placed = With(apply with { Input = input, Side = apply.Side is null ? null : Gather(apply.Side) }, new Properties { IsSingle = PropertiesOf(input).IsSingle });
+        PlanNode placed = With(
+            apply with
+            {
+                Input = input,
+                Side = apply.Side is null ? null : Gather(apply.Side),
+            },
+            new Properties { IsSingle = PropertiesOf(input).IsSingle }
+        );
         return apply.IsStateful ? Store(placed) : placed;
     }
 }

@@ -8,13 +8,22 @@ namespace DryadNet.Planner;
 /// <summary>Says what each stage does, for Explain and for tests. The text depends only on the query.</summary>
 internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
 {
-    public static string NameOf(Stage stage) => stage.Kind switch
-    {
-        StageKind.List => $"List {stage.Node!.Origin}",
-        StageKind.Exchange => string.Join(", ", stage.Nodes.Where(node => node is SourceNode || !Placement.IsStored(node)).Append(stage.Node!)
-            .Select(node => node.Origin.Split('(')[0]).Where(name => name.Length > 0).Distinct().Take(12)),
-        _ => stage.Kind.ToString(),
-    };
+    public static string NameOf(Stage stage) =>
+        stage.Kind switch
+        {
+            StageKind.List => $"List {stage.Node!.Origin}",
+            StageKind.Exchange => string.Join(
+                ", ",
+                stage
+                    .Nodes.Where(node => node is SourceNode || !Placement.IsStored(node))
+                    .Append(stage.Node!)
+                    .Select(node => node.Origin.Split('(')[0])
+                    .Where(name => name.Length > 0)
+                    .Distinct()
+                    .Take(12)
+            ),
+            _ => stage.Kind.ToString(),
+        };
 
     public string Text()
     {
@@ -62,14 +71,21 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
 
     public string Mermaid()
     {
-        static string Escape(string line) => string.Concat(line.Select(c => char.IsLetterOrDigit(c) || c is ' ' or '.' or ',' ? c.ToString() : $"#{(int)c};"));
-        return "flowchart TD\n" + string.Concat(stages.Select(stage =>
-            $"  s{stage.Id.Value}[\"{string.Join("<br/>", Lines(stage).Select(Escape))}\"]\n" + string.Concat(Producers(stage).Select(from => $"  s{from} --> s{stage.Id.Value}\n"))));
+        static string Escape(string line) =>
+            string.Concat(line.Select(c => char.IsLetterOrDigit(c) || c is ' ' or '.' or ',' ? c.ToString() : $"#{(int)c};"));
+        return "flowchart TD\n"
+            + string.Concat(
+                stages.Select(stage =>
+                    $"  s{stage.Id.Value}[\"{string.Join("<br/>", Lines(stage).Select(Escape))}\"]\n"
+                    + string.Concat(Producers(stage).Select(from => $"  s{from} --> s{stage.Id.Value}\n"))
+                )
+            );
     }
 
     private static bool IsOneVertex(Stage stage) => stage.Inputs.TrueForAll(input => input.Kind == InputKind.Whole);
 
-    private static List<int> Producers(Stage stage) => [.. stage.Inputs.SelectMany(input => input.Producers).Select(producer => producer.Stage?.Value).OfType<int>().Distinct()];
+    private static List<int> Producers(Stage stage) =>
+        [.. stage.Inputs.SelectMany(input => input.Producers).Select(producer => producer.Stage?.Value).OfType<int>().Distinct()];
 
     private static string Name(Column column) => column.Name?.Split('>')[0].TrimStart('<') ?? "value";
 
@@ -77,66 +93,93 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
 
     private static string Keys(IEnumerable<KeyColumn> keys) => List(keys.Select(key => key.Column));
 
-    private static string Keys(IEnumerable<SortKey> keys) => $"[{string.Join(", ", keys.Select(key => Name(key.Column) + (key.Descending ? " descending" : "")))}]";
+    private static string Keys(IEnumerable<SortKey> keys) =>
+        $"[{string.Join(", ", keys.Select(key => Name(key.Column) + (key.Descending ? " descending" : "")))}]";
 
-    private static string Condition(ScanCondition condition, ScanNode scan) => condition switch
-    {
-        AllOf both => $"({Condition(both.Left, scan)} and {Condition(both.Right, scan)})",
-        AnyOf either => $"({Condition(either.Left, scan)} or {Condition(either.Right, scan)})",
-        FieldComparison test => string.Create(CultureInfo.InvariantCulture, $"{Name(scan.Fields[test.Field])} {Symbol(test.Operator)} {test.Value ?? "null"}"),
-        _ => "",
-    };
+    private static string Condition(ScanCondition condition, ScanNode scan) =>
+        condition switch
+        {
+            AllOf both => $"({Condition(both.Left, scan)} and {Condition(both.Right, scan)})",
+            AnyOf either => $"({Condition(either.Left, scan)} or {Condition(either.Right, scan)})",
+            FieldComparison test => string.Create(
+                CultureInfo.InvariantCulture,
+                $"{Name(scan.Fields[test.Field])} {Symbol(test.Operator)} {test.Value ?? "null"}"
+            ),
+            _ => "",
+        };
 
-    private static string Symbol(ExpressionType comparison) => comparison switch
-    {
-        ExpressionType.Equal => "==",
-        ExpressionType.NotEqual => "!=",
-        ExpressionType.LessThan => "<",
-        ExpressionType.LessThanOrEqual => "<=",
-        ExpressionType.GreaterThan => ">",
-        _ => ">=",
-    };
+    private static string Symbol(ExpressionType comparison) =>
+        comparison switch
+        {
+            ExpressionType.Equal => "==",
+            ExpressionType.NotEqual => "!=",
+            ExpressionType.LessThan => "<",
+            ExpressionType.LessThanOrEqual => "<=",
+            ExpressionType.GreaterThan => ">",
+            _ => ">=",
+        };
 
     private static string Aggregate(AggregateNode aggregate)
     {
         string phase = aggregate.Phase == AggregatePhase.Complete ? "" : $"{aggregate.Phase.ToString().ToLowerInvariant()} ";
-        string states = string.Join(", ", aggregate.Aggregations.Select(aggregation => aggregation.Collects ? "whole groups" : aggregation.State.Name));
-        string how = aggregate.Keys.Count > 0 ? $"by {Keys(aggregate.Keys)}, {(aggregate.Runs is null ? "hashed" : "streaming")}"
+        string states = string.Join(
+            ", ",
+            aggregate.Aggregations.Select(aggregation => aggregation.Collects ? "whole groups" : aggregation.State.Name)
+        );
+        string how =
+            aggregate.Keys.Count > 0 ? $"by {Keys(aggregate.Keys)}, {(aggregate.Runs is null ? "hashed" : "streaming")}"
             : aggregate.Aggregations.Any(aggregation => aggregation.Merge is null && !aggregation.Collects) ? "of all rows, sequential"
             : "of all rows";
         return $"{phase}aggregate [{states}] {how}";
     }
 
-    private List<string> Lines(Stage stage) => stage.Kind switch
-    {
-        StageKind.List => [$"list {stage.Node!.Origin}"],
-        StageKind.Boundaries => [$"choose range boundaries from stage {Producers(stage)[0]}"],
-        StageKind.Commit => [$"commit {string.Join(", ", stage.Sinks)}"],
-        StageKind.Cleanup => ["remove staged files"],
-        _ => [.. stage.Nodes.Select(node => Line(stage, node)).OfType<string>(), stage.Kind == StageKind.Sample ? "sample the keys" : Output((ExchangeNode)stage.Node!)],
-    };
+    private List<string> Lines(Stage stage) =>
+        stage.Kind switch
+        {
+            StageKind.List => [$"list {stage.Node!.Origin}"],
+            StageKind.Boundaries => [$"choose range boundaries from stage {Producers(stage)[0]}"],
+            StageKind.Commit => [$"commit {string.Join(", ", stage.Sinks)}"],
+            StageKind.Cleanup => ["remove staged files"],
+            _ =>
+            [
+                .. stage.Nodes.Select(node => Line(stage, node)).OfType<string>(),
+                stage.Kind == StageKind.Sample ? "sample the keys" : Output((ExchangeNode)stage.Node!),
+            ],
+        };
 
-    private string? Line(Stage stage, PlanNode node) => node switch
-    {
-        ScanNode scan => $"read {scan.Origin}, columns {List(scan.Fields.Where(field => demand.Needs(scan, field)))}"
-            + (scan.Conditions.Count == 0 ? "" : $", where {string.Join(" and ", scan.Conditions.Select(condition => Condition(condition, scan)))}"),
-        TableNode => "read a materialized table",
-        UploadNode => "read a collection",
-        ExchangeNode or ConcatNode => "read stage " + string.Join(", ", stage.Inputs[stage.InputOf.First(input => ReferenceEquals(input.Key.Node, node)).Value].Producers.Select(producer => producer.Stage!.Value.Value)),
-        GatherNode => "gather all partitions",
-        ComputeNode compute => $"compute {Name(compute.Column)}: {node.Origin}",
-        FilterNode => $"filter: {node.Origin}",
-        UnnestNode => $"unnest: {node.Origin}",
-        NumberNode => $"number the rows from partition counts: {node.Origin}",
-        PositionNode => $"mark positions: {node.Origin}",
-        PrefixNode => $"stop early: {node.Origin}",
-        AttachNode => $"attach a broadcast value: {node.Origin}",
-        SortNode sort => $"{(sort.Limit is { } limit ? $"top {limit}" : "sort")} by {Keys(sort.Keys)}: {node.Origin}",
-        AggregateNode aggregate => $"{Aggregate(aggregate)}: {node.Origin}",
-        JoinNode join => $"{(join.IsBroadcast ? "broadcast" : join.MergeOrder is null ? "hash" : "merge")} {(join.IsOuter ? "outer " : "")}join on {Keys(join.Left.Keys)}: {node.Origin}",
-        ApplyNode apply => $"apply to {(apply.Together is [] ? "all rows, sequential" : "each partition")}: {node.Origin}",
-        _ => null,
-    };
+    private string? Line(Stage stage, PlanNode node) =>
+        node switch
+        {
+            ScanNode scan => $"read {scan.Origin}, columns {List(scan.Fields.Where(field => demand.Needs(scan, field)))}"
+                + (
+                    scan.Conditions.Count == 0
+                        ? ""
+                        : $", where {string.Join(" and ", scan.Conditions.Select(condition => Condition(condition, scan)))}"
+                ),
+            TableNode => "read a materialized table",
+            UploadNode => "read a collection",
+            ExchangeNode or ConcatNode => "read stage "
+                + string.Join(
+                    ", ",
+                    stage
+                        .Inputs[stage.InputOf.First(input => ReferenceEquals(input.Key.Node, node)).Value]
+                        .Producers.Select(producer => producer.Stage!.Value.Value)
+                ),
+            GatherNode => "gather all partitions",
+            ComputeNode compute => $"compute {Name(compute.Column)}: {node.Origin}",
+            FilterNode => $"filter: {node.Origin}",
+            UnnestNode => $"unnest: {node.Origin}",
+            NumberNode => $"number the rows from partition counts: {node.Origin}",
+            PositionNode => $"mark positions: {node.Origin}",
+            PrefixNode => $"stop early: {node.Origin}",
+            AttachNode => $"attach a broadcast value: {node.Origin}",
+            SortNode sort => $"{(sort.Limit is { } limit ? $"top {limit}" : "sort")} by {Keys(sort.Keys)}: {node.Origin}",
+            AggregateNode aggregate => $"{Aggregate(aggregate)}: {node.Origin}",
+            JoinNode join =>
+                $"{(join.IsBroadcast ? "broadcast" : join.MergeOrder is null ? "hash" : "merge")} {(join.IsOuter ? "outer " : "")}join on {Keys(join.Left.Keys)}: {node.Origin}",
+            ApplyNode apply => $"apply to {(apply.Together is [] ? "all rows, sequential" : "each partition")}: {node.Origin}",
+            _ => null,
+        };
 
     private string Output(ExchangeNode exchange)
     {

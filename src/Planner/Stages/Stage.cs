@@ -27,10 +27,13 @@ internal enum StageKind
 internal sealed class Stage(StageId id, StageKind kind, PlanNode? node)
 {
     // A record's own hash would walk every path of the plan below the node.
-    private static readonly EqualityComparer<(PlanNode Node, InputKind Kind)> ByReference =
-        EqualityComparer<(PlanNode Node, InputKind Kind)>.Create(
-            (a, b) => ReferenceEquals(a.Node, b.Node) && a.Kind == b.Kind,
-            place => System.Runtime.CompilerServices.RuntimeHelpers.GetHashCode(place.Node));
+    private static readonly EqualityComparer<(PlanNode Node, InputKind Kind)> ByReference = EqualityComparer<(
+        PlanNode Node,
+        InputKind Kind
+    )>.Create(
+        (a, b) => ReferenceEquals(a.Node, b.Node) && a.Kind == b.Kind,
+        place => System.Runtime.CompilerServices.RuntimeHelpers.GetHashCode(place.Node)
+    );
 
     public StageId Id => id;
 

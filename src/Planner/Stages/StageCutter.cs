@@ -38,7 +38,8 @@ internal sealed class StageCutter
         if (outputs.Length > 0)
         {
             DataSink[] sinks = [.. outputs.Select(output => ((ToSink)output.Destination).Sink)];
-            Add(StageKind.Commit, null, sinks).Inputs.AddRange(outputs.Select(output => new StageInput([_producers[output]], InputKind.Whole)));
+            Add(StageKind.Commit, null, sinks)
+                .Inputs.AddRange(outputs.Select(output => new StageInput([_producers[output]], InputKind.Whole)));
             Add(StageKind.Cleanup, null, sinks);
         }
     }
@@ -90,8 +91,13 @@ internal sealed class StageCutter
 
     private AdaptiveJoin? Adaptive(Stage stage) =>
         stage.Nodes.OfType<JoinNode>().Where(join => !join.IsBroadcast).ToArray() is [{ Freedom.IsGivenUp: false } join]
-        && !_graph.IsShared(join.Left.Input) && !_graph.IsShared(join.Right.Input) && stage.Inputs.Count(input => input.Kind != InputKind.Whole) == 2
-            ? new AdaptiveJoin(stage.InputOf[(join.Left.Input, InputKind.Partitioned)], stage.InputOf[(join.Right.Input, InputKind.Partitioned)])
+        && !_graph.IsShared(join.Left.Input)
+        && !_graph.IsShared(join.Right.Input)
+        && stage.Inputs.Count(input => input.Kind != InputKind.Whole) == 2
+            ? new AdaptiveJoin(
+                stage.InputOf[(join.Left.Input, InputKind.Partitioned)],
+                stage.InputOf[(join.Right.Input, InputKind.Partitioned)]
+            )
             : null;
 
     private Stage Add(StageKind kind, PlanNode? node, IReadOnlyList<DataSink>? sinks = null)
@@ -118,8 +124,11 @@ internal sealed class StageCutter
         }
 
         // Where as many rows go out as came in, each partition's place in the output is known before it is written.
-        if (exchange.Destination is ToSink { Sink.CanPlace: true } && stage.Inputs is [{ Kind: InputKind.Partitioned } input]
-            && stage.Nodes.TrueForAll(node => node is ComputeNode or HintNode or SortNode { Limit: null } || Placement.IsStored(node)))
+        if (
+            exchange.Destination is ToSink { Sink.CanPlace: true }
+            && stage.Inputs is [{ Kind: InputKind.Partitioned } input]
+            && stage.Nodes.TrueForAll(node => node is ComputeNode or HintNode or SortNode { Limit: null } || Placement.IsStored(node))
+        )
         {
             stage.Inputs[0] = input with { Kind = InputKind.Numbered };
             stage.KnowsPlaces = true;
@@ -139,7 +148,12 @@ internal sealed class StageCutter
             {
                 if (stage.InputOf.TryAdd(next, stage.Inputs.Count))
                 {
-                    stage.Inputs.Add(new StageInput(node is ConcatNode concat ? [.. concat.Parts.Select(part => _producers[part])] : [_producers[node]], kind));
+                    stage.Inputs.Add(
+                        new StageInput(
+                            node is ConcatNode concat ? [.. concat.Parts.Select(part => _producers[part])] : [_producers[node]],
+                            kind
+                        )
+                    );
                 }
 
                 continue;
@@ -147,7 +161,14 @@ internal sealed class StageCutter
 
             foreach (PlanNode input in node.Inputs)
             {
-                pending.Push((input, node is GatherNode ? InputKind.Whole : node is NumberNode ? InputKind.Numbered : InputKind.Partitioned));
+                pending.Push(
+                    (
+                        input,
+                        node is GatherNode ? InputKind.Whole
+                        : node is NumberNode ? InputKind.Numbered
+                        : InputKind.Partitioned
+                    )
+                );
             }
         }
 

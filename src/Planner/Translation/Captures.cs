@@ -13,17 +13,26 @@ internal sealed class Captures : TreeVisitor
     private readonly Dictionary<TreeKey, Expression> _read = [];
 
     /// <summary>An argument of an operator, which no element has a say in.</summary>
-    public static object? Evaluate(Expression argument) => argument switch
-    {
-        ConstantExpression constant => constant.Value,
-        CapturedValue captured => captured.Value,
-        _ => Expression.Lambda<Func<object?>>(argument.Replace(node => node switch
+    public static object? Evaluate(Expression argument) =>
+        argument switch
         {
-            CapturedValue captured => Expression.Constant(captured.Value, captured.Type),
-            QueryReference query => Expression.Constant(OwnerOf(query.Query).CreateQuery(query.Query), query.Type),
-            _ => null,
-        }).As(typeof(object))).Compile(preferInterpretation: true)(),
-    };
+            ConstantExpression constant => constant.Value,
+            CapturedValue captured => captured.Value,
+            _ => Expression
+                .Lambda<Func<object?>>(
+                    argument
+                        .Replace(node =>
+                            node switch
+                            {
+                                CapturedValue captured => Expression.Constant(captured.Value, captured.Type),
+                                QueryReference query => Expression.Constant(OwnerOf(query.Query).CreateQuery(query.Query), query.Type),
+                                _ => null,
+                            }
+                        )
+                        .As(typeof(object))
+                )
+                .Compile(preferInterpretation: true)(),
+        };
 
     public static CapturedValue Of<T>(T value, string name) => new(value, typeof(T), name);
 
@@ -31,13 +40,17 @@ internal sealed class Captures : TreeVisitor
     public override Expression? Visit(Expression? node)
     {
         Expression? visited = base.Visit(node);
-        return visited is MethodCallExpression or MemberExpression or InvocationExpression or IndexExpression or BinaryExpression && MakesQuery(visited)
+        return
+            visited is MethodCallExpression or MemberExpression or InvocationExpression or IndexExpression or BinaryExpression
+            && MakesQuery(visited)
             ? Capture(Evaluate(visited), visited.Type, visited.ToString())
             : visited;
     }
 
     protected override Expression VisitConstant(ConstantExpression node) =>
-        node.Value is null || Literals.CanWrite(node.Value) ? node : Once(new TreeKey(node), () => Capture(node.Value, node.Type, NameOf(node.Value)));
+        node.Value is null || Literals.CanWrite(node.Value)
+            ? node
+            : Once(new TreeKey(node), () => Capture(node.Value, node.Type, NameOf(node.Value)));
 
     // The method of a method group is code, not a value: the generated C# names it.
     protected override Expression VisitMethodCall(MethodCallExpression node) =>
@@ -45,7 +58,8 @@ internal sealed class Captures : TreeVisitor
             ? node.Update(node.Object, node.Arguments.Select(argument => argument == method ? argument : Visit(argument)))
             : base.VisitMethodCall(node);
 
-    protected override Expression VisitExtension(Expression node) => node is QueryRoot ? new QueryReference(node, node.Type, node.ToString()) : base.VisitExtension(node);
+    protected override Expression VisitExtension(Expression node) =>
+        node is QueryRoot ? new QueryReference(node, node.Type, node.ToString()) : base.VisitExtension(node);
 
     protected override Expression VisitMember(MemberExpression node)
     {
@@ -57,31 +71,44 @@ internal sealed class Captures : TreeVisitor
         }
 
         // The framework's own statics, such as Random.Shared, are already wherever the code runs.
-        bool readable = owner is null ? !IsFramework(node.Member.Module.Assembly) : owner is CapturedValue { Value: not null } && Nullable.GetUnderlyingType(owner.Type) is null;
+        bool readable = owner is null
+            ? !IsFramework(node.Member.Module.Assembly)
+            : owner is CapturedValue { Value: not null } && Nullable.GetUnderlyingType(owner.Type) is null;
         return field is not null && readable && !node.Type.IsByRefLike
-            ? Once(new TreeKey(owner, field, node.Type), () => Capture(field.GetValue((owner as CapturedValue)?.Value), node.Type, node.Member.Name))
+            ? Once(
+                new TreeKey(owner, field, node.Type),
+                () => Capture(field.GetValue((owner as CapturedValue)?.Value), node.Type, node.Member.Name)
+            )
             : node.Update(owner);
     }
 
     private static bool IsFramework(Assembly assembly) => assembly.FullName!.StartsWith("System.", StringComparison.Ordinal);
 
-    private static string NameOf(object value) => value is Delegate function ? function.Method.Name : value.GetType().Name.StartsWith('<') ? "closure" : "this";
+    private static string NameOf(object value) =>
+        value is Delegate function ? function.Method.Name
+        : value.GetType().Name.StartsWith('<') ? "closure"
+        : "this";
 
-    private static IDryadProvider OwnerOf(Expression query) => query switch
-    {
-        QueryRoot root => root.Owner,
-        QueryReference reference => OwnerOf(reference.Query),
-        MethodCallExpression call => OwnerOf(call.Arguments[0]),
-        _ => OwnerOf(((UnaryExpression)query).Operand),
-    };
+    private static IDryadProvider OwnerOf(Expression query) =>
+        query switch
+        {
+            QueryRoot root => root.Owner,
+            QueryReference reference => OwnerOf(reference.Query),
+            MethodCallExpression call => OwnerOf(call.Arguments[0]),
+            _ => OwnerOf(((UnaryExpression)query).Operand),
+        };
 
     /// <summary>Whether it gives a query without looking at an element, as <c>context.ReadLines(path)</c> does.</summary>
     private static bool MakesQuery(Expression node) =>
-        typeof(IQueryable).IsAssignableFrom(node.Type) && !(node is MethodCallExpression call && OperatorCall.IsOperator(call.Method)) && node.FreeColumns().Count == 0;
+        typeof(IQueryable).IsAssignableFrom(node.Type)
+        && !(node is MethodCallExpression call && OperatorCall.IsOperator(call.Method))
+        && node.FreeColumns().Count == 0;
 
-    private static Expression Capture(object? value, Type type, string name) => value is IQueryable { Provider: IDryadProvider } query
-        ? new QueryReference(query.Expression, type, name) { Value = value }
-        : new CapturedValue(value, type, name);
+    private static Expression Capture(object? value, Type type, string name) =>
+        value is IQueryable { Provider: IDryadProvider } query
+            ? new QueryReference(query.Expression, type, name) { Value = value }
+            : new CapturedValue(value, type, name);
 
-    private Expression Once(TreeKey key, Func<Expression> read) => _read.TryGetValue(key, out Expression? known) ? known : _read[key] = read();
+    private Expression Once(TreeKey key, Func<Expression> read) =>
+        _read.TryGetValue(key, out Expression? known) ? known : _read[key] = read();
 }

@@ -14,7 +14,8 @@ internal static class Combine
     }
 
     /// <summary>Gives every row the state of an aggregation over all of another relation.</summary>
-    public static Expression Attach(Relation rows, Relation side, Aggregation aggregation) => Attach(rows, Reduce(side, aggregation)).Of(aggregation.State);
+    public static Expression Attach(Relation rows, Relation side, Aggregation aggregation) =>
+        Attach(rows, Reduce(side, aggregation)).Of(aggregation.State);
 
     /// <summary>Reduces all rows to one.</summary>
     public static Relation Reduce(Relation rows, Aggregation aggregation)
@@ -29,7 +30,13 @@ internal static class Combine
     }
 
     /// <summary>Joins, and returns the new names of the right side's columns. Those of the left side keep theirs.</summary>
-    public static Renaming Join(Relation left, IReadOnlyList<KeyColumn> leftKeys, Relation right, IReadOnlyList<KeyColumn> rightKeys, bool isOuter)
+    public static Renaming Join(
+        Relation left,
+        IReadOnlyList<KeyColumn> leftKeys,
+        Relation right,
+        IReadOnlyList<KeyColumn> rightKeys,
+        bool isOuter
+    )
     {
         var names = new Renaming();
         for (int i = 0; i < leftKeys.Count && !isOuter; i++)
@@ -44,7 +51,12 @@ internal static class Combine
         foreach (KnownKey known in right.Known.Where(known => !isOuter && rightKeys.Any(key => key.Column == known.Column)))
         {
             List<Column> columns = known.Value.FreeColumns();
-            left.Remember(new KnownKey(known.Value.Replace(node => node is Column column && columns.Contains(column) ? names.Of(column) : null), names.Of(known.Column)));
+            left.Remember(
+                new KnownKey(
+                    known.Value.Replace(node => node is Column column && columns.Contains(column) ? names.Of(column) : null),
+                    names.Of(known.Column)
+                )
+            );
         }
 
         left.Add(new JoinNode(new JoinSide(left.Node, leftKeys, null), new JoinSide(right.Node, rightKeys, names.Bindings), isOuter));
@@ -52,7 +64,13 @@ internal static class Combine
     }
 
     /// <summary>Gives every row the group of the inner rows with its key, which is empty if there are none.</summary>
-    public static GroupShape Lookup(Relation rows, IReadOnlyList<KeyColumn> keys, Relation inner, IReadOnlyList<KeyColumn> innerKeys, IEnumerable<Expression>? checks = null)
+    public static GroupShape Lookup(
+        Relation rows,
+        IReadOnlyList<KeyColumn> keys,
+        Relation inner,
+        IReadOnlyList<KeyColumn> innerKeys,
+        IEnumerable<Expression>? checks = null
+    )
     {
         var group = new GroupShape(inner, innerKeys, null);
         return group.Rebase(Join(rows, keys, inner, innerKeys, isOuter: true).Of, checks);
@@ -62,13 +80,20 @@ internal static class Combine
     {
         Relation[] parts = [first, second];
         Type type = first.Shape.Type;
-        List<Column>[] sources = [[], []];
+        List<Column>[] sources =
+        [
+            [],
+            [],
+        ];
         Expression shape = KeyBinder.Align(parts, [first.Shape, second.Shape.As(type)], sources, isKey: false, _ => true);
 
         // A column that one side uses twice may stand against two different ones of the other.
         Column[] columns = [.. sources[0].Select(column => Expression.Parameter(column.Type, column.Name))];
         int next = 0;
-        return new Relation(new ConcatNode([first.Node, second.Node], columns, sources) { Origin = first.Origin }, shape.Replace(node => node is Column ? columns[next++] : null))
+        return new Relation(
+            new ConcatNode([first.Node, second.Node], columns, sources) { Origin = first.Origin },
+            shape.Replace(node => node is Column ? columns[next++] : null)
+        )
         {
             Origin = first.Origin,
             Order = (OrderPromise)Math.Max((int)first.Order, (int)second.Order),
@@ -76,7 +101,8 @@ internal static class Combine
     }
 
     /// <summary>The value, or the default one if computing it throws.</summary>
-    public static Expression OrDefault(Expression value) => Expression.TryCatch(value, Expression.Catch(typeof(Exception), Expression.Default(value.Type)));
+    public static Expression OrDefault(Expression value) =>
+        Expression.TryCatch(value, Expression.Catch(typeof(Exception), Expression.Default(value.Type)));
 
     /// <summary>The value or what computing it throws, as a <see cref="GuardedState{T}"/>.</summary>
     public static Expression Guarded(Expression value)
@@ -85,6 +111,10 @@ internal static class Combine
         Column error = Expression.Variable(typeof(Exception), "error");
         return Expression.TryCatch(
             Expression.New(guarded, value, Expression.Constant(null, typeof(Failure))),
-            Expression.Catch(error, Expression.New(guarded, Expression.Default(value.Type), Trees.Call(typeof(Failure), nameof(Failure.From), null, error))));
+            Expression.Catch(
+                error,
+                Expression.New(guarded, Expression.Default(value.Type), Trees.Call(typeof(Failure), nameof(Failure.From), null, error))
+            )
+        );
     }
 }

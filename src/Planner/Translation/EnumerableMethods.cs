@@ -7,8 +7,9 @@ namespace DryadNet.Planner;
 /// <summary>Finds the method of <see cref="Enumerable"/> that a method of <see cref="Queryable"/> stands for.</summary>
 internal static class EnumerableMethods
 {
-    private static readonly ILookup<string, MethodInfo> ByName =
-        typeof(Enumerable).GetMethods(BindingFlags.Public | BindingFlags.Static).ToLookup(method => method.Name);
+    private static readonly ILookup<string, MethodInfo> ByName = typeof(Enumerable)
+        .GetMethods(BindingFlags.Public | BindingFlags.Static)
+        .ToLookup(method => method.Name);
 
     private static readonly ConcurrentDictionary<MethodInfo, MethodInfo> Known = [];
 
@@ -18,20 +19,28 @@ internal static class EnumerableMethods
     {
         Type[] typeArguments = queryable.GetGenericArguments();
         ParameterInfo[] declared = (queryable.IsGenericMethod ? queryable.GetGenericMethodDefinition() : queryable).GetParameters();
-        Type[] wanted = [.. queryable.GetParameters().Select((p, i) => declared[i].ParameterType.IsGenericParameter ? p.ParameterType : Plain(p.ParameterType))];
+        Type[] wanted =
+        [
+            .. queryable
+                .GetParameters()
+                .Select((p, i) => declared[i].ParameterType.IsGenericParameter ? p.ParameterType : Plain(p.ParameterType)),
+        ];
         return ByName[queryable.Name == nameof(Queryable.AsQueryable) ? nameof(Enumerable.AsEnumerable) : queryable.Name]
-            .Where(method => method.GetGenericArguments().Length == typeArguments.Length)
-            .Select(method => method.IsGenericMethod ? method.MakeGenericMethod(typeArguments) : method)
-            .FirstOrDefault(method => method.GetParameters().Select(p => p.ParameterType).SequenceEqual(wanted))
-            ?? throw new DryadPlanException($"LINQ to Objects has no counterpart of {queryable}. Use another overload of {queryable.Name}.");
+                .Where(method => method.GetGenericArguments().Length == typeArguments.Length)
+                .Select(method => method.IsGenericMethod ? method.MakeGenericMethod(typeArguments) : method)
+                .FirstOrDefault(method => method.GetParameters().Select(p => p.ParameterType).SequenceEqual(wanted))
+            ?? throw new DryadPlanException(
+                $"LINQ to Objects has no counterpart of {queryable}. Use another overload of {queryable.Name}."
+            );
     }
 
-    private static Type Plain(Type type) => (type.IsGenericType ? type.GetGenericTypeDefinition() : type) switch
-    {
-        var t when t == typeof(IQueryable) => typeof(IEnumerable),
-        var t when t == typeof(IQueryable<>) => typeof(IEnumerable<>).MakeGenericType(type.GenericTypeArguments),
-        var t when t == typeof(IOrderedQueryable<>) => typeof(IOrderedEnumerable<>).MakeGenericType(type.GenericTypeArguments),
-        var t when t == typeof(Expression<>) => type.GenericTypeArguments[0],
-        _ => type,
-    };
+    private static Type Plain(Type type) =>
+        (type.IsGenericType ? type.GetGenericTypeDefinition() : type) switch
+        {
+            var t when t == typeof(IQueryable) => typeof(IEnumerable),
+            var t when t == typeof(IQueryable<>) => typeof(IEnumerable<>).MakeGenericType(type.GenericTypeArguments),
+            var t when t == typeof(IOrderedQueryable<>) => typeof(IOrderedEnumerable<>).MakeGenericType(type.GenericTypeArguments),
+            var t when t == typeof(Expression<>) => type.GenericTypeArguments[0],
+            _ => type,
+        };
 }

@@ -14,8 +14,16 @@ internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics, bool i
     [return: NotNullIfNotNull(nameof(node))]
     public override Expression? Visit(Expression? node)
     {
-        int branches = node?.NodeType is ExpressionType.Conditional or ExpressionType.AndAlso or ExpressionType.OrElse or ExpressionType.Coalesce
-            or ExpressionType.Try or ExpressionType.Switch or ExpressionType.Lambda ? 1 : 0;
+        int branches = node?.NodeType
+            is ExpressionType.Conditional
+                or ExpressionType.AndAlso
+                or ExpressionType.OrElse
+                or ExpressionType.Coalesce
+                or ExpressionType.Try
+                or ExpressionType.Switch
+                or ExpressionType.Lambda
+            ? 1
+            : 0;
         _conditions += branches;
         Expression? visited = base.Visit(node);
         _conditions -= branches;
@@ -47,7 +55,10 @@ internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics, bool i
             steps.Push(step);
         }
 
-        if (GroupShape.Within(source) is not { } group || !steps.Append(node).All(call => call.Arguments.Skip(1).All(argument => IsEarly(argument, group))))
+        if (
+            GroupShape.Within(source) is not { } group
+            || !steps.Append(node).All(call => call.Arguments.Skip(1).All(argument => IsEarly(argument, group)))
+        )
         {
             return null;
         }
@@ -85,10 +96,15 @@ internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics, bool i
 
         Aggregation aggregation = reduction.Aggregation with { Steps = chain, Origin = rows.Origin };
         bool mayGoUnasked = _conditions > 0 || !SeesEveryGroup(group) || aggregation.DecidedAfter is not null;
-        bool compares = call.Name is "Min" or "Max" or "MinBy" or "MaxBy" && (call.Comparer is not null || !Effects.IsBuiltIn(aggregation.Add.Arguments[0].Type));
+        bool compares =
+            call.Name is "Min" or "Max" or "MinBy" or "MaxBy"
+            && (call.Comparer is not null || !Effects.IsBuiltIn(aggregation.Add.Arguments[0].Type));
         if (mayGoUnasked && (compares || aggregation.Expressions.Any(Effects.MayThrow)))
         {
-            aggregation = aggregation with { State = Expression.Parameter(typeof(GuardedState<>).MakeGenericType(aggregation.Self.Type), aggregation.Self.Name) };
+            aggregation = aggregation with
+            {
+                State = Expression.Parameter(typeof(GuardedState<>).MakeGenericType(aggregation.Self.Type), aggregation.Self.Name),
+            };
         }
 
         return reduction.Finish(group.StateOf(aggregation));

@@ -21,9 +21,16 @@ internal sealed class GroupShape : Leaf
         (rows.Shape, Node, KeyColumns) = (this, rows.Node, [.. keys.Where(each => each.EqualMeansIdentical).Select(each => each.Column)]);
     }
 
-    private GroupShape(Expression? key, Expression element, List<Aggregation> aggregations, Dictionary<TreeKey, Column> states, Func<Column, Column> rename)
-        : base(key is null ? typeof(IEnumerable<>).MakeGenericType(element.Type) : typeof(IGrouping<,>).MakeGenericType(key.Type, element.Type)) =>
-        (Key, Element, _aggregations, _states, _rename) = (key, element, aggregations, states, rename);
+    private GroupShape(
+        Expression? key,
+        Expression element,
+        List<Aggregation> aggregations,
+        Dictionary<TreeKey, Column> states,
+        Func<Column, Column> rename
+    )
+        : base(
+            key is null ? typeof(IEnumerable<>).MakeGenericType(element.Type) : typeof(IGrouping<,>).MakeGenericType(key.Type, element.Type)
+        ) => (Key, Element, _aggregations, _states, _rename) = (key, element, aggregations, states, rename);
 
     public Expression? Key { get; }
 
@@ -39,13 +46,17 @@ internal sealed class GroupShape : Leaf
     private IReadOnlyList<Expression> Checks { get; init; } = [];
 
     /// <summary>The group that an expression is, perhaps seen as a query or as a plainer type.</summary>
-    public static GroupShape? Within(Expression value) => value.WithoutUpcasts() switch
-    {
-        GroupShape group => group,
-        MethodCallExpression { Method.Name: nameof(Queryable.AsQueryable) or nameof(Enumerable.AsEnumerable), Arguments: [var inner] } call
-            when call.Method.DeclaringType == typeof(Queryable) || call.Method.DeclaringType == typeof(Enumerable) => Within(inner),
-        _ => null,
-    };
+    public static GroupShape? Within(Expression value) =>
+        value.WithoutUpcasts() switch
+        {
+            GroupShape group => group,
+            MethodCallExpression
+            {
+                Method.Name: nameof(Queryable.AsQueryable) or nameof(Enumerable.AsEnumerable),
+                Arguments: [var inner]
+            } call when call.Method.DeclaringType == typeof(Queryable) || call.Method.DeclaringType == typeof(Enumerable) => Within(inner),
+            _ => null,
+        };
 
     /// <param name="map">The new name of each column.</param>
     /// <param name="checks">More that must be evaluated, for what it may throw, whenever the group is used.</param>
@@ -62,7 +73,8 @@ internal sealed class GroupShape : Leaf
         if ((aggregation.Collects || aggregation.Expressions.All(Effects.IsPure)) && aggregation.Steps.Count == 0)
         {
             var code = new TreeKey(
-                [state.Type, aggregation.DecidedAfter, aggregation.Add.Method, .. aggregation.Collects ? [] : aggregation.Add.Expressions]);
+                [state.Type, aggregation.DecidedAfter, aggregation.Add.Method, .. aggregation.Collects ? [] : aggregation.Add.Expressions]
+            );
             state = _states.TryAdd(code, state) ? state : _states[code];
         }
 
@@ -78,8 +90,15 @@ internal sealed class GroupShape : Leaf
     public Expression Collect()
     {
         Column self = Parameter(typeof(CollectState<>).MakeGenericType(Element.Type), "group");
-        Expression state = StateOf(new Aggregation(self, new Update(nameof(CollectState<>.Add), [Shapes.Construct(Element), StageValue.Groups])) { Collects = true });
-        return Key is null ? state.Member(nameof(CollectState<>.Elements)) : Call(state, nameof(CollectState<>.With), [Key.Type], Shapes.Construct(Key));
+        Expression state = StateOf(
+            new Aggregation(self, new Update(nameof(CollectState<>.Add), [Shapes.Construct(Element), StageValue.Groups]))
+            {
+                Collects = true,
+            }
+        );
+        return Key is null
+            ? state.Member(nameof(CollectState<>.Elements))
+            : Call(state, nameof(CollectState<>.With), [Key.Type], Shapes.Construct(Key));
     }
 
     public override string ToString() => "group";

@@ -20,24 +20,38 @@ internal static class KeyBinder
 
         comparer = KeyTraits.IsDefault(keys[0].Type, comparer?.Value) ? null : comparer;
         List<Column>[] columns = [.. relations.Select(_ => new List<Column>())];
-        Expression shape = Align(relations, keys, columns, isKey: true, type => comparer is null && (type == typeof(string) || KeyTraits.HasMemberwiseEquality(type)));
+        Expression shape = Align(
+            relations,
+            keys,
+            columns,
+            isKey: true,
+            type => comparer is null && (type == typeof(string) || KeyTraits.HasMemberwiseEquality(type))
+        );
         return ([.. columns.Select(list => list.Select(column => new KeyColumn(column, comparer)).ToArray())], shape);
     }
 
     /// <summary>Takes values of one type apart as far as they are built alike, and returns the first one's shape over its columns.</summary>
     public static Expression Align(Relation[] relations, Expression[] values, List<Column>[] columns, bool isKey, Func<Type, bool> mayOpen)
     {
-        if (mayOpen(values[0].Type) && Shapes.Parts(values[0]) is { } parts && !Shapes.Overwrites(values[0])
-            && values.All(value => Shapes.BuildAlike(values[0], value)))
+        if (
+            mayOpen(values[0].Type)
+            && Shapes.Parts(values[0]) is { } parts
+            && !Shapes.Overwrites(values[0])
+            && values.All(value => Shapes.BuildAlike(values[0], value))
+        )
         {
             IReadOnlyList<Expression>[] all = [.. values.Select(value => Shapes.Parts(value)!)];
-            return Shapes.WithParts(values[0], [.. parts.Select((_, i) => Align(relations, [.. all.Select(own => own[i])], columns, isKey, mayOpen))]);
+            return Shapes.WithParts(
+                values[0],
+                [.. parts.Select((_, i) => Align(relations, [.. all.Select(own => own[i])], columns, isKey, mayOpen))]
+            );
         }
 
         bool isText = mayOpen(values[0].Type) && values.All(value => TextIntrinsics.IsDecode(value, out _));
         for (int i = 0; i < values.Length; i++)
         {
-            columns[i].Add(relations[i].ColumnOf(isText && TextIntrinsics.IsDecode(values[i], out Expression? text) ? text : values[i], isKey));
+            columns[i]
+                .Add(relations[i].ColumnOf(isText && TextIntrinsics.IsDecode(values[i], out Expression? text) ? text : values[i], isKey));
         }
 
         return isText ? TextIntrinsics.Decode(columns[0][^1], values.Any(TextIntrinsics.IsSlice)) : columns[0][^1];
@@ -45,12 +59,19 @@ internal static class KeyBinder
 
     public static IEnumerable<SortKey> Order(Relation rows, Expression key, CapturedValue? comparer, bool descending)
     {
-        if (comparer is not null && comparer.Value == typeof(Comparer<>).MakeGenericType(key.Type).GetProperty(nameof(Comparer<>.Default))!.GetValue(null))
+        if (
+            comparer is not null
+            && comparer.Value == typeof(Comparer<>).MakeGenericType(key.Type).GetProperty(nameof(Comparer<>.Default))!.GetValue(null)
+        )
         {
             comparer = null;
         }
 
-        if (comparer is null && key.Type.FullName!.StartsWith("System.ValueTuple`", StringComparison.Ordinal) && key is NewExpression { Arguments.Count: > 0 })
+        if (
+            comparer is null
+            && key.Type.FullName!.StartsWith("System.ValueTuple`", StringComparison.Ordinal)
+            && key is NewExpression { Arguments.Count: > 0 }
+        )
         {
             return [.. Shapes.Parts(key)!.SelectMany(part => Order(rows, part, null, descending))];
         }

@@ -19,7 +19,9 @@ internal sealed class MaterializedTable
     {
         _shape = Shapes.Construct(rows.Shape);
         List<Column> own = _shape.FreeColumns();
-        _known = rows.Known.FindAll(known => known.Value.FreeColumns().All(own.Contains) && !known.Value.Contains(node => node is CapturedValue));
+        _known = rows.Known.FindAll(known =>
+            known.Value.FreeColumns().All(own.Contains) && !known.Value.Contains(node => node is CapturedValue)
+        );
         _order = rows.Order;
         Columns = [.. own.Union(_known.Select(known => known.Column))];
     }

@@ -12,7 +12,12 @@ internal sealed class OperatorCall
     {
         Method = call.Method;
         ParameterInfo[] parameters = Method.GetParameters();
-        Type[] declared = [.. (Method.IsGenericMethod ? Method.GetGenericMethodDefinition() : Method).GetParameters().Select(parameter => parameter.ParameterType)];
+        Type[] declared =
+        [
+            .. (Method.IsGenericMethod ? Method.GetGenericMethodDefinition() : Method)
+                .GetParameters()
+                .Select(parameter => parameter.ParameterType),
+        ];
         for (int i = 0; i < parameters.Length; i++)
         {
             Expression argument = call.Arguments[i];
@@ -35,11 +40,20 @@ internal sealed class OperatorCall
             }
             else if (declared[i] != typeof(CancellationToken))
             {
-                Values.Add(argument is ConstantExpression constant ? new CapturedValue(constant.Value, parameters[i].ParameterType, parameters[i].Name!) : prepare(argument).As(parameters[i].ParameterType));
+                Values.Add(
+                    argument is ConstantExpression constant
+                        ? new CapturedValue(constant.Value, parameters[i].ParameterType, parameters[i].Name!)
+                        : prepare(argument).As(parameters[i].ParameterType)
+                );
             }
         }
 
-        string lambdas = string.Join(", ", Lambdas.Select(lambda => lambda.Body is InvocationExpression { Expression: CapturedValue function } ? function.ToString() : lambda.ToString()));
+        string lambdas = string.Join(
+            ", ",
+            Lambdas.Select(lambda =>
+                lambda.Body is InvocationExpression { Expression: CapturedValue function } ? function.ToString() : lambda.ToString()
+            )
+        );
         Origin = $"{Name}({(lambdas.Length > 200 ? lambdas[..200] + "…" : lambdas)})";
     }
 
@@ -60,24 +74,29 @@ internal sealed class OperatorCall
     public Expression? ComparerArgument { get; }
 
     public CapturedValue? Comparer =>
-        ComparerArgument is not null && Captures.Evaluate(ComparerArgument) is { } value ? new CapturedValue(value, value is StringComparer ? typeof(StringComparer) : ComparerArgument.Type, "comparer") : null;
+        ComparerArgument is not null && Captures.Evaluate(ComparerArgument) is { } value
+            ? new CapturedValue(value, value is StringComparer ? typeof(StringComparer) : ComparerArgument.Type, "comparer")
+            : null;
 
     public LambdaExpression? Lambda => Lambdas.FirstOrDefault();
 
     public Type[] TypeArguments => Method.GetGenericArguments();
 
-    public static bool IsOperator(MethodInfo method) => method.DeclaringType == typeof(Queryable) || method.DeclaringType == typeof(DryadQueryable);
+    public static bool IsOperator(MethodInfo method) =>
+        method.DeclaringType == typeof(Queryable) || method.DeclaringType == typeof(DryadQueryable);
 
     public T Value<T>(int index = 0) => (T)Captures.Evaluate(Values[index])!;
 
     /// <summary>An attribute of the one method that a lambda calls with just its parameters, or that a delegate is.</summary>
     public static T? AttributeOf<T>(LambdaExpression lambda)
-        where T : Attribute => lambda.Body switch
+        where T : Attribute =>
+        lambda.Body switch
         {
-            InvocationExpression { Expression: CapturedValue { Value: Delegate function } } invocation when invocation.Arguments.SequenceEqual(lambda.Parameters) =>
-                function.Method.GetCustomAttribute<T>(),
+            InvocationExpression { Expression: CapturedValue { Value: Delegate function } } invocation
+                when invocation.Arguments.SequenceEqual(lambda.Parameters) => function.Method.GetCustomAttribute<T>(),
             MethodCallExpression call when call.Arguments.SequenceEqual(lambda.Parameters) => call.Method.GetCustomAttribute<T>(),
-            BinaryExpression { Method: { } method } binary when lambda.Parameters.SequenceEqual([binary.Left, binary.Right]) => method.GetCustomAttribute<T>(),
+            BinaryExpression { Method: { } method } binary when lambda.Parameters.SequenceEqual([binary.Left, binary.Right]) =>
+                method.GetCustomAttribute<T>(),
             _ => null,
         };
 
@@ -85,10 +104,20 @@ internal sealed class OperatorCall
     {
         if (function is ConstantExpression { Value: Delegate value })
         {
-            function = new CapturedValue(value, parameter.ParameterType, value.Method.Name.StartsWith('<') ? parameter.Name! : value.Method.Name);
+            function = new CapturedValue(
+                value,
+                parameter.ParameterType,
+                value.Method.Name.StartsWith('<') ? parameter.Name! : value.Method.Name
+            );
         }
 
-        Column[] parameters = [.. parameter.ParameterType.GetMethod("Invoke")!.GetParameters().Select(argument => Expression.Parameter(argument.ParameterType))];
+        Column[] parameters =
+        [
+            .. parameter
+                .ParameterType.GetMethod("Invoke")!
+                .GetParameters()
+                .Select(argument => Expression.Parameter(argument.ParameterType)),
+        ];
         return Expression.Lambda(parameter.ParameterType, Expression.Invoke(function, parameters), parameters);
     }
 }

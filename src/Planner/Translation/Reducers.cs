@@ -15,14 +15,44 @@ internal sealed class Reducers(OperatorCall call, Relation rows, Func<LambdaExpr
 
     private Expression HasPredicate => Expression.Constant(call.Lambda is not null);
 
-    public static bool Handles(string name) => name is "Count" or "LongCount" or "Any" or "All" or "Contains" or "Sum" or "Average" or "Min" or "Max"
-        or "MinBy" or "MaxBy" or "First" or "FirstOrDefault" or "Last" or "LastOrDefault" or "Single" or "SingleOrDefault" or "Aggregate" or "Fold";
+    public static bool Handles(string name) =>
+        name
+            is "Count"
+                or "LongCount"
+                or "Any"
+                or "All"
+                or "Contains"
+                or "Sum"
+                or "Average"
+                or "Min"
+                or "Max"
+                or "MinBy"
+                or "MaxBy"
+                or "First"
+                or "FirstOrDefault"
+                or "Last"
+                or "LastOrDefault"
+                or "Single"
+                or "SingleOrDefault"
+                or "Aggregate"
+                or "Fold";
 
     /// <summary>A fold whose accumulator starts from a seed. With a merge it runs in parts, each of which merges a copy of the next.</summary>
-    public static Aggregation Fold(Relation rows, Expression seed, LambdaExpression add, LambdaExpression? merge, Func<LambdaExpression, Expression[], Expression> apply)
+    public static Aggregation Fold(
+        Relation rows,
+        Expression seed,
+        LambdaExpression add,
+        LambdaExpression? merge,
+        Func<LambdaExpression, Expression[], Expression> apply
+    )
     {
         Column self = Expression.Parameter(typeof(LastState<>).MakeGenericType(add.ReturnType), "accumulator");
-        Expression sum = Folded(add, Expression.Condition(self.Member("Has"), self.Member("Value"), seed.As(add.ReturnType)), rows.Shape, apply);
+        Expression sum = Folded(
+            add,
+            Expression.Condition(self.Member("Has"), self.Member("Value"), seed.As(add.ReturnType)),
+            rows.Shape,
+            apply
+        );
         rows.Prepare(ref sum);
         return WithMerge(new Aggregation(self, new Update("Add", [sum])), merge);
     }
@@ -65,13 +95,21 @@ internal sealed class Reducers(OperatorCall call, Relation rows, Func<LambdaExpr
         }
     }
 
-    public static Expression AreEqual(Expression left, Expression right, CapturedValue? comparer) => Expression.Call(
-        comparer?.As(typeof(IEqualityComparer<>).MakeGenericType(left.Type)) ?? Expression.Property(null, typeof(EqualityComparer<>).MakeGenericType(left.Type), "Default"),
-        typeof(IEqualityComparer<>).MakeGenericType(left.Type).GetMethod(nameof(Equals))!,
-        left,
-        right.As(left.Type));
+    public static Expression AreEqual(Expression left, Expression right, CapturedValue? comparer) =>
+        Expression.Call(
+            comparer?.As(typeof(IEqualityComparer<>).MakeGenericType(left.Type))
+                ?? Expression.Property(null, typeof(EqualityComparer<>).MakeGenericType(left.Type), "Default"),
+            typeof(IEqualityComparer<>).MakeGenericType(left.Type).GetMethod(nameof(Equals))!,
+            left,
+            right.As(left.Type)
+        );
 
-    private static Expression Folded(LambdaExpression function, Expression accumulator, Expression next, Func<LambdaExpression, Expression[], Expression> apply)
+    private static Expression Folded(
+        LambdaExpression function,
+        Expression accumulator,
+        Expression next,
+        Func<LambdaExpression, Expression[], Expression> apply
+    )
     {
         // The accumulator stays a lambda's parameter, so that nothing takes it for a column that could be computed beforehand.
         Expression step = Expression.Invoke(Expression.Lambda(function.Body.As(function.ReturnType), function.Parameters[0]), accumulator);
@@ -88,8 +126,15 @@ internal sealed class Reducers(OperatorCall call, Relation rows, Func<LambdaExpr
         // A merge may change its arguments, and another attempt may yet read the state that this one was given.
         (Column self, Column other) = (aggregation.Self, aggregation.Other);
         Column copy = Expression.Variable(merge.ReturnType, "copy");
-        Expression clone = Expression.Assign(copy, Trees.Call(typeof(Codec<>).MakeGenericType(copy.Type), nameof(Codec<>.Clone), null, other.Member("Value")));
-        Expression merged = Expression.Block([copy], clone, Expression.Condition(self.Member("Has"), Expression.Invoke(merge, self.Member("Value"), copy), copy));
+        Expression clone = Expression.Assign(
+            copy,
+            Trees.Call(typeof(Codec<>).MakeGenericType(copy.Type), nameof(Codec<>.Clone), null, other.Member("Value"))
+        );
+        Expression merged = Expression.Block(
+            [copy],
+            clone,
+            Expression.Condition(self.Member("Has"), Expression.Invoke(merge, self.Member("Value"), copy), copy)
+        );
         return aggregation with { Merge = new Update("Add", [merged], other.Member("Has")) };
     }
 
@@ -124,46 +169,99 @@ internal sealed class Reducers(OperatorCall call, Relation rows, Func<LambdaExpr
         }
 
         Type type = value.Type;
-        (Type sum, Type wide) = type == typeof(decimal) ? (typeof(DecimalSumState), type)
+        (Type sum, Type wide) =
+            type == typeof(decimal) ? (typeof(DecimalSumState), type)
             : type == typeof(int) || type == typeof(long) ? (typeof(IntegerSumState), typeof(long))
             : (typeof(RealSumState), typeof(double));
         Expression[] arguments = [Whole(value).As(wide)];
         if (call.Name == "Sum")
         {
-            return new(Of(sum, "sum", arguments, []) with { IsCommutative = true }, state => Expression.ConvertChecked(state.Member("Total"), type).As(Result));
+            return new(
+                Of(sum, "sum", arguments, []) with
+                {
+                    IsCommutative = true,
+                },
+                state => Expression.ConvertChecked(state.Member("Total"), type).As(Result)
+            );
         }
 
         Type quotient = wide == typeof(decimal) ? wide : typeof(double);
-        return new(Of(typeof(AverageState<,>).MakeGenericType(sum, wide), "average", arguments, []) with { IsCommutative = true }, state => Expression.Condition(
-            Expression.Equal(state.Member("Count"), Expression.Constant(0L)),
-            Result.CanBeNull() ? Expression.Default(Result) : NoElements(),
-            Expression.Divide(state.Member("Sum").Member("Total").As(quotient), state.Member("Count").As(quotient)).As(Nullable.GetUnderlyingType(Result) ?? Result).As(Result)));
+        return new(
+            Of(typeof(AverageState<,>).MakeGenericType(sum, wide), "average", arguments, []) with
+            {
+                IsCommutative = true,
+            },
+            state =>
+                Expression.Condition(
+                    Expression.Equal(state.Member("Count"), Expression.Constant(0L)),
+                    Result.CanBeNull() ? Expression.Default(Result) : NoElements(),
+                    Expression
+                        .Divide(state.Member("Sum").Member("Total").As(quotient), state.Member("Count").As(quotient))
+                        .As(Nullable.GetUnderlyingType(Result) ?? Result)
+                        .As(Result)
+                )
+        );
     }
 
     private Reduction Extreme()
     {
         Expression key = Whole(Selected());
         Type comparerType = typeof(IComparer<>).MakeGenericType(key.Type);
-        Expression[] settings = [call.Comparer?.As(comparerType) ?? Expression.Constant(null, comparerType), Expression.Constant(call.Name.StartsWith("Min", StringComparison.Ordinal) ? -1 : 1)];
+        Expression[] settings =
+        [
+            call.Comparer?.As(comparerType) ?? Expression.Constant(null, comparerType),
+            Expression.Constant(call.Name.StartsWith("Min", StringComparison.Ordinal) ? -1 : 1),
+        ];
         Aggregation aggregation = call.Name is "Min" or "Max"
             ? Of(typeof(ExtremeState<>).MakeGenericType(key.Type), "extreme", [key], settings) with
             {
-                IsCommutative = call.Comparer is null && key.Type.IsValueType && Effects.IsBuiltIn(key.Type) && KeyTraits.EqualMeansIdentical(key.Type, null),
+                IsCommutative =
+                    call.Comparer is null
+                    && key.Type.IsValueType
+                    && Effects.IsBuiltIn(key.Type)
+                    && KeyTraits.EqualMeansIdentical(key.Type, null),
             }
             : Of(typeof(ExtremeByState<,>).MakeGenericType(key.Type, Result), "extreme", [key, Whole(rows.Shape).As(Result)], settings);
-        return new(aggregation, state => Result.CanBeNull() ? state.Member("Value").As(Result) : Expression.Condition(state.Member("Has"), state.Member("Value").As(Result), NoElements()));
+        return new(
+            aggregation,
+            state =>
+                Result.CanBeNull()
+                    ? state.Member("Value").As(Result)
+                    : Expression.Condition(state.Member("Has"), state.Member("Value").As(Result), NoElements())
+        );
     }
 
     private Reduction Element()
     {
         Restrict();
-        bool last = call.Name.StartsWith("Last", StringComparison.Ordinal), single = call.Name.StartsWith("Single", StringComparison.Ordinal);
-        Aggregation aggregation = Of((last ? typeof(LastState<>) : typeof(FirstState<>)).MakeGenericType(Result), "element", [Whole(rows.Shape).As(Result)], []);
-        Expression missing = call.Name.EndsWith("OrDefault", StringComparison.Ordinal) ? call.Values.FirstOrDefault() ?? Expression.Default(Result) : Throw(nameof(LinqErrors.NoElements));
-        return new(aggregation with { DecidedAfter = last ? null : single ? 2 : 1 }, state => Expression.Condition(
-            state.Member("Has"),
-            single ? Expression.Condition(state.Member("HasMore"), Throw(nameof(LinqErrors.MoreThanOne)), state.Member("Value")) : state.Member("Value"),
-            missing));
+        bool last = call.Name.StartsWith("Last", StringComparison.Ordinal),
+            single = call.Name.StartsWith("Single", StringComparison.Ordinal);
+        Aggregation aggregation = Of(
+            (last ? typeof(LastState<>) : typeof(FirstState<>)).MakeGenericType(Result),
+            "element",
+            [Whole(rows.Shape).As(Result)],
+            []
+        );
+        Expression missing = call.Name.EndsWith("OrDefault", StringComparison.Ordinal)
+            ? call.Values.FirstOrDefault() ?? Expression.Default(Result)
+            : Throw(nameof(LinqErrors.NoElements));
+        return new(
+            aggregation with
+            {
+                DecidedAfter =
+                    last ? null
+                    : single ? 2
+                    : 1,
+            },
+            state =>
+                Expression.Condition(
+                    state.Member("Has"),
+                    single
+                        ? Expression.Condition(state.Member("HasMore"), Throw(nameof(LinqErrors.MoreThanOne)), state.Member("Value"))
+                        : state.Member("Value"),
+                    missing
+                )
+        );
     }
 
     /// <summary>A result selector is left to the caller.</summary>
@@ -172,26 +270,43 @@ internal sealed class Reducers(OperatorCall call, Relation rows, Func<LambdaExpr
         if (call.Name == "Fold")
         {
             Expression start = apply(call.Lambdas[0], []);
-            return new(Fold(rows, start, call.Lambdas[1], call.Lambdas[2], apply), state => Expression.Condition(state.Member("Has"), state.Member("Value"), start));
+            return new(
+                Fold(rows, start, call.Lambdas[1], call.Lambdas[2], apply),
+                state => Expression.Condition(state.Member("Has"), state.Member("Value"), start)
+            );
         }
 
         LambdaExpression function = call.Lambdas[0];
-        if (call.Values.Count > 0 && (function.Parameters[0].Type != rows.Shape.Type || OperatorCall.AttributeOf<AssociativeAttribute>(function) is null))
+        if (
+            call.Values.Count > 0
+            && (function.Parameters[0].Type != rows.Shape.Type || OperatorCall.AttributeOf<AssociativeAttribute>(function) is null)
+        )
         {
             // Each attempt folds into its own copy of a captured seed.
             Expression seed = call.Values[0] is CapturedValue { Type.IsPrimitive: false } captured
                 ? Trees.Call(typeof(Codec<>).MakeGenericType(captured.Type), nameof(Codec<>.Clone), null, captured)
                 : call.Values[0];
-            return new(Fold(rows, seed, function, null, apply), state => Expression.Condition(state.Member("Has"), state.Member("Value"), call.Values[0]));
+            return new(
+                Fold(rows, seed, function, null, apply),
+                state => Expression.Condition(state.Member("Has"), state.Member("Value"), call.Values[0])
+            );
         }
 
         Column element = rows.ColumnOf(rows.Shape.As(function.ReturnType));
         Column self = Expression.Parameter(typeof(LastState<>).MakeGenericType(element.Type), "accumulator");
-        var aggregation = new Aggregation(self, new Update("Add", [Whole(Expression.Condition(self.Member("Has"), Folded(function, self.Member("Value"), element, apply), element))]));
+        var aggregation = new Aggregation(
+            self,
+            new Update(
+                "Add",
+                [Whole(Expression.Condition(self.Member("Has"), Folded(function, self.Member("Value"), element, apply), element))]
+            )
+        );
         return new(
             WithMerge(aggregation, OperatorCall.AttributeOf<AssociativeAttribute>(function) is null ? null : function),
-            state => call.Values is [var first]
-                ? Expression.Condition(state.Member("Has"), Expression.Invoke(function, first, state.Member("Value")), first)
-                : Expression.Condition(state.Member("Has"), state.Member("Value"), NoElements()));
+            state =>
+                call.Values is [var first]
+                    ? Expression.Condition(state.Member("Has"), Expression.Invoke(function, first, state.Member("Value")), first)
+                    : Expression.Condition(state.Member("Has"), state.Member("Value"), NoElements())
+        );
     }
 }

@@ -48,11 +48,19 @@ internal sealed class Relation(PlanNode node, Expression shape)
     public string Origin { get; set; } = "";
 
     /// <summary>A relation to go on from, which leaves this one as it is for its other users.</summary>
-    public Relation Fork(string origin) => new(Node, Shape) { Order = Order, IsScrambled = IsScrambled, Known = Known, Origin = origin };
+    public Relation Fork(string origin) =>
+        new(Node, Shape)
+        {
+            Order = Order,
+            IsScrambled = IsScrambled,
+            Known = Known,
+            Origin = origin,
+        };
 
     public void Add(PlanNode next) => Node = next with { Origin = Origin };
 
-    public void Filter(Expression condition, long? skips = null) => Add(new FilterNode(Prepare(ref condition), condition) { Skips = skips });
+    public void Filter(Expression condition, long? skips = null) =>
+        Add(new FilterNode(Prepare(ref condition), condition) { Skips = skips });
 
     /// <summary>Computes what the expression needs, once for each row, and returns it as a shape.</summary>
     public Expression Bind(Expression value, bool isKey = false, string? name = null)
@@ -84,8 +92,14 @@ internal sealed class Relation(PlanNode node, Expression shape)
         }
 
         // A key that is asked for twice is taken to be the same key, even if it calls user code.
-        bool reusable = (isKey || !Known.IsEmpty) && (isKey ? value.FreeColumns().Count > 0 : Effects.IsPure(value)) && !value.Contains(node => node is GroupShape);
-        var computed = new KnownKey(reusable ? value : Expression.Empty(), Expression.Parameter(value.Type, name ?? (value as MemberExpression)?.Member.Name ?? (isKey ? "key" : "value")));
+        bool reusable =
+            (isKey || !Known.IsEmpty)
+            && (isKey ? value.FreeColumns().Count > 0 : Effects.IsPure(value))
+            && !value.Contains(node => node is GroupShape);
+        var computed = new KnownKey(
+            reusable ? value : Expression.Empty(),
+            Expression.Parameter(value.Type, name ?? (value as MemberExpression)?.Member.Name ?? (isKey ? "key" : "value"))
+        );
         if (reusable && Known.Find(known => known.Code.Equals(computed.Code)) is { } found)
         {
             return found.Column;
@@ -156,7 +170,10 @@ internal sealed class Relation(PlanNode node, Expression shape)
     {
         if (_orderToRestore is not null)
         {
-            Column partition = ColumnOf(Trees.Call(typeof(Positions), nameof(Positions.PartitionOf), null, _orderToRestore), name: "partition");
+            Column partition = ColumnOf(
+                Trees.Call(typeof(Positions), nameof(Positions.PartitionOf), null, _orderToRestore),
+                name: "partition"
+            );
             Add(new SortNode(Node, [new SortKey(_orderToRestore)]) { Together = partition });
             _orderToRestore = null;
         }

@@ -13,7 +13,10 @@ internal sealed class Subqueries(Translator translator, Relation rows) : TreeVis
 
     /// <summary>Whether it is a query that can run by itself.</summary>
     public static bool IsIndependent(Expression value) =>
-        value.WithoutUpcasts() is var query && RootOf(query) is QueryReference && (query is QueryReference || IsQuery(query)) && !IsCorrelated(query);
+        value.WithoutUpcasts() is var query
+        && RootOf(query) is QueryReference
+        && (query is QueryReference || IsQuery(query))
+        && !IsCorrelated(query);
 
     protected override Expression VisitExtension(Expression node) => node is QueryReference ? AsQuery(Rewrite(node), node.Type) : node;
 
@@ -25,7 +28,10 @@ internal sealed class Subqueries(Translator translator, Relation rows) : TreeVis
 
     protected override Expression VisitMethodCall(MethodCallExpression node)
     {
-        bool overQuery = node.Method.DeclaringType == typeof(Queryable) && RootOf(node) is var root && (root is QueryReference || GroupShape.Within(root) is not null);
+        bool overQuery =
+            node.Method.DeclaringType == typeof(Queryable)
+            && RootOf(node) is var root
+            && (root is QueryReference || GroupShape.Within(root) is not null);
         if (overQuery || IsIndependent(node))
         {
             return AsQuery(Rewrite(node), node.Type);
@@ -33,17 +39,29 @@ internal sealed class Subqueries(Translator translator, Relation rows) : TreeVis
 
         // A method that takes any sequence has no use for the query around one.
         ParameterInfo[] parameters = node.Method.GetParameters();
-        return node.Update(Visit(node.Object), node.Arguments.Select((argument, i) =>
-            Visit(argument) is var visited && visited.WithoutUpcasts() is MethodCallExpression { Method.Name: nameof(Queryable.AsQueryable), Arguments: [var plain] }
-            && parameters[i].ParameterType.IsAssignableFrom(plain.Type) ? plain : visited));
+        return node.Update(
+            Visit(node.Object),
+            node.Arguments.Select(
+                (argument, i) =>
+                    Visit(argument) is var visited
+                    && visited.WithoutUpcasts()
+                        is MethodCallExpression { Method.Name: nameof(Queryable.AsQueryable), Arguments: [var plain] }
+                    && parameters[i].ParameterType.IsAssignableFrom(plain.Type)
+                        ? plain
+                        : visited
+            )
+        );
     }
 
-    private static bool IsQuery(Expression value) => value is MethodCallExpression call && OperatorCall.IsOperator(call.Method) && typeof(IQueryable).IsAssignableFrom(call.Type);
+    private static bool IsQuery(Expression value) =>
+        value is MethodCallExpression call && OperatorCall.IsOperator(call.Method) && typeof(IQueryable).IsAssignableFrom(call.Type);
 
     private static bool IsCorrelated(Expression value) => value.FreeColumns().Count > 0 || value.Contains(node => node is GroupShape);
 
     private static Expression RootOf(Expression value) =>
-        value.WithoutUpcasts() is MethodCallExpression { Arguments: [var source, ..] } call && OperatorCall.IsOperator(call.Method) ? RootOf(source) : value.WithoutUpcasts();
+        value.WithoutUpcasts() is MethodCallExpression { Arguments: [var source, ..] } call && OperatorCall.IsOperator(call.Method)
+            ? RootOf(source)
+            : value.WithoutUpcasts();
 
     private static Expression AsQuery(Expression value, Type type)
     {
@@ -53,7 +71,11 @@ internal sealed class Subqueries(Translator translator, Relation rows) : TreeVis
         }
 
         Expression query = Trees.Call(typeof(Queryable), nameof(Queryable.AsQueryable), [value.Type.ElementType()!], value);
-        return type.IsInterface ? query.As(type) : throw new DryadPlanException($"A lambda uses a query as a {type.Name}. Inside a lambda, only operators can be applied to it.");
+        return type.IsInterface
+            ? query.As(type)
+            : throw new DryadPlanException(
+                $"A lambda uses a query as a {type.Name}. Inside a lambda, only operators can be applied to it."
+            );
     }
 
     private static bool IsStep(MethodCallExpression call) =>
@@ -63,17 +85,28 @@ internal sealed class Subqueries(Translator translator, Relation rows) : TreeVis
     /// Whether a step stays with the aggregate, which keeps what it throws. A subquery inside it would then run for each element.
     /// </summary>
     private static bool NeedsGuard(MethodCallExpression call) =>
-        IsStep(call) && call.Arguments[1].AsLambda()!.Body is var body
-        && Effects.MayThrow(body) && !body.Contains(node => node is QueryReference);
+        IsStep(call)
+        && call.Arguments[1].AsLambda()!.Body is var body
+        && Effects.MayThrow(body)
+        && !body.Contains(node => node is QueryReference);
 
     /// <summary>Moves the correlated conditions before a predicate into it, unless they have an equality to join by themselves.</summary>
     private static MethodCallExpression WithEarlierConditions(MethodCallExpression call)
     {
-        while (Filters(call) && call.Method.Name != "All" && call.Arguments[1].AsLambda() is { Parameters: [var item] } later
-            && call.Arguments[0] is MethodCallExpression where && where.Method.Name == "Where" && IsStep(where) && IsCorrelated(where)
-            && where.Arguments[1].AsLambda() is { Parameters: [var own] } earlier && own.Type == item.Type
-            && Equalities.Conjuncts(earlier.Body)
-                .All(condition => Equalities.Sides(condition) is null || !IsCorrelated(Expression.Lambda(condition, own))))
+        while (
+            Filters(call)
+            && call.Method.Name != "All"
+            && call.Arguments[1].AsLambda() is { Parameters: [var item] } later
+            && call.Arguments[0] is MethodCallExpression where
+            && where.Method.Name == "Where"
+            && IsStep(where)
+            && IsCorrelated(where)
+            && where.Arguments[1].AsLambda() is { Parameters: [var own] } earlier
+            && own.Type == item.Type
+            && Equalities
+                .Conjuncts(earlier.Body)
+                .All(condition => Equalities.Sides(condition) is null || !IsCorrelated(Expression.Lambda(condition, own)))
+        )
         {
             Expression both = Expression.AndAlso(earlier.Body.Replace(own, item), later.Body);
             call = call.Update(null, [where.Arguments[0], Expression.Quote(Expression.Lambda(both, item))]);
@@ -83,9 +116,20 @@ internal sealed class Subqueries(Translator translator, Relation rows) : TreeVis
     }
 
     private static bool Filters(MethodCallExpression call) =>
-        call.Method.Name is "Where" or "Any" or "All" or "Count" or "LongCount"
-            or "First" or "FirstOrDefault" or "Last" or "LastOrDefault" or "Single" or "SingleOrDefault"
-        && call.Arguments is [_, var predicate] && predicate.AsLambda()?.ReturnType == typeof(bool);
+        call.Method.Name
+            is "Where"
+                or "Any"
+                or "All"
+                or "Count"
+                or "LongCount"
+                or "First"
+                or "FirstOrDefault"
+                or "Last"
+                or "LastOrDefault"
+                or "Single"
+                or "SingleOrDefault"
+        && call.Arguments is [_, var predicate]
+        && predicate.AsLambda()?.ReturnType == typeof(bool);
 
     /// <summary>The query as LINQ to Objects on a group.</summary>
     private Expression Rewrite(Expression query)
@@ -113,8 +157,17 @@ internal sealed class Subqueries(Translator translator, Relation rows) : TreeVis
 
         MethodInfo method = EnumerableMethods.For(call.Method);
         ParameterInfo[] parameters = method.GetParameters();
-        return Expression.Call(method, call.Arguments.Select((argument, i) =>
-            (i == 0 || typeof(IQueryable).IsAssignableFrom(argument.Type) ? Rewrite(argument) : Visit(argument.AsLambda() ?? argument)).As(parameters[i].ParameterType)));
+        return Expression.Call(
+            method,
+            call.Arguments.Select(
+                (argument, i) =>
+                    (
+                        i == 0 || typeof(IQueryable).IsAssignableFrom(argument.Type)
+                            ? Rewrite(argument)
+                            : Visit(argument.AsLambda() ?? argument)
+                    ).As(parameters[i].ParameterType)
+            )
+        );
     }
 
     private GroupShape Broadcast(Expression query)
@@ -136,7 +189,10 @@ internal sealed class Subqueries(Translator translator, Relation rows) : TreeVis
         Expression Linq(string name, params Expression[] arguments) => Trees.Call(typeof(Enumerable), name, [element], arguments);
         if (call.Method.Name == "Contains")
         {
-            return IsOuter(call.Arguments[1]) && KeyTraits.Refusal(element, null) is null && translator.Translate(call.Arguments[0]).Fork(rows.Origin) is var all
+            return
+                IsOuter(call.Arguments[1])
+                && KeyTraits.Refusal(element, null) is null
+                && translator.Translate(call.Arguments[0]).Fork(rows.Origin) is var all
                 ? WithKeys([call.Arguments[1].As(element)], all, [all.Shape], group => Linq("Any", group))
                 : null;
         }
@@ -150,7 +206,8 @@ internal sealed class Subqueries(Translator translator, Relation rows) : TreeVis
         var innerKeys = new List<Expression>();
         var rest = new List<Expression>();
         Relation inner = translator.Translate(call.Arguments[0]).Fork(rows.Origin);
-        bool IsInner(Expression value) => value.FreeColumns().All(column => column == item) && !value.Contains(node => node is GroupShape or QueryReference);
+        bool IsInner(Expression value) =>
+            value.FreeColumns().All(column => column == item) && !value.Contains(node => node is GroupShape or QueryReference);
         Expression OnInner(Expression value) => translator.Apply(inner, Expression.Lambda(value, item), inner.Shape);
 
         // All(p) is not Any(not p). A condition may be evaluated early if it cannot throw, or if LINQ too evaluates it for every inner element.
@@ -163,8 +220,14 @@ internal sealed class Subqueries(Translator translator, Relation rows) : TreeVis
             {
                 inner.Filter(early);
             }
-            else if (sides is var (own, other) && IsInner(own) && !IsInner(other) && !other.FreeColumns().Contains(item) && IsOuter(other)
-                && (first || (Effects.IsPure(own) && Effects.IsPure(other))))
+            else if (
+                sides is var (own, other)
+                && IsInner(own)
+                && !IsInner(other)
+                && !other.FreeColumns().Contains(item)
+                && IsOuter(other)
+                && (first || (Effects.IsPure(own) && Effects.IsPure(other)))
+            )
             {
                 Expression key = OnInner(own);
                 bool exact = first || (!Effects.MayThrow(key) && !Effects.MayThrow(other));
@@ -178,29 +241,46 @@ internal sealed class Subqueries(Translator translator, Relation rows) : TreeVis
             }
         }
 
-        return outerKeys.Count == 0 ? null : WithKeys(outerKeys, inner, innerKeys, group =>
-        {
-            Expression test = Visit(Expression.Lambda(rest.Count == 0 ? Expression.Constant(true) : rest.Aggregate(Expression.AndAlso), item));
-            return call.Method.Name switch
-            {
-                "All" => Expression.Not(Linq("Any", group, test)),
-                "Where" when rest.Count == 0 => group,
-                _ => Linq(call.Method.Name, group, test),
-            };
-        });
+        return outerKeys.Count == 0
+            ? null
+            : WithKeys(
+                outerKeys,
+                inner,
+                innerKeys,
+                group =>
+                {
+                    Expression test = Visit(
+                        Expression.Lambda(rest.Count == 0 ? Expression.Constant(true) : rest.Aggregate(Expression.AndAlso), item)
+                    );
+                    return call.Method.Name switch
+                    {
+                        "All" => Expression.Not(Linq("Any", group, test)),
+                        "Where" when rest.Count == 0 => group,
+                        _ => Linq(call.Method.Name, group, test),
+                    };
+                }
+            );
     }
 
-    private static Expression Negate(Expression condition) => condition switch
-    {
-        UnaryExpression { NodeType: ExpressionType.Not, Method: null } not => not.Operand,
-        BinaryExpression { NodeType: ExpressionType.OrElse, Method: null } either => Expression.AndAlso(Negate(either.Left), Negate(either.Right)),
-        BinaryExpression { NodeType: ExpressionType.NotEqual } differ when Effects.IsBuiltIn(differ.Left.Type) && differ.Left.Type == differ.Right.Type =>
-            Expression.Equal(differ.Left, differ.Right),
-        _ => Expression.Not(condition),
-    };
+    private static Expression Negate(Expression condition) =>
+        condition switch
+        {
+            UnaryExpression { NodeType: ExpressionType.Not, Method: null } not => not.Operand,
+            BinaryExpression { NodeType: ExpressionType.OrElse, Method: null } either => Expression.AndAlso(
+                Negate(either.Left),
+                Negate(either.Right)
+            ),
+            BinaryExpression { NodeType: ExpressionType.NotEqual } differ
+                when Effects.IsBuiltIn(differ.Left.Type) && differ.Left.Type == differ.Right.Type => Expression.Equal(
+                differ.Left,
+                differ.Right
+            ),
+            _ => Expression.Not(condition),
+        };
 
     /// <summary>Whether it can be computed from the row alone, before the lambda runs.</summary>
-    private bool IsOuter(Expression value) => !value.FreeColumns().Any(_lambdaParameters.Contains) && !value.Contains(node => node is QueryReference);
+    private bool IsOuter(Expression value) =>
+        !value.FreeColumns().Any(_lambdaParameters.Contains) && !value.Contains(node => node is QueryReference);
 
     private Expression WithKeys(List<Expression> outerKeys, Relation inner, List<Expression> innerKeys, Func<Expression, Expression> use)
     {

@@ -19,16 +19,28 @@ internal static class TableLayouts
 
         var paths = new Dictionary<Column, string>();
         FindPaths(rows, rows.Shape, "", paths);
-        LayoutKey? Key(Column column, string? comparer, bool descending) => comparer is not null && Effects.IsBuiltIn(column.Type) && paths.TryGetValue(column, out string? path)
-            ? new LayoutKey(path, Form(column.Type, comparer), descending)
-            : null;
+        LayoutKey? Key(Column column, string? comparer, bool descending) =>
+            comparer is not null && Effects.IsBuiltIn(column.Type) && paths.TryGetValue(column, out string? path)
+                ? new LayoutKey(path, Form(column.Type, comparer), descending)
+                : null;
 
         LayoutKey?[] hashed = properties.Distribution is { Hash: not null, Freedom: null or { IsGivenUp: true } } distribution
             ? [.. distribution.Keys.Select(key => Key(key.Column, key.Comparer is null ? Default : null, false))]
             : [];
-        IEnumerable<LayoutKey?> order = properties.GlobalOrder.Select(key => Key(
-            key.Column, key.Column.Type == typeof(Utf8Text) || StringComparer.Ordinal.Equals(key.Comparer?.Value) ? Ordinal : key.Comparer is null ? Default : null, key.Descending));
-        return new TableLayout(properties.Distribution?.Hash?.Count ?? 0, hashed.Contains(null) ? [] : [.. hashed!], [.. order.TakeWhile(key => key is not null)!]);
+        IEnumerable<LayoutKey?> order = properties.GlobalOrder.Select(key =>
+            Key(
+                key.Column,
+                key.Column.Type == typeof(Utf8Text) || StringComparer.Ordinal.Equals(key.Comparer?.Value) ? Ordinal
+                    : key.Comparer is null ? Default
+                    : null,
+                key.Descending
+            )
+        );
+        return new TableLayout(
+            properties.Distribution?.Hash?.Count ?? 0,
+            hashed.Contains(null) ? [] : [.. hashed!],
+            [.. order.TakeWhile(key => key is not null)!]
+        );
     }
 
     public static void Assume(Relation rows, TableLayout layout)
@@ -39,7 +51,10 @@ internal static class TableLayouts
             Expression? value = element;
             foreach (string name in key.Path.Split('.', StringSplitOptions.RemoveEmptyEntries))
             {
-                value = value is not null && MembersOf(value.Type).FirstOrDefault(member => member.Name == name) is { } found ? Expression.MakeMemberAccess(value, found) : null;
+                value =
+                    value is not null && MembersOf(value.Type).FirstOrDefault(member => member.Name == name) is { } found
+                        ? Expression.MakeMemberAccess(value, found)
+                        : null;
             }
 
             return value is not null && (key.Form == Form(value.Type, Default) || key.Form == Form(value.Type, Ordinal))
@@ -49,13 +64,26 @@ internal static class TableLayouts
 
         Expression?[] hashed = [.. layout.HashKeys.Select(Read)];
         KeyColumn[] keys = hashed.Contains(null) ? [] : [.. hashed.SelectMany(key => KeyBinder.Equality(rows, key!, null).Columns)];
-        SortKey[] order = [.. layout.Order.TakeWhile(key => Read(key) is not null).SelectMany(key => KeyBinder.Order(
-            rows, Read(key)!, key.Form.EndsWith(Ordinal, StringComparison.Ordinal) ? Captures.Of(StringComparer.Ordinal, "comparer") : null, key.Descending))];
-        rows.Add(new HintNode(rows.Node)
-        {
-            Distribution = keys.Length == 0 ? null : new Distribution(keys, new ShuffleGroup(layout.PartitionCount)),
-            Order = order.Length == 0 ? null : order,
-        });
+        SortKey[] order =
+        [
+            .. layout
+                .Order.TakeWhile(key => Read(key) is not null)
+                .SelectMany(key =>
+                    KeyBinder.Order(
+                        rows,
+                        Read(key)!,
+                        key.Form.EndsWith(Ordinal, StringComparison.Ordinal) ? Captures.Of(StringComparer.Ordinal, "comparer") : null,
+                        key.Descending
+                    )
+                ),
+        ];
+        rows.Add(
+            new HintNode(rows.Node)
+            {
+                Distribution = keys.Length == 0 ? null : new Distribution(keys, new ShuffleGroup(layout.PartitionCount)),
+                Order = order.Length == 0 ? null : order,
+            }
+        );
     }
 
     // A text hashes as its string does.
@@ -63,12 +91,22 @@ internal static class TableLayouts
 
     private static IEnumerable<MemberInfo> MembersOf(Type type) =>
         type.GetFields(BindingFlags.Public | BindingFlags.Instance)
-            .Concat<MemberInfo>(type.GetProperties(BindingFlags.Public | BindingFlags.Instance).Where(property => Members.TrivialGetter(property) is not null));
+            .Concat<MemberInfo>(
+                type.GetProperties(BindingFlags.Public | BindingFlags.Instance)
+                    .Where(property => Members.TrivialGetter(property) is not null)
+            );
 
     private static void FindPaths(Relation rows, Expression value, string path, Dictionary<Column, string> paths)
     {
         var code = new TreeKey(value);
-        foreach (Column column in new[] { value, TextIntrinsics.IsDecode(value, out Expression? text) ? text : null, rows.Known.Find(known => known.Code.Equals(code))?.Column }.OfType<Column>())
+        foreach (
+            Column column in new[]
+            {
+                value,
+                TextIntrinsics.IsDecode(value, out Expression? text) ? text : null,
+                rows.Known.Find(known => known.Code.Equals(code))?.Column,
+            }.OfType<Column>()
+        )
         {
             paths.TryAdd(column, path);
         }
@@ -77,7 +115,12 @@ internal static class TableLayouts
         {
             foreach (MemberInfo member in MembersOf(value.Type))
             {
-                FindPaths(rows, Shapes.Read(value, member) ?? Expression.MakeMemberAccess(value, member), path.Length == 0 ? member.Name : $"{path}.{member.Name}", paths);
+                FindPaths(
+                    rows,
+                    Shapes.Read(value, member) ?? Expression.MakeMemberAccess(value, member),
+                    path.Length == 0 ? member.Name : $"{path}.{member.Name}",
+                    paths
+                );
             }
         }
     }

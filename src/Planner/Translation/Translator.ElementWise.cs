@@ -6,7 +6,8 @@ internal sealed partial class Translator
     private static Expression[] ArgumentsFor(LambdaExpression lambda, Relation rows) =>
         lambda.Parameters.Count == 1 ? [rows.Shape] : [rows.Shape, IndexOf(rows)];
 
-    private static Column IndexOf(Relation rows) => rows.ColumnOf(Expression.ConvertChecked(rows.Number().Index, typeof(int)), name: "index");
+    private static Column IndexOf(Relation rows) =>
+        rows.ColumnOf(Expression.ConvertChecked(rows.Number().Index, typeof(int)), name: "index");
 
     private static NewExpression Tuple(Type type, params Expression[] items) => Expression.New(type.GetConstructors()[0], items);
 
@@ -16,7 +17,8 @@ internal sealed partial class Translator
         sequence = sequence.WithoutUpcasts();
         if (TextIntrinsics.IsSplit(sequence, out Expression? text, out char separator, out bool removesEmpty))
         {
-            Column piece = Expression.Parameter(typeof(Utf8Text), "piece"), whole = rows.ColumnOf(text);
+            Column piece = Expression.Parameter(typeof(Utf8Text), "piece"),
+                whole = rows.ColumnOf(text);
             rows.Add(new UnnestNode(rows.Node, piece, whole, separator));
             if (removesEmpty)
             {
@@ -93,7 +95,9 @@ internal sealed partial class Translator
         else
         {
             Expression sequence = Apply(rows, collection, ArgumentsFor(collection, rows)).WithoutUpcasts();
-            sequence = sequence is MethodCallExpression { Method.Name: nameof(Queryable.AsQueryable), Arguments: [var plain] } ? plain : sequence;
+            sequence = sequence is MethodCallExpression { Method.Name: nameof(Queryable.AsQueryable), Arguments: [var plain] }
+                ? plain
+                : sequence;
             if (sequence is NewArrayExpression { NodeType: ExpressionType.NewArrayInit, Expressions: [var only] })
             {
                 item = rows.Bind(only.As(element));
@@ -112,12 +116,17 @@ internal sealed partial class Translator
     private Relation ApplyFunction(OperatorCall call, Relation rows, Type element)
     {
         LambdaExpression function = call.Lambdas[^1];
-        IReadOnlyList<KeyColumn>? together = call.Lambdas is [var key, _] ? KeyBinder.Equality(rows, Apply(rows, key, rows.Shape), call.Comparer).Columns
+        IReadOnlyList<KeyColumn>? together =
+            call.Lambdas is [var key, _] ? KeyBinder.Equality(rows, Apply(rows, key, rows.Shape), call.Comparer).Columns
             : call.Name == "Apply" && OperatorCall.AttributeOf<HomomorphicAttribute>(function) is null ? []
             : null;
         Relation? other = call.Sources.Count > 1 ? Input(call, 1) : null;
-        Expression? second = other is not null ? new GroupShape(other, [], null).Collect() : function.Parameters.Count > 1 ? StageValue.Partition : null;
-        Column items = Expression.Parameter(function.Parameters[0].Type, "items"), item = Expression.Parameter(element, "item");
+        Expression? second =
+            other is not null ? new GroupShape(other, [], null).Collect()
+            : function.Parameters.Count > 1 ? StageValue.Partition
+            : null;
+        Column items = Expression.Parameter(function.Parameters[0].Type, "items"),
+            item = Expression.Parameter(element, "item");
         Expression results = Inliner.Apply(function, usesIntrinsics, second is null ? [items] : [items, second]);
         var apply = new ApplyNode(rows.Node, Shapes.Construct(rows.Shape), items, results, item)
         {

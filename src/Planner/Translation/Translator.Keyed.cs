@@ -37,7 +37,8 @@ internal sealed partial class Translator
     }
 
     /// <summary>The key of a set operator.</summary>
-    private Expression ElementKey(OperatorCall call, Relation rows) => call.Lambda is null ? rows.Shape : Apply(rows, call.Lambda, rows.Shape);
+    private Expression ElementKey(OperatorCall call, Relation rows) =>
+        call.Lambda is null ? rows.Shape : Apply(rows, call.Lambda, rows.Shape);
 
     private void Group(OperatorCall call, Relation rows)
     {
@@ -62,7 +63,8 @@ internal sealed partial class Translator
         if (aggregation is not null)
         {
             Expression state = group.StateOf(aggregation with { Origin = call.Origin });
-            Expression value = call.Name == "CountBy" ? Expression.ConvertChecked(state.Member("Count"), typeof(int)) : state.Member("Value");
+            Expression value =
+                call.Name == "CountBy" ? Expression.ConvertChecked(state.Member("Count"), typeof(int)) : state.Member("Value");
             if (call.Name != "FoldBy" && Shapes.Parts(key) is null && key.Type.CanBeNull())
             {
                 // LINQ keeps these results in a dictionary, which takes no null key.
@@ -80,10 +82,12 @@ internal sealed partial class Translator
         }
     }
 
-    private static Expression SharedSeed(OperatorCall call, Expression seed) => Captures.Evaluate(seed) is { } value && !Codec.IsImmutable(value.GetType())
-        ? throw new DryadPlanException(
-            $"{call.Origin} has one {value.GetType().Name} as the seed of every key, and that type can be changed. Use the overload with a seed selector, such as key => new {value.GetType().Name.Split('`')[0]}().")
-        : seed;
+    private static Expression SharedSeed(OperatorCall call, Expression seed) =>
+        Captures.Evaluate(seed) is { } value && !Codec.IsImmutable(value.GetType())
+            ? throw new DryadPlanException(
+                $"{call.Origin} has one {value.GetType().Name} as the seed of every key, and that type can be changed. Use the overload with a seed selector, such as key => new {value.GetType().Name.Split('`')[0]}()."
+            )
+            : seed;
 
     private void Subtract(OperatorCall call, Relation rows)
     {

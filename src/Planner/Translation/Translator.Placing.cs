@@ -44,10 +44,18 @@ internal sealed partial class Translator
     private Relation Sort(OperatorCall call, Relation rows, SortKey[] earlier)
     {
         Expression key = ElementKey(call, rows);
-        SortKey[] keys = [.. earlier, .. KeyBinder.Order(rows, key, call.Comparer, call.Name.EndsWith("Descending", StringComparison.Ordinal))];
+        SortKey[] keys =
+        [
+            .. earlier,
+            .. KeyBinder.Order(rows, key, call.Comparer, call.Name.EndsWith("Descending", StringComparison.Ordinal)),
+        ];
         Relation sorted = rows.Fork(rows.Origin);
         sorted.Add(new SortNode(sorted.Node, keys));
-        (sorted.Order, sorted.IsScrambled, sorted.Sort) = (rows.Order == OrderPromise.Strict ? rows.Order : OrderPromise.Sorted, false, (rows, keys));
+        (sorted.Order, sorted.IsScrambled, sorted.Sort) = (
+            rows.Order == OrderPromise.Strict ? rows.Order : OrderPromise.Sorted,
+            false,
+            (rows, keys)
+        );
         return sorted;
     }
 
@@ -69,8 +77,19 @@ internal sealed partial class Translator
 
         key = rows.Bind(key, isKey: true);
         SortKey[] ranges = [.. KeyBinder.Order(rows, key, call.Comparer, descending: false)];
-        Expression bucket = Trees.Call(typeof(RangeBoundaries), nameof(RangeBoundaries.Find), [key.Type], call.Values[0], key, ComparerOf(call, key.Type));
-        return new DirectedShuffle(rows.ColumnOf(bucket, name: "range"), new ShuffleGroup(call.Value<System.Collections.IEnumerable>().Cast<object>().Count() + 1), ranges);
+        Expression bucket = Trees.Call(
+            typeof(RangeBoundaries),
+            nameof(RangeBoundaries.Find),
+            [key.Type],
+            call.Values[0],
+            key,
+            ComparerOf(call, key.Type)
+        );
+        return new DirectedShuffle(
+            rows.ColumnOf(bucket, name: "range"),
+            new ShuffleGroup(call.Value<System.Collections.IEnumerable>().Cast<object>().Count() + 1),
+            ranges
+        );
     }
 
     private static Expression ComparerOf(OperatorCall call, Type key) =>

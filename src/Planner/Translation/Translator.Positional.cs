@@ -23,17 +23,31 @@ internal sealed partial class Translator
         }
 
         (Column index, Column total) = rows.Number();
-        Expression At(Index place, string name) => place.IsFromEnd ? Expression.Subtract(total, Long(place.Value, name)) : Long(place.Value, name);
+        Expression At(Index place, string name) =>
+            place.IsFromEnd ? Expression.Subtract(total, Long(place.Value, name)) : Long(place.Value, name);
         Expression from = Expression.GreaterThanOrEqual(index, At(start, "start"));
         bool toEnd = end.Equals(^0);
-        rows.Filter(toEnd ? from : Expression.AndAlso(from, Expression.LessThan(index, At(end, "end"))), toEnd && !start.IsFromEnd ? start.Value : null);
+        rows.Filter(
+            toEnd ? from : Expression.AndAlso(from, Expression.LessThan(index, At(end, "end"))),
+            toEnd && !start.IsFromEnd ? start.Value : null
+        );
     }
 
     /// <summary>Sends rows to partitions by ranges of a number that grows with their order.</summary>
-    private static void Spread(Relation rows, Column block, Expression blocks) => rows.Add(new ExchangeNode(
-        rows.Node, new DirectedShuffle(Trees.Call(typeof(Positions), nameof(Positions.Range), null, block, blocks, StageValue.Buckets), new ShuffleGroup(), [new SortKey(block)])));
+    private static void Spread(Relation rows, Column block, Expression blocks) =>
+        rows.Add(
+            new ExchangeNode(
+                rows.Node,
+                new DirectedShuffle(
+                    Trees.Call(typeof(Positions), nameof(Positions.Range), null, block, blocks, StageValue.Buckets),
+                    new ShuffleGroup(),
+                    [new SortKey(block)]
+                )
+            )
+        );
 
-    private static BinaryExpression BlockCount(Column total, Expression size) => Expression.Add(Expression.Divide(total, size), Expression.Constant(1L));
+    private static BinaryExpression BlockCount(Column total, Expression size) =>
+        Expression.Add(Expression.Divide(total, size), Expression.Constant(1L));
 
     private static void Chunk(Relation rows, int size)
     {
@@ -51,7 +65,8 @@ internal sealed partial class Translator
     {
         // ^0 is past the end, so it also stands for a negative index.
         Index place = call.Value<object>() is int number ? (number < 0 ? ^0 : number) : call.Value<Index>();
-        Range range = place.Equals(^0) ? ..0
+        Range range =
+            place.Equals(^0) ? ..0
             : place.IsFromEnd ? place..^(place.Value - 1)
             : place..(int)Math.Min(place.Value + 1L, int.MaxValue);
         Slice(rows, range.Start, range.End);
@@ -61,7 +76,10 @@ internal sealed partial class Translator
         Combine.Reduce(rows, found).Shape = Expression.Condition(
             found.State.Member("Has"),
             found.State.Member("Value"),
-            call.Name == "ElementAt" ? Trees.Call(typeof(LinqErrors), nameof(LinqErrors.OutOfRange), [element.Type], Expression.Constant("index")) : Expression.Default(element.Type));
+            call.Name == "ElementAt"
+                ? Trees.Call(typeof(LinqErrors), nameof(LinqErrors.OutOfRange), [element.Type], Expression.Constant("index"))
+                : Expression.Default(element.Type)
+        );
         return rows;
     }
 
@@ -92,7 +110,9 @@ internal sealed partial class Translator
                 Relation skipped = rows.Fork(call.Origin);
                 TakeWhile(call, skipped);
                 Column index = rows.Number().Index;
-                rows.Filter(Expression.GreaterThanOrEqual(index, Combine.Attach(rows, skipped, Reducers.Count()).Member(nameof(CountState.Count))));
+                rows.Filter(
+                    Expression.GreaterThanOrEqual(index, Combine.Attach(rows, skipped, Reducers.Count()).Member(nameof(CountState.Count)))
+                );
                 break;
             case "Index":
                 rows.Shape = Tuple(element, IndexOf(rows), rows.Shape);
@@ -102,7 +122,10 @@ internal sealed partial class Translator
                 rows.Add(new SortNode(rows.Node, [new SortKey(position, Descending: true)]));
                 break;
             case "Shuffle":
-                Column random = rows.ColumnOf(Expression.Call(Expression.Property(null, typeof(Random), nameof(Random.Shared)), nameof(Random.NextInt64), null), name: "random");
+                Column random = rows.ColumnOf(
+                    Expression.Call(Expression.Property(null, typeof(Random), nameof(Random.Shared)), nameof(Random.NextInt64), null),
+                    name: "random"
+                );
                 rows.Restore(random);
                 break;
             case "Zip":
@@ -134,7 +157,12 @@ internal sealed partial class Translator
         for (int i = 1; i < call.Sources.Count; i++)
         {
             Relation other = Input(call, i);
-            items.Add(Shapes.Rebase(other.Shape, Combine.Join(rows, [new KeyColumn(index)], other, [new KeyColumn(other.Number().Index)], isOuter: false).Of));
+            items.Add(
+                Shapes.Rebase(
+                    other.Shape,
+                    Combine.Join(rows, [new KeyColumn(index)], other, [new KeyColumn(other.Number().Index)], isOuter: false).Of
+                )
+            );
         }
 
         rows.Restore(index);
@@ -143,27 +171,41 @@ internal sealed partial class Translator
 
     private Relation SequenceEqual(OperatorCall call, Relation rows)
     {
-        Relation other = Input(call, 1), answer = One(Expression.Constant(0), call.Origin);
-        Expression Length(Relation sequence) => Combine.Attach(answer, sequence.Fork(call.Origin), Reducers.Count()).Member(nameof(CountState.Count));
+        Relation other = Input(call, 1),
+            answer = One(Expression.Constant(0), call.Origin);
+        Expression Length(Relation sequence) =>
+            Combine.Attach(answer, sequence.Fork(call.Origin), Reducers.Count()).Member(nameof(CountState.Count));
         Expression sameLength = Expression.Equal(Length(rows), Length(other));
         Column index = rows.Number().Index;
         Renaming names = Combine.Join(rows, [new KeyColumn(index)], other, [new KeyColumn(other.Number().Index)], isOuter: false);
         rows.Filter(Expression.Not(Reducers.AreEqual(rows.Shape, Shapes.Rebase(other.Shape, names.Of), call.Comparer)));
-        answer.Shape = answer.Bind(Expression.AndAlso(sameLength, Expression.Not(Combine.Attach(answer, rows, Reducers.Any()).Member("Has"))));
+        answer.Shape = answer.Bind(
+            Expression.AndAlso(sameLength, Expression.Not(Combine.Attach(answer, rows, Reducers.Any()).Member("Has")))
+        );
         return answer;
     }
 
     /// <summary>Each partition gets a range of blocks, and the start of the next block too, for the windows that reach into it.</summary>
     private Relation SlidingWindow(OperatorCall call, Relation rows)
     {
-        CapturedValue size = Captures.Of(call.Value<int>(), "size"), blockRows = Long(Math.Max(8L * call.Value<int>(), LeastWindowBlock), "block");
+        CapturedValue size = Captures.Of(call.Value<int>(), "size"),
+            blockRows = Long(Math.Max(8L * call.Value<int>(), LeastWindowBlock), "block");
         (Column index, Column total) = rows.Number();
-        var block = (Column)Unnest(rows, Trees.Call(typeof(Positions), nameof(Positions.WindowBlocks), null, index, blockRows, size), typeof(long));
+        var block = (Column)Unnest(
+            rows,
+            Trees.Call(typeof(Positions), nameof(Positions.WindowBlocks), null, index, blockRows, size),
+            typeof(long)
+        );
         Spread(rows, block, BlockCount(total, blockRows));
-        Type element = rows.Shape.Type, pair = typeof(KeyValuePair<,>).MakeGenericType(typeof(long), element);
-        Column items = Expression.Parameter(typeof(IEnumerable<>).MakeGenericType(pair), "items"), window = Expression.Parameter(element.MakeArrayType(), "window");
+        Type element = rows.Shape.Type,
+            pair = typeof(KeyValuePair<,>).MakeGenericType(typeof(long), element);
+        Column items = Expression.Parameter(typeof(IEnumerable<>).MakeGenericType(pair), "items"),
+            window = Expression.Parameter(element.MakeArrayType(), "window");
         Expression windows = Trees.Call(typeof(Positions), nameof(Positions.Windows), [element], items, size);
-        var result = new Relation(new ApplyNode(rows.Node, Tuple(pair, index, Shapes.Construct(rows.Shape)), items, windows, window) { Origin = call.Origin }, window)
+        var result = new Relation(
+            new ApplyNode(rows.Node, Tuple(pair, index, Shapes.Construct(rows.Shape)), items, windows, window) { Origin = call.Origin },
+            window
+        )
         {
             Origin = call.Origin,
             Order = rows.Order,

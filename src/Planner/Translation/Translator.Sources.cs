@@ -23,14 +23,18 @@ internal sealed partial class Translator
         };
     }
 
-    private Relation Once(TreeKey source, Func<Relation> open) => _alike.TryGetValue(source, out Relation? known) ? known : _alike[source] = open();
+    private Relation Once(TreeKey source, Func<Relation> open) =>
+        _alike.TryGetValue(source, out Relation? known) ? known : _alike[source] = open();
 
     private Relation Collection(System.Collections.IEnumerable items, Type element, int? partitions) =>
-        Once(new TreeKey(Expression.Constant(items), element, partitions), () =>
-        {
-            Column item = Expression.Parameter(element, "item");
-            return new Relation(new UploadNode(items, partitions, item) { Origin = "From" }, item);
-        });
+        Once(
+            new TreeKey(Expression.Constant(items), element, partitions),
+            () =>
+            {
+                Column item = Expression.Parameter(element, "item");
+                return new Relation(new UploadNode(items, partitions, item) { Origin = "From" }, item);
+            }
+        );
 
     /// <summary>A relation of one element.</summary>
     private Relation One(Expression value, string origin)
@@ -44,7 +48,10 @@ internal sealed partial class Translator
     {
         SourceSchema schema = source.Schema();
         Column[] fields = [.. schema.Shape.Parameters.Select(field => Expression.Parameter(field.Type, field.Name))];
-        var rows = new Relation(new ScanNode(source, fields) { Origin = source.ToString() }, schema.Shape.Body) { Origin = source.ToString() };
+        var rows = new Relation(new ScanNode(source, fields) { Origin = source.ToString() }, schema.Shape.Body)
+        {
+            Origin = source.ToString(),
+        };
         rows.Shape = rows.Bind(Inliner.Apply((LambdaExpression)_captures.Visit(schema.Shape), usesIntrinsics, fields));
         if (schema.Layout is { } layout)
         {

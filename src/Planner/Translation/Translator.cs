@@ -20,13 +20,19 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
             {
                 QueryRoot root => Root(root),
                 QueryReference reference => Translate(reference.Query),
-                MethodCallExpression { Method.Name: nameof(Queryable.AsQueryable) } call when OperatorCall.IsOperator(call.Method) => Translate(call.Arguments[0]),
-                MethodCallExpression call when OperatorCall.IsOperator(call.Method) && typeof(IQueryable).IsAssignableFrom(call.Type) => Operator(call),
+                MethodCallExpression { Method.Name: nameof(Queryable.AsQueryable) } call when OperatorCall.IsOperator(call.Method) =>
+                    Translate(call.Arguments[0]),
+                MethodCallExpression call when OperatorCall.IsOperator(call.Method) && typeof(IQueryable).IsAssignableFrom(call.Type) =>
+                    Operator(call),
                 UnaryExpression { NodeType: ExpressionType.Convert or ExpressionType.TypeAs, Method: null } cast => Translate(cast.Operand),
                 _ => Captures.Evaluate(query) switch
                 {
                     IQueryable { Provider: IDryadProvider } nested => Translate(nested.Expression),
-                    System.Collections.IEnumerable items => Collection(items, query.Type.ElementType() ?? items.GetType().ElementType() ?? typeof(object), null),
+                    System.Collections.IEnumerable items => Collection(
+                        items,
+                        query.Type.ElementType() ?? items.GetType().ElementType() ?? typeof(object),
+                        null
+                    ),
                     _ => throw new ArgumentNullException(nameof(query), "An operator of the query was given a null sequence."),
                 },
             };
@@ -40,7 +46,9 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
     {
         if (scalar.WithoutUpcasts() is not MethodCallExpression node || !OperatorCall.IsOperator(node.Method))
         {
-            throw new DryadPlanException($"'{scalar}' does not end in one of LINQ's operators, such as Count or First, so it cannot run as a job.");
+            throw new DryadPlanException(
+                $"'{scalar}' does not end in one of LINQ's operators, such as Count or First, so it cannot run as a job."
+            );
         }
 
         var call = new OperatorCall(node, _captures.Visit!);
@@ -50,7 +58,9 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
             return call.Name == "SequenceEqual" ? SequenceEqual(call, rows) : ElementAt(call, rows);
         }
 
-        Reduction reduction = Reducers.Handles(call.Name) ? new Reducers(call, rows, (lambda, arguments) => Apply(rows, lambda, arguments)).Reduce() : throw Unknown(call);
+        Reduction reduction = Reducers.Handles(call.Name)
+            ? new Reducers(call, rows, (lambda, arguments) => Apply(rows, lambda, arguments)).Reduce()
+            : throw Unknown(call);
         Combine.Reduce(rows, reduction.Aggregation).Shape = reduction.Finish(reduction.Aggregation.State);
         if (call is { Name: "Aggregate", Lambdas: [_, var result] })
         {
@@ -71,13 +81,17 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
     public Expression Decompose(Relation rows, Expression value, bool isConditional = false) =>
         value.Contains(node => node is GroupShape) ? new GroupAggregates(rows, usesIntrinsics, isConditional).Visit(value) : value;
 
-    private static DryadPlanException Unknown(OperatorCall call) => new($"DryadNet cannot run the operator {call.Name}. Call AsEnumerable before it to run it on the client.");
+    private static DryadPlanException Unknown(OperatorCall call) =>
+        new($"DryadNet cannot run the operator {call.Name}. Call AsEnumerable before it to run it on the client.");
 
     /// <summary>As <see cref="Apply"/>, for a caller that settles the order once it has narrowed the rows.</summary>
     private Expression ApplyInAnyOrder(Relation rows, LambdaExpression lambda, params Expression[] arguments)
     {
         Expression value = Inliner.Apply(lambda, usesIntrinsics, arguments);
-        return Decompose(rows, value.Contains(node => node is QueryReference or GroupShape) ? new Subqueries(this, rows).Visit(value) : value);
+        return Decompose(
+            rows,
+            value.Contains(node => node is QueryReference or GroupShape) ? new Subqueries(this, rows).Visit(value) : value
+        );
     }
 
     private Relation Input(OperatorCall call, int index)
@@ -85,7 +99,11 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
         Relation rows = Translate(call.Sources[index]).Fork(call.Origin);
 
         // Sequences are covariant, so an operator may see the elements as a base type.
-        Type parameter = call.Method.GetParameters().Where(parameter => parameter.Position == 0 || parameter.ParameterType.IsInterface).ElementAt(index).ParameterType;
+        Type parameter = call
+            .Method.GetParameters()
+            .Where(parameter => parameter.Position == 0 || parameter.ParameterType.IsInterface)
+            .ElementAt(index)
+            .ParameterType;
         if (parameter.ElementType() is { } element && element != rows.Shape.Type)
         {
             rows.Shape = rows.Bind(rows.Shape.As(element));
@@ -100,9 +118,17 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
         Relation[] inputs = [.. call.Sources.Select(Translate)];
 
         // Two queries that merely look alike are one only if running one of them is as good as running both.
-        TreeKey? code = call.Name != "Shuffle" && call.Lambdas.All(Effects.IsPure)
-            ? new TreeKey([node.Method, .. inputs, .. call.Lambdas, .. node.Arguments.Where(argument => argument.AsLambda() is null && !call.Sources.Contains(argument))])
-            : null;
+        TreeKey? code =
+            call.Name != "Shuffle" && call.Lambdas.All(Effects.IsPure)
+                ? new TreeKey(
+                    [
+                        node.Method,
+                        .. inputs,
+                        .. call.Lambdas,
+                        .. node.Arguments.Where(argument => argument.AsLambda() is null && !call.Sources.Contains(argument)),
+                    ]
+                )
+                : null;
         if (code is not null && _alike.TryGetValue(code, out Relation? same))
         {
             return same;

@@ -66,7 +66,8 @@ internal sealed class CsvBounds(long dataStart, byte separator)
     private bool IsInsideQuotes(InputStream stream, long lineStart, long known, byte[] buffer)
     {
         bool inside = false;
-        long run = 0, lastOddRun = lineStart;
+        long run = 0,
+            lastOddRun = lineStart;
         for (long end = lineStart; end > known && lastOddRun - end <= CsvInput.MaxRecordBytes; end -= ReadBytes)
         {
             long start = Math.Max(end - ReadBytes, known);
@@ -99,7 +100,8 @@ internal sealed class CsvBounds(long dataStart, byte separator)
 
     private long EndOfRecord(InputStream stream, long insideQuotes, long limit, byte[] buffer)
     {
-        bool quoted = true, mayOpen = false;
+        bool quoted = true,
+            mayOpen = false;
         for (long at = insideQuotes; at < limit;)
         {
             foreach (byte next in Read(stream, at, Math.Min(at + ReadBytes, limit), buffer))

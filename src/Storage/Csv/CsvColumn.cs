@@ -16,8 +16,14 @@ internal abstract class CsvColumn
         var nulls = new NullTexts(member.IsNullable ? options.NullValues : []);
         return member.Type == typeof(string[]) ? new AllCells()
             : member.Type == typeof(string) ? new TextColumn(column, nulls, arena)
-            : Types.New<CsvColumn>(member.Type == member.ValueType ? typeof(ValueColumn<>) : typeof(NullableColumn<>), [member.ValueType],
-                column, nulls, options, arena);
+            : Types.New<CsvColumn>(
+                member.Type == member.ValueType ? typeof(ValueColumn<>) : typeof(NullableColumn<>),
+                [member.ValueType],
+                column,
+                nulls,
+                options,
+                arena
+            );
     }
 
     /// <summary>Parses the rows from one on, and returns the first that does not parse, or the number of rows.</summary>
@@ -87,7 +93,10 @@ internal abstract class CsvColumn
             for (int row = from; row < values.Length; row++)
             {
                 ReadOnlySpan<byte> cell = rows.Raw(row, column);
-                values[row] = cell is [(byte)'"', ..] ? Wrap(CsvRows.Unquote(cell, arena)) : nulls.Contains(cell) ? default : Wrap(cell);
+                values[row] =
+                    cell is [(byte)'"', ..] ? Wrap(CsvRows.Unquote(cell, arena))
+                    : nulls.Contains(cell) ? default
+                    : Wrap(cell);
             }
 
             return values.Length;

@@ -63,14 +63,23 @@ internal sealed unsafe class CsvHeader(CsvInput input, RecordMap map, FolderColu
     private List<Candidate> CandidatesAt(int offset, int line)
     {
         var candidates = new List<Candidate>();
-        foreach (char separator in options.Separator?.ToString()
-            ?? (options.Culture.NumberFormat.NumberDecimalSeparator == "," ? ";\t|," : ",;\t|"))
+        foreach (
+            char separator in options.Separator?.ToString()
+                ?? (options.Culture.NumberFormat.NumberDecimalSeparator == "," ? ";\t|," : ",;\t|")
+        )
         {
             _rows.Scan(input.Start + offset, input.Window.Length - offset, (byte)separator, mostRows: 1);
             if (_rows.Count == 1 && _rows.Rows[0].Line == 0)
             {
-                candidates.Add(new Candidate(
-                    (byte)separator, _rows.Decode(0), offset + _rows.Used.Bytes, line + _rows.Used.Lines, _rows.Rows[0].IsMalformed));
+                candidates.Add(
+                    new Candidate(
+                        (byte)separator,
+                        _rows.Decode(0),
+                        offset + _rows.Used.Bytes,
+                        line + _rows.Used.Lines,
+                        _rows.Rows[0].IsMalformed
+                    )
+                );
             }
         }
 
@@ -103,8 +112,10 @@ internal sealed unsafe class CsvHeader(CsvInput input, RecordMap map, FolderColu
             {
                 int[] found = ColumnNames.Find(wanted.Select(member => map.Members[member].Column), candidate.Cells);
                 int matches = found.Count(column => column != ColumnNames.Missing);
-                (bool, int) score =
-                    (matches > 0 && found.Zip(optional).All(pair => pair.First != ColumnNames.Missing || pair.Second), matches);
+                (bool, int) score = (
+                    matches > 0 && found.Zip(optional).All(pair => pair.First != ColumnNames.Missing || pair.Second),
+                    matches
+                );
                 best = score.CompareTo(best.Score) > 0 ? (candidate, score) : best;
             }
 
@@ -116,10 +127,11 @@ internal sealed unsafe class CsvHeader(CsvInput input, RecordMap map, FolderColu
         return best.Score.Matches > 0 || wanted.Length == 0
             ? header
             : throw new DryadException(
-                $"No header that fits {Types.Name(map.Type)} was found in '{input.Uri}'. " +
-                $"Line {input.LineNumber(input.Lines)} has the columns {ColumnNames.List(header.Cells)}, " +
-                $"and the members are {ColumnNames.List([.. wanted.Select(member => map.Members[member].Column)])}. " +
-                "Rename the members, use [Column(\"name\")], or set CsvOptions.Separator, SkipLines or HasHeader.");
+                $"No header that fits {Types.Name(map.Type)} was found in '{input.Uri}'. "
+                    + $"Line {input.LineNumber(input.Lines)} has the columns {ColumnNames.List(header.Cells)}, "
+                    + $"and the members are {ColumnNames.List([.. wanted.Select(member => map.Members[member].Column)])}. "
+                    + "Rename the members, use [Column(\"name\")], or set CsvOptions.Separator, SkipLines or HasHeader."
+            );
     }
 
     private Candidate ByWidth()
@@ -137,12 +149,14 @@ internal sealed unsafe class CsvHeader(CsvInput input, RecordMap map, FolderColu
         // A header is words, in which the likeliest separator is the most frequent. Rows hold any text.
         int most = possible.Count == 0 ? 0 : possible.Max(c => c.Cells.Length);
         possible.RemoveAll(c => options.HasHeader && c.Cells.Length < most);
-        Candidate chosen = possible.Count > 1
-            ? throw new DryadException(
-                $"Line {input.LineNumber(input.Lines)} of '{input.Uri}' could be separated by " +
-                $"{string.Join(" or ", possible.Select(c => c.Separator == '\t' ? "tabs" : $"'{(char)c.Separator}'"))}. " +
-                "Set CsvOptions.Separator.")
-            : possible.FirstOrDefault() ?? candidates[0];
+        Candidate chosen =
+            possible.Count > 1
+                ? throw new DryadException(
+                    $"Line {input.LineNumber(input.Lines)} of '{input.Uri}' could be separated by "
+                        + $"{string.Join(" or ", possible.Select(c => c.Separator == '\t' ? "tabs" : $"'{(char)c.Separator}'"))}. "
+                        + "Set CsvOptions.Separator."
+                )
+                : possible.FirstOrDefault() ?? candidates[0];
         if (TakesAnyCells)
         {
             return chosen;
@@ -150,10 +164,11 @@ internal sealed unsafe class CsvHeader(CsvInput input, RecordMap map, FolderColu
 
         string? problem =
             chosen.Cells.Length < wanted || (chosen.Cells.Length > 1 && map.Members[0].Info is null)
-                ? $"has {chosen.Cells.Length} cells, but {Types.Name(map.Type)} takes {wanted} by position. " +
-                    "Set CsvOptions.Separator or SkipLines."
-            : options.HasHeader && map.Members.Zip(chosen.Cells).Any(pair => Types.IsNumber(pair.First.ValueType) && IsNumber(pair.Second))
-                && options.SkipLines is null
+                ? $"has {chosen.Cells.Length} cells, but {Types.Name(map.Type)} takes {wanted} by position. "
+                    + "Set CsvOptions.Separator or SkipLines."
+            : options.HasHeader
+            && map.Members.Zip(chosen.Cells).Any(pair => Types.IsNumber(pair.First.ValueType) && IsNumber(pair.Second))
+            && options.SkipLines is null
                 ? "holds numbers where a header has names. Set CsvOptions.HasHeader to false, or SkipLines to 0 if it is the header."
             : null;
         return problem is null ? chosen : throw new DryadException($"Line {input.LineNumber(input.Lines)} of '{input.Uri}' {problem}");

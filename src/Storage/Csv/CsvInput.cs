@@ -90,9 +90,11 @@ internal sealed unsafe class CsvInput : IDisposable
         return true;
     }
 
-    public DryadException TooLong(long line) => new(
-        $"The record on line {LineNumber(line)} of '{Uri}' is longer than {MaxRecordBytes >> 20} MB, the limit for CSV. " +
-        "It may have a quote that is never closed; if the file is not CSV, read it with ReadLines or ReadFiles.");
+    public DryadException TooLong(long line) =>
+        new(
+            $"The record on line {LineNumber(line)} of '{Uri}' is longer than {MaxRecordBytes >> 20} MB, the limit for CSV. "
+                + "It may have a quote that is never closed; if the file is not CSV, read it with ReadLines or ReadFiles."
+        );
 
     /// <summary>The length of the first line with its line end.</summary>
     public static int LineLength(ReadOnlySpan<byte> lines) =>

@@ -73,15 +73,19 @@ internal sealed class CsvOutput(Stream stream, CsvOptions options, int codePage,
     {
         try
         {
-            stream.Write(codePage == TextInput.Utf8CodePage
-                ? _buffer.AsSpan(0, _used)
-                : Encoding.Convert(Encoding.UTF8, TextInput.EncodingOf(codePage), _buffer, 0, _used));
+            stream.Write(
+                codePage == TextInput.Utf8CodePage
+                    ? _buffer.AsSpan(0, _used)
+                    : Encoding.Convert(Encoding.UTF8, TextInput.EncodingOf(codePage), _buffer, 0, _used)
+            );
         }
         catch (EncoderFallbackException e)
         {
             string character = e.IsUnknownSurrogate() ? $"{e.CharUnknownHigh}{e.CharUnknownLow}" : $"{e.CharUnknown}";
             throw new DryadException(
-                $"Cannot write '{character}' to '{uri}': {TextInput.EncodingOf(codePage).WebName} lacks it. Use UTF-8.", e);
+                $"Cannot write '{character}' to '{uri}': {TextInput.EncodingOf(codePage).WebName} lacks it. Use UTF-8.",
+                e
+            );
         }
 
         _used = _rowStart = 0;

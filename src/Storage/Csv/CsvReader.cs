@@ -25,8 +25,15 @@ internal sealed unsafe class CsvReader : PieceReader
     private long _countedBytes;
 
     /// <summary>The input stands at a record. A null layout is that of an empty file.</summary>
-    public CsvReader(CsvInput input, CsvLayout? layout, RecordMap map, FolderColumns folders, CsvOptions options, ScanRequest request,
-        VertexContext context)
+    public CsvReader(
+        CsvInput input,
+        CsvLayout? layout,
+        RecordMap map,
+        FolderColumns folders,
+        CsvOptions options,
+        ScanRequest request,
+        VertexContext context
+    )
     {
         (_input, _layout, _options, _context, _anyWidth) = (input, layout, options, context, map.Type == typeof(string[]));
         if (layout is null)
@@ -35,13 +42,15 @@ internal sealed unsafe class CsvReader : PieceReader
         }
 
         int position = 0;
-        int[] places = options.HasHeader && !map.ByPosition
-            ? ColumnNames.Bind(map, layout.Names, $"'{input.Uri}'", folders.Fills)
-            : [.. map.Members.Select((_, member) => folders.Fills(member) ? ColumnNames.Missing : position++)];
+        int[] places =
+            options.HasHeader && !map.ByPosition
+                ? ColumnNames.Bind(map, layout.Names, $"'{input.Uri}'", folders.Fills)
+                : [.. map.Members.Select((_, member) => folders.Fills(member) ? ColumnNames.Missing : position++)];
 
         // Which rows are bad must not depend on which columns the query uses.
-        Dictionary<int, object> columns =
-            (options.SkipBadRows ? Enumerable.Range(0, places.Length) : request.Fields.Distinct()).ToDictionary(field => field, Create);
+        Dictionary<int, object> columns = (
+            options.SkipBadRows ? Enumerable.Range(0, places.Length) : request.Fields.Distinct()
+        ).ToDictionary(field => field, Create);
         _columns = Array.ConvertAll(request.Fields, field => columns[field]);
 
         object Create(int field)
@@ -58,9 +67,11 @@ internal sealed unsafe class CsvReader : PieceReader
 
     public override double Progress => _input.Progress;
 
-    public static DryadException Unclosed(CsvInput input) => new(
-        $"The record on line {input.LineNumber(input.Lines)} of '{input.Uri}' has a quote that is never closed. " +
-        "A quote at the start of a cell needs a closing one, and quotes between them are doubled.");
+    public static DryadException Unclosed(CsvInput input) =>
+        new(
+            $"The record on line {input.LineNumber(input.Lines)} of '{input.Uri}' has a quote that is never closed. "
+                + "A quote at the start of a cell needs a closing one, and quotes between them are doubled."
+        );
 
     public override int Read()
     {
@@ -120,7 +131,8 @@ internal sealed unsafe class CsvReader : PieceReader
     private void CheckRows()
     {
         Span<CsvRow> rows = _rows.Rows.AsSpan(0, _rows.Count);
-        int width = _layout!.Names.Length, kept = 0;
+        int width = _layout!.Names.Length,
+            kept = 0;
         bool mayBeLong = _rows.Used.Bytes > CsvInput.MaxRecordBytes;
         for (int row = 0; row < rows.Length && _failure is null; row++)
         {
@@ -180,24 +192,27 @@ internal sealed unsafe class CsvReader : PieceReader
     {
         string problem = _rows.Rows[row].IsMalformed
             ? "has text after the closing quote of a cell. Quotes inside a quoted cell must be doubled"
-            : $"has {_rows.Rows[row].Cells} cells, but the {(_options.HasHeader ? "header" : "first row")} has {width}. " +
-                "A cell that holds the separator needs quotes; if the separator is another, set CsvOptions.Separator";
+            : $"has {_rows.Rows[row].Cells} cells, but the {(_options.HasHeader ? "header" : "first row")} has {width}. "
+                + "A cell that holds the separator needs quotes; if the separator is another, set CsvOptions.Separator";
         ReadOnlySpan<byte> record = _rows.Record(row);
         return new DryadException(
-            $"'{_input.Uri}', line {Position(row)}, {problem}. {OrSkip} The row " +
-            $"is {ColumnNames.Quote(Encoding.UTF8.GetString(record[..Math.Min(record.Length, 500)]))}.");
+            $"'{_input.Uri}', line {Position(row)}, {problem}. {OrSkip} The row "
+                + $"is {ColumnNames.Quote(Encoding.UTF8.GetString(record[..Math.Min(record.Length, 500)]))}."
+        );
     }
 
     private DryadException BadValue(int row, int column, Member member, string? advice)
     {
         string text = _rows.Decode(row, column);
         string name = _options.HasHeader ? $" ({ColumnNames.Quote(_layout!.Names[column])})" : "";
-        advice = _options.NullValues.Contains(text.Trim()) ? "For missing values, make the member nullable."
+        advice =
+            _options.NullValues.Contains(text.Trim()) ? "For missing values, make the member nullable."
             : Types.IsNumber(member.ValueType) && !text.Any(char.IsDigit)
                 ? "If it stands for a missing value, add it to CsvOptions.NullValues."
             : advice;
         return new DryadException(
-            $"'{_input.Uri}', line {Position(row)}, column {column + 1}{name}: {ColumnNames.Quote(text)} cannot be read into {member}. " +
-            $"{advice} {OrSkip}".TrimStart());
+            $"'{_input.Uri}', line {Position(row)}, column {column + 1}{name}: {ColumnNames.Quote(text)} cannot be read into {member}. "
+                + $"{advice} {OrSkip}".TrimStart()
+        );
     }
 }

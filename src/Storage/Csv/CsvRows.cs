@@ -45,8 +45,15 @@ internal sealed unsafe class CsvRows
     {
         Text = text;
         int[] starts = _starts;
-        int cells = 1, firstCell = 0, rows = 0, rowStart = 0, rowLine = 0, line = 0, closedAt = -2;
-        bool quoted = false, malformed = false;
+        int cells = 1,
+            firstCell = 0,
+            rows = 0,
+            rowStart = 0,
+            rowLine = 0,
+            line = 0,
+            closedAt = -2;
+        bool quoted = false,
+            malformed = false;
         starts[0] = 0;
         for (int step = 0; step < length; step += StepBytes)
         {
@@ -160,14 +167,19 @@ internal sealed unsafe class CsvRows
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private static ulong Marks(byte* bytes, byte separator) =>
-        Marks(Vector128.Load(bytes), separator) | (Marks(Vector128.Load(bytes + 16), separator) << 16)
-        | (Marks(Vector128.Load(bytes + 32), separator) << 32) | (Marks(Vector128.Load(bytes + 48), separator) << 48);
+        Marks(Vector128.Load(bytes), separator)
+        | (Marks(Vector128.Load(bytes + 16), separator) << 16)
+        | (Marks(Vector128.Load(bytes + 32), separator) << 32)
+        | (Marks(Vector128.Load(bytes + 48), separator) << 48);
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private static ulong Marks(Vector128<byte> bytes, byte separator) =>
-        (Vector128.Equals(bytes, Vector128.Create(separator)) | Vector128.Equals(bytes, Vector128.Create(Quote))
-            | Vector128.Equals(bytes, Vector128.Create((byte)'\n')) | Vector128.Equals(bytes, Vector128.Create((byte)'\r')))
-        .ExtractMostSignificantBits();
+        (
+            Vector128.Equals(bytes, Vector128.Create(separator))
+            | Vector128.Equals(bytes, Vector128.Create(Quote))
+            | Vector128.Equals(bytes, Vector128.Create((byte)'\n'))
+            | Vector128.Equals(bytes, Vector128.Create((byte)'\r'))
+        ).ExtractMostSignificantBits();
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private static bool EndsCell(byte* next, byte separator)

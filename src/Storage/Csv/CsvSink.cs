@@ -47,8 +47,10 @@ internal sealed record CsvSink : FileSink
     {
         using var bytes = new MemoryStream();
         bytes.Write(_hasBom ? TextInput.EncodingOf(_codePage).Preamble : []);
-        using var header =
-            new CsvWriter<string[]>(new CsvOutput(bytes, _options, _codePage, Uri), CsvCell<string[]>.All([], _options.Culture));
+        using var header = new CsvWriter<string[]>(
+            new CsvOutput(bytes, _options, _codePage, Uri),
+            CsvCell<string[]>.All([], _options.Culture)
+        );
         header.Write(_names.Length > 0 ? [_names] : []);
         header.Finish();
         return bytes.ToArray();
@@ -66,13 +68,16 @@ internal sealed record CsvSink : FileSink
             if (!names.Select(ColumnNames.Simplify).SequenceEqual(_names.Select(ColumnNames.Simplify)))
             {
                 throw new DryadException(
-                    $"Cannot append to '{Uri}': " +
-                    $"its columns are {ColumnNames.List(names)}, and the new rows have {ColumnNames.List(_names)}. " +
-                    "Write the same columns in the same order, with the file's Separator, or write another file.");
+                    $"Cannot append to '{Uri}': "
+                        + $"its columns are {ColumnNames.List(names)}, and the new rows have {ColumnNames.List(_names)}. "
+                        + "Write the same columns in the same order, with the file's Separator, or write another file."
+                );
             }
         }
 
-        return encoding.GetBytes("\n") is [_] ? LinesSink.MissingLineEnd(existing) : EndsInLineEnd(existing) ? [] : encoding.GetBytes("\n");
+        return encoding.GetBytes("\n") is [_] ? LinesSink.MissingLineEnd(existing)
+            : EndsInLineEnd(existing) ? []
+            : encoding.GetBytes("\n");
     }
 
     private bool EndsInLineEnd(InputFile existing)

@@ -84,9 +84,12 @@ internal sealed record CsvSource<T> : FileSource
 
         // A last line with no line end was counted with one.
         long dataStart = Math.Min(layout.Bytes, file.Length);
-        CsvBounds bounds =
-            context.Job.Share($"records of {file} {dataStart} {layout.Separator}", () => new CsvBounds(dataStart, layout.Separator));
-        long start, end;
+        CsvBounds bounds = context.Job.Share(
+            $"records of {file} {dataStart} {layout.Separator}",
+            () => new CsvBounds(dataStart, layout.Separator)
+        );
+        long start,
+            end;
         using (InputStream probe = file.OpenRaw())
         {
             start = bounds.NextStart(probe, piece.Start);
@@ -98,8 +101,11 @@ internal sealed record CsvSource<T> : FileSource
         return new CsvInput(
             stored,
             _codePage,
-            () => start == dataStart ? layout.Lines
-                : (piece.RowsBefore ?? 0) + LineBounds.Count(file, piece.RowsBefore is null ? 0 : piece.Start, start));
+            () =>
+                start == dataStart
+                    ? layout.Lines
+                    : (piece.RowsBefore ?? 0) + LineBounds.Count(file, piece.RowsBefore is null ? 0 : piece.Start, start)
+        );
     }
 }
 

@@ -24,11 +24,19 @@ internal sealed class CsvWriter<T>(CsvOutput output, CsvCell<T>[] cells) : Forma
 /// <summary>Writes one member of each element. Any thread may use it.</summary>
 internal abstract class CsvCell<T>
 {
-    public static CsvCell<T>[] All(string[] partitionBy, CultureInfo culture) => typeof(T) == typeof(string[])
-        ? [(CsvCell<T>)(object)new EveryCell()]
-        : Array.ConvertAll(RecordMap.Written(typeof(T), partitionBy), member => Types.New<CsvCell<T>>(
-            member.Type == member.ValueType ? typeof(ValueCell<,>) : typeof(NullableCell<,>), [typeof(T), member.ValueType], member,
-            culture));
+    public static CsvCell<T>[] All(string[] partitionBy, CultureInfo culture) =>
+        typeof(T) == typeof(string[])
+            ? [(CsvCell<T>)(object)new EveryCell()]
+            : Array.ConvertAll(
+                RecordMap.Written(typeof(T), partitionBy),
+                member =>
+                    Types.New<CsvCell<T>>(
+                        member.Type == member.ValueType ? typeof(ValueCell<,>) : typeof(NullableCell<,>),
+                        [typeof(T), member.ValueType],
+                        member,
+                        culture
+                    )
+            );
 
     public abstract void Write(T element, CsvOutput output);
 

@@ -19,12 +19,13 @@ internal static class Compression
         : path.EndsWith(".zst", StringComparison.OrdinalIgnoreCase) ? CompressionKind.Zstd
         : CompressionKind.None;
 
-    public static string Extension(CompressionKind kind) => kind switch
-    {
-        CompressionKind.Gzip => ".gz",
-        CompressionKind.Zstd => ".zst",
-        _ => "",
-    };
+    public static string Extension(CompressionKind kind) =>
+        kind switch
+        {
+            CompressionKind.Gzip => ".gz",
+            CompressionKind.Zstd => ".zst",
+            _ => "",
+        };
 
     /// <summary>The content of a file, given its stored bytes. Disposing it disposes them.</summary>
     public static Stream Decompress(InputStream stored, string path) =>
@@ -44,12 +45,13 @@ internal static class Compression
     }
 
     /// <summary>A compressed stream of no bytes, since a file of no bytes is not a valid one.</summary>
-    public static ReadOnlySpan<byte> Empty(CompressionKind kind) => kind switch
-    {
-        CompressionKind.Gzip => [0x1F, 0x8B, 8, 0, 0, 0, 0, 0, 0, 3, 3, 0, 0, 0, 0, 0, 0, 0, 0, 0],
-        CompressionKind.Zstd => [0x28, 0xB5, 0x2F, 0xFD, 0x20, 0, 1, 0, 0],
-        _ => [],
-    };
+    public static ReadOnlySpan<byte> Empty(CompressionKind kind) =>
+        kind switch
+        {
+            CompressionKind.Gzip => [0x1F, 0x8B, 8, 0, 0, 0, 0, 0, 0, 3, 3, 0, 0, 0, 0, 0, 0, 0, 0, 0],
+            CompressionKind.Zstd => [0x28, 0xB5, 0x2F, 0xFD, 0x20, 0, 1, 0, 0],
+            _ => [],
+        };
 
     /// <summary>
     /// GZipStream takes input that stops short for the end. So once it has ended, it is fed one more member, which comes out
@@ -66,9 +68,10 @@ internal static class Compression
         public Decompressor(InputStream stored, CompressionKind kind)
         {
             _feed = new Feed(stored);
-            _content = kind == CompressionKind.Gzip
-                ? new GZipStream(_feed, CompressionMode.Decompress)
-                : new DecompressionStream(_feed, checkEndOfStream: true);
+            _content =
+                kind == CompressionKind.Gzip
+                    ? new GZipStream(_feed, CompressionMode.Decompress)
+                    : new DecompressionStream(_feed, checkEndOfStream: true);
         }
 
         private static ReadOnlySpan<byte> Probe => "the member before was whole"u8;
@@ -122,10 +125,12 @@ internal static class Compression
             return echo[.._content.ReadAtLeast(echo, echo.Length, throwOnEndOfStream: false)].SequenceEqual(Probe);
         }
 
-        private DryadException Damaged(Exception? cause) => new(
-            $"'{_feed.Stored.File.Uri}' is cut short, damaged, or not {(_content is GZipStream ? "gzip" : "zstd")} data. " +
-            "Get a whole copy of the file, or rename it if it is not compressed.",
-            cause);
+        private DryadException Damaged(Exception? cause) =>
+            new(
+                $"'{_feed.Stored.File.Uri}' is cut short, damaged, or not {(_content is GZipStream ? "gzip" : "zstd")} data. "
+                    + "Get a whole copy of the file, or rename it if it is not compressed.",
+                cause
+            );
     }
 
     private sealed class Feed(InputStream stored) : ReadOnlyStream

@@ -12,8 +12,9 @@ internal sealed record FolderValue(string Name, string? Value)
     private const string Null = "__HIVE_DEFAULT_PARTITION__";
 
     // Hive's characters, with those that Windows forbids in a name.
-    private static readonly SearchValues<char> Escaped =
-        SearchValues.Create([.. Enumerable.Range(0, 32).Select(c => (char)c), .. "\"#%'*/:=?\\\u007F{[]^<>|"]);
+    private static readonly SearchValues<char> Escaped = SearchValues.Create(
+        [.. Enumerable.Range(0, 32).Select(c => (char)c), .. "\"#%'*/:=?\\\u007F{[]^<>|"]
+    );
 
     /// <summary>Those on the path of a file, outermost first.</summary>
     public static IReadOnlyList<FolderValue> Of(string path) => [.. Uris.Parent(path).Split('/').Where(IsOne).Select(Parse)];

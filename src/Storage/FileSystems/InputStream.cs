@@ -21,7 +21,14 @@ internal abstract class InputStream(InputFile file) : ReadOnlyStream
     public sealed override long Position { get; set; }
 
     public sealed override long Seek(long offset, SeekOrigin origin) =>
-        Position = offset + origin switch { SeekOrigin.Begin => 0, SeekOrigin.Current => Position, _ => Length };
+        Position =
+            offset
+            + origin switch
+            {
+                SeekOrigin.Begin => 0,
+                SeekOrigin.Current => Position,
+                _ => Length,
+            };
 
     /// <summary>Fills the buffer, unless the end comes first.</summary>
     public sealed override int Read(Span<byte> buffer)

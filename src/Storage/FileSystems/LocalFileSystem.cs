@@ -128,8 +128,14 @@ internal sealed class LocalFileSystem : FileSystem
     {
         try
         {
-            return [.. new FileSystemEnumerable<(string, bool)>(
-                folder, (ref entry) => (entry.FileName.ToString(), entry.IsDirectory), Everything)];
+            return
+            [
+                .. new FileSystemEnumerable<(string, bool)>(
+                    folder,
+                    (ref entry) => (entry.FileName.ToString(), entry.IsDirectory),
+                    Everything
+                ),
+            ];
         }
         catch (IOException) when (!Directory.Exists(folder))
         {
@@ -176,7 +182,9 @@ internal sealed class LocalFileSystem : FileSystem
             {
                 handle.Dispose();
                 throw new DryadException(
-                    $"'{file.Uri}' is a pipe or a device, which can be read only once. Save its data to a file first.", e);
+                    $"'{file.Uri}' is a pipe or a device, which can be read only once. Save its data to a file first.",
+                    e
+                );
             }
         }
 

@@ -15,8 +15,9 @@ internal static unsafe partial class LocalFiles
     public static FileStream Lock(string path)
     {
         string name = $"{Uris.Parent(path)}.{Uris.Name(path)}.lock";
-        return WhenFree(
-            () => new FileStream(name, FileMode.OpenOrCreate, FileAccess.ReadWrite, FileShare.None, 0, FileOptions.DeleteOnClose));
+        return WhenFree(() =>
+            new FileStream(name, FileMode.OpenOrCreate, FileAccess.ReadWrite, FileShare.None, 0, FileOptions.DeleteOnClose)
+        );
     }
 
     /// <summary>Opens a file, waiting while another handle locks it.</summary>
@@ -56,8 +57,11 @@ internal static unsafe partial class LocalFiles
     public static void Copy(SafeFileHandle from, long start, long length, SafeFileHandle to, long at, CancellationToken cancellation)
     {
         long end = start + length;
-        while (OperatingSystem.IsLinux() && start < end
-            && CopyFileRange(from, ref start, to, ref at, (nuint)Math.Min(end - start, CopyStepBytes), 0) > 0)
+        while (
+            OperatingSystem.IsLinux()
+            && start < end
+            && CopyFileRange(from, ref start, to, ref at, (nuint)Math.Min(end - start, CopyStepBytes), 0) > 0
+        )
         {
             cancellation.ThrowIfCancellationRequested();
         }
@@ -86,5 +90,11 @@ internal static unsafe partial class LocalFiles
 
     [LibraryImport("libc", EntryPoint = "copy_file_range")]
     private static partial nint CopyFileRange(
-        SafeFileHandle from, ref long start, SafeFileHandle to, ref long at, nuint length, uint flags);
+        SafeFileHandle from,
+        ref long start,
+        SafeFileHandle to,
+        ref long at,
+        nuint length,
+        uint flags
+    );
 }

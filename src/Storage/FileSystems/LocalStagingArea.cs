@@ -55,13 +55,16 @@ internal sealed class LocalStagingArea : StagingArea
     {
         try
         {
-            int made = Directory.GetFiles(folder, MadePrefix + "*")
+            int made = Directory
+                .GetFiles(folder, MadePrefix + "*")
                 .Select(path => int.Parse(Path.GetFileName(path).AsSpan(MadePrefix.Length), CultureInfo.InvariantCulture))
                 .DefaultIfEmpty()
                 .Max();
             Directory.Delete(folder, recursive: true);
             LocalFiles.RemoveEmptyFolders(
-                Uris.Parent(folder), Enumerable.Range(0, made + 1).Aggregate(folder, (below, _) => Uris.Parent(below)));
+                Uris.Parent(folder),
+                Enumerable.Range(0, made + 1).Aggregate(folder, (below, _) => Uris.Parent(below))
+            );
         }
         catch (IOException) when (!Directory.Exists(folder))
         {
@@ -92,11 +95,17 @@ internal sealed class LocalStagingArea : StagingArea
         }
 
         // The file that holds the first run becomes the output, so those bytes are never copied.
-        bool adopt = runs is [{ Offset: 0 } first, ..] && first.Path.StartsWith(Folder, StringComparison.Ordinal)
+        bool adopt =
+            runs is [{ Offset: 0 } first, ..]
+            && first.Path.StartsWith(Folder, StringComparison.Ordinal)
             && runs.Count(run => run.Path == first.Path) == 1;
         (string path, long length) = adopt ? (runs[0].Path, runs[0].Length) : (NewPath(), 0);
-        using SafeFileHandle output =
-            File.OpenHandle(path, adopt ? FileMode.Open : FileMode.CreateNew, FileAccess.Write, FileShare.ReadWrite);
+        using SafeFileHandle output = File.OpenHandle(
+            path,
+            adopt ? FileMode.Open : FileMode.CreateNew,
+            FileAccess.Write,
+            FileShare.ReadWrite
+        );
         if (RandomAccess.GetLength(output) is var stored && stored != length)
         {
             RandomAccess.SetLength(output, stored > length ? length : throw new EndOfStreamException("A staged file has been cut short."));

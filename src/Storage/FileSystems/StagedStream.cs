@@ -19,10 +19,12 @@ internal abstract class StagedStream(string folder) : Stream
         set => throw new NotSupportedException();
     }
 
-    public static DryadException CannotWrite(string folder, Exception cause) => new(
-        $"Cannot write to the folder '{folder}': {cause.Message.TrimEnd('.')}. " +
-        "Check that it has free space and that you may write to it.",
-        cause);
+    public static DryadException CannotWrite(string folder, Exception cause) =>
+        new(
+            $"Cannot write to the folder '{folder}': {cause.Message.TrimEnd('.')}. "
+                + "Check that it has free space and that you may write to it.",
+            cause
+        );
 
     public sealed override void Write(ReadOnlySpan<byte> buffer)
     {
@@ -54,9 +56,7 @@ internal abstract class StagedStream(string folder) : Stream
 
     public sealed override void WriteByte(byte value) => Write(new ReadOnlySpan<byte>(in value));
 
-    public sealed override void Flush()
-    {
-    }
+    public sealed override void Flush() { }
 
     public sealed override int Read(byte[] buffer, int offset, int count) => throw new NotSupportedException();
 

@@ -20,10 +20,13 @@ internal static class Uris
 
         if (uri.StartsWith(FileScheme, StringComparison.OrdinalIgnoreCase))
         {
-            uri = Uri.TryCreate(uri.Replace("#", "%23").Replace("?", "%3F"), UriKind.Absolute, out Uri? parsed)
+            uri =
+                Uri.TryCreate(uri.Replace("#", "%23").Replace("?", "%3F"), UriKind.Absolute, out Uri? parsed)
                 && (!parsed.IsUnc || OperatingSystem.IsWindows())
-                ? parsed.LocalPath
-                : throw new DryadPlanException($"'{uri}' names no file on this machine. Write it as file:///folder/name, or give a path.");
+                    ? parsed.LocalPath
+                    : throw new DryadPlanException(
+                        $"'{uri}' names no file on this machine. Write it as file:///folder/name, or give a path."
+                    );
         }
         else if (uri.IndexOf("://", StringComparison.Ordinal) is > 1 and int end && Uri.CheckSchemeName(uri[..end]))
         {

@@ -15,8 +15,9 @@ internal abstract class JsonColumn
     public static JsonColumn For(Type type, JsonSerializerOptions options, object? missing, TextArena arena)
     {
         JsonTypeInfo info = options.GetTypeInfo(type);
-        bool isBuiltIn = new[] { type, Nullable.GetUnderlyingType(type) ?? type }
-            .All(each => options.GetConverter(each).GetType().Assembly == typeof(JsonSerializer).Assembly);
+        bool isBuiltIn = new[] { type, Nullable.GetUnderlyingType(type) ?? type }.All(each =>
+            options.GetConverter(each).GetType().Assembly == typeof(JsonSerializer).Assembly
+        );
         return type == typeof(string)
             ? new TextColumn((JsonTypeInfo<string>)info, isBuiltIn, (string?)missing, arena)
             : Types.New<JsonColumn>(typeof(ValueColumn<>), [type], info, isBuiltIn, missing);
@@ -30,7 +31,8 @@ internal abstract class JsonColumn
     private sealed class ValueColumn<T>(JsonTypeInfo<T> info, bool isBuiltIn, object? missing) : JsonColumn, IBatchColumn<T>
     {
         // The default of a parameter of an enum type is stored as a number.
-        private readonly T _missing = missing is null ? default!
+        private readonly T _missing = missing is null
+            ? default!
             : (T)((Nullable.GetUnderlyingType(typeof(T)) ?? typeof(T)) is { IsEnum: true } type ? Enum.ToObject(type, missing) : missing);
 
         public T[] Values { get; } = new T[BatchColumn.Rows];
@@ -46,17 +48,17 @@ internal abstract class JsonColumn
 
         public override void SetMissing(int row) => Values[row] = _missing;
 
-        private static bool TryRead(ref Utf8JsonReader reader, ref T value) => reader.TokenType switch
-        {
-            JsonTokenType.Number =>
-                Is<int>() ? reader.TryGetInt32(out int small) && Set(ref value, small)
+        private static bool TryRead(ref Utf8JsonReader reader, ref T value) =>
+            reader.TokenType switch
+            {
+                JsonTokenType.Number => Is<int>() ? reader.TryGetInt32(out int small) && Set(ref value, small)
                 : Is<long>() ? reader.TryGetInt64(out long large) && Set(ref value, large)
                 : Is<double>() ? reader.TryGetDouble(out double real) && Set(ref value, real)
                 : Is<decimal>() && reader.TryGetDecimal(out decimal exact) && Set(ref value, exact),
-            JsonTokenType.True or JsonTokenType.False => Is<bool>() && Set(ref value, reader.TokenType == JsonTokenType.True),
-            JsonTokenType.String => Is<DateTime>() && reader.TryGetDateTime(out DateTime time) && Set(ref value, time),
-            _ => false,
-        };
+                JsonTokenType.True or JsonTokenType.False => Is<bool>() && Set(ref value, reader.TokenType == JsonTokenType.True),
+                JsonTokenType.String => Is<DateTime>() && reader.TryGetDateTime(out DateTime time) && Set(ref value, time),
+                _ => false,
+            };
 
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         private static bool Is<TValue>()
@@ -79,7 +81,8 @@ internal abstract class JsonColumn
     }
 
     private sealed unsafe class TextColumn(JsonTypeInfo<string> info, bool isBuiltIn, string? missing, TextArena arena)
-        : JsonColumn, IBatchColumn<Utf8Text>
+        : JsonColumn,
+            IBatchColumn<Utf8Text>
     {
         public Utf8Text[] Values { get; } = new Utf8Text[BatchColumn.Rows];
 

@@ -18,18 +18,35 @@ internal sealed class JsonContract
     private JsonContract(JsonTypeInfo info)
     {
         Info = info;
-        Properties = [.. info.Properties.Where(
-            property => property.AttributeProvider is MemberInfo && !property.IsExtensionData
-                && (property.Set ?? (object?)property.AssociatedParameter) is not null)];
-        Named = Properties.Length == 0 ? null
-            : new RecordMap(info.Type, info.ConstructorAttributeProvider as ConstructorInfo, Array.ConvertAll(Properties, MemberOf));
+        Properties =
+        [
+            .. info.Properties.Where(property =>
+                property.AttributeProvider is MemberInfo
+                && !property.IsExtensionData
+                && (property.Set ?? (object?)property.AssociatedParameter) is not null
+            ),
+        ];
+        Named =
+            Properties.Length == 0
+                ? null
+                : new RecordMap(info.Type, info.ConstructorAttributeProvider as ConstructorInfo, Array.ConvertAll(Properties, MemberOf));
         object? blank = Properties.Any(property => property.AssociatedParameter is null) ? Blank(info) : null;
-        Defaults = Array.ConvertAll(Properties, property =>
-            property.AssociatedParameter is { } parameter ? parameter.HasDefaultValue ? parameter.DefaultValue : null
-            : blank is null ? null
-            : property.Get?.Invoke(blank));
-        bool defaultsAreKnown = Properties.Zip(Defaults).All(pair => pair.First.AssociatedParameter is not null
-            || (blank is not null && pair.First.Get is not null && IsConstant(pair.Second)));
+        Defaults = Array.ConvertAll(
+            Properties,
+            property =>
+                property.AssociatedParameter is { } parameter
+                    ? parameter.HasDefaultValue
+                        ? parameter.DefaultValue
+                        : null
+                    : blank is null
+                        ? null
+                        : property.Get?.Invoke(blank)
+        );
+        bool defaultsAreKnown = Properties
+            .Zip(Defaults)
+            .All(pair =>
+                pair.First.AssociatedParameter is not null || (blank is not null && pair.First.Get is not null && IsConstant(pair.Second))
+            );
         Map = Named is not null && defaultsAreKnown && OnlyStores(info) ? Named : RecordMap.Whole(info.Type);
     }
 
@@ -50,14 +67,20 @@ internal sealed class JsonContract
 
     /// <summary>The options for a user who gives none.</summary>
     public static JsonSerializerOptions ForWriting { get; } =
-        new() { IncludeFields = true, NumberHandling = JsonNumberHandling.AllowNamedFloatingPointLiterals, TypeInfoResolver = Reflection };
+        new()
+        {
+            IncludeFields = true,
+            NumberHandling = JsonNumberHandling.AllowNamedFloatingPointLiterals,
+            TypeInfoResolver = Reflection,
+        };
 
-    private static JsonSerializerOptions ForReading { get; } = new(ForWriting)
-    {
-        PropertyNameCaseInsensitive = true,
-        NumberHandling = JsonNumberHandling.AllowNamedFloatingPointLiterals | JsonNumberHandling.AllowReadingFromString,
-        Converters = { new JsonStringEnumConverter() },
-    };
+    private static JsonSerializerOptions ForReading { get; } =
+        new(ForWriting)
+        {
+            PropertyNameCaseInsensitive = true,
+            NumberHandling = JsonNumberHandling.AllowNamedFloatingPointLiterals | JsonNumberHandling.AllowReadingFromString,
+            Converters = { new JsonStringEnumConverter() },
+        };
 
     /// <summary>A copy that the user's later changes do not reach.</summary>
     public static JsonSerializerOptions? Copy(JsonSerializerOptions? options) =>
@@ -99,12 +122,15 @@ internal sealed class JsonContract
         && info.Options.TypeInfoResolver is DefaultJsonTypeInfoResolver { Modifiers.Count: 0 } resolver
         && resolver.GetType() == Reflection.GetType()
         && (info.UnmappedMemberHandling ?? info.Options.UnmappedMemberHandling) == JsonUnmappedMemberHandling.Skip
-        && info.Properties.All(
-            property => property is { CustomConverter: null, NumberHandling: null, ObjectCreationHandling: null, IsExtensionData: false })
+        && info.Properties.All(property =>
+            property is { CustomConverter: null, NumberHandling: null, ObjectCreationHandling: null, IsExtensionData: false }
+        )
         && info.Properties.All(property => property.AssociatedParameter is null || (property.Get ?? (object?)property.Set) is not null)
-        && (info.ConstructorAttributeProvider is ConstructorInfo constructor
-            ? constructor.GetParameters().Length == info.Properties.Count(property => property.AssociatedParameter is not null)
-            : info.Type.IsValueType);
+        && (
+            info.ConstructorAttributeProvider is ConstructorInfo constructor
+                ? constructor.GetParameters().Length == info.Properties.Count(property => property.AssociatedParameter is not null)
+                : info.Type.IsValueType
+        );
 
     /// <summary>An element as its initializers leave it, or null if making one takes arguments, on which they could depend.</summary>
     private static object? Blank(JsonTypeInfo info) => info.CreateObject?.Invoke();

@@ -32,14 +32,22 @@ internal sealed class JsonLinesReader : PieceReader
         var folders = new FolderColumns(contract.Named ?? contract.Map, piece.File);
         if (contract.HasColumns)
         {
-            Dictionary<int, Property> properties = contract.Properties.Index()
+            Dictionary<int, Property> properties = contract
+                .Properties.Index()
                 .Where(each => !folders.Fills(each.Index) && (each.Item.IsRequired || request.Fields.Contains(each.Index)))
-                .ToDictionary(each => each.Index, each => new Property(
-                    each.Item.Name, each.Item.IsRequired,
-                    JsonColumn.For(each.Item.PropertyType, options, contract.Defaults[each.Index], _batchTexts)));
+                .ToDictionary(
+                    each => each.Index,
+                    each => new Property(
+                        each.Item.Name,
+                        each.Item.IsRequired,
+                        JsonColumn.For(each.Item.PropertyType, options, contract.Defaults[each.Index], _batchTexts)
+                    )
+                );
             _properties = [.. properties.Values];
             _columns = Array.ConvertAll(
-                request.Fields, field => properties.GetValueOrDefault(field)?.Column ?? folders.Column(field, _folderTexts));
+                request.Fields,
+                field => properties.GetValueOrDefault(field)?.Column ?? folders.Column(field, _folderTexts)
+            );
         }
         else
         {
@@ -53,12 +61,13 @@ internal sealed class JsonLinesReader : PieceReader
 
     public override double Progress => _lines.Progress;
 
-    public static JsonReaderOptions SyntaxOf(JsonSerializerOptions options) => new()
-    {
-        AllowTrailingCommas = options.AllowTrailingCommas,
-        CommentHandling = options.ReadCommentHandling,
-        MaxDepth = options.MaxDepth,
-    };
+    public static JsonReaderOptions SyntaxOf(JsonSerializerOptions options) =>
+        new()
+        {
+            AllowTrailingCommas = options.AllowTrailingCommas,
+            CommentHandling = options.ReadCommentHandling,
+            MaxDepth = options.MaxDepth,
+        };
 
     public override int Read()
     {
@@ -188,7 +197,8 @@ internal sealed class JsonLinesReader : PieceReader
             if (!property.IsSeen)
             {
                 property.Column.SetMissing(
-                    property.IsRequired ? throw new JsonException($"The required property '{property.Name}' is missing.") : _rows);
+                    property.IsRequired ? throw new JsonException($"The required property '{property.Name}' is missing.") : _rows
+                );
             }
 
             property.IsSeen = false;
@@ -201,10 +211,12 @@ internal sealed class JsonLinesReader : PieceReader
         string? decoded = reader.ValueIsEscaped || (_ignoresCase && !Ascii.IsValid(name)) ? reader.GetString() : null;
         foreach (Property property in _properties)
         {
-            if (decoded is not null
-                ? decoded.Equals(property.Name, _ignoresCase ? StringComparison.OrdinalIgnoreCase : StringComparison.Ordinal)
-                : name.Length == property.Utf8Name.Length
-                    && (name.SequenceEqual(property.Utf8Name) || (_ignoresCase && Ascii.EqualsIgnoreCase(name, property.Utf8Name))))
+            if (
+                decoded is not null
+                    ? decoded.Equals(property.Name, _ignoresCase ? StringComparison.OrdinalIgnoreCase : StringComparison.Ordinal)
+                    : name.Length == property.Utf8Name.Length
+                        && (name.SequenceEqual(property.Utf8Name) || (_ignoresCase && Ascii.EqualsIgnoreCase(name, property.Utf8Name)))
+            )
             {
                 return property;
             }
@@ -218,14 +230,16 @@ internal sealed class JsonLinesReader : PieceReader
         // The serializer's own positions count from the value that it was given.
         string reason = cause.Message.Split([" Path: ", " LineNumber: "], 2, StringSplitOptions.None)[0];
         string path = (cause as JsonException)?.Path?.TrimStart('$') ?? "";
-        string place = property is not null || path.Length > 0
-            ? $", property '{(property + path).TrimStart('.')}'"
-            : cause is JsonException { BytePositionInLine: long column } ? $", column {column + 1}" : "";
+        string place =
+            property is not null || path.Length > 0 ? $", property '{(property + path).TrimStart('.')}'"
+            : cause is JsonException { BytePositionInLine: long column } ? $", column {column + 1}"
+            : "";
         return new DryadException(
-            $"'{_uri}', line {_lines.Position(line)}{place}: {reason} " +
-            "JSON Lines has one whole value on each line, and this one " +
-            $"is {ColumnNames.Quote(Encoding.UTF8.GetString(text[..Math.Min(text.Length, 500)]))}.",
-            cause);
+            $"'{_uri}', line {_lines.Position(line)}{place}: {reason} "
+                + "JSON Lines has one whole value on each line, and this one "
+                + $"is {ColumnNames.Quote(Encoding.UTF8.GetString(text[..Math.Min(text.Length, 500)]))}.",
+            cause
+        );
     }
 
     private sealed record Property(string Name, bool IsRequired, JsonColumn Column)

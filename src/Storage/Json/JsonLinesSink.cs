@@ -24,7 +24,9 @@ internal sealed record JsonLinesSink : FileSink
 
     public override FormatWriter<T> OpenFormat<T>(Stream stream, VertexContext context) =>
         new Writer<T>(
-            stream, (JsonTypeInfo<T>)context.Job.Share($"JSON of {typeof(T).TypeHandle.Value} for {Uri}", () => InfoOf(typeof(T))));
+            stream,
+            (JsonTypeInfo<T>)context.Job.Share($"JSON of {typeof(T).TypeHandle.Value} for {Uri}", () => InfoOf(typeof(T)))
+        );
 
     public override byte[] Continue(InputFile existing) => LinesSink.MissingLineEnd(existing);
 
@@ -32,16 +34,22 @@ internal sealed record JsonLinesSink : FileSink
     {
         JsonSerializerOptions options = _options ?? JsonContract.ForWriting;
         return JsonContract.InfoOf(
-            element, PartitionBy.Length == 0 ? options
-                : new(options) { TypeInfoResolver = options.TypeInfoResolver!.WithAddedModifier(LeaveOutFolders) });
+            element,
+            PartitionBy.Length == 0
+                ? options
+                : new(options) { TypeInfoResolver = options.TypeInfoResolver!.WithAddedModifier(LeaveOutFolders) }
+        );
 
         void LeaveOutFolders(JsonTypeInfo info)
         {
             // In a type that contains itself, the inner values need the member.
             if (info.Type == element && !info.Properties.Any(property => Mentions(property.PropertyType, element)))
             {
-                foreach (JsonPropertyInfo property in info.Properties.Where(
-                    p => p.AttributeProvider is MemberInfo member && PartitionBy.Contains(member.Name)))
+                foreach (
+                    JsonPropertyInfo property in info.Properties.Where(p =>
+                        p.AttributeProvider is MemberInfo member && PartitionBy.Contains(member.Name)
+                    )
+                )
                 {
                     property.ShouldSerialize = (_, _) => false;
                 }
@@ -50,10 +58,16 @@ internal sealed record JsonLinesSink : FileSink
     }
 
     private static bool Mentions(Type type, Type element, HashSet<Type>? seen = null) =>
-        type.IsAssignableFrom(element) || ((seen ??= []).Add(type) && !Mapping.Types.IsScalar(type)
-            && (Mapping.Types.ItemOf(type) is { } item ? [item]
-                : type.GetProperties().Select(p => p.PropertyType).Concat(type.GetFields().Select(f => f.FieldType)))
-                .Any(inner => Mentions(inner, element, seen)));
+        type.IsAssignableFrom(element)
+        || (
+            (seen ??= []).Add(type)
+            && !Mapping.Types.IsScalar(type)
+            && (
+                Mapping.Types.ItemOf(type) is { } item
+                    ? [item]
+                    : type.GetProperties().Select(p => p.PropertyType).Concat(type.GetFields().Select(f => f.FieldType))
+            ).Any(inner => Mentions(inner, element, seen))
+        );
 
     private sealed class Writer<T> : FormatWriter<T>
     {
@@ -65,8 +79,11 @@ internal sealed record JsonLinesSink : FileSink
         private readonly Utf8JsonWriter _json;
 
         public Writer(Stream stream, JsonTypeInfo<T> info) =>
-            (_stream, _info, _json) =
-                (stream, info, new Utf8JsonWriter(_buffer, new() { Encoder = info.Options.Encoder, SkipValidation = true }));
+            (_stream, _info, _json) = (
+                stream,
+                info,
+                new Utf8JsonWriter(_buffer, new() { Encoder = info.Options.Encoder, SkipValidation = true })
+            );
 
         public override void Write(ReadOnlySpan<T> elements)
         {

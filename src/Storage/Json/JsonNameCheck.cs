@@ -51,9 +51,10 @@ internal sealed class JsonNameCheck(JsonContract contract)
             if (_names.Exists(other => ColumnNames.Simplify(other) == ColumnNames.Simplify(name)) || IsNeeded(member))
             {
                 throw new DryadException(
-                    $"No line of '{example!.Uri}' has the property '{name}' for the member {contract.Named!.Members[member]}; " +
-                    $"its properties are {ColumnNames.List(_names)}. " +
-                    "Use [JsonPropertyName] or a PropertyNamingPolicy, or make the member nullable if it may be absent.");
+                    $"No line of '{example!.Uri}' has the property '{name}' for the member {contract.Named!.Members[member]}; "
+                        + $"its properties are {ColumnNames.List(_names)}. "
+                        + "Use [JsonPropertyName] or a PropertyNamingPolicy, or make the member nullable if it may be absent."
+                );
             }
         }
     }
@@ -66,7 +67,9 @@ internal sealed class JsonNameCheck(JsonContract contract)
         bool hasDefault = property.AssociatedParameter is { } parameter
             ? parameter.HasDefaultValue
             : contract.Info.CreateObject is null || (contract.Defaults[member] is { } initial && !JsonContract.IsZero(initial));
-        return !hasDefault && !property.IsSetNullable && property.ShouldSerialize is null
+        return !hasDefault
+            && !property.IsSetNullable
+            && property.ShouldSerialize is null
             && contract.Info.Options.DefaultIgnoreCondition != JsonIgnoreCondition.WhenWritingDefault;
     }
 
@@ -77,7 +80,8 @@ internal sealed class JsonNameCheck(JsonContract contract)
             return true;
         }
 
-        StringComparison comparison = contract.Info.Options.PropertyNameCaseInsensitive ? StringComparison.OrdinalIgnoreCase
+        StringComparison comparison = contract.Info.Options.PropertyNameCaseInsensitive
+            ? StringComparison.OrdinalIgnoreCase
             : StringComparison.Ordinal;
         var reader = new Utf8JsonReader(line, JsonLinesReader.SyntaxOf(contract.Info.Options));
         _lines++;

@@ -47,9 +47,10 @@ internal sealed unsafe class LineReader : PieceReader
         try
         {
             _start = LineBounds.NextStart(stored, piece.Start, piece.End);
-            long end = _start == piece.End
-                ? _start
-                : LineBounds.NextStart(stored, piece.End, Math.Min(piece.End + MaxLineBytes + 4, stored.Length));
+            long end =
+                _start == piece.End
+                    ? _start
+                    : LineBounds.NextStart(stored, piece.End, Math.Min(piece.End + MaxLineBytes + 4, stored.Length));
             (stored.Position, stored.End) = (_start, end);
             _input = new TextInput(stored, codePage);
         }
@@ -107,8 +108,10 @@ internal sealed unsafe class LineReader : PieceReader
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private static ulong LineEnds(byte* bytes)
     {
-        Vector256<byte> low = Vector256.Load(bytes), high = Vector256.Load(bytes + 32);
-        Vector256<byte> feed = Vector256.Create((byte)'\n'), back = Vector256.Create((byte)'\r');
+        Vector256<byte> low = Vector256.Load(bytes),
+            high = Vector256.Load(bytes + 32);
+        Vector256<byte> feed = Vector256.Create((byte)'\n'),
+            back = Vector256.Create((byte)'\r');
         return (Vector256.Equals(low, feed) | Vector256.Equals(low, back)).ExtractMostSignificantBits()
             | ((ulong)(Vector256.Equals(high, feed) | Vector256.Equals(high, back)).ExtractMostSignificantBits() << 32);
     }
@@ -178,8 +181,9 @@ internal sealed unsafe class LineReader : PieceReader
         if (searchFrom + (firstEnd < 0 ? fresh.Length : firstEnd) > MaxLineBytes)
         {
             throw new DryadException(
-                $"Line {Position(0)} of '{_piece.File.Uri}' is longer than {MaxLineBytes >> 20} MB, the limit for a line. " +
-                "If the file is not made of lines, read it with ReadFiles or ReadRecords.");
+                $"Line {Position(0)} of '{_piece.File.Uri}' is longer than {MaxLineBytes >> 20} MB, the limit for a line. "
+                    + "If the file is not made of lines, read it with ReadFiles or ReadRecords."
+            );
         }
 
         _limit = firstEnd < 0 ? 0 : searchFrom + fresh.LastIndexOfAny((byte)'\n', (byte)'\r') + 1;

@@ -8,9 +8,7 @@ namespace DryadNet.Storage;
 internal sealed record LinesSink : FileSink
 {
     public LinesSink(string uri, WriteOptions write)
-        : base(uri, write, typeof(string))
-    {
-    }
+        : base(uri, write, typeof(string)) { }
 
     public override bool AcceptsText => PartitionBy.Length == 0;
 
@@ -101,8 +99,13 @@ internal sealed record LinesSink : FileSink
             {
                 for (ReadOnlySpan<char> rest = element; ; Drain())
                 {
-                    OperationStatus status =
-                        Utf8.FromUtf16(rest, Buffer.AsSpan(Used), out int read, out int written, replaceInvalidSequences: false);
+                    OperationStatus status = Utf8.FromUtf16(
+                        rest,
+                        Buffer.AsSpan(Used),
+                        out int read,
+                        out int written,
+                        replaceInvalidSequences: false
+                    );
                     Used += written;
                     rest = rest[read..];
                     if (status == OperationStatus.Done && Used < Buffer.Length)
@@ -113,8 +116,9 @@ internal sealed record LinesSink : FileSink
                     if (status == OperationStatus.InvalidData)
                     {
                         throw new DryadException(
-                            $"Cannot write a line to '{uri}': it holds the lone surrogate U+{(int)rest[0]:X4}, which is not text. " +
-                            "Avoid cutting a string between the halves of a surrogate pair.");
+                            $"Cannot write a line to '{uri}': it holds the lone surrogate U+{(int)rest[0]:X4}, which is not text. "
+                                + "Avoid cutting a string between the halves of a surrogate pair."
+                        );
                     }
                 }
 

@@ -8,9 +8,7 @@ namespace DryadNet.Storage;
 internal sealed record LinesSource : TextFileSource
 {
     public LinesSource(string Uri, Encoding? Encoding)
-        : base(Uri, TextInput.CodePageOf(Encoding))
-    {
-    }
+        : base(Uri, TextInput.CodePageOf(Encoding)) { }
 
     public override bool CanSample => true;
 

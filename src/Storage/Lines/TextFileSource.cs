@@ -13,8 +13,8 @@ internal abstract record TextFileSource(string Uri, int CodePage) : FileSource(U
     private const int SampledPlaces = 16;
     private const int AssumedLineBytes = 64;
 
-    public override IReadOnlyList<Split> Sample(Split split, int rows) => FileSamples.Of(
-        (FileSplit)split, (long)rows * AssumedLineBytes, SampledPlaces, unit: 1, piece => CanCut(piece.File));
+    public override IReadOnlyList<Split> Sample(Split split, int rows) =>
+        FileSamples.Of((FileSplit)split, (long)rows * AssumedLineBytes, SampledPlaces, unit: 1, piece => CanCut(piece.File));
 
     protected override IEnumerable<FilePiece> Cut(InputFile file, long targetBytes, ScanRequest request, VertexContext context)
     {
@@ -28,7 +28,8 @@ internal abstract record TextFileSource(string Uri, int CodePage) : FileSource(U
         foreach (FilePiece piece in base.Cut(file, targetBytes, request, context))
         {
             context.Cancellation.ThrowIfCancellationRequested();
-            long? lines = !NumbersRows ? null
+            long? lines =
+                !NumbersRows ? null
                 : previous is null ? 0
                 : previous.RowsBefore + LineBounds.Count(file, previous.Start, previous.End);
             yield return previous = piece with { RowsBefore = lines };

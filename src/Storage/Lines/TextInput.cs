@@ -54,12 +54,15 @@ internal sealed class TextInput : ReadOnlyStream
     public long StartOffset { get; }
 
     /// <summary>Called on the client. An encoding travels as its code page.</summary>
-    public static int CodePageOf(Encoding? encoding) => encoding?.CodePage switch
-    {
-        null => Utf8CodePage,
-        0 => throw new DryadPlanException($"The encoding {encoding.GetType().Name} has no code page. Use one from Encoding.GetEncoding."),
-        int codePage => codePage,
-    };
+    public static int CodePageOf(Encoding? encoding) =>
+        encoding?.CodePage switch
+        {
+            null => Utf8CodePage,
+            0 => throw new DryadPlanException(
+                $"The encoding {encoding.GetType().Name} has no code page. Use one from Encoding.GetEncoding."
+            ),
+            int codePage => codePage,
+        };
 
     /// <summary>The encoding, made to throw on what it cannot convert.</summary>
     public static Encoding EncodingOf(int codePage) =>
@@ -76,10 +79,12 @@ internal sealed class TextInput : ReadOnlyStream
             && (codePage == Utf8CodePage || (EncodingOf(codePage) is { IsSingleByte: true } e && e.GetBytes("\r\n") is [13, 10]));
     }
 
-    public static DryadException Invalid(string uri, string encodingName, long offset, long? line, Exception? cause = null) => new(
-        $"'{uri}' is not valid {encodingName} at byte offset {offset}{(line is null ? "" : $", on line {line}")}. " +
-        "Set the Encoding option to the file's encoding, such as Encoding.Latin1.",
-        cause);
+    public static DryadException Invalid(string uri, string encodingName, long offset, long? line, Exception? cause = null) =>
+        new(
+            $"'{uri}' is not valid {encodingName} at byte offset {offset}{(line is null ? "" : $", on line {line}")}. "
+                + "Set the Encoding option to the file's encoding, such as Encoding.Latin1.",
+            cause
+        );
 
     public override int Read(Span<byte> buffer)
     {
@@ -102,15 +107,16 @@ internal sealed class TextInput : ReadOnlyStream
         base.Dispose(disposing);
     }
 
-    private static (int CodePage, int Bytes)? Bom(ReadOnlySpan<byte> head) => head switch
-    {
-        [0xEF, 0xBB, 0xBF, ..] => (Utf8CodePage, 3),
-        [0xFF, 0xFE, 0, 0] => (12000, 4),
-        [0, 0, 0xFE, 0xFF] => (12001, 4),
-        [0xFF, 0xFE, ..] => (1200, 2),
-        [0xFE, 0xFF, ..] => (1201, 2),
-        _ => null,
-    };
+    private static (int CodePage, int Bytes)? Bom(ReadOnlySpan<byte> head) =>
+        head switch
+        {
+            [0xEF, 0xBB, 0xBF, ..] => (Utf8CodePage, 3),
+            [0xFF, 0xFE, 0, 0] => (12000, 4),
+            [0, 0, 0xFE, 0xFF] => (12001, 4),
+            [0xFF, 0xFE, ..] => (1200, 2),
+            [0xFE, 0xFF, ..] => (1201, 2),
+            _ => null,
+        };
 
     private static int Take(ref ReadOnlyMemory<byte> from, Span<byte> buffer)
     {

@@ -24,7 +24,9 @@ internal static class ColumnNames
             }
 
             int[] exact = Array.FindAll(candidates, column => columns[column].Trim() == name);
-            return exact.Length == 1 ? exact[0] : candidates.Length > 1 ? Ambiguous : Missing;
+            return exact.Length == 1 ? exact[0]
+                : candidates.Length > 1 ? Ambiguous
+                : Missing;
         }
     }
 
@@ -41,8 +43,9 @@ internal static class ColumnNames
             return columns.Count == members.Length
                 ? [.. Enumerable.Range(0, members.Length)]
                 : throw new DryadException(
-                    $"{where} has {columns.Count} columns ({List(columns)}), but {Types.Name(map.Type)} takes {members.Length} by " +
-                    "position. Read into a record whose members are named like the columns that you want.");
+                    $"{where} has {columns.Count} columns ({List(columns)}), but {Types.Name(map.Type)} takes {members.Length} by "
+                        + "position. Read into a record whose members are named like the columns that you want."
+                );
         }
 
         int[] found = Find(members.Select(member => member.Column), columns);
@@ -55,8 +58,9 @@ internal static class ColumnNames
             else if (found[i] == Ambiguous)
             {
                 throw new DryadException(
-                    $"{where} has several columns that could fill {members[i]}; its columns are {List(columns)}. " +
-                    "Give the member the exact name with [Column(\"name\")], or rename one of the columns.");
+                    $"{where} has several columns that could fill {members[i]}; its columns are {List(columns)}. "
+                        + "Give the member the exact name with [Column(\"name\")], or rename one of the columns."
+                );
             }
             else if (found[i] == Missing && !members[i].IsNullable)
             {
@@ -68,12 +72,14 @@ internal static class ColumnNames
     }
 
     public static DryadException NoColumn(Member member, IReadOnlyList<string> columns, string where) =>
-        new($"{where} has no column for the member {member}; its columns are {List(columns)}. " +
-            "Rename the member, name its column with [Column(\"name\")], or mark it [NotMapped].");
+        new(
+            $"{where} has no column for the member {member}; its columns are {List(columns)}. "
+                + "Rename the member, name its column with [Column(\"name\")], or mark it [NotMapped]."
+        );
 
     public static string List(IReadOnlyList<string> columns) =>
-        string.Join(", ", columns.Take(MostListed).Select(Quote)) +
-            (columns.Count > MostListed ? $" and {columns.Count - MostListed} more" : "");
+        string.Join(", ", columns.Take(MostListed).Select(Quote))
+        + (columns.Count > MostListed ? $" and {columns.Count - MostListed} more" : "");
 
     /// <summary>Text from an input, cut to a length that suits a message.</summary>
     public static string Quote(string text) => $"'{(text.Length > 100 ? text[..100] + "..." : text).ReplaceLineEndings("\\n")}'";

@@ -19,8 +19,13 @@ internal static class Conditions
 
         // A type of the user's may define its operators otherwise than its CompareTo.
         Type type = value.GetType();
-        if (type != comparison.Value.GetType() || value is not IComparable comparable || IsNaN(value) || IsNaN(comparison.Value)
-            || !(type.IsEnum || type.Assembly == typeof(int).Assembly))
+        if (
+            type != comparison.Value.GetType()
+            || value is not IComparable comparable
+            || IsNaN(value)
+            || IsNaN(comparison.Value)
+            || !(type.IsEnum || type.Assembly == typeof(int).Assembly)
+        )
         {
             return true;
         }
@@ -30,24 +35,26 @@ internal static class Conditions
     }
 
     /// <summary>For values that are not null, given how their lower and upper bounds compare with the condition's value.</summary>
-    public static bool MayHoldBetween(ExpressionType comparison, int lower, int upper) => comparison switch
-    {
-        ExpressionType.Equal => lower <= 0 && upper >= 0,
-        ExpressionType.NotEqual => lower != 0 || upper != 0,
-        ExpressionType.LessThan => lower < 0,
-        ExpressionType.LessThanOrEqual => lower <= 0,
-        ExpressionType.GreaterThan => upper > 0,
-        ExpressionType.GreaterThanOrEqual => upper >= 0,
-        _ => true,
-    };
+    public static bool MayHoldBetween(ExpressionType comparison, int lower, int upper) =>
+        comparison switch
+        {
+            ExpressionType.Equal => lower <= 0 && upper >= 0,
+            ExpressionType.NotEqual => lower != 0 || upper != 0,
+            ExpressionType.LessThan => lower < 0,
+            ExpressionType.LessThanOrEqual => lower <= 0,
+            ExpressionType.GreaterThan => upper > 0,
+            ExpressionType.GreaterThanOrEqual => upper >= 0,
+            _ => true,
+        };
 
     public static bool IsNaN(object? value) => value is double.NaN or float.NaN || (value is Half half && Half.IsNaN(half));
 
-    private static bool MayHold(ScanCondition condition, Func<FieldComparison, bool> mayHold) => condition switch
-    {
-        FieldComparison comparison => mayHold(comparison),
-        AllOf all => MayHold(all.Left, mayHold) && MayHold(all.Right, mayHold),
-        AnyOf any => MayHold(any.Left, mayHold) || MayHold(any.Right, mayHold),
-        _ => true,
-    };
+    private static bool MayHold(ScanCondition condition, Func<FieldComparison, bool> mayHold) =>
+        condition switch
+        {
+            FieldComparison comparison => mayHold(comparison),
+            AllOf all => MayHold(all.Left, mayHold) && MayHold(all.Right, mayHold),
+            AnyOf any => MayHold(any.Left, mayHold) || MayHold(any.Right, mayHold),
+            _ => true,
+        };
 }

@@ -27,7 +27,9 @@ internal static class Conversion
         object? found =
             from == to ? new Conversion<TFrom, TFrom>((values, copy) => values.CopyTo(copy))
             : from == typeof(Utf8Text) && to == typeof(string) ? Each((Utf8Text text) => text.Decode())
-            : from == typeof(Utf8Text) ? Types.IsScalar(to) && to != typeof(byte[]) ? FromText<TTo>() : null
+            : from == typeof(Utf8Text)
+                ? Types.IsScalar(to) && to != typeof(byte[]) ? FromText<TTo>()
+                    : null
             : Types.IsInteger(from) && to.IsEnum ? Make(nameof(ToEnum), from, Enum.GetUnderlyingType(to), to)
             : Types.IsInteger(from) && to == typeof(bool) ? Make(nameof(ToBoolean), from)
             : Types.IsNumber(from) && Types.IsNumber(to)
@@ -39,16 +41,19 @@ internal static class Conversion
     }
 
     public static Conversion<TFrom, TTo> Each<TFrom, TTo>(Func<TFrom, TTo> convert) =>
-        [MethodImpl(MethodImplOptions.AggressiveOptimization)] (from, to) =>
-    {
-        for (int i = 0; i < from.Length; i++)
+        [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    (from, to) =>
         {
-            to[i] = convert(from[i]);
-        }
-    };
+            for (int i = 0; i < from.Length; i++)
+            {
+                to[i] = convert(from[i]);
+            }
+        };
 
     public static Conversion<TFrom, TTo> Then<TFrom, TBetween, TTo>(
-        this Conversion<TFrom, TBetween> first, Conversion<TBetween, TTo> second)
+        this Conversion<TFrom, TBetween> first,
+        Conversion<TBetween, TTo> second
+    )
     {
         TBetween[] between = [];
         return (from, to) =>
@@ -65,8 +70,11 @@ internal static class Conversion
         : (from, to) == (typeof(DateTimeOffset), typeof(DateTime)) ? Each((DateTimeOffset time) => time.UtcDateTime)
         : (from, to) == (typeof(TimeOnly), typeof(TimeSpan)) ? Each((TimeOnly time) => time.ToTimeSpan())
         : (from, to) == (typeof(TimeSpan), typeof(TimeOnly)) ? Each((TimeSpan time) => TimeOnly.FromTimeSpan(time))
-        : (from, to) == (typeof(DateTime), typeof(DateOnly)) ? Each(
-            (DateTime time) => time.TimeOfDay == TimeSpan.Zero ? DateOnly.FromDateTime(time) : throw Misfit($"{time:O} has a time of day"))
+        : (from, to) == (typeof(DateTime), typeof(DateOnly))
+            ? Each(
+                (DateTime time) =>
+                    time.TimeOfDay == TimeSpan.Zero ? DateOnly.FromDateTime(time) : throw Misfit($"{time:O} has a time of day")
+            )
         : null;
 
     private static FormatException Misfit(FormattableString message) => new(message.ToString(CultureInfo.InvariantCulture) + ".");
@@ -74,19 +82,23 @@ internal static class Conversion
     private static Conversion<Utf8Text, T> FromText<T>()
     {
         ValueParser<T> parser = ValueParser.For<T>(null);
-        return Each((Utf8Text text) =>
-            parser.TryParse(text.Bytes, out T value) ? value : throw Misfit($"{ColumnNames.Quote(text.ToString())} does not parse"));
+        return Each(
+            (Utf8Text text) =>
+                parser.TryParse(text.Bytes, out T value) ? value : throw Misfit($"{ColumnNames.Quote(text.ToString())} does not parse")
+        );
     }
 
     private static Conversion<TFrom, TTo> ToNumber<TFrom, TTo>()
         where TFrom : INumberBase<TFrom>
-        where TTo : INumberBase<TTo> => [MethodImpl(MethodImplOptions.AggressiveOptimization)] (from, to) =>
-    {
-        for (int i = 0; i < from.Length; i++)
+        where TTo : INumberBase<TTo> =>
+        [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    (from, to) =>
         {
-            to[i] = TTo.CreateChecked(from[i]);
-        }
-    };
+            for (int i = 0; i < from.Length; i++)
+            {
+                to[i] = TTo.CreateChecked(from[i]);
+            }
+        };
 
     private static Conversion<TFrom, TTo> ToWhole<TFrom, TTo>()
         where TFrom : INumberBase<TFrom>
@@ -100,6 +112,5 @@ internal static class Conversion
     private static Conversion<TFrom, TEnum> ToEnum<TFrom, TNumber, TEnum>()
         where TFrom : INumberBase<TFrom>
         where TNumber : struct, INumberBase<TNumber>
-        where TEnum : struct =>
-        Each((TFrom value) => Unsafe.BitCast<TNumber, TEnum>(TNumber.CreateChecked(value)));
+        where TEnum : struct => Each((TFrom value) => Unsafe.BitCast<TNumber, TEnum>(TNumber.CreateChecked(value)));
 }

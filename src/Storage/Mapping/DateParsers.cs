@@ -12,9 +12,10 @@ internal abstract class DateParser<T>(CultureInfo? culture) : ValueParser<T>
 {
     private const int MostChars = 100;
 
-    public override string Advice => culture is null
-        ? "ISO dates (2025-01-31) and dates with the month's name need no option; for others, set CsvOptions.Culture."
-        : $"Dates are read as ISO (2025-01-31) or as the Culture '{culture.Name}' writes them.";
+    public override string Advice =>
+        culture is null
+            ? "ISO dates (2025-01-31) and dates with the month's name need no option; for others, set CsvOptions.Culture."
+            : $"Dates are read as ISO (2025-01-31) or as the Culture '{culture.Name}' writes them.";
 
     public override bool TryParse(ReadOnlySpan<byte> text, out T value)
     {
@@ -35,7 +36,8 @@ internal abstract class DateParser<T>(CultureInfo? culture) : ValueParser<T>
             return TryConvert(plain, out value);
         }
 
-        return DateForms.YearFirst().IsMatch(date) ? TryParse(date, CultureInfo.InvariantCulture, out value)
+        return DateForms.YearFirst().IsMatch(date)
+            ? TryParse(date, CultureInfo.InvariantCulture, out value)
             : (culture is not null && DateForms.ThreeParts().IsMatch(date) && TryParse(date, culture, out value))
                 || (DateForms.NamedMonth().IsMatch(date) && TryParse(date, CultureInfo.InvariantCulture, out value));
     }
@@ -54,7 +56,9 @@ internal abstract class DateParser<T>(CultureInfo? culture) : ValueParser<T>
             return false;
         }
 
-        int year = Digits(text[..4]), month = Digits(text[5..7]), day = Digits(text[8..10]);
+        int year = Digits(text[..4]),
+            month = Digits(text[5..7]),
+            day = Digits(text[8..10]);
         if (year < 1 || month is < 1 or > 12 || day < 1 || day > DateTime.DaysInMonth(year, month))
         {
             return false;
@@ -73,8 +77,13 @@ internal abstract class DateParser<T>(CultureInfo? culture) : ValueParser<T>
             return false;
         }
 
-        int hour = Digits(text[11..13]), minute = Digits(text[14..16]), second = Digits(text[17..19]);
-        int ticks = text.Length == 19 ? 0 : text[19] == '.' ? Digits(text[20..]) : -1;
+        int hour = Digits(text[11..13]),
+            minute = Digits(text[14..16]),
+            second = Digits(text[17..19]);
+        int ticks =
+            text.Length == 19 ? 0
+            : text[19] == '.' ? Digits(text[20..])
+            : -1;
         if (hour is < 0 or > 23 || minute is < 0 or > 59 || second is < 0 or > 59 || ticks < 0)
         {
             return false;
@@ -113,8 +122,9 @@ internal static partial class DateForms
 
     /// <summary>A day, a month's name and a year of four digits, in any usual order, perhaps after the day of the week.</summary>
     [GeneratedRegex(
-        @"^(\p{L}+\.?,? +)?(\d{1,2}[-./ ]*\p{L}{3,}[-.,/ ]*\d{4}|\p{L}{3,}[-./ ]*\d{1,2}[-.,/ ]+\d{4}|" +
-        @"\d{4}[-./ ]+\p{L}{3,}[-./ ]+\d{1,2})(?![\d:])")]
+        @"^(\p{L}+\.?,? +)?(\d{1,2}[-./ ]*\p{L}{3,}[-.,/ ]*\d{4}|\p{L}{3,}[-./ ]*\d{1,2}[-.,/ ]+\d{4}|"
+            + @"\d{4}[-./ ]+\p{L}{3,}[-./ ]+\d{1,2})(?![\d:])"
+    )]
     public static partial Regex NamedMonth();
 
     /// <summary>Three numbers before any time of day, or two and a word.</summary>

@@ -14,9 +14,15 @@ internal sealed class FolderColumns
     {
         (_file, _members) = (file, map.Members);
         IReadOnlyList<FolderValue> folders = map.ByPosition ? [] : file.Folders();
-        _folders = Array.ConvertAll(_members, member => folders.LastOrDefault(
-            folder => Types.IsScalar(member.Type) && ColumnNames.Simplify(folder.Name) is var name
-                && (name == ColumnNames.Simplify(member.Column) || name == ColumnNames.Simplify(member.Name))));
+        _folders = Array.ConvertAll(
+            _members,
+            member =>
+                folders.LastOrDefault(folder =>
+                    Types.IsScalar(member.Type)
+                    && ColumnNames.Simplify(folder.Name) is var name
+                    && (name == ColumnNames.Simplify(member.Column) || name == ColumnNames.Simplify(member.Name))
+                )
+        );
     }
 
     /// <summary>The files whose folders may meet the conditions.</summary>
@@ -60,10 +66,13 @@ internal sealed class FolderColumns
         }
 
         bool isNull = text is null or "" or "NULL" && target.IsNullable;
-        return isNull ? null : Types.Call<object?>(typeof(FolderColumns), nameof(Parse), [target.ValueType], text ?? "")
-            ?? throw new DryadException(
-                $"The folder '{_folders[member]}' on the path of '{_file.Uri}' cannot fill the member {target}. " +
-                "Change the member's type, or rename the folder.");
+        return isNull
+            ? null
+            : Types.Call<object?>(typeof(FolderColumns), nameof(Parse), [target.ValueType], text ?? "")
+                ?? throw new DryadException(
+                    $"The folder '{_folders[member]}' on the path of '{_file.Uri}' cannot fill the member {target}. "
+                        + "Change the member's type, or rename the folder."
+                );
     }
 
     /// <summary>The column for a member that the file itself does not fill: its folder's value, or else null.</summary>

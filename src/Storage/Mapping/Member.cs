@@ -32,12 +32,15 @@ internal sealed record Member(MemberInfo? Info, Type Type)
     public Type FieldType => Type == typeof(string) ? typeof(Utf8Text) : Type;
 
     /// <summary>Whether it is declared with a question mark.</summary>
-    public bool IsNullable => Type.IsValueType ? Type != ValueType : Info switch
-    {
-        PropertyInfo property => new NullabilityInfoContext().Create(property).ReadState == NullabilityState.Nullable,
-        FieldInfo variable => new NullabilityInfoContext().Create(variable).ReadState == NullabilityState.Nullable,
-        _ => false,
-    };
+    public bool IsNullable =>
+        Type.IsValueType
+            ? Type != ValueType
+            : Info switch
+            {
+                PropertyInfo property => new NullabilityInfoContext().Create(property).ReadState == NullabilityState.Nullable,
+                FieldInfo variable => new NullabilityInfoContext().Create(variable).ReadState == NullabilityState.Nullable,
+                _ => false,
+            };
 
     public bool HasSetter => Info is PropertyInfo { CanWrite: true } or FieldInfo { IsInitOnly: false };
 
@@ -49,7 +52,8 @@ internal sealed record Member(MemberInfo? Info, Type Type)
     private Func<T, TValue> Compile<T, TValue>()
     {
         ParameterExpression element = Expression.Parameter(typeof(T));
-        Expression owner = typeof(T).IsValueType ? element
+        Expression owner = typeof(T).IsValueType
+            ? element
             : Expression.Coalesce(element, Expression.Throw(Expression.Call(NullElementMethod), typeof(T)));
         Expression value = Info is null ? element : Expression.MakeMemberAccess(owner, Info);
         return Expression.Lambda<Func<T, TValue>>(Expression.Convert(value, typeof(TValue)), element).Compile();

@@ -10,11 +10,17 @@ internal class NumberParser<T>(CultureInfo? culture) : ValueParser<T>
 {
     private const int MostPlainDigits = 18;
     private readonly NumberFormatInfo _format = (culture ?? CultureInfo.InvariantCulture).NumberFormat;
-    private readonly int _point = culture?.NumberFormat.NumberDecimalSeparator switch { null or "." => '.', "," => ',', _ => -1 };
+    private readonly int _point = culture?.NumberFormat.NumberDecimalSeparator switch
+    {
+        null or "." => '.',
+        "," => ',',
+        _ => -1,
+    };
 
-    public override string Advice => culture is null
-        ? "For decimal commas or thousands separators, set CsvOptions.Culture."
-        : $"Numbers are read as the Culture '{culture.Name}' writes them.";
+    public override string Advice =>
+        culture is null
+            ? "For decimal commas or thousands separators, set CsvOptions.Culture."
+            : $"Numbers are read as the Culture '{culture.Name}' writes them.";
 
     protected virtual NumberStyles Styles => NumberStyles.Float;
 
@@ -61,10 +67,15 @@ internal class NumberParser<T>(CultureInfo? culture) : ValueParser<T>
     private static bool TryParseName(ReadOnlySpan<char> text, out T value)
     {
         ReadOnlySpan<char> name = text is ['-' or '+', ..] ? text[1..] : text;
-        bool infinite = name.Equals("inf", StringComparison.OrdinalIgnoreCase)
-            || name.Equals("infinity", StringComparison.OrdinalIgnoreCase);
+        bool infinite =
+            name.Equals("inf", StringComparison.OrdinalIgnoreCase) || name.Equals("infinity", StringComparison.OrdinalIgnoreCase);
         bool named = Types.IsFloat(typeof(T)) && (infinite || name.Equals("nan", StringComparison.OrdinalIgnoreCase));
-        value = named ? T.CreateTruncating(!infinite ? double.NaN : text[0] == '-' ? double.NegativeInfinity : double.PositiveInfinity)
+        value = named
+            ? T.CreateTruncating(
+                !infinite ? double.NaN
+                : text[0] == '-' ? double.NegativeInfinity
+                : double.PositiveInfinity
+            )
             : T.Zero;
         return named;
     }
@@ -85,7 +96,8 @@ internal class NumberParser<T>(CultureInfo? culture) : ValueParser<T>
             end++;
         }
 
-        int group = 0, digits = 0;
+        int group = 0,
+            digits = 0;
         for (int i = end - 1; i >= start; i--)
         {
             digits++;

@@ -47,19 +47,24 @@ internal sealed class RecordMap
         Member[] members =
         [
             .. Lineage(type)
-                .SelectMany(owner => owner.GetProperties(Public | BindingFlags.DeclaredOnly)
-                    .Where(property => property.GetMethod is { IsPublic: true } && property.GetIndexParameters().Length == 0)
-                    .OrderBy(property => property.MetadataToken)
-                    .Select(property => new Member(property, property.PropertyType))
-                    .Concat(owner.GetFields(Public | BindingFlags.DeclaredOnly)
-                        .Select(variable => new Member(variable, variable.FieldType))))
+                .SelectMany(owner =>
+                    owner
+                        .GetProperties(Public | BindingFlags.DeclaredOnly)
+                        .Where(property => property.GetMethod is { IsPublic: true } && property.GetIndexParameters().Length == 0)
+                        .OrderBy(property => property.MetadataToken)
+                        .Select(property => new Member(property, property.PropertyType))
+                        .Concat(
+                            owner.GetFields(Public | BindingFlags.DeclaredOnly).Select(variable => new Member(variable, variable.FieldType))
+                        )
+                )
                 .GroupBy(member => member.Name, (_, hidden) => hidden.Last())
                 .Where(member => !member.Info!.IsDefined(typeof(NotMappedAttribute))),
         ];
         return members.Length > 0
             ? members
             : throw new DryadPlanException(
-                $"{Types.Name(type)} has no public properties or fields to be columns. Use a record with a member for each column.");
+                $"{Types.Name(type)} has no public properties or fields to be columns. Use a record with a member for each column."
+            );
     }
 
     /// <summary>The members that go into a file, which are those that do not become folders.</summary>
@@ -74,8 +79,9 @@ internal sealed class RecordMap
         if (members.FirstOrDefault(member => !Types.IsScalar(member.Type)) is { } nested)
         {
             throw new DryadPlanException(
-                $"{format} has one value in each cell, but the member {nested} of {Types.Name(type)} is not a single value. " +
-                "Flatten it, mark it [NotMapped], or use JSON Lines or Parquet.");
+                $"{format} has one value in each cell, but the member {nested} of {Types.Name(type)} is not a single value. "
+                    + "Flatten it, mark it [NotMapped], or use JSON Lines or Parquet."
+            );
         }
     }
 
@@ -83,9 +89,15 @@ internal sealed class RecordMap
     {
         ParameterExpression[] fields = [.. Members.Select(member => Expression.Parameter(member.FieldType, member.Name))];
         return Expression.Lambda(
-            Construct([.. fields.Select(
-                value => value.Type == typeof(Utf8Text) ? Expression.Call(value, nameof(Utf8Text.Decode), null) : (Expression)value)]),
-            fields);
+            Construct(
+                [
+                    .. fields.Select(value =>
+                        value.Type == typeof(Utf8Text) ? Expression.Call(value, nameof(Utf8Text.Decode), null) : (Expression)value
+                    ),
+                ]
+            ),
+            fields
+        );
     }
 
     /// <summary>The element, from one value for each member.</summary>
@@ -101,7 +113,9 @@ internal sealed class RecordMap
             : Expression.New(_constructor, _constructor.GetParameters().Select(Argument));
         MemberBinding[] bindings =
         [
-            .. Members.Zip(values).Where(pair => pair.First.Parameter is null)
+            .. Members
+                .Zip(values)
+                .Where(pair => pair.First.Parameter is null)
                 .Select(pair => Expression.Bind(pair.First.Info!, pair.Second)),
         ];
         return bindings.Length == 0 ? created : Expression.MemberInit(created, bindings);
@@ -115,7 +129,9 @@ internal sealed class RecordMap
     private static bool IsOneColumn(Type type) => Types.IsScalar(type) || type.IsAssignableTo(typeof(IEnumerable));
 
     private static IEnumerable<Type> Lineage(Type type) =>
-        type.IsInterface ? type.GetInterfaces().Append(type) : type.BaseType is { } parent ? Lineage(parent).Append(type) : [type];
+        type.IsInterface ? type.GetInterfaces().Append(type)
+        : type.BaseType is { } parent ? Lineage(parent).Append(type)
+        : [type];
 
     private static RecordMap Create(Type type)
     {
@@ -127,15 +143,16 @@ internal sealed class RecordMap
         Member[] readable = Readable(type);
         IEnumerable<ConstructorInfo?> constructors = type.IsAbstract ? [] : type.GetConstructors(Public | BindingFlags.NonPublic);
         return (type.IsValueType ? constructors.Append(null) : constructors)
-            .Select(constructor => With(type, constructor, readable))
-            .OfType<RecordMap>()
-            .OrderByDescending(map => map.Members.Length)
-            .ThenByDescending(map => map._constructor is { IsPublic: true })
-            .ThenByDescending(map => map._constructor?.GetParameters().Length)
-            .FirstOrDefault()
+                .Select(constructor => With(type, constructor, readable))
+                .OfType<RecordMap>()
+                .OrderByDescending(map => map.Members.Length)
+                .ThenByDescending(map => map._constructor is { IsPublic: true })
+                .ThenByDescending(map => map._constructor?.GetParameters().Length)
+                .FirstOrDefault()
             ?? throw new DryadPlanException(
-                $"Rows cannot be read into {Types.Name(type)}: it needs a constructor whose parameters are named like its properties, " +
-                "or a constructor without parameters and properties that can be set.");
+                $"Rows cannot be read into {Types.Name(type)}: it needs a constructor whose parameters are named like its properties, "
+                    + "or a constructor without parameters and properties that can be set."
+            );
     }
 
     private static RecordMap? With(Type type, ConstructorInfo? constructor, Member[] readable)
@@ -155,7 +172,9 @@ internal sealed class RecordMap
 
             int Find(StringComparison comparison) =>
                 Array.FindIndex(
-                    members, member => member.Type == parameter.ParameterType && member.Name.Equals(parameter.Name, comparison));
+                    members,
+                    member => member.Type == parameter.ParameterType && member.Name.Equals(parameter.Name, comparison)
+                );
         }
 
         members = [.. members.Where(member => member.Parameter is not null || member.HasSetter)];

@@ -16,7 +16,9 @@ internal static class Types
 
     public static bool IsInteger(Type type) =>
         (!type.IsEnum && Type.GetTypeCode(type) is >= TypeCode.SByte and <= TypeCode.UInt64)
-        || type == typeof(Int128) || type == typeof(UInt128) || type == typeof(System.Numerics.BigInteger);
+        || type == typeof(Int128)
+        || type == typeof(UInt128)
+        || type == typeof(System.Numerics.BigInteger);
 
     public static bool IsFloat(Type type) => type == typeof(double) || type == typeof(float) || type == typeof(Half);
 
@@ -29,19 +31,23 @@ internal static class Types
 
     /// <summary>The T of the IEnumerable that the type is or implements.</summary>
     public static Type? ItemOf(Type type) =>
-        type.GetInterfaces().Prepend(type)
-            .FirstOrDefault(
-                face => face.IsGenericType && face.GetGenericTypeDefinition() == typeof(IEnumerable<>))?.GenericTypeArguments[0];
+        type.GetInterfaces()
+            .Prepend(type)
+            .FirstOrDefault(face => face.IsGenericType && face.GetGenericTypeDefinition() == typeof(IEnumerable<>))
+            ?.GenericTypeArguments[0];
 
     /// <summary>Makes an instance of a generic class whose type arguments are known only at run time.</summary>
     public static TResult New<TResult>(Type definition, Type[] typeArguments, params object?[] arguments) =>
-        (TResult)definition.MakeGenericType(typeArguments).GetConstructors()[0]
-            .Invoke(BindingFlags.DoNotWrapExceptions, null, arguments, null);
+        (TResult)
+            definition.MakeGenericType(typeArguments).GetConstructors()[0].Invoke(BindingFlags.DoNotWrapExceptions, null, arguments, null);
 
     /// <summary>Calls a generic static method whose type arguments are known only at run time.</summary>
     public static TResult Call<TResult>(Type owner, string method, Type[] typeArguments, params object?[] arguments) =>
-        (TResult)owner.GetMethod(method, AnyStatic)!.MakeGenericMethod(typeArguments)
-            .Invoke(null, BindingFlags.DoNotWrapExceptions, null, arguments, null)!;
+        (TResult)
+            owner
+                .GetMethod(method, AnyStatic)!
+                .MakeGenericMethod(typeArguments)
+                .Invoke(null, BindingFlags.DoNotWrapExceptions, null, arguments, null)!;
 
     /// <summary>The name for a message.</summary>
     public static string Name(Type type) =>

@@ -20,8 +20,10 @@ internal static class ValueFormatter
             type == typeof(string) ? new ValueFormatter<string>(Text)
             : type == typeof(bool) ? new ValueFormatter<bool>((value, text, out length) => Text(value ? "true" : "false", text, out length))
             : type == typeof(char) ? new ValueFormatter<char>((value, text, out length) => Chars([value], text, out length))
-            : type == typeof(byte[]) ? new ValueFormatter<byte[]>(
-                (value, text, out length) => Base64.EncodeToUtf8(value, text, out _, out length) == OperationStatus.Done)
+            : type == typeof(byte[])
+                ? new ValueFormatter<byte[]>(
+                    (value, text, out length) => Base64.EncodeToUtf8(value, text, out _, out length) == OperationStatus.Done
+                )
             : type.IsEnum ? Types.Call<object>(typeof(ValueFormatter), nameof(OfEnum), [type])
             : Types.IsNumber(type) ? Formattable(null, culture)
             : type.Assembly == typeof(int).Assembly && type.IsAssignableTo(typeof(IUtf8SpanFormattable))
@@ -41,8 +43,9 @@ internal static class ValueFormatter
         return status != OperationStatus.InvalidData
             ? status == OperationStatus.Done
             : throw new DryadException(
-                $"Cannot write text that holds the lone surrogate U+{(int)value[read]:X4}, which UTF-8 cannot encode. " +
-                "Avoid cutting a string between the halves of a surrogate pair.");
+                $"Cannot write text that holds the lone surrogate U+{(int)value[read]:X4}, which UTF-8 cannot encode. "
+                    + "Avoid cutting a string between the halves of a surrogate pair."
+            );
     }
 
     private static string? FormatOf(Type type) =>
@@ -53,10 +56,8 @@ internal static class ValueFormatter
         : null;
 
     private static ValueFormatter<T> OfFormattable<T>(string? format, CultureInfo culture)
-        where T : IUtf8SpanFormattable =>
-        (value, text, out length) => value.TryFormat(text, out length, format, culture);
+        where T : IUtf8SpanFormattable => (value, text, out length) => value.TryFormat(text, out length, format, culture);
 
     private static ValueFormatter<T> OfEnum<T>()
-        where T : struct, Enum =>
-        (value, text, out length) => Utf8.TryWrite(text, CultureInfo.InvariantCulture, $"{value}", out length);
+        where T : struct, Enum => (value, text, out length) => Utf8.TryWrite(text, CultureInfo.InvariantCulture, $"{value}", out length);
 }

@@ -36,8 +36,9 @@ internal abstract class Assembler
             ListNode when item is not null => New(typeof(Collection<,>), value, item),
             StructNode when item is null && !Types.IsScalar(value) => New(typeof(Struct<>), value),
             _ => throw new InvalidCastException(
-                $"'{node.Name}' is {node switch { ListNode => "a list or a map", StructNode => "a struct", _ => "a single value" }}, " +
-                $"not {Types.Name(type)}."),
+                $"'{node.Name}' is {node switch { ListNode => "a list or a map", StructNode => "a struct", _ => "a single value" }}, "
+                    + $"not {Types.Name(type)}."
+            ),
         };
 
         Assembler New(Type definition, params Type[] types) => Types.New<Assembler>(definition, types, node, columns);
@@ -164,11 +165,21 @@ internal abstract class Assembler
         {
             RecordMap map = RecordMap.Of(typeof(T));
             string where = $"The struct '{node.Name}' in '{columns.Uri}'";
-            _members = [.. ColumnNames.Bind(map, node.Names, where).Zip(
-                map.Members, (place, member) =>
-                    place < 0 ? Types.New<Assembler>(typeof(Absent<>), [member.Type]) : For(member.Type, node.Fields[place], columns))];
+            _members =
+            [
+                .. ColumnNames
+                    .Bind(map, node.Names, where)
+                    .Zip(
+                        map.Members,
+                        (place, member) =>
+                            place < 0
+                                ? Types.New<Assembler>(typeof(Absent<>), [member.Type])
+                                : For(member.Type, node.Fields[place], columns)
+                    ),
+            ];
             _level = node.Level;
-            Leaves = _members.SelectMany(member => member.Leaves).ToArray() is [_, ..] leaves ? leaves
+            Leaves = _members.SelectMany(member => member.Leaves).ToArray() is [_, ..] leaves
+                ? leaves
                 : throw ColumnNames.NoColumn(map.Members[0], node.Names, where);
         }
 
@@ -178,9 +189,20 @@ internal abstract class Assembler
         {
             RecordMap map = RecordMap.Of(typeof(T));
             ParameterExpression members = Expression.Parameter(typeof(Assembler[]));
-            Expression[] values = [.. map.Members.Select((member, i) => Expression.Call(
-                Expression.Convert(Expression.ArrayIndex(members, Expression.Constant(i)),
-                    typeof(Assembler<>).MakeGenericType(member.Type)), nameof(Read), null))];
+            Expression[] values =
+            [
+                .. map.Members.Select(
+                    (member, i) =>
+                        Expression.Call(
+                            Expression.Convert(
+                                Expression.ArrayIndex(members, Expression.Constant(i)),
+                                typeof(Assembler<>).MakeGenericType(member.Type)
+                            ),
+                            nameof(Read),
+                            null
+                        )
+                ),
+            ];
             return Expression.Lambda<Func<Assembler[], T>>(map.Construct(values), members).Compile();
         }
     }

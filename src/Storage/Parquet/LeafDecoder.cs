@@ -29,15 +29,16 @@ internal sealed class LeafDecoder<TStored, T>(Conversion<TStored, T>? convert) :
     private TStored[]? _stored;
 
     public override LeafDecoder<TTo>? As<TTo>() =>
-        this as LeafDecoder<TTo> ?? (Conversion.Find<T, TTo>() is { } next
-            ? new LeafDecoder<TStored, TTo>(convert?.Then(next) ?? (Conversion<TStored, TTo>)(object)next) { KeepsOrder = KeepsOrder }
-            : null);
+        this as LeafDecoder<TTo>
+        ?? (
+            Conversion.Find<T, TTo>() is { } next
+                ? new LeafDecoder<TStored, TTo>(convert?.Then(next) ?? (Conversion<TStored, TTo>)(object)next) { KeepsOrder = KeepsOrder }
+                : null
+        );
 
     public override (int Levels, int Values) Read(ColumnReader reader, Span<short> definitions, Span<short> repetitions, Span<T> values)
     {
-        Span<TStored> stored = convert is null
-            ? Unsafe.BitCast<Span<T>, Span<TStored>>(values)
-            : _stored ??= new TStored[BatchColumn.Rows];
+        Span<TStored> stored = convert is null ? Unsafe.BitCast<Span<T>, Span<TStored>>(values) : _stored ??= new TStored[BatchColumn.Rows];
         long levels = ((ColumnReader<TStored>)reader).ReadBatch(definitions.Length, definitions, repetitions, stored, out long count);
         convert?.Invoke(stored[..(int)count], values);
         return ((int)levels, (int)count);

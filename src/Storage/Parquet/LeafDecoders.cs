@@ -24,10 +24,11 @@ internal static unsafe class LeafDecoders
     public static LeafDecoder<T> For<T>(ColumnDescriptor column, TextArena arena)
     {
         using LogicalType logical = column.LogicalType;
-        return (logical is NullLogicalType && column.PhysicalType == PhysicalType.Int32
-                ? new LeafDecoder<int, T>((_, _) => { })
-                : Nearest(column, logical, typeof(T) == typeof(byte[]), arena).As<T>())
-            ?? throw new InvalidCastException($"It holds {column.PhysicalType}{(logical is NoneLogicalType ? "" : $" as {logical}")}.");
+        return (
+                logical is NullLogicalType && column.PhysicalType == PhysicalType.Int32
+                    ? new LeafDecoder<int, T>((_, _) => { })
+                    : Nearest(column, logical, typeof(T) == typeof(byte[]), arena).As<T>()
+            ) ?? throw new InvalidCastException($"It holds {column.PhysicalType}{(logical is NoneLogicalType ? "" : $" as {logical}")}.");
     }
 
     private static LeafDecoder Nearest(ColumnDescriptor column, LogicalType logical, bool wantsBytes, TextArena arena)
@@ -46,25 +47,41 @@ internal static unsafe class LeafDecoders
             (PhysicalType.Int32, _) => Same<int>(),
             (PhysicalType.Int64, DecimalLogicalType) when scale < PaddedScale => Ordered(Decimals<long>(scale)),
             (PhysicalType.Int64, DecimalLogicalType) => Ordered(Conversion.Each((long digits) => ToDecimal(digits, scale))),
-            (PhysicalType.Int64, TimeLogicalType { TimeUnit: var unit }) =>
-                Ordered(Conversion.Each((long time) => new TimeOnly(Ticks(time, unit)))),
-            (PhysicalType.Int64, TimestampLogicalType { TimeUnit: var unit, IsAdjustedToUtc: var utc }) => Ordered(Conversion.Each(
-                (long time) => new DateTime(
-                    checked(DateTime.UnixEpoch.Ticks + Ticks(time, unit)), utc ? DateTimeKind.Utc : DateTimeKind.Unspecified))),
+            (PhysicalType.Int64, TimeLogicalType { TimeUnit: var unit }) => Ordered(
+                Conversion.Each((long time) => new TimeOnly(Ticks(time, unit)))
+            ),
+            (PhysicalType.Int64, TimestampLogicalType { TimeUnit: var unit, IsAdjustedToUtc: var utc }) => Ordered(
+                Conversion.Each(
+                    (long time) =>
+                        new DateTime(
+                            checked(DateTime.UnixEpoch.Ticks + Ticks(time, unit)),
+                            utc ? DateTimeKind.Utc : DateTimeKind.Unspecified
+                        )
+                )
+            ),
             (PhysicalType.Int64, IntLogicalType { IsSigned: false }) => Ordered(Conversion.Each((long bits) => (ulong)bits)),
             (PhysicalType.Int64, _) => Same<long>(),
-            (PhysicalType.Int96, _) => Unordered((Int96 time) => new DateTime(checked(
-                (((long)time.C - JulianUnixEpochDay + UnixEpochDay) * TimeSpan.TicksPerDay) +
-                    Ticks(unchecked((uint)time.A) | ((long)time.B << 32), TimeUnit.Nanos)))),
-            (PhysicalType.ByteArray, DecimalLogicalType) =>
-                Unordered((ByteArray bytes) => ToDecimal(Span(bytes.Pointer, bytes.Length), scale)),
+            (PhysicalType.Int96, _) => Unordered(
+                (Int96 time) =>
+                    new DateTime(
+                        checked(
+                            (((long)time.C - JulianUnixEpochDay + UnixEpochDay) * TimeSpan.TicksPerDay)
+                            + Ticks(unchecked((uint)time.A) | ((long)time.B << 32), TimeUnit.Nanos)
+                        )
+                    )
+            ),
+            (PhysicalType.ByteArray, DecimalLogicalType) => Unordered(
+                (ByteArray bytes) => ToDecimal(Span(bytes.Pointer, bytes.Length), scale)
+            ),
             (PhysicalType.ByteArray, _) when wantsBytes => Unordered((ByteArray bytes) => Span(bytes.Pointer, bytes.Length).ToArray()),
             (PhysicalType.ByteArray, _) => new LeafDecoder<ByteArray, Utf8Text>((from, to) => Texts(from, to, arena)),
             (_, DecimalLogicalType) => Ordered(Conversion.Each((FixedLenByteArray bytes) => ToDecimal(Span(bytes.Pointer, length), scale))),
-            (_, UuidLogicalType) when !wantsBytes =>
-                Unordered((FixedLenByteArray bytes) => new Guid(Span(bytes.Pointer, length), bigEndian: true)),
-            (_, Float16LogicalType) =>
-                Unordered((FixedLenByteArray bytes) => BinaryPrimitives.ReadHalfLittleEndian(Span(bytes.Pointer, length))),
+            (_, UuidLogicalType) when !wantsBytes => Unordered(
+                (FixedLenByteArray bytes) => new Guid(Span(bytes.Pointer, length), bigEndian: true)
+            ),
+            (_, Float16LogicalType) => Unordered(
+                (FixedLenByteArray bytes) => BinaryPrimitives.ReadHalfLittleEndian(Span(bytes.Pointer, length))
+            ),
             _ => Unordered((FixedLenByteArray bytes) => Span(bytes.Pointer, length).ToArray()),
         };
     }
@@ -80,12 +97,13 @@ internal static unsafe class LeafDecoders
     private static LeafDecoder<TStored, T> Unordered<TStored, T>(Func<TStored, T> convert)
         where TStored : unmanaged => new(Conversion.Each(convert));
 
-    private static long Ticks(long time, TimeUnit unit) => unit switch
-    {
-        TimeUnit.Millis => checked(time * TimeSpan.TicksPerMillisecond),
-        TimeUnit.Micros => checked(time * TimeSpan.TicksPerMicrosecond),
-        _ => (time / 100) - (time % 100 < 0 ? 1 : 0),
-    };
+    private static long Ticks(long time, TimeUnit unit) =>
+        unit switch
+        {
+            TimeUnit.Millis => checked(time * TimeSpan.TicksPerMillisecond),
+            TimeUnit.Micros => checked(time * TimeSpan.TicksPerMicrosecond),
+            _ => (time / 100) - (time % 100 < 0 ? 1 : 0),
+        };
 
     [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     private static void Dates(ReadOnlySpan<int> from, Span<DateOnly> to)
@@ -116,18 +134,21 @@ internal static unsafe class LeafDecoders
     }
 
     private static Conversion<TStored, decimal> Decimals<TStored>(int scale)
-        where TStored : IBinaryInteger<TStored> => [MethodImpl(MethodImplOptions.AggressiveOptimization)] (from, to) =>
-    {
-        // A decimal is a word with its scale, its sign and the top of its digits, then a word with the rest of them.
-        Span<long> words = MemoryMarshal.Cast<decimal, long>(to[..from.Length]);
-        long places = (long)scale << 16;
-        for (int i = 0; i < from.Length; i++)
+        where TStored : IBinaryInteger<TStored> =>
+        [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    (from, to) =>
         {
-            long digits = long.CreateTruncating(from[i]), sign = digits >> 63;
-            words[(2 * i) + 1] = (digits ^ sign) - sign;
-            words[2 * i] = places | (sign & (1L << 31));
-        }
-    };
+            // A decimal is a word with its scale, its sign and the top of its digits, then a word with the rest of them.
+            Span<long> words = MemoryMarshal.Cast<decimal, long>(to[..from.Length]);
+            long places = (long)scale << 16;
+            for (int i = 0; i < from.Length; i++)
+            {
+                long digits = long.CreateTruncating(from[i]),
+                    sign = digits >> 63;
+                words[(2 * i) + 1] = (digits ^ sign) - sign;
+                words[2 * i] = places | (sign & (1L << 31));
+            }
+        };
 
     private static decimal ToDecimal(ReadOnlySpan<byte> bigEndian, int scale) => ToDecimal(ReadBigEndian<Int128>(bigEndian), scale);
 

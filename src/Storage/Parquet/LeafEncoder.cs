@@ -14,38 +14,58 @@ internal abstract unsafe partial record LeafEncoder(PhysicalType Physical, Logic
     private const int MostDigitsInInt64 = 18;
 
     /// <summary>The encoder of a type other than Nullable. Bytes that values point to go into the arena.</summary>
-    public static LeafEncoder For(Type type, string? columnType, TextArena arena) => Type.GetTypeCode(type) switch
-    {
-        _ when type.IsEnum => OfText(type, arena),
-        TypeCode.Boolean => Of(PhysicalType.Boolean, LogicalType.None(), (bool value) => value),
-        TypeCode.SByte => Of(PhysicalType.Int32, LogicalType.Int(8, true), (sbyte value) => (int)value),
-        TypeCode.Byte => Of(PhysicalType.Int32, LogicalType.Int(8, false), (byte value) => (int)value),
-        TypeCode.Int16 => Of(PhysicalType.Int32, LogicalType.Int(16, true), (short value) => (int)value),
-        TypeCode.UInt16 => Of(PhysicalType.Int32, LogicalType.Int(16, false), (ushort value) => (int)value),
-        TypeCode.Int32 => Of(PhysicalType.Int32, LogicalType.None(), (int value) => value),
-        TypeCode.UInt32 => Of(PhysicalType.Int32, LogicalType.Int(32, false), (uint value) => (int)value),
-        TypeCode.Int64 => Of(PhysicalType.Int64, LogicalType.None(), (long value) => value),
-        TypeCode.UInt64 => Of(PhysicalType.Int64, LogicalType.Int(64, false), (ulong value) => (long)value),
-        TypeCode.Single => Of(PhysicalType.Float, LogicalType.None(), (float value) => value),
-        TypeCode.Double => Of(PhysicalType.Double, LogicalType.None(), (double value) => value),
-        TypeCode.Decimal => OfDecimal(columnType, arena),
-        TypeCode.DateTime => Of(PhysicalType.Int64, LogicalType.Timestamp(false, TimeUnit.Micros), (DateTime value) => Micros(value.Ticks)),
-        _ when type == typeof(DateTimeOffset) =>
-            Of(PhysicalType.Int64, LogicalType.Timestamp(true, TimeUnit.Micros), (DateTimeOffset value) => Micros(value.UtcTicks)),
-        _ when type == typeof(DateOnly) =>
-            Of(PhysicalType.Int32, LogicalType.Date(), (DateOnly value) => value.DayNumber - LeafDecoders.UnixEpochDay),
-        _ when type == typeof(TimeOnly) =>
-            Of(PhysicalType.Int64, LogicalType.Time(false, TimeUnit.Micros), (TimeOnly value) =>
-                value.Ticks / TimeSpan.TicksPerMicrosecond),
-        _ when type == typeof(Half) => Of(PhysicalType.Float, LogicalType.None(), (Half value) => (float)value),
-        _ when type == typeof(Guid) =>
-            OfSixteenBytes<Guid>(LogicalType.Uuid(), arena, (bytes, value) => value.TryWriteBytes(bytes, bigEndian: true, out _)),
-        _ when type == typeof(byte[]) => Of(PhysicalType.ByteArray, LogicalType.None(), (byte[] value) => Copy(value, arena)),
-        _ => OfText(type, arena),
-    };
+    public static LeafEncoder For(Type type, string? columnType, TextArena arena) =>
+        Type.GetTypeCode(type) switch
+        {
+            _ when type.IsEnum => OfText(type, arena),
+            TypeCode.Boolean => Of(PhysicalType.Boolean, LogicalType.None(), (bool value) => value),
+            TypeCode.SByte => Of(PhysicalType.Int32, LogicalType.Int(8, true), (sbyte value) => (int)value),
+            TypeCode.Byte => Of(PhysicalType.Int32, LogicalType.Int(8, false), (byte value) => (int)value),
+            TypeCode.Int16 => Of(PhysicalType.Int32, LogicalType.Int(16, true), (short value) => (int)value),
+            TypeCode.UInt16 => Of(PhysicalType.Int32, LogicalType.Int(16, false), (ushort value) => (int)value),
+            TypeCode.Int32 => Of(PhysicalType.Int32, LogicalType.None(), (int value) => value),
+            TypeCode.UInt32 => Of(PhysicalType.Int32, LogicalType.Int(32, false), (uint value) => (int)value),
+            TypeCode.Int64 => Of(PhysicalType.Int64, LogicalType.None(), (long value) => value),
+            TypeCode.UInt64 => Of(PhysicalType.Int64, LogicalType.Int(64, false), (ulong value) => (long)value),
+            TypeCode.Single => Of(PhysicalType.Float, LogicalType.None(), (float value) => value),
+            TypeCode.Double => Of(PhysicalType.Double, LogicalType.None(), (double value) => value),
+            TypeCode.Decimal => OfDecimal(columnType, arena),
+            TypeCode.DateTime => Of(
+                PhysicalType.Int64,
+                LogicalType.Timestamp(false, TimeUnit.Micros),
+                (DateTime value) => Micros(value.Ticks)
+            ),
+            _ when type == typeof(DateTimeOffset) => Of(
+                PhysicalType.Int64,
+                LogicalType.Timestamp(true, TimeUnit.Micros),
+                (DateTimeOffset value) => Micros(value.UtcTicks)
+            ),
+            _ when type == typeof(DateOnly) => Of(
+                PhysicalType.Int32,
+                LogicalType.Date(),
+                (DateOnly value) => value.DayNumber - LeafDecoders.UnixEpochDay
+            ),
+            _ when type == typeof(TimeOnly) => Of(
+                PhysicalType.Int64,
+                LogicalType.Time(false, TimeUnit.Micros),
+                (TimeOnly value) => value.Ticks / TimeSpan.TicksPerMicrosecond
+            ),
+            _ when type == typeof(Half) => Of(PhysicalType.Float, LogicalType.None(), (Half value) => (float)value),
+            _ when type == typeof(Guid) => OfSixteenBytes<Guid>(
+                LogicalType.Uuid(),
+                arena,
+                (bytes, value) => value.TryWriteBytes(bytes, bigEndian: true, out _)
+            ),
+            _ when type == typeof(byte[]) => Of(PhysicalType.ByteArray, LogicalType.None(), (byte[] value) => Copy(value, arena)),
+            _ => OfText(type, arena),
+        };
 
     private static LeafEncoder<T, TStored> Of<T, TStored>(
-        PhysicalType physical, LogicalType logical, Func<T, TStored> encode, int length = -1)
+        PhysicalType physical,
+        LogicalType logical,
+        Func<T, TStored> encode,
+        int length = -1
+    )
         where TStored : unmanaged => new(physical, logical, length, encode);
 
     private static long Micros(long ticks) =>
@@ -66,29 +86,38 @@ internal abstract unsafe partial record LeafEncoder(PhysicalType Physical, Logic
     {
         ValueFormatter<T> format = ValueFormatter.For<T>(CultureInfo.InvariantCulture);
         byte[] text = new byte[256];
-        return Of(PhysicalType.ByteArray, LogicalType.String(), (T value) =>
-        {
-            int length;
-            while (!format(value, text, out length))
+        return Of(
+            PhysicalType.ByteArray,
+            LogicalType.String(),
+            (T value) =>
             {
-                text = new byte[2 * text.Length];
-            }
+                int length;
+                while (!format(value, text, out length))
+                {
+                    text = new byte[2 * text.Length];
+                }
 
-            return Copy(text.AsSpan(0, length), arena);
-        });
+                return Copy(text.AsSpan(0, length), arena);
+            }
+        );
     }
 
     private static LeafEncoder<T, FixedLenByteArray> OfSixteenBytes<T>(
-        LogicalType logical, TextArena arena, System.Buffers.SpanAction<byte, T> write) => Of(
-        PhysicalType.FixedLenByteArray,
-        logical,
-        (T value) =>
-        {
-            byte* bytes = arena.Allocate(16);
-            write(new Span<byte>(bytes, 16), value);
-            return new FixedLenByteArray((nint)bytes);
-        },
-        16);
+        LogicalType logical,
+        TextArena arena,
+        System.Buffers.SpanAction<byte, T> write
+    ) =>
+        Of(
+            PhysicalType.FixedLenByteArray,
+            logical,
+            (T value) =>
+            {
+                byte* bytes = arena.Allocate(16);
+                write(new Span<byte>(bytes, 16), value);
+                return new FixedLenByteArray((nint)bytes);
+            },
+            16
+        );
 
     private static LeafEncoder OfDecimal(string? columnType, TextArena arena)
     {
@@ -96,13 +125,16 @@ internal abstract unsafe partial record LeafEncoder(PhysicalType Physical, Logic
             ? (int.Parse(parts[1].ValueSpan, CultureInfo.InvariantCulture), int.Parse("0" + parts[2].Value, CultureInfo.InvariantCulture))
             : (Powers.MostDigits, DefaultScale);
         return precision is < 1 or > Powers.MostDigits || scale > precision
-            ? throw new DryadException(
-                $"Parquet has no type '{columnType}': a decimal has 1 to 38 digits, and at most that many after the point.")
+                ? throw new DryadException(
+                    $"Parquet has no type '{columnType}': a decimal has 1 to 38 digits, and at most that many after the point."
+                )
             : precision <= MostDigitsInInt64
                 ? Of(PhysicalType.Int64, LogicalType.Decimal(precision, scale), (decimal value) => (long)Digits(value, precision, scale))
-                : OfSixteenBytes<decimal>(
-                    LogicalType.Decimal(precision, scale), arena, (bytes, value) =>
-                        BinaryPrimitives.WriteInt128BigEndian(bytes, Digits(value, precision, scale)));
+            : OfSixteenBytes<decimal>(
+                LogicalType.Decimal(precision, scale),
+                arena,
+                (bytes, value) => BinaryPrimitives.WriteInt128BigEndian(bytes, Digits(value, precision, scale))
+            );
     }
 
     private static Int128 Digits(decimal value, int precision, int scale)
@@ -114,10 +146,13 @@ internal abstract unsafe partial record LeafEncoder(PhysicalType Physical, Logic
         int zeros = scale - rounded.Scale;
         return size < Powers.OfTen[precision - zeros]
             ? (Int128)(size * Powers.OfTen[zeros]) * (decimal.IsNegative(rounded) ? -1 : 1)
-            : throw new DryadException(string.Create(
-                CultureInfo.InvariantCulture,
-                $"Cannot write {value} to Parquet as decimal({precision},{scale}). " +
-                $"Give the member more whole digits, as in [Column(TypeName = \"decimal(38,9)\")]."));
+            : throw new DryadException(
+                string.Create(
+                    CultureInfo.InvariantCulture,
+                    $"Cannot write {value} to Parquet as decimal({precision},{scale}). "
+                        + $"Give the member more whole digits, as in [Column(TypeName = \"decimal(38,9)\")]."
+                )
+            );
     }
 
     [GeneratedRegex(@"^\s*(?:decimal|numeric)\s*\(\s*([0-9]{1,4})\s*(?:,\s*([0-9]{1,4})\s*)?\)\s*$", RegexOptions.IgnoreCase)]

@@ -19,8 +19,14 @@ internal static class NestedTypes
     }
 
     public static bool IsMap(Type collection) =>
-        collection.GetInterfaces().Append(collection).Any(face => face.IsGenericType && face.GetGenericTypeDefinition() is var definition
-            && (definition == typeof(IDictionary<,>) || definition == typeof(IReadOnlyDictionary<,>)));
+        collection
+            .GetInterfaces()
+            .Append(collection)
+            .Any(face =>
+                face.IsGenericType
+                && face.GetGenericTypeDefinition() is var definition
+                && (definition == typeof(IDictionary<,>) || definition == typeof(IReadOnlyDictionary<,>))
+            );
 
     /// <summary>Copies items into a new collection. Null if the type offers no way to.</summary>
     public static Func<List<TItem>, T>? Collector<T, TItem>() => Cache<T, TItem>.Collect;
@@ -43,10 +49,14 @@ internal static class NestedTypes
         if (problem is not null)
         {
             throw new DryadPlanException(
-                $"The member {ColumnNames.Quote(path)} of type {Types.Name(type)} cannot be a Parquet column: {problem}.");
+                $"The member {ColumnNames.Quote(path)} of type {Types.Name(type)} cannot be a Parquet column: {problem}."
+            );
         }
 
-        Member[] inner = item is not null ? [new Member(null, item)] : forReading ? RecordMap.Of(type).Members : RecordMap.Readable(type);
+        Member[] inner =
+            item is not null ? [new Member(null, item)]
+            : forReading ? RecordMap.Of(type).Members
+            : RecordMap.Readable(type);
         foreach (Member member in inner)
         {
             Validate(member.ValueType, item is null ? $"{path}.{member.Name}" : path + "[]", depth + 1, forReading);
@@ -77,11 +87,13 @@ internal static class NestedTypes
             Expression content = pair is [_, _]
                 ? Expression.New(typeof(Dictionary<,>).MakeGenericType(pair).GetConstructor([typeof(IEnumerable<TItem>)])!, list)
                 : Expression.New(typeof(List<TItem>).GetConstructor([typeof(IEnumerable<TItem>)])!, list);
-            Expression? made = type.IsAssignableFrom(content.Type) ? content
-                : type.GetConstructors().FirstOrDefault(
-                    c => c.GetParameters() is [var only] && only.ParameterType.IsAssignableFrom(content.Type)) is { } constructor
+            Expression? made =
+                type.IsAssignableFrom(content.Type) ? content
+                : type.GetConstructors()
+                    .FirstOrDefault(c => c.GetParameters() is [var only] && only.ParameterType.IsAssignableFrom(content.Type))
+                    is { } constructor
                     ? Expression.New(constructor, content)
-                    : null;
+                : null;
             return made is null ? null : Expression.Lambda<Func<List<TItem>, T>>(made, list).Compile();
         }
     }

@@ -57,8 +57,8 @@ internal abstract class ParquetColumn
             for (int row = 0; row < rows;)
             {
                 (int levels, int read) = _decoder!.Read(_reader!, Levels.AsSpan(row, rows - row), default, Packed.AsSpan(values));
-                (row, values) = levels > 0 || _reader!.HasNext ? (row + levels, values + read)
-                    : throw new InvalidDataException("A column ends early.");
+                (row, values) =
+                    levels > 0 || _reader!.HasNext ? (row + levels, values + read) : throw new InvalidDataException("A column ends early.");
             }
 
             return values;

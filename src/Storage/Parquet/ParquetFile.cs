@@ -71,7 +71,11 @@ internal sealed class ParquetFile : IDisposable
 
         public override long Length => stored.Length;
 
-        public override long Position { get => stored.Position; set => stored.Position = value; }
+        public override long Position
+        {
+            get => stored.Position;
+            set => stored.Position = value;
+        }
 
         public override long Seek(long offset, SeekOrigin origin) => stored.Seek(offset, origin);
 

@@ -26,8 +26,9 @@ internal sealed class ParquetMerge(ParquetOutput output, CancellationToken cance
             if (!Describe(file.Schema).SequenceEqual(columns))
             {
                 throw new DryadException(
-                    $"Cannot append to '{part.Uri}': its columns are {ColumnNames.List(Describe(file.Schema))}, and the new rows have " +
-                    $"{ColumnNames.List(columns)}. Write the same columns, or append to a folder, whose files may differ.");
+                    $"Cannot append to '{part.Uri}': its columns are {ColumnNames.List(Describe(file.Schema))}, and the new rows have "
+                        + $"{ColumnNames.List(columns)}. Write the same columns, or append to a folder, whose files may differ."
+                );
             }
 
             try
@@ -44,21 +45,24 @@ internal sealed class ParquetMerge(ParquetOutput output, CancellationToken cance
     }
 
     private static string[] Describe(SchemaDescriptor schema) =>
-    [
-        .. Enumerable.Range(0, schema.NumColumns).Select(schema.Column).Select(column =>
-        {
-            using ColumnPath path = column.Path;
-            using LogicalType logical = column.LogicalType;
-            string meaning = logical switch
-            {
-                NoneLogicalType => "",
-                TimestampLogicalType time => $" Timestamp({time.TimeUnit}{(time.IsAdjustedToUtc ? ", UTC" : "")})",
-                _ => $" {logical}",
-            };
-            string levels = new string('?', column.MaxDefinitionLevel) + new string('*', column.MaxRepetitionLevel);
-            return $"{path.ToDotString()} {column.PhysicalType}{meaning}{levels}";
-        }),
-    ];
+        [
+            .. Enumerable
+                .Range(0, schema.NumColumns)
+                .Select(schema.Column)
+                .Select(column =>
+                {
+                    using ColumnPath path = column.Path;
+                    using LogicalType logical = column.LogicalType;
+                    string meaning = logical switch
+                    {
+                        NoneLogicalType => "",
+                        TimestampLogicalType time => $" Timestamp({time.TimeUnit}{(time.IsAdjustedToUtc ? ", UTC" : "")})",
+                        _ => $" {logical}",
+                    };
+                    string levels = new string('?', column.MaxDefinitionLevel) + new string('*', column.MaxRepetitionLevel);
+                    return $"{path.ToDotString()} {column.PhysicalType}{meaning}{levels}";
+                }),
+        ];
 
     private void Add(ParquetFile file)
     {
@@ -78,7 +82,14 @@ internal sealed class ParquetMerge(ParquetOutput output, CancellationToken cance
                 cancellation.ThrowIfCancellationRequested();
                 using ColumnReader reader = source.Column(column);
                 Types.Call<object>(
-                    typeof(ParquetMerge), nameof(Copy), [reader.ElementType], reader, _group.Column(column), _definitions, _repetitions);
+                    typeof(ParquetMerge),
+                    nameof(Copy),
+                    [reader.ElementType],
+                    reader,
+                    _group.Column(column),
+                    _definitions,
+                    _repetitions
+                );
             }
         }
     }
@@ -90,7 +101,11 @@ internal sealed class ParquetMerge(ParquetOutput output, CancellationToken cance
         while (reader.HasNext)
         {
             writer.WriteBatch(
-                (int)reader.ReadBatch(values.Length, definitions, repetitions, values, out _), definitions, repetitions, values);
+                (int)reader.ReadBatch(values.Length, definitions, repetitions, values, out _),
+                definitions,
+                repetitions,
+                values
+            );
         }
     }
 }

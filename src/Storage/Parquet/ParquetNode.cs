@@ -18,13 +18,18 @@ internal abstract record ParquetNode(string Name, short Level)
         using GroupNode root = schema.GroupNode;
         return (StructNode)Value(root, "", 0, 0, 0);
 
-        ParquetNode Field(Node node, short level, short repeats, int depth) => node.Repetition switch
-        {
-            Repetition.Repeated => new ListNode(
-                node.Name, level, (short)(repeats + 1), Value(node, node.Name, (short)(level + 1), (short)(repeats + 1), depth)),
-            Repetition.Optional => Value(node, node.Name, (short)(level + 1), repeats, depth),
-            _ => Value(node, node.Name, level, repeats, depth),
-        };
+        ParquetNode Field(Node node, short level, short repeats, int depth) =>
+            node.Repetition switch
+            {
+                Repetition.Repeated => new ListNode(
+                    node.Name,
+                    level,
+                    (short)(repeats + 1),
+                    Value(node, node.Name, (short)(level + 1), (short)(repeats + 1), depth)
+                ),
+                Repetition.Optional => Value(node, node.Name, (short)(level + 1), repeats, depth),
+                _ => Value(node, node.Name, level, repeats, depth),
+            };
 
         ParquetNode Value(Node node, string name, short level, short repeats, int depth)
         {
@@ -45,11 +50,21 @@ internal abstract record ParquetNode(string Name, short Level)
             Array.ForEach(nodes, field => field.Dispose());
             return (repeatsOne ? group.ConvertedType : ConvertedType.None, fields) switch
             {
-                (ConvertedType.Map or ConvertedType.MapKeyValue,
-                    [ListNode { Item: StructNode { Fields: [var key, var value] } entry } list]) =>
-                    list with { Name = name, Item = entry with { Fields = [key with { Name = "Key" }, value with { Name = "Value" }] } },
+                (
+                    ConvertedType.Map
+                        or ConvertedType.MapKeyValue,
+                    [ListNode { Item: StructNode { Fields: [var key, var value] } entry } list]
+                ) => list with
+                {
+                    Name = name,
+                    Item = entry with { Fields = [key with { Name = "Key" }, value with { Name = "Value" }] },
+                },
                 (ConvertedType.List or ConvertedType.Map, [ListNode { Item: StructNode { Fields: [var item] } } list])
-                    when list.Name != "array" && list.Name != name + "_tuple" && !wrapsRepeated => list with { Name = name, Item = item },
+                    when list.Name != "array" && list.Name != name + "_tuple" && !wrapsRepeated => list with
+                    {
+                        Name = name,
+                        Item = item,
+                    },
                 (ConvertedType.List, [ListNode list]) => list with { Name = name },
                 _ => new StructNode(name, level, fields),
             };

@@ -15,12 +15,17 @@ internal sealed class ParquetOutput : IDisposable
     public ParquetOutput(Stream stream, GroupNode schema, CompressionKind compression)
     {
         using var builder = new WriterPropertiesBuilder();
-        using WriterProperties properties = builder.EnablePageChecksum().Compression(compression switch
-        {
-            CompressionKind.Gzip => ParquetSharp.Compression.Gzip,
-            CompressionKind.Zstd => ParquetSharp.Compression.Zstd,
-            _ => ParquetSharp.Compression.Snappy,
-        }).Build();
+        using WriterProperties properties = builder
+            .EnablePageChecksum()
+            .Compression(
+                compression switch
+                {
+                    CompressionKind.Gzip => ParquetSharp.Compression.Gzip,
+                    CompressionKind.Zstd => ParquetSharp.Compression.Zstd,
+                    _ => ParquetSharp.Compression.Snappy,
+                }
+            )
+            .Build();
         _stream = new Sink(stream);
         Writer = new ParquetFileWriter(_stream, schema, properties, leaveOpen: true);
     }
@@ -53,7 +58,11 @@ internal sealed class ParquetOutput : IDisposable
 
         public override long Length => _position;
 
-        public override long Position { get => _position; set => throw new NotSupportedException(); }
+        public override long Position
+        {
+            get => _position;
+            set => throw new NotSupportedException();
+        }
 
         public override void Write(byte[] buffer, int offset, int count) => Write(buffer.AsSpan(offset, count));
 
@@ -70,9 +79,7 @@ internal sealed class ParquetOutput : IDisposable
             }
         }
 
-        public override void Flush()
-        {
-        }
+        public override void Flush() { }
 
         public override int Read(byte[] buffer, int offset, int count) => throw new NotSupportedException();
 

@@ -30,16 +30,19 @@ internal sealed class ParquetReader : PieceReader
         (_file, _context, _rowsBefore) = (file, context, piece.RowsBefore ?? 0);
         (_firstGroup, _nextGroup, _endGroup) = (piece.FirstGroup, piece.FirstGroup, Math.Min(piece.EndGroup, file.RowGroups));
         _filter = new RowGroupFilter(file, map, new FolderColumns(map, piece.File), request.Conditions);
-        _columns = Array.ConvertAll(request.Fields, field =>
-        {
-            if (_filter.Nodes[field] is not { } node)
+        _columns = Array.ConvertAll(
+            request.Fields,
+            field =>
             {
-                return _filter.Folders.Column(field, _folderTexts);
-            }
+                if (_filter.Nodes[field] is not { } node)
+                {
+                    return _filter.Folders.Column(field, _folderTexts);
+                }
 
-            _decoded.Add((ParquetColumn.For(map.Members[field], node), map.Members[field], node.Name));
-            return _decoded[^1].Column;
-        });
+                _decoded.Add((ParquetColumn.For(map.Members[field], node), map.Members[field], node.Name));
+                return _decoded[^1].Column;
+            }
+        );
     }
 
     public override double Progress =>
@@ -72,9 +75,10 @@ internal sealed class ParquetReader : PieceReader
         catch (Exception e) when (Conversion.IsMisfit(e) && current < _decoded.Count)
         {
             throw new DryadException(
-                $"The column '{_decoded[current].Name}' of '{_file.Uri}' cannot fill the member {_decoded[current].Member} " +
-                $"in rows {Position(0)} to {Position(_rows - 1)}. {e.Message}",
-                e);
+                $"The column '{_decoded[current].Name}' of '{_file.Uri}' cannot fill the member {_decoded[current].Member} "
+                    + $"in rows {Position(0)} to {Position(_rows - 1)}. {e.Message}",
+                e
+            );
         }
 
         _rowsLeft -= _rows;

@@ -24,11 +24,15 @@ internal sealed record ParquetSource<T>(string Uri) : FileSource(Uri)
     protected override IReadOnlyList<InputFile> Select(IReadOnlyList<InputFile> files, ScanRequest request, VertexContext context)
     {
         IReadOnlyList<InputFile> kept = FolderColumns.Prune(Map, files, request);
-        FolderColumns.RequireInSomeFile(Map, kept.Union(files), file =>
-        {
-            using var open = new ParquetFile(file);
-            return open.Root.Names;
-        });
+        FolderColumns.RequireInSomeFile(
+            Map,
+            kept.Union(files),
+            file =>
+            {
+                using var open = new ParquetFile(file);
+                return open.Root.Names;
+            }
+        );
         return kept;
     }
 

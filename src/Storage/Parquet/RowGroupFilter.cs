@@ -20,7 +20,9 @@ internal sealed class RowGroupFilter
     {
         (_file, _map, Folders, _conditions) = (file, map, folders, conditions);
         Nodes = Array.ConvertAll(
-            ColumnNames.Bind(map, file.Root.Names, $"'{file.Uri}'", folders.Fills), place => place < 0 ? null : file.Root.Fields[place]);
+            ColumnNames.Bind(map, file.Root.Names, $"'{file.Uri}'", folders.Fills),
+            place => place < 0 ? null : file.Root.Fields[place]
+        );
     }
 
     public FolderColumns Folders { get; }
@@ -29,12 +31,17 @@ internal sealed class RowGroupFilter
     public ParquetNode?[] Nodes { get; }
 
     public bool MayMatch(RowGroupMetaData group) =>
-        group.NumRows > 0 && Conditions.MayHold(_conditions, comparison => Nodes[comparison.Field] switch
-    {
-        LeafNode leaf => MayHold(comparison, leaf, group),
-        null => Folders.Fills(comparison.Field) ? Folders.MayHold(comparison) : Conditions.MayHoldFor(comparison, null),
-        _ => true,
-    });
+        group.NumRows > 0
+        && Conditions.MayHold(
+            _conditions,
+            comparison =>
+                Nodes[comparison.Field] switch
+                {
+                    LeafNode leaf => MayHold(comparison, leaf, group),
+                    null => Folders.Fills(comparison.Field) ? Folders.MayHold(comparison) : Conditions.MayHoldFor(comparison, null),
+                    _ => true,
+                }
+        );
 
     // UTF-8 and UTF-16 sort alike only below the surrogates, but that is settled by whichever side is ASCII.
     private static bool MayHoldForText(ExpressionType comparison, string text, Statistics<ByteArray> statistics)
@@ -57,7 +64,8 @@ internal sealed class RowGroupFilter
             }
 
             (T min, T max) = decoder.Bounds(statistics);
-            return Conditions.IsNaN(min) || Conditions.IsNaN(max)
+            return Conditions.IsNaN(min)
+                || Conditions.IsNaN(max)
                 || Conditions.MayHoldBetween(comparison, Comparer<T>.Default.Compare(min, value), Comparer<T>.Default.Compare(max, value));
         }
         catch (Exception e) when (Conversion.IsMisfit(e))
@@ -75,8 +83,12 @@ internal sealed class RowGroupFilter
         Type type = _map.Members[comparison.Field].ValueType;
 
         // A count of no nulls may be one that was never written, and the bounds leave out NaN.
-        if (statistics is null || (leaf.Level > 0 && Conditions.MayHoldFor(comparison, null)) || Conditions.IsNaN(comparison.Value)
-            || (comparison.Operator == ExpressionType.NotEqual && column.PhysicalType is PhysicalType.Float or PhysicalType.Double))
+        if (
+            statistics is null
+            || (leaf.Level > 0 && Conditions.MayHoldFor(comparison, null))
+            || Conditions.IsNaN(comparison.Value)
+            || (comparison.Operator == ExpressionType.NotEqual && column.PhysicalType is PhysicalType.Float or PhysicalType.Double)
+        )
         {
             return true;
         }
@@ -86,11 +98,23 @@ internal sealed class RowGroupFilter
             return false;
         }
 
-        return !statistics.HasMinMax || column.SortOrder == SortOrder.Unknown || comparison.Value?.GetType() != type
-            || (comparison.Value is string text
-                ? statistics is not Statistics<ByteArray> texts || column.SortOrder != SortOrder.Unsigned
-                    || MayHoldForText(comparison.Operator, text, texts)
-                : Types.Call<bool>(
-                    typeof(RowGroupFilter), nameof(MayHoldForValue), [type], comparison.Operator, comparison.Value, column, statistics));
+        return !statistics.HasMinMax
+            || column.SortOrder == SortOrder.Unknown
+            || comparison.Value?.GetType() != type
+            || (
+                comparison.Value is string text
+                    ? statistics is not Statistics<ByteArray> texts
+                        || column.SortOrder != SortOrder.Unsigned
+                        || MayHoldForText(comparison.Operator, text, texts)
+                    : Types.Call<bool>(
+                        typeof(RowGroupFilter),
+                        nameof(MayHoldForValue),
+                        [type],
+                        comparison.Operator,
+                        comparison.Value,
+                        column,
+                        statistics
+                    )
+            );
     }
 }

@@ -58,7 +58,10 @@ internal abstract class Shredder
         /// <summary>Whether this is the repeated group of a map, whose first field is never null.</summary>
         public bool IsEntry { get; init; }
 
-        public Repetition Repetition => IsEntry ? Repetition.Repeated : IsOptional ? Repetition.Optional : Repetition.Required;
+        public Repetition Repetition =>
+            IsEntry ? Repetition.Repeated
+            : IsOptional ? Repetition.Optional
+            : Repetition.Required;
 
         public Place Child(string name, bool isOptional, string? columnType) =>
             new(name, isOptional, (short)(Level + (isOptional ? 1 : 0)), Repeats, columnType, Arena);
@@ -129,8 +132,11 @@ internal abstract class Shredder
             // The library wants values also for a batch of nulls.
             _values.Add(default);
             ((ColumnWriter<TStored>)writer).WriteBatch(
-                _definitions.Count, CollectionsMarshal.AsSpan(_definitions), CollectionsMarshal.AsSpan(_repetitions),
-                CollectionsMarshal.AsSpan(_values));
+                _definitions.Count,
+                CollectionsMarshal.AsSpan(_definitions),
+                CollectionsMarshal.AsSpan(_repetitions),
+                CollectionsMarshal.AsSpan(_values)
+            );
             _definitions.Clear();
             _repetitions.Clear();
             _values.Clear();
@@ -150,14 +156,27 @@ internal abstract class Shredder
             (_level, _repeats) = (place.Level, (short)(place.Repeats + 1));
             Place repeated = place with { Level = (short)(_level + 1), Repeats = _repeats };
             bool isMap = NestedTypes.IsMap(typeof(T));
-            _item = (Shredder<TItem>)For(
-                typeof(TItem), isMap ? repeated with { Name = "key_value", IsEntry = true }
-                    : repeated.Child("element", CanBeNull(typeof(TItem)), place.ColumnType));
+            _item =
+                (Shredder<TItem>)
+                    For(
+                        typeof(TItem),
+                        isMap
+                            ? repeated with
+                            {
+                                Name = "key_value",
+                                IsEntry = true,
+                            }
+                            : repeated.Child("element", CanBeNull(typeof(TItem)), place.ColumnType)
+                    );
             Leaves = _item.Leaves;
             Node = isMap
                 ? new GroupNode(place.Name, place.Repetition, [_item.Node], LogicalType.Map())
                 : new GroupNode(
-                    place.Name, place.Repetition, [new GroupNode("list", Repetition.Repeated, [_item.Node])], LogicalType.List());
+                    place.Name,
+                    place.Repetition,
+                    [new GroupNode("list", Repetition.Repeated, [_item.Node])],
+                    LogicalType.List()
+                );
         }
 
         public override void Add(T value, short repetition)
@@ -198,12 +217,15 @@ internal abstract class Shredder
         public Struct(Place place, Member[] members)
         {
             _place = place;
-            _fields = Array.ConvertAll(members, member =>
-            {
-                string name = place.IsEntry ? member.Name.ToLowerInvariant() : member.Column;
-                Place child = place.Child(name, CanBeNull(member.Type) && !(place.IsEntry && name == "key"), member.ColumnType);
-                return Types.New<Shredder<T>>(typeof(Field<,>), [typeof(T), member.Type], member, child);
-            });
+            _fields = Array.ConvertAll(
+                members,
+                member =>
+                {
+                    string name = place.IsEntry ? member.Name.ToLowerInvariant() : member.Column;
+                    Place child = place.Child(name, CanBeNull(member.Type) && !(place.IsEntry && name == "key"), member.ColumnType);
+                    return Types.New<Shredder<T>>(typeof(Field<,>), [typeof(T), member.Type], member, child);
+                }
+            );
             Leaves = [.. _fields.SelectMany(field => field.Leaves)];
             Node = new GroupNode(place.Name, place.Repetition, Array.ConvertAll(_fields, field => field.Node));
         }

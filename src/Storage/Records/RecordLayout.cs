@@ -34,18 +34,20 @@ internal static class RecordLayout
         long used = type.IsExplicitLayout ? Covered(fields) : repeats * fields.Sum(field => (long)SizeOf(field.FieldType));
 
         // The struct behind a fixed buffer declares only its first element.
-        return fields.Select(field => Problem(field.FieldType)).FirstOrDefault(problem => problem is not null)
-            ?? (used == SizeOf(type) || type.IsDefined(typeof(UnsafeValueTypeAttribute))
-                ? null
-                : $"{type.Name} has padding: its fields fill {used} of its {SizeOf(type)} bytes. " +
-                    "Use a struct marked [StructLayout(LayoutKind.Sequential, Pack = 1)], or add fields that fill the gaps.");
+        return fields.Select(field => Problem(field.FieldType)).FirstOrDefault(problem => problem is not null) ?? (
+                used == SizeOf(type) || type.IsDefined(typeof(UnsafeValueTypeAttribute))
+                    ? null
+                    : $"{type.Name} has padding: its fields fill {used} of its {SizeOf(type)} bytes. "
+                        + "Use a struct marked [StructLayout(LayoutKind.Sequential, Pack = 1)], or add fields that fill the gaps."
+            );
     }
 
     private static long Covered(FieldInfo[] fields)
     {
         (long covered, long end) = (0, 0);
-        foreach ((int start, int size) in fields.Select(f => (f.GetCustomAttribute<FieldOffsetAttribute>()!.Value, SizeOf(f.FieldType)))
-            .Order())
+        foreach (
+            (int start, int size) in fields.Select(f => (f.GetCustomAttribute<FieldOffsetAttribute>()!.Value, SizeOf(f.FieldType))).Order()
+        )
         {
             covered += Math.Max(start + size - Math.Max(start, end), 0);
             end = Math.Max(end, start + size);

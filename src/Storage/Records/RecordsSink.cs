@@ -27,9 +27,12 @@ internal sealed record RecordsSink : FileSink
     public override byte[] Continue(InputFile existing)
     {
         long length = existing.IsCompressed ? ContentLength(existing) : existing.Length;
-        return length % _recordBytes == 0 ? [] : throw new DryadException(
-            $"Cannot append records of {_recordBytes} bytes to '{Uri}', which holds {length} bytes. " +
-            "The file is cut short, or its records are of another type.");
+        return length % _recordBytes == 0
+            ? []
+            : throw new DryadException(
+                $"Cannot append records of {_recordBytes} bytes to '{Uri}', which holds {length} bytes. "
+                    + "The file is cut short, or its records are of another type."
+            );
     }
 
     private static long ContentLength(InputFile file)
@@ -54,8 +57,12 @@ internal sealed record RecordsSink : FileSink
             while (!elements.IsEmpty)
             {
                 int count = Math.Min(elements.Length, LargestWriteBytes / Unsafe.SizeOf<T>());
-                stream.Write(MemoryMarshal.CreateReadOnlySpan(
-                    ref Unsafe.As<T, byte>(ref MemoryMarshal.GetReference(elements)), count * Unsafe.SizeOf<T>()));
+                stream.Write(
+                    MemoryMarshal.CreateReadOnlySpan(
+                        ref Unsafe.As<T, byte>(ref MemoryMarshal.GetReference(elements)),
+                        count * Unsafe.SizeOf<T>()
+                    )
+                );
                 elements = elements[count..];
             }
         }

@@ -22,8 +22,14 @@ internal sealed unsafe record RecordsSource<T>(string Uri) : FileSource(Uri)
         return new SourceSchema(Expression.Lambda(record, record));
     }
 
-    public override IReadOnlyList<Split> Sample(Split split, int rows) => FileSamples.Of(
-        (FileSplit)split, (long)rows * sizeof(T), Math.Clamp(rows, 1, SampledPlaces), sizeof(T), piece => !piece.File.IsCompressed);
+    public override IReadOnlyList<Split> Sample(Split split, int rows) =>
+        FileSamples.Of(
+            (FileSplit)split,
+            (long)rows * sizeof(T),
+            Math.Clamp(rows, 1, SampledPlaces),
+            sizeof(T),
+            piece => !piece.File.IsCompressed
+        );
 
     protected override IEnumerable<FilePiece> Cut(InputFile file, long targetBytes, ScanRequest request, VertexContext context) =>
         file.IsCompressed ? [FilePiece.Whole(file)]
@@ -34,9 +40,11 @@ internal sealed unsafe record RecordsSource<T>(string Uri) : FileSource(Uri)
 
     protected override PieceReader OpenPiece(FilePiece piece, ScanRequest request, VertexContext context) => new Reader(piece, context);
 
-    private static DryadException Ragged(InputFile file, long length) => new(
-        $"'{file.Uri}' holds {length} bytes, which is not a multiple of the {sizeof(T)} bytes of {typeof(T).Name}. " +
-        "The file is cut short, or its records are of another type.");
+    private static DryadException Ragged(InputFile file, long length) =>
+        new(
+            $"'{file.Uri}' holds {length} bytes, which is not a multiple of the {sizeof(T)} bytes of {typeof(T).Name}. "
+                + "The file is cut short, or its records are of another type."
+        );
 
     private sealed class Reader : PieceReader
     {

@@ -43,7 +43,8 @@ internal sealed class S3FileSystem(Func<IAmazonS3> connect) : FileSystem
 
     /// <summary>Whether a conditional write was refused: the object differs, is gone, or is being written by another.</summary>
     public static bool Refused(IOException failure) =>
-        Answered(failure, HttpStatusCode.PreconditionFailed) || Answered(failure, HttpStatusCode.Conflict)
+        Answered(failure, HttpStatusCode.PreconditionFailed)
+        || Answered(failure, HttpStatusCode.Conflict)
         || failure.InnerException is AmazonS3Exception { ErrorCode: "NoSuchKey" };
 
     /// <summary>Makes a request about a path and waits for the answer.</summary>
@@ -54,14 +55,21 @@ internal sealed class S3FileSystem(Func<IAmazonS3> connect) : FileSystem
         {
             return request(_client.Value, bucket, key).GetAwaiter().GetResult();
         }
-        catch (Exception e) when (e is AmazonServiceException or AmazonClientException or HttpRequestException or OperationCanceledException
-            or TimeoutException)
+        catch (Exception e)
+            when (e
+                    is AmazonServiceException
+                        or AmazonClientException
+                        or HttpRequestException
+                        or OperationCanceledException
+                        or TimeoutException
+            )
         {
             throw new IOException(
                 e is AmazonS3Exception { StatusCode: not 0 } answer
                     ? $"S3 answered {(int)answer.StatusCode} {answer.ErrorCode} for the bucket '{bucket}': {e.Message}"
                     : $"S3 could not be reached; check the endpoint, the region and the credentials in the AWS configuration: {e.Message}",
-                e);
+                e
+            );
         }
     }
 
@@ -85,15 +93,24 @@ internal sealed class S3FileSystem(Func<IAmazonS3> connect) : FileSystem
         do
         {
             ListObjectsV2Response page = Call(
-                prefix, (s3, bucket, key) => s3.ListObjectsV2Async(new() { BucketName = bucket, Prefix = key, ContinuationToken = next }));
+                prefix,
+                (s3, bucket, key) =>
+                    s3.ListObjectsV2Async(
+                        new()
+                        {
+                            BucketName = bucket,
+                            Prefix = key,
+                            ContinuationToken = next,
+                        }
+                    )
+            );
             foreach (S3Object item in (page.S3Objects ?? []).Where(item => !item.Key.EndsWith('/')))
             {
                 yield return (new InputFile(bucketPath + item.Key, item.Size ?? 0, item.ETag), item.LastModified ?? DateTime.UtcNow);
             }
 
             next = page.IsTruncated == true ? page.NextContinuationToken : null;
-        }
-        while (next is not null);
+        } while (next is not null);
     }
 
     public override InputFile? Find(string path) => Head(path) is { } head ? new InputFile(path, head.ContentLength, head.ETag) : null;
@@ -126,14 +143,20 @@ internal sealed class S3FileSystem(Func<IAmazonS3> connect) : FileSystem
     {
         try
         {
-            Call(path, (s3, bucket, key) => s3.PutObjectAsync(new()
-            {
-                BucketName = bucket,
-                Key = key,
-                InputStream = new MemoryStream(bytes),
-                IfMatch = condition?.Version,
-                IfNoneMatch = condition is { Version: null } ? "*" : null,
-            }));
+            Call(
+                path,
+                (s3, bucket, key) =>
+                    s3.PutObjectAsync(
+                        new()
+                        {
+                            BucketName = bucket,
+                            Key = key,
+                            InputStream = new MemoryStream(bytes),
+                            IfMatch = condition?.Version,
+                            IfNoneMatch = condition is { Version: null } ? "*" : null,
+                        }
+                    )
+            );
             return true;
         }
         catch (IOException e) when (condition is not null && Refused(e))
@@ -147,7 +170,18 @@ internal sealed class S3FileSystem(Func<IAmazonS3> connect) : FileSystem
         foreach (string[] chunk in paths.Chunk(KeysInOneDelete))
         {
             List<KeyVersion> keys = [.. chunk.Select(path => new KeyVersion { Key = Split(path).Key })];
-            Call(root, (s3, bucket, _) => s3.DeleteObjectsAsync(new() { BucketName = bucket, Objects = keys, Quiet = true }));
+            Call(
+                root,
+                (s3, bucket, _) =>
+                    s3.DeleteObjectsAsync(
+                        new()
+                        {
+                            BucketName = bucket,
+                            Objects = keys,
+                            Quiet = true,
+                        }
+                    )
+            );
         }
     }
 

@@ -42,8 +42,12 @@ internal sealed class S3InputStream(S3FileSystem store, InputFile file) : InputS
             try
             {
                 // Closing the response is what ends a read from a server that has gone silent.
-                using var watch =
-                    new Timer(response => ((IDisposable)response!).Dispose(), _response, LongestSilence, Timeout.InfiniteTimeSpan);
+                using var watch = new Timer(
+                    response => ((IDisposable)response!).Dispose(),
+                    _response,
+                    LongestSilence,
+                    Timeout.InfiniteTimeSpan
+                );
                 int read = _response!.ResponseStream.Read(buffer);
                 _next += read > 0 ? read : throw new EndOfStreamException();
                 return read;
@@ -69,13 +73,26 @@ internal sealed class S3InputStream(S3FileSystem store, InputFile file) : InputS
     {
         CloseResponse();
         bool isSequential = _next >= 0 && offset - _next is >= 0 and <= LongestGapBytes;
-        _rangeBytes =
-            Math.Min(Math.Max(isSequential ? _rangeBytes * RangeGrowth : FirstRangeBytes, wanted), Math.Min(End, Length) - offset);
+        _rangeBytes = Math.Min(
+            Math.Max(isSequential ? _rangeBytes * RangeGrowth : FirstRangeBytes, wanted),
+            Math.Min(End, Length) - offset
+        );
         (_next, _rangeEnd) = (offset, offset + _rangeBytes);
         try
         {
-            _response = store.Call(File.Uri, (s3, bucket, key) => s3.GetObjectAsync(
-                new() { BucketName = bucket, Key = key, EtagToMatch = File.Version, ByteRange = new ByteRange(offset, _rangeEnd - 1) }));
+            _response = store.Call(
+                File.Uri,
+                (s3, bucket, key) =>
+                    s3.GetObjectAsync(
+                        new()
+                        {
+                            BucketName = bucket,
+                            Key = key,
+                            EtagToMatch = File.Version,
+                            ByteRange = new ByteRange(offset, _rangeEnd - 1),
+                        }
+                    )
+            );
         }
         catch (IOException e) when (S3FileSystem.Refused(e) || S3FileSystem.Answered(e, HttpStatusCode.RequestedRangeNotSatisfiable))
         {

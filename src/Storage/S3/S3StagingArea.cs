@@ -21,8 +21,11 @@ internal sealed class S3StagingArea(S3FileSystem store, string folder) : Staging
         string folder = $"{prefix}{token}/";
         foreach (var other in store.Objects(prefix).GroupBy(item => Uris.Parent(item.File.Uri), item => item.Written))
         {
-            if (other.Key.Length == folder.Length && other.Key != folder
-                && DateTime.UtcNow - other.Max().ToUniversalTime() > AbandonedAfter)
+            if (
+                other.Key.Length == folder.Length
+                && other.Key != folder
+                && DateTime.UtcNow - other.Max().ToUniversalTime() > AbandonedAfter
+            )
             {
                 Remove(store, other.Key);
             }
@@ -36,8 +39,10 @@ internal sealed class S3StagingArea(S3FileSystem store, string folder) : Staging
         string[] paths = [.. store.Objects(folder).Select(item => item.File.Uri)];
         foreach (string path in paths.Where(path => Uris.Name(path).StartsWith(NotePrefix, StringComparison.Ordinal)))
         {
-            if (store.ReadAll(path) is var (note, _)
-                && Encoding.UTF8.GetString(note).Split('\n', 2) is [string uploadId, string destination])
+            if (
+                store.ReadAll(path) is var (note, _)
+                && Encoding.UTF8.GetString(note).Split('\n', 2) is [string uploadId, string destination]
+            )
             {
                 try
                 {
@@ -76,15 +81,21 @@ internal sealed class S3StagingArea(S3FileSystem store, string folder) : Staging
         string[] receipt = file.Receipt!.Split('\n');
         try
         {
-            store.Call(destination, (s3, bucket, key) => s3.CompleteMultipartUploadAsync(new()
-            {
-                BucketName = bucket,
-                Key = key,
-                UploadId = receipt[1],
-                PartETags = [.. receipt[2..].Select((tag, i) => new PartETag(i + 1, tag))],
-                IfMatch = condition?.Version,
-                IfNoneMatch = condition is { Version: null } ? "*" : null,
-            }));
+            store.Call(
+                destination,
+                (s3, bucket, key) =>
+                    s3.CompleteMultipartUploadAsync(
+                        new()
+                        {
+                            BucketName = bucket,
+                            Key = key,
+                            UploadId = receipt[1],
+                            PartETags = [.. receipt[2..].Select((tag, i) => new PartETag(i + 1, tag))],
+                            IfMatch = condition?.Version,
+                            IfNoneMatch = condition is { Version: null } ? "*" : null,
+                        }
+                    )
+            );
             return true;
         }
         catch (IOException e) when (S3FileSystem.Refused(e) || S3FileSystem.Answered(e, HttpStatusCode.NotFound))
@@ -99,9 +110,7 @@ internal sealed class S3StagingArea(S3FileSystem store, string folder) : Staging
         }
     }
 
-    public override void Dispose()
-    {
-    }
+    public override void Dispose() { }
 
     private sealed class Upload(S3FileSystem store, S3StagingArea area, string path, bool isPiece) : StagedStream(Uris.Parent(area.Folder))
     {
@@ -152,20 +161,37 @@ internal sealed class S3StagingArea(S3FileSystem store, string folder) : Staging
         {
             if (_uploadId is null)
             {
-                _uploadId = store.Call(
-                    path, (s3, bucket, key) => s3.InitiateMultipartUploadAsync(
-                        new() { BucketName = bucket, Key = key, Metadata = { [MarkHeader] = _mark } })).UploadId;
+                _uploadId = store
+                    .Call(
+                        path,
+                        (s3, bucket, key) =>
+                            s3.InitiateMultipartUploadAsync(
+                                new()
+                                {
+                                    BucketName = bucket,
+                                    Key = key,
+                                    Metadata = { [MarkHeader] = _mark },
+                                }
+                            )
+                    )
+                    .UploadId;
                 store.WriteAll($"{area.Folder}{NotePrefix}{_mark}", Encoding.UTF8.GetBytes($"{_uploadId}\n{path}"));
             }
 
-            UploadPartResponse sent = store.Call(path, (s3, bucket, key) => s3.UploadPartAsync(new()
-            {
-                BucketName = bucket,
-                Key = key,
-                UploadId = _uploadId,
-                PartNumber = _tags.Count + 1,
-                InputStream = new MemoryStream(_part.GetBuffer(), 0, (int)_part.Length),
-            }));
+            UploadPartResponse sent = store.Call(
+                path,
+                (s3, bucket, key) =>
+                    s3.UploadPartAsync(
+                        new()
+                        {
+                            BucketName = bucket,
+                            Key = key,
+                            UploadId = _uploadId,
+                            PartNumber = _tags.Count + 1,
+                            InputStream = new MemoryStream(_part.GetBuffer(), 0, (int)_part.Length),
+                        }
+                    )
+            );
             _tags.Add(sent.ETag);
             _part.SetLength(0);
         }

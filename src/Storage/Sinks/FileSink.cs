@@ -126,18 +126,22 @@ internal abstract record FileSink : DataSink
         }
     }
 
-    private void Guard(Action step) => Guard(() =>
-    {
-        step();
-        return true;
-    });
+    private void Guard(Action step) =>
+        Guard(() =>
+        {
+            step();
+            return true;
+        });
 
     private StagedOutput Output(VertexContext context)
     {
-        string token =
-            XxHash3.HashToUInt64(Encoding.UTF8.GetBytes($"{_id} {context.Job.JobId}")).ToString("x16", CultureInfo.InvariantCulture);
+        string token = XxHash3
+            .HashToUInt64(Encoding.UTF8.GetBytes($"{_id} {context.Job.JobId}"))
+            .ToString("x16", CultureInfo.InvariantCulture);
         return context.Job.Share<StagedOutput>(
-            $"output {token}", () => IsFolder ? new FolderOutput(this, token) : new SingleFileOutput(this, token));
+            $"output {token}",
+            () => IsFolder ? new FolderOutput(this, token) : new SingleFileOutput(this, token)
+        );
     }
 
     private sealed class Prepared(FileSink sink, Action commit) : PreparedOutput
@@ -155,11 +159,7 @@ internal abstract class FormatWriter<T> : IDisposable
     public abstract void Write(ReadOnlySpan<T> elements);
 
     /// <summary>Writes what it still holds.</summary>
-    public virtual void Finish()
-    {
-    }
+    public virtual void Finish() { }
 
-    public virtual void Dispose()
-    {
-    }
+    public virtual void Dispose() { }
 }

@@ -10,7 +10,13 @@ internal static class FolderMembers
 {
     private static readonly Type[] OtherTypes =
     [
-        typeof(string), typeof(decimal), typeof(Guid), typeof(DateOnly), typeof(TimeOnly), typeof(DateTime), typeof(DateTimeOffset),
+        typeof(string),
+        typeof(decimal),
+        typeof(Guid),
+        typeof(DateOnly),
+        typeof(TimeOnly),
+        typeof(DateTime),
+        typeof(DateTimeOffset),
         typeof(TimeSpan),
     ];
 
@@ -18,22 +24,26 @@ internal static class FolderMembers
     {
         MemberInfo[] members =
         [
-            .. element.GetProperties(BindingFlags.Public | BindingFlags.Instance)
+            .. element
+                .GetProperties(BindingFlags.Public | BindingFlags.Instance)
                 .Where(p => p.CanRead && p.GetIndexParameters().Length == 0),
             .. element.GetFields(BindingFlags.Public | BindingFlags.Instance),
         ];
-        MemberInfo member = Array.Find(members, m => m.Name == name)
+        MemberInfo member =
+            Array.Find(members, m => m.Name == name)
             ?? Array.Find(members, m => m.Name.Equals(name, StringComparison.OrdinalIgnoreCase) || ColumnName(m) == name)
             ?? throw new DryadPlanException(
-                $"PartitionBy names '{name}', but {element.Name} has no such member. " +
-                $"It has: {string.Join(", ", members.Select(m => m.Name))}.");
+                $"PartitionBy names '{name}', but {element.Name} has no such member. "
+                    + $"It has: {string.Join(", ", members.Select(m => m.Name))}."
+            );
         Type type = (member as PropertyInfo)?.PropertyType ?? ((FieldInfo)member).FieldType;
         type = Nullable.GetUnderlyingType(type) ?? type;
         return type.IsPrimitive || type.IsEnum || OtherTypes.Contains(type)
             ? member
             : throw new DryadPlanException(
-                $"PartitionBy names '{name}', whose type {type.Name} cannot be the name of a folder. " +
-                "Use a member that is text, a number, a boolean, an enum, a Guid, a date or a time.");
+                $"PartitionBy names '{name}', whose type {type.Name} cannot be the name of a folder. "
+                    + "Use a member that is text, a number, a boolean, an enum, a Guid, a date or a time."
+            );
     }
 
     /// <summary>The name as the user spelled it, unless the member has a [Column] name, under which readers look for it.</summary>
@@ -49,19 +59,25 @@ internal static class FolderMembers
             Spell(get(item ?? throw new DryadException($"A null element has no '{name}' to partition by. Filter out nulls first.")));
     }
 
-    public static string? Spell(object? value) => value switch
-    {
-        bool flag => flag ? "true" : "false",
-        DateOnly date => date.ToString("O", CultureInfo.InvariantCulture),
-        TimeOnly time => time.ToString("HH:mm:ss.FFFFFFF", CultureInfo.InvariantCulture),
-        DateTime time => time.ToString("yyyy-MM-dd HH:mm:ss.FFFFFFFK", CultureInfo.InvariantCulture),
-        DateTimeOffset time => time.ToString("yyyy-MM-dd HH:mm:ss.FFFFFFFzzz", CultureInfo.InvariantCulture),
-        IFormattable formattable => formattable.ToString(null, CultureInfo.InvariantCulture),
-        _ => value?.ToString(),
-    };
+    public static string? Spell(object? value) =>
+        value switch
+        {
+            bool flag => flag ? "true" : "false",
+            DateOnly date => date.ToString("O", CultureInfo.InvariantCulture),
+            TimeOnly time => time.ToString("HH:mm:ss.FFFFFFF", CultureInfo.InvariantCulture),
+            DateTime time => time.ToString("yyyy-MM-dd HH:mm:ss.FFFFFFFK", CultureInfo.InvariantCulture),
+            DateTimeOffset time => time.ToString("yyyy-MM-dd HH:mm:ss.FFFFFFFzzz", CultureInfo.InvariantCulture),
+            IFormattable formattable => formattable.ToString(null, CultureInfo.InvariantCulture),
+            _ => value?.ToString(),
+        };
 
     private static string? ColumnName(MemberInfo member) =>
-        (member.GetCustomAttribute<ColumnAttribute>()
-            ?? member.DeclaringType!.GetConstructors().SelectMany(c => c.GetParameters())
-                .FirstOrDefault(p => p.Name == member.Name)?.GetCustomAttribute<ColumnAttribute>())?.Name;
+        (
+            member.GetCustomAttribute<ColumnAttribute>()
+            ?? member
+                .DeclaringType!.GetConstructors()
+                .SelectMany(c => c.GetParameters())
+                .FirstOrDefault(p => p.Name == member.Name)
+                ?.GetCustomAttribute<ColumnAttribute>()
+        )?.Name;
 }

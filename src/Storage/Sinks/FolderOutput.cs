@@ -24,8 +24,9 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
 
         EncodedFile<T> Create(string subfolder, int sequence)
         {
-            string path = subfolder + PartNames.Of(
-                Generation(_began), partition, sequence, Token, Sink.Extension + Compression.Extension(Sink.Compression));
+            string path =
+                subfolder
+                + PartNames.Of(Generation(_began), partition, sequence, Token, Sink.Extension + Compression.Extension(Sink.Compression));
             return new EncodedFile<T>(Sink, Sink.Guard(() => staging.CreateFile(Folder + path)), withHeader: true, path, basedOn, context);
         }
     }
@@ -45,14 +46,26 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
         }
 
         ManifestPart[] added =
-            [.. parts.SelectMany(
-                (part, i) => part.Files.Select(file => new ManifestPart(file.Path, i, file.Staged.Length, file.Rows, file.Note)))];
+        [
+            .. parts.SelectMany(
+                (part, i) => part.Files.Select(file => new ManifestPart(file.Path, i, file.Staged.Length, file.Rows, file.Note))
+            ),
+        ];
         HashSet<string> replaced = Sink.Mode == WriteMode.ReplacePartitions ? [.. added.Select(part => Uris.Parent(part.Path))] : [];
         Manifest? kept = Kept(old) is { } all
-            ? all with { Parts = [.. all.Parts.Where(part => !replaced.Contains(Uris.Parent(part.Path)))] }
+            ? all with
+            {
+                Parts = [.. all.Parts.Where(part => !replaced.Contains(Uris.Parent(part.Path)))],
+            }
             : null;
         var manifest = new Manifest(
-            Token, Sink.Extension, Generation(old), Sink.FolderNames, [.. kept?.Parts ?? [], .. added], Sink.Describe(kept, parts.Count));
+            Token,
+            Sink.Extension,
+            Generation(old),
+            Sink.FolderNames,
+            [.. kept?.Parts ?? [], .. added],
+            Sink.Describe(kept, parts.Count)
+        );
         return () => Commit(old, manifest, [.. parts.SelectMany(part => part.Files)]);
     }
 
@@ -95,9 +108,12 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
         if (old is null && Store.List(Folder, folder => !IsOurs(folder)).FirstOrDefault(file => !IsOurs(file.Uri)) is { } foreign)
         {
             // A job that commits for the first time may have claimed the folder since.
-            old = Manifest.Read(Folder) ?? throw new DryadException(
-                $"The folder '{Folder}' holds files that DryadNet did not write, such as '{foreign.Uri[Folder.Length..]}'. " +
-                "Empty it, or write to another folder.");
+            old =
+                Manifest.Read(Folder)
+                ?? throw new DryadException(
+                    $"The folder '{Folder}' holds files that DryadNet did not write, such as '{foreign.Uri[Folder.Length..]}'. "
+                        + "Empty it, or write to another folder."
+                );
         }
 
         if (old is { IsCommitted: true } && old.Commit != Token)
@@ -110,9 +126,10 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
             if (Kept(old) is not null && (old.Format != Sink.Extension || !old.PartitionBy.SequenceEqual(Sink.FolderNames)))
             {
                 throw new DryadException(
-                    $"Cannot add {Sink.Extension} parts partitioned by [{string.Join(", ", Sink.FolderNames)}] to '{Folder}', " +
-                    $"which holds {old.Format} parts partitioned by [{string.Join(", ", old.PartitionBy)}]. " +
-                    "Write it the same way, or use Replace.");
+                    $"Cannot add {Sink.Extension} parts partitioned by [{string.Join(", ", Sink.FolderNames)}] to '{Folder}', "
+                        + $"which holds {old.Format} parts partitioned by [{string.Join(", ", old.PartitionBy)}]. "
+                        + "Write it the same way, or use Replace."
+                );
             }
         }
 
@@ -150,8 +167,10 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
         List<string> unlisted = Unlisted(manifest);
 
         // A store's client that lost the answer and asked again is refused because of its own write.
-        if (!Store.WriteAll(manifestPath, manifest.ToBytes(), new Precondition(now.StoredVersion))
-            && Manifest.Read(Folder)?.Commit != Token)
+        if (
+            !Store.WriteAll(manifestPath, manifest.ToBytes(), new Precondition(now.StoredVersion))
+            && Manifest.Read(Folder)?.Commit != Token
+        )
         {
             throw LostRace();
         }
@@ -172,7 +191,8 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
         HashSet<string> listed = [.. manifest.Parts.Select(part => Uris.Name(part.Path))];
         return
         [
-            .. Store.List(Folder, folder => FolderValue.IsOne(Uris.Name(folder)))
+            .. Store
+                .List(Folder, folder => FolderValue.IsOne(Uris.Name(folder)))
                 .Select(file => file.Uri)
                 .Where(path => PartNames.IsPart(path[Folder.Length..]) && !listed.Contains(Uris.Name(path))),
         ];
@@ -183,5 +203,5 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
     /// </summary>
     private bool IsLater(string path, Manifest ours) =>
         Store.Find($"{Folder}{StagingPrefix}{PartNames.Token(path)}/committing") is not null
-            || Manifest.Read(Folder)?.Commit != ours.Commit;
+        || Manifest.Read(Folder)?.Commit != ours.Commit;
 }

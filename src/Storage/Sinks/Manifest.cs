@@ -14,7 +14,13 @@ namespace DryadNet.Storage;
 /// <param name="Parts">The parts, in the order in which they were written.</param>
 /// <param name="Table">For a table, what it knows of itself.</param>
 internal sealed record Manifest(
-    string Commit, string Format, int Generation, string[] PartitionBy, ManifestPart[] Parts, JsonElement? Table = null)
+    string Commit,
+    string Format,
+    int Generation,
+    string[] PartitionBy,
+    ManifestPart[] Parts,
+    JsonElement? Table = null
+)
 {
     public const string FileName = "_dryad.json";
     public const int FormatVersion = 1;
@@ -44,14 +50,19 @@ internal sealed record Manifest(
             if (version != FormatVersion)
             {
                 throw new DryadException(
-                    $"'{path}' has format version {version}, and this DryadNet reads version {FormatVersion}. Upgrade DryadNet to use it.");
+                    $"'{path}' has format version {version}, and this DryadNet reads version {FormatVersion}. Upgrade DryadNet to use it."
+                );
             }
 
             JsonElement content = document.RootElement.GetProperty("content");
             Manifest manifest = content.Deserialize(ManifestJson.Default.Manifest)!;
-            return document.RootElement.GetProperty("checksum").GetString() == Checksum(content.GetRawText())
+            return
+                document.RootElement.GetProperty("checksum").GetString() == Checksum(content.GetRawText())
                 && manifest.Parts.All(part => PartNames.IsPart(part.Path))
-                ? manifest with { StoredVersion = storedVersion }
+                ? manifest with
+                {
+                    StoredVersion = storedVersion,
+                }
                 : throw Damaged(path, null);
         }
         catch (Exception e) when (e is JsonException or KeyNotFoundException or InvalidOperationException or FormatException)
@@ -60,8 +71,8 @@ internal sealed record Manifest(
         }
     }
 
-    public static DryadException MissingPart(string path) => new(
-        $"The part '{path}' is missing. If another job has just replaced its folder, run this job again; otherwise write it again.");
+    public static DryadException MissingPart(string path) =>
+        new($"The part '{path}' is missing. If another job has just replaced its folder, run this job again; otherwise write it again.");
 
     public byte[] ToBytes()
     {
@@ -89,6 +100,7 @@ internal sealed record ManifestPart(string Path, int Partition, long Bytes, long
     RespectNullableAnnotations = true,
     RespectRequiredConstructorParameters = true,
     WriteIndented = true,
-    NewLine = "\n")]
+    NewLine = "\n"
+)]
 [JsonSerializable(typeof(Manifest))]
 internal sealed partial class ManifestJson : JsonSerializerContext;

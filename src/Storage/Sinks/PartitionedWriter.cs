@@ -31,7 +31,8 @@ internal sealed class PartitionedWriter<T> : PartWriter<T>
         (_sink, _create, _basedOn) = (sink, create, basedOn);
         _members = context.Job.Share(
             $"folders of {typeof(T).TypeHandle.Value} by {string.Join(',', sink.PartitionBy)}",
-            () => Array.ConvertAll(sink.PartitionBy, FolderMembers.Text<T>));
+            () => Array.ConvertAll(sink.PartitionBy, FolderMembers.Text<T>)
+        );
         _mostWaiting = Math.Clamp(context.Job.SlotMemoryBytes / AssumedElementBytes, 1 << 12, 1 << 18);
     }
 

@@ -14,9 +14,7 @@ internal sealed class SingleFileOutput : StagedOutput
     private readonly Dictionary<int, (long Offset, StagedStream Piece)> _placed = [];
 
     public SingleFileOutput(FileSink sink, string token)
-        : this(sink, token, Target(sink.Uri))
-    {
-    }
+        : this(sink, token, Target(sink.Uri)) { }
 
     private SingleFileOutput(FileSink sink, string token, string path)
         : base(sink, token, $"{Uris.Parent(path)}.{string.Concat(Uris.Name(path).EnumerateRunes().Take(LongestStagingName))}.dryad-") =>
@@ -64,8 +62,9 @@ internal sealed class SingleFileOutput : StagedOutput
             InputFile? old = Store.Find(_path);
             CheckAbsent(old);
             StagedFile file = Join([.. parts.Select(part => part.Files[0].Staged)], Sink.Mode == WriteMode.Append ? old : null, context);
-            stored.Bytes =
-                Encoding.UTF8.GetBytes(FormattableString.Invariant($"{file.Path}\0{file.Length}\0{file.Receipt}\0{old?.Version}"));
+            stored.Bytes = Encoding.UTF8.GetBytes(
+                FormattableString.Invariant($"{file.Path}\0{file.Length}\0{file.Receipt}\0{old?.Version}")
+            );
             Store.WriteAll(notePath, stored.Bytes);
         }
 
@@ -89,13 +88,15 @@ internal sealed class SingleFileOutput : StagedOutput
         if (Store is LocalFileSystem && Directory.Exists(_path))
         {
             throw new DryadException(
-                $"Cannot write the file '{Sink.Uri}', which is a folder. End the uri with / to write a folder of parts.");
+                $"Cannot write the file '{Sink.Uri}', which is a folder. End the uri with / to write a folder of parts."
+            );
         }
     }
 
     /// <summary>Writing to a link replaces the file that it leads to.</summary>
     private static string Target(string path) =>
-        FileSystem.For(path) is LocalFileSystem && new FileInfo(path) is { LinkTarget: not null } link
+        FileSystem.For(path) is LocalFileSystem
+        && new FileInfo(path) is { LinkTarget: not null } link
         && link.ResolveLinkTarget(returnFinalTarget: true) is { } target
             ? FileSink.IsDevice(target.FullName)
                 ? throw new DryadException($"Cannot write '{path}': an output replaces a file, and this leads to a device.")
@@ -108,11 +109,16 @@ internal sealed class SingleFileOutput : StagedOutput
         lock (_placed)
         {
             long end = 0;
-            foreach ((long offset, StagedStream piece) in _placed.Values.Where(place => place.Piece.Length > 0)
-                .OrderBy(place => place.Offset))
+            foreach (
+                (long offset, StagedStream piece) in _placed.Values.Where(place => place.Piece.Length > 0).OrderBy(place => place.Offset)
+            )
             {
-                end = offset >= end ? offset + piece.Length : throw new DryadException(
-                    $"The rows for '{Sink.Uri}' changed while being written, as part of the job was recomputed. Run the job again.");
+                end =
+                    offset >= end
+                        ? offset + piece.Length
+                        : throw new DryadException(
+                            $"The rows for '{Sink.Uri}' changed while being written, as part of the job was recomputed. Run the job again."
+                        );
             }
         }
     }

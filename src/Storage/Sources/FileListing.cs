@@ -46,9 +46,10 @@ internal static class FileListing
         return files.Count > 0 || outputs.Values.Any(manifest => manifest is { IsCommitted: true, Parts: [] })
             ? files
             : throw new DryadException(
-                $"No file matches '{path}'. Check the path, which must be valid where the job runs. " +
-                "Folders and globs skip names that start with . or _.",
-                new FileNotFoundException($"No file matches '{path}'.", path));
+                $"No file matches '{path}'. Check the path, which must be valid where the job runs. "
+                    + "Folders and globs skip names that start with . or _.",
+                new FileNotFoundException($"No file matches '{path}'.", path)
+            );
     }
 
     /// <summary>The folders that may hold the manifest of a file or folder: those above it, through name=value folders.</summary>

@@ -26,10 +26,16 @@ internal abstract record FileSource(string Uri) : DataSource, IFileSource
     public bool NumbersRows { get; init; }
 
     /// <summary>The size that splits aim for, given the size of the whole source.</summary>
-    public static long SplitBytes(long totalBytes, VertexContext context) => Math.Max(
-        context.Job.Settings.PartitionBytes
-            ?? Math.Clamp((totalBytes / (SplitsForEachSlot * Math.Max(context.Job.Slots, 1))) + 1, SmallestSplitBytes, LargestSplitBytes),
-        (totalBytes / MostSplits) + 1);
+    public static long SplitBytes(long totalBytes, VertexContext context) =>
+        Math.Max(
+            context.Job.Settings.PartitionBytes
+                ?? Math.Clamp(
+                    (totalBytes / (SplitsForEachSlot * Math.Max(context.Job.Slots, 1))) + 1,
+                    SmallestSplitBytes,
+                    LargestSplitBytes
+                ),
+            (totalBytes / MostSplits) + 1
+        );
 
     public sealed override IReadOnlyList<Split> List(ScanRequest request, VertexContext context)
     {

@@ -10,9 +10,10 @@ internal sealed class FileSplitReader(FileSplit split, Func<FilePiece, PieceRead
     /// <summary>The file that the batch came from.</summary>
     public InputFile File => split.Pieces[_index].File;
 
-    public override double Progress => _index == split.Pieces.Length
-        ? 1
-        : (_doneBytes + ((_reader?.Progress ?? 0) * split.Pieces[_index].Bytes)) / Math.Max(split.Bytes, 1);
+    public override double Progress =>
+        _index == split.Pieces.Length
+            ? 1
+            : (_doneBytes + ((_reader?.Progress ?? 0) * split.Pieces[_index].Bytes)) / Math.Max(split.Bytes, 1);
 
     public long Position(int row) => _reader!.Position(row);
 

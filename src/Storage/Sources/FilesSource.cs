@@ -38,8 +38,6 @@ internal sealed record FilesSource(string Uri) : FileSource(Uri)
 
         public override long Position(int row) => 1;
 
-        public override void Dispose()
-        {
-        }
+        public override void Dispose() { }
     }
 }

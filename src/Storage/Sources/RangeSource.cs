@@ -25,7 +25,8 @@ internal sealed record RangeSource(long Start, long Count, int? Partitions) : Da
     public override IReadOnlyList<Split> List(ScanRequest request, VertexContext context)
     {
         long bytes = Weigh(Count, context.Job.Settings.PartitionBytes is null ? AssumedRowBytes : sizeof(long));
-        int count = Partitions
+        int count =
+            Partitions
             ?? (int)Math.Clamp(((bytes - 1) / FileSource.SplitBytes(bytes, context)) + 1, 1, Math.Clamp(Count, 1, MostPartitions));
         var splits = new Split[count];
         for (int i = 0; i < count; i++)
@@ -78,11 +79,9 @@ internal sealed record RangeSource(long Start, long Count, int? Partitions) : Da
             return _rows;
         }
 
-        public override ReadOnlySpan<T> Column<T>(int index) => MemoryMarshal.CreateReadOnlySpan(
-            ref Unsafe.As<long, T>(ref MemoryMarshal.GetArrayDataReference(_batch)), _rows);
+        public override ReadOnlySpan<T> Column<T>(int index) =>
+            MemoryMarshal.CreateReadOnlySpan(ref Unsafe.As<long, T>(ref MemoryMarshal.GetArrayDataReference(_batch)), _rows);
 
-        public override void Dispose()
-        {
-        }
+        public override void Dispose() { }
     }
 }

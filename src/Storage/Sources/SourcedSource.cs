@@ -18,7 +18,11 @@ internal sealed record SourcedSource<T>(FileSource Inner, int UriField) : DataSo
         ParameterExpression uri = Expression.Parameter(typeof(Utf8Text), "Uri");
         ParameterExpression position = Expression.Parameter(typeof(long), "Position");
         Expression sourced = Expression.New(
-            typeof(Sourced<T>).GetConstructors()[0], value.Body, Expression.Call(uri, nameof(Utf8Text.Decode), null), position);
+            typeof(Sourced<T>).GetConstructors()[0],
+            value.Body,
+            Expression.Call(uri, nameof(Utf8Text.Decode), null),
+            position
+        );
         return new SourceSchema(Expression.Lambda(sourced, [.. value.Parameters, uri, position]));
     }
 
@@ -31,19 +35,21 @@ internal sealed record SourcedSource<T>(FileSource Inner, int UriField) : DataSo
 
     private FileSource For(ScanRequest request) => Inner with { NumbersRows = request.Fields.Contains(PositionField) };
 
-    private ScanRequest Narrow(ScanRequest request) => request with
-    {
-        Fields = Array.FindAll(request.Fields, field => field < UriField),
-        Conditions = Array.FindAll(request.Conditions, IsInner),
-    };
+    private ScanRequest Narrow(ScanRequest request) =>
+        request with
+        {
+            Fields = Array.FindAll(request.Fields, field => field < UriField),
+            Conditions = Array.FindAll(request.Conditions, IsInner),
+        };
 
-    private bool IsInner(ScanCondition condition) => condition switch
-    {
-        FieldComparison comparison => comparison.Field < UriField,
-        AllOf all => IsInner(all.Left) && IsInner(all.Right),
-        AnyOf any => IsInner(any.Left) && IsInner(any.Right),
-        _ => false,
-    };
+    private bool IsInner(ScanCondition condition) =>
+        condition switch
+        {
+            FieldComparison comparison => comparison.Field < UriField,
+            AllOf all => IsInner(all.Left) && IsInner(all.Right),
+            AnyOf any => IsInner(any.Left) && IsInner(any.Right),
+            _ => false,
+        };
 
     private sealed class Reader(FileSplitReader inner, int[] fields, int uriField) : SplitReader
     {

@@ -7,9 +7,10 @@ namespace DryadNet.Storage.Sql;
 /// <summary>Fills one member from a column. What does not fit the member throws what <see cref="Conversion.IsMisfit"/> accepts.</summary>
 internal abstract class SqlCells
 {
-    public static SqlCells For(Member member, TextArena arena) => member.Type == member.ValueType
-        ? Types.New<SqlCells>(typeof(PlainCells<>), [member.FieldType], arena)
-        : Types.New<SqlCells>(typeof(NullableCells<>), [member.ValueType], arena);
+    public static SqlCells For(Member member, TextArena arena) =>
+        member.Type == member.ValueType
+            ? Types.New<SqlCells>(typeof(PlainCells<>), [member.FieldType], arena)
+            : Types.New<SqlCells>(typeof(NullableCells<>), [member.ValueType], arena);
 
     public abstract void Read(DbDataReader reader, int column, int row);
 
@@ -24,8 +25,9 @@ internal abstract class SqlCells
         }
 
         return Conversion.Find<TStored, T>() is { } convert ? (reader, column) => One(convert, reader.GetFieldValue<TStored>(column))
-            : typeof(T) == typeof(Utf8Text) ? (Func<DbDataReader, int, T>)(object)new Func<DbDataReader, int, Utf8Text>(
-                (reader, column) => arena.Add(reader.GetString(column)))
+            : typeof(T) == typeof(Utf8Text)
+                ? (Func<DbDataReader, int, T>)
+                    (object)new Func<DbDataReader, int, Utf8Text>((reader, column) => arena.Add(reader.GetString(column)))
             : typeof(TStored) == typeof(byte[]) && typeof(T) == typeof(Guid) ? (reader, column) => reader.GetFieldValue<T>(column)
             : throw new InvalidCastException($"It holds {Types.Name(typeof(TStored))}.");
     }
@@ -48,8 +50,12 @@ internal abstract class SqlCells
             Type stored = reader.GetFieldType(column);
             if (stored != _latest.Type)
             {
-                _latest = (stored, _getters[stored] = _getters.GetValueOrDefault(stored)
-                    ?? Types.Call<Func<DbDataReader, int, T>>(typeof(SqlCells), nameof(Getter), [stored, typeof(T)], arena));
+                _latest = (
+                    stored,
+                    _getters[stored] =
+                        _getters.GetValueOrDefault(stored)
+                        ?? Types.Call<Func<DbDataReader, int, T>>(typeof(SqlCells), nameof(Getter), [stored, typeof(T)], arena)
+                );
             }
 
             return _latest.Get(reader, column);
@@ -60,10 +66,11 @@ internal abstract class SqlCells
     {
         public T[] Values { get; } = new T[BatchColumn.Rows];
 
-        public override void Read(DbDataReader reader, int column, int row) => Values[row] =
-            !reader.IsDBNull(column) ? Get(reader, column)
-            : typeof(T).IsValueType && typeof(T) != typeof(Utf8Text) ? throw Conversion.NullFor(typeof(T))
-            : default!;
+        public override void Read(DbDataReader reader, int column, int row) =>
+            Values[row] =
+                !reader.IsDBNull(column) ? Get(reader, column)
+                : typeof(T).IsValueType && typeof(T) != typeof(Utf8Text) ? throw Conversion.NullFor(typeof(T))
+                : default!;
     }
 
     private sealed class NullableCells<T>(TextArena arena) : Cells<T>(arena), IBatchColumn<T?>

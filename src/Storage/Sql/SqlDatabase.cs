@@ -42,8 +42,13 @@ internal sealed class SqlDatabase : IDisposable
     public string Table { get; }
 
     public static bool IsFailure(Exception exception) =>
-        exception is DbException or InvalidOperationException or ArgumentException
-            or NotSupportedException or TimeoutException or IOException;
+        exception
+            is DbException
+                or InvalidOperationException
+                or ArgumentException
+                or NotSupportedException
+                or TimeoutException
+                or IOException;
 
     public static DryadException Failure(string verb, SqlTable table, int index, Exception cause) =>
         new($"Cannot {verb} the table {NameOf(table, index)}: {cause.Message}", cause);
@@ -93,8 +98,12 @@ internal sealed class SqlDatabase : IDisposable
     {
         using DbCommand command = Command($"SELECT * FROM {table} WHERE 1 = 0");
         using DbDataReader reader = command.ExecuteReader();
-        return [.. Enumerable.Range(0, reader.FieldCount)
-            .Select(i => new SqlColumn(reader.GetName(i), TypeOf(reader, i), reader.GetDataTypeName(i)))];
+        return
+        [
+            .. Enumerable
+                .Range(0, reader.FieldCount)
+                .Select(i => new SqlColumn(reader.GetName(i), TypeOf(reader, i), reader.GetDataTypeName(i))),
+        ];
     }
 
     /// <summary>Null if the table cannot be read. Should it exist all the same, creating it fails with the reason.</summary>

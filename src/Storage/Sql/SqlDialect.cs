@@ -13,12 +13,13 @@ internal class SqlDialect(DbProviderFactory provider)
 
     public virtual int CommandTimeoutSeconds => 0;
 
-    public static SqlDialect For(DbProviderFactory provider) => provider.GetType().Namespace switch
-    {
-        "Npgsql" => new PostgresDialect(provider),
-        "Microsoft.Data.Sqlite" => new SqliteDialect(provider),
-        _ => new SqlDialect(provider),
-    };
+    public static SqlDialect For(DbProviderFactory provider) =>
+        provider.GetType().Namespace switch
+        {
+            "Npgsql" => new PostgresDialect(provider),
+            "Microsoft.Data.Sqlite" => new SqliteDialect(provider),
+            _ => new SqlDialect(provider),
+        };
 
     public virtual string Quote(string name) => _quoter?.QuoteIdentifier(name) ?? QuoteAsStandard(name);
 
@@ -31,28 +32,30 @@ internal class SqlDialect(DbProviderFactory provider)
     /// only ever tested for equality, which a collation can widen but not narrow.
     /// </summary>
     public virtual object? Comparand(SqlColumn column, object value) =>
-        Types.IsInteger(column.Type) && value is sbyte or byte or short or ushort or int or uint or long ? Convert.ToInt64(value, null)
+        Types.IsInteger(column.Type) && value is sbyte or byte or short or ushort or int or uint or long
+            ? Convert.ToInt64(value, null)
             : null;
 
     /// <summary>The type of a new column for values of a type that <see cref="SqlField"/> stores.</summary>
-    public virtual string TypeName(Type type) => Type.GetTypeCode(type) switch
-    {
-        TypeCode.Boolean => "BOOLEAN",
-        TypeCode.Int16 => "SMALLINT",
-        TypeCode.Int32 => "INTEGER",
-        TypeCode.Int64 => "BIGINT",
-        TypeCode.Single => "REAL",
-        TypeCode.Double => "DOUBLE PRECISION",
-        TypeCode.Decimal => "DECIMAL(38,18)",
-        TypeCode.DateTime => "TIMESTAMP",
-        TypeCode.String => "TEXT",
-        _ when type == typeof(DateTimeOffset) => "TIMESTAMP WITH TIME ZONE",
-        _ when type == typeof(DateOnly) => "DATE",
-        _ when type == typeof(TimeOnly) => "TIME",
-        _ when type == typeof(TimeSpan) => "INTERVAL",
-        _ when type == typeof(Guid) => "UUID",
-        _ => "BLOB",
-    };
+    public virtual string TypeName(Type type) =>
+        Type.GetTypeCode(type) switch
+        {
+            TypeCode.Boolean => "BOOLEAN",
+            TypeCode.Int16 => "SMALLINT",
+            TypeCode.Int32 => "INTEGER",
+            TypeCode.Int64 => "BIGINT",
+            TypeCode.Single => "REAL",
+            TypeCode.Double => "DOUBLE PRECISION",
+            TypeCode.Decimal => "DECIMAL(38,18)",
+            TypeCode.DateTime => "TIMESTAMP",
+            TypeCode.String => "TEXT",
+            _ when type == typeof(DateTimeOffset) => "TIMESTAMP WITH TIME ZONE",
+            _ when type == typeof(DateOnly) => "DATE",
+            _ when type == typeof(TimeOnly) => "TIME",
+            _ when type == typeof(TimeSpan) => "INTERVAL",
+            _ when type == typeof(Guid) => "UUID",
+            _ => "BLOB",
+        };
 
     /// <summary>The statement that makes a staging table: a column "attempt", then c0, c1 and so on for the fields.</summary>
     public virtual string CreateStaging(string staging, SqlField[] fields, string? existingTable) =>
@@ -66,8 +69,10 @@ internal class SqlDialect(DbProviderFactory provider)
     {
         using DbTransaction transaction = database.Connection.BeginTransaction();
         using DbCommand insert = database.Command(
-            $"INSERT INTO {staging} VALUES ({string.Join(", ", Enumerable.Range(0, width).Select(i => $"@p{i}"))})", values[..width],
-            transaction);
+            $"INSERT INTO {staging} VALUES ({string.Join(", ", Enumerable.Range(0, width).Select(i => $"@p{i}"))})",
+            values[..width],
+            transaction
+        );
         DbParameter[] parameters = [.. insert.Parameters.Cast<DbParameter>()];
         for (int row = 0; row < values.Count; row += width)
         {

@@ -82,8 +82,10 @@ internal sealed class SqlFilter(SqlDialect dialect, SqlColumn?[] columns)
             };
         }
 
-        object sought = comparison.Value is Enum number && Mapping.Types.IsInteger(column.Type)
-            ? Convert.ChangeType(number, number.GetTypeCode(), null) : comparison.Value;
+        object sought =
+            comparison.Value is Enum number && Mapping.Types.IsInteger(column.Type)
+                ? Convert.ChangeType(number, number.GetTypeCode(), null)
+                : comparison.Value;
         if (dialect.Comparand(column, sought) is not { } value || (value is string or Guid && comparison.Operator != ExpressionType.Equal))
         {
             return null;

@@ -43,8 +43,10 @@ internal sealed class SqlReader(SqlTable table, SqlSplit split, RecordMap map, S
         catch (Exception e) when (cell >= 0 && Conversion.IsMisfit(e))
         {
             throw new DryadException(
-                $"The column '{split.Columns[_selected[cell]]!.Name}' of the table {_database!.Name} cannot fill the " +
-                $"member {map.Members[_selected[cell]]}. {e.Message}", e);
+                $"The column '{split.Columns[_selected[cell]]!.Name}' of the table {_database!.Name} cannot fill the "
+                    + $"member {map.Members[_selected[cell]]}. {e.Message}",
+                e
+            );
         }
         catch (Exception e) when (SqlDatabase.IsFailure(e))
         {
@@ -93,8 +95,12 @@ internal sealed class SqlReader(SqlTable table, SqlSplit split, RecordMap map, S
     {
         _cells = Array.ConvertAll(_selected, field => SqlCells.For(map.Members[field], _texts));
         _columns = Array.ConvertAll(
-            request.Fields, field => Array.IndexOf(_selected, field) is >= 0 and int cell ? _cells[cell]
-                : BatchColumn.Constant(map.Members[field].FieldType, null));
+            request.Fields,
+            field =>
+                Array.IndexOf(_selected, field) is >= 0 and int cell
+                    ? _cells[cell]
+                    : BatchColumn.Constant(map.Members[field].FieldType, null)
+        );
         _database = new SqlDatabase(table, split.Database, context.Cancellation);
         var filter = new SqlFilter(_database.Dialect, split.Columns);
         filter.Add(request.Conditions);
@@ -103,8 +109,8 @@ internal sealed class SqlReader(SqlTable table, SqlSplit split, RecordMap map, S
             filter.AddRange(split.CutBy!, split.Bounds, split.Range);
         }
 
-        string list = _selected.Length == 0 ? "1"
-            : string.Join(", ", _selected.Select(field => _database.Dialect.Quote(split.Columns[field]!.Name)));
+        string list =
+            _selected.Length == 0 ? "1" : string.Join(", ", _selected.Select(field => _database.Dialect.Quote(split.Columns[field]!.Name)));
         _command = _database.Command($"SELECT {list} FROM {_database.Table}{filter.Where()}", filter.Parameters);
         return _command.ExecuteReader();
     }

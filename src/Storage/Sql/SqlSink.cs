@@ -24,7 +24,9 @@ internal sealed record SqlSink : DataSink
     public override PreparedOutput Prepare(IReadOnlyList<StagedPart> parts, VertexContext context)
     {
         SqlPart[][] byDatabase =
-            [.. Enumerable.Range(0, Databases).Select(index => parts.Cast<SqlPart>().Where(part => part.Database == index).ToArray())];
+        [
+            .. Enumerable.Range(0, Databases).Select(index => parts.Cast<SqlPart>().Where(part => part.Database == index).ToArray()),
+        ];
         InEachDatabase(index =>
         {
             using SqlStaging staging = Staging(index, context);
@@ -41,11 +43,14 @@ internal sealed record SqlSink : DataSink
         {
             try
             {
-                Guard(index, () =>
-                {
-                    using SqlStaging staging = Staging(index, context);
-                    staging.Remove();
-                });
+                Guard(
+                    index,
+                    () =>
+                    {
+                        using SqlStaging staging = Staging(index, context);
+                        staging.Remove();
+                    }
+                );
             }
             catch (DryadException e)
             {
@@ -74,11 +79,17 @@ internal sealed record SqlSink : DataSink
         }
     }
 
-    private void Guard(int index, Action step) => SqlDatabase.Guard("write", _table, index, () =>
-    {
-        step();
-        return true;
-    });
+    private void Guard(int index, Action step) =>
+        SqlDatabase.Guard(
+            "write",
+            _table,
+            index,
+            () =>
+            {
+                step();
+                return true;
+            }
+        );
 
     private sealed class Prepared(SqlSink sink, SqlPart[][] parts, VertexContext context) : PreparedOutput
     {
@@ -139,7 +150,14 @@ internal sealed record SqlSink : DataSink
                 foreach ((SqlField field, Func<T, object?> get) in _fields)
                 {
                     _values.Add(field.ToStored(get(element)));
-                    _bytes += BoxBytes + _values[^1] switch { string text => 2L * text.Length, byte[] bytes => bytes.Length, _ => 0 };
+                    _bytes +=
+                        BoxBytes
+                        + _values[^1] switch
+                        {
+                            string text => 2L * text.Length,
+                            byte[] bytes => bytes.Length,
+                            _ => 0,
+                        };
                 }
 
                 _rows++;
@@ -162,12 +180,16 @@ internal sealed record SqlSink : DataSink
 
         public override void Dispose() => _staging?.Dispose();
 
-        private void Begin() => sink.Guard(database, () =>
-        {
-            _staging = sink.Staging(database, context);
-            SqlField[] fields = context.Job.Share(sink.StagingName(database, context), () => _staging.Begin(typeof(T)));
-            _fields = Array.ConvertAll(fields, field => (field, field.Member.Getter<T, object?>()));
-        });
+        private void Begin() =>
+            sink.Guard(
+                database,
+                () =>
+                {
+                    _staging = sink.Staging(database, context);
+                    SqlField[] fields = context.Job.Share(sink.StagingName(database, context), () => _staging.Begin(typeof(T)));
+                    _fields = Array.ConvertAll(fields, field => (field, field.Member.Getter<T, object?>()));
+                }
+            );
 
         private void Flush()
         {

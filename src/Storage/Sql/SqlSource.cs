@@ -24,13 +24,20 @@ internal sealed record SqlSource<T>(SqlTable Table) : DataSource
         string[] names = [];
         for (int index = 0; index < Table.ConnectionStrings.Length; index++)
         {
-            splits.AddRange(SqlDatabase.Guard("read", Table, index, () =>
-            {
-                using var database = new SqlDatabase(Table, index, context.Cancellation);
-                SqlColumn[] columns = database.Columns(database.Table);
-                names = Array.ConvertAll(columns, column => column.Name);
-                return SplitsOf(database, index, columns, names, request, context);
-            }));
+            splits.AddRange(
+                SqlDatabase.Guard(
+                    "read",
+                    Table,
+                    index,
+                    () =>
+                    {
+                        using var database = new SqlDatabase(Table, index, context.Cancellation);
+                        SqlColumn[] columns = database.Columns(database.Table);
+                        names = Array.ConvertAll(columns, column => column.Name);
+                        return SplitsOf(database, index, columns, names, request, context);
+                    }
+                )
+            );
         }
 
         return Map.Members.Where((_, member) => splits.All(split => split.Columns[member] is null)).FirstOrDefault() is { } missing
@@ -48,10 +55,11 @@ internal sealed record SqlSource<T>(SqlTable Table) : DataSource
     {
         string name = database.Dialect.Quote(column);
         using DbCommand command = database.Command(
-            $"SELECT v FROM (SELECT {name} AS v, ROW_NUMBER() OVER (ORDER BY {name}) AS n " +
-            $"FROM {database.Table}{filter.Where($"{name} IS NOT NULL")}) numbered " +
-            $"WHERE n > 1 AND (n - 1) % @p{filter.Parameters.Count} = 0 ORDER BY n",
-            [.. filter.Parameters, step]);
+            $"SELECT v FROM (SELECT {name} AS v, ROW_NUMBER() OVER (ORDER BY {name}) AS n "
+                + $"FROM {database.Table}{filter.Where($"{name} IS NOT NULL")}) numbered "
+                + $"WHERE n > 1 AND (n - 1) % @p{filter.Parameters.Count} = 0 ORDER BY n",
+            [.. filter.Parameters, step]
+        );
         using DbDataReader reader = command.ExecuteReader();
         var bounds = new List<object>();
         while (bounds.Count < MostRanges - 1 && reader.Read())
@@ -63,15 +71,25 @@ internal sealed record SqlSource<T>(SqlTable Table) : DataSource
     }
 
     private List<SqlSplit> SplitsOf(
-        SqlDatabase database, int index, SqlColumn[] all, string[] names, ScanRequest request, VertexContext context)
+        SqlDatabase database,
+        int index,
+        SqlColumn[] all,
+        string[] names,
+        ScanRequest request,
+        VertexContext context
+    )
     {
-        SqlColumn?[] columns =
-            Array.ConvertAll(ColumnNames.Bind(Map, names, $"The table {database.Name}"), place => place < 0 ? null : all[place]);
-        string? cutBy = Table.PartitionColumn is not { } wanted ? null
+        SqlColumn?[] columns = Array.ConvertAll(
+            ColumnNames.Bind(Map, names, $"The table {database.Name}"),
+            place => place < 0 ? null : all[place]
+        );
+        string? cutBy =
+            Table.PartitionColumn is not { } wanted ? null
             : ColumnNames.Find([wanted], names) is [>= 0 and int place] ? names[place]
             : throw new DryadException(
-                $"The table {database.Name} has no column '{wanted}' to be its PartitionColumn; " +
-                $"its columns are {ColumnNames.List(names)}.");
+                $"The table {database.Name} has no column '{wanted}' to be its PartitionColumn; "
+                    + $"its columns are {ColumnNames.List(names)}."
+            );
         var filter = new SqlFilter(database.Dialect, columns);
         filter.Add(request.Conditions);
         long rows = database.Count(database.Table + filter.Where(), filter.Parameters);
@@ -79,8 +97,10 @@ internal sealed record SqlSource<T>(SqlTable Table) : DataSource
         long ranges = Math.Min((bytes / FileSource.SplitBytes(bytes * Table.ConnectionStrings.Length, context)) + 1, MostRanges);
         object[] bounds = cutBy is not null && ranges > 1 ? Bounds(database, cutBy, filter, (rows + ranges - 1) / ranges) : [];
         int count = bounds.Length + 1;
-        return [.. Enumerable.Range(0, count)
-            .Select(range => new SqlSplit(bytes / count, rows / count, index, columns, cutBy, bounds, range))];
+        return
+        [
+            .. Enumerable.Range(0, count).Select(range => new SqlSplit(bytes / count, rows / count, index, columns, cutBy, bounds, range)),
+        ];
     }
 }
 

@@ -51,7 +51,8 @@ internal sealed class SqlStaging : IDisposable
         if (_database.Count(_done) == 0 && Winners(parts).Sum(where => Stage.Count(_rows + where)) != parts.Sum(part => part.Rows))
         {
             throw new DryadException(
-                $"Rows that were staged for the table {_database.Name} have gone from {_rows}. Nothing was appended; run the job again.");
+                $"Rows that were staged for the table {_database.Name} have gone from {_rows}. Nothing was appended; run the job again."
+            );
         }
     }
 
@@ -66,7 +67,9 @@ internal sealed class SqlStaging : IDisposable
         SqlDialect dialect = _database.Dialect;
         SqlField[] fields = SqlField.Of(element, _database.TryColumns(_database.Table), _database.Name);
         _database.Ensure(
-            _database.Table, $"CREATE TABLE {_database.Table} ({string.Join(", ", fields.Select(field => field.Definition(dialect)))})");
+            _database.Table,
+            $"CREATE TABLE {_database.Table} ({string.Join(", ", fields.Select(field => field.Definition(dialect)))})"
+        );
         if (_file is not null)
         {
             _database.Execute("ATTACH DATABASE @p0 AS dryad_staging", [_file]);
@@ -78,10 +81,11 @@ internal sealed class SqlStaging : IDisposable
         foreach (string where in Winners(parts))
         {
             _database.Execute(
-                $"INSERT INTO {_database.Table} ({string.Join(", ", fields.Select(field => dialect.Quote(field.Column)))}) " +
-                $"SELECT {string.Join(", ", fields.Select((_, i) => $"c{i}"))} FROM {_rows}{where}",
+                $"INSERT INTO {_database.Table} ({string.Join(", ", fields.Select(field => dialect.Quote(field.Column)))}) "
+                    + $"SELECT {string.Join(", ", fields.Select((_, i) => $"c{i}"))} FROM {_rows}{where}",
                 null,
-                _transaction);
+                _transaction
+            );
         }
     }
 
@@ -117,6 +121,11 @@ internal sealed class SqlStaging : IDisposable
         }
     }
 
-    private static IEnumerable<string> Winners(SqlPart[] parts) => parts.Where(part => part.Rows > 0).Chunk(AttemptsInOneStatement).Select(
-        chunk => $" WHERE attempt IN ({string.Join(", ", chunk.Select(part => part.Attempt.ToString(CultureInfo.InvariantCulture)))})");
+    private static IEnumerable<string> Winners(SqlPart[] parts) =>
+        parts
+            .Where(part => part.Rows > 0)
+            .Chunk(AttemptsInOneStatement)
+            .Select(chunk =>
+                $" WHERE attempt IN ({string.Join(", ", chunk.Select(part => part.Attempt.ToString(CultureInfo.InvariantCulture)))})"
+            );
 }

@@ -33,7 +33,10 @@ internal static class OutputCommit
             }
             catch (Exception error) when (i > 0)
             {
-                throw new DryadException($"{sinks[i]} could not be committed: {error.Message} Already committed: {string.Join(", ", sinks[..i].AsEnumerable())}.", error);
+                throw new DryadException(
+                    $"{sinks[i]} could not be committed: {error.Message} Already committed: {string.Join(", ", sinks[..i].AsEnumerable())}.",
+                    error
+                );
             }
         }
     }

@@ -13,7 +13,9 @@ internal sealed class SinkWriter<T>(StageProgram program, DataSink sink, bool kn
         EndPart();
         _staged.StartPartition(partition);
         VertexContext context = program.Context;
-        _part = knowsPlaces ? sink.OpenAt<T>(partition, context.Inputs[0].RowsBefore(partition), context) : sink.Open<T>(partition, context);
+        _part = knowsPlaces
+            ? sink.OpenAt<T>(partition, context.Inputs[0].RowsBefore(partition), context)
+            : sink.Open<T>(partition, context);
     }
 
     public VertexOutput Finish()

@@ -32,7 +32,8 @@ internal sealed class SourceScan : BatchSource
     public override bool Next()
     {
         VertexContext context = _program.Context;
-        long bytesRead = context.BytesRead, rowsSkipped = context.RowsSkipped;
+        long bytesRead = context.BytesRead,
+            rowsSkipped = context.RowsSkipped;
         _program.Pulse();
         _program.Step = -1;
         while ((Count = _reader?.Read() ?? 0) == 0)

@@ -6,9 +6,7 @@ namespace DryadNet.Storage;
 /// <summary>The output of a stage that lists a source: a partition for each split, with the size of the split.</summary>
 internal sealed class SplitLister(StageProgram program, DataSource source, ScanRequest request) : IStageOutput
 {
-    public void StartPartition(int partition)
-    {
-    }
+    public void StartPartition(int partition) { }
 
     public VertexOutput Finish()
     {

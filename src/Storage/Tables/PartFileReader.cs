@@ -32,7 +32,8 @@ internal sealed unsafe class PartFileReader : IDisposable
             if (header[0] != PartFileWriter.FormatVersion)
             {
                 throw new DryadException(
-                    $"'{piece.File.Uri}' has format version {header[0]}, which this DryadNet cannot read. Upgrade DryadNet.");
+                    $"'{piece.File.Uri}' has format version {header[0]}, which this DryadNet cannot read. Upgrade DryadNet."
+                );
             }
 
             SchemaJson = Encoding.UTF8.GetString(ReadChecked(_stream.Position, header[1]));
@@ -87,9 +88,11 @@ internal sealed unsafe class PartFileReader : IDisposable
         return new ColumnCursor(_held[^1].Start, entry.RawBytes);
     }
 
-    public DryadException Damaged(Exception? cause = null) => new(
-        $"The table part '{_piece.File.Uri}' is damaged near byte {_stream.Position}. Restore it from a copy, or write the table again.",
-        cause);
+    public DryadException Damaged(Exception? cause = null) =>
+        new(
+            $"The table part '{_piece.File.Uri}' is damaged near byte {_stream.Position}. Restore it from a copy, or write the table again.",
+            cause
+        );
 
     public void Dispose()
     {

@@ -21,11 +21,14 @@ internal sealed class TableBinding<T>
         Element = (StoredCodec<T>)binder.Declared(0, typeof(T), name);
         if (Schema.Columns is { } columns)
         {
-            Members = (binder.Exact(Schema.Inside(0), typeof(T), name) as StoredObject<T>)?.Members
+            Members =
+                (binder.Exact(Schema.Inside(0), typeof(T), name) as StoredObject<T>)?.Members
                 ?? throw new SchemaMismatchException($"its elements were stored as {Schema.Display(0)}");
             Fields = SchemaBinder.Match(columns, typeof(T));
             FieldCodecs =
-                [.. columns.Zip(Fields, (column, field) => field is null ? null : binder.Declared(column.Type, field.FieldType, name))];
+            [
+                .. columns.Zip(Fields, (column, field) => field is null ? null : binder.Declared(column.Type, field.FieldType, name)),
+            ];
         }
     }
 

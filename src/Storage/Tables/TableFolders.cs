@@ -20,10 +20,13 @@ internal static class TableFolders
     public static Func<string, bool> Filter(Type type, string[] folderMembers, ScanCondition[] conditions)
     {
         (string Name, FieldInfo Field)[] fields = SchemaBuilder.FieldsOf(type);
-        return path => Conditions.MayHold(
-            conditions,
-            test => Array.IndexOf(folderMembers, fields[test.Field].Name) is not (>= 0 and int level)
-                || MayHold(test, FolderValue.Of(path)[level].Value));
+        return path =>
+            Conditions.MayHold(
+                conditions,
+                test =>
+                    Array.IndexOf(folderMembers, fields[test.Field].Name) is not (>= 0 and int level)
+                    || MayHold(test, FolderValue.Of(path)[level].Value)
+            );
     }
 
     /// <summary>Enums are left alone, since their folders have the writer's names for them and the parts have numbers.</summary>
@@ -39,9 +42,17 @@ internal static class TableFolders
             bool wanted when bool.TryParse(text, out bool flag) => flag.CompareTo(wanted),
             DateOnly wanted when DateOnly.TryParseExact(text, "O", out DateOnly date) => date.CompareTo(wanted),
             Guid wanted when Guid.TryParse(text, out Guid id) => id.CompareTo(wanted),
-            sbyte or byte or short or ushort or int or uint or long or ulong or decimal
-                when decimal.TryParse(text, CultureInfo.InvariantCulture, out decimal number) =>
-                number.CompareTo(Convert.ToDecimal(test.Value, CultureInfo.InvariantCulture)),
+            sbyte
+            or byte
+            or short
+            or ushort
+            or int
+            or uint
+            or long
+            or ulong
+            or decimal when decimal.TryParse(text, CultureInfo.InvariantCulture, out decimal number) => number.CompareTo(
+                Convert.ToDecimal(test.Value, CultureInfo.InvariantCulture)
+            ),
             _ => null,
         };
         return order is not int known || Conditions.MayHoldBetween(test.Operator, known, known);

@@ -14,7 +14,14 @@ namespace DryadNet.Storage;
 /// <param name="Collation">The collation that it was written under.</param>
 /// <param name="FolderMembers">For each level of name=value folders, the stored member that it stands for, or "".</param>
 internal sealed record TableInfo(
-    StoredSchema Schema, int Partitions, LayoutKey[] HashKeys, LayoutKey[] Order, int HashVersion, string Collation, string[] FolderMembers)
+    StoredSchema Schema,
+    int Partitions,
+    LayoutKey[] HashKeys,
+    LayoutKey[] Order,
+    int HashVersion,
+    string Collation,
+    string[] FolderMembers
+)
 {
     public const string Extension = ".dryad";
 
@@ -35,7 +42,8 @@ internal sealed record TableInfo(
             {
                 { Table: not null } manifest => (manifest, Of(manifest)),
                 { IsCommitted: true } other => throw new DryadException(
-                    $"'{folder}' holds {other.Format} files, not a table. Read it with the Read method of that format."),
+                    $"'{folder}' holds {other.Format} files, not a table. Read it with the Read method of that format."
+                ),
                 _ => throw new DryadException($"There is no table at '{folder}'. Check the path, or write the table with ToDryadTable."),
             };
         }
@@ -54,7 +62,11 @@ internal sealed record TableInfo(
     {
         var groups = parts.ToLookup(part => (HashKeys.Length > 0 ? "" : PartNames.Token(part.Path), part.Partition));
         return HashKeys.Length > 0 ? [.. Enumerable.Range(0, Partitions).Select(i => groups[("", i)].ToArray())]
-            : parts.Length == 0 ? [[]]
+            : parts.Length == 0
+                ?
+                [
+                    [],
+                ]
             : [.. groups.Select(group => group.ToArray())];
     }
 
@@ -76,6 +88,7 @@ internal sealed record TableInfo(
 [JsonSourceGenerationOptions(
     PropertyNamingPolicy = JsonKnownNamingPolicy.CamelCase,
     DefaultIgnoreCondition = JsonIgnoreCondition.WhenWritingNull,
-    RespectRequiredConstructorParameters = true)]
+    RespectRequiredConstructorParameters = true
+)]
 [JsonSerializable(typeof(TableInfo))]
 internal sealed partial class TableJson : JsonSerializerContext;

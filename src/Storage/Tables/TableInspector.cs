@@ -16,7 +16,8 @@ internal static class TableInspector
             info.HashKeys,
             info.Order,
             manifest.PartitionBy,
-            manifest.Parts);
+            manifest.Parts
+        );
     }
 
     /// <summary>Reads every byte of every part, and returns what is wrong with each one that is not sound.</summary>
@@ -42,8 +43,9 @@ internal static class TableInspector
         file is null ? throw Manifest.MissingPart(folder + part.Path)
         : file.Length == part.Bytes ? file
         : throw new DryadException(
-            $"The table part '{file.Uri}' is damaged: it has {file.Length} bytes, not {part.Bytes}. " +
-            "Restore it from a copy, or write the table again.");
+            $"The table part '{file.Uri}' is damaged: it has {file.Length} bytes, not {part.Bytes}. "
+                + "Restore it from a copy, or write the table again."
+        );
 
     private static void Verify(InputFile file, long expectedRows, CancellationToken cancellation)
     {
@@ -67,8 +69,15 @@ internal static class TableInspector
 }
 
 internal sealed record TableDescription(
-    string Uri, string ElementType, TableMember[] Members, int Partitions, LayoutKey[] HashKeys, LayoutKey[] Order, string[] PartitionBy,
-    ManifestPart[] Parts)
+    string Uri,
+    string ElementType,
+    TableMember[] Members,
+    int Partitions,
+    LayoutKey[] HashKeys,
+    LayoutKey[] Order,
+    string[] PartitionBy,
+    ManifestPart[] Parts
+)
 {
     public long Rows => Parts.Sum(part => part.Rows);
 

@@ -30,10 +30,14 @@ internal sealed class TableReader<T> : PieceReader
         try
         {
             _binding = TableBinding<T>.For(_file.SchemaJson);
-            _fields = Array.ConvertAll(requested, field => members is not null ? Member(members[field])
-                : _binding.HasColumns ? new Assembled(_binding)
-                : asText ? new Decoded<Utf8Text>(0, new StoredUtf8())
-                : new Decoded<T>(0, _binding.Element));
+            _fields = Array.ConvertAll(
+                requested,
+                field =>
+                    members is not null ? Member(members[field])
+                    : _binding.HasColumns ? new Assembled(_binding)
+                    : asText ? new Decoded<Utf8Text>(0, new StoredUtf8())
+                    : new Decoded<T>(0, _binding.Element)
+            );
             _inStoredOrder = [.. _fields.OrderBy(field => field.Column)];
         }
         catch (SchemaMismatchException e)
@@ -79,9 +83,16 @@ internal sealed class TableReader<T> : PieceReader
     private Field Member(FieldInfo member)
     {
         int stored = Array.IndexOf(_binding.Fields, member);
-        StoredCodec? codec = stored < 0 ? null : member.FieldType == typeof(string) ? new StoredUtf8() : _binding.FieldCodecs[stored];
+        StoredCodec? codec =
+            stored < 0 ? null
+            : member.FieldType == typeof(string) ? new StoredUtf8()
+            : _binding.FieldCodecs[stored];
         return TypeFacts.Instantiate<Field>(
-            typeof(TableReader<>.Decoded<>), [typeof(T), TableShape.FieldType(member.FieldType)], stored + 1, codec);
+            typeof(TableReader<>.Decoded<>),
+            [typeof(T), TableShape.FieldType(member.FieldType)],
+            stored + 1,
+            codec
+        );
     }
 
     private abstract class Field(int column)

@@ -19,9 +19,11 @@ internal static class TableShape
         }
 
         ParameterExpression[] parameters =
-            [.. fields.Select(member => Expression.Parameter(FieldType(member.Field.FieldType), member.Name))];
-        IEnumerable<ConstructorInfo?> constructors =
-            type.GetConstructors().OrderByDescending(constructor => constructor.GetParameters().Length);
+        [
+            .. fields.Select(member => Expression.Parameter(FieldType(member.Field.FieldType), member.Name)),
+        ];
+        IEnumerable<ConstructorInfo?> constructors = type.GetConstructors()
+            .OrderByDescending(constructor => constructor.GetParameters().Length);
         foreach (ConstructorInfo? constructor in type.IsValueType ? constructors.Append(null) : constructors)
         {
             if ((constructor is null ? [] : Members.TrivialConstructor(constructor)) is not { } passed)
@@ -34,9 +36,11 @@ internal static class TableShape
             {
                 NewExpression created = constructor is null ? Expression.New(type) : Expression.New(constructor, passed.Select(ValueOf));
                 return Expression.Lambda(
-                    rest.Length == 0 ? created : Expression.MemberInit(
-                        created, rest.Select(field => Expression.Bind(Setter(type, field)!, ValueOf(field)))),
-                    parameters);
+                    rest.Length == 0
+                        ? created
+                        : Expression.MemberInit(created, rest.Select(field => Expression.Bind(Setter(type, field)!, ValueOf(field)))),
+                    parameters
+                );
             }
         }
 
@@ -58,9 +62,11 @@ internal static class TableShape
     private static Expression Value(ParameterExpression field) =>
         field.Type == typeof(Utf8Text) ? Expression.Call(field, nameof(Utf8Text.Decode), null) : field;
 
-    private static MemberInfo? Setter(Type type, FieldInfo field) => field is { IsPublic: true, IsInitOnly: false }
-        ? field
-        : type.GetProperties(BindingFlags.Public | BindingFlags.Instance).FirstOrDefault(
-            property =>
-                property.SetMethod is { IsPublic: true } && Members.TrivialSetter(property)?.HasSameMetadataDefinitionAs(field) == true);
+    private static MemberInfo? Setter(Type type, FieldInfo field) =>
+        field is { IsPublic: true, IsInitOnly: false }
+            ? field
+            : type.GetProperties(BindingFlags.Public | BindingFlags.Instance)
+                .FirstOrDefault(property =>
+                    property.SetMethod is { IsPublic: true } && Members.TrivialSetter(property)?.HasSameMetadataDefinitionAs(field) == true
+                );
 }

@@ -39,7 +39,8 @@ internal sealed record TableSink<T> : FileSink
             Layout is not null && PartitionBy.Length == 0 && kept is null ? [.. Layout.Order] : [],
             StableHash.Version,
             _collation,
-            Array.ConvertAll(PartitionBy, member => TableFolders.StoredMember(typeof(T), member)));
+            Array.ConvertAll(PartitionBy, member => TableFolders.StoredMember(typeof(T), member))
+        );
         if (kept is null)
         {
             return info.ToJson();
@@ -56,7 +57,9 @@ internal sealed record TableSink<T> : FileSink
         catch (SchemaMismatchException e)
         {
             throw new DryadException(
-                $"Cannot add elements of {typeof(T).Display()} to the table '{Uri}': {e.Message}. Use that type, or Replace.", e);
+                $"Cannot add elements of {typeof(T).Display()} to the table '{Uri}': {e.Message}. Use that type, or Replace.",
+                e
+            );
         }
 
         info = info with { FolderMembers = [.. info.FolderMembers.Zip(old.FolderMembers, (own, before) => own == before ? own : "")] };

@@ -25,7 +25,8 @@ internal sealed record TableSource<T> : DataSource
         try
         {
             bool hasColumns = TableBinding<T>.For(_info.Schema.ToJson()).HasColumns;
-            _deliversFields = manifest.Parts.All(part => part.Note != TableInfo.Irregular)
+            _deliversFields =
+                manifest.Parts.All(part => part.Note != TableInfo.Irregular)
                 && (hasColumns ? TableShape.OfFields(typeof(T)) is not null : typeof(T) == typeof(string));
         }
         catch (SchemaMismatchException e)
@@ -58,9 +59,10 @@ internal sealed record TableSource<T> : DataSource
     public override IReadOnlyList<Split> List(ScanRequest request, VertexContext context)
     {
         Dictionary<string, InputFile> found = FindParts();
-        Func<string, bool> mayMatch = _deliversFields && _info.FolderMembers.Length > 0
-            ? TableFolders.Filter(typeof(T), _info.FolderMembers, request.Conditions)
-            : _ => true;
+        Func<string, bool> mayMatch =
+            _deliversFields && _info.FolderMembers.Length > 0
+                ? TableFolders.Filter(typeof(T), _info.FolderMembers, request.Conditions)
+                : _ => true;
         long target = Math.Max(FileSource.SplitBytes(found.Values.Sum(file => file.Length), context), SmallestCutBytes);
         var splits = new List<Split>();
         foreach (ManifestPart[] parts in _partitions)
@@ -81,9 +83,8 @@ internal sealed record TableSource<T> : DataSource
 
     public override SplitReader Open(Split split, ScanRequest request, VertexContext context)
     {
-        FieldInfo[]? members = _deliversFields && typeof(T) != typeof(string)
-            ? [.. SchemaBuilder.FieldsOf(typeof(T)).Select(member => member.Field)]
-            : null;
+        FieldInfo[]? members =
+            _deliversFields && typeof(T) != typeof(string) ? [.. SchemaBuilder.FieldsOf(typeof(T)).Select(member => member.Field)] : null;
         return new FileSplitReader((FileSplit)split, piece => new TableReader<T>(piece, request.Fields, members, _deliversFields, context));
     }
 
@@ -97,7 +98,9 @@ internal sealed record TableSource<T> : DataSource
     {
         try
         {
-            return FileSystem.For(Uri).List(Uri, folder => FolderValue.IsOne(Uris.Name(folder)))
+            return FileSystem
+                .For(Uri)
+                .List(Uri, folder => FolderValue.IsOne(Uris.Name(folder)))
                 .ToDictionary(file => file.Uri[Uri.Length..]);
         }
         catch (Exception e) when (FileSystem.IsFailure(e))
@@ -110,5 +113,6 @@ internal sealed record TableSource<T> : DataSource
         found.ContainsKey(part.Path) || TableInfo.Read(Uri).Manifest.Commit == _commit
             ? TableInspector.CheckLength(Uri, part, found.GetValueOrDefault(part.Path))
             : throw new DryadException(
-                $"The table '{Uri}' has been replaced since it was opened. Call GetTable again to read the new one.");
+                $"The table '{Uri}' has been replaced since it was opened. Call GetTable again to read the new one."
+            );
 }

@@ -39,7 +39,8 @@ internal struct DecimalSumState : ISumState<DecimalSumState, decimal>
         }
     }
 
-    private static ReadOnlySpan<ulong> PowersOfTen => [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000, 1_000_000_000];
+    private static ReadOnlySpan<ulong> PowersOfTen =>
+        [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000, 1_000_000_000];
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void Add(decimal value)
@@ -85,7 +86,14 @@ internal struct DecimalSumState : ISumState<DecimalSumState, decimal>
             (signed, scale) = (signed * PowersOfTen[_scale - scale], _scale);
         }
 
-        Merge(new DecimalSumState { _low = (UInt128)signed, _high = signed >> 127, _scale = scale });
+        Merge(
+            new DecimalSumState
+            {
+                _low = (UInt128)signed,
+                _high = signed >> 127,
+                _scale = scale,
+            }
+        );
     }
 
     private readonly BigInteger ToBig() => ((BigInteger)_high << 128) + _low;

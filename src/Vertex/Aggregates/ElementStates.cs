@@ -11,7 +11,9 @@ internal static class LinqErrors
         throw new InvalidOperationException(hasPredicate ? "Sequence contains no matching element" : "Sequence contains no elements");
 
     public static T MoreThanOne<T>(bool hasPredicate) =>
-        throw new InvalidOperationException(hasPredicate ? "Sequence contains more than one matching element" : "Sequence contains more than one element");
+        throw new InvalidOperationException(
+            hasPredicate ? "Sequence contains more than one matching element" : "Sequence contains more than one element"
+        );
 
     public static T OutOfRange<T>(string parameter) => throw new ArgumentOutOfRangeException(parameter);
 
@@ -61,7 +63,13 @@ internal struct ExtremeState<TKey>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public bool Add(TKey key, IComparer<TKey>? comparer, int sign)
     {
-        if (Has && (key is null || (Value is not null && sign * Math.Sign(comparer?.Compare(key, Value) ?? Comparer<TKey>.Default.Compare(key, Value)) <= 0)))
+        if (
+            Has
+            && (
+                key is null
+                || (Value is not null && sign * Math.Sign(comparer?.Compare(key, Value) ?? Comparer<TKey>.Default.Compare(key, Value)) <= 0)
+            )
+        )
         {
             return false;
         }
@@ -94,7 +102,16 @@ internal struct AscentState<TKey>
     private TKey _first;
     private TKey _last;
 
-    public void Add(TKey key, IComparer<TKey>? comparer) => Merge(new AscentState<TKey> { _first = key, _last = key, Has = true }, comparer);
+    public void Add(TKey key, IComparer<TKey>? comparer) =>
+        Merge(
+            new AscentState<TKey>
+            {
+                _first = key,
+                _last = key,
+                Has = true,
+            },
+            comparer
+        );
 
     public void Merge(AscentState<TKey> other, IComparer<TKey>? comparer)
     {
@@ -104,9 +121,12 @@ internal struct AscentState<TKey>
         }
         else if (other.Has)
         {
-            _last = (comparer ?? Comparer<TKey>.Default).Compare(_last, other._first) <= 0
-                ? other._last
-                : throw new DryadException($"AssumeOrderedBy does not hold: the key '{other._first}' comes after '{_last}'. Use OrderBy instead.");
+            _last =
+                (comparer ?? Comparer<TKey>.Default).Compare(_last, other._first) <= 0
+                    ? other._last
+                    : throw new DryadException(
+                        $"AssumeOrderedBy does not hold: the key '{other._first}' comes after '{_last}'. Use OrderBy instead."
+                    );
         }
     }
 }

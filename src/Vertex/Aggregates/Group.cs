@@ -142,8 +142,13 @@ internal sealed class Group<T> : ICollection<T>, IReadOnlyCollection<T>, ICustom
     /// <summary>Every row of a job may search a subquery's one group, from any thread. A race only builds the index twice.</summary>
     public bool Contains(T item)
     {
-        if (_searches < SearchesBeforeIndex && ++_searches == SearchesBeforeIndex
-            && _spilled is null && _tail.Count > SearchesBeforeIndex && KeyTraits.IsStable(typeof(T), null))
+        if (
+            _searches < SearchesBeforeIndex
+            && ++_searches == SearchesBeforeIndex
+            && _spilled is null
+            && _tail.Count > SearchesBeforeIndex
+            && KeyTraits.IsStable(typeof(T), null)
+        )
         {
             _index = [.. this];
         }
@@ -168,7 +173,10 @@ internal sealed class Group<T> : ICollection<T>, IReadOnlyCollection<T>, ICustom
     bool ICollection<T>.Remove(T item) => throw new NotSupportedException();
 }
 
-internal sealed class Grouping<TKey, T>(TKey key, Group<T> elements) : IGrouping<TKey, T>, IReadOnlyCollection<T>, ICustomCodec<Grouping<TKey, T>>
+internal sealed class Grouping<TKey, T>(TKey key, Group<T> elements)
+    : IGrouping<TKey, T>,
+        IReadOnlyCollection<T>,
+        ICustomCodec<Grouping<TKey, T>>
 {
     private Group<T> Elements => elements;
 

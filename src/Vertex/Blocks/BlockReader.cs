@@ -85,9 +85,10 @@ internal sealed unsafe class BlockReader : IDisposable
     }
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public Span<T> Batch<T>() => RuntimeHelpers.IsReferenceOrContainsReferences<T>()
-        ? Unsafe.As<T[]>(_decoded).AsSpan(0, Rows)
-        : MemoryMarshal.CreateSpan(ref Unsafe.AsRef<T>(_pin.Pointer), Rows);
+    public Span<T> Batch<T>() =>
+        RuntimeHelpers.IsReferenceOrContainsReferences<T>()
+            ? Unsafe.As<T[]>(_decoded).AsSpan(0, Rows)
+            : MemoryMarshal.CreateSpan(ref Unsafe.AsRef<T>(_pin.Pointer), Rows);
 
     public void Dispose()
     {

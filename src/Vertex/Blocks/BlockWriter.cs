@@ -104,7 +104,13 @@ internal sealed unsafe class BlockWriter(CodecContext codecs, ChannelCompression
 
     private void Emit()
     {
-        var header = new BlockHeader { Rows = _rows, RowBytes = _block.Count - BlockHeader.Bytes, TextBytes = _texts.Count, Compression = ChannelCompression.None };
+        var header = new BlockHeader
+        {
+            Rows = _rows,
+            RowBytes = _block.Count - BlockHeader.Bytes,
+            TextBytes = _texts.Count,
+            Compression = ChannelCompression.None,
+        };
         _block.Add(_texts.Written.Span);
         Span<byte> block = _block.Written.Span;
         if (_compression != ChannelCompression.None && block.Length > 512)

@@ -23,7 +23,9 @@ internal sealed class ByteBuffer : IBufferWriter<byte>, IDisposable
         {
             if (needed > Array.MaxLength)
             {
-                throw new DryadException("One element takes more than 2 GB, which is the most that can be spilled or sent. Split it into several.");
+                throw new DryadException(
+                    "One element takes more than 2 GB, which is the most that can be spilled or sent. Split it into several."
+                );
             }
 
             int size = (int)Math.Min(Math.Max(needed, Math.Max(4096, 2L * _array.Length)), Array.MaxLength);

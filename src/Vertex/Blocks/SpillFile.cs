@@ -70,9 +70,11 @@ internal sealed class SpillFile
 
     public Exception Damaged(string reason) => new DryadException($"A file in the scratch folder '{_directory}' is damaged: {reason}.");
 
-    private DryadException Failed(Exception error) => new(
-        $"Cannot write to the scratch folder '{_directory}': {error.Message.TrimEnd('.')}. Free some space there, or set DryadOptions.ScratchDirectory to another folder.",
-        error);
+    private DryadException Failed(Exception error) =>
+        new(
+            $"Cannot write to the scratch folder '{_directory}': {error.Message.TrimEnd('.')}. Free some space there, or set DryadOptions.ScratchDirectory to another folder.",
+            error
+        );
 }
 
 /// <summary>Where one block lies: in a <see cref="SpillFile"/>, or in an array of its own.</summary>

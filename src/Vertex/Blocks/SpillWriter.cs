@@ -14,12 +14,16 @@ internal sealed class SpillWriter : IDisposable
 
         // Scratch is mostly served from the page cache, which is faster than any compression.
         ChannelCompression compression = context.Job.Settings.Compression;
-        _blocks = new BlockWriter(Codecs, compression == ChannelCompression.Auto ? ChannelCompression.None : compression, block =>
-        {
-            program.Pulse();
-            context.BytesSpilled += block.Length;
-            _run.Add(File.Append(block));
-        });
+        _blocks = new BlockWriter(
+            Codecs,
+            compression == ChannelCompression.Auto ? ChannelCompression.None : compression,
+            block =>
+            {
+                program.Pulse();
+                context.BytesSpilled += block.Length;
+                _run.Add(File.Append(block));
+            }
+        );
     }
 
     public SpillFile File { get; }

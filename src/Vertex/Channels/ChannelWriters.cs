@@ -12,13 +12,17 @@ internal interface IRouter<T>
 /// <param name="program">The attempt.</param>
 /// <param name="isTable">Whether later jobs read the rows.</param>
 /// <param name="partitions">How many it writes, if not one for each of the vertex's.</param>
-internal class PartitionWriter<T>(StageProgram program, bool isTable = false, int? partitions = null) : BatchSink<T>, IStageOutput, IDisposable
+internal class PartitionWriter<T>(StageProgram program, bool isTable = false, int? partitions = null)
+    : BatchSink<T>,
+        IStageOutput,
+        IDisposable
     where T : struct, IRow<T>
 {
     private long _wanted = program.Context.PrefixRows ?? long.MaxValue;
     private int _current;
 
-    protected BufferSet<T> Buffers { get; } = new(program, partitions ?? program.Context.PartitionCount, program.OperatorBytes, isOutput: true);
+    protected BufferSet<T> Buffers { get; } =
+        new(program, partitions ?? program.Context.PartitionCount, program.OperatorBytes, isOutput: true);
 
     public virtual void StartPartition(int partition) => _current = partition - program.Context.FirstPartition;
 

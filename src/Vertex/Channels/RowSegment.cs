@@ -3,9 +3,7 @@ namespace DryadNet.Vertex;
 /// <summary>A run of rows that one producer wrote for one partition: a <see cref="RowStore"/> or a <see cref="BlockSegment"/>.</summary>
 internal abstract class RowSegment
 {
-    private protected RowSegment()
-    {
-    }
+    private protected RowSegment() { }
 }
 
 /// <summary>Rows that arrive as blocks, from a file or from the network.</summary>

@@ -44,9 +44,7 @@ internal sealed class UploadProgram<T>(IEnumerable<T> source, int? partitions, l
         return writer;
     }
 
-    protected override void RunPartition()
-    {
-    }
+    protected override void RunPartition() { }
 
     private static int ChooseCount(JobEnvironment job, long rows, long bytes)
     {

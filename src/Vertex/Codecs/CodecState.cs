@@ -19,9 +19,11 @@ internal struct CodecState(CodecContext context)
     private object? _ancestor;
     private int _ancestorDepth;
 
-    public static DryadException Cycle(Type type) => new(
-        $"A value of type {type.Display()} refers back to itself, so it cannot be stored or sent. " +
-        "Break the cycle, or mark the field that points back with [NonSerialized].");
+    public static DryadException Cycle(Type type) =>
+        new(
+            $"A value of type {type.Display()} refers back to itself, so it cannot be stored or sent. "
+                + "Break the cycle, or mark the field that points back with [NonSerialized]."
+        );
 
     /// <summary>Brent's method: the way down a cycle repeats, so it meets the ancestor that was noted at the last power of two.</summary>
     public void CheckDescent(object value)
@@ -34,8 +36,9 @@ internal struct CodecState(CodecContext context)
         if (Depth > MaxDepth)
         {
             throw new DryadException(
-                $"A value of type {value.GetType().Display()} lies more than {MaxDepth} objects deep, so it cannot be stored or sent. " +
-                "Keep such objects in a list or an array.");
+                $"A value of type {value.GetType().Display()} lies more than {MaxDepth} objects deep, so it cannot be stored or sent. "
+                    + "Keep such objects in a list or an array."
+            );
         }
 
         if (int.IsPow2(Depth))

@@ -53,10 +53,12 @@ internal static unsafe class DeepStack
                 {
                     // Our own errors start afresh: a trace of so many frames would be slow to keep and useless to read.
                     failure = ExceptionDispatchInfo.Capture(
-                        error is DryadException ? new DryadException(error.Message, error.InnerException) : error);
+                        error is DryadException ? new DryadException(error.Message, error.InnerException) : error
+                    );
                 }
             },
-            StackBytes);
+            StackBytes
+        );
         thread.Start();
         thread.Join();
         failure?.Throw();

@@ -21,7 +21,8 @@ internal sealed class DelegateCodec(Type type) : ValueCodec<Delegate>
             if (ValueWalker.IsDynamic(single.Method))
             {
                 throw new DryadException(
-                    $"A value cannot be stored or sent: {Shipping.Refusal(single)}. Use a lambda or a method instead.");
+                    $"A value cannot be stored or sent: {Shipping.Refusal(single)}. Use a lambda or a method instead."
+                );
             }
 
             Declared<MethodInfo>.Write(ref writer, single.Method, ref inner);
@@ -49,9 +50,10 @@ internal sealed class DelegateCodec(Type type) : ValueCodec<Delegate>
     }
 
     // CreateDelegate would pick the target's override, although the delegate may have been made from base.Method.
-    private Delegate Bind(MethodInfo method, object? target) => !method.IsStatic && target is not (null or ValueType)
-        ? (Delegate)Activator.CreateInstance(type, target, method.MethodHandle.GetFunctionPointer())!
-        : Delegate.CreateDelegate(type, target, method);
+    private Delegate Bind(MethodInfo method, object? target) =>
+        !method.IsStatic && target is not (null or ValueType)
+            ? (Delegate)Activator.CreateInstance(type, target, method.MethodHandle.GetFunctionPointer())!
+            : Delegate.CreateDelegate(type, target, method);
 
     private static void WriteLink(ref MessagePackWriter writer, object? link, ClosureUse? use, ref CodecState state)
     {

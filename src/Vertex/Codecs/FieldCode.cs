@@ -11,23 +11,33 @@ internal sealed class FieldCode<T>(IReadOnlyList<FieldInfo> fields)
 
     public delegate void Reader(ref MessagePackReader reader, ref T value, ref CodecState state);
 
-    public Writer Write { get; } = Emit<Writer>(typeof(MessagePackWriter), fields, (il, field) =>
-    {
-        il.Emit(OpCodes.Ldarg_1);
-        LoadHolder(il);
-        il.Emit(OpCodes.Ldfld, field);
-        il.Emit(OpCodes.Ldarg_3);
-        il.Emit(OpCodes.Call, CodecMethod(field, nameof(Declared<>.Write)));
-    });
+    public Writer Write { get; } =
+        Emit<Writer>(
+            typeof(MessagePackWriter),
+            fields,
+            (il, field) =>
+            {
+                il.Emit(OpCodes.Ldarg_1);
+                LoadHolder(il);
+                il.Emit(OpCodes.Ldfld, field);
+                il.Emit(OpCodes.Ldarg_3);
+                il.Emit(OpCodes.Call, CodecMethod(field, nameof(Declared<>.Write)));
+            }
+        );
 
-    public Reader Read { get; } = Emit<Reader>(typeof(MessagePackReader), fields, (il, field) =>
-    {
-        LoadHolder(il);
-        il.Emit(OpCodes.Ldarg_1);
-        il.Emit(OpCodes.Ldarg_3);
-        il.Emit(OpCodes.Call, CodecMethod(field, nameof(Declared<>.Read)));
-        il.Emit(OpCodes.Stfld, field);
-    });
+    public Reader Read { get; } =
+        Emit<Reader>(
+            typeof(MessagePackReader),
+            fields,
+            (il, field) =>
+            {
+                LoadHolder(il);
+                il.Emit(OpCodes.Ldarg_1);
+                il.Emit(OpCodes.Ldarg_3);
+                il.Emit(OpCodes.Call, CodecMethod(field, nameof(Declared<>.Read)));
+                il.Emit(OpCodes.Stfld, field);
+            }
+        );
 
     private static MethodInfo CodecMethod(FieldInfo field, string name) =>
         typeof(Declared<>).MakeGenericType(field.FieldType).GetMethod(name)!;
@@ -47,7 +57,12 @@ internal sealed class FieldCode<T>(IReadOnlyList<FieldInfo> fields)
     {
         Type[] parameters = [typeof(object), stream.MakeByRefType(), typeof(T).MakeByRefType(), typeof(CodecState).MakeByRefType()];
         var method = new DynamicMethod(
-            $"{typeof(TDelegate).Name} of {typeof(T).Name}", null, parameters, typeof(FieldCode<>).Module, skipVisibility: true);
+            $"{typeof(TDelegate).Name} of {typeof(T).Name}",
+            null,
+            parameters,
+            typeof(FieldCode<>).Module,
+            skipVisibility: true
+        );
         ILGenerator il = method.GetILGenerator();
         foreach (FieldInfo field in fields)
         {

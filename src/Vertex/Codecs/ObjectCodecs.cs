@@ -120,8 +120,9 @@ internal sealed class ClassCodec<T> : ValueCodec<T>
 
     // A static can be made from the clock or the environment, and then this process has another value than the one that was sent.
     private T SingletonLike(T copy, FieldInfo singleton) =>
-        singleton.GetValue(null) is T own && own.GetType() == typeof(T)
-            && Array.TrueForAll(_shape.Fields, field => IsAlike(field.GetValue(own), field.GetValue(copy)))
+        singleton.GetValue(null) is T own
+        && own.GetType() == typeof(T)
+        && Array.TrueForAll(_shape.Fields, field => IsAlike(field.GetValue(own), field.GetValue(copy)))
             ? own
             : copy;
 

@@ -143,9 +143,10 @@ internal static class ObjectSizer
 
         private static long SlotBytes(Type type) => type.IsValueType ? RuntimeHelpers.SizeOf(type.TypeHandle) : IntPtr.Size;
 
-        private static bool HasReferences(Type type) => type.IsValueType
-            ? !type.IsPrimitive && Array.Exists(type.InstanceFields(), field => HasReferences(field.FieldType))
-            : !type.IsPointer && !type.IsFunctionPointer;
+        private static bool HasReferences(Type type) =>
+            type.IsValueType
+                ? !type.IsPrimitive && Array.Exists(type.InstanceFields(), field => HasReferences(field.FieldType))
+                : !type.IsPointer && !type.IsFunctionPointer;
 
         // These lead into caches that the whole process shares.
         private static bool IsShared(Type type) =>

@@ -84,9 +84,9 @@ internal sealed class ReferenceCodec<T> : ValueCodec<T?>
 
         ObjectGraph? graph = codec is DelegateCodec ? null : state.Graph;
         int number = graph?.Reserve() ?? 0;
-        object value = (++state.Depth < CodecState.ShallowDepth
-            ? codec.ReadBoxed(ref reader, ref state)
-            : DeepStack.Read(codec, ref reader, ref state))!;
+        object value = (
+            ++state.Depth < CodecState.ShallowDepth ? codec.ReadBoxed(ref reader, ref state) : DeepStack.Read(codec, ref reader, ref state)
+        )!;
         state.Depth--;
         graph?.Set(number, value);
         return (T)value;
@@ -97,9 +97,12 @@ internal sealed class ReferenceCodec<T> : ValueCodec<T?>
         TypeShape shape = TypeShape.Of(content.GetType());
         if (shape is SequenceShape sequence)
         {
-            content = sequence.Evaluate(content) as T ?? throw new DryadException(
-                $"An iterator that is held as {typeof(T).Display()} cannot be stored or sent. " +
-                "Hold it as an IEnumerable, or call ToList on it.");
+            content =
+                sequence.Evaluate(content) as T
+                ?? throw new DryadException(
+                    $"An iterator that is held as {typeof(T).Display()} cannot be stored or sent. "
+                        + "Hold it as an IEnumerable, or call ToList on it."
+                );
             shape = TypeShape.Of(content.GetType());
         }
 

@@ -34,7 +34,8 @@ internal sealed class RawCodec<T> : ValueCodec<T>
         : typeof(T) == typeof(int) ? Unsafe.BitCast<int, T>(reader.ReadInt32())
         : Unsafe.SizeOf<T>() == 1 ? Unsafe.BitCast<byte, T>(reader.ReadByte())
         : MemoryMarshal.Read<T>(
-            reader.TryReadStringSpan(out ReadOnlySpan<byte> bytes) ? bytes : reader.ReadStringSequence()!.Value.ToArray());
+            reader.TryReadStringSpan(out ReadOnlySpan<byte> bytes) ? bytes : reader.ReadStringSequence()!.Value.ToArray()
+        );
 }
 
 /// <summary>UTF-8, or UTF-16 where that might lose a lone surrogate or need a buffer of three times the length.</summary>
@@ -63,7 +64,10 @@ internal sealed class StringCodec : ValueCodec<string?>
 
         ReadOnlySequence<byte> bytes = reader.ReadBytes()!.Value;
         return string.Create(
-            (int)(bytes.Length / sizeof(char)), bytes, static (chars, bytes) => bytes.CopyTo(MemoryMarshal.AsBytes(chars)));
+            (int)(bytes.Length / sizeof(char)),
+            bytes,
+            static (chars, bytes) => bytes.CopyTo(MemoryMarshal.AsBytes(chars))
+        );
     }
 }
 
@@ -88,7 +92,10 @@ internal sealed class SurrogateCodec<T, TForm>(SurrogateShape<T, TForm> shape) :
     public override void Write(ref MessagePackWriter writer, T value, ref CodecState state)
     {
         // Outside the graph, because the form must be complete before the value can be made from it.
-        CodecState inner = state with { Graph = null };
+        CodecState inner = state with
+        {
+            Graph = null,
+        };
         Declared<TForm>.Write(ref writer, shape.ToForm(value), ref inner);
     }
 
@@ -115,6 +122,8 @@ internal sealed class RefusedCodec<T> : ValueCodec<T>
     public override T Read(ref MessagePackReader reader, ref CodecState state) => throw Refuse();
 
     private static DryadException Refuse() =>
-        new($"A value cannot be stored or sent: {Shipping.Refusal(typeof(T))}. " +
-            "Keep only data in it, or mark the field with [NonSerialized].");
+        new(
+            $"A value cannot be stored or sent: {Shipping.Refusal(typeof(T))}. "
+                + "Keep only data in it, or mark the field with [NonSerialized]."
+        );
 }

@@ -24,14 +24,18 @@ internal static class Shipping
         }
 
         HashSet<Type> types = [];
-        var walker = new ValueWalker(value, runsSequences: true, found =>
-        {
-            Add(found as Type);
-            if (found is Assembly assembly)
+        var walker = new ValueWalker(
+            value,
+            runsSequences: true,
+            found =>
             {
-                assemblies.Add(assembly);
+                Add(found as Type);
+                if (found is Assembly assembly)
+                {
+                    assemblies.Add(assembly);
+                }
             }
-        });
+        );
         foreach (Type type in walker.Types)
         {
             Add(type);

@@ -7,7 +7,8 @@ internal abstract class ValueCodec
 {
     private static readonly TypeCache<ValueCodec> ExactCodecs = new(CreateExact);
     private static readonly TypeCache<ValueCodec> DeclaredCodecs = new(type =>
-        type.IsValueType || type == typeof(string) ? Exact(type) : Create(typeof(ReferenceCodec<>), [type]));
+        type.IsValueType || type == typeof(string) ? Exact(type) : Create(typeof(ReferenceCodec<>), [type])
+    );
 
     /// <summary>Whether the reader makes the object before its contents, so that these can refer back to it.</summary>
     public virtual bool AllowsCycles => false;
@@ -22,26 +23,32 @@ internal abstract class ValueCodec
 
     public abstract object? ReadBoxed(ref MessagePackReader reader, ref CodecState state);
 
-    private static ValueCodec CreateExact(Type type) => TypeShape.Of(type) switch
-    {
-        RawShape => Create(typeof(RawCodec<>), [type]),
-        StringShape => new StringCodec(),
-        NullableShape => Create(typeof(NullableCodec<>), type.GenericTypeArguments),
-        RefusedShape or { ItemType: { IsPointer: true } or { IsFunctionPointer: true } } => Create(typeof(RefusedCodec<>), [type]),
-        ArrayShape array =>
-            Create(type.IsSZArray ? typeof(ArrayCodec<>) : typeof(GridCodec<>), [array.ItemType], type.IsSZArray ? [] : [type]),
-        DelegateShape => new DelegateCodec(type),
-        CustomShape => Create(typeof(CustomCodec<>), [type]),
-        ObjectShape shape when Array.Exists(shape.Fields, field => field.FieldType.IsPointer || field.FieldType.IsFunctionPointer) =>
-            Create(typeof(RefusedCodec<>), [type]),
-        ObjectShape shape => Create(type.IsValueType ? typeof(StructCodec<>) : typeof(ClassCodec<>), [type], shape),
-        CollectionShape when type.IsGenericType && type.GetGenericTypeDefinition() == typeof(List<>) =>
-            Create(typeof(ListCodec<>), type.GenericTypeArguments),
-        CollectionShape shape => Create(typeof(CollectionCodec<,,>), shape.GetType().GenericTypeArguments, shape),
-        SurrogateShape shape => Create(typeof(SurrogateCodec<,>), shape.GetType().GenericTypeArguments, shape),
-        InlineArrayShape shape => Create(typeof(InlineArrayCodec<,>), shape.GetType().GenericTypeArguments),
-        _ => throw new InvalidDataException($"No value travels as exactly the type {type.Display()}."),
-    };
+    private static ValueCodec CreateExact(Type type) =>
+        TypeShape.Of(type) switch
+        {
+            RawShape => Create(typeof(RawCodec<>), [type]),
+            StringShape => new StringCodec(),
+            NullableShape => Create(typeof(NullableCodec<>), type.GenericTypeArguments),
+            RefusedShape or { ItemType: { IsPointer: true } or { IsFunctionPointer: true } } => Create(typeof(RefusedCodec<>), [type]),
+            ArrayShape array => Create(
+                type.IsSZArray ? typeof(ArrayCodec<>) : typeof(GridCodec<>),
+                [array.ItemType],
+                type.IsSZArray ? [] : [type]
+            ),
+            DelegateShape => new DelegateCodec(type),
+            CustomShape => Create(typeof(CustomCodec<>), [type]),
+            ObjectShape shape when Array.Exists(shape.Fields, field => field.FieldType.IsPointer || field.FieldType.IsFunctionPointer) =>
+                Create(typeof(RefusedCodec<>), [type]),
+            ObjectShape shape => Create(type.IsValueType ? typeof(StructCodec<>) : typeof(ClassCodec<>), [type], shape),
+            CollectionShape when type.IsGenericType && type.GetGenericTypeDefinition() == typeof(List<>) => Create(
+                typeof(ListCodec<>),
+                type.GenericTypeArguments
+            ),
+            CollectionShape shape => Create(typeof(CollectionCodec<,,>), shape.GetType().GenericTypeArguments, shape),
+            SurrogateShape shape => Create(typeof(SurrogateCodec<,>), shape.GetType().GenericTypeArguments, shape),
+            InlineArrayShape shape => Create(typeof(InlineArrayCodec<,>), shape.GetType().GenericTypeArguments),
+            _ => throw new InvalidDataException($"No value travels as exactly the type {type.Display()}."),
+        };
 
     private static ValueCodec Create(Type definition, Type[] arguments, params object[] parameters) =>
         TypeFacts.Instantiate<ValueCodec>(definition, arguments, parameters);

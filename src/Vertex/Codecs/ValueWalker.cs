@@ -49,7 +49,8 @@ internal sealed class ValueWalker
             _types[type] = entry = (
                 survey,
                 survey.IsClosed ? [] : [.. survey.Shape.Parts.Where(part => !TypeSurvey.IsClosedVariable(part.Type))],
-                !survey.IsClosed && survey.Shape.ItemType is { } item && !TypeSurvey.IsClosedVariable(item));
+                !survey.IsClosed && survey.Shape.ItemType is { } item && !TypeSurvey.IsClosedVariable(item)
+            );
         }
 
         // A struct was boxed just now, so it cannot have been seen.

@@ -34,7 +34,9 @@ internal sealed class KeyComparer<T>
     /// <summary>A well-mixed hash for tables in this process.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public ulong Hash(T key) =>
-        _comparer is null ? _defaultHash!(key, isLocal: true, depth: 0) : key is null ? 0 : StableHash.OfKey(_comparer.GetHashCode(key));
+        _comparer is null ? _defaultHash!(key, isLocal: true, depth: 0)
+        : key is null ? 0
+        : StableHash.OfKey(_comparer.GetHashCode(key));
 
     /// <summary>The hash that picks a partition. In a distributed job, whatever has no stable hash counts as a constant.</summary>
     public ulong Route(T key) =>

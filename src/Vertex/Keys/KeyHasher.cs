@@ -38,7 +38,9 @@ internal static class KeyHasher
         if (!typeof(T).IsValueType)
         {
             Expression isNothing = Expression.OrElse(
-                Expression.ReferenceEqual(key, Expression.Constant(null)), Expression.GreaterThan(Depth, Expression.Constant(MaxDepth)));
+                Expression.ReferenceEqual(key, Expression.Constant(null)),
+                Expression.GreaterThan(Depth, Expression.Constant(MaxDepth))
+            );
             body = Expression.Condition(isNothing, Zero, body);
         }
 
@@ -66,7 +68,10 @@ internal static class KeyHasher
                 return OfFields(key, shape);
             case KeyKind.Fields or KeyKind.Structural:
                 return Expression.Condition(
-                    Expression.TypeEqual(key, type), OfFields(key, shape), Call(nameof(OfActual), type, key, IsLocal, Depth));
+                    Expression.TypeEqual(key, type),
+                    OfFields(key, shape),
+                    Call(nameof(OfActual), type, key, IsLocal, Depth)
+                );
             case KeyKind.Open when !isExact:
                 return Call(nameof(OfActual), type, key, IsLocal, Depth);
             default:
@@ -79,8 +84,11 @@ internal static class KeyHasher
         // The name tells apart the cases of a union or of a hierarchy of records, which often have the same fields, or none.
         bool isCase = key.Type.BaseType is { } parent && !key.Type.IsValueType && KeyShape.Of(parent).Kind == shape.Kind;
         Expression hash = Expression.Constant(isCase ? StableHash.OfKey(key.Type.Name) : 0UL);
-        foreach (FieldInfo field in shape.Fields.Where(
-            field => shape.Kind != KeyKind.Structural || KeyTraits.IsHashableInFSharp(field.FieldType)))
+        foreach (
+            FieldInfo field in shape.Fields.Where(field =>
+                shape.Kind != KeyKind.Structural || KeyTraits.IsHashableInFSharp(field.FieldType)
+            )
+        )
         {
             hash = Expression.Call(typeof(StableHash), nameof(StableHash.Combine), null, hash, Part(Expression.Field(key, field)));
         }
@@ -89,9 +97,10 @@ internal static class KeyHasher
     }
 
     // Objects go through their own function, which checks for null and lets types be recursive.
-    private static Expression Part(Expression value) => value.Type.IsValueType || value.Type == typeof(string)
-        ? Build(value, isExact: true)
-        : Call(nameof(OfObject), value.Type, value, IsLocal, Depth);
+    private static Expression Part(Expression value) =>
+        value.Type.IsValueType || value.Type == typeof(string)
+            ? Build(value, isExact: true)
+            : Call(nameof(OfObject), value.Type, value, IsLocal, Depth);
 
     private static MethodCallExpression Call(string name, Type type, params Expression[] arguments) =>
         Expression.Call(typeof(KeyHasher).GetMethod(name, TypeFacts.DeclaredStatic)!.MakeGenericMethod(type), arguments);
@@ -105,7 +114,9 @@ internal static class KeyHasher
 
     private static ulong OfCustom<T>(T key, bool isLocal) => isLocal ? StableHash.OfKey(key!.GetHashCode()) : 0;
 
-    private static ulong Refuse<T>() => throw new DryadException(
-        $"A key cannot be used: {KeyTraits.Refusal(typeof(T), null) ?? $"{typeof(T).Display()} is compared by reference"}. " +
-        "Use a record, a tuple or a string as the key, or pass a comparer.");
+    private static ulong Refuse<T>() =>
+        throw new DryadException(
+            $"A key cannot be used: {KeyTraits.Refusal(typeof(T), null) ?? $"{typeof(T).Display()} is compared by reference"}. "
+                + "Use a record, a tuple or a string as the key, or pass a comparer."
+        );
 }

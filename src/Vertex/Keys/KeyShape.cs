@@ -60,13 +60,16 @@ internal sealed class KeyShape
 
     public static KeyShape Of(Type type) => Shapes[type];
 
-    private static MethodInfo? FindScalarHash(Type type) => type.DefinitionName() switch
-    {
-        "System.Numerics.BigInteger" => typeof(StableHash).GetMethod(nameof(StableHash.OfBigInteger)),
-        "System.Type" or "System.RuntimeType" => typeof(KeyShape).GetMethod(nameof(OfType), TypeFacts.DeclaredStatic),
-        _ => typeof(StableHash).GetMember(nameof(StableHash.OfKey)).Cast<MethodInfo>()
-            .FirstOrDefault(method => method.GetParameters()[0].ParameterType == type),
-    };
+    private static MethodInfo? FindScalarHash(Type type) =>
+        type.DefinitionName() switch
+        {
+            "System.Numerics.BigInteger" => typeof(StableHash).GetMethod(nameof(StableHash.OfBigInteger)),
+            "System.Type" or "System.RuntimeType" => typeof(KeyShape).GetMethod(nameof(OfType), TypeFacts.DeclaredStatic),
+            _ => typeof(StableHash)
+                .GetMember(nameof(StableHash.OfKey))
+                .Cast<MethodInfo>()
+                .FirstOrDefault(method => method.GetParameters()[0].ParameterType == type),
+        };
 
     private static ulong OfType(Type? key) => StableHash.OfKey(key?.Name);
 
@@ -92,14 +95,23 @@ internal sealed class KeyShape
     }
 
     private static bool HasOwnEquals(Type type) =>
-        Array.Exists(type.GetInterfaces(), face => face.IsGenericType && face.GetGenericTypeDefinition() == typeof(IEquatable<>)
-            && face.GenericTypeArguments[0] == type)
-        || type.Lineage().Any(level => level != typeof(object) && level != typeof(ValueType) && level != typeof(Enum)
-            && DeclaredEquals(level, typeof(object)) is { IsVirtual: true });
+        Array.Exists(
+            type.GetInterfaces(),
+            face => face.IsGenericType && face.GetGenericTypeDefinition() == typeof(IEquatable<>) && face.GenericTypeArguments[0] == type
+        )
+        || type.Lineage()
+            .Any(level =>
+                level != typeof(object)
+                && level != typeof(ValueType)
+                && level != typeof(Enum)
+                && DeclaredEquals(level, typeof(object)) is { IsVirtual: true }
+            );
 
     private static MethodInfo? DeclaredEquals(Type type, Type parameter) =>
-        Array.Find(type.GetMethods(TypeFacts.DeclaredInstance), method => method.Name == nameof(Equals)
-            && method.GetParameters() is [var only] && only.ParameterType == parameter);
+        Array.Find(
+            type.GetMethods(TypeFacts.DeclaredInstance),
+            method => method.Name == nameof(Equals) && method.GetParameters() is [var only] && only.ParameterType == parameter
+        );
 
     private static bool ComparesAllFields(Type type)
     {
@@ -124,13 +136,24 @@ internal sealed class KeyShape
 
     // These have an Equals of their own, which agrees with their fields.
     private static bool IsPlainValue(Type type) =>
-        type.DefinitionName() is "System.Version" or "System.Text.Rune" or "System.Numerics.Complex" or "System.Index" or "System.Range"
-            or "System.DBNull";
+        type.DefinitionName()
+            is "System.Version"
+                or "System.Text.Rune"
+                or "System.Numerics.Complex"
+                or "System.Index"
+                or "System.Range"
+                or "System.DBNull";
 
     private static bool WrapsReference(Type type) =>
-        type.IsArray || type.IsAssignableTo(typeof(Delegate)) || type.IsPointer || type.IsFunctionPointer
-        || type.DefinitionName() is "System.Collections.Immutable.ImmutableArray`1" or "System.ArraySegment`1" or "System.Memory`1"
-        or "System.ReadOnlyMemory`1";
+        type.IsArray
+        || type.IsAssignableTo(typeof(Delegate))
+        || type.IsPointer
+        || type.IsFunctionPointer
+        || type.DefinitionName()
+            is "System.Collections.Immutable.ImmutableArray`1"
+                or "System.ArraySegment`1"
+                or "System.Memory`1"
+                or "System.ReadOnlyMemory`1";
 
     // The cases of a union are subclasses of the type that has the Equals.
     private static bool IsFSharpStructural(Type type) =>

@@ -20,33 +20,46 @@ internal static class KeyTraits
             return comparer is ReferenceEqualityComparer ? "ReferenceEqualityComparer compares keys by reference" : null;
         }
 
-        return Components[key].Select(part => part.Kind switch
-        {
-            KeyKind.Reference => MemberPath.Describe(key, part.Path, part.Type, "compared by reference"),
-            KeyKind.InlineArray => MemberPath.Describe(key, part.Path, part.Type, "an inline array, whose default Equals throws"),
-            _ => null,
-        }).FirstOrDefault(refusal => refusal != null);
+        return Components[key]
+            .Select(part =>
+                part.Kind switch
+                {
+                    KeyKind.Reference => MemberPath.Describe(key, part.Path, part.Type, "compared by reference"),
+                    KeyKind.InlineArray => MemberPath.Describe(key, part.Path, part.Type, "an inline array, whose default Equals throws"),
+                    _ => null,
+                }
+            )
+            .FirstOrDefault(refusal => refusal != null);
     }
 
     /// <summary>
     /// Whether <see cref="KeyComparer{T}.Route"/> spreads such keys in the same way in every process, distributed or not.
     /// </summary>
-    public static bool IsStable(Type key, object? comparer) => IsDefault(key, comparer)
-        ? Array.TrueForAll(Components[key], part =>
-            part.IsCovered || part.Kind is not (KeyKind.Custom or KeyKind.Open or KeyKind.Reference or KeyKind.InlineArray))
-        : typeof(IStableHashComparer<>).MakeGenericType(key).IsInstanceOfType(comparer)
-            || (key == typeof(string) && StringHash(comparer) != null);
+    public static bool IsStable(Type key, object? comparer) =>
+        IsDefault(key, comparer)
+            ? Array.TrueForAll(
+                Components[key],
+                part => part.IsCovered || part.Kind is not (KeyKind.Custom or KeyKind.Open or KeyKind.Reference or KeyKind.InlineArray)
+            )
+            : typeof(IStableHashComparer<>).MakeGenericType(key).IsInstanceOfType(comparer)
+                || (key == typeof(string) && StringHash(comparer) != null);
 
     /// <summary>Whether nobody can tell equal keys apart, so that it does not matter which of them is kept.</summary>
     public static bool EqualMeansIdentical(Type key, object? comparer) =>
-        IsDefault(key, comparer) && Array.TrueForAll(Components[key], part => part.Kind switch
-        {
-            KeyKind.Scalar => !HasVariants(part.Type),
-            KeyKind.Nullable => true,
-            KeyKind.Fields => part.Type.IsExact() && part.Type.StructLayoutAttribute?.Size is null or 0
-                && KeyShape.Of(part.Type).Fields.Length == part.Type.InstanceFields().Length,
-            _ => false,
-        });
+        IsDefault(key, comparer)
+        && Array.TrueForAll(
+            Components[key],
+            part =>
+                part.Kind switch
+                {
+                    KeyKind.Scalar => !HasVariants(part.Type),
+                    KeyKind.Nullable => true,
+                    KeyKind.Fields => part.Type.IsExact()
+                        && part.Type.StructLayoutAttribute?.Size is null or 0
+                        && KeyShape.Of(part.Type).Fields.Length == part.Type.InstanceFields().Length,
+                    _ => false,
+                }
+        );
 
     /// <summary>
     /// Whether two values of exactly this type are equal just when all their instance fields are, each by its default comparer.
@@ -58,7 +71,9 @@ internal static class KeyTraits
         comparer is null
         || (key == typeof(string) && ReferenceEquals(comparer, StringComparer.Ordinal))
         || ReferenceEquals(
-            comparer, typeof(EqualityComparer<>).MakeGenericType(key).GetProperty(nameof(EqualityComparer<>.Default))!.GetValue(null));
+            comparer,
+            typeof(EqualityComparer<>).MakeGenericType(key).GetProperty(nameof(EqualityComparer<>.Default))!.GetValue(null)
+        );
 
     /// <summary>The stable hash that goes with one of the built-in string comparers.</summary>
     public static Func<string, ulong>? StringHash(object? comparer)
@@ -81,8 +96,12 @@ internal static class KeyTraits
         Array.TrueForAll(Components[type], part => part.Kind is not (KeyKind.Reference or KeyKind.Open));
 
     private static bool HasVariants(Type type) =>
-        type == typeof(double) || type == typeof(float) || type == typeof(Half) || type == typeof(decimal) || type == typeof(DateTime)
-            || type == typeof(DateTimeOffset);
+        type == typeof(double)
+        || type == typeof(float)
+        || type == typeof(Half)
+        || type == typeof(decimal)
+        || type == typeof(DateTime)
+        || type == typeof(DateTimeOffset);
 
     /// <summary>The key type, and all declared types that take part in comparing it.</summary>
     private static Component[] FindComponents(Type key)
@@ -116,8 +135,12 @@ internal static class KeyTraits
             bool looksIntoArrays = shape.Kind == KeyKind.Structural || (isInFSharp && type.IsAssignableTo(typeof(ITuple)));
             foreach (FieldInfo field in shape.Fields)
             {
-                Add(field.FieldType, new MemberPath(path, field.SourceName()), looksIntoArrays,
-                    isCovered || shape.Kind == KeyKind.SelfHashing);
+                Add(
+                    field.FieldType,
+                    new MemberPath(path, field.SourceName()),
+                    looksIntoArrays,
+                    isCovered || shape.Kind == KeyKind.SelfHashing
+                );
             }
         }
     }

@@ -20,7 +20,8 @@ internal static class SortPrefix
     }
 
     /// <summary>Millionths, cut off and clamped. Converting to double would not do: its rounding depends on the scale.</summary>
-    public static ulong Of(decimal key) => Of(Math.Abs(key) < 9e12m ? (long)(decimal.Round(key, 6, MidpointRounding.ToZero) * 1_000_000) : Math.Sign(key) * long.MaxValue);
+    public static ulong Of(decimal key) =>
+        Of(Math.Abs(key) < 9e12m ? (long)(decimal.Round(key, 6, MidpointRounding.ToZero) * 1_000_000) : Math.Sign(key) * long.MaxValue);
 
     public static ulong Of(DateTime key) => (ulong)key.Ticks;
 

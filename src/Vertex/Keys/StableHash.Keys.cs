@@ -61,7 +61,12 @@ internal static partial class StableHash
     public static ulong OfKey(float key) => OfKey((double)key);
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public static ulong OfKey(double key) => Of(double.IsNaN(key) ? ulong.MaxValue : key == 0 ? 0 : BitConverter.DoubleToUInt64Bits(key));
+    public static ulong OfKey(double key) =>
+        Of(
+            double.IsNaN(key) ? ulong.MaxValue
+            : key == 0 ? 0
+            : BitConverter.DoubleToUInt64Bits(key)
+        );
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static ulong OfKey(DateTime key) => OfKey(key.Ticks);

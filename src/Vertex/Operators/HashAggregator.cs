@@ -148,8 +148,10 @@ internal sealed class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRow>, IDis
             // What the rest of this batch put in the table must precede the rows that pass by.
             Empty();
         }
-        else if (RuntimeHelpers.IsReferenceOrContainsReferences<TEntry>()
-            && _rowsSeen > _rowsMeasured + (_rowsMeasured / 4) + RowsBetweenMeasures)
+        else if (
+            RuntimeHelpers.IsReferenceOrContainsReferences<TEntry>()
+            && _rowsSeen > _rowsMeasured + (_rowsMeasured / 4) + RowsBetweenMeasures
+        )
         {
             MeasureAgain();
         }

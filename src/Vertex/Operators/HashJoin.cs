@@ -45,12 +45,15 @@ internal sealed class HashJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDisposa
             _keepsRight = true;
             JobEnvironment job = _program.Context.Job;
             bool builtHere = false;
-            SharedTable shared = job.Share(broadcastName, () =>
-            {
-                builtHere = true;
-                Load(produceRight);
-                return TryGiveAway(job.ChannelMemory);
-            });
+            SharedTable shared = job.Share(
+                broadcastName,
+                () =>
+                {
+                    builtHere = true;
+                    Load(produceRight);
+                    return TryGiveAway(job.ChannelMemory);
+                }
+            );
             if (shared.Table is not null)
             {
                 _table = shared.Table;
@@ -205,33 +208,41 @@ internal sealed class HashJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDisposa
         {
             _own.Index<TLeft, TOps>(ref _ops, _seed);
             long position = 0;
-            ForEachBatch(left, part, rows =>
-            {
-                Probe(rows, _own, keepsUnmatched: false);
-                for (int i = 0; _isOuter && i < rows.Length; i++, position++)
+            ForEachBatch(
+                left,
+                part,
+                rows =>
                 {
-                    ref ulong word = ref matched[position / 64];
-                    word |= _matched[i] ? 1UL << (int)position : 0;
-                    if (isLast && (word & (1UL << (int)position)) == 0)
+                    Probe(rows, _own, keepsUnmatched: false);
+                    for (int i = 0; _isOuter && i < rows.Length; i++, position++)
                     {
-                        _outlet.Append() = new Match<TLeft, TRight> { Left = rows[i] };
+                        ref ulong word = ref matched[position / 64];
+                        word |= _matched[i] ? 1UL << (int)position : 0;
+                        if (isLast && (word & (1UL << (int)position)) == 0)
+                        {
+                            _outlet.Append() = new Match<TLeft, TRight> { Left = rows[i] };
+                        }
                     }
-                }
 
-                _outlet.Flush();
-            });
+                    _outlet.Flush();
+                }
+            );
             _own.Dispose();
         }
 
-        ForEachBatch(right, part, rows =>
-        {
-            if (!Fits(rows.Length))
+        ForEachBatch(
+            right,
+            part,
+            rows =>
             {
-                ProbeAll(isLast: false);
-            }
+                if (!Fits(rows.Length))
+                {
+                    ProbeAll(isLast: false);
+                }
 
-            _own.Rows.Add(rows);
-        });
+                _own.Rows.Add(rows);
+            }
+        );
         ProbeAll(isLast: true);
     }
 

@@ -29,7 +29,8 @@ internal sealed class Sampler<T>(StageProgram program) : BatchSink<T>, IStageOut
     private long _stride = 1;
 
     /// <summary>How many rows to take of each partition, at the least.</summary>
-    public int Wanted { get; } = Math.Max(16, program.Context.Buckets!.Value * 16 / program.Context.Job.Slots / program.Context.PartitionCount);
+    public int Wanted { get; } =
+        Math.Max(16, program.Context.Buckets!.Value * 16 / program.Context.Job.Slots / program.Context.PartitionCount);
 
     public void StartPartition(int partition) => _writer.StartPartition(partition);
 
@@ -39,7 +40,13 @@ internal sealed class Sampler<T>(StageProgram program) : BatchSink<T>, IStageOut
         Flush();
         for (int i = 0; i < _kept.Count; i++)
         {
-            _writer.Append() = new Sample<T> { Row = _kept[i], Partition = program.Partition, Position = (long)(i * _stride * scale), Weight = _stride * scale };
+            _writer.Append() = new Sample<T>
+            {
+                Row = _kept[i],
+                Partition = program.Partition,
+                Position = (long)(i * _stride * scale),
+                Weight = _stride * scale,
+            };
         }
 
         _writer.Flush();
@@ -97,7 +104,8 @@ internal static class RangeBoundaries
 
         // Samples arrive in the order of their places.
         Array.Sort(order, (a, b) => ops.Compare(in samples[a].Row, in samples[b].Row) is var by and not 0 ? by : a.CompareTo(b));
-        int buckets = program.Context.Buckets!.Value, chosen = 1;
+        int buckets = program.Context.Buckets!.Value,
+            chosen = 1;
         double before = 0;
         foreach (int index in order)
         {
@@ -197,7 +205,10 @@ internal struct RangeRouter<T, TOps> : IRouter<T>
             int order = _prefixes[middle] > prefix ? 1 : _ops.Compare(in boundary.Row, in row);
             if (order == 0 && _splitsTies)
             {
-                order = boundary.Partition != _partition ? boundary.Partition.CompareTo(_partition) : boundary.Position.CompareTo(_position - 1);
+                order =
+                    boundary.Partition != _partition
+                        ? boundary.Partition.CompareTo(_partition)
+                        : boundary.Position.CompareTo(_position - 1);
             }
 
             (low, high) = order <= 0 ? (middle + 1, high) : (low, middle);

@@ -6,8 +6,13 @@ namespace DryadNet.Vertex;
 /// Aggregates input that is sorted by key or by its hash, holding one run at a time. A run may hold several keys, since keys can sort
 /// or hash alike without being equal.
 /// </summary>
-internal sealed class RunAggregator<TRow, TEntry, TOps>(StageProgram program, TOps ops, int step, GroupSpace? groups, Action<ReadOnlySpan<TEntry>> next)
-    : BatchSink<TRow>, IDisposable
+internal sealed class RunAggregator<TRow, TEntry, TOps>(
+    StageProgram program,
+    TOps ops,
+    int step,
+    GroupSpace? groups,
+    Action<ReadOnlySpan<TEntry>> next
+) : BatchSink<TRow>, IDisposable
     where TRow : struct, IRow<TRow>
     where TEntry : struct, IRow<TEntry>
     where TOps : struct, IAggregation<TRow, TEntry>

@@ -6,7 +6,9 @@ namespace DryadNet.Vertex;
 /// A stable external sort. Rows stay where they are while their key prefixes are radix-sorted and ties are merge-sorted; what does not
 /// fit in memory becomes sorted runs, which are merged. With a limit, only the first rows are kept as the input goes by.
 /// </summary>
-internal sealed class Sorter<T, TOps>(StageProgram program, TOps ops, long limit, int step, Action<ReadOnlySpan<T>> next) : BatchSink<T>, IDisposable
+internal sealed class Sorter<T, TOps>(StageProgram program, TOps ops, long limit, int step, Action<ReadOnlySpan<T>> next)
+    : BatchSink<T>,
+        IDisposable
     where T : struct, IRow<T>
     where TOps : struct, IOrdering<T>
 {
@@ -124,7 +126,8 @@ internal sealed class Sorter<T, TOps>(StageProgram program, TOps ops, long limit
         }
 
         Span<SortEntry> both = _entries.Span<SortEntry>(2 * rows.Length);
-        Span<SortEntry> entries = both[..rows.Length], spare = both[rows.Length..];
+        Span<SortEntry> entries = both[..rows.Length],
+            spare = both[rows.Length..];
         for (int i = 0; i < rows.Length; i++)
         {
             entries[i] = new SortEntry { Prefix = _ops.Prefix(in rows[i]), Index = i };

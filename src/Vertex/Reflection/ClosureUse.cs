@@ -23,8 +23,13 @@ internal sealed class ClosureUse
     private ClosureUse(MethodInfo method, Type? owner)
     {
         _owner = owner;
-        _ownerEscapes = owner == null || method.IsStatic || owner.IsValueType || owner.IsFramework()
-            || owner.HasFinalizer() || TypeShape.Of(owner) is not ObjectShape;
+        _ownerEscapes =
+            owner == null
+            || method.IsStatic
+            || owner.IsValueType
+            || owner.IsFramework()
+            || owner.HasFinalizer()
+            || TypeShape.Of(owner) is not ObjectShape;
         Follow(method);
         while (_pending.TryPop(out MethodBase? next))
         {
@@ -54,10 +59,14 @@ internal sealed class ClosureUse
 
     private static bool IsOwnerLink(FieldInfo field) => field.Name is "<>4__this" or "$VB$Me";
 
-    private static object? FindOwner(object? link) => link is null || !IsClosure(link.GetType())
-        ? link
-        : link.GetType().InstanceFields().Where(IsLink).Select(field => FindOwner(field.GetValue(link)))
-            .FirstOrDefault(owner => owner != null);
+    private static object? FindOwner(object? link) =>
+        link is null || !IsClosure(link.GetType())
+            ? link
+            : link.GetType()
+                .InstanceFields()
+                .Where(IsLink)
+                .Select(field => FindOwner(field.GetValue(link)))
+                .FirstOrDefault(owner => owner != null);
 
     private bool IsOwners(MethodBase method) => !method.IsStatic && _owner != null && method.DeclaringType!.IsAssignableFrom(_owner);
 
@@ -99,9 +108,11 @@ internal sealed class ClosureUse
                 _read.Add((quoted.Module, quoted.MetadataToken));
                 _ownerEscapes |= IsOwnerLink(quoted);
             }
-            else if (instruction.Code.OperandType == OperandType.InlineMethod
+            else if (
+                instruction.Code.OperandType == OperandType.InlineMethod
                 && instruction.Method(method) is { DeclaringType: { } type } called
-                && (IsClosure(type) || (called.Name.StartsWith('<') && called.Module == method.Module)))
+                && (IsClosure(type) || (called.Name.StartsWith('<') && called.Module == method.Module))
+            )
             {
                 Follow(called);
             }
@@ -137,15 +148,18 @@ internal sealed class ClosureUse
             if (pops > above)
             {
                 bool isReceiver = pops == above + 1;
-                return code == OpCodes.Ldfld || code == OpCodes.Ldflda
+                return code == OpCodes.Ldfld
+                    || code == OpCodes.Ldflda
                     || (code == OpCodes.Stfld && (isReceiver || IsOwnerLink(instruction.Field(method))))
                     || (instruction.IsCall && isReceiver && FollowCall(called!, code == OpCodes.Callvirt))
                     || (code == OpCodes.Stloc && FollowLocal(method, body, instruction.Operand, seen));
             }
 
             above += pushes - pops;
-            if (code.FlowControl is FlowControl.Branch or FlowControl.Cond_Branch
-                && !FollowOwner(method, body, body.FindIndex(target => target.Offset == instruction.Operand), above, seen))
+            if (
+                code.FlowControl is FlowControl.Branch or FlowControl.Cond_Branch
+                && !FollowOwner(method, body, body.FindIndex(target => target.Offset == instruction.Operand), above, seen)
+            )
             {
                 return false;
             }
@@ -173,9 +187,12 @@ internal sealed class ClosureUse
         }
 
         // Following every method of that name is simpler than resolving the override, and errs on the safe side.
-        IEnumerable<MethodBase> candidates = _owner!.Lineage().SelectMany(level => level.GetMethods(TypeFacts.DeclaredInstance))
-            .Where(other => other.HasSameMetadataDefinitionAs(called)
-                || (isVirtual && called.IsVirtual && other.IsVirtual && other.Name == called.Name));
+        IEnumerable<MethodBase> candidates = _owner!
+            .Lineage()
+            .SelectMany(level => level.GetMethods(TypeFacts.DeclaredInstance))
+            .Where(other =>
+                other.HasSameMetadataDefinitionAs(called) || (isVirtual && called.IsVirtual && other.IsVirtual && other.Name == called.Name)
+            );
         foreach (MethodBase candidate in candidates.Where(candidate => !candidate.IsAbstract))
         {
             if (candidate.DeclaringType != typeof(object) || candidate.Name is not (nameof(GetType) or nameof(ToString)))
@@ -192,8 +209,10 @@ internal sealed class ClosureUse
         if (called != null && code.FlowControl == FlowControl.Call)
         {
             bool creates = code == OpCodes.Newobj;
-            return (called.GetParameters().Length + (called.IsStatic || creates ? 0 : 1),
-                creates || (called is MethodInfo { ReturnType: var result } && result != typeof(void)) ? 1 : 0);
+            return (
+                called.GetParameters().Length + (called.IsStatic || creates ? 0 : 1),
+                creates || (called is MethodInfo { ReturnType: var result } && result != typeof(void)) ? 1 : 0
+            );
         }
 
         return (Count(code.StackBehaviourPop), Count(code.StackBehaviourPush));

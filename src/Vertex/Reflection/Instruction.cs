@@ -7,8 +7,10 @@ namespace DryadNet.Vertex;
 /// <summary>One IL instruction. The operand is a token, the index of an argument or local, or the offset that a branch goes to.</summary>
 internal readonly record struct Instruction(int Offset, OpCode Code, int Operand)
 {
-    private static readonly Dictionary<short, OpCode> Codes = typeof(OpCodes).GetFields(BindingFlags.Public | BindingFlags.Static)
-        .Select(field => (OpCode)field.GetValue(null)!).ToDictionary(code => code.Value);
+    private static readonly Dictionary<short, OpCode> Codes = typeof(OpCodes)
+        .GetFields(BindingFlags.Public | BindingFlags.Static)
+        .Select(field => (OpCode)field.GetValue(null)!)
+        .ToDictionary(code => code.Value);
 
     public bool IsCall => Code == OpCodes.Call || Code == OpCodes.Callvirt;
 
@@ -48,22 +50,27 @@ internal readonly record struct Instruction(int Offset, OpCode Code, int Operand
     public bool Is(OpCode code, int operand) => Code == code && Operand == operand;
 
     /// <summary>What the token refers to, in the method that the instruction is part of.</summary>
-    public MemberInfo Member(MethodBase owner) => owner.Module.ResolveMember(
-        Operand, owner.DeclaringType?.GetGenericArguments(), owner.IsGenericMethod ? owner.GetGenericArguments() : null)!;
+    public MemberInfo Member(MethodBase owner) =>
+        owner.Module.ResolveMember(
+            Operand,
+            owner.DeclaringType?.GetGenericArguments(),
+            owner.IsGenericMethod ? owner.GetGenericArguments() : null
+        )!;
 
     public FieldInfo Field(MethodBase owner) => (FieldInfo)Member(owner);
 
     public MethodBase Method(MethodBase owner) => (MethodBase)Member(owner);
 
-    private static Instruction SpellOut(Instruction given) => given.Code.Value switch
-    {
-        >= 0x02 and <= 0x05 and var value => given with { Code = OpCodes.Ldarg, Operand = value - 0x02 },
-        >= 0x06 and <= 0x09 and var value => given with { Code = OpCodes.Ldloc, Operand = value - 0x06 },
-        >= 0x0A and <= 0x0D and var value => given with { Code = OpCodes.Stloc, Operand = value - 0x0A },
-        0x0E => given with { Code = OpCodes.Ldarg },
-        0x11 => given with { Code = OpCodes.Ldloc },
-        0x13 => given with { Code = OpCodes.Stloc },
-        0x2B => given with { Code = OpCodes.Br },
-        _ => given,
-    };
+    private static Instruction SpellOut(Instruction given) =>
+        given.Code.Value switch
+        {
+            >= 0x02 and <= 0x05 and var value => given with { Code = OpCodes.Ldarg, Operand = value - 0x02 },
+            >= 0x06 and <= 0x09 and var value => given with { Code = OpCodes.Ldloc, Operand = value - 0x06 },
+            >= 0x0A and <= 0x0D and var value => given with { Code = OpCodes.Stloc, Operand = value - 0x0A },
+            0x0E => given with { Code = OpCodes.Ldarg },
+            0x11 => given with { Code = OpCodes.Ldloc },
+            0x13 => given with { Code = OpCodes.Stloc },
+            0x2B => given with { Code = OpCodes.Br },
+            _ => given,
+        };
 }

@@ -5,11 +5,13 @@ namespace DryadNet.Vertex;
 /// <summary>Names a member for other processes. Tokens would not do: they change with each patch of the class library.</summary>
 internal readonly record struct MemberName(Type Owner, string Name, int Overload, Type[] TypeArguments)
 {
-    public static MemberName Of(MemberInfo member) => new(
-        member.DeclaringType!,
-        member.Name,
-        Array.FindIndex(Overloads(member.DeclaringType!, member.Name), member.HasSameMetadataDefinitionAs),
-        member is MethodInfo { IsConstructedGenericMethod: true } method ? method.GetGenericArguments() : []);
+    public static MemberName Of(MemberInfo member) =>
+        new(
+            member.DeclaringType!,
+            member.Name,
+            Array.FindIndex(Overloads(member.DeclaringType!, member.Name), member.HasSameMetadataDefinitionAs),
+            member is MethodInfo { IsConstructedGenericMethod: true } method ? method.GetGenericArguments() : []
+        );
 
     public MemberInfo Resolve()
     {

@@ -47,10 +47,12 @@ internal static class Members
     {
         FieldInfo? field = Essence(setter) switch
         {
-            [var self, var value, var store] when !setter.IsStatic && self.Is(OpCodes.Ldarg, 0) && value.Is(OpCodes.Ldarg, 1)
-                && store.Code == OpCodes.Stfld => store.Field(setter),
-            [var value, var store] when setter.IsStatic && value.Is(OpCodes.Ldarg, 0) && store.Code == OpCodes.Stsfld =>
+            [var self, var value, var store]
+                when !setter.IsStatic && self.Is(OpCodes.Ldarg, 0) && value.Is(OpCodes.Ldarg, 1) && store.Code == OpCodes.Stfld =>
                 store.Field(setter),
+            [var value, var store] when setter.IsStatic && value.Is(OpCodes.Ldarg, 0) && store.Code == OpCodes.Stsfld => store.Field(
+                setter
+            ),
             _ => null,
         };
         return field != null && setter.GetParameters() is [var only] && field.FieldType == only.ParameterType ? [field] : null;
@@ -67,8 +69,10 @@ internal static class Members
         var fields = new FieldInfo[parameters.Length];
         for (int i = 0; i < fields.Length; i++)
         {
-            if (stores.Where(store => store.Value == i + 1).ToArray() is not [var only]
-                || only.Key.FieldType != parameters[i].ParameterType)
+            if (
+                stores.Where(store => store.Value == i + 1).ToArray() is not [var only]
+                || only.Key.FieldType != parameters[i].ParameterType
+            )
             {
                 return null;
             }
@@ -112,8 +116,13 @@ internal static class Members
             {
                 stores[last.Field(constructor)] = values[1];
             }
-            else if (last.IsCall && values.Count == 2 && last.Method(constructor) is MethodInfo { IsStatic: false } setter
-                && IsFixed(setter) && ReadSetter(setter) is [var stored])
+            else if (
+                last.IsCall
+                && values.Count == 2
+                && last.Method(constructor) is MethodInfo { IsStatic: false } setter
+                && IsFixed(setter)
+                && ReadSetter(setter) is [var stored]
+            )
             {
                 stores[stored] = values[1];
             }
@@ -121,8 +130,13 @@ internal static class Members
             {
                 stores[last.Field(constructor)] = 0;
             }
-            else if (last.IsCall && last.Method(constructor) is ConstructorInfo other && other != constructor
-                && other.GetParameters().Length == values.Count - 1 && Stores(other) is { } inherited)
+            else if (
+                last.IsCall
+                && last.Method(constructor) is ConstructorInfo other
+                && other != constructor
+                && other.GetParameters().Length == values.Count - 1
+                && Stores(other) is { } inherited
+            )
             {
                 foreach ((FieldInfo field, int argument) in inherited)
                 {
@@ -140,8 +154,9 @@ internal static class Members
     }
 
     private static bool IsConstant(Instruction instruction) =>
-        instruction.Code == OpCodes.Ldnull || instruction.Code == OpCodes.Ldstr
-            || instruction.Code.Name!.StartsWith("ldc.", StringComparison.Ordinal);
+        instruction.Code == OpCodes.Ldnull
+        || instruction.Code == OpCodes.Ldstr
+        || instruction.Code.Name!.StartsWith("ldc.", StringComparison.Ordinal);
 
     /// <summary>
     /// A body without its final ret and what debug builds add: nops, jumps to the next instruction and a local for the result.
@@ -154,11 +169,13 @@ internal static class Members
         }
 
         List<Instruction> body =
-            [.. all.Where((one, i) => one.Code != OpCodes.Nop && !(i + 1 < all.Count && one.Is(OpCodes.Br, all[i + 1].Offset)))];
+        [
+            .. all.Where((one, i) => one.Code != OpCodes.Nop && !(i + 1 < all.Count && one.Is(OpCodes.Br, all[i + 1].Offset))),
+        ];
         return body switch
         {
-            [.., var store, var load, var end] when end.Code == OpCodes.Ret && store.Code == OpCodes.Stloc
-                && load.Is(OpCodes.Ldloc, store.Operand) => body[..^3],
+            [.., var store, var load, var end]
+                when end.Code == OpCodes.Ret && store.Code == OpCodes.Stloc && load.Is(OpCodes.Ldloc, store.Operand) => body[..^3],
             [.., var end] when end.Code == OpCodes.Ret => body[..^1],
             _ => null,
         };

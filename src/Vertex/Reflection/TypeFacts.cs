@@ -35,9 +35,10 @@ internal static class TypeFacts
     public static bool IsCompilerGenerated(this MemberInfo member) => member.IsDefined(typeof(CompilerGeneratedAttribute), inherit: false);
 
     public static bool IsAnonymous(this Type type) =>
-        (type.Name.StartsWith("<>f__AnonymousType", StringComparison.Ordinal)
-            || type.Name.StartsWith("VB$AnonymousType", StringComparison.Ordinal))
-        && type.IsCompilerGenerated();
+        (
+            type.Name.StartsWith("<>f__AnonymousType", StringComparison.Ordinal)
+            || type.Name.StartsWith("VB$AnonymousType", StringComparison.Ordinal)
+        ) && type.IsCompilerGenerated();
 
     public static bool IsFramework(this Type type) =>
         type.Assembly.GetName().Name is { } name && name.StartsWith("System.", StringComparison.Ordinal);
@@ -74,13 +75,14 @@ internal static class TypeFacts
     }
 
     /// <summary>The name of the property, parameter or variable that a compiler made this field for.</summary>
-    public static string SourceName(this FieldInfo field) => field.Name switch
-    {
-        "<>4__this" or "$VB$Me" => "this",
-        ['<', not '>', ..] name when name.IndexOf('>') is > 0 and int end => name[1..end],
-        string name when name.StartsWith("$VB$Local_", StringComparison.Ordinal) => name["$VB$Local_".Length..],
-        string name => name.TrimStart('$').TrimEnd('@'),
-    };
+    public static string SourceName(this FieldInfo field) =>
+        field.Name switch
+        {
+            "<>4__this" or "$VB$Me" => "this",
+            ['<', not '>', ..] name when name.IndexOf('>') is > 0 and int end => name[1..end],
+            string name when name.StartsWith("$VB$Local_", StringComparison.Ordinal) => name["$VB$Local_".Length..],
+            string name => name.TrimStart('$').TrimEnd('@'),
+        };
 
     /// <summary>Makes an instance of a generic class whose type arguments are known only at run time.</summary>
     public static TBase Instantiate<TBase>(Type definition, Type[] arguments, params object?[] parameters) =>

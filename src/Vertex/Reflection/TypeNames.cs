@@ -16,8 +16,10 @@ internal static class TypeNames
 
     public static Type Resolve(ReadOnlySpan<char> name)
     {
-        if (Types.GetAlternateLookup<ReadOnlySpan<char>>().TryGetValue(name, out WeakReference<Type>? known)
-            && known.TryGetTarget(out Type? type))
+        if (
+            Types.GetAlternateLookup<ReadOnlySpan<char>>().TryGetValue(name, out WeakReference<Type>? known)
+            && known.TryGetTarget(out Type? type)
+        )
         {
             return type;
         }
@@ -30,8 +32,10 @@ internal static class TypeNames
         catch (Exception error) when (error is TypeLoadException or IOException or ArgumentException)
         {
             throw new DryadException(
-                $"A value has the type '{text}', which this process cannot load. " +
-                "Reference its assembly from the program that runs the query.", error);
+                $"A value has the type '{text}', which this process cannot load. "
+                    + "Reference its assembly from the program that runs the query.",
+                error
+            );
         }
 
         Types[text] = new WeakReference<Type>(type);
@@ -45,8 +49,8 @@ internal static class TypeNames
         {
             return home.LoadFromAssemblyName(name);
         }
-        catch (FileNotFoundException) when (Array.FindLast(
-            AppDomain.CurrentDomain.GetAssemblies(), one => one.GetName().Name == name.Name) is { } loaded)
+        catch (FileNotFoundException)
+            when (Array.FindLast(AppDomain.CurrentDomain.GetAssemblies(), one => one.GetName().Name == name.Name) is { } loaded)
         {
             // Generated code and plug-ins have load contexts of their own.
             return loaded;
@@ -74,12 +78,13 @@ internal static class TypeNames
             ? Bare(type)
             : $"{Bare(type)},{new AssemblyName { Name = type.Assembly.GetName().Name }.FullName}";
 
-    private static string Bare(Type type) => type switch
-    {
-        { HasElementType: true } => Bare(type.GetElementType()!) + type.Name[type.GetElementType()!.Name.Length..],
-        { IsConstructedGenericType: true } =>
-            $"{type.DefinitionName()}[{string.Join(',', type.GenericTypeArguments.Select(one => $"[{Qualified(one)}]"))}]",
-        _ => type.FullName
-            ?? throw new DryadException($"The type parameter {type.Name} has no name by which another process could find it."),
-    };
+    private static string Bare(Type type) =>
+        type switch
+        {
+            { HasElementType: true } => Bare(type.GetElementType()!) + type.Name[type.GetElementType()!.Name.Length..],
+            { IsConstructedGenericType: true } =>
+                $"{type.DefinitionName()}[{string.Join(',', type.GenericTypeArguments.Select(one => $"[{Qualified(one)}]"))}]",
+            _ => type.FullName
+                ?? throw new DryadException($"The type parameter {type.Name} has no name by which another process could find it."),
+        };
 }

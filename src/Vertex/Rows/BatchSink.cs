@@ -13,7 +13,9 @@ internal abstract class BatchSink<T>
     public const int MaxBatchRows = 256;
 
     // Rows with references may keep large objects alive, which no budget counts while they wait here.
-    private readonly T[] _batch = new T[RuntimeHelpers.IsReferenceOrContainsReferences<T>() ? 32 : Math.Clamp((16 << 10) / Unsafe.SizeOf<T>(), 1, MaxBatchRows)];
+    private readonly T[] _batch = new T[
+        RuntimeHelpers.IsReferenceOrContainsReferences<T>() ? 32 : Math.Clamp((16 << 10) / Unsafe.SizeOf<T>(), 1, MaxBatchRows)
+    ];
     private int _count;
 
     /// <summary>Room for the next row. The caller sets every field that is read.</summary>

@@ -42,7 +42,10 @@ internal sealed class BufferSet<T>(StageProgram program, int count, long limitBy
     public void Spill()
     {
         JobEnvironment job = program.Context.Job;
-        _spill ??= new SpillWriter(program, isOutput ? job.Share("spill", () => new SharedSpillFile(job.ScratchDirectory)).Acquire() : null);
+        _spill ??= new SpillWriter(
+            program,
+            isOutput ? job.Share("spill", () => new SharedSpillFile(job.ScratchDirectory)).Acquire() : null
+        );
         foreach (RowBuffer<T>? buffer in _buffers)
         {
             buffer?.Spill(_spill);
@@ -94,11 +97,12 @@ internal sealed class BufferSet<T>(StageProgram program, int count, long limitBy
     }
 
     // Static, so that a finished output does not keep its attempt alive.
-    private static Action Releaser(MemoryAccount account, long bytes, SpillFile? file) => () =>
-    {
-        account.Release(bytes);
-        file?.Release();
-    };
+    private static Action Releaser(MemoryAccount account, long bytes, SpillFile? file) =>
+        () =>
+        {
+            account.Release(bytes);
+            file?.Release();
+        };
 
     private bool ReserveAll()
     {

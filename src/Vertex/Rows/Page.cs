@@ -35,11 +35,13 @@ internal readonly unsafe struct Page
     }
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public ref T At<T>(int index) => ref Unsafe.Add(
-        ref RuntimeHelpers.IsReferenceOrContainsReferences<T>()
-            ? ref MemoryMarshal.GetArrayDataReference(Unsafe.As<T[]>(_array!))
-            : ref Unsafe.AsRef<T>(_block.Start),
-        (nuint)(uint)index);
+    public ref T At<T>(int index) =>
+        ref Unsafe.Add(
+            ref RuntimeHelpers.IsReferenceOrContainsReferences<T>()
+                ? ref MemoryMarshal.GetArrayDataReference(Unsafe.As<T[]>(_array!))
+                : ref Unsafe.AsRef<T>(_block.Start),
+            (nuint)(uint)index
+        );
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public Span<T> Span<T>(int count) => count == 0 ? default : MemoryMarshal.CreateSpan(ref At<T>(0), count);

@@ -65,11 +65,15 @@ internal sealed class RowBuffer<T>(MemoryMeter meter) : PagedRows
     public long Freeze(CodecContext codecs)
     {
         long bytes = 0;
-        using var writer = new BlockWriter(codecs, ChannelCompression.None, block =>
-        {
-            (Blocks ??= []).Add(new Extent(block.ToArray(), 0, block.Length));
-            bytes += block.Length;
-        });
+        using var writer = new BlockWriter(
+            codecs,
+            ChannelCompression.None,
+            block =>
+            {
+                (Blocks ??= []).Add(new Extent(block.ToArray(), 0, block.Length));
+                bytes += block.Length;
+            }
+        );
         foreach (Page page in Pages)
         {
             writer.Write<T>(RowsOf(page));

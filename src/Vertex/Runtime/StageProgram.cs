@@ -80,15 +80,18 @@ internal abstract class StageProgram : VertexProgram
             bool endsSequence = !HasNothingToDo && RunPartitions(output);
             Step = -1;
             VertexOutput written = output.Finish();
-            return (written, new VertexResult
-            {
-                Partitions = written.Sizes,
-                EndsSequence = endsSequence,
-                DeferredFailure = _failure,
-                BytesRead = context.BytesRead,
-                BytesSpilled = context.BytesSpilled,
-                RowsSkipped = context.RowsSkipped,
-            });
+            return (
+                written,
+                new VertexResult
+                {
+                    Partitions = written.Sizes,
+                    EndsSequence = endsSequence,
+                    DeferredFailure = _failure,
+                    BytesRead = context.BytesRead,
+                    BytesSpilled = context.BytesSpilled,
+                    RowsSkipped = context.RowsSkipped,
+                }
+            );
         }
         catch (Exception error)
         {
@@ -210,14 +213,10 @@ internal abstract class StageProgram : VertexProgram
     protected abstract void RunPartition();
 
     /// <summary>Empties the operators that work across partitions.</summary>
-    protected virtual void Finish()
-    {
-    }
+    protected virtual void Finish() { }
 
     /// <summary>Hands on the rows that wait before the output, when what comes after them has failed.</summary>
-    protected virtual void Salvage()
-    {
-    }
+    protected virtual void Salvage() { }
 
     private bool RunPartitions(IStageOutput output)
     {
@@ -234,7 +233,8 @@ internal abstract class StageProgram : VertexProgram
 
                 Finish();
             }
-            catch (Exception error) when (Context.PrefixRows is not null && error is not PrefixEnded && !_reading && !_cancellation.IsCancellationRequested)
+            catch (Exception error)
+                when (Context.PrefixRows is not null && error is not PrefixEnded && !_reading && !_cancellation.IsCancellationRequested)
             {
                 _failure = Attribute(error);
                 Salvage();
@@ -252,7 +252,11 @@ internal abstract class StageProgram : VertexProgram
     private Failure Attribute(Exception error)
     {
         StepInfo? step = Step >= 0 ? Steps[Step] : null;
-        return Failure.From(error) with { Operator = step?.Operator, Location = step is { FollowsSource: true } ? Locate?.Invoke(SourceRow) : null };
+        return Failure.From(error) with
+        {
+            Operator = step?.Operator,
+            Location = step is { FollowsSource: true } ? Locate?.Invoke(SourceRow) : null,
+        };
     }
 }
 

@@ -25,7 +25,8 @@ internal static class Utf8Order
             return right.IsNull.CompareTo(left.IsNull);
         }
 
-        ReadOnlySpan<byte> a = left.Bytes, b = right.Bytes;
+        ReadOnlySpan<byte> a = left.Bytes,
+            b = right.Bytes;
         int same = a.CommonPrefixLength(b);
         if (same == a.Length || same == b.Length)
         {

@@ -27,10 +27,13 @@ internal static class Utf8Strings
     public static string? DecodeSlice(Utf8Text text)
     {
         ReadOnlySpan<byte> bytes = text.Bytes;
-        bool startsCut = IsHalf(bytes), endsCut = bytes.Length >= (startsCut ? 6 : 3) && IsHalf(bytes[^3..]);
+        bool startsCut = IsHalf(bytes),
+            endsCut = bytes.Length >= (startsCut ? 6 : 3) && IsHalf(bytes[^3..]);
         return !startsCut && !endsCut
             ? text.Decode()
-            : (startsCut ? Half(bytes) : "") + Encoding.UTF8.GetString(bytes[(startsCut ? 3 : 0)..^(endsCut ? 3 : 0)]) + (endsCut ? Half(bytes[^3..]) : "");
+            : (startsCut ? Half(bytes) : "")
+                + Encoding.UTF8.GetString(bytes[(startsCut ? 3 : 0)..^(endsCut ? 3 : 0)])
+                + (endsCut ? Half(bytes[^3..]) : "");
 
         static bool IsHalf(ReadOnlySpan<byte> bytes) => bytes is [0xED, >= 0xA0, _, ..];
         static string Half(ReadOnlySpan<byte> bytes) => ((char)(0xD000 | ((bytes[1] & 0x3F) << 6) | (bytes[2] & 0x3F))).ToString();
@@ -47,12 +50,22 @@ internal static class Utf8Strings
         int written = 0;
         for (ReadOnlySpan<char> rest = value; !rest.IsEmpty;)
         {
-            OperationStatus status = System.Text.Unicode.Utf8.FromUtf16(rest, bytes.AsSpan(written), out int read, out int count, replaceInvalidSequences: false);
+            OperationStatus status = System.Text.Unicode.Utf8.FromUtf16(
+                rest,
+                bytes.AsSpan(written),
+                out int read,
+                out int count,
+                replaceInvalidSequences: false
+            );
             written += count;
             rest = rest[read..];
             if (status != OperationStatus.Done)
             {
-                (bytes[written], bytes[written + 1], bytes[written + 2]) = (0xED, (byte)(0x80 | ((rest[0] >> 6) & 0x3F)), (byte)(0x80 | (rest[0] & 0x3F)));
+                (bytes[written], bytes[written + 1], bytes[written + 2]) = (
+                    0xED,
+                    (byte)(0x80 | ((rest[0] >> 6) & 0x3F)),
+                    (byte)(0x80 | (rest[0] & 0x3F))
+                );
                 written += 3;
                 rest = rest[1..];
             }
@@ -94,9 +107,10 @@ internal static class Utf8Strings
     /// <summary><c>text.Split(separator).Length</c>.</summary>
     public static int FieldCount(Utf8Text text, char separator) => NotNull(in text).Bytes.Count((byte)separator) + 1;
 
-    public static bool Equal(Utf8Text text, string? other) => other is null || text.IsNull
-        ? other is null && text.IsNull
-        : other.Length == text.ByteCount ? Ascii.Equals(text.Bytes, other) : other.Length < text.ByteCount && !Ascii.IsValid(other) && DecodeSlice(text) == other;
+    public static bool Equal(Utf8Text text, string? other) =>
+        other is null || text.IsNull ? other is null && text.IsNull
+        : other.Length == text.ByteCount ? Ascii.Equals(text.Bytes, other)
+        : other.Length < text.ByteCount && !Ascii.IsValid(other) && DecodeSlice(text) == other;
 
     public static bool StartsWith(Utf8Text text, char value) =>
         char.IsAscii(value) ? NotNull(in text).Bytes.StartsWith((byte)value) : DecodeSlice(text)!.StartsWith(value);
@@ -123,7 +137,9 @@ internal static class Utf8Strings
         Digits(text.Bytes, 18) is >= 0 and long value ? value : long.Parse(DecodeSlice(text)!, provider);
 
     public static double ParseDouble(Utf8Text text, IFormatProvider? provider) =>
-        Ascii.IsValid(text.Bytes) && double.TryParse(text.Bytes, provider, out double value) && double.IsFinite(value) ? value : double.Parse(DecodeSlice(text)!, provider);
+        Ascii.IsValid(text.Bytes) && double.TryParse(text.Bytes, provider, out double value) && double.IsFinite(value)
+            ? value
+            : double.Parse(DecodeSlice(text)!, provider);
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private static long Digits(ReadOnlySpan<byte> bytes, int most)

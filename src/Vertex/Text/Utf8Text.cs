@@ -55,19 +55,50 @@ internal readonly unsafe struct Utf8Text : IEquatable<Utf8Text>
     public ReadOnlySpan<byte> Bytes
     {
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        get => IsBorrowed
-            ? new ReadOnlySpan<byte>((byte*)_low, (int)_high)
-            : MemoryMarshal.CreateReadOnlySpan(in Unsafe.As<ulong, byte>(ref Unsafe.AsRef(in _low)), ByteCount);
+        get =>
+            IsBorrowed
+                ? new ReadOnlySpan<byte>((byte*)_low, (int)_high)
+                : MemoryMarshal.CreateReadOnlySpan(in Unsafe.As<ulong, byte>(ref Unsafe.AsRef(in _low)), ByteCount);
     }
 
     /// <summary>The first eight bytes, zero-padded, in memory order.</summary>
     public ulong Head => IsBorrowed ? Unsafe.ReadUnaligned<ulong>((byte*)_low) : _low;
 
     private static ReadOnlySpan<ulong> Masks =>
-    [
-        0, 0, 0xFF, 0, 0xFFFF, 0, 0xFFFFFF, 0, 0xFFFFFFFF, 0, 0xFFFFFFFFFF, 0, 0xFFFFFFFFFFFF, 0, 0xFFFFFFFFFFFFFF, 0,
-        ~0UL, 0, ~0UL, 0xFF, ~0UL, 0xFFFF, ~0UL, 0xFFFFFF, ~0UL, 0xFFFFFFFF, ~0UL, 0xFFFFFFFFFF, ~0UL, 0xFFFFFFFFFFFF, ~0UL, 0xFFFFFFFFFFFFFF,
-    ];
+        [
+            0,
+            0,
+            0xFF,
+            0,
+            0xFFFF,
+            0,
+            0xFFFFFF,
+            0,
+            0xFFFFFFFF,
+            0,
+            0xFFFFFFFFFF,
+            0,
+            0xFFFFFFFFFFFF,
+            0,
+            0xFFFFFFFFFFFFFF,
+            0,
+            ~0UL,
+            0,
+            ~0UL,
+            0xFF,
+            ~0UL,
+            0xFFFF,
+            ~0UL,
+            0xFFFFFF,
+            ~0UL,
+            0xFFFFFFFF,
+            ~0UL,
+            0xFFFFFFFFFF,
+            ~0UL,
+            0xFFFFFFFFFFFF,
+            ~0UL,
+            0xFFFFFFFFFFFFFF,
+        ];
 
     public static Utf8Text CopyInline(ReadOnlySpan<byte> bytes)
     {
@@ -92,7 +123,8 @@ internal readonly unsafe struct Utf8Text : IEquatable<Utf8Text>
 
     /// <summary>A hash that is the same in every process.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public ulong Hash() => IsBorrowed ? StableHash.OfBytes(new ReadOnlySpan<byte>((byte*)_low, (int)_high)) : StableHash.Combine(StableHash.Of(_low), _high);
+    public ulong Hash() =>
+        IsBorrowed ? StableHash.OfBytes(new ReadOnlySpan<byte>((byte*)_low, (int)_high)) : StableHash.Combine(StableHash.Of(_low), _high);
 
     /// <summary>A cheaper hash for the tables of one process.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]

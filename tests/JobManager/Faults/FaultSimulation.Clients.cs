@@ -32,15 +32,18 @@ internal sealed partial class FaultSimulation
     {
         var client = new Client(_clients.Count + 1, new RandomJob(Random, end, dataset, (SpeculationPolicy)Random.Next(3)), end);
         _clients.Add(client.Number, client);
-        After(0, () =>
-        {
-            Post(new JobSubmitted(client.Number, $"j{client.Number}", client.Job.Plan));
-            Post(new ResultRequested(client.Number, 0));
-            if (dataset is not null)
+        After(
+            0,
+            () =>
             {
-                Post(new DatasetReleased(dataset.Input.Producers[0].Dataset.Value));
+                Post(new JobSubmitted(client.Number, $"j{client.Number}", client.Job.Plan));
+                Post(new ResultRequested(client.Number, 0));
+                if (dataset is not null)
+                {
+                    Post(new DatasetReleased(dataset.Input.Producers[0].Dataset.Value));
+                }
             }
-        });
+        );
         if (Happens(3))
         {
             client.IsAborted = true;
@@ -81,10 +84,12 @@ internal sealed partial class FaultSimulation
         {
             Assert.True(
                 end.Error is null ? client.IsAborted : IsJustified(client, end.Error.Message),
-                $"Ended without good reason: {end.Error?.Message}");
+                $"Ended without good reason: {end.Error?.Message}"
+            );
             Assert.True(
                 client.Commits == 0 || end.Error?.Message.Contains("interrupted") == true,
-                "A job committed, and does not say that it may have.");
+                "A job committed, and does not say that it may have."
+            );
         }
         else if (client.Role == StageRole.Materialize)
         {
@@ -98,18 +103,20 @@ internal sealed partial class FaultSimulation
         }
     }
 
-    private bool IsJustified(Client client, string message) => message switch
-    {
-        _ when message.Contains("Injected failure") =>
-            client.Failures >= (client.Role == StageRole.Commit ? 1 : client.Job.Plan.Settings.MaxAttempts) || Losses > 0,
-        _ when message.Contains("interrupted") => Losses + client.Failures > 0,
-        _ when message.Contains("workers were lost") => Losses >= 3,
-        _ when message.Contains("again and again") => Losses >= 2,
-        _ when message.Contains("already delivered") => Losses > 0 && !client.Job.Answer.IsStable,
-        _ when message.Contains("every worker that held") || message.Contains("Injected loss") =>
-            Losses > 0 && client.Job.Plan.Stages.Any(ReadsDataset),
-        _ => false,
-    };
+    private bool IsJustified(Client client, string message) =>
+        message switch
+        {
+            _ when message.Contains("Injected failure") => client.Failures
+                >= (client.Role == StageRole.Commit ? 1 : client.Job.Plan.Settings.MaxAttempts)
+                || Losses > 0,
+            _ when message.Contains("interrupted") => Losses + client.Failures > 0,
+            _ when message.Contains("workers were lost") => Losses >= 3,
+            _ when message.Contains("again and again") => Losses >= 2,
+            _ when message.Contains("already delivered") => Losses > 0 && !client.Job.Answer.IsStable,
+            _ when message.Contains("every worker that held") || message.Contains("Injected loss") => Losses > 0
+                && client.Job.Plan.Stages.Any(ReadsDataset),
+            _ => false,
+        };
 
     private static bool ReadsDataset(StagePlan stage) =>
         stage.Inputs.Any(input => input.Producers.Any(producer => producer.Dataset is not null));

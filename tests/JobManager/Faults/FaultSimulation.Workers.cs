@@ -24,13 +24,16 @@ internal sealed partial class FaultSimulation
 
         double seconds = _isCluster && Happens(0.5) ? _healsAt - Now : Random.NextDouble() * worker.Slowdown;
         After(seconds / 2, () => Tell(new AttemptProgressed(spec.Id, 0.5)));
-        After(seconds, () =>
-        {
-            if (!worker.IsDead && worker.Running.ContainsKey(spec.Id))
+        After(
+            seconds,
+            () =>
             {
-                End(worker, Compute(worker, spec, client));
+                if (!worker.IsDead && worker.Running.ContainsKey(spec.Id))
+                {
+                    End(worker, Compute(worker, spec, client));
+                }
             }
-        });
+        );
     }
 
     private void End(FaultyWorker worker, AttemptReport report)
@@ -46,7 +49,12 @@ internal sealed partial class FaultSimulation
         if (worker.FailsEverything || Happens(1))
         {
             AttemptOutcome[] outcomes =
-                [AttemptOutcome.Failed, AttemptOutcome.Crashed, AttemptOutcome.CrashedAlone, AttemptOutcome.Canceled];
+            [
+                AttemptOutcome.Failed,
+                AttemptOutcome.Crashed,
+                AttemptOutcome.CrashedAlone,
+                AttemptOutcome.Canceled,
+            ];
             client.Failures++;
             return new AttemptReport(spec.Id, worker.FailsEverything ? AttemptOutcome.Failed : outcomes[Random.Next(4)])
             {
@@ -91,24 +99,37 @@ internal sealed partial class FaultSimulation
         worker.Outputs.Add(spec.Id.Output, output);
 
         // Combining makes rows smaller, so that trees grow.
-        PartitionSize[] sizes = SizesOf(output, spec.Program == "combine" ? 300 : stage.Combiner is null ? 1000 : 600);
-        ulong fingerprint =
-            output.Aggregate(1UL, (hash, rows) => rows.Aggregate(hash * 1_000_003, (h, row) => (h * 8191) + (ulong)row + 1));
+        PartitionSize[] sizes = SizesOf(
+            output,
+            spec.Program == "combine" ? 300
+                : stage.Combiner is null ? 1000
+                : 600
+        );
+        ulong fingerprint = output.Aggregate(
+            1UL,
+            (hash, rows) => rows.Aggregate(hash * 1_000_003, (h, row) => (h * 8191) + (ulong)row + 1)
+        );
         return new AttemptReport(spec.Id, AttemptOutcome.Succeeded)
         {
-            Result = new VertexResult { Partitions = sizes, Fingerprint = fingerprint, DeferredFailure = deferred },
+            Result = new VertexResult
+            {
+                Partitions = sizes,
+                Fingerprint = fingerprint,
+                DeferredFailure = deferred,
+            },
         };
     }
 
     private long[][] Fetch(InputSpec input) =>
-    [
-        .. from run in input.Runs
-           from partition in Enumerable.Range(run.FirstPartition, run.PartitionCount)
-           select input.Outputs.Skip(run.FirstOutput)
-               .Take(run.OutputCount)
-               .SelectMany(at => Find(at.Worker).Read(at.Output)[partition])
-               .ToArray(),
-    ];
+        [
+            .. from run in input.Runs
+            from partition in Enumerable.Range(run.FirstPartition, run.PartitionCount)
+            select input
+                .Outputs.Skip(run.FirstOutput)
+                .Take(run.OutputCount)
+                .SelectMany(at => Find(at.Worker).Read(at.Output)[partition])
+                .ToArray(),
+        ];
 
     private void Free(FaultyWorker worker, OutputLocation location)
     {
@@ -129,7 +150,10 @@ internal sealed partial class FaultSimulation
         }
 
         long[][] output = Find(copy.From.Worker).Read(copy.From.Output);
-        CopyOutcome outcome = output is null ? CopyOutcome.SourceLost : worker.FailsEverything ? CopyOutcome.Refused : CopyOutcome.Copied;
+        CopyOutcome outcome =
+            output is null ? CopyOutcome.SourceLost
+            : worker.FailsEverything ? CopyOutcome.Refused
+            : CopyOutcome.Copied;
         Losses += outcome == CopyOutcome.Refused ? 1 : 0;
         if (outcome == CopyOutcome.Copied)
         {

@@ -44,7 +44,9 @@ internal sealed partial class FaultSimulation : VirtualCluster
         for (int count = Random.Next(1, 4); count > 0; count--)
         {
             Submit(
-                Random.Next(3) == 0 ? Upload() : null, Random.GetItems([StageRole.Result, StageRole.Commit, StageRole.Materialize], 1)[0]);
+                Random.Next(3) == 0 ? Upload() : null,
+                Random.GetItems([StageRole.Result, StageRole.Commit, StageRole.Materialize], 1)[0]
+            );
         }
 
         if (_isCluster)
@@ -58,7 +60,8 @@ internal sealed partial class FaultSimulation : VirtualCluster
         Assert.True(Scheduler.IsEmpty, "The scheduler kept state.");
         Assert.All(
             _workers.Where(worker => !worker.IsDead && !worker.IsForgotten),
-            worker => Assert.Equal((0, 0), (worker.Outputs.Count, worker.Running.Count)));
+            worker => Assert.Equal((0, 0), (worker.Outputs.Count, worker.Running.Count))
+        );
         Assert.DoesNotContain(Scheduler.Workers(), worker => worker.IsDraining);
     }
 
@@ -74,7 +77,8 @@ internal sealed partial class FaultSimulation : VirtualCluster
             case CancelAttempt cancel:
                 Send(
                     cancel.Worker,
-                    worker => After(Random.NextDouble(), () => End(worker, new AttemptReport(cancel.Attempt, AttemptOutcome.Canceled))));
+                    worker => After(Random.NextDouble(), () => End(worker, new AttemptReport(cancel.Attempt, AttemptOutcome.Canceled)))
+                );
                 break;
             case FreeOutput free:
                 Send(free.Location.Worker, worker => Free(worker, free.Location));
@@ -101,19 +105,25 @@ internal sealed partial class FaultSimulation : VirtualCluster
 
     private bool Happens(double weight) => IsFaulty && Random.NextDouble() < weight * _faultRate;
 
-    private double Delay() => !_isCluster ? 0 : Happens(1) ? 10 * Random.NextDouble() : 0.01 * Random.NextDouble();
+    private double Delay() =>
+        !_isCluster ? 0
+        : Happens(1) ? 10 * Random.NextDouble()
+        : 0.01 * Random.NextDouble();
 
     private void Send(WorkerId id, Action<FaultyWorker> action)
     {
         FaultyWorker worker = Find(id);
         worker.LastCommandAt = Math.Max(worker.LastCommandAt, Now + Delay()) + 1e-6;
-        After(worker.LastCommandAt - Now, () =>
-        {
-            if (!worker.IsDead)
+        After(
+            worker.LastCommandAt - Now,
+            () =>
             {
-                action(worker);
+                if (!worker.IsDead)
+                {
+                    action(worker);
+                }
             }
-        });
+        );
     }
 
     private void Tell(SchedulerEvent happened)
@@ -127,7 +137,8 @@ internal sealed partial class FaultSimulation : VirtualCluster
     private void Join()
     {
         var worker = new FaultyWorker(
-            new WorkerInfo(new WorkerId(_workers.Count), $"w{_workers.Count}", $"r{Random.Next(2)}", Random.Next(1, 4)));
+            new WorkerInfo(new WorkerId(_workers.Count), $"w{_workers.Count}", $"r{Random.Next(2)}", Random.Next(1, 4))
+        );
         _workers.Add(worker);
         Post(new WorkerJoined(worker.Info));
     }
@@ -142,7 +153,10 @@ internal sealed partial class FaultSimulation : VirtualCluster
 
         foreach (FaultyWorker worker in usable)
         {
-            worker.Slowdown = Happens(2) ? 20 : IsFaulty ? worker.Slowdown : 1;
+            worker.Slowdown =
+                Happens(2) ? 20
+                : IsFaulty ? worker.Slowdown
+                : 1;
             worker.FailsEverything = Happens(0.3) || (IsFaulty && worker.FailsEverything);
             if (Happens(1) && worker.Outputs.Count > 0)
             {
@@ -161,12 +175,15 @@ internal sealed partial class FaultSimulation : VirtualCluster
                 // One in three is only given up for dead.
                 Losses++;
                 worker.IsDead = Random.Next(3) > 0;
-                After(3 * Random.NextDouble(), () =>
-                {
-                    worker.IsForgotten = true;
-                    Post(new WorkerLost(worker.Info.Id));
-                    Tell(new WorkerJoined(worker.Info));
-                });
+                After(
+                    3 * Random.NextDouble(),
+                    () =>
+                    {
+                        worker.IsForgotten = true;
+                        Post(new WorkerLost(worker.Info.Id));
+                        Tell(new WorkerJoined(worker.Info));
+                    }
+                );
             }
         }
     }

@@ -37,7 +37,10 @@ internal sealed class RandomJob
 
         Answer = tables[^1];
         StageId last = Pointwise(
-            stage => stage with { Role = end == StageRole.Commit ? StageRole.Intermediate : end }, (_, rows) => rows, Answer.Input);
+            stage => stage with { Role = end == StageRole.Commit ? StageRole.Intermediate : end },
+            (_, rows) => rows,
+            Answer.Input
+        );
         if (end == StageRole.Commit)
         {
             _programs[_plan.Add(StageRole.Commit, Whole(last))] = work => [work.Whole(0)];
@@ -57,8 +60,9 @@ internal sealed class RandomJob
 
     public static long[][] Partitions(Random random) =>
         [
-            .. Enumerable.Range(0, random.Next(12)).Select(
-                _ => Enumerable.Range(0, random.Next(8)).Select(_ => random.NextInt64(1000)).ToArray()),
+            .. Enumerable
+                .Range(0, random.Next(12))
+                .Select(_ => Enumerable.Range(0, random.Next(8)).Select(_ => random.NextInt64(1000)).ToArray()),
         ];
 
     public long[][] Run(Work work) =>
@@ -66,31 +70,43 @@ internal sealed class RandomJob
 
     private static long Key(long row) => row % 3 == 0 ? row % 7 : 0;
 
-    private Table Step(Table a, Table b) => _random.Next(8) switch
-    {
-        0 => new Table(
-            From(Pointwise(stage => stage, (_, rows) => rows.Select(x => x + 1), a.Input)),
-            [.. a.Rows.Select(x => x + 1)],
-            a.IsOrdered,
-            a.IsStable),
-        1 => new Table(
-            From(Scatter(a, _plan.Group(_random.Next(2) == 0 ? null : 5), (work, _) => work.Random.Next())), a.Rows, false, false),
-        2 => new Table(From(Scatter(a, _plan.Group(_random.Next(2) == 0 ? null : 3), (_, x) => x, "combine")), a.Rows, false, false),
-        3 => Union(Stored(a), Stored(b)),
-        4 => Number(a),
-        5 => new Table(
-            From(
-                Pointwise(
-                    stage => stage,
-                    (work, rows) => rows.Select(x => x + work.Whole(1).Length),
-                    a.Input,
-                    b.Input with { Kind = InputKind.Whole })),
-            [.. a.Rows.Select(x => x + b.Rows.Length)],
-            a.IsOrdered,
-            a.IsStable),
-        6 => Join(a, b),
-        _ => Take(a, _random.Next(12)),
-    };
+    private Table Step(Table a, Table b) =>
+        _random.Next(8) switch
+        {
+            0 => new Table(
+                From(Pointwise(stage => stage, (_, rows) => rows.Select(x => x + 1), a.Input)),
+                [.. a.Rows.Select(x => x + 1)],
+                a.IsOrdered,
+                a.IsStable
+            ),
+            1 => new Table(
+                From(Scatter(a, _plan.Group(_random.Next(2) == 0 ? null : 5), (work, _) => work.Random.Next())),
+                a.Rows,
+                false,
+                false
+            ),
+            2 => new Table(From(Scatter(a, _plan.Group(_random.Next(2) == 0 ? null : 3), (_, x) => x, "combine")), a.Rows, false, false),
+            3 => Union(Stored(a), Stored(b)),
+            4 => Number(a),
+            5 => new Table(
+                From(
+                    Pointwise(
+                        stage => stage,
+                        (work, rows) => rows.Select(x => x + work.Whole(1).Length),
+                        a.Input,
+                        b.Input with
+                        {
+                            Kind = InputKind.Whole,
+                        }
+                    )
+                ),
+                [.. a.Rows.Select(x => x + b.Rows.Length)],
+                a.IsOrdered,
+                a.IsStable
+            ),
+            6 => Join(a, b),
+            _ => Take(a, _random.Next(12)),
+        };
 
     private Table Source()
     {
@@ -104,17 +120,23 @@ internal sealed class RandomJob
 
     private static Table Union(Table a, Table b) =>
         new(
-            a.Input with { Producers = [.. a.Input.Producers, .. b.Input.Producers] },
+            a.Input with
+            {
+                Producers = [.. a.Input.Producers, .. b.Input.Producers],
+            },
             [.. a.Rows, .. b.Rows],
             a.IsOrdered && b.IsOrdered,
-            a.IsStable && b.IsStable);
+            a.IsStable && b.IsStable
+        );
 
     /// <summary>Puts each row's index, counted from the end, after it.</summary>
     private Table Number(Table table)
     {
         StageId stage = _plan.Map(table.Input with { Kind = InputKind.Numbered });
-        _programs[stage] = work => work.Partitions.Select(p =>
-            work.Inputs[0][p].SelectMany((x, i) => new[] { x, work.Spec.Inputs[0].TotalRows - work.Spec.Inputs[0].RowsBefore[p] - i }));
+        _programs[stage] = work =>
+            work.Partitions.Select(p =>
+                work.Inputs[0][p].SelectMany((x, i) => new[] { x, work.Spec.Inputs[0].TotalRows - work.Spec.Inputs[0].RowsBefore[p] - i })
+            );
         return table with { Input = From(stage), Rows = [.. table.Rows.SelectMany((x, i) => new[] { x, table.Rows.Length - i })] };
     }
 
@@ -122,11 +144,14 @@ internal sealed class RandomJob
     private Table Join(Table probe, Table build)
     {
         PartitionGroupId group = _plan.Group();
-        StageId left = Scatter(probe, group, (_, x) => Key(x)), right = Scatter(build, group, (_, x) => Key(x));
+        StageId left = Scatter(probe, group, (_, x) => Key(x)),
+            right = Scatter(build, group, (_, x) => Key(x));
         StageId join = _plan.Add(stage => stage with { Join = new AdaptiveJoin(0, 1) }, From(left), From(right));
-        _programs[join] = work => work.Partitions.Select(p =>
-            work.Inputs[0][p].Select(
-                x => x + (work.Spec.Inputs[1].IsWhole ? work.Whole(1) : work.Inputs[1][p]).Count(y => Key(y) == Key(x))));
+        _programs[join] = work =>
+            work.Partitions.Select(p =>
+                work.Inputs[0][p]
+                    .Select(x => x + (work.Spec.Inputs[1].IsWhole ? work.Whole(1) : work.Inputs[1][p]).Count(y => Key(y) == Key(x)))
+            );
         return new Table(From(join), [.. probe.Rows.Select(x => x + build.Rows.Count(y => Key(y) == Key(x)))], false, false);
     }
 
@@ -136,7 +161,12 @@ internal sealed class RandomJob
         if (isPoisoned)
         {
             StageId poison = _plan.Add(StageRole.List);
-            _programs[poison] = _ => [[1, Poison], [Poison], [2]];
+            _programs[poison] = _ =>
+                [
+                    [1, Poison],
+                    [Poison],
+                    [2],
+                ];
             table = Union(Stored(table), new Table(From(poison), [], true, true));
         }
 

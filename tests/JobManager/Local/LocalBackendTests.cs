@@ -23,15 +23,21 @@ public sealed class LocalBackendTests : IDisposable
     public async Task Shuffle_GroupsEveryRowInSourceOrder_AndLeavesNothing(int partitions, long? partitionBytes)
     {
         _job.Plan.Settings = new JobSettings { PartitionBytes = partitionBytes };
-        StageId shuffle = _job.Define(_job.Plan.Shuffle(_job.Plan.Group(7), From(_job.Source(partitions))), context =>
-            Enumerable.Range(0, context.Buckets.Value).Select(
-                b => Partitions(context).SelectMany(p => Read(context, p)).Where(x => x % 7 == b)));
+        StageId shuffle = _job.Define(
+            _job.Plan.Shuffle(_job.Plan.Group(7), From(_job.Source(partitions))),
+            context =>
+                Enumerable
+                    .Range(0, context.Buckets.Value)
+                    .Select(b => Partitions(context).SelectMany(p => Read(context, p)).Where(x => x % 7 == b))
+        );
         _job.Select(StageRole.Result, From(shuffle), x => x);
 
         IRunningJob running = _job.Submit(_backend);
 
         Assert.Equal(
-            Enumerable.Range(0, 10 * partitions).Select(x => (long)x).OrderBy(x => x % 7), Read(running.Results(default)).ToList());
+            Enumerable.Range(0, 10 * partitions).Select(x => (long)x).OrderBy(x => x % 7),
+            Read(running.Results(default)).ToList()
+        );
         JobStatus status = (await running.Completion).Status;
         Assert.Equal((JobState.Succeeded, 1.0, 10L * partitions), (status.State, status.Progress, status.RecordsShuffled));
         Assert.Equal(0, _job.LiveOutputs);
@@ -40,19 +46,43 @@ public sealed class LocalBackendTests : IDisposable
     [Fact]
     public void NumberedUnionAndWholeInputs_SeeTheRightRows()
     {
-        StageId a = _job.Source(3), b = _job.Source(2);
-        _job.Define(_job.Plan.Add(StageRole.Result, Numbered(a, b, a), Whole(b)), context => Partitions(context).Select(p =>
-            new[] { context.Inputs[0].RowsBefore(p), context.Inputs[0].TotalRows, Read(context, p).First(), Read(context, p, 1).Sum() }));
+        StageId a = _job.Source(3),
+            b = _job.Source(2);
+        _job.Define(
+            _job.Plan.Add(StageRole.Result, Numbered(a, b, a), Whole(b)),
+            context =>
+                Partitions(context)
+                    .Select(p =>
+                        new[]
+                        {
+                            context.Inputs[0].RowsBefore(p),
+                            context.Inputs[0].TotalRows,
+                            Read(context, p).First(),
+                            Read(context, p, 1).Sum(),
+                        }
+                    )
+        );
 
         long[] firsts = [0, 10, 20, 0, 10, 0, 10, 20];
         Assert.Equal(
-            firsts.SelectMany((first, p) => new[] { 10L * p, 80, first, 190 }), Read(_job.Submit(_backend).Results(default)).ToList());
+            firsts.SelectMany((first, p) => new[] { 10L * p, 80, first, 190 }),
+            Read(_job.Submit(_backend).Results(default)).ToList()
+        );
     }
 
     [Fact]
     public async Task Dataset_OutlivesItsJob_AndIsFreedAfterItsLastReader()
     {
-        DatasetId uploaded = _backend.Upload(_job.Write([[1, 2], [], [3]]), default);
+        DatasetId uploaded = _backend.Upload(
+            _job.Write(
+                [
+                    [1, 2],
+                    [],
+                    [3],
+                ]
+            ),
+            default
+        );
         StageId stage = _job.Select(StageRole.Materialize, From(uploaded), x => 10 * x);
         JobOutcome outcome = await _job.Submit(_backend).Completion;
         _backend.Free(uploaded);
@@ -75,11 +105,14 @@ public sealed class LocalBackendTests : IDisposable
         var thrown = new FormatException("Not a number.");
         bool cleaned = false;
         _job.Select(StageRole.Result, From(_job.Source(1)), _ => throw thrown);
-        _job.Define(_job.Plan.Add(StageRole.Cleanup), _ =>
-        {
-            cleaned = true;
-            return [];
-        });
+        _job.Define(
+            _job.Plan.Add(StageRole.Cleanup),
+            _ =>
+            {
+                cleaned = true;
+                return [];
+            }
+        );
 
         IRunningJob running = _job.Submit(_backend);
 
@@ -89,7 +122,8 @@ public sealed class LocalBackendTests : IDisposable
         Assert.StartsWith("Select(x => f(x)) failed at in.txt:7: Not a number.", outcome.Error.Message);
         Assert.Equal(
             ("j1", "s1.v0", 4, true, 0),
-            (outcome.Error.JobId, outcome.Error.VertexId, outcome.Status.FailedAttempts, cleaned, _job.LiveOutputs));
+            (outcome.Error.JobId, outcome.Error.VertexId, outcome.Status.FailedAttempts, cleaned, _job.LiveOutputs)
+        );
     }
 
     [Fact]
@@ -139,12 +173,27 @@ public sealed class LocalBackendTests : IDisposable
     public async Task Dispose_CancelsRunningAttempts_AndFreesDatasets()
     {
         using var started = new ManualResetEventSlim();
-        _job.Define(_job.Plan.Add(StageRole.Result, From(_backend.Upload(_job.Write([[1]]), default))), context =>
-        {
-            started.Set();
-            context.Cancellation.WaitHandle.WaitOne();
-            throw new OperationCanceledException();
-        });
+        _job.Define(
+            _job.Plan.Add(
+                StageRole.Result,
+                From(
+                    _backend.Upload(
+                        _job.Write(
+                            [
+                                [1],
+                            ]
+                        ),
+                        default
+                    )
+                )
+            ),
+            context =>
+            {
+                started.Set();
+                context.Cancellation.WaitHandle.WaitOne();
+                throw new OperationCanceledException();
+            }
+        );
         IRunningJob running = _job.Submit(_backend);
         started.Wait();
 
@@ -177,12 +226,16 @@ public sealed class LocalBackendTests : IDisposable
         using var both = new Barrier(2);
         var threads = new ConcurrentDictionary<Thread, bool>();
         _job.Plan.Settings = new JobSettings { PartitionBytes = 80 };
-        StageId map = _job.Select(StageRole.Intermediate, From(_job.Source(6)), x =>
-        {
-            threads[Thread.CurrentThread] = true;
-            Assert.True(x % 10 > 0 || both.SignalAndWait(TimeSpan.FromMinutes(1)));
-            return x;
-        });
+        StageId map = _job.Select(
+            StageRole.Intermediate,
+            From(_job.Source(6)),
+            x =>
+            {
+                threads[Thread.CurrentThread] = true;
+                Assert.True(x % 10 > 0 || both.SignalAndWait(TimeSpan.FromMinutes(1)));
+                return x;
+            }
+        );
         _job.Select(StageRole.Result, From(map), x => x);
 
         Assert.Equal(60, Read(_job.Submit(_backend).Results(default)).Count());
@@ -203,20 +256,29 @@ public sealed class LocalBackendTests : IDisposable
     {
         using var seen = new ManualResetEventSlim();
         JobStatus last = null;
-        _job.Define(_job.Plan.Add(StageRole.Materialize), context =>
-        {
-            context.Progress = 0.5;
-            seen.Wait();
-            return [[1]];
-        });
-
-        await _job.Submit(_backend, new Watcher(status =>
-        {
-            if ((last = status) is { State: JobState.Running, Progress: 0.5 })
+        _job.Define(
+            _job.Plan.Add(StageRole.Materialize),
+            context =>
             {
-                seen.Set();
+                context.Progress = 0.5;
+                seen.Wait();
+                return
+                [
+                    [1],
+                ];
             }
-        })).Completion;
+        );
+
+        await _job.Submit(
+            _backend,
+            new Watcher(status =>
+            {
+                if ((last = status) is { State: JobState.Running, Progress: 0.5 })
+                {
+                    seen.Set();
+                }
+            })
+        ).Completion;
 
         Assert.Equal(JobState.Succeeded, last.State);
     }

@@ -43,7 +43,10 @@ internal sealed class ScriptedJob
         Numbers[] stores = [.. partitions.Select(rows => new Numbers([.. rows]))];
         VertexOutput output = null;
         output = new VertexOutput(
-            [.. stores], [.. stores.Select(s => new PartitionSize(s.Rows, s.Bytes))], () => _live.TryRemove(output, out _));
+            [.. stores],
+            [.. stores.Select(s => new PartitionSize(s.Rows, s.Bytes))],
+            () => _live.TryRemove(output, out _)
+        );
         _live[output] = true;
         return output;
     }
@@ -58,7 +61,11 @@ internal sealed class ScriptedJob
         }
 
         public override Failure Describe(Exception exception) =>
-            base.Describe(exception) with { Operator = "Select(x => f(x))", Location = "in.txt:7" };
+            base.Describe(exception) with
+            {
+                Operator = "Select(x => f(x))",
+                Location = "in.txt:7",
+            };
     }
 
     private sealed class Numbers(long[] rows) : RowStore

@@ -27,7 +27,8 @@ public sealed class RecoveryTests
         Assert.Equal(rerun, string.Join(' ', _cluster.Started.Skip(3).Select(attempt => attempt.Spec.Vertex)));
         Assert.Equal(
             (JobState.Succeeded, 0, 20),
-            (_cluster.End.Status.State, _cluster.End.Status.FailedAttempts, _cluster.End.Status.RecordsShuffled));
+            (_cluster.End.Status.State, _cluster.End.Status.FailedAttempts, _cluster.End.Status.RecordsShuffled)
+        );
         Assert.Empty(_cluster.Stored);
     }
 

@@ -27,7 +27,8 @@ public sealed class ShapingTests
         int each = partitions / vertices;
         Assert.Equal(
             Enumerable.Range(0, vertices).Select(v => (v * each, each)),
-            _local.Finish().Select(a => (a.Spec.FirstPartition, a.Spec.PartitionCount)));
+            _local.Finish().Select(a => (a.Spec.FirstPartition, a.Spec.PartitionCount))
+        );
     }
 
     [Theory]
@@ -40,7 +41,8 @@ public sealed class ShapingTests
     public void BucketCount_FollowsTheInput_UnlessItIsFixed(long bytes, bool mayExpand, int? count, int expected)
     {
         _plan.Map(
-            From(_plan.Add(stage => stage with { Shuffle = _plan.Group(count), MayExpand = mayExpand }, _local.Upload(Sizes(1, bytes)))));
+            From(_plan.Add(stage => stage with { Shuffle = _plan.Group(count), MayExpand = mayExpand }, _local.Upload(Sizes(1, bytes))))
+        );
 
         _local.Submit(_plan);
 
@@ -63,10 +65,8 @@ public sealed class ShapingTests
 
         Assert.Equal(
             [(sample, 41), (far, 41), (near, 41)],
-            _local.Started.Where(a => a.Spec.Buckets > 0)
-                .Select(a => (a.Spec.Stage, a.Spec.Buckets))
-                .Distinct()
-                .OrderBy(x => x.Stage.Value));
+            _local.Started.Where(a => a.Spec.Buckets > 0).Select(a => (a.Spec.Stage, a.Spec.Buckets)).Distinct().OrderBy(x => x.Stage.Value)
+        );
         Assert.Equal(JobState.Succeeded, _local.End.Status.State);
     }
 
@@ -145,9 +145,13 @@ public sealed class ShapingTests
         AttemptSpec[] parts = [.. specs.Where(spec => spec.Inputs[1].Runs[0].FirstPartition == 1)];
         Assert.InRange(parts.Length, 3, 8);
         Assert.Equal(
-            producers.Select(attempt => attempt.Spec.Id.Output), parts.SelectMany(spec => spec.Inputs[0].Outputs).Select(at => at.Output));
+            producers.Select(attempt => attempt.Spec.Id.Output),
+            parts.SelectMany(spec => spec.Inputs[0].Outputs).Select(at => at.Output)
+        );
         Assert.Equal(
-            Enumerable.Range(0, parts.Length + 3), specs.SelectMany(spec => Enumerable.Range(spec.FirstPartition, spec.PartitionCount)));
+            Enumerable.Range(0, parts.Length + 3),
+            specs.SelectMany(spec => Enumerable.Range(spec.FirstPartition, spec.PartitionCount))
+        );
     }
 
     [Theory]
@@ -158,7 +162,8 @@ public sealed class ShapingTests
         var cluster = new TestScheduler(workers: 4, workersPerRack: 2);
         _plan.Settings = new JobSettings { PartitionBytes = 64 * MB };
         _plan.Map(
-            From(_plan.Add(stage => stage with { Shuffle = _plan.Group(2), Combiner = "combine" }, cluster.Upload(Sizes(8, 64 * MB)))));
+            From(_plan.Add(stage => stage with { Shuffle = _plan.Group(2), Combiner = "combine" }, cluster.Upload(Sizes(8, 64 * MB))))
+        );
         cluster.Submit(_plan);
 
         List<StartAttempt> attempts = cluster.Finish(sizes: spec => Sizes(spec.Buckets ?? spec.PartitionCount, bucketBytes));
@@ -166,10 +171,12 @@ public sealed class ShapingTests
         Assert.Equal(stages, string.Join(' ', attempts.Select(a => a.Spec.Vertex.Split('.')[0]).Distinct()));
         Assert.All(
             attempts.Where(a => a.Spec.Vertex[2] != 'r' && a.Spec.Stage.Value == 0),
-            a => Assert.All(a.Spec.Inputs[0].Outputs, at => Assert.Equal(a.Worker, at.Worker)));
+            a => Assert.All(a.Spec.Inputs[0].Outputs, at => Assert.Equal(a.Worker, at.Worker))
+        );
         Assert.All(
             attempts.Where(a => a.Spec.Vertex[2] == 'r'),
-            a => Assert.All(a.Spec.Inputs[0].Outputs, at => Assert.Equal(a.Worker.Value / 2, at.Worker.Value / 2)));
+            a => Assert.All(a.Spec.Inputs[0].Outputs, at => Assert.Equal(a.Worker.Value / 2, at.Worker.Value / 2))
+        );
     }
 
     [Fact]
@@ -218,7 +225,8 @@ public sealed class ShapingTests
     private (StageId Probe, StageId Build, StageId Join) Join()
     {
         PartitionGroupId group = _plan.Group(4);
-        StageId probe = _plan.Shuffle(group, _local.Upload(Sizes(8, 100 * MB))), build = _plan.Shuffle(group, _local.Upload(Sizes(1)));
+        StageId probe = _plan.Shuffle(group, _local.Upload(Sizes(8, 100 * MB))),
+            build = _plan.Shuffle(group, _local.Upload(Sizes(1)));
         StageId join = _plan.Add(stage => stage with { Join = new AdaptiveJoin(0, 1) }, From(probe), From(build));
         _local.Submit(_plan);
         return (probe, build, join);

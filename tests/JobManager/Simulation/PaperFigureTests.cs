@@ -26,7 +26,8 @@ public sealed class PaperFigureTests
         Assert.All(["LATE, cap 10%", "LATE, slow task 10%"], name => Assert.True(run(name).Seconds > 1.2 * run("LATE").Seconds));
         Assert.All(
             ["LATE, cap 100%", "LATE, slow task 100%", "LATE, slow node 5%", "LATE, slow node 50%"],
-            name => Assert.Equal(run("LATE").Seconds, run(name).Seconds, 5.0));
+            name => Assert.Equal(run("LATE").Seconds, run(name).Seconds, 5.0)
+        );
     }
 
     [Theory]

@@ -4,8 +4,9 @@ namespace DryadNet.Scheduling.Tests;
 
 public sealed class ScenarioFileTests
 {
-    private static readonly string Fixture =
-        File.ReadAllText(Path.Combine(TestEnvironment.RepositoryRoot, "tests", "JobManager", "Simulation", "Fixtures", "scenario-v1.json"));
+    private static readonly string Fixture = File.ReadAllText(
+        Path.Combine(TestEnvironment.RepositoryRoot, "tests", "JobManager", "Simulation", "Fixtures", "scenario-v1.json")
+    );
 
     [Fact]
     public void FileWithoutRuns_ComparesFourPolicies_OnMachinesThatShareADisk()
@@ -17,9 +18,11 @@ public sealed class ScenarioFileTests
     }
 
     [Fact]
-    public void EveryShippedScenario_IsValid() => Assert.All(
-        Directory.GetFiles(Path.Combine(TestEnvironment.RepositoryRoot, "bench", "scenarios")),
-        file => Assert.NotEmpty(ScenarioFile.Parse(File.ReadAllText(file))));
+    public void EveryShippedScenario_IsValid() =>
+        Assert.All(
+            Directory.GetFiles(Path.Combine(TestEnvironment.RepositoryRoot, "bench", "scenarios")),
+            file => Assert.NotEmpty(ScenarioFile.Parse(File.ReadAllText(file)))
+        );
 
     [Theory]
     [InlineData("\"version\": 1", "\"version\": 2", "\"version\": 1")]

@@ -28,7 +28,17 @@ internal sealed class PlanBuilder(string program = "test")
     public StageId Add(Func<StagePlan, StagePlan> edit, params StageInput[] inputs)
     {
         var id = new StageId(_stages.Count);
-        _stages.Add(edit(new StagePlan { Id = id, Name = $"Stage{id.Value}", Program = program, Inputs = [.. inputs] }));
+        _stages.Add(
+            edit(
+                new StagePlan
+                {
+                    Id = id,
+                    Name = $"Stage{id.Value}",
+                    Program = program,
+                    Inputs = [.. inputs],
+                }
+            )
+        );
         return id;
     }
 

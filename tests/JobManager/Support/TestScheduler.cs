@@ -46,7 +46,9 @@ internal sealed class TestScheduler
         Post(
             new DatasetUploaded(
                 dataset,
-                [.. partitions.Select((size, i) => new DatasetPart(new OutputId(0, ++_uploads), [new WorkerId(i % _workers)], [size]))]));
+                [.. partitions.Select((size, i) => new DatasetPart(new OutputId(0, ++_uploads), [new WorkerId(i % _workers)], [size]))]
+            )
+        );
         return PlanBuilder.From(dataset);
     }
 
@@ -75,11 +77,8 @@ internal sealed class TestScheduler
     public IReadOnlyList<Command> Succeed(StartAttempt attempt, PartitionSize[] sizes = null, ulong fingerprint = 0) =>
         Succeed(
             attempt,
-            new VertexResult
-            {
-                Partitions = sizes ?? Sizes(attempt.Spec.Buckets ?? attempt.Spec.PartitionCount),
-                Fingerprint = fingerprint,
-            });
+            new VertexResult { Partitions = sizes ?? Sizes(attempt.Spec.Buckets ?? attempt.Spec.PartitionCount), Fingerprint = fingerprint }
+        );
 
     public IReadOnlyList<Command> Succeed(StartAttempt attempt, VertexResult result)
     {

@@ -28,8 +28,28 @@ public class RandomTreeTests
 
     private static readonly ExpressionType[] Binary =
     [
-        Add, AddChecked, Subtract, SubtractChecked, Multiply, MultiplyChecked, Divide, Modulo, And, Or, ExclusiveOr, LeftShift, RightShift,
-        Equal, NotEqual, LessThan, LessThanOrEqual, GreaterThan, GreaterThanOrEqual, AndAlso, OrElse, Coalesce,
+        Add,
+        AddChecked,
+        Subtract,
+        SubtractChecked,
+        Multiply,
+        MultiplyChecked,
+        Divide,
+        Modulo,
+        And,
+        Or,
+        ExclusiveOr,
+        LeftShift,
+        RightShift,
+        Equal,
+        NotEqual,
+        LessThan,
+        LessThanOrEqual,
+        GreaterThan,
+        GreaterThanOrEqual,
+        AndAlso,
+        OrElse,
+        Coalesce,
     ];
 
     private static readonly ExpressionType[] Unary = [Negate, NegateChecked, UnaryPlus, Not, OnesComplement, Increment, Decrement];
@@ -45,7 +65,9 @@ public class RandomTreeTests
         var random = new Random(seed);
         Expression<Func<int, object>> Next() =>
             Expression.Lambda<Func<int, object>>(
-                Expression.Convert(Tree(random, AnyType(random), random.Next(1, 4)), typeof(object)), Input);
+                Expression.Convert(Tree(random, AnyType(random), random.Next(1, 4)), typeof(object)),
+                Input
+            );
 
         WrittenCode.AssertSame(Enumerable.Range(0, 12), [.. Enumerable.Range(0, TreesPerSeed).Select(_ => Next())]);
     }
@@ -86,8 +108,15 @@ public class RandomTreeTests
                 0 => ([typeof(bool), type, type], e => Expression.Condition(e[0], e[1], e[2])),
                 1 or 2 => ([operand], e => flag ? Expression.Convert(e[0], type) : Expression.ConvertChecked(e[0], type)),
                 3 => ([type], e => Expression.MakeUnary(unary, e[0], type)),
-                _ => ([operand, binary is LeftShift or RightShift ? typeof(int) : binary is Coalesce ? type : operand],
-                    e => Expression.MakeBinary(binary, e[0], e[1], liftToNull: flag, method: null)),
+                _ => (
+                    [
+                        operand,
+                        binary is LeftShift or RightShift ? typeof(int)
+                        : binary is Coalesce ? type
+                        : operand,
+                    ],
+                    e => Expression.MakeBinary(binary, e[0], e[1], liftToNull: flag, method: null)
+                ),
             };
             if (Exists(() => node.Make([.. node.Inputs.Select(Expression.Default)]).Type == type))
             {

@@ -24,18 +24,25 @@ public class StatementTreeTests
             Add(Block(Assign(X, Constant(5)), X), X),
             Condition(Equal(X, Constant(0)), Constant(0), Block([Y], Assign(Y, Divide(Constant(9), X)), Y)),
             Condition(Equal(X, Constant(0)), Throw(New(typeof(FormatException)), typeof(int)), X),
-            TryCatch(Divide(Constant(6), X), Catch(error, Constant(-1), Equal(X, Constant(1))),
-                Catch(typeof(DivideByZeroException), Constant(-2))),
+            TryCatch(
+                Divide(Constant(6), X),
+                Catch(error, Constant(-1), Equal(X, Constant(1))),
+                Catch(typeof(DivideByZeroException), Constant(-2))
+            ),
             Block([Y], TryCatch(TryFault(Divide(X, X), Assign(Y, Constant(4))), Catch(typeof(Exception), Y))),
             Block([Y], Assign(Y, TryFinally(X, PreIncrementAssign(X))), Add(X, Y)),
             Block([Y], Loop(Block(IfThen(GreaterThan(PreIncrementAssign(Y), X), Break(done, Y)), Continue(again)), done, again)),
             Block(IfThen(Equal(X, Constant(1)), Return(done, Constant(10))), Label(done, Constant(20))),
             Switch(X, Constant("other"), SwitchCase(Constant("small"), Constant(0), Constant(1))),
             Invoke(Lambda(Block(AddAssign(Y, X), Y), Y), Constant(2)),
-            Block([Y], Call(
-                typeof(Array), "ForEach", [typeof(int)], NewArrayInit(typeof(int), X, X), Lambda<Action<int>>(AddAssign(Y, X), X)), Y),
+            Block(
+                [Y],
+                Call(typeof(Array), "ForEach", [typeof(int)], NewArrayInit(typeof(int), X, X), Lambda<Action<int>>(AddAssign(Y, X), X)),
+                Y
+            ),
             TypeEqual(Convert(X, typeof(object)), typeof(int)),
-            Coalesce(Convert(X, typeof(int?)), Constant("none"), Lambda(Call(Y, "ToString", []), Y)));
+            Coalesce(Convert(X, typeof(int?)), Constant("none"), Lambda(Call(Y, "ToString", []), Y))
+        );
     }
 
     [Fact]
@@ -55,14 +62,15 @@ public class StatementTreeTests
             Call(typeof(decimal).GetMethod("op_Addition"), Constant(decimal.MaxValue), Constant(1m)),
             Block([cell], Call(cell, "Bump", []), Call(cell, typeof(IBump).GetMethod("Bump")), Field(cell, "Value")),
             Field(New(typeof(System.Numerics.Complex)), "m_real"),
-            Call(New(closure.Method.DeclaringType), closure.Method, X));
+            Call(New(closure.Method.DeclaringType), closure.Method, X)
+        );
     }
 
     [Fact]
     public void Block_OnAHotPath_AllocatesNothing()
     {
-        var run = (Func<int, int>)WrittenCode.Compile(
-            Lambda(TryCatch(Block([Y], Assign(Y, X), Add(Y, Y)), Catch(typeof(Exception), X)), X))[0];
+        var run =
+            (Func<int, int>)WrittenCode.Compile(Lambda(TryCatch(Block([Y], Assign(Y, X), Add(Y, Y)), Catch(typeof(Exception), X)), X))[0];
         run(0);
         long before = GC.GetAllocatedBytesForCurrentThread();
         int result = run(21);

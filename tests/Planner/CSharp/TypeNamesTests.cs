@@ -17,23 +17,38 @@ public class TypeNamesTests
     [Fact]
     public void SameNames_InTwoAssemblies_StayApart()
     {
-        string[] names = ["<>f__AnonymousType0", "class.int", "System.Index", "DryadNet.Vertex.Utf8Text", "a b*/\"c", "1st", "x,y+[z]", "ǃ0041"];
+        string[] names =
+        [
+            "<>f__AnonymousType0",
+            "class.int",
+            "System.Index",
+            "DryadNet.Vertex.Utf8Text",
+            "a b*/\"c",
+            "1st",
+            "x,y+[z]",
+            "ǃ0041",
+        ];
         AssertNamed([typeof(Index), typeof(Vertex.Utf8Text), .. Saved("one-1", names), .. Saved("two.2", names)]);
     }
 
     [Fact]
-    public void HiddenTypes_OfTheFrameworkAndOfTheCompiler_CanBeNamed() => AssertNamed(
-    [
-        typeof(int).GetType(),
-        Enumerable.Range(0, 2).Select(n => new { n }).GetType(),
-        .. typeof(TypeNamesTests).Assembly.GetTypes().Where(type => !type.ContainsGenericParameters && type.Name.Contains('<')),
-    ]);
+    public void HiddenTypes_OfTheFrameworkAndOfTheCompiler_CanBeNamed() =>
+        AssertNamed(
+            [
+                typeof(int).GetType(),
+                Enumerable.Range(0, 2).Select(n => new { n }).GetType(),
+                .. typeof(TypeNamesTests).Assembly.GetTypes().Where(type => !type.ContainsGenericParameters && type.Name.Contains('<')),
+            ]
+        );
 
     [Fact]
     public void TypeEmittedAtRunTime_IsRefusedWithARemedy()
     {
-        Type type = AssemblyBuilder.DefineDynamicAssembly(new AssemblyName("Emitted"), AssemblyBuilderAccess.RunAndCollect)
-            .DefineDynamicModule("Emitted").DefineType("Row").CreateType();
+        Type type = AssemblyBuilder
+            .DefineDynamicAssembly(new AssemblyName("Emitted"), AssemblyBuilderAccess.RunAndCollect)
+            .DefineDynamicModule("Emitted")
+            .DefineType("Row")
+            .CreateType();
         Assert.Contains("'Emitted', which was emitted at run time", Assert.Throws<DryadPlanException>(() => AssertNamed([type])).Message);
     }
 

@@ -21,8 +21,11 @@ internal static class WrittenCode
                 string parameters = string.Join(", ", lambda.Parameters.Select((p, n) => $"{names.Of(p.Type)} p{n}"));
                 using (code.Block($"public static {names.Of(lambda.ReturnType)} Case{i}({parameters})"))
                 {
-                    string value =
-                        writer.Write(lambda.Body, code, e => e is ParameterExpression p ? $"p{lambda.Parameters.IndexOf(p)}" : null);
+                    string value = writer.Write(
+                        lambda.Body,
+                        code,
+                        e => e is ParameterExpression p ? $"p{lambda.Parameters.IndexOf(p)}" : null
+                    );
 
                     // The context must not leak in, and taking a reference holds the static type to exactly the tree's.
                     code.Line($"var result = {(i % 2 == 0 ? "checked" : "unchecked")}({value});");
@@ -66,11 +69,12 @@ internal static class WrittenCode
         }
     }
 
-    private static string Show(object? value) => value switch
-    {
-        null => "null",
-        decimal number => $"{number} {decimal.IsNegative(number)}",
-        IEnumerable items and not string => $"{value.GetType()} [{string.Join(", ", items.Cast<object>().Select(Show))}]",
-        _ => $"{value.GetType()} {Convert.ToString(value, CultureInfo.InvariantCulture)}",
-    };
+    private static string Show(object? value) =>
+        value switch
+        {
+            null => "null",
+            decimal number => $"{number} {decimal.IsNegative(number)}",
+            IEnumerable items and not string => $"{value.GetType()} [{string.Join(", ", items.Cast<object>().Select(Show))}]",
+            _ => $"{value.GetType()} {Convert.ToString(value, CultureInfo.InvariantCulture)}",
+        };
 }

@@ -22,7 +22,9 @@ public sealed class CodeCacheTests : IDisposable
     [Fact]
     public void Image_IsDeterministic() =>
         Assert.Equal(
-            new CodeCache(1, null).Get(Returning("1"), []).Image.ToArray(), new CodeCache(1, null).Get(Returning("1"), []).Image.ToArray());
+            new CodeCache(1, null).Get(Returning("1"), []).Image.ToArray(),
+            new CodeCache(1, null).Get(Returning("1"), []).Image.ToArray()
+        );
 
     [Fact]
     public void Disk_ServesAnotherCache_UnlessDamaged()
@@ -70,8 +72,11 @@ public sealed class CodeCacheTests : IDisposable
     {
         var disk = new DiskCodeCache(_folder.Path);
         disk.Write(7, [0]);
-        File.Copy(Path.Combine(TestEnvironment.RepositoryRoot, "tests/Planner/Compilation/Fixtures/code-v1.bin"),
-            _folder[_folder.Files()[0]], overwrite: true);
+        File.Copy(
+            Path.Combine(TestEnvironment.RepositoryRoot, "tests/Planner/Compilation/Fixtures/code-v1.bin"),
+            _folder[_folder.Files()[0]],
+            overwrite: true
+        );
         Assert.Equal("image"u8.ToArray(), disk.Read(7));
     }
 
@@ -130,8 +135,10 @@ public sealed class CodeCacheTests : IDisposable
     private static WeakReference RunAfterEviction()
     {
         var cache = new CodeCache(1, disk: null);
-        CompiledCode first =
-            cache.Get(Returning("new System.Numerics.BigInteger(3).ToString()"), [typeof(System.Numerics.BigInteger).Assembly]);
+        CompiledCode first = cache.Get(
+            Returning("new System.Numerics.BigInteger(3).ToString()"),
+            [typeof(System.Numerics.BigInteger).Assembly]
+        );
         cache.Get(Returning("2"), []);
         GC.Collect();
         GC.WaitForPendingFinalizers();

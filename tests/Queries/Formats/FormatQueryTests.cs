@@ -9,9 +9,15 @@ public sealed class FormatQueryTests : IDisposable
 {
     private static readonly Sale[] Sales =
     [
-        .. Enumerable.Range(0, 3000).Select(
-            i => new Sale(i, new DateOnly(2025, 1, 1 + (i % 3)), $"city {i % 7}", i * 0.25m, i % 5 == 0 ? null
-                : $"a long note, \"{i}\"\nin two lines")),
+        .. Enumerable
+            .Range(0, 3000)
+            .Select(i => new Sale(
+                i,
+                new DateOnly(2025, 1, 1 + (i % 3)),
+                $"city {i % 7}",
+                i * 0.25m,
+                i % 5 == 0 ? null : $"a long note, \"{i}\"\nin two lines"
+            )),
     ];
 
     private readonly TempFolder _folder = new();
@@ -29,16 +35,21 @@ public sealed class FormatQueryTests : IDisposable
         var table = new SqlTable(SqliteFactory.Instance, "sales", $"Data Source={_folder["a.db"]}") { PartitionColumn = "Id" };
         var byDay = new WriteOptions { PartitionBy = ["Day"] };
         IQueryable<Sale> sales = _context.From(Sales, 3);
-        _context.Submit(
-            DryadOutput.Csv(sales, _folder["a.csv"]),
-            DryadOutput.JsonLines(sales, _folder["json.gz/"], write: byDay),
-            DryadOutput.Parquet(sales, _folder["parquet/"], byDay),
-            DryadOutput.Sql(sales, table)).Wait();
+        _context
+            .Submit(
+                DryadOutput.Csv(sales, _folder["a.csv"]),
+                DryadOutput.JsonLines(sales, _folder["json.gz/"], write: byDay),
+                DryadOutput.Parquet(sales, _folder["parquet/"], byDay),
+                DryadOutput.Sql(sales, table)
+            )
+            .Wait();
 
         IQueryable<Sale>[] sources =
         [
-            _context.ReadCsv<Sale>(_folder["a.csv"]), _context.ReadJsonLines<Sale>(_folder["json.gz"]),
-            _context.ReadParquet<Sale>(_folder["parquet"]), _context.ReadSql<Sale>(table),
+            _context.ReadCsv<Sale>(_folder["a.csv"]),
+            _context.ReadJsonLines<Sale>(_folder["json.gz"]),
+            _context.ReadParquet<Sale>(_folder["parquet"]),
+            _context.ReadSql<Sale>(table),
         ];
         Assert.All(sources, source => Assert.Equal(Sales, source.AsEnumerable().OrderBy(sale => sale.Id)));
         Assert.All(sources, source => Assert.Equal(Totals(Sales.AsQueryable()), Totals(source)));
@@ -64,8 +75,10 @@ public sealed class FormatQueryTests : IDisposable
     {
         string path = _folder.Write("a.csv", "Id,Day,City,Amount,Note\n1,2025-01-01,a,1,\n2,2025-01-01,b,x,\nragged\n");
 
-        Assert.Contains("line 3, column 4",
-            Assert.ThrowsAny<DryadException>(() => _context.ReadCsv<Sale>(path).WriteParquet(_folder["a.parquet"])).Message);
+        Assert.Contains(
+            "line 3, column 4",
+            Assert.ThrowsAny<DryadException>(() => _context.ReadCsv<Sale>(path).WriteParquet(_folder["a.parquet"])).Message
+        );
         Assert.Equal(2, _context.ReadCsv<Sale>(path, new() { SkipBadRows = true }).WriteParquet(_folder["a.parquet"]).RowsSkipped);
         Assert.Equal([new Sale(1, new(2025, 1, 1), "a", 1, null)], _context.ReadParquet<Sale>(_folder["a.parquet"]));
     }
@@ -75,7 +88,8 @@ public sealed class FormatQueryTests : IDisposable
     {
         RequireEngine();
         string[] databases = PostgresServer.TwoDatabases();
-        string name = $"t{Guid.NewGuid():N}", marker = _folder["failed"];
+        string name = $"t{Guid.NewGuid():N}",
+            marker = _folder["failed"];
         int client = Environment.ProcessId;
         var table = new SqlTable(NpgsqlFactory.Instance, name, databases);
         try
@@ -96,14 +110,17 @@ public sealed class FormatQueryTests : IDisposable
     }
 
     [Fact]
-    public void CompilingAQuery_DoesNotLoadTheLibrariesOfFormats() => Assert.DoesNotContain(
-        Planner.MetadataReferences.WithDependencies([typeof(DryadNet.Storage.DataSource).Assembly]),
-        assembly => assembly.GetName().Name is "ParquetSharp" or "AWSSDK.S3");
+    public void CompilingAQuery_DoesNotLoadTheLibrariesOfFormats() =>
+        Assert.DoesNotContain(
+            Planner.MetadataReferences.WithDependencies([typeof(DryadNet.Storage.DataSource).Assembly]),
+            assembly => assembly.GetName().Name is "ParquetSharp" or "AWSSDK.S3"
+        );
 
     private static IQueryable<Total> Totals(IQueryable<Sale> sales)
     {
         var first = new DateOnly(2025, 1, 1);
-        return sales.Where(sale => sale.Day > first && sale.City != "city 3")
+        return sales
+            .Where(sale => sale.Day > first && sale.City != "city 3")
             .GroupBy(sale => sale.City, (city, group) => new Total(city, group.Sum(sale => sale.Amount)))
             .OrderBy(total => total.City);
     }

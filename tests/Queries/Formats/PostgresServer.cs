@@ -14,7 +14,8 @@ internal static class PostgresServer
         TestEnvironment.Require(
             Environment.GetEnvironmentVariable("PGHOST") == "127.0.0.1"
                 && Environment.GetEnvironmentVariable("PGPASSWORD") == "dryadnet-test-secret",
-            "There is no PostgreSQL server. Run: eval \"$(tests/services start postgres DIR)\"");
+            "There is no PostgreSQL server. Run: eval \"$(tests/services start postgres DIR)\""
+        );
         string server = $"{Server};Port={Environment.GetEnvironmentVariable("PGPORT")}";
         using var connection = new NpgsqlConnection($"{server};Database=postgres;Pooling=false");
         connection.Open();

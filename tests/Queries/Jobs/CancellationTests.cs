@@ -29,8 +29,9 @@ public sealed class CancellationTests : IDisposable
     public void Write_Cancelled_LeavesTheOldOutputAndNothingElse()
     {
         string path = _folder.Write("out.bin", "old");
-        OperationCanceledException error =
-            Assert.ThrowsAny<OperationCanceledException>(() => _endless.WriteRecords(path, null, _cancellation.Token));
+        OperationCanceledException error = Assert.ThrowsAny<OperationCanceledException>(() =>
+            _endless.WriteRecords(path, null, _cancellation.Token)
+        );
         Assert.Equal(_cancellation.Token, error.CancellationToken);
         Assert.Equal(JobState.Canceled, Assert.Single(_jobs.Ended).State);
         _context.Dispose();
@@ -47,13 +48,16 @@ public sealed class CancellationTests : IDisposable
         Assert.ThrowsAny<OperationCanceledException>(() => _endless.Fold(() => 0L, (a, n) => a + n, (a, b) => a + b, _cancellation.Token));
 
     [Fact]
-    public void DoWhile_CanBeCancelled_InItsCondition() => Assert.ThrowsAny<OperationCanceledException>(() =>
-        _context.From([1L]).DoWhile(q => q, (_, after) => after.Concat(_endless).Sum() > 0, cancellationToken: _cancellation.Token));
+    public void DoWhile_CanBeCancelled_InItsCondition() =>
+        Assert.ThrowsAny<OperationCanceledException>(() =>
+            _context.From([1L]).DoWhile(q => q, (_, after) => after.Concat(_endless).Sum() > 0, cancellationToken: _cancellation.Token)
+        );
 
     [Fact]
     public Task EvaluateAsync_CanBeCancelled() =>
-        Assert.ThrowsAnyAsync<OperationCanceledException>(
-            () => _endless.EvaluateAsync(q => q.Where(n => n > 1).Count(), _cancellation.Token));
+        Assert.ThrowsAnyAsync<OperationCanceledException>(() =>
+            _endless.EvaluateAsync(q => q.Where(n => n > 1).Count(), _cancellation.Token)
+        );
 
     [Fact]
     public Task StreamAsync_CanBeCancelled() =>
@@ -63,8 +67,9 @@ public sealed class CancellationTests : IDisposable
     public void EndlessSelectMany_CanBeCancelled()
     {
         Contexts.RequireEngine();
-        Assert.ThrowsAny<OperationCanceledException>(() => _context.From([1]).FlatMap(_ => Enumerable.InfiniteSequence(0L, 1L))
-            .Where(n => Reached(n)).Materialize(_cancellation.Token));
+        Assert.ThrowsAny<OperationCanceledException>(() =>
+            _context.From([1]).FlatMap(_ => Enumerable.InfiniteSequence(0L, 1L)).Where(n => Reached(n)).Materialize(_cancellation.Token)
+        );
     }
 
     [Fact]

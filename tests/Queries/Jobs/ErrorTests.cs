@@ -62,7 +62,8 @@ public sealed class ErrorTests : IDisposable
         IQueryable<long> sorted = context.Range(0, 100_000, 4).OrderBy(n => -n);
         DryadJob job = context.Submit(
             DryadOutput.Lines(sorted.Select(n => $"{n}"), _folder.Write("good.txt", "old")),
-            DryadOutput.Lines(sorted.Select(n => $"{1 / n}"), _folder.Write("bad.txt", "old")));
+            DryadOutput.Lines(sorted.Select(n => $"{1 / n}"), _folder.Write("bad.txt", "old"))
+        );
         Assert.IsType<DivideByZeroException>(Assert.ThrowsAny<Exception>(() => job.Wait()).GetBaseException());
         Assert.Equal(JobState.Failed, job.Status.State);
         Assert.Equal(["bad.txt", "good.txt"], _folder.Files());

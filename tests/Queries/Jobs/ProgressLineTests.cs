@@ -9,7 +9,13 @@ public sealed class ProgressLineTests
     {
         var terminal = new StringWriter();
         var line = new ProgressLine(terminal, TimeSpan.FromSeconds(1), null);
-        var status = new JobStatus { Id = "j", State = JobState.Running, Progress = 0.5, Stages = [new() { Name = "Where", Progress = 1 }, new() { Name = "OrderBy" }] };
+        var status = new JobStatus
+        {
+            Id = "j",
+            State = JobState.Running,
+            Progress = 0.5,
+            Stages = [new() { Name = "Where", Progress = 1 }, new() { Name = "OrderBy" }],
+        };
         line.Report(status);
         Assert.Empty(terminal.ToString());
         line.Report(status with { Elapsed = TimeSpan.FromSeconds(2) });

@@ -63,8 +63,9 @@ public sealed class RunningTests : IDisposable
         Assert.Equal(45, await numbers.EvaluateAsync(q => q.Take(limit).Sum()));
         Assert.Equal(4999 + 2500, await numbers.EvaluateAsync(q => q.Max() + q.Count(n => n > q.Average())));
         await Assert.ThrowsAsync<InvalidOperationException>(() => numbers.EvaluateAsync(q => q.Single()));
-        Exception error =
-            await Assert.ThrowsAnyAsync<Exception>(async () => await numbers.Select(n => 1 / (n - 4000)).StreamAsync().ToListAsync());
+        Exception error = await Assert.ThrowsAnyAsync<Exception>(async () =>
+            await numbers.Select(n => 1 / (n - 4000)).StreamAsync().ToListAsync()
+        );
         Assert.IsType<DivideByZeroException>(error.GetBaseException());
     }
 
@@ -97,8 +98,9 @@ public sealed class RunningTests : IDisposable
     [Fact]
     public async Task OneContext_RunsJobsFromManyThreads()
     {
-        IEnumerable<Task<long>> sums =
-            Enumerable.Range(1, 12).Select(k => _context.Range(0, 1000, 3).EvaluateAsync(q => q.Select(n => n % k).Distinct().Sum()));
+        IEnumerable<Task<long>> sums = Enumerable
+            .Range(1, 12)
+            .Select(k => _context.Range(0, 1000, 3).EvaluateAsync(q => q.Select(n => n % k).Distinct().Sum()));
         Assert.Equal(Enumerable.Range(1, 12).Select(k => k * (k - 1L) / 2), await Task.WhenAll(sums));
     }
 

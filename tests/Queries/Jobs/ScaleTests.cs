@@ -21,8 +21,15 @@ public sealed class ScaleTests
     {
         Assert.SkipUnless(OperatingSystem.IsLinux(), "Open files are counted in /proc.");
         using DryadContext context = Contexts.InProcess(new() { MemoryBytes = 4 << 20 });
-        List<int> sizes = [.. context.Range(0, 1_000_000, 2000).Map(CheckOpenFiles).HashPartition(n => n, 2000).Map(CheckOpenFiles)
-            .ApplyPerPartition((part, _) => new[] { part.Count() })];
+        List<int> sizes =
+        [
+            .. context
+                .Range(0, 1_000_000, 2000)
+                .Map(CheckOpenFiles)
+                .HashPartition(n => n, 2000)
+                .Map(CheckOpenFiles)
+                .ApplyPerPartition((part, _) => new[] { part.Count() }),
+        ];
         Assert.Equal((2000, 1_000_000), (sizes.Count, sizes.Sum()));
     }
 
@@ -36,7 +43,8 @@ public sealed class ScaleTests
         {
             // The bits of the number choose the operators, so no two queries share their code.
             ParameterExpression n = Expression.Parameter(typeof(int));
-            Expression body = Enumerable.Range(0, 10)
+            Expression body = Enumerable
+                .Range(0, 10)
                 .Aggregate((Expression)n, (sum, bit) => ((shape >> bit) & 1) == 1 ? Expression.Add(sum, n) : Expression.Multiply(sum, n));
             Assert.Equal([1 + int.PopCount(shape)], one.Select(Expression.Lambda<Func<int, int>>(body, n)));
         }

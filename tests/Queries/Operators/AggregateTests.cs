@@ -60,7 +60,17 @@ public sealed class AggregateTests
     public void MinAndMax_WithNaN_GiveLinqsAnswers(double a, double b, double c)
     {
         Linq.Same([a, b, c], q => (q.Min(), q.Max(), q.Max(x => (float?)x), q.MinBy(x => -x), q.Sum()));
-        Linq.Same([a, b, c], q => q.GroupBy(x => 1).Select(g => new { Min = g.Min(), Max = g.Max(), Float = g.Max(x => (float?)x) }));
+        Linq.Same(
+            [a, b, c],
+            q =>
+                q.GroupBy(x => 1)
+                    .Select(g => new
+                    {
+                        Min = g.Min(),
+                        Max = g.Max(),
+                        Float = g.Max(x => (float?)x),
+                    })
+        );
     }
 
     [Fact]
@@ -97,36 +107,55 @@ public sealed class AggregateTests
         Linq.BothThrow<InvalidOperationException>(from => from([1, 2, 3]).GroupBy(n => n % 2).Select(g => g.First() + g.Single()));
 
     [Fact]
-    public void Aggregates_MayUseTheKeyAndEachOther() => Linq.SameElements(Numbers, q => q.GroupBy(n => n % 100)
-        .Select(g => new
-        {
-            Scaled = g.Sum(n => n * g.Key),
-            Above = g.Count(n => n > g.Average()),
-            Text = $"{g.Key}: {g.Select(n => n / 2).Max()}"
-        }));
+    public void Aggregates_MayUseTheKeyAndEachOther() =>
+        Linq.SameElements(
+            Numbers,
+            q =>
+                q.GroupBy(n => n % 100)
+                    .Select(g => new
+                    {
+                        Scaled = g.Sum(n => n * g.Key),
+                        Above = g.Count(n => n > g.Average()),
+                        Text = $"{g.Key}: {g.Select(n => n / 2).Max()}",
+                    })
+        );
 
     [Fact]
-    public void Aggregates_BehindLetAndOrderBy_GiveLinqsAnswers() => Linq.Same(Numbers, q =>
-        from n in q
-        group n by n % 17 into g
-        let total = g.Sum()
-        where g.Count() > 20
-        orderby total descending, g.Key
-        select new { g.Key, total, Largest = g.Max() });
+    public void Aggregates_BehindLetAndOrderBy_GiveLinqsAnswers() =>
+        Linq.Same(
+            Numbers,
+            q =>
+                from n in q
+                group n by n % 17 into g
+                let total = g.Sum()
+                where g.Count() > 20
+                orderby total descending, g.Key
+                select new
+                {
+                    g.Key,
+                    total,
+                    Largest = g.Max(),
+                }
+        );
 
     [Fact]
-    public void Aggregates_AfterGroupJoin_SeeEmptyGroupsAndTheOuterElement() => Linq.SameElements(Numbers[150..400], Numbers, (a, b) =>
-        from x in a
-        join y in b on x equals y % 100 into g
-        select new
-        {
-            x,
-            Count = g.Count(),
-            Sum = g.Sum(),
-            Max = g.Max(y => (int?)y),
-            Min = g.Any() ? g.Min() : 0,
-            Near = g.Count(y => y < x * 9)
-        });
+    public void Aggregates_AfterGroupJoin_SeeEmptyGroupsAndTheOuterElement() =>
+        Linq.SameElements(
+            Numbers[150..400],
+            Numbers,
+            (a, b) =>
+                from x in a
+                join y in b on x equals y % 100 into g
+                select new
+                {
+                    x,
+                    Count = g.Count(),
+                    Sum = g.Sum(),
+                    Max = g.Max(y => (int?)y),
+                    Min = g.Any() ? g.Min() : 0,
+                    Near = g.Count(y => y < x * 9),
+                }
+        );
 
     [Fact]
     public void Aggregates_AfterGroupJoin_IgnoreInnerElementsWithoutAMatch() =>
@@ -134,8 +163,19 @@ public sealed class AggregateTests
 
     [Fact]
     public void Groups_MayBeGroupedJoinedAndReturned() =>
-        Linq.Same(Numbers[..300], q => q.AsOrdered().GroupBy(n => n % 9).GroupBy(g => g.Count())
-        .Select(outer => new { outer.Key, Inner = outer.Select(g => g.Key).ToList(), First = outer.First() }));
+        Linq.Same(
+            Numbers[..300],
+            q =>
+                q.AsOrdered()
+                    .GroupBy(n => n % 9)
+                    .GroupBy(g => g.Count())
+                    .Select(outer => new
+                    {
+                        outer.Key,
+                        Inner = outer.Select(g => g.Key).ToList(),
+                        First = outer.First(),
+                    })
+        );
 
     [Fact]
     public void CountByAndAggregateBy_WithANullKey_ThrowAsLinqDoes()

@@ -9,8 +9,11 @@ public sealed class ApplyTests
     public void MapAndFlatMap_TakeWhatATreeCannotHold()
     {
         using DryadContext context = Contexts.Create();
-        IQueryable<(int, string?)> query =
-            context.From(["1 2", "3"], 2).FlatMap(line => line.Split(' ')).Map(int.Parse).Map(n => (n, n > 1 ? "big" : null));
+        IQueryable<(int, string?)> query = context
+            .From(["1 2", "3"], 2)
+            .FlatMap(line => line.Split(' '))
+            .Map(int.Parse)
+            .Map(n => (n, n > 1 ? "big" : null));
         Assert.Equal([(1, null), (2, "big"), (3, "big")], query);
     }
 
@@ -44,15 +47,19 @@ public sealed class ApplyTests
     public void ApplyPerPartition_IsCalledOnceForEachPartition_AlsoForEmptyOnes()
     {
         using DryadContext context = Contexts.Create();
-        IQueryable<(int, int)> sizes =
-            context.From(Numbers, 4).Where(n => n < 300).ApplyPerPartition((part, i) => new[] { (i, part.Count()) });
+        IQueryable<(int, int)> sizes = context
+            .From(Numbers, 4)
+            .Where(n => n < 300)
+            .ApplyPerPartition((part, i) => new[] { (i, part.Count()) });
         Assert.Equal([(0, 250), (1, 50), (2, 0), (3, 0)], sizes);
     }
 
     [Fact]
-    public void ApplyPerPartition_ByKey_SeesAllOfEachKey() => Linq.SameElements(
-        Numbers.Select(n => (n % 2 == 0 ? "k" : "K") + (n % 37)),
-        q => q.ApplyPerPartition(s => s, part => part.CountBy(s => s.ToUpperInvariant()), StringComparer.OrdinalIgnoreCase));
+    public void ApplyPerPartition_ByKey_SeesAllOfEachKey() =>
+        Linq.SameElements(
+            Numbers.Select(n => (n % 2 == 0 ? "k" : "K") + (n % 37)),
+            q => q.ApplyPerPartition(s => s, part => part.CountBy(s => s.ToUpperInvariant()), StringComparer.OrdinalIgnoreCase)
+        );
 
     [Fact]
     public void Fork_SendsEachItemToItsOutput()
@@ -95,7 +102,8 @@ public sealed class ApplyTests
     public void MapReduce_CountsWords()
     {
         using DryadContext context = Contexts.Create();
-        IQueryable<string> counts = context.From(["a b A", "b a"], 2)
+        IQueryable<string> counts = context
+            .From(["a b A", "b a"], 2)
             .MapReduce(line => line.Split(' '), word => word, g => new[] { g.Key + g.Count() }, StringComparer.OrdinalIgnoreCase);
         Assert.Equal(["a3", "b2"], counts.AsEnumerable().Order());
     }

@@ -48,15 +48,20 @@ public sealed class ArgumentTests : IDisposable
         IQueryable<int> q = _context.From([1, 2]).Where(n => n > 1);
         Assert.Equal([2], (IQueryable<int>)q.Provider.CreateQuery(q.Expression));
         Assert.Equal(
-            1, q.Provider.Execute(System.Linq.Expressions.Expression.Call(typeof(Queryable), "Count", [typeof(int)], q.Expression)));
+            1,
+            q.Provider.Execute(System.Linq.Expressions.Expression.Call(typeof(Queryable), "Count", [typeof(int)], q.Expression))
+        );
     }
 
     [Fact]
     public async Task Operators_WorkOnAnyOtherQueryable_AndAreDeferred()
     {
         List<int> list = [];
-        IQueryable<int> query =
-            list.AsQueryable().HashPartition(n => n).Apply(all => new[] { all.Sum(), all.Count() }).Map(n => n + 1).Where(n => n > 0);
+        IQueryable<int> query = list.AsQueryable()
+            .HashPartition(n => n)
+            .Apply(all => new[] { all.Sum(), all.Count() })
+            .Map(n => n + 1)
+            .Where(n => n > 0);
         list.AddRange([1, 2, 3]);
         Assert.Equal([7, 4], query);
         Assert.Equal([7, 4], await query.StreamAsync().ToListAsync());

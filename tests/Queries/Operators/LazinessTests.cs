@@ -20,13 +20,19 @@ public sealed class LazinessTests
         Linq.SameElements(ZeroAtTen, q => q.Select(n => 100 / n).Take(10).GroupBy(n => n % 2).Select(g => g.Sum()));
 
     [Fact]
-    public void ClosingOperators_DoNotThrowForElementsAfterTheAnswer() => Linq.Same(ZeroAtTen, q => (
-        q.Select(n => 100 / n).First(),
-        q.First(n => 100 / n == -100),
-        q.Any(n => 100 / n == -100),
-        q.All(n => 100 / n > -100),
-        q.Select(n => 100 / n).Contains(-100),
-        q.Where(n => 100 / n < 0).ElementAt(9)));
+    public void ClosingOperators_DoNotThrowForElementsAfterTheAnswer() =>
+        Linq.Same(
+            ZeroAtTen,
+            q =>
+                (
+                    q.Select(n => 100 / n).First(),
+                    q.First(n => 100 / n == -100),
+                    q.Any(n => 100 / n == -100),
+                    q.All(n => 100 / n > -100),
+                    q.Select(n => 100 / n).Contains(-100),
+                    q.Where(n => 100 / n < 0).ElementAt(9)
+                )
+        );
 
     [Fact]
     public void WhileOperators_DoNotTestElementsAfterTheFirstMiss()

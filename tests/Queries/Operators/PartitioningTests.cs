@@ -26,7 +26,12 @@ public sealed class PartitioningTests : IDisposable
     [InlineData("reversed")]
     public void RangePartition_MakesBalancedAscendingRanges(string input)
     {
-        int[] data = input switch { "sorted" => [.. Numbers.Order()], "reversed" => [.. Numbers.OrderDescending()], _ => Numbers };
+        int[] data = input switch
+        {
+            "sorted" => [.. Numbers.Order()],
+            "reversed" => [.. Numbers.OrderDescending()],
+            _ => Numbers,
+        };
         List<int[]> parts = Parts(_context.From(data, 3).RangePartition(n => n, 4));
         Assert.Equal(4, parts.Count);
         Assert.All(parts, part => Assert.InRange(part.Length, 600, 1400));
@@ -36,12 +41,21 @@ public sealed class PartitioningTests : IDisposable
     [Fact]
     public void RangePartition_KeepsEqualKeysTogether() =>
         Assert.Equal(
-            2, Parts(_context.From(Numbers, 3).RangePartition(n => n % 10 == 0, 6)).Sum(part => part.DistinctBy(n => n % 10 == 0).Count()));
+            2,
+            Parts(_context.From(Numbers, 3).RangePartition(n => n % 10 == 0, 6)).Sum(part => part.DistinctBy(n => n % 10 == 0).Count())
+        );
 
     [Fact]
     public void RangePartitionAt_StartsARangeAtEachBoundary() =>
-        Assert.Equal([[1], [2, 3], [], [9]], Parts(_context.From([9, 2, 1, 3], 2).RangePartitionAt(n => n, [2, 5, 9]))
-            .Select(part => part.Order().ToArray()));
+        Assert.Equal(
+            [
+                [1],
+                [2, 3],
+                [],
+                [9],
+            ],
+            Parts(_context.From([9, 2, 1, 3], 2).RangePartitionAt(n => n, [2, 5, 9])).Select(part => part.Order().ToArray())
+        );
 
     [Fact]
     public void RoundRobinPartition_EvensOutSkew()
@@ -54,15 +68,39 @@ public sealed class PartitioningTests : IDisposable
     [Fact]
     public void Join_OfSidesPartitionedOtherwise_IsNotTakenAsCoPartitioned()
     {
-        Linq.SameElements(Numbers, Numbers, (a, b) => a.HashPartition(n => n, 4).Materialize()
-            .Join(b.Select(n => (long)n).HashPartition(n => n, 4).Materialize(), x => x, y => y, (x, y) => x + y));
-        Linq.SameElements(Numbers, Numbers, (a, b) => a.HashPartition(n => n, 4).Materialize()
-            .Join(b.HashPartition(n => n, 3).Materialize(), x => x, y => y, (x, y) => x + y));
-        Linq.SameElements(Numbers.Select(n => "k" + n), Numbers.Select(n => "K" + n), (a, b) => a.HashPartition(s => s, 4).Materialize()
-            .Join(b.HashPartition(s => s, 4, StringComparer.OrdinalIgnoreCase)
-                .Materialize(), x => x, y => y, (x, y) => x + y, StringComparer.OrdinalIgnoreCase));
-        Linq.SameElements(Numbers, Numbers, (a, b) => a.RangePartition(n => n, 4)
-            .Join(b.Where(n => n > 3000).RangePartition(n => n, 4), x => x, y => y, (x, y) => x + y));
+        Linq.SameElements(
+            Numbers,
+            Numbers,
+            (a, b) =>
+                a.HashPartition(n => n, 4)
+                    .Materialize()
+                    .Join(b.Select(n => (long)n).HashPartition(n => n, 4).Materialize(), x => x, y => y, (x, y) => x + y)
+        );
+        Linq.SameElements(
+            Numbers,
+            Numbers,
+            (a, b) =>
+                a.HashPartition(n => n, 4).Materialize().Join(b.HashPartition(n => n, 3).Materialize(), x => x, y => y, (x, y) => x + y)
+        );
+        Linq.SameElements(
+            Numbers.Select(n => "k" + n),
+            Numbers.Select(n => "K" + n),
+            (a, b) =>
+                a.HashPartition(s => s, 4)
+                    .Materialize()
+                    .Join(
+                        b.HashPartition(s => s, 4, StringComparer.OrdinalIgnoreCase).Materialize(),
+                        x => x,
+                        y => y,
+                        (x, y) => x + y,
+                        StringComparer.OrdinalIgnoreCase
+                    )
+        );
+        Linq.SameElements(
+            Numbers,
+            Numbers,
+            (a, b) => a.RangePartition(n => n, 4).Join(b.Where(n => n > 3000).RangePartition(n => n, 4), x => x, y => y, (x, y) => x + y)
+        );
     }
 
     [Fact]
@@ -75,9 +113,12 @@ public sealed class PartitioningTests : IDisposable
     }
 
     [Fact]
-    public void AssumePartitionedBy_IsNotCoPartitioning() => Linq.SameElements(
-        Numbers.Order(), Numbers.OrderDescending(), (a, b) =>
-            a.AssumePartitionedBy(n => n).Join(b.AssumePartitionedBy(n => n), x => x, y => y, (x, y) => x + y));
+    public void AssumePartitionedBy_IsNotCoPartitioning() =>
+        Linq.SameElements(
+            Numbers.Order(),
+            Numbers.OrderDescending(),
+            (a, b) => a.AssumePartitionedBy(n => n).Join(b.AssumePartitionedBy(n => n), x => x, y => y, (x, y) => x + y)
+        );
 
     [Fact]
     public void AssumePartitionedBy_OnFiles_SpeaksOfWholeFiles()
@@ -86,8 +127,11 @@ public sealed class PartitioningTests : IDisposable
         using DryadContext context = Contexts.Create(new() { PartitionBytes = 100 });
         folder.Write("a.txt", string.Concat(Enumerable.Repeat("a\n", 500)));
         folder.Write("b.txt", string.Concat(Enumerable.Repeat("b\n", 300)));
-        IQueryable<string> counts =
-            context.ReadLines(folder.Path).AssumePartitionedBy(line => line).GroupBy(line => line).Select(g => g.Key + g.Count());
+        IQueryable<string> counts = context
+            .ReadLines(folder.Path)
+            .AssumePartitionedBy(line => line)
+            .GroupBy(line => line)
+            .Select(g => g.Key + g.Count());
         Assert.Equal(["a500", "b300"], counts.AsEnumerable().Order());
     }
 
@@ -95,9 +139,14 @@ public sealed class PartitioningTests : IDisposable
     public void AssumeOrderedBy_WithEqualKeysAcrossPartitions_GroupsAndJoinsThem()
     {
         Linq.SameElements(
-            Numbers.Order(), q => q.AssumeOrderedBy(n => n / 700).GroupBy(n => n / 700).Select(g => new { g.Key, Sum = g.Sum() }));
-        Linq.SameElements(Numbers.Order(), [0, 0, 2, 5, 9], (a, b) => a.AssumeOrderedBy(n => n / 700)
-            .Join(b.AssumeOrderedBy(n => n), x => x / 700, y => y, (x, y) => x + y));
+            Numbers.Order(),
+            q => q.AssumeOrderedBy(n => n / 700).GroupBy(n => n / 700).Select(g => new { g.Key, Sum = g.Sum() })
+        );
+        Linq.SameElements(
+            Numbers.Order(),
+            [0, 0, 2, 5, 9],
+            (a, b) => a.AssumeOrderedBy(n => n / 700).Join(b.AssumeOrderedBy(n => n), x => x / 700, y => y, (x, y) => x + y)
+        );
     }
 
     [Theory]
@@ -106,15 +155,25 @@ public sealed class PartitioningTests : IDisposable
     [InlineData(9)]
     public void AssumeOrderedBy_Broken_FailsTheJob_AlsoBetweenPartitions(int partitions)
     {
-        DryadException error =
-            Assert.ThrowsAny<DryadException>(() => _context.From([3, 4, 1, 2], partitions).AssumeOrderedBy(n => n).ToList());
+        DryadException error = Assert.ThrowsAny<DryadException>(() =>
+            _context.From([3, 4, 1, 2], partitions).AssumeOrderedBy(n => n).ToList()
+        );
         Assert.Contains("AssumeOrderedBy", error.Message);
     }
 
     [Fact]
-    public void AsOrdered_HoldsThroughSeveralShuffles() => Linq.Same(Numbers, Numbers[..300], (a, b) =>
-        a.AsOrdered().Select(n => n % 900).Distinct().Join(b, x => x % 100, y => y % 100, (x, y) => x + y).GroupBy(n => n % 31)
-            .Select(g => g.Last()));
+    public void AsOrdered_HoldsThroughSeveralShuffles() =>
+        Linq.Same(
+            Numbers,
+            Numbers[..300],
+            (a, b) =>
+                a.AsOrdered()
+                    .Select(n => n % 900)
+                    .Distinct()
+                    .Join(b, x => x % 100, y => y % 100, (x, y) => x + y)
+                    .GroupBy(n => n % 31)
+                    .Select(g => g.Last())
+        );
 
     [Fact]
     public void Broadcast_OnEitherSideOfAnyJoin_ChangesNoAnswer()
@@ -127,6 +186,11 @@ public sealed class PartitioningTests : IDisposable
     }
 
     private static List<int[]> Parts(IQueryable<int> query) =>
-        [.. query.ApplyPerPartition((part, i) => new[] { (i, part.ToArray()) }).AsEnumerable().OrderBy(part => part.i)
-            .Select(part => part.Item2)];
+        [
+            .. query
+                .ApplyPerPartition((part, i) => new[] { (i, part.ToArray()) })
+                .AsEnumerable()
+                .OrderBy(part => part.i)
+                .Select(part => part.Item2),
+        ];
 }

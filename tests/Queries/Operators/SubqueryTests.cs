@@ -23,20 +23,29 @@ public sealed class SubqueryTests
     }
 
     [Fact]
-    public void Correlated_ByEquality_KeepsOrderAndDuplicates() => Linq.Same(Sparse, Sparse[1..], (a, b) => a.Select(x => new
-    {
-        Any = b.Any(y => y == x),
-        All = b.All(y => y != x),
-        Has = b.Contains(x),
-        Count = b.Count(y => x == y),
-        Sum = b.Where(y => y == x).Sum(),
-        First = b.Where(y => y % 3 == x % 3).Select(y => y + 1).FirstOrDefault(),
-    }));
+    public void Correlated_ByEquality_KeepsOrderAndDuplicates() =>
+        Linq.Same(
+            Sparse,
+            Sparse[1..],
+            (a, b) =>
+                a.Select(x => new
+                {
+                    Any = b.Any(y => y == x),
+                    All = b.All(y => y != x),
+                    Has = b.Contains(x),
+                    Count = b.Count(y => x == y),
+                    Sum = b.Where(y => y == x).Sum(),
+                    First = b.Where(y => y % 3 == x % 3).Select(y => y + 1).FirstOrDefault(),
+                })
+        );
 
     [Fact]
     public void Correlated_ByEqualityOfDoubles_FollowsTheOperator() =>
-        Linq.Same([double.NaN, 0.0, 1.0], [double.NaN, -0.0], (a, b) =>
-            a.Select(x => new { Operator = b.Any(y => y == x), Method = b.Contains(x) }));
+        Linq.Same(
+            [double.NaN, 0.0, 1.0],
+            [double.NaN, -0.0],
+            (a, b) => a.Select(x => new { Operator = b.Any(y => y == x), Method = b.Contains(x) })
+        );
 
     [Fact]
     public void Correlated_ByEqualityAndMore_GivesLinqsAnswer() =>
@@ -52,13 +61,19 @@ public sealed class SubqueryTests
 
     [Fact]
     public void Correlated_MayReturnItsElements() =>
-        Linq.Same(Numbers[..8], Numbers, (a, b) =>
-            a.Select(x => b.Where(y => y % 8 == x).OrderByDescending(y => y % 3).ThenBy(y => y).Take(3).ToList()));
+        Linq.Same(
+            Numbers[..8],
+            Numbers,
+            (a, b) => a.Select(x => b.Where(y => y % 8 == x).OrderByDescending(y => y % 3).ThenBy(y => y).Take(3).ToList())
+        );
 
     [Fact]
     public void Subquery_InsideAGroupsLambda_GivesLinqsAnswer() =>
         Linq.SameElements(
-            Numbers, Sparse, (a, b) => a.GroupBy(x => x % 4).Select(g => g.Count(x => b.Contains(x)) + b.Count(y => y % 4 == g.Key)));
+            Numbers,
+            Sparse,
+            (a, b) => a.GroupBy(x => x % 4).Select(g => g.Count(x => b.Contains(x)) + b.Count(y => y % 4 == g.Key))
+        );
 
     [Fact]
     public void FromFromWhere_MatchesNullsAsTheOperatorDoes_AndKeepsOrder() =>

@@ -20,12 +20,22 @@ public sealed class TableTests : IDisposable
     [Fact]
     public void Table_IsNotChangedThroughElementsThatWentInOrCameOut()
     {
-        List<int>[] source = [[1], [2]];
+        List<int>[] source =
+        [
+            [1],
+            [2],
+        ];
         using DryadTable<List<int>> table = _context.From(source).Materialize();
         source[0].Add(8);
         table.First().Add(9);
         table.ToList()[1].Clear();
-        Assert.Equal([[1], [2]], table);
+        Assert.Equal(
+            [
+                [1],
+                [2],
+            ],
+            table
+        );
     }
 
     [Fact]
@@ -49,7 +59,8 @@ public sealed class TableTests : IDisposable
             {
                 rounds.Add(after);
                 return before.Sum() - after.Sum() > 6;
-            });
+            }
+        );
         Assert.Equal([5, 1], result);
         Assert.Equal(3, rounds.Count);
         Assert.All(rounds[..2], round => Assert.Throws<ObjectDisposedException>(() => round.Count()));
@@ -67,8 +78,9 @@ public sealed class TableTests : IDisposable
     public void DoWhile_WhenTheConditionThrows_FreesTheRound()
     {
         IQueryable<int>? round = null;
-        Assert.Throws<TimeoutException>(
-            () => _context.From([0]).DoWhile(q => q, (_, after) => (round = after) is null ? true : throw new TimeoutException()));
+        Assert.Throws<TimeoutException>(() =>
+            _context.From([0]).DoWhile(q => q, (_, after) => (round = after) is null ? true : throw new TimeoutException())
+        );
         Assert.Throws<ObjectDisposedException>(() => round!.Count());
     }
 
@@ -77,10 +89,16 @@ public sealed class TableTests : IDisposable
     {
         (int From, int To)[] links = [(1, 2), (2, 3), (3, 4), (7, 8)];
         var edges = _context.From(links.Concat(links.Select(e => (From: e.To, To: e.From))), 2).HashPartition(e => e.From, 3).Materialize();
-        var labels = edges.Select(e => new { Node = e.From, Label = e.From }).Distinct().DoWhile(
-            q => q.Join(edges, l => l.Node, e => e.From, (l, e) => new { Node = e.To, l.Label }).Concat(q)
-                .GroupBy(l => l.Node, (node, g) => new { Node = node, Label = g.Min(l => l.Label) }),
-            (before, after) => after.Except(before).Any());
+        var labels = edges
+            .Select(e => new { Node = e.From, Label = e.From })
+            .Distinct()
+            .DoWhile(
+                q =>
+                    q.Join(edges, l => l.Node, e => e.From, (l, e) => new { Node = e.To, l.Label })
+                        .Concat(q)
+                        .GroupBy(l => l.Node, (node, g) => new { Node = node, Label = g.Min(l => l.Label) }),
+                (before, after) => after.Except(before).Any()
+            );
         Assert.Equal([1, 1, 1, 1, 7, 7], labels.OrderBy(l => l.Node).Select(l => l.Label));
     }
 

@@ -20,11 +20,18 @@ internal static class PlanValidator
                 ConcatNode concat => [.. concat.Columns],
                 ApplyNode apply => [apply.Item],
                 JoinNode join => [.. join.Left.Bindings.Concat(join.Right.Bindings).Select(binding => binding.To)],
-                AggregateNode aggregate => [.. outputs[aggregate.Input], .. aggregate.Aggregations.Select(aggregation => aggregation.State)],
+                AggregateNode aggregate =>
+                [
+                    .. outputs[aggregate.Input],
+                    .. aggregate.Aggregations.Select(aggregation => aggregation.State),
+                ],
                 RowNode row => [.. outputs[row.Input], .. row.Defines],
                 _ => outputs[node.Inputs[0]],
             };
-            Assert.True(outputs[node].IsSupersetOf(demand.Columns(node)), $"After {rule}, {node} lacks {string.Join(", ", demand.Columns(node).Except(outputs[node]))}.");
+            Assert.True(
+                outputs[node].IsSupersetOf(demand.Columns(node)),
+                $"After {rule}, {node} lacks {string.Join(", ", demand.Columns(node).Except(outputs[node]))}."
+            );
             if (node is JoinNode { Left.Keys: var left, Right.Keys: var right })
             {
                 Assert.Equal(left.Select(key => key.Column.Type), right.Select(key => key.Column.Type));

@@ -34,13 +34,23 @@ internal sealed record Input(int[] Main, int[] Other, int Modulus, int Count)
         int[] main = Numbers(size);
         switch (random.Next(8))
         {
-            case 0: Array.Sort(main); break;
-            case 1: main = [.. main.OrderDescending()]; break;
-            case 2: main = [.. main.Select(n => random.Next(10) == 0 ? n : 5)]; break;
+            case 0:
+                Array.Sort(main);
+                break;
+            case 1:
+                main = [.. main.OrderDescending()];
+                break;
+            case 2:
+                main = [.. main.Select(n => random.Next(10) == 0 ? n : 5)];
+                break;
         }
 
-        return new(main, Numbers(random.Next(6) == 0 ? 0 : random.Next(range + 2)), random.Next((range / 2) + 1, range + 1),
-            random.Next(-1, size + 2));
+        return new(
+            main,
+            Numbers(random.Next(6) == 0 ? 0 : random.Next(range + 2)),
+            random.Next((range / 2) + 1, range + 1),
+            random.Next(-1, size + 2)
+        );
 
         int[] Numbers(int count) => [.. Enumerable.Range(0, count).Select(_ => random.Next(-range / 4, range))];
     }

@@ -20,12 +20,13 @@ internal static class Inlining
     public static IQueryable<T> Inline<T>(this IQueryable<T> query) =>
         new Paster().Visit(query.Expression) is { } pasted && pasted != query.Expression ? query.Provider.CreateQuery<T>(pasted) : query;
 
-    private static object? Read(Expression? node) => node switch
-    {
-        MemberExpression { Member: FieldInfo field } member => field.GetValue(Read(member.Expression)),
-        MemberExpression { Member: PropertyInfo property } member => property.GetValue(Read(member.Expression)),
-        _ => ((ConstantExpression?)node)?.Value,
-    };
+    private static object? Read(Expression? node) =>
+        node switch
+        {
+            MemberExpression { Member: FieldInfo field } member => field.GetValue(Read(member.Expression)),
+            MemberExpression { Member: PropertyInfo property } member => property.GetValue(Read(member.Expression)),
+            _ => ((ConstantExpression?)node)?.Value,
+        };
 
     /// <summary>Keeps what is shared in the tree shared.</summary>
     private sealed class Paster : ExpressionVisitor
@@ -33,7 +34,9 @@ internal static class Inlining
         private readonly Dictionary<Expression, Expression> _done = [];
 
         public override Expression? Visit(Expression? node) =>
-            node is null ? null : _done.TryGetValue(node, out Expression? done) ? done : _done[node] = base.Visit(node);
+            node is null ? null
+            : _done.TryGetValue(node, out Expression? done) ? done
+            : _done[node] = base.Visit(node);
 
         protected override Expression VisitMethodCall(MethodCallExpression node)
         {

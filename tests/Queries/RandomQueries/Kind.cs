@@ -18,10 +18,13 @@ internal abstract class Kind
     public static Kind<Pair<TLeft, TRight>> PairOf<TLeft, TRight>(Kind<TLeft> left, Kind<TRight> right) =>
         new Kind<Pair<TLeft, TRight>>(
             n => new Pair<TLeft, TRight>(left.Make.On(n), right.Make.On(n / 2)),
-            x => ((left.Number.On(x.Left) * 3) + right.Number.On(x.Right)) % 5003)
+            x => ((left.Number.On(x.Left) * 3) + right.Number.On(x.Right)) % 5003
+        )
         {
             IsExact = left.IsExact && right.IsExact,
-        }.With(x => x.Left, left).With(x => x.Right, right);
+        }
+            .With(x => x.Left, left)
+            .With(x => x.Right, right);
 }
 
 /// <param name="make">A value for any small number, mostly another for each.</param>
@@ -39,8 +42,9 @@ internal sealed class Kind<T>(Expression<Func<int, T>> make, Expression<Func<T, 
     public IEqualityComparer<T>?[] Equalities { get; set; } = [null];
 
     public IComparer<T>?[] Orders { get; set; } =
-        (Nullable.GetUnderlyingType(typeof(T)) ?? typeof(T))
-            .IsAssignableTo(typeof(IComparable)) ? [null, null, null, new Reversed<T>()] : [new ByText<T>()];
+        (Nullable.GetUnderlyingType(typeof(T)) ?? typeof(T)).IsAssignableTo(typeof(IComparable))
+            ? [null, null, null, new Reversed<T>()]
+            : [new ByText<T>()];
 
     public T Create(int n) => (_create ??= Make.Compile())(n);
 

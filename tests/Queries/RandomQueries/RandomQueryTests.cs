@@ -29,7 +29,10 @@ public sealed class RandomQueryTests(ITestOutputHelper output)
         // A subject that loses its Reverse.
         Trial small = trial.Shrink(right =>
         {
-            Trial wrong = right with { Recipe = right.Recipe with { Steps = right.Recipe.Steps.RemoveAll(step => step.Name == "Reverse") } };
+            Trial wrong = right with
+            {
+                Recipe = right.Recipe with { Steps = right.Recipe.Steps.RemoveAll(step => step.Name == "Reverse") },
+            };
             return wrong.Run(DryadContext.Debug, folder).Difference(right.Run(_ => null, folder)) is not null;
         });
         Assert.Equal(("Reverse", 2, 0, 1), (small.Recipe.ToString(), small.Input.Main.Length, small.Input.Other.Length, small.Partitions));
@@ -38,18 +41,24 @@ public sealed class RandomQueryTests(ITestOutputHelper output)
     private static int Setting(string name, int otherwise) =>
         Environment.GetEnvironmentVariable(name) is { } text ? int.Parse(text) : otherwise;
 
-    private static DryadOptions RandomOptions(Random random, int size, bool disableRules) => new()
-    {
-        MemoryBytes = random.GetItems<long?>([null, 64 << 10, 64 << 10, 1 << 20], 1)[0],
-        PartitionBytes = random.GetItems<long?>([null, 200 + (size * 2), 200 + (size * 8)], 1)[0],
-        Parallelism = random.Next(1, 4),
-        Compression = (ChannelCompression)random.Next(4),
-        MaxAttempts = 1,
-        DisableRules = disableRules,
-    };
+    private static DryadOptions RandomOptions(Random random, int size, bool disableRules) =>
+        new()
+        {
+            MemoryBytes = random.GetItems<long?>([null, 64 << 10, 64 << 10, 1 << 20], 1)[0],
+            PartitionBytes = random.GetItems<long?>([null, 200 + (size * 2), 200 + (size * 8)], 1)[0],
+            Parallelism = random.Next(1, 4),
+            Compression = (ChannelCompression)random.Next(4),
+            MaxAttempts = 1,
+            DisableRules = disableRules,
+        };
 
     private void Compare(
-        Func<DryadOptions, DryadContext?> subject, Func<DryadOptions, DryadContext?> oracle, int queries, int[] sizes, int settings)
+        Func<DryadOptions, DryadContext?> subject,
+        Func<DryadOptions, DryadContext?> oracle,
+        int queries,
+        int[] sizes,
+        int settings
+    )
     {
         using var folder = new TempFolder();
         List<string> failures = [];

@@ -16,8 +16,19 @@ internal sealed record Recipe(int Seed, ImmutableList<(string Name, int Seed)> S
 
     // The operators that the optimizer has most to say about come up more often.
     private static readonly string[] Operators =
-        [.. Names[typeof(Flow)], "Where", "SelectPair", "OrderBy", "OrderBy", "GroupAndAggregate", "GroupAndAggregate", "Join", "Join",
-            "Partition", "Subquery"];
+    [
+        .. Names[typeof(Flow)],
+        "Where",
+        "SelectPair",
+        "OrderBy",
+        "OrderBy",
+        "GroupAndAggregate",
+        "GroupAndAggregate",
+        "Join",
+        "Join",
+        "Partition",
+        "Subquery",
+    ];
 
     private static readonly string[] Closers = [.. Names[typeof(object)]];
 
@@ -28,7 +39,10 @@ internal sealed record Recipe(int Seed, ImmutableList<(string Name, int Seed)> S
     {
         var random = new Random(seed);
         IEnumerable<string> names =
-            [.. random.GetItems(Operators, random.Next(1, 7)), .. random.GetItems(Closers, random.Next(4) == 0 ? 1 : 0)];
+        [
+            .. random.GetItems(Operators, random.Next(1, 7)),
+            .. random.GetItems(Closers, random.Next(4) == 0 ? 1 : 0),
+        ];
         return new(random.Next(), [.. names.Select(name => (name, random.Next()))]);
     }
 
@@ -54,12 +68,13 @@ internal sealed record Recipe(int Seed, ImmutableList<(string Name, int Seed)> S
 
     public override string ToString() => string.Join(" ", Steps.Select(step => step.Name));
 
-    private Flow Source(Input input, Sources sources) => (Seed % 8) switch
-    {
-        0 => Flow.Of(sources.Lines("main.txt", [.. input.Main.Select(n => Kinds.Word(n) ?? "")]), Kinds.Text, Order.Specified),
-        1 => Flow.Of(sources.Range(-2, input.Main.Length).Select(n => (int)n), Kinds.Int, Order.Specified),
-        _ => Kinds.All[Seed / 8 % Kinds.All.Length].Source(input.Main, sources),
-    };
+    private Flow Source(Input input, Sources sources) =>
+        (Seed % 8) switch
+        {
+            0 => Flow.Of(sources.Lines("main.txt", [.. input.Main.Select(n => Kinds.Word(n) ?? "")]), Kinds.Text, Order.Specified),
+            1 => Flow.Of(sources.Range(-2, input.Main.Length).Select(n => (int)n), Kinds.Int, Order.Specified),
+            _ => Kinds.All[Seed / 8 % Kinds.All.Length].Source(input.Main, sources),
+        };
 
     private object? Apply(Flow flow, string name, Random random, Input input, Sources sources)
     {

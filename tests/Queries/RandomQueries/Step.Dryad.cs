@@ -5,15 +5,23 @@ internal sealed partial class Step<T, TKey, TOut>
     public Flow Map() =>
         Pick(() => Numbers(_query.Map(Canonical.Hash)), () => Keep(_query.FlatMap(x => Enumerable.Repeat(x, Canonical.Hash(x) % 3))));
 
-    public Flow Apply() => Pick(
-        () => Tagged(InOrder.Apply(all => all.Select((x, i) => new Pair<T, int>(x, i))), AfterMixing),
-        () => Flow.Of(_query.Apply(DropSome), _kind, AfterMixing),
-        () => Tagged(_query.Apply(Other(Kinds.Int), AddTotal), AfterMixing));
+    public Flow Apply() =>
+        Pick(
+            () => Tagged(InOrder.Apply(all => all.Select((x, i) => new Pair<T, int>(x, i))), AfterMixing),
+            () => Flow.Of(_query.Apply(DropSome), _kind, AfterMixing),
+            () => Tagged(_query.Apply(Other(Kinds.Int), AddTotal), AfterMixing)
+        );
 
-    public Flow ApplyPerPartition() => Pick(
-        () => Flow.Of(_query.ApplyPerPartition((part, _) => DropSome(part)), _kind, AfterMixing),
-        () => Scattered(InOrder.Select(x => new Pair<int, T>(Number.On(x) % _modulus, x))
-            .ApplyPerPartition(p => p.Left, part => part.DistinctBy(p => p.Left).Select(p => p.Right))));
+    public Flow ApplyPerPartition() =>
+        Pick(
+            () => Flow.Of(_query.ApplyPerPartition((part, _) => DropSome(part)), _kind, AfterMixing),
+            () =>
+                Scattered(
+                    InOrder
+                        .Select(x => new Pair<int, T>(Number.On(x) % _modulus, x))
+                        .ApplyPerPartition(p => p.Left, part => part.DistinctBy(p => p.Left).Select(p => p.Right))
+                )
+        );
 
     public Flow Fork()
     {
@@ -24,26 +32,42 @@ internal sealed partial class Step<T, TKey, TOut>
     public Flow SlidingWindow() => Numbers(InOrder.SlidingWindow(Math.Abs(_count % 4) + 1, window => Canonical.Hash(window)), AfterMixing);
 
     public Flow MapReduce() =>
-        PerKey(ForKeys.MapReduce(
-            x => new[] { x, x }, _key, g => new[] { new Pair<TKey, int>(g.Key, g.Sum(x => Number.On(x)) % 5003) }, _equality));
+        PerKey(
+            ForKeys.MapReduce(
+                x => new[] { x, x },
+                _key,
+                g => new[] { new Pair<TKey, int>(g.Key, g.Sum(x => Number.On(x)) % 5003) },
+                _equality
+            )
+        );
 
-    public Flow FoldBy() => PerKey(
-        InOrder.FoldBy(_key, () => new List<T>(), Add, Merge, _equality).Select(p => new Pair<TKey, int>(p.Key, Canonical.Hash(p.Value))));
+    public Flow FoldBy() =>
+        PerKey(
+            InOrder
+                .FoldBy(_key, () => new List<T>(), Add, Merge, _equality)
+                .Select(p => new Pair<TKey, int>(p.Key, Canonical.Hash(p.Value)))
+        );
 
-    public Flow Partition() => Pick(
-        () => Scattered(_query.HashPartition(_key, Pick<int?>(null, 1, 3, 3), _equality)),
-        () => Scattered(_query.RangePartition(_key, Pick<int?>(null, 1, 3), _comparer)),
-        () => Scattered(
-            _query.RangePartitionAt(_key, [.. new[] { 1, 4, _modulus / 2 }.Select(_keyKind.Create).Order(_comparer)], _comparer)),
-        () => Scattered(_query.RoundRobinPartition(Pick(1, 4))));
+    public Flow Partition() =>
+        Pick(
+            () => Scattered(_query.HashPartition(_key, Pick<int?>(null, 1, 3, 3), _equality)),
+            () => Scattered(_query.RangePartition(_key, Pick<int?>(null, 1, 3), _comparer)),
+            () =>
+                Scattered(
+                    _query.RangePartitionAt(_key, [.. new[] { 1, 4, _modulus / 2 }.Select(_keyKind.Create).Order(_comparer)], _comparer)
+                ),
+            () => Scattered(_query.RoundRobinPartition(Pick(1, 4)))
+        );
 
     /// <summary>Equal keys keep their relative order, so the first of each is specified.</summary>
     public Flow PartitionThenFirst() =>
         Scattered(InOrder.HashPartition(_key, 3, _equality).GroupBy(_key, _equality).Select(g => g.First()));
 
-    public Flow Assume() => Pick(
-        () => Scattered(_query.HashPartition(_key, 3, _equality).Map(x => x).AssumePartitionedBy(_key, _equality)),
-        () => Flow.Of(InOrder.OrderBy(_key, _comparer).Map(x => x).AssumeOrderedBy(_key, _comparer), _kind, AfterMixing));
+    public Flow Assume() =>
+        Pick(
+            () => Scattered(_query.HashPartition(_key, 3, _equality).Map(x => x).AssumePartitionedBy(_key, _equality)),
+            () => Flow.Of(InOrder.OrderBy(_key, _comparer).Map(x => x).AssumeOrderedBy(_key, _comparer), _kind, AfterMixing)
+        );
 
     public Flow AsOrdered() => Flow.Of(InOrder.AsOrdered(), _kind, Order.Pinned);
 

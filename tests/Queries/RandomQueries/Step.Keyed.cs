@@ -2,47 +2,79 @@ namespace DryadNet.Tests.RandomQueries;
 
 internal sealed partial class Step<T, TKey, TOut>
 {
-    public Flow Distinct() => Pick(
-        () => Hashed(ForSets.Distinct()),
-        () => Hashed(InOrder.Distinct(Pick(_kind.Equalities))),
-        () => Hashed(InOrder.DistinctBy(_key, _equality)));
+    public Flow Distinct() =>
+        Pick(
+            () => Hashed(ForSets.Distinct()),
+            () => Hashed(InOrder.Distinct(Pick(_kind.Equalities))),
+            () => Hashed(InOrder.DistinctBy(_key, _equality))
+        );
 
-    public Flow Sets() => Pick(
-        () => Hashed(ForSets.Union(Other(_kind))),
-        () => Hashed(ForSets.Intersect(Other(_kind))),
-        () => Hashed(ForSets.Except(Other(_kind))),
-        () => Hashed(InOrder.Except(_query.Where(Predicate), Pick(_kind.Equalities))));
+    public Flow Sets() =>
+        Pick(
+            () => Hashed(ForSets.Union(Other(_kind))),
+            () => Hashed(ForSets.Intersect(Other(_kind))),
+            () => Hashed(ForSets.Except(Other(_kind))),
+            () => Hashed(InOrder.Except(_query.Where(Predicate), Pick(_kind.Equalities)))
+        );
 
-    public Flow SetsBy() => Pick(
-        () => Hashed(InOrder.UnionBy(Other(_kind), _key, _equality)),
-        () => Hashed(InOrder.IntersectBy(Other(_keyKind), _key, _equality)),
-        () => Hashed(InOrder.ExceptBy(Other(_keyKind), _key, _equality)));
+    public Flow SetsBy() =>
+        Pick(
+            () => Hashed(InOrder.UnionBy(Other(_kind), _key, _equality)),
+            () => Hashed(InOrder.IntersectBy(Other(_keyKind), _key, _equality)),
+            () => Hashed(InOrder.ExceptBy(Other(_keyKind), _key, _equality))
+        );
 
-    public Flow GroupAndAggregate() => Pick(
-        () => PerKey(ForKeys.GroupBy(_key, _equality).Select(g => new Pair<TKey, int>(g.Key, g.Count()))),
-        () => PerKey(ForKeys.GroupBy(_key, Number, (k, g) => new Pair<TKey, int>(k, g.Sum() + g.Min() - g.Max()), _equality)),
-        () => PerKey(ForKeys.GroupBy(_key, _equality).Select(g => new Pair<TKey, int>(g.Key, (int)(g.Average(x => Number.On(x)) * 8)))),
-        () => PerKey(ForKeys.GroupBy(_key, Number, _equality).Where(g => g.Count() > 1)
-            .Select(g => new Pair<TKey, int>(g.Key, g.Distinct().Count()))),
-        () => PerKey(ForKeys.GroupBy(_key, Number, _equality)
-            .Select(g => new Pair<TKey, int>(
-                g.Key, g.Any(n => n % 2 == 0) ? g.Where(n => n % 2 == 0).Max() : g.All(n => n > 2) ? -1 : g.Count(n => n < 0)))),
-        () => Numbers(
-            _query.GroupBy(_key, _equality).Select(g => (int)g.Sum(x => Number.On(x) * 0.5m) + (int)g.LongCount()), AfterHashing));
+    public Flow GroupAndAggregate() =>
+        Pick(
+            () => PerKey(ForKeys.GroupBy(_key, _equality).Select(g => new Pair<TKey, int>(g.Key, g.Count()))),
+            () => PerKey(ForKeys.GroupBy(_key, Number, (k, g) => new Pair<TKey, int>(k, g.Sum() + g.Min() - g.Max()), _equality)),
+            () => PerKey(ForKeys.GroupBy(_key, _equality).Select(g => new Pair<TKey, int>(g.Key, (int)(g.Average(x => Number.On(x)) * 8)))),
+            () =>
+                PerKey(
+                    ForKeys
+                        .GroupBy(_key, Number, _equality)
+                        .Where(g => g.Count() > 1)
+                        .Select(g => new Pair<TKey, int>(g.Key, g.Distinct().Count()))
+                ),
+            () =>
+                PerKey(
+                    ForKeys
+                        .GroupBy(_key, Number, _equality)
+                        .Select(g => new Pair<TKey, int>(
+                            g.Key,
+                            g.Any(n => n % 2 == 0) ? g.Where(n => n % 2 == 0).Max()
+                                : g.All(n => n > 2) ? -1
+                                : g.Count(n => n < 0)
+                        ))
+                ),
+            () =>
+                Numbers(
+                    _query.GroupBy(_key, _equality).Select(g => (int)g.Sum(x => Number.On(x) * 0.5m) + (int)g.LongCount()),
+                    AfterHashing
+                )
+        );
 
-    public Flow GroupAndChoose() => Pick(
-        () => Hashed(InOrder.GroupBy(_key, _equality).Select(g => g.First())),
-        () => Hashed(InOrder.GroupBy(_key, _equality).Select(g => g.Last())),
-        () => Hashed(InOrder.GroupBy(_key, _equality).Select(g => g.MaxBy(x => Number.On(x) % 3))),
-        () => Hashed(InOrder.GroupBy(_key, _equality).Select(g => g.OrderBy(x => Number.On(x) % 4).First())),
-        () => PerKey(InOrder.GroupBy(_key, _equality).Select(g => new Pair<TKey, int>(g.Key, Canonical.Hash(g)))),
-        () => PerKey(InOrder.GroupBy(_key, Number, _equality)
-            .Select(g => new Pair<TKey, int>(g.Key, g.Aggregate(1, (a, n) => ((a * 7) + n) % 5003)))));
+    public Flow GroupAndChoose() =>
+        Pick(
+            () => Hashed(InOrder.GroupBy(_key, _equality).Select(g => g.First())),
+            () => Hashed(InOrder.GroupBy(_key, _equality).Select(g => g.Last())),
+            () => Hashed(InOrder.GroupBy(_key, _equality).Select(g => g.MaxBy(x => Number.On(x) % 3))),
+            () => Hashed(InOrder.GroupBy(_key, _equality).Select(g => g.OrderBy(x => Number.On(x) % 4).First())),
+            () => PerKey(InOrder.GroupBy(_key, _equality).Select(g => new Pair<TKey, int>(g.Key, Canonical.Hash(g)))),
+            () =>
+                PerKey(
+                    InOrder
+                        .GroupBy(_key, Number, _equality)
+                        .Select(g => new Pair<TKey, int>(g.Key, g.Aggregate(1, (a, n) => ((a * 7) + n) % 5003)))
+                )
+        );
 
-    public Flow GroupAndFlatten() => Pick(
-        () => Hashed(_query.GroupBy(_key, _equality).SelectMany(g => g)),
-        () => Hashed(InOrder.GroupBy(_key, _equality).SelectMany(g => g.OrderByDescending(x => Number.On(x)).Take(2))),
-        () => Tagged(_query.GroupBy(_key, _equality).SelectMany(g => g, (g, x) => new Pair<T, int>(x, g.Count())), AfterHashing));
+    public Flow GroupAndFlatten() =>
+        Pick(
+            () => Hashed(_query.GroupBy(_key, _equality).SelectMany(g => g)),
+            () => Hashed(InOrder.GroupBy(_key, _equality).SelectMany(g => g.OrderByDescending(x => Number.On(x)).Take(2))),
+            () => Tagged(_query.GroupBy(_key, _equality).SelectMany(g => g, (g, x) => new Pair<T, int>(x, g.Count())), AfterHashing)
+        );
 
     /// <summary>The groups themselves pass through other operators before anything is asked of them.</summary>
     public Flow GroupAndCarry()
@@ -54,7 +86,8 @@ internal sealed partial class Step<T, TKey, TOut>
             groups.DistinctBy(g => g.Sum(x => Number.On(x)) % 4),
             groups.GroupBy(g => g.Count() % 3).Select(outer => outer.Last()),
             Keyed().AsOrdered().Join(groups, p => p.Left, g => g.Key, (p, g) => g, _equality),
-            Keyed().AsOrdered().LeftJoin(groups, p => p.Left, g => g.Key, (p, g) => g, _equality).Where(g => g != null));
+            Keyed().AsOrdered().LeftJoin(groups, p => p.Left, g => g.Key, (p, g) => g, _equality).Where(g => g != null)
+        );
         return Tagged(groups.Select(g => new Pair<T, int>(g.Last(), g.Count() + _keyKind.Number.On(g.Key))), Order.Specified);
     }
 
@@ -62,51 +95,111 @@ internal sealed partial class Step<T, TKey, TOut>
     public Flow OuterJoinAndCarry()
     {
         var optional = new Kind<Pair<TKey, int>>(
-            n => n == 1 ? null : new Pair<TKey, int>(_keyKind.Make.On(n), n), p => p == null ? 1 : p.Right)
+            n => n == 1 ? null : new Pair<TKey, int>(_keyKind.Make.On(n), n),
+            p => p == null ? 1 : p.Right
+        )
         {
             IsExact = _keyKind.IsExact,
         };
         return Flow.Of(
             _query.LeftJoin(Keyed(), _key, p => p.Left, (x, p) => new Pair<T, Pair<TKey, int>>(x, p), _equality),
             Kind.PairOf(_kind, optional),
-            AfterHashing);
+            AfterHashing
+        );
     }
 
     // LINQ's CountBy and AggregateBy throw for a null key.
     public Flow CountBy() =>
         PerKey(ForKeys.Where(x => _key.On(x) != null).CountBy(_key, _equality).Select(p => new Pair<TKey, int>(p.Key, p.Value)));
 
-    public Flow AggregateBy() => PerKey(InOrder.Where(x => _key.On(x) != null)
-        .AggregateBy(_key, _count, (a, x) => ((a * 7) + Number.On(x)) % 5003, _equality).Select(p => new Pair<TKey, int>(p.Key, p.Value)));
+    public Flow AggregateBy() =>
+        PerKey(
+            InOrder
+                .Where(x => _key.On(x) != null)
+                .AggregateBy(_key, _count, (a, x) => ((a * 7) + Number.On(x)) % 5003, _equality)
+                .Select(p => new Pair<TKey, int>(p.Key, p.Value))
+        );
 
-    public Flow Join() => Pick(
-        () => Tagged(_query.Join(Keyed(), _key, p => p.Left, (x, p) => new Pair<T, int>(x, p.Right), _equality), AfterHashing),
-        () => Tagged(_query.Join(Keyed(), _key, p => p.Left, (x, p) => new Pair<T, int>(x, p.Right), _equality)
-            .Where(p => p.Right % 3 != 1), AfterHashing),
-        () => Tagged(
-            _query.Join(_query.GroupBy(_key, _equality)
-                .Select(g => new { g.Key, Size = g.Count() }), _key, g => g.Key, (x, g) => new Pair<T, int>(x, g.Size), _equality),
-            AfterHashing));
+    public Flow Join() =>
+        Pick(
+            () => Tagged(_query.Join(Keyed(), _key, p => p.Left, (x, p) => new Pair<T, int>(x, p.Right), _equality), AfterHashing),
+            () =>
+                Tagged(
+                    _query.Join(Keyed(), _key, p => p.Left, (x, p) => new Pair<T, int>(x, p.Right), _equality).Where(p => p.Right % 3 != 1),
+                    AfterHashing
+                ),
+            () =>
+                Tagged(
+                    _query.Join(
+                        _query.GroupBy(_key, _equality).Select(g => new { g.Key, Size = g.Count() }),
+                        _key,
+                        g => g.Key,
+                        (x, g) => new Pair<T, int>(x, g.Size),
+                        _equality
+                    ),
+                    AfterHashing
+                )
+        );
 
-    public Flow OuterJoin() => Pick(
-        () => Tagged(
-            _query.LeftJoin(Keyed(), _key, p => p.Left, (x, p) => new Pair<T, int>(x, p == null ? -7 : p.Right), _equality), AfterHashing),
-        () => Hashed(_query.LeftJoin(Keyed(), _key, p => p.Left, (x, p) => new { x, p }, _equality).Where(both => both.p == null)
-            .Select(both => both.x)),
-        () => PerKey(_query.Select(x => new { Key = _key.On(x), Value = Number.On(x) })
-            .RightJoin(Keyed(), x => x.Key, p => p.Left, (x, p) => new Pair<TKey, int>(p.Left, x == null ? p.Right : x.Value), _equality)));
+    public Flow OuterJoin() =>
+        Pick(
+            () =>
+                Tagged(
+                    _query.LeftJoin(Keyed(), _key, p => p.Left, (x, p) => new Pair<T, int>(x, p == null ? -7 : p.Right), _equality),
+                    AfterHashing
+                ),
+            () =>
+                Hashed(
+                    _query
+                        .LeftJoin(Keyed(), _key, p => p.Left, (x, p) => new { x, p }, _equality)
+                        .Where(both => both.p == null)
+                        .Select(both => both.x)
+                ),
+            () =>
+                PerKey(
+                    _query
+                        .Select(x => new { Key = _key.On(x), Value = Number.On(x) })
+                        .RightJoin(
+                            Keyed(),
+                            x => x.Key,
+                            p => p.Left,
+                            (x, p) => new Pair<TKey, int>(p.Left, x == null ? p.Right : x.Value),
+                            _equality
+                        )
+                )
+        );
 
-    public Flow GroupJoin() => Pick(
-        () => Tagged(_query.GroupJoin(
-            Keyed(), _key, p => p.Left, (x, g) => new Pair<T, int>(x, g.Count() + g.Sum(p => p.Right)), _equality), AfterHashing),
-        () => Tagged(_query.GroupJoin(
-            Keyed(), _key, p => p.Left, (x, g) => new Pair<T, int>(x, g.Any() ? g.Max(p => p.Right) : -1), _equality), AfterHashing),
-        () => Tagged(_query.GroupJoin(Keyed(), _key, p => p.Left, (x, g) => new Pair<T, int>(x, Canonical.Hash(g.ToList())), _equality),
-            AfterHashing),
-        () => Tagged(
-            _query.GroupJoin(Keyed(), _key, p => p.Left, (x, g) => new { x, g }, _equality)
-                .SelectMany(both => both.g.DefaultIfEmpty(), (both, p) => new Pair<T, int>(both.x, p == null ? -7 : p.Right)),
-            AfterHashing));
+    public Flow GroupJoin() =>
+        Pick(
+            () =>
+                Tagged(
+                    _query.GroupJoin(Keyed(), _key, p => p.Left, (x, g) => new Pair<T, int>(x, g.Count() + g.Sum(p => p.Right)), _equality),
+                    AfterHashing
+                ),
+            () =>
+                Tagged(
+                    _query.GroupJoin(
+                        Keyed(),
+                        _key,
+                        p => p.Left,
+                        (x, g) => new Pair<T, int>(x, g.Any() ? g.Max(p => p.Right) : -1),
+                        _equality
+                    ),
+                    AfterHashing
+                ),
+            () =>
+                Tagged(
+                    _query.GroupJoin(Keyed(), _key, p => p.Left, (x, g) => new Pair<T, int>(x, Canonical.Hash(g.ToList())), _equality),
+                    AfterHashing
+                ),
+            () =>
+                Tagged(
+                    _query
+                        .GroupJoin(Keyed(), _key, p => p.Left, (x, g) => new { x, g }, _equality)
+                        .SelectMany(both => both.g.DefaultIfEmpty(), (both, p) => new Pair<T, int>(both.x, p == null ? -7 : p.Right)),
+                    AfterHashing
+                )
+        );
 
     public Flow Subquery()
     {
@@ -123,6 +216,7 @@ internal sealed partial class Step<T, TKey, TOut>
             () => Tagged(_query.Select(x => new Pair<T, int>(x, other.Count(n => n % 5 == Number.On(x) % 5)))),
             () => Tagged(_query.Select(x => new Pair<T, int>(x, other.Where(n => n / 2 == Number.On(x)).Max() ?? other.Count()))),
             () => Tagged(_query.Select(x => new Pair<T, int>(x, other.Count(n => n < Number.On(x))))),
-            () => Tagged(from x in _query from n in other where nullable.Make.On(Number.On(x)) == n select new Pair<T, int>(x, n ?? -1)));
+            () => Tagged(from x in _query from n in other where nullable.Make.On(Number.On(x)) == n select new Pair<T, int>(x, n ?? -1))
+        );
     }
 }

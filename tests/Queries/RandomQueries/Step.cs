@@ -23,7 +23,15 @@ internal sealed partial class Step<T, TKey, TOut>
     private Order _order;
 
     public Step(
-        Flow flow, Kind<TKey> keyKind, LambdaExpression? key, Kind<TOut> outKind, int keySeed, Random random, Input input, Sources sources)
+        Flow flow,
+        Kind<TKey> keyKind,
+        LambdaExpression? key,
+        Kind<TOut> outKind,
+        int keySeed,
+        Random random,
+        Input input,
+        Sources sources
+    )
     {
         (_query, _kind, _order) = ((IQueryable<T>)flow.Query, (Kind<T>)flow.Kind, flow.Order);
         (_keyKind, _outKind, _random, _input, _sources) = (keyKind, outKind, random, input, sources);
@@ -35,11 +43,15 @@ internal sealed partial class Step<T, TKey, TOut>
 
     private Expression<Func<T, int>> Number => _kind.Number;
 
-    private Expression<Func<T, bool>> Predicate => Inlining.Inline(Pick<Expression<Func<T, bool>>>(
-        x => Number.On(x) % 3 != 0,
-        x => Number.On(x) > _count,
-        x => Number.On(x) % _modulus != 2,
-        x => _keyKind.Number.On(_key.On(x)) % 2 == 0 || Number.On(x) < 3));
+    private Expression<Func<T, bool>> Predicate =>
+        Inlining.Inline(
+            Pick<Expression<Func<T, bool>>>(
+                x => Number.On(x) % 3 != 0,
+                x => Number.On(x) > _count,
+                x => Number.On(x) % _modulus != 2,
+                x => _keyKind.Number.On(_key.On(x)) % 2 == 0 || Number.On(x) < 3
+            )
+        );
 
     /// <summary>The query, first sorted if its order is unspecified, for operators whose result depends on order.</summary>
     private IQueryable<T> InOrder
@@ -68,15 +80,16 @@ internal sealed partial class Step<T, TKey, TOut>
 
     private Flow Pick(params Func<Flow>[] choices) => Pick<Func<Flow>>(choices)();
 
-    private IQueryable<TOther> Other<TOther>(Kind<TOther> kind) => _random.Next(2) == 0
-        ? _sources.Second([.. _input.Other.Select(kind.Create)])
-        : _sources.Second(_input.Other).Select(kind.Make);
+    private IQueryable<TOther> Other<TOther>(Kind<TOther> kind) =>
+        _random.Next(2) == 0 ? _sources.Second([.. _input.Other.Select(kind.Create)]) : _sources.Second(_input.Other).Select(kind.Make);
 
     /// <summary>The inner side of a join.</summary>
     private IQueryable<Pair<TKey, int>> Keyed()
     {
-        IQueryable<Pair<TKey, int>> inner =
-            _sources.Second(_input.Other).Select(n => new Pair<TKey, int>(_keyKind.Make.On(n % _modulus), n)).Inline();
+        IQueryable<Pair<TKey, int>> inner = _sources
+            .Second(_input.Other)
+            .Select(n => new Pair<TKey, int>(_keyKind.Make.On(n % _modulus), n))
+            .Inline();
         return Pick(inner, inner, inner.Broadcast(), inner.OrderBy(p => p.Left, _comparer));
     }
 

@@ -35,12 +35,14 @@ internal sealed record Trial(Recipe Recipe, Input Input, int? Partitions, DryadO
         }
     }
 
-    private IEnumerable<Trial> Simpler() => Enumerable.Range(0, Recipe.Steps.Count)
-        .Select(i => this with { Recipe = Recipe with { Steps = Recipe.Steps.RemoveAt(i) } })
-        .Append(this with { Options = Options with { MemoryBytes = null } })
-        .Append(this with { Options = Options with { PartitionBytes = null } })
-        .Append(this with { Partitions = 1 })
-        .Where(trial => trial != this)
-        .Concat(Shorter(Input.Main).Select(main => this with { Input = Input with { Main = main } }))
-        .Concat(Shorter(Input.Other).Select(other => this with { Input = Input with { Other = other } }));
+    private IEnumerable<Trial> Simpler() =>
+        Enumerable
+            .Range(0, Recipe.Steps.Count)
+            .Select(i => this with { Recipe = Recipe with { Steps = Recipe.Steps.RemoveAt(i) } })
+            .Append(this with { Options = Options with { MemoryBytes = null } })
+            .Append(this with { Options = Options with { PartitionBytes = null } })
+            .Append(this with { Partitions = 1 })
+            .Where(trial => trial != this)
+            .Concat(Shorter(Input.Main).Select(main => this with { Input = Input with { Main = main } }))
+            .Concat(Shorter(Input.Other).Select(other => this with { Input = Input with { Other = other } }));
 }

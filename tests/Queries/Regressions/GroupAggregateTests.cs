@@ -9,9 +9,11 @@ public sealed class GroupAggregateTests
     public void KeyInsideAnAggregate_WithEqualKeysThatDiffer_IsTheFirstKey()
     {
         string[] names = ["ann", "ANN", "bob", "Ann", "ann", "BOB"];
-        Linq.SameElements(names, q => q
-            .GroupBy(name => name, StringComparer.OrdinalIgnoreCase)
-            .Select(g => new { g.Key, Exact = g.Count(name => name == g.Key) }));
+        Linq.SameElements(
+            names,
+            q =>
+                q.GroupBy(name => name, StringComparer.OrdinalIgnoreCase).Select(g => new { g.Key, Exact = g.Count(name => name == g.Key) })
+        );
     }
 
     [Fact]
@@ -34,10 +36,13 @@ public sealed class GroupAggregateTests
 
     [Fact]
     public void GroupsOfGroups_ThrowOnlyForThoseThatAreAsked() =>
-        Linq.SameElements(Numbers, q => q
-            .GroupBy(x => x % 10)
-            .GroupBy(g => g.Key % 3)
-            .Select(outer => outer.Where(g => g.Key != 0).Sum(g => g.Sum(x => 1000 / (x % 10))) + outer.Max(g => g.Count())));
+        Linq.SameElements(
+            Numbers,
+            q =>
+                q.GroupBy(x => x % 10)
+                    .GroupBy(g => g.Key % 3)
+                    .Select(outer => outer.Where(g => g.Key != 0).Sum(g => g.Sum(x => 1000 / (x % 10))) + outer.Max(g => g.Count()))
+        );
 
     [Fact]
     public void KeyWithoutMembers_OfNoRows_GivesNoElement() =>

@@ -9,7 +9,14 @@ public sealed class GrowingStateTests
     public void FoldBy_WhoseAccumulatorsOutgrowTheBudget_HandsThemOnInOrder()
     {
         var log = new JobLog();
-        using DryadContext context = DryadContext.Local(new DryadOptions { MemoryBytes = 256 << 10, Parallelism = 2, Progress = log });
+        using DryadContext context = DryadContext.Local(
+            new DryadOptions
+            {
+                MemoryBytes = 256 << 10,
+                Parallelism = 2,
+                Progress = log,
+            }
+        );
         KeyValuePair<long, List<long>>[] lists = [.. context.Range(0, 200_000, 2).FoldBy(x => x % 4, () => new List<long>(), Add, Merge)];
         Assert.All(lists, pair => Assert.Equal(Enumerable.Range(0, 50_000).Select(i => (4L * i) + pair.Key), pair.Value));
         Assert.True(log.Ended.Single().RecordsShuffled > 2 * lists.Length);

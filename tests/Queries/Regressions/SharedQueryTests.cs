@@ -6,27 +6,44 @@ public sealed class SharedQueryTests
     private static readonly int[] Numbers = [.. Enumerable.Range(0, 200).Select(i => i * 37 % 101)];
 
     [Fact]
-    public void Sort_ThatOneUserCutsShort_IsWholeForTheOthers() => Linq.Same(Numbers, q =>
-    {
-        IQueryable<int> sorted = q.OrderByDescending(x => x % 50);
-        return sorted.Take(3).Concat(sorted.Where(x => x % 2 == 0).Skip(4)).Concat(sorted.CountBy(x => x % 50).Select(pair => pair.Value));
-    });
+    public void Sort_ThatOneUserCutsShort_IsWholeForTheOthers() =>
+        Linq.Same(
+            Numbers,
+            q =>
+            {
+                IQueryable<int> sorted = q.OrderByDescending(x => x % 50);
+                return sorted
+                    .Take(3)
+                    .Concat(sorted.Where(x => x % 2 == 0).Skip(4))
+                    .Concat(sorted.CountBy(x => x % 50).Select(pair => pair.Value));
+            }
+        );
 
     [Fact]
-    public void Groups_ThatOneUserAggregatesAndAnotherStreams() => Linq.SameElements(Numbers, q =>
-    {
-        IQueryable<IGrouping<int, int>> groups = q.GroupBy(x => x % 7);
-        return groups.Where(g => g.Key != 0).Select(g => g.Sum(x => 1000 / (x % 7)))
-            .Concat(groups.SelectMany(g => g.Skip(1).Take(2)))
-            .Concat(groups.Join(groups, g => g.Key, g => g.Key + 1, (a, b) => a.Last() - b.First()));
-    });
+    public void Groups_ThatOneUserAggregatesAndAnotherStreams() =>
+        Linq.SameElements(
+            Numbers,
+            q =>
+            {
+                IQueryable<IGrouping<int, int>> groups = q.GroupBy(x => x % 7);
+                return groups
+                    .Where(g => g.Key != 0)
+                    .Select(g => g.Sum(x => 1000 / (x % 7)))
+                    .Concat(groups.SelectMany(g => g.Skip(1).Take(2)))
+                    .Concat(groups.Join(groups, g => g.Key, g => g.Key + 1, (a, b) => a.Last() - b.First()));
+            }
+        );
 
     [Fact]
-    public void Join_WhosePartitioningOnlyOneUserReliesOn() => Linq.SameElements(Numbers, q =>
-    {
-        var pairs = q.Join(q.Distinct(), x => x % 30, y => y, (x, y) => new { x, y });
-        return pairs.Select(p => p.x).Concat(pairs.CountBy(p => p.y).Select(pair => (1000 * pair.Key) + pair.Value));
-    });
+    public void Join_WhosePartitioningOnlyOneUserReliesOn() =>
+        Linq.SameElements(
+            Numbers,
+            q =>
+            {
+                var pairs = q.Join(q.Distinct(), x => x % 30, y => y, (x, y) => new { x, y });
+                return pairs.Select(p => p.x).Concat(pairs.CountBy(p => p.y).Select(pair => (1000 * pair.Key) + pair.Value));
+            }
+        );
 
     [Fact]
     public void RandomValues_AreTheSameForEveryUser()
@@ -44,7 +61,8 @@ public sealed class SharedQueryTests
             pairs.Join(pairs, a => a.Key, b => b.Value % 13, (a, b) => KeyValuePair.Create(b.Key, a.Value + a.Key));
 
         static IQueryable<int> Compare(IQueryable<KeyValuePair<int, int>> before, IQueryable<KeyValuePair<int, int>> after) =>
-            after.Join(before, a => a.Key, b => b.Key, (a, b) => (1000 * a.Value) + b.Value + before.Count(c => c.Value == a.Value))
+            after
+                .Join(before, a => a.Key, b => b.Key, (a, b) => (1000 * a.Value) + b.Value + before.Count(c => c.Value == a.Value))
                 .Order();
 
         using DryadContext context = Contexts.Create(Contexts.Tight);

@@ -4,7 +4,9 @@ namespace DryadNet.Tests.Regressions;
 public sealed class SubqueryConditionTests
 {
     private static readonly Person[] People =
-        [.. Enumerable.Range(0, 30).Select(i => new Person(i, i % 3 == 0 ? null : new Address($"city {i % 11}")))];
+    [
+        .. Enumerable.Range(0, 30).Select(i => new Person(i, i % 3 == 0 ? null : new Address($"city {i % 11}"))),
+    ];
 
     private static readonly Address[] Shops = [.. Enumerable.Range(0, 40).Select(i => new Address($"city {i % 5}"))];
 
@@ -37,8 +39,8 @@ public sealed class SubqueryConditionTests
     [Fact]
     public void EqualityInQuerySyntax_AfterAnotherCorrelatedCondition_IsAJoin()
     {
-        static IQueryable<int> Older(IQueryable<Person> people) => people.Select(p =>
-            (from q in people where q.Age > p.Age where q.Age % 10 == p.Age % 10 select q.Age).Sum());
+        static IQueryable<int> Older(IQueryable<Person> people) =>
+            people.Select(p => (from q in people where q.Age > p.Age where q.Age % 10 == p.Age % 10 select q.Age).Sum());
 
         Linq.Same(People, Older);
         using DryadContext context = DryadContext.Local();
@@ -46,14 +48,22 @@ public sealed class SubqueryConditionTests
     }
 
     [Fact]
-    public void AggregateAsTheKey_BehindACondition_DoesNotThrow() => Linq.SameElements(People, people => people
-        .GroupBy(p => p.Age % 3)
-        .Where(g => g.Key != 0 && people.Any(q => q.Age == g.Max(p => p.Home!.City.Length)))
-        .Select(g => g.Key));
+    public void AggregateAsTheKey_BehindACondition_DoesNotThrow() =>
+        Linq.SameElements(
+            People,
+            people =>
+                people
+                    .GroupBy(p => p.Age % 3)
+                    .Where(g => g.Key != 0 && people.Any(q => q.Age == g.Max(p => p.Home!.City.Length)))
+                    .Select(g => g.Key)
+        );
 
     [Fact]
-    public void Contains_InsideANestedLambda_FindsEveryElement() => Linq.Same(People, people =>
-        people.Select(p => Enumerable.Range(p.Age, 9).Count(age => people.Select(q => q.Age * 2).Contains(age))));
+    public void Contains_InsideANestedLambda_FindsEveryElement() =>
+        Linq.Same(
+            People,
+            people => people.Select(p => Enumerable.Range(p.Age, 9).Count(age => people.Select(q => q.Age * 2).Contains(age)))
+        );
 
     private sealed record Address(string City);
 

@@ -12,18 +12,20 @@ public sealed class SubqueryOrderTests
 
     [Fact]
     public void AfterConcatOfUnorderedParts_TheFirstPartComesFirst() =>
-        Linq.Same(Numbers, Some, (q, some) => q.Where(x => x < 140).Distinct()
-            .Concat(q.Where(x => x >= 140).Distinct())
-            .Where(x => some.Contains(x))
-            .Select(x => x < 140));
+        Linq.Same(
+            Numbers,
+            Some,
+            (q, some) =>
+                q.Where(x => x < 140).Distinct().Concat(q.Where(x => x >= 140).Distinct()).Where(x => some.Contains(x)).Select(x => x < 140)
+        );
 
     [Fact]
     public void PairsWithAnUnorderedOuterSide_KeepTheInnerOrder() =>
-        Linq.Same(Numbers, Some, (q, some) =>
-            from key in q.Select(x => x % 3).Distinct()
-            from x in some.OrderByDescending(x => x)
-            orderby key
-            select x);
+        Linq.Same(
+            Numbers,
+            Some,
+            (q, some) => from key in q.Select(x => x % 3).Distinct() from x in some.OrderByDescending(x => x) orderby key select x
+        );
 
     [Fact]
     public void OnAMaterializedTable_TheTablesOrderIsKept()

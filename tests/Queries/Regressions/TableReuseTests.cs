@@ -30,7 +30,9 @@ public sealed class TableReuseTests
         string[] keys = [.. Enumerable.Range(0, 500).Select(i => new string('é', i % 12) + i)];
         using var folder = new TempFolder();
         using DryadContext context = Contexts.Create(Contexts.Tight);
-        DryadTable<Entry> table = context.From(keys, 3).Select(key => new Entry(key, key.Length))
+        DryadTable<Entry> table = context
+            .From(keys, 3)
+            .Select(key => new Entry(key, key.Length))
             .HashPartition(entry => entry.Key, 5)
             .ToDryadTable(folder.Write("keys.txt", string.Join('\n', keys)) + ".table/");
         IQueryable<string> lines = context.ReadLines(folder.Write("lines.txt", string.Join('\n', keys)));

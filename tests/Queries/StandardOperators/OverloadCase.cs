@@ -36,8 +36,11 @@ internal abstract class OverloadCase(LambdaExpression query, string text)
 }
 
 internal sealed class OverloadCase<T>(
-    Expression<Func<IQueryable<T>, IQueryable<T>, object?>> query, string text, Expect expect, T[][] inputs)
-    : OverloadCase(query, text)
+    Expression<Func<IQueryable<T>, IQueryable<T>, object?>> query,
+    string text,
+    Expect expect,
+    T[][] inputs
+) : OverloadCase(query, text)
 {
     // More partitions than most inputs have elements, so that some are empty.
     private static readonly int[] PartitionCounts = [1, 2, 9];
@@ -49,7 +52,17 @@ internal sealed class OverloadCase<T>(
         for (int i = 0; i < inputs.Length; i++)
         {
             T[] input = inputs[i];
-            foreach (T[] other in takesOther ? [[], input, inputs[(i + 1) % inputs.Length], inputs[^1]] : new T[][] { [] })
+            foreach (
+                T[] other in takesOther
+                    ?
+                    [
+                        [],
+                        input,
+                        inputs[(i + 1) % inputs.Length],
+                        inputs[^1],
+                    ]
+                    : new T[][] { [] }
+            )
             {
                 Compare(context, run, input, other, ordered: expect is Expect.Exact or Expect.MayWrap);
                 if (expect == Expect.OrderOnRequest)

@@ -22,16 +22,22 @@ public sealed class FailedOutputTests : IDisposable
 
     [Theory]
     [MemberData(nameof(FileAndFolder))]
-    public void MissingFile(string name) => Assert.Contains(
-        $"No file matches '{_output["missing.txt"]}'",
-        Fails<DryadException>(name, context => Numbers(context).Concat(context.ReadLines(_output["missing.txt"])).WriteLines(_output[name]))
-            .Message);
+    public void MissingFile(string name) =>
+        Assert.Contains(
+            $"No file matches '{_output["missing.txt"]}'",
+            Fails<DryadException>(
+                name,
+                context => Numbers(context).Concat(context.ReadLines(_output["missing.txt"])).WriteLines(_output[name])
+            ).Message
+        );
 
     [Theory]
     [MemberData(nameof(FileAndFolder))]
-    public void ExceptionInALambda(string name) => Assert.Contains(
-        "the last number",
-        Fails<DryadJobException>(name, context => Numbers(context).Select(line => Refuse(line)).WriteLines(_output[name])).Message);
+    public void ExceptionInALambda(string name) =>
+        Assert.Contains(
+            "the last number",
+            Fails<DryadJobException>(name, context => Numbers(context).Select(line => Refuse(line)).WriteLines(_output[name])).Message
+        );
 
     [Theory]
     [MemberData(nameof(FileAndFolder))]
@@ -39,8 +45,9 @@ public sealed class FailedOutputTests : IDisposable
     {
         using CancellationTokenSource cancellation = s_cancellation = new();
         Fails<OperationCanceledException>(
-            name, context =>
-                context.Range(0, long.MaxValue, 4).Select(n => CancelAt(n)).WriteLines(_output[name], null, cancellation.Token));
+            name,
+            context => context.Range(0, long.MaxValue, 4).Select(n => CancelAt(n)).WriteLines(_output[name], null, cancellation.Token)
+        );
     }
 
     [Theory]
@@ -57,11 +64,14 @@ public sealed class FailedOutputTests : IDisposable
     public void ReadOnlyOutputDisk()
     {
         MountSmallDisk(_output.Path);
-        DryadException error = Fails<DryadException>("out.txt", context =>
-        {
-            Assert.True(Run("mount", "-o", "remount,ro", _output.Path));
-            Numbers(context).WriteLines(_output["out.txt"]);
-        });
+        DryadException error = Fails<DryadException>(
+            "out.txt",
+            context =>
+            {
+                Assert.True(Run("mount", "-o", "remount,ro", _output.Path));
+                Numbers(context).WriteLines(_output["out.txt"]);
+            }
+        );
         Assert.Contains($"Cannot write to the folder '{_output.Path}/'", error.Message);
     }
 
@@ -70,16 +80,27 @@ public sealed class FailedOutputTests : IDisposable
     {
         MountSmallDisk(_scratch.Path);
         DryadException error = Fails<DryadException>(
-            "out.txt", context => Numbers(context).OrderDescending(StringComparer.Ordinal).WriteLines(_output["out.txt"]));
+            "out.txt",
+            context => Numbers(context).OrderDescending(StringComparer.Ordinal).WriteLines(_output["out.txt"])
+        );
         Assert.Contains(_scratch.Path, error.Message);
     }
 
     [Fact]
-    public void OneOutputThatCannotBeWritten_KeepsTheOthersFromCommitting() => Assert.Contains(
-        "already exists",
-        Fails<DryadException>("out/", context => context.Submit(
-            DryadOutput.Table(Numbers(context), _output["new/table"]),
-            DryadOutput.Lines(Numbers(context), _output["out/"], new() { Mode = WriteMode.ErrorIfExists })).Wait()).Message);
+    public void OneOutputThatCannotBeWritten_KeepsTheOthersFromCommitting() =>
+        Assert.Contains(
+            "already exists",
+            Fails<DryadException>(
+                "out/",
+                context =>
+                    context
+                        .Submit(
+                            DryadOutput.Table(Numbers(context), _output["new/table"]),
+                            DryadOutput.Lines(Numbers(context), _output["out/"], new() { Mode = WriteMode.ErrorIfExists })
+                        )
+                        .Wait()
+            ).Message
+        );
 
     private static IQueryable<string> Numbers(DryadContext context) => context.Range(0, 300_000, 4).Select(n => "number " + n);
 
@@ -106,7 +127,8 @@ public sealed class FailedOutputTests : IDisposable
     {
         TestEnvironment.Require(
             OperatingSystem.IsLinux() && Environment.IsPrivilegedProcess && Run("mount", "-t", "tmpfs", "-o", "size=256k", "tmpfs", folder),
-            "A small disk needs Linux and the right to mount.");
+            "A small disk needs Linux and the right to mount."
+        );
         _mounts.Add(folder);
     }
 

@@ -20,7 +20,8 @@ public sealed class FileQueryTests : IDisposable
         IQueryable<string> lines = _context.ReadLines(path);
         Assert.Equal(
             [("200", 9126), ("206", 45), ("301", 164), ("304", 445), ("403", 2), ("404", 213), ("416", 2), ("500", 3)],
-            lines.CountBy(line => Word(line, 8)).AsEnumerable().Select(count => (count.Key, count.Value)).Order());
+            lines.CountBy(line => Word(line, 8)).AsEnumerable().Select(count => (count.Key, count.Value)).Order()
+        );
         Assert.Equal(1753, lines.Select(line => Word(line, 0)).Distinct().Count());
         Assert.Equal(2_747_282_740, lines.Select(line => Word(line, 9)).Where(size => size != "-").Sum(size => long.Parse(size)));
         Assert.Equal([8899L], lines.WithSource().Where(line => !line.Value.EndsWith('"')).Select(line => line.Position));
@@ -44,7 +45,8 @@ public sealed class FileQueryTests : IDisposable
         JobStatus status = _context.ReadRecords<Pair>(_folder["in"]).OrderBy(pair => pair.Key).WriteRecords(_folder["out.bin"]);
         Assert.Equal(
             Enumerable.Range(0, 200_000).Select(n => new Pair(n * 7919L % 100_003, n)).OrderBy(pair => pair.Key),
-            System.Runtime.InteropServices.MemoryMarshal.Cast<byte, Pair>(File.ReadAllBytes(_folder["out.bin"])).ToArray());
+            System.Runtime.InteropServices.MemoryMarshal.Cast<byte, Pair>(File.ReadAllBytes(_folder["out.bin"])).ToArray()
+        );
         Assert.True(status.BytesRead >= 200_000 * 16);
     }
 
@@ -54,8 +56,10 @@ public sealed class FileQueryTests : IDisposable
         File.WriteAllText(_folder["a.txt"], "café\nb", Encoding.Latin1);
         File.WriteAllText(_folder["b.txt"], "c\r\n", Encoding.Unicode);
         IQueryable<string> lines = _context.ReadLines(_folder.Path, Encoding.Latin1);
-        Assert.Equal([new("café", _folder["a.txt"], 1), new("b", _folder["a.txt"], 2), new Sourced<string>("c", _folder["b.txt"], 1)],
-            lines.WithSource());
+        Assert.Equal(
+            [new("café", _folder["a.txt"], 1), new("b", _folder["a.txt"], 2), new Sourced<string>("c", _folder["b.txt"], 1)],
+            lines.WithSource()
+        );
         Assert.Equal(["c"], lines.WithSource().Where(line => line.Uri != _folder["a.txt"]).Select(line => line.Value));
         Assert.Contains("directly after", Assert.Throws<DryadPlanException>(() => lines.Take(1).WithSource()).Message);
         Assert.Equal([new Sourced<int>(7, "", 1)], new[] { 7 }.AsQueryable().WithSource());
@@ -78,11 +82,14 @@ public sealed class FileQueryTests : IDisposable
         Assert.Equal(visits.Sum(visit => visit.Times[0]), table.Sum(visit => visit.Times[0]));
         Assert.Equal(
             visits.Select(visit => new Slim(visit.Page, visit.User, 0)).OrderBy(slim => slim.User),
-            _context.GetTable<Slim>(_folder["t"]).OrderBy(slim => slim.User));
+            _context.GetTable<Slim>(_folder["t"]).OrderBy(slim => slim.User)
+        );
 
         table.ToDryadTable(_folder["by-page"], new() { PartitionBy = ["Page"] });
-        Assert.Equal(visits.Count(visit => visit.Page == "page/2"),
-            _context.GetTable<Slim>(_folder["by-page"]).Count(slim => slim.Page == "page/2"));
+        Assert.Equal(
+            visits.Count(visit => visit.Page == "page/2"),
+            _context.GetTable<Slim>(_folder["by-page"]).Count(slim => slim.Page == "page/2")
+        );
     }
 
     [Fact]
@@ -93,8 +100,10 @@ public sealed class FileQueryTests : IDisposable
         DryadTable<Pair> hashed = pairs.HashPartition(pair => pair.Key, 4).ToDryadTable(_folder["hashed"]);
         Assert.NotEqual(0, Shuffled(pairs));
         Assert.Equal(0, Shuffled(hashed));
-        Assert.Equal(pairs.ToList().GroupBy(p => p.Key, (_, all) => all.Sum(p => p.Value)).Order(),
-            _context.ReadRecords<long>(_folder["sums"]).Order());
+        Assert.Equal(
+            pairs.ToList().GroupBy(p => p.Key, (_, all) => all.Sum(p => p.Value)).Order(),
+            _context.ReadRecords<long>(_folder["sums"]).Order()
+        );
 
         DryadTable<Pair> sorted = pairs.OrderBy(pair => pair.Key).ToDryadTable(_folder["sorted"]);
         Assert.Equal(0, sorted.OrderBy(pair => pair.Key).WriteRecords(_folder["pairs"]).RecordsShuffled);

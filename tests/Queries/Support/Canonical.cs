@@ -16,22 +16,31 @@ internal static class Canonical
     /// <summary>A small number that depends on the whole value, and is the same in every process.</summary>
     public static int Hash<T>(T value) => Show(value).Aggregate(0, (hash, c) => ((hash * 31) + c) % 5003);
 
-    private static StringBuilder Append(StringBuilder text, object? value) => value switch
-    {
-        null => text.Append("null"),
-        string s => text.Append('"').Append(s).Append('"'),
-        DateTime or DateTimeOffset or TimeOnly => text.Append(((IFormattable)value).ToString("O", CultureInfo.InvariantCulture)),
-        IFormattable formattable => text.Append(formattable.ToString(null, CultureInfo.InvariantCulture)),
-        bool or Version => text.Append(value),
-        IEnumerable elements => AppendAll(AppendKey(text, elements), '[', elements.Cast<object>(), ']'),
-        _ => AppendAll(
-            text.Append(value.GetType().Name), '(', Fields.GetOrAdd(value.GetType(), FieldsOf).Select(f => f.GetValue(value)), ')'),
-    };
+    private static StringBuilder Append(StringBuilder text, object? value) =>
+        value switch
+        {
+            null => text.Append("null"),
+            string s => text.Append('"').Append(s).Append('"'),
+            DateTime or DateTimeOffset or TimeOnly => text.Append(((IFormattable)value).ToString("O", CultureInfo.InvariantCulture)),
+            IFormattable formattable => text.Append(formattable.ToString(null, CultureInfo.InvariantCulture)),
+            bool or Version => text.Append(value),
+            IEnumerable elements => AppendAll(AppendKey(text, elements), '[', elements.Cast<object>(), ']'),
+            _ => AppendAll(
+                text.Append(value.GetType().Name),
+                '(',
+                Fields.GetOrAdd(value.GetType(), FieldsOf).Select(f => f.GetValue(value)),
+                ')'
+            ),
+        };
 
-    private static FieldInfo[] FieldsOf(Type? type) => type is null
-        ? []
-        : [.. FieldsOf(type.BaseType),
-            .. type.GetFields(BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic | BindingFlags.DeclaredOnly)];
+    private static FieldInfo[] FieldsOf(Type? type) =>
+        type is null
+            ? []
+            :
+            [
+                .. FieldsOf(type.BaseType),
+                .. type.GetFields(BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic | BindingFlags.DeclaredOnly),
+            ];
 
     private static StringBuilder AppendKey(StringBuilder text, IEnumerable elements) =>
         elements.GetType().GetInterface(typeof(IGrouping<,>).Name) is { } grouping

@@ -6,7 +6,13 @@ internal static class Contexts
     private static readonly bool TargetIsDebug = Environment.GetEnvironmentVariable("DRYADNET_TARGET") == "debug";
 
     /// <summary>Small enough that a few thousand elements spill and make many partitions.</summary>
-    public static DryadOptions Tight { get; } = new() { MemoryBytes = 256 << 10, PartitionBytes = 2 << 10, Parallelism = 2 };
+    public static DryadOptions Tight { get; } =
+        new()
+        {
+            MemoryBytes = 256 << 10,
+            PartitionBytes = 2 << 10,
+            Parallelism = 2,
+        };
 
     public static DryadContext Create(DryadOptions? options = null) => DryadContext.Create(null, options);
 

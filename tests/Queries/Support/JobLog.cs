@@ -7,8 +7,8 @@ internal sealed class JobLog : IProgress<JobStatus>
 {
     public ConcurrentQueue<JobStatus> Reports { get; } = [];
 
-    public IEnumerable<JobStatus> Ended => Reports.Where(status => status.State is not (JobState.Queued or JobState.Running))
-        .DistinctBy(status => status.Id);
+    public IEnumerable<JobStatus> Ended =>
+        Reports.Where(status => status.State is not (JobState.Queued or JobState.Running)).DistinctBy(status => status.Id);
 
     public void Report(JobStatus value) => Reports.Enqueue(value);
 }

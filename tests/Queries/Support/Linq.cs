@@ -10,16 +10,20 @@ internal static class Linq
         Compare(data, Array.Empty<T>(), (q, _) => query(q), ordered: true);
 
     public static void Same<T, TOther>(
-        IEnumerable<T> data, IEnumerable<TOther> other, Func<IQueryable<T>, IQueryable<TOther>, object?> query) =>
-        Compare(data, other, query, ordered: true);
+        IEnumerable<T> data,
+        IEnumerable<TOther> other,
+        Func<IQueryable<T>, IQueryable<TOther>, object?> query
+    ) => Compare(data, other, query, ordered: true);
 
     /// <summary>The same elements in any order.</summary>
     public static void SameElements<T>(IEnumerable<T> data, Func<IQueryable<T>, IQueryable> query) =>
         Compare(data, Array.Empty<T>(), (q, _) => query(q), ordered: false);
 
     public static void SameElements<T, TOther>(
-        IEnumerable<T> data, IEnumerable<TOther> other, Func<IQueryable<T>, IQueryable<TOther>, IQueryable> query) =>
-        Compare(data, other, query, ordered: false);
+        IEnumerable<T> data,
+        IEnumerable<TOther> other,
+        Func<IQueryable<T>, IQueryable<TOther>, IQueryable> query
+    ) => Compare(data, other, query, ordered: false);
 
     /// <summary>LINQ to Objects throws <typeparamref name="TError"/> from a lambda, and so does the job.</summary>
     public static void BothThrow<TError>(Func<Func<int[], IQueryable<int>>, object?> query)
@@ -33,7 +37,11 @@ internal static class Linq
     public static void Check(string? difference) => Assert.True(difference is null, difference);
 
     private static void Compare<T, TOther>(
-        IEnumerable<T> data, IEnumerable<TOther> other, Func<IQueryable<T>, IQueryable<TOther>, object?> query, bool ordered)
+        IEnumerable<T> data,
+        IEnumerable<TOther> other,
+        Func<IQueryable<T>, IQueryable<TOther>, object?> query,
+        bool ordered
+    )
     {
         Outcome expected = Outcome.Of(() => query(data.AsQueryable(), other.AsQueryable()), ordered);
         Assert.True(expected.Error is null, $"LINQ to Objects threw {expected.Error}");

@@ -38,7 +38,15 @@ public sealed class CaptureTests : IDisposable
     {
         int? missing = null;
         List<int>? none = null;
-        Linq.Same(Numbers, q => q.Select(n => missing.HasValue ? missing.Value : none != null ? none.Count : n));
+        Linq.Same(
+            Numbers,
+            q =>
+                q.Select(n =>
+                    missing.HasValue ? missing.Value
+                    : none != null ? none.Count
+                    : n
+                )
+        );
     }
 
     [Fact]
@@ -55,8 +63,10 @@ public sealed class CaptureTests : IDisposable
         var digits = new Regex("^[A-Z]+$", RegexOptions.IgnoreCase);
         var german = new CultureInfo("de-DE");
         Func<int, int> twice = n => n * _factor;
-        Linq.Same(["one", "two", "3"], q => q.Where(s => digits.IsMatch(s))
-            .Select(s => (twice(names.GetValueOrDefault(s)) + 0.5).ToString(german)));
+        Linq.Same(
+            ["one", "two", "3"],
+            q => q.Where(s => digits.IsMatch(s)).Select(s => (twice(names.GetValueOrDefault(s)) + 0.5).ToString(german))
+        );
     }
 
     [Fact]
@@ -82,8 +92,7 @@ public sealed class CaptureTests : IDisposable
     }
 
     [Fact]
-    public void RandomSortKeys_LoseAndDoubleNothing() =>
-        Linq.SameElements(Enumerable.Range(0, 5000), q => q.OrderBy(n => Guid.NewGuid()));
+    public void RandomSortKeys_LoseAndDoubleNothing() => Linq.SameElements(Enumerable.Range(0, 5000), q => q.OrderBy(n => Guid.NewGuid()));
 
     [Fact]
     public void New_MakesAnObjectForEachElement()

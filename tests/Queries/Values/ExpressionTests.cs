@@ -10,32 +10,62 @@ public sealed class ExpressionTests
     [Fact]
     public void Arithmetic_WrapsUnlessChecked()
     {
-        Linq.Same(Numbers, q =>
-            q.Select(n => new { Sum = n + 1, Product = n * n, Byte = (byte)n, Negated = -n, Shift = n << 33, Unsigned = (uint)n >> 1 }));
+        Linq.Same(
+            Numbers,
+            q =>
+                q.Select(n => new
+                {
+                    Sum = n + 1,
+                    Product = n * n,
+                    Byte = (byte)n,
+                    Negated = -n,
+                    Shift = n << 33,
+                    Unsigned = (uint)n >> 1,
+                })
+        );
         Linq.BothThrow<OverflowException>(from => from(Numbers).Select(n => checked(n + 1)));
         Linq.BothThrow<OverflowException>(from => from(Numbers).Select(n => checked((byte)n)));
     }
 
     [Fact]
-    public void LiftedOperators_FollowCSharp() => Linq.Same(new int?[] { null, 0, 5 }, q => q.Select(n => new
-    {
-        Sum = n + 1,
-        Less = n < 3,
-        NotAtLeast = !(n >= 3),
-        Same = n == null,
-        Logic = (n == 0 ? null : (bool?)(n > 1)) & false,
-        Wide = (decimal?)n ?? -1.50m,
-    }));
+    public void LiftedOperators_FollowCSharp() =>
+        Linq.Same(
+            new int?[] { null, 0, 5 },
+            q =>
+                q.Select(n => new
+                {
+                    Sum = n + 1,
+                    Less = n < 3,
+                    NotAtLeast = !(n >= 3),
+                    Same = n == null,
+                    Logic = (n == 0 ? null : (bool?)(n > 1)) & false,
+                    Wide = (decimal?)n ?? -1.50m,
+                })
+        );
 
     [Fact]
     public void EnumsAndChars_Convert() =>
-        Linq.Same(Numbers, q => q.Select(
-            n => new { Day = (DayOfWeek)n + 1, Next = (char)((char)n + 1), Code = (char)n + 'a', Text = "" + (char)n + (DayOfWeek)n }));
+        Linq.Same(
+            Numbers,
+            q =>
+                q.Select(n => new
+                {
+                    Day = (DayOfWeek)n + 1,
+                    Next = (char)((char)n + 1),
+                    Code = (char)n + 'a',
+                    Text = "" + (char)n + (DayOfWeek)n,
+                })
+        );
 
     [Fact]
     public void UserDefinedOperators_AreCalled() =>
-        Linq.Same(Numbers, q => q.Select(n => (Money)n).Where(m => m != 0)
-            .Select(m => new { Sum = (long)(m + m), Lifted = (Money?)m + ((long)m > 0 ? m : (Money?)null) }));
+        Linq.Same(
+            Numbers,
+            q =>
+                q.Select(n => (Money)n)
+                    .Where(m => m != 0)
+                    .Select(m => new { Sum = (long)(m + m), Lifted = (Money?)m + ((long)m > 0 ? m : (Money?)null) })
+        );
 
     [Fact]
     public void UserDefinedEquality_InACorrelation_IsNotTakenForEquals() =>
@@ -43,8 +73,18 @@ public sealed class ExpressionTests
 
     [Fact]
     public void OddNames_AreWrittenCorrectly() =>
-        Linq.Same(Numbers, q => q.Select(@int => new { @class = @int, ß = @int % 2, @this = "x" }).OrderBy(@for => @for.ß)
-            .Select(x => new { x.@class, x }));
+        Linq.Same(
+            Numbers,
+            q =>
+                q.Select(@int => new
+                {
+                    @class = @int,
+                    ß = @int % 2,
+                    @this = "x",
+                })
+                    .OrderBy(@for => @for.ß)
+                    .Select(x => new { x.@class, x })
+        );
 
     [Fact]
     public void SpanOverloadsAndOptionalArguments_Work()
@@ -54,15 +94,20 @@ public sealed class ExpressionTests
     }
 
     [Fact]
-    public void InitializersTypeTestsAndNestedLambdas_Work() => Linq.Same(Numbers, q => q.Select(n => new
-    {
-        List = new List<int> { n, 1 },
-        Map = new Dictionary<int, string> { { n, $"{n:x}" } },
-        Grid = new int[2, 1],
-        Boxed = (object)n is int && (object)n as string == null,
-        Inner = Enumerable.Range(0, 3).Select(i => Enumerable.Range(0, i).Sum(j => j + (n % 5))).ToArray(),
-        Method = new[] { "1" }.Select(int.Parse).Single(),
-    }));
+    public void InitializersTypeTestsAndNestedLambdas_Work() =>
+        Linq.Same(
+            Numbers,
+            q =>
+                q.Select(n => new
+                {
+                    List = new List<int> { n, 1 },
+                    Map = new Dictionary<int, string> { { n, $"{n:x}" } },
+                    Grid = new int[2, 1],
+                    Boxed = (object)n is int && (object)n as string == null,
+                    Inner = Enumerable.Range(0, 3).Select(i => Enumerable.Range(0, i).Sum(j => j + (n % 5))).ToArray(),
+                    Method = new[] { "1" }.Select(int.Parse).Single(),
+                })
+        );
 
     [Fact]
     public void TenThousandSelects_Run() =>
@@ -70,13 +115,18 @@ public sealed class ExpressionTests
 
     [Fact]
     public void AThousandConcats_Run() =>
-        Deep(q => Enumerable.Range(0, 1000)
-            .Aggregate(q, (query, _) => query.Concat(q)), [.. Enumerable.Repeat<int[]>([1, 2], 1001).SelectMany(n => n)]);
+        Deep(
+            q => Enumerable.Range(0, 1000).Aggregate(q, (query, _) => query.Concat(q)),
+            [.. Enumerable.Repeat<int[]>([1, 2], 1001).SelectMany(n => n)]
+        );
 
     [Fact]
     public void QueryJoinedWithItselfFortyLevelsDeep_Runs() =>
-        Deep(q => Enumerable.Range(0, 40).Aggregate(q, (query, _) => query.Join(query, a => a, b => b, (a, b) => Math.Max(a, b) + 1))
-            .Order(), [41, 42]);
+        Deep(
+            q =>
+                Enumerable.Range(0, 40).Aggregate(q, (query, _) => query.Join(query, a => a, b => b, (a, b) => Math.Max(a, b) + 1)).Order(),
+            [41, 42]
+        );
 
     [Fact]
     public void ValueUsedTwiceAtEachOfFortyLevels_Runs() =>

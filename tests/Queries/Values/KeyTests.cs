@@ -20,8 +20,11 @@ public sealed class KeyTests
     {
         var noon = new DateTime(2025, 6, 1, 12, 0, 0);
         AreKeys(DateTime.SpecifyKind(noon, DateTimeKind.Utc), noon, DateTime.SpecifyKind(noon, DateTimeKind.Local), noon.AddTicks(1));
-        AreKeys(new DateTimeOffset(noon, TimeSpan.FromHours(2)), new DateTimeOffset(noon.AddHours(-2), TimeSpan.Zero),
-            new DateTimeOffset(noon, TimeSpan.Zero));
+        AreKeys(
+            new DateTimeOffset(noon, TimeSpan.FromHours(2)),
+            new DateTimeOffset(noon.AddHours(-2), TimeSpan.Zero),
+            new DateTimeOffset(noon, TimeSpan.Zero)
+        );
     }
 
     [Fact]

@@ -29,7 +29,13 @@ public sealed class CompressionTests : IDisposable
     [InlineData("a.zst")]
     public void NoLines_MakeAValidFile(string name)
     {
-        WriteLines(_folder[name], WriteMode.Replace, [[]]);
+        WriteLines(
+            _folder[name],
+            WriteMode.Replace,
+            [
+                [],
+            ]
+        );
         Assert.Empty(Lines(_folder[name]));
     }
 
@@ -39,7 +45,8 @@ public sealed class CompressionTests : IDisposable
     public void CutShortAtAnyLength_IsAnError(string name)
     {
         WriteLines(_folder[name], WriteMode.Replace, Numbers);
-        byte[] one = File.ReadAllBytes(_folder[name]), two = [.. one, .. one];
+        byte[] one = File.ReadAllBytes(_folder[name]),
+            two = [.. one, .. one];
         foreach (int length in Enumerable.Range(0, two.Length).Where(length => length != one.Length))
         {
             File.WriteAllBytes(_folder[name], two[..length]);

@@ -100,7 +100,9 @@ public sealed class FileSourceTests : IDisposable
 
         Assert.Contains("changed while the job was reading it", Assert.Throws<DryadException>(() => reader.Read()).Message);
         Assert.Contains(
-            "changed while the job was reading it", Assert.Throws<DryadException>(() => job.Read<string>(source, splits)).Message);
+            "changed while the job was reading it",
+            Assert.Throws<DryadException>(() => job.Read<string>(source, splits)).Message
+        );
     }
 
     [Fact]

@@ -39,7 +39,8 @@ public sealed class LineReaderTests : IDisposable
     public void RandomTextLargerThanTheBuffer_IsReadAsFileReadLinesReadsIt(int seed, int meanLineLength)
     {
         var random = new Random(seed);
-        string[] letters = ["a", "b", " ", "é", "€", "😀"], ends = ["\n", "\r\n", "\r"];
+        string[] letters = ["a", "b", " ", "é", "€", "😀"],
+            ends = ["\n", "\r\n", "\r"];
         var text = new StringBuilder();
         while (text.Length < 1_000_000)
         {
@@ -123,7 +124,9 @@ public sealed class LineReaderTests : IDisposable
         }
 
         Assert.Contains(
-            $"Line 2 of '{_folder["a.txt"]}' is longer than 128 MB", Assert.Throws<DryadException>(() => Lines(_folder["a.txt"])).Message);
+            $"Line 2 of '{_folder["a.txt"]}' is longer than 128 MB",
+            Assert.Throws<DryadException>(() => Lines(_folder["a.txt"])).Message
+        );
     }
 
     [Fact]
@@ -150,9 +153,7 @@ public sealed class LineReaderTests : IDisposable
             using SplitReader reader = source.Open(split, Everything(source), attempt);
             reader.Read();
             long before = GC.GetAllocatedBytesForCurrentThread();
-            while (reader.Read() > 0)
-            {
-            }
+            while (reader.Read() > 0) { }
 
             Assert.InRange(GC.GetAllocatedBytesForCurrentThread() - before, 0, 1000);
         }

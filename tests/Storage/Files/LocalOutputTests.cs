@@ -25,9 +25,14 @@ public sealed class LocalOutputTests : OutputTests, IDisposable
     [Fact]
     public void LoneSurrogate_IsRefused_AndNotEvenTheFoldersMadeForTheOutputAreLeft()
     {
-        Assert.All(["new/deep/out.txt", "new/out/"], name =>
-            Assert.Contains(
-                "U+D83D", Assert.Throws<DryadException>(() => WriteLines(_folder[name], WriteMode.Replace, ["a"], ["\uD83D"])).Message));
+        Assert.All(
+            ["new/deep/out.txt", "new/out/"],
+            name =>
+                Assert.Contains(
+                    "U+D83D",
+                    Assert.Throws<DryadException>(() => WriteLines(_folder[name], WriteMode.Replace, ["a"], ["\uD83D"])).Message
+                )
+        );
         Assert.Empty(Directory.GetFileSystemEntries(Root));
     }
 
@@ -60,7 +65,9 @@ public sealed class LocalOutputTests : OutputTests, IDisposable
         _folder.Write("file", "old");
         _folder.Write("folder/a", "old");
         Assert.Contains(
-            string.Format(expected, Root), Assert.Throws<DryadException>(() => WriteLines(Root + name, WriteMode.Replace, ["a"])).Message);
+            string.Format(expected, Root),
+            Assert.Throws<DryadException>(() => WriteLines(Root + name, WriteMode.Replace, ["a"])).Message
+        );
         Assert.Equal(["file", "folder/a"], Files());
     }
 

@@ -23,7 +23,9 @@ public abstract class OutputTests
         WriteLines(Root + name, WriteMode.Replace, [], ["d", null], [], ["e"]);
         WriteLines(Root + name, WriteMode.Append, ["f"], ["g"]);
         Assert.Contains(
-            "already exists", Assert.Throws<DryadException>(() => WriteLines(Root + name, WriteMode.ErrorIfExists, ["h"])).Message);
+            "already exists",
+            Assert.Throws<DryadException>(() => WriteLines(Root + name, WriteMode.ErrorIfExists, ["h"])).Message
+        );
         Assert.Equal(["d", "", "e", "f", "g"], Lines(Root + name));
         Assert.Equal(name.EndsWith('/') ? 8 : 1, Files().Length);
     }
@@ -56,8 +58,10 @@ public abstract class OutputTests
     public void AttemptsThatLostOrBrokeOff_LeaveNoTrace(string name)
     {
         var sink = new LinesSink(Root + name, new());
-        using StorageJob job = new(), otherWorker = new();
-        List<StagedPart> first = job.Stage(sink, ["a"], ["lost"], ["c"]), second = otherWorker.Stage(sink, ["lost"], ["b"], ["lost"]);
+        using StorageJob job = new(),
+            otherWorker = new();
+        List<StagedPart> first = job.Stage(sink, ["a"], ["lost"], ["c"]),
+            second = otherWorker.Stage(sink, ["lost"], ["b"], ["lost"]);
         using (PartWriter<string> broken = sink.Open<string>(0, job.Attempt()))
         {
             broken.Write([new string('x', 1 << 20)]);
@@ -106,7 +110,9 @@ public abstract class OutputTests
             }
         };
         Assert.Contains(
-            "Another job wrote", Assert.Throws<DryadException>(() => WriteLines(Root + "out/", WriteMode.Replace, ["a"], ["b"])).Message);
+            "Another job wrote",
+            Assert.Throws<DryadException>(() => WriteLines(Root + "out/", WriteMode.Replace, ["a"], ["b"])).Message
+        );
         Assert.Equal(["winner"], Lines(Root + "out/"));
         Assert.Equal(3, Files().Length);
     }
@@ -121,7 +127,8 @@ public abstract class OutputTests
         {
             WriteLines(Root + name, WriteMode.Replace, ["old"]);
             var sink = new LinesSink(Root + name, new() { Mode = mode });
-            using StorageJob job = new(), otherWorker = new();
+            using StorageJob job = new(),
+                otherWorker = new();
             List<StagedPart> parts = job.Stage(sink, ["a"], ["b"]);
             steps = 0;
             CommitSteps.Observer.Value = _ => Assert.NotEqual(stop, ++steps);
@@ -130,7 +137,12 @@ public abstract class OutputTests
             sink.Prepare(parts, otherWorker.Attempt()).Commit();
             sink.Cleanup(otherWorker.Attempt());
             Assert.Equal(mode == WriteMode.Append ? ["old", "a", "b"] : ["a", "b"], Lines(Root));
-            Assert.Equal(!name.EndsWith('/') ? 1 : mode == WriteMode.Append ? 5 : 4, Files().Length);
+            Assert.Equal(
+                !name.EndsWith('/') ? 1
+                    : mode == WriteMode.Append ? 5
+                    : 4,
+                Files().Length
+            );
         }
     }
 
@@ -164,7 +176,8 @@ public abstract class OutputTests
             WriteLines(uri, WriteMode.Replace, ["next"]);
             Assert.Equal(
                 name.EndsWith('/') ? 3 : 1,
-                Files().Count(file => file.StartsWith($"{step}/") && (Store is LocalFileSystem || !file.Contains("dryad-"))));
+                Files().Count(file => file.StartsWith($"{step}/") && (Store is LocalFileSystem || !file.Contains("dryad-")))
+            );
         }
 
         Assert.Equal([exists ? "old" : "", "ab"], seen.Where((content, i) => i == 0 || content != seen[i - 1]));
@@ -184,7 +197,9 @@ public abstract class OutputTests
     {
         WriteLines(Root + "out/deep/notes.txt", WriteMode.Replace, ["mine"]);
         Assert.Contains(
-            "'deep/notes.txt'", Assert.Throws<DryadException>(() => WriteLines(Root + "out/", WriteMode.Replace, ["a"])).Message);
+            "'deep/notes.txt'",
+            Assert.Throws<DryadException>(() => WriteLines(Root + "out/", WriteMode.Replace, ["a"])).Message
+        );
         Assert.Equal(["out/deep/notes.txt"], Files());
     }
 
@@ -208,8 +223,15 @@ public abstract class OutputTests
         Assert.Equal(["f", "bb", "ddd", "gggg"], Lines(Root + "out/"));
         Assert.Equal(6, Files().Length);
         Assert.Contains(
-            "partitioned by [length]", Assert.Throws<DryadException>(() => WriteLines(Root + "out/", WriteMode.Append, ["h"])).Message);
-        Write(WriteMode.Replace, [[]]);
+            "partitioned by [length]",
+            Assert.Throws<DryadException>(() => WriteLines(Root + "out/", WriteMode.Append, ["h"])).Message
+        );
+        Write(
+            WriteMode.Replace,
+            [
+                [],
+            ]
+        );
         Assert.Empty(Lines(Root + "out/"));
 
         void Write(WriteMode mode, params string[][] partitions) =>
@@ -231,7 +253,8 @@ public abstract class OutputTests
     [Fact]
     public void OneUriTwiceInAJob_IsRefused()
     {
-        LinesSink one = new(Root + "out.txt", new()), other = new(Root + "out.txt", new());
+        LinesSink one = new(Root + "out.txt", new()),
+            other = new(Root + "out.txt", new());
         using var job = new StorageJob();
         one.Prepare(job.Stage(one, ["a"]), job.Attempt());
         Assert.Contains("twice", Assert.Throws<DryadException>(() => other.Prepare(job.Stage(other, ["b"]), job.Attempt())).Message);

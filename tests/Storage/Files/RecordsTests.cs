@@ -65,9 +65,14 @@ public sealed class RecordsTests : IDisposable
     {
         File.WriteAllBytes(_folder["a"], MemoryMarshal.AsBytes(Triples.AsSpan(0, 300)));
         var source = (DataSource)new RecordsSource<Triple>(_folder["a"]).WithSource<Triple>();
-        Assert.All([1, 17, 1000], bytes => Assert.Equal(
-            Triples[..300].Select(triple => new Sourced<Triple>(triple, _folder["a"], triple.A + 1)),
-            ReadAll<Sourced<Triple>>(source, bytes)));
+        Assert.All(
+            [1, 17, 1000],
+            bytes =>
+                Assert.Equal(
+                    Triples[..300].Select(triple => new Sourced<Triple>(triple, _folder["a"], triple.A + 1)),
+                    ReadAll<Sourced<Triple>>(source, bytes)
+                )
+        );
     }
 
     [Theory]
@@ -78,7 +83,8 @@ public sealed class RecordsTests : IDisposable
         WriteAll(new RecordsSink(_folder[name], new(), typeof(byte)), new byte[25]);
         Assert.Contains(
             "holds 25 bytes, which is not a multiple of the 12 bytes of Triple",
-            Assert.Throws<DryadException>(() => ReadAll<Triple>(new RecordsSource<Triple>(_folder[name]))).Message);
+            Assert.Throws<DryadException>(() => ReadAll<Triple>(new RecordsSource<Triple>(_folder[name]))).Message
+        );
         var append = new RecordsSink(_folder[name], new() { Mode = WriteMode.Append }, typeof(Triple));
         Assert.Contains("Cannot append records of 12 bytes", Assert.Throws<DryadException>(() => WriteAll(append, Triples[..1])).Message);
     }

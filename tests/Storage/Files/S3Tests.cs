@@ -19,11 +19,15 @@ public sealed class S3Tests : OutputTests, IAsyncLifetime
                 && Environment.GetEnvironmentVariable("AWS_ENDPOINT_URL_S3") is null
                 && Environment.GetEnvironmentVariable("AWS_ACCESS_KEY_ID") == "dryadnet"
                 && Environment.GetEnvironmentVariable("AWS_EC2_METADATA_DISABLED") == "true",
-            "There is no S3 server. Run: eval \"$(tests/services start s3 DIR)\"");
+            "There is no S3 server. Run: eval \"$(tests/services start s3 DIR)\""
+        );
         string endpoint = Environment.GetEnvironmentVariable("AWS_ENDPOINT_URL");
         Assert.StartsWith($"{endpoint}/{_bucket}", ((S3FileSystem)S3FileSystem.Instance).EndpointOf(Root));
-        _client =
-            new AmazonS3Client("dryadnet", "dryadnet-test-secret", new AmazonS3Config { ServiceURL = endpoint, ForcePathStyle = true });
+        _client = new AmazonS3Client(
+            "dryadnet",
+            "dryadnet-test-secret",
+            new AmazonS3Config { ServiceURL = endpoint, ForcePathStyle = true }
+        );
         await _client.PutBucketAsync(_bucket);
     }
 
@@ -103,9 +107,18 @@ public sealed class S3Tests : OutputTests, IAsyncLifetime
         Assert.Contains($"No file matches '{Root}a'", Assert.Throws<DryadException>(() => Lines(Root + "a")).Message);
         Assert.Contains("NoSuchBucket", Assert.Throws<DryadException>(() => Lines($"s3://{_bucket}-not/a")).Message);
         Assert.Contains(
-            "NoSuchBucket", Assert.Throws<DryadException>(() => WriteLines($"s3://{_bucket}-not/a/", WriteMode.Replace, ["a"])).Message);
+            "NoSuchBucket",
+            Assert.Throws<DryadException>(() => WriteLines($"s3://{_bucket}-not/a/", WriteMode.Replace, ["a"])).Message
+        );
     }
 
     private async Task Put(string name, string text) =>
-        await _client.PutObjectAsync(new() { BucketName = _bucket, Key = "data/" + name, ContentBody = text });
+        await _client.PutObjectAsync(
+            new()
+            {
+                BucketName = _bucket,
+                Key = "data/" + name,
+                ContentBody = text,
+            }
+        );
 }

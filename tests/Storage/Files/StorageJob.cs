@@ -46,18 +46,28 @@ internal sealed class StorageJob(long? partitionBytes = null, int slots = 2) : I
         WriteAll(new LinesSink(uri, new WriteOptions { Mode = mode }), partitions);
 
     public VertexContext Attempt() =>
-        new() { Job = _job, AttemptName = Guid.NewGuid().ToString("N"), FirstPartition = 0, PartitionCount = 1, Inputs = [] };
+        new()
+        {
+            Job = _job,
+            AttemptName = Guid.NewGuid().ToString("N"),
+            FirstPartition = 0,
+            PartitionCount = 1,
+            Inputs = [],
+        };
 
     public IReadOnlyList<Split> List(DataSource source) => [.. Travel(source).List(Everything(source), Attempt()).Select(Travel)];
 
     public List<List<T>> Read<T>(DataSource source, IEnumerable<Split> splits)
     {
         LambdaExpression shape = source.Schema().Shape;
-        ParameterExpression reader = Expression.Parameter(typeof(SplitReader)), row = Expression.Parameter(typeof(int));
+        ParameterExpression reader = Expression.Parameter(typeof(SplitReader)),
+            row = Expression.Parameter(typeof(int));
         IEnumerable<Expression> cells = shape.Parameters.Select(
-            (field, i) => Expression.Call(typeof(StorageJob), nameof(Cell), [field.Type], reader, Expression.Constant(i), row));
-        Func<SplitReader, int, T> element =
-            Expression.Lambda<Func<SplitReader, int, T>>(Expression.Invoke(shape, cells), reader, row).Compile();
+            (field, i) => Expression.Call(typeof(StorageJob), nameof(Cell), [field.Type], reader, Expression.Constant(i), row)
+        );
+        Func<SplitReader, int, T> element = Expression
+            .Lambda<Func<SplitReader, int, T>>(Expression.Invoke(shape, cells), reader, row)
+            .Compile();
         ScanRequest request = Everything(source);
         return [.. splits.Select(ReadSplit)];
 

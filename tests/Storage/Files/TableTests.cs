@@ -7,8 +7,11 @@ namespace DryadNet.Storage.Tests.Files;
 
 public sealed class TableTests : IDisposable
 {
-    private static readonly TableLayout ById =
-        new(2, [new LayoutKey("Id", "int")], [new LayoutKey("Id", "int"), new LayoutKey("City", "ordinal", true)]);
+    private static readonly TableLayout ById = new(
+        2,
+        [new LayoutKey("Id", "int")],
+        [new LayoutKey("Id", "int"), new LayoutKey("City", "ordinal", true)]
+    );
     private static readonly Sale[] Sales =
     [
         new(1, "Oslo", 1.50m, new DateOnly(2025, 1, 31), [new Tag("a", 1)]),
@@ -31,7 +34,9 @@ public sealed class TableTests : IDisposable
         TableDescription table = TableInspector.Describe(fixture);
         Assert.Equal(("Sale", 4, 2), (table.ElementType, table.Rows, table.Partitions));
         Assert.Equal(
-            ["Id Int32", "City String", "Price Decimal", "Day DateOnly?", "Tags Tag[]"], table.Members.Select(m => $"{m.Name} {m.Type}"));
+            ["Id Int32", "City String", "Price Decimal", "Day DateOnly?", "Tags Tag[]"],
+            table.Members.Select(m => $"{m.Name} {m.Type}")
+        );
         Assert.Equal(ById.Order, table.Order);
         Assert.Empty(TableInspector.Verify(table));
     }
@@ -118,14 +123,21 @@ public sealed class TableTests : IDisposable
         Write(append, ById, Sales[2..3], Sales[3..]);
         Assert.Equal((1, 0), (Source.Schema().Layout.HashKeys.Length, Source.Schema().Layout.Order.Length));
         Assert.Equal(
-            [[1, 3], [2, 4]], job.Read<Sale>(Source, job.List(Source)).Select(partition => partition.Select(sale => sale.Id).ToArray()));
+            [
+                [1, 3],
+                [2, 4],
+            ],
+            job.Read<Sale>(Source, job.List(Source)).Select(partition => partition.Select(sale => sale.Id).ToArray())
+        );
 
         WriteAll(new TableSink<BareSale>(_folder.Path, append), [new BareSale(5)]);
         Assert.Null(Source.Schema().Layout);
         Assert.Equal((5, 5), (Source.PartitionCount, Source.RecordCount));
         Assert.Equal([(1, 1.5m), (2, 0), (3, -7), (4, 2), (5, 0)], ReadAll<Sale>(Source).Select(sale => (sale.Id, sale.Price)));
         Assert.Contains(
-            "Cannot add", Assert.Throws<DryadException>(() => WriteAll(new TableSink<string>(_folder.Path, append), ["a"])).Message);
+            "Cannot add",
+            Assert.Throws<DryadException>(() => WriteAll(new TableSink<string>(_folder.Path, append), ["a"])).Message
+        );
     }
 
     [Theory]
@@ -141,7 +153,9 @@ public sealed class TableTests : IDisposable
         using var job = new StorageJob();
         ScanRequest request = Everything(Source) with { Conditions = [new FieldComparison(field, comparison, value)] };
         Assert.Equal(
-            ids, job.Read<Sale>(Source, Source.List(request, job.Attempt())).SelectMany(sales => sales).Select(sale => sale.Id).Order());
+            ids,
+            job.Read<Sale>(Source, Source.List(request, job.Attempt())).SelectMany(sales => sales).Select(sale => sale.Id).Order()
+        );
     }
 
     [Fact]
@@ -150,8 +164,10 @@ public sealed class TableTests : IDisposable
         Write(new(), null, Sales);
         var opened = (TableSource<Sale>)Codec.Deserialize<DataSource>(Codec.Serialize<DataSource>(Source));
         Assert.Equal(Source, opened);
-        WriteAll(Codec.Deserialize<DataSink>(
-            Codec.Serialize<DataSink>(new TableSink<Sale>(_folder.Path, new() { Mode = WriteMode.Append }))), Sales);
+        WriteAll(
+            Codec.Deserialize<DataSink>(Codec.Serialize<DataSink>(new TableSink<Sale>(_folder.Path, new() { Mode = WriteMode.Append }))),
+            Sales
+        );
         Assert.Equal((4, 8), (ReadAll<Sale>(opened).Count, ReadAll<Sale>(Source).Count));
         Write(new(), null, Sales);
         Assert.Contains("has been replaced since it was opened", Assert.Throws<DryadException>(() => ReadAll<Sale>(opened)).Message);

@@ -11,7 +11,11 @@ public sealed class TableValueTests : IDisposable
 {
     private readonly TempFolder _folder = new();
 
-    private enum Colour : short { Red, Blue = 300 }
+    private enum Colour : short
+    {
+        Red,
+        Blue = 300,
+    }
 
     public void Dispose() => _folder.Dispose();
 
@@ -36,10 +40,23 @@ public sealed class TableValueTests : IDisposable
     {
         var bytes = default(InlineArray5<byte>);
         bytes[4] = 7;
-        Survives(new { Key = bytes, Name = "a", Nested = new { Items = new List<int?> { 1, null } } });
+        Survives(
+            new
+            {
+                Key = bytes,
+                Name = "a",
+                Nested = new { Items = new List<int?> { 1, null } },
+            }
+        );
         Survives(new Line("a", 1), new Line("lone \uDC00", 2), null);
         Survives<int[]>([1, 2], [], null);
-        Survives(new int[2, 1] { { 1 }, { 2 } });
+        Survives(
+            new int[2, 1]
+            {
+                { 1 },
+                { 2 },
+            }
+        );
         Survives(new Dictionary<string, Line>(StringComparer.OrdinalIgnoreCase) { ["a"] = new("x", 1) }, []);
         Survives<ImmutableArray<Line>>([new("a", 1)], default);
         Survives(new Guarded(5));
@@ -67,11 +84,22 @@ public sealed class TableValueTests : IDisposable
     {
         Old.Item item = new("pen", [new("lost", 1), null], 2);
         var order = new Old.Order(
-            1, "lost", item, [item, null], new() { ["k"] = item }, [item], new List<Old.Item> { item }, new Old.Circle(2, "lost"), 1.5f);
+            1,
+            "lost",
+            item,
+            [item, null],
+            new() { ["k"] = item },
+            [item],
+            new List<Old.Item> { item },
+            new Old.Circle(2, "lost"),
+            1.5f
+        );
         New.Order read = Assert.Single(Convert<Old.Order, New.Order>(order));
         New.Item expected = new(2, null, "pen");
         Assert.Equal(
-            (1L, default(DateOnly), expected, new New.Circle(0, 2), 1.5), (read.Id, read.Gained, read.Item, read.Shape, read.Weight));
+            (1L, default(DateOnly), expected, new New.Circle(0, 2), 1.5),
+            (read.Id, read.Gained, read.Item, read.Shape, read.Weight)
+        );
         Assert.Equal([expected, null, expected, expected, expected], [.. read.Items, read.ByName["k"], .. read.Written, .. read.Listed]);
     }
 
@@ -156,8 +184,16 @@ public sealed class TableValueTests : IDisposable
         public sealed record Item(string Name, List<Line> Lost, int Count);
 
         public sealed record Order(
-            int Id, string Lost, Item Item, Item[] Items, Dictionary<string, Item> ByName, IReadOnlyList<Item> Written,
-            IEnumerable<Item> Listed, Figure Shape, float Weight);
+            int Id,
+            string Lost,
+            Item Item,
+            Item[] Items,
+            Dictionary<string, Item> ByName,
+            IReadOnlyList<Item> Written,
+            IEnumerable<Item> Listed,
+            Figure Shape,
+            float Weight
+        );
     }
 
     private static class New
@@ -169,7 +205,15 @@ public sealed class TableValueTests : IDisposable
         public sealed record Item(int? Count, string Gained, string Name);
 
         public sealed record Order(
-            DateOnly Gained, Figure Shape, long Id, Item Item, List<Item> Items, Dictionary<string, Item> ByName,
-            IReadOnlyList<Item> Written, IEnumerable<Item> Listed, double Weight);
+            DateOnly Gained,
+            Figure Shape,
+            long Id,
+            Item Item,
+            List<Item> Items,
+            Dictionary<string, Item> ByName,
+            IReadOnlyList<Item> Written,
+            IEnumerable<Item> Listed,
+            double Weight
+        );
     }
 }

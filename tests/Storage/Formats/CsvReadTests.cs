@@ -53,9 +53,11 @@ public sealed class CsvReadTests : IDisposable
     }
 
     [Fact]
-    public void NullValues_AreNullOnlyUnquotedAndOnlyForNullableMembers() => Assert.Equal(
-        [new("NA", null, null), new("", "NA", null), new("x", "", null), new("y", null, 3)],
-        Read<Sparse>("Plain,Text,Number\nNA,NA,NA\n,\"NA\", NULL\nx,\"\",\"\"\ny,,3.0"));
+    public void NullValues_AreNullOnlyUnquotedAndOnlyForNullableMembers() =>
+        Assert.Equal(
+            [new("NA", null, null), new("", "NA", null), new("x", "", null), new("y", null, 3)],
+            Read<Sparse>("Plain,Text,Number\nNA,NA,NA\n,\"NA\", NULL\nx,\"\",\"\"\ny,,3.0")
+        );
 
     [Fact]
     public void EachFileHasItsOwnHeader_AndAMissingColumnIsNullIfSomeFileHasIt()
@@ -89,8 +91,10 @@ public sealed class CsvReadTests : IDisposable
         Assert.Equal(Clean, StorageJob.ReadAll<Sale>(source));
         Assert.Equal([1234], Scans.Column<decimal>(source, "Amount", late));
         Assert.Empty(Scans.Column<decimal>(source, "Amount", new AllOf(late, Scans.Where(source, "Name", ExpressionType.NotEqual, "Bo"))));
-        Assert.Equal([1.5m, 1234],
-            Scans.Column<decimal>(source, "Amount", new AnyOf(late, Scans.Where(source, "Amount", ExpressionType.Equal, 0m))));
+        Assert.Equal(
+            [1.5m, 1234],
+            Scans.Column<decimal>(source, "Amount", new AnyOf(late, Scans.Where(source, "Amount", ExpressionType.Equal, 0m)))
+        );
     }
 
     [Fact]
@@ -101,7 +105,13 @@ public sealed class CsvReadTests : IDisposable
         Assert.Equal([new Point(1, 2)], Read<Point>("y,x\n2,1"));
         Assert.Equal([(1, "a,b")], Read<(int, string)>("1;a,b;c", new() { HasHeader = false, Separator = ';' }));
         Assert.Equal([(1.5, 2.5)], Read<(double, double)>("1,5;2,5", new() { HasHeader = false, Culture = new CultureInfo("de-DE") }));
-        Assert.Equal([["1", "NA"], ["3"]], Read<string[]>("a;b\n1;NA\n3"));
+        Assert.Equal(
+            [
+                ["1", "NA"],
+                ["3"],
+            ],
+            Read<string[]>("a;b\n1;NA\n3")
+        );
         Assert.Equal([true, false, true, false], Read<bool>("ok\nyes\nNo\n1\nFALSE"));
         Scans.Refuses(() => Read<double>("1,5", new() { HasHeader = false }), "2 cells");
         Scans.Refuses(() => Read<(int, int)>("1,2\n3,4"), "HasHeader");
@@ -118,9 +128,11 @@ public sealed class CsvReadTests : IDisposable
         {
             using var published = JsonDocument.Parse(File.ReadAllText(Path.ChangeExtension(file, ".json")));
             Assert.Equal(
-                published.RootElement.EnumerateArray()
+                published
+                    .RootElement.EnumerateArray()
                     .Select(row => row.EnumerateObject().Select(cell => cell.Value.GetString()).ToArray()),
-                ReadFile<string[]>(file));
+                ReadFile<string[]>(file)
+            );
         }
     }
 
@@ -146,13 +158,20 @@ public sealed class CsvReadTests : IDisposable
 
         Assert.Equal((1349, 127, 14_423), (castles.Count, castles.Count(row => row.Why.Contains('\n')), castles.Sum(row => row.Castle10)));
         Assert.Equal(
-            (344, 342, 1_437_000), (penguins.Count, penguins.Count(row => row.BodyMassG is not null), penguins.Sum(row => row.BodyMassG)));
+            (344, 342, 1_437_000),
+            (penguins.Count, penguins.Count(row => row.BodyMassG is not null), penguins.Sum(row => row.BodyMassG))
+        );
         Assert.Equal(
             [(152, 3701), (68, 3733), (124, 5076)],
-            penguins.GroupBy(row => row.Species).OrderBy(group => group.Key)
-                .Select(group => (group.Count(), Math.Round(group.Average(row => row.BodyMassG).Value))));
-        Assert.Equal(20_777,
-            ReadFile<(int, int)>(TestEnvironment.Data("graphs/p2p-Gnutella08.txt"), new() { HasHeader = false, SkipLines = 4 }).Count);
+            penguins
+                .GroupBy(row => row.Species)
+                .OrderBy(group => group.Key)
+                .Select(group => (group.Count(), Math.Round(group.Average(row => row.BodyMassG).Value)))
+        );
+        Assert.Equal(
+            20_777,
+            ReadFile<(int, int)>(TestEnvironment.Data("graphs/p2p-Gnutella08.txt"), new() { HasHeader = false, SkipLines = 4 }).Count
+        );
     }
 
     private static List<T> ReadFile<T>(string path, CsvOptions? options = null) =>

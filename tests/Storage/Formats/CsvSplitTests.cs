@@ -21,13 +21,17 @@ public sealed class CsvSplitTests : IDisposable
     {
         Encoding encoding = Encoding.GetEncoding(encodingName);
         string text =
-            $"Títle{end}Id,Name{end}1,\"2,x{end}3,y{end}\"{end}4,5\" " +
-            $"nail{end}{end}5,\"\"\"é\"\",{end}\"{end}6,\"\"{end}7,{new string('ü', 40)}{end}8,\"{end}9,\"";
+            $"Títle{end}Id,Name{end}1,\"2,x{end}3,y{end}\"{end}4,5\" "
+            + $"nail{end}{end}5,\"\"\"é\"\",{end}\"{end}6,\"\"{end}7,{new string('ü', 40)}{end}8,\"{end}9,\"";
         File.WriteAllBytes(_folder["a.csv"], [.. encoding.Preamble, .. encoding.GetBytes(text)]);
         (Row, long)[] expected =
         [
-            (new(1, $"2,x{end}3,y{end}"), 3), (new(4, "5\" nail"), 6), (new(5, $"\"é\",{end}"), 8), (new(6, ""), 10),
-            (new(7, new string('ü', 40)), 11), (new(8, $"{end}9,"), 12),
+            (new(1, $"2,x{end}3,y{end}"), 3),
+            (new(4, "5\" nail"), 6),
+            (new(5, $"\"é\",{end}"), 8),
+            (new(6, ""), 10),
+            (new(7, new string('ü', 40)), 11),
+            (new(8, $"{end}9,"), 12),
         ];
         var source = (DataSource)new CsvSource<Row>(_folder["a.csv"], new() { Encoding = encoding }).WithSource<Row>();
 
@@ -45,7 +49,8 @@ public sealed class CsvSplitTests : IDisposable
         for (int round = 0; round < 60; round++)
         {
             string text = string.Concat(
-                Enumerable.Range(0, random.Next(1, 30)).Select(row => $"r{row},{Cell()},{Cell()}{(round % 2 == 0 ? "\n" : "\r\n")}"));
+                Enumerable.Range(0, random.Next(1, 30)).Select(row => $"r{row},{Cell()},{Cell()}{(round % 2 == 0 ? "\n" : "\r\n")}")
+            );
             var expected = new List<string[]>();
             using (var library = CsvDataReader.Create(new StringReader(text), new() { HasHeaders = false, Delimiter = ',' }))
             {
@@ -56,13 +61,16 @@ public sealed class CsvSplitTests : IDisposable
             }
 
             Assert.Equal(
-                expected, StorageJob.ReadAll<string[]>(new CsvSource<string[]>(_folder.Write("a.csv", text), Plain), random.Next(5, 2000)));
+                expected,
+                StorageJob.ReadAll<string[]>(new CsvSource<string[]>(_folder.Write("a.csv", text), Plain), random.Next(5, 2000))
+            );
         }
 
         string Cell()
         {
             string cell = string.Concat(random.GetItems(pieces, random.Next(5)));
-            return cell.AsSpan().ContainsAny(",\n") || cell.StartsWith('"') || random.Next(3) == 0 ? $"\"{cell.Replace("\"", "\"\"")}\""
+            return cell.AsSpan().ContainsAny(",\n") || cell.StartsWith('"') || random.Next(3) == 0
+                ? $"\"{cell.Replace("\"", "\"\"")}\""
                 : cell;
         }
     }
@@ -73,8 +81,10 @@ public sealed class CsvSplitTests : IDisposable
         var random = new Random(2);
         for (int round = 0; round < 150; round++)
         {
-            string path =
-                _folder.Write("a.csv", "x\n" + string.Concat(random.GetItems(["\"", "\"", ",", "\n", "\r", "a", " "], 60)) + "a\"\nx\n");
+            string path = _folder.Write(
+                "a.csv",
+                "x\n" + string.Concat(random.GetItems(["\"", "\"", ",", "\n", "\r", "a", " "], 60)) + "a\"\nx\n"
+            );
             var source = new CsvSource<string[]>(path, Plain with { SkipBadRows = true });
             List<string[]> whole = StorageJob.ReadAll<string[]>(source);
 
@@ -104,8 +114,12 @@ public sealed class CsvSplitTests : IDisposable
             file.SetLength(1L << 30);
         }
 
-        Scans.Refuses(() => StorageJob.ReadAll<Row>(new CsvSource<Row>(_folder["a.csv"], new() { SkipBadRows = true }), partitionBytes),
-            "a.csv", "line 3", "16 MB");
+        Scans.Refuses(
+            () => StorageJob.ReadAll<Row>(new CsvSource<Row>(_folder["a.csv"], new() { SkipBadRows = true }), partitionBytes),
+            "a.csv",
+            "line 3",
+            "16 MB"
+        );
     }
 
     [Fact]

@@ -33,21 +33,29 @@ public sealed class CsvWriteTests : IDisposable
         string ours =
             $"read_csv('{_folder["ours"]}/**/*.csv', allow_quoted_nulls = false, types = {{'Length': 'VARCHAR', 'Single': 'FLOAT'}})";
 
-        Assert.Equal(rows.Select(row => $"{row.Id}|{row.Name}|{row.Note ?? "NULL"}|{row.Color}"),
-            Scans.Duck($"SELECT Id, Name, Note, Color FROM {ours} ORDER BY Id"));
+        Assert.Equal(
+            rows.Select(row => $"{row.Id}|{row.Name}|{row.Note ?? "NULL"}|{row.Color}"),
+            Scans.Duck($"SELECT Id, Name, Note, Color FROM {ours} ORDER BY Id")
+        );
         Scans.Duck($"COPY (FROM {ours}) TO '{_folder["theirs"]}' (FORMAT csv, PARTITION_BY (Day, Shade))");
         Assert.Equal(
-            rows, StorageJob.ReadAll<Wide>(new CsvSource<Wide>(_folder["theirs"], new() { NullValues = [""] })).OrderBy(row => row.Id));
+            rows,
+            StorageJob.ReadAll<Wide>(new CsvSource<Wide>(_folder["theirs"], new() { NullValues = [""] })).OrderBy(row => row.Id)
+        );
     }
 
     [Fact]
     public void ForSpreadsheet_WritesABom_AndKeepsFormulasText()
     {
-        Scans.Write(new CsvTarget(_folder["a.csv"], new() { ForSpreadsheet = true }, new()),
-            [new Line("=1+\"2\"", -1), new("@x", 2), new(" -2", 3), new("a=b", 4)]);
+        Scans.Write(
+            new CsvTarget(_folder["a.csv"], new() { ForSpreadsheet = true }, new()),
+            [new Line("=1+\"2\"", -1), new("@x", 2), new(" -2", 3), new("a=b", 4)]
+        );
 
-        Assert.Equal("\uFEFFText,Number\n\"'=1+\"\"2\"\"\",-1\n\"'@x\",2\n\"' -2\",3\na=b,4\n",
-            Encoding.UTF8.GetString(File.ReadAllBytes(_folder["a.csv"])));
+        Assert.Equal(
+            "\uFEFFText,Number\n\"'=1+\"\"2\"\"\",-1\n\"'@x\",2\n\"' -2\",3\na=b,4\n",
+            Encoding.UTF8.GetString(File.ReadAllBytes(_folder["a.csv"]))
+        );
     }
 
     [Fact]
@@ -66,21 +74,25 @@ public sealed class CsvWriteTests : IDisposable
         var target = new CsvTarget(_folder.Write("a.csv", "text,number\na,1"), new(), new() { Mode = WriteMode.Append });
         Scans.Write(target, [new Line("b", 2)]);
 
-        Assert.Contains("'text', 'number'",
-            Assert.Throws<DryadException>(() => Scans.Write(target, [new { Number = 3, Text = "c" }])).Message);
+        Assert.Contains(
+            "'text', 'number'",
+            Assert.Throws<DryadException>(() => Scans.Write(target, [new { Number = 3, Text = "c" }])).Message
+        );
         Assert.Equal("text,number\na,1\nb,2\n", File.ReadAllText(_folder["a.csv"]));
     }
 
     [Fact]
     public void WhatCannotBeWritten_IsRefused()
     {
-        Assert.Throws<DryadPlanException>(
-            () => Scans.Write(new CsvTarget(_folder["a.csv"], new(), new()), [new { Items = new List<int>() }]));
+        Assert.Throws<DryadPlanException>(() =>
+            Scans.Write(new CsvTarget(_folder["a.csv"], new(), new()), [new { Items = new List<int>() }])
+        );
         Assert.Throws<DryadPlanException>(() => Scans.Write(new CsvTarget(_folder["a.csv"], new() { Separator = '"' }, new()), [1]));
         Assert.Throws<DryadException>(() => Scans.Write(new CsvTarget(_folder["a.csv"], new(), new()), [new Line("\uD800", 1)]));
         Assert.Throws<DryadException>(() => Scans.Write(new CsvTarget(_folder["a.csv"], new(), new()), new Line[] { null }));
-        Assert.Throws<DryadException>(
-            () => Scans.Write(new CsvTarget(_folder["a.csv"], new() { Encoding = Encoding.Latin1 }, new()), [new Line("ż", 1)]));
+        Assert.Throws<DryadException>(() =>
+            Scans.Write(new CsvTarget(_folder["a.csv"], new() { Encoding = Encoding.Latin1 }, new()), [new Line("ż", 1)])
+        );
         Assert.Empty(_folder.Files());
     }
 

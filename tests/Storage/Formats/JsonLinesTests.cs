@@ -10,8 +10,11 @@ namespace DryadNet.Storage.Tests.Formats;
 
 public sealed class JsonLinesTests : IDisposable
 {
-    private static readonly JsonSerializerOptions Snake =
-        new() { PropertyNamingPolicy = JsonNamingPolicy.SnakeCaseLower, WriteIndented = true };
+    private static readonly JsonSerializerOptions Snake = new()
+    {
+        PropertyNamingPolicy = JsonNamingPolicy.SnakeCaseLower,
+        WriteIndented = true,
+    };
     private readonly TempFolder _folder = new();
 
     public void Dispose() => _folder.Dispose();
@@ -33,8 +36,10 @@ public sealed class JsonLinesTests : IDisposable
     {
         Event[] rows = [new(1, "a/b", [1, 2]), new(2, "ż\n", []), new(3, "a/b", null)];
         Scans.Write(new JsonLinesTarget(_folder["ours/"], null, new() { PartitionBy = ["Kind"] }), rows);
-        Scans.Duck($"COPY (FROM read_json('{_folder["ours"]}/**/*.jsonl', hive_partitioning = true) ORDER BY Id) TO " +
-            $"'{_folder["theirs.jsonl"]}' (FORMAT json)");
+        Scans.Duck(
+            $"COPY (FROM read_json('{_folder["ours"]}/**/*.jsonl', hive_partitioning = true) ORDER BY Id) TO "
+                + $"'{_folder["theirs.jsonl"]}' (FORMAT json)"
+        );
         var source = new JsonLinesSource<Event>(_folder["ours"], null);
 
         Assert.Equivalent(rows, StorageJob.ReadAll<Event>(new JsonLinesSource<Event>(_folder["theirs.jsonl"], null)), strict: true);
@@ -45,12 +50,16 @@ public sealed class JsonLinesTests : IDisposable
     [Fact]
     public void CutAtEveryOffset_GivesEachValueOnce()
     {
-        string path = _folder.Write("a.jsonl",
-            "\uFEFF{\"id\":1,\"kind\":\"é\\n\"}\r\n\r\n  { \"KIND\": null, \"x\": {\"id\": [7]}, \"\\u0069d\": \"2\" } \n{\"id\":3}");
+        string path = _folder.Write(
+            "a.jsonl",
+            "\uFEFF{\"id\":1,\"kind\":\"é\\n\"}\r\n\r\n  { \"KIND\": null, \"x\": {\"id\": [7]}, \"\\u0069d\": \"2\" } \n{\"id\":3}"
+        );
         var source = (DataSource)new JsonLinesSource<Event>(path, null).WithSource<Event>();
 
-        Assert.Equal([(new(1, "é\n", null), 1), (new(2, null, null), 3), (new Event(3, null, null), 4L)],
-            StorageJob.ReadAll<Sourced<Event>>(source, 1).Select(row => (row.Value, row.Position)));
+        Assert.Equal(
+            [(new(1, "é\n", null), 1), (new(2, null, null), 3), (new Event(3, null, null), 4L)],
+            StorageJob.ReadAll<Sourced<Event>>(source, 1).Select(row => (row.Value, row.Position))
+        );
         File.WriteAllText(path, "{\"id\":4}\r\n", Encoding.Unicode);
         Assert.Equal(4, Assert.Single(StorageJob.ReadAll<Sourced<Event>>(source, 1)).Value.Id);
     }
@@ -72,8 +81,10 @@ public sealed class JsonLinesTests : IDisposable
             var options = new JsonSerializerOptions();
             var source = new JsonLinesSource<T>(_folder.Write("a.jsonl", string.Join('\n', lines)), options);
             Assert.Equal(hasColumns, source.Schema().Shape.Parameters[0].Name != "Value");
-            Assert.Equal(lines.Select(line => JsonSerializer.Serialize(JsonSerializer.Deserialize<T>(line))),
-                StorageJob.ReadAll<T>(source).Select(row => JsonSerializer.Serialize(row)));
+            Assert.Equal(
+                lines.Select(line => JsonSerializer.Serialize(JsonSerializer.Deserialize<T>(line))),
+                StorageJob.ReadAll<T>(source).Select(row => JsonSerializer.Serialize(row))
+            );
         }
     }
 
@@ -82,8 +93,10 @@ public sealed class JsonLinesTests : IDisposable
     {
         _folder.Write("color=Blue/a.jsonl", "{}\n{\"x\":1}");
 
-        Assert.Equal([Color.Blue, Color.Blue],
-            StorageJob.ReadAll<Converted>(new JsonLinesSource<Converted>(_folder.Path, new())).Select(row => row.Color));
+        Assert.Equal(
+            [Color.Blue, Color.Blue],
+            StorageJob.ReadAll<Converted>(new JsonLinesSource<Converted>(_folder.Path, new())).Select(row => row.Color)
+        );
     }
 
     [Fact]
@@ -103,14 +116,17 @@ public sealed class JsonLinesTests : IDisposable
     [InlineData("{\"key\":1}\n{\"name\":2}", "'Id'|'key', 'name'")]
     [InlineData("{\"id\":1,\"_kind\":\"x\"}", "'Kind'|'_kind'|JsonPropertyName")]
     public void BadLinesAndNames_AreRefused(string text, string words) =>
-        Scans.Refuses(() =>
-            StorageJob.ReadAll<Event>(new JsonLinesSource<Event>(_folder.Write("a.jsonl", text), null)), ["a.jsonl", .. words.Split('|')]);
+        Scans.Refuses(
+            () => StorageJob.ReadAll<Event>(new JsonLinesSource<Event>(_folder.Write("a.jsonl", text), null)),
+            ["a.jsonl", .. words.Split('|')]
+        );
 
     [Fact]
     public void NginxStatus_GivesTheKnownAnswers()
     {
-        List<Status> rows =
-            StorageJob.ReadAll<Status>(new JsonLinesSource<Status>(TestEnvironment.Data("logs/nginx-plus-status.jsonl"), Snake));
+        List<Status> rows = StorageJob.ReadAll<Status>(
+            new JsonLinesSource<Status>(TestEnvironment.Data("logs/nginx-plus-status.jsonl"), Snake)
+        );
 
         Assert.Equal((500, 1539, 18_882_283), (rows.Count, rows.Sum(row => row.Connections.Active), rows.Max(row => row.Requests.Total)));
         Assert.Equal(205_543, rows[0].ServerZones["hg.nginx.org"].Requests);

@@ -19,15 +19,13 @@ public sealed class ParquetCorpusTests
         {
             string[] names = ColumnsOf(file.File);
             using var job = new StorageJob(partitionBytes: 1);
-            var source = (DataSource)Activator.CreateInstance(
-                typeof(ParquetSource<>).MakeGenericType(TypeWith(names[0], typeof(string))), Data(file.File));
+            var source = (DataSource)
+                Activator.CreateInstance(typeof(ParquetSource<>).MakeGenericType(TypeWith(names[0], typeof(string))), Data(file.File));
             long rows = 0;
             foreach (Split split in source.List(new([], []), job.Attempt()))
             {
                 using SplitReader reader = source.Open(split, new([], []), job.Attempt());
-                for (int read; (read = reader.Read()) > 0; rows += read)
-                {
-                }
+                for (int read; (read = reader.Read()) > 0; rows += read) { }
             }
 
             Assert.Equal((file.File, file.Rows, file.Columns), (file.File, rows, names.Length));
@@ -35,7 +33,9 @@ public sealed class ParquetCorpusTests
             {
                 List<long> values = [.. Column<long?>(file.File, column).OfType<long>()];
                 Assert.Equal(
-                    (file.File, file.ItsNonNullCount, file.ItsSum), (file.File, values.Count, values.Sum(value => (decimal)value)));
+                    (file.File, file.ItsNonNullCount, file.ItsSum),
+                    (file.File, values.Count, values.Sum(value => (decimal)value))
+                );
             }
         }
     }
@@ -61,29 +61,47 @@ public sealed class ParquetCorpusTests
     [InlineData("int32_decimal.parquet")]
     public void Decimals_KeepTheirScale(string file) =>
         Assert.Equal(
-            Enumerable.Range(1, 24).Select(i => $"{i}.00"), Read<decimal>(file).Select(value => FormattableString.Invariant($"{value}")));
+            Enumerable.Range(1, 24).Select(i => $"{i}.00"),
+            Read<decimal>(file).Select(value => FormattableString.Invariant($"{value}"))
+        );
 
     [Fact]
     public void Scalars_AreThoseThatDuckDbReads()
     {
         Assert.Equal(
-            Scans.Duck($"SELECT id, bool_col, float_col, string_col::VARCHAR, epoch_us(timestamp_col) FROM " +
-                $"'{Data("alltypes_tiny_pages.parquet")}'"),
-            Read<AllTypes>("alltypes_tiny_pages.parquet").Select(row => FormattableString.Invariant(
-                $"{row.Id}|{row.BoolCol}|{row.FloatCol}|{row.StringCol}|{(row.TimestampCol - DateTime.UnixEpoch).Ticks / 10}")));
+            Scans.Duck(
+                $"SELECT id, bool_col, float_col, string_col::VARCHAR, epoch_us(timestamp_col) FROM "
+                    + $"'{Data("alltypes_tiny_pages.parquet")}'"
+            ),
+            Read<AllTypes>("alltypes_tiny_pages.parquet")
+                .Select(row =>
+                    FormattableString.Invariant(
+                        $"{row.Id}|{row.BoolCol}|{row.FloatCol}|{row.StringCol}|{(row.TimestampCol - DateTime.UnixEpoch).Ticks / 10}"
+                    )
+                )
+        );
         Assert.Equal([null, 1, -2, float.NaN, 0, -1, -0f, 2], Read<float?>("float16_nonzeros_and_nans.parquet"));
         Assert.Equal(Enumerable.Range(0, 12).Select(i => new[] { (byte)i }), Read<byte[]>("binary.parquet"));
-        foreach (string file in new[] { "delta_length_byte_array.parquet", "lz4_raw_compressed_larger.parquet",
-            "data_index_bloom_encoding_stats.parquet" })
+        foreach (
+            string file in new[]
+            {
+                "delta_length_byte_array.parquet",
+                "lz4_raw_compressed_larger.parquet",
+                "data_index_bloom_encoding_stats.parquet",
+            }
+        )
         {
             Assert.Equal(Scans.Duck($"FROM '{Data(file)}'"), Read<string>(file));
         }
 
-        Assert.Equal(Scans.Duck($"FROM '{Data("rle_boolean_encoding.parquet")}'"),
-            Read<bool?>("rle_boolean_encoding.parquet").Select(value => value?.ToString() ?? "NULL"));
+        Assert.Equal(
+            Scans.Duck($"FROM '{Data("rle_boolean_encoding.parquet")}'"),
+            Read<bool?>("rle_boolean_encoding.parquet").Select(value => value?.ToString() ?? "NULL")
+        );
         Assert.Equal(
             Scans.Duck($"FROM '{Data("byte_stream_split.zstd.parquet")}'"),
-            Read<(float, double)>("byte_stream_split.zstd.parquet").Select(row => FormattableString.Invariant($"{row.Item1}|{row.Item2}")));
+            Read<(float, double)>("byte_stream_split.zstd.parquet").Select(row => FormattableString.Invariant($"{row.Item1}|{row.Item2}"))
+        );
     }
 
     [Fact]
@@ -97,10 +115,13 @@ public sealed class ParquetCorpusTests
         Same<PageV2>("datapage_v2.snappy.parquet");
         Same<Impala>("nonnullable.impala.parquet");
 
-        static void Same<T>(string file) => Assert.Equal(
-            Scans.Duck($"SELECT to_json(t)::VARCHAR FROM '{Data(file)}' t")
-                .Select(json => JsonSerializer.Serialize(JsonSerializer.Deserialize<T>(json, JsonSerializerOptions.Web))),
-            Read<T>(file).Select(row => JsonSerializer.Serialize(row)));
+        static void Same<T>(string file) =>
+            Assert.Equal(
+                Scans
+                    .Duck($"SELECT to_json(t)::VARCHAR FROM '{Data(file)}' t")
+                    .Select(json => JsonSerializer.Serialize(JsonSerializer.Deserialize<T>(json, JsonSerializerOptions.Web))),
+                Read<T>(file).Select(row => JsonSerializer.Serialize(row))
+            );
     }
 
     [Fact]
@@ -108,8 +129,10 @@ public sealed class ParquetCorpusTests
     {
         var source = new ParquetSource<Real>(Data("nan_in_stats.parquet"));
 
-        Assert.Equal([1, double.NaN],
-            Scans.Column<double>(source, "X", Scans.Where(source, "X", System.Linq.Expressions.ExpressionType.GreaterThan, 0.5)));
+        Assert.Equal(
+            [1, double.NaN],
+            Scans.Column<double>(source, "X", Scans.Where(source, "X", System.Linq.Expressions.ExpressionType.GreaterThan, 0.5))
+        );
     }
 
     private static string Data(string file) => TestEnvironment.Data("parquet/" + file);
@@ -131,8 +154,10 @@ public sealed class ParquetCorpusTests
 
     private static Type TypeWith(string field, Type type)
     {
-        TypeBuilder builder = AssemblyBuilder.DefineDynamicAssembly(new AssemblyName("Rows"), AssemblyBuilderAccess.RunAndCollect)
-            .DefineDynamicModule("Rows").DefineType("Row", TypeAttributes.Public);
+        TypeBuilder builder = AssemblyBuilder
+            .DefineDynamicAssembly(new AssemblyName("Rows"), AssemblyBuilderAccess.RunAndCollect)
+            .DefineDynamicModule("Rows")
+            .DefineType("Row", TypeAttributes.Public);
         builder.DefineField(field, type, FieldAttributes.Public);
         return builder.CreateType();
     }
@@ -161,8 +186,14 @@ public sealed class ParquetCorpusTests
 
     private sealed record PageV2(string A, int B, double C, bool D, int[] E);
 
-    private sealed record Impala(long Id, int[] Int_Array, int[][] Int_array_array, Dictionary<string, int> Int_Map,
-        Dictionary<string, int>[] Int_map_array, Nested Nested_Struct);
+    private sealed record Impala(
+        long Id,
+        int[] Int_Array,
+        int[][] Int_array_array,
+        Dictionary<string, int> Int_Map,
+        Dictionary<string, int>[] Int_map_array,
+        Nested Nested_Struct
+    );
 
     private sealed record Nested(int A, int[] B, Deeper C);
 

@@ -34,9 +34,13 @@ public sealed class ParquetTests : IDisposable
         string ours = $"read_parquet('{_folder["ours"]}/**/*.parquet')";
 
         Assert.Equal(
-            rows.Select(row => FormattableString.Invariant(
-                $"{row.Name}|{row.Color}|{row.Price:F2}|{row.Key}|{row.Day:O}|{row.Time:yyyy-MM-dd HH:mm:ss.FFFFFF}")),
-            Scans.Duck($"SELECT Name, Color, Price::DECIMAL(9,2)::VARCHAR, Key, Day::VARCHAR, Time::VARCHAR FROM {ours} ORDER BY Id"));
+            rows.Select(row =>
+                FormattableString.Invariant(
+                    $"{row.Name}|{row.Color}|{row.Price:F2}|{row.Key}|{row.Day:O}|{row.Time:yyyy-MM-dd HH:mm:ss.FFFFFF}"
+                )
+            ),
+            Scans.Duck($"SELECT Name, Color, Price::DECIMAL(9,2)::VARCHAR, Key, Day::VARCHAR, Time::VARCHAR FROM {ours} ORDER BY Id")
+        );
         Assert.Equal(rows, Read<Wide>("ours").OrderBy(row => row.Id));
         Scans.Duck($"COPY (FROM {ours}) TO '{_folder["theirs"]}' (FORMAT parquet, PARTITION_BY (Day, Count, Note))");
         Assert.Equal(rows, Read<Wide>("theirs").OrderBy(row => row.Id));
@@ -45,15 +49,27 @@ public sealed class ParquetTests : IDisposable
     [Fact]
     public void NestedValues_ComeBack_AlsoThroughDuckDb()
     {
-        Order[] rows = [.. Enumerable.Range(0, 3000).Select(i => new Order(
-            i,
-            i % 5 == 0 ? null
-                : [.. Enumerable.Range(0, i % 4)
-                .Select(j => j == 2 ? null : new Item($"item {i} of a long name", j == 0 ? null : [j, null], [(byte)j]))],
-            i % 3 == 0 ? null
-                : Enumerable.Range(0, i % 4).ToDictionary(j => $"k{j}", j => j == 1 ? null : new HashSet<Color> { Color.Blue }),
-            i % 2 == 0 ? null : new Spot(i, 1.5m),
-            [.. Enumerable.Range(0, i % 2).Select(j => ulong.MaxValue)]))];
+        Order[] rows =
+        [
+            .. Enumerable
+                .Range(0, 3000)
+                .Select(i => new Order(
+                    i,
+                    i % 5 == 0
+                        ? null
+                        :
+                        [
+                            .. Enumerable
+                                .Range(0, i % 4)
+                                .Select(j => j == 2 ? null : new Item($"item {i} of a long name", j == 0 ? null : [j, null], [(byte)j])),
+                        ],
+                    i % 3 == 0
+                        ? null
+                        : Enumerable.Range(0, i % 4).ToDictionary(j => $"k{j}", j => j == 1 ? null : new HashSet<Color> { Color.Blue }),
+                    i % 2 == 0 ? null : new Spot(i, 1.5m),
+                    [.. Enumerable.Range(0, i % 2).Select(j => ulong.MaxValue)]
+                )),
+        ];
         Scans.Write(new ParquetTarget(_folder["a.parquet"], new()), rows[..700], rows[700..]);
         Scans.Duck($"COPY (FROM '{_folder["a.parquet"]}') TO '{_folder["b.parquet"]}' (ROW_GROUP_SIZE 2048)");
 
@@ -64,48 +80,78 @@ public sealed class ParquetTests : IDisposable
     [Fact]
     public void TimestampsAndDecimals_OfEveryWidth_AreRead()
     {
-        Scans.Duck($"""
+        Scans.Duck(
+            $"""
             COPY (SELECT TIMESTAMP_MS '1969-12-31 23:59:59.123', TIMESTAMP '2025-01-31 01:02:03.123456',
                 TIMESTAMP_NS '1969-12-31 23:59:59.123456789',
                 -1.5::DECIMAL(4,1), -1.50::DECIMAL(15,2), -12345678901234567890.125::DECIMAL(38,12)) TO '{_folder["a.parquet"]}'
-            """);
+            """
+        );
 
         Assert.Equal(
-            (DateTime.UnixEpoch.AddMilliseconds(-877), new DateTime(2025, 1, 31, 1, 2, 3, 123, 456),
-                DateTime.UnixEpoch.AddTicks(-8_765_433), -1.5m, -1.5, -12345678901234567890.125m),
-            Assert.Single(Read<(DateTime, DateTime, DateTime, decimal, double, decimal)>("a.parquet")));
+            (
+                DateTime.UnixEpoch.AddMilliseconds(-877),
+                new DateTime(2025, 1, 31, 1, 2, 3, 123, 456),
+                DateTime.UnixEpoch.AddTicks(-8_765_433),
+                -1.5m,
+                -1.5,
+                -12345678901234567890.125m
+            ),
+            Assert.Single(Read<(DateTime, DateTime, DateTime, decimal, double, decimal)>("a.parquet"))
+        );
     }
 
     [Fact]
     public void Conditions_SkipRowGroups_AndNeverDropAMatch()
     {
-        Scans.Duck($"""
+        Scans.Duck(
+            $"""
             COPY (SELECT i::INT AS id, CASE WHEN i % 7 > 0 AND i > 3000 THEN i // 3000 END AS few,
                 CASE WHEN i = 5000 THEN 'nan'::DOUBLE ELSE i // 2048 END AS ratio,
                 ['a', 'b', '😀', '～'][i // 2048 + 1] AS name, TIMESTAMP '2025-01-01' + to_seconds(i) AS time,
                 (i / 100)::DECIMAL(9,2) AS price
                 FROM range(8192) t(i)) TO '{_folder["a.parquet"]}' (ROW_GROUP_SIZE 2048)
-            """);
+            """
+        );
         var source = new ParquetSource<Measure>(_folder["a.parquet"]);
         List<Measure> all = Read<Measure>("a.parquet");
         ExpressionType[] operators =
         [
-            ExpressionType.Equal, ExpressionType.NotEqual, ExpressionType.LessThan, ExpressionType.LessThanOrEqual,
+            ExpressionType.Equal,
+            ExpressionType.NotEqual,
+            ExpressionType.LessThan,
+            ExpressionType.LessThanOrEqual,
             ExpressionType.GreaterThan,
             ExpressionType.GreaterThanOrEqual,
         ];
         ParameterExpression row = Expression.Parameter(typeof(Measure));
-        foreach ((string member, object value) in new (string, object)[]
-            { ("Id", 2047), ("Id", 2048), ("Few", 1L), ("Few", null), ("Ratio", 2.0), ("Ratio", double.NaN), ("Name", "b"), ("Name", "～"),
-                ("Time", all[4096].Time), ("Price", 20.475m) })
+        foreach (
+            (string member, object value) in new (string, object)[]
+            {
+                ("Id", 2047),
+                ("Id", 2048),
+                ("Few", 1L),
+                ("Few", null),
+                ("Ratio", 2.0),
+                ("Ratio", double.NaN),
+                ("Name", "b"),
+                ("Name", "～"),
+                ("Time", all[4096].Time),
+                ("Price", 20.475m),
+            }
+        )
         {
             foreach (ExpressionType comparison in value is string ? operators[..2] : operators)
             {
                 Expression left = Expression.Property(row, member);
-                var holds = Expression.Lambda<Func<Measure, bool>>(
-                    Expression.MakeBinary(comparison, left, Expression.Constant(value, left.Type)), row).Compile();
-                Assert.Empty(all.Where(holds).Select(match => match.Id)
-                    .Except(Scans.Column<int>(source, "Id", Scans.Where(source, member, comparison, value))));
+                var holds = Expression
+                    .Lambda<Func<Measure, bool>>(Expression.MakeBinary(comparison, left, Expression.Constant(value, left.Type)), row)
+                    .Compile();
+                Assert.Empty(
+                    all.Where(holds)
+                        .Select(match => match.Id)
+                        .Except(Scans.Column<int>(source, "Id", Scans.Where(source, member, comparison, value)))
+                );
             }
         }
 
@@ -136,7 +182,17 @@ public sealed class ParquetTests : IDisposable
         Scans.Write(new ParquetTarget(_folder["in/1.parquet"], new()), [new { id = (short)1 }]);
         Scans.Refuses(() => Read<Sparse>("in"), "Note", "'id'");
 
-        Scans.Write(new ParquetTarget(_folder["in/2.parquet"], new()), [new { NOTE = "x", Extra = 1, ID = 2L }]);
+        Scans.Write(
+            new ParquetTarget(_folder["in/2.parquet"], new()),
+            [
+                new
+                {
+                    NOTE = "x",
+                    Extra = 1,
+                    ID = 2L,
+                },
+            ]
+        );
         Assert.Equal([new(1, null), new(2, "x")], Read<Sparse>("in"));
 
         Scans.Write(new ParquetTarget(_folder["in/3.parquet"], new()), [new { Note = "y" }]);
@@ -184,7 +240,12 @@ public sealed class ParquetTests : IDisposable
     private List<T> Read<T>(string name) => StorageJob.ReadAll<T>(new ParquetSource<T>(_folder[name]));
 
     private sealed record Order(
-        int Id, List<Item?>? Items, Dictionary<string, HashSet<Color>?>? Tags, Spot? Spot, ImmutableArray<ulong> Codes);
+        int Id,
+        List<Item?>? Items,
+        Dictionary<string, HashSet<Color>?>? Tags,
+        Spot? Spot,
+        ImmutableArray<ulong> Codes
+    );
 
     private sealed record Item(string Name, int?[]? Sizes, byte[] Bytes);
 

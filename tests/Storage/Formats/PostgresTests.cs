@@ -33,10 +33,22 @@ public sealed class PostgresTests : SqlTests, IDisposable
     [Fact]
     public void ColumnsOfTheServersOwnTypes_TakeText_InATableNamedWithItsSchema()
     {
-        RunInAll("CREATE TYPE color AS ENUM ('Red', 'Blue'); " +
-            "CREATE TABLE t (id BIGINT GENERATED ALWAYS AS IDENTITY, color color, doc JSONB, at TIMESTAMPTZ)");
+        RunInAll(
+            "CREATE TYPE color AS ENUM ('Red', 'Blue'); "
+                + "CREATE TABLE t (id BIGINT GENERATED ALWAYS AS IDENTITY, color color, doc JSONB, at TIMESTAMPTZ)"
+        );
         var time = new DateTime(2025, 1, 31, 1, 2, 3);
-        Scans.Write(new SqlTarget(Table(_schema + ".t")), [new { Color = Color.Blue, Doc = "{\"a\":1}", At = time }]);
+        Scans.Write(
+            new SqlTarget(Table(_schema + ".t")),
+            [
+                new
+                {
+                    Color = Color.Blue,
+                    Doc = "{\"a\":1}",
+                    At = time,
+                },
+            ]
+        );
         foreach (string database in Databases)
         {
             using var connection = new NpgsqlConnection(database);
@@ -55,7 +67,9 @@ public sealed class PostgresTests : SqlTests, IDisposable
         Scans.Write(new SqlTarget(table), rows);
 
         Assert.Equal(
-            rows, Files.StorageJob.ReadAll<(int, string, decimal?)>(new Sql.SqlSource<(int, string, decimal?)>(table), partitionBytes: 1));
+            rows,
+            Files.StorageJob.ReadAll<(int, string, decimal?)>(new Sql.SqlSource<(int, string, decimal?)>(table), partitionBytes: 1)
+        );
     }
 
     private sealed class OtherFactory : DbProviderFactory

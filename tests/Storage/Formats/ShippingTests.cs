@@ -27,9 +27,17 @@ public sealed class ShippingTests : IDisposable
     public void SinksPartsSourcesAndSplits_WorkAfterTheTripToAWorker(string format)
     {
         string path = _folder["a"];
-        var csv = new CsvOptions { Culture = new CultureInfo("de-DE"), Encoding = Encoding.UTF8, NullValues = ["-"] };
-        var json = new JsonSerializerOptions { PropertyNamingPolicy = JsonNamingPolicy.KebabCaseLower,
-            Converters = { new JsonStringEnumConverter() } };
+        var csv = new CsvOptions
+        {
+            Culture = new CultureInfo("de-DE"),
+            Encoding = Encoding.UTF8,
+            NullValues = ["-"],
+        };
+        var json = new JsonSerializerOptions
+        {
+            PropertyNamingPolicy = JsonNamingPolicy.KebabCaseLower,
+            Converters = { new JsonStringEnumConverter() },
+        };
         var table = new SqlTable(SqliteFactory.Instance, "t", $"Data Source={path}") { PartitionColumn = "Id" };
         (OutputTarget target, DataSource source) = format switch
         {

@@ -33,7 +33,11 @@ public abstract class SqlTests
     public void VerticesAndCommitsThatRunTwice_AppendEachRowOnce()
     {
         DataSink sink = DataSinks.For(new SqlTarget(Table("t")), typeof(Row));
-        Row[][] partitions = [[new(1, "a")], [new(2, "b"), new(3, null)]];
+        Row[][] partitions =
+        [
+            [new(1, "a")],
+            [new(2, "b"), new(3, null)],
+        ];
         using var first = new StorageJob();
         using var second = new StorageJob();
         List<StagedPart> parts = first.Stage(sink, partitions);
@@ -59,8 +63,9 @@ public abstract class SqlTests
     {
         RunInAll("CREATE TABLE t (name TEXT, extra INTEGER DEFAULT 4, id INTEGER PRIMARY KEY); INSERT INTO t VALUES ('old', 0, 1)");
 
-        DryadException error =
-            Assert.Throws<DryadException>(() => Scans.Write(new SqlTarget(Table("t")), [new Row(2, "a")], [new Row(1, "b")]));
+        DryadException error = Assert.Throws<DryadException>(() =>
+            Scans.Write(new SqlTarget(Table("t")), [new Row(2, "a")], [new Row(1, "b")])
+        );
         Assert.Contains("'t' in database 2 of 2", error.Message);
         Assert.Equal([new(1, "old"), new(1, "old")], Read<Row>(Table("t")));
         Assert.All(Databases, database => Assert.Equal(["t"], Run(database, ListTables)));
@@ -112,32 +117,51 @@ public abstract class SqlTests
         var source = new SqlSource<Wide>(table);
         ExpressionType[] operators =
         [
-            ExpressionType.Equal, ExpressionType.NotEqual, ExpressionType.LessThan, ExpressionType.LessThanOrEqual,
+            ExpressionType.Equal,
+            ExpressionType.NotEqual,
+            ExpressionType.LessThan,
+            ExpressionType.LessThanOrEqual,
             ExpressionType.GreaterThan,
             ExpressionType.GreaterThanOrEqual,
         ];
         ParameterExpression row = Expression.Parameter(typeof(Wide));
-        foreach ((string member, object value) in new (string, object)[]
-        {
-            ("Count", 7), ("Count", null), ("Ratio", 1.0), ("Ratio", double.NaN), ("Single", rows[7].Single), ("Price", 10m),
-            ("Note", "plain"), ("Note", "a\0"),
-            ("Flag", true), ("Day", rows[9].Day), ("Time", rows[9].Time), ("Time", rows[9].Time.AddTicks(1)), ("Instant", rows[1].Instant),
-            ("Key", rows[4].Key),
-            ("Color", Color.Green),
-        })
+        foreach (
+            (string member, object value) in new (string, object)[]
+            {
+                ("Count", 7),
+                ("Count", null),
+                ("Ratio", 1.0),
+                ("Ratio", double.NaN),
+                ("Single", rows[7].Single),
+                ("Price", 10m),
+                ("Note", "plain"),
+                ("Note", "a\0"),
+                ("Flag", true),
+                ("Day", rows[9].Day),
+                ("Time", rows[9].Time),
+                ("Time", rows[9].Time.AddTicks(1)),
+                ("Instant", rows[1].Instant),
+                ("Key", rows[4].Key),
+                ("Color", Color.Green),
+            }
+        )
         {
             foreach (ExpressionType comparison in value is string or bool or Enum ? operators[..2] : operators)
             {
                 Expression left = Expression.Property(row, member);
-                var holds = Expression.Lambda<Func<Wide, bool>>(
-                    Expression.MakeBinary(comparison, left, Expression.Constant(value, left.Type)), row).Compile();
-                Assert.Empty(rows.Where(holds).Select(match => match.Id)
-                    .Except(Scans.Column<int>(source, "Id", Scans.Where(source, member, comparison, value))));
+                var holds = Expression
+                    .Lambda<Func<Wide, bool>>(Expression.MakeBinary(comparison, left, Expression.Constant(value, left.Type)), row)
+                    .Compile();
+                Assert.Empty(
+                    rows.Where(holds)
+                        .Select(match => match.Id)
+                        .Except(Scans.Column<int>(source, "Id", Scans.Where(source, member, comparison, value)))
+                );
             }
         }
 
         FieldComparison few = Scans.Where(source, "Id", ExpressionType.LessThan, 2),
-        plain = Scans.Where(source, "Name", ExpressionType.Equal, "plain");
+            plain = Scans.Where(source, "Name", ExpressionType.Equal, "plain");
         FieldComparison ours = Scans.Where(source, "Name", ExpressionType.NotEqual, "x");
         Assert.Equal([0, 1, 2, 12, 22], Scans.Column<int>(source, "Id", new AnyOf(few, plain)).Order());
         Assert.Equal([0, 1], Scans.Column<int>(source, "Id", new AnyOf(plain, ours), new AllOf(ours, few)).Order());
@@ -151,8 +175,10 @@ public abstract class SqlTests
         Scans.Write(new SqlTarget(Table("t")), rows);
         var source = new SqlSource<Row>(new SqlTable(Provider, "t", Databases) { PartitionColumn = "name" });
 
-        Assert.Superset(new HashSet<int> { 2, 3, 4, 5, 6 },
-            Scans.Column<int>(source, "Id", Scans.Where(source, "Name", ExpressionType.NotEqual, "ann")).ToHashSet());
+        Assert.Superset(
+            new HashSet<int> { 2, 3, 4, 5, 6 },
+            Scans.Column<int>(source, "Id", Scans.Where(source, "Name", ExpressionType.NotEqual, "ann")).ToHashSet()
+        );
         Assert.Contains(1, Scans.Column<int>(source, "Id", Scans.Where(source, "Name", ExpressionType.Equal, "ann")));
         Assert.Equal(rows, StorageJob.ReadAll<Row>(source, partitionBytes: 1).OrderBy(row => row.Id));
     }
@@ -190,7 +216,10 @@ public abstract class SqlTests
         Scans.Refuses(() => Read<(int, string)>(Table("t")), "'id'", "1.5");
         Scans.Refuses(() => Read<(double, int)>(Table("t")), "'label'", "nullable");
         Scans.Refuses(
-            () => Read<(double, string)>(new SqlTable(Provider, "t", Databases) { PartitionColumn = "key" }), "'key'", "PartitionColumn");
+            () => Read<(double, string)>(new SqlTable(Provider, "t", Databases) { PartitionColumn = "key" }),
+            "'key'",
+            "PartitionColumn"
+        );
         Assert.Contains("Name", Assert.Throws<DryadException>(() => Scans.Write(new SqlTarget(Table("t")), [new Row(1, "a")])).Message);
         string message = Assert.Throws<DryadException>(() => Read<Row>(Table("absent"))).Message;
         Assert.Contains("'absent' in database 1 of 2", message);

@@ -14,13 +14,16 @@ public sealed class ValueParserTests
         var random = new Random(3);
         for (int round = 0; round < 20_000; round++)
         {
-            string text = (round % 3 == 0 ? "-" : "") +
-                string.Concat(random.GetItems("000123456789999999.e-".AsSpan(0, round % 5 == 0 ? 21 : 19), random.Next(22)));
+            string text =
+                (round % 3 == 0 ? "-" : "")
+                + string.Concat(random.GetItems("000123456789999999.e-".AsSpan(0, round % 5 == 0 ? 21 : 19), random.Next(22)));
             bool isDouble = double.TryParse(text, NumberStyles.Float, Invariant, out double real);
             bool isDecimal = decimal.TryParse(text, NumberStyles.Float, Invariant, out decimal exact);
 
-            Assert.Equal(isDouble ? BitConverter.DoubleToInt64Bits(real) : null, Parse<double>(text) is { } d
-                ? BitConverter.DoubleToInt64Bits(d) : (long?)null);
+            Assert.Equal(
+                isDouble ? BitConverter.DoubleToInt64Bits(real) : null,
+                Parse<double>(text) is { } d ? BitConverter.DoubleToInt64Bits(d) : (long?)null
+            );
             Assert.Equal(isDecimal ? decimal.GetBits(exact) : null, Parse<decimal>(text) is { } m ? decimal.GetBits(m) : null);
             if (!text.Contains('.'))
             {
@@ -54,7 +57,8 @@ public sealed class ValueParserTests
             string text =
                 $"{random.Next(10_000):D4}-{random.Next(14):D2}-{random.Next(33):D2}"
                 + $"T{random.Next(24):D2}:{random.Next(61):D2}:{random.Next(60):D2}"
-                + $".{random.Next():D9}"[..(round % 4 == 0 ? 0 : random.Next(2, 10))] + random.GetItems(["", "Z", "+02:00"], 1)[0];
+                + $".{random.Next():D9}"[..(round % 4 == 0 ? 0 : random.Next(2, 10))]
+                + random.GetItems(["", "Z", "+02:00"], 1)[0];
             bool valid = DateTime.TryParse(text, Invariant, DateTimeStyles.AdjustToUniversal, out DateTime time);
 
             Assert.Equal(valid ? time.ToString("O") : null, Parse<DateTime>(text)?.ToString("O"));
@@ -100,6 +104,7 @@ public sealed class ValueParserTests
 
     private static T? Parse<T>(string text, string? culture = null)
         where T : struct =>
-        ValueParser.For<T>(culture is null ? null : new CultureInfo(culture)).TryParse(Encoding.UTF8.GetBytes(text), out T value) ? value
+        ValueParser.For<T>(culture is null ? null : new CultureInfo(culture)).TryParse(Encoding.UTF8.GetBytes(text), out T value)
+            ? value
             : null;
 }

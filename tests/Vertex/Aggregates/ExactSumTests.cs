@@ -8,7 +8,12 @@ public sealed class ExactSumTests
         var random = new Random(7);
         for (int round = 0; round < 500; round++)
         {
-            decimal[] values = [.. Enumerable.Range(0, random.Next(30)).Select(_ => new decimal(random.Next(), random.Next(100), 0, random.Next(2) == 0, (byte)random.Next(14)))];
+            decimal[] values =
+            [
+                .. Enumerable
+                    .Range(0, random.Next(30))
+                    .Select(_ => new decimal(random.Next(), random.Next(100), 0, random.Next(2) == 0, (byte)random.Next(14))),
+            ];
             var total = default(DecimalSumState);
             foreach (decimal[] chunk in values.Chunk(random.Next(1, 8)))
             {

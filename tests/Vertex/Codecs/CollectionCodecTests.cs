@@ -21,20 +21,47 @@ public sealed class CollectionCodecTests
         Assert.NotEmpty(sorted.Keys);
         IEnumerable[] collections =
         [
-            Words.ToList(), new LinkedList<string>(Words), new Queue<string>(Words), new Stack<string>(Words), Words.ToHashSet(), pairs,
+            Words.ToList(),
+            new LinkedList<string>(Words),
+            new Queue<string>(Words),
+            new Stack<string>(Words),
+            Words.ToHashSet(),
+            pairs,
             pairs.Keys,
-            sorted, new SortedSet<string>(Words), new SortedList<string, int>(pairs), new OrderedDictionary<string, int>(pairs),
-            new ConcurrentQueue<string>(Words), new ConcurrentStack<string>(Words), new ConcurrentBag<string>(Words), Words.AsReadOnly(),
-            pairs.AsReadOnly(), new ObservableCollection<string>(Words), Words.ToImmutableArray(), Words.ToImmutableList(),
-            ImmutableQueue.Create(Words), ImmutableStack.Create(Words), Words.ToImmutableSortedSet(), pairs.ToImmutableSortedDictionary(),
-            new ArrayList(Words), new BitArray([true, false]), new ArraySegment<string>(Words, 1, 1), (IReadOnlyList<int>)[1, 2],
+            sorted,
+            new SortedSet<string>(Words),
+            new SortedList<string, int>(pairs),
+            new OrderedDictionary<string, int>(pairs),
+            new ConcurrentQueue<string>(Words),
+            new ConcurrentStack<string>(Words),
+            new ConcurrentBag<string>(Words),
+            Words.AsReadOnly(),
+            pairs.AsReadOnly(),
+            new ObservableCollection<string>(Words),
+            Words.ToImmutableArray(),
+            Words.ToImmutableList(),
+            ImmutableQueue.Create(Words),
+            ImmutableStack.Create(Words),
+            Words.ToImmutableSortedSet(),
+            pairs.ToImmutableSortedDictionary(),
+            new ArrayList(Words),
+            new BitArray([true, false]),
+            new ArraySegment<string>(Words, 1, 1),
+            (IReadOnlyList<int>)[1, 2],
             Words.AsQueryable(),
         ];
-        Assert.All(collections, collection => Assert.All(EveryWay(collection), copy =>
-        {
-            Assert.IsType(collection.GetType(), copy);
-            Assert.Equal(collection.Cast<object>(), copy.Cast<object>());
-        }));
+        Assert.All(
+            collections,
+            collection =>
+                Assert.All(
+                    EveryWay(collection),
+                    copy =>
+                    {
+                        Assert.IsType(collection.GetType(), copy);
+                        Assert.Equal(collection.Cast<object>(), copy.Cast<object>());
+                    }
+                )
+        );
     }
 
     [Fact]
@@ -45,12 +72,22 @@ public sealed class CollectionCodecTests
         expando["FIG"] = 1;
         object[] collections =
         [
-            pairs, new OrderedDictionary<string, int>(pairs, AnyCase), new ConcurrentDictionary<string, int>(pairs, AnyCase),
-            pairs.ToImmutableDictionary(AnyCase), pairs.ToImmutableDictionary(AnyCase).ToBuilder(), pairs.ToFrozenDictionary(AnyCase),
-            new Hashtable(pairs, AnyCase), new SortedList<string, int>(pairs, AnyCase),
+            pairs,
+            new OrderedDictionary<string, int>(pairs, AnyCase),
+            new ConcurrentDictionary<string, int>(pairs, AnyCase),
+            pairs.ToImmutableDictionary(AnyCase),
+            pairs.ToImmutableDictionary(AnyCase).ToBuilder(),
+            pairs.ToFrozenDictionary(AnyCase),
+            new Hashtable(pairs, AnyCase),
+            new SortedList<string, int>(pairs, AnyCase),
             Words.ToHashSet(StringComparer.InvariantCultureIgnoreCase),
-            Words.ToImmutableHashSet(AnyCase), Words.ToImmutableHashSet(AnyCase).ToBuilder(), Words.ToFrozenSet(AnyCase),
-            Words.ToLookup(word => word, AnyCase), new HashSet<(string, int)> { ("FIG", 1) }, new Tally("title") { ["fig"] = 1 }, expando,
+            Words.ToImmutableHashSet(AnyCase),
+            Words.ToImmutableHashSet(AnyCase).ToBuilder(),
+            Words.ToFrozenSet(AnyCase),
+            Words.ToLookup(word => word, AnyCase),
+            new HashSet<(string, int)> { ("FIG", 1) },
+            new Tally("title") { ["fig"] = 1 },
+            expando,
         ];
         Assert.Equal("", OtherProcess.Run(ThoseThatMissTheFig, Convert.ToBase64String(Codec.Serialize(collections))));
     }
@@ -97,14 +134,17 @@ public sealed class CollectionCodecTests
             Yielded = Count(),
             Query = Words.AsQueryable().Skip(2),
         };
-        Assert.All(EveryWay(value), copy =>
-        {
-            Assert.Equal([4, 5, 3], copy.Lengths);
-            Assert.Equal(["fig", "pear", "Apple"], copy.Sorted);
-            Assert.Equal([1], copy.Yielded);
-            Assert.Equal("fig", copy.Query.Single());
-            Assert.Contains("ThenBy", Assert.Throws<DryadException>(() => copy.Sorted.ThenBy(word => word)).Message);
-        });
+        Assert.All(
+            EveryWay(value),
+            copy =>
+            {
+                Assert.Equal([4, 5, 3], copy.Lengths);
+                Assert.Equal(["fig", "pear", "Apple"], copy.Sorted);
+                Assert.Equal([1], copy.Yielded);
+                Assert.Equal("fig", copy.Query.Single());
+                Assert.Contains("ThenBy", Assert.Throws<DryadException>(() => copy.Sorted.ThenBy(word => word)).Message);
+            }
+        );
 
         IEnumerable<int> Count()
         {
@@ -136,16 +176,24 @@ public sealed class CollectionCodecTests
     }
 
     private static string ThoseThatMissTheFig(string input) =>
-        string.Join(", ", Codec.Deserialize<object[]>(Convert.FromBase64String(input))
-        .Where(collection => !(collection switch
-        {
-            IDictionary table => table.Contains("FIG"),
-            IDictionary<string, object> table => table.ContainsKey("FIG"),
-            ILookup<string, string> lookup => lookup.Contains("FIG"),
-            ICollection<string> set => set.Contains("FIG"),
-            _ => ((HashSet<(string, int)>)collection).Contains(("FIG", 1)),
-        }))
-        .Select(collection => collection.GetType().Name));
+        string.Join(
+            ", ",
+            Codec
+                .Deserialize<object[]>(Convert.FromBase64String(input))
+                .Where(collection =>
+                    !(
+                        collection switch
+                        {
+                            IDictionary table => table.Contains("FIG"),
+                            IDictionary<string, object> table => table.ContainsKey("FIG"),
+                            ILookup<string, string> lookup => lookup.Contains("FIG"),
+                            ICollection<string> set => set.Contains("FIG"),
+                            _ => ((HashSet<(string, int)>)collection).Contains(("FIG", 1)),
+                        }
+                    )
+                )
+                .Select(collection => collection.GetType().Name)
+        );
 
     private sealed class Tally : Dictionary<string, int>
     {

@@ -56,11 +56,17 @@ public sealed class DelegateCodecTests
     {
         Func<string, int>[] functions =
         [
-            int.Parse, "x7".IndexOf, Length<string>, new Dictionary<string, int> { ["7"] = 4 }.GetValueOrDefault,
-            (Func<string, int>)Length + int.Parse, typeof(string).GetProperty("Length").GetMethod.CreateDelegate<Func<string, int>>(),
+            int.Parse,
+            "x7".IndexOf,
+            Length<string>,
+            new Dictionary<string, int> { ["7"] = 4 }.GetValueOrDefault,
+            (Func<string, int>)Length + int.Parse,
+            typeof(string).GetProperty("Length").GetMethod.CreateDelegate<Func<string, int>>(),
         ];
         Assert.All(
-            EveryWay(functions), copy => Assert.Equal(functions.Select(function => function("7")), copy.Select(function => function("7"))));
+            EveryWay(functions),
+            copy => Assert.Equal(functions.Select(function => function("7")), copy.Select(function => function("7")))
+        );
         Assert.Equal(1, AsCapture<Func<int, int>>(5.CompareTo)(4));
     }
 

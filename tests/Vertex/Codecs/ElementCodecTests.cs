@@ -42,8 +42,13 @@ public sealed class ElementCodecTests
     [Fact]
     public void AnonymousPrivateAndDerivedTypes_KeepTheirTypeAndState()
     {
-        var value = new { Pet = (IAnimal)new Dog("Rex", 3), Base = (Animal)new Dog("Bo", null), Boxed = (object)(1, "x"),
-            Maybe = ((int, string)?)(2, "y") };
+        var value = new
+        {
+            Pet = (IAnimal)new Dog("Rex", 3),
+            Base = (Animal)new Dog("Bo", null),
+            Boxed = (object)(1, "x"),
+            Maybe = ((int, string)?)(2, "y"),
+        };
         Assert.All(EveryWay(value), copy => Assert.Equal(value, copy));
         Assert.IsType<string[]>(AsElement<object[]>(new[] { "covariant" }));
     }
@@ -68,15 +73,27 @@ public sealed class ElementCodecTests
         double[] large = [.. Enumerable.Range(0, 50_000).Select(i => i / 3.0)];
 
         Assert.All(EveryWay(grid), copy => Assert.Equal("corner", copy.GetValue(2, 0)));
-        Assert.All(EveryWay(new[,] { { 1, 2, 3 }, { 4, 5, 6 } }), copy => Assert.Equal((3, 6), (copy.GetLength(1), copy[1, 2])));
+        Assert.All(
+            EveryWay(
+                new[,]
+                {
+                    { 1, 2, 3 },
+                    { 4, 5, 6 },
+                }
+            ),
+            copy => Assert.Equal((3, 6), (copy.GetLength(1), copy[1, 2]))
+        );
         Assert.All(EveryWay(new[] { large, null, [] }), copy => Assert.Equal([large, null, []], copy));
     }
 
     [Fact]
-    public void Bytes_MatchTheFixture() => Assert.Equal(
-        File.ReadAllText(
-            Path.Combine(TestEnvironment.RepositoryRoot, "tests", "Vertex", "Codecs", "Fixtures", $"values-v{Codec.Version}.txt")),
-        FixtureBytes(""));
+    public void Bytes_MatchTheFixture() =>
+        Assert.Equal(
+            File.ReadAllText(
+                Path.Combine(TestEnvironment.RepositoryRoot, "tests", "Vertex", "Codecs", "Fixtures", $"values-v{Codec.Version}.txt")
+            ),
+            FixtureBytes("")
+        );
 
     [Fact]
     public void Padding_DoesNotReachTheBytes()
@@ -117,7 +134,9 @@ public sealed class ElementCodecTests
     [Fact]
     public void NestingPastTheLimit_IsRefused() =>
         Assert.Contains(
-            "objects deep", Assert.Throws<DryadException>(() => Bytes(Chain(CodecState.MaxDepth + 1, throughLastField: false))).Message);
+            "objects deep",
+            Assert.Throws<DryadException>(() => Bytes(Chain(CodecState.MaxDepth + 1, throughLastField: false))).Message
+        );
 
     [Theory]
     [InlineData(true, 1)]
@@ -140,7 +159,13 @@ public sealed class ElementCodecTests
     public void SharedObject_DeepInAnElement_IsNoCycle()
     {
         Node shared = Chain(40, throughLastField: false);
-        Node copy = AsElement(new Node { Other = shared, Next = new Node { Other = new Node { Other = shared } } });
+        Node copy = AsElement(
+            new Node
+            {
+                Other = shared,
+                Next = new Node { Other = new Node { Other = shared } },
+            }
+        );
         Assert.Equal(39, copy.Next.Other.Other.Value);
     }
 
@@ -160,7 +185,8 @@ public sealed class ElementCodecTests
         {
             var second = new Segment(bytes.AsMemory(cut), cut, null);
             var reader = new MessagePackReader(
-                new ReadOnlySequence<byte>(new Segment(bytes.AsMemory(0, cut), 0, second), 0, second, bytes.Length - cut));
+                new ReadOnlySequence<byte>(new Segment(bytes.AsMemory(0, cut), 0, second), 0, second, bytes.Length - cut)
+            );
             Assert.Equal(value, Codec<(double, object, string, Guid)>.Read(ref reader, new CodecContext()));
         }
     }
@@ -193,18 +219,40 @@ public sealed class ElementCodecTests
     public void IsImmutable_HoldsOnlyIfNoValueCanChange(Type type, bool expected) => Assert.Equal(expected, Codec.IsImmutable(type));
 
     private static void AssertBits<T>(params T[] values)
-        where T : unmanaged => Assert.All(values, value => Assert.All(EveryWay(value), copy =>
-            Assert.Equal(MemoryMarshal.AsBytes([value]), MemoryMarshal.AsBytes([copy]))));
+        where T : unmanaged =>
+        Assert.All(
+            values,
+            value => Assert.All(EveryWay(value), copy => Assert.Equal(MemoryMarshal.AsBytes([value]), MemoryMarshal.AsBytes([copy])))
+        );
 
-    private static string FixtureBytes(string unused) => string.Concat(new object[]
-    {
-        -300, 1.50m, "é", "\uD800", new DateTimeOffset(2020, 1, 2, 3, 4, 5, TimeSpan.FromHours(1)), BigInteger.Pow(3, 50),
-        new[,] { { 1, 2 } },
-        new Dog("Rex", 3), Chain(3, throughLastField: true), new Dictionary<string, int?> { ["a"] = null }, new Uri("https://example.com/"),
-    }.Select(value => Convert.ToHexStringLower(Bytes(value)) + "\n"));
+    private static string FixtureBytes(string unused) =>
+        string.Concat(
+            new object[]
+            {
+                -300,
+                1.50m,
+                "é",
+                "\uD800",
+                new DateTimeOffset(2020, 1, 2, 3, 4, 5, TimeSpan.FromHours(1)),
+                BigInteger.Pow(3, 50),
+                new[,]
+                {
+                    { 1, 2 },
+                },
+                new Dog("Rex", 3),
+                Chain(3, throughLastField: true),
+                new Dictionary<string, int?> { ["a"] = null },
+                new Uri("https://example.com/"),
+            }.Select(value => Convert.ToHexStringLower(Bytes(value)) + "\n")
+        );
 
-    private static Node Chain(int length, bool throughLastField) => Enumerable.Range(0, length)
-        .Aggregate((Node)null, (rest, i) => throughLastField ? new Node { Value = i, Next = rest } : new Node { Value = i, Other = rest });
+    private static Node Chain(int length, bool throughLastField) =>
+        Enumerable
+            .Range(0, length)
+            .Aggregate(
+                (Node)null,
+                (rest, i) => throughLastField ? new Node { Value = i, Next = rest } : new Node { Value = i, Other = rest }
+            );
 
     private record Animal(string Name) : IAnimal;
 
@@ -217,6 +265,7 @@ public sealed class ElementCodecTests
         public int Value;
         public Node Other;
         public Node Next;
+
         [NonSerialized]
         public Stream Log;
     }
@@ -240,6 +289,7 @@ public sealed class ElementCodecTests
     {
         [FieldOffset(0)]
         public long Whole;
+
         [FieldOffset(0)]
         public bool Flag;
     }

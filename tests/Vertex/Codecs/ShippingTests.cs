@@ -64,10 +64,15 @@ public sealed class ShippingTests
         object[] values = [function, new Dictionary<string, Order> { [""] = new(null) }, (1, 2.0)];
         using var scope = new WorkerLocalScope();
         scope.Track(values);
-        return Shipping.Refusal(
-            values) + (ObjectSizer.HeapBytes(values) > 0 && Codec<string>.Clone(input) == input ? "" : "?") + string.Join(
-            ' ', AppDomain.CurrentDomain.GetAssemblies().Select(assembly => assembly.GetName().Name)
-                .Where(name => name is "MessagePack" or "DryadNet.Vertex"));
+        return Shipping.Refusal(values)
+            + (ObjectSizer.HeapBytes(values) > 0 && Codec<string>.Clone(input) == input ? "" : "?")
+            + string.Join(
+                ' ',
+                AppDomain
+                    .CurrentDomain.GetAssemblies()
+                    .Select(assembly => assembly.GetName().Name)
+                    .Where(name => name is "MessagePack" or "DryadNet.Vertex")
+            );
     }
 
     private sealed record Audit(Stream Output);

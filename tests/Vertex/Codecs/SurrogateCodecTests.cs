@@ -20,13 +20,25 @@ public sealed partial class SurrogateCodecTests
     {
         object[] values =
         [
-            typeof(Dictionary<string, SurrogateCodecTests[,]>), typeof(List<>), typeof(string).GetProperty("Length"), typeof(Uri).Assembly,
-            new Func<IEnumerable<int>, int>(Enumerable.First).Method, typeof(List<int>).GetConstructor([typeof(int)]),
+            typeof(Dictionary<string, SurrogateCodecTests[,]>),
+            typeof(List<>),
+            typeof(string).GetProperty("Length"),
+            typeof(Uri).Assembly,
+            new Func<IEnumerable<int>, int>(Enumerable.First).Method,
+            typeof(List<int>).GetConstructor([typeof(int)]),
             new Uri("https://example.com/a b?c"),
-            new Uri("a/b", UriKind.Relative), IPAddress.Loopback, IPAddress.Parse("::1"), new Version(1, 2), XName.Get("a", "b"),
-            StringComparer.Create(new CultureInfo("tr-TR"), CompareOptions.IgnoreNonSpace), CultureInfo.GetCultureInfo("de-DE").TextInfo,
+            new Uri("a/b", UriKind.Relative),
+            IPAddress.Loopback,
+            IPAddress.Parse("::1"),
+            new Version(1, 2),
+            XName.Get("a", "b"),
+            StringComparer.Create(new CultureInfo("tr-TR"), CompareOptions.IgnoreNonSpace),
+            CultureInfo.GetCultureInfo("de-DE").TextInfo,
             new RegionInfo("FR"),
-            Encoding.UTF8, new UTF8Encoding(false, true), Encoding.BigEndianUnicode, Encoding.ASCII,
+            Encoding.UTF8,
+            new UTF8Encoding(false, true),
+            Encoding.BigEndianUnicode,
+            Encoding.ASCII,
         ];
         Assert.All(values, value => Assert.All(EveryWay(value), copy => Assert.Equal(value, copy)));
     }
@@ -34,8 +46,15 @@ public sealed partial class SurrogateCodecTests
     [Fact]
     public void WellKnownInstances_ArriveAsThemselves()
     {
-        object[] values = [DBNull.Value, CultureInfo.InvariantCulture, CultureInfo.GetCultureInfo("fr-FR"), TimeZoneInfo.Utc,
-            Factory.Instance, Suit.Hearts];
+        object[] values =
+        [
+            DBNull.Value,
+            CultureInfo.InvariantCulture,
+            CultureInfo.GetCultureInfo("fr-FR"),
+            TimeZoneInfo.Utc,
+            Factory.Instance,
+            Suit.Hearts,
+        ];
         Assert.All(values, value => Assert.All(EveryWay(value), copy => Assert.Same(value, copy)));
     }
 
@@ -64,8 +83,11 @@ public sealed partial class SurrogateCodecTests
     [InlineData("ru-RU")]
     public void Culture_KeepsWhatTheUserChanged(string name)
     {
-        var culture = new CultureInfo(
-            name) { NumberFormat = { NumberDecimalSeparator = "!" }, DateTimeFormat = { ShortDatePattern = "yyyy+MMMM+d" } };
+        var culture = new CultureInfo(name)
+        {
+            NumberFormat = { NumberDecimalSeparator = "!" },
+            DateTimeFormat = { ShortDatePattern = "yyyy+MMMM+d" },
+        };
         Assert.All(EveryWay(culture), copy => Assert.Equal(Format(culture), Format(copy)));
 
         static string Format(CultureInfo culture) =>
@@ -77,7 +99,9 @@ public sealed partial class SurrogateCodecTests
     {
         TimeZoneInfo zone = TimeZoneInfo.FindSystemTimeZoneById("Europe/Dublin");
         DateTime[] instants =
-            [.. Enumerable.Range(0, 2000).Select(i => new DateTime(1960, 1, 1, 0, 0, 0, DateTimeKind.Utc).AddHours(i * 401))];
+        [
+            .. Enumerable.Range(0, 2000).Select(i => new DateTime(1960, 1, 1, 0, 0, 0, DateTimeKind.Utc).AddHours(i * 401)),
+        ];
 
         Assert.Equal(instants.Select(zone.GetUtcOffset), instants.Select(AsCapture(zone).GetUtcOffset));
         Assert.Equal("€", AsCapture(CodePagesEncodingProvider.Instance.GetEncoding(1252)).GetString([0x80]));
@@ -89,25 +113,39 @@ public sealed partial class SurrogateCodecTests
     {
         JsonSerializerOptions[] all =
         [
-            JsonSerializerOptions.Default, JsonSerializerOptions.Web, GeneratedJson.Default.Options,
-            new() { WriteIndented = true, PropertyNamingPolicy = JsonNamingPolicy.SnakeCaseLower,
-                Converters = { new JsonStringEnumConverter() } },
+            JsonSerializerOptions.Default,
+            JsonSerializerOptions.Web,
+            GeneratedJson.Default.Options,
+            new()
+            {
+                WriteIndented = true,
+                PropertyNamingPolicy = JsonNamingPolicy.SnakeCaseLower,
+                Converters = { new JsonStringEnumConverter() },
+            },
             new() { Encoder = JavaScriptEncoder.UnsafeRelaxedJsonEscaping, ReferenceHandler = ReferenceHandler.IgnoreCycles },
             new() { Encoder = JavaScriptEncoder.Create(System.Text.Unicode.UnicodeRanges.All) },
         ];
         var row = new Row("<é>", DayOfWeek.Friday);
-        Assert.All(all, options =>
-        {
-            string expected = JsonSerializer.Serialize(row, options);
-            Assert.All(EveryWay(options), copy => Assert.Equal(expected, JsonSerializer.Serialize(row, copy)));
-        });
+        Assert.All(
+            all,
+            options =>
+            {
+                string expected = JsonSerializer.Serialize(row, options);
+                Assert.All(EveryWay(options), copy => Assert.Equal(expected, JsonSerializer.Serialize(row, copy)));
+            }
+        );
     }
 
     [Fact]
     public void Documents_TravelAsTheirText()
     {
-        object[] values = [JsonElement.Parse("[1.0, {}]")[0], JsonNode.Parse("""{"a":[1]}""")["a"], XElement.Parse("<a b='1'><c/></a>"),
-            new StringBuilder("ab")];
+        object[] values =
+        [
+            JsonElement.Parse("[1.0, {}]")[0],
+            JsonNode.Parse("""{"a":[1]}""")["a"],
+            XElement.Parse("<a b='1'><c/></a>"),
+            new StringBuilder("ab"),
+        ];
         Assert.All(values, value => Assert.All(EveryWay(value), copy => Assert.Equal(value.ToString(), copy.ToString())));
         Assert.Single(AsElement(new JsonArray(1)));
         Assert.Equal(1, (int)AsElement(new JsonObject { ["a"] = 1 })["a"]);

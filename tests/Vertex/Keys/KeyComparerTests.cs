@@ -21,7 +21,10 @@ public sealed class KeyComparerTests
         AssertAlike<Figure>(new Labelled("a", new Caseless("X")), new Labelled("a", new Caseless("x")));
         AssertAlike((1, new Caseless("A")), (1, new Caseless("a")));
         AssertAlike(
-            "é", "E", StringComparer.Create(CultureInfo.InvariantCulture, CompareOptions.IgnoreCase | CompareOptions.IgnoreNonSpace));
+            "é",
+            "E",
+            StringComparer.Create(CultureInfo.InvariantCulture, CompareOptions.IgnoreCase | CompareOptions.IgnoreNonSpace)
+        );
         AssertAlike("é", "e\u0301", StringComparer.InvariantCulture);
         AssertAlike("", "\u200D", StringComparer.InvariantCulture);
         AssertAlike("a02", "a2", StringComparer.Create(CultureInfo.InvariantCulture, CompareOptions.NumericOrdering));
@@ -33,8 +36,10 @@ public sealed class KeyComparerTests
     public void OrdinalIgnoreCase_HashesEveryCasePairAlike()
     {
         IEnumerable<string> letters = Enumerable.Range(0, 0x20000).Where(Rune.IsValid).Select(char.ConvertFromUtf32);
-        Assert.DoesNotContain(letters.GroupBy(letter => letter, StringComparer.OrdinalIgnoreCase), same =>
-            same.DistinctBy(StableHash.OfIgnoringCase).Count() > 1);
+        Assert.DoesNotContain(
+            letters.GroupBy(letter => letter, StringComparer.OrdinalIgnoreCase),
+            same => same.DistinctBy(StableHash.OfIgnoringCase).Count() > 1
+        );
     }
 
     [Fact]
@@ -42,10 +47,13 @@ public sealed class KeyComparerTests
 
     // Stored tables depend on these. A change needs a new StableHash.Version.
     [Fact]
-    public void Routes_MatchTheFixture() => Assert.Equal(
-        File.ReadAllText(
-            Path.Combine(TestEnvironment.RepositoryRoot, "tests", "Vertex", "Keys", "Fixtures", $"routes-v{StableHash.Version}.txt")),
-        Routes(""));
+    public void Routes_MatchTheFixture() =>
+        Assert.Equal(
+            File.ReadAllText(
+                Path.Combine(TestEnvironment.RepositoryRoot, "tests", "Vertex", "Keys", "Fixtures", $"routes-v{StableHash.Version}.txt")
+            ),
+            Routes("")
+        );
 
     [Fact]
     public unsafe void Route_AgreesWithTheInlinedHashes()
@@ -101,16 +109,33 @@ public sealed class KeyComparerTests
     private static ulong Route<T>(T key, IEqualityComparer<T> comparer = null) =>
         new KeyComparer<T>(comparer, distributed: true).Route(key);
 
-    private static string Routes(string unused) => string.Concat(new[]
-    {
-        Route(true), Route('c'), Route(-7L), Route(2.5), Route(-1.50m), Route("text"), Route("a longer piece of text"),
-        Route(new DateOnly(2020, 1, 2)),
-        Route(new Guid("00112233-4455-6677-8899-aabbccddeeff")), Route(BigInteger.Pow(3, 99)), Route(("a", 1)),
-        Route(new { A = "a", B = (int?)null }),
-        Route<Figure>(new Square("a", 1)), Route<object>("a"), Route<object>(DBNull.Value), Route(typeof(int)), Route(new Version(1, 2)),
-        Route(new Hashed(1)),
-        Route((2, new Caseless("a"))), Route("Straße", StringComparer.OrdinalIgnoreCase), Route("abc", new ByLength()),
-    }.Select(hash => $"{hash:x16}\n"));
+    private static string Routes(string unused) =>
+        string.Concat(
+            new[]
+            {
+                Route(true),
+                Route('c'),
+                Route(-7L),
+                Route(2.5),
+                Route(-1.50m),
+                Route("text"),
+                Route("a longer piece of text"),
+                Route(new DateOnly(2020, 1, 2)),
+                Route(new Guid("00112233-4455-6677-8899-aabbccddeeff")),
+                Route(BigInteger.Pow(3, 99)),
+                Route(("a", 1)),
+                Route(new { A = "a", B = (int?)null }),
+                Route<Figure>(new Square("a", 1)),
+                Route<object>("a"),
+                Route<object>(DBNull.Value),
+                Route(typeof(int)),
+                Route(new Version(1, 2)),
+                Route(new Hashed(1)),
+                Route((2, new Caseless("a"))),
+                Route("Straße", StringComparer.OrdinalIgnoreCase),
+                Route("abc", new ByLength()),
+            }.Select(hash => $"{hash:x16}\n")
+        );
 
     private static void AssertAlike<T>(T a, T b, IEqualityComparer<T> comparer = null)
     {

@@ -36,7 +36,8 @@ public sealed class KeyTraitsTests
         Assert.Null(KeyTraits.Refusal(key, null));
         Assert.Equal(
             (isStable, isIdentical, isMemberwise),
-            (KeyTraits.IsStable(key, null), KeyTraits.EqualMeansIdentical(key, null), KeyTraits.HasMemberwiseEquality(key)));
+            (KeyTraits.IsStable(key, null), KeyTraits.EqualMeansIdentical(key, null), KeyTraits.HasMemberwiseEquality(key))
+        );
     }
 
     [Fact]

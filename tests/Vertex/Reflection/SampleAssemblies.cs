@@ -12,7 +12,15 @@ internal static class SampleAssemblies
     private static readonly ConcurrentDictionary<(string, bool), Lazy<Assembly>> Loaded = [];
 
     public static TheoryData<string, bool> All =>
-        new() { { "cs", false }, { "cs", true }, { "vb", false }, { "vb", true }, { "fs", false }, { "fs", true } };
+        new()
+        {
+            { "cs", false },
+            { "cs", true },
+            { "vb", false },
+            { "vb", true },
+            { "fs", false },
+            { "fs", true },
+        };
 
     private static string FSharpCore => Path.Combine(Setting("SdkFolder"), "FSharp", "FSharp.Core.dll");
 
@@ -20,11 +28,18 @@ internal static class SampleAssemblies
         Images.GetOrAdd((language, optimize), _ => new(() => Compile(language, optimize))).Value;
 
     /// <summary>All have the same name, each in a load context of its own.</summary>
-    public static Assembly Load(string language, bool optimize) => Loaded.GetOrAdd((language, optimize), _ => new(() =>
-    {
-        AssemblyLoadContext.Default.LoadFromAssemblyPath(FSharpCore);
-        return new AssemblyLoadContext(language).LoadFromStream(new MemoryStream(Image(language, optimize)));
-    })).Value;
+    public static Assembly Load(string language, bool optimize) =>
+        Loaded
+            .GetOrAdd(
+                (language, optimize),
+                _ =>
+                    new(() =>
+                    {
+                        AssemblyLoadContext.Default.LoadFromAssemblyPath(FSharpCore);
+                        return new AssemblyLoadContext(language).LoadFromStream(new MemoryStream(Image(language, optimize)));
+                    })
+            )
+            .Value;
 
     public static object Call(this Assembly samples, string function, params object[] arguments) =>
         samples.GetType("Samples.Values").GetMethod(function).Invoke(null, arguments);
@@ -45,7 +60,10 @@ internal static class SampleAssemblies
         string dashes = language == "fs" ? "--" : "-";
         string[] arguments =
         [
-            Path.Combine(Setting("SdkFolder"), own[0]), .. own[1..], $"{dashes}target:library", $"{dashes}optimize{(optimize ? '+' : '-')}",
+            Path.Combine(Setting("SdkFolder"), own[0]),
+            .. own[1..],
+            $"{dashes}target:library",
+            $"{dashes}optimize{(optimize ? '+' : '-')}",
             .. optimize ? [] : new[] { $"{dashes}debug:portable" },
             .. Directory.GetFiles(Setting("ReferenceFolder"), "*.dll").Select(reference => $"-r:{reference}"),
             Path.Combine(TestEnvironment.RepositoryRoot, "tests", "Vertex", "Reflection", "Sources", $"Samples.{language}"),

@@ -92,7 +92,8 @@ internal sealed class ColumnBuffer : IDisposable
         if (Length + count > MaxBytes)
         {
             throw new DryadException(
-                $"A table cannot store more than {MaxBytes >> 20} MB in one member of neighbouring elements. Split large elements.");
+                $"A table cannot store more than {MaxBytes >> 20} MB in one member of neighbouring elements. Split large elements."
+            );
         }
 
         byte[] larger = ArrayPool<byte>.Shared.Rent(Math.Max(Length + (int)count, 4 << 10));

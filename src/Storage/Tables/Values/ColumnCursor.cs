@@ -43,12 +43,13 @@ internal sealed unsafe class ColumnCursor(byte* start, int length)
 
     public ReadOnlySpan<byte> ReadBytes() => Take(ReadNumber());
 
-    public string? ReadText() => ReadNumber() switch
-    {
-        0 => null,
-        long header when header % 2 == 1 => Encoding.UTF8.GetString(Take(header / 2)),
-        long header => new string(MemoryMarshal.Cast<byte, char>(Take(header - 2))),
-    };
+    public string? ReadText() =>
+        ReadNumber() switch
+        {
+            0 => null,
+            long header when header % 2 == 1 => Encoding.UTF8.GetString(Take(header / 2)),
+            long header => new string(MemoryMarshal.Cast<byte, char>(Take(header - 2))),
+        };
 
     /// <summary>Text of a part that has no lone surrogates. It points into the column.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]

@@ -18,8 +18,12 @@ internal static class DefinedTypes
     {
         if (AsSequence(value.GetType()) is { } sequence)
         {
-            value = sequence.Evaluate(value) is var elements && declared.IsInstanceOfType(elements) ? elements : throw new DryadException(
-                $"An iterator that is held as {declared.Display()} cannot be stored. Hold it as an IEnumerable, or call ToList on it.");
+            value =
+                sequence.Evaluate(value) is var elements && declared.IsInstanceOfType(elements)
+                    ? elements
+                    : throw new DryadException(
+                        $"An iterator that is held as {declared.Display()} cannot be stored. Hold it as an IEnumerable, or call ToList on it."
+                    );
         }
 
         Type type = TypeShape.Of(value.GetType()).Type;
@@ -39,20 +43,28 @@ internal static class DefinedTypes
     {
         if (defined.Bound?.Declared != declared)
         {
-            defined.Bound = (declared, Bound[declared].GetOrAdd((defined.Name, defined.SchemaJson), _ =>
-            {
-                Type type = Resolve(defined.Name, declared);
-                return new SchemaBinder(defined.Schema).Exact(0, type, type.Display());
-            }));
+            defined.Bound = (
+                declared,
+                Bound[declared]
+                    .GetOrAdd(
+                        (defined.Name, defined.SchemaJson),
+                        _ =>
+                        {
+                            Type type = Resolve(defined.Name, declared);
+                            return new SchemaBinder(defined.Schema).Exact(0, type, type.Display());
+                        }
+                    )
+            );
         }
 
         return defined.Bound.Value.Codec;
     }
 
     // What a collection expression makes for an interface belongs to one assembly, so it is stored as an array too.
-    private static SequenceShape? AsSequence(Type type) => type.Name.StartsWith("<>z__ReadOnly", StringComparison.Ordinal)
-        ? TypeFacts.Instantiate<SequenceShape>(typeof(SequenceShape<>), type.GenericTypeArguments, type)
-        : TypeShape.Of(type) as SequenceShape;
+    private static SequenceShape? AsSequence(Type type) =>
+        type.Name.StartsWith("<>z__ReadOnly", StringComparison.Ordinal)
+            ? TypeFacts.Instantiate<SequenceShape>(typeof(SequenceShape<>), type.GenericTypeArguments, type)
+            : TypeShape.Of(type) as SequenceShape;
 
     /// <summary>The very type if this program has it, or else its namesake among this program's own.</summary>
     private static Type Resolve(string name, Type declared)
@@ -72,19 +84,29 @@ internal static class DefinedTypes
 
         string definition = name.Split('[', ',')[0];
         Type[] arguments = declared.GenericTypeArguments;
-        IEnumerable<Type?> candidates = name.LastIndexOf(']') is > 0 and int end && name[end - 1] == '['
-            ? arguments.Select(item => item.MakeArrayType())
-            : declared.Assembly.GetTypes().Where(type => type.Name == definition.Split('.', '+')[^1]).Append(Type.GetType(definition))
-                .Distinct();
-        return candidates
-            .Select(type => type is { IsGenericTypeDefinition: true } && type.GetGenericArguments().Length == arguments.Length
-                ? type.MakeGenericType(arguments)
-                : type)
-            .Where(type => type?.IsAssignableTo(declared) == true)
-            .ToArray() is [{ } only]
+        IEnumerable<Type?> candidates =
+            name.LastIndexOf(']') is > 0 and int end && name[end - 1] == '['
+                ? arguments.Select(item => item.MakeArrayType())
+                : declared
+                    .Assembly.GetTypes()
+                    .Where(type => type.Name == definition.Split('.', '+')[^1])
+                    .Append(Type.GetType(definition))
+                    .Distinct();
+        return
+            candidates
+                .Select(type =>
+                    type is { IsGenericTypeDefinition: true } && type.GetGenericArguments().Length == arguments.Length
+                        ? type.MakeGenericType(arguments)
+                        : type
+                )
+                .Where(type => type?.IsAssignableTo(declared) == true)
+                .ToArray()
+                is [{ } only]
             ? only
             : throw new SchemaMismatchException(
-                $"it holds a {definition}, and this program has no {declared.Display()} of that name", cause);
+                $"it holds a {definition}, and this program has no {declared.Display()} of that name",
+                cause
+            );
     }
 
     private sealed record Definition(string Name, string SchemaJson, StoredCodec Codec);

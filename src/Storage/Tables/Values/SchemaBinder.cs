@@ -26,11 +26,17 @@ internal sealed class SchemaBinder(StoredSchema schema)
         (string Name, FieldInfo Field)[] fields = SchemaBuilder.FieldsOf(type);
         (string Name, FieldInfo Field)[] unmatched = [.. fields.Where(field => !members.Any(member => member.Name == field.Name))];
         StoredMember[] lost = [.. members.Where(member => !fields.Any(field => field.Name == member.Name))];
-        return Array.ConvertAll(members, member => fields.FirstOrDefault(field => field.Name == member.Name).Field
-            ?? (lost.Count(other => Alike(other.Name, member.Name)) == 1
-                && Array.FindAll(unmatched, field => Alike(field.Name, member.Name)) is [var only]
-                ? only.Field
-                : null));
+        return Array.ConvertAll(
+            members,
+            member =>
+                fields.FirstOrDefault(field => field.Name == member.Name).Field
+                ?? (
+                    lost.Count(other => Alike(other.Name, member.Name)) == 1
+                    && Array.FindAll(unmatched, field => Alike(field.Name, member.Name)) is [var only]
+                        ? only.Field
+                        : null
+                )
+        );
 
         static bool Alike(string left, string right) => left.Trim('_').Equals(right.Trim('_'), StringComparison.OrdinalIgnoreCase);
     }
@@ -46,7 +52,8 @@ internal sealed class SchemaBinder(StoredSchema schema)
         if (!_known.TryGetValue((stored, type), out StoredCodec? codec))
         {
             _known[(stored, type)] = codec = Create(typeof(StoredReference<>), [type]);
-            ((IStoredReference)codec).Exact = schema.Types[stored].Of is int target ? Exact(target, type, path)
+            ((IStoredReference)codec).Exact =
+                schema.Types[stored].Of is int target ? Exact(target, type, path)
                 : type.IsValueType || type == typeof(string) ? throw Mismatch(stored, type, path)
                 : null;
         }
@@ -69,14 +76,19 @@ internal sealed class SchemaBinder(StoredSchema schema)
         TypeFacts.Instantiate<StoredCodec>(definition, arguments, parameters);
 
     private static StoredCodec? Widened(string? storedName, Type type) =>
-        Widenings.SelectMany(chain => chain.Contains(type) ? chain.TakeWhile(narrow => narrow != type) : [])
+        Widenings
+            .SelectMany(chain => chain.Contains(type) ? chain.TakeWhile(narrow => narrow != type) : [])
             .FirstOrDefault(narrow => narrow.Name == storedName)
-            is { } from ? Create(typeof(StoredWidened<,>), [from, type]) : null;
+            is { } from
+            ? Create(typeof(StoredWidened<,>), [from, type])
+            : null;
 
-    private SchemaMismatchException Mismatch(int stored, Type type, string path) => new(
-        schema.Display(stored) == type.Display()
-            ? $"{path} is a {type.Display()}, which is read only by the very type that wrote it, and that has changed"
-            : $"{path} was stored as {schema.Display(stored)}, and is now {type.Display()}");
+    private SchemaMismatchException Mismatch(int stored, Type type, string path) =>
+        new(
+            schema.Display(stored) == type.Display()
+                ? $"{path} is a {type.Display()}, which is read only by the very type that wrote it, and that has changed"
+                : $"{path} was stored as {schema.Display(stored)}, and is now {type.Display()}"
+        );
 
     private StoredCodec? Bind(int index, Type type, string path)
     {
@@ -90,19 +102,30 @@ internal sealed class SchemaBinder(StoredSchema schema)
             return Create(typeof(StoredNullable<>), type.GenericTypeArguments, value, wasNullable);
         }
 
-        return stored.Kind != kind ? null : kind switch
-        {
-            StoredKind.Fixed when stored.Name == SchemaBuilder.FixedName(type) && stored.Size == RuntimeHelpers.SizeOf(type.TypeHandle) =>
-                Create(typeof(StoredFixed<>), [type]),
-            StoredKind.Fixed => Widened(stored.Name, type),
-            StoredKind.Text => new StoredText(),
-            StoredKind.List => Create(type.IsArray ? typeof(StoredArray<>) : typeof(StoredList<>), [shape.ItemType!], Items()),
-            StoredKind.Collection => Create(
-                typeof(StoredCollection<,,>), shape.GetType().GenericTypeArguments, shape,
-                Declared(stored.Settings!.Value, shape.Parts[0].Type, path), Items()),
-            StoredKind.Object => BindObject(stored.Members!, type, path),
-            _ => stored.Signature == SchemaBuilder.Signature(type) ? Create(typeof(StoredOpaque<>), [type], ValueCodec.Exact(type)) : null,
-        };
+        return stored.Kind != kind
+            ? null
+            : kind switch
+            {
+                StoredKind.Fixed
+                    when stored.Name == SchemaBuilder.FixedName(type) && stored.Size == RuntimeHelpers.SizeOf(type.TypeHandle) => Create(
+                    typeof(StoredFixed<>),
+                    [type]
+                ),
+                StoredKind.Fixed => Widened(stored.Name, type),
+                StoredKind.Text => new StoredText(),
+                StoredKind.List => Create(type.IsArray ? typeof(StoredArray<>) : typeof(StoredList<>), [shape.ItemType!], Items()),
+                StoredKind.Collection => Create(
+                    typeof(StoredCollection<,,>),
+                    shape.GetType().GenericTypeArguments,
+                    shape,
+                    Declared(stored.Settings!.Value, shape.Parts[0].Type, path),
+                    Items()
+                ),
+                StoredKind.Object => BindObject(stored.Members!, type, path),
+                _ => stored.Signature == SchemaBuilder.Signature(type)
+                    ? Create(typeof(StoredOpaque<>), [type], ValueCodec.Exact(type))
+                    : null,
+            };
 
         StoredCodec Items() => Declared(stored.Of!.Value, shape.ItemType!, path + "[]");
     }
@@ -122,16 +145,24 @@ internal sealed class SchemaBinder(StoredSchema schema)
         if (matched == 0 && members.Length > 0 && own > 0)
         {
             throw new SchemaMismatchException(
-                $"{path} has none of the stored members, which are {string.Join(", ", members.Select(m => m.Name))}");
+                $"{path} has none of the stored members, which are {string.Join(", ", members.Select(m => m.Name))}"
+            );
         }
 
         object[] codecs =
         [
-            .. members.Zip(fields, (member, field) => field is null
-                ? TypeFacts.Instantiate<object>(typeof(LostMember<>), [type], schema, member.Type)
-                : TypeFacts.Instantiate<object>(
-                    typeof(FieldCodec<,>), [type, field.FieldType], field,
-                    Declared(member.Type, field.FieldType, $"{path}.{member.Name}"))),
+            .. members.Zip(
+                fields,
+                (member, field) =>
+                    field is null
+                        ? TypeFacts.Instantiate<object>(typeof(LostMember<>), [type], schema, member.Type)
+                        : TypeFacts.Instantiate<object>(
+                            typeof(FieldCodec<,>),
+                            [type, field.FieldType],
+                            field,
+                            Declared(member.Type, field.FieldType, $"{path}.{member.Name}")
+                        )
+            ),
         ];
         return Create(typeof(StoredObject<>), [type], [codecs]);
     }

@@ -142,7 +142,10 @@ internal sealed class StoredList<T>(StoredCodec<T> items) : StoredCodec<List<T>>
 }
 
 internal sealed class StoredCollection<T, TSettings, TItem>(
-    CollectionShape<T, TSettings, TItem> shape, StoredCodec<TSettings> settings, StoredCodec<TItem> items) : StoredCodec<T>
+    CollectionShape<T, TSettings, TItem> shape,
+    StoredCodec<TSettings> settings,
+    StoredCodec<TItem> items
+) : StoredCodec<T>
     where T : class
 {
     private readonly StoredArray<TItem> _items = new(items);

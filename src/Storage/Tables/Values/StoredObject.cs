@@ -59,8 +59,12 @@ internal sealed class FieldCodec<TOwner, TField>(FieldInfo field, StoredCodec<TF
     private static FieldOf Reach(FieldInfo field)
     {
         var method = new DynamicMethod(
-            field.Name, typeof(TField).MakeByRefType(), [typeof(object), typeof(TOwner).MakeByRefType()], typeof(StoredCodec).Module,
-            skipVisibility: true);
+            field.Name,
+            typeof(TField).MakeByRefType(),
+            [typeof(object), typeof(TOwner).MakeByRefType()],
+            typeof(StoredCodec).Module,
+            skipVisibility: true
+        );
         ILGenerator il = method.GetILGenerator();
         il.Emit(OpCodes.Ldarg_1);
         il.Emit(typeof(TOwner).IsValueType ? OpCodes.Nop : OpCodes.Ldind_Ref);

@@ -78,8 +78,11 @@ internal sealed class StoredReference<T> : StoredCodec<T?>, IStoredReference
             case ReferenceTags.Singleton:
                 return Singleton(column.ReadText()!, Read(column)!);
             case ReferenceTags.Deep:
-                return column.ReadText() == SchemaBuilder.Signature(typeof(T)) ? Deep.Read(column) : throw new SchemaMismatchException(
-                    $"{typeof(T).Display()} has changed, and values nested over {DeepestNesting} deep need the type that wrote them");
+                return column.ReadText() == SchemaBuilder.Signature(typeof(T))
+                    ? Deep.Read(column)
+                    : throw new SchemaMismatchException(
+                        $"{typeof(T).Display()} has changed, and values nested over {DeepestNesting} deep need the type that wrote them"
+                    );
             case long tag:
                 RuntimeHelpers.EnsureSufficientExecutionStack();
                 return (T?)DefinedTypes.Bind(column.ReadDefined(tag), typeof(T)).ReadBoxed(column);
@@ -104,7 +107,7 @@ internal sealed class StoredReference<T> : StoredCodec<T?>, IStoredReference
     /// <summary>This program's well-known instance, if it has the same state as the one that was stored.</summary>
     private static T Singleton(string name, T copy) =>
         SingletonsOf(copy!.GetType()).FirstOrDefault(field => field.Name == name)?.GetValue(null) is T own
-            && own.GetType() == copy.GetType()
+        && own.GetType() == copy.GetType()
         && ObjectShape.StateOf(own.GetType()).All(field => Equals(field.GetValue(own), field.GetValue(copy)))
             ? own
             : copy;

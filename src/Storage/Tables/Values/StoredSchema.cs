@@ -20,21 +20,26 @@ internal sealed record StoredSchema(StoredType[] Types)
     public int Inside(int type) => Types[type] is { Kind: StoredKind.Reference, Of: int target } ? target : type;
 
     /// <summary>The type at a path of members such as "Customer.Id", or null if there is none.</summary>
-    public int? At(string path) => path.Split('.', StringSplitOptions.RemoveEmptyEntries).Aggregate(
-        (int?)0, (type, name) => type is null ? null : Types[Inside(type.Value)].Members?.FirstOrDefault(m => m.Name == name)?.Type);
+    public int? At(string path) =>
+        path.Split('.', StringSplitOptions.RemoveEmptyEntries)
+            .Aggregate(
+                (int?)0,
+                (type, name) => type is null ? null : Types[Inside(type.Value)].Members?.FirstOrDefault(m => m.Name == name)?.Type
+            );
 
     /// <summary>A text that is equal for types that have the same structure, whatever they are called.</summary>
     public string Structure(int type) => Structure(type, new StringBuilder(), []).ToString();
 
     /// <summary>A type's name, for people.</summary>
-    public string Display(int type) => Types[type] switch
-    {
-        { Kind: StoredKind.Reference, Of: int target } => Display(target),
-        { Kind: StoredKind.Nullable, Of: int value } => Display(value) + "?",
-        { Kind: StoredKind.List, Of: int item } => Display(item) + "[]",
-        { Kind: StoredKind.Text } => "String",
-        var other => other.Name ?? "",
-    };
+    public string Display(int type) =>
+        Types[type] switch
+        {
+            { Kind: StoredKind.Reference, Of: int target } => Display(target),
+            { Kind: StoredKind.Nullable, Of: int value } => Display(value) + "?",
+            { Kind: StoredKind.List, Of: int item } => Display(item) + "[]",
+            { Kind: StoredKind.Text } => "String",
+            var other => other.Name ?? "",
+        };
 
     private StringBuilder Structure(int index, StringBuilder text, List<int> seen)
     {
@@ -46,8 +51,9 @@ internal sealed record StoredSchema(StoredType[] Types)
         seen.Add(index);
         StoredType type = Types[index];
         text.Append(type.Kind).Append(type.Kind == StoredKind.Fixed ? type.Name : type.Signature).Append(type.Size).Append('(');
-        foreach (StoredMember part in type.Members
-            ?? [.. new[] { type.Of, type.Settings }.OfType<int>().Select(of => new StoredMember("", of))])
+        foreach (
+            StoredMember part in type.Members ?? [.. new[] { type.Of, type.Settings }.OfType<int>().Select(of => new StoredMember("", of))]
+        )
         {
             Structure(part.Type, text.Append(part.Name).Append(':'), seen).Append(',');
         }
@@ -83,6 +89,7 @@ internal sealed record StoredType(
     int? Of = null,
     int? Settings = null,
     StoredMember[]? Members = null,
-    string? Signature = null);
+    string? Signature = null
+);
 
 internal sealed record StoredMember(string Name, int Type);

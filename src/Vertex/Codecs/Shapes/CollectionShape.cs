@@ -47,12 +47,14 @@ internal sealed class CollectionShape<T, TSettings, TItem> : CollectionShape
 
     public override IEnumerable Items(object value) => Elements((T)value);
 
-    public override TypeShape? ForSubclass(Type subclass) => Create is null ? null
-        : new CollectionShape<T, TSettings, TItem>(subclass, Settings, Elements)
-        {
-            Create = (settings, count) => Transplant(Create(settings, count), subclass),
-            Add = Add,
-        };
+    public override TypeShape? ForSubclass(Type subclass) =>
+        Create is null
+            ? null
+            : new CollectionShape<T, TSettings, TItem>(subclass, Settings, Elements)
+            {
+                Create = (settings, count) => Transplant(Create(settings, count), subclass),
+                Add = Add,
+            };
 
     // No constructor of the subclass runs: it could add elements of its own.
     private static T Transplant(T empty, Type subclass)

@@ -12,44 +12,65 @@ internal static class JsonSurrogates
 {
     private const int MaxDepth = 1000;
 
-    public static TypeShape? Find(Type type) => type.Name switch
-    {
-        nameof(JsonSerializerOptions) => Mutable<JsonSerializerOptions, OptionsForm>(OptionsForm.Of, form => form.Create()),
-        nameof(DefaultJsonTypeInfoResolver) => Mutable(
-            (DefaultJsonTypeInfoResolver resolver) => resolver.Modifiers.ToArray(),
-            modifiers =>
-            {
-                var resolver = new DefaultJsonTypeInfoResolver();
-                Array.ForEach(modifiers, resolver.Modifiers.Add);
-                return resolver;
-            }),
-        nameof(JsonElement) => Immutable(
-            (JsonElement element) => element.ValueKind == JsonValueKind.Undefined ? null : element.GetRawText(),
-            text => text is null ? default : JsonElement.Parse(text, Lenient)),
-        nameof(JsonDocument) =>
-            Mutable((JsonDocument document) => document.RootElement.GetRawText(), text => JsonDocument.Parse(text, Lenient)),
-        nameof(JsonNode) => Mutable(
-            (JsonNode node) => (Text: node.ToJsonString(), node.Options), form => JsonNode.Parse(form.Text, form.Options, Lenient)!),
-        _ => null,
-    };
+    public static TypeShape? Find(Type type) =>
+        type.Name switch
+        {
+            nameof(JsonSerializerOptions) => Mutable<JsonSerializerOptions, OptionsForm>(OptionsForm.Of, form => form.Create()),
+            nameof(DefaultJsonTypeInfoResolver) => Mutable(
+                (DefaultJsonTypeInfoResolver resolver) => resolver.Modifiers.ToArray(),
+                modifiers =>
+                {
+                    var resolver = new DefaultJsonTypeInfoResolver();
+                    Array.ForEach(modifiers, resolver.Modifiers.Add);
+                    return resolver;
+                }
+            ),
+            nameof(JsonElement) => Immutable(
+                (JsonElement element) => element.ValueKind == JsonValueKind.Undefined ? null : element.GetRawText(),
+                text => text is null ? default : JsonElement.Parse(text, Lenient)
+            ),
+            nameof(JsonDocument) => Mutable(
+                (JsonDocument document) => document.RootElement.GetRawText(),
+                text => JsonDocument.Parse(text, Lenient)
+            ),
+            nameof(JsonNode) => Mutable(
+                (JsonNode node) => (Text: node.ToJsonString(), node.Options),
+                form => JsonNode.Parse(form.Text, form.Options, Lenient)!
+            ),
+            _ => null,
+        };
 
     public static TypeShape OfContext(Type type) =>
-        (TypeShape)typeof(JsonSurrogates).GetMethod(nameof(OfGeneratedContext), TypeFacts.DeclaredStatic)!.MakeGenericMethod(type)
-            .Invoke(null, null)!;
+        (TypeShape)
+            typeof(JsonSurrogates)
+                .GetMethod(nameof(OfGeneratedContext), TypeFacts.DeclaredStatic)!
+                .MakeGenericMethod(type)
+                .Invoke(null, null)!;
 
     // The text was accepted once, under options that are no longer known.
     private static JsonDocumentOptions Lenient =>
-        new() { AllowTrailingCommas = true, CommentHandling = JsonCommentHandling.Skip, MaxDepth = MaxDepth };
+        new()
+        {
+            AllowTrailingCommas = true,
+            CommentHandling = JsonCommentHandling.Skip,
+            MaxDepth = MaxDepth,
+        };
 
     // A context and its options refer to each other, so the options travel without their resolver.
     private static TypeShape OfGeneratedContext<T>()
-        where T : JsonSerializerContext => Mutable(
+        where T : JsonSerializerContext =>
+        Mutable(
             (T context) => OptionsForm.Of(context.Options) with { Resolvers = [] },
-            form => (T)Activator.CreateInstance(typeof(T), form.Create())!);
+            form => (T)Activator.CreateInstance(typeof(T), form.Create())!
+        );
 
     private sealed record OptionsForm(
-        Dictionary<string, object?> Settings, JsonConverter[] Converters, IJsonTypeInfoResolver[] Resolvers, bool IsRelaxed,
-            JavaScriptEncoder? Encoder)
+        Dictionary<string, object?> Settings,
+        JsonConverter[] Converters,
+        IJsonTypeInfoResolver[] Resolvers,
+        bool IsRelaxed,
+        JavaScriptEncoder? Encoder
+    )
     {
         public static OptionsForm Of(JsonSerializerOptions options)
         {
@@ -59,7 +80,8 @@ internal static class JsonSurrogates
                 [.. options.Converters],
                 [.. options.TypeInfoResolverChain],
                 isRelaxed,
-                isRelaxed ? null : options.Encoder);
+                isRelaxed ? null : options.Encoder
+            );
         }
 
         public JsonSerializerOptions Create()

@@ -53,11 +53,18 @@ internal static class KnownCollections
     }
 
     private static CollectionShape<T, TSettings, TItem> Filled<T, TSettings, TItem>(
-        Func<T, TSettings> settings, Func<T, IEnumerable<TItem>> elements, Func<TSettings, int, T> create, Action<T, TItem> add)
+        Func<T, TSettings> settings,
+        Func<T, IEnumerable<TItem>> elements,
+        Func<TSettings, int, T> create,
+        Action<T, TItem> add
+    )
         where T : class => new(typeof(T), settings, elements) { Create = create, Add = add };
 
     private static CollectionShape<T, TSettings, TItem> Built<T, TSettings, TItem>(
-        Func<T, TSettings> settings, Func<T, IEnumerable<TItem>> elements, Func<TSettings, TItem[], T> build)
+        Func<T, TSettings> settings,
+        Func<T, IEnumerable<TItem>> elements,
+        Func<TSettings, TItem[], T> build
+    )
         where T : class => new(typeof(T), settings, elements) { Build = build };
 
     private static object OfList<T>() => Filled((List<T> _) => false, all => all, (_, count) => new(count), (all, item) => all.Add(item));
@@ -78,39 +85,49 @@ internal static class KnownCollections
         Filled((SortedSet<T> all) => all.Comparer, all => all, (comparer, _) => new(comparer), (all, item) => all.Add(item));
 
     private static object OfDictionary<TKey, TValue>()
-        where TKey : notnull => Filled(
+        where TKey : notnull =>
+        Filled(
             (Dictionary<TKey, TValue> all) => all.Comparer,
             all => all,
             (comparer, count) => new(count, comparer),
-            (all, pair) => all.Add(pair.Key, pair.Value));
+            (all, pair) => all.Add(pair.Key, pair.Value)
+        );
 
     private static object OfOrderedDictionary<TKey, TValue>()
-        where TKey : notnull => Filled(
+        where TKey : notnull =>
+        Filled(
             (OrderedDictionary<TKey, TValue> all) => all.Comparer,
             all => all,
             (comparer, count) => new(count, comparer),
-            (all, pair) => all.Add(pair.Key, pair.Value));
+            (all, pair) => all.Add(pair.Key, pair.Value)
+        );
 
     private static object OfSortedDictionary<TKey, TValue>()
-        where TKey : notnull => Filled(
+        where TKey : notnull =>
+        Filled(
             (SortedDictionary<TKey, TValue> all) => all.Comparer,
             all => all,
             (comparer, _) => new(comparer),
-            (all, pair) => all.Add(pair.Key, pair.Value));
+            (all, pair) => all.Add(pair.Key, pair.Value)
+        );
 
     private static object OfSortedList<TKey, TValue>()
-        where TKey : notnull => Filled(
+        where TKey : notnull =>
+        Filled(
             (SortedList<TKey, TValue> all) => all.Comparer,
             all => all,
             (comparer, count) => new(count, comparer),
-            (all, pair) => all.Add(pair.Key, pair.Value));
+            (all, pair) => all.Add(pair.Key, pair.Value)
+        );
 
     private static object OfConcurrentDictionary<TKey, TValue>()
-        where TKey : notnull => Filled(
+        where TKey : notnull =>
+        Filled(
             (ConcurrentDictionary<TKey, TValue> all) => all.Comparer,
             all => all.ToArray(),
             (comparer, _) => new(comparer),
-            (all, pair) => all[pair.Key] = pair.Value);
+            (all, pair) => all[pair.Key] = pair.Value
+        );
 
     private static object OfConcurrentQueue<T>() =>
         Filled((ConcurrentQueue<T> _) => false, all => all.ToArray(), (_, _) => new(), (all, item) => all.Enqueue(item));
@@ -133,39 +150,53 @@ internal static class KnownCollections
         Built(
             (ImmutableHashSet<T>.Builder all) => all.KeyComparer,
             all => all,
-            (comparer, items) => items.ToImmutableHashSet(comparer).ToBuilder());
+            (comparer, items) => items.ToImmutableHashSet(comparer).ToBuilder()
+        );
 
     private static object OfImmutableSortedSet<T>() =>
         Built((ImmutableSortedSet<T> all) => all.KeyComparer, all => all, (comparer, items) => items.ToImmutableSortedSet(comparer));
 
     private static object OfImmutableDictionary<TKey, TValue>()
-        where TKey : notnull => Built(
+        where TKey : notnull =>
+        Built(
             (ImmutableDictionary<TKey, TValue> all) => (all.KeyComparer, all.ValueComparer),
             all => all,
-            (comparers, pairs) => pairs.ToImmutableDictionary(comparers.KeyComparer, comparers.ValueComparer));
+            (comparers, pairs) => pairs.ToImmutableDictionary(comparers.KeyComparer, comparers.ValueComparer)
+        );
 
     private static object OfDictionaryBuilder<TKey, TValue>()
-        where TKey : notnull => Built(
+        where TKey : notnull =>
+        Built(
             (ImmutableDictionary<TKey, TValue>.Builder all) => (all.KeyComparer, all.ValueComparer),
             all => all,
-            (comparers, pairs) => pairs.ToImmutableDictionary(comparers.KeyComparer, comparers.ValueComparer).ToBuilder());
+            (comparers, pairs) => pairs.ToImmutableDictionary(comparers.KeyComparer, comparers.ValueComparer).ToBuilder()
+        );
 
     private static object OfImmutableSortedDictionary<TKey, TValue>()
-        where TKey : notnull => Built(
+        where TKey : notnull =>
+        Built(
             (ImmutableSortedDictionary<TKey, TValue> all) => (all.KeyComparer, all.ValueComparer),
             all => all,
-            (comparers, pairs) => pairs.ToImmutableSortedDictionary(comparers.KeyComparer, comparers.ValueComparer));
+            (comparers, pairs) => pairs.ToImmutableSortedDictionary(comparers.KeyComparer, comparers.ValueComparer)
+        );
 
     private static object OfFrozenSet<T>() =>
         Built((FrozenSet<T> all) => all.Comparer, all => all, (comparer, items) => items.ToFrozenSet(comparer));
 
     private static object OfFrozenDictionary<TKey, TValue>()
-        where TKey : notnull => Built(
-            (FrozenDictionary<TKey, TValue> all) => all.Comparer, all => all, (comparer, pairs) => pairs.ToFrozenDictionary(comparer));
+        where TKey : notnull =>
+        Built((FrozenDictionary<TKey, TValue> all) => all.Comparer, all => all, (comparer, pairs) => pairs.ToFrozenDictionary(comparer));
 
     // LINQ's groups are never empty, and only LINQ can make one.
     private static CollectionShape<IGrouping<TKey, T>, TKey, T> OfGrouping<TKey, T>() =>
-        new(new T[1].GroupBy(_ => default(TKey)).First().GetType(), group => group.Key, group => group)
+        new(
+            new T[1]
+                .GroupBy(_ => default(TKey))
+                .First()
+                .GetType(),
+            group => group.Key,
+            group => group
+        )
         {
             Build = (key, items) => items.GroupBy(_ => key, EqualityComparer<TKey>.Create((_, _) => true, _ => 0)).First(),
         };
@@ -176,7 +207,8 @@ internal static class KnownCollections
         return Built(
             (Lookup<TKey, T> all) => (IEqualityComparer<TKey>?)comparer.GetValue(all),
             all => all.Select(group => (group.Key, Elements: group.ToArray())),
-            (keys, groups) => (Lookup<TKey, T>)Flatten(groups).ToLookup(pair => pair.Key, pair => pair.Item, keys));
+            (keys, groups) => (Lookup<TKey, T>)Flatten(groups).ToLookup(pair => pair.Key, pair => pair.Item, keys)
+        );
 
         // For an empty array, ToLookup would return another type.
         static IEnumerable<(TKey Key, T Item)> Flatten((TKey Key, T[] Elements)[] groups)
@@ -200,7 +232,8 @@ internal static class KnownCollections
             (Hashtable all) => (IEqualityComparer?)comparer.GetValue(all),
             all => all.Cast<DictionaryEntry>(),
             (keys, count) => new(count, keys),
-            (all, entry) => all.Add(entry.Key, entry.Value));
+            (all, entry) => all.Add(entry.Key, entry.Value)
+        );
     }
 
     private static object OfExpando() =>

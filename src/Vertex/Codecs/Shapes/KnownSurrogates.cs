@@ -13,36 +13,42 @@ internal static class KnownSurrogates
     /// <summary>
     /// The shape for <paramref name="actual"/>, if <paramref name="level"/>, which is the type or one of its bases, is known.
     /// </summary>
-    public static TypeShape? Find(Type level, Type actual) => level.FullName switch
-    {
-        "System.Text.RegularExpressions.Regex" => OfRegex(),
-        "System.Data.Common.DbProviderFactory" when !actual.IsAbstract => OfProviderFactory(actual),
-        "System.Text.Json.Serialization.JsonSerializerContext" when !actual.IsAbstract => JsonSurrogates.OfContext(actual),
+    public static TypeShape? Find(Type level, Type actual) =>
+        level.FullName switch
+        {
+            "System.Text.RegularExpressions.Regex" => OfRegex(),
+            "System.Data.Common.DbProviderFactory" when !actual.IsAbstract => OfProviderFactory(actual),
+            "System.Text.Json.Serialization.JsonSerializerContext" when !actual.IsAbstract => JsonSurrogates.OfContext(actual),
 
-        // A user's subclass has behaviour of its own, which settings would lose.
-        _ when level.Assembly != actual.Assembly && !actual.IsFramework() => null,
-        "System.Type" => Immutable((Type type) => TypeNames.Of(type), name => TypeNames.Resolve(name)),
-        "System.Reflection.MemberInfo" => Immutable<MemberInfo, MemberName>(MemberName.Of, name => name.Resolve()),
-        "System.Reflection.Assembly" =>
-            Immutable((Assembly assembly) => assembly.GetName().Name!, name => TypeNames.Load(new AssemblyName(name))),
-        "System.Globalization.CultureInfo" => CultureSurrogates.OfCulture(),
-        "System.Globalization.DateTimeFormatInfo" => CultureSurrogates.OfDateFormat(),
-        "System.Globalization.Calendar" => CultureSurrogates.OfCalendar(),
-        "System.Globalization.CompareInfo" => Immutable((CompareInfo compare) => compare.Name, CompareInfo.GetCompareInfo),
-        "System.Globalization.TextInfo" =>
-            Immutable((TextInfo text) => text.CultureName, name => CultureInfo.GetCultureInfo(name).TextInfo),
-        "System.Globalization.RegionInfo" => Immutable((RegionInfo region) => region.Name, name => new RegionInfo(name)),
-        "System.Text.Encoding" => CultureSurrogates.OfEncoding(),
-        "System.TimeZoneInfo" => CultureSurrogates.OfTimeZone(),
-        "System.Text.StringBuilder" => Mutable((StringBuilder text) => text.ToString(), text => new StringBuilder(text)),
-        "System.Threading.Lock" => Mutable((Lock _) => false, _ => new Lock()),
-        "System.Uri" => OfUri(),
-        "System.Net.IPAddress" => OfAddress(),
-        "System.Xml.Linq.XName" or "System.Xml.Linq.XNamespace" or "System.Xml.Linq.XElement" or "System.Xml.Linq.XDocument" =>
-            OfXml(level),
-        { } name when name.StartsWith("System.Text.Json.", StringComparison.Ordinal) => JsonSurrogates.Find(level),
-        _ => null,
-    };
+            // A user's subclass has behaviour of its own, which settings would lose.
+            _ when level.Assembly != actual.Assembly && !actual.IsFramework() => null,
+            "System.Type" => Immutable((Type type) => TypeNames.Of(type), name => TypeNames.Resolve(name)),
+            "System.Reflection.MemberInfo" => Immutable<MemberInfo, MemberName>(MemberName.Of, name => name.Resolve()),
+            "System.Reflection.Assembly" => Immutable(
+                (Assembly assembly) => assembly.GetName().Name!,
+                name => TypeNames.Load(new AssemblyName(name))
+            ),
+            "System.Globalization.CultureInfo" => CultureSurrogates.OfCulture(),
+            "System.Globalization.DateTimeFormatInfo" => CultureSurrogates.OfDateFormat(),
+            "System.Globalization.Calendar" => CultureSurrogates.OfCalendar(),
+            "System.Globalization.CompareInfo" => Immutable((CompareInfo compare) => compare.Name, CompareInfo.GetCompareInfo),
+            "System.Globalization.TextInfo" => Immutable(
+                (TextInfo text) => text.CultureName,
+                name => CultureInfo.GetCultureInfo(name).TextInfo
+            ),
+            "System.Globalization.RegionInfo" => Immutable((RegionInfo region) => region.Name, name => new RegionInfo(name)),
+            "System.Text.Encoding" => CultureSurrogates.OfEncoding(),
+            "System.TimeZoneInfo" => CultureSurrogates.OfTimeZone(),
+            "System.Text.StringBuilder" => Mutable((StringBuilder text) => text.ToString(), text => new StringBuilder(text)),
+            "System.Threading.Lock" => Mutable((Lock _) => false, _ => new Lock()),
+            "System.Uri" => OfUri(),
+            "System.Net.IPAddress" => OfAddress(),
+            "System.Xml.Linq.XName" or "System.Xml.Linq.XNamespace" or "System.Xml.Linq.XElement" or "System.Xml.Linq.XDocument" => OfXml(
+                level
+            ),
+            { } name when name.StartsWith("System.Text.Json.", StringComparison.Ordinal) => JsonSurrogates.Find(level),
+            _ => null,
+        };
 
     public static TypeShape Immutable<T, TForm>(Func<T, TForm> toForm, Func<TForm, T> fromForm) =>
         new SurrogateShape<T, TForm>(toForm, fromForm, isMutable: false);
@@ -52,7 +58,8 @@ internal static class KnownSurrogates
 
     /// <summary>The values of the properties that can be set, by name.</summary>
     public static Dictionary<string, object?> SettingsOf<T>(T value, params string[] except) =>
-        typeof(T).GetProperties(BindingFlags.Public | BindingFlags.Instance)
+        typeof(T)
+            .GetProperties(BindingFlags.Public | BindingFlags.Instance)
             .Where(property => property.CanWrite && !except.Contains(property.Name))
             .OrderBy(property => property.Name, StringComparer.Ordinal)
             .ToDictionary(property => property.Name, property => property.GetValue(value));
@@ -73,34 +80,48 @@ internal static class KnownSurrogates
     }
 
     // A source-generated subclass arrives as a compiled Regex.
-    private static TypeShape OfRegex() => Immutable(
-        (Regex regex) => (Pattern: regex.ToString(),
-            Options: regex.Options | (regex.GetType() == typeof(Regex) ? 0 : RegexOptions.Compiled), regex.MatchTimeout),
-        form => new Regex(form.Pattern, form.Options, form.MatchTimeout));
+    private static TypeShape OfRegex() =>
+        Immutable(
+            (Regex regex) =>
+                (
+                    Pattern: regex.ToString(),
+                    Options: regex.Options | (regex.GetType() == typeof(Regex) ? 0 : RegexOptions.Compiled),
+                    regex.MatchTimeout
+                ),
+            form => new Regex(form.Pattern, form.Options, form.MatchTimeout)
+        );
 
-    private static TypeShape OfUri() => Immutable(
-        (Uri uri) => (uri.OriginalString, uri.IsAbsoluteUri),
-        form => new Uri(form.OriginalString, form.IsAbsoluteUri ? UriKind.Absolute : UriKind.Relative));
+    private static TypeShape OfUri() =>
+        Immutable(
+            (Uri uri) => (uri.OriginalString, uri.IsAbsoluteUri),
+            form => new Uri(form.OriginalString, form.IsAbsoluteUri ? UriKind.Absolute : UriKind.Relative)
+        );
 
     private static TypeShape OfAddress() => Immutable((IPAddress address) => address.ToString(), IPAddress.Parse);
 
-    private static TypeShape OfXml(Type type) => type.Name switch
-    {
-        nameof(XName) => Immutable((XName name) => name.ToString(), XName.Get),
-        nameof(XNamespace) => Immutable((XNamespace name) => name.NamespaceName, XNamespace.Get),
-        nameof(XElement) => Mutable(
-            (XElement element) => element.ToString(SaveOptions.DisableFormatting),
-            text => XElement.Parse(text, LoadOptions.PreserveWhitespace)),
-        _ => Mutable(
-            (XDocument document) => document.ToString(SaveOptions.DisableFormatting),
-            text => XDocument.Parse(text, LoadOptions.PreserveWhitespace)),
-    };
+    private static TypeShape OfXml(Type type) =>
+        type.Name switch
+        {
+            nameof(XName) => Immutable((XName name) => name.ToString(), XName.Get),
+            nameof(XNamespace) => Immutable((XNamespace name) => name.NamespaceName, XNamespace.Get),
+            nameof(XElement) => Mutable(
+                (XElement element) => element.ToString(SaveOptions.DisableFormatting),
+                text => XElement.Parse(text, LoadOptions.PreserveWhitespace)
+            ),
+            _ => Mutable(
+                (XDocument document) => document.ToString(SaveOptions.DisableFormatting),
+                text => XDocument.Parse(text, LoadOptions.PreserveWhitespace)
+            ),
+        };
 
     private static TypeShape? OfProviderFactory(Type type) =>
         type.GetField("Instance", BindingFlags.Public | BindingFlags.Static) is { } instance
-        ? (TypeShape)typeof(KnownSurrogates).GetMethod(nameof(OfInstance), TypeFacts.DeclaredStatic)!.MakeGenericMethod(type)
-            .Invoke(null, [instance])!
-        : null;
+            ? (TypeShape)
+                typeof(KnownSurrogates)
+                    .GetMethod(nameof(OfInstance), TypeFacts.DeclaredStatic)!
+                    .MakeGenericMethod(type)
+                    .Invoke(null, [instance])!
+            : null;
 
     private static TypeShape OfInstance<T>(FieldInfo instance) => Immutable((T _) => false, _ => (T)instance.GetValue(null)!);
 }

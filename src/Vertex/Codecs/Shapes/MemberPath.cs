@@ -22,8 +22,9 @@ internal sealed class MemberPath(MemberPath? parent, string name)
         }
 
         names.Reverse();
-        string members =
-            string.Concat(names.Count > MaxShown ? [.. names[..(MaxShown / 2)], ".(more)", .. names[^(MaxShown / 2)..]] : names);
+        string members = string.Concat(
+            names.Count > MaxShown ? [.. names[..(MaxShown / 2)], ".(more)", .. names[^(MaxShown / 2)..]] : names
+        );
         return names.Count == 0
             ? $"{offender.Display()} is {reason}"
             : $"{root.Display()}{members} has the type {offender.Display()}, which is {reason}";

@@ -26,20 +26,27 @@ internal sealed class ObjectShape : TypeShape
     /// The static fields in which a class keeps well-known instances, such as <see cref="DBNull.Value"/>, default
     /// comparers and the members of an enumeration class. Code compares those by reference, so they arrive as themselves.
     /// </summary>
-    public FieldInfo[] Singletons => field ??= [.. Type.Lineage()
-        .SelectMany(level => level.GetFields(TypeFacts.DeclaredStatic).OrderBy(one => one.Name, StringComparer.Ordinal))
-        .Where(one => one.IsInitOnly && one.FieldType != typeof(object) && one.FieldType.IsAssignableFrom(Type))];
+    public FieldInfo[] Singletons =>
+        field ??= [
+            .. Type.Lineage()
+                .SelectMany(level => level.GetFields(TypeFacts.DeclaredStatic).OrderBy(one => one.Name, StringComparer.Ordinal))
+                .Where(one => one.IsInitOnly && one.FieldType != typeof(object) && one.FieldType.IsAssignableFrom(Type)),
+        ];
 
     /// <summary>The instance fields that travel.</summary>
-    public static IEnumerable<FieldInfo> StateOf(Type type) => type.InstanceFields().Where(field => field.DeclaringType switch
-    {
-        var owner when owner == typeof(Exception) => ExceptionFields.Contains(field.Name),
+    public static IEnumerable<FieldInfo> StateOf(Type type) =>
+        type.InstanceFields()
+            .Where(field =>
+                field.DeclaringType switch
+                {
+                    var owner when owner == typeof(Exception) => ExceptionFields.Contains(field.Name),
 
-        // A match makes these on demand, and they point back at it.
-        { Namespace: "System.Text.RegularExpressions" } => field.Name is not ("_groupcoll" or "_capcoll"),
+                    // A match makes these on demand, and they point back at it.
+                    { Namespace: "System.Text.RegularExpressions" } => field.Name is not ("_groupcoll" or "_capcoll"),
 
-        // F# marks the trees of its maps and sets, and serializes them through callbacks.
-        { Namespace: "Microsoft.FSharp.Collections" } => true,
-        _ => !field.IsDefined(typeof(NonSerializedAttribute)),
-    });
+                    // F# marks the trees of its maps and sets, and serializes them through callbacks.
+                    { Namespace: "Microsoft.FSharp.Collections" } => true,
+                    _ => !field.IsDefined(typeof(NonSerializedAttribute)),
+                }
+            );
 }

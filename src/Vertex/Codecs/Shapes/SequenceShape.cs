@@ -22,8 +22,9 @@ internal sealed class SortedElements<T>(T[] elements) : IOrderedEnumerable<T>
 {
     public IOrderedEnumerable<T> CreateOrderedEnumerable<TKey>(Func<T, TKey> keySelector, IComparer<TKey>? comparer, bool descending) =>
         throw new DryadException(
-            "ThenBy cannot refine this sequence: it was stored or sent as its sorted elements, without its keys. " +
-            "Call ThenBy right after OrderBy.");
+            "ThenBy cannot refine this sequence: it was stored or sent as its sorted elements, without its keys. "
+                + "Call ThenBy right after OrderBy."
+        );
 
     public IEnumerator<T> GetEnumerator() => ((IEnumerable<T>)elements).GetEnumerator();
 

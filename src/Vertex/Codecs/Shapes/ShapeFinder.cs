@@ -35,14 +35,15 @@ internal static class ShapeFinder
             return new RefusedShape(type, reason);
         }
 
-        return FindKnown(type) ?? type switch
-        {
-            { IsAbstract: true } => new AbstractShape(type),
-            { IsValueType: true } => FindStruct(type),
-            _ when type.IsSubclassOf(typeof(Delegate)) => new DelegateShape(type),
-            _ when IteratorItem(type) is { } item => TypeFacts.Instantiate<TypeShape>(typeof(SequenceShape<>), [item], type),
-            _ => new ObjectShape(type),
-        };
+        return FindKnown(type)
+            ?? type switch
+            {
+                { IsAbstract: true } => new AbstractShape(type),
+                { IsValueType: true } => FindStruct(type),
+                _ when type.IsSubclassOf(typeof(Delegate)) => new DelegateShape(type),
+                _ when IteratorItem(type) is { } item => TypeFacts.Instantiate<TypeShape>(typeof(SequenceShape<>), [item], type),
+                _ => new ObjectShape(type),
+            };
     }
 
     private static TypeShape? FindKnown(Type type)
@@ -76,7 +77,8 @@ internal static class ShapeFinder
         bool isInline = type.InlineLength() > 0;
 
         // Fields do not tell all about unions, fixed buffers and vectors. Elsewhere padding is left out, since it holds leftovers.
-        bool isOpaque = type.StructLayoutAttribute is { Value: LayoutKind.Explicit } or { Size: > 0 }
+        bool isOpaque =
+            type.StructLayoutAttribute is { Value: LayoutKind.Explicit } or { Size: > 0 }
             || type.DefinitionName() == "System.Numerics.Vector`1";
         bool isRaw = isOpaque
             ? IsUnmanaged(type)
@@ -91,15 +93,20 @@ internal static class ShapeFinder
     private static int SizeOf(Type type) => RuntimeHelpers.SizeOf(type.TypeHandle);
 
     private static bool IsUnmanaged(Type type) =>
-        type.IsPrimitive || (type.IsValueType && Unshippable.Reason(type) is null
-            && Array.TrueForAll(type.InstanceFields(), field => IsUnmanaged(field.FieldType)));
+        type.IsPrimitive
+        || (
+            type.IsValueType
+            && Unshippable.Reason(type) is null
+            && Array.TrueForAll(type.InstanceFields(), field => IsUnmanaged(field.FieldType))
+        );
 
     private static Type? IteratorItem(Type type)
     {
-        bool isLazy = type.Assembly == typeof(Enumerable).Assembly
-            ? type.Implementation(typeof(ILookup<,>)) is null
-            : ((type.Name.StartsWith('<') || type.IsCompilerGenerated()) && type.IsAssignableTo(typeof(IEnumerator)))
-                || type.Name.Contains('@');
+        bool isLazy =
+            type.Assembly == typeof(Enumerable).Assembly
+                ? type.Implementation(typeof(ILookup<,>)) is null
+                : ((type.Name.StartsWith('<') || type.IsCompilerGenerated()) && type.IsAssignableTo(typeof(IEnumerator)))
+                    || type.Name.Contains('@');
         return isLazy ? type.Implementation(typeof(IEnumerable<>))?.GenericTypeArguments[0] : null;
     }
 }

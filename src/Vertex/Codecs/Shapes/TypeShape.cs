@@ -70,8 +70,7 @@ internal sealed class InlineArrayShape<TArray, TItem>() : InlineArrayShape(typeo
 
     public override bool IsMutable => false;
 
-    public static Span<TItem> AsSpan(ref TArray array) =>
-        MemoryMarshal.CreateSpan(ref Unsafe.As<TArray, TItem>(ref array), Length);
+    public static Span<TItem> AsSpan(ref TArray array) => MemoryMarshal.CreateSpan(ref Unsafe.As<TArray, TItem>(ref array), Length);
 
     public override IEnumerable Items(object value)
     {

@@ -28,31 +28,63 @@ internal static class Unshippable
             : null;
     }
 
-    private static string? ByName(string name) => name switch
-    {
-        "System.IO.Stream" or "System.IO.TextReader" or "System.IO.TextWriter" or "System.IO.BinaryReader" or "System.IO.BinaryWriter" =>
-            "a stream",
-        "System.Net.Sockets.Socket" or "System.Net.Sockets.TcpClient" or "System.Net.Sockets.TcpListener" or "System.Net.Sockets.UdpClient"
-            or "System.Net.Http.HttpMessageInvoker" or "System.Net.Http.HttpMessageHandler" => "a network connection",
-        "System.Data.Common.DbConnection" or "System.Data.Common.DbCommand" or "System.Data.Common.DbDataReader"
-            or "System.Data.Common.DbTransaction" or "System.Data.Common.DbDataSource" => "tied to a database connection",
-        "System.Threading.Tasks.Task" or "System.Threading.Tasks.ValueTask" or "System.Threading.Tasks.ValueTask`1"
+    private static string? ByName(string name) =>
+        name switch
+        {
+            "System.IO.Stream"
+            or "System.IO.TextReader"
+            or "System.IO.TextWriter"
+            or "System.IO.BinaryReader"
+            or "System.IO.BinaryWriter" => "a stream",
+            "System.Net.Sockets.Socket"
+            or "System.Net.Sockets.TcpClient"
+            or "System.Net.Sockets.TcpListener"
+            or "System.Net.Sockets.UdpClient"
+            or "System.Net.Http.HttpMessageInvoker"
+            or "System.Net.Http.HttpMessageHandler" => "a network connection",
+            "System.Data.Common.DbConnection"
+            or "System.Data.Common.DbCommand"
+            or "System.Data.Common.DbDataReader"
+            or "System.Data.Common.DbTransaction"
+            or "System.Data.Common.DbDataSource" => "tied to a database connection",
+            "System.Threading.Tasks.Task"
+            or "System.Threading.Tasks.ValueTask"
+            or "System.Threading.Tasks.ValueTask`1"
             or "System.Threading.Tasks.TaskScheduler" => "a task",
-        "System.Threading.Thread" or "System.Threading.ThreadLocal`1" or "System.Threading.AsyncLocal`1" or "System.Threading.Timer"
-            or "System.Threading.SynchronizationContext" or "System.Threading.ExecutionContext" => "tied to the threads of one process",
-        "System.Threading.WaitHandle" or "System.Threading.SemaphoreSlim" or "System.Threading.ManualResetEventSlim"
-            or "System.Threading.CountdownEvent" or "System.Threading.Barrier" or "System.Threading.ReaderWriterLockSlim"
-            or "System.Threading.CancellationToken" or "System.Threading.CancellationTokenSource"
+            "System.Threading.Thread"
+            or "System.Threading.ThreadLocal`1"
+            or "System.Threading.AsyncLocal`1"
+            or "System.Threading.Timer"
+            or "System.Threading.SynchronizationContext"
+            or "System.Threading.ExecutionContext" => "tied to the threads of one process",
+            "System.Threading.WaitHandle"
+            or "System.Threading.SemaphoreSlim"
+            or "System.Threading.ManualResetEventSlim"
+            or "System.Threading.CountdownEvent"
+            or "System.Threading.Barrier"
+            or "System.Threading.ReaderWriterLockSlim"
+            or "System.Threading.CancellationToken"
+            or "System.Threading.CancellationTokenSource"
             or "System.Threading.Channels.Channel`2" => "a signal between the threads of one process",
-        "System.Runtime.InteropServices.SafeHandle" or "System.Runtime.InteropServices.CriticalHandle"
+            "System.Runtime.InteropServices.SafeHandle"
+            or "System.Runtime.InteropServices.CriticalHandle"
             or "System.Runtime.InteropServices.GCHandle"
-            or "System.Runtime.InteropServices.GCHandle`1" or "System.Runtime.InteropServices.HandleRef" or "System.Runtime.DependentHandle"
-            or "System.RuntimeTypeHandle" or "System.RuntimeMethodHandle" or "System.RuntimeFieldHandle" or "System.WeakReference"
-            or "System.WeakReference`1" or "System.Runtime.CompilerServices.ConditionalWeakTable`2" or "System.Diagnostics.Process"
-            or "System.Reflection.Module" or "System.Runtime.Loader.AssemblyLoadContext" or "System.AppDomain" => "a handle",
-        "System.Reflection.Emit.DynamicMethod" => "code that was compiled at run time",
-        "DryadNet.DryadContext" or "DryadNet.DryadJob" => "usable only in the program that runs the query",
-        "DryadNet.DryadTable`1" => "a query",
-        _ => null,
-    };
+            or "System.Runtime.InteropServices.GCHandle`1"
+            or "System.Runtime.InteropServices.HandleRef"
+            or "System.Runtime.DependentHandle"
+            or "System.RuntimeTypeHandle"
+            or "System.RuntimeMethodHandle"
+            or "System.RuntimeFieldHandle"
+            or "System.WeakReference"
+            or "System.WeakReference`1"
+            or "System.Runtime.CompilerServices.ConditionalWeakTable`2"
+            or "System.Diagnostics.Process"
+            or "System.Reflection.Module"
+            or "System.Runtime.Loader.AssemblyLoadContext"
+            or "System.AppDomain" => "a handle",
+            "System.Reflection.Emit.DynamicMethod" => "code that was compiled at run time",
+            "DryadNet.DryadContext" or "DryadNet.DryadJob" => "usable only in the program that runs the query",
+            "DryadNet.DryadTable`1" => "a query",
+            _ => null,
+        };
 }
