@@ -19,6 +19,28 @@ internal static class TestEnvironment
         Assert.SkipUnless(available, reason);
     }
 
+    /// <summary>The test server's endpoint. Anything but its own settings could reach somebody's real account.</summary>
+    public static string RequireS3()
+    {
+        string endpoint = Environment.GetEnvironmentVariable("AWS_ENDPOINT_URL");
+        Require(
+            endpoint?.StartsWith("http://127.0.0.1:") == true
+                && Environment.GetEnvironmentVariable("AWS_ENDPOINT_URL_S3") is null
+                && Environment.GetEnvironmentVariable("AWS_ACCESS_KEY_ID") == "dryadnet"
+                && Environment.GetEnvironmentVariable("AWS_EC2_METADATA_DISABLED") == "true",
+            "There is no S3 server. Run: eval \"$(tests/services start s3 DIR)\""
+        );
+        return endpoint;
+    }
+
+    /// <summary>Every test server is on loopback, which .NET would otherwise reach through a proxy, here and in child processes.</summary>
+    [System.Runtime.CompilerServices.ModuleInitializer]
+    internal static void BypassProxies()
+    {
+        string others = Environment.GetEnvironmentVariable("no_proxy") ?? Environment.GetEnvironmentVariable("NO_PROXY");
+        Environment.SetEnvironmentVariable("no_proxy", $"127.0.0.1,localhost,{others}");
+    }
+
     private static string FindRoot()
     {
         var folder = new DirectoryInfo(AppContext.BaseDirectory);

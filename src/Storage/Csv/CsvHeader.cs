@@ -105,6 +105,7 @@ internal sealed unsafe class CsvHeader(CsvInput input, RecordMap map, FolderColu
         int[] wanted = [.. Enumerable.Range(0, map.Members.Length).Where(member => !folders.Fills(member))];
         bool[] optional = Array.ConvertAll(wanted, member => map.Members[member].IsNullable);
         (Candidate? Line, (bool Fits, int Matches) Score) best = (null, (false, -1));
+        bool bestHasRows = false;
         int mostLines = options.SkipLines is null ? MostTitleLines : 1;
         for (int line = 0, offset = 0; line < mostLines && offset < input.Window.Length && best.Score.Matches < wanted.Length; line++)
         {
@@ -116,7 +117,14 @@ internal sealed unsafe class CsvHeader(CsvInput input, RecordMap map, FolderColu
                     matches > 0 && found.Zip(optional).All(pair => pair.First != ColumnNames.Missing || pair.Second),
                     matches
                 );
-                best = score.CompareTo(best.Score) > 0 ? (candidate, score) : best;
+                if (score.CompareTo(best.Score) > 0)
+                {
+                    best = bestHasRows ? throw TwoHeaders(best.Line!, candidate) : (candidate, score);
+                }
+                else if (best is { Score.Fits: true, Line: { Cells.Length: > 1 } fit } && fit.EndLine == line)
+                {
+                    bestHasRows |= candidate.Separator == fit.Separator && candidate.Cells.Length == fit.Cells.Length;
+                }
             }
 
             offset += CsvInput.LineLength(input.Window[offset..]);
@@ -133,6 +141,12 @@ internal sealed unsafe class CsvHeader(CsvInput input, RecordMap map, FolderColu
                     + "Rename the members, use [Column(\"name\")], or set CsvOptions.Separator, SkipLines or HasHeader."
             );
     }
+
+    private DryadException TwoHeaders(Candidate first, Candidate second) =>
+        new(
+            $"Lines {input.LineNumber(input.Lines + first.EndLine - 1)} and {input.LineNumber(input.Lines + second.EndLine - 1)} "
+                + $"of '{input.Uri}' could each be the header. Set CsvOptions.SkipLines to the number of lines above the right one."
+        );
 
     private Candidate ByWidth()
     {
@@ -159,7 +173,16 @@ internal sealed unsafe class CsvHeader(CsvInput input, RecordMap map, FolderColu
                 : possible.FirstOrDefault() ?? candidates[0];
         if (TakesAnyCells)
         {
-            return chosen;
+            bool underTitle =
+                options is { Separator: null, SkipLines: null }
+                && chosen.Cells.Length == 1
+                && CandidatesAt(chosen.End, chosen.EndLine).Exists(next => !next.IsMalformed && next.Cells.Length > 1);
+            return underTitle
+                ? throw new DryadException(
+                    $"Line {input.LineNumber(input.Lines)} of '{input.Uri}' has one cell and the next has several, so it may be a title. "
+                        + "Set CsvOptions.SkipLines or Separator."
+                )
+                : chosen;
         }
 
         string? problem =

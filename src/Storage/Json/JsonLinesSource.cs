@@ -26,6 +26,10 @@ internal sealed record JsonLinesSource<T> : TextFileSource
         if (Contract.Named is not null)
         {
             new JsonNameCheck(Contract).Run(kept.Union(files), context);
+            foreach (InputFile file in files.Count > 1 ? kept : [])
+            {
+                new JsonNameCheck(Contract).RunForNeeded(file, context);
+            }
         }
 
         return kept;

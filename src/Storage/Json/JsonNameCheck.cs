@@ -20,6 +20,13 @@ internal sealed class JsonNameCheck(JsonContract contract)
     private readonly HashSet<string> _known = [];
     private long _lines;
 
+    /// <summary>Checks that one file by itself has the members that have no default.</summary>
+    public void RunForNeeded(InputFile file, VertexContext context)
+    {
+        _unseen.RemoveAll(member => !IsNeeded(member));
+        Run([file], context);
+    }
+
     public void Run(IEnumerable<InputFile> files, VertexContext context)
     {
         InputFile? example = null;

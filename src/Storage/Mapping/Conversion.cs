@@ -96,7 +96,11 @@ internal static class Conversion
         {
             for (int i = 0; i < from.Length; i++)
             {
-                to[i] = TTo.CreateChecked(from[i]);
+                // Converting to decimal would keep only 7 digits of a float and 15 of a double.
+                to[i] =
+                    typeof(TTo) == typeof(decimal) && (typeof(TFrom) == typeof(double) || typeof(TFrom) == typeof(float))
+                        ? TTo.Parse(from[i].ToString("R", CultureInfo.InvariantCulture), NumberStyles.Float, CultureInfo.InvariantCulture)
+                        : TTo.CreateChecked(from[i]);
             }
         };
 

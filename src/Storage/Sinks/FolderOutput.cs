@@ -40,6 +40,12 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
             return () => Finish(Unlisted(old).Where(path => !IsLater(path, old)));
         }
 
+        if (old is not null && old.Parts.Any(part => PartNames.Token(part.Path) == Token))
+        {
+            // An earlier attempt committed, and another job has appended since.
+            return () => { };
+        }
+
         if (parts.Any(part => part.BasedOn != (old?.Commit ?? "")))
         {
             throw LostRace();
@@ -189,12 +195,22 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
     private List<string> Unlisted(Manifest manifest)
     {
         HashSet<string> listed = [.. manifest.Parts.Select(part => Uris.Name(part.Path))];
+        string[] paths = [.. Store.List(Folder, folder => FolderValue.IsOne(Uris.Name(folder))).Select(file => file.Uri)];
+
+        // A subfolder with a manifest of its own is another job's output.
+        string[] others =
+        [
+            .. paths
+                .Where(path => Uris.Name(path) == Manifest.FileName && path != Folder + Manifest.FileName)
+                .Select(path => path[..^Manifest.FileName.Length]),
+        ];
         return
         [
-            .. Store
-                .List(Folder, folder => FolderValue.IsOne(Uris.Name(folder)))
-                .Select(file => file.Uri)
-                .Where(path => PartNames.IsPart(path[Folder.Length..]) && !listed.Contains(Uris.Name(path))),
+            .. paths.Where(path =>
+                PartNames.IsPart(path[Folder.Length..])
+                && !listed.Contains(Uris.Name(path))
+                && !others.Any(other => path.StartsWith(other, StringComparison.Ordinal))
+            ),
         ];
     }
 

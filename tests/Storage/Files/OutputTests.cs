@@ -31,6 +31,15 @@ public abstract class OutputTests
     }
 
     [Fact]
+    public void Append_LeavesAnotherJobsOutputInASubfolderAlone()
+    {
+        WriteLines(Root + "out/", WriteMode.Replace, ["a"]);
+        WriteLines(Root + "out/day=2/", WriteMode.Replace, ["b"]);
+        WriteLines(Root + "out/", WriteMode.Append, ["c"]);
+        Assert.Equal(["b"], Lines(Root + "out/day=2/"));
+    }
+
+    [Fact]
     public void Folder_HasAPartForEachPartitionInOrder_AndASuccessMark()
     {
         string[][] partitions = [.. Enumerable.Range(0, 12).Select(i => new[] { i.ToString() })];

@@ -13,15 +13,7 @@ public sealed class S3Tests : OutputTests, IAsyncLifetime
 
     public async ValueTask InitializeAsync()
     {
-        // Anything but the test server's own settings could reach somebody's real account.
-        TestEnvironment.Require(
-            Environment.GetEnvironmentVariable("AWS_ENDPOINT_URL")?.StartsWith("http://127.0.0.1:") == true
-                && Environment.GetEnvironmentVariable("AWS_ENDPOINT_URL_S3") is null
-                && Environment.GetEnvironmentVariable("AWS_ACCESS_KEY_ID") == "dryadnet"
-                && Environment.GetEnvironmentVariable("AWS_EC2_METADATA_DISABLED") == "true",
-            "There is no S3 server. Run: eval \"$(tests/services start s3 DIR)\""
-        );
-        string endpoint = Environment.GetEnvironmentVariable("AWS_ENDPOINT_URL");
+        string endpoint = TestEnvironment.RequireS3();
         Assert.StartsWith($"{endpoint}/{_bucket}", ((S3FileSystem)S3FileSystem.Instance).EndpointOf(Root));
         _client = new AmazonS3Client(
             "dryadnet",

@@ -1,0 +1,56 @@
+using Amazon.S3;
+using Npgsql;
+
+namespace DryadNet.Cluster.Tests;
+
+/// <summary>A worker dies after it has staged rows, and its vertex runs again elsewhere.</summary>
+public sealed class StoreTests : IDisposable
+{
+    private const int Rows = 100_000;
+
+    private readonly TestCluster _cluster = new(workers: 2);
+
+    public void Dispose() => _cluster.Dispose();
+
+    [Fact]
+    public async Task OnS3_EveryRowIsWrittenOnce_AndGoesOnThroughEveryFormat()
+    {
+        var config = new AmazonS3Config { ServiceURL = TestEnvironment.RequireS3(), ForcePathStyle = true };
+        using var s3 = new AmazonS3Client("dryadnet", "dryadnet-test-secret", config);
+        string bucket = $"dryadnet-{Guid.NewGuid():N}";
+        await s3.PutBucketAsync(bucket);
+        using DryadContext context = _cluster.Connect(TestCluster.Predictable with { PartitionBytes = 1 << 20 });
+
+        KillAWorkerDuring(context, rows => rows.WriteCsv($"s3://{bucket}/csv/", write: new WriteOptions { Mode = WriteMode.Append }));
+        context.ReadCsv<Item>($"s3://{bucket}/csv/").WriteJsonLines($"s3://{bucket}/all.jsonl");
+        context.ReadJsonLines<Item>($"s3://{bucket}/all.jsonl").WriteParquet($"s3://{bucket}/parquet/");
+
+        AssertEachOnce(context.ReadParquet<Item>($"s3://{bucket}/parquet/").ToDryadTable($"s3://{bucket}/table/"));
+    }
+
+    [Fact]
+    public void InTwoDatabases_EveryRowIsWrittenOnce()
+    {
+        var table = new SqlTable(NpgsqlFactory.Instance, $"t{Guid.NewGuid():N}", PostgresServer.TwoDatabases());
+        using DryadContext context = _cluster.Connect();
+
+        KillAWorkerDuring(context, rows => rows.WriteSql(table));
+
+        AssertEachOnce(context.ReadSql<Item>(table));
+    }
+
+    private static void AssertEachOnce(IQueryable<Item> items) =>
+        Assert.Equal(Gate.Numbers(Rows), items.AsEnumerable().Select(item => item.Id).Order());
+
+    private void KillAWorkerDuring(DryadContext context, Func<IQueryable<Item>, JobStatus> write)
+    {
+        Gate gate = _cluster.NewGate();
+        Task<JobStatus> job = Eventually.Start(() => write(context.Range(0, Rows, 2).Select(id => new Item(gate.Hold(id, id == Rows - 10), "x"))));
+        _cluster[gate.WaitForHeld(1)[0]].Send(Signal.Kill, withChildren: true);
+        _cluster.WaitForWorkers(1);
+        gate.Open();
+        Assert.Equal(JobState.Succeeded, job.Outcome().State);
+    }
+
+    private sealed record Item(long Id, string Name);
+}
