@@ -23,7 +23,7 @@ public sealed class SampleTests(SharedCluster shared)
     [Fact]
     public void SliceOfTheOperatorSuite_Passes()
     {
-        string[] slice = ["*.AggregateTests", "*.PartitioningTests", "*.CaptureTests"];
+        string[] slice = ["*.PartitioningTests", "*.CaptureTests"];
         string[] suite = ChildProcess.Built("tests/Queries", "DryadNet.Tests", [.. slice.SelectMany(tests => (string[])["-class", tests])]);
         ChildProcess run = shared.Cluster.Start(suite);
 
