@@ -22,7 +22,8 @@ internal static class ClusterBench
         if (ClusterVariables.Get(ClusterVariables.Target) is not { } url || !File.Exists(input))
         {
             Console.Error.WriteLine(
-                $"Run this as the command of `dryad up --workers 2 --slots 1`, after make_data.py has written {input}.");
+                $"Run this as the command of `dryad up --workers 2 --slots 1`, after make_data.py has written {input}."
+            );
             return 1;
         }
 
@@ -43,11 +44,22 @@ internal static class ClusterBench
         int head = int.Parse(File.ReadAllText($"/proc/{daemons[0]}/stat").Split(") ")[1].Split(' ')[1], CultureInfo.InvariantCulture);
         for (int jobs = 250; jobs <= 1500; jobs += 250)
         {
-            double[] times = [.. Enumerable.Range(0, 250).Select(_ => Time(() =>
-                Trace.Assert(cluster.From(rows).GroupBy(row => row.Key).Select(g => g.Sum(row => row.Value)).ToList().Sum() == 499_500)))];
+            double[] times =
+            [
+                .. Enumerable
+                    .Range(0, 250)
+                    .Select(_ =>
+                        Time(() =>
+                            Trace.Assert(
+                                cluster.From(rows).GroupBy(row => row.Key).Select(g => g.Sum(row => row.Value)).ToList().Sum() == 499_500
+                            )
+                        )
+                    ),
+            ];
             Console.WriteLine(
-                $"| {jobs} | {times.Order().ElementAt(125) * 1000:F1} | {Footprint([head])} | {Footprint(daemons)} " +
-                $"| {Footprint([.. daemons.SelectMany(ChildrenOf)])} |");
+                $"| {jobs} | {times.Order().ElementAt(125) * 1000:F1} | {Footprint([head])} | {Footprint(daemons)} "
+                    + $"| {Footprint([.. daemons.SelectMany(ChildrenOf)])} |"
+            );
         }
     }
 
@@ -68,8 +80,9 @@ internal static class ClusterBench
             bool agrees = Hash(PathOf(local)) == Hash(PathOf(cluster));
             Console.WriteLine();
             Console.WriteLine(
-                $"Terasort of {new FileInfo(input).Length / 1e9:F1} GB, fastest of {Repeats}: local {alone:F2} s, cluster {spread:F2} s, " +
-                $"{spread / alone:F2} times as long. The outputs {(agrees ? "agree" : "DIFFER")}.");
+                $"Terasort of {new FileInfo(input).Length / 1e9:F1} GB, fastest of {Repeats}: local {alone:F2} s, cluster {spread:F2} s, "
+                    + $"{spread / alone:F2} times as long. The outputs {(agrees ? "agree" : "DIFFER")}."
+            );
             return agrees;
         }
         finally
@@ -92,10 +105,12 @@ internal static class ClusterBench
     }
 
     private static string Footprint(int[] processes) =>
-        $"{processes.Sum(id => Process.GetProcessById(id).WorkingSet64) >> 20} MB, " +
-        $"{processes.Sum(id => Directory.GetFileSystemEntries($"/proc/{id}/fd").Length)} files";
+        $"{processes.Sum(id => Process.GetProcessById(id).WorkingSet64) >> 20} MB, "
+        + $"{processes.Sum(id => Directory.GetFileSystemEntries($"/proc/{id}/fd").Length)} files";
 
-    private static IEnumerable<int> ChildrenOf(int process) => Directory.GetDirectories($"/proc/{process}/task")
-        .SelectMany(task => File.ReadAllText($"{task}/children").Split(' ', StringSplitOptions.RemoveEmptyEntries))
-        .Select(id => int.Parse(id, CultureInfo.InvariantCulture));
+    private static IEnumerable<int> ChildrenOf(int process) =>
+        Directory
+            .GetDirectories($"/proc/{process}/task")
+            .SelectMany(task => File.ReadAllText($"{task}/children").Split(' ', StringSplitOptions.RemoveEmptyEntries))
+            .Select(id => int.Parse(id, CultureInfo.InvariantCulture));
 }

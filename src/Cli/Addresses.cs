@@ -21,13 +21,16 @@ internal static class Addresses
         catch (SocketException exception)
         {
             throw new DryadException(
-                $"Cannot listen on {url.Host}: {exception.Message.TrimEnd('.')}. Give --listen an address of this machine.", exception);
+                $"Cannot listen on {url.Host}: {exception.Message.TrimEnd('.')}. Give --listen an address of this machine.",
+                exception
+            );
         }
 
         return url.Scheme == Uri.UriSchemeHttps || IPAddress.IsLoopback(address) || allowPlainText
             ? new IPEndPoint(address, url.Port)
             : throw new DryadException(
-                $"Listening on {url.Host} without TLS would let the cluster's token cross the network in plain text. " +
-                "Give the head an https:// address, or add --insecure-no-tls if nobody else can listen on this network.");
+                $"Listening on {url.Host} without TLS would let the cluster's token cross the network in plain text. "
+                    + "Give the head an https:// address, or add --insecure-no-tls if nobody else can listen on this network."
+            );
     }
 }

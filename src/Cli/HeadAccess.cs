@@ -25,12 +25,15 @@ internal sealed class HeadAccess
     /// <summary>Adds the options to the command.</summary>
     public HeadAccess(Command command) => Array.ForEach<Option>([_head, _tokenFile, _certificate, _insecure], command.Add);
 
-    public ServerAddress Address(ParseResult parsed) => ServerAddress.OfHead(
-        parsed.GetValue(_head) ?? ClusterVariables.Get(ClusterVariables.Target)
-            ?? throw new DryadException($"No head is named. Give its address with --head or in {ClusterVariables.Target}."),
-        ClusterToken.Find(parsed.GetValue(_tokenFile)),
-        parsed.GetValue(_certificate) is { } file ? ServerTrust.ReadPem(file) : null,
-        parsed.GetValue(_insecure));
+    public ServerAddress Address(ParseResult parsed) =>
+        ServerAddress.OfHead(
+            parsed.GetValue(_head)
+                ?? ClusterVariables.Get(ClusterVariables.Target)
+                ?? throw new DryadException($"No head is named. Give its address with --head or in {ClusterVariables.Target}."),
+            ClusterToken.Find(parsed.GetValue(_tokenFile)),
+            parsed.GetValue(_certificate) is { } file ? ServerTrust.ReadPem(file) : null,
+            parsed.GetValue(_insecure)
+        );
 
     public bool AllowsPlainText(ParseResult parsed) => parsed.GetValue(_insecure) || ClusterVariables.AllowsPlainText;
 

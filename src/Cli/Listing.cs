@@ -28,7 +28,9 @@ internal static class Listing
         string[][] lines = [header, .. rows.Select(row => Array.ConvertAll(row, Cell))];
         int[] widths = [.. header.Select((_, column) => lines.Max(line => line[column].Length))];
         Array.ForEach(
-            lines, line => Console.WriteLine(string.Join("  ", line.Select((cell, column) => cell.PadRight(widths[column]))).TrimEnd()));
+            lines,
+            line => Console.WriteLine(string.Join("  ", line.Select((cell, column) => cell.PadRight(widths[column]))).TrimEnd())
+        );
     }
 
     public static string Size(long bytes)
@@ -40,11 +42,12 @@ internal static class Listing
     public static string Percent(double share) => string.Create(CultureInfo.InvariantCulture, $"{Math.Floor(share * 100)}%");
 
     /// <summary>A value on one line. Text from a job cannot send the terminal commands.</summary>
-    public static string Cell(object value) => value switch
-    {
-        Enum name => JsonNamingPolicy.KebabCaseLower.ConvertName(name.ToString()),
-        TimeSpan time => string.Create(CultureInfo.InvariantCulture, $"{time.TotalSeconds:0.00} s"),
-        DateTimeOffset moment => moment.ToLocalTime().ToString("yyyy-MM-dd HH:mm:ss", CultureInfo.InvariantCulture),
-        _ => string.Concat(Convert.ToString(value, CultureInfo.InvariantCulture)!.Select(c => char.IsControl(c) ? ' ' : c)),
-    };
+    public static string Cell(object value) =>
+        value switch
+        {
+            Enum name => JsonNamingPolicy.KebabCaseLower.ConvertName(name.ToString()),
+            TimeSpan time => string.Create(CultureInfo.InvariantCulture, $"{time.TotalSeconds:0.00} s"),
+            DateTimeOffset moment => moment.ToLocalTime().ToString("yyyy-MM-dd HH:mm:ss", CultureInfo.InvariantCulture),
+            _ => string.Concat(Convert.ToString(value, CultureInfo.InvariantCulture)!.Select(c => char.IsControl(c) ? ' ' : c)),
+        };
 }

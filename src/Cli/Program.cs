@@ -30,7 +30,8 @@ static async Task<int> RunAsync(string[] args)
     try
     {
         int code = await parsed.InvokeAsync(
-            new InvocationConfiguration { EnableDefaultExceptionHandler = false, ProcessTerminationTimeout = null });
+            new InvocationConfiguration { EnableDefaultExceptionHandler = false, ProcessTerminationTimeout = null }
+        );
         return parsed.Action is ParseErrorAction ? ExitCodes.Usage : code;
     }
     catch (DryadException exception)

@@ -10,11 +10,11 @@ internal sealed class StopSignals : IDisposable
     private readonly PosixSignalRegistration[] _registrations;
 
     /// <param name="ignoresInterrupt">For a child of <c>dryad up</c>, which a terminal's Ctrl+C reaches before its parent is ready.</param>
-    public StopSignals(bool ignoresInterrupt = false) => _registrations =
-    [
-        PosixSignalRegistration.Create(PosixSignal.SIGTERM, OnSignal),
-        PosixSignalRegistration.Create(PosixSignal.SIGINT, ignoresInterrupt ? signal => signal.Cancel = true : OnSignal),
-    ];
+    public StopSignals(bool ignoresInterrupt = false) =>
+        _registrations = [
+            PosixSignalRegistration.Create(PosixSignal.SIGTERM, OnSignal),
+            PosixSignalRegistration.Create(PosixSignal.SIGINT, ignoresInterrupt ? signal => signal.Cancel = true : OnSignal),
+        ];
 
     public CancellationToken Stop => _stop.Token;
 

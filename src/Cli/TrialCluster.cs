@@ -29,18 +29,37 @@ internal sealed class TrialCluster(string scratch) : IAsyncDisposable
         if (certificate is not null)
         {
             await File.WriteAllTextAsync(
-                _certificateFile = Path.Combine(_folder.Path, "certificate.pem"), certificate.TargetCertificate.ExportCertificatePem());
+                _certificateFile = Path.Combine(_folder.Path, "certificate.pem"),
+                certificate.TargetCertificate.ExportCertificatePem()
+            );
         }
 
         _head = await HeadDaemon.StartAsync(
-            new HeadOptions(new IPEndPoint(IPAddress.Loopback, 0), _folder.Path, _token, certificate, lease), logs);
+            new HeadOptions(new IPEndPoint(IPAddress.Loopback, 0), _folder.Path, _token, certificate, lease),
+            logs
+        );
     }
 
     public void StartWorker(string name, int slots, long memoryBytes, LogLevel logging)
     {
-        ProcessStartInfo start = Configure(Tool.StartInfo(
-            "worker", WorkerCommand.ChildOption, "--name", name, "--slots", $"{slots}", "--memory", $"{memoryBytes}",
-            "--scratch", _folder.Path, "--join-time", "2m", "--log-level", $"{logging}"));
+        ProcessStartInfo start = Configure(
+            Tool.StartInfo(
+                "worker",
+                WorkerCommand.ChildOption,
+                "--name",
+                name,
+                "--slots",
+                $"{slots}",
+                "--memory",
+                $"{memoryBytes}",
+                "--scratch",
+                _folder.Path,
+                "--join-time",
+                "2m",
+                "--log-level",
+                $"{logging}"
+            )
+        );
         start.RedirectStandardInput = true;
         _workers.Add(Process.Start(start)!);
     }

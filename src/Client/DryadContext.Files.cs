@@ -26,8 +26,7 @@ public sealed partial class DryadContext
     /// <summary>Fixed-size binary records, such as the sort benchmark's 100 bytes. The struct may have no padding.</summary>
     /// <param name="uri">A path, file:// or s3://, naming a file, a folder or a glob. Files ending in .gz or .zst are decompressed.</param>
     public IQueryable<T> ReadRecords<T>(string uri)
-        where T : unmanaged =>
-        Source<T>(new RecordsSource<T>(uri));
+        where T : unmanaged => Source<T>(new RecordsSource<T>(uri));
 
     /// <summary>One element for each file, for formats that you parse yourself.</summary>
     /// <param name="uri">A path, file:// or s3://, naming a file, a folder or a glob.</param>

@@ -20,9 +20,7 @@ public sealed class DryadJob
     }
 
     internal DryadJob(IRunningJob job)
-        : this(() => job.Status, job.Cancel, Conclude(job.Completion))
-    {
-    }
+        : this(() => job.Status, job.Cancel, Conclude(job.Completion)) { }
 
     /// <summary>The job's figures at this moment.</summary>
     public JobStatus Status => _status();
@@ -38,10 +36,11 @@ public sealed class DryadJob
     /// <inheritdoc cref="Wait"/>
     public Task<JobStatus> WaitAsync(CancellationToken cancellationToken = default) => _completion.WaitAsync(cancellationToken);
 
-    private static async Task<JobStatus> Conclude(Task<JobOutcome> completion) => await completion.ConfigureAwait(false) switch
-    {
-        { Error: { } error } => throw error,
-        { Status: { State: JobState.Canceled } status } => throw new OperationCanceledException($"Job {status.Id} was cancelled."),
-        var outcome => outcome.Status,
-    };
+    private static async Task<JobStatus> Conclude(Task<JobOutcome> completion) =>
+        await completion.ConfigureAwait(false) switch
+        {
+            { Error: { } error } => throw error,
+            { Status: { State: JobState.Canceled } status } => throw new OperationCanceledException($"Job {status.Id} was cancelled."),
+            var outcome => outcome.Status,
+        };
 }

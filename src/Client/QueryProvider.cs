@@ -7,8 +7,9 @@ namespace DryadNet;
 /// <summary>Runs the queries of one context. Thread-safe.</summary>
 internal abstract class QueryProvider : IDryadProvider, IDisposable
 {
-    private static readonly MethodInfo TypedExecute =
-        typeof(IQueryProvider).GetMethods().Single(m => m is { Name: "Execute", IsGenericMethod: true });
+    private static readonly MethodInfo TypedExecute = typeof(IQueryProvider)
+        .GetMethods()
+        .Single(m => m is { Name: "Execute", IsGenericMethod: true });
 
     private int _disposed;
 
@@ -16,11 +17,14 @@ internal abstract class QueryProvider : IDryadProvider, IDisposable
 
     public IQueryable CreateQuery(Expression expression)
     {
-        Type queryable = expression.Type.GetInterfaces().Prepend(expression.Type)
-            .FirstOrDefault(type => type.IsGenericType && type.GetGenericTypeDefinition() == typeof(IQueryable<>))
+        Type queryable =
+            expression
+                .Type.GetInterfaces()
+                .Prepend(expression.Type)
+                .FirstOrDefault(type => type.IsGenericType && type.GetGenericTypeDefinition() == typeof(IQueryable<>))
             ?? throw new ArgumentException($"The expression is a {expression.Type}, not a query.", nameof(expression));
-        return (IQueryable)Activator.CreateInstance(
-            typeof(DryadQuery<>).MakeGenericType(queryable.GenericTypeArguments), this, expression)!;
+        return (IQueryable)
+            Activator.CreateInstance(typeof(DryadQuery<>).MakeGenericType(queryable.GenericTypeArguments), this, expression)!;
     }
 
     /// <summary>A query whose expression is a <see cref="QueryRoot"/> over the source.</summary>
@@ -32,9 +36,10 @@ internal abstract class QueryProvider : IDryadProvider, IDisposable
 
     public TResult Execute<TResult>(Expression expression) => Execute<TResult>(expression, CancellationToken.None);
 
-    public object? Execute(Expression expression) => typeof(IQueryable).IsAssignableFrom(expression.Type)
-        ? CreateQuery(expression)
-        : TypedExecute.MakeGenericMethod(expression.Type).Invoke(this, BindingFlags.DoNotWrapExceptions, null, [expression], null);
+    public object? Execute(Expression expression) =>
+        typeof(IQueryable).IsAssignableFrom(expression.Type)
+            ? CreateQuery(expression)
+            : TypedExecute.MakeGenericMethod(expression.Type).Invoke(this, BindingFlags.DoNotWrapExceptions, null, [expression], null);
 
     public DryadTable<T> GetTable<T>(string uri) => new StoredTable<T>(this, new Storage.TableSource<T>(uri));
 

@@ -8,7 +8,5 @@ internal sealed class StoredTable<T>(QueryProvider provider, TableSource<T> sour
 {
     private protected override IQueryable<T> Query { get; } = provider.Root<T>(source);
 
-    private protected override void Free()
-    {
-    }
+    private protected override void Free() { }
 }

@@ -29,12 +29,15 @@ internal sealed class Connection : IDisposable
         };
 
         // Given a client in place of a handler, gRPC leaves out its load balancer, whose back-off would delay a reconnection.
-        _channel = GrpcChannel.ForAddress(address.Url, new GrpcChannelOptions
-        {
-            HttpClient = new HttpClient(handler) { Timeout = Timeout.InfiniteTimeSpan },
-            DisposeHttpClient = true,
-            MaxReceiveMessageSize = null,
-        });
+        _channel = GrpcChannel.ForAddress(
+            address.Url,
+            new GrpcChannelOptions
+            {
+                HttpClient = new HttpClient(handler) { Timeout = Timeout.InfiniteTimeSpan },
+                DisposeHttpClient = true,
+                MaxReceiveMessageSize = null,
+            }
+        );
         _invoker = _channel.CreateCallInvoker();
         _headers = new Metadata { { ClusterToken.Header, address.Token.HeaderValue }, { ProtocolVersion.Header, ProtocolVersion.Current } };
     }
@@ -42,7 +45,10 @@ internal sealed class Connection : IDisposable
     public ServerAddress Address { get; }
 
     public async Task<TReply> CallAsync<TRequest, TReply>(
-        Method<TRequest, TReply> method, TRequest request, CancellationToken cancellationToken)
+        Method<TRequest, TReply> method,
+        TRequest request,
+        CancellationToken cancellationToken
+    )
         where TRequest : class
         where TReply : class
     {
@@ -51,42 +57,50 @@ internal sealed class Connection : IDisposable
     }
 
     public AsyncServerStreamingCall<TReply> Read<TRequest, TReply>(
-        Method<TRequest, TReply> method, TRequest request, CancellationToken cancellationToken)
+        Method<TRequest, TReply> method,
+        TRequest request,
+        CancellationToken cancellationToken
+    )
         where TRequest : class
         where TReply : class => _invoker.AsyncServerStreamingCall(method, null, Options(cancellationToken), request);
 
     public AsyncClientStreamingCall<TRequest, TReply> Write<TRequest, TReply>(
-        Method<TRequest, TReply> method, CancellationToken cancellationToken)
+        Method<TRequest, TReply> method,
+        CancellationToken cancellationToken
+    )
         where TRequest : class
         where TReply : class => _invoker.AsyncClientStreamingCall(method, null, Options(cancellationToken));
 
     public AsyncDuplexStreamingCall<TRequest, TReply> Converse<TRequest, TReply>(
-        Method<TRequest, TReply> method, CancellationToken cancellationToken)
+        Method<TRequest, TReply> method,
+        CancellationToken cancellationToken
+    )
         where TRequest : class
         where TReply : class => _invoker.AsyncDuplexStreamingCall(method, null, Options(cancellationToken));
 
     /// <summary>Whether trying again cannot help, since the two ends are set up differently.</summary>
     public static bool IsRefusal(RpcException exception) =>
         exception.StatusCode is StatusCode.Unauthenticated or StatusCode.FailedPrecondition
-            || Causes(exception).Any(cause => cause is AuthenticationException);
+        || Causes(exception).Any(cause => cause is AuthenticationException);
 
     /// <summary>A failed call in the user's terms.</summary>
-    public DryadException Explain(RpcException exception) => new(
-        exception.StatusCode switch
-        {
-            StatusCode.Unauthenticated =>
-                $"The token is wrong: {Address} refused it. Set {ClusterVariables.Token} to the token that the head was started with.",
-            StatusCode.FailedPrecondition or StatusCode.NotFound or StatusCode.Aborted => exception.Status.Detail,
-            _ when Causes(exception).FirstOrDefault(cause => cause is AuthenticationException) is { } cause =>
-                $"No trusted TLS connection could be made to {Address}: {cause.Message} Check that it serves https, " +
-                $"and set {ClusterVariables.Certificate} to its certificate or to that of its issuer.",
-            StatusCode.Cancelled or StatusCode.DeadlineExceeded =>
-                $"Cannot reach {Address}: it did not answer in time. Check that it runs and that no firewall is in between.",
-            _ =>
-                $"Cannot reach {Address}: {Causes(exception).LastOrDefault()?.Message.TrimEnd('.') ?? exception.Status.Detail}. " +
-                "Check that it runs, and the address, its http or https included.",
-        },
-        exception);
+    public DryadException Explain(RpcException exception) =>
+        new(
+            exception.StatusCode switch
+            {
+                StatusCode.Unauthenticated =>
+                    $"The token is wrong: {Address} refused it. Set {ClusterVariables.Token} to the token that the head was started with.",
+                StatusCode.FailedPrecondition or StatusCode.NotFound or StatusCode.Aborted => exception.Status.Detail,
+                _ when Causes(exception).FirstOrDefault(cause => cause is AuthenticationException) is { } cause =>
+                    $"No trusted TLS connection could be made to {Address}: {cause.Message} Check that it serves https, "
+                        + $"and set {ClusterVariables.Certificate} to its certificate or to that of its issuer.",
+                StatusCode.Cancelled or StatusCode.DeadlineExceeded =>
+                    $"Cannot reach {Address}: it did not answer in time. Check that it runs and that no firewall is in between.",
+                _ => $"Cannot reach {Address}: {Causes(exception).LastOrDefault()?.Message.TrimEnd('.') ?? exception.Status.Detail}. "
+                    + "Check that it runs, and the address, its http or https included.",
+            },
+            exception
+        );
 
     public void Dispose() => _channel.Dispose();
 

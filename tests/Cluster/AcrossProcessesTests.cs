@@ -16,16 +16,24 @@ public sealed class AcrossProcessesTests(SharedCluster shared)
             IQueryable<TKey> keys = context.Range(0, 300, 3).ApplyPerPartition((rows, _) => Together(gate, turn, rows).Select(key));
             Assert.Equal(
                 Gate.Numbers(300).Select(key).GroupBy(k => k, comparer).Select(group => group.Count()).Order(),
-                keys.GroupBy(k => k, comparer).Select(group => group.Count()).AsEnumerable().Order());
+                keys.GroupBy(k => k, comparer).Select(group => group.Count()).AsEnumerable().Order()
+            );
         }
 
-        AssertGroups(
-            n => (n / 100) switch { 0 => (0.0, double.NaN), 1 => (-0.0, -double.NaN), _ => (0.0, BitConverter.Int64BitsToDouble(-n)) });
+        AssertGroups(n =>
+            (n / 100) switch
+            {
+                0 => (0.0, double.NaN),
+                1 => (-0.0, -double.NaN),
+                _ => (0.0, BitConverter.Int64BitsToDouble(-n)),
+            }
+        );
         AssertGroups(n => new Reading(
             $"sensor {n % 7}",
             n < 150 ? 1.0m : 1.00m,
             new DateTime(2020, 1, 1, 0, 0, 0, (DateTimeKind)(n / 100)),
-            DateTimeOffset.UnixEpoch.ToOffset(TimeSpan.FromHours(n / 100))));
+            DateTimeOffset.UnixEpoch.ToOffset(TimeSpan.FromHours(n / 100))
+        ));
         AssertGroups(n => n < 150 ? $"key {n % 7}" : $"KEY {n % 7}", StringComparer.OrdinalIgnoreCase);
         AssertGroups(n => new OwnEquality(n % 7));
     }
@@ -61,18 +69,26 @@ public sealed class AcrossProcessesTests(SharedCluster shared)
         using var cluster = new TestCluster(workers: 0);
         (string kept, string locked) = (cluster.Folder.Write("open/old.txt", "old"), cluster.Folder.Write("locked/old.txt", "old"));
         string scratch = Directory.CreateDirectory(cluster.Folder["small"]).FullName;
-        long shipped = new DirectoryInfo(AppContext.BaseDirectory).EnumerateFiles("*", SearchOption.AllDirectories)
+        long shipped = new DirectoryInfo(AppContext.BaseDirectory)
+            .EnumerateFiles("*", SearchOption.AllDirectories)
             .Where(file => !file.FullName.Contains("/runtimes/") || file.FullName.Contains($"/{Protocol.Platforms.Current}/"))
             .Sum(file => file.Length);
         long diskBytes = (2 * shipped) + (16 << 20);
         string mounts = $"mount -t tmpfs -o size={diskBytes} none \"$1\" && mount --bind -o ro \"$2\" \"$2\" && shift 2 && exec \"$@\"";
-        ChildProcess worker =
-            cluster.StartWorker("small", under: ["unshare", "--mount", "sh", "-c", mounts, "sh", scratch, cluster.Folder["locked"]]);
+        ChildProcess worker = cluster.StartWorker(
+            "small",
+            under: ["unshare", "--mount", "sh", "-c", mounts, "sh", scratch, cluster.Folder["locked"]]
+        );
         using DryadContext context = cluster.Connect(new DryadOptions { MaxAttempts = 1 });
 
         var full = Assert.Throws<DryadJobException>(() =>
-            context.Range(0, diskBytes >> 20).Select(n => Noise(1 << 20)).RoundRobinPartition(2).Select(bytes => bytes.Length + "")
-                .WriteLines(kept));
+            context
+                .Range(0, diskBytes >> 20)
+                .Select(n => Noise(1 << 20))
+                .RoundRobinPartition(2)
+                .Select(bytes => bytes.Length + "")
+                .WriteLines(kept)
+        );
         var refused = Assert.Throws<DryadJobException>(() => context.Range(0, 10).Select(n => n + "").WriteLines(locked));
 
         Assert.Contains(scratch, full.Message);
@@ -80,7 +96,9 @@ public sealed class AcrossProcessesTests(SharedCluster shared)
         Assert.Equal(["old", "old"], [File.ReadAllText(kept), File.ReadAllText(locked)]);
         Assert.Equal([kept], Directory.GetFileSystemEntries(cluster.Folder["open"]));
         Eventually.Holds(
-            () => Directory.GetFiles($"/proc/{worker.Id}/root{scratch}", "*.channel", SearchOption.AllDirectories) is [], "empty scratch");
+            () => Directory.GetFiles($"/proc/{worker.Id}/root{scratch}", "*.channel", SearchOption.AllDirectories) is [],
+            "empty scratch"
+        );
     }
 
     private static IEnumerable<long> Together(Gate gate, string turn, IEnumerable<long> rows)

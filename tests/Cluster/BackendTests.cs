@@ -44,7 +44,8 @@ public sealed class BackendTests(SharedCluster shared)
         };
 
         IRunningJob job = backend.Submit(
-            new JobSubmission("by-hand", new JobPlan([scatter, gather], [new PartitionGroup(7)], settings), null, [3], null));
+            new JobSubmission("by-hand", new JobPlan([scatter, gather], [new PartitionGroup(7)], settings), null, [3], null)
+        );
         List<int> rows = [];
         using (var reader = new RowReader<Cell<int>>(job.Results(CancellationToken.None)))
         {
@@ -72,6 +73,7 @@ public sealed class BackendTests(SharedCluster shared)
         protected override void RunPartition() =>
             Drain(
                 Open<Cell<int>>(0),
-                input => _output.Append(Array.ConvertAll(input.Batch.ToArray(), row => new Cell<int>(row.Value * Capture<int>(0)))));
+                input => _output.Append(Array.ConvertAll(input.Batch.ToArray(), row => new Cell<int>(row.Value * Capture<int>(0))))
+            );
     }
 }

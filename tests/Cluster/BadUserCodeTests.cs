@@ -105,8 +105,9 @@ public sealed class BadUserCodeTests(SharedCluster shared)
             Environment.Exit(42);
         }
 
-        var thread =
-            new Thread(() => _ = how == "overflow" ? Recurse(number) : throw new RefusedException("Thrown on a thread of its own."));
+        var thread = new Thread(() =>
+            _ = how == "overflow" ? Recurse(number) : throw new RefusedException("Thrown on a thread of its own.")
+        );
         thread.Start();
         thread.Join();
         return number;
@@ -140,13 +141,18 @@ public sealed class BadUserCodeTests(SharedCluster shared)
             ThreadPool.QueueUserWorkItem(_ => Thread.Sleep(Timeout.Infinite));
         }
 
-        Thread[] spinners = [.. Enumerable.Range(0, Environment.ProcessorCount).Select(_ => new Thread(() =>
-        {
-            while (clock.Elapsed < longerThanTheLease)
-            {
-                Thread.SpinWait(1000);
-            }
-        }))];
+        Thread[] spinners =
+        [
+            .. Enumerable
+                .Range(0, Environment.ProcessorCount)
+                .Select(_ => new Thread(() =>
+                {
+                    while (clock.Elapsed < longerThanTheLease)
+                    {
+                        Thread.SpinWait(1000);
+                    }
+                })),
+        ];
         Array.ForEach(spinners, spinner => spinner.Start());
         Array.ForEach(spinners, spinner => spinner.Join());
         return number;

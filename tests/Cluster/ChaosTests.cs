@@ -15,20 +15,28 @@ public sealed class ChaosTests
         using var cluster = new TestCluster(workers: 3, lease: "4s");
         using DryadContext context = cluster.Connect(new DryadOptions { PartitionBytes = 64 << 10 });
         long[] numbers = [.. Gate.Numbers(Rows)];
-        var expected = numbers.GroupBy(n => $"key {n * 7919 % 5003}").Select(g => (g.Key, g.Sum()))
-            .OrderBy(g => g.Key, StringComparer.Ordinal).ToArray();
+        var expected = numbers
+            .GroupBy(n => $"key {n * 7919 % 5003}")
+            .Select(g => (g.Key, g.Sum()))
+            .OrderBy(g => g.Key, StringComparer.Ordinal)
+            .ToArray();
         List<string> faults = [];
         for (int run = 0; run < runs; run++)
         {
             var random = new Random(run);
             Gate gate = cluster.NewGate();
             IQueryable<long> source = run % 2 == 0 ? context.Range(0, Rows) : context.From(numbers);
-            Task<(string, long)[]> job = Eventually.Start(() => source
-                .ApplyPerPartition((rows, _) => Dawdle(gate.Mark("started", rows)))
-                .GroupBy(n => "key " + (n * 7919 % 5003)).Select(g => new { g.Key, Sum = g.Sum() })
-                .ApplyPerPartition((rows, _) => Dawdle(rows))
-                .OrderBy(g => g.Key, StringComparer.Ordinal)
-                .AsEnumerable().Select(g => (g.Key, g.Sum)).ToArray());
+            Task<(string, long)[]> job = Eventually.Start(() =>
+                source
+                    .ApplyPerPartition((rows, _) => Dawdle(gate.Mark("started", rows)))
+                    .GroupBy(n => "key " + (n * 7919 % 5003))
+                    .Select(g => new { g.Key, Sum = g.Sum() })
+                    .ApplyPerPartition((rows, _) => Dawdle(rows))
+                    .OrderBy(g => g.Key, StringComparer.Ordinal)
+                    .AsEnumerable()
+                    .Select(g => (g.Key, g.Sum))
+                    .ToArray()
+            );
             Eventually.Holds(() => gate.Marks("started").Length > 0 || job.IsCompleted, "the job's start");
             Thread.Sleep(random.Next(400));
 
@@ -42,7 +50,8 @@ public sealed class ChaosTests
 
         cluster.AssertNothingLeft();
         TestContext.Current.TestOutputHelper.WriteLine(
-            $"{faults.Count} exact answers: {string.Join(", ", faults.CountBy(fault => fault))}");
+            $"{faults.Count} exact answers: {string.Join(", ", faults.CountBy(fault => fault))}"
+        );
     }
 
     private static string Harm(TestCluster cluster, string name, Random random, Task job)

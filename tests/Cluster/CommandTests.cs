@@ -12,21 +12,41 @@ public sealed class CommandTests(SharedCluster shared)
     {
         using var scratch = new TempFolder();
 
-        (int code, string output, _) = ChildProcess.Run(ChildProcess.Dryad(
-        [
-            "up", "--workers", "2", "--slots", "3", "--memory", "1.5GB", "--tls", "--scratch", scratch.Path,
-            "--", "sh", "-c", "\"$@\"; exit 7", "sh", .. ChildProcess.Dryad("workers", "--json"),
-        ]));
+        (int code, string output, _) = ChildProcess.Run(
+            ChildProcess.Dryad(
+                [
+                    "up",
+                    "--workers",
+                    "2",
+                    "--slots",
+                    "3",
+                    "--memory",
+                    "1.5GB",
+                    "--tls",
+                    "--scratch",
+                    scratch.Path,
+                    "--",
+                    "sh",
+                    "-c",
+                    "\"$@\"; exit 7",
+                    "sh",
+                    .. ChildProcess.Dryad("workers", "--json"),
+                ]
+            )
+        );
 
         JsonArray workers = JsonNode.Parse(output).AsArray();
         Assert.Equal(7, code);
         Assert.Equal(["worker-1", "worker-2"], workers.Select(worker => (string)worker["name"]));
-        Assert.All(workers, worker =>
-        {
-            Assert.Equal((3, "ready", 3L << 29), ((int)worker["slots"], (string)worker["state"], (long)worker["memoryBytes"]));
-            Assert.StartsWith("https://127.0.0.1:", (string)worker["url"]);
-            Assert.False(ChildProcess.IsAlive((int)worker["pid"]));
-        });
+        Assert.All(
+            workers,
+            worker =>
+            {
+                Assert.Equal((3, "ready", 3L << 29), ((int)worker["slots"], (string)worker["state"], (long)worker["memoryBytes"]));
+                Assert.StartsWith("https://127.0.0.1:", (string)worker["url"]);
+                Assert.False(ChildProcess.IsAlive((int)worker["pid"]));
+            }
+        );
         Assert.Empty(Directory.GetFileSystemEntries(scratch.Path));
     }
 

@@ -14,11 +14,14 @@ public sealed class DamagedChannelTests(SharedCluster shared)
         JobStatus status = null;
         using DryadContext context = _cluster.Connect(TestCluster.Predictable with { Progress = new Watcher(latest => status = latest) });
         Gate gate = _cluster.NewGate();
-        Task<long[]> job = Eventually.Start(() => context.Range(0, 30_000, 3)
-            .ApplyPerPartition((rows, _) => gate.Mark("produced", rows.ToArray()))
-            .HashPartition(n => n, 9)
-            .ApplyPerPartition((rows, _) => gate.Hold(rows.ToArray()))
-            .ToArray());
+        Task<long[]> job = Eventually.Start(() =>
+            context
+                .Range(0, 30_000, 3)
+                .ApplyPerPartition((rows, _) => gate.Mark("produced", rows.ToArray()))
+                .HashPartition(n => n, 9)
+                .ApplyPerPartition((rows, _) => gate.Hold(rows.ToArray()))
+                .ToArray()
+        );
         gate.WaitForHeld(3);
 
         // Every worker's, so that a consumer meets the damage in a local file as well as in a fetched one.

@@ -14,8 +14,9 @@ public sealed class LeaseTests(SharedCluster shared)
         Gate gate = cluster.NewGate();
 
         // A shell has its background jobs, and so perhaps this test, ignore SIGINT, and children inherit that.
-        ChildProcess client =
-            cluster.Start(["env", "--default-signal=INT", .. ChildProcess.Client("write", gate.Folder, output["lines/"])]);
+        ChildProcess client = cluster.Start(
+            ["env", "--default-signal=INT", .. ChildProcess.Client("write", gate.Folder, output["lines/"])]
+        );
         gate.WaitForHeld(3);
         Assert.NotEmpty(output.Files());
 
@@ -51,8 +52,13 @@ public sealed class LeaseTests(SharedCluster shared)
         string[] before = output.Files();
         using DryadTable<long> table = context.Range(0, 10, 1).Materialize();
         Gate gate = cluster.NewGate();
-        Task<JobStatus> job = Eventually.Start(() => context.Range(0, 400, 4)
-            .ApplyPerPartition((rows, index) => gate.Hold(rows, when: index > 1)).Select(n => n + "").WriteLines(output["lines/"]));
+        Task<JobStatus> job = Eventually.Start(() =>
+            context
+                .Range(0, 400, 4)
+                .ApplyPerPartition((rows, index) => gate.Hold(rows, when: index > 1))
+                .Select(n => n + "")
+                .WriteLines(output["lines/"])
+        );
         gate.WaitForHeld(2);
         Assert.NotEqual(before, output.Files());
 
@@ -82,7 +88,8 @@ public sealed class LeaseTests(SharedCluster shared)
         Assert.Equal([1, 2], [uses.Single(), uses.Single()]);
         _ = context.Range(0, 100).Materialize();
         DryadJob endless = context.Submit(
-            DryadOutput.Lines(context.Range(0, long.MaxValue, 1).Where(n => n < 0).Select(n => "" + n), cluster.Folder["out"]));
+            DryadOutput.Lines(context.Range(0, long.MaxValue, 1).Where(n => n < 0).Select(n => "" + n), cluster.Folder["out"])
+        );
 
         context.Dispose();
 

@@ -30,7 +30,10 @@ public sealed class NetworkTests : IDisposable
         Ip("head", "address add 10.78.0.1/24 dev eth1");
 
         ChildProcess head = Start(
-            "head", ChildProcess.Dryad("head", "--listen", "https://0.0.0.0:7440", "--state", _folder["head"], "--lease", "6s"), null);
+            "head",
+            ChildProcess.Dryad("head", "--listen", "https://0.0.0.0:7440", "--state", _folder["head"], "--lease", "6s"),
+            null
+        );
         head.WaitForLine("Listening on ");
         Array.ForEach(
             workers,
@@ -38,7 +41,9 @@ public sealed class NetworkTests : IDisposable
                 Start(
                     name,
                     ChildProcess.Dryad("worker", "--name", name, "--slots", "1", "--scratch", _folder[name], "--join-time", "3m"),
-                    "10.77.0.1"));
+                    "10.77.0.1"
+                )
+        );
         var gate = new Gate(Directory.CreateDirectory(_folder["gate"]).FullName);
         Eventually.Holds(() => workers.All(name => head.Errors.Contains($"Worker {name} joined from https://10.77.0.")), "the workers");
         ChildProcess client = Start("client", ChildProcess.Client("shuffle", gate.Folder), "10.78.0.1");
@@ -89,12 +94,14 @@ public sealed class NetworkTests : IDisposable
 
     private ChildProcess Start(string host, string[] command, string headAddress)
     {
-        Dictionary<string, string> variables = headAddress is null ? [] : new()
-        {
-            ["DRYADNET_TARGET"] = $"https://{headAddress}:7440",
-            ["DRYADNET_TOKEN_FILE"] = _folder["head/token"],
-            ["DRYADNET_CERTIFICATE"] = _folder["head/certificate.pem"],
-        };
+        Dictionary<string, string> variables = headAddress is null
+            ? []
+            : new()
+            {
+                ["DRYADNET_TARGET"] = $"https://{headAddress}:7440",
+                ["DRYADNET_TOKEN_FILE"] = _folder["head/token"],
+                ["DRYADNET_CERTIFICATE"] = _folder["head/certificate.pem"],
+            };
         _processes.Add(new ChildProcess(["ip", "netns", "exec", $"{_prefix}-{host}", .. command], variables));
         return _processes[^1];
     }

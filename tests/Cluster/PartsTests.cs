@@ -21,15 +21,23 @@ public sealed class PartsTests : IDisposable
         const int streams = 150;
         (ClusterToken token, Guid membership, var outputs) = (ClusterToken.Generate(), Guid.NewGuid(), new OutputFiles(_folder["outputs"]));
         var channels = new ChannelServer(id => id == membership ? outputs : null);
-        await using RpcServer server =
-            await RpcServer.StartAsync(new IPEndPoint(IPAddress.Loopback, 0), null, token, channels.Map, NullLoggerFactory.Instance);
+        await using RpcServer server = await RpcServer.StartAsync(
+            new IPEndPoint(IPAddress.Loopback, 0),
+            null,
+            token,
+            channels.Map,
+            NullLoggerFactory.Instance
+        );
         var peer = new Peer($"http://127.0.0.1:{server.Port}", null, membership);
         using var worker = new Connection(ServerAddress.OfWorker(peer, token));
         AsyncClientStreamingCall<StoreFrame, Empty>[] calls =
-            [.. Enumerable.Range(0, streams).Select(_ => worker.Write(WorkerMethods.Store, default))];
+        [
+            .. Enumerable.Range(0, streams).Select(_ => worker.Write(WorkerMethods.Store, default)),
+        ];
 
         await Task.WhenAll(
-            calls.Select((call, i) => call.RequestStream.WriteAsync(new(membership, new(0, i), new(new[] { (byte)i }, true)))))
+                calls.Select((call, i) => call.RequestStream.WriteAsync(new(membership, new(0, i), new(new[] { (byte)i }, true))))
+            )
             .WaitAsync(Eventually.Patience);
         Eventually.Holds(() => _folder.Files().Length == streams, "all streams to be open");
         await Task.WhenAll(calls.SelectMany(call => new[] { call.RequestStream.CompleteAsync(), call.ResponseAsync }));
@@ -41,8 +49,9 @@ public sealed class PartsTests : IDisposable
         peers.Add(new WorkerId(2), peer with { Membership = Guid.NewGuid() });
         await peers.FetchAsync(new WorkerId(1), pieces, spool, (_, _) => { }, default);
         Assert.Equal(Enumerable.Range(0, streams).Select(i => (byte)i), File.ReadAllBytes(spool.Path));
-        await Assert.ThrowsAsync<Execution.ChannelLostException>(
-            () => peers.FetchAsync(new WorkerId(2), pieces, spool, (_, _) => { }, default));
+        await Assert.ThrowsAsync<Execution.ChannelLostException>(() =>
+            peers.FetchAsync(new WorkerId(2), pieces, spool, (_, _) => { }, default)
+        );
     }
 
     [Fact]
@@ -93,8 +102,13 @@ public sealed class PartsTests : IDisposable
             Collation = Collation.Fingerprint("sv-SE"),
         };
         using var scope = new WorkerLocalScope();
-        using var job =
-            new HostedJob(package, new ConfigureHost(_folder.Path, _folder.Path, 1), new MemoryAccount(0), new VertexAssemblies(), scope);
+        using var job = new HostedJob(
+            package,
+            new ConfigureHost(_folder.Path, _folder.Path, 1),
+            new MemoryAccount(0),
+            new VertexAssemblies(),
+            scope
+        );
 
         Assert.Contains("sorts strings in the culture 'de-DE' differently", Assert.Throws<DryadException>(() => job.Prepare(null)).Message);
     }

@@ -9,7 +9,13 @@ public sealed class RunTimeChoiceTests
         using var cluster = new TestCluster(workers: 2);
         var last = new LastStatus();
         using DryadContext context = cluster.Connect(
-            new DryadOptions { PartitionBytes = 16 << 10, Progress = last, Speculation = new() { Policy = SpeculationPolicy.None } });
+            new DryadOptions
+            {
+                PartitionBytes = 16 << 10,
+                Progress = last,
+                Speculation = new() { Policy = SpeculationPolicy.None },
+            }
+        );
         long[] numbers = [.. Enumerable.Range(0, 40_000).Select(n => (long)n)];
 
         // The planner cannot tell the size of a lazy sequence, so it leaves the kind of join to the scheduler.
@@ -18,7 +24,8 @@ public sealed class RunTimeChoiceTests
 
         Assert.Equal(
             numbers.GroupBy(n => n % 500).Select(g => g.Key + (1000 * g.Sum())).Order(),
-            many.GroupBy(n => n % 500).Select(g => g.Key + (1000 * g.Sum())).ToArray().Order());
+            many.GroupBy(n => n % 500).Select(g => g.Key + (1000 * g.Sum())).ToArray().Order()
+        );
         Assert.Contains(last.Status.Stages, stage => stage.Name.EndsWith("by worker"));
 
         int VerticesOfJoin(int buildRows, int keys)

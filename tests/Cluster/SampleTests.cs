@@ -11,13 +11,16 @@ public sealed class SampleTests(SharedCluster shared)
     [Fact]
     public void WordCount_AgreesWithCoreutils() =>
         Assert.Matches(
-            @"^222,148 words, 17,144 distinct\nthe +14,715\nof +6,742", Run("WordCount", TestEnvironment.Data("text/moby-dick.txt")));
+            @"^222,148 words, 17,144 distinct\nthe +14,715\nof +6,742",
+            Run("WordCount", TestEnvironment.Data("text/moby-dick.txt"))
+        );
 
     [Fact]
     public void PageRank_FindsThePublishedTopPages() =>
         Assert.Matches(
             @"^6,301 pages, 20,777 links.*\n *367\s+0.00238791\n *249\s",
-            Run("PageRank", TestEnvironment.Data("graphs/p2p-Gnutella08.txt")));
+            Run("PageRank", TestEnvironment.Data("graphs/p2p-Gnutella08.txt"))
+        );
 
     /// <summary>Each of those tests starts vertex hosts of its own, so the whole suite takes too long for every run.</summary>
     [Fact]

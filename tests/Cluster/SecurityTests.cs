@@ -21,7 +21,8 @@ public sealed class SecurityTests(SharedCluster shared)
         string message = Assert.Throws<DryadException>(() => DryadContext.Create(_cluster.Url, options)).Message;
         (int code, _, string errors) = ChildProcess.Run(
             ChildProcess.Dryad("worker", "--scratch", _cluster.Folder["refused"]),
-            new Dictionary<string, string>(_cluster.Variables) { ["DRYADNET_TOKEN"] = options.Token });
+            new Dictionary<string, string>(_cluster.Variables) { ["DRYADNET_TOKEN"] = options.Token }
+        );
 
         Assert.Contains("token is wrong", message);
         Assert.Equal((1, $"dryad: {message}\n"), (code, errors));
@@ -39,7 +40,9 @@ public sealed class SecurityTests(SharedCluster shared)
                 method =>
                     Assert.Equal(
                         StatusCode.Unauthenticated,
-                        Refusal(url, method, new() { { ProtocolVersion.Header, ProtocolVersion.Current } }).StatusCode));
+                        Refusal(url, method, new() { { ProtocolVersion.Header, ProtocolVersion.Current } }).StatusCode
+                    )
+            );
         }
     }
 
@@ -52,7 +55,8 @@ public sealed class SecurityTests(SharedCluster shared)
         RpcException refusal = Refusal(
             _cluster.Url,
             HeadMethods.OpenSession,
-            new() { { ClusterToken.Header, token.HeaderValue }, { ProtocolVersion.Header, "0.old" } });
+            new() { { ClusterToken.Header, token.HeaderValue }, { ProtocolVersion.Header, "0.old" } }
+        );
 
         Assert.True(Connection.IsRefusal(refusal));
         Assert.Matches($"^Version mismatch.*{ProtocolVersion.Current}.*0.old", head.Explain(refusal).Message);
@@ -89,7 +93,9 @@ public sealed class SecurityTests(SharedCluster shared)
         Assert.False(ServerAddress.OfHead(url, token, allowPlainText: true).UsesTls);
         Assert.Equal(7440, Cli.Addresses.ToListenOn(new Uri(url), allowPlainText: true).Port);
         Assert.DoesNotContain(
-            "secret", Assert.Throws<DryadException>(() => ServerAddress.ParseUrl("http://me:secret@127.0.0.1:1")).Message);
+            "secret",
+            Assert.Throws<DryadException>(() => ServerAddress.ParseUrl("http://me:secret@127.0.0.1:1")).Message
+        );
     }
 
     [Fact]
@@ -102,8 +108,9 @@ public sealed class SecurityTests(SharedCluster shared)
 
         DryadContext.Create(url, options with { Certificate = ServerTrust.ReadPem(state["certificate.pem"])[0] }).Dispose();
         Assert.Contains("No trusted TLS", Assert.Throws<DryadException>(() => DryadContext.Create(url, options)).Message);
-        Assert.Throws<DryadException>(
-            () => DryadContext.Create(url, options with { Certificate = Certificates.Generate().TargetCertificate }));
+        Assert.Throws<DryadException>(() =>
+            DryadContext.Create(url, options with { Certificate = Certificates.Generate().TargetCertificate })
+        );
         Assert.Equal("600\n600\n", ChildProcess.Succeed(["stat", "-c", "%a", state["token"], state["key.pem"]]));
         ChildProcess.Succeed(["chmod", "644", state["token"]]);
         Assert.Contains("chmod 600", Assert.Throws<DryadException>(() => ClusterToken.Read(state["token"])).Message);
@@ -115,18 +122,31 @@ public sealed class SecurityTests(SharedCluster shared)
     public void CertificateFromAnIssuer_IsTrustedByThatIssuer_OnlyForItsOwnHost()
     {
         using var folder = new TempFolder();
-        using ECDsa issuerKey = ECDsa.Create(ECCurve.NamedCurves.nistP256), key = ECDsa.Create(ECCurve.NamedCurves.nistP256);
+        using ECDsa issuerKey = ECDsa.Create(ECCurve.NamedCurves.nistP256),
+            key = ECDsa.Create(ECCurve.NamedCurves.nistP256);
         var authority = new CertificateRequest("CN=Issuer", issuerKey, HashAlgorithmName.SHA256);
         authority.CertificateExtensions.Add(X509BasicConstraintsExtension.CreateForCertificateAuthority());
         using X509Certificate2 issuer = authority.CreateSelfSigned(DateTimeOffset.UtcNow.AddDays(-2), DateTimeOffset.UtcNow.AddDays(2));
-        using X509Certificate2 issued = new CertificateRequest("CN=localhost", key, HashAlgorithmName.SHA256)
-            .Create(issuer, DateTimeOffset.UtcNow.AddDays(-1), DateTimeOffset.UtcNow.AddDays(1), [1]);
+        using X509Certificate2 issued = new CertificateRequest("CN=localhost", key, HashAlgorithmName.SHA256).Create(
+            issuer,
+            DateTimeOffset.UtcNow.AddDays(-1),
+            DateTimeOffset.UtcNow.AddDays(1),
+            [1]
+        );
         using var head = new ChildProcess(
             ChildProcess.Dryad(
-                "head", "--listen", "https://localhost:0", "--state", folder["state"],
-                "--certificate", folder.Write("head.pem", issued.ExportCertificatePem()), "--key", folder.Write(
-                    "key.pem", key.ExportPkcs8PrivateKeyPem())),
-            new Dictionary<string, string> { ["DRYADNET_TOKEN"] = "word" });
+                "head",
+                "--listen",
+                "https://localhost:0",
+                "--state",
+                folder["state"],
+                "--certificate",
+                folder.Write("head.pem", issued.ExportCertificatePem()),
+                "--key",
+                folder.Write("key.pem", key.ExportPkcs8PrivateKeyPem())
+            ),
+            new Dictionary<string, string> { ["DRYADNET_TOKEN"] = "word" }
+        );
         string url = head.WaitForLine("Listening on ");
         var options = new DryadOptions { Token = "word", Certificate = issuer };
 
@@ -136,10 +156,17 @@ public sealed class SecurityTests(SharedCluster shared)
 
     private static RpcException Refusal(string url, IMethod method, Metadata headers)
     {
-        using var channel =
-            GrpcChannel.ForAddress(url, new() { HttpHandler = new SocketsHttpHandler { UseProxy = false }, DisposeHttpClient = true });
+        using var channel = GrpcChannel.ForAddress(
+            url,
+            new()
+            {
+                HttpHandler = new SocketsHttpHandler { UseProxy = false },
+                DisposeHttpClient = true,
+            }
+        );
         Method<Empty, Empty> call = Rpc.Method<Empty, Empty>(MethodType.Unary, method.ServiceName, method.Name);
-        return Assert.Throws<RpcException>(
-            () => channel.CreateCallInvoker().BlockingUnaryCall(call, null, new CallOptions(headers), Empty.Value));
+        return Assert.Throws<RpcException>(() =>
+            channel.CreateCallInvoker().BlockingUnaryCall(call, null, new CallOptions(headers), Empty.Value)
+        );
     }
 }

@@ -36,8 +36,12 @@ public sealed class ShippingTests(SharedCluster shared)
     {
         using var folder = new TempFolder();
         string helper = Compile(folder, "Helper", "public static class Helper { public static long Triple(long n) => 3 * n; }");
-        string plugin =
-            Compile(folder, "Plugin", "public static class Plugin { public static long Run(long n) => Helper.Triple(n); }", helper);
+        string plugin = Compile(
+            folder,
+            "Plugin",
+            "public static class Plugin { public static long Run(long n) => Helper.Triple(n); }",
+            helper
+        );
         static Func<long, long> Entry(Assembly assembly) => assembly.GetType("Plugin").GetMethod("Run").CreateDelegate<Func<long, long>>();
         using DryadContext context = _cluster.Connect();
         Func<long, long> fromFile = Entry(Assembly.LoadFrom(plugin));
@@ -89,7 +93,9 @@ public sealed class ShippingTests(SharedCluster shared)
 
         Assert.Equal(450_000, table.Sum());
         Assert.Equal(
-            isSmaller, _cluster.DataFiles().Select(file => new FileInfo(file)).Max(file => file.Exists ? file.Length : 0) < 800_000);
+            isSmaller,
+            _cluster.DataFiles().Select(file => new FileInfo(file)).Max(file => file.Exists ? file.Length : 0) < 800_000
+        );
     }
 
     [Fact]
@@ -99,21 +105,32 @@ public sealed class ShippingTests(SharedCluster shared)
         Dictionary<string, string> invariant = new(_cluster.Variables) { ["DOTNET_SYSTEM_GLOBALIZATION_INVARIANT"] = "1" };
 
         Assert.Equal("Apa Zoo bok zebra ärm\n", ChildProcess.Succeed(ChildProcess.Client(["sort", .. words]), invariant));
-        Assert.Equal(["Apa", "bok", "zebra", "Zoo", "ärm"], Eventually.Start(() =>
-        {
-            CultureInfo.CurrentCulture = new CultureInfo("sv-SE");
-            return _context.From(words).OrderBy(word => word).ToArray();
-        }).Outcome());
+        Assert.Equal(
+            ["Apa", "bok", "zebra", "Zoo", "ärm"],
+            Eventually
+                .Start(() =>
+                {
+                    CultureInfo.CurrentCulture = new CultureInfo("sv-SE");
+                    return _context.From(words).OrderBy(word => word).ToArray();
+                })
+                .Outcome()
+        );
     }
 
     private static string Compile(TempFolder folder, string name, string source, params string[] references)
     {
         string path = folder[name + ".dll"];
-        Assert.True(CSharpCompilation.Create(
-            name,
-            [CSharpSyntaxTree.ParseText(source)],
-            references.Append(typeof(object).Assembly.Location).Select(file => MetadataReference.CreateFromFile(file)),
-            new CSharpCompilationOptions(OutputKind.DynamicallyLinkedLibrary)).Emit(path).Success);
+        Assert.True(
+            CSharpCompilation
+                .Create(
+                    name,
+                    [CSharpSyntaxTree.ParseText(source)],
+                    references.Append(typeof(object).Assembly.Location).Select(file => MetadataReference.CreateFromFile(file)),
+                    new CSharpCompilationOptions(OutputKind.DynamicallyLinkedLibrary)
+                )
+                .Emit(path)
+                .Success
+        );
         return path;
     }
 
@@ -132,8 +149,6 @@ public sealed class ShippingTests(SharedCluster shared)
 
         public void AddProvider(ILoggerProvider provider) => throw new NotSupportedException();
 
-        public void Dispose()
-        {
-        }
+        public void Dispose() { }
     }
 }

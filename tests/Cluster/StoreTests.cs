@@ -45,7 +45,9 @@ public sealed class StoreTests : IDisposable
     private void KillAWorkerDuring(DryadContext context, Func<IQueryable<Item>, JobStatus> write)
     {
         Gate gate = _cluster.NewGate();
-        Task<JobStatus> job = Eventually.Start(() => write(context.Range(0, Rows, 2).Select(id => new Item(gate.Hold(id, id == Rows - 10), "x"))));
+        Task<JobStatus> job = Eventually.Start(() =>
+            write(context.Range(0, Rows, 2).Select(id => new Item(gate.Hold(id, id == Rows - 10), "x")))
+        );
         _cluster[gate.WaitForHeld(1)[0]].Send(Signal.Kill, withChildren: true);
         _cluster.WaitForWorkers(1);
         gate.Open();

@@ -14,9 +14,14 @@ public sealed class StragglerTests
         using DryadContext context = cluster.Connect(Speculating with { Progress = new Watcher(latest => status = latest) });
         Gate gate = cluster.NewGate();
 
-        long[] numbers = Eventually.Start(() => context.Range(0, 400, 4)
-            .ApplyPerPartition((rows, index) => gate.Hold(rows, when: index == 3 && gate.Marks(Gate.Held) is []))
-            .ToArray()).Outcome();
+        long[] numbers = Eventually
+            .Start(() =>
+                context
+                    .Range(0, 400, 4)
+                    .ApplyPerPartition((rows, index) => gate.Hold(rows, when: index == 3 && gate.Marks(Gate.Held) is []))
+                    .ToArray()
+            )
+            .Outcome();
 
         Assert.Equal(Gate.Numbers(400), numbers);
         Assert.NotEqual(0, status.SpeculativeAttempts);
@@ -30,10 +35,13 @@ public sealed class StragglerTests
         using var cluster = new TestCluster(workers: 2);
         using DryadContext context = cluster.Connect(Speculating);
         Gate gate = cluster.NewGate();
-        Task<JobStatus> job = Eventually.Start(() => context.Range(0, 400, 4)
-            .ApplyPerPartition((rows, index) => gate.Hold(rows, when: index == 3))
-            .Select(n => n + "")
-            .WriteLines(cluster.Folder["out/lines/"], new WriteOptions { Mode = WriteMode.Append }));
+        Task<JobStatus> job = Eventually.Start(() =>
+            context
+                .Range(0, 400, 4)
+                .ApplyPerPartition((rows, index) => gate.Hold(rows, when: index == 3))
+                .Select(n => n + "")
+                .WriteLines(cluster.Folder["out/lines/"], new WriteOptions { Mode = WriteMode.Append })
+        );
 
         Assert.Distinct(gate.WaitForHeld(2));
         gate.Open();
@@ -52,10 +60,17 @@ public sealed class StragglerTests
         {
             JobStatus status = null;
             using DryadContext context = cluster.Connect(
-                Speculating with { Speculation = new() { Policy = policy }, Progress = new Watcher(latest => status = latest) });
+                Speculating with
+                {
+                    Speculation = new() { Policy = policy },
+                    Progress = new Watcher(latest => status = latest),
+                }
+            );
             int count = 700 + lastPartitionRows;
-            using DryadTable<long> table =
-                context.Range(0, count).RangePartitionAt(n => n, [100, 200, 300, 400, 500, 600, 700L]).Materialize();
+            using DryadTable<long> table = context
+                .Range(0, count)
+                .RangePartitionAt(n => n, [100, 200, 300, 400, 500, 600, 700L])
+                .Materialize();
             var clock = Stopwatch.StartNew();
             Assert.Equal(Gate.Numbers(count).Sum(), table.Select(n => Work(n, slowWorker)).Sum());
             return (clock.Elapsed, status.SpeculativeAttempts);

@@ -9,12 +9,16 @@ public sealed class WorkerLossTests
         using var cluster = new TestCluster(workers: 3);
         using DryadContext context = cluster.Connect();
         Gate gate = cluster.NewGate();
-        Task<DryadTable<long>> job = Eventually.Start(() => context.Range(0, 3000, 3)
-            .ApplyPerPartition((rows, _) => gate.Mark("produced", rows).Select(n => (Number: n, Bucket: Random.Shared.Next())))
-            .HashPartition(row => row.Bucket, 10)
-            .ApplyPerPartition(
-                (rows, _) => gate.Hold(rows.Select(row => row.Number), when: gate.Mark("read", gate.Marks("read").Length) >= 4))
-            .Materialize());
+        Task<DryadTable<long>> job = Eventually.Start(() =>
+            context
+                .Range(0, 3000, 3)
+                .ApplyPerPartition((rows, _) => gate.Mark("produced", rows).Select(n => (Number: n, Bucket: Random.Shared.Next())))
+                .HashPartition(row => row.Bucket, 10)
+                .ApplyPerPartition(
+                    (rows, _) => gate.Hold(rows.Select(row => row.Number), when: gate.Mark("read", gate.Marks("read").Length) >= 4)
+                )
+                .Materialize()
+        );
         gate.WaitForHeld(3);
 
         cluster[gate.Marks("produced")[0]].Send(Signal.Kill, withChildren: true);
@@ -37,10 +41,13 @@ public sealed class WorkerLossTests
         using DryadContext context = cluster.Connect();
         (Gate first, Gate second) = (cluster.NewGate(), cluster.NewGate());
         string output = cluster.Folder["out/lines/"];
-        Task<JobStatus> job = Eventually.Start(() => context.Range(0, 100, 1)
-            .ApplyPerPartition((rows, _) => first.Marks(Gate.Held) is [] ? first.Hold(rows) : second.Hold(rows))
-            .Select(n => n + "")
-            .WriteLines(output, new WriteOptions { Mode = WriteMode.Append }));
+        Task<JobStatus> job = Eventually.Start(() =>
+            context
+                .Range(0, 100, 1)
+                .ApplyPerPartition((rows, _) => first.Marks(Gate.Held) is [] ? first.Hold(rows) : second.Hold(rows))
+                .Select(n => n + "")
+                .WriteLines(output, new WriteOptions { Mode = WriteMode.Append })
+        );
         ChildProcess silent = cluster[first.WaitForHeld(1)[0]];
 
         // Its vertex host goes on, and stages a part.
@@ -63,11 +70,14 @@ public sealed class WorkerLossTests
         using var cluster = new TestCluster(workers: 1);
         using DryadContext context = cluster.Connect();
         (Gate early, Gate late) = (cluster.NewGate(), cluster.NewGate());
-        Task<long[]> job = Eventually.Start(() => context.Range(0, 3000, 3)
-            .ApplyPerPartition((rows, _) => early.Mark("produced", rows))
-            .HashPartition(n => n, 4)
-            .ApplyPerPartition((rows, _) => Gate.Worker == "worker-1" ? early.Hold(rows) : late.Hold(rows))
-            .ToArray());
+        Task<long[]> job = Eventually.Start(() =>
+            context
+                .Range(0, 3000, 3)
+                .ApplyPerPartition((rows, _) => early.Mark("produced", rows))
+                .HashPartition(n => n, 4)
+                .ApplyPerPartition((rows, _) => Gate.Worker == "worker-1" ? early.Hold(rows) : late.Hold(rows))
+                .ToArray()
+        );
         early.WaitForHeld(1);
         cluster.StartWorker("newcomer");
         Assert.Equal(["newcomer"], late.WaitForHeld(1));
@@ -141,8 +151,14 @@ public sealed class WorkerLossTests
     }
 
     /// <summary>Asserts that the files below the folder, hidden ones too, hold each number once and nothing else.</summary>
-    internal static void AssertHoldsOnly(string folder, int count) => Assert.Equal(
-        Gate.Numbers(count),
-        Directory.GetFiles(folder, "*", SearchOption.AllDirectories).SelectMany(File.ReadLines)
-            .Where(line => line.Length > 0 && line.All(char.IsAsciiDigit)).Select(long.Parse).Order());
+    internal static void AssertHoldsOnly(string folder, int count) =>
+        Assert.Equal(
+            Gate.Numbers(count),
+            Directory
+                .GetFiles(folder, "*", SearchOption.AllDirectories)
+                .SelectMany(File.ReadLines)
+                .Where(line => line.Length > 0 && line.All(char.IsAsciiDigit))
+                .Select(long.Parse)
+                .Order()
+        );
 }

@@ -4,7 +4,13 @@ using DryadNet;
 using DryadNet.Cluster.Tests;
 using Microsoft.Data.Sqlite;
 
-using var context = DryadContext.Create(options: new() { PartitionBytes = 1, Speculation = new() { Policy = SpeculationPolicy.None } });
+using var context = DryadContext.Create(
+    options: new()
+    {
+        PartitionBytes = 1,
+        Speculation = new() { Policy = SpeculationPolicy.None },
+    }
+);
 switch (args)
 {
     case ["libraries"]:
@@ -37,7 +43,7 @@ internal partial class Program
         using var database = new SqliteConnection("Data Source=:memory:");
         database.Open();
         using var query = new SqliteCommand("SELECT 6 * 7", database);
-        return $"{query.ExecuteScalar()} " +
-            $"{FileVersionInfo.GetVersionInfo(typeof(System.CommandLine.Command).Assembly.Location).ProductVersion}";
+        return $"{query.ExecuteScalar()} "
+            + $"{FileVersionInfo.GetVersionInfo(typeof(System.CommandLine.Command).Assembly.Location).ProductVersion}";
     }
 }

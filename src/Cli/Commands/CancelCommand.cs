@@ -11,17 +11,19 @@ internal static class CancelCommand
         Argument<string> id = JobCommand.IdArgument();
         var command = new Command("cancel", "Cancel a job. Its outputs stay as they were.") { id };
         var head = new HeadAccess(command);
-        command.SetAction(async (parsed, _) =>
-        {
-            JobStatus job = (await head.CallAsync(parsed, HeadMethods.GetJob, new JobName(parsed.GetValue(id)!))).Status;
-            if (job.State > JobState.Running)
+        command.SetAction(
+            async (parsed, _) =>
             {
-                throw new DryadException($"Job {job.Id} has already ended: {Listing.Cell(job.State)}.");
-            }
+                JobStatus job = (await head.CallAsync(parsed, HeadMethods.GetJob, new JobName(parsed.GetValue(id)!))).Status;
+                if (job.State > JobState.Running)
+                {
+                    throw new DryadException($"Job {job.Id} has already ended: {Listing.Cell(job.State)}.");
+                }
 
-            await head.CallAsync(parsed, HeadMethods.Cancel, new CancelRequest(job.Id));
-            Console.WriteLine($"Job {job.Id} was told to stop.");
-        });
+                await head.CallAsync(parsed, HeadMethods.Cancel, new CancelRequest(job.Id));
+                Console.WriteLine($"Job {job.Id} was told to stop.");
+            }
+        );
         return command;
     }
 }

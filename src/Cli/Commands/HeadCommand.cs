@@ -21,8 +21,9 @@ internal static class HeadCommand
         var state = new Option<string?>("--state")
         {
             HelpName = "DIR",
-            Description = "Keeps shipped files, and the token and certificate if the head makes them. Default: " +
-                "DryadNet/head-PORT in the user's data folder.",
+            Description =
+                "Keeps shipped files, and the token and certificate if the head makes them. Default: "
+                + "DryadNet/head-PORT in the user's data folder.",
         };
         var certificate = new Option<string?>("--certificate")
         {
@@ -40,31 +41,43 @@ internal static class HeadCommand
         Option<LogLevel> logging = CommonOptions.Logging(LogLevel.Information);
         var command = new Command("head", "Run a cluster's head, which admits workers and schedules jobs.")
         {
-            listen, state, tokenFile, certificate, key, insecure, lease, logging,
+            listen,
+            state,
+            tokenFile,
+            certificate,
+            key,
+            insecure,
+            lease,
+            logging,
         };
-        command.SetAction(async (parsed, _) =>
-        {
-            using var signals = new StopSignals();
-            Uri url = ServerAddress.ParseUrl(parsed.GetValue(listen)!);
-            IPEndPoint endpoint = Addresses.ToListenOn(url, parsed.GetValue(insecure));
-            bool tls = url.Scheme == Uri.UriSchemeHttps;
-            if (!tls && (parsed.GetValue(certificate) ?? parsed.GetValue(key)) is not null)
+        command.SetAction(
+            async (parsed, _) =>
             {
-                throw new DryadException("A certificate was given, but --listen is not an https:// address.");
-            }
+                using var signals = new StopSignals();
+                Uri url = ServerAddress.ParseUrl(parsed.GetValue(listen)!);
+                IPEndPoint endpoint = Addresses.ToListenOn(url, parsed.GetValue(insecure));
+                bool tls = url.Scheme == Uri.UriSchemeHttps;
+                if (!tls && (parsed.GetValue(certificate) ?? parsed.GetValue(key)) is not null)
+                {
+                    throw new DryadException("A certificate was given, but --listen is not an https:// address.");
+                }
 
-            using LockedFolder folder = LockedFolder.Open(parsed.GetValue(state) ?? UsualStateFolder(url.Port));
-            ClusterToken token = ClusterToken.Find(parsed.GetValue(tokenFile)) ?? OwnToken(folder.Path);
-            SslStreamCertificateContext? presented = !tls ? null
-                : parsed.GetValue(certificate) is { } file ? Certificates.Read(file, parsed.GetValue(key))
-                : OwnCertificate(folder.Path);
-            using ILoggerFactory logs = CommonOptions.CreateLoggers(parsed.GetValue(logging));
-            await using HeadDaemon head =
-                await HeadDaemon.StartAsync(new HeadOptions(endpoint, folder.Path, token, presented, parsed.GetValue(lease)), logs);
-            Console.WriteLine($"Listening on {url.Scheme}://{url.Host}:{head.Port}");
-            await StopSignals.WaitAsync(signals.Stop);
-            return ExitCodes.Success;
-        });
+                using LockedFolder folder = LockedFolder.Open(parsed.GetValue(state) ?? UsualStateFolder(url.Port));
+                ClusterToken token = ClusterToken.Find(parsed.GetValue(tokenFile)) ?? OwnToken(folder.Path);
+                SslStreamCertificateContext? presented =
+                    !tls ? null
+                    : parsed.GetValue(certificate) is { } file ? Certificates.Read(file, parsed.GetValue(key))
+                    : OwnCertificate(folder.Path);
+                using ILoggerFactory logs = CommonOptions.CreateLoggers(parsed.GetValue(logging));
+                await using HeadDaemon head = await HeadDaemon.StartAsync(
+                    new HeadOptions(endpoint, folder.Path, token, presented, parsed.GetValue(lease)),
+                    logs
+                );
+                Console.WriteLine($"Listening on {url.Scheme}://{url.Host}:{head.Port}");
+                await StopSignals.WaitAsync(signals.Stop);
+                return ExitCodes.Success;
+            }
+        );
         return command;
     }
 
@@ -72,7 +85,8 @@ internal static class HeadCommand
         Path.Combine(
             Environment.GetFolderPath(Environment.SpecialFolder.LocalApplicationData, Environment.SpecialFolderOption.DoNotVerify),
             "DryadNet",
-            $"head-{port}");
+            $"head-{port}"
+        );
 
     private static ClusterToken OwnToken(string state)
     {

@@ -15,18 +15,20 @@ internal static class JobCommand
         Option<bool> json = Listing.JsonOption();
         var command = new Command("job", "Show a job's stages, warnings and error.") { id, json };
         var head = new HeadAccess(command);
-        command.SetAction(async (parsed, _) =>
-        {
-            JobSummary job = await head.CallAsync(parsed, HeadMethods.GetJob, new JobName(parsed.GetValue(id)!));
-            if (parsed.GetValue(json))
+        command.SetAction(
+            async (parsed, _) =>
             {
-                Listing.Json(ToJson(job));
+                JobSummary job = await head.CallAsync(parsed, HeadMethods.GetJob, new JobName(parsed.GetValue(id)!));
+                if (parsed.GetValue(json))
+                {
+                    Listing.Json(ToJson(job));
+                }
+                else
+                {
+                    Print(job);
+                }
             }
-            else
-            {
-                Print(job);
-            }
-        });
+        );
         return command;
     }
 
@@ -46,13 +48,26 @@ internal static class JobCommand
         Console.WriteLine();
         Listing.Table(
             ["STAGE", "VERTICES", "PROGRESS", "ELAPSED", "READ", "RECORDS", "SPILLED", "FAILED", "COPIES", "OPERATORS"],
-            status.Stages.Select((s, index) => new object[]
-            {
-                $"s{index}", s.Vertices, Listing.Percent(s.Progress), s.Elapsed, Listing.Size(s.BytesRead), s.RecordsWritten,
-                Listing.Size(s.BytesSpilled), s.FailedAttempts, s.SpeculativeAttempts, s.Name,
-            }));
-        foreach (string note in status.Warnings.Select(warning => $"Warning: {warning}")
-            .Concat(job.Error is null ? [] : [$"Error: {job.Error}"]))
+            status.Stages.Select(
+                (s, index) =>
+                    new object[]
+                    {
+                        $"s{index}",
+                        s.Vertices,
+                        Listing.Percent(s.Progress),
+                        s.Elapsed,
+                        Listing.Size(s.BytesRead),
+                        s.RecordsWritten,
+                        Listing.Size(s.BytesSpilled),
+                        s.FailedAttempts,
+                        s.SpeculativeAttempts,
+                        s.Name,
+                    }
+            )
+        );
+        foreach (
+            string note in status.Warnings.Select(warning => $"Warning: {warning}").Concat(job.Error is null ? [] : [$"Error: {job.Error}"])
+        )
         {
             Console.WriteLine();
             Console.WriteLine(Listing.Cell(note));

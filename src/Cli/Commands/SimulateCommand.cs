@@ -18,7 +18,8 @@ internal static class SimulateCommand
         {
             SimulationResult[] results =
             [
-                .. ScenarioFile.Parse(Read(parsed.GetValue(file)!))
+                .. ScenarioFile
+                    .Parse(Read(parsed.GetValue(file)!))
                     .Select(scenario => Simulator.Simulate(scenario with { Seeds = parsed.GetValue(seeds) ?? scenario.Seeds })),
             ];
             if (parsed.GetValue(json))
@@ -29,18 +30,21 @@ internal static class SimulateCommand
 
             Listing.Table(
                 ["RUN", "SECONDS", "DEVIATION", "SPEEDUP", "PAPER", "VERTICES", "COPIES", "WASTED S/MACHINE", "CROSS-RACK GB"],
-                results.Select(run => new object[]
-                {
-                    run.Name,
-                    Rounded(run.Seconds, 1),
-                    Rounded(run.StandardDeviation, 1),
-                    Rounded(results[0].Seconds / run.Seconds, 2),
-                    Rounded(run.PaperSeconds, 0),
-                    run.Vertices,
-                    Rounded(run.Copies, 1),
-                    Rounded(run.WastedSecondsPerMachine, 1),
-                    Rounded(run.CrossRackGigabytes, 2),
-                }));
+                results.Select(run =>
+                    new object[]
+                    {
+                        run.Name,
+                        Rounded(run.Seconds, 1),
+                        Rounded(run.StandardDeviation, 1),
+                        Rounded(results[0].Seconds / run.Seconds, 2),
+                        Rounded(run.PaperSeconds, 0),
+                        run.Vertices,
+                        Rounded(run.Copies, 1),
+                        Rounded(run.WastedSecondsPerMachine, 1),
+                        Rounded(run.CrossRackGigabytes, 2),
+                    }
+                )
+            );
         });
         return command;
     }

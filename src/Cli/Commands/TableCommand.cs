@@ -59,7 +59,8 @@ internal static class TableCommand
                 ["Hashed by", List(table.HashKeys.Select(Key))],
                 ["Ordered by", List(table.Order.Select(Key))],
                 ["Folders", List(table.PartitionBy)],
-            ]);
+            ]
+        );
         if (table.Members.Length > 0)
         {
             Console.WriteLine();

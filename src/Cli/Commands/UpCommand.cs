@@ -17,10 +17,15 @@ internal static partial class UpCommand
     public static Command Create()
     {
         Option<int?> workers = CommonOptions.Count("--workers", MostWorkers, $"How many workers to start. Default: {UsualWorkers}.");
-        Option<int?> slots =
-            CommonOptions.Count("--slots", WorkerCommand.MostSlots, "Slots of each worker. Default: the cores, shared among the workers.");
-        Option<long?> memory =
-            CommonOptions.Size("--memory", "Each worker's memory for data. Default: half of the machine's, shared among the workers.");
+        Option<int?> slots = CommonOptions.Count(
+            "--slots",
+            WorkerCommand.MostSlots,
+            "Slots of each worker. Default: the cores, shared among the workers."
+        );
+        Option<long?> memory = CommonOptions.Size(
+            "--memory",
+            "Each worker's memory for data. Default: half of the machine's, shared among the workers."
+        );
         Option<string> scratch = CommonOptions.Scratch();
         var tls = new Option<bool>("--tls") { Description = "Use TLS, with a certificate made for this run." };
         Option<TimeSpan> lease = CommonOptions.Lease();
@@ -39,34 +44,44 @@ internal static partial class UpCommand
         });
         var command = new Command("up", "Start a head and workers on this machine, run a command against them, and stop them.")
         {
-            workers, slots, memory, scratch, tls, lease, logging, program,
+            workers,
+            slots,
+            memory,
+            scratch,
+            tls,
+            lease,
+            logging,
+            program,
         };
-        command.SetAction(async (parsed, _) =>
-        {
-            using var signals = new StopSignals();
-            int count = parsed.GetValue(workers) ?? UsualWorkers;
-            using ILoggerFactory logs = CommonOptions.CreateLoggers(parsed.GetValue(logging));
-            await using var cluster = new TrialCluster(parsed.GetValue(scratch)!);
-            await cluster.StartHeadAsync(parsed.GetValue(tls), parsed.GetValue(lease), logs);
-            for (int i = 1; i <= count; i++)
+        command.SetAction(
+            async (parsed, _) =>
             {
-                cluster.StartWorker(
-                    $"worker-{i}",
-                    parsed.GetValue(slots) ?? Math.Max(Environment.ProcessorCount / count, 1),
-                    parsed.GetValue(memory) ?? (WorkerCommand.UsualMemoryBytes / count),
-                    parsed.GetValue(logging));
-            }
+                using var signals = new StopSignals();
+                int count = parsed.GetValue(workers) ?? UsualWorkers;
+                using ILoggerFactory logs = CommonOptions.CreateLoggers(parsed.GetValue(logging));
+                await using var cluster = new TrialCluster(parsed.GetValue(scratch)!);
+                await cluster.StartHeadAsync(parsed.GetValue(tls), parsed.GetValue(lease), logs);
+                for (int i = 1; i <= count; i++)
+                {
+                    cluster.StartWorker(
+                        $"worker-{i}",
+                        parsed.GetValue(slots) ?? Math.Max(Environment.ProcessorCount / count, 1),
+                        parsed.GetValue(memory) ?? (WorkerCommand.UsualMemoryBytes / count),
+                        parsed.GetValue(logging)
+                    );
+                }
 
-            await cluster.WaitForWorkersAsync(signals.Stop);
-            if (parsed.GetValue(program) is [_, ..] words)
-            {
-                return signals.Stop.IsCancellationRequested ? 128 + signals.Number : await RunAsync(words, cluster, signals);
-            }
+                await cluster.WaitForWorkersAsync(signals.Stop);
+                if (parsed.GetValue(program) is [_, ..] words)
+                {
+                    return signals.Stop.IsCancellationRequested ? 128 + signals.Number : await RunAsync(words, cluster, signals);
+                }
 
-            cluster.PrintSettings();
-            await StopSignals.WaitAsync(signals.Stop);
-            return ExitCodes.Success;
-        });
+                cluster.PrintSettings();
+                await StopSignals.WaitAsync(signals.Stop);
+                return ExitCodes.Success;
+            }
+        );
         return command;
     }
 

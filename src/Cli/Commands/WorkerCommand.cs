@@ -31,8 +31,10 @@ internal static class WorkerCommand
             DefaultValueFactory = _ => "default",
         };
         Option<int?> slots = CommonOptions.Count("--slots", MostSlots, "Vertices that it runs at once. Default: the number of cores.");
-        Option<long?> memory =
-            CommonOptions.Size("--memory", "Memory for data, shared by the slots; the rest spills. Default: half of the machine's.");
+        Option<long?> memory = CommonOptions.Size(
+            "--memory",
+            "Memory for data, shared by the slots; the rest spills. Default: half of the machine's."
+        );
         Option<string> scratch = CommonOptions.Scratch();
         var listen = new Option<string?>("--listen")
         {
@@ -48,52 +50,70 @@ internal static class WorkerCommand
             "--join-time",
             "5s",
             TimeSpan.Zero,
-            "How long to wait for a head that is not there yet. A head that is lost later is waited for without end.");
+            "How long to wait for a head that is not there yet. A head that is lost later is waited for without end."
+        );
         Option<TimeSpan> drainTime = CommonOptions.Duration(
-            "--drain-time", "25s", TimeSpan.Zero, "How long to hand over after SIGTERM or SIGINT. A second signal stops at once.");
+            "--drain-time",
+            "25s",
+            TimeSpan.Zero,
+            "How long to hand over after SIGTERM or SIGINT. A second signal stops at once."
+        );
         Option<LogLevel> logging = CommonOptions.Logging(LogLevel.Information);
         var child = new Option<bool>(ChildOption) { Hidden = true };
         var command = new Command("worker", "Run a worker, which joins a head and runs vertices.")
         {
-            name, rack, slots, memory, scratch, listen, advertise, joinTime, drainTime, logging, child,
+            name,
+            rack,
+            slots,
+            memory,
+            scratch,
+            listen,
+            advertise,
+            joinTime,
+            drainTime,
+            logging,
+            child,
         };
         var access = new HeadAccess(command);
-        command.SetAction(async (parsed, _) =>
-        {
-            using var signals = new StopSignals(ignoresInterrupt: parsed.GetValue(child));
-            if (parsed.GetValue(child))
+        command.SetAction(
+            async (parsed, _) =>
             {
-                new Thread(() => QuitWithParent(signals)) { IsBackground = true, Name = "DryadNet parent" }.Start();
-            }
+                using var signals = new StopSignals(ignoresInterrupt: parsed.GetValue(child));
+                if (parsed.GetValue(child))
+                {
+                    new Thread(() => QuitWithParent(signals)) { IsBackground = true, Name = "DryadNet parent" }.Start();
+                }
 
-            ServerAddress head = access.Address(parsed);
-            var options = new WorkerOptions
-            {
-                Head = head,
-                Name = parsed.GetValue(name)!,
-                Rack = parsed.GetValue(rack)!,
-                Slots = parsed.GetValue(slots) ?? Environment.ProcessorCount,
-                MemoryBytes = parsed.GetValue(memory) ?? UsualMemoryBytes,
-                ScratchDirectory = parsed.GetValue(scratch)!,
-                Endpoint = parsed.GetValue(listen) is { } endpoint
-                    ? Addresses.ToListenOn(ParseListen(head, endpoint), access.AllowsPlainText(parsed))
-                    : null,
-                Advertise = parsed.GetValue(advertise) is { } host && Uri.CheckHostName(host) == UriHostNameType.Unknown
-                    ? throw new DryadException("--advertise takes a host name or an address, without a port.")
-                    : parsed.GetValue(advertise),
-                JoinTime = parsed.GetValue(joinTime),
-                DrainTime = parsed.GetValue(drainTime),
-            };
-            using ILoggerFactory logs = CommonOptions.CreateLoggers(parsed.GetValue(logging));
-            await new WorkerDaemon(options, logs).RunAsync(signals.Stop, signals.Quit);
-            return ExitCodes.Success;
-        });
+                ServerAddress head = access.Address(parsed);
+                var options = new WorkerOptions
+                {
+                    Head = head,
+                    Name = parsed.GetValue(name)!,
+                    Rack = parsed.GetValue(rack)!,
+                    Slots = parsed.GetValue(slots) ?? Environment.ProcessorCount,
+                    MemoryBytes = parsed.GetValue(memory) ?? UsualMemoryBytes,
+                    ScratchDirectory = parsed.GetValue(scratch)!,
+                    Endpoint = parsed.GetValue(listen) is { } endpoint
+                        ? Addresses.ToListenOn(ParseListen(head, endpoint), access.AllowsPlainText(parsed))
+                        : null,
+                    Advertise =
+                        parsed.GetValue(advertise) is { } host && Uri.CheckHostName(host) == UriHostNameType.Unknown
+                            ? throw new DryadException("--advertise takes a host name or an address, without a port.")
+                            : parsed.GetValue(advertise),
+                    JoinTime = parsed.GetValue(joinTime),
+                    DrainTime = parsed.GetValue(drainTime),
+                };
+                using ILoggerFactory logs = CommonOptions.CreateLoggers(parsed.GetValue(logging));
+                await new WorkerDaemon(options, logs).RunAsync(signals.Stop, signals.Quit);
+                return ExitCodes.Success;
+            }
+        );
         return command;
     }
 
     private static Uri ParseListen(ServerAddress head, string endpoint) =>
         Uri.TryCreate($"{head.Url.Scheme}://{endpoint}", UriKind.Absolute, out Uri? url)
-            && endpoint.EndsWith($":{url.Port}", StringComparison.Ordinal)
+        && endpoint.EndsWith($":{url.Port}", StringComparison.Ordinal)
             ? url
             : throw new DryadException("A worker's --listen takes a host and a port, such as 0.0.0.0:7441.");
 

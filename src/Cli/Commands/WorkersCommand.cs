@@ -11,22 +11,36 @@ internal static class WorkersCommand
         Option<bool> json = Listing.JsonOption();
         var command = new Command("workers", "List the cluster's workers.") { json };
         var head = new HeadAccess(command);
-        command.SetAction(async (parsed, _) =>
-        {
-            WorkerSummary[] workers = await head.CallAsync(parsed, HeadMethods.ListWorkers, Empty.Value);
-            if (parsed.GetValue(json))
+        command.SetAction(
+            async (parsed, _) =>
             {
-                Listing.Json(workers);
-                return;
-            }
-
-            Listing.Table(
-                ["NAME", "STATE", "SLOTS", "RUNNING", "OUTPUTS", "MEMORY", "RACK", "MACHINE", "PID", "ADDRESS"],
-                workers.Select(w => new object[]
+                WorkerSummary[] workers = await head.CallAsync(parsed, HeadMethods.ListWorkers, Empty.Value);
+                if (parsed.GetValue(json))
                 {
-                    w.Name, w.State, w.Slots, w.Running, w.Outputs, Listing.Size(w.MemoryBytes), w.Rack, w.Machine, w.Pid, w.Url,
-                }));
-        });
+                    Listing.Json(workers);
+                    return;
+                }
+
+                Listing.Table(
+                    ["NAME", "STATE", "SLOTS", "RUNNING", "OUTPUTS", "MEMORY", "RACK", "MACHINE", "PID", "ADDRESS"],
+                    workers.Select(w =>
+                        new object[]
+                        {
+                            w.Name,
+                            w.State,
+                            w.Slots,
+                            w.Running,
+                            w.Outputs,
+                            Listing.Size(w.MemoryBytes),
+                            w.Rack,
+                            w.Machine,
+                            w.Pid,
+                            w.Url,
+                        }
+                    )
+                );
+            }
+        );
         return command;
     }
 }

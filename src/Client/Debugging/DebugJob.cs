@@ -18,7 +18,12 @@ internal sealed class DebugJob : IDisposable
     private readonly CancellationTokenSource _cancellation;
 
     public DebugJob(
-        IDryadProvider owner, DryadOptions options, IReadOnlyList<Expression> queries, CancellationToken token, CancellationToken closed)
+        IDryadProvider owner,
+        DryadOptions options,
+        IReadOnlyList<Expression> queries,
+        CancellationToken token,
+        CancellationToken closed
+    )
     {
         _progress = options.Progress;
         _callersToken = token;

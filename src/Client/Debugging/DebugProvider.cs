@@ -87,6 +87,6 @@ internal sealed class DebugProvider(DryadOptions options) : QueryProvider
 
     private PlannedJob Plan(Expression query) =>
         new QueryPlanner(
-            new PlannerContext(this, options, Environment.ProcessorCount, long.MaxValue, IsDistributed: false, Measure: _ => null))
-            .ForClient(query, isScalar: !typeof(IQueryable).IsAssignableFrom(query.Type));
+            new PlannerContext(this, options, Environment.ProcessorCount, long.MaxValue, IsDistributed: false, Measure: _ => null)
+        ).ForClient(query, isScalar: !typeof(IQueryable).IsAssignableFrom(query.Type));
 }

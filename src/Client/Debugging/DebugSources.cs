@@ -9,8 +9,10 @@ namespace DryadNet.Debugging;
 /// <summary>The partitions of a query's root, as sequences that read when they are enumerated.</summary>
 internal static class DebugSources
 {
-    private static readonly MethodInfo CellMethod =
-        typeof(DebugSources).GetMethod(nameof(Cell), BindingFlags.Static | BindingFlags.NonPublic)!;
+    private static readonly MethodInfo CellMethod = typeof(DebugSources).GetMethod(
+        nameof(Cell),
+        BindingFlags.Static | BindingFlags.NonPublic
+    )!;
 
     public static IEnumerable<T>[] Open<T>(object source, VertexContext context)
     {
@@ -43,11 +45,12 @@ internal static class DebugSources
         LambdaExpression shape = source.Schema().Shape;
         ParameterExpression batch = Expression.Parameter(typeof(SplitReader));
         ParameterExpression row = Expression.Parameter(typeof(int));
-        IEnumerable<Expression> cells =
-            shape.Parameters.Select(
-                (field, i) => Expression.Call(CellMethod.MakeGenericMethod(field.Type), batch, Expression.Constant(i), row));
-        Func<SplitReader, int, T> element =
-            Expression.Lambda<Func<SplitReader, int, T>>(Expression.Invoke(shape, cells), batch, row).Compile();
+        IEnumerable<Expression> cells = shape.Parameters.Select(
+            (field, i) => Expression.Call(CellMethod.MakeGenericMethod(field.Type), batch, Expression.Constant(i), row)
+        );
+        Func<SplitReader, int, T> element = Expression
+            .Lambda<Func<SplitReader, int, T>>(Expression.Invoke(shape, cells), batch, row)
+            .Compile();
         var request = new ScanRequest([.. Enumerable.Range(0, shape.Parameters.Count)], []);
         return [.. source.List(request, context).Select(Read)];
 

@@ -8,9 +8,7 @@ internal sealed class DebugTable<T> : DryadTable<T>
     private T[][]? _partitions;
 
     public DebugTable(QueryProvider provider, IEnumerable<IEnumerable<T>> partitions)
-        : this(provider, partitions.Select(partition => partition.Select(Codec<T>.Clone).ToArray()).ToArray())
-    {
-    }
+        : this(provider, partitions.Select(partition => partition.Select(Codec<T>.Clone).ToArray()).ToArray()) { }
 
     private DebugTable(QueryProvider provider, T[][] partitions)
         : base(partitions.Length, partitions.Sum(partition => partition.LongLength))

@@ -13,9 +13,21 @@ internal static class DebugWriter
     {
         try
         {
-            List<StagedPart>[] staged = [.. outputs.Select((output, i) =>
-                (List<StagedPart>)Generic.Call(
-                    typeof(DebugWriter), nameof(Stage), [output.Source.ElementType], job, output.Source.Expression, sinks[i])!)];
+            List<StagedPart>[] staged =
+            [
+                .. outputs.Select(
+                    (output, i) =>
+                        (List<StagedPart>)
+                            Generic.Call(
+                                typeof(DebugWriter),
+                                nameof(Stage),
+                                [output.Source.ElementType],
+                                job,
+                                output.Source.Expression,
+                                sinks[i]
+                            )!
+                ),
+            ];
             PreparedOutput[] prepared = [.. sinks.Select((sink, i) => sink.Prepare(staged[i], job.Context))];
             job.Context.Cancellation.ThrowIfCancellationRequested();
             foreach (PreparedOutput output in prepared)

@@ -9,6 +9,8 @@ internal static class Generic
         method.Invoke(null, BindingFlags.DoNotWrapExceptions, null, arguments, null);
 
     public static object? Call(Type owner, string name, Type[] typeArguments, params object?[] arguments) =>
-        Call(owner.GetMethod(name, BindingFlags.Static | BindingFlags.Public | BindingFlags.NonPublic)!.MakeGenericMethod(typeArguments),
-            arguments);
+        Call(
+            owner.GetMethod(name, BindingFlags.Static | BindingFlags.Public | BindingFlags.NonPublic)!.MakeGenericMethod(typeArguments),
+            arguments
+        );
 }

@@ -25,9 +25,10 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
 
     public IEnumerable<T> Sequence<T>(Expression query) => DebugPartitioning.Join<T>(Evaluate(query));
 
-    public object? Scalar(Expression scalar) => IsOperator(scalar)
-        ? Invoke((MethodCallExpression)scalar)
-        : Expression.Lambda<Func<object?>>(Expression.Convert(Rewrite(scalar), typeof(object))).Compile()();
+    public object? Scalar(Expression scalar) =>
+        IsOperator(scalar)
+            ? Invoke((MethodCallExpression)scalar)
+            : Expression.Lambda<Func<object?>>(Expression.Convert(Rewrite(scalar), typeof(object))).Compile()();
 
     public void Dispose() => _replays.ForEach(replay => replay.Dispose());
 
@@ -55,12 +56,13 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
         return readers;
     }
 
-    private static bool IsElementwise(MethodCallExpression call) => call.Method.Name switch
-    {
-        "Where" or "Select" or "SelectMany" => call.Arguments[1].Type.GenericTypeArguments[0].GenericTypeArguments.Length == 2,
-        "Cast" or "OfType" or "Map" or "FlatMap" or "AsOrdered" or "Broadcast" => true,
-        _ => false,
-    };
+    private static bool IsElementwise(MethodCallExpression call) =>
+        call.Method.Name switch
+        {
+            "Where" or "Select" or "SelectMany" => call.Arguments[1].Type.GenericTypeArguments[0].GenericTypeArguments.Length == 2,
+            "Cast" or "OfType" or "Map" or "FlatMap" or "AsOrdered" or "Broadcast" => true,
+            _ => false,
+        };
 
     private IEnumerable[] Evaluate(Expression query)
     {
@@ -105,14 +107,19 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
             case "HashPartition" or "RangePartition" or "RangePartitionAt" or "RoundRobinPartition":
             case "ApplyPerPartition" when call.Arguments.Count == 2:
                 object?[] arguments = [PartitionsOf(call.Arguments[0]), .. call.Arguments.Skip(1).Select(Argument)];
-                return (IEnumerable[])Generic.Call(
-                    typeof(DebugPartitioning), call.Method.Name, call.Method.GetGenericArguments(), arguments)!;
+                return (IEnumerable[])
+                    Generic.Call(typeof(DebugPartitioning), call.Method.Name, call.Method.GetGenericArguments(), arguments)!;
             case "Concat":
                 return [.. PartitionsOf(call.Arguments[0]), .. PartitionsOf(call.Arguments[1])];
             case var _ when IsElementwise(call):
                 object?[] rest = [.. call.Arguments.Skip(1).Select(argument => Adapt(call, argument, Argument(argument)))];
-                return [.. PartitionsOf(call.Arguments[0]).Select(partition =>
-                    (IEnumerable)Generic.Call(Target(call), [Adapt(call, call.Arguments[0], partition), .. rest])!)];
+                return
+                [
+                    .. PartitionsOf(call.Arguments[0])
+                        .Select(partition =>
+                            (IEnumerable)Generic.Call(Target(call), [Adapt(call, call.Arguments[0], partition), .. rest])!
+                        ),
+                ];
             default:
                 return [(IEnumerable)Invoke(call)!];
         }
@@ -124,24 +131,27 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
         Generic.Call(Target(call), [.. call.Arguments.Select(argument => Adapt(call, argument, Argument(argument)))]);
 
     // DryadNet's own operators carry their meaning for sequences in memory.
-    private static MethodInfo Target(MethodCallExpression call) =>
-        IsLinq(call) ? EnumerableMethods.For(call.Method) : call.Method;
+    private static MethodInfo Target(MethodCallExpression call) => IsLinq(call) ? EnumerableMethods.For(call.Method) : call.Method;
 
-    private static object? Adapt(MethodCallExpression call, Expression argument, object? value) => (IsLinq(call), value) switch
-    {
-        (true, LambdaExpression lambda) when argument.NodeType == ExpressionType.Quote => lambda.Compile(),
-        (false, IEnumerable elements) when IsQuery(argument) =>
-            Activator.CreateInstance(typeof(EnumerableQuery<>).MakeGenericType(argument.Type.GenericTypeArguments), [elements]),
-        _ => value,
-    };
+    private static object? Adapt(MethodCallExpression call, Expression argument, object? value) =>
+        (IsLinq(call), value) switch
+        {
+            (true, LambdaExpression lambda) when argument.NodeType == ExpressionType.Quote => lambda.Compile(),
+            (false, IEnumerable elements) when IsQuery(argument) => Activator.CreateInstance(
+                typeof(EnumerableQuery<>).MakeGenericType(argument.Type.GenericTypeArguments),
+                [elements]
+            ),
+            _ => value,
+        };
 
-    private object? Argument(Expression argument) => argument switch
-    {
-        _ when IsQuery(argument) => Join(argument, Evaluate(argument)),
-        UnaryExpression { NodeType: ExpressionType.Quote } quote => Rewrite(quote.Operand),
-        ConstantExpression constant => constant.Value,
-        _ => Scalar(argument),
-    };
+    private object? Argument(Expression argument) =>
+        argument switch
+        {
+            _ when IsQuery(argument) => Join(argument, Evaluate(argument)),
+            UnaryExpression { NodeType: ExpressionType.Quote } quote => Rewrite(quote.Operand),
+            ConstantExpression constant => constant.Value,
+            _ => Scalar(argument),
+        };
 
     private Expression Rewrite(Expression node) => new SubqueryRewriter(Subquery).Visit(node);
 
@@ -158,8 +168,8 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
     }
 
     private static IEnumerable Join(Expression query, IEnumerable[] partitions) =>
-        (IEnumerable)Generic.Call(
-            typeof(DebugPartitioning), nameof(DebugPartitioning.Join), query.Type.GenericTypeArguments, [partitions])!;
+        (IEnumerable)
+            Generic.Call(typeof(DebugPartitioning), nameof(DebugPartitioning.Join), query.Type.GenericTypeArguments, [partitions])!;
 
     private IEnumerable[] Share(Expression query, IEnumerable[] partitions)
     {

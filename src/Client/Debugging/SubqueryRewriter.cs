@@ -25,8 +25,11 @@ internal sealed class SubqueryRewriter(Func<Expression, IEnumerable> evaluate) :
     {
         ParameterInfo[] parameters = node.Method.GetParameters();
         Expression[] arguments =
-            [.. node.Arguments.Select(
-                (argument, i) => (parameters[i].ParameterType.IsInterface ? InlineCaptured(argument) : null) ?? Visit(argument))];
+        [
+            .. node.Arguments.Select(
+                (argument, i) => (parameters[i].ParameterType.IsInterface ? InlineCaptured(argument) : null) ?? Visit(argument)
+            ),
+        ];
         if (node.Method.DeclaringType == typeof(Queryable) && node.Method.Name != nameof(Queryable.AsQueryable))
         {
             MethodInfo method = EnumerableMethods.For(node.Method);
@@ -44,26 +47,30 @@ internal sealed class SubqueryRewriter(Func<Expression, IEnumerable> evaluate) :
     private static UnaryExpression Wrap(Expression elements, Type queryType)
     {
         Type[] element = queryType.GenericTypeArguments;
-        ConstructorInfo wrapper =
-            typeof(EnumerableQuery<>).MakeGenericType(element).GetConstructor([typeof(IEnumerable<>).MakeGenericType(element)])!;
+        ConstructorInfo wrapper = typeof(EnumerableQuery<>)
+            .MakeGenericType(element)
+            .GetConstructor([typeof(IEnumerable<>).MakeGenericType(element)])!;
         return Expression.Convert(Expression.New(wrapper, elements), queryType);
     }
 
-    private static Expression Unwrap(Expression argument) => argument switch
-    {
-        UnaryExpression { NodeType: ExpressionType.Quote } quote => quote.Operand,
-        UnaryExpression { Operand: NewExpression { Arguments: [var elements] } wrapper }
-            when wrapper.Type.IsAssignableTo(typeof(EnumerableQuery)) => elements,
-        _ => argument,
-    };
+    private static Expression Unwrap(Expression argument) =>
+        argument switch
+        {
+            UnaryExpression { NodeType: ExpressionType.Quote } quote => quote.Operand,
+            UnaryExpression { Operand: NewExpression { Arguments: [var elements] } wrapper }
+                when wrapper.Type.IsAssignableTo(typeof(EnumerableQuery)) => elements,
+            _ => argument,
+        };
 
     /// <summary>Reads a captured variable or a static, or a chain of members from one.</summary>
     private static bool TryRead(Expression node, out object? value)
     {
         value = (node as ConstantExpression)?.Value;
         object? owner = null;
-        if (node is not MemberExpression member
-            || (member.Expression is not null && (!TryRead(member.Expression, out owner) || owner is null)))
+        if (
+            node is not MemberExpression member
+            || (member.Expression is not null && (!TryRead(member.Expression, out owner) || owner is null))
+        )
         {
             return node is ConstantExpression;
         }
@@ -75,8 +82,9 @@ internal sealed class SubqueryRewriter(Func<Expression, IEnumerable> evaluate) :
     }
 
     private UnaryExpression? InlineCaptured(Expression node) =>
-        node.Type.IsAssignableTo(typeof(IEnumerable)) && TryRead(node, out object? value)
-            && value is IQueryable { Provider: IDryadProvider } query
+        node.Type.IsAssignableTo(typeof(IEnumerable))
+        && TryRead(node, out object? value)
+        && value is IQueryable { Provider: IDryadProvider } query
             ? Inline(query.Expression)
             : null;
 

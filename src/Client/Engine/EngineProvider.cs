@@ -17,7 +17,9 @@ internal sealed class EngineProvider : QueryProvider
     {
         _backend = backend;
         _launcher = new JobLauncher(options, backend);
-        _planner = new QueryPlanner(new PlannerContext(this, options, backend.Slots, backend.SlotMemoryBytes, backend.IsDistributed, _launcher.Measure));
+        _planner = new QueryPlanner(
+            new PlannerContext(this, options, backend.Slots, backend.SlotMemoryBytes, backend.IsDistributed, _launcher.Measure)
+        );
     }
 
     public override TResult Execute<TResult>(Expression scalar, CancellationToken cancellationToken)

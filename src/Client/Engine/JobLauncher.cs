@@ -14,12 +14,16 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
     private readonly WorkerLocalScope _workerLocals = new();
 
     /// <summary>Waits for a job, and throws unless it succeeded.</summary>
-    public static JobOutcome Conclude(IRunningJob job, CancellationToken cancellationToken) => job.Completion.GetAwaiter().GetResult() switch
-    {
-        { Error: { } error } => throw error,
-        { Status: { State: JobState.Canceled } status } => throw new OperationCanceledException($"Job {status.Id} was cancelled.", cancellationToken),
-        var outcome => outcome,
-    };
+    public static JobOutcome Conclude(IRunningJob job, CancellationToken cancellationToken) =>
+        job.Completion.GetAwaiter().GetResult() switch
+        {
+            { Error: { } error } => throw error,
+            { Status: { State: JobState.Canceled } status } => throw new OperationCanceledException(
+                $"Job {status.Id} was cancelled.",
+                cancellationToken
+            ),
+            var outcome => outcome,
+        };
 
     public (IRunningJob Job, CompiledCode Code, ProgressLine? Line) Start(PlannedJob planned, CancellationToken cancellationToken)
     {
@@ -39,9 +43,18 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
                 uploaded[placeholder] = backend.Upload(Read(upload, id, settings, cancellationToken), cancellationToken);
             }
 
-            var plan = new JobPlan(uploaded.Count == 0 ? planned.Stages : Resolve(planned.Stages, uploaded), planned.Groups, settings) { Warnings = planned.Warnings };
+            var plan = new JobPlan(uploaded.Count == 0 ? planned.Stages : Resolve(planned.Stages, uploaded), planned.Groups, settings)
+            {
+                Warnings = planned.Warnings,
+            };
             IProgress<JobStatus>? progress = ProgressLine.For(options);
-            return (backend.Submit(new JobSubmission(id, plan, new VertexCode(code.Assembly, code.Image, code.References), planned.Captures, progress)), code, progress as ProgressLine);
+            return (
+                backend.Submit(
+                    new JobSubmission(id, plan, new VertexCode(code.Assembly, code.Image, code.References), planned.Captures, progress)
+                ),
+                code,
+                progress as ProgressLine
+            );
         }
         finally
         {
@@ -55,9 +68,22 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
     /// <summary>The sizes of sources, from a job of one vertex. If that fails, the real job is left to report why.</summary>
     public long[]? Measure(IReadOnlyList<(DataSource Source, ScanRequest Request)> scans)
     {
-        var stage = new StagePlan { Id = new StageId(0), Name = "Measure the sources", Program = typeof(SizeProgram).AssemblyQualifiedName!, Role = StageRole.Result };
-        IRunningJob job = backend.Submit(new JobSubmission(
-            NewId(), new JobPlan([stage], [], Settings() with { MaxAttempts = 1 }), null, [.. scans.SelectMany(scan => (object[])[scan.Source, scan.Request])], null));
+        var stage = new StagePlan
+        {
+            Id = new StageId(0),
+            Name = "Measure the sources",
+            Program = typeof(SizeProgram).AssemblyQualifiedName!,
+            Role = StageRole.Result,
+        };
+        IRunningJob job = backend.Submit(
+            new JobSubmission(
+                NewId(),
+                new JobPlan([stage], [], Settings() with { MaxAttempts = 1 }),
+                null,
+                [.. scans.SelectMany(scan => (object[])[scan.Source, scan.Request])],
+                null
+            )
+        );
         var sizes = new List<long>();
         using var reader = new RowReader<Cell<long>>(job.Results(CancellationToken.None));
         while (reader.Next())
@@ -76,34 +102,60 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
     private static string NewId() => Random.Shared.NextInt64(1L << 48).ToString("x12", CultureInfo.InvariantCulture);
 
     private static ImmutableArray<StagePlan> Resolve(ImmutableArray<StagePlan> stages, Dictionary<DatasetId, DatasetId> uploaded) =>
-    [
-        .. stages.Select(stage => stage with
-        {
-            Inputs =
-            [
-                .. stage.Inputs.Select(input => input.Producers is [{ Dataset: { } dataset }] && uploaded.TryGetValue(dataset, out DatasetId real)
-                    ? input with { Producers = [new Producer(null, real)] }
-                    : input),
-            ],
-        }),
-    ];
+        [
+            .. stages.Select(stage =>
+                stage with
+                {
+                    Inputs =
+                    [
+                        .. stage.Inputs.Select(input =>
+                            input.Producers is [{ Dataset: { } dataset }] && uploaded.TryGetValue(dataset, out DatasetId real)
+                                ? input with
+                                {
+                                    Producers = [new Producer(null, real)],
+                                }
+                                : input
+                        ),
+                    ],
+                }
+            ),
+        ];
 
-    private JobSettings Settings() => new()
-    {
-        PartitionBytes = options.PartitionBytes,
-        MaxAttempts = options.MaxAttempts,
-        Compression = options.Compression,
-        Speculation = options.Speculation,
-        Culture = CultureInfo.CurrentCulture.Name,
-    };
+    private JobSettings Settings() =>
+        new()
+        {
+            PartitionBytes = options.PartitionBytes,
+            MaxAttempts = options.MaxAttempts,
+            Compression = options.Compression,
+            Speculation = options.Speculation,
+            Culture = CultureInfo.CurrentCulture.Name,
+        };
 
     private VertexOutput Read(UploadNode upload, string id, JobSettings settings, CancellationToken cancellationToken)
     {
-        var program = (VertexProgram)Activator.CreateInstance(typeof(UploadProgram<>).MakeGenericType(upload.Item.Type), upload.Items, upload.Partitions, upload.Limit)!;
+        var program = (VertexProgram)
+            Activator.CreateInstance(
+                typeof(UploadProgram<>).MakeGenericType(upload.Item.Type),
+                upload.Items,
+                upload.Partitions,
+                upload.Limit
+            )!;
         using JobEnvironment environment = backend.ClientEnvironment(id, settings, []);
         try
         {
-            return program.Run(new VertexContext { Job = environment, AttemptName = "upload", FirstPartition = 0, PartitionCount = 1, Inputs = [], Cancellation = cancellationToken }).Output;
+            return program
+                .Run(
+                    new VertexContext
+                    {
+                        Job = environment,
+                        AttemptName = "upload",
+                        FirstPartition = 0,
+                        PartitionCount = 1,
+                        Inputs = [],
+                        Cancellation = cancellationToken,
+                    }
+                )
+                .Output;
         }
         catch (Exception error) when (!cancellationToken.IsCancellationRequested)
         {

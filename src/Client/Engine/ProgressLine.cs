@@ -14,9 +14,10 @@ internal sealed class ProgressLine(TextWriter terminal, TimeSpan delay, IProgres
     private bool _isDrawn;
     private bool _isErased;
 
-    public static IProgress<JobStatus>? For(DryadOptions options) => options.ShowProgress ?? !Console.IsErrorRedirected
-        ? new ProgressLine(Console.Error, options.ShowProgress is null ? TimeSpan.FromSeconds(1) : TimeSpan.Zero, options.Progress)
-        : options.Progress;
+    public static IProgress<JobStatus>? For(DryadOptions options) =>
+        options.ShowProgress ?? !Console.IsErrorRedirected
+            ? new ProgressLine(Console.Error, options.ShowProgress is null ? TimeSpan.FromSeconds(1) : TimeSpan.Zero, options.Progress)
+            : options.Progress;
 
     public void Report(JobStatus value)
     {
@@ -50,7 +51,9 @@ internal sealed class ProgressLine(TextWriter terminal, TimeSpan delay, IProgres
         }
     }
 
-    private static string Describe(JobStatus status) => string.Create(
-        CultureInfo.InvariantCulture,
-        $"{status.Progress * 100,3:F0}%  {status.Elapsed.TotalSeconds:F0} s  {status.Stages.Count(stage => stage.Progress >= 1)}/{status.Stages.Count} stages  {status.BytesRead >> 20:N0} MB read  {status.Stages.FirstOrDefault(stage => stage.Progress < 1)?.Name}");
+    private static string Describe(JobStatus status) =>
+        string.Create(
+            CultureInfo.InvariantCulture,
+            $"{status.Progress * 100,3:F0}%  {status.Elapsed.TotalSeconds:F0} s  {status.Stages.Count(stage => stage.Progress >= 1)}/{status.Stages.Count} stages  {status.BytesRead >> 20:N0} MB read  {status.Stages.FirstOrDefault(stage => stage.Progress < 1)?.Name}"
+        );
 }

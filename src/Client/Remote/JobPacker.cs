@@ -13,7 +13,9 @@ internal sealed class JobPacker(ProgramFiles program)
     public (JobPackage Package, Dictionary<BlobId, Func<Stream>> Blobs) Pack(JobSubmission job, Capacity capacity)
     {
         Dictionary<BlobId, Func<Stream>> blobs = [];
-        IEnumerable<Assembly> used = job.Captures.SelectMany(Shipping.AssembliesOf).Concat(job.Code?.References ?? [])
+        IEnumerable<Assembly> used = job
+            .Captures.SelectMany(Shipping.AssembliesOf)
+            .Concat(job.Code?.References ?? [])
             .Where(assembly => assembly != job.Code?.Loaded);
         ProgramFile[] files = program.Covering(used, capacity.Platforms);
         foreach (ProgramFile file in files)
@@ -29,8 +31,14 @@ internal sealed class JobPacker(ProgramFiles program)
             Slots = capacity.Slots,
             Files = Array.ConvertAll(files, file => file.Shipped),
             Code = job.Code is { } code ? Add(code.Image) : null,
-            Captures = [.. job.Captures.Select(Codec.Serialize)
-                .Select(bytes => bytes.Length <= MostInlineBytes ? new ShippedValue(bytes, null) : new ShippedValue(default, Add(bytes)))],
+            Captures =
+            [
+                .. job
+                    .Captures.Select(Codec.Serialize)
+                    .Select(bytes =>
+                        bytes.Length <= MostInlineBytes ? new ShippedValue(bytes, null) : new ShippedValue(default, Add(bytes))
+                    ),
+            ],
             IsGlobalizationInvariant = Collation.IsInvariant,
             Collation = Collation.Fingerprint(job.Plan.Settings.Culture),
         };

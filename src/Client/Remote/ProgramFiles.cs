@@ -31,9 +31,8 @@ internal sealed class ProgramFiles
         {
             string path = Path.TrimEndingDirectorySeparator(Path.GetFullPath(extra));
             string relative = Path.GetRelativePath(Environment.CurrentDirectory, path);
-            string name = Path.IsPathRooted(extra) || relative.Split(Path.DirectorySeparatorChar)[0] == ".."
-                ? Path.GetFileName(path)
-                : relative;
+            string name =
+                Path.IsPathRooted(extra) || relative.Split(Path.DirectorySeparatorChar)[0] == ".." ? Path.GetFileName(path) : relative;
             if (Directory.Exists(path))
             {
                 AddFolder(name, path);
@@ -58,8 +57,13 @@ internal sealed class ProgramFiles
         {
             if (!_hasProgram)
             {
-                string[] own = [.. (AppContext.GetData("TRUSTED_PLATFORM_ASSEMBLIES") as string ?? "")
-                    .Split(Path.PathSeparator, StringSplitOptions.RemoveEmptyEntries)];
+                string[] own =
+                [
+                    .. (AppContext.GetData("TRUSTED_PLATFORM_ASSEMBLIES") as string ?? "").Split(
+                        Path.PathSeparator,
+                        StringSplitOptions.RemoveEmptyEntries
+                    ),
+                ];
                 Array.ForEach(Array.FindAll(own, path => !IsFramework(path)), path => AddAssembly(path));
                 _hasProgram = true;
             }
@@ -79,17 +83,22 @@ internal sealed class ProgramFiles
 
     private static bool IsFramework(string path) => Platforms.FrameworkFolders.Contains(Path.GetDirectoryName(path));
 
-    private static bool IsLibrary(string name) => Path.GetExtension(name) is ".so" or ".dylib"
+    private static bool IsLibrary(string name) =>
+        Path.GetExtension(name) is ".so" or ".dylib"
         || name.Contains(".so.", StringComparison.Ordinal)
         || (OperatingSystem.IsWindows() && Path.GetExtension(name) == ".dll");
 
     /// <summary>Null for an assembly that every worker has.</summary>
     private static string? LocationOf(Assembly assembly) =>
-        assembly is { IsDynamic: false, Location: { Length: > 0 } location } ? IsFramework(location) ? null : location
-        : throw new DryadPlanException(
-            $"The query needs the assembly '{assembly.GetName().Name}', which has no file and so cannot be shipped to the workers. " +
-            "Publish with PublishSingleFile=false or IncludeAllContentForSelfExtract=true, " +
-            "and load assemblies from files instead of from bytes.");
+        assembly is { IsDynamic: false, Location: { Length: > 0 } location }
+            ? IsFramework(location)
+                ? null
+                : location
+            : throw new DryadPlanException(
+                $"The query needs the assembly '{assembly.GetName().Name}', which has no file and so cannot be shipped to the workers. "
+                    + "Publish with PublishSingleFile=false or IncludeAllContentForSelfExtract=true, "
+                    + "and load assemblies from files instead of from bytes."
+            );
 
     private static string[] ReferencesOf(string path)
     {
@@ -112,8 +121,9 @@ internal sealed class ProgramFiles
             string beside = Path.Combine(folder, $"{name}.dll");
             string? found = File.Exists(beside)
                 ? beside
-                : Array.Find(
-                    AppDomain.CurrentDomain.GetAssemblies(), loaded => !loaded.IsDynamic && loaded.GetName().Name == name)?.Location;
+                : Array
+                    .Find(AppDomain.CurrentDomain.GetAssemblies(), loaded => !loaded.IsDynamic && loaded.GetName().Name == name)
+                    ?.Location;
             if (found is { Length: > 0 } && !IsFramework(found))
             {
                 AddClosure(found);
@@ -182,16 +192,20 @@ internal sealed class ProgramFiles
         try
         {
             var file = new FileInfo(path);
-            BlobId content = Hashes.GetOrAdd((path, file.Length, file.LastWriteTimeUtc), static key =>
-            {
-                using FileStream bytes = File.OpenRead(key.Path);
-                return BlobId.Of(bytes);
-            });
+            BlobId content = Hashes.GetOrAdd(
+                (path, file.Length, file.LastWriteTimeUtc),
+                static key =>
+                {
+                    using FileStream bytes = File.OpenRead(key.Path);
+                    return BlobId.Of(bytes);
+                }
+            );
             if (known is not null && known.Shipped.Content != content)
             {
                 throw new DryadException(
-                    $"Both '{known.Path}' and '{path}' would be shipped to the workers as '{name}', and they differ. " +
-                    "Use only one of them in a context.");
+                    $"Both '{known.Path}' and '{path}' would be shipped to the workers as '{name}', and they differ. "
+                        + "Use only one of them in a context."
+                );
             }
 
             bool isExecutable = !OperatingSystem.IsWindows() && file.UnixFileMode.HasFlag(UnixFileMode.UserExecute);

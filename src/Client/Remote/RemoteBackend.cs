@@ -28,7 +28,10 @@ internal sealed class RemoteBackend : IJobBackend
     {
         OptionChecks.Validate(options);
         _head = ServerAddress.OfHead(
-            url, options.Token is { } secret ? new ClusterToken(secret) : null, options.Certificate is { } trusted ? [trusted] : null);
+            url,
+            options.Token is { } secret ? new ClusterToken(secret) : null,
+            options.Certificate is { } trusted ? [trusted] : null
+        );
         _packer = new JobPacker(new ProgramFiles(options.ExtraFiles));
         _log = options.LoggerFactory?.CreateLogger("DryadNet.Client") ?? NullLogger.Instance;
         _compression = options.Compression;
@@ -44,17 +47,18 @@ internal sealed class RemoteBackend : IJobBackend
 
     public long SlotMemoryBytes => _session.Capacity.SlotMemoryBytes;
 
-    public JobEnvironment ClientEnvironment(string jobId, JobSettings settings, IReadOnlyList<object?> captures) => new()
-    {
-        JobId = jobId,
-        Settings = settings,
-        Captures = captures,
-        ChannelMemory = _channelMemory,
-        SlotMemoryBytes = Math.Max(_memoryBytes / 4, 1),
-        ScratchDirectory = _scratchDirectory,
-        Slots = Slots,
-        IsDistributed = true,
-    };
+    public JobEnvironment ClientEnvironment(string jobId, JobSettings settings, IReadOnlyList<object?> captures) =>
+        new()
+        {
+            JobId = jobId,
+            Settings = settings,
+            Captures = captures,
+            ChannelMemory = _channelMemory,
+            SlotMemoryBytes = Math.Max(_memoryBytes / 4, 1),
+            ScratchDirectory = _scratchDirectory,
+            Slots = Slots,
+            IsDistributed = true,
+        };
 
     public DatasetId Upload(VertexOutput partitions, CancellationToken cancellationToken)
     {
@@ -79,11 +83,16 @@ internal sealed class RemoteBackend : IJobBackend
     {
         RemoteSession session = Session();
         JobPlan plan = submission.Plan;
-        if (plan.Stages.SelectMany(stage => stage.Inputs).SelectMany(input => input.Producers)
-            .Any(producer => producer.Dataset is { } read && _owners.GetValueOrDefault(read, session) != session))
+        if (
+            plan
+                .Stages.SelectMany(stage => stage.Inputs)
+                .SelectMany(input => input.Producers)
+                .Any(producer => producer.Dataset is { } read && _owners.GetValueOrDefault(read, session) != session)
+        )
         {
             throw new DryadException(
-                $"The query reads a materialized table that was lost when the connection to {_head} ended. Materialize it again.");
+                $"The query reads a materialized table that was lost when the connection to {_head} ended. Materialize it again."
+            );
         }
 
         (JobPackage package, Dictionary<BlobId, Func<Stream>> blobs) = _packer.Pack(submission, session.Capacity);

@@ -23,7 +23,11 @@ internal sealed class RemoteJob(RemoteSession session, string id, string scratch
         if (progress is null)
         {
             _end.Task.ContinueWith(
-                end => Complete(end.Result), CancellationToken.None, TaskContinuationOptions.ExecuteSynchronously, TaskScheduler.Default);
+                end => Complete(end.Result),
+                CancellationToken.None,
+                TaskContinuationOptions.ExecuteSynchronously,
+                TaskScheduler.Default
+            );
         }
         else
         {

@@ -19,7 +19,12 @@ internal sealed partial class RemoteSession : IDisposable
     private volatile bool _isClosing;
 
     private RemoteSession(
-        Connection head, AsyncServerStreamingCall<SessionEvent> call, SessionOpened opened, CancellationTokenSource ended, ILogger log)
+        Connection head,
+        AsyncServerStreamingCall<SessionEvent> call,
+        SessionOpened opened,
+        CancellationTokenSource ended,
+        ILogger log
+    )
     {
         (Head, _lease, Capacity, _ended, _log) = (head, opened.Lease, opened.Capacity, ended, log);
         _heartbeat = new Heartbeat(head.Address, opened.Lease, ended.Cancel);
@@ -41,7 +46,8 @@ internal sealed partial class RemoteSession : IDisposable
         try
         {
             AsyncServerStreamingCall<SessionEvent> call = head.Read(HeadMethods.OpenSession, Empty.Value, ended.Token);
-            var opened = call.ResponseStream.NextAsync(OpenTime).AsTask().GetAwaiter().GetResult() as SessionOpened
+            var opened =
+                call.ResponseStream.NextAsync(OpenTime).AsTask().GetAwaiter().GetResult() as SessionOpened
                 ?? throw new RpcException(new Status(StatusCode.Unavailable, "it hung up"));
             Connected(log, address.Url, opened.Capacity.Slots);
             return new RemoteSession(head, call, opened, ended, log);
@@ -89,13 +95,15 @@ internal sealed partial class RemoteSession : IDisposable
         where TRequest : class => _ = TellAsync(method, request);
 
     /// <summary>A call's failure in the user's terms.</summary>
-    public DryadException Explain(Exception exception) => exception is RpcException failed && !Ended.IsCancellationRequested
-        ? Head.Explain(failed)
-        : new DryadException(
-            _isClosing
-                ? "The context was disposed."
-                : $"The connection to {Head.Address} was lost: it stopped, restarted or is out of reach.",
-            exception);
+    public DryadException Explain(Exception exception) =>
+        exception is RpcException failed && !Ended.IsCancellationRequested
+            ? Head.Explain(failed)
+            : new DryadException(
+                _isClosing
+                    ? "The context was disposed."
+                    : $"The connection to {Head.Address} was lost: it stopped, restarted or is out of reach.",
+                exception
+            );
 
     /// <summary>Ends the session at once, as after a call that should not have failed.</summary>
     public void Abandon() => _ = _ended.CancelAsync();
@@ -114,8 +122,10 @@ internal sealed partial class RemoteSession : IDisposable
     [LoggerMessage(LogLevel.Information, "Shipped {Count} files and values of job {Job} that the head did not have.")]
     private static partial void Shipped(ILogger logger, int count, string job);
 
-    [LoggerMessage(LogLevel.Warning, "The connection to the head at {Head} was lost, " +
-        "and with it the running jobs and materialized tables.")]
+    [LoggerMessage(
+        LogLevel.Warning,
+        "The connection to the head at {Head} was lost, " + "and with it the running jobs and materialized tables."
+    )]
     private static partial void Lost(ILogger logger, Uri head);
 
     private async Task SubmitAsync(SubmitRequest request, Dictionary<BlobId, Func<Stream>> blobs)
@@ -131,7 +141,8 @@ internal sealed partial class RemoteSession : IDisposable
             if (tries == MostSubmissions)
             {
                 throw new DryadException(
-                    "The head drops the job's files as fast as they arrive. Ship less, or run the job when the cluster is quieter.");
+                    "The head drops the job's files as fast as they arrive. Ship less, or run the job when the cluster is quieter."
+                );
             }
 
             foreach (BlobId id in missing)
@@ -143,8 +154,9 @@ internal sealed partial class RemoteSession : IDisposable
                 if (await put.ResponseAsync.ConfigureAwait(false) != id)
                 {
                     throw new DryadException(
-                        $"The file '{(content as FileStream)?.Name}' changed after this context first read it. " +
-                        "Make a new context to ship it as it is now.");
+                        $"The file '{(content as FileStream)?.Name}' changed after this context first read it. "
+                            + "Make a new context to ship it as it is now."
+                    );
                 }
             }
 
@@ -178,9 +190,7 @@ internal sealed partial class RemoteSession : IDisposable
                 Handle(call.ResponseStream.Current);
             }
         }
-        catch (RpcException)
-        {
-        }
+        catch (RpcException) { }
 
         _heartbeat.Dispose();
         await _ended.CancelAsync().ConfigureAwait(false);
@@ -196,8 +206,9 @@ internal sealed partial class RemoteSession : IDisposable
             foreach (RemoteJob job in _jobs.Values)
             {
                 job.Fail(
-                    $"Job {job.Id} failed because the connection to {Head.Address} was lost: it stopped, restarted or is out of reach. " +
-                    "Unless the job was already committing, its outputs are as they were. Run it again.");
+                    $"Job {job.Id} failed because the connection to {Head.Address} was lost: it stopped, restarted or is out of reach. "
+                        + "Unless the job was already committing, its outputs are as they were. Run it again."
+                );
             }
 
             _jobs.Clear();

@@ -16,7 +16,11 @@ internal sealed class UploadStream(IClientStreamWriter<UploadFrame> frames) : Wr
     private int _buffered;
 
     public static DatasetId Send(
-        RemoteSession session, VertexOutput partitions, ChannelCompression compression, CancellationToken cancellationToken)
+        RemoteSession session,
+        VertexOutput partitions,
+        ChannelCompression compression,
+        CancellationToken cancellationToken
+    )
     {
         using var stop = CancellationTokenSource.CreateLinkedTokenSource(session.Ended, cancellationToken);
         for (int tries = 1; ; tries++)

@@ -12,10 +12,12 @@ internal sealed class BlobCache(BlobStore store, Connection head, CancellationTo
 
     public BlobStore Store => store;
 
-    public Task FetchAsync(BlobId[] ids) => Parallel.ForEachAsync(
-        store.Missing(ids),
-        new ParallelOptions { MaxDegreeOfParallelism = DownloadsAtOnce, CancellationToken = ended },
-        (id, _) => new ValueTask(Download(id)));
+    public Task FetchAsync(BlobId[] ids) =>
+        Parallel.ForEachAsync(
+            store.Missing(ids),
+            new ParallelOptions { MaxDegreeOfParallelism = DownloadsAtOnce, CancellationToken = ended },
+            (id, _) => new ValueTask(Download(id))
+        );
 
     private Task Download(BlobId id)
     {

@@ -49,20 +49,32 @@ internal sealed class ClusterPool : IWorkerPool, IDisposable
         return new Capacity(
             Math.Max(usable.Sum(worker => worker.Slots), 1),
             usable.Length == 0 ? SlotMemoryBytesWithoutWorkers : usable.Min(worker => worker.SlotMemoryBytes),
-            [.. usable.Select(worker => worker.Platform).Append(Platforms.Current).Distinct().Order(StringComparer.Ordinal)]);
+            [.. usable.Select(worker => worker.Platform).Append(Platforms.Current).Distinct().Order(StringComparer.Ordinal)]
+        );
     }
 
     public WorkerSummary[] Describe() =>
-    [
-        .. from status in Loop.Workers()
-           let worker = Find(status.Info.Id)?.Arrival
-           where worker is not null
-           let state = status.IsDraining ? WorkerState.Draining : status.IsSetAside ? WorkerState.SetAside : WorkerState.Ready
-           orderby worker.Name.Length, worker.Name
-           select new WorkerSummary(
-               worker.Name, state, worker.Slots, status.Running, status.Outputs,
-               worker.MemoryBytes, worker.Rack, worker.Machine, worker.Pid, worker.Peer.Url),
-    ];
+        [
+            .. from status in Loop.Workers()
+            let worker = Find(status.Info.Id)?.Arrival
+            where worker is not null
+            let state = status.IsDraining ? WorkerState.Draining
+            : status.IsSetAside ? WorkerState.SetAside
+            : WorkerState.Ready
+            orderby worker.Name.Length, worker.Name
+            select new WorkerSummary(
+                worker.Name,
+                state,
+                worker.Slots,
+                status.Running,
+                status.Outputs,
+                worker.MemoryBytes,
+                worker.Rack,
+                worker.Machine,
+                worker.Pid,
+                worker.Peer.Url
+            ),
+        ];
 
     public void Add(WorkerLink worker)
     {
@@ -74,7 +86,9 @@ internal sealed class ClusterPool : IWorkerPool, IDisposable
         WorkerArrived arrival = worker.Arrival;
         Loop.Post(
             new WorkerJoined(
-                new WorkerInfo(worker.Id, arrival.Name, arrival.Rack, arrival.Slots) { SlotMemoryBytes = arrival.SlotMemoryBytes }));
+                new WorkerInfo(worker.Id, arrival.Name, arrival.Rack, arrival.Slots) { SlotMemoryBytes = arrival.SlotMemoryBytes }
+            )
+        );
         Changed?.Invoke();
     }
 

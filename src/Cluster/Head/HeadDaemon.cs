@@ -54,9 +54,10 @@ internal sealed class HeadDaemon : IAsyncDisposable
 
     /// <summary>Refuses new jobs and fails those that run, giving them a little time to remove what they staged.</summary>
     public async Task StopJobsAsync() =>
-        await _jobs.StopAsync(
-            new JobError("The head was stopped while the job ran. Its outputs are as they were; run it again.", null, null))
-            .WaitAsync(CleanupTime).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
+        await _jobs
+            .StopAsync(new JobError("The head was stopped while the job ran. Its outputs are as they were; run it again.", null, null))
+            .WaitAsync(CleanupTime)
+            .ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
 
     public async ValueTask DisposeAsync()
     {

@@ -11,4 +11,9 @@ namespace DryadNet.Cluster;
 /// <param name="Certificate">Null serves without TLS.</param>
 /// <param name="Lease">How long a worker may stay silent before it is given up.</param>
 internal sealed record HeadOptions(
-    IPEndPoint Endpoint, string StateDirectory, ClusterToken Token, SslStreamCertificateContext? Certificate, TimeSpan Lease);
+    IPEndPoint Endpoint,
+    string StateDirectory,
+    ClusterToken Token,
+    SslStreamCertificateContext? Certificate,
+    TimeSpan Lease
+);

@@ -43,7 +43,8 @@ internal sealed class JobTable(ClusterPool pool, BlobStore blobs, UnfinishedJobs
                 throw Calls.Aborted(
                     _stopping.IsCancellationRequested
                         ? "The head is stopping, and takes no more jobs."
-                        : $"A job named {package.Id} is already running.");
+                        : $"A job named {package.Id} is already running."
+                );
             }
 
             blobs.Pin(needed);
@@ -74,10 +75,12 @@ internal sealed class JobTable(ClusterPool pool, BlobStore blobs, UnfinishedJobs
     {
         lock (_gate)
         {
-            return _running.GetValueOrDefault(id)?.Describe() ?? _history.LastOrDefault(job => job.Status.Id == id)
+            return _running.GetValueOrDefault(id)?.Describe()
+                ?? _history.LastOrDefault(job => job.Status.Id == id)
                 ?? throw Calls.NotFound(
-                    $"The head knows no job '{id}'. It remembers those that run and the last {MostRemembered} that ended; " +
-                    "`dryad jobs` lists them.");
+                    $"The head knows no job '{id}'. It remembers those that run and the last {MostRemembered} that ended; "
+                        + "`dryad jobs` lists them."
+                );
         }
     }
 

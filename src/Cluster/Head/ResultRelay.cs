@@ -39,7 +39,11 @@ internal sealed class ResultRelay(ClusterPool pool, JobTable jobs, TimeSpan pati
 
     /// <summary>Null, or why the worker did not send it all.</summary>
     private async Task<string?> RelayAsync(
-        WorkerLink? worker, PieceName name, IServerStreamWriter<ChannelFrame> client, CancellationToken call)
+        WorkerLink? worker,
+        PieceName name,
+        IServerStreamWriter<ChannelFrame> client,
+        CancellationToken call
+    )
     {
         if (worker is null)
         {
@@ -49,8 +53,11 @@ internal sealed class ResultRelay(ClusterPool pool, JobTable jobs, TimeSpan pati
         using var ending = CancellationTokenSource.CreateLinkedTokenSource(call, worker.Gone);
         try
         {
-            using AsyncServerStreamingCall<ChannelFrame> read =
-                worker.Connection.Read(WorkerMethods.Read, new ReadRequest(worker.Arrival.Peer.Membership, [name]), ending.Token);
+            using AsyncServerStreamingCall<ChannelFrame> read = worker.Connection.Read(
+                WorkerMethods.Read,
+                new ReadRequest(worker.Arrival.Peer.Membership, [name]),
+                ending.Token
+            );
             while (await read.ResponseStream.NextAsync(patience) is { } frame)
             {
                 await client.WriteAsync(frame, call);

@@ -17,8 +17,12 @@ internal sealed class UnfinishedJobs(string folder, ILogger log)
     public string? Add(JobPlan plan, JobPackage package)
     {
         // A job in which nothing ran has nothing to clean up, so in the note these stages are the job's work.
-        StagePlan[] cleanup = [.. plan.Stages.Where(stage => stage.Role == StageRole.Cleanup)
-            .Select((stage, index) => stage with { Id = new StageId(index), Role = StageRole.Commit })];
+        StagePlan[] cleanup =
+        [
+            .. plan
+                .Stages.Where(stage => stage.Role == StageRole.Cleanup)
+                .Select((stage, index) => stage with { Id = new StageId(index), Role = StageRole.Commit }),
+        ];
         if (cleanup.Length == 0)
         {
             return null;
@@ -28,7 +32,9 @@ internal sealed class UnfinishedJobs(string folder, ILogger log)
         try
         {
             File.WriteAllBytes(
-                path, WireFormat.ToBytes(new SubmitRequest(Guid.Empty, new JobPlan([.. cleanup], [], plan.Settings), package)));
+                path,
+                WireFormat.ToBytes(new SubmitRequest(Guid.Empty, new JobPlan([.. cleanup], [], plan.Settings), package))
+            );
             return path;
         }
         catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)

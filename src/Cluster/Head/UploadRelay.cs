@@ -43,7 +43,8 @@ internal sealed class UploadRelay(ClusterPool pool, SessionTable sessions)
                 parts.Add(
                     holders.Length > 0
                         ? new DatasetPart(output, holders, partitions)
-                        : throw Calls.Aborted($"No worker could store the collection. {receivers[0].Error}"));
+                        : throw Calls.Aborted($"No worker could store the collection. {receivers[0].Error}")
+                );
             }
 
             // A reply that overtook the client's last write would fail that write.
@@ -107,12 +108,13 @@ internal sealed class UploadRelay(ClusterPool pool, SessionTable sessions)
         public Task SendAsync(UploadBytes data) =>
             TryAsync(store => store.RequestStream.WriteAsync(new StoreFrame(worker.Arrival.Peer.Membership, output, data), call));
 
-        public Task FinishAsync() => TryAsync(async store =>
-        {
-            await store.RequestStream.CompleteAsync();
-            await store.ResponseAsync;
-            store.Dispose();
-        });
+        public Task FinishAsync() =>
+            TryAsync(async store =>
+            {
+                await store.RequestStream.CompleteAsync();
+                await store.ResponseAsync;
+                store.Dispose();
+            });
 
         public void Discard()
         {

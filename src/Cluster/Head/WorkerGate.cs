@@ -41,7 +41,9 @@ internal sealed class WorkerGate(ClusterPool pool, LeaseTable leases, ClusterTok
         else if (!pool.IsClosing)
         {
             log.WorkerLost(
-                arrival.Name, expired.Task.IsCompleted ? $"it sent no heartbeat for {lease.Term.TotalSeconds} s" : "its connection ended");
+                arrival.Name,
+                expired.Task.IsCompleted ? $"it sent no heartbeat for {lease.Term.TotalSeconds} s" : "its connection ended"
+            );
         }
 
         await ending.CancelAsync();
@@ -57,9 +59,7 @@ internal sealed class WorkerGate(ClusterPool pool, LeaseTable leases, ClusterTok
                 Post(worker, events.Current);
             }
         }
-        catch (Exception exception) when (Calls.HasEnded(exception))
-        {
-        }
+        catch (Exception exception) when (Calls.HasEnded(exception)) { }
     }
 
     private void Post(WorkerLink worker, WorkerEvent happened)
@@ -77,7 +77,11 @@ internal sealed class WorkerGate(ClusterPool pool, LeaseTable leases, ClusterTok
                     new CopyEnded(
                         copy.From,
                         worker.Id,
-                        copy.IsStored ? CopyOutcome.Copied : copy.IsSourceLost ? CopyOutcome.SourceLost : CopyOutcome.Refused));
+                        copy.IsStored ? CopyOutcome.Copied
+                            : copy.IsSourceLost ? CopyOutcome.SourceLost
+                            : CopyOutcome.Refused
+                    )
+                );
                 break;
             case DrainRequested:
                 pool.Drain(worker);

@@ -15,7 +15,13 @@ internal sealed class HostChild(HostSettings settings, string folder, ShippedFil
 
     // How the runtime begins its report of a fatal error.
     private static readonly string[] FatalOpenings =
-        ["Stack overflow", "Unhandled exception", "Process terminated", "Fatal error", "Out of memory"];
+    [
+        "Stack overflow",
+        "Unhandled exception",
+        "Process terminated",
+        "Fatal error",
+        "Out of memory",
+    ];
 
     private readonly TaskCompletionSource _connected = new(TaskCreationOptions.RunContinuationsAsynchronously);
     private readonly Lock _gate = new();
@@ -84,15 +90,18 @@ internal sealed class HostChild(HostSettings settings, string folder, ShippedFil
         {
             _process?.Dispose();
             _process = null;
-            IEnumerable<string> headline =
-                _report.TakeWhile(line => !line.StartsWith(' ') && !line.StartsWith("Repeated", StringComparison.Ordinal));
-            string cause = _report.Count > 0 ? $"crashed: {string.Join(' ', headline)}"
+            IEnumerable<string> headline = _report.TakeWhile(line =>
+                !line.StartsWith(' ') && !line.StartsWith("Repeated", StringComparison.Ordinal)
+            );
+            string cause =
+                _report.Count > 0 ? $"crashed: {string.Join(' ', headline)}"
                 : code == 137 && !OperatingSystem.IsWindows() ? "was killed (exit code 137), perhaps by the system for lack of memory."
                 : $"exited with code {code}, by Environment.Exit, a signal or a fault in native code.";
             return new Failure(
                 typeof(DryadException).AssemblyQualifiedName!,
                 $"The process that ran the vertex {cause}",
-                _report.Count > 1 ? string.Join('\n', _report.Skip(1)) : null);
+                _report.Count > 1 ? string.Join('\n', _report.Skip(1)) : null
+            );
         }
     }
 
@@ -125,7 +134,9 @@ internal sealed class HostChild(HostSettings settings, string folder, ShippedFil
         catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)
         {
             throw new DryadException(
-                $"Cannot lay out the job's files in the worker's scratch folder '{folder}': {exception.Message}", exception);
+                $"Cannot lay out the job's files in the worker's scratch folder '{folder}': {exception.Message}",
+                exception
+            );
         }
     }
 
@@ -142,7 +153,9 @@ internal sealed class HostChild(HostSettings settings, string folder, ShippedFil
 
         // A host needs no secret, and a query that a vertex runs must not wait for a slot of the cluster that it occupies.
         Array.ForEach(
-            [ClusterVariables.Token, ClusterVariables.TokenFile, ClusterVariables.Target], name => start.Environment.Remove(name));
+            [ClusterVariables.Token, ClusterVariables.TokenFile, ClusterVariables.Target],
+            name => start.Environment.Remove(name)
+        );
         lock (_gate)
         {
             if (_isKilled)

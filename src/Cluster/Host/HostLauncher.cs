@@ -19,8 +19,9 @@ internal static class HostLauncher
         var context = new JobLoadContext(folder);
         using (context.EnterContextualReflection())
         {
-            Type host =
-                context.LoadFromAssemblyName(new AssemblyName("DryadNet")).GetType("DryadNet.Remote.VertexHost", throwOnError: true)!;
+            Type host = context
+                .LoadFromAssemblyName(new AssemblyName("DryadNet"))
+                .GetType("DryadNet.Remote.VertexHost", throwOnError: true)!;
             host.GetMethod("Run")!.CreateDelegate<Action<string>>()(socketPath);
         }
 

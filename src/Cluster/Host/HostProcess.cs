@@ -184,7 +184,8 @@ internal sealed class HostProcess(HostSettings settings, string folder, LearnJob
         {
             foreach (HostedAttempt attempt in _attempts.Values)
             {
-                AttemptReport report = isDeliberate || attempt.IsInterrupted ? new(attempt.Id, AttemptOutcome.Canceled)
+                AttemptReport report =
+                    isDeliberate || attempt.IsInterrupted ? new(attempt.Id, AttemptOutcome.Canceled)
                     : notStarted is not null ? new(attempt.Id, AttemptOutcome.Failed) { Failure = notStarted }
                     : new(attempt.Id, _attempts.Count == 1 ? AttemptOutcome.CrashedAlone : AttemptOutcome.Crashed) { Failure = crash };
                 attempt.End(new AttemptExecuted(report, null));

@@ -22,7 +22,9 @@ internal sealed class JobLoadContext : AssemblyLoadContext
         _folder = folder;
         string[] platforms = [.. Platforms.Compatible(Platforms.Current).Select(platform => Path.Combine(folder, "runtimes", platform))];
         _nativeFolders = [.. platforms.Select(platform => Path.Combine(platform, "native")), folder];
-        IEnumerable<string> specific = platforms.Select(platform => Path.Combine(platform, "lib")).Where(Directory.Exists)
+        IEnumerable<string> specific = platforms
+            .Select(platform => Path.Combine(platform, "lib"))
+            .Where(Directory.Exists)
             .SelectMany(libraries => Directory.EnumerateFiles(libraries, "*.dll", SearchOption.AllDirectories));
         foreach (string file in specific.Concat(Directory.EnumerateFiles(folder, "*.dll")))
         {
@@ -48,16 +50,25 @@ internal sealed class JobLoadContext : AssemblyLoadContext
             return null;
         }
 
-        bool isInFramework = _framework.TryGetValue(assemblyName.Name!, out string? shared)
+        bool isInFramework =
+            _framework.TryGetValue(assemblyName.Name!, out string? shared)
             && GetAssemblyName(shared).Version >= GetAssemblyName(shipped).Version;
         return isInFramework ? null : LoadFromAssemblyPath(shipped);
     }
 
     protected override nint LoadUnmanagedDll(string unmanagedDllName)
     {
-        string extension = OperatingSystem.IsWindows() ? ".dll" : OperatingSystem.IsMacOS() ? ".dylib" : ".so";
+        string extension =
+            OperatingSystem.IsWindows() ? ".dll"
+            : OperatingSystem.IsMacOS() ? ".dylib"
+            : ".so";
         string[] names =
-            [$"{unmanagedDllName}{extension}", $"lib{unmanagedDllName}{extension}", unmanagedDllName, $"lib{unmanagedDllName}"];
+        [
+            $"{unmanagedDllName}{extension}",
+            $"lib{unmanagedDllName}{extension}",
+            unmanagedDllName,
+            $"lib{unmanagedDllName}",
+        ];
         string? file = _nativeFolders.SelectMany(folder => names.Select(name => Path.Combine(folder, name))).FirstOrDefault(File.Exists);
         return file is null ? 0 : NativeLibrary.Load(file);
     }

@@ -43,16 +43,20 @@ internal static class Certificates
             when (exception is IOException or UnauthorizedAccessException or CryptographicException or ArgumentException)
         {
             throw new DryadException(
-                $"Cannot read the key of '{certificateFile}' from '{keyFile ?? certificateFile}': " +
-                $"{exception.Message} Name its PEM file with --key.",
-                exception);
+                $"Cannot read the key of '{certificateFile}' from '{keyFile ?? certificateFile}': "
+                    + $"{exception.Message} Name its PEM file with --key.",
+                exception
+            );
         }
     }
 
     // Windows cannot serve TLS with a key that was never part of a PKCS #12 file.
     private static SslStreamCertificateContext ForServer(X509Certificate2 certificate, X509Certificate2Collection chain) =>
         SslStreamCertificateContext.Create(
-            X509CertificateLoader.LoadPkcs12(certificate.Export(X509ContentType.Pkcs12), null), chain, offline: true);
+            X509CertificateLoader.LoadPkcs12(certificate.Export(X509ContentType.Pkcs12), null),
+            chain,
+            offline: true
+        );
 
     private static X509Certificate2 SelfSigned()
     {

@@ -23,8 +23,6 @@ internal sealed class Outbox<T>
                 await stream.WriteAsync(message, cancellationToken);
             }
         }
-        catch (Exception exception) when (Calls.HasEnded(exception))
-        {
-        }
+        catch (Exception exception) when (Calls.HasEnded(exception)) { }
     }
 }

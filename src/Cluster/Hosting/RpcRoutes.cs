@@ -23,23 +23,28 @@ internal sealed class RpcRoutes(Action<RpcRoutes> map) : IServiceMethodProvider<
         where TReply : class => _context.AddUnaryMethod(method, [], (_, request, _) => handle(request));
 
     public void Download<TRequest, TReply>(
-        Method<TRequest, TReply> method, Func<TRequest, IServerStreamWriter<TReply>, CancellationToken, Task> handle)
+        Method<TRequest, TReply> method,
+        Func<TRequest, IServerStreamWriter<TReply>, CancellationToken, Task> handle
+    )
         where TRequest : class
         where TReply : class =>
-            _context.AddServerStreamingMethod(method, [], (_, request, replies, call) => handle(request, replies, call.CancellationToken));
+        _context.AddServerStreamingMethod(method, [], (_, request, replies, call) => handle(request, replies, call.CancellationToken));
 
     public void Upload<TRequest, TReply>(
-        Method<TRequest, TReply> method, Func<IAsyncStreamReader<TRequest>, CancellationToken, Task<TReply>> handle)
+        Method<TRequest, TReply> method,
+        Func<IAsyncStreamReader<TRequest>, CancellationToken, Task<TReply>> handle
+    )
         where TRequest : class
         where TReply : class =>
-            _context.AddClientStreamingMethod(method, [], (_, requests, call) => handle(requests, call.CancellationToken));
+        _context.AddClientStreamingMethod(method, [], (_, requests, call) => handle(requests, call.CancellationToken));
 
     public void Duplex<TRequest, TReply>(
-        Method<TRequest, TReply> method, Func<IAsyncStreamReader<TRequest>, IServerStreamWriter<TReply>, CancellationToken, Task> handle)
+        Method<TRequest, TReply> method,
+        Func<IAsyncStreamReader<TRequest>, IServerStreamWriter<TReply>, CancellationToken, Task> handle
+    )
         where TRequest : class
         where TReply : class =>
-            _context.AddDuplexStreamingMethod(
-                method, [], (_, requests, replies, call) => handle(requests, replies, call.CancellationToken));
+        _context.AddDuplexStreamingMethod(method, [], (_, requests, replies, call) => handle(requests, replies, call.CancellationToken));
 
     /// <summary>The service type that gRPC asks for. The handlers hold all state.</summary>
     internal sealed class Service;

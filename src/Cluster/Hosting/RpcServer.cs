@@ -28,29 +28,42 @@ internal sealed class RpcServer : IAsyncDisposable
     public int Port { get; }
 
     public static async Task<RpcServer> StartAsync(
-        IPEndPoint endpoint, SslStreamCertificateContext? certificate, ClusterToken token, Action<RpcRoutes> map, ILoggerFactory logs)
+        IPEndPoint endpoint,
+        SslStreamCertificateContext? certificate,
+        ClusterToken token,
+        Action<RpcRoutes> map,
+        ILoggerFactory logs
+    )
     {
-        WebApplicationBuilder builder =
-            WebApplication.CreateEmptyBuilder(new WebApplicationOptions { ContentRootPath = AppContext.BaseDirectory });
-        builder.WebHost.UseKestrelCore().ConfigureKestrel(kestrel =>
-        {
-            kestrel.Limits.MaxRequestBodySize = null;
-            kestrel.Limits.MinResponseDataRate = null;
-            kestrel.Limits.Http2.InitialStreamWindowSize = 2 << 20;
-            kestrel.Limits.Http2.InitialConnectionWindowSize = 64 << 20;
-            kestrel.Listen(endpoint, listen =>
+        WebApplicationBuilder builder = WebApplication.CreateEmptyBuilder(
+            new WebApplicationOptions { ContentRootPath = AppContext.BaseDirectory }
+        );
+        builder
+            .WebHost.UseKestrelCore()
+            .ConfigureKestrel(kestrel =>
             {
-                listen.Protocols = HttpProtocols.Http2;
-                if (certificate is not null)
-                {
-                    listen.UseHttps(new TlsHandshakeCallbackOptions
+                kestrel.Limits.MaxRequestBodySize = null;
+                kestrel.Limits.MinResponseDataRate = null;
+                kestrel.Limits.Http2.InitialStreamWindowSize = 2 << 20;
+                kestrel.Limits.Http2.InitialConnectionWindowSize = 64 << 20;
+                kestrel.Listen(
+                    endpoint,
+                    listen =>
                     {
-                        OnConnection = _ =>
-                            ValueTask.FromResult(new SslServerAuthenticationOptions { ServerCertificateContext = certificate }),
-                    });
-                }
+                        listen.Protocols = HttpProtocols.Http2;
+                        if (certificate is not null)
+                        {
+                            listen.UseHttps(
+                                new TlsHandshakeCallbackOptions
+                                {
+                                    OnConnection = _ =>
+                                        ValueTask.FromResult(new SslServerAuthenticationOptions { ServerCertificateContext = certificate }),
+                                }
+                            );
+                        }
+                    }
+                );
             });
-        });
         builder.Services.AddSingleton(logs).AddSingleton<IHostLifetime, NoSignals>().AddSingleton<RpcRoutes.Service>();
         builder.Services.AddSingleton<IServiceMethodProvider<RpcRoutes.Service>>(new RpcRoutes(map));
         builder.Services.Configure<HostOptions>(host => host.ShutdownTimeout = TimeSpan.FromMilliseconds(200));
@@ -67,7 +80,9 @@ internal sealed class RpcServer : IAsyncDisposable
         {
             await application.DisposeAsync();
             throw new DryadException(
-                $"Cannot listen on {endpoint}: {exception.GetBaseException().Message}. Choose another address with --listen.", exception);
+                $"Cannot listen on {endpoint}: {exception.GetBaseException().Message}. Choose another address with --listen.",
+                exception
+            );
         }
 
         return new RpcServer(application);
@@ -97,8 +112,9 @@ internal sealed class RpcServer : IAsyncDisposable
         context.Response.Headers.GrpcStatus = $"{(int)StatusCode.FailedPrecondition}";
         string? tool = typeof(RpcServer).Assembly.GetName().Version?.ToString(3);
         context.Response.Headers.GrpcMessage = Uri.EscapeDataString(
-            $"Version mismatch: the cluster (DryadNet.Cli {tool}) speaks protocol {ProtocolVersion.Current}, and this program {version}. " +
-            "Use the same version of the DryadNet package and of the dryad tool everywhere.");
+            $"Version mismatch: the cluster (DryadNet.Cli {tool}) speaks protocol {ProtocolVersion.Current}, and this program {version}. "
+                + "Use the same version of the DryadNet package and of the dryad tool everywhere."
+        );
         return Task.CompletedTask;
     }
 

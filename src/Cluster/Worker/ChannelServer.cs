@@ -56,8 +56,7 @@ internal sealed class ChannelServer(Func<Guid, OutputFiles?> outputsOf)
                 {
                     writer.EndPartition();
                 }
-            }
-            while (await frames.MoveNext(call));
+            } while (await frames.MoveNext(call));
 
             outputs.Add(output, new OutputFile(path, writer.Finish()));
             return Empty.Value;
@@ -71,7 +70,11 @@ internal sealed class ChannelServer(Func<Guid, OutputFiles?> outputsOf)
 
     /// <summary>Null, or why the file could not be read.</summary>
     private static async Task<string?> SendAsync(
-        OutputFile file, IServerStreamWriter<ChannelFrame> frames, byte[] buffer, CancellationToken call)
+        OutputFile file,
+        IServerStreamWriter<ChannelFrame> frames,
+        byte[] buffer,
+        CancellationToken call
+    )
     {
         await frames.WriteAsync(new PieceStart(file.Index), call);
         if (file.Index.Bytes == 0)

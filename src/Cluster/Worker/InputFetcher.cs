@@ -35,7 +35,12 @@ internal sealed class InputFetcher(WorkerId self, OutputFiles outputs, Peers pee
 
     /// <exception cref="ChannelLostException">An input is missing, damaged or out of reach.</exception>
     public async Task<LocalPiece?[][]> FetchAsync(
-        InputSpec[] inputs, WorkerJob job, Spool spool, FetchProgress progress, CancellationToken cancellationToken)
+        InputSpec[] inputs,
+        WorkerJob job,
+        Spool spool,
+        FetchProgress progress,
+        CancellationToken cancellationToken
+    )
     {
         var located = new LocalPiece?[inputs.Length][];
         progress.Expect(inputs.Where(input => !input.IsWhole).Sum(input => Wanted(input).Count(wanted => wanted.Worker != self)));
@@ -60,7 +65,12 @@ internal sealed class InputFetcher(WorkerId self, OutputFiles outputs, Peers pee
             using var spool = new Spool(outputs.NewPath(from.Output));
             ChannelIndex? index = null;
             await peers.FetchAsync(
-                from.Worker, [new PieceName(from.Output, 0, partitionCount)], spool, (_, landed) => index = landed, cancellationToken);
+                from.Worker,
+                [new PieceName(from.Output, 0, partitionCount)],
+                spool,
+                (_, landed) => index = landed,
+                cancellationToken
+            );
             spool.IsKept = true;
             outputs.Add(from.Output, new OutputFile(spool.Path, index!));
         }
@@ -89,8 +99,7 @@ internal sealed class InputFetcher(WorkerId self, OutputFiles outputs, Peers pee
         return from index in Enumerable.Range(0, ranges.Length)
                where ranges[index] is not null
                let range = ranges[index]!.Value
-               select (
-                   index, input.Outputs[index].Worker, new PieceName(input.Outputs[index].Output, range.First, range.End - range.First));
+               select (index, input.Outputs[index].Worker, new PieceName(input.Outputs[index].Output, range.First, range.End - range.First));
     }
 
     private async Task<LocalPiece?[]> FetchAsync(InputSpec input, Spool spool, FetchProgress? progress, CancellationToken cancellationToken)
@@ -99,7 +108,8 @@ internal sealed class InputFetcher(WorkerId self, OutputFiles outputs, Peers pee
         var byWorker = Wanted(input).ToLookup(wanted => wanted.Worker);
         foreach ((int index, _, PieceName piece) in byWorker[self])
         {
-            OutputFile file = outputs.Find(piece)
+            OutputFile file =
+                outputs.Find(piece)
                 ?? throw new ChannelLostException(input.Outputs[index], $"Output {piece.Output} is no longer on its worker.");
             located[index] = new LocalPiece(file.Path, piece.FirstPartition, file.Index.Offsets);
         }
@@ -107,16 +117,20 @@ internal sealed class InputFetcher(WorkerId self, OutputFiles outputs, Peers pee
         // In a random order, so that the consumers of a shuffle do not all begin at the same worker.
         var remote = byWorker.Where(group => group.Key != self).Select(group => group.ToArray()).Shuffle();
         var options = new ParallelOptions { MaxDegreeOfParallelism = StreamsAtOnce, CancellationToken = cancellationToken };
-        await Parallel.ForEachAsync(remote, options, async (wanted, stop) =>
-        {
-            await peers.FetchAsync(wanted[0].Worker, Array.ConvertAll(wanted, one => one.Piece), spool, Landed, stop);
-
-            void Landed(int piece, ChannelIndex index)
+        await Parallel.ForEachAsync(
+            remote,
+            options,
+            async (wanted, stop) =>
             {
-                located[wanted[piece].Index] = new LocalPiece(spool.Path, wanted[piece].Piece.FirstPartition, index.Offsets);
-                progress?.Arrive();
+                await peers.FetchAsync(wanted[0].Worker, Array.ConvertAll(wanted, one => one.Piece), spool, Landed, stop);
+
+                void Landed(int piece, ChannelIndex index)
+                {
+                    located[wanted[piece].Index] = new LocalPiece(spool.Path, wanted[piece].Piece.FirstPartition, index.Offsets);
+                    progress?.Arrive();
+                }
             }
-        });
+        );
         return located;
     }
 }

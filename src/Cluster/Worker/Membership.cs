@@ -49,7 +49,8 @@ internal sealed class Membership : IAsyncDisposable
         _events.Send(_arrival);
         _ = _events.PumpAsync(_call.RequestStream, _ended.Token);
         using CancellationTokenRegistration registration = leaving.Register(_ended.Cancel);
-        _welcome = await _call.ResponseStream.NextAsync(WelcomeTime) as Welcome
+        _welcome =
+            await _call.ResponseStream.NextAsync(WelcomeTime) as Welcome
             ?? throw new RpcException(new Status(StatusCode.Unavailable, "it hung up"));
     }
 
@@ -74,9 +75,7 @@ internal sealed class Membership : IAsyncDisposable
                 Obey(_call.ResponseStream.Current, peers, fetcher);
             }
         }
-        catch (Exception exception) when (exception is RpcException or OperationCanceledException)
-        {
-        }
+        catch (Exception exception) when (exception is RpcException or OperationCanceledException) { }
     }
 
     public async ValueTask DisposeAsync()
@@ -87,7 +86,8 @@ internal sealed class Membership : IAsyncDisposable
         // A commit that has begun is left to finish, so that losing the head leaves no output half replaced.
         WorkerAttempt[] commits = [.. _attempts.Values.Where(attempt => attempt.IsCommitting)];
         Array.ForEach([.. _attempts.Values.Except(commits)], attempt => attempt.Cancel());
-        await Task.WhenAll(commits.Select(attempt => attempt.Ended)).WaitAsync(CommitTime)
+        await Task.WhenAll(commits.Select(attempt => attempt.Ended))
+            .WaitAsync(CommitTime)
             .ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
         await _hosts.DisposeAsync();
         Array.ForEach([.. _jobs.Values], job => job.Dispose());

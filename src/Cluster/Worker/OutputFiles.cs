@@ -31,9 +31,13 @@ internal sealed class OutputFiles(string folder)
 
     /// <summary>The file of the output with the index of just these partitions, or null if it has none such.</summary>
     public OutputFile? Find(PieceName piece) =>
-        _outputs.TryGetValue(piece.Output, out OutputFile? file) && piece is { FirstPartition: >= 0, PartitionCount: >= 0 }
-            && piece.PartitionCount <= file.Index.Count - piece.FirstPartition
-            ? file with { Index = file.Index.Slice(piece.FirstPartition, piece.PartitionCount) }
+        _outputs.TryGetValue(piece.Output, out OutputFile? file)
+        && piece is { FirstPartition: >= 0, PartitionCount: >= 0 }
+        && piece.PartitionCount <= file.Index.Count - piece.FirstPartition
+            ? file with
+            {
+                Index = file.Index.Slice(piece.FirstPartition, piece.PartitionCount),
+            }
             : null;
 
     public void Remove(OutputId output)

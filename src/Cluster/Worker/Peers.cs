@@ -26,7 +26,12 @@ internal sealed class Peers(ClusterToken token, TimeSpan patience) : IDisposable
     /// <summary>Fetches pieces of one worker into the spool over one stream, and tells where each has landed.</summary>
     /// <exception cref="ChannelLostException">A piece is missing, damaged or out of reach.</exception>
     public async Task FetchAsync(
-        WorkerId worker, PieceName[] pieces, Spool spool, Action<int, ChannelIndex> landed, CancellationToken cancellationToken)
+        WorkerId worker,
+        PieceName[] pieces,
+        Spool spool,
+        Action<int, ChannelIndex> landed,
+        CancellationToken cancellationToken
+    )
     {
         Connection? connection = null;
         int next = 0;
@@ -35,8 +40,11 @@ internal sealed class Peers(ClusterToken token, TimeSpan patience) : IDisposable
             (Peer peer, connection) = _peers.TryGetValue(worker, out var known)
                 ? known
                 : throw new PieceLostException("its worker is lost");
-            using AsyncServerStreamingCall<ChannelFrame> call =
-                connection.Read(WorkerMethods.Read, new ReadRequest(peer.Membership, pieces), cancellationToken);
+            using AsyncServerStreamingCall<ChannelFrame> call = connection.Read(
+                WorkerMethods.Read,
+                new ReadRequest(peer.Membership, pieces),
+                cancellationToken
+            );
             var reader = new PieceReader(call.ResponseStream, patience);
             for (; next < pieces.Length; next++)
             {
@@ -68,7 +76,8 @@ internal sealed class Peers(ClusterToken token, TimeSpan patience) : IDisposable
             throw new ChannelLostException(
                 new OutputLocation(pieces[next].Output, worker),
                 $"Output {pieces[next].Output} could not be fetched: {reason}.",
-                exception);
+                exception
+            );
         }
     }
 

@@ -27,9 +27,8 @@ internal sealed class WorkerAttempt(RunAttempt order, WorkerJob job, InputFetche
 
     public bool IsCommitting => order.IsCommit && _hosted is not null;
 
-    public double Progress => _fetch.Share is { } fetched
-        ? (FetchShare * fetched) + ((1 - FetchShare) * (_hosted?.Progress ?? 0))
-        : _hosted?.Progress ?? 0;
+    public double Progress =>
+        _fetch.Share is { } fetched ? (FetchShare * fetched) + ((1 - FetchShare) * (_hosted?.Progress ?? 0)) : _hosted?.Progress ?? 0;
 
     public void Cancel() => _ = _cancellation.CancelAsync();
 

@@ -41,8 +41,14 @@ internal sealed class WorkerDaemon(WorkerOptions options, ILoggerFactory logs)
             using var head = new Connection(options.Head);
             try
             {
-                await using var membership =
-                    new Membership(options, Arrival(self with { Membership = Guid.NewGuid() }), head, scratch.Path, blobs, logs);
+                await using var membership = new Membership(
+                    options,
+                    Arrival(self with { Membership = Guid.NewGuid() }),
+                    head,
+                    scratch.Path,
+                    blobs,
+                    logs
+                );
                 _membership = membership;
                 await membership.JoinAsync(leaving.Token);
                 (hasJoined, complaint) = (true, null);
@@ -77,9 +83,17 @@ internal sealed class WorkerDaemon(WorkerOptions options, ILoggerFactory logs)
         }
     }
 
-    private WorkerArrived Arrival(Peer self) => new(
-        options.Name, options.Rack, options.Slots, options.MemoryBytes,
-        Environment.MachineName, Environment.ProcessId, Platforms.Current, self);
+    private WorkerArrived Arrival(Peer self) =>
+        new(
+            options.Name,
+            options.Rack,
+            options.Slots,
+            options.MemoryBytes,
+            Environment.MachineName,
+            Environment.ProcessId,
+            Platforms.Current,
+            self
+        );
 
     private async Task<IPAddress> AddressTowardsHeadAsync()
     {
@@ -95,7 +109,9 @@ internal sealed class WorkerDaemon(WorkerOptions options, ILoggerFactory logs)
         catch (Exception exception) when (exception is SocketException or ArgumentException)
         {
             throw new DryadException(
-                $"Cannot reach {options.Head}: {exception.Message.TrimEnd('.')}. Check the address given to --head.", exception);
+                $"Cannot reach {options.Head}: {exception.Message.TrimEnd('.')}. Check the address given to --head.",
+                exception
+            );
         }
     }
 }

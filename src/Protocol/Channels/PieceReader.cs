@@ -13,12 +13,13 @@ internal sealed class PieceReader(IAsyncStreamReader<ChannelFrame> frames, TimeS
 
     /// <summary>The index of the next piece, or null at the end of the stream.</summary>
     /// <exception cref="PieceLostException">The sender does not have it.</exception>
-    public async ValueTask<ChannelIndex?> StartAsync() => await NextAsync().ConfigureAwait(false) switch
-    {
-        null => null,
-        PieceStart start when _unread.IsEmpty => start.Index,
-        _ => throw new PieceLostException("more bytes came than its index lists"),
-    };
+    public async ValueTask<ChannelIndex?> StartAsync() =>
+        await NextAsync().ConfigureAwait(false) switch
+        {
+            null => null,
+            PieceStart start when _unread.IsEmpty => start.Index,
+            _ => throw new PieceLostException("more bytes came than its index lists"),
+        };
 
     /// <summary>Passes on the bytes of the piece's next partition. They are sound only if this then returns.</summary>
     /// <exception cref="PieceLostException">The partition is cut short or damaged.</exception>

@@ -58,7 +58,8 @@ internal sealed record WorkerSummary(
     string Rack,
     string Machine,
     int Pid,
-    string Url);
+    string Url
+);
 
 internal enum WorkerState
 {

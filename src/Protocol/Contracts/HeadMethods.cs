@@ -27,8 +27,10 @@ internal static class HeadMethods
     public static readonly Method<FreeRequest, Empty> Free = Rpc.Method<FreeRequest, Empty>(MethodType.Unary, Service);
 
     /// <summary>One piece of a job's result, or no frame at all once the job has ended.</summary>
-    public static readonly Method<ResultRequest, ChannelFrame> ReadResult =
-        Rpc.Method<ResultRequest, ChannelFrame>(MethodType.ServerStreaming, Service);
+    public static readonly Method<ResultRequest, ChannelFrame> ReadResult = Rpc.Method<ResultRequest, ChannelFrame>(
+        MethodType.ServerStreaming,
+        Service
+    );
 
     public static readonly Method<CancelRequest, Empty> Cancel = Rpc.Method<CancelRequest, Empty>(MethodType.Unary, Service);
 
@@ -39,8 +41,10 @@ internal static class HeadMethods
     public static readonly Method<JobName, JobSummary> GetJob = Rpc.Method<JobName, JobSummary>(MethodType.Unary, Service);
 
     /// <summary>A worker's membership, which lasts as long as the call and its lease.</summary>
-    public static readonly Method<WorkerEvent, WorkerOrder> Join =
-        Rpc.Method<WorkerEvent, WorkerOrder>(MethodType.DuplexStreaming, Service);
+    public static readonly Method<WorkerEvent, WorkerOrder> Join = Rpc.Method<WorkerEvent, WorkerOrder>(
+        MethodType.DuplexStreaming,
+        Service
+    );
 }
 
 /// <summary>The calls that a worker answers, for its peers and the head.</summary>
@@ -49,8 +53,10 @@ internal static class WorkerMethods
     private const string Service = "dryadnet.Worker";
 
     /// <summary>The pieces that were asked for, one after another.</summary>
-    public static readonly Method<ReadRequest, ChannelFrame> Read =
-        Rpc.Method<ReadRequest, ChannelFrame>(MethodType.ServerStreaming, Service);
+    public static readonly Method<ReadRequest, ChannelFrame> Read = Rpc.Method<ReadRequest, ChannelFrame>(
+        MethodType.ServerStreaming,
+        Service
+    );
 
     /// <summary>Keeps partitions that a client uploaded.</summary>
     public static readonly Method<StoreFrame, Empty> Store = Rpc.Method<StoreFrame, Empty>(MethodType.ClientStreaming, Service);

@@ -12,7 +12,15 @@ internal sealed record Peer(string Url, string? CertificateFingerprint, Guid Mem
 internal abstract record WorkerEvent;
 
 internal sealed record WorkerArrived(
-    string Name, string Rack, int Slots, long MemoryBytes, string Machine, int Pid, string Platform, Peer Peer) : WorkerEvent
+    string Name,
+    string Rack,
+    int Slots,
+    long MemoryBytes,
+    string Machine,
+    int Pid,
+    string Platform,
+    Peer Peer
+) : WorkerEvent
 {
     /// <summary>Half of the memory is for operators, and half for the output that attempts build.</summary>
     public long SlotMemoryBytes => Math.Max(MemoryBytes / 2 / Slots, 1);

@@ -35,21 +35,27 @@ internal sealed class ClusterToken
         : ClusterVariables.Get(ClusterVariables.TokenFile) is { } named ? Read(named)
         : null;
 
-    public static ClusterToken Require(string? file = null) => Find(file) ?? throw new DryadException(
-        $"A cluster needs its token on every call, and none is set. Put it in {ClusterVariables.Token}, " +
-        $"or name the file that holds it in {ClusterVariables.TokenFile}.");
+    public static ClusterToken Require(string? file = null) =>
+        Find(file)
+        ?? throw new DryadException(
+            $"A cluster needs its token on every call, and none is set. Put it in {ClusterVariables.Token}, "
+                + $"or name the file that holds it in {ClusterVariables.TokenFile}."
+        );
 
     public static ClusterToken Read(string file)
     {
         try
         {
             using var reader = new StreamReader(File.OpenRead(file));
-            if (!OperatingSystem.IsWindows()
-                && File.GetUnixFileMode(((FileStream)reader.BaseStream).SafeFileHandle).HasFlag(UnixFileMode.OtherRead))
+            if (
+                !OperatingSystem.IsWindows()
+                && File.GetUnixFileMode(((FileStream)reader.BaseStream).SafeFileHandle).HasFlag(UnixFileMode.OtherRead)
+            )
             {
                 throw new DryadException(
-                    $"Every user can read the token file '{file}', and the token lets them run code on the cluster. Make it private: " +
-                    $"chmod 600 '{file}'.");
+                    $"Every user can read the token file '{file}', and the token lets them run code on the cluster. Make it private: "
+                        + $"chmod 600 '{file}'."
+                );
             }
 
             return new ClusterToken(reader.ReadToEnd());

@@ -14,15 +14,20 @@ internal sealed record ServerAddress(string Role, Uri Url, ClusterToken Token, R
 
     /// <summary>A head's address. The environment supplies what is null.</summary>
     public static ServerAddress OfHead(
-        string url, ClusterToken? token = null, X509Certificate2Collection? trusted = null, bool allowPlainText = false)
+        string url,
+        ClusterToken? token = null,
+        X509Certificate2Collection? trusted = null,
+        bool allowPlainText = false
+    )
     {
         Uri head = ParseUrl(url);
         bool tls = head.Scheme == Uri.UriSchemeHttps;
         if (!tls && !head.IsLoopback && !allowPlainText && !ClusterVariables.AllowsPlainText)
         {
             throw new DryadException(
-                $"Calling {head} would send the cluster's token over the network in plain text. Use the head's https:// address, " +
-                $"or set {ClusterVariables.InsecureNoTls}=1 if nobody else can listen on this network.");
+                $"Calling {head} would send the cluster's token over the network in plain text. Use the head's https:// address, "
+                    + $"or set {ClusterVariables.InsecureNoTls}=1 if nobody else can listen on this network."
+            );
         }
 
         if (tls && trusted is null && ClusterVariables.Get(ClusterVariables.Certificate) is { } file)
@@ -39,10 +44,11 @@ internal sealed record ServerAddress(string Role, Uri Url, ClusterToken Token, R
     /// <summary>The message does not repeat the text, which may hold a secret.</summary>
     public static Uri ParseUrl(string url) =>
         Uri.TryCreate(url, UriKind.Absolute, out Uri? parsed)
-            && parsed is { Scheme: "http" or "https", UserInfo: "", PathAndQuery: "/", Fragment: "" }
+        && parsed is { Scheme: "http" or "https", UserInfo: "", PathAndQuery: "/", Fragment: "" }
             ? parsed
             : throw new DryadException(
-                "A head's address is https://HOST:PORT, or http://127.0.0.1:PORT on one machine, with no user name, path or query.");
+                "A head's address is https://HOST:PORT, or http://127.0.0.1:PORT on one machine, with no user name, path or query."
+            );
 
     public override string ToString() => $"the {Role} at {Url.GetLeftPart(UriPartial.Authority)}";
 }

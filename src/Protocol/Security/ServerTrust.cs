@@ -14,24 +14,25 @@ internal static class ServerTrust
         (_, certificate, _, _) => certificate is not null && Fingerprint(certificate) == fingerprint;
 
     /// <summary>One of these certificates itself, under any host name; or one that they signed for the host that was dialled.</summary>
-    public static RemoteCertificateValidationCallback Of(X509Certificate2Collection trusted) => (_, presented, presentedChain, errors) =>
-    {
-        if (presented is not X509Certificate2 certificate)
+    public static RemoteCertificateValidationCallback Of(X509Certificate2Collection trusted) =>
+        (_, presented, presentedChain, errors) =>
         {
-            return false;
-        }
+            if (presented is not X509Certificate2 certificate)
+            {
+                return false;
+            }
 
-        if (trusted.Any(known => known.RawDataMemory.Span.SequenceEqual(certificate.RawDataMemory.Span)))
-        {
-            return certificate.NotBefore <= DateTime.Now && DateTime.Now <= certificate.NotAfter;
-        }
+            if (trusted.Any(known => known.RawDataMemory.Span.SequenceEqual(certificate.RawDataMemory.Span)))
+            {
+                return certificate.NotBefore <= DateTime.Now && DateTime.Now <= certificate.NotAfter;
+            }
 
-        using var chain = new X509Chain();
-        chain.ChainPolicy = presentedChain!.ChainPolicy.Clone();
-        chain.ChainPolicy.TrustMode = X509ChainTrustMode.CustomRootTrust;
-        chain.ChainPolicy.CustomTrustStore.AddRange(trusted);
-        return !errors.HasFlag(SslPolicyErrors.RemoteCertificateNameMismatch) && chain.Build(certificate);
-    };
+            using var chain = new X509Chain();
+            chain.ChainPolicy = presentedChain!.ChainPolicy.Clone();
+            chain.ChainPolicy.TrustMode = X509ChainTrustMode.CustomRootTrust;
+            chain.ChainPolicy.CustomTrustStore.AddRange(trusted);
+            return !errors.HasFlag(SslPolicyErrors.RemoteCertificateNameMismatch) && chain.Build(certificate);
+        };
 
     public static X509Certificate2Collection ReadPem(string file)
     {

@@ -28,9 +28,7 @@ internal sealed class MessageSocket(Socket socket) : IDisposable
                 _stream.Write(bytes);
             }
         }
-        catch (Exception exception) when (exception is IOException or ObjectDisposedException)
-        {
-        }
+        catch (Exception exception) when (exception is IOException or ObjectDisposedException) { }
     }
 
     /// <summary>The next message, or null once the peer is gone.</summary>
@@ -58,9 +56,7 @@ internal sealed class MessageSocket(Socket socket) : IDisposable
         {
             _stream.Socket.Shutdown(SocketShutdown.Send);
         }
-        catch (Exception exception) when (exception is SocketException or ObjectDisposedException)
-        {
-        }
+        catch (Exception exception) when (exception is SocketException or ObjectDisposedException) { }
     }
 
     public void Dispose() => _stream.Dispose();

@@ -9,7 +9,9 @@ namespace DryadNet.Protocol;
 internal sealed class RecordFormatter<T> : IMessagePackFormatter<T>
 {
     private readonly (PropertyInfo Property, BoxedFormatter Formatter)[] _members =
-        [.. RecordShape.Members(typeof(T)).Select(property => (property, BoxedFormatter.For(property.PropertyType)))];
+    [
+        .. RecordShape.Members(typeof(T)).Select(property => (property, BoxedFormatter.For(property.PropertyType))),
+    ];
 
     public void Serialize(ref MessagePackWriter writer, T value, MessagePackSerializerOptions options)
     {

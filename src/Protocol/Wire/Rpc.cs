@@ -9,13 +9,15 @@ internal static class Rpc
     public static Method<TRequest, TReply> Method<TRequest, TReply>(MethodType type, string service, [CallerMemberName] string name = "") =>
         new(type, service, name, Marshaller<TRequest>(), Marshaller<TReply>());
 
-    private static Marshaller<T> Marshaller<T>() => new(
-        (message, context) =>
-        {
-            WireFormat.Write(context.GetBufferWriter(), message);
-            context.Complete();
-        },
-        context => WireFormat.Read<T>(context.PayloadAsReadOnlySequence()));
+    private static Marshaller<T> Marshaller<T>() =>
+        new(
+            (message, context) =>
+            {
+                WireFormat.Write(context.GetBufferWriter(), message);
+                context.Complete();
+            },
+            context => WireFormat.Read<T>(context.PayloadAsReadOnlySequence())
+        );
 }
 
 /// <summary>A request or reply with nothing to say.</summary>

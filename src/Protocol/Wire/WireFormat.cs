@@ -12,8 +12,9 @@ namespace DryadNet.Protocol;
 /// </summary>
 internal static class WireFormat
 {
-    private static readonly MessagePackSerializerOptions Options =
-        new MessagePackSerializerOptions(new Resolver()).WithSecurity(MessagePackSecurity.UntrustedData);
+    private static readonly MessagePackSerializerOptions Options = new MessagePackSerializerOptions(new Resolver()).WithSecurity(
+        MessagePackSecurity.UntrustedData
+    );
 
     public static void Write<T>(IBufferWriter<byte> destination, T message) =>
         MessagePackSerializer.Serialize(destination, message, Options);
@@ -35,7 +36,8 @@ internal static class WireFormat
             typeof(T).IsEnum
                 ? (IMessagePackFormatter<T>)Activator.CreateInstance(typeof(GenericEnumFormatter<>).MakeGenericType(typeof(T)))!
             : RecordShape.IsRecord(typeof(T)) ? (typeof(T).IsAbstract ? new UnionFormatter<T>() : new RecordFormatter<T>())
-            : BuiltinResolver.Instance.GetFormatter<T>() ?? ImmutableCollectionResolver.Instance.GetFormatter<T>()
+            : BuiltinResolver.Instance.GetFormatter<T>()
+                ?? ImmutableCollectionResolver.Instance.GetFormatter<T>()
                 ?? DynamicGenericResolver.Instance.GetFormatter<T>();
     }
 }

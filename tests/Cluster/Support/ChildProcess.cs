@@ -75,15 +75,21 @@ internal sealed partial class ChildProcess : IDisposable
     }
 
     public static (int Code, string Output, string Errors) Run(
-        IEnumerable<string> command, IReadOnlyDictionary<string, string>? variables = null)
+        IEnumerable<string> command,
+        IReadOnlyDictionary<string, string>? variables = null
+    )
     {
         using var process = new ChildProcess(command, variables);
         return (process.WaitForExit(), process.Output, process.Errors);
     }
 
     public static int[] ChildrenOf(int process) =>
-        [.. Directory.GetDirectories($"/proc/{process}/task")
-            .SelectMany(task => ReadIfThere($"{task}/children").Split(' ', StringSplitOptions.RemoveEmptyEntries)).Select(int.Parse)];
+        [
+            .. Directory
+                .GetDirectories($"/proc/{process}/task")
+                .SelectMany(task => ReadIfThere($"{task}/children").Split(' ', StringSplitOptions.RemoveEmptyEntries))
+                .Select(int.Parse),
+        ];
 
     /// <summary>False also for a process that has died and that nobody has yet waited for.</summary>
     public static bool IsAlive(int process) =>

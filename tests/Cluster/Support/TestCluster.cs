@@ -29,7 +29,12 @@ internal sealed class TestCluster : IDisposable
     }
 
     /// <summary>A vertex for each partition, and no copies, so that a test knows what runs.</summary>
-    public static DryadOptions Predictable { get; } = new() { PartitionBytes = 1, Speculation = new() { Policy = SpeculationPolicy.None } };
+    public static DryadOptions Predictable { get; } =
+        new()
+        {
+            PartitionBytes = 1,
+            Speculation = new() { Policy = SpeculationPolicy.None },
+        };
 
     public TempFolder Folder { get; } = new();
 
@@ -50,12 +55,17 @@ internal sealed class TestCluster : IDisposable
         Url = Head.WaitForLine("Listening on ");
     }
 
-    public ChildProcess StartWorker(string name, int slots = 1, string memory = "256MB", string[] under = null) => _workers[name] = Start(
-    [
-        .. under ?? [],
-        .. ChildProcess.Dryad("worker", "--name", name, "--slots", $"{slots}", "--memory", memory, "--scratch", Folder[name]),
-        "--join-time", "3m", "--drain-time", "3m",
-    ]);
+    public ChildProcess StartWorker(string name, int slots = 1, string memory = "256MB", string[] under = null) =>
+        _workers[name] = Start(
+            [
+                .. under ?? [],
+                .. ChildProcess.Dryad("worker", "--name", name, "--slots", $"{slots}", "--memory", memory, "--scratch", Folder[name]),
+                "--join-time",
+                "3m",
+                "--drain-time",
+                "3m",
+            ]
+        );
 
     /// <summary>Starts a process that is pointed at the cluster, and that ends with it.</summary>
     public ChildProcess Start(string[] command)
@@ -79,9 +89,14 @@ internal sealed class TestCluster : IDisposable
     {
         try
         {
-            return [.. _workers.Where(pair => worker is null ? !pair.Value.HasExited : pair.Key == worker)
-                .SelectMany(pair => Directory.EnumerateFiles(Folder[pair.Key], "*", SearchOption.AllDirectories))
-                .Where(file => Path.GetExtension(file) is ".channel" or ".spool").Order()];
+            return
+            [
+                .. _workers
+                    .Where(pair => worker is null ? !pair.Value.HasExited : pair.Key == worker)
+                    .SelectMany(pair => Directory.EnumerateFiles(Folder[pair.Key], "*", SearchOption.AllDirectories))
+                    .Where(file => Path.GetExtension(file) is ".channel" or ".spool")
+                    .Order(),
+            ];
         }
         catch (DirectoryNotFoundException) when (Directory.Exists(Folder[worker ?? "."]))
         {
@@ -94,7 +109,8 @@ internal sealed class TestCluster : IDisposable
     public void AssertNothingLeft() =>
         Eventually.Holds(
             () => Workers().All(worker => worker is { Running: 0, Outputs: 0 }) && DataFiles() is [],
-            "the workers to let go of everything");
+            "the workers to let go of everything"
+        );
 
     public void Dispose()
     {

@@ -66,9 +66,7 @@ internal sealed class FileInput(InputSpec spec, int firstPartition, LocalPiece?[
 
         public override int Read(byte[] buffer, int offset, int count) => Read(buffer.AsSpan(offset, count));
 
-        public override void Flush()
-        {
-        }
+        public override void Flush() { }
 
         public override long Seek(long offset, SeekOrigin origin) => throw new NotSupportedException();
 

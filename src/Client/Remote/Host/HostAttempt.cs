@@ -33,7 +33,8 @@ internal sealed class HostAttempt(ExecuteAttempt order, HostedJob job, Action<At
                 _cancellation.IsCancellationRequested
                     ? new AttemptReport(order.Spec.Id, AttemptOutcome.Canceled)
                     : new AttemptReport(order.Spec.Id, AttemptOutcome.Failed) { Failure = Failure.From(exception) },
-                null);
+                null
+            );
         }
     }
 
@@ -45,7 +46,11 @@ internal sealed class HostAttempt(ExecuteAttempt order, HostedJob job, Action<At
         using var files = new InputFiles();
         int opened = 0;
         _context = AttemptRunner.CreateContext(
-            spec, environment, input => new FileInput(input, spec.FirstPartition, order.Inputs[opened++], files), _cancellation.Token);
+            spec,
+            environment,
+            input => new FileInput(input, spec.FirstPartition, order.Inputs[opened++], files),
+            _cancellation.Token
+        );
         AttemptReport ended = AttemptRunner.Run(spec, code, _context, out VertexOutput? output);
         using (output)
         {

@@ -14,7 +14,8 @@ internal sealed class HostedJob(
     ConfigureHost host,
     MemoryAccount channelMemory,
     VertexAssemblies assemblies,
-    WorkerLocalScope workerLocals) : IDisposable
+    WorkerLocalScope workerLocals
+) : IDisposable
 {
     private readonly Lock _gate = new();
     private readonly List<JobEnvironment> _environments = [];
@@ -31,17 +32,19 @@ internal sealed class HostedJob(
             _captures ??= Load();
             if (ReadsOtherBroadcasts(spec) || _environments.Count == 0)
             {
-                _environments.Add(new JobEnvironment
-                {
-                    JobId = package.Id,
-                    Settings = package.Settings,
-                    Captures = _captures,
-                    ChannelMemory = channelMemory,
-                    SlotMemoryBytes = host.SlotMemoryBytes,
-                    ScratchDirectory = host.ScratchDirectory,
-                    Slots = package.Slots,
-                    IsDistributed = true,
-                });
+                _environments.Add(
+                    new JobEnvironment
+                    {
+                        JobId = package.Id,
+                        Settings = package.Settings,
+                        Captures = _captures,
+                        ChannelMemory = channelMemory,
+                        SlotMemoryBytes = host.SlotMemoryBytes,
+                        ScratchDirectory = host.ScratchDirectory,
+                        Slots = package.Slots,
+                        IsDistributed = true,
+                    }
+                );
             }
 
             return (_environments[^1], _code?.Assembly);
@@ -78,15 +81,18 @@ internal sealed class HostedJob(
         if (Collation.Fingerprint(culture) != package.Collation)
         {
             throw new DryadException(
-                $"This worker sorts strings in the culture '{culture}' differently from the client, so its answers could differ. " +
-                "Install the same version of ICU on both, or run the client with DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1.");
+                $"This worker sorts strings in the culture '{culture}' differently from the client, so its answers could differ. "
+                    + "Install the same version of ICU on both, or run the client with DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1."
+            );
         }
 
         // A sorted collection is rebuilt by its comparer, which may go by the current culture.
         CultureInfo.CurrentCulture = CultureInfo.GetCultureInfo(culture);
         _code = package.Code is { } code ? assemblies.Load(code, Read) : null;
         object?[] captures = Array.ConvertAll(
-            package.Captures, value => Codec.Deserialize<object?>(value.Blob is { } blob ? Read(blob) : value.Bytes));
+            package.Captures,
+            value => Codec.Deserialize<object?>(value.Blob is { } blob ? Read(blob) : value.Bytes)
+        );
         Array.ForEach(captures, workerLocals.Track);
         return captures;
     }

@@ -50,11 +50,14 @@ internal sealed class VertexHost(MessageSocket daemon, ConfigureHost settings) :
     public void Dispose()
     {
         // The daemon may be dead, and the user's code, from here to the process's exit handlers, may never return.
-        StartThread("DryadNet exit", () =>
-        {
-            Thread.Sleep(ExitTime);
-            Process.GetCurrentProcess().Kill();
-        });
+        StartThread(
+            "DryadNet exit",
+            () =>
+            {
+                Thread.Sleep(ExitTime);
+                Process.GetCurrentProcess().Kill();
+            }
+        );
         Array.ForEach([.. _attempts.Values], attempt => attempt.Interrupt());
         SpinWait.SpinUntil(() => _attempts.IsEmpty);
         Array.ForEach([.. _jobs.Values], job => job.Dispose());
@@ -103,7 +106,8 @@ internal sealed class VertexHost(MessageSocket daemon, ConfigureHost settings) :
             {
                 idleTicks = 0;
                 daemon.Send<HostEvent>(
-                    new HostProgressed([.. _attempts.Select(entry => new AttemptProgress(entry.Key, entry.Value.Progress))]));
+                    new HostProgressed([.. _attempts.Select(entry => new AttemptProgress(entry.Key, entry.Value.Progress))])
+                );
             }
             else if (idleTicks < IdleTicksBeforeTrim && ++idleTicks == IdleTicksBeforeTrim)
             {
