@@ -8,6 +8,7 @@ public sealed class ChaosTests
     public void ShufflingJob_WithWorkersKilledOrPaused_GivesTheExactAnswer() => Run(runs: 3);
 
     [Fact(Explicit = true)]
+    [Trait("Runs", "OnRequest")]
     public void ShufflingJob_WithWorkersKilledOrPaused_GivesTheExactAnswer100Times() => Run(runs: 100);
 
     private static void Run(int runs)

@@ -53,6 +53,7 @@ public sealed class StragglerTests
 
     /// <summary>Four workers and vertices of two seconds. It takes a minute and judges times, so it runs only on request.</summary>
     [Fact(Explicit = true)]
+    [Trait("Runs", "OnRequest")]
     public void OneWorker15TimesSlower_IsOvertaken_AndAHealthyClusterStartsNoCopy()
     {
         using var cluster = new TestCluster(workers: 4);
