@@ -86,8 +86,6 @@ internal static class Trees
     public static Expression Call(Type owner, string method, Type[]? typeArguments, params Expression[] arguments) =>
         Expression.Call(owner, method, typeArguments, arguments);
 
-    public static Expression Default(Type type) => Expression.Default(type);
-
     public static bool CanBeNull(this Type type) => !type.IsValueType || Nullable.GetUnderlyingType(type) is not null;
 
     public static Expression IsNotNull(this Expression value) =>

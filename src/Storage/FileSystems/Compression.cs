@@ -1,4 +1,5 @@
 using System.IO.Compression;
+using DryadNet.Vertex;
 using ZstdSharp;
 using ZstdSharp.Unsafe;
 

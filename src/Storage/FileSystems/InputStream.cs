@@ -1,3 +1,5 @@
+using DryadNet.Vertex;
+
 namespace DryadNet.Storage;
 
 /// <summary>A seekable, unbuffered view of a file as it was listed. Its errors name the file.</summary>

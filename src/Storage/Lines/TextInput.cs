@@ -1,4 +1,5 @@
 using System.Text;
+using DryadNet.Vertex;
 
 namespace DryadNet.Storage;
 

@@ -1,4 +1,5 @@
 using System.Runtime.ExceptionServices;
+using DryadNet.Vertex;
 using ParquetSharp;
 
 namespace DryadNet.Storage.Parquet;

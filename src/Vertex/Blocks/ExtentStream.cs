@@ -1,24 +1,10 @@
 namespace DryadNet.Vertex;
 
 /// <summary>Reads extents one after another.</summary>
-internal sealed class ExtentStream(IReadOnlyList<Extent> extents) : Stream
+internal sealed class ExtentStream(IReadOnlyList<Extent> extents) : ReadOnlyStream
 {
     private int _index;
     private int _offset;
-
-    public override bool CanRead => true;
-
-    public override bool CanSeek => false;
-
-    public override bool CanWrite => false;
-
-    public override long Length => throw new NotSupportedException();
-
-    public override long Position
-    {
-        get => throw new NotSupportedException();
-        set => throw new NotSupportedException();
-    }
 
     public override int Read(Span<byte> buffer)
     {
@@ -49,14 +35,4 @@ internal sealed class ExtentStream(IReadOnlyList<Extent> extents) : Stream
 
     public Exception Damaged(string reason) =>
         (extents[^1].Home as SpillFile)?.Damaged(reason) ?? new DryadException($"A table in memory is damaged: {reason}.");
-
-    public override int Read(byte[] buffer, int offset, int count) => Read(buffer.AsSpan(offset, count));
-
-    public override void Flush() { }
-
-    public override long Seek(long offset, SeekOrigin origin) => throw new NotSupportedException();
-
-    public override void SetLength(long value) => throw new NotSupportedException();
-
-    public override void Write(byte[] buffer, int offset, int count) => throw new NotSupportedException();
 }

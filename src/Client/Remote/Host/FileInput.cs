@@ -40,22 +40,8 @@ internal sealed class FileInput(InputSpec spec, int firstPartition, LocalPiece?[
         }
     }
 
-    private sealed class RangeStream(Segment segment, long offset, long end) : Stream
+    private sealed class RangeStream(Segment segment, long offset, long end) : ReadOnlyStream
     {
-        public override bool CanRead => true;
-
-        public override bool CanSeek => false;
-
-        public override bool CanWrite => false;
-
-        public override long Length => throw new NotSupportedException();
-
-        public override long Position
-        {
-            get => throw new NotSupportedException();
-            set => throw new NotSupportedException();
-        }
-
         public override int Read(Span<byte> buffer)
         {
             buffer = buffer[..(int)Math.Min(buffer.Length, end - offset)];
@@ -63,16 +49,6 @@ internal sealed class FileInput(InputSpec spec, int firstPartition, LocalPiece?[
             offset += count;
             return count;
         }
-
-        public override int Read(byte[] buffer, int offset, int count) => Read(buffer.AsSpan(offset, count));
-
-        public override void Flush() { }
-
-        public override long Seek(long offset, SeekOrigin origin) => throw new NotSupportedException();
-
-        public override void SetLength(long value) => throw new NotSupportedException();
-
-        public override void Write(byte[] buffer, int offset, int count) => throw new NotSupportedException();
     }
 }
 
