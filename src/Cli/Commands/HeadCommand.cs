@@ -50,6 +50,7 @@ internal static class HeadCommand
             lease,
             logging,
         };
+        var status = new StatusListener(command);
         command.SetAction(
             async (parsed, _) =>
             {
@@ -69,10 +70,19 @@ internal static class HeadCommand
                     : parsed.GetValue(certificate) is { } file ? Certificates.Read(file, parsed.GetValue(key))
                     : OwnCertificate(folder.Path);
                 using ILoggerFactory logs = CommonOptions.CreateLoggers(parsed.GetValue(logging));
+                bool isServing = false;
+                await using StatusServer? probes = await status.StartAsync(
+                    parsed,
+                    token,
+                    parsed.GetValue(insecure),
+                    () => isServing && !signals.Stop.IsCancellationRequested,
+                    logs
+                );
                 await using HeadDaemon head = await HeadDaemon.StartAsync(
                     new HeadOptions(endpoint, folder.Path, token, presented, parsed.GetValue(lease)),
                     logs
                 );
+                isServing = true;
                 Console.WriteLine($"Listening on {url.Scheme}://{url.Host}:{head.Port}");
                 await StopSignals.WaitAsync(signals.Stop);
                 return ExitCodes.Success;

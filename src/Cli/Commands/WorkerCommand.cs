@@ -75,6 +75,7 @@ internal static class WorkerCommand
             child,
         };
         var access = new HeadAccess(command);
+        var status = new StatusListener(command);
         command.SetAction(
             async (parsed, _) =>
             {
@@ -104,7 +105,15 @@ internal static class WorkerCommand
                     DrainTime = parsed.GetValue(drainTime),
                 };
                 using ILoggerFactory logs = CommonOptions.CreateLoggers(parsed.GetValue(logging));
-                await new WorkerDaemon(options, logs).RunAsync(signals.Stop, signals.Quit);
+                var worker = new WorkerDaemon(options, logs);
+                await using StatusServer? probes = await status.StartAsync(
+                    parsed,
+                    head.Token,
+                    access.AllowsPlainText(parsed),
+                    () => worker.IsJoined && !signals.Stop.IsCancellationRequested,
+                    logs
+                );
+                await worker.RunAsync(signals.Stop, signals.Quit);
                 return ExitCodes.Success;
             }
         );

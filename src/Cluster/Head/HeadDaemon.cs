@@ -1,3 +1,4 @@
+using System.Diagnostics.Metrics;
 using DryadNet.Jobs;
 using DryadNet.Protocol;
 using Grpc.Core;
@@ -17,6 +18,7 @@ internal sealed class HeadDaemon : IAsyncDisposable
     private readonly SessionTable _sessions;
     private readonly HeadOptions _options;
     private readonly ILogger _log;
+    private readonly Meter _meter;
     private RpcServer? _server;
 
     private HeadDaemon(HeadOptions options, ILogger log)
@@ -26,6 +28,7 @@ internal sealed class HeadDaemon : IAsyncDisposable
         _leases = new LeaseTable(options.Lease);
         _blobs = new BlobStore(Path.Combine(options.StateDirectory, "blobs"));
         _pool = new ClusterPool();
+        _meter = HeadMetrics.Create(_pool);
         _jobs = new JobTable(_pool, _blobs, new UnfinishedJobs(Path.Combine(options.StateDirectory, "unfinished"), log), log);
         _sessions = new SessionTable(_pool, _jobs, _leases);
     }
@@ -70,6 +73,7 @@ internal sealed class HeadDaemon : IAsyncDisposable
         }
 
         _jobs.Dispose();
+        _meter.Dispose();
         _pool.Dispose();
     }
 

@@ -119,7 +119,7 @@ internal sealed class RpcServer : IAsyncDisposable
     }
 
     /// <summary>The command decides what a signal means, since a worker must go on serving while it hands over.</summary>
-    private sealed class NoSignals : IHostLifetime
+    internal sealed class NoSignals : IHostLifetime
     {
         public Task WaitForStartAsync(CancellationToken cancellationToken) => Task.CompletedTask;
 

@@ -43,6 +43,10 @@ internal sealed class Membership : IAsyncDisposable
 
     public OutputFiles Outputs { get; }
 
+    public bool IsJoined => _welcome is not null && !_ended.IsCancellationRequested;
+
+    public int Running => _attempts.Count;
+
     public async Task JoinAsync(CancellationToken leaving)
     {
         _call = _head.Converse(HeadMethods.Join, _ended.Token);

@@ -1,4 +1,5 @@
 using System.Diagnostics;
+using System.Diagnostics.Metrics;
 using System.Net;
 using System.Net.Security;
 using System.Net.Sockets;
@@ -16,10 +17,13 @@ internal sealed class WorkerDaemon(WorkerOptions options, ILoggerFactory logs)
     private readonly ILogger _log = logs.CreateLogger("DryadNet.Worker");
     private volatile Membership? _membership;
 
+    public bool IsJoined => _membership is { IsJoined: true };
+
     /// <summary>Runs until it has handed over after <paramref name="drain"/>, or until <paramref name="quit"/>.</summary>
     /// <exception cref="DryadException">It cannot start, or the head refuses it.</exception>
     public async Task RunAsync(CancellationToken drain, CancellationToken quit)
     {
+        using Meter meter = WorkerMetrics.Create(options, () => _membership);
         using LockedFolder scratch = LockedFolder.CreateTemporary(Path.GetFullPath(options.ScratchDirectory), "dryadnet-worker-");
         var blobs = new BlobStore(Path.Combine(scratch.Path, "blobs"));
         IPEndPoint endpoint = options.Endpoint ?? new IPEndPoint(await AddressTowardsHeadAsync(), 0);
