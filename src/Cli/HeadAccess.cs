@@ -35,6 +35,10 @@ internal sealed class HeadAccess
             parsed.GetValue(_insecure)
         );
 
+    /// <summary>Whether the command is about a cluster. DRYADNET_TARGET may also say "local" or "debug".</summary>
+    public bool IsNamed(ParseResult parsed) =>
+        parsed.GetValue(_head) is not null || ClusterVariables.Get(ClusterVariables.Target)?.Contains("://", StringComparison.Ordinal) == true;
+
     public bool AllowsPlainText(ParseResult parsed) => parsed.GetValue(_insecure) || ClusterVariables.AllowsPlainText;
 
     public async Task<TReply> CallAsync<TRequest, TReply>(ParseResult parsed, Method<TRequest, TReply> method, TRequest request)

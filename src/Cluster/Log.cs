@@ -20,6 +20,9 @@ internal static partial class Log
     [LoggerMessage(LogLevel.Information, "Job {Id} ended as {State} after {Elapsed}. {Error}")]
     public static partial void JobEnded(this ILogger logger, string id, JobState state, TimeSpan elapsed, string? error);
 
+    [LoggerMessage(LogLevel.Warning, "The log of job {Id} cannot be written: {Reason}")]
+    public static partial void NotRecorded(this ILogger logger, string id, string reason);
+
     [LoggerMessage(LogLevel.Warning, "Ignoring the note '{Path}' of an unfinished job: {Reason}")]
     public static partial void NoteIgnored(this ILogger logger, string path, string reason);
 

@@ -40,7 +40,11 @@ internal sealed record JobSubmission(
     VertexCode? Code,
     IReadOnlyList<object?> Captures,
     IProgress<JobStatus>? Progress
-);
+)
+{
+    /// <summary>Set if the job is to have a log. Any thread may call it.</summary>
+    public Func<JobDescription>? Describe { get; init; }
+}
 
 /// <summary>A vertex assembly.</summary>
 /// <param name="Loaded">As loaded in the client.</param>

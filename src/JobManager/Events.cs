@@ -20,7 +20,11 @@ internal sealed record WorkerDraining(WorkerId Worker) : SchedulerEvent;
 /// <param name="Id">Its name for people.</param>
 /// <param name="Plan">Its stages.</param>
 /// <param name="IsNested">Whether an attempt waits for it, so that it may run one attempt even when no slot is free.</param>
-internal sealed record JobSubmitted(int Job, string Id, JobPlan Plan, bool IsNested = false) : SchedulerEvent;
+internal sealed record JobSubmitted(int Job, string Id, JobPlan Plan, bool IsNested = false) : SchedulerEvent
+{
+    /// <summary>Takes the records of the job's log, if it has one.</summary>
+    public Action<Recording.LogRecord>? Record { get; init; }
+}
 
 /// <summary>The job is to stop: as failed if there is an error, and otherwise as canceled. A commit that has begun goes on.</summary>
 internal sealed record JobAborted(int Job, JobError? Error = null) : SchedulerEvent;

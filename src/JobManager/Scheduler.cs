@@ -150,6 +150,7 @@ internal sealed class Scheduler(SchedulerOptions options)
             if (job.Advance() is { } end)
             {
                 _jobs.Remove(job.Number);
+                job.Chronicle?.OnEnded(end);
                 _cluster.Emit(new FinishJob(job.Number, end));
             }
         }

@@ -1,4 +1,5 @@
 using System.Collections.Immutable;
+using System.Diagnostics;
 using System.Reflection;
 using DryadNet.Jobs;
 
@@ -60,6 +61,17 @@ internal sealed class PlannedJob
             ExplainFormat.Code => Source,
             _ => throw new ArgumentOutOfRangeException(nameof(format)),
         };
+
+    public JobDescription Describe() =>
+        new(
+            _printer.Steps(),
+            Source,
+            [
+                .. References
+                    .Where(assembly => assembly.GetCustomAttribute<DebuggableAttribute>() is { IsJITOptimizerDisabled: true })
+                    .Select(assembly => assembly.GetName().Name!),
+            ]
+        );
 
     private static string? UnstableKey(PlanNode node) =>
         node is ExchangeNode { Destination: HashShuffle shuffle }

@@ -41,6 +41,14 @@ internal static class TestEnvironment
         Environment.SetEnvironmentVariable("no_proxy", $"127.0.0.1,localhost,{others}");
     }
 
+    /// <summary>Keeps the logs of jobs, here and in child processes, out of the user's home.</summary>
+    [System.Runtime.CompilerServices.ModuleInitializer]
+    internal static void RedirectJobLogs() =>
+        Environment.SetEnvironmentVariable(
+            "DRYADNET_JOBS",
+            Path.Combine(Path.GetTempPath(), $"dryadnet-test-jobs-{Environment.UserName}", AppDomain.CurrentDomain.FriendlyName)
+        );
+
     private static string FindRoot()
     {
         var folder = new DirectoryInfo(AppContext.BaseDirectory);

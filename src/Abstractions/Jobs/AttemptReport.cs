@@ -33,4 +33,10 @@ internal sealed record AttemptReport(AttemptId Attempt, AttemptOutcome Outcome)
 
     /// <summary>The input that it could not read.</summary>
     public OutputLocation? Lost { get; init; }
+
+    /// <summary>What the user's code printed, for the job's log.</summary>
+    public string? Console { get; init; }
+
+    /// <summary>The pieces of sources that it opened, a line each, for the job's log.</summary>
+    public string? Splits { get; init; }
 }

@@ -10,6 +10,9 @@ internal sealed record JobPlan(ImmutableArray<StagePlan> Stages, ImmutableArray<
 {
     /// <summary>What the planner wants the user to know. They start <see cref="JobStatus.Warnings"/>.</summary>
     public ImmutableArray<string> Warnings { get; init; } = [];
+
+    /// <summary>Set when the plan goes to a head that is to keep the job's log.</summary>
+    public JobDescription? Description { get; init; }
 }
 
 /// <summary>Shuffles that must agree on a partition count, such as both sides of a join.</summary>

@@ -22,4 +22,7 @@ internal sealed record VertexResult
     public long BytesSpilled { get; init; }
 
     public long RowsSkipped { get; init; }
+
+    /// <summary>For a shuffle by hash, a key that many of the rows had.</summary>
+    public HeavyKey? HeavyKey { get; init; }
 }

@@ -52,6 +52,12 @@ public sealed record DryadOptions
     /// <summary>Draws progress on standard error. Default: when it is a terminal and a job outlasts a second.</summary>
     public bool? ShowProgress { get; init; }
 
+    /// <summary>Whether each job leaves an event log, for <c>dryad job</c> and the job browser. Default: true.</summary>
+    public bool RecordJobs { get; init; } = true;
+
+    /// <summary>Where local jobs' logs go in place of the user's folder, so that a test sees only its own.</summary>
+    internal string? JobsDirectory { get; init; }
+
     /// <summary>Leaves out the optimizer's optional rules, so that tests can compare plans with and without them.</summary>
     internal bool DisableRules { get; init; }
 

@@ -51,6 +51,9 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
             return (
                 backend.Submit(
                     new JobSubmission(id, plan, new VertexCode(code.Assembly, code.Image, code.References), planned.Captures, progress)
+                    {
+                        Describe = options.RecordJobs ? planned.Describe : null,
+                    }
                 ),
                 code,
                 progress as ProgressLine

@@ -82,7 +82,7 @@ internal sealed class RemoteBackend : IJobBackend
     public IRunningJob Submit(JobSubmission submission)
     {
         RemoteSession session = Session();
-        JobPlan plan = submission.Plan;
+        JobPlan plan = submission.Plan with { Description = submission.Describe?.Invoke() };
         if (
             plan
                 .Stages.SelectMany(stage => stage.Inputs)

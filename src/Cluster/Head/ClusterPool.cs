@@ -1,6 +1,7 @@
 using DryadNet.Execution;
 using DryadNet.Jobs;
 using DryadNet.Protocol;
+using DryadNet.Recording;
 using DryadNet.Scheduling;
 
 namespace DryadNet.Cluster;
@@ -115,7 +116,7 @@ internal sealed class ClusterPool : IWorkerPool, IDisposable
         Changed?.Invoke();
     }
 
-    public JobHandle Submit(Guid context, JobPlan plan, JobPackage package)
+    public JobHandle Submit(Guid context, JobPlan plan, JobPackage package, LogWriter? log)
     {
         int number = Loop.NewJobNumber();
         lock (_gate)
@@ -123,7 +124,9 @@ internal sealed class ClusterPool : IWorkerPool, IDisposable
             _jobs.Add(number, (new LearnJob(number, context, package), plan));
         }
 
-        return Loop.Submit(new JobSubmitted(number, package.Id, plan));
+        JobHandle job = Loop.Submit(new JobSubmitted(number, package.Id, plan) { Record = log is null ? null : log.Add });
+        log?.Status = () => job.Status;
+        return job;
     }
 
     /// <summary>Stops the vertex hosts of a context whose jobs have all ended.</summary>

@@ -1,6 +1,7 @@
 using System.Diagnostics.Metrics;
 using DryadNet.Jobs;
 using DryadNet.Protocol;
+using DryadNet.Recording;
 using Grpc.Core;
 using Microsoft.Extensions.Logging;
 
@@ -29,11 +30,14 @@ internal sealed class HeadDaemon : IAsyncDisposable
         _blobs = new BlobStore(Path.Combine(options.StateDirectory, "blobs"));
         _pool = new ClusterPool();
         _meter = HeadMetrics.Create(_pool);
-        _jobs = new JobTable(_pool, _blobs, new UnfinishedJobs(Path.Combine(options.StateDirectory, "unfinished"), log), log);
+        Logs = new LogFolder(Path.Combine(options.StateDirectory, "jobs"));
+        _jobs = new JobTable(_pool, _blobs, new UnfinishedJobs(Path.Combine(options.StateDirectory, "unfinished"), log), Logs, log);
         _sessions = new SessionTable(_pool, _jobs, _leases);
     }
 
     public int Port => _server!.Port;
+
+    public LogFolder Logs { get; }
 
     public int WorkerCount => _pool.Workers().Length;
 
@@ -65,6 +69,7 @@ internal sealed class HeadDaemon : IAsyncDisposable
     public async ValueTask DisposeAsync()
     {
         await StopJobsAsync();
+        Recorder.Flush();
         _sessions.Dispose();
         _leases.Dispose();
         if (_server is not null)
@@ -92,6 +97,7 @@ internal sealed class HeadDaemon : IAsyncDisposable
         routes.Unary(HeadMethods.Cancel, _jobs.Cancel);
         routes.Unary(HeadMethods.ListJobs, _ => _jobs.List());
         routes.Unary(HeadMethods.GetJob, name => _jobs.Describe(name.Id));
+        routes.Unary(HeadMethods.GetLog, name => _jobs.LogOf(name.Id));
         routes.Unary(HeadMethods.ListWorkers, _ => _pool.Describe());
     }
 

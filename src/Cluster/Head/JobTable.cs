@@ -1,6 +1,7 @@
 using DryadNet.Execution;
 using DryadNet.Jobs;
 using DryadNet.Protocol;
+using DryadNet.Recording;
 using Microsoft.Extensions.Logging;
 
 namespace DryadNet.Cluster;
@@ -23,7 +24,7 @@ internal sealed class HeadJob(JobHandle handle, string program)
 }
 
 /// <summary>The jobs that run, and the latest of those that ended. Thread-safe.</summary>
-internal sealed class JobTable(ClusterPool pool, BlobStore blobs, UnfinishedJobs unfinished, ILogger log) : IDisposable
+internal sealed class JobTable(ClusterPool pool, BlobStore blobs, UnfinishedJobs unfinished, LogFolder logs, ILogger log) : IDisposable
 {
     private const int MostRemembered = 200;
 
@@ -55,7 +56,7 @@ internal sealed class JobTable(ClusterPool pool, BlobStore blobs, UnfinishedJobs
             }
 
             string? note = unfinished.Add(plan, package);
-            var job = new HeadJob(pool.Submit(context, plan, package), package.Program);
+            var job = new HeadJob(pool.Submit(context, plan, package, StartLog(plan, package)), package.Program);
             _running.Add(package.Id, job);
             log.JobSubmitted(package.Id, package.Program);
             job.Ended = RetireAsync(job, needed, note);
@@ -83,6 +84,9 @@ internal sealed class JobTable(ClusterPool pool, BlobStore blobs, UnfinishedJobs
                 );
         }
     }
+
+    public StoredLog LogOf(string id) =>
+        logs.Find(id) ?? throw Calls.NotFound($"The head knows no job '{id}' that has a log; `dryad jobs` lists its jobs.");
 
     public JobSummary[] List()
     {
@@ -122,6 +126,11 @@ internal sealed class JobTable(ClusterPool pool, BlobStore blobs, UnfinishedJobs
     }
 
     public void Dispose() => _stopping.Dispose();
+
+    private LogWriter? StartLog(JobPlan plan, JobPackage package) =>
+        plan.Description is { } description
+            ? Recorder.Start(logs, package.Id, package.Program, plan, () => description, error => log.NotRecorded(package.Id, error.Message))
+            : null;
 
     private async Task CleanUpAsync(string note, JobPlan plan, JobPackage package, TimeSpan delay)
     {

@@ -1,4 +1,5 @@
 using DryadNet.Jobs;
+using DryadNet.Recording;
 using DryadNet.Scheduling;
 using DryadNet.Vertex;
 
@@ -12,6 +13,7 @@ internal sealed class LocalBackend : IJobBackend
     private readonly MemoryAccount _channelMemory;
     private readonly string _scratchDirectory;
     private readonly LocalWorker _worker;
+    private readonly LocalLogs _logs;
     private bool _disposed;
 
     public LocalBackend(DryadOptions options)
@@ -23,6 +25,7 @@ internal sealed class LocalBackend : IJobBackend
         _channelMemory = new MemoryAccount(memory / 2);
         _scratchDirectory = Path.GetFullPath(options.ScratchDirectory ?? Path.GetTempPath());
         _worker = new LocalWorker(Slots, SlotMemoryBytes);
+        _logs = new LocalLogs(options);
     }
 
     public bool IsDistributed => false;
@@ -85,7 +88,10 @@ internal sealed class LocalBackend : IJobBackend
             }
 
             JobEnvironment environment = ClientEnvironment(submission.Id, submission.Plan.Settings, submission.Captures);
-            return new LocalJob(_worker.Submit(submission, environment), _worker, submission.Progress);
+            LogWriter? log = _logs.Start(submission);
+            var job = new LocalJob(_worker.Submit(submission, environment, log), _worker, submission.Progress);
+            log?.Status = () => job.Status;
+            return job;
         }
     }
 

@@ -2,6 +2,7 @@ using System.Diagnostics;
 using System.Globalization;
 using System.Reflection;
 using DryadNet.Jobs;
+using DryadNet.Recording;
 using DryadNet.Scheduling;
 using DryadNet.Vertex;
 
@@ -26,7 +27,7 @@ internal sealed class LocalWorker : IWorkerPool, IDisposable
 
     public LocalOutputs Outputs { get; } = new();
 
-    public JobHandle Submit(JobSubmission submission, JobEnvironment environment)
+    public JobHandle Submit(JobSubmission submission, JobEnvironment environment, LogWriter? log)
     {
         int number = Loop.NewJobNumber();
         var job = new Job(environment, submission.Code?.Loaded, CultureInfo.CurrentCulture);
@@ -35,7 +36,9 @@ internal sealed class LocalWorker : IWorkerPool, IDisposable
             _jobs.Add(number, job);
         }
 
-        return job.Handle = Loop.Submit(new JobSubmitted(number, submission.Id, submission.Plan, IsNested: _threads.IsCaller));
+        return job.Handle = Loop.Submit(
+            new JobSubmitted(number, submission.Id, submission.Plan, IsNested: _threads.IsCaller) { Record = log is null ? null : log.Add }
+        );
     }
 
     /// <summary>Tells the loop how far the job's attempts are. Only the job's status depends on that, so it is done on demand.</summary>

@@ -81,6 +81,7 @@ internal sealed class Stage(JobManager job, StagePlan plan, string label)
         Vertices = vertices;
         OpenVertices = vertices.Length;
         IsShaped = true;
+        job.Chronicle?.OnShaped(this);
     }
 
     public void SetState(Vertex vertex, VertexState state)

@@ -59,6 +59,7 @@ internal sealed class AttemptTable(JobManager job)
         _attempts.Add(_lastSerial, attempt);
         Tally(vertex, 1);
         job.Cluster.Workers.Occupy(attempt);
+        job.Chronicle?.OnStarted(attempt);
         job.Cluster.Emit(new StartAttempt(worker.Id, spec));
     }
 

@@ -1,4 +1,5 @@
 using DryadNet.Jobs;
+using DryadNet.Recording;
 
 namespace DryadNet.Scheduling.Model;
 
@@ -26,6 +27,7 @@ internal sealed class JobManager
         _submission = submission;
         _lastHadWorkers = cluster.Now;
         Cluster = cluster;
+        Chronicle = submission.Record is { } record ? new Chronicle(cluster, record) : null;
         Attempts = new AttemptTable(this);
         Lineage = new Lineage(this);
         Placement = new Placement(this);
@@ -45,6 +47,8 @@ internal sealed class JobManager
     public JobSettings Settings => _submission.Plan.Settings;
 
     public ClusterState Cluster { get; }
+
+    public Chronicle? Chronicle { get; }
 
     public JobGraph Graph { get; }
 
@@ -161,6 +165,7 @@ internal sealed class JobManager
             return;
         }
 
+        Chronicle?.OnEnded(attempt, report);
         Attempts.End(attempt);
         if (report.Outcome == AttemptOutcome.Succeeded)
         {
@@ -176,6 +181,7 @@ internal sealed class JobManager
 
     public void OnWorkerLost(Attempt attempt)
     {
+        Chronicle?.OnEnded(attempt, null);
         Attempts.End(attempt);
         if (!attempt.IsAbandoned)
         {

@@ -40,6 +40,8 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
         return text.ToString();
     }
 
+    public string[][] Steps() => [.. stages.Select(stage => Lines(stage).ToArray())];
+
     public string Json()
     {
         using var stream = new MemoryStream();

@@ -1,3 +1,4 @@
+using DryadNet.Jobs;
 using Grpc.Core;
 
 namespace DryadNet.Protocol;
@@ -39,6 +40,9 @@ internal static class HeadMethods
     public static readonly Method<Empty, JobSummary[]> ListJobs = Rpc.Method<Empty, JobSummary[]>(MethodType.Unary, Service);
 
     public static readonly Method<JobName, JobSummary> GetJob = Rpc.Method<JobName, JobSummary>(MethodType.Unary, Service);
+
+    /// <summary>The event log of a job, or of the "last".</summary>
+    public static readonly Method<JobName, StoredLog> GetLog = Rpc.Method<JobName, StoredLog>(MethodType.Unary, Service);
 
     /// <summary>A worker's membership, which lasts as long as the call and its lease.</summary>
     public static readonly Method<WorkerEvent, WorkerOrder> Join = Rpc.Method<WorkerEvent, WorkerOrder>(

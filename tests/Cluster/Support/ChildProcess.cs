@@ -29,7 +29,8 @@ internal sealed partial class ChildProcess : IDisposable
             RedirectStandardOutput = true,
             RedirectStandardError = true,
         };
-        foreach (string name in start.Environment.Keys.Where(name => name.StartsWith("DRYADNET_") && name != "DRYADNET_CACHE").ToArray())
+        string[] inherited = ["DRYADNET_CACHE", "DRYADNET_JOBS"];
+        foreach (string name in start.Environment.Keys.Where(name => name.StartsWith("DRYADNET_")).Except(inherited).ToArray())
         {
             start.Environment.Remove(name);
         }

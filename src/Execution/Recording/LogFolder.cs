@@ -1,0 +1,148 @@
+using DryadNet.Jobs;
+
+namespace DryadNet.Recording;
+
+/// <summary>
+/// Where logs are kept: a private folder for each job, named by its id. Whatever else is put in a job's folder counts towards
+/// <see cref="Retention"/> and goes with the log. Any number of processes may share the place.
+/// </summary>
+internal sealed class LogFolder(string root)
+{
+    public const string Variable = "DRYADNET_JOBS";
+
+    /// <summary>In place of an id, the job that was submitted last.</summary>
+    public const string Last = "last";
+
+    public const string EventsFile = "events.jsonl";
+
+    /// <summary>Locked by the writer of a job that runs, so that a job whose process died can be told from it.</summary>
+    public const string LockFile = "running";
+
+    /// <summary>Marks a job that succeeded within a second. A loop makes many of those, and must not push out the others.</summary>
+    public const string BriefFile = "brief";
+
+    public string Root => root;
+
+    public Retention Retention { get; init; } = new();
+
+    /// <summary>DRYADNET_JOBS, or else in the user's local application data; null if the variable says "off" or there is neither.</summary>
+    public static LogFolder? ForUser()
+    {
+        if (Environment.GetEnvironmentVariable(Variable) is { Length: > 0 } chosen)
+        {
+            return chosen == "off" ? null : new LogFolder(Path.GetFullPath(chosen));
+        }
+
+        string data = Environment.GetFolderPath(
+            Environment.SpecialFolder.LocalApplicationData,
+            Environment.SpecialFolderOption.DoNotVerify
+        );
+        return data.Length == 0 ? null : new LogFolder(Path.Combine(data, "DryadNet", "jobs"));
+    }
+
+    /// <summary>Ids are twelve hexadecimal digits. Nothing else becomes a path, and no folder of another name is ever removed.</summary>
+    public static bool IsId(string text)
+    {
+        foreach (char c in text)
+        {
+            if (!char.IsAsciiHexDigitLower(c))
+            {
+                return false;
+            }
+        }
+
+        return text.Length == 12;
+    }
+
+    public static bool IsBeingWritten(string jobFolder)
+    {
+        string path = Path.Combine(jobFolder, LockFile);
+        try
+        {
+            if (File.Exists(path))
+            {
+                File.OpenHandle(path, share: FileShare.ReadWrite | FileShare.Delete).Dispose();
+            }
+
+            return false;
+        }
+        catch (IOException exception)
+        {
+            return exception is not (FileNotFoundException or DirectoryNotFoundException);
+        }
+    }
+
+    /// <summary>The job's folder, which need not exist.</summary>
+    public string FolderOf(string id) => IsId(id) ? Path.Combine(root, id) : throw new DryadException($"'{id}' is not the id of a job.");
+
+    public string CreateFolderOf(string id)
+    {
+        string folder = FolderOf(id);
+        CreatePrivate(root);
+        CreatePrivate(folder);
+        return folder;
+    }
+
+    /// <summary>The ids of the jobs that have a log, in no order.</summary>
+    public IEnumerable<string> Ids() =>
+        Directory.Exists(root)
+            ? new DirectoryInfo(root).GetDirectories().Select(folder => folder.Name).Where(id => IsId(id) && LengthOf(id) > 0)
+            : [];
+
+    /// <summary>The bytes of a job's log; zero if it has none.</summary>
+    public long LengthOf(string id) => new FileInfo(Path.Combine(FolderOf(id), EventsFile)) is { Exists: true } file ? file.Length : 0;
+
+    /// <summary>The log of the job with this id, or of the <see cref="Last"/>, with all that this process has recorded.</summary>
+    public StoredLog? Find(string id)
+    {
+        Recorder.Flush();
+        string? found = id == Last ? Ids().MaxBy(SubmissionOf) : id;
+        return found is not null && IsId(found) ? Load(found) : null;
+    }
+
+    /// <summary>What is on disk of a job's log.</summary>
+    public StoredLog? Load(string id)
+    {
+        try
+        {
+            // In this order, a job that ends meanwhile is not taken for one that died.
+            bool isBeingWritten = LengthOf(id) > 0 && IsBeingWritten(FolderOf(id));
+            using FileStream file = Open(id);
+            byte[] bytes = new byte[Math.Min(file.Length, 2 * LogWriter.MostBytes)];
+            file.ReadExactly(bytes);
+            return bytes.Length == 0 ? null : new StoredLog(bytes, isBeingWritten || IsBeingWritten(FolderOf(id)));
+        }
+        catch (IOException exception) when (exception is FileNotFoundException or DirectoryNotFoundException)
+        {
+            return null;
+        }
+        catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)
+        {
+            throw new DryadException($"Cannot read the log of job {id}: {exception.Message}", exception);
+        }
+    }
+
+    private static void CreatePrivate(string path) =>
+        _ = OperatingSystem.IsWindows()
+            ? Directory.CreateDirectory(path)
+            : Directory.CreateDirectory(path, UnixFileMode.UserRead | UnixFileMode.UserWrite | UnixFileMode.UserExecute);
+
+    private FileStream Open(string id) =>
+        new(Path.Combine(FolderOf(id), EventsFile), FileMode.Open, FileAccess.Read, FileShare.ReadWrite | FileShare.Delete, bufferSize: 0);
+
+    private DateTimeOffset SubmissionOf(string id)
+    {
+        try
+        {
+            using FileStream file = Open(id);
+            byte[] start = new byte[4096];
+            ReadOnlySpan<byte> read = start.AsSpan(0, file.Read(start));
+            return ((JobRecord)LogReader.Read(read[..(read.IndexOf((byte)'\n') + 1)])[0]).Submitted;
+        }
+        catch (Exception exception) when (exception is IOException or UnauthorizedAccessException or DryadException)
+        {
+            // Another process has just removed it, or it is damaged.
+            return DateTimeOffset.MinValue;
+        }
+    }
+}

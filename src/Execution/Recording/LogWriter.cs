@@ -1,0 +1,184 @@
+using DryadNet.Jobs;
+
+namespace DryadNet.Recording;
+
+/// <summary>The log of one job. The job only queues records; the <see cref="Recorder"/> has them written.</summary>
+/// <param name="folder">Where it goes.</param>
+/// <param name="header">Its first record.</param>
+/// <param name="plan">The job's stages.</param>
+/// <param name="describe">Called once, off the job's threads.</param>
+/// <param name="onError">Told why, if the log cannot be written. The job goes on without.</param>
+internal sealed class LogWriter(LogFolder folder, JobRecord header, JobPlan plan, Func<JobDescription> describe, Action<Exception> onError)
+    : IDisposable
+{
+    /// <summary>Past this, attempts are left out.</summary>
+    public const long MostBytes = 64 << 20;
+
+    private const string CutWarning = "The job's log reached 64 MB, so its later attempts are not in it.";
+
+    private readonly Lock _gate = new();
+    private Func<JobDescription>? _describe = describe;
+    private List<LogRecord> _queue = [];
+    private FileStream? _file;
+    private FileStream? _lock;
+    private DateTimeOffset _nextStatus;
+    private bool _isClosed;
+    private bool _isCut;
+
+    public LogFolder Folder => folder;
+
+    /// <summary>Gives the figures of the running job.</summary>
+    public Func<JobStatus>? Status { get; set; }
+
+    /// <summary>Whether the job has ended and is one of those that <see cref="LogFolder.BriefFile"/> marks.</summary>
+    public bool IsBrief { get; private set; }
+
+    public bool IsStarted => _describe is null;
+
+    public long Bytes { get; private set; }
+
+    public void Add(LogRecord record)
+    {
+        lock (_gate)
+        {
+            if (_isClosed)
+            {
+                return;
+            }
+
+            _queue.Add(record);
+            if (record is not StatusRecord { Status: { State: > JobState.Running } end })
+            {
+                return;
+            }
+
+            _isClosed = true;
+            IsBrief = end is { State: JobState.Succeeded, FailedAttempts: 0, Elapsed.Ticks: < TimeSpan.TicksPerSecond };
+        }
+
+        if (!IsBrief)
+        {
+            Recorder.Hurry();
+        }
+    }
+
+    /// <summary>Queues the job's figures, less often as it goes on.</summary>
+    public void SampleStatus()
+    {
+        DateTimeOffset now = DateTimeOffset.UtcNow;
+        if (!_isClosed && IsStarted && now >= _nextStatus && Status is { } status)
+        {
+            _nextStatus = now + ((now - header.Submitted) / 100);
+            Add(new StatusRecord(status(), null));
+        }
+    }
+
+    /// <summary>Writes what is queued, and says whether that was the last. One thread at a time may call it.</summary>
+    public bool Write()
+    {
+        List<LogRecord> records;
+        bool isLast;
+        lock (_gate)
+        {
+            (records, _queue, isLast) = (_queue, [], _isClosed);
+        }
+
+        try
+        {
+            Write(records, isLast);
+            return isLast;
+        }
+        catch (Exception exception)
+        {
+            // A full disk or a read-only home must cost the user no more than the log.
+            _isClosed = true;
+            onError(exception);
+            return true;
+        }
+    }
+
+    public void Dispose()
+    {
+        _file?.Dispose();
+        _lock?.Dispose();
+    }
+
+    private static PlannedStage Describe(StagePlan stage, string[] steps)
+    {
+        List<int> producers = [];
+        bool isOneVertex = true;
+        foreach (StageInput input in stage.Inputs)
+        {
+            isOneVertex &= input.Kind == InputKind.Whole;
+            foreach (Producer producer in input.Producers)
+            {
+                if (producer.Stage is { Value: int index } && !producers.Contains(index))
+                {
+                    producers.Add(index);
+                }
+            }
+        }
+
+        return new PlannedStage(stage.Name, stage.Role, stage.Program, [.. producers], isOneVertex, steps);
+    }
+
+    private void Write(List<LogRecord> records, bool isLast)
+    {
+        var json = new JsonLines();
+        if (_describe is { } first)
+        {
+            _describe = null;
+            JobDescription description = first();
+            var stages = new PlannedStage[plan.Stages.Length];
+            for (int i = 0; i < stages.Length; i++)
+            {
+                stages[i] = Describe(plan.Stages[i], description.Steps[i]);
+            }
+
+            LogFormat.Write(json, header);
+            LogFormat.Write(json, new PlanRecord(stages, description.Code, description.Unoptimized));
+            folder.CreateFolderOf(header.Id);
+            _lock = isLast ? null : Create(LogFolder.LockFile, FileShare.None, FileOptions.DeleteOnClose);
+            _file = Create(LogFolder.EventsFile, FileShare.Read | FileShare.Delete, FileOptions.None);
+        }
+
+        foreach (LogRecord record in records)
+        {
+            _isCut |= Bytes + json.Length > MostBytes;
+            if (_isCut && record is StatusRecord { Status: var status } figures)
+            {
+                LogFormat.Write(json, figures with { Status = status with { Warnings = [.. status.Warnings, CutWarning] } });
+            }
+            else if (!_isCut || record is StageRecord)
+            {
+                LogFormat.Write(json, record);
+            }
+        }
+
+        byte[] bytes = json.ToUtf8();
+        _file!.Write(bytes);
+        Bytes += bytes.Length;
+        if (isLast && IsBrief)
+        {
+            Create(LogFolder.BriefFile, FileShare.Read, FileOptions.None).Dispose();
+        }
+    }
+
+    private FileStream Create(string name, FileShare share, FileOptions fileOptions)
+    {
+        var options = new FileStreamOptions
+        {
+            Mode = FileMode.CreateNew,
+            Access = FileAccess.Write,
+            Share = share,
+            Options = fileOptions,
+            BufferSize = 0,
+        };
+        if (!OperatingSystem.IsWindows())
+        {
+            options.UnixCreateMode = UnixFileMode.UserRead | UnixFileMode.UserWrite;
+        }
+
+        return new FileStream(Path.Combine(folder.FolderOf(header.Id), name), options);
+    }
+}

@@ -1,0 +1,163 @@
+using DryadNet.Jobs;
+
+namespace DryadNet.Recording;
+
+/// <summary>A job as its log tells it, so far.</summary>
+internal sealed class RecordedJob
+{
+    private const string Interrupted = "The process that ran the job ended before the job did.";
+
+    private RecordedJob(JobRecord header) => (Header, Status) = (header, new JobStatus { Id = header.Id });
+
+    public JobRecord Header { get; }
+
+    public string Id => Header.Id;
+
+    public PlanRecord Plan { get; private set; } = new([], "", []);
+
+    /// <summary>The latest figures. A job whose process died has failed.</summary>
+    public JobStatus Status { get; private set; }
+
+    public JobError? Error { get; private set; }
+
+    public bool HasEnded => Status.State > JobState.Running;
+
+    /// <summary>Those of the plan in order, each followed by the levels of its aggregation tree.</summary>
+    public List<RecordedStage> Stages { get; } = [];
+
+    /// <summary>In the order of their starts.</summary>
+    public List<RecordedAttempt> Attempts { get; } = [];
+
+    /// <param name="log">The log.</param>
+    /// <param name="summaryOnly">Whether to leave out the plan, the stages and the attempts.</param>
+    /// <exception cref="DryadException">The log is damaged, or of another version.</exception>
+    public static RecordedJob Read(StoredLog log, bool summaryOnly = false)
+    {
+        List<LogRecord> records = LogReader.Read(log.Bytes.Span, summaryOnly);
+        var job = new RecordedJob((JobRecord)records[0]);
+        TimeSpan latest = job.TakeIn(records);
+        if (!job.HasEnded)
+        {
+            job.Status = job.Status with
+            {
+                State =
+                    !log.IsBeingWritten ? JobState.Failed
+                    : job.Attempts.Count > 0 ? JobState.Running
+                    : job.Status.State,
+                Elapsed = latest > job.Status.Elapsed ? latest : job.Status.Elapsed,
+            };
+            job.Error = log.IsBeingWritten ? null : new JobError(Interrupted, null, null);
+        }
+
+        foreach (RecordedAttempt attempt in job.Attempts)
+        {
+            attempt.Until = attempt.End?.At ?? job.Status.Elapsed;
+        }
+
+        return job;
+    }
+
+    private TimeSpan TakeIn(List<LogRecord> records)
+    {
+        Dictionary<string, RecordedStage> stages = [];
+        Dictionary<int, RecordedAttempt> attempts = [];
+        TimeSpan latest = TimeSpan.Zero;
+        foreach (LogRecord record in records)
+        {
+            switch (record)
+            {
+                case PlanRecord plan:
+                    Plan = plan;
+                    Stages.AddRange(plan.Stages.Select((stage, index) => new RecordedStage($"s{index}", index, stage)));
+                    Stages.ForEach(stage => stage.Producers = [.. stage.Plan.Producers.Select(index => Stages[index])]);
+                    stages = Stages.ToDictionary(stage => stage.Label);
+                    break;
+                case StageRecord shape:
+                    RecordedStage shaped = stages.GetValueOrDefault(shape.Stage) ?? AddLevel(shape, stages.Count);
+                    (stages[shape.Stage] = shaped).Shape = shape;
+                    break;
+                case StartRecord start when stages.TryGetValue(start.Vertex.Split('.')[0], out RecordedStage? stage):
+                    Attempts.Add(attempts[start.Attempt] = new RecordedAttempt(stage, start));
+                    stage.Attempts.Add(Attempts[^1]);
+                    latest = start.At;
+                    break;
+                case EndRecord end when attempts.TryGetValue(end.Attempt, out RecordedAttempt? attempt):
+                    (attempt.End, latest) = (end, end.At);
+                    break;
+                case StatusRecord status:
+                    (Status, Error) = (status.Status, status.Error);
+                    break;
+            }
+        }
+
+        return latest;
+    }
+
+    /// <summary>Puts a level of an aggregation tree between the stage or level below it and the consumers of that.</summary>
+    private RecordedStage AddLevel(StageRecord shape, int index)
+    {
+        int place = Stages.FindLastIndex(stage => stage.Label.TrimEnd('w', 'r') == shape.Stage.TrimEnd('w', 'r'));
+        RecordedStage below = place >= 0 ? Stages[place] : throw new DryadException($"The job's log has no plan of {shape.Stage}.");
+        string program = below.Plan.Program.Replace("Stage", "Combiner", StringComparison.Ordinal);
+        var level = new RecordedStage(shape.Stage, index, new PlannedStage(shape.Name, StageRole.Intermediate, program, [], false, []))
+        {
+            Producers = [below],
+        };
+        Stages.ForEach(stage => stage.Producers = [.. stage.Producers.Select(producer => producer == below ? level : producer)]);
+        Stages.Insert(place + 1, level);
+        return level;
+    }
+}
+
+/// <param name="label">Starts the names of its vertices.</param>
+/// <param name="index">Its place in <see cref="JobStatus.Stages"/>.</param>
+/// <param name="plan">What it does.</param>
+internal sealed class RecordedStage(string label, int index, PlannedStage plan)
+{
+    public string Label => label;
+
+    public int Index => index;
+
+    public PlannedStage Plan => plan;
+
+    public RecordedStage[] Producers { get; set; } = [];
+
+    /// <summary>Null until it has vertices.</summary>
+    public StageRecord? Shape { get; set; }
+
+    public List<RecordedAttempt> Attempts { get; } = [];
+
+    /// <summary>One successful attempt for each vertex that has any.</summary>
+    public IEnumerable<RecordedAttempt> Winners =>
+        Attempts.Where(attempt => attempt.Fate == AttemptFate.Succeeded).DistinctBy(attempt => attempt.Start.Vertex);
+
+    /// <summary>From its first attempt's start to its last one's end.</summary>
+    public TimeSpan Elapsed => Attempts.Count == 0 ? TimeSpan.Zero : Attempts.Max(attempt => attempt.Until) - Attempts[0].Start.At;
+}
+
+internal sealed class RecordedAttempt(RecordedStage stage, StartRecord start)
+{
+    public RecordedStage Stage => stage;
+
+    public StartRecord Start => start;
+
+    /// <summary>Null while it runs, or if the log ends before it did.</summary>
+    public EndRecord? End { get; set; }
+
+    public AttemptFate? Fate => End?.Fate;
+
+    /// <summary>As <see cref="AttemptSpec.AttemptName"/>.</summary>
+    public string Name => $"{start.Vertex}.a{start.Attempt}";
+
+    /// <summary>Its end, or else the last moment that the log tells of.</summary>
+    public TimeSpan Until { get; set; }
+
+    public TimeSpan Elapsed => Until - start.At;
+
+    public bool HasFailed => Fate >= AttemptFate.Failed;
+
+    /// <summary>The rows of its inputs that are not broadcast.</summary>
+    public long OwnRows => start.Inputs.Sum(input => input.IsWhole ? 0 : input.Rows);
+
+    public long OwnBytes => start.Inputs.Sum(input => input.IsWhole ? 0 : input.Bytes);
+}

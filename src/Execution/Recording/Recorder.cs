@@ -1,0 +1,204 @@
+using DryadNet.Jobs;
+
+namespace DryadNet.Recording;
+
+/// <summary>The one thread that writes a process's logs: once a second while there is any, and when the process ends.</summary>
+internal static class Recorder
+{
+    private const int JobsBetweenTrims = 50;
+    private const long BytesBetweenTrims = 32 << 20;
+
+    private static readonly TimeSpan Interval = TimeSpan.FromSeconds(1);
+    private static readonly object Signal = new();
+    private static readonly Lock Writing = new();
+    private static readonly List<LogWriter> Open = [];
+
+    /// <summary>By root, the folders that were written to since they were last looked at.</summary>
+    private static readonly Dictionary<string, Growth> Grown = [];
+    private static Thread? _thread;
+    private static bool _isIdle;
+    private static bool _isHurried;
+
+    /// <summary>Opens a job's log, which lasts until it is given the job's final status. See <see cref="LogWriter"/>.</summary>
+    public static LogWriter Start(
+        LogFolder folder,
+        string id,
+        string program,
+        JobPlan plan,
+        Func<JobDescription> describe,
+        Action<Exception> onError
+    )
+    {
+        var log = new LogWriter(folder, new JobRecord(LogFormat.Version, id, program, DateTimeOffset.UtcNow), plan, describe, onError);
+        lock (Signal)
+        {
+            Open.Add(log);
+            if (_thread is null)
+            {
+                AppDomain.CurrentDomain.ProcessExit += (_, _) => Flush();
+                AppDomain.CurrentDomain.UnhandledException += (_, _) => Flush();
+                _thread = new Thread(Run) { IsBackground = true, Name = "DryadNet recorder" };
+                _thread.UnsafeStart();
+            }
+            else if (_isIdle)
+            {
+                Monitor.Pulse(Signal);
+            }
+        }
+
+        return log;
+    }
+
+    /// <summary>Has the thread write now.</summary>
+    public static void Hurry()
+    {
+        lock (Signal)
+        {
+            _isHurried = true;
+            Monitor.Pulse(Signal);
+        }
+    }
+
+    /// <summary>Writes all that has been recorded, on the calling thread.</summary>
+    public static void Flush()
+    {
+        lock (Writing)
+        {
+            LogWriter[] logs = Snapshot();
+            HashSet<LogWriter> done = Superseded(logs);
+            foreach (LogWriter log in logs)
+            {
+                if (!done.Contains(log))
+                {
+                    Write(log, done);
+                }
+            }
+
+            lock (Signal)
+            {
+                Open.RemoveAll(done.Contains);
+            }
+        }
+    }
+
+    private static void Write(LogWriter log, HashSet<LogWriter> done)
+    {
+        if (!Grown.TryGetValue(log.Folder.Root, out Growth? growth))
+        {
+            Grown.Add(log.Folder.Root, growth = new Growth(log.Folder));
+        }
+
+        growth.IsNew = true;
+        if (log.Write())
+        {
+            log.Dispose();
+            done.Add(log);
+            growth.Jobs++;
+            growth.Bytes += log.Bytes;
+        }
+    }
+
+    /// <summary>The brief jobs that so many others have followed that they would be removed as soon as they were written.</summary>
+    private static HashSet<LogWriter> Superseded(LogWriter[] logs)
+    {
+        HashSet<LogWriter> superseded = [];
+        Dictionary<string, int> later = [];
+        for (int i = logs.Length - 1; i >= 0; i--)
+        {
+            if (logs[i] is { IsBrief: true, IsStarted: false, Folder: var folder })
+            {
+                later.TryGetValue(folder.Root, out int count);
+                later[folder.Root] = count + 1;
+                if (count >= folder.Retention.BriefJobs)
+                {
+                    superseded.Add(logs[i]);
+                }
+            }
+        }
+
+        return superseded;
+    }
+
+    private static LogWriter[] Snapshot()
+    {
+        lock (Signal)
+        {
+            return [.. Open];
+        }
+    }
+
+    private static void Run()
+    {
+        while (true)
+        {
+            // Outside every lock here, since asking for a status takes the event loop's, under which records are added.
+            foreach (LogWriter log in Snapshot())
+            {
+                log.SampleStatus();
+            }
+
+            Flush();
+            TrimWhereDue();
+            lock (Signal)
+            {
+                if (!_isHurried)
+                {
+                    Monitor.Wait(Signal, Interval);
+                }
+
+                _isHurried = false;
+                _isIdle = true;
+                while (Open.Count == 0)
+                {
+                    Monitor.Wait(Signal);
+                }
+
+                _isIdle = false;
+            }
+        }
+    }
+
+    // A process that ends does not wait for this.
+    private static void TrimWhereDue()
+    {
+        List<LogFolder> due = [];
+        lock (Writing)
+        {
+            foreach (Growth growth in Grown.Values)
+            {
+                if (growth.IsNew && (growth.Jobs >= JobsBetweenTrims || growth.Bytes >= BytesBetweenTrims || IsDue(growth.Folder)))
+                {
+                    due.Add(growth.Folder);
+                    (growth.Jobs, growth.Bytes) = (0, 0);
+                }
+
+                growth.IsNew = false;
+            }
+        }
+
+        foreach (LogFolder folder in due)
+        {
+            try
+            {
+                folder.Retention.Trim(folder.Root);
+            }
+            catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)
+            {
+                // The folder cannot be written to, which the jobs' writers report.
+            }
+        }
+    }
+
+    private static bool IsDue(LogFolder folder) => Directory.Exists(folder.Root) && Retention.IsDue(folder.Root);
+
+    private sealed class Growth(LogFolder folder)
+    {
+        public LogFolder Folder => folder;
+
+        public bool IsNew { get; set; }
+
+        public int Jobs { get; set; }
+
+        public long Bytes { get; set; }
+    }
+}
