@@ -20,7 +20,7 @@ internal sealed partial class ChildProcess : IDisposable
     private readonly StringBuilder _errors = new();
     private readonly Process _process;
 
-    /// <summary>Starts the command with no DRYADNET_ variable but those given, and the code cache's.</summary>
+    /// <summary>Starts the command with no DRYADNET_ variable but those given, and the folders of code and logs.</summary>
     public ChildProcess(IEnumerable<string> command, IReadOnlyDictionary<string, string>? variables = null)
     {
         var start = new ProcessStartInfo(command.First(), command.Skip(1))
@@ -59,7 +59,7 @@ internal sealed partial class ChildProcess : IDisposable
     /// <summary>The command line of a program in a folder of the repository, built in the configuration of these tests.</summary>
     public static string[] Built(string folder, string assembly, params string[] arguments)
     {
-        string output = Path.GetRelativePath(Path.Combine(TestEnvironment.RepositoryRoot, "tests", "Cluster"), AppContext.BaseDirectory);
+        string output = Path.GetRelativePath(Path.Combine(AppContext.BaseDirectory, "..", "..", ".."), AppContext.BaseDirectory);
         return ["dotnet", Path.Combine(TestEnvironment.RepositoryRoot, folder, output, $"{assembly}.dll"), .. arguments];
     }
 
