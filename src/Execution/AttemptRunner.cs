@@ -55,11 +55,11 @@ internal static class AttemptRunner
             Type type = code?.GetType(spec.Program) ?? Type.GetType(spec.Program, throwOnError: true)!;
             program = (VertexProgram)Activator.CreateInstance(type, nonPublic: true)!;
             (output, VertexResult result) = program.Run(context);
-            return new AttemptReport(spec.Id, AttemptOutcome.Succeeded) { Result = result };
+            return new AttemptReport(spec.Id, AttemptOutcome.Succeeded) { Result = result, Splits = context.Splits };
         }
         catch (Exception exception)
         {
-            return Classify(spec.Id, exception, program, context.Cancellation.IsCancellationRequested);
+            return Classify(spec.Id, exception, program, context.Cancellation.IsCancellationRequested) with { Splits = context.Splits };
         }
     }
 

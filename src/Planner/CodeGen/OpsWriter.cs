@@ -222,10 +222,16 @@ internal sealed class OpsWriter(ClassWriter owner)
     public string Router(ExchangeNode exchange, RowLayout row) =>
         Struct(
             "Router",
-            $"IRouter<{row.Type}>",
+            $"{(exchange.Destination is HashShuffle ? "IKeyRouter" : "IRouter")}<{row.Type}>",
             code =>
             {
                 code.Line("public void StartPartition(int partition) { }");
+                if (exchange.Destination is HashShuffle { Keys: var keys })
+                {
+                    string values = string.Join(", ", keys.Select(key => $"row.{row.Field(key.Column)}"));
+                    code.Line($"public object[] KeyOf(in {row.Type} row) => new object[] {{ {values} }};");
+                }
+
                 Method(
                     code,
                     $"int Route(in {row.Type} row, int buckets)",

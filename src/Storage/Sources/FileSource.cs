@@ -127,7 +127,16 @@ internal record FilePiece(InputFile File, long Start, long End)
     }
 }
 
-internal sealed record FileSplit(FilePiece[] Pieces) : Split(Pieces.Sum(piece => piece.Bytes));
+internal sealed record FileSplit(FilePiece[] Pieces) : Split(Pieces.Sum(piece => piece.Bytes))
+{
+    public override string ToString() =>
+        Pieces switch
+        {
+            [] => "no file",
+            [var only] => FormattableString.Invariant($"{only.File.Uri}, bytes {only.Start} to {only.End}"),
+            _ => FormattableString.Invariant($"{Pieces.Length} files, from {Pieces[0].File.Uri} to {Pieces[^1].File.Uri}"),
+        };
+}
 
 /// <summary>Reads one piece of a file.</summary>
 internal abstract class PieceReader : SplitReader

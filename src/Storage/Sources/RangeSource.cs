@@ -53,7 +53,10 @@ internal sealed record RangeSource(long Start, long Count, int? Partitions) : Da
 
     private static long Weigh(long count, int rowBytes) => Math.Min(count, long.MaxValue / MostPartitions / AssumedRowBytes) * rowBytes;
 
-    private sealed record Numbers(long First, long Count, long Step) : Split(Weigh(Count, AssumedRowBytes));
+    private sealed record Numbers(long First, long Count, long Step) : Split(Weigh(Count, AssumedRowBytes))
+    {
+        public override string ToString() => FormattableString.Invariant($"{Count} numbers from {First}");
+    }
 
     private sealed class Reader(Numbers numbers) : SplitReader
     {

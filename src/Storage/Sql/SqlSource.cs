@@ -106,4 +106,8 @@ internal sealed record SqlSource<T>(SqlTable Table) : DataSource
 
 /// <summary>One range of one database. Columns has an entry for each member, which is null if the table lacks it.</summary>
 internal sealed record SqlSplit(long Bytes, long Rows, int Database, SqlColumn?[] Columns, string? CutBy, object[] Bounds, int Range)
-    : Split(Bytes);
+    : Split(Bytes)
+{
+    public override string ToString() =>
+        FormattableString.Invariant($"database {Database + 1}{(CutBy is null ? "" : $", range {Range + 1} of {CutBy}")}");
+}

@@ -17,6 +17,7 @@ internal sealed class SourceScan : BatchSource
     {
         (_program, _source, _request, _isSample) = (program, source, request, sampleRows is not null);
         Split split = program.ReadSingle<Cell<Split>>(input).Value;
+        program.Context.NoteSplit(split);
         _splits = sampleRows is int rows ? source.Sample(split, rows) : [split];
         Scale = _isSample ? Math.Max(1, split.Bytes / Math.Max(1, _splits.Sum(piece => (double)piece.Bytes))) : 1;
     }

@@ -1,3 +1,5 @@
+using System.Runtime.CompilerServices;
+
 namespace DryadNet.Vertex;
 
 /// <summary>Chooses the bucket of each row of a shuffle.</summary>
@@ -56,6 +58,7 @@ internal sealed class ShuffleWriter<T, TRouter> : PartitionWriter<T>
     private readonly StageProgram _program;
     private readonly int _step;
     private TRouter _router;
+    private long _untilSample = KeySampler.FirstGap;
 
     public ShuffleWriter(StageProgram program, TRouter router, int step)
         : base(program, partitions: program.Context.Buckets) => (_program, _router, _step) = (program, router, step);
@@ -81,9 +84,34 @@ internal sealed class ShuffleWriter<T, TRouter> : PartitionWriter<T>
             buffers.Add(_router.Route(in row, buckets), in row);
         }
 
+        if ((_untilSample -= rows.Length) < 0)
+        {
+            SampleKey(rows);
+        }
+
         _program.Step = -1;
         _program.Pulse();
         buffers.Settle();
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private void SampleKey(ReadOnlySpan<T> rows)
+    {
+        if (_router is not IKeyRouter<T> keys)
+        {
+            _untilSample = long.MaxValue;
+            return;
+        }
+
+        KeySampler sampler = _program.Context.ShuffledKeys ??= new KeySampler();
+        ref readonly T row = ref rows[sampler.Choose(rows.Length)];
+        (int hash, long passed) = (keys.Route(in row, int.MaxValue), sampler.Gap - _untilSample);
+        if (sampler.Repeats(hash, passed))
+        {
+            sampler.Name(hash, passed, keys.KeyOf(in row));
+        }
+
+        _untilSample = sampler.Gap;
     }
 }
 

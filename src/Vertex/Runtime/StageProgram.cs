@@ -90,6 +90,7 @@ internal abstract class StageProgram : VertexProgram
                     BytesRead = context.BytesRead,
                     BytesSpilled = context.BytesSpilled,
                     RowsSkipped = context.RowsSkipped,
+                    HeavyKey = context.ShuffledKeys?.Heaviest,
                 }
             );
         }

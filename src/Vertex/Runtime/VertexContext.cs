@@ -3,6 +3,10 @@ namespace DryadNet.Vertex;
 /// <summary>What one attempt is to do, and how far it has come.</summary>
 internal sealed class VertexContext
 {
+    private const int MostSplits = 8;
+
+    private List<object>? _splits;
+    private object? _latestSplit;
     private double _progress;
 
     public required JobEnvironment Job { get; init; }
@@ -39,4 +43,23 @@ internal sealed class VertexContext
     public long BytesSpilled { get; set; }
 
     public long RowsSkipped { get; set; }
+
+    /// <summary>Null unless the attempt has shuffled some batches by hash.</summary>
+    public KeySampler? ShuffledKeys { get; set; }
+
+    /// <summary>The first splits that it opened and the latest, a line each; null if it reads no source.</summary>
+    public string? Splits =>
+        _splits is null ? null : string.Join('\n', _splits) + (_latestSplit is null ? "" : $"\n…\n{_latestSplit}");
+
+    public void NoteSplit(object split)
+    {
+        if ((_splits ??= []).Count < MostSplits)
+        {
+            _splits.Add(split);
+        }
+        else
+        {
+            _latestSplit = split;
+        }
+    }
 }
