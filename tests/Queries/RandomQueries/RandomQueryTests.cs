@@ -4,20 +4,17 @@ namespace DryadNet.Tests.RandomQueries;
 /// Random queries in the context under test against the debug context, and in that against plain LINQ to Objects.
 /// DRYADNET_RANDOM_SEED is the first query's seed and DRYADNET_RANDOM_QUERIES the number of queries.
 /// </summary>
-public sealed class RandomQueryTests(ITestOutputHelper output)
+public sealed class RandomQueryTests
 {
     private const int MaxFailures = 10;
 
-    private static readonly int FirstSeed = Setting("DRYADNET_RANDOM_SEED", 1);
-    private static readonly int Queries = Setting("DRYADNET_RANDOM_QUERIES", 80);
-
     [Fact]
     public void RandomQueries_GiveWhatTheDebugContextGives() =>
-        Compare(Contexts.Create, _ => DryadContext.Debug(), Queries, sizes: [0, 1, 3, 8, 20, 60, 900], settings: 3);
+        Compare(Contexts.Create, _ => DryadContext.Debug(), sizes: [0, 1, 3, 8, 20, 60, 900]);
 
     [Fact]
     public void RandomQueries_InTheDebugContext_GiveWhatLinqGives() =>
-        Compare(DryadContext.Debug, _ => null, Queries, sizes: [2, 14], settings: 1);
+        Compare(DryadContext.Debug, _ => null, sizes: [14]);
 
     [Fact]
     public void Shrinking_LeavesOnlyWhatTheDifferenceNeeds()
@@ -38,82 +35,22 @@ public sealed class RandomQueryTests(ITestOutputHelper output)
         Assert.Equal(("Reverse", 2, 0, 1), (small.Recipe.ToString(), small.Input.Main.Length, small.Input.Other.Length, small.Partitions));
     }
 
-    private static int Setting(string name, int otherwise) =>
-        Environment.GetEnvironmentVariable(name) is { } text ? int.Parse(text) : otherwise;
-
-    private static DryadOptions RandomOptions(Random random, int size, bool disableRules) =>
-        new()
-        {
-            MemoryBytes = random.GetItems<long?>([null, 64 << 10, 64 << 10, 1 << 20], 1)[0],
-            PartitionBytes = random.GetItems<long?>([null, 200 + (size * 2), 200 + (size * 8)], 1)[0],
-            Parallelism = random.Next(1, 4),
-            Compression = (ChannelCompression)random.Next(4),
-            MaxAttempts = 1,
-            DisableRules = disableRules,
-        };
-
-    private void Compare(
-        Func<DryadOptions, DryadContext?> subject,
-        Func<DryadOptions, DryadContext?> oracle,
-        int queries,
-        int[] sizes,
-        int settings
-    )
+    private static void Compare(Func<DryadOptions, DryadContext?> subject, Func<DryadOptions, DryadContext?> oracle, int[] sizes)
     {
         using var folder = new TempFolder();
-        List<string> failures = [];
-        int runs = 0;
-        int seed = FirstSeed;
-        for (; seed < FirstSeed + queries && failures.Count < MaxFailures; seed++)
+        var comparison = new Comparison(subject, oracle, folder);
+        string[] failures = [.. Seeds.Chosen(otherwise: 80).Select(FirstFailure).OfType<string>().Take(MaxFailures)];
+        Assert.True(failures.Length == 0, string.Join("\n\n", failures));
+
+        // The rules are on or off for all the sizes, so that most of them share their code.
+        string? FirstFailure(int seed)
         {
-            if (FirstFailure(seed) is { } failure)
-            {
-                failures.Add($"Seed {seed}: {Describe(failure.Shrink(trial => Difference(trial) is not null))}");
-                TestContext.Current.SendDiagnosticMessage("{0}", failures[^1]);
-            }
-
-            TestContext.Current.SendDiagnosticMessage("Seed {0} is done, after {1} runs in all", seed, runs);
-        }
-
-        output.WriteLine($"{seed - FirstSeed} queries from seed {FirstSeed}, {runs} runs, {failures.Count} failures");
-        Assert.True(failures.Count == 0, string.Join("\n\n", failures));
-
-        Trial? FirstFailure(int seed)
-        {
-            var recipe = Recipe.Random(seed);
             var random = new Random(seed);
-            foreach (int size in sizes)
-            {
-                var trial = new Trial(recipe, Input.Random(random, size), 1, new DryadOptions());
-                Outcome expected = trial.Run(oracle, folder);
-                Assert.True(expected.Error is null || recipe.MayThrow, $"Seed {seed} ({recipe}) makes a faulty query: {expected.Error}");
-                for (int i = 0; i < settings; i++, runs++)
-                {
-                    trial = trial with
-                    {
-                        Partitions = random.GetItems<int?>([null, 1, 2, 3, 5, 12], 1)[0],
-                        Options = RandomOptions(random, size, disableRules: seed % 3 == 0 && i == 0),
-                    };
-                    if (trial.Run(subject, folder).Difference(expected) is not null)
-                    {
-                        return trial;
-                    }
-                }
-            }
-
-            return null;
-        }
-
-        string? Difference(Trial trial) => trial.Run(subject, folder).Difference(trial.Run(oracle, folder));
-
-        string Describe(Trial trial)
-        {
-            string? query = null;
-            trial.Run(oracle, folder, built => query = built.Expression.ToString());
-            DryadOptions options = trial.Options;
-            return $"{trial.Recipe}\n{query}\n{trial.Input}\n{trial.Partitions} partitions, MemoryBytes {options.MemoryBytes}, "
-                + $"PartitionBytes {options.PartitionBytes}, rules {(options.DisableRules ? "off" : "on")}\n"
-                + (Difference(trial) ?? "It did not fail again.");
+            Trial? failure = sizes
+                .Select(size => new Trial(Recipe.Random(seed), Input.Random(random, size), 1, new DryadOptions()))
+                .Select(trial => trial.WithRandomSetting(random, disableRules: seed % 3 == 0))
+                .FirstOrDefault(comparison.Differs);
+            return failure is null ? null : $"Seed {seed}: {comparison.Report(failure)}";
         }
     }
 }

@@ -11,6 +11,21 @@ internal sealed record Trial(Recipe Recipe, Input Input, int? Partitions, DryadO
         return Recipe.Run(Input, new Sources(context, Partitions, folder), built);
     }
 
+    public Trial WithRandomSetting(Random random, bool disableRules) =>
+        this with
+        {
+            Partitions = random.GetItems<int?>([null, 1, 2, 3, 5, 12], 1)[0],
+            Options = new()
+            {
+                MemoryBytes = random.GetItems<long?>([null, 64 << 10, 64 << 10, 1 << 20], 1)[0],
+                PartitionBytes = random.GetItems<long?>([null, 200 + (Input.Main.Length * 2), 200 + (Input.Main.Length * 8)], 1)[0],
+                Parallelism = random.Next(1, 4),
+                Compression = (ChannelCompression)random.Next(4),
+                MaxAttempts = 1,
+                DisableRules = disableRules,
+            },
+        };
+
     /// <summary>The simplest trial found, by leaving out steps, settings and elements, that still fails.</summary>
     public Trial Shrink(Func<Trial, bool> fails)
     {
