@@ -18,6 +18,9 @@ internal abstract class ChannelInput(InputSpec spec, int firstPartition) : IVert
 
     public long TotalRows => spec.TotalRows;
 
+    public (Failure Failure, int Partition, bool IsLast)? Ending =>
+        spec.Ending is null ? null : (spec.Ending, spec.EndingPartition, spec.IsLast);
+
     public long RowsBefore(int partition) => spec.RowsBefore![partition - firstPartition];
 
     public IEnumerable<RowSegment> Segments(int partition)

@@ -128,7 +128,9 @@ internal sealed class QueryPlanner(PlannerContext context)
         graph = placement.Apply(graph);
         context.Observe?.Invoke(nameof(Placement), graph);
         return new PlannedJob(
-            new PlanGraph([.. graph.Roots.Select((root, i) => outputs[i].Finish((ExchangeNode)root, placement.PropertiesOf(root)))]),
+            DeferFailures.Apply(
+                new PlanGraph([.. graph.Roots.Select((root, i) => outputs[i].Finish((ExchangeNode)root, placement.PropertiesOf(root)))])
+            ),
             context.IsDistributed
         );
     }

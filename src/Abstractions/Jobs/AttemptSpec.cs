@@ -47,6 +47,15 @@ internal sealed record InputSpec(OutputLocation[] Outputs, ChannelRun[] Runs, bo
 
     /// <summary>For a numbered input, the rows of all its partitions.</summary>
     public long TotalRows { get; init; }
+
+    /// <summary>The failure that cut the input short. If there are several producers, that of the first.</summary>
+    public Failure? Ending { get; init; }
+
+    /// <summary>The partition after whose rows <see cref="Ending"/> comes: the last one of its producer.</summary>
+    public int EndingPartition { get; init; }
+
+    /// <summary>Set with <see cref="Ending"/>: whether this attempt has the last partition of its stage.</summary>
+    public bool IsLast { get; init; }
 }
 
 /// <summary>

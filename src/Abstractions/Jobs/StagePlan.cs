@@ -39,6 +39,12 @@ internal sealed record StagePlan
     /// </summary>
     public long? PrefixRows { get; init; }
 
+    /// <summary>
+    /// For a prefix stage: a deferred failure that counts, and that lasts through its retries, ends the output instead of the job.
+    /// Consumers are given it as <see cref="InputSpec.Ending"/>.
+    /// </summary>
+    public bool EndsAtFailure { get; init; }
+
     /// <summary>Set when the job manager may broadcast this stage's join or split its heavy partitions.</summary>
     public AdaptiveJoin? Join { get; init; }
 

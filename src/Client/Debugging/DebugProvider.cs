@@ -13,13 +13,13 @@ internal sealed class DebugProvider(DryadOptions options) : QueryProvider
 
     public override TResult Execute<TResult>(Expression scalar, CancellationToken cancellationToken)
     {
-        using DebugJob job = Start([scalar], cancellationToken);
+        using DebugJob job = Start([scalar], planner => planner.ForClient(scalar, isScalar: true), cancellationToken);
         return job.RunToEnd(() => (TResult)job.Interpreter.Scalar(scalar)!);
     }
 
     public override IEnumerator<T> Enumerate<T>(Expression query, CancellationToken cancellationToken)
     {
-        using DebugJob job = Start([query], cancellationToken);
+        using DebugJob job = Start([query], planner => planner.ForClient(query, isScalar: false), cancellationToken);
         using IEnumerator<T> elements = job.Run(() => job.Interpreter.Sequence<T>(query).GetEnumerator());
         Func<bool> moveNext = elements.MoveNext;
         while (job.Run(moveNext))
@@ -32,7 +32,7 @@ internal sealed class DebugProvider(DryadOptions options) : QueryProvider
 
     public override DryadTable<T> Materialize<T>(Expression query, CancellationToken cancellationToken)
     {
-        using DebugJob job = Start([query], cancellationToken);
+        using DebugJob job = Start([query], planner => planner.ForTable(query).Job, cancellationToken);
         return job.RunToEnd(() => new DebugTable<T>(this, job.Interpreter.Partitions<T>(query)));
     }
 
@@ -40,7 +40,7 @@ internal sealed class DebugProvider(DryadOptions options) : QueryProvider
     {
         DataSink[] sinks = [.. outputs.Select(output => DataSinks.For(output.Target, output.Source.ElementType))];
         Expression[] queries = [.. outputs.Select(output => output.Source.Expression)];
-        using DebugJob job = Start(queries, cancellationToken);
+        using DebugJob job = Start(queries, planner => planner.ForOutputs(outputs), cancellationToken);
         Task<JobStatus> completion;
         try
         {
@@ -59,7 +59,7 @@ internal sealed class DebugProvider(DryadOptions options) : QueryProvider
     public override string Explain(Expression query, ExplainFormat format)
     {
         ThrowIfDisposed();
-        return Plan(query).Explain(format);
+        return Planner().ForClient(query, isScalar: false).Explain(format);
     }
 
     protected override void Close()
@@ -68,25 +68,19 @@ internal sealed class DebugProvider(DryadOptions options) : QueryProvider
         _workerLocals.Dispose();
     }
 
-    private DebugJob Start(IReadOnlyList<Expression> queries, CancellationToken cancellationToken)
+    /// <summary>Plans the job as the engine does, and so refuses what every other context refuses.</summary>
+    private DebugJob Start(IReadOnlyList<Expression> queries, Func<QueryPlanner, PlannedJob> plan, CancellationToken cancellationToken)
     {
-        Check(queries);
+        ThrowIfDisposed();
+        foreach (object? captured in plan(Planner()).Captures)
+        {
+            _workerLocals.Track(captured is DataSource or DataSink or ScanRequest ? null : captured);
+        }
+
         cancellationToken.ThrowIfCancellationRequested();
         return new DebugJob(this, options, queries, cancellationToken, _closed.Token);
     }
 
-    /// <summary>Refuses what every other context refuses.</summary>
-    private void Check(IReadOnlyList<Expression> queries)
-    {
-        ThrowIfDisposed();
-        foreach (object? captured in queries.SelectMany(query => Plan(query).Captures))
-        {
-            _workerLocals.Track(captured is DataSource or DataSink or ScanRequest ? null : captured);
-        }
-    }
-
-    private PlannedJob Plan(Expression query) =>
-        new QueryPlanner(
-            new PlannerContext(this, options, Environment.ProcessorCount, long.MaxValue, IsDistributed: false, Measure: _ => null)
-        ).ForClient(query, isScalar: !typeof(IQueryable).IsAssignableFrom(query.Type));
+    private QueryPlanner Planner() =>
+        new(new PlannerContext(this, options, Environment.ProcessorCount, long.MaxValue, IsDistributed: false, Measure: _ => null));
 }

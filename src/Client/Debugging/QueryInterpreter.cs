@@ -77,7 +77,10 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
             else if (!_partitions.ContainsKey(pending.Pop()))
             {
                 IEnumerable[] partitions = Build(node);
-                _partitions[node] = _readers.GetValueOrDefault(node) > 1 ? Share(node, partitions) : partitions;
+
+                // A collection is enumerated once for a job, however often an operator goes through its input.
+                bool isShared = _readers.GetValueOrDefault(node) > 1 || node is QueryRoot { Source: CollectionSource };
+                _partitions[node] = isShared ? Share(node, partitions) : partitions;
             }
         }
 

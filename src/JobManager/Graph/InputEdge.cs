@@ -112,14 +112,15 @@ internal sealed class InputEdge(Stage consumer, InputKind kind, Feed[] producers
 
         if (Kind == InputKind.Whole)
         {
-            return _whole ??= Shuffle is null ? DescribePieces(0, PartitionCount, null) : DescribeBuckets(0, PartitionCount, null);
+            _whole ??= Shuffle is null ? DescribePieces(0, PartitionCount, null) : DescribeBuckets(0, PartitionCount, null);
+            return WithEnding(_whole, vertex);
         }
 
         int first = vertex.FirstInputPartition;
         InputSpec spec = Shuffle is null
             ? DescribePieces(first, vertex.InputPartitions, reader)
             : DescribeBuckets(first, vertex.InputPartitions, consumer.DividedInput == this ? vertex.Producers : null);
-        return Kind == InputKind.Numbered ? Number(spec, first, vertex.InputPartitions) : spec;
+        return WithEnding(Kind == InputKind.Numbered ? Number(spec, first, vertex.InputPartitions) : spec, vertex);
     }
 
     private static OutputLocation[] Locate(Vertex[] vertices)
@@ -132,6 +133,16 @@ internal sealed class InputEdge(Stage consumer, InputKind kind, Feed[] producers
 
         return locations;
     }
+
+    private InputSpec WithEnding(InputSpec spec, Vertex vertex) =>
+        Array.FindIndex(Producers, static feed => feed.Stage?.Prefix?.Ending is not null) is >= 0 and var ended
+            ? spec with
+            {
+                Ending = Producers[ended].Stage!.Prefix!.Ending,
+                EndingPartition = Producers.Take(ended + 1).SelectMany(feed => feed.Pieces).Sum(piece => piece.PartitionCount) - 1,
+                IsLast = vertex == consumer.Vertices[^1],
+            }
+            : spec;
 
     private int PieceAt(int partition)
     {

@@ -1,3 +1,5 @@
+using DryadNet.Jobs;
+
 namespace DryadNet.Scheduling.Model;
 
 /// <summary>Finds how many vertices of a stage it takes to make the prefix of its output that is wanted.</summary>
@@ -13,6 +15,9 @@ internal sealed class PrefixCut(Stage stage, long wantedRows)
 
     /// <summary>No vertex from this one on needs to start, whatever those before it do.</summary>
     public int Limit { get; private set; } = int.MaxValue;
+
+    /// <summary>The failure at which the output ends, in a stage that is <see cref="StagePlan.EndsAtFailure"/>.</summary>
+    public Failure? Ending { get; private set; }
 
     /// <summary>Notes that a vertex has new rows, or has run out of attempts.</summary>
     public void Note(Vertex vertex)
@@ -50,9 +55,14 @@ internal sealed class PrefixCut(Stage stage, long wantedRows)
 
             long rows = Sizes.Add(_rows, vertex.Total.Rows);
             _suffices = rows >= wantedRows || vertex.EndsSequence;
-            if (!_suffices && vertex.History?.Deferred is not null)
+            if (!_suffices && vertex.History?.Deferred is { } deferred)
             {
-                return vertex;
+                if (!vertex.History.IsDeferredFinal)
+                {
+                    return vertex;
+                }
+
+                (_suffices, Ending) = (true, deferred.Failure);
             }
 
             _rows = rows;
@@ -65,6 +75,7 @@ internal sealed class PrefixCut(Stage stage, long wantedRows)
     public void Reset()
     {
         (_rows, _rowsInAnyOrder, _highestDone, _suffices, Frontier, Limit) = (0, 0, 0, wantedRows <= 0, 0, int.MaxValue);
+        Ending = null;
         for (int i = stage.Vertices.Length - 1; i >= 0 && stage.Vertices[i].State == VertexState.Skipped; i--)
         {
             stage.Job.Placement.Enqueue(stage.Vertices[i]);

@@ -119,6 +119,9 @@ internal sealed class VertexHistory
     /// <summary>In a prefix stage: what was thrown after the rows of its output, and where.</summary>
     public (Failure Failure, Worker Worker)? Deferred { get; set; }
 
+    /// <summary>Whether <see cref="Deferred"/> is not to be retried, and ends the stage's output.</summary>
+    public bool IsDeferredFinal { get; set; }
+
     /// <summary>Why it is <see cref="VertexState.Failed"/>.</summary>
     public JobError? Error { get; set; }
 }

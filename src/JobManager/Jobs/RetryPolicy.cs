@@ -102,9 +102,15 @@ internal sealed class RetryPolicy(JobManager job)
         if (vertex.State != VertexState.Failed)
         {
             (Failure failure, Worker worker) = vertex.History!.Deferred!.Value;
-            vertex.History.Deferred = null;
-            job.Lineage.Discard(vertex);
-            Continue(vertex, Blame(vertex, worker, failure));
+            JobError? error = Blame(vertex, worker, failure);
+            vertex.History.IsDeferredFinal = error is not null && vertex.Stage.Plan.EndsAtFailure;
+            if (!vertex.History.IsDeferredFinal)
+            {
+                vertex.History.Deferred = null;
+                job.Lineage.Discard(vertex);
+                Continue(vertex, error);
+            }
+
             vertex.Stage.Prefix!.Reset();
             vertex.Stage.Prefix.Advance();
         }

@@ -79,7 +79,17 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
                 break;
             default:
                 run.Line($"Drain({Read(loop)}, {loop.Method});");
+                if (DeferFailures.PassesOn(loop.Source))
+                {
+                    run.Line($"PassOn({InputOf(loop)});");
+                }
+
                 break;
+        }
+
+        foreach (RethrowNode rethrow in loop.Steps.OfType<RethrowNode>())
+        {
+            run.Line($"Rethrow({string.Join(", ", rethrow.Sides.Select(WholeInput))});");
         }
     }
 
@@ -106,6 +116,13 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
     }
 
     private string NumberedInput(RowNode number) => $"Context.Inputs[{stage.InputOf[(number.Input, InputKind.Numbered)]}]";
+
+    private int WholeInput(PlanNode gather) => stage.InputOf[(gather.Inputs[0], InputKind.Whole)];
+
+    private int InputOf(Loop loop) =>
+        loop.Source is GatherNode
+            ? WholeInput(loop.Source)
+            : stage.InputOf[(loop.Source, loop.Steps is [NumberNode, ..] ? InputKind.Numbered : InputKind.Partitioned)];
 
     private RowLayout LayoutOf(PlanNode stored) => LayoutOf(stored, demand, owner.Assembly);
 
@@ -142,17 +159,14 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
             return SampleRows is null ? open : $"{LastScan = owner.Field("scan", "SourceScan", null)} = {open}";
         }
 
-        (PlanNode stored, InputKind kind) = loop.Source is GatherNode gather
-            ? (gather.Input, InputKind.Whole)
-            : (loop.Source, loop.Steps is [NumberNode, ..] ? InputKind.Numbered : InputKind.Partitioned);
-        RowLayout layout = LayoutOf(stored);
+        RowLayout layout = LayoutOf(loop.Source is GatherNode gather ? gather.Input : loop.Source);
         WriteOverRows(
             loop,
             $"RowReader<{layout.Type}> reader",
             "reader.Batch",
             demand.Columns(loop.Source).Select(column => (column, layout.Field(column)))
         );
-        return $"Open<{layout.Type}>({stage.InputOf[(stored, kind)]})";
+        return $"Open<{layout.Type}>({InputOf(loop)})";
     }
 
     private void WriteOverRows(Loop loop, string parameter, string rows, IEnumerable<(Column Column, string Field)> columns) =>
@@ -226,6 +240,9 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
             case AttachNode attach:
                 LoadSide(attach.Side, attach.Bindings, scope);
                 break;
+            case EndingNode ending:
+                scope[ending.Ending] = owner.Field("ending", owner.TypeOf(typeof(Ending)), $"EndingOf({WholeInput(ending.Side)})");
+                break;
             case UnnestNode unnest:
                 Unnest(unnest, scope, blocks);
                 break;
@@ -234,9 +251,8 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
 
     private void LoadSide(PlanNode side, IEnumerable<Binding> bindings, Scope scope)
     {
-        PlanNode stored = side.Inputs[0];
-        RowLayout layout = LayoutOf(stored);
-        string row = owner.Field("side", layout.Type, $"ReadSingle<{layout.Type}>({stage.InputOf[(stored, InputKind.Whole)]})");
+        RowLayout layout = LayoutOf(side.Inputs[0]);
+        string row = owner.Field("side", layout.Type, $"ReadSingle<{layout.Type}>({WholeInput(side)})");
         foreach (Binding binding in bindings.Where(binding => layout.Columns.Contains(binding.From)))
         {
             scope[binding.To] = $"{row}.{layout.Field(binding.From)}";

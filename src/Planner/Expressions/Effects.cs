@@ -24,6 +24,44 @@ internal static class Effects
 
     public static bool MayThrow(Expression tree) => tree.Contains(node => !IsSafeNode(node));
 
+    /// <summary>Whether it may throw although some other expressions have not, which shows that what they dereference is not null.</summary>
+    public static bool MayThrowAfter(Expression tree, IEnumerable<Expression> evaluated)
+    {
+        HashSet<TreeKey> notNull = [];
+        for (var pending = new Stack<Expression>(evaluated); pending.TryPop(out Expression? node); )
+        {
+            if (node is MemberExpression { Expression: { Type.IsValueType: false } owner } && IsPure(owner))
+            {
+                notNull.Add(new TreeKey(owner));
+            }
+
+            Array.ForEach(AlwaysEvaluated(node), pending.Push);
+        }
+
+        return MayThrow(
+            tree.Replace(node =>
+                node is MemberExpression { Expression: { } owner } member && IsStored(member) && notNull.Contains(new TreeKey(owner))
+                    ? Expression.Default(node.Type)
+                    : null
+            )
+        );
+    }
+
+    private static Expression[] AlwaysEvaluated(Expression node) =>
+        node switch
+        {
+            MemberExpression { Expression: { } owner } => [owner],
+            UnaryExpression { Operand: { } operand } => [operand],
+            BinaryExpression { NodeType: ExpressionType.AndAlso or ExpressionType.OrElse or ExpressionType.Coalesce } first => [first.Left],
+            BinaryExpression both => [both.Left, both.Right],
+            ConditionalExpression choice => [choice.Test],
+            MethodCallExpression call => [.. call.Arguments.Prepend(call.Object).OfType<Expression>()],
+            _ => [],
+        };
+
+    private static bool IsStored(MemberExpression member) =>
+        member.Member is FieldInfo || Members.TrivialGetter((PropertyInfo)member.Member) is not null;
+
     private static bool IsPureNode(Expression node) =>
         node switch
         {
@@ -58,11 +96,7 @@ internal static class Effects
             Column or ConstantExpression or DefaultExpression or Leaf or ConditionalExpression or TypeBinaryExpression => true,
             MemberExpression { Expression: null } => true,
             MemberExpression { Expression: { } owner } member => (owner.Type.IsValueType || owner is CapturedValue { Value: not null })
-                && (
-                    member.Member is FieldInfo
-                    || Members.TrivialGetter((PropertyInfo)member.Member) is not null
-                    || (IsBuiltIn(owner.Type) && member.Member.Name != nameof(Nullable<>.Value))
-                ),
+                && (IsStored(member) || (IsBuiltIn(owner.Type) && member.Member.Name != nameof(Nullable<>.Value))),
             MethodCallExpression call => TextIntrinsics.IsDecode(call, out _) || call.Method == TextIntrinsics.Equal,
             NewExpression creation => creation.Constructor is null || Members.TrivialConstructor(creation.Constructor) is not null,
             MemberInitExpression => IsPureNode(node),

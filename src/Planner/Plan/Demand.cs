@@ -58,7 +58,9 @@ internal sealed class Demand
     public bool IsIdle(PlanNode node) =>
         node switch
         {
-            ComputeNode or NumberNode or PositionNode or AttachNode => !((RowNode)node).Defines.Any(column => Needs(node, column)),
+            ComputeNode or NumberNode or PositionNode or AttachNode or EndingNode => !((RowNode)node).Defines.Any(column =>
+                Needs(node, column)
+            ),
             SortNode => _dropsSorts && _needs.GetValueOrDefault(node)?.Order != true,
             _ => false,
         };
@@ -76,9 +78,9 @@ internal sealed class Demand
             case RowNode row:
                 bool observes = row is NumberNode or PositionNode or PrefixNode or HintNode { Order: not null };
                 Ask(row.Input, need.Columns.Except(row.Defines).Concat(Reads(row.Expressions)), need.Order || observes);
-                if (row is AttachNode attach)
+                foreach (PlanNode side in row.Inputs.Skip(1))
                 {
-                    Ask(attach.Side, Sources(attach.Bindings, need), order: false);
+                    Ask(side, row is AttachNode attach ? Sources(attach.Bindings, need) : [], order: false);
                 }
 
                 break;

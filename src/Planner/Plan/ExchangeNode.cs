@@ -17,7 +17,19 @@ internal abstract record Destination
 }
 
 /// <summary>Each partition stays as it is.</summary>
-internal sealed record Pointwise(long? PrefixRows = null) : Destination;
+internal sealed record Pointwise(long? PrefixRows = null, OnFailure OnFailure = OnFailure.FailJob) : Destination;
+
+/// <summary>What an exception in a prefix stage does, if the rows before it are too few.</summary>
+internal enum OnFailure
+{
+    FailJob,
+
+    /// <summary>It ends the rows, as <see cref="PrefixNode.Catches"/> says.</summary>
+    Catch,
+
+    /// <summary>It ends the rows, and each stage that reads to their end throws it there.</summary>
+    PassOn,
+}
 
 internal abstract record Shuffle(ShuffleGroup Group) : Destination;
 

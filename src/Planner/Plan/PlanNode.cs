@@ -83,6 +83,9 @@ internal sealed record JoinNode(JoinSide Left, JoinSide Right, bool IsOuter) : P
     /// <summary>Set if the job manager could be left to choose how the sides are partitioned.</summary>
     public Freedom? Freedom { get; init; }
 
+    /// <summary>Set if some keys may have thrown. Those follow this many firm ones, and <see cref="PairStrays"/> has yet to run.</summary>
+    public int? FirmKeys { get; init; }
+
     public override IReadOnlyList<PlanNode> Inputs => [Left.Input, Right.Input];
 
     public override PlanNode WithInputs(IReadOnlyList<PlanNode> inputs) =>
@@ -96,7 +99,11 @@ internal sealed record JoinNode(JoinSide Left, JoinSide Right, bool IsOuter) : P
 /// <param name="Input">The rows.</param>
 /// <param name="Keys">What they are paired by.</param>
 /// <param name="Bindings">Until columns are pruned, the left side has none and passes on all of its own.</param>
-internal sealed record JoinSide(PlanNode Input, IReadOnlyList<KeyColumn> Keys, IReadOnlyList<Binding>? Bindings);
+internal sealed record JoinSide(PlanNode Input, IReadOnlyList<KeyColumn> Keys, IReadOnlyList<Binding>? Bindings)
+{
+    /// <summary>A condition that holds for the rows whose keys have thrown.</summary>
+    public Expression? IsStray { get; init; }
+}
 
 /// <summary>The partitions of each input in turn. <c>Sources[i][j]</c> is the column of input i that becomes column j.</summary>
 internal sealed record ConcatNode(
@@ -118,6 +125,9 @@ internal sealed record SortNode(PlanNode Input, IReadOnlyList<SortKey> Keys) : U
 
     /// <summary>A column that ascends with the keys. If set, rows that are equal in it end up in one partition.</summary>
     public Column? Together { get; init; }
+
+    /// <summary>Whether the partitions are already ranges of the keys, and have to stay as they are.</summary>
+    public bool IsLocal { get; init; }
 }
 
 /// <summary>Gives each partition to a function as a sequence. Its only column is <paramref name="Item"/>.</summary>
@@ -133,6 +143,9 @@ internal sealed record ApplyNode(PlanNode Input, Expression Element, Column Item
 
     /// <summary>Whether its memory grows with its input, so that it shares its stage with no other operator that holds rows.</summary>
     public bool IsStateful { get; init; }
+
+    /// <summary>Whether its results may depend on where the partitions begin and end.</summary>
+    public bool SeesPartitions { get; init; }
 
     /// <summary>A single row whose columns the function reads.</summary>
     public PlanNode? Side { get; init; }

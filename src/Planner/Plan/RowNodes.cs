@@ -3,6 +3,8 @@ namespace DryadNet.Planner;
 /// <summary>A node that works on a row at a time, and so is fused into a loop with its neighbours.</summary>
 internal abstract record RowNode(PlanNode Input) : UnaryNode(Input)
 {
+    public bool MayThrow => this is RethrowNode or UnnestNode { Separator: null } || Expressions.Any(Effects.MayThrow);
+
     public virtual IEnumerable<Column> Defines => [];
 
     public virtual IEnumerable<Expression> Expressions => [];
@@ -46,7 +48,28 @@ internal sealed record PositionNode(PlanNode Input, Column Position) : RowNode(I
 /// <summary>Stops reading once it has at least so many rows, or exactly at the first row that fails a condition.</summary>
 internal sealed record PrefixNode(PlanNode Input, long Rows, Expression? While = null) : RowNode(Input)
 {
+    /// <summary>Whether an exception merely ends the rows. It is for an <see cref="EndingNode"/> or <see cref="RethrowNode"/> to throw it.</summary>
+    public bool Catches { get; init; }
+
     public override IEnumerable<Expression> Expressions => While is null ? [] : [While];
+}
+
+/// <summary>Adds to every row the <see cref="Vertex.Ending"/> of a side input, whose rows it does not read.</summary>
+internal sealed record EndingNode(PlanNode Input, PlanNode Side, Column Ending) : RowNode(Input)
+{
+    public override IReadOnlyList<PlanNode> Inputs => [Input, Side];
+
+    public override IEnumerable<Column> Defines => [Ending];
+
+    public override PlanNode WithInputs(IReadOnlyList<PlanNode> inputs) => this with { Input = inputs[0], Side = inputs[1] };
+}
+
+/// <summary>After the last row, throws what was caught in the first of the shortest sides.</summary>
+internal sealed record RethrowNode(PlanNode Input, IReadOnlyList<PlanNode> Sides) : RowNode(Input)
+{
+    public override IReadOnlyList<PlanNode> Inputs => [Input, .. Sides];
+
+    public override PlanNode WithInputs(IReadOnlyList<PlanNode> inputs) => this with { Input = inputs[0], Sides = [.. inputs.Skip(1)] };
 }
 
 /// <summary>Adds to every row the columns of a side input that has exactly one.</summary>

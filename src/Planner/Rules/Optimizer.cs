@@ -13,6 +13,7 @@ internal static class Optimizer
             [
                 (nameof(PruneColumns), plan => PruneColumns.Apply(plan, dropsSorts: false)),
                 (nameof(KeepFilesWhole), KeepFilesWhole.Apply),
+                (nameof(KeepPartitions), KeepPartitions.Apply),
                 (nameof(FlattenConcats), FlattenConcats.Apply),
                 (nameof(PushLimits), PushLimits.Apply),
             ]
@@ -20,8 +21,10 @@ internal static class Optimizer
             [
                 (nameof(PruneColumns), plan => PruneColumns.Apply(plan, dropsSorts: true)),
                 (nameof(KeepFilesWhole), KeepFilesWhole.Apply),
+                (nameof(KeepPartitions), KeepPartitions.Apply),
                 (nameof(FlattenConcats), FlattenConcats.Apply),
                 (nameof(PushConditions), PushConditions.Apply),
+                (nameof(PairStrays), PairStrays.Apply),
                 (nameof(PushIntoSources), PushIntoSources.Apply),
                 (nameof(PushLimits), PushLimits.Apply),
                 (nameof(HoistAggregateArguments), HoistAggregateArguments.Apply),

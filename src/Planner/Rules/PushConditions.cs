@@ -30,6 +30,18 @@ internal sealed class PushConditions(PlanGraph graph)
     private static bool IsOn(JoinSide side, Expression value) =>
         value.FreeColumns().All(column => side.Bindings!.Any(binding => binding.To == column));
 
+    /// <summary>Some of what has been evaluated for each of a node's rows.</summary>
+    private static IEnumerable<Expression> Evaluated(PlanNode node)
+    {
+        for (int reach = FarthestReach; reach > 0 && node is RowNode row; reach--, node = row.Input)
+        {
+            foreach (Expression expression in row.Expressions)
+            {
+                yield return expression;
+            }
+        }
+    }
+
     private PlanNode Push(FilterNode filter)
     {
         PlanNode input = filter.Input;
@@ -138,22 +150,30 @@ internal sealed class PushConditions(PlanGraph graph)
     {
         // With no key yet and no condition before it, LINQ evaluates each side of the equality for every row, as a join does.
         bool seesEveryRow = _isFirst && join.Left.Keys.Count == 0;
-        bool mayThrow = Effects.MayThrow(left) || Effects.MayThrow(right);
         if (!seesEveryRow && !(Effects.IsPure(left) && Effects.IsPure(right)))
         {
             return null;
         }
 
-        _isExact &= (seesEveryRow || !mayThrow) && Equalities.KeysDecide(left.Type);
-        Relation[] sides = [new(join.Left.Input, left) { Origin = _origin }, new(join.Right.Input, right) { Origin = _origin }];
+        JoinSide[] sides = [join.Left, join.Right];
+        Relation[] rows = [new(join.Left.Input, left) { Origin = _origin }, new(join.Right.Input, right) { Origin = _origin }];
         Expression[] values = [Through(left, join.Left.Bindings!), Through(right, join.Right.Bindings!)];
-        KeyColumn[][] keys = KeyBinder
-            .Equality(sides, seesEveryRow || !mayThrow ? values : Array.ConvertAll(values, Combine.OrDefault), null)
-            .Columns;
+        for (int i = 0; i < sides.Length; i++)
+        {
+            if (!seesEveryRow && Effects.MayThrowAfter(values[i], Evaluated(sides[i].Input)))
+            {
+                var attempt = Attempt.Of(rows[i], values[i]);
+                (values[i], sides[i]) = (attempt.Value, sides[i] with { IsStray = attempt.HasFailedOr(sides[i].IsStray) });
+                join = join with { FirmKeys = join.FirmKeys ?? join.Left.Keys.Count };
+            }
+        }
+
+        _isExact &= join.FirmKeys is null && Equalities.KeysDecide(left.Type);
+        KeyColumn[][] keys = KeyBinder.Equality(rows, values, null).Columns;
         return join with
         {
-            Left = join.Left with { Input = sides[0].Node, Keys = [.. join.Left.Keys, .. keys[0]] },
-            Right = join.Right with { Input = sides[1].Node, Keys = [.. join.Right.Keys, .. keys[1]] },
+            Left = sides[0] with { Input = rows[0].Node, Keys = [.. join.Left.Keys, .. keys[0]] },
+            Right = sides[1] with { Input = rows[1].Node, Keys = [.. join.Right.Keys, .. keys[1]] },
         };
     }
 

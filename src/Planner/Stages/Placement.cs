@@ -53,7 +53,21 @@ internal sealed partial class Placement(PlacementOptions options)
             UploadNode upload => With(node, upload.Partitions == 1 ? Properties.Single : Properties.Unknown),
             HintNode hint => Assume(hint),
             NumberNode number => Number(number),
-            PrefixNode prefix => Exchange(Passing(prefix), new Pointwise(prefix.Rows), PropertiesOf(prefix.Input)),
+            PrefixNode prefix => Exchange(
+                Passing(prefix),
+                new Pointwise(prefix.Rows, prefix.Catches ? OnFailure.Catch : OnFailure.FailJob),
+                PropertiesOf(prefix.Input)
+            ),
+            EndingNode ending => Passing(ending with { Side = Gather(ending.Side) }),
+
+            // The rows may be incomplete until the last partition has passed, so nothing may be concluded from one partition alone.
+            RethrowNode rethrow => With(
+                rethrow with
+                {
+                    Sides = [.. rethrow.Sides.Select(Gather)],
+                },
+                new Properties { IsSingle = PropertiesOf(rethrow.Input).IsSingle }
+            ),
             AttachNode attach => Passing(attach with { Side = Gather(attach.Side) }),
             RowNode row => Passing(row),
             ConcatNode concat => With(
@@ -212,7 +226,7 @@ internal sealed partial class Placement(PlacementOptions options)
         {
             input = Shuffled(input, new RangeShuffle([new SortKey(sort.Together)], new ShuffleGroup()));
         }
-        else if (!known.IsSingle && !(Optimizes && Properties.StartsWith(sort.Keys, known.Ranges)))
+        else if (!known.IsSingle && !sort.IsLocal && !(Optimizes && Properties.StartsWith(sort.Keys, known.Ranges)))
         {
             input = Shuffled(input, new RangeShuffle(sort.Keys, new ShuffleGroup(), new Freedom()));
         }

@@ -75,6 +75,7 @@ internal sealed class StageCutter
             Prepares = writes ? null : group,
             MayExpand = stage.Nodes.Exists(node => node is UnnestNode { Separator: null } or ApplyNode or JoinNode { Left.Keys.Count: 0 }),
             PrefixRows = (destination as Pointwise)?.PrefixRows,
+            EndsAtFailure = destination is Pointwise { OnFailure: not OnFailure.FailJob },
             Join = writes ? Adaptive(stage) : null,
             Combiner = combiner,
             Dataset = (destination as ToTable)?.Dataset,

@@ -64,16 +64,17 @@ internal static class Combine
     }
 
     /// <summary>Gives every row the group of the inner rows with its key, which is empty if there are none.</summary>
-    public static GroupShape Lookup(
-        Relation rows,
-        IReadOnlyList<KeyColumn> keys,
-        Relation inner,
-        IReadOnlyList<KeyColumn> innerKeys,
-        IEnumerable<Expression>? checks = null
-    )
+    public static GroupShape Lookup(Relation rows, IReadOnlyList<KeyColumn> keys, Relation inner, IReadOnlyList<KeyColumn> innerKeys)
     {
         var group = new GroupShape(inner, innerKeys, null);
-        return group.Rebase(Join(rows, keys, inner, innerKeys, isOuter: true).Of, checks);
+        return group.Rebase(Join(rows, keys, inner, innerKeys, isOuter: true).Of);
+    }
+
+    /// <summary>Gives every row all rows of another relation, as one group.</summary>
+    public static GroupShape Broadcast(Relation rows, Relation side)
+    {
+        var group = new GroupShape(side, [], null);
+        return group.Rebase(Attach(rows, side).Of);
     }
 
     public static Relation Concat(Relation first, Relation second)
@@ -97,24 +98,7 @@ internal static class Combine
         {
             Origin = first.Origin,
             Order = (OrderPromise)Math.Max((int)first.Order, (int)second.Order),
+            MayStop = first.MayStop,
         };
-    }
-
-    /// <summary>The value, or the default one if computing it throws.</summary>
-    public static Expression OrDefault(Expression value) =>
-        Expression.TryCatch(value, Expression.Catch(typeof(Exception), Expression.Default(value.Type)));
-
-    /// <summary>The value or what computing it throws, as a <see cref="GuardedState{T}"/>.</summary>
-    public static Expression Guarded(Expression value)
-    {
-        System.Reflection.ConstructorInfo guarded = typeof(GuardedState<>).MakeGenericType(value.Type).GetConstructors()[0];
-        Column error = Expression.Variable(typeof(Exception), "error");
-        return Expression.TryCatch(
-            Expression.New(guarded, value, Expression.Constant(null, typeof(Failure))),
-            Expression.Catch(
-                error,
-                Expression.New(guarded, Expression.Default(value.Type), Trees.Call(typeof(Failure), nameof(Failure.From), null, error))
-            )
-        );
     }
 }

@@ -43,7 +43,11 @@ internal sealed class GroupShape : Leaf
     /// <summary>The columns that are the same before and after grouping.</summary>
     public IReadOnlyList<Column> KeyColumns { get; } = [];
 
+    /// <summary>What must be evaluated, for what it may throw, whenever the group is used.</summary>
     private IReadOnlyList<Expression> Checks { get; init; } = [];
+
+    /// <summary>The <see cref="Vertex.Ending"/> that follows its elements, if they may have broken off.</summary>
+    private Column? Ending { get; init; }
 
     /// <summary>The group that an expression is, perhaps seen as a query or as a plainer type.</summary>
     public static GroupShape? Within(Expression value) =>
@@ -58,13 +62,16 @@ internal sealed class GroupShape : Leaf
             _ => null,
         };
 
-    /// <param name="map">The new name of each column.</param>
-    /// <param name="checks">More that must be evaluated, for what it may throw, whenever the group is used.</param>
-    public GroupShape Rebase(Func<Column, Column> map, IEnumerable<Expression>? checks = null) =>
+    /// <summary>The same group under other names for its columns.</summary>
+    public GroupShape Rebase(Func<Column, Column> map) =>
         new(Key is null ? null : Shapes.Rebase(Key, map), Element, _aggregations, _states, column => map(_rename(column)))
         {
-            Checks = [.. Checks.Select(check => Shapes.Rebase(check, map)), .. checks ?? []],
+            Checks = [.. Checks.Select(check => Shapes.Rebase(check, map))],
+            Ending = Ending is null ? null : map(Ending),
         };
+
+    public GroupShape Guard(IReadOnlyList<Expression> checks, Column? ending) =>
+        new(Key, Element, _aggregations, _states, _rename) { Checks = checks, Ending = ending };
 
     /// <summary>The state of an aggregation over this group. The same pure aggregation is computed once.</summary>
     public Expression StateOf(Aggregation aggregation)
@@ -84,6 +91,12 @@ internal sealed class GroupShape : Leaf
         }
 
         Expression result = aggregation.IsGuarded ? _rename(state).Member(nameof(GuardedState<>.Checked)) : _rename(state);
+        if (Ending is not null && !aggregation.Collects)
+        {
+            Expression isDecided = aggregation.DecidedAfter is int rows ? result.Member(rows == 1 ? "Has" : "HasMore") : Constant(false);
+            result = Block(Call(Ending, nameof(Vertex.Ending.ThrowUnless), null, isDecided), result);
+        }
+
         return Checks.Count == 0 ? result : Block([.. Checks, result]);
     }
 
@@ -96,9 +109,9 @@ internal sealed class GroupShape : Leaf
                 Collects = true,
             }
         );
-        return Key is null
-            ? state.Member(nameof(CollectState<>.Elements))
-            : Call(state, nameof(CollectState<>.With), [Key.Type], Shapes.Construct(Key));
+        return Key is not null ? Call(state, nameof(CollectState<>.With), [Key.Type], Shapes.Construct(Key))
+            : Ending is null ? state.Member(nameof(CollectState<>.Elements))
+            : Call(Ending, nameof(Vertex.Ending.After), [Element.Type], state.Member(nameof(CollectState<>.Elements)));
     }
 
     public override string ToString() => "group";

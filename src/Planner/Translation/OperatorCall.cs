@@ -61,6 +61,9 @@ internal sealed class OperatorCall
 
     public string Name => Method.Name;
 
+    /// <summary>Whether its consumer may stop early.</summary>
+    public bool IsStopped { get; init; }
+
     /// <summary>How messages name it.</summary>
     public string Origin { get; }
 

@@ -29,6 +29,7 @@ internal sealed class Relation(PlanNode node, Expression shape)
     private const int LargestShape = 4096;
 
     private Column? _orderToRestore;
+    private PlanNode? _caught;
 
     public PlanNode Node { get; private set; } = node;
 
@@ -41,6 +42,9 @@ internal sealed class Relation(PlanNode node, Expression shape)
 
     /// <summary>Whether the order of the rows is unspecified, so that there is none to keep.</summary>
     public bool IsScrambled { get; set; }
+
+    /// <summary>Whether LINQ may stop before the last of these rows, in the operator being translated.</summary>
+    public bool MayStop { get; set; }
 
     public ImmutableList<KnownKey> Known { get; set; } = [];
 
@@ -159,12 +163,44 @@ internal sealed class Relation(PlanNode node, Expression shape)
         {
             Add(new SortNode(Node, [.. positions.OfType<Column>().Select(position => new SortKey(position))]));
         }
+
+        RethrowCaught();
     }
 
-    public Column? MarkIfOrdered() => Order == OrderPromise.None ? null : MarkPosition();
+    /// <summary>Called before an operator that mixes the rows up. <see cref="Restore"/> follows it.</summary>
+    public Column? MarkIfOrdered() => Order == OrderPromise.None ? null : MarkBeforeMixing();
+
+    /// <summary>Ends the rows at the first exception, and returns the node that keeps it.</summary>
+    public PlanNode Catch()
+    {
+        Add(new PrefixNode(Node, long.MaxValue) { Catches = true });
+        return Node;
+    }
+
+    public PlanNode? CatchIfMayFail() => Laziness.MayFail(Node) ? Catch() : null;
+
+    /// <summary>Called before an operator that needs all the rows at once, although LINQ streams them.</summary>
+    public PlanNode? CatchIfMayStop() => MayStop && !Laziness.IsCrossProduct(Node) ? CatchIfMayFail() : null;
+
+    /// <summary>After the last row, throws what the first of the shortest of these nodes caught.</summary>
+    public void Rethrow(params PlanNode?[] caught)
+    {
+        if (caught is [not null, ..])
+        {
+            Add(new RethrowNode(Node, caught!));
+        }
+    }
+
+    /// <summary>A column with the <see cref="Ending"/> of another node's rows.</summary>
+    public Column EndingOf(PlanNode side)
+    {
+        Column ending = Expression.Parameter(typeof(Ending), "ending");
+        Add(new EndingNode(Node, side, ending));
+        return ending;
+    }
 
     /// <summary>Called before a join that the user did not write. <see cref="Settle"/> undoes what it does to the order.</summary>
-    public void ExpectReordering() => _orderToRestore ??= IsScrambled ? null : MarkPosition();
+    public void ExpectReordering() => _orderToRestore ??= IsScrambled ? null : MarkBeforeMixing();
 
     public void Settle()
     {
@@ -176,7 +212,20 @@ internal sealed class Relation(PlanNode node, Expression shape)
             );
             Add(new SortNode(Node, [new SortKey(_orderToRestore)]) { Together = partition });
             _orderToRestore = null;
+            RethrowCaught();
         }
+    }
+
+    private Column MarkBeforeMixing()
+    {
+        _caught = CatchIfMayStop();
+        return MarkPosition();
+    }
+
+    private void RethrowCaught()
+    {
+        Rethrow(_caught);
+        _caught = null;
     }
 
     private sealed class DecodeFinder : TreeVisitor

@@ -7,7 +7,7 @@ namespace DryadNet.Planner;
 /// element, it is grouped by that key and joined; otherwise it is one group that every row sees. Either way the rest of the query becomes
 /// LINQ to Objects on a group, from which <see cref="GroupAggregates"/> takes what it can.
 /// </summary>
-internal sealed class Subqueries(Translator translator, Relation rows) : TreeVisitor
+internal sealed partial class Subqueries(Translator translator, Relation rows) : TreeVisitor
 {
     private readonly HashSet<Column> _lambdaParameters = [];
 
@@ -81,15 +81,6 @@ internal sealed class Subqueries(Translator translator, Relation rows) : TreeVis
     private static bool IsStep(MethodCallExpression call) =>
         call is { Method.Name: "Where" or "Select", Arguments: [_, var argument] } && argument.AsLambda() is { Parameters.Count: 1 };
 
-    /// <summary>
-    /// Whether a step stays with the aggregate, which keeps what it throws. A subquery inside it would then run for each element.
-    /// </summary>
-    private static bool NeedsGuard(MethodCallExpression call) =>
-        IsStep(call)
-        && call.Arguments[1].AsLambda()!.Body is var body
-        && Effects.MayThrow(body)
-        && !body.Contains(node => node is QueryReference);
-
     /// <summary>Moves the correlated conditions before a predicate into it, unless they have an equality to join by themselves.</summary>
     private static MethodCallExpression WithEarlierConditions(MethodCallExpression call)
     {
@@ -135,9 +126,9 @@ internal sealed class Subqueries(Translator translator, Relation rows) : TreeVis
     private Expression Rewrite(Expression query)
     {
         query = query.WithoutUpcasts();
-        if (query is not MethodCallExpression call || (IsIndependent(call) && !NeedsGuard(call)))
+        if (query is not MethodCallExpression call || IsIndependent(call))
         {
-            return IsIndependent(query) ? Broadcast(query) : Visit(query);
+            return IsIndependent(query) ? Broadcast(Open(query)) : Visit(query);
         }
 
         if (call.Method.Name == nameof(Queryable.AsQueryable) || !OperatorCall.IsOperator(call.Method))
@@ -170,141 +161,12 @@ internal sealed class Subqueries(Translator translator, Relation rows) : TreeVis
         );
     }
 
-    private GroupShape Broadcast(Expression query)
+    /// <summary>The rows of an independent query, of which LINQ may read only some, or none.</summary>
+    private Relation Open(Expression query) => translator.Translate(query, isStopped: true).Fork(rows.Origin);
+
+    private GroupShape Broadcast(Relation side)
     {
-        Relation side = translator.Translate(query).Fork(rows.Origin);
-        var group = new GroupShape(side, [], null);
-        return group.Rebase(Combine.Attach(rows, side).Of);
-    }
-
-    /// <summary>Turns a predicate or Contains on an independent query into a join, if it has an equality with the element.</summary>
-    private Expression? TryJoin(MethodCallExpression call)
-    {
-        if (!IsIndependent(call.Arguments[0]) || !IsCorrelated(call) || call.Arguments.Count != 2)
-        {
-            return null;
-        }
-
-        Type element = call.Arguments[0].Type.ElementType()!;
-        Expression Linq(string name, params Expression[] arguments) => Trees.Call(typeof(Enumerable), name, [element], arguments);
-        if (call.Method.Name == "Contains")
-        {
-            return
-                IsOuter(call.Arguments[1])
-                && KeyTraits.Refusal(element, null) is null
-                && translator.Translate(call.Arguments[0]).Fork(rows.Origin) is var all
-                ? WithKeys([call.Arguments[1].As(element)], all, [all.Shape], group => Linq("Any", group))
-                : null;
-        }
-
-        if (!Filters(call) || call.Arguments[1].AsLambda() is not { Parameters: [var item] } predicate)
-        {
-            return null;
-        }
-
-        var outerKeys = new List<Expression>();
-        var innerKeys = new List<Expression>();
-        var rest = new List<Expression>();
-        Relation inner = translator.Translate(call.Arguments[0]).Fork(rows.Origin);
-        bool IsInner(Expression value) =>
-            value.FreeColumns().All(column => column == item) && !value.Contains(node => node is GroupShape or QueryReference);
-        Expression OnInner(Expression value) => translator.Apply(inner, Expression.Lambda(value, item), inner.Shape);
-
-        // All(p) is not Any(not p). A condition may be evaluated early if it cannot throw, or if LINQ too evaluates it for every inner element.
-        foreach (Expression condition in Equalities.Conjuncts(call.Method.Name == "All" ? Negate(predicate.Body) : predicate.Body))
-        {
-            bool first = rest.Count == 0 && outerKeys.Count == 0;
-            (Expression Left, Expression Right)? sides = Equalities.Sides(condition);
-            sides = sides is var (a, b) && IsInner(b) ? (b, a) : sides;
-            if (IsInner(condition) && first && OnInner(condition) is var early && !Effects.MayThrow(early))
-            {
-                inner.Filter(early);
-            }
-            else if (
-                sides is var (own, other)
-                && IsInner(own)
-                && !IsInner(other)
-                && !other.FreeColumns().Contains(item)
-                && IsOuter(other)
-                && (first || (Effects.IsPure(own) && Effects.IsPure(other)))
-            )
-            {
-                Expression key = OnInner(own);
-                bool exact = first || (!Effects.MayThrow(key) && !Effects.MayThrow(other));
-                innerKeys.Add(exact ? key : Combine.OrDefault(key));
-                outerKeys.Add(exact ? other : Combine.OrDefault(other));
-                rest.AddRange(exact && Equalities.KeysDecide(own.Type) ? [] : [condition]);
-            }
-            else
-            {
-                rest.Add(condition);
-            }
-        }
-
-        return outerKeys.Count == 0
-            ? null
-            : WithKeys(
-                outerKeys,
-                inner,
-                innerKeys,
-                group =>
-                {
-                    Expression test = Visit(
-                        Expression.Lambda(rest.Count == 0 ? Expression.Constant(true) : rest.Aggregate(Expression.AndAlso), item)
-                    );
-                    return call.Method.Name switch
-                    {
-                        "All" => Expression.Not(Linq("Any", group, test)),
-                        "Where" when rest.Count == 0 => group,
-                        _ => Linq(call.Method.Name, group, test),
-                    };
-                }
-            );
-    }
-
-    private static Expression Negate(Expression condition) =>
-        condition switch
-        {
-            UnaryExpression { NodeType: ExpressionType.Not, Method: null } not => not.Operand,
-            BinaryExpression { NodeType: ExpressionType.OrElse, Method: null } either => Expression.AndAlso(
-                Negate(either.Left),
-                Negate(either.Right)
-            ),
-            BinaryExpression { NodeType: ExpressionType.NotEqual } differ
-                when Effects.IsBuiltIn(differ.Left.Type) && differ.Left.Type == differ.Right.Type => Expression.Equal(
-                differ.Left,
-                differ.Right
-            ),
-            _ => Expression.Not(condition),
-        };
-
-    /// <summary>Whether it can be computed from the row alone, before the lambda runs.</summary>
-    private bool IsOuter(Expression value) =>
-        !value.FreeColumns().Any(_lambdaParameters.Contains) && !value.Contains(node => node is QueryReference);
-
-    private Expression WithKeys(List<Expression> outerKeys, Relation inner, List<Expression> innerKeys, Func<Expression, Expression> use)
-    {
-        // A key that throws is thrown where the lambda comes to the subquery, which it may never do.
-        var checks = new List<Expression>();
-        var outerColumns = new List<KeyColumn>();
-        var innerColumns = new List<KeyColumn>();
-        for (int i = 0; i < outerKeys.Count; i++)
-        {
-            Expression key = translator.Decompose(rows, outerKeys[i], isConditional: true);
-            if (Effects.MayThrow(key))
-            {
-                rows.Prepare(ref key);
-                Column attempt = rows.ColumnOf(Combine.Guarded(key), name: "key");
-                checks.Add(attempt.Member(nameof(GuardedState<>.Checked)));
-                key = attempt.Member(nameof(GuardedState<>.State));
-            }
-
-            (KeyColumn[][] columns, _) = KeyBinder.Equality([rows, inner], [key, innerKeys[i]], null);
-            outerColumns.AddRange(columns[0]);
-            innerColumns.AddRange(columns[1]);
-        }
-
-        rows.ExpectReordering();
-        return use(Combine.Lookup(rows, outerColumns, inner, innerColumns, checks));
+        PlanNode? caught = side.CatchIfMayFail();
+        return Combine.Broadcast(rows, side).Guard([], caught is null ? null : rows.EndingOf(caught));
     }
 }

@@ -133,6 +133,7 @@ internal sealed partial class Translator
             Origin = call.Origin,
             Together = together,
             IsStateful = OperatorCall.AttributeOf<ResourceAttribute>(function)?.IsStateful == true,
+            SeesPartitions = call.Name == "ApplyPerPartition" && together is null,
             Side = other?.Node,
         };
         return new Relation(apply, item) { Order = together is { Count: > 0 } ? OrderPromise.None : rows.Order };

@@ -95,12 +95,26 @@ internal sealed partial class Translator
     private static Expression ComparerOf(OperatorCall call, Type key) =>
         call.Comparer?.As(typeof(IComparer<>).MakeGenericType(key)) ?? Expression.Constant(null, typeof(IComparer<>).MakeGenericType(key));
 
+    /// <summary>A second pass over a source that gives the same rows, so that the first need not be stored for its sake.</summary>
+    private static PlanNode? ReadAgain(PlanNode node)
+    {
+        var steps = new Stack<RowNode>();
+        for (; node is RowNode row and (ComputeNode or FilterNode or HintNode) && row.Expressions.All(Effects.IsPure); node = row.Input)
+        {
+            steps.Push(row);
+        }
+
+        return node is SourceNode
+            ? steps.Aggregate(node is ScanNode ? node with { } : node, (input, step) => step with { Input = input })
+            : null;
+    }
+
     /// <summary>No row goes on before the whole promise has been checked, since a merge join on a broken one would be silently wrong.</summary>
     private void AssumeOrdered(OperatorCall call, Relation rows)
     {
         Expression key = rows.Bind(Apply(rows, call.Lambda!, rows.Shape), isKey: true);
         SortKey[] order = [.. KeyBinder.Order(rows, key, call.Comparer, descending: false)];
-        Relation all = rows.Fork(call.Origin);
+        Relation all = ReadAgain(rows.Node) is { } again ? new(again, rows.Shape) { Origin = call.Origin } : rows.Fork(call.Origin);
         all.Prepare(ref key);
         Aggregation ascent = Reducers.Of(typeof(AscentState<>).MakeGenericType(key.Type), "ascent", [key], [ComparerOf(call, key.Type)]);
         Expression isChecked = Combine.Attach(rows, all, ascent).Member("Has");

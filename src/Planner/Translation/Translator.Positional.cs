@@ -46,11 +46,16 @@ internal sealed partial class Translator
             )
         );
 
+    /// <summary>For inputs that LINQ reads side by side, until the shortest ends.</summary>
+    private static PlanNode[] CatchAll(Relation[] inputs) =>
+        inputs.Any(input => Laziness.MayFail(input.Node)) ? [.. inputs.Select(input => input.Catch())] : [];
+
     private static BinaryExpression BlockCount(Column total, Expression size) =>
         Expression.Add(Expression.Divide(total, size), Expression.Constant(1L));
 
     private static void Chunk(Relation rows, int size)
     {
+        PlanNode? caught = rows.CatchIfMayStop();
         (Column index, Column total) = rows.Number();
         CapturedValue length = Long(size, "size");
         Column chunk = rows.ColumnOf(Expression.Divide(index, length), name: "chunk");
@@ -59,6 +64,13 @@ internal sealed partial class Translator
         var group = new GroupShape(rows, [new KeyColumn(chunk)], null);
         rows.Shape = rows.Bind(Trees.Call(typeof(Enumerable), nameof(Enumerable.ToArray), [group.Element.Type], group));
         rows.Restore(chunk);
+        if (caught is not null)
+        {
+            // An exception takes the chunk that was being filled with it.
+            Expression isFull = Expression.Equal(Expression.ArrayLength(rows.Shape).As(typeof(long)), length);
+            rows.Filter(Expression.OrElse(isFull, Expression.Not(rows.EndingOf(caught).Member(nameof(Ending.HasFailed)))));
+            rows.Rethrow(caught);
+        }
     }
 
     private static Relation ElementAt(OperatorCall call, Relation rows)
@@ -152,11 +164,12 @@ internal sealed partial class Translator
 
     private void Zip(OperatorCall call, Relation rows, Type element)
     {
+        Relation[] others = [.. Enumerable.Range(1, call.Sources.Count - 1).Select(i => Input(call, i))];
+        PlanNode[] caught = CatchAll([rows, .. others]);
         Column index = rows.Number().Index;
         List<Expression> items = [rows.Shape];
-        for (int i = 1; i < call.Sources.Count; i++)
+        foreach (Relation other in others)
         {
-            Relation other = Input(call, i);
             items.Add(
                 Shapes.Rebase(
                     other.Shape,
@@ -166,6 +179,8 @@ internal sealed partial class Translator
         }
 
         rows.Restore(index);
+        rows.Rethrow(caught);
+        rows.MayStop = call.IsStopped;
         rows.Shape = rows.Bind(call.Lambda is null ? Tuple(element, [.. items]) : Apply(rows, call.Lambda, [.. items]));
     }
 
@@ -173,12 +188,17 @@ internal sealed partial class Translator
     {
         Relation other = Input(call, 1),
             answer = One(Expression.Constant(0), call.Origin);
+        PlanNode[] caught = CatchAll([rows, other]);
         Expression Length(Relation sequence) =>
             Combine.Attach(answer, sequence.Fork(call.Origin), Reducers.Count()).Member(nameof(CountState.Count));
         Expression sameLength = Expression.Equal(Length(rows), Length(other));
         Column index = rows.Number().Index;
         Renaming names = Combine.Join(rows, [new KeyColumn(index)], other, [new KeyColumn(other.Number().Index)], isOuter: false);
         rows.Filter(Expression.Not(Reducers.AreEqual(rows.Shape, Shapes.Rebase(other.Shape, names.Of), call.Comparer)));
+
+        // Where both end after as many elements, LINQ has asked each for one more.
+        rows.Rethrow(caught);
+        rows.Rethrow([.. Enumerable.Reverse(caught)]);
         answer.Shape = answer.Bind(
             Expression.AndAlso(sameLength, Expression.Not(Combine.Attach(answer, rows, Reducers.Any()).Member("Has")))
         );
@@ -190,6 +210,7 @@ internal sealed partial class Translator
     {
         CapturedValue size = Captures.Of(call.Value<int>(), "size"),
             blockRows = Long(Math.Max(8L * call.Value<int>(), LeastWindowBlock), "block");
+        PlanNode? caught = rows.CatchIfMayStop();
         (Column index, Column total) = rows.Number();
         var block = (Column)Unnest(
             rows,
@@ -210,6 +231,7 @@ internal sealed partial class Translator
             Origin = call.Origin,
             Order = rows.Order,
         };
+        result.Rethrow(caught);
         result.Shape = result.Bind(Apply(result, call.Lambda!, window));
         return result;
     }

@@ -11,7 +11,11 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
     private readonly Dictionary<TreeKey, Relation> _alike = [];
 
     /// <summary>The relation of a query. Fork it before changing it.</summary>
-    public Relation Translate(Expression query)
+    /// <param name="query">The query.</param>
+    /// <param name="isStopped">
+    /// Whether its consumer may stop early. The first consumer decides, since what is thrown to one that reads it all fails the job anyway.
+    /// </param>
+    public Relation Translate(Expression query, bool isStopped = false)
     {
         RuntimeHelpers.EnsureSufficientExecutionStack();
         if (!_seen.TryGetValue(query, out Relation? relation))
@@ -19,15 +23,15 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
             _seen[query] = relation = query switch
             {
                 QueryRoot root => Root(root),
-                QueryReference reference => Translate(reference.Query),
+                QueryReference reference => Translate(reference.Query, isStopped),
                 MethodCallExpression { Method.Name: nameof(Queryable.AsQueryable) } call when OperatorCall.IsOperator(call.Method) =>
-                    Translate(call.Arguments[0]),
+                    Translate(call.Arguments[0], isStopped),
                 MethodCallExpression call when OperatorCall.IsOperator(call.Method) && typeof(IQueryable).IsAssignableFrom(call.Type) =>
-                    Operator(call),
-                UnaryExpression { NodeType: ExpressionType.Convert or ExpressionType.TypeAs, Method: null } cast => Translate(cast.Operand),
+                    Operator(call, isStopped),
+                UnaryExpression { NodeType: ExpressionType.Convert or ExpressionType.TypeAs, Method: null } cast => Translate(cast.Operand, isStopped),
                 _ => Captures.Evaluate(query) switch
                 {
-                    IQueryable { Provider: IDryadProvider } nested => Translate(nested.Expression),
+                    IQueryable { Provider: IDryadProvider } nested => Translate(nested.Expression, isStopped),
                     System.Collections.IEnumerable items => Collection(
                         items,
                         query.Type.ElementType() ?? items.GetType().ElementType() ?? typeof(object),
@@ -88,15 +92,25 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
     private Expression ApplyInAnyOrder(Relation rows, LambdaExpression lambda, params Expression[] arguments)
     {
         Expression value = Inliner.Apply(lambda, usesIntrinsics, arguments);
-        return Decompose(
+        value = Decompose(
             rows,
             value.Contains(node => node is QueryReference or GroupShape) ? new Subqueries(this, rows).Visit(value) : value
         );
+
+        // What it throws has to come in its place among the rows.
+        if (rows.MayStop && Effects.MayThrow(value))
+        {
+            rows.Settle();
+        }
+
+        return value;
     }
 
     private Relation Input(OperatorCall call, int index)
     {
-        Relation rows = Translate(call.Sources[index]).Fork(call.Origin);
+        bool mayStop = Laziness.MayStop(call.Name, index, call.IsStopped);
+        Relation rows = Translate(call.Sources[index], mayStop).Fork(call.Origin);
+        rows.MayStop = mayStop;
 
         // Sequences are covariant, so an operator may see the elements as a base type.
         Type parameter = call
@@ -112,10 +126,10 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
         return rows;
     }
 
-    private Relation Operator(MethodCallExpression node)
+    private Relation Operator(MethodCallExpression node, bool isStopped)
     {
-        var call = new OperatorCall(node, _captures.Visit!);
-        Relation[] inputs = [.. call.Sources.Select(Translate)];
+        var call = new OperatorCall(node, _captures.Visit!) { IsStopped = isStopped };
+        Relation[] inputs = [.. call.Sources.Select((source, i) => Translate(source, Laziness.MayStop(call.Name, i, isStopped)))];
 
         // Two queries that merely look alike are one only if running one of them is as good as running both.
         TreeKey? code =

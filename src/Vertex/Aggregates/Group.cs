@@ -65,6 +65,11 @@ internal sealed class Group<T> : ICollection<T>, IReadOnlyCollection<T>, ICustom
 
     public long HeapBytes => _tailBytes + 128;
 
+    public bool IsWorthIndexing => _spilled is null && _tail.Count > SearchesBeforeIndex;
+
+    /// <summary>What <see cref="Candidates.WithKey"/> has made of it. A race only makes that twice.</summary>
+    public object? Index { get; set; }
+
     bool ICollection<T>.IsReadOnly => true;
 
     public static void Write(ref MessagePackWriter writer, Group<T> value, CodecContext context)
@@ -145,8 +150,7 @@ internal sealed class Group<T> : ICollection<T>, IReadOnlyCollection<T>, ICustom
         if (
             _searches < SearchesBeforeIndex
             && ++_searches == SearchesBeforeIndex
-            && _spilled is null
-            && _tail.Count > SearchesBeforeIndex
+            && IsWorthIndexing
             && KeyTraits.IsStable(typeof(T), null)
         )
         {

@@ -12,6 +12,9 @@ internal interface IVertexInput
     /// <summary>For a numbered input, the rows of all its partitions.</summary>
     long TotalRows { get; }
 
+    /// <summary>The input's <see cref="Jobs.InputSpec.Ending"/>, and what goes with it.</summary>
+    (Jobs.Failure Failure, int Partition, bool IsLast)? Ending { get; }
+
     /// <summary>For a numbered input, the rows in the partitions before this one.</summary>
     long RowsBefore(int partition);
 

@@ -34,6 +34,7 @@ internal abstract class StageProgram : VertexProgram
     private TextArena? _texts;
     private GroupSpace? _groups;
     private Failure? _failure;
+    private Failure? _passedOn;
     private long _inputRows;
     private long _rowsRead;
     private bool _reading;
@@ -206,6 +207,29 @@ internal abstract class StageProgram : VertexProgram
         source.Dispose();
     }
 
+    protected Ending EndingOf(int input) => new(Context.Inputs[input].Rows, Context.Inputs[input].Ending?.Failure);
+
+    /// <summary>Throws the failure that cut an input short, if it comes right after the partition that was just read.</summary>
+    protected void PassOn(int input)
+    {
+        if (Context.Inputs[input].Ending is { } ending && ending.Partition == Partition)
+        {
+            Throw(ending.Failure);
+        }
+    }
+
+    /// <summary>After the stage's last partition, throws the failure that ended the first of the shortest inputs, if one did.</summary>
+    protected void Rethrow(params int[] inputs)
+    {
+        if (
+            Partition == Context.FirstPartition + Context.PartitionCount - 1
+            && inputs.Select(input => Context.Inputs[input]).MinBy(input => input.Rows)!.Ending is { IsLast: true } ending
+        )
+        {
+            Throw(ending.Failure);
+        }
+    }
+
     protected T Capture<T>(int slot) => (T)Context.Job.Captures[slot]!;
 
     /// <summary>Reads the captured values and makes the operators.</summary>
@@ -250,8 +274,19 @@ internal abstract class StageProgram : VertexProgram
         }
     }
 
+    private void Throw(Failure failure)
+    {
+        _passedOn = failure with { Original = Failures.Rebuild(failure) };
+        ExceptionDispatchInfo.Throw(_passedOn.Original);
+    }
+
     private Failure Attribute(Exception error)
     {
+        if (_passedOn?.Original == error)
+        {
+            return _passedOn;
+        }
+
         StepInfo? step = Step >= 0 ? Steps[Step] : null;
         return Failure.From(error) with
         {

@@ -10,6 +10,8 @@ public sealed class SubqueryConditionTests
 
     private static readonly Address[] Shops = [.. Enumerable.Range(0, 40).Select(i => new Address($"city {i % 5}"))];
 
+    private static int s_keys;
+
     [Fact]
     public void KeyOfTheElement_BehindANullCheck_DoesNotThrow() =>
         Linq.Same(People, Shops, (people, shops) => people.Select(p => shops.Count(shop => p.Home != null && shop.City == p.Home.City)));
@@ -64,6 +66,23 @@ public sealed class SubqueryConditionTests
             People,
             people => people.Select(p => Enumerable.Range(p.Age, 9).Count(age => people.Select(q => q.Age * 2).Contains(age)))
         );
+
+    [Fact]
+    public void EqualityWithANestedLambdasParameter_DoesNotSearchEveryElement()
+    {
+        Contexts.RequireEngine();
+        using DryadContext context = Contexts.InProcess();
+        IQueryable<int> numbers = context.From(Enumerable.Range(0, 1000), 2);
+        s_keys = 0;
+        Assert.Equal(1999, numbers.Sum(x => new[] { x, x + 1 }.Count(z => numbers.Any(y => Key(y) == z))));
+        Assert.InRange(s_keys, 1000, 20_000);
+    }
+
+    private static int Key(int n)
+    {
+        Interlocked.Increment(ref s_keys);
+        return n;
+    }
 
     private sealed record Address(string City);
 

@@ -46,6 +46,18 @@ public sealed class SubqueryOrderTests
     }
 
     [Fact]
+    public void BeforeApplyPerPartition_EachElementStaysInItsPartition()
+    {
+        using DryadContext context = Contexts.Create(Contexts.Tight);
+        IQueryable<int> some = context.From(Some, 2);
+        IQueryable<int> kept = context.From(Numbers, 5).Where(x => some.Contains(x) && x / 60 != 3);
+        Assert.Equal(
+            Enumerable.Range(0, 5).Select(i => $"{i}: {string.Join(' ', Some.Order().Where(x => x / 60 == i && i != 3))}"),
+            kept.ApplyPerPartition((part, i) => new[] { $"{i}: {string.Join(' ', part)}" })
+        );
+    }
+
+    [Fact]
     public void BeforeAssumePartitionedBy_GroupsStayWhole()
     {
         using DryadContext context = Contexts.Create(Contexts.Tight);

@@ -3,6 +3,8 @@ namespace DryadNet.Tests.Values;
 /// <summary>What cannot keep LINQ's meaning is refused before any work, by the debug context too.</summary>
 public sealed class RefusalTests
 {
+    private static readonly Func<DryadOptions?, DryadContext>[] EngineAndDebug = [Contexts.Create, DryadContext.Debug];
+
     [Fact]
     public void KeysThatCompareByReference_AreRefused()
     {
@@ -46,15 +48,37 @@ public sealed class RefusalTests
         Refused(q => q.Concat(another.From([1])), "context");
     }
 
-    private static void Refused(Func<IQueryable<int>, IQueryable> query, params string[] mentions)
+    [Fact]
+    public void ElementsThatOnlyTheirOutputSees_AreRefusedByNoContext()
     {
-        foreach (Func<DryadOptions?, DryadContext> open in new Func<DryadOptions?, DryadContext>[] { Contexts.Create, DryadContext.Debug })
+        using var folder = new TempFolder();
+        foreach (Func<DryadOptions?, DryadContext> open in EngineAndDebug)
         {
             using DryadContext context = open(null);
-            Exception? error = Outcome.Of(() => query(context.From(Untouchable()))).Error;
-            Assert.True(error is DryadPlanException, $"Expected a refusal, but got {error?.ToString() ?? "an answer"}");
-            Assert.All(mentions, mention => Assert.Contains(mention, error.Message));
+            context.From([1]).Select(n => new Waiting { Pending = null }).WriteJsonLines(folder["waiting.jsonl"]);
+            Assert.Contains("null", File.ReadAllText(folder["waiting.jsonl"]));
+            File.Delete(folder["waiting.jsonl"]);
         }
+    }
+
+    /// <summary>In both contexts and in the same words, however the query is run.</summary>
+    private static void Refused<T>(Func<IQueryable<int>, IQueryable<T>> query, params string[] mentions)
+    {
+        Func<IQueryable<T>, object?>[] ways = [all => all, all => all.Materialize()];
+        foreach (Func<IQueryable<T>, object?> run in ways)
+        {
+            string[] messages = [.. EngineAndDebug.Select(open => RefusalBy(open, source => run(query(source))))];
+            Assert.Equal(messages[0], messages[1]);
+            Assert.All(mentions, mention => Assert.Contains(mention, messages[0]));
+        }
+    }
+
+    private static string RefusalBy(Func<DryadOptions?, DryadContext> open, Func<IQueryable<int>, object?> run)
+    {
+        using DryadContext context = open(null);
+        Exception? error = Outcome.Of(() => run(context.From(Untouchable()))).Error;
+        Assert.True(error is DryadPlanException, $"Expected a refusal, but got {error?.ToString() ?? "an answer"}");
+        return error.Message;
     }
 
     private static IEnumerable<int> Untouchable() =>

@@ -1,0 +1,43 @@
+namespace DryadNet.Planner;
+
+/// <summary>
+/// A <em>stray</em> is a row that throws for a key that <see cref="PushConditions"/> made of an equality. Whether LINQ would come to that
+/// equality depends on the row's partner, so a stray is paired with every row, and the condition above the join decides.
+/// </summary>
+internal static class PairStrays
+{
+    public static PlanGraph Apply(PlanGraph graph) =>
+        graph.Rewrite((node, _) => node is JoinNode { FirmKeys: int firm } join ? Split(join with { FirmKeys = null }, firm) : node);
+
+    private static ConcatNode Split(JoinNode join, int firm)
+    {
+        JoinSide Keyed(JoinSide side) =>
+            side.IsStray is null
+                ? side
+                : new(new FilterNode(side.Input, Expression.Not(side.IsStray)) { Origin = join.Origin }, side.Keys, side.Bindings);
+
+        JoinNode WithStrays(JoinSide side, JoinSide other)
+        {
+            var strays = new FilterNode(other.Input, other.IsStray!) { Origin = join.Origin };
+            return join with
+            {
+                Left = new(side.Input, [.. side.Keys.Take(firm)], side.Bindings),
+                Right = new(new HintNode(strays) { Broadcast = true, Origin = join.Origin }, [.. other.Keys.Take(firm)], other.Bindings),
+            };
+        }
+
+        List<PlanNode> parts = [join with { Left = Keyed(join.Left), Right = Keyed(join.Right) }];
+        if (join.Right.IsStray is not null)
+        {
+            parts.Add(WithStrays(Keyed(join.Left), join.Right));
+        }
+
+        if (join.Left.IsStray is not null)
+        {
+            parts.Add(WithStrays(join.Right, join.Left));
+        }
+
+        Column[] columns = [.. join.Left.Bindings!.Concat(join.Right.Bindings!).Select(binding => binding.To)];
+        return new ConcatNode(parts, columns, [.. parts.Select(_ => columns)]) { Origin = join.Origin };
+    }
+}

@@ -1,0 +1,72 @@
+namespace DryadNet.Planner;
+
+/// <summary>
+/// LINQ never meets an exception that lies beyond the element where its consumer stops. Within one prefix stage the job manager sees to
+/// that. This extends it to the stages before, as far as rows stream through them in order: such a stage ends its output at the
+/// exception, and its readers throw that if they get so far. It works on a placed plan.
+/// </summary>
+internal static class DeferFailures
+{
+    public static PlanGraph Apply(PlanGraph graph)
+    {
+        if (!graph.Nodes.Exists(node => node is PrefixNode))
+        {
+            return graph;
+        }
+
+        Dictionary<PlanNode, bool> mayGoUnread = FindWhatMayGoUnread(graph);
+        return graph.Rewrite(
+            (node, old) =>
+                node is ExchangeNode { Destination: Pointwise { OnFailure: OnFailure.FailJob } kept } exchange
+                && mayGoUnread[old]
+                && MayFail(exchange.Input)
+                    ? exchange with
+                    {
+                        Destination = new Pointwise(kept.PrefixRows ?? long.MaxValue, OnFailure.PassOn),
+                    }
+                    : node
+        );
+    }
+
+    /// <summary>Whether the reader of a stored node has to throw what ended it.</summary>
+    public static bool PassesOn(PlanNode stored) =>
+        stored is ExchangeNode { Destination: Pointwise { OnFailure: OnFailure.PassOn } }
+        || (stored is ConcatNode concat && concat.Parts.Any(PassesOn));
+
+    private static bool MayFail(PlanNode node)
+    {
+        for (; node is RowNode row; node = row.Input)
+        {
+            if (row.MayThrow)
+            {
+                return true;
+            }
+        }
+
+        return node is ApplyNode || PassesOn(node);
+    }
+
+    /// <summary>Whether every user of each node reads it in order, and may stop at any row.</summary>
+    private static Dictionary<PlanNode, bool> FindWhatMayGoUnread(PlanGraph graph)
+    {
+        var demand = new Demand(graph);
+        Dictionary<PlanNode, bool> unread = PlanGraph.NewMap<bool>();
+        for (int i = graph.Nodes.Count - 1; i >= 0; i--)
+        {
+            PlanNode node = graph.Nodes[i];
+            bool stops = node switch
+            {
+                ExchangeNode { Destination: Pointwise { PrefixRows: not null } } => true,
+                NumberNode number when demand.Needs(number, number.Total) => false,
+                RowNode or ConcatNode or ExchangeNode { Destination: Pointwise } => unread[node],
+                _ => false,
+            };
+            foreach ((int index, PlanNode input) in node.Inputs.Index())
+            {
+                unread[input] = unread.GetValueOrDefault(input, true) && stops && (index == 0 || node is ConcatNode);
+            }
+        }
+
+        return unread;
+    }
+}
