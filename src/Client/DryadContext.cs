@@ -9,7 +9,7 @@ namespace DryadNet;
 /// <summary>Where queries run. Thread-safe; one context runs many jobs, also at the same time.</summary>
 public sealed partial class DryadContext : IDisposable
 {
-    private DryadContext(QueryProvider provider) => Provider = provider;
+    internal DryadContext(QueryProvider provider) => Provider = provider;
 
     internal QueryProvider Provider { get; }
 
@@ -23,7 +23,7 @@ public sealed partial class DryadContext : IDisposable
         {
             "LOCAL" => Local(options),
             "DEBUG" => Debug(options),
-            _ when target.Contains("://", StringComparison.Ordinal) => Cluster(target, Validate(options)),
+            _ when target.Contains("://", StringComparison.Ordinal) => Cluster(target, OptionChecks.Validate(options)),
             _ => throw new DryadException($"'{target}' is not a target. Use \"local\", \"debug\" or a head's URL."),
         };
     }
@@ -31,12 +31,12 @@ public sealed partial class DryadContext : IDisposable
     /// <summary>The whole engine inside this process, on all cores.</summary>
     public static DryadContext Local(DryadOptions? options = null)
     {
-        options = Validate(options);
+        options = OptionChecks.Validate(options);
         return new(new EngineProvider(options, new LocalBackend(options)));
     }
 
     /// <summary>The planner's checks, then LINQ to Objects on the calling thread. Exceptions are not wrapped.</summary>
-    public static DryadContext Debug(DryadOptions? options = null) => new(new DebugProvider(Validate(options)));
+    public static DryadContext Debug(DryadOptions? options = null) => new(new DebugProvider(OptionChecks.Validate(options)));
 
     /// <summary>A query over a collection, which is enumerated once for each job that uses it.</summary>
     /// <param name="source">The elements. What exceeds the memory budget is spooled to disk.</param>
@@ -65,15 +65,4 @@ public sealed partial class DryadContext : IDisposable
     public void Dispose() => Provider.Dispose();
 
     internal IQueryable<T> Source<T>(DataSource source) => Provider.Root<T>(source);
-
-    private static DryadOptions Validate(DryadOptions? options)
-    {
-        options ??= new();
-        ArgumentOutOfRangeException.ThrowIfNegativeOrZero(options.Parallelism ?? 1, "options.Parallelism");
-        ArgumentOutOfRangeException.ThrowIfNegativeOrZero(options.MemoryBytes ?? 1, "options.MemoryBytes");
-        ArgumentOutOfRangeException.ThrowIfNegativeOrZero(options.PartitionBytes ?? 1, "options.PartitionBytes");
-        ArgumentOutOfRangeException.ThrowIfNegativeOrZero(options.MaxAttempts);
-        ArgumentNullException.ThrowIfNull(options.Speculation);
-        return options;
-    }
 }

@@ -5,9 +5,10 @@ internal static class OptionChecks
 {
     private const int MostSlots = 4096;
 
-    public static void Validate(DryadOptions options)
+    /// <summary>The options, or the defaults for null.</summary>
+    public static DryadOptions Validate(DryadOptions? options)
     {
-        ArgumentNullException.ThrowIfNull(options);
+        options ??= new();
         Require(
             options.Parallelism is null or (>= 1 and <= MostSlots),
             "Parallelism must be from 1 to 4096, or null for the number of cores."
@@ -37,12 +38,14 @@ internal static class OptionChecks
         Require(speculation.SlowNodeThreshold is >= 0 and <= 1, "Speculation.SlowNodeThreshold must be from 0 to 1.");
         Require(speculation.SlowTaskThreshold is >= 0 and <= 1, "Speculation.SlowTaskThreshold must be from 0 to 1.");
         Require(speculation.MinRuntime is not { Ticks: < 0 }, "Speculation.MinRuntime must not be negative.");
+        return options;
 
-        void Require(bool holds, string message)
+        // A message begins with the option's name.
+        static void Require(bool holds, string message)
         {
             if (!holds)
             {
-                throw new ArgumentOutOfRangeException(nameof(options), message);
+                throw new ArgumentOutOfRangeException($"options.{message[..message.IndexOf(' ')]}", message);
             }
         }
     }

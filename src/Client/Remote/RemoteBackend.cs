@@ -26,7 +26,6 @@ internal sealed class RemoteBackend : IJobBackend
     /// <exception cref="DryadException">The head is out of reach, or refuses the token or the version.</exception>
     public RemoteBackend(string url, DryadOptions options)
     {
-        OptionChecks.Validate(options);
         _head = ServerAddress.OfHead(
             url,
             options.Token is { } secret ? new ClusterToken(secret) : null,

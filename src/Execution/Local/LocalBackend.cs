@@ -18,7 +18,6 @@ internal sealed class LocalBackend : IJobBackend
 
     public LocalBackend(DryadOptions options)
     {
-        OptionChecks.Validate(options);
         long memory = options.MemoryBytes ?? (GC.GetGCMemoryInfo().TotalAvailableMemoryBytes / 2);
         Slots = options.Parallelism ?? Environment.ProcessorCount;
         SlotMemoryBytes = Math.Max(memory / 2 / Slots, 1);

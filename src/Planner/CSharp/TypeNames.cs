@@ -38,9 +38,6 @@ internal sealed class TypeNames
     /// <summary>Every assembly that the names given out so far depend on.</summary>
     public IReadOnlyCollection<Assembly> Assemblies => _assemblies;
 
-    /// <summary>The namespaces that the prologue imports.</summary>
-    public IReadOnlyCollection<string> Usings { get; } = ["System", "DryadNet.Vertex", "DryadNet.Storage"];
-
     public string Of(Type type)
     {
         if (!_names.TryGetValue(type, out string? name))

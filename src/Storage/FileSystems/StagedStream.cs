@@ -1,23 +1,11 @@
 namespace DryadNet.Storage;
 
 /// <summary>Bytes on their way into a staging area. It buffers, ignores Flush, and its errors name the folder.</summary>
-internal abstract class StagedStream(string folder) : Stream
+internal abstract class StagedStream(string folder) : WriteOnlyStream
 {
     private long _length;
 
-    public sealed override bool CanRead => false;
-
-    public sealed override bool CanSeek => false;
-
-    public sealed override bool CanWrite => true;
-
     public sealed override long Length => _length;
-
-    public sealed override long Position
-    {
-        get => _length;
-        set => throw new NotSupportedException();
-    }
 
     public static DryadException CannotWrite(string folder, Exception cause) =>
         new(
@@ -51,18 +39,6 @@ internal abstract class StagedStream(string folder) : Stream
             throw CannotWrite(folder, e);
         }
     }
-
-    public sealed override void Write(byte[] buffer, int offset, int count) => Write(buffer.AsSpan(offset, count));
-
-    public sealed override void WriteByte(byte value) => Write(new ReadOnlySpan<byte>(in value));
-
-    public sealed override void Flush() { }
-
-    public sealed override int Read(byte[] buffer, int offset, int count) => throw new NotSupportedException();
-
-    public sealed override long Seek(long offset, SeekOrigin origin) => throw new NotSupportedException();
-
-    public sealed override void SetLength(long value) => throw new NotSupportedException();
 
     protected abstract void Append(ReadOnlySpan<byte> bytes);
 

@@ -44,27 +44,13 @@ internal sealed class ParquetOutput : IDisposable
     public void Dispose() => Writer.Dispose();
 
     /// <summary>Keeps the stream's first failure for <see cref="Check"/>, since the native code would turn it into text.</summary>
-    private sealed class Sink(Stream stream) : Stream
+    private sealed class Sink(Stream stream) : WriteOnlyStream
     {
         private long _position;
 
         public ExceptionDispatchInfo? Failure { get; private set; }
 
-        public override bool CanRead => false;
-
-        public override bool CanSeek => false;
-
-        public override bool CanWrite => true;
-
         public override long Length => _position;
-
-        public override long Position
-        {
-            get => _position;
-            set => throw new NotSupportedException();
-        }
-
-        public override void Write(byte[] buffer, int offset, int count) => Write(buffer.AsSpan(offset, count));
 
         public override void Write(ReadOnlySpan<byte> buffer)
         {
@@ -78,13 +64,5 @@ internal sealed class ParquetOutput : IDisposable
                 Failure ??= ExceptionDispatchInfo.Capture(e);
             }
         }
-
-        public override void Flush() { }
-
-        public override int Read(byte[] buffer, int offset, int count) => throw new NotSupportedException();
-
-        public override long Seek(long offset, SeekOrigin origin) => throw new NotSupportedException();
-
-        public override void SetLength(long value) => throw new NotSupportedException();
     }
 }

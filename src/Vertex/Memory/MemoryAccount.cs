@@ -5,8 +5,6 @@ internal sealed class MemoryAccount(long limitBytes)
 {
     private long _usedBytes;
 
-    public long UsedBytes => Volatile.Read(ref _usedBytes);
-
     public bool TryReserve(long bytes)
     {
         if (Interlocked.Add(ref _usedBytes, bytes) <= limitBytes)

@@ -286,7 +286,7 @@ public sealed class LocalBackendTests : IDisposable
     [Fact]
     public void Options_ThatMakeNoSense_AreRefusedByName()
     {
-        static string Refusal(DryadOptions options) => Assert.ThrowsAny<ArgumentException>(() => new LocalBackend(options)).Message;
+        static string Refusal(DryadOptions options) => Assert.ThrowsAny<ArgumentException>(() => OptionChecks.Validate(options)).Message;
 
         Assert.StartsWith("Parallelism", Refusal(new() { Parallelism = 0 }));
         Assert.StartsWith("MemoryBytes", Refusal(new() { MemoryBytes = -1 }));

@@ -21,7 +21,7 @@ public sealed class FormatQueryTests : IDisposable
     ];
 
     private readonly TempFolder _folder = new();
-    private readonly DryadContext _context = DryadContext.Create(null, new DryadOptions { PartitionBytes = 16 << 10 });
+    private readonly DryadContext _context = Contexts.Create(new DryadOptions { PartitionBytes = 16 << 10 });
 
     public void Dispose()
     {

@@ -5,7 +5,7 @@ namespace DryadNet.Tests.Storage;
 public sealed class FileQueryTests : IDisposable
 {
     private readonly TempFolder _folder = new();
-    private readonly DryadContext _context = DryadContext.Create(null, new() { PartitionBytes = 64 << 10 });
+    private readonly DryadContext _context = Contexts.Create(new() { PartitionBytes = 64 << 10 });
 
     public void Dispose()
     {

@@ -1,4 +1,4 @@
-namespace DryadNet.Protocol;
+namespace DryadNet;
 
 /// <summary>A stream that only takes bytes. A subclass overrides <see cref="Write(ReadOnlySpan{byte})"/>.</summary>
 internal abstract class WriteOnlyStream : Stream
@@ -13,13 +13,15 @@ internal abstract class WriteOnlyStream : Stream
 
     public override long Position
     {
-        get => throw new NotSupportedException();
+        get => Length;
         set => throw new NotSupportedException();
     }
 
     public abstract override void Write(ReadOnlySpan<byte> buffer);
 
     public override void Write(byte[] buffer, int offset, int count) => Write(buffer.AsSpan(offset, count));
+
+    public override void WriteByte(byte value) => Write(new ReadOnlySpan<byte>(in value));
 
     public override void Flush() { }
 
