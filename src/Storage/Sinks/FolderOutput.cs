@@ -1,3 +1,4 @@
+using System.Text;
 using DryadNet.Vertex;
 
 namespace DryadNet.Storage;
@@ -80,9 +81,11 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
         try
         {
             // Only a commit that was begun and not completed leaves anything outside the staging area.
-            if (Store.Find($"{Folder}{StagingPrefix}{Token}/committing") is not null && Manifest.Read(Folder) is { } now)
+            if (
+                Store.ReadAll($"{Folder}{StagingPrefix}{Token}/committing") is { } mark
+                && Withdraw(Encoding.UTF8.GetString(mark.Bytes)) is { } now
+            )
             {
-                Store.Delete(Folder, Unlisted(now).Where(path => path.Contains(Token, StringComparison.Ordinal)));
                 if (now.IsCommitted && Store.Find(Folder + SuccessName) is null)
                 {
                     Store.WriteAll(Folder + SuccessName, []);
@@ -148,7 +151,7 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
     private void Commit(Manifest? old, Manifest manifest, WrittenFile[] files)
     {
         string manifestPath = Folder + Manifest.FileName;
-        Store.WriteAll(Staging.Folder + "committing", []);
+        Store.WriteAll(Staging.Folder + "committing", Encoding.UTF8.GetBytes(old?.Commit ?? ""));
         CommitSteps.Reach("prepared");
         if (old is null)
         {
@@ -183,6 +186,33 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
 
         CommitSteps.Reach("committed");
         Finish(unlisted);
+    }
+
+    /// <summary>
+    /// Deletes the parts that this job published and did not commit, and returns the manifest. A worker that was given up may still be
+    /// committing them, so the manifest first gets another version, over which that worker's conditional write fails.
+    /// </summary>
+    private Manifest? Withdraw(string basedOn)
+    {
+        string path = Folder + Manifest.FileName;
+        while (Manifest.Read(Folder) is { } now)
+        {
+            List<string> published = Unlisted(now).FindAll(part => part.Contains(Token, StringComparison.Ordinal));
+            if (
+                published.Count == 0
+                || now.Commit != basedOn
+                || (
+                    Store.ReadAll(path) is { } stored
+                    && Store.WriteAll(path, [.. stored.Bytes, (byte)'\n'], new Precondition(now.StoredVersion))
+                )
+            )
+            {
+                Store.Delete(Folder, published);
+                return now;
+            }
+        }
+
+        return null;
     }
 
     private void Finish(IEnumerable<string> unlisted)

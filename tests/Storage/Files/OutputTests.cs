@@ -110,14 +110,7 @@ public abstract class OutputTests
     [InlineData("published")]
     public void JobThatIsOvertakenInTheMiddleOfItsCommit_FailsAndLeavesTheWinnerWhole(string step)
     {
-        CommitSteps.Observer.Value = reached =>
-        {
-            if (reached == step)
-            {
-                CommitSteps.Observer.Value = null;
-                WriteLines(Root + "out/", WriteMode.Replace, ["winner"]);
-            }
-        };
+        At(step, () => WriteLines(Root + "out/", WriteMode.Replace, ["winner"]));
         Assert.Contains(
             "Another job wrote",
             Assert.Throws<DryadException>(() => WriteLines(Root + "out/", WriteMode.Replace, ["a"], ["b"])).Message
@@ -153,6 +146,46 @@ public abstract class OutputTests
                 Files().Length
             );
         }
+    }
+
+    [Theory]
+    [InlineData(true)]
+    [InlineData(false)]
+    public void CommitOfAWorkerThatWasGivenUp_CannotListPartsThatTheCleanupDeleted(bool exists)
+    {
+        if (exists)
+        {
+            WriteLines(Root + "out/", WriteMode.Replace, ["old"]);
+        }
+
+        var sink = new LinesSink(Root + "out/", new());
+        using StorageJob givenUp = new(),
+            otherWorker = new();
+        PreparedOutput prepared = sink.Prepare(givenUp.Stage(sink, ["new"]), givenUp.Attempt());
+        At("published", () => sink.Cleanup(otherWorker.Attempt()));
+        Assert.Throws<DryadException>(prepared.Commit);
+        WriteLines(Root + "out/", WriteMode.Append, ["next"]);
+        Assert.Equal(exists ? ["old", "next"] : ["next"], Lines(Root + "out/"));
+    }
+
+    [Theory]
+    [InlineData("published")]
+    [InlineData("swept")]
+    public void CommitThatRunsAgain_WhileOrAfterAnotherJobAppends_KeepsTheRowsOfBoth(string step)
+    {
+        WriteLines(Root + "out/", WriteMode.Replace, ["old"]);
+        var sink = new LinesSink(Root + "out/", new());
+        using StorageJob job = new(),
+            otherWorker = new();
+        List<StagedPart> parts = job.Stage(sink, ["a"]);
+        At("committed", () => throw new OperationCanceledException());
+        Assert.Throws<OperationCanceledException>(sink.Prepare(parts, job.Attempt()).Commit);
+
+        At(step, () => sink.Prepare(parts, otherWorker.Attempt()).Commit());
+        WriteLines(Root + "out/", WriteMode.Append, ["b"]);
+        sink.Cleanup(otherWorker.Attempt());
+        Assert.Equal(["a", "b"], Lines(Root + "out/"));
+        Assert.Equal(4, Files().Length);
     }
 
     [Theory]
@@ -270,6 +303,17 @@ public abstract class OutputTests
     }
 
     protected string[] Files() => [.. Store.List(Root, _ => true).Select(file => file.Uri[Root.Length..]).Order(StringComparer.Ordinal)];
+
+    /// <summary>Acts once, when a commit next reaches the step.</summary>
+    private static void At(string step, Action act) =>
+        CommitSteps.Observer.Value = reached =>
+        {
+            if (reached == step)
+            {
+                CommitSteps.Observer.Value = null;
+                act();
+            }
+        };
 
     private sealed record HeadedSink : FileSink
     {
