@@ -34,7 +34,7 @@ internal sealed unsafe class BlockWriter(CodecContext codecs, ChannelCompression
             if (T.TextCount == 0 && !RuntimeHelpers.IsReferenceOrContainsReferences<T>())
             {
                 taken = Math.Min(rows.Length, ((TargetBytes - _block.Count) / Unsafe.SizeOf<T>()) + 1);
-                _block.Add(MemoryMarshal.AsBytes(rows[..taken]));
+                AddRaw(rows[..taken]);
             }
             else
             {
@@ -91,8 +91,16 @@ internal sealed unsafe class BlockWriter(CodecContext codecs, ChannelCompression
         }
         else
         {
-            _block.Add(MemoryMarshal.AsBytes(new ReadOnlySpan<T>(in row)));
+            AddRaw(new ReadOnlySpan<T>(in row));
         }
+    }
+
+    private void AddRaw<T>(ReadOnlySpan<T> rows)
+        where T : struct
+    {
+        int start = _block.Count;
+        _block.Add(MemoryMarshal.AsBytes(rows));
+        Padding<T>.Clear(_block.Written.Span[start..]);
     }
 
     private void Encode<T>(T row)
