@@ -85,6 +85,14 @@ internal static class JobErrors
             null
         );
 
+    public static JobError TooManyPartitions(JobManager job, Stage stage, int most) =>
+        new(
+            $"{stage.Plan.Name} failed: it asks for {stage.Buckets} partitions, and the limit is {most}. "
+                + $"Ask for fewer, or leave the count out. (Job {job.Id}.)",
+            null,
+            null
+        );
+
     public static JobError Defect(JobManager job, string what) =>
         new($"Job {job.Id} failed on a defect in DryadNet, please report it: {what}.", null, null);
 

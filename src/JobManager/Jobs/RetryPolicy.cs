@@ -12,12 +12,14 @@ internal sealed class RetryPolicy(JobManager job)
 
     // Failures in a row, in this job. They may be the job's own fault, so other jobs pay them no heed.
     private Dictionary<Worker, Suspicion>? _suspects;
+    private BrokenLinks? _links;
 
     /// <summary>0 for a worker with nothing against it, 1 if only the vertex had trouble there, and more if it is set aside.</summary>
     public int Distrust(Vertex? vertex, Worker worker)
     {
         TimeSpan now = job.Cluster.Now;
-        bool isSetAside = worker.IsSetAside(now) || _suspects?.GetValueOrDefault(worker)?.Until > now;
+        bool isSetAside =
+            worker.IsSetAside(now) || _suspects?.GetValueOrDefault(worker)?.Until > now || _links?.IsCutOff(worker, now) == true;
         return (isSetAside ? 2 : 0) + (vertex?.History?.Avoids.Contains(worker) == true ? 1 : 0);
     }
 
@@ -53,6 +55,7 @@ internal sealed class RetryPolicy(JobManager job)
         if (report is { Outcome: AttemptOutcome.LostInput, Lost: { } lost } && job.Cluster.Outputs.ReportLost(lost, failure.Message))
         {
             // Even a commit may run again, since it reads all its input before it changes anything.
+            NoteBrokenLink(attempt, lost.Worker, failure);
             Continue(vertex, null);
             return;
         }
@@ -126,6 +129,23 @@ internal sealed class RetryPolicy(JobManager job)
         if (!vertex.EnsureHistory().Avoids.Contains(worker))
         {
             vertex.History!.Avoids.Add(worker);
+        }
+    }
+
+    private void NoteBrokenLink(Attempt reader, WorkerId source, Failure failure)
+    {
+        if (job.Cluster.Workers.Find(source) is not { } holder || holder == reader.Worker)
+        {
+            return;
+        }
+
+        TimeSpan now = job.Cluster.Now;
+        _links ??= new BrokenLinks();
+        Worker[] trusted = Array.FindAll([reader.Worker, holder], worker => !_links.IsCutOff(worker, now));
+        _links.Add(reader.Worker, holder, now + SetAsideTime);
+        foreach (Worker worker in trusted.Where(worker => _links.IsCutOff(worker, now)))
+        {
+            job.Warn($"Worker {worker.Info.Name} was set aside: it could not exchange data with two others. {failure.Message}");
         }
     }
 

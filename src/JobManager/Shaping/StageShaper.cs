@@ -5,6 +5,9 @@ namespace DryadNet.Scheduling.Model;
 /// <summary>Gives a stage its bucket count and its vertices, from the sizes of its inputs.</summary>
 internal sealed class StageShaper(JobManager job, JobPlan plan, List<Stage> stages)
 {
+    /// <summary>The scheduler, which all jobs share, keeps the size of each partition.</summary>
+    private const int MostPartitions = 1 << 20;
+
     private readonly GroupCounts _groups = new(job, plan, stages);
 
     /// <summary>False if the stage waits for sizes that another stage will bring, or if the job has failed.</summary>
@@ -78,6 +81,12 @@ internal sealed class StageShaper(JobManager job, JobPlan plan, List<Stage> stag
         }
 
         stage.Buckets = _groups.CountOf(group);
+        if (stage.Buckets > MostPartitions)
+        {
+            job.Fail(JobErrors.TooManyPartitions(job, stage, MostPartitions));
+            return false;
+        }
+
         if (stage.Buckets is { } buckets && stage.Plan.Shuffle is not null)
         {
             stage.BucketSizes = new PartitionSize[buckets];

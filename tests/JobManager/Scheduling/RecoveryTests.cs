@@ -201,6 +201,29 @@ public sealed class RecoveryTests
     }
 
     [Fact]
+    public void WorkerThatIsCutOffFromItsPeers_IsSetAside_AndTheOthersFinishTheJob()
+    {
+        var cutOff = new WorkerId(2);
+        _plan.Map(From(_plan.Shuffle(_plan.Group(40), _cluster.Upload(Sizes(2)))));
+        _cluster.Submit(_plan);
+
+        // Its attempts fail at once, so they end before the others do.
+        while (_cluster.Running.OrderBy(attempt => attempt.Worker != cutOff).FirstOrDefault() is { } next)
+        {
+            OutputLocation[] unreachable = Array.FindAll(
+                next.Spec.Inputs[0].Outputs,
+                output => next.Spec.Buckets is null && (output.Worker == cutOff) != (next.Worker == cutOff)
+            );
+            _ = unreachable is [var lost, ..]
+                ? _cluster.Report(next, AttemptOutcome.LostInput, report => report with { Lost = lost })
+                : _cluster.Succeed(next);
+        }
+
+        Assert.Equal(JobState.Succeeded, _cluster.End.Status.State);
+        Assert.StartsWith("Worker w2 was set aside", Assert.Single(_cluster.End.Status.Warnings));
+    }
+
+    [Fact]
     public void DrainingWorker_HandsOverItsOutput_AndIsReleasedOnceNobodyReadsIt()
     {
         _plan.Map(From(_plan.Shuffle(_plan.Group(3))));
