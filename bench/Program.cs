@@ -17,6 +17,11 @@ if (args is [ClusterBench.Command, .. string[] folder])
     return ClusterBench.Run(folder);
 }
 
+if (args is [StragglerBench.Command])
+{
+    return StragglerBench.Run();
+}
+
 if (args is ["kernels", .. string[] rest])
 {
     // In process, because a generated project would have to build the whole engine again.

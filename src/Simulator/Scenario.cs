@@ -43,7 +43,8 @@ internal sealed record Scenario
 
     public SimulatedPolicy Policy { get; init; }
 
-    public double Cap { get; init; } = new SpeculationOptions().Cap;
+    /// <summary>Null is the paper's 10% for LATE as published, and otherwise the library's default.</summary>
+    public double? Cap { get; init; }
 
     public double SlowNodeThreshold { get; init; } = new SpeculationOptions().SlowNodeThreshold;
 

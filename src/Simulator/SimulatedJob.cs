@@ -66,7 +66,7 @@ internal sealed class SimulatedJob(Scenario scenario)
                 SimulatedPolicy.Hadoop => SpeculationPolicy.ProgressThreshold,
                 _ => SpeculationPolicy.Late,
             },
-            Cap = scenario.Cap,
+            Cap = scenario.Cap ?? (scenario.Policy == SimulatedPolicy.Late ? 0.1 : new SpeculationOptions().Cap),
             SlowNodeThreshold = scenario.SlowNodeThreshold,
             SlowTaskThreshold = scenario.SlowTaskThreshold,
             MinRuntime = scenario.MinRuntimeSeconds is { } seconds ? TimeSpan.FromSeconds(seconds) : null,
