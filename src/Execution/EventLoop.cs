@@ -19,7 +19,7 @@ internal sealed class EventLoop : IDisposable
     private readonly IWorkerPool _pool;
     private readonly Scheduler _scheduler;
     private readonly Timer? _timer;
-    private JobError? _defect;
+    private readonly TaskCompletionSource<JobError> _defect = new(TaskCreationOptions.RunContinuationsAsynchronously);
     private bool _handling;
     private int _lastJob;
     private int _lastUpload;
@@ -32,6 +32,9 @@ internal sealed class EventLoop : IDisposable
         _scheduler = new Scheduler(isCluster ? SchedulerOptions.Cluster : SchedulerOptions.Local);
         _timer = isCluster ? new Timer(_ => Post(new Ticked()), null, TickInterval, TickInterval) : null;
     }
+
+    /// <summary>Ends if the scheduler throws, after which every job fails with this error.</summary>
+    public Task<JobError> Defect => _defect.Task;
 
     private TimeSpan Now => Stopwatch.GetElapsedTime(_started);
 
@@ -67,7 +70,7 @@ internal sealed class EventLoop : IDisposable
             _handling = true;
             try
             {
-                while (_defect is null && _events.TryDequeue(out SchedulerEvent? next))
+                while (!Defect.IsCompleted && _events.TryDequeue(out SchedulerEvent? next))
                 {
                     foreach (Command command in _scheduler.Handle(next, Now))
                     {
@@ -77,17 +80,19 @@ internal sealed class EventLoop : IDisposable
             }
             catch (Exception exception)
             {
-                _defect = new JobError(
-                    $"The scheduler stopped on a defect in DryadNet; please report it. {exception.Message}",
-                    null,
-                    Failure.From(exception)
+                _defect.SetResult(
+                    new JobError(
+                        $"The scheduler stopped on a defect in DryadNet; please report it. {exception.Message}",
+                        null,
+                        Failure.From(exception)
+                    )
                 );
             }
 
             _handling = false;
-            if (_defect is not null)
+            if (Defect.IsCompleted)
             {
-                FailAll(_defect);
+                FailAll(Defect.Result);
             }
         }
     }

@@ -8,6 +8,7 @@ namespace DryadNet.Protocol;
 internal sealed class Connection : IDisposable
 {
     private static readonly TimeSpan ConnectTimeout = TimeSpan.FromSeconds(8);
+    private static readonly TimeSpan PingInterval = TimeSpan.FromSeconds(30);
 
     private readonly GrpcChannel _channel;
     private readonly CallInvoker _invoker;
@@ -23,6 +24,11 @@ internal sealed class Connection : IDisposable
             // A server allows each connection 100 streams, and further calls would wait behind those that never end.
             EnableMultipleHttp2Connections = true,
             InitialHttp2StreamWindowSize = 2 << 20,
+
+            // A firewall may silently forget an idle connection, such as that of a worker's orders. Only leases judge who is alive.
+            KeepAlivePingDelay = PingInterval,
+            KeepAlivePingTimeout = Timeout.InfiniteTimeSpan,
+            KeepAlivePingPolicy = HttpKeepAlivePingPolicy.WithActiveRequests,
             UseProxy = false,
             AllowAutoRedirect = false,
             SslOptions = { RemoteCertificateValidationCallback = address.Trust },

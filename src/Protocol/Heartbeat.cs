@@ -22,6 +22,7 @@ internal sealed class Heartbeat : IDisposable
     {
         TimeSpan interval = lease.Term / BeatsPerLease;
         Connection? connection = null;
+        Task? beat = null;
 
         // Misses are counted, not timed, so that a process that was itself suspended asks the head before it gives up.
         int misses = 0;
@@ -30,16 +31,19 @@ internal sealed class Heartbeat : IDisposable
         {
             long started = Stopwatch.GetTimestamp();
             connection ??= new Connection(head);
-            using var timeout = CancellationTokenSource.CreateLinkedTokenSource(_stop.Token);
-            timeout.CancelAfter(interval);
+
+            // A beat that is late is not given up, since its answer still shows that the head is there.
+            beat ??= connection.CallAsync(HeadMethods.Renew, lease, _stop.Token);
             try
             {
-                connection.CallAsync(HeadMethods.Renew, lease, timeout.Token).GetAwaiter().GetResult();
-                misses = 0;
+                (misses, beat) = beat.Wait(interval) ? (0, null) : (misses + 1, beat);
             }
-            catch (RpcException exception)
+            catch (AggregateException failed)
             {
-                misses = exception.StatusCode == StatusCode.NotFound ? BeatsPerLease : misses + 1;
+                (misses, beat) = (
+                    failed.InnerException is RpcException { StatusCode: StatusCode.NotFound } ? BeatsPerLease : misses + 1,
+                    null
+                );
             }
 
             spent = Stopwatch.GetElapsedTime(started);

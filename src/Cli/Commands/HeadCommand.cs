@@ -2,6 +2,7 @@ using System.CommandLine;
 using System.Net;
 using System.Net.Security;
 using DryadNet.Cluster;
+using DryadNet.Jobs;
 using DryadNet.Protocol;
 using Microsoft.Extensions.Logging;
 
@@ -84,8 +85,11 @@ internal static class HeadCommand
                 );
                 isServing = true;
                 Console.WriteLine($"Listening on {url.Scheme}://{url.Host}:{head.Port}");
-                await StopSignals.WaitAsync(signals.Stop);
-                return ExitCodes.Success;
+
+                // A head that could only fail jobs exits, so that whatever supervises it starts another.
+                return await Task.WhenAny(head.Defect, StopSignals.WaitAsync(signals.Stop)) is Task<JobError> { Result: var defect }
+                    ? throw new DryadException($"{defect.Message}\n{defect.Cause?.StackTrace}")
+                    : ExitCodes.Success;
             }
         );
         return command;

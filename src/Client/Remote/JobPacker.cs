@@ -1,3 +1,4 @@
+using System.Globalization;
 using System.Reflection;
 using DryadNet.Execution;
 using DryadNet.Protocol;
@@ -41,6 +42,7 @@ internal sealed class JobPacker(ProgramFiles program)
             ],
             IsGlobalizationInvariant = Collation.IsInvariant,
             Collation = Collation.Fingerprint(job.Plan.Settings.Culture),
+            CultureChanges = CultureChanges.Of(CultureInfo.CurrentCulture),
         };
         return (package, blobs);
 

@@ -41,6 +41,9 @@ internal sealed class HeadDaemon : IAsyncDisposable
 
     public int WorkerCount => _pool.Workers().Length;
 
+    /// <summary>Ends if the head can run no more jobs.</summary>
+    public Task<JobError> Defect => _pool.Loop.Defect;
+
     public static async Task<HeadDaemon> StartAsync(HeadOptions options, ILoggerFactory logs)
     {
         var head = new HeadDaemon(options, logs.CreateLogger("DryadNet.Head"));

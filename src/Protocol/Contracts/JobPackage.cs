@@ -29,6 +29,9 @@ internal sealed record JobPackage
     /// <summary>A fingerprint of how the client's culture orders strings.</summary>
     public required ulong Collation { get; init; }
 
+    /// <summary>How the client's culture differs from the one of its name; empty if it does not.</summary>
+    public ReadOnlyMemory<byte> CultureChanges { get; init; }
+
     public BlobId[] Blobs() =>
         [.. Files.Select(file => file.Content).Append(Code).Concat(Captures.Select(value => value.Blob)).OfType<BlobId>().Distinct()];
 }

@@ -21,14 +21,18 @@ internal sealed class HostedJob(
     private readonly List<JobEnvironment> _environments = [];
     private readonly Dictionary<(StageId Stage, int Input), OutputId[]> _broadcasts = [];
     private VertexAssembly? _code;
+    private CultureInfo? _culture;
     private object?[]? _captures;
 
     public ChannelCompression Compression => package.Settings.Compression;
 
+    /// <summary>Gives the calling thread the job's culture.</summary>
     public (JobEnvironment Environment, Assembly? Code) Prepare(AttemptSpec spec)
     {
         lock (_gate)
         {
+            // Before the values load, since a sorted collection is rebuilt by its comparer, which may go by the current culture.
+            CultureInfo.CurrentCulture = _culture ??= CultureChanges.Apply(package.Settings.Culture, package.CultureChanges);
             _captures ??= Load();
             if (ReadsOtherBroadcasts(spec) || _environments.Count == 0)
             {
@@ -86,8 +90,6 @@ internal sealed class HostedJob(
             );
         }
 
-        // A sorted collection is rebuilt by its comparer, which may go by the current culture.
-        CultureInfo.CurrentCulture = CultureInfo.GetCultureInfo(culture);
         _code = package.Code is { } code ? assemblies.Load(code, Read) : null;
         object?[] captures = Array.ConvertAll(
             package.Captures,
