@@ -46,61 +46,6 @@ public sealed class AcrossProcessesTests(SharedCluster shared)
         Assert.True(Noise(100_000_000).AsSpan().SequenceEqual(record));
     }
 
-    [Fact]
-    public void ShuffleOf2000By2000Partitions_NeedsUnder1024OpenFiles()
-    {
-        using var cluster = new TestCluster(workers: 0);
-        Array.ForEach(["a", "b"], name => cluster.StartWorker(name, under: ["sh", "-c", "ulimit -n 1024 && exec \"$@\"", "sh"]));
-        cluster.WaitForWorkers(2);
-
-        // A split of 800 bytes makes a vertex, so each consumer reads from 2,000 files.
-        using DryadContext context = cluster.Connect(TestCluster.Predictable with { PartitionBytes = 800 });
-        using DryadTable<long> table = context.Range(0, 200_000, 2000).Where(n => n % 100 < 2).HashPartition(n => n, 2000).Materialize();
-
-        Assert.Equal(2000, table.PartitionCount);
-        Assert.Equal(Gate.Numbers(200_000).Where(n => n % 100 < 2), table.AsEnumerable().Order());
-        Assert.Contains(cluster.Jobs()[0].Status.Stages, stage => stage.Vertices == 2000);
-    }
-
-    [Fact]
-    public void FullScratchDiskOrReadOnlyOutput_IsNamed_AndLeavesTheOldOutput()
-    {
-        TestEnvironment.Require(ChildProcess.Run(["unshare", "--mount", "true"]).Code == 0, "Mounting a small disk needs root.");
-        using var cluster = new TestCluster(workers: 0);
-        (string kept, string locked) = (cluster.Folder.Write("open/old.txt", "old"), cluster.Folder.Write("locked/old.txt", "old"));
-        string scratch = Directory.CreateDirectory(cluster.Folder["small"]).FullName;
-        long shipped = new DirectoryInfo(AppContext.BaseDirectory)
-            .EnumerateFiles("*", SearchOption.AllDirectories)
-            .Where(file => !file.FullName.Contains("/runtimes/") || file.FullName.Contains($"/{Protocol.Platforms.Current}/"))
-            .Sum(file => file.Length);
-        long diskBytes = (2 * shipped) + (16 << 20);
-        string mounts = $"mount -t tmpfs -o size={diskBytes} none \"$1\" && mount --bind -o ro \"$2\" \"$2\" && shift 2 && exec \"$@\"";
-        ChildProcess worker = cluster.StartWorker(
-            "small",
-            under: ["unshare", "--mount", "sh", "-c", mounts, "sh", scratch, cluster.Folder["locked"]]
-        );
-        using DryadContext context = cluster.Connect(new DryadOptions { MaxAttempts = 1 });
-
-        var full = Assert.Throws<DryadJobException>(() =>
-            context
-                .Range(0, diskBytes >> 20)
-                .Select(n => Noise(1 << 20))
-                .RoundRobinPartition(2)
-                .Select(bytes => bytes.Length + "")
-                .WriteLines(kept)
-        );
-        var refused = Assert.Throws<DryadJobException>(() => context.Range(0, 10).Select(n => n + "").WriteLines(locked));
-
-        Assert.Contains(scratch, full.Message);
-        Assert.Contains(cluster.Folder["locked"], refused.Message);
-        Assert.Equal(["old", "old"], [File.ReadAllText(kept), File.ReadAllText(locked)]);
-        Assert.Equal([kept], Directory.GetFileSystemEntries(cluster.Folder["open"]));
-        Eventually.Holds(
-            () => Directory.GetFiles($"/proc/{worker.Id}/root{scratch}", "*.channel", SearchOption.AllDirectories) is [],
-            "empty scratch"
-        );
-    }
-
     private static IEnumerable<long> Together(Gate gate, string turn, IEnumerable<long> rows)
     {
         gate.Mark(turn, 0);
@@ -108,7 +53,7 @@ public sealed class AcrossProcessesTests(SharedCluster shared)
         return rows;
     }
 
-    private static byte[] Noise(int length)
+    internal static byte[] Noise(int length)
     {
         byte[] bytes = new byte[length];
         var random = new Random(1);

@@ -1,4 +1,3 @@
-using System.Diagnostics;
 using System.Runtime.CompilerServices;
 
 namespace DryadNet.Cluster.Tests;
@@ -34,17 +33,6 @@ public sealed class BadUserCodeTests(SharedCluster shared)
         int[] processes = [.. context.Range(0, 2, 2).Select(n => CrashOnceWhenBothRun(gate, n))];
 
         Assert.NotEqual(processes[0], processes[1]);
-    }
-
-    [Fact]
-    public void CodeThatSpinsOnEveryCoreAndBlocksTheThreadPool_StopsNoHeartbeat()
-    {
-        using var cluster = new TestCluster(workers: 1, lease: "5s");
-        using DryadContext context = cluster.Connect();
-
-        Assert.Equal(7, context.Range(7, 1).Select(n => Hog(n)).Single());
-
-        Assert.DoesNotContain("is lost", cluster.Head.Errors);
     }
 
     [Fact]
@@ -130,32 +118,6 @@ public sealed class BadUserCodeTests(SharedCluster shared)
         }
 
         return Environment.ProcessId;
-    }
-
-    private static long Hog(long number)
-    {
-        var clock = Stopwatch.StartNew();
-        TimeSpan longerThanTheLease = TimeSpan.FromSeconds(7);
-        for (int i = 0; i < 1000; i++)
-        {
-            ThreadPool.QueueUserWorkItem(_ => Thread.Sleep(Timeout.Infinite));
-        }
-
-        Thread[] spinners =
-        [
-            .. Enumerable
-                .Range(0, Environment.ProcessorCount)
-                .Select(_ => new Thread(() =>
-                {
-                    while (clock.Elapsed < longerThanTheLease)
-                    {
-                        Thread.SpinWait(1000);
-                    }
-                })),
-        ];
-        Array.ForEach(spinners, spinner => spinner.Start());
-        Array.ForEach(spinners, spinner => spinner.Join());
-        return number;
     }
 
     private sealed class RefusedException(string message) : Exception(message);

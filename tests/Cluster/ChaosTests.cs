@@ -1,6 +1,7 @@
 namespace DryadNet.Cluster.Tests;
 
-public sealed class ChaosTests
+[Collection(nameof(ImpatientCluster))]
+public sealed class ChaosTests(ImpatientCluster impatient)
 {
     private const int Rows = 60_000;
 
@@ -11,9 +12,9 @@ public sealed class ChaosTests
     [Trait("Runs", "OnRequest")]
     public void ShufflingJob_WithWorkersKilledOrPaused_GivesTheExactAnswer100Times() => Run(runs: 100);
 
-    private static void Run(int runs)
+    private void Run(int runs)
     {
-        using var cluster = new TestCluster(workers: 3, lease: "4s");
+        TestCluster cluster = impatient.Cluster.With(workers: 3);
         using DryadContext context = cluster.Connect(new DryadOptions { PartitionBytes = 64 << 10 });
         long[] numbers = [.. Gate.Numbers(Rows)];
         var expected = numbers

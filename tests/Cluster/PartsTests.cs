@@ -11,6 +11,19 @@ namespace DryadNet.Cluster.Tests;
 /// <summary>Parts of the daemons, in this process.</summary>
 public sealed class PartsTests : IDisposable
 {
+    private static readonly JobPackage Package = new()
+    {
+        Id = "job",
+        Program = "test",
+        Settings = new JobSettings { Culture = "de-DE" },
+        Slots = 1,
+        Files = [],
+        Code = null,
+        Captures = [],
+        IsGlobalizationInvariant = false,
+        Collation = Collation.Fingerprint("sv-SE"),
+    };
+
     private readonly TempFolder _folder = new();
 
     public void Dispose() => _folder.Dispose();
@@ -55,6 +68,33 @@ public sealed class PartsTests : IDisposable
     }
 
     [Fact]
+    public async Task Heartbeat_OutlastsAHeadThatAnswersEveryBeatLate_UntilTheLeaseIsUnknown()
+    {
+        (ClusterToken token, var lease, int beats) = (ClusterToken.Generate(), new Lease(Guid.NewGuid(), TimeSpan.FromSeconds(6)), 0);
+        async Task<Empty> RenewAsync(Lease _)
+        {
+            await Task.Delay(lease.Term / 5);
+            return Interlocked.Increment(ref beats) <= 7 ? Empty.Value : throw Calls.NotFound("The lease has ended.");
+        }
+
+        await using RpcServer server = await RpcServer.StartAsync(
+            new IPEndPoint(IPAddress.Loopback, 0),
+            null,
+            token,
+            routes => routes.Unary(HeadMethods.Renew, RenewAsync),
+            NullLoggerFactory.Instance
+        );
+        var lost = new TaskCompletionSource<int>();
+        using var heartbeat = new Heartbeat(
+            ServerAddress.OfHead($"http://127.0.0.1:{server.Port}", token),
+            lease,
+            () => lost.SetResult(beats)
+        );
+
+        Assert.Equal(8, await lost.Task.WaitAsync(Eventually.Patience));
+    }
+
+    [Fact]
     public async Task BlobStore_PastItsCapacity_DropsTheOldestThatIsNotPinned_AndSurvivesARestart()
     {
         var store = new BlobStore(_folder.Path, capacityBytes: 30, grace: TimeSpan.Zero);
@@ -77,6 +117,30 @@ public sealed class PartsTests : IDisposable
     }
 
     [Fact]
+    public void NoteOfAnUnfinishedJob_IsReadByTheNextHead_UnlessItIsDamagedOrOfAnotherVersion()
+    {
+        string earlier = Directory
+            .GetFiles(Path.Combine(TestEnvironment.RepositoryRoot, "tests", "Cluster", "Fixtures", "unfinished"))
+            .Single();
+        File.Copy(earlier, _folder[Path.GetFileName(earlier)]);
+        StagePlan work = new()
+        {
+            Id = new(0),
+            Name = "work",
+            Program = "Work",
+        };
+        var plan = new JobPlan([work, work with { Id = new(1), Program = "Clean", Role = StageRole.Cleanup }], [], new());
+        var notes = new UnfinishedJobs(_folder.Path, NullLogger.Instance);
+        (string sound, string cut) = (notes.Add(plan, Package), notes.Add(plan, Package));
+        File.WriteAllBytes(cut, File.ReadAllBytes(cut)[..^5]);
+
+        (string note, JobPlan cleanup, JobPackage package) = Assert.Single(new UnfinishedJobs(_folder.Path, NullLogger.Instance).Read());
+
+        Assert.Equal((sound, "Clean", Package.Id), (note, Assert.Single(cleanup.Stages).Program, package.Id));
+        Assert.Equal([Path.GetFileName(sound)], _folder.Files());
+    }
+
+    [Fact]
     public void Failure_TravelsWithItsCauses_ButWithoutTheExceptionItself()
     {
         Failure sent = Failure.From(new IOException("outer", new FormatException("inner"))) with { Operator = "Select" };
@@ -89,21 +153,9 @@ public sealed class PartsTests : IDisposable
     [Fact]
     public void HostThatCollatesOtherwiseThanTheClient_RefusesTheJob()
     {
-        var package = new JobPackage
-        {
-            Id = "job",
-            Program = "test",
-            Settings = new JobSettings { Culture = "de-DE" },
-            Slots = 1,
-            Files = [],
-            Code = null,
-            Captures = [],
-            IsGlobalizationInvariant = false,
-            Collation = Collation.Fingerprint("sv-SE"),
-        };
         using var scope = new WorkerLocalScope();
         using var job = new HostedJob(
-            package,
+            Package,
             new ConfigureHost(_folder.Path, _folder.Path, 1),
             new MemoryAccount(0),
             new VertexAssemblies(),

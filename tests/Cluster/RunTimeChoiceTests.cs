@@ -1,12 +1,13 @@
 namespace DryadNet.Cluster.Tests;
 
 /// <summary>What the scheduler makes of the sizes that it sees, with generated code on real workers.</summary>
-public sealed class RunTimeChoiceTests
+[Collection(nameof(ExpendableCluster))]
+public sealed class RunTimeChoiceTests(ExpendableCluster expendable)
 {
     [Fact]
     public void TreesBroadcastsAndSplits_AreChosen_AndKeepTheAnswer()
     {
-        using var cluster = new TestCluster(workers: 2);
+        TestCluster cluster = expendable.Cluster.With(workers: 2);
         var last = new LastStatus();
         using DryadContext context = cluster.Connect(
             new DryadOptions

@@ -117,6 +117,26 @@ public sealed class ShippingTests(SharedCluster shared)
         );
     }
 
+    [Fact]
+    public void CultureThatTheProgramChanged_FormatsOnWorkersAsOnTheClient_ForThatJobOnly()
+    {
+        var changed = new CultureInfo("th-TH");
+        changed.DateTimeFormat.Calendar = new GregorianCalendar();
+        changed.DateTimeFormat.ShortDatePattern = "yyyy'~'MM";
+        (changed.NumberFormat.NumberDecimalSeparator, changed.NumberFormat.NumberGroupSizes) = ("'", [2]);
+        string Format(CultureInfo culture) =>
+            Eventually
+                .Start(() =>
+                {
+                    CultureInfo.CurrentCulture = culture;
+                    return _context.Range(12345, 1).Select(n => $"{n:N1} {DateTime.UnixEpoch:d}").Single();
+                })
+                .Outcome();
+
+        Assert.Equal("1,23,45'0 1970~01", Format(changed));
+        Assert.Equal("12,345.0 1/1/2513", Format(new CultureInfo("th-TH")));
+    }
+
     private static string Compile(TempFolder folder, string name, string source, params string[] references)
     {
         string path = folder[name + ".dll"];

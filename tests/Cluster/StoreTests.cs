@@ -4,13 +4,12 @@ using Npgsql;
 namespace DryadNet.Cluster.Tests;
 
 /// <summary>A worker dies after it has staged rows, and its vertex runs again elsewhere.</summary>
-public sealed class StoreTests : IDisposable
+[Collection(nameof(ExpendableCluster))]
+public sealed class StoreTests(ExpendableCluster expendable)
 {
     private const int Rows = 100_000;
 
-    private readonly TestCluster _cluster = new(workers: 2);
-
-    public void Dispose() => _cluster.Dispose();
+    private readonly TestCluster _cluster = expendable.Cluster.With(workers: 2);
 
     [Fact]
     public async Task OnS3_EveryRowIsWrittenOnce_AndGoesOnThroughEveryFormat()

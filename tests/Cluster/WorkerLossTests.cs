@@ -1,12 +1,13 @@
 namespace DryadNet.Cluster.Tests;
 
-/// <summary>Workers that die, fall silent, come and go.</summary>
-public sealed class WorkerLossTests
+/// <summary>Workers that die, come and go.</summary>
+[Collection(nameof(ExpendableCluster))]
+public sealed class WorkerLossTests(ExpendableCluster expendable)
 {
     [Fact]
     public void RandomOutput_LostAfterHalfItsConsumersReadIt_LosesAndDoublesNoElement()
     {
-        using var cluster = new TestCluster(workers: 3);
+        TestCluster cluster = expendable.Cluster.With(workers: 3);
         using DryadContext context = cluster.Connect();
         Gate gate = cluster.NewGate();
         Task<DryadTable<long>> job = Eventually.Start(() =>
@@ -35,39 +36,9 @@ public sealed class WorkerLossTests
     }
 
     [Fact]
-    public void WorkerGivenUpForDead_ComesBackWithAFinishedAttempt_AndOnlyOneIsCommitted()
-    {
-        using var cluster = new TestCluster(workers: 2, lease: "5s");
-        using DryadContext context = cluster.Connect();
-        (Gate first, Gate second) = (cluster.NewGate(), cluster.NewGate());
-        string output = cluster.Folder["out/lines/"];
-        Task<JobStatus> job = Eventually.Start(() =>
-            context
-                .Range(0, 100, 1)
-                .ApplyPerPartition((rows, _) => first.Marks(Gate.Held) is [] ? first.Hold(rows) : second.Hold(rows))
-                .Select(n => n + "")
-                .WriteLines(output, new WriteOptions { Mode = WriteMode.Append })
-        );
-        ChildProcess silent = cluster[first.WaitForHeld(1)[0]];
-
-        // Its vertex host goes on, and stages a part.
-        silent.Send(Signal.Stop);
-        first.Open();
-        second.WaitForHeld(1);
-        silent.Send(Signal.Continue);
-        cluster.WaitForWorkers(2);
-        second.Open();
-
-        Assert.Equal(JobState.Succeeded, job.Outcome().State);
-        Assert.Contains("sent no heartbeat", cluster.Head.Errors);
-        AssertHoldsOnly(cluster.Folder["out"], 100);
-        cluster.AssertNothingLeft();
-    }
-
-    [Fact]
     public void WorkerToldToStop_HandsOverItsOutputs_ToOneThatJoinedInMidJob()
     {
-        using var cluster = new TestCluster(workers: 1);
+        TestCluster cluster = expendable.Cluster.With(workers: 1);
         using DryadContext context = cluster.Connect();
         (Gate early, Gate late) = (cluster.NewGate(), cluster.NewGate());
         Task<long[]> job = Eventually.Start(() =>
@@ -97,7 +68,7 @@ public sealed class WorkerLossTests
     [Fact]
     public void MaterializedTable_IsCopiedAgainAfterEachLoss_UntilBothCopiesGoAtOnce()
     {
-        using var cluster = new TestCluster(workers: 3);
+        TestCluster cluster = expendable.Cluster.With(workers: 3);
         using DryadContext context = cluster.Connect();
         using DryadTable<long> table = context.Range(0, 3000, 6).Materialize();
         Assert.Equal(12, cluster.Workers().Sum(worker => worker.Outputs));
@@ -116,7 +87,7 @@ public sealed class WorkerLossTests
     [Fact]
     public void KilledWorker_TakesItsHostsAlong_AndItsSuccessorClearsItsScratch()
     {
-        using var cluster = new TestCluster(workers: 1);
+        TestCluster cluster = expendable.Cluster.With(workers: 1);
         using DryadContext context = cluster.Connect();
         Gate gate = cluster.NewGate();
         Task<long> job = Eventually.Start(() => context.Range(0, 100, 1).Select(n => gate.Hold(n, true)).Sum());
@@ -136,7 +107,7 @@ public sealed class WorkerLossTests
     [Fact]
     public void WorkerWhoseScratchWasEmptied_FetchesTheShippedFilesAgain()
     {
-        using var cluster = new TestCluster(workers: 1);
+        TestCluster cluster = expendable.Cluster.With(workers: 1);
         long Sum()
         {
             using DryadContext context = cluster.Connect();
@@ -148,6 +119,8 @@ public sealed class WorkerLossTests
         Array.ForEach(Directory.GetDirectories(cluster.Folder["worker-1"]), PrivateFiles.Remove);
 
         Assert.Equal(4950, Sum());
+        cluster["worker-1"].Send(Signal.Terminate);
+        Assert.Equal(0, cluster["worker-1"].WaitForExit());
     }
 
     /// <summary>Asserts that the files below the folder, hidden ones too, hold each number once and nothing else.</summary>

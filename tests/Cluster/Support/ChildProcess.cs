@@ -120,10 +120,16 @@ internal sealed partial class ChildProcess : IDisposable
         return _process.ExitCode;
     }
 
-    public void Dispose()
+    /// <summary>Returns once it is dead.</summary>
+    public void Kill()
     {
         _process.Kill(entireProcessTree: true);
         _process.WaitForExit(Eventually.Patience);
+    }
+
+    public void Dispose()
+    {
+        Kill();
         _process.Dispose();
     }
 

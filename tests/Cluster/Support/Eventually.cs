@@ -1,7 +1,7 @@
 using System.Diagnostics;
 
-// The tests start many processes, and several at once would starve each other's heartbeats.
-[assembly: CollectionBehavior(DisableTestParallelization = true)]
+// Most tests wait more than they compute, but many at once would starve each other's heartbeats.
+[assembly: CollectionBehavior(MaxParallelThreads = 3)]
 
 namespace DryadNet.Cluster.Tests;
 
@@ -12,7 +12,7 @@ internal static class Eventually
 
     public static void Holds(Func<bool> condition, string what)
     {
-        for (var clock = Stopwatch.StartNew(); !condition(); Thread.Sleep(20))
+        for (var clock = Stopwatch.StartNew(); !condition(); Thread.Sleep(50))
         {
             Assert.True(clock.Elapsed < Patience, $"Gave up waiting for {what}.");
         }

@@ -44,7 +44,15 @@ internal sealed class TestCluster : IDisposable
 
     public ChildProcess Head { get; private set; }
 
-    public Dictionary<string, string> Variables => new() { ["DRYADNET_TARGET"] = Url, ["DRYADNET_TOKEN"] = Token };
+    public Dictionary<string, string> Variables =>
+        new()
+        {
+            ["DRYADNET_TARGET"] = Url,
+            ["DRYADNET_TOKEN"] = Token,
+
+            // These processes are too short-lived to gain from being compiled a second time. The value is hexadecimal.
+            ["DOTNET_TC_CallCountingDelayMs"] = "FFFFF",
+        };
 
     public ChildProcess this[string worker] => _workers[worker];
 
@@ -53,6 +61,32 @@ internal sealed class TestCluster : IDisposable
     {
         Head = Start(ChildProcess.Dryad("head", "--listen", Url, "--state", Folder["head"], "--lease", _lease));
         Url = Head.WaitForLine("Listening on ");
+    }
+
+    /// <summary>Leaves just worker-1 to worker-<paramref name="workers"/>, with no hosts or outputs, whatever the last test did.</summary>
+    public TestCluster With(int workers)
+    {
+        if (Head.HasExited)
+        {
+            StartHead();
+        }
+
+        string[] names = [.. Enumerable.Range(1, workers).Select(number => $"worker-{number}")];
+        foreach (string name in _workers.Keys.Where(name => !names.Contains(name) || _workers[name].HasExited).ToList())
+        {
+            _workers[name].Kill();
+            _workers.Remove(name);
+        }
+
+        names.Except(_workers.Keys).ToList().ForEach(name => StartWorker(name));
+        Eventually.Holds(
+            () =>
+                Workers().Select(worker => worker.Pid).Order().SequenceEqual(_workers.Values.Select(worker => worker.Id).Order())
+                && _workers.Values.All(worker => ChildProcess.ChildrenOf(worker.Id) is []),
+            $"{workers} idle workers"
+        );
+        AssertNothingLeft();
+        return this;
     }
 
     public ChildProcess StartWorker(string name, int slots = 1, string memory = "256MB", string[] under = null) =>
@@ -129,22 +163,5 @@ internal sealed class TestCluster : IDisposable
     {
         using var head = new Connection(ServerAddress.OfHead(Url, new ClusterToken(Token)));
         return head.CallAsync(method, request, CancellationToken.None).Outcome();
-    }
-}
-
-/// <summary>Three workers for the tests that do them no harm.</summary>
-[CollectionDefinition(nameof(SharedCluster))]
-public sealed class SharedCluster : ICollectionFixture<SharedCluster>, IDisposable
-{
-    private DryadContext _context;
-
-    public DryadContext Context => _context ??= Cluster.Connect(TestCluster.Predictable with { PartitionBytes = null });
-
-    internal TestCluster Cluster { get; } = new(workers: 3);
-
-    public void Dispose()
-    {
-        _context?.Dispose();
-        Cluster.Dispose();
     }
 }
