@@ -40,7 +40,7 @@ internal static class ScanJobs
         },
     ];
 
-    public static IEnumerable<Job> All => [.. Cold, .. Cold.Select(job => job with { Name = job.Name + "-warm", WarmRuns = 3 })];
+    public static IEnumerable<Job> All => [.. Cold, .. Cold.Select(job => job with { Name = job.Name + "-warm", WarmRuns = 10 })];
 
     private sealed record Line(long LOrderkey, decimal LDiscount, string LReturnflag, DateOnly LShipdate);
 }

@@ -52,7 +52,7 @@ internal static class TpchJobs
         ),
     ];
 
-    public static IEnumerable<Job> All => [.. Cold, .. Cold.Select(job => job with { Name = job.Name + "-warm", WarmRuns = 3 })];
+    public static IEnumerable<Job> All => [.. Cold, .. Cold.Select(job => job with { Name = job.Name + "-warm", WarmRuns = 10 })];
 
     private static Job Define(string name, Func<Database, IEnumerable<object[]>> query, string sql) =>
         new("main", name, "tpch")

@@ -45,6 +45,20 @@ internal sealed class KeyCode(Scope scope, string origin)
         }
     }
 
+    /// <summary>Code for a key as a long that is equal exactly when the key is, or null if it is no integer.</summary>
+    public static string? AsInteger(KeyColumn key, string value) =>
+        key.Comparer is not null ? null
+        : key.Column.Type == typeof(DateOnly) ? $"{value}.DayNumber"
+        : Type.GetTypeCode(key.Column.Type) is >= TypeCode.Char and <= TypeCode.UInt64 ? $"unchecked((long){value})"
+        : null;
+
+    /// <summary>Which part of a join's key can address its table, if any. Rows that it rules out must have no user code to run.</summary>
+    public static int? IntegerPart(JoinNode join) =>
+        join.Left.Keys.All(key => key.Comparer is null && Effects.IsBuiltIn(key.Column.Type))
+        && join.Left.Keys.ToList().FindIndex(key => AsInteger(key, "") is not null) is >= 0 and var part
+            ? part
+            : null;
+
     public static string Prefix(SortKey key, string value)
     {
         Type type = key.Column.Type;

@@ -91,6 +91,13 @@ internal sealed class OpsWriter(ClassWriter owner)
             code =>
             {
                 IReadOnlyList<KeyColumn> keys = aggregate.Keys;
+                if (keys is [var only] && KeyCode.AsInteger(only, "") is not null)
+                {
+                    code.Line("public static bool HasIntegerKey => true;");
+                    IntegerKey(code, "KeyOf", only, row);
+                    IntegerKey(code, "KeyOfEntry", only, entry);
+                }
+
                 Method(
                     code,
                     $"ulong Hash(in {row.Type} row)",
@@ -177,6 +184,14 @@ internal sealed class OpsWriter(ClassWriter owner)
             $"IJoining<{left.Type}, {right.Type}>",
             code =>
             {
+                if (KeyCode.IntegerPart(join) is int part)
+                {
+                    code.Line("public static bool HasIntegerKey => true;");
+                    code.Line($"public static bool IntegerIsWholeKey => {(join.Left.Keys.Count == 1 ? "true" : "false")};");
+                    IntegerKey(code, "KeyOfLeft", join.Left.Keys[part], left);
+                    IntegerKey(code, "KeyOfRight", join.Right.Keys[part], right);
+                }
+
                 Method(
                     code,
                     $"ulong HashLeft(in {left.Type} row)",
@@ -254,6 +269,9 @@ internal sealed class OpsWriter(ClassWriter owner)
         );
 
     private static KeyCode Keys(Scope scope, PlanNode node) => new(scope, node.Origin);
+
+    private static void IntegerKey(CodeWriter code, string name, KeyColumn key, RowLayout row) =>
+        code.Line($"public static long {name}(in {row.Type} row) => {KeyCode.AsInteger(key, $"row.{row.Field(key.Column)}")};");
 
     private string Struct(string stem, string contract, Action<CodeWriter> members)
     {

@@ -104,8 +104,34 @@ internal sealed partial class PipelineWriter
                 ? $"{table}.Build(Context.Inputs[{stage.InputOf[(join.Right.Input, InputKind.Partitioned)]}].IsWhole ? {shared} : null, {build});"
             : $"{table}.Build(null, {build});"
         );
-        Produce(join.Left.Input, Terminal.Into(table, left), run);
+        Produce(join.Left.Input, Filtered(join, Terminal.Into(table, left), run), run);
         run.Line($"{table}.Finish();");
+    }
+
+    /// <summary>Has the loop that feeds a join ask its <see cref="KeyFilter"/> first, if the join may have one.</summary>
+    private Terminal Filtered(JoinNode join, Terminal probe, CodeWriter run)
+    {
+        if (
+            join is not ({ IsBroadcast: true } or { Freedom.IsGivenUp: false })
+            || join.IsOuter
+            || join.MergeOrder is not null
+            || KeyCode.IntegerPart(join) is not int part
+        )
+        {
+            return probe;
+        }
+
+        KeyColumn key = join.Left.Keys[part];
+        string filter = owner.Field("filter", nameof(KeyFilter), null);
+        run.Line($"{filter} = {probe.Sink}.Filter;");
+        return probe with
+        {
+            Consume = scope =>
+            {
+                scope.Code.Line($"if (!{filter}.MayHave({KeyCode.AsInteger(key, scope[key.Column])})) continue;");
+                probe.Consume(scope);
+            },
+        };
     }
 
     private void Apply(ApplyNode apply, Loop loop, CodeWriter run)

@@ -87,7 +87,7 @@ internal static class Effects
 
     private static bool IsPure(MethodInfo method) =>
         method.DeclaringType is { } type && type != typeof(Guid)
-            ? IsBuiltIn(type) || type == typeof(Math) || type == typeof(MathF) || type == typeof(Utf8Strings)
+            ? IsBuiltIn(type) || type == typeof(Math) || type == typeof(MathF) || type == typeof(Utf8Strings) || type == typeof(DecimalMath)
             : method.IsSpecialName;
 
     private static bool IsSafeNode(Expression node) =>

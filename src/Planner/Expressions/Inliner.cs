@@ -94,5 +94,6 @@ internal sealed class Inliner : TreeVisitor
         );
 
     // A nested lambda may run after the batch that a text points into has gone.
-    private Expression Lower(Expression node) => _usesIntrinsics && LambdaDepth == 0 ? TextIntrinsics.Lower(node) ?? node : node;
+    private Expression Lower(Expression node) =>
+        _usesIntrinsics && LambdaDepth == 0 ? TextIntrinsics.Lower(node) ?? DecimalIntrinsics.Lower(node) ?? node : node;
 }

@@ -39,23 +39,20 @@ internal struct DecimalSumState : ISumState<DecimalSumState, decimal>
         }
     }
 
-    private static ReadOnlySpan<ulong> PowersOfTen =>
-        [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000, 1_000_000_000];
-
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void Add(decimal value)
     {
         // Most values have the scale of the sum and are positive, and then only its lowest word changes.
-        Parts parts = Unsafe.BitCast<decimal, Parts>(value);
+        var bits = DecimalBits.Of(value);
         ref ulong lowest = ref Unsafe.As<UInt128, ulong>(ref _low);
-        ulong sum = lowest + parts.Low;
-        if (BitConverter.IsLittleEndian && parts.Flags == _scale << 16 && parts.High == 0 && sum >= lowest)
+        ulong sum = lowest + bits.Low;
+        if (bits.Head == (uint)(_scale << 16) && sum >= bits.Low)
         {
             lowest = sum;
         }
         else
         {
-            AddAny(parts, value.Scale);
+            AddAny(bits.Head, bits.Low);
         }
     }
 
@@ -77,13 +74,21 @@ internal struct DecimalSumState : ISumState<DecimalSumState, decimal>
     private static decimal ToDecimal(UInt128 digits, bool negative, int scale) =>
         new((int)(uint)digits, (int)(uint)(digits >> 32), (int)(uint)(digits >> 64), negative, (byte)scale);
 
-    private void AddAny(Parts parts, int scale)
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private void AddAny(ulong head, ulong low)
     {
-        var digits = new Int128(parts.High, parts.Low);
-        Int128 signed = parts.Flags < 0 ? -digits : digits;
-        if (scale < _scale && _scale - scale < PowersOfTen.Length)
+        int scale = (byte)(head >> 16);
+        if (head == (uint)(scale << 16) && scale >= _scale && _low == 0 && _high == 0)
         {
-            (signed, scale) = (signed * PowersOfTen[_scale - scale], _scale);
+            (_low, _scale) = (low, scale);
+            return;
+        }
+
+        var digits = new Int128(head >> 32, low);
+        Int128 signed = (head & DecimalBits.SignBit) != 0 ? -digits : digits;
+        if (scale < _scale && _scale - scale < DecimalMath.PowersOfTen.Length)
+        {
+            (signed, scale) = (signed * DecimalMath.PowersOfTen[_scale - scale], _scale);
         }
 
         Merge(
@@ -108,7 +113,4 @@ internal struct DecimalSumState : ISumState<DecimalSumState, decimal>
 
         _scale = scale;
     }
-
-    /// <summary>A decimal's layout: sign and scale, then 96 bits of digits.</summary>
-    private readonly record struct Parts(int Flags, uint High, ulong Low);
 }

@@ -11,7 +11,7 @@ namespace DryadNet.Vertex;
 /// the rows of a key are folded in their order.
 /// </para>
 /// </summary>
-internal sealed class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRow>, IDisposable
+internal sealed partial class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRow>, IDisposable
     where TRow : struct, IRow<TRow>
     where TEntry : struct, IRow<TEntry>
     where TOps : struct, IAggregation<TRow, TEntry>
@@ -44,6 +44,9 @@ internal sealed class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRow>, IDis
     private int _level;
     private ulong _seed;
     private long _rowsSeen;
+
+    /// <summary>About how many of the rows seen had the key of the row before.</summary>
+    private long _repeats;
     private long _rowsMeasured;
     private long _bypassRows;
     private BufferSet<TRow>? _overflow;
@@ -110,15 +113,32 @@ internal sealed class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRow>, IDis
         }
 
         _rowsSeen += rows.Length;
+        if (CanBeDirect)
+        {
+            if (_hasGrown && _overflow is null)
+            {
+                _hasGrown = false;
+                TryBecomeDirect(2L * _slots);
+            }
+
+            if (_isDirect && (rows = rows[AddDirectly(rows)..]).IsEmpty)
+            {
+                return;
+            }
+        }
+
         Span<uint> tags = _tags.AsSpan(0, rows.Length);
         ref Slot slots = ref _table.At<Slot>(0);
-        (uint mask, ulong seed) = ((uint)_slots - 1, _seed);
+        (uint mask, ulong seed, uint previous, int repeats) = ((uint)_slots - 1, _seed, 0, 0);
         for (int i = 0; i < tags.Length; i++)
         {
             uint tag = tags[i] = HashBits.Tag(_ops.Hash(in rows[i]), seed);
+            repeats += tag == previous ? 1 : 0;
+            previous = tag;
             Prefetch.Of(ref Unsafe.Add(ref slots, tag & mask));
         }
 
+        _repeats += repeats;
         for (int i = 0; i < tags.Length; i++)
         {
             ref readonly TRow row = ref rows[i];
@@ -218,12 +238,17 @@ internal sealed class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRow>, IDis
     private bool MakeRoom()
     {
         bool canGrow = _overflow is null && _count >= _slots / 2 && _slots < MostSlots && _meter.Bytes + (3 * _table.Bytes) <= _limitBytes;
-        bool fruitless = _isPartial && (_slots >= CachedSlots || !canGrow) && _rowsSeen < _count + (_count / 8);
-        if (canGrow && !fruitless)
+        bool isOnTrial = _isPartial && (_slots >= CachedSlots || !canGrow);
+        bool fruitless = isOnTrial && _rowsSeen < _count + (_count / 8);
+
+        // Keys that repeat only side by side are reduced as well by a table that is emptied often.
+        bool clustered = isOnTrial && _rowsSeen - _repeats < _count + (_count / 8);
+        if (canGrow && !clustered)
         {
             // A table that has left the cache and still fills is likely to go on, and each resize misses the cache for every key.
             bool leaps = _slots >= CachedSlots && _slots < 8 * CachedSlots && _meter.Bytes + (16 * _table.Bytes) <= _limitBytes;
             Resize(_slots * (leaps ? 4 : 2));
+            _hasGrown = true;
             return true;
         }
 
@@ -252,7 +277,7 @@ internal sealed class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRow>, IDis
     {
         (Page old, int oldSlots) = (_table, _count == 0 ? 0 : _slots);
         _table = Page.Rent<Slot>(slots);
-        _slots = slots;
+        (_slots, _isDirect) = (slots, false);
         _table.Span<Slot>(slots).Clear();
         foreach (ref Slot slot in old.Span<Slot>(oldSlots))
         {
@@ -289,7 +314,7 @@ internal sealed class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRow>, IDis
             _outlet.Flush();
             bool sparse = _count < _slots / 16 && _slots > LeastSlots;
             _texts.Clear();
-            (_count, _rowsSeen, _rowsMeasured, _meter.Bytes) = (0, 0, 0, 0);
+            (_count, _rowsSeen, _repeats, _rowsMeasured, _meter.Bytes, _hasGrown) = (0, 0, 0, 0, 0, false);
             if (sparse)
             {
                 Resize(LeastSlots);

@@ -35,6 +35,9 @@ internal sealed class HashJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDisposa
 
     public BatchSink<TRight> Right { get; }
 
+    /// <summary>Which integer keys of left rows can have a partner, from <see cref="Build"/> until <see cref="Finish"/>.</summary>
+    public KeyFilter Filter => _rightParts is null ? _table!.Filter : default;
+
     private long PartBytes => _program.OperatorBytes / 4;
 
     /// <summary>Takes in the right side for a partition. One that is the same for all has a name, and is read once, and shared by all attempts if it fits.</summary>
@@ -120,7 +123,9 @@ internal sealed class HashJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDisposa
         Right.Flush();
         _program.Step = _step;
         _rightParts?.Spill();
-        _own.Index<TLeft, TOps>(ref _ops, _seed);
+
+        // Only a table that serves every partition meets left rows that nothing has narrowed down to its keys.
+        _own.Index<TLeft, TOps>(ref _ops, _seed, wantsFilter: _keepsRight && !_isOuter);
         _table = _own;
     }
 
@@ -206,7 +211,7 @@ internal sealed class HashJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDisposa
         ulong[] matched = new ulong[_isOuter ? (left.RowsIn(part) / 64) + 1 : 0];
         void ProbeAll(bool isLast)
         {
-            _own.Index<TLeft, TOps>(ref _ops, _seed);
+            _own.Index<TLeft, TOps>(ref _ops, _seed, wantsFilter: false);
             long position = 0;
             ForEachBatch(
                 left,
@@ -260,28 +265,12 @@ internal sealed class HashJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDisposa
         }
     }
 
-    /// <summary>Three passes, so that the misses on slots overlap, and then those on rows.</summary>
     private void Probe(ReadOnlySpan<TLeft> rows, JoinTable<TRight> table, bool keepsUnmatched)
     {
         Span<int> found = _found.AsSpan(0, rows.Length);
         Span<bool> matched = _matched.AsSpan(0, rows.Length);
         Span<TRight> candidates = table.Rows.Span;
-        for (int i = 0; i < rows.Length; i++)
-        {
-            uint tag = HashBits.Tag(_ops.HashLeft(in rows[i]), _seed);
-            found[i] = (int)tag;
-            table.PrefetchSlot(tag);
-        }
-
-        foreach (ref int row in found)
-        {
-            row = table.First((uint)row);
-            if (row >= 0)
-            {
-                Prefetch.Of(ref candidates[row]);
-            }
-        }
-
+        table.FindFirst(ref _ops, _seed, rows, found);
         Outlet<Match<TLeft, TRight>> outlet = _outlet;
         for (int i = 0; i < rows.Length; i++)
         {

@@ -2,6 +2,15 @@ namespace DryadNet.Vertex;
 
 internal interface IJoining<TLeft, TRight>
 {
+    /// <summary>Whether the key has an integer part, which is equal in rows that match, and no part that runs user code.</summary>
+    static virtual bool HasIntegerKey => false;
+
+    static virtual bool IntegerIsWholeKey => false;
+
+    static virtual long KeyOfLeft(in TLeft row) => 0;
+
+    static virtual long KeyOfRight(in TRight row) => 0;
+
     ulong HashLeft(in TLeft row);
 
     ulong HashRight(in TRight row);

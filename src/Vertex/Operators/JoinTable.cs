@@ -1,63 +1,82 @@
 using System.Numerics;
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 
 namespace DryadNet.Vertex;
 
 /// <summary>
 /// The build side of a hash join. Each distinct tag has one slot, which leads to its rows in their order, so a heavy key slows down
-/// no other. Once indexed, any number of threads may probe it.
+/// no other. Dense integer keys address their slots directly. Once indexed, any number of threads may probe it.
 /// </summary>
 internal sealed class JoinTable<T> : IDisposable
     where T : struct, IRow<T>
 {
-    /// <summary>The index takes at most this for each row.</summary>
-    public const int IndexBytesPerRow = 40;
+    /// <summary>The index takes at most this for each row, and a small table's a megabyte or two more.</summary>
+    public const int IndexBytesPerRow = 48;
+
+    private const int DirectSlotsPerRow = 4;
+    private const int FilterBitsPerRow = 32;
+    private const int SmallFilterBits = 1 << 23;
+
+    /// <summary>Up to here a table can afford to be sparse, which spares most probes a second step.</summary>
+    private const int SmallRows = 1 << 15;
 
     private Page _slots;
     private Page _next;
     private uint _mask;
     private bool _hasChains;
+    private long _firstKey;
+    private ulong _directSlots;
 
     public RowList<T> Rows { get; } = new();
 
-    public long Bytes => Rows.Bytes + _slots.Bytes + _next.Bytes;
+    public KeyFilter Filter { get; private set; }
 
-    public void Index<TLeft, TOps>(ref TOps ops, ulong seed)
+    public long Bytes => Rows.Bytes + _slots.Bytes + _next.Bytes + Filter.Bytes;
+
+    public void Index<TLeft, TOps>(ref TOps ops, ulong seed, bool wantsFilter)
         where TOps : struct, IJoining<TLeft, T>
     {
-        const int Ahead = 16;
-        Span<T> rows = Rows.Span;
-        int slots = (int)BitOperations.RoundUpToPowerOf2((uint)Math.Max(2 * rows.Length, 2));
         FreeIndex();
-        _slots = Page.Rent<Slot>(slots);
-        _next = Page.Rent<int>(rows.Length);
-        _slots.Span<Slot>(slots).Clear();
-        (_mask, _hasChains) = ((uint)slots - 1, false);
-
-        // A row's link holds its tag until the row is inserted. Inserting from the end leaves each chain in order.
-        Span<int> next = _next.Span<int>(rows.Length);
-        for (int i = 0; i < rows.Length; i++)
+        _next = Page.Rent<int>(Rows.Count);
+        if (!TOps.HasIntegerKey || Rows.Count == 0 || !IndexIntegers<TLeft, TOps>(wantsFilter))
         {
-            next[i] = (int)HashBits.Tag(ops.HashRight(in rows[i]), seed);
-        }
-
-        for (int i = rows.Length - 1; i >= 0; i--)
-        {
-            PrefetchSlot((uint)next[Math.Max(i - Ahead, 0)]);
-            uint tag = (uint)next[i];
-            ref Slot slot = ref Find(tag);
-            _hasChains |= slot.Tag != 0;
-            next[i] = slot.RowAfter - 1;
-            slot = new Slot { Tag = tag, RowAfter = i + 1 };
+            IndexByHash<TLeft, TOps>(ref ops, seed);
         }
     }
 
-    [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public void PrefetchSlot(uint tag) => Prefetch.Of(ref _slots.At<Slot>((int)(tag & _mask)));
+    /// <summary>For each left row, the first row that may match it, or -1. Passes of their own let the misses on slots overlap, and then those on rows.</summary>
+    public void FindFirst<TLeft, TOps>(ref TOps ops, ulong seed, ReadOnlySpan<TLeft> left, Span<int> found)
+        where TOps : struct, IJoining<TLeft, T>
+    {
+        ref T rows = ref MemoryMarshal.GetReference(Rows.Span);
+        if (TOps.HasIntegerKey && _directSlots != 0)
+        {
+            for (int i = 0; i < left.Length; i++)
+            {
+                ulong index = (ulong)(TOps.KeyOfLeft(in left[i]) - _firstKey);
+                int row = found[i] = index < _directSlots ? _slots.At<int>((int)index) : -1;
+                Prefetch.Of(ref Unsafe.Add(ref rows, row & ~(row >> 31)));
+            }
 
-    /// <summary>The first row with a tag, or -1.</summary>
-    [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public int First(uint tag) => Find(tag).RowAfter - 1;
+            return;
+        }
+
+        ref Slot slots = ref _slots.At<Slot>(0);
+        uint mask = _mask;
+        for (int i = 0; i < left.Length; i++)
+        {
+            uint tag = HashBits.Tag(ops.HashLeft(in left[i]), seed);
+            found[i] = (int)tag;
+            Prefetch.Of(ref Unsafe.Add(ref slots, tag & mask));
+        }
+
+        foreach (ref int row in found)
+        {
+            row = Find(ref slots, mask, (uint)row).RowAfter - 1;
+            Prefetch.Of(ref Unsafe.Add(ref rows, row & ~(row >> 31)));
+        }
+    }
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public int After(int row) => _hasChains ? _next.At<int>(row) : -1;
@@ -69,24 +88,104 @@ internal sealed class JoinTable<T> : IDisposable
         FreeIndex();
     }
 
-    private void FreeIndex()
-    {
-        _slots.Free();
-        _next.Free();
-        _slots = _next = default;
-    }
-
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    private ref Slot Find(uint tag)
+    private static ref Slot Find(ref Slot slots, uint mask, uint tag)
     {
-        for (uint index = tag & _mask; ; index = (index + 1) & _mask)
+        for (uint index = tag & mask; ; index = (index + 1) & mask)
         {
-            ref Slot slot = ref _slots.At<Slot>((int)index);
+            ref Slot slot = ref Unsafe.Add(ref slots, index);
             if (slot.Tag == tag || slot.Tag == 0)
             {
                 return ref slot;
             }
         }
+    }
+
+    /// <summary>Makes the filter and the direct slots, each if the keys are dense enough. Returns whether there are such slots.</summary>
+    private bool IndexIntegers<TLeft, TOps>(bool wantsFilter)
+        where TOps : struct, IJoining<TLeft, T>
+    {
+        Span<T> rows = Rows.Span;
+        (long least, long most) = (long.MaxValue, long.MinValue);
+        foreach (ref readonly T row in rows)
+        {
+            long key = TOps.KeyOfRight(in row);
+            (least, most) = (Math.Min(least, key), Math.Max(most, key));
+        }
+
+        ulong spread = (ulong)(most - least);
+        if (wantsFilter && spread < Math.Min(Math.Max((ulong)rows.Length * FilterBitsPerRow, SmallFilterBits), int.MaxValue))
+        {
+            KeyFilter filter = Filter = new KeyFilter(least, (long)spread + 1);
+            foreach (ref readonly T row in rows)
+            {
+                filter.Add(TOps.KeyOfRight(in row));
+            }
+        }
+
+        if (spread >= Math.Min((ulong)rows.Length * DirectSlotsPerRow, 1 << 30))
+        {
+            return false;
+        }
+
+        _slots = Page.Rent<int>((int)spread + 1);
+        Span<int> slots = _slots.Span<int>((int)spread + 1),
+            next = _next.Span<int>(rows.Length);
+        slots.Fill(-1);
+        for (int i = rows.Length - 1; i >= 0; i--)
+        {
+            ref int first = ref slots[(int)(TOps.KeyOfRight(in rows[i]) - least)];
+            _hasChains |= first >= 0;
+            (next[i], first) = (first, i);
+        }
+
+        // A part of a key will do only if it tells the rows apart by itself.
+        if (_hasChains && !TOps.IntegerIsWholeKey)
+        {
+            _slots.Free();
+            (_slots, _hasChains) = (default, false);
+            return false;
+        }
+
+        (_firstKey, _directSlots) = (least, spread + 1);
+        return true;
+    }
+
+    private void IndexByHash<TLeft, TOps>(ref TOps ops, ulong seed)
+        where TOps : struct, IJoining<TLeft, T>
+    {
+        const int Ahead = 16;
+        Span<T> rows = Rows.Span;
+        int count = (int)BitOperations.RoundUpToPowerOf2((uint)Math.Max((rows.Length <= SmallRows ? 4 : 2) * rows.Length, 2));
+        _slots = Page.Rent<Slot>(count);
+        _slots.Span<Slot>(count).Clear();
+        ref Slot slots = ref _slots.At<Slot>(0);
+        uint mask = _mask = (uint)count - 1;
+
+        // A row's link holds its tag until the row is inserted. Inserting from the end leaves each chain in order.
+        Span<int> next = _next.Span<int>(rows.Length);
+        for (int i = 0; i < rows.Length; i++)
+        {
+            next[i] = (int)HashBits.Tag(ops.HashRight(in rows[i]), seed);
+        }
+
+        for (int i = rows.Length - 1; i >= 0; i--)
+        {
+            Prefetch.Of(ref Unsafe.Add(ref slots, (uint)next[Math.Max(i - Ahead, 0)] & mask));
+            uint tag = (uint)next[i];
+            ref Slot slot = ref Find(ref slots, mask, tag);
+            _hasChains |= slot.Tag != 0;
+            next[i] = slot.RowAfter - 1;
+            slot = new Slot { Tag = tag, RowAfter = i + 1 };
+        }
+    }
+
+    private void FreeIndex()
+    {
+        _slots.Free();
+        _next.Free();
+        Filter.Free();
+        (_slots, _next, Filter, _hasChains, _directSlots) = (default, default, default, false, 0);
     }
 
     private struct Slot

@@ -45,6 +45,7 @@ internal sealed class RowBuffer<T>(MemoryMeter meter) : PagedRows
 
         ref T copy = ref _last.At<T>(RowsInLastPage++);
         copy = row;
+        Prefetch.After(ref copy);
         Row.Own(ref copy, _texts!);
         meter.Count(in row);
     }

@@ -26,6 +26,7 @@ internal sealed unsafe class TextArena(MemoryMeter? meter = null) : IDisposable
             byte* copy = Allocate(bytes.Length);
             bytes.CopyTo(new Span<byte>(copy, bytes.Length));
             text = text.MovedTo(copy);
+            Prefetch.From(_next);
         }
     }
 
