@@ -5,6 +5,7 @@ internal enum Engine
     DryadNet,
     DuckDB,
     Plinq,
+    Spark,
 }
 
 internal sealed record Settings(string Data, int Threads, int? MemoryMegabytes, int? HeapMegabytes, long Rows);
@@ -37,6 +38,9 @@ internal sealed record Job(string Suite, string Name, string? Input)
 
     public Func<Workload, IEnumerable<object[]>>? Plinq { get; init; }
 
+    /// <summary>Its name in spark_jobs.py.</summary>
+    public string? Spark { get; init; }
+
     /// <summary>If set, the job runs so often to warm up and as often again, and the median of the later runs counts.</summary>
     public int WarmRuns { get; init; }
 
@@ -45,6 +49,7 @@ internal sealed record Job(string Suite, string Name, string? Input)
         {
             Engine.DuckDB => DuckDB is not null,
             Engine.Plinq => Plinq is not null,
+            Engine.Spark => Spark is not null && WarmRuns == 0,
             _ => true,
         };
 }

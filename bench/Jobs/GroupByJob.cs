@@ -33,6 +33,7 @@ internal static class GroupByJob
                     FROM (SELECT id, sum(amount) total, count(*) n FROM {Sale.Table(work)} GROUP BY id)
                     """
                 ),
+            Spark = "groupby",
             Plinq = work =>
             {
                 var all = Sale.Read(work)

@@ -14,6 +14,7 @@ internal static class PageRankJob
             DryadNet = OnDryadNet,
             DuckDB = OnDuckDB,
             Plinq = OnPlinq,
+            Spark = "pagerank",
         };
 
     private static IEnumerable<object[]> OnDryadNet(DryadContext context, Workload work)

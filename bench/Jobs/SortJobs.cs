@@ -19,6 +19,7 @@ internal static class SortJobs
                 (FORMAT csv, HEADER false, DELIMITER '{'\t'}', QUOTE '', ESCAPE '', NEW_LINE '\r\n')
                 """
             ),
+        Spark = "terasort",
         Plinq = work =>
         {
             File.WriteAllLines(Job.OutputFile, work.Lines().OrderBy(line => line[..10], StringComparer.Ordinal));
@@ -31,6 +32,10 @@ internal static class SortJobs
             Lines with
             {
                 Name = "terasort-records",
+
+                // These two read lines either way, and take long.
+                Plinq = null,
+                Spark = null,
                 DryadNet = (context, work) =>
                 {
                     context.ReadRecords<Record>(work.Path).OrderBy(record => record.Key).WriteRecords(Job.OutputFile);

@@ -58,6 +58,7 @@ internal static class TpchJobs
         new("main", name, "tpch")
         {
             DryadNet = (context, work) => query(new Database(context, work.Path)),
+            Spark = name.Split('-')[1],
             DuckDB = (duck, work) => duck.Query($"WITH {string.Join(", ", Tables.Where(sql.Contains).Select(t => View(t, work)))} {sql}"),
         };
 

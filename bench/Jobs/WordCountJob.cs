@@ -23,6 +23,7 @@ internal static class WordCountJob
                     GROUP BY word ORDER BY n DESC, word LIMIT 10
                     """
                 ),
+            Spark = "wordcount",
             Plinq = work =>
                 work.Lines()
                     .SelectMany(line => line.Split(' '))

@@ -21,7 +21,11 @@ public sealed partial class DryadContext
     /// <param name="uri">
     /// A path, file:// or s3://, naming a file, a folder or a glob. A folder named date=2025-01-31 fills a member Date.
     /// </param>
-    public IQueryable<T> ReadParquet<T>(string uri) => Source<T>(new ParquetSource<T>(uri));
+    public IQueryable<T> ReadParquet<T>(string uri)
+    {
+        Engine.WarmUp.Parquet();
+        return Source<T>(new ParquetSource<T>(uri));
+    }
 
     /// <summary>A JSON value from each line that is not blank, as JsonSerializer reads it.</summary>
     /// <param name="uri">

@@ -29,6 +29,11 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
     {
         cancellationToken.ThrowIfCancellationRequested();
         CompiledCode code = VertexCompiler.Compile(planned.Source, planned.References);
+        if (backend is { IsDistributed: false, Slots: > 1 })
+        {
+            WarmUp.Code(code.Assembly);
+        }
+
         (string id, JobSettings settings) = (NewId(), Settings());
         foreach (object? captured in planned.Captures.Where(captured => captured is not (DataSource or DataSink or ScanRequest)))
         {

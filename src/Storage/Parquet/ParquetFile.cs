@@ -45,6 +45,8 @@ internal sealed class ParquetFile : IDisposable
 
     public int RowGroups => Reader.FileMetaData.NumRowGroups;
 
+    public static void LoadLibrary() => ReaderProperties.GetDefaultReaderProperties().Dispose();
+
     public static bool IsFailure(Exception exception) => exception is ParquetException or InvalidDataException;
 
     public DryadException Unreadable(Exception cause)

@@ -1,0 +1,65 @@
+using System.Reflection;
+using System.Runtime.CompilerServices;
+using DryadNet.Storage.Parquet;
+
+namespace DryadNet.Engine;
+
+/// <summary>
+/// A short job spends most of its time on one core, loading and compiling to machine code. This has another core do ahead of time what
+/// the job is sure to need. Whatever fails here fails again where it is needed, and is reported there.
+/// </summary>
+internal static class WarmUp
+{
+    private const BindingFlags Declared = BindingFlags.DeclaredOnly | BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic;
+
+    /// <summary>The methods of operators that every row passes through.</summary>
+    private static readonly string[] HotMethods = ["Process", "Probe", "Insert", "Finish", "Empty", "Emit", "Sort"];
+
+    private static readonly ConditionalWeakTable<Assembly, object> Prepared = [];
+    private static int s_loadedParquet;
+
+    public static void Parquet()
+    {
+        if (Interlocked.Exchange(ref s_loadedParquet, 1) == 0)
+        {
+            InBackground(ParquetFile.LoadLibrary);
+        }
+    }
+
+    /// <summary>The job starts at the first stage, so this starts at the last.</summary>
+    public static void Code(Assembly generated)
+    {
+        if (Prepared.TryAdd(generated, Prepared))
+        {
+            InBackground(() =>
+            {
+                foreach (Type stage in Enumerable.Reverse(generated.GetTypes()).Where(type => type.IsSubclassOf(typeof(Vertex.StageProgram))))
+                {
+                    Prepare(stage, _ => true);
+                    foreach (FieldInfo field in stage.GetFields(Declared).Where(field => field.FieldType.Assembly == typeof(Vertex.StageProgram).Assembly))
+                    {
+                        Prepare(field.FieldType, name => Array.IndexOf(HotMethods, name) >= 0);
+                    }
+                }
+            });
+        }
+    }
+
+    private static void Prepare(Type type, Predicate<string> isWanted)
+    {
+        RuntimeTypeHandle[] arguments = Array.ConvertAll(type.GenericTypeArguments, argument => argument.TypeHandle);
+        foreach (MethodInfo method in type.GetMethods(Declared).Where(method => method is { IsAbstract: false, IsGenericMethod: false } && isWanted(method.Name)))
+        {
+            RuntimeHelpers.PrepareMethod(method.MethodHandle, arguments);
+        }
+    }
+
+    private static void InBackground(Action work)
+    {
+        if (Environment.ProcessorCount > 1)
+        {
+            _ = Task.Factory.StartNew(work, CancellationToken.None, TaskCreationOptions.LongRunning, TaskScheduler.Default)
+                .ContinueWith(task => task.Exception, CancellationToken.None, TaskContinuationOptions.OnlyOnFaulted, TaskScheduler.Default);
+        }
+    }
+}
