@@ -8,8 +8,16 @@ internal static class Comparison
     public static int Run(IEnumerable<Job> jobs, Engine[] engines, Settings settings, int repeats)
     {
         CultureInfo.CurrentCulture = CultureInfo.InvariantCulture;
-        Console.WriteLine("| Job | Engine | Seconds | Time ÷ DryadNet's | Process, seconds | Peak memory, MB | Allocated, MB | Answer |");
-        Console.WriteLine("| --- | --- | ---: | ---: | ---: | ---: | ---: | --- |");
+        if (engines.Contains(Engine.Spark) && !Spark.IsInstalled(settings))
+        {
+            Console.Error.WriteLine($"Spark is left out, because {settings.Python} cannot import pyspark.");
+            engines = [.. engines.Except([Engine.Spark])];
+        }
+
+        Console.WriteLine(
+            "| Job | Engine | Seconds | Time ÷ DryadNet's | Process, seconds | Peak memory, MB | Allocated, MB | Bytes a row | Answer |"
+        );
+        Console.WriteLine("| --- | --- | ---: | ---: | ---: | ---: | ---: | ---: | --- |");
         bool passed = true;
         foreach (Job job in jobs)
         {
@@ -24,7 +32,7 @@ internal static class Comparison
                 .Range(0, repeats)
                 .SelectMany(_ => engines.Where(job.RunsOn))
                 .ToLookup(engine => engine, engine => Measure(job, engine, settings));
-            passed &= Report(job, trials);
+            passed &= Report(job, trials, job.Rows(settings));
         }
 
         return passed ? 0 : 1;
@@ -42,7 +50,7 @@ internal static class Comparison
         return trial is { Compiled: true } ? Trial.Run(job, engine, settings) : trial;
     }
 
-    private static bool Report(Job job, ILookup<Engine, Trial?> trials)
+    private static bool Report(Job job, ILookup<Engine, Trial?> trials, long rows)
     {
         List<Trial> finished = [.. trials.SelectMany(runs => runs).OfType<Trial>()];
         double? ours = trials[Engine.DryadNet].Min(trial => trial?.Seconds);
@@ -51,7 +59,7 @@ internal static class Comparison
         {
             if (runs.Contains(null))
             {
-                Console.WriteLine($"| {job.Name} | {runs.Key} | | | | | | FAILED |");
+                Console.WriteLine($"| {job.Name} | {runs.Key} | | | | | | | FAILED |");
                 passed = false;
                 continue;
             }
@@ -63,9 +71,10 @@ internal static class Comparison
                 !agrees ? "DIFFERS"
                 : trials.Count > 1 ? "agrees"
                 : "not compared";
+            string allocated = runs.Key == Engine.Spark ? "|" : $"{best.AllocatedBytes / 1048576.0:N1} | {(double)best.AllocatedBytes / rows:N2}";
             Console.WriteLine(
                 $"| {job.Name} | {runs.Key} | {seconds} | {best.Seconds / ours:F2} | {best.ProcessSeconds:F2} "
-                    + $"| {best.PeakBytes >> 20:N0} | {best.AllocatedBytes / 1048576.0:N1} | {verdict} |"
+                    + $"| {best.PeakBytes >> 20:N0} | {allocated} | {verdict} |"
             );
             if (!agrees)
             {

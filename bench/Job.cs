@@ -8,7 +8,7 @@ internal enum Engine
     Spark,
 }
 
-internal sealed record Settings(string Data, int Threads, int? MemoryMegabytes, int? HeapMegabytes, long Rows);
+internal sealed record Settings(string Data, int Threads, int? MemoryMegabytes, int? HeapMegabytes, long Rows, string Python);
 
 /// <summary>
 /// One question, asked of each engine as its users would ask it. An answer is rows of values in a defined order, or the
@@ -43,6 +43,18 @@ internal sealed record Job(string Suite, string Name, string? Input)
 
     /// <summary>If set, the job runs so often to warm up and as often again, and the median of the later runs counts.</summary>
     public int WarmRuns { get; init; }
+
+    /// <summary>How many rows its input has, as make_data.py writes it. For TPC-H, the largest table's.</summary>
+    public long Rows(Settings settings) =>
+        Input switch
+        {
+            "terasort.txt" => 10_000_000,
+            "wordcount.txt" => 11_100_000,
+            "pagerank.tsv" => 16_000_000,
+            "groupby.csv" => 20_000_000,
+            "tpch" => 6_001_215,
+            _ => Suite == LimitJobs.Suite ? settings.Rows : SmallJobs.RowCount,
+        };
 
     public bool RunsOn(Engine engine) =>
         engine switch

@@ -51,6 +51,7 @@ var threads = new Option<int>("--threads") { DefaultValueFactory = _ => Environm
 var memory = new Option<int?>("--memory") { Description = "MemoryBytes, and DuckDB's limit, in MB. The limits suite gives DryadNet 128" };
 var heap = new Option<int?>("--heap") { Description = "DryadNet's GC heap limit in MB. The limits suite gives it 400" };
 var rows = new Option<long>("--rows") { Description = "Rows in the limits suite", DefaultValueFactory = _ => 30_000_000 };
+var python = new Option<string>("--python") { Description = "A Python that has pyspark", DefaultValueFactory = _ => "python3" };
 var repeats = new Option<int>("--repeat") { Description = "Reports the fastest of so many runs", DefaultValueFactory = _ => 1 };
 var root = new RootCommand(
     "Runs each job on each engine, in fresh processes, and compares answers and times. 'kernels' runs BenchmarkDotNet instead."
@@ -63,6 +64,7 @@ var root = new RootCommand(
     memory,
     heap,
     rows,
+    python,
     repeats,
 };
 root.SetAction(given =>
@@ -74,7 +76,8 @@ root.SetAction(given =>
             given.GetValue(threads),
             given.GetValue(memory),
             given.GetValue(heap),
-            given.GetValue(rows)
+            given.GetValue(rows),
+            given.GetRequiredValue(python)
         ),
         Math.Max(1, given.GetValue(repeats))
     )

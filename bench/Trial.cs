@@ -24,9 +24,14 @@ internal sealed record Trial(double Seconds, long PeakBytes, long AllocatedBytes
         DirectoryInfo folder = Directory.CreateTempSubdirectory("dryadnet-bench-");
         try
         {
-            string program = Path.ChangeExtension(typeof(Trial).Assembly.Location, OperatingSystem.IsWindows() ? ".exe" : null);
-            string[] arguments = [Command, job.Name, engine.ToString(), JsonSerializer.Serialize(settings)];
-            var start = new ProcessStartInfo(program, arguments) { WorkingDirectory = folder.FullName };
+            ProcessStartInfo start =
+                engine == Engine.Spark
+                    ? Spark.Start(job, settings)
+                    : new ProcessStartInfo(
+                        Path.ChangeExtension(typeof(Trial).Assembly.Location, OperatingSystem.IsWindows() ? ".exe" : null),
+                        [Command, job.Name, engine.ToString(), JsonSerializer.Serialize(settings)]
+                    );
+            start.WorkingDirectory = folder.FullName;
             if (engine == Engine.DryadNet && settings.HeapMegabytes is { } heap)
             {
                 start.Environment["DOTNET_GCHeapHardLimit"] = $"{(long)heap << 20:X}";
@@ -43,7 +48,7 @@ internal sealed record Trial(double Seconds, long PeakBytes, long AllocatedBytes
 
             Trial trial = JsonSerializer.Deserialize<Trial>(File.ReadAllText(Path.Combine(folder.FullName, ReportFile)))!;
             string output = Path.Combine(folder.FullName, Job.OutputFile);
-            return trial with { ProcessSeconds = seconds, Answer = File.Exists(output) ? [Checksum(output)] : trial.Answer };
+            return trial with { ProcessSeconds = seconds, Answer = Path.Exists(output) ? [Checksum(output)] : trial.Answer };
         }
         finally
         {
@@ -114,11 +119,12 @@ internal sealed record Trial(double Seconds, long PeakBytes, long AllocatedBytes
     private static string? Text(object value) =>
         value is DateOnly date ? date.ToString("O", CultureInfo.InvariantCulture) : Convert.ToString(value, CultureInfo.InvariantCulture);
 
-    // Engines end their lines differently, so only the lines count.
+    // Engines end their lines differently, and Spark writes a folder of parts, so only the lines count.
     private static string Checksum(string path)
     {
         var hash = new XxHash64();
-        foreach (string line in File.ReadLines(path))
+        string[] files = Directory.Exists(path) ? Directory.GetFiles(path, "part-*") : [path];
+        foreach (string line in files.Order(StringComparer.Ordinal).SelectMany(File.ReadLines))
         {
             hash.Append(MemoryMarshal.AsBytes(line.AsSpan()));
         }

@@ -3,7 +3,9 @@ namespace DryadNet.Bench;
 /// <summary>Grouping a thousand rows, which measures what a query costs apart from its data.</summary>
 internal static class SmallJobs
 {
-    private static readonly (int Key, int Value)[] Rows = [.. Enumerable.Range(0, 1000).Select(i => (i % 10, i))];
+    public const int RowCount = 1000;
+
+    private static readonly (int Key, int Value)[] Rows = [.. Enumerable.Range(0, RowCount).Select(i => (i % 10, i))];
 
     private static readonly Job First = new("main", "small", Input: null)
     {

@@ -15,7 +15,7 @@ internal sealed class OpsWriter(ClassWriter owner)
             string? incoming = merges ? scope[aggregation.State] : null;
             string?[] conditions =
             [
-                aggregation.IsGuarded ? $"{slot}.Error == null" : null,
+                aggregation.IsGuarded ? $"{slot}.Error is null" : null,
                 aggregation.DecidedAfter is { } rows ? $"!{state}.{(rows == 1 ? "Has" : "HasMore")}" : null,
             ];
             var blocks = new Stack<IDisposable>();

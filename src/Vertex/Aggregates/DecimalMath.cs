@@ -5,6 +5,10 @@ namespace DryadNet.Vertex;
 /// <summary>
 /// The operators of <see cref="decimal"/>, bit for bit, as scaled integers while those are exact. Rounding, overflow and results of zero,
 /// whose sign and scale follow rules of their own, are left to the operators themselves.
+/// <para>
+/// Values go from step to step field by field. A decimal that is stored in pieces and loaded whole stalls the processor for longer than
+/// the arithmetic takes.
+/// </para>
 /// </summary>
 internal static class DecimalMath
 {
@@ -14,45 +18,43 @@ internal static class DecimalMath
     public static ReadOnlySpan<ulong> PowersOfTen => [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000, 1_000_000_000];
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public static decimal Add(decimal left, decimal right)
-    {
-        (DecimalBits x, DecimalBits y) = (DecimalBits.Of(left), DecimalBits.Of(right));
-        DecimalBits sum = Sum(x, y.Head, y.Low);
-        return (sum.Low != 0 ? sum : AddAny(x, y)).Value;
-    }
+    public static decimal Add(decimal left, decimal right) => Sum(DecimalBits.Of(left), DecimalBits.Of(right), 0);
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public static decimal Subtract(decimal left, decimal right)
-    {
-        (DecimalBits x, DecimalBits y) = (DecimalBits.Of(left), DecimalBits.Of(right));
-        DecimalBits difference = Sum(x, y.Head ^ DecimalBits.SignBit, y.Low);
-        return (difference.Low != 0 ? difference : SubtractAny(x, y)).Value;
-    }
+    public static decimal Subtract(decimal left, decimal right) => Sum(DecimalBits.Of(left), DecimalBits.Of(right), DecimalBits.SignBit);
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static decimal Multiply(decimal left, decimal right)
     {
-        (DecimalBits x, DecimalBits y) = (DecimalBits.Of(left), DecimalBits.Of(right));
-        ulong scale = (x.Head + y.Head) & DecimalBits.ScaleBits,
-            digits = x.Low * y.Low;
+        DecimalBits x = DecimalBits.Of(left),
+            y = DecimalBits.Of(right);
+        int scale = (x.Flags + y.Flags) & DecimalBits.ScaleBits,
+            flags = scale | ((x.Flags ^ y.Flags) & DecimalBits.SignBit);
+        ulong low = x.Low * y.Low;
+        uint high = x.High | y.High;
 
-        // Factors below 2^40 and 2^24, either way round, or both below 2^32.
-        bool fits = ((x.Low | y.Low) >> 32) == 0 || ((x.Low >> 40) | (y.Low >> 24)) == 0 || ((x.Low >> 24) | (y.Low >> 40)) == 0;
-        return (
-            fits && (x.Head | y.Head) >> 32 == 0 && scale <= LargestScale << 16 && digits != 0
-                ? new DecimalBits(scale | ((x.Head ^ y.Head) & DecimalBits.SignBit), digits)
-                : MultiplyAny(x, y)
-        ).Value;
+        // Factors below 2^32 each, or below 2^40 and 2^24 either way round.
+        bool fits = (x.Low | y.Low) >> 32 == 0 || ((x.Low >> 40) | (y.Low >> 24)) == 0 || ((x.Low >> 24) | (y.Low >> 40)) == 0;
+        if (!fits || high != 0 || scale > LargestScale << 16 || low == 0)
+        {
+            DecimalBits any = DecimalBits.Of(MultiplyAny(x.Flags, x.High, x.Low, y.Flags, y.High, y.Low));
+            (flags, high, low) = (any.Flags, any.High, any.Low);
+        }
+
+        return DecimalBits.Value(flags, high, low);
     }
 
-    /// <summary>The sum, or zero digits if it is not for here.</summary>
+    /// <param name="x">The left operand.</param>
+    /// <param name="y">The right operand.</param>
+    /// <param name="negation">The sign bit to subtract, or zero to add.</param>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    private static DecimalBits Sum(DecimalBits x, ulong yHead, ulong yLow)
+    private static decimal Sum(DecimalBits x, DecimalBits y, int negation)
     {
         ulong xLow = x.Low,
-            scale = x.Head & DecimalBits.ScaleBits,
-            excess = (x.Head | yHead) >> 32;
-        int places = (int)(scale - (yHead & DecimalBits.ScaleBits)) >> 16;
+            yLow = y.Low,
+            excess = x.High | y.High;
+        int flags = x.Flags & DecimalBits.ScaleBits,
+            places = (flags - (y.Flags & DecimalBits.ScaleBits)) >> 16;
         if (places is > 0 and < 10)
         {
             excess |= yLow >> 32;
@@ -62,45 +64,60 @@ internal static class DecimalMath
         {
             excess |= xLow >> 32;
             xLow *= PowersOfTen[-places];
-            scale = yHead & DecimalBits.ScaleBits;
+            flags = y.Flags & DecimalBits.ScaleBits;
         }
         else
         {
             excess |= (uint)places;
         }
 
-        long xSign = (int)x.Head >> 31,
-            ySign = (int)yHead >> 31,
+        long xSign = x.Flags >> 31,
+            ySign = (y.Flags ^ negation) >> 31,
             sum = (((long)xLow ^ xSign) - xSign) + (((long)yLow ^ ySign) - ySign),
             sign = sum >> 63;
-        excess |= (xLow | yLow) >> 62;
-        return new DecimalBits(scale | ((ulong)sign & DecimalBits.SignBit), excess == 0 ? (ulong)((sum ^ sign) - sign) : 0);
+        ulong low = (ulong)((sum ^ sign) - sign);
+        uint high = 0;
+        flags |= (int)sign & DecimalBits.SignBit;
+        if ((excess | ((xLow | yLow) >> 62)) != 0 || low == 0)
+        {
+            DecimalBits any = DecimalBits.Of(
+                negation == 0
+                    ? AddAny(x.Flags, x.High, x.Low, y.Flags, y.High, y.Low)
+                    : SubtractAny(x.Flags, x.High, x.Low, y.Flags, y.High, y.Low)
+            );
+            (flags, high, low) = (any.Flags, any.High, any.Low);
+        }
+
+        return DecimalBits.Value(flags, high, low);
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
-    private static DecimalBits AddAny(DecimalBits x, DecimalBits y) => DecimalBits.Of(x.Value + y.Value);
+    private static decimal AddAny(int xFlags, uint xHigh, ulong xLow, int yFlags, uint yHigh, ulong yLow) =>
+        DecimalBits.Value(xFlags, xHigh, xLow) + DecimalBits.Value(yFlags, yHigh, yLow);
 
     [MethodImpl(MethodImplOptions.NoInlining)]
-    private static DecimalBits SubtractAny(DecimalBits x, DecimalBits y) => DecimalBits.Of(x.Value - y.Value);
+    private static decimal SubtractAny(int xFlags, uint xHigh, ulong xLow, int yFlags, uint yHigh, ulong yLow) =>
+        DecimalBits.Value(xFlags, xHigh, xLow) - DecimalBits.Value(yFlags, yHigh, yLow);
 
     [MethodImpl(MethodImplOptions.NoInlining)]
-    private static DecimalBits MultiplyAny(DecimalBits x, DecimalBits y) => DecimalBits.Of(x.Value * y.Value);
+    private static decimal MultiplyAny(int xFlags, uint xHigh, ulong xLow, int yFlags, uint yHigh, ulong yLow) =>
+        DecimalBits.Value(xFlags, xHigh, xLow) * DecimalBits.Value(yFlags, yHigh, yLow);
 }
 
-/// <summary>A decimal as it lies in little-endian memory, which two registers can hold.</summary>
-/// <param name="Head">The scale, the sign, and in the upper half the top 32 bits of the digits.</param>
-/// <param name="Low">The other 64 bits of the digits.</param>
-internal readonly record struct DecimalBits(ulong Head, ulong Low)
+/// <summary>The fields of a decimal: its sign and scale, then 96 bits of digits.</summary>
+internal struct DecimalBits
 {
-    public const ulong ScaleBits = 0xFF << 16;
-    public const ulong SignBit = 1UL << 31;
+    public const int ScaleBits = 0xFF << 16;
+    public const int SignBit = int.MinValue;
 
-    public decimal Value
-    {
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        get => Unsafe.BitCast<DecimalBits, decimal>(this);
-    }
+    public int Flags;
+    public uint High;
+    public ulong Low;
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static DecimalBits Of(decimal value) => Unsafe.BitCast<decimal, DecimalBits>(value);
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static decimal Value(int flags, uint high, ulong low) =>
+        Unsafe.BitCast<DecimalBits, decimal>(new DecimalBits { Flags = flags, High = high, Low = low });
 }

@@ -46,13 +46,13 @@ internal struct DecimalSumState : ISumState<DecimalSumState, decimal>
         var bits = DecimalBits.Of(value);
         ref ulong lowest = ref Unsafe.As<UInt128, ulong>(ref _low);
         ulong sum = lowest + bits.Low;
-        if (bits.Head == (uint)(_scale << 16) && sum >= bits.Low)
+        if (BitConverter.IsLittleEndian && bits.Flags == _scale << 16 && bits.High == 0 && sum >= bits.Low)
         {
             lowest = sum;
         }
         else
         {
-            AddAny(bits.Head, bits.Low);
+            AddAny(bits.Flags, bits.High, bits.Low);
         }
     }
 
@@ -75,17 +75,17 @@ internal struct DecimalSumState : ISumState<DecimalSumState, decimal>
         new((int)(uint)digits, (int)(uint)(digits >> 32), (int)(uint)(digits >> 64), negative, (byte)scale);
 
     [MethodImpl(MethodImplOptions.NoInlining)]
-    private void AddAny(ulong head, ulong low)
+    private void AddAny(int flags, uint high, ulong low)
     {
-        int scale = (byte)(head >> 16);
-        if (head == (uint)(scale << 16) && scale >= _scale && _low == 0 && _high == 0)
+        int scale = (byte)(flags >> 16);
+        if (flags >= 0 && high == 0 && scale >= _scale && _low == 0 && _high == 0)
         {
             (_low, _scale) = (low, scale);
             return;
         }
 
-        var digits = new Int128(head >> 32, low);
-        Int128 signed = (head & DecimalBits.SignBit) != 0 ? -digits : digits;
+        var digits = new Int128(high, low);
+        Int128 signed = flags < 0 ? -digits : digits;
         if (scale < _scale && _scale - scale < DecimalMath.PowersOfTen.Length)
         {
             (signed, scale) = (signed * DecimalMath.PowersOfTen[_scale - scale], _scale);

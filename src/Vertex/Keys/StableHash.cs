@@ -24,6 +24,7 @@ internal static partial class StableHash
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static ulong Combine(ulong hash, ulong next) => Of((hash * Golden) + next);
 
+    [MethodImpl(MethodImplOptions.NoInlining)]
     public static ulong OfBytes(ReadOnlySpan<byte> bytes) => XxHash3.HashToUInt64(bytes);
 
     /// <summary>The partition of a hash, from its high bits; hash tables use the low ones.</summary>

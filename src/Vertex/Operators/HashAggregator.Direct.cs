@@ -11,8 +11,11 @@ internal sealed partial class HashAggregator<TRow, TEntry, TOps>
     private long _firstKey;
 
     /// <summary>Entries that take no more memory than their slots, so that a direct table never runs out.</summary>
-    private static bool CanBeDirect =>
-        TOps.HasIntegerKey && TEntry.TextCount == 0 && !RuntimeHelpers.IsReferenceOrContainsReferences<TEntry>();
+    private static bool CanBeDirect
+    {
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        get => TOps.HasIntegerKey && TEntry.TextCount == 0 && !RuntimeHelpers.IsReferenceOrContainsReferences<TEntry>();
+    }
 
     /// <summary>Moves the entries to a direct table, if one of at most so many slots covers their keys.</summary>
     private void TryBecomeDirect(long mostSlots)

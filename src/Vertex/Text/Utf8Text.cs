@@ -141,6 +141,7 @@ internal readonly unsafe struct Utf8Text : IEquatable<Utf8Text>
 
     public override string ToString() => Decode() ?? "";
 
+    [MethodImpl(MethodImplOptions.NoInlining)]
     private static bool SameBytes(ulong left, ulong right, int length) =>
         new ReadOnlySpan<byte>((byte*)left, length).SequenceEqual(new ReadOnlySpan<byte>((byte*)right, length));
 }
