@@ -33,4 +33,13 @@ internal static class Addresses
                     + "Give the head an https:// address, or add --insecure-no-tls if nobody else can listen on this network."
             );
     }
+
+    /// <summary>One address to listen on with TLS, which callers can dial too.</summary>
+    public static IPAddress OfInterface(string host) =>
+        Uri.CheckHostName(host) != UriHostNameType.Unknown
+        && ToListenOn(new UriBuilder(Uri.UriSchemeHttps, host).Uri, allowPlainText: false).Address is var address
+        && !address.Equals(IPAddress.Any)
+        && !address.Equals(IPAddress.IPv6Any)
+            ? address
+            : throw new DryadException("--listen takes the one name or address by which the nodes reach this machine, without a port.");
 }

@@ -17,6 +17,7 @@ static async Task<int> RunAsync(string[] args)
         UpCommand.Create(),
         HeadCommand.Create(),
         WorkerCommand.Create(),
+        SlurmTaskCommand.Create(),
         WorkersCommand.Create(),
         JobsCommand.Create(),
         JobCommand.Create(),

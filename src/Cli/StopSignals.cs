@@ -29,6 +29,18 @@ internal sealed class StopSignals : IDisposable
 
     public void QuitNow() => _ = _quit.CancelAsync();
 
+    /// <summary>Also quits when standard input closes, which it does however the parent ends.</summary>
+    public void QuitWithParent() =>
+        new Thread(() =>
+        {
+            Console.OpenStandardInput().CopyTo(Stream.Null);
+            QuitNow();
+        })
+        {
+            IsBackground = true,
+            Name = "DryadNet parent",
+        }.Start();
+
     public void Dispose() => Array.ForEach(_registrations, registration => registration.Dispose());
 
     private void OnSignal(PosixSignalContext signal)

@@ -8,23 +8,34 @@ using Microsoft.Extensions.Logging;
 namespace DryadNet.Cli;
 
 /// <summary>
-/// A cluster on loopback for one run: the head in this process, workers as its children, and all their files in one folder.
+/// A cluster for one run: the head in this process, workers as or below its children, and its files on this machine in one folder.
 /// </summary>
 internal sealed class TrialCluster(string scratch) : IAsyncDisposable
 {
+    public static readonly TimeSpan JoinTime = TimeSpan.FromMinutes(2);
+
     private static readonly TimeSpan JoinPoll = TimeSpan.FromMilliseconds(10);
-    private static readonly TimeSpan WorkerStopTime = TimeSpan.FromSeconds(10);
+    private static readonly TimeSpan WorkerStopTime = TimeSpan.FromSeconds(20);
 
     private readonly LockedFolder _folder = LockedFolder.CreateTemporary(Path.GetFullPath(scratch), "dryadnet-up-");
     private readonly ClusterToken _token = ClusterToken.Generate();
     private readonly List<Process> _workers = [];
     private HeadDaemon? _head;
+    private IPAddress _address = IPAddress.Loopback;
     private string? _certificateFile;
+    private string? _temporaryFolder;
 
-    private string Url => $"{(_certificateFile is null ? "http" : "https")}://127.0.0.1:{_head!.Port}";
+    public string Folder => _folder.Path;
 
-    public async Task StartHeadAsync(bool tls, TimeSpan lease, ILoggerFactory logs)
+    public string Url => $"{(_certificateFile is null ? "http" : "https")}://{new IPEndPoint(_address, _head!.Port)}";
+
+    public string CertificatePem => File.ReadAllText(_certificateFile!);
+
+    public int WorkerCount => _head!.WorkerCount;
+
+    public async Task StartHeadAsync(IPAddress address, bool tls, TimeSpan lease, ILoggerFactory logs)
     {
+        _address = address;
         SslStreamCertificateContext? certificate = tls ? Certificates.Generate() : null;
         if (certificate is not null)
         {
@@ -34,15 +45,11 @@ internal sealed class TrialCluster(string scratch) : IAsyncDisposable
             );
         }
 
-        _head = await HeadDaemon.StartAsync(
-            new HeadOptions(new IPEndPoint(IPAddress.Loopback, 0), _folder.Path, _token, certificate, lease),
-            logs
-        );
+        _head = await HeadDaemon.StartAsync(new HeadOptions(new IPEndPoint(address, 0), _folder.Path, _token, certificate, lease), logs);
     }
 
-    public void StartWorker(string name, int slots, long memoryBytes, LogLevel logging)
-    {
-        ProcessStartInfo start = Configure(
+    public void StartWorker(string name, int slots, long memoryBytes, LogLevel logging) =>
+        Adopt(
             Tool.StartInfo(
                 "worker",
                 WorkerCommand.ChildOption,
@@ -55,19 +62,39 @@ internal sealed class TrialCluster(string scratch) : IAsyncDisposable
                 "--scratch",
                 _folder.Path,
                 "--join-time",
-                "2m",
+                $"{JoinTime}",
                 "--log-level",
                 $"{logging}"
-            )
+            ),
+            start => Process.Start(start)!
         );
+
+    /// <summary>Starts a process whose workers join this cluster, and quit when its standard input closes.</summary>
+    public Process Adopt(ProcessStartInfo start, Func<ProcessStartInfo, Process> launch)
+    {
         start.RedirectStandardInput = true;
-        _workers.Add(Process.Start(start)!);
+        _workers.Add(launch(Configure(start)));
+        return _workers[^1];
+    }
+
+    /// <summary>Gives the command a temporary folder that goes with the cluster, whatever ends the command.</summary>
+    public string MakeTemporaryFolder() => _temporaryFolder = Directory.CreateTempSubdirectory("dryadnet-").FullName;
+
+    public Process StartCommand(string[] words)
+    {
+        var start = new ProcessStartInfo(words[0], words[1..]);
+        if (_temporaryFolder is not null)
+        {
+            start.Environment["TMPDIR"] = _temporaryFolder;
+        }
+
+        return Process.Start(Configure(start))!;
     }
 
     /// <summary>Returns when all have joined, or when the token is cancelled.</summary>
     public async Task WaitForWorkersAsync(CancellationToken stop)
     {
-        while (_head!.WorkerCount < _workers.Count && !stop.IsCancellationRequested)
+        while (WorkerCount < _workers.Count && !stop.IsCancellationRequested)
         {
             if (_workers.Find(worker => worker.HasExited) is { } failed)
             {
@@ -79,7 +106,7 @@ internal sealed class TrialCluster(string scratch) : IAsyncDisposable
     }
 
     /// <summary>Points a process at this cluster, and at no other.</summary>
-    public ProcessStartInfo Configure(ProcessStartInfo start)
+    private ProcessStartInfo Configure(ProcessStartInfo start)
     {
         start.Environment[ClusterVariables.Target] = Url;
         start.Environment[ClusterVariables.Token] = _token.Secret;
@@ -116,6 +143,11 @@ internal sealed class TrialCluster(string scratch) : IAsyncDisposable
         await (_head?.StopJobsAsync() ?? Task.CompletedTask);
         await Task.WhenAll(_workers.Select(StopAsync));
         await (_head?.DisposeAsync() ?? ValueTask.CompletedTask);
+        if (_temporaryFolder is not null)
+        {
+            PrivateFiles.Remove(_temporaryFolder);
+        }
+
         _folder.Dispose();
     }
 

@@ -1,6 +1,7 @@
 using System.CommandLine;
 using System.ComponentModel;
 using System.Diagnostics;
+using System.Net;
 using System.Runtime.InteropServices;
 using Microsoft.Extensions.Logging;
 
@@ -28,6 +29,16 @@ internal static partial class UpCommand
         );
         Option<string> scratch = CommonOptions.Scratch();
         var tls = new Option<bool>("--tls") { Description = "Use TLS, with a certificate made for this run." };
+        var slurm = new Option<bool>("--slurm")
+        {
+            Description = "Inside a Slurm allocation: start a worker on each node, sized from the job's CPUs and memory there, with TLS.",
+        };
+        var listen = new Option<string?>("--listen")
+        {
+            HelpName = "HOST",
+            Description =
+                "With --slurm, this machine's name or address on the network to use. Default: the one by which Slurm reaches the nodes.",
+        };
         Option<TimeSpan> lease = CommonOptions.Lease();
         Option<LogLevel> logging = CommonOptions.Logging(LogLevel.Warning);
         var program = new Argument<string[]>("command")
@@ -42,36 +53,51 @@ internal static partial class UpCommand
                 result.AddError($"Unrecognized option '{unknown}'.");
             }
         });
-        var command = new Command("up", "Start a head and workers on this machine, run a command against them, and stop them.")
+        var command = new Command(
+            "up",
+            "Start a head and workers, on this machine or under Slurm, run a command against them, and stop them."
+        )
         {
             workers,
             slots,
             memory,
             scratch,
             tls,
+            slurm,
+            listen,
             lease,
             logging,
             program,
         };
+        command.Validators.Add(result =>
+        {
+            bool usesSlurm = result.GetResult(slurm) is { Implicit: false };
+            if (usesSlurm && result.GetResult(workers) is not null)
+            {
+                result.AddError("--slurm starts one worker on each node, so it takes no --workers. Ask Slurm for that many nodes.");
+            }
+            else if (!usesSlurm && result.GetResult(listen) is not null)
+            {
+                result.AddError("--listen needs --slurm. For a cluster that other machines join, use 'dryad head'.");
+            }
+        });
         command.SetAction(
             async (parsed, _) =>
             {
                 using var signals = new StopSignals();
-                int count = parsed.GetValue(workers) ?? UsualWorkers;
+                SlurmAllocation? allocation = parsed.GetValue(slurm) ? await SlurmAllocation.CurrentAsync() : null;
                 using ILoggerFactory logs = CommonOptions.CreateLoggers(parsed.GetValue(logging));
                 await using var cluster = new TrialCluster(parsed.GetValue(scratch)!);
-                await cluster.StartHeadAsync(parsed.GetValue(tls), parsed.GetValue(lease), logs);
-                for (int i = 1; i <= count; i++)
-                {
-                    cluster.StartWorker(
-                        $"worker-{i}",
-                        parsed.GetValue(slots) ?? Math.Max(Environment.ProcessorCount / count, 1),
-                        parsed.GetValue(memory) ?? (WorkerCommand.UsualMemoryBytes / count),
-                        parsed.GetValue(logging)
-                    );
-                }
-
-                await cluster.WaitForWorkersAsync(signals.Stop);
+                IPAddress address =
+                    allocation is null ? IPAddress.Loopback
+                    : parsed.GetValue(listen) is { } host ? Addresses.OfInterface(host)
+                    : await allocation.OwnAddressAsync();
+                await cluster.StartHeadAsync(address, parsed.GetValue(tls) || allocation is not null, parsed.GetValue(lease), logs);
+                await (
+                    allocation is null
+                        ? StartHereAsync(parsed, cluster, signals.Stop)
+                        : StartOnAsync(allocation, parsed, cluster, signals.Stop)
+                );
                 if (parsed.GetValue(program) is [_, ..] words)
                 {
                     return signals.Stop.IsCancellationRequested ? 128 + signals.Number : await RunAsync(words, cluster, signals);
@@ -83,6 +109,31 @@ internal static partial class UpCommand
             }
         );
         return command;
+
+        Task StartHereAsync(ParseResult parsed, TrialCluster cluster, CancellationToken stop)
+        {
+            int count = parsed.GetValue(workers) ?? UsualWorkers;
+            for (int i = 1; i <= count; i++)
+            {
+                cluster.StartWorker(
+                    $"worker-{i}",
+                    parsed.GetValue(slots) ?? Math.Max(Environment.ProcessorCount / count, 1),
+                    parsed.GetValue(memory) ?? (WorkerCommand.UsualMemoryBytes / count),
+                    parsed.GetValue(logging)
+                );
+            }
+
+            return cluster.WaitForWorkersAsync(stop);
+        }
+
+        Task StartOnAsync(SlurmAllocation allocation, ParseResult parsed, TrialCluster cluster, CancellationToken stop) =>
+            SlurmStep.StartAsync(
+                cluster,
+                allocation.Nodes.Length,
+                parsed.GetResult(scratch) is { Implicit: false } ? parsed.GetValue(scratch) : null,
+                SlurmTaskCommand.Arguments(parsed.GetValue(slots), parsed.GetValue(memory), parsed.GetValue(logging)),
+                stop
+            );
     }
 
     private static async Task<int> RunAsync(string[] words, TrialCluster cluster, StopSignals signals)
@@ -90,7 +141,7 @@ internal static partial class UpCommand
         Process process;
         try
         {
-            process = Process.Start(cluster.Configure(new ProcessStartInfo(words[0], words[1..])))!;
+            process = cluster.StartCommand(words);
         }
         catch (Exception exception) when (exception is Win32Exception or InvalidOperationException)
         {

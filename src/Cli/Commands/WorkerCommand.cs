@@ -9,12 +9,16 @@ namespace DryadNet.Cli;
 internal static class WorkerCommand
 {
     public const int MostSlots = 4096;
+    public const string UsualRack = "default";
 
     /// <summary>Makes a worker quit when its standard input closes, which it does however its parent ends.</summary>
     public const string ChildOption = "--child";
 
     /// <summary>The memory for data on this machine or in this container: half of what a process may use.</summary>
     public static long UsualMemoryBytes => GC.GetGCMemoryInfo().TotalAvailableMemoryBytes / 2;
+
+    /// <summary>The memory for data under a limit. A vertex host's heap may grow to twice that, which leaves the daemon a quarter.</summary>
+    public static long MemoryWithin(long? limitBytes) => (limitBytes * 3 / 8) ?? UsualMemoryBytes;
 
     public static Command Create()
     {
@@ -28,12 +32,16 @@ internal static class WorkerCommand
         {
             HelpName = "NAME",
             Description = "Workers of one rack are near each other.",
-            DefaultValueFactory = _ => "default",
+            DefaultValueFactory = _ => UsualRack,
         };
         Option<int?> slots = CommonOptions.Count("--slots", MostSlots, "Vertices that it runs at once. Default: the number of cores.");
         Option<long?> memory = CommonOptions.Size(
             "--memory",
             "Memory for data, shared by the slots; the rest spills. Default: half of the machine's."
+        );
+        Option<long?> memoryLimit = CommonOptions.Size(
+            "--memory-limit",
+            "What its container or service may use in all. --memory then defaults to three eighths of it."
         );
         Option<string> scratch = CommonOptions.Scratch();
         var listen = new Option<string?>("--listen")
@@ -43,8 +51,8 @@ internal static class WorkerCommand
         };
         var advertise = new Option<string?>("--advertise")
         {
-            HelpName = "HOST",
-            Description = "The name or address by which they reach it, if not the one that it listens on.",
+            HelpName = "HOST[:PORT]",
+            Description = "The name or address, and the port, by which they reach it, if not those that it listens on.",
         };
         Option<TimeSpan> joinTime = CommonOptions.Duration(
             "--join-time",
@@ -66,6 +74,7 @@ internal static class WorkerCommand
             rack,
             slots,
             memory,
+            memoryLimit,
             scratch,
             listen,
             advertise,
@@ -82,25 +91,24 @@ internal static class WorkerCommand
                 using var signals = new StopSignals(ignoresInterrupt: parsed.GetValue(child));
                 if (parsed.GetValue(child))
                 {
-                    new Thread(() => QuitWithParent(signals)) { IsBackground = true, Name = "DryadNet parent" }.Start();
+                    signals.QuitWithParent();
                 }
 
                 ServerAddress head = access.Address(parsed);
+                (string? host, int? port) = ParseAdvertise(parsed.GetValue(advertise));
                 var options = new WorkerOptions
                 {
                     Head = head,
                     Name = parsed.GetValue(name)!,
-                    Rack = parsed.GetValue(rack)!,
+                    Rack = parsed.GetValue(rack) is { Length: > 0 } named ? named : UsualRack,
                     Slots = parsed.GetValue(slots) ?? Environment.ProcessorCount,
-                    MemoryBytes = parsed.GetValue(memory) ?? UsualMemoryBytes,
+                    MemoryBytes = parsed.GetValue(memory) ?? MemoryWithin(parsed.GetValue(memoryLimit)),
                     ScratchDirectory = parsed.GetValue(scratch)!,
                     Endpoint = parsed.GetValue(listen) is { } endpoint
                         ? Addresses.ToListenOn(ParseListen(head, endpoint), access.AllowsPlainText(parsed))
                         : null,
-                    Advertise =
-                        parsed.GetValue(advertise) is { } host && Uri.CheckHostName(host) == UriHostNameType.Unknown
-                            ? throw new DryadException("--advertise takes a host name or an address, without a port.")
-                            : parsed.GetValue(advertise),
+                    Advertise = host,
+                    AdvertisePort = port,
                     JoinTime = parsed.GetValue(joinTime),
                     DrainTime = parsed.GetValue(drainTime),
                 };
@@ -126,9 +134,12 @@ internal static class WorkerCommand
             ? url
             : throw new DryadException("A worker's --listen takes a host and a port, such as 0.0.0.0:7441.");
 
-    private static void QuitWithParent(StopSignals signals)
-    {
-        Console.OpenStandardInput().CopyTo(Stream.Null);
-        signals.QuitNow();
-    }
+    private static (string? Host, int? Port) ParseAdvertise(string? text) =>
+        text is null || (Uri.CheckHostName(text) != UriHostNameType.Unknown && !text.Contains("]:", StringComparison.Ordinal))
+            ? (text, null)
+        : Uri.TryCreate($"tcp://{text}", UriKind.Absolute, out Uri? url)
+        && url.Port > 0
+        && url.Authority.Equals(text, StringComparison.OrdinalIgnoreCase)
+            ? (url.DnsSafeHost, url.Port)
+        : throw new DryadException("--advertise takes a host name or an address, and perhaps a port, such as node7 or 10.0.0.7:7441.");
 }

@@ -18,6 +18,7 @@ internal sealed class WorkerGate(ClusterPool pool, LeaseTable leases, ClusterTok
             throw new RpcException(new Status(StatusCode.InvalidArgument, "A worker must first say who it is."));
         }
 
+        await Reachability.CheckAsync(arrival, pool.Describe(), log, call);
         var expired = new TaskCompletionSource(TaskCreationOptions.RunContinuationsAsynchronously);
         using var ending = CancellationTokenSource.CreateLinkedTokenSource(call);
         using var worker = new WorkerLink(new WorkerId(Interlocked.Increment(ref _lastWorker)), arrival, token);

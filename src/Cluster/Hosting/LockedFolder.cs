@@ -54,7 +54,8 @@ internal sealed class LockedFolder : IDisposable
     private static FileStream Lock(string folder, FileMode mode) =>
         new(System.IO.Path.Combine(folder, LockName), mode, FileAccess.Write, FileShare.None, bufferSize: 0);
 
-    private static bool IsAbandoned(string folder)
+    /// <summary>Whether the process that held the folder has died.</summary>
+    public static bool IsAbandoned(string folder)
     {
         try
         {

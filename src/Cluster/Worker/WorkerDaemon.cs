@@ -26,17 +26,23 @@ internal sealed class WorkerDaemon(WorkerOptions options, ILoggerFactory logs)
         using Meter meter = WorkerMetrics.Create(options, () => _membership);
         using LockedFolder scratch = LockedFolder.CreateTemporary(Path.GetFullPath(options.ScratchDirectory), "dryadnet-worker-");
         var blobs = new BlobStore(Path.Combine(scratch.Path, "blobs"));
-        IPEndPoint endpoint = options.Endpoint ?? new IPEndPoint(await AddressTowardsHeadAsync(), 0);
+        using var leaving = CancellationTokenSource.CreateLinkedTokenSource(drain, quit);
+        if (await AddressTowardsHeadAsync(leaving.Token) is not { } own)
+        {
+            return;
+        }
+
+        IPEndPoint endpoint = options.Endpoint ?? new IPEndPoint(own, 0);
         SslStreamCertificateContext? certificate = options.Head.UsesTls ? Certificates.Generate() : null;
         var channels = new ChannelServer(id => _membership is { } current && current.Id == id ? current.Outputs : null);
         await using RpcServer server = await RpcServer.StartAsync(endpoint, certificate, options.Head.Token, channels.Map, logs);
 
         bool isWildcard = endpoint.Address.Equals(IPAddress.Any) || endpoint.Address.Equals(IPAddress.IPv6Any);
-        string host = options.Advertise ?? (isWildcard ? await AddressTowardsHeadAsync() : endpoint.Address).ToString();
-        string url = new UriBuilder(options.Head.Url.Scheme, host, server.Port).Uri.GetLeftPart(UriPartial.Authority);
+        string host = options.Advertise ?? (isWildcard ? own : endpoint.Address).ToString();
+        int port = options.AdvertisePort ?? server.Port;
+        string url = new UriBuilder(options.Head.Url.Scheme, host, port).Uri.GetLeftPart(UriPartial.Authority);
         var self = new Peer(url, certificate is null ? null : ServerTrust.Fingerprint(certificate.TargetCertificate), Guid.Empty);
 
-        using var leaving = CancellationTokenSource.CreateLinkedTokenSource(drain, quit);
         long started = Stopwatch.GetTimestamp();
         bool hasJoined = false;
         string? complaint = null;
@@ -99,23 +105,33 @@ internal sealed class WorkerDaemon(WorkerOptions options, ILoggerFactory logs)
             self
         );
 
-    private async Task<IPAddress> AddressTowardsHeadAsync()
+    /// <summary>Waits as for the head itself, whose name may be registered only when it starts. Null if told to stop first.</summary>
+    private async Task<IPAddress?> AddressTowardsHeadAsync(CancellationToken leaving)
     {
-        Uri head = options.Head.Url;
-        try
+        long started = Stopwatch.GetTimestamp();
+        for (bool isFirst = true; !leaving.IsCancellationRequested; isFirst = false)
         {
-            // Connecting a datagram socket sends nothing; it only has the system choose a route.
-            IPAddress address = (await Dns.GetHostAddressesAsync(head.DnsSafeHost)).OrderBy(found => found.AddressFamily).First();
-            using var probe = new Socket(address.AddressFamily, SocketType.Dgram, ProtocolType.Udp);
-            await probe.ConnectAsync(address, head.Port);
-            return ((IPEndPoint)probe.LocalEndPoint!).Address;
+            try
+            {
+                return await Routes.OwnAddressTowardsAsync(options.Head.Url.DnsSafeHost);
+            }
+            catch (Exception exception) when (exception is SocketException or ArgumentException)
+            {
+                string reason = $"Cannot reach {options.Head}: {exception.Message.TrimEnd('.')}. Check the address given to --head.";
+                if (exception is ArgumentException || Stopwatch.GetElapsedTime(started) >= options.JoinTime)
+                {
+                    throw new DryadException(reason, exception);
+                }
+
+                if (isFirst)
+                {
+                    _log.HeadUnreachable(reason);
+                }
+            }
+
+            await Task.Delay(RetryInterval, leaving).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
         }
-        catch (Exception exception) when (exception is SocketException or ArgumentException)
-        {
-            throw new DryadException(
-                $"Cannot reach {options.Head}: {exception.Message.TrimEnd('.')}. Check the address given to --head.",
-                exception
-            );
-        }
+
+        return null;
     }
 }

@@ -27,6 +27,9 @@ internal sealed record WorkerOptions
     /// <summary>The host name or address that peers dial. Null is the one that it listens on.</summary>
     public string? Advertise { get; init; }
 
+    /// <summary>The port that peers dial. Null is the one that it listens on.</summary>
+    public int? AdvertisePort { get; init; }
+
     /// <summary>How long it tries to reach the head for the first time. Once it has been a member it never gives up.</summary>
     public required TimeSpan JoinTime { get; init; }
 
