@@ -115,6 +115,13 @@ internal static partial class ShapeJobs
                             .Select(g => KeyValuePair.Create(g.Key, g.Select(s => s.Id).Distinct().Count()))
                     ),
             },
+            new(Suite, "culture-sort", "terasort.txt")
+            {
+                // DuckDB has other rules for the order of punctuation.
+                DryadNet = (context, work) =>
+                    Checksum(context.ReadLines(work.Path).Select(line => line.Substring(0, 20)).Where(key => key.Contains('~')).Order()),
+                Plinq = work => Checksum(work.Lines().Select(line => line[..20]).Where(key => key.Contains('~')).OrderBy(key => key)),
+            },
             new(Suite, "skewed-join", Sales)
             {
                 DryadNet = (context, work) =>
@@ -145,6 +152,11 @@ internal static partial class ShapeJobs
                         ],
                     ],
             },
+        ];
+
+    private static IEnumerable<object[]> Checksum(IEnumerable<string> texts) =>
+        [
+            [texts.Select((text, i) => (long)i * text[^1]).Sum()],
         ];
 
     private static IEnumerable<object[]> Rows(IEnumerable<KeyValuePair<string, int>> counts) =>

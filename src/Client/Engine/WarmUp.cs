@@ -13,7 +13,7 @@ internal static class WarmUp
     private const BindingFlags Declared = BindingFlags.DeclaredOnly | BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic;
 
     /// <summary>The methods of operators that every row passes through.</summary>
-    private static readonly string[] HotMethods = ["Process", "Probe", "Insert", "Finish", "Empty", "Emit", "Sort"];
+    private static readonly string[] HotMethods = ["Process", "ProbeUnique", "Pair", "Insert", "Finish", "Empty", "Emit", "Sort"];
 
     private static readonly ConditionalWeakTable<Assembly, object> Prepared = [];
     private static int s_loadedParquet;

@@ -36,7 +36,7 @@ internal sealed class Coalescer
     {
         double slotBytes = Total / _slots;
         int perSlot =
-            slotBytes >= 16 << 20 ? 4
+            slotBytes >= (isCluster ? 16 << 20 : 128 << 20) ? 4
             : slotBytes >= 1 << 20 || (spreads && isCluster) ? 2
             : 1;
         double count = spreads ? _slots * perSlot : Math.Min(_slots * perSlot, Math.Ceiling(Total / TinyBytes));

@@ -59,12 +59,14 @@ internal sealed class KeyCode(Scope scope, string origin)
             ? part
             : null;
 
-    public static string Prefix(SortKey key, string value)
+    public string Prefix(SortKey key, string value)
     {
         Type type = key.Column.Type;
         string prefix =
             type == typeof(Utf8Text) ? $"Utf8Order.Prefix({value})"
             : IsOrdinal(key) ? $"SortPrefix.OfOrdinal({value})"
+            : type == typeof(string) && SortPrefix.IsCultureAware(key.Comparer?.Value)
+                ? $"SortPrefix.OfCulture({value}, {(key.Comparer is null ? "null" : scope.Write(key.Comparer, origin))})"
             : key.Comparer is not null ? "0UL"
             : HasPrefix(type) ? PrefixOf(type, value)
             : Nullable.GetUnderlyingType(type) is { } plain && HasPrefix(plain)

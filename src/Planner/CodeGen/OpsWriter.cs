@@ -167,7 +167,7 @@ internal sealed class OpsWriter(ClassWriter owner)
                 Method(
                     code,
                     $"ulong Prefix(in {row.Type} row)",
-                    _ => code.Line($"return {KeyCode.Prefix(keys[0], $"row.{row.Field(keys[0].Column)}")};")
+                    scope => code.Line($"return {Keys(scope, node).Prefix(keys[0], $"row.{row.Field(keys[0].Column)}")};")
                 );
                 Method(
                     code,

@@ -102,13 +102,17 @@ internal sealed class HashJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDisposa
     protected override void Process(ReadOnlySpan<TLeft> rows)
     {
         _program.Step = _step;
-        if (_rightParts is null)
+        if (_rightParts is not null)
         {
-            Probe(rows, _table!, _isOuter);
+            SplitLeft(rows, _leftParts ??= NewParts<TLeft>(), level: 0);
+        }
+        else if (_table!.HasChains)
+        {
+            Probe(rows, _table, _isOuter);
         }
         else
         {
-            SplitLeft(rows, _leftParts ??= NewParts<TLeft>(), level: 0);
+            ProbeUnique(rows, _table);
         }
     }
 
@@ -263,6 +267,40 @@ internal sealed class HashJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDisposa
                 action(rows[..Math.Min(rows.Length, MaxBatchRows)]);
             }
         }
+    }
+
+    /// <summary>With at most one match for each row, the output has room before the loop starts, and the loop makes no call.</summary>
+    private void ProbeUnique(ReadOnlySpan<TLeft> rows, JoinTable<TRight> table)
+    {
+        Span<int> found = _found.AsSpan(0, rows.Length);
+        table.FindFirst(ref _ops, _seed, rows, found);
+        for (int start = 0, count; start < rows.Length; start += count)
+        {
+            Span<Match<TLeft, TRight>> room = _outlet.Room();
+            count = Math.Min(room.Length, rows.Length - start);
+            _outlet.Flush(Pair(rows.Slice(start, count), found.Slice(start, count), table.Rows.Span, room));
+        }
+    }
+
+    private int Pair(ReadOnlySpan<TLeft> rows, Span<int> found, Span<TRight> candidates, Span<Match<TLeft, TRight>> matches)
+    {
+        int count = 0;
+        for (int i = 0; i < rows.Length; i++)
+        {
+            int row = found[i];
+            if ((uint)row < (uint)candidates.Length && _ops.Matches(in rows[i], in candidates[row]))
+            {
+                ref Match<TLeft, TRight> match = ref matches[count++];
+                match.Left = rows[i];
+                match.Right = candidates[row];
+            }
+            else if (_isOuter)
+            {
+                matches[count++] = new Match<TLeft, TRight> { Left = rows[i] };
+            }
+        }
+
+        return count;
     }
 
     private void Probe(ReadOnlySpan<TLeft> rows, JoinTable<TRight> table, bool keepsUnmatched)

@@ -30,6 +30,9 @@ internal sealed class JoinTable<T> : IDisposable
 
     public RowList<T> Rows { get; } = new();
 
+    /// <summary>Whether <see cref="After"/> can lead anywhere.</summary>
+    public bool HasChains => _hasChains;
+
     public KeyFilter Filter { get; private set; }
 
     public long Bytes => Rows.Bytes + _slots.Bytes + _next.Bytes + Filter.Bytes;

@@ -30,6 +30,19 @@ internal abstract class BatchSink<T>
         return ref Unsafe.Add(ref MemoryMarshal.GetArrayDataReference(_batch), (nuint)(uint)_count++);
     }
 
+    /// <summary>Room for a whole batch, for a loop that keeps its own count and then calls <see cref="Flush(int)"/>.</summary>
+    public Span<T> Room()
+    {
+        Flush();
+        return _batch;
+    }
+
+    public void Flush(int rowsInRoom)
+    {
+        _count = rowsInRoom;
+        Flush();
+    }
+
     public void Append(ReadOnlySpan<T> rows)
     {
         Flush();
