@@ -71,7 +71,8 @@ internal static class Comparison
                 !agrees ? "DIFFERS"
                 : trials.Count > 1 ? "agrees"
                 : "not compared";
-            string allocated = runs.Key == Engine.Spark ? "|" : $"{best.AllocatedBytes / 1048576.0:N1} | {(double)best.AllocatedBytes / rows:N2}";
+            string allocated =
+                runs.Key == Engine.Spark ? "|" : $"{best.AllocatedBytes / 1048576.0:N1} | {(double)best.AllocatedBytes / rows:N2}";
             Console.WriteLine(
                 $"| {job.Name} | {runs.Key} | {seconds} | {best.Seconds / ours:F2} | {best.ProcessSeconds:F2} "
                     + $"| {best.PeakBytes >> 20:N0} | {allocated} | {verdict} |"

@@ -11,7 +11,10 @@ internal static class Spark
     {
         try
         {
-            using Process python = Process.Start(settings.Python, ["-c", "import importlib.util as u; exit(u.find_spec('pyspark') is None)"]);
+            using Process python = Process.Start(
+                settings.Python,
+                ["-c", "import importlib.util as u; exit(u.find_spec('pyspark') is None)"]
+            );
             python.WaitForExit();
             return python.ExitCode == 0;
         }

@@ -33,10 +33,16 @@ internal static class WarmUp
         {
             InBackground(() =>
             {
-                foreach (Type stage in Enumerable.Reverse(generated.GetTypes()).Where(type => type.IsSubclassOf(typeof(Vertex.StageProgram))))
+                foreach (
+                    Type stage in Enumerable.Reverse(generated.GetTypes()).Where(type => type.IsSubclassOf(typeof(Vertex.StageProgram)))
+                )
                 {
                     Prepare(stage, _ => true);
-                    foreach (FieldInfo field in stage.GetFields(Declared).Where(field => field.FieldType.Assembly == typeof(Vertex.StageProgram).Assembly))
+                    foreach (
+                        FieldInfo field in stage
+                            .GetFields(Declared)
+                            .Where(field => field.FieldType.Assembly == typeof(Vertex.StageProgram).Assembly)
+                    )
                     {
                         Prepare(field.FieldType, name => Array.IndexOf(HotMethods, name) >= 0);
                     }
@@ -48,7 +54,10 @@ internal static class WarmUp
     private static void Prepare(Type type, Predicate<string> isWanted)
     {
         RuntimeTypeHandle[] arguments = Array.ConvertAll(type.GenericTypeArguments, argument => argument.TypeHandle);
-        foreach (MethodInfo method in type.GetMethods(Declared).Where(method => method is { IsAbstract: false, IsGenericMethod: false } && isWanted(method.Name)))
+        foreach (
+            MethodInfo method in type.GetMethods(Declared)
+                .Where(method => method is { IsAbstract: false, IsGenericMethod: false } && isWanted(method.Name))
+        )
         {
             RuntimeHelpers.PrepareMethod(method.MethodHandle, arguments);
         }
@@ -58,7 +67,8 @@ internal static class WarmUp
     {
         if (Environment.ProcessorCount > 1)
         {
-            _ = Task.Factory.StartNew(work, CancellationToken.None, TaskCreationOptions.LongRunning, TaskScheduler.Default)
+            _ = Task
+                .Factory.StartNew(work, CancellationToken.None, TaskCreationOptions.LongRunning, TaskScheduler.Default)
                 .ContinueWith(task => task.Exception, CancellationToken.None, TaskContinuationOptions.OnlyOnFaulted, TaskScheduler.Default);
         }
     }

@@ -30,7 +30,8 @@ internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics, bool i
         return visited;
     }
 
-    protected override Expression VisitMethodCall(MethodCallExpression node) => Decompose(node) ?? base.VisitMethodCall(node);
+    protected override Expression VisitMethodCall(MethodCallExpression node) =>
+        Decompose(node) ?? Project(node) ?? base.VisitMethodCall(node);
 
     private static bool IsLinq(MethodCallExpression call) => call.Method.DeclaringType == typeof(Enumerable);
 
@@ -109,6 +110,21 @@ internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics, bool i
 
         return reduction.Finish(group.StateOf(aggregation));
     }
+
+    /// <summary>A Select that only picks plain values from a group's elements is done before they are collected, so they are never made.</summary>
+    private Expression? Project(MethodCallExpression node) =>
+        usesIntrinsics
+        && IsStep(node)
+        && node is { Method.Name: nameof(Enumerable.Select), Arguments: [var source, LambdaExpression selector] }
+        && GroupShape.Within(source) is { } group
+        && Effects.IsBuiltIn(selector.ReturnType)
+        && IsEarly(selector, group)
+        && Inliner.Apply(selector, usesIntrinsics, group.Element) is var value
+        && !value.Contains(part => part is Leaf and not CapturedValue)
+        && Effects.IsPure(value)
+        && !Effects.MayThrow(value)
+            ? group.CollectOnly(value)
+            : null;
 
     private bool SeesEveryGroup(GroupShape group)
     {

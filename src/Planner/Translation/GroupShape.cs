@@ -6,6 +6,11 @@ namespace DryadNet.Planner;
 /// </summary>
 internal sealed class GroupShape : Leaf
 {
+    private const string WholeGroup = "group";
+
+    /// <summary>Each collection may take a third of its operator's memory.</summary>
+    private const int MostProjections = 2;
+
     private readonly List<Aggregation> _aggregations;
     private readonly Dictionary<TreeKey, Column> _states;
     private readonly Func<Column, Column> _rename;
@@ -79,8 +84,9 @@ internal sealed class GroupShape : Leaf
         Column state = aggregation.State;
         if ((aggregation.Collects || aggregation.Expressions.All(Effects.IsPure)) && aggregation.Steps.Count == 0)
         {
+            bool isWhole = aggregation.Collects && state.Name == WholeGroup;
             var code = new TreeKey(
-                [state.Type, aggregation.DecidedAfter, aggregation.Add.Method, .. aggregation.Collects ? [] : aggregation.Add.Expressions]
+                [state.Type, aggregation.DecidedAfter, aggregation.Add.Method, .. isWhole ? [] : aggregation.Add.Expressions]
             );
             state = _states.TryAdd(code, state) ? state : _states[code];
         }
@@ -102,17 +108,28 @@ internal sealed class GroupShape : Leaf
 
     public Expression Collect()
     {
-        Column self = Parameter(typeof(CollectState<>).MakeGenericType(Element.Type), "group");
-        Expression state = StateOf(
-            new Aggregation(self, new Update(nameof(CollectState<>.Add), [Shapes.Construct(Element), StageValue.Groups]))
-            {
-                Collects = true,
-            }
-        );
+        Expression state = Collected(Shapes.Construct(Element), WholeGroup);
         return Key is not null ? Call(state, nameof(CollectState<>.With), [Key.Type], Shapes.Construct(Key))
             : Ending is null ? state.Member(nameof(CollectState<>.Elements))
             : Call(Ending, nameof(Vertex.Ending.After), [Element.Type], state.Member(nameof(CollectState<>.Elements)));
     }
 
+    /// <summary>A value of each element, collected without the elements, or null if the group should not collect any more.</summary>
+    public Expression? CollectOnly(Expression value) =>
+        Ending is null && _aggregations.Count(aggregation => aggregation.Collects) < MostProjections
+            ? Collected(value, "values").Member(nameof(CollectState<>.Elements))
+            : null;
+
     public override string ToString() => "group";
+
+    private Expression Collected(Expression value, string name) =>
+        StateOf(
+            new Aggregation(
+                Parameter(typeof(CollectState<>).MakeGenericType(value.Type), name),
+                new Update(nameof(CollectState<>.Add), [value, StageValue.Groups])
+            )
+            {
+                Collects = true,
+            }
+        );
 }

@@ -15,7 +15,8 @@ internal static class DecimalMath
     private const int LargestScale = 28;
 
     /// <summary>Each of these times a 32-bit number fits in 62 bits.</summary>
-    public static ReadOnlySpan<ulong> PowersOfTen => [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000, 1_000_000_000];
+    public static ReadOnlySpan<ulong> PowersOfTen =>
+        [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000, 1_000_000_000];
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static decimal Add(decimal left, decimal right) => Sum(DecimalBits.Of(left), DecimalBits.Of(right), 0);
@@ -119,5 +120,12 @@ internal struct DecimalBits
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static decimal Value(int flags, uint high, ulong low) =>
-        Unsafe.BitCast<DecimalBits, decimal>(new DecimalBits { Flags = flags, High = high, Low = low });
+        Unsafe.BitCast<DecimalBits, decimal>(
+            new DecimalBits
+            {
+                Flags = flags,
+                High = high,
+                Low = low,
+            }
+        );
 }

@@ -21,7 +21,15 @@ public sealed class IntegerKeyTests
     public void GroupBy_GivesEachKeyItsRowsInOrder(string spread) =>
         Linq.SameElements(
             Rows(spread),
-            rows => rows.GroupBy(row => row.Key).Select(g => new { g.Key, Count = g.Count(), First = g.First().Id, Last = g.Last().Id })
+            rows =>
+                rows.GroupBy(row => row.Key)
+                    .Select(g => new
+                    {
+                        g.Key,
+                        Count = g.Count(),
+                        First = g.First().Id,
+                        Last = g.Last().Id,
+                    })
         );
 
     [Theory]
@@ -34,7 +42,8 @@ public sealed class IntegerKeyTests
         Linq.SameElements(
             all,
             some.DistinctBy(row => row.Key),
-            (a, b) => a.LeftJoin(b, x => new { x.Key, Odd = x.Id % 2 }, y => new { y.Key, Odd = y.Id % 2 }, (x, y) => new { x.Id, Other = y })
+            (a, b) =>
+                a.LeftJoin(b, x => new { x.Key, Odd = x.Id % 2 }, y => new { y.Key, Odd = y.Id % 2 }, (x, y) => new { x.Id, Other = y })
         );
     }
 
@@ -43,7 +52,8 @@ public sealed class IntegerKeyTests
         Linq.SameElements(
             Rows("dense"),
             Rows("dense")[..1500],
-            (a, b) => a.Join(b, x => new { x.Key, Odd = x.Id % 7 }, y => new { y.Key, Odd = y.Id % 7 }, (x, y) => new { x.Id, Other = y.Id })
+            (a, b) =>
+                a.Join(b, x => new { x.Key, Odd = x.Id % 7 }, y => new { y.Key, Odd = y.Id % 7 }, (x, y) => new { x.Id, Other = y.Id })
         );
 
     [Fact]

@@ -40,7 +40,9 @@ public sealed class CulturePrefixTests
             {
                 if (comparer.Compare(sorted[i - 1], sorted[i]) == 0 ? prefixes[i - 1] != prefixes[i] : prefixes[i - 1] > prefixes[i])
                 {
-                    Assert.Fail($"{Codes(sorted[i - 1])} and {Codes(sorted[i])} have the prefixes {prefixes[i - 1]:X} and {prefixes[i]:X}.");
+                    Assert.Fail(
+                        $"{Codes(sorted[i - 1])} and {Codes(sorted[i])} have the prefixes {prefixes[i - 1]:X} and {prefixes[i]:X}."
+                    );
                 }
             }
 
