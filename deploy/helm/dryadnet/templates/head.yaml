@@ -1,0 +1,90 @@
+{{- $name := printf "%s-head" (include "dryadnet.name" .) }}
+{{- $head := .Values.head -}}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ $name }}
+  labels: {{- include "dryadnet.labels" . | nindent 4 }}
+    app.kubernetes.io/component: head
+spec:
+  replicas: 1
+  # Two heads must never run at once.
+  strategy: { type: Recreate }
+  selector:
+    matchLabels: {{- include "dryadnet.labels" . | nindent 6 }}
+      app.kubernetes.io/component: head
+  template:
+    metadata:
+      labels: {{- include "dryadnet.labels" . | nindent 8 }}
+        app.kubernetes.io/component: head
+      annotations: {{ toJson $head.podAnnotations }}
+    spec: {{- include "dryadnet.pod" . | nindent 6 }}
+      nodeSelector: {{ toJson $head.nodeSelector }}
+      tolerations: {{ toJson $head.tolerations }}
+      affinity: {{ toJson $head.affinity }}
+      containers:
+        - name: head
+          image: {{ include "dryadnet.image" . | quote }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          command: [dryad, head]
+          args:
+            - "--listen=https://{{ .Values.listenAddress }}:7440"
+            - "--status-listen=http://{{ .Values.listenAddress }}:7442"
+            - --state=/var/lib/dryadnet/state
+            - --token-file=/etc/dryadnet/token
+            - --certificate=/etc/dryadnet/tls.crt
+            - --key=/etc/dryadnet/tls.key
+            - --log-level={{ .Values.logLevel }}
+            {{- range $head.extraArgs }}
+            - {{ quote . }}
+            {{- end }}
+          env:
+            - { name: HOME, value: /tmp }
+          ports:
+            - { name: grpc, containerPort: 7440 }
+            - { name: status, containerPort: 7442 }
+          {{- include "dryadnet.probes" . | nindent 10 }}
+          resources: {{ toJson $head.resources }}
+          securityContext: {{ toJson .Values.securityContext }}
+          volumeMounts:
+            - { name: state, mountPath: /var/lib/dryadnet }
+            - { name: secrets, mountPath: /etc/dryadnet, readOnly: true }
+            - { name: tmp, mountPath: /tmp }
+      volumes:
+        - { name: state, persistentVolumeClaim: { claimName: {{ $head.state.existingClaim | default $name | quote }} } }
+        - name: secrets
+          projected:
+            defaultMode: 0440
+            sources:
+              - secret: { name: {{ include "dryadnet.tokenSecret" . | quote }}, items: [{ key: token, path: token }] }
+              - secret:
+                  name: {{ include "dryadnet.tlsSecret" . | quote }}
+                  items: [{ key: tls.crt, path: tls.crt }, { key: tls.key, path: tls.key }]
+        - { name: tmp, emptyDir: {} }
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ $name }}
+  labels: {{- include "dryadnet.labels" . | nindent 4 }}
+  annotations: {{ toJson $head.service.annotations }}
+spec:
+  type: {{ $head.service.type }}
+  selector: {{- include "dryadnet.labels" . | nindent 4 }}
+    app.kubernetes.io/component: head
+  ports:
+    - { name: grpc, port: {{ $head.service.port }}, targetPort: grpc }
+{{- if not $head.state.existingClaim }}
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: {{ $name }}
+  labels: {{- include "dryadnet.labels" . | nindent 4 }}
+spec:
+  accessModes: [ReadWriteOnce]
+  {{- with $head.state.storageClass }}
+  storageClassName: {{ quote . }}
+  {{- end }}
+  resources: { requests: { storage: {{ quote $head.state.size }} } }
+{{- end }}

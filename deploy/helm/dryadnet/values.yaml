@@ -1,0 +1,114 @@
+image:
+  repository: dryadnet
+  # Empty takes the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+token:
+  # A Secret with the key "token". Empty makes one at install, which upgrades keep.
+  existingSecret: ""
+
+tls:
+  # A Secret with the head's "tls.crt" and "tls.key". Empty makes a self-signed one at install, which upgrades keep.
+  existingSecret: ""
+  # The key of that Secret that workers and clients trust: the issuer's certificate, or "tls.crt" itself.
+  trustedKey: tls.crt
+
+# "[::]" where Pods have IPv6 addresses.
+listenAddress: 0.0.0.0
+logLevel: Information
+
+head:
+  resources:
+    requests: { cpu: 500m, memory: 512Mi }
+    limits: { memory: 2Gi }
+  service:
+    type: ClusterIP
+    port: 7440
+    annotations: {}
+  state:
+    # Empty makes a claim, which goes with the release.
+    existingClaim: ""
+    storageClass: ""
+    size: 10Gi
+  extraArgs: []
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+workers:
+  # In each zone, if zones are listed.
+  replicas: 3
+  # A worker has a slot for each CPU of its limit, rounded up, and keeps data in three eighths of its memory limit.
+  resources:
+    limits: { cpu: 2, memory: 4Gi }
+  scratch:
+    size: 20Gi
+    # A volume of this class for each worker. Empty uses the node's own disk.
+    storageClass: ""
+  # A set of workers in each of these zones, with the zone as their rack.
+  # Empty makes one set, whose racks come from the zone label that Kubernetes copies from the node to the Pod.
+  zones: []
+  # How long a worker that is told to stop may finish its attempts and hand over its outputs.
+  drainSeconds: 120
+  autoscaling:
+    enabled: false
+    minReplicas: 1
+    maxReplicas: 10
+    cpuUtilization: 60
+  extraArgs: []
+  env: []
+  volumes: []
+  volumeMounts: []
+  podAnnotations: {}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+
+# A ReadWriteMany claim for inputs and outputs, mounted in the workers and the example.
+shared:
+  existingClaim: ""
+  mountPath: /shared
+
+# For the workers and the example.
+s3:
+  endpoint: ""
+  region: ""
+  # A Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. Empty leaves credentials to the service account.
+  existingSecret: ""
+
+serviceAccount:
+  annotations: {}
+
+networkPolicy:
+  enabled: true
+  # Who may reach the head besides the Pods of this namespace that have the label dryadnet/client=RELEASE, as NetworkPolicy peers.
+  clients: []
+  # Who may reach the status port of the head and the workers.
+  monitoring: []
+
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 10001
+  runAsGroup: 10001
+  fsGroup: 10001
+  fsGroupChangePolicy: OnRootMismatch
+  seccompProfile: { type: RuntimeDefault }
+
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: { drop: [ALL] }
+
+# A Job that submits a program, at each install and upgrade.
+example:
+  enabled: false
+  # Empty takes the cluster's image, which holds the samples.
+  image: ""
+  command: [dotnet, /opt/dryadnet/samples/WordCount.dll, /opt/dryadnet/docs/*.md]
+  env: []
+  resources:
+    requests: { cpu: 500m, memory: 512Mi }
+    limits: { memory: 2Gi }
