@@ -69,7 +69,7 @@ internal sealed class CodeCache(int capacity, DiskCodeCache? disk)
             else if (_entries.Count == capacity)
             {
                 // Unloading waits until no job uses the code any more.
-                if (_entries[0].Code is { } evicted)
+                if (_entries[0].Code is { Assembly.IsCollectible: true } evicted)
                 {
                     AssemblyLoadContext.GetLoadContext(evicted.Assembly)!.Unload();
                 }

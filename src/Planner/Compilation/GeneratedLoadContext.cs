@@ -5,8 +5,15 @@ namespace DryadNet.Planner;
 
 /// <summary>Holds one generated assembly, and binds it to the very assemblies that it was compiled against.</summary>
 internal sealed class GeneratedLoadContext(IReadOnlyList<Assembly> references)
-    : AssemblyLoadContext(VertexCompiler.AssemblyName, isCollectible: true)
+    : AssemblyLoadContext(VertexCompiler.AssemblyName, isCollectible: !KeepsLoaded || references.Any(assembly => assembly.IsCollectible))
 {
+    /// <summary>
+    /// The runtime optimizes collectible code fully before its first call. Code that stays loaded is tiered, and so starts sooner.
+    /// </summary>
+    public const string KeepLoadedSwitch = "DryadNet.KeepCodeLoaded";
+
+    private static bool KeepsLoaded => AppContext.TryGetSwitch(KeepLoadedSwitch, out bool isOn) && isOn;
+
     public Assembly Load(byte[] image) => LoadFromStream(new MemoryStream(image, writable: false));
 
     protected override Assembly? Load(AssemblyName assemblyName)

@@ -41,6 +41,10 @@ internal static class Equalities
             ),
             MethodCallExpression { Method.Name: nameof(Equals), Object: { Type.IsValueType: true } left, Arguments: [var right] }
                 when Effects.IsBuiltIn(left.Type) => (left, right),
+
+            // ToString gives the string itself, and throws for null as Equals does.
+            MethodCallExpression { Method.Name: nameof(Equals), Object: { } left, Arguments: [var right] }
+                when left.Type == typeof(string) => (Expression.Call(left, nameof(ToString), null), right),
             MethodCallExpression { Method.Name: nameof(Equals), Object: null, Arguments: [var left, var right] } call
                 when call.Method.DeclaringType == typeof(string) => (left, right),
             _ => null,

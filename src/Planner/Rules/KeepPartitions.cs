@@ -18,7 +18,10 @@ internal static class KeepPartitions
                         (true, SortNode sort) => sort with { Together = null, IsLocal = true },
                         (true, JoinNode join) => join with
                         {
-                            Right = join.Right with { Input = new HintNode(join.Right.Input) { Broadcast = true, Origin = join.Origin } },
+                            Right = join.Right with
+                            {
+                                Input = new HintNode(join.Right.Input) { Broadcast = true, Origin = join.Origin },
+                            },
                         },
                         _ => node,
                     }

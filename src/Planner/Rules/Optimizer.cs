@@ -16,6 +16,7 @@ internal static class Optimizer
                 (nameof(KeepPartitions), KeepPartitions.Apply),
                 (nameof(FlattenConcats), FlattenConcats.Apply),
                 (nameof(PushLimits), PushLimits.Apply),
+                (nameof(StopUploads), StopUploads.Apply),
             ]
             :
             [
@@ -27,6 +28,7 @@ internal static class Optimizer
                 (nameof(PairStrays), PairStrays.Apply),
                 (nameof(PushIntoSources), PushIntoSources.Apply),
                 (nameof(PushLimits), PushLimits.Apply),
+                (nameof(StopUploads), StopUploads.Apply),
                 (nameof(HoistAggregateArguments), HoistAggregateArguments.Apply),
                 (nameof(PruneColumns), plan => PruneColumns.Apply(plan, dropsSorts: true)),
                 (nameof(OrderJoins), plan => OrderJoins.Apply(plan, sizes)),

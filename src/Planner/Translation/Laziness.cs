@@ -24,7 +24,7 @@ internal static class Laziness
     public static bool MayFail(PlanNode top)
     {
         HashSet<PlanNode> seen = [];
-        for (var pending = new Stack<PlanNode>([top]); pending.TryPop(out PlanNode? node); )
+        for (var pending = new Stack<PlanNode>([top]); pending.TryPop(out PlanNode? node);)
         {
             switch (node)
             {

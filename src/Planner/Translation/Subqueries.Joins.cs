@@ -25,7 +25,7 @@ internal sealed partial class Subqueries
     /// <summary>Turns a predicate or Contains on an independent query into a search by key, if it has an equality with the element.</summary>
     private Expression? TryJoin(MethodCallExpression call)
     {
-        if (!IsIndependent(call.Arguments[0]) || !IsCorrelated(call) || call.Arguments.Count != 2)
+        if (!IsIndependent(call.Arguments[0]) || !IsCorrelated(call) || call.Arguments.Count < 2)
         {
             return null;
         }
@@ -34,15 +34,7 @@ internal sealed partial class Subqueries
         Expression Linq(string name, params Expression[] arguments) => Trees.Call(typeof(Enumerable), name, [element], arguments);
         if (call.Method.Name == "Contains")
         {
-            if (!IsOuter(call.Arguments[1]) || KeyTraits.Refusal(element, null) is not null)
-            {
-                return null;
-            }
-
-            Relation all = Open(call.Arguments[0]);
-            var search = new SubqueryJoin(rows, all) { EvaluatesKeysFirst = true };
-            search.AddKey(OnRow(call.Arguments[1].As(element)), all.Shape);
-            return Linq("Any", search.Finish());
+            return TryContains(call, element) is { } found ? Linq("Any", found) : null;
         }
 
         if (!Filters(call) || call.Arguments[1].AsLambda() is not { Parameters: [var item] } predicate)
@@ -68,8 +60,28 @@ internal sealed partial class Subqueries
         {
             "All" => Expression.Not(Linq("Any", candidates, test)),
             "Where" when rest.Count == 0 => candidates,
-            _ => Linq(call.Method.Name, candidates, test),
+            _ => Linq(call.Method.Name, [candidates, test, .. call.Arguments.Skip(2).Select(argument => Visit(argument))]),
         };
+    }
+
+    /// <summary>The elements that equal the value of a Contains, unless that or the comparer is known too late for a join.</summary>
+    private Expression? TryContains(MethodCallExpression call, Type element)
+    {
+        if (!IsOuter(call.Arguments[1]) || call.Arguments.Skip(2).Any(given => IsCorrelated(given) || !IsOuter(given)))
+        {
+            return null;
+        }
+
+        CapturedValue? comparer = new OperatorCall(call, argument => argument).Comparer;
+        if (KeyTraits.Refusal(element, comparer?.Value) is not null)
+        {
+            return null;
+        }
+
+        Relation all = Open(call.Arguments[0]);
+        var search = new SubqueryJoin(rows, all) { EvaluatesKeysFirst = true };
+        search.AddKey(OnRow(call.Arguments[1].As(element)), all.Shape, comparer);
+        return search.Finish();
     }
 
     private Expression OnRow(Expression value) => translator.Decompose(rows, value, isConditional: true);
@@ -86,7 +98,9 @@ internal sealed partial class Subqueries
         {
             Expression key = OnInner(inner, correlation.Item, tie.Inner);
             join.AddKey(
-                correlation.MayThrowEarly(tie, tie.Outer) ? join.LooseOuter(OnRow(correlation.GuardedOuter(tie, IsOuter))) : OnRow(tie.Outer),
+                correlation.MayThrowEarly(tie, tie.Outer)
+                    ? join.LooseOuter(OnRow(correlation.GuardedOuter(tie, IsOuter)))
+                    : OnRow(tie.Outer),
                 correlation.MayThrowEarly(tie, tie.Inner) && Effects.MayThrow(key)
                     ? join.LooseInner(OnInner(inner, correlation.Item, correlation.GuardedInner(tie)))
                     : key

@@ -100,7 +100,7 @@ internal sealed partial class Subqueries(Translator translator, Relation rows) :
         )
         {
             Expression both = Expression.AndAlso(earlier.Body.Replace(own, item), later.Body);
-            call = call.Update(null, [where.Arguments[0], Expression.Quote(Expression.Lambda(both, item))]);
+            call = call.Update(null, [where.Arguments[0], Expression.Quote(Expression.Lambda(both, item)), .. call.Arguments.Skip(2)]);
         }
 
         return call;
@@ -119,7 +119,7 @@ internal sealed partial class Subqueries(Translator translator, Relation rows) :
                 or "LastOrDefault"
                 or "Single"
                 or "SingleOrDefault"
-        && call.Arguments is [_, var predicate]
+        && call.Arguments is [_, var predicate, ..]
         && predicate.AsLambda()?.ReturnType == typeof(bool);
 
     /// <summary>The query as LINQ to Objects on a group.</summary>

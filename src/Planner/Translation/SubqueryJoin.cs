@@ -25,7 +25,7 @@ internal sealed class SubqueryJoin(Relation rows, Relation inner)
 
     public Expression LooseInner(Expression key) => Loose(inner, key, ref _isInnerStray);
 
-    public void AddKey(Expression outerKey, Expression innerKey)
+    public void AddKey(Expression outerKey, Expression innerKey, CapturedValue? comparer = null)
     {
         if (Effects.MayThrow(outerKey))
         {
@@ -33,7 +33,7 @@ internal sealed class SubqueryJoin(Relation rows, Relation inner)
             outerKey = _attempts[^1].Value;
         }
 
-        KeyColumn[][] columns = KeyBinder.Equality([rows, inner], [outerKey, innerKey], null).Columns;
+        KeyColumn[][] columns = KeyBinder.Equality([rows, inner], [outerKey, innerKey], comparer).Columns;
         _outerKeys.AddRange(columns[0]);
         _innerKeys.AddRange(columns[1]);
     }
@@ -56,7 +56,9 @@ internal sealed class SubqueryJoin(Relation rows, Relation inner)
             return group.Guard(checks, caught is null ? null : ending);
         }
 
-        candidates = caught is null ? candidates : Expression.Call(ending!, nameof(Ending.After), [candidates.Type.ElementType()!], candidates);
+        candidates = caught is null
+            ? candidates
+            : Expression.Call(ending!, nameof(Ending.After), [candidates.Type.ElementType()!], candidates);
         return checks.Length == 0 ? candidates : Expression.Block([.. checks, candidates]);
     }
 

@@ -28,7 +28,10 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
                     Translate(call.Arguments[0], isStopped),
                 MethodCallExpression call when OperatorCall.IsOperator(call.Method) && typeof(IQueryable).IsAssignableFrom(call.Type) =>
                     Operator(call, isStopped),
-                UnaryExpression { NodeType: ExpressionType.Convert or ExpressionType.TypeAs, Method: null } cast => Translate(cast.Operand, isStopped),
+                UnaryExpression { NodeType: ExpressionType.Convert or ExpressionType.TypeAs, Method: null } cast => Translate(
+                    cast.Operand,
+                    isStopped
+                ),
                 _ => Captures.Evaluate(query) switch
                 {
                     IQueryable { Provider: IDryadProvider } nested => Translate(nested.Expression, isStopped),

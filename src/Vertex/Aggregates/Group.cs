@@ -147,12 +147,7 @@ internal sealed class Group<T> : ICollection<T>, IReadOnlyCollection<T>, ICustom
     /// <summary>Every row of a job may search a subquery's one group, from any thread. A race only builds the index twice.</summary>
     public bool Contains(T item)
     {
-        if (
-            _searches < SearchesBeforeIndex
-            && ++_searches == SearchesBeforeIndex
-            && IsWorthIndexing
-            && KeyTraits.IsStable(typeof(T), null)
-        )
+        if (_searches < SearchesBeforeIndex && ++_searches == SearchesBeforeIndex && IsWorthIndexing && KeyTraits.IsStable(typeof(T), null))
         {
             _index = [.. this];
         }

@@ -38,7 +38,21 @@ public sealed class ScaleTests
     {
         using DryadContext context = Contexts.InProcess();
         int before = LoadedAssemblies();
-        IQueryable<int> one = context.From([1]);
+        AppContext.SetSwitch(Planner.GeneratedLoadContext.KeepLoadedSwitch, false);
+        try
+        {
+            RunAThousandQueries(context.From([1]));
+        }
+        finally
+        {
+            AppContext.SetSwitch(Planner.GeneratedLoadContext.KeepLoadedSwitch, true);
+        }
+
+        Assert.InRange(LoadedAssemblies() - before, int.MinValue, 300);
+    }
+
+    private static void RunAThousandQueries(IQueryable<int> one)
+    {
         for (int shape = 0; shape < 1000; shape++)
         {
             // The bits of the number choose the operators, so no two queries share their code.
@@ -48,8 +62,6 @@ public sealed class ScaleTests
                 .Aggregate((Expression)n, (sum, bit) => ((shape >> bit) & 1) == 1 ? Expression.Add(sum, n) : Expression.Multiply(sum, n));
             Assert.Equal([1 + int.PopCount(shape)], one.Select(Expression.Lambda<Func<int, int>>(body, n)));
         }
-
-        Assert.InRange(LoadedAssemblies() - before, int.MinValue, 300);
     }
 
     private static long CheckOpenFiles(long n)

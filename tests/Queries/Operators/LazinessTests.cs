@@ -85,5 +85,22 @@ public sealed class LazinessTests
         Assert.InRange(s_read, 1, count / 10);
     }
 
+    [Fact]
+    public void AnEndlessSequence_IsReadOnlyAsFarAsTheQueryNeeds()
+    {
+        using DryadContext context = Contexts.Create();
+        IQueryable<int> naturals = context.From(Naturals());
+        int least = 40;
+        Assert.Equal([0, 1], naturals.Take(2));
+        Assert.Equal(49, naturals.Select(n => n * n).First(n => n > least));
+        Assert.Equal([7, 17], naturals.Where(n => n % 10 == 7).Take(2));
+        Assert.Equal(6, naturals.TakeWhile(n => n < 4).Sum());
+        Assert.Equal([-1, 0, 1], context.From([-1]).Concat(Naturals()).Take(3));
+        Assert.IsType<DivideByZeroException>(Record.Exception(() => naturals.Any(n => 1 / (n - 5) > 1))?.GetBaseException());
+
+        static IEnumerable<int> Naturals() =>
+            Enumerable.InfiniteSequence(0, 1).Select(n => n < 100 ? n : throw new InvalidOperationException("It was read too far."));
+    }
+
     private static bool Read(long n) => Interlocked.Increment(ref s_read) > 0 || n > 0;
 }

@@ -46,6 +46,16 @@ public sealed class PartitioningTests : IDisposable
         );
 
     [Fact]
+    public void OrderBy_WithAllKeysEqual_StillMakesBalancedRanges()
+    {
+        Contexts.RequireEngine();
+        using DryadContext context = Contexts.Create(Contexts.Tight);
+        List<int[]> parts = Parts(context.From(Numbers, 3).OrderBy(n => n / 1_000_000));
+        Assert.Equal(Numbers, parts.SelectMany(part => part));
+        Assert.All(parts, part => Assert.InRange(part.Length, 0, Numbers.Length / 2));
+    }
+
+    [Fact]
     public void RangePartitionAt_StartsARangeAtEachBoundary() =>
         Assert.Equal(
             [

@@ -220,6 +220,23 @@ public sealed class PlanTests : IDisposable
     }
 
     [Fact]
+    public void AssumeOrderedBy_ChecksASourceInAPassOfItsOwn_AndStoresNoRows()
+    {
+        string plan = Checked(q => q.Where(s => s.Item > 1).AssumeOrderedBy(s => s.Amount), ordered: true);
+        Assert.Equal(2, Count("read a collection", plan));
+        Assert.DoesNotMatch(@"keep \[.*item", plan);
+    }
+
+    [Fact]
+    public void Exceptions_AreKeptOnlyWhereLinqMayStopBeforeThem()
+    {
+        const string keeps = "stop at an exception";
+        Assert.Contains(keeps, Checked(q => q.Where(s => 9 / (s.Item + 1) > 1).Chunk(3).Take(2).Select(c => c[0]), ordered: true));
+        Assert.DoesNotContain(keeps, Checked(q => q.Where(s => 9 / (s.Item + 1) > 1).Chunk(3).Select(c => c[0]), ordered: true));
+        Assert.DoesNotContain(keeps, Checked(q => q.Where(s => s.Item > 1).Zip(q), ordered: true));
+    }
+
+    [Fact]
     public void UnusedMembers_AreNotComputedOrShuffled() =>
         Assert.Contains(
             "shuffle [Amount] by hash of [Shop]",

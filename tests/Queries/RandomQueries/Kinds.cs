@@ -1,4 +1,5 @@
 using System.Linq.Expressions;
+using System.Numerics;
 
 namespace DryadNet.Tests.RandomQueries;
 
@@ -64,6 +65,19 @@ internal static class Kinds
         Decimal,
         Date,
         Enum,
+        new Kind<DateTimeOffset>(
+            n => DateTimeOffset.UnixEpoch.AddDays(n / 2).ToOffset(TimeSpan.FromHours(n % 2)),
+            x => x.DayOfYear + x.Hour
+        )
+        {
+            IsExact = false,
+        },
+        new Kind<Guid>(n => new Guid(n, (short)(n % 3), 0, new byte[8]), x => x.ToByteArray()[0]),
+        new Kind<BigInteger>(n => BigInteger.Pow(n, 21), x => (int)(x % 5003)),
+        new Kind<Shape>(n => n % 2 == 0 ? new Shape(n / 2) : new Named(n / 2, Word(n % 3)), x => (x.Size * 2) + (x is Named ? 1 : 0)).With(
+            x => x.Size,
+            Int
+        ),
         new Kind<(int, string)>(n => new ValueTuple<int, string>(n % 3, Word(n / 3)), x => x.Item1 + Text.Number.On(x.Item2))
             .With(x => x.Item1, Int)
             .With(x => x.Item2, Text),
@@ -107,6 +121,10 @@ internal static class Kinds
         new(make, number) { IsExact = false };
 
     private sealed record Sale(int Id, string? Item, decimal Price);
+
+    private record Shape(int Size);
+
+    private sealed record Named(int Size, string? Name) : Shape(Size);
 
     private readonly record struct Point(int X, int? Y);
 

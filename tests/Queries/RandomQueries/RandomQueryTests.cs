@@ -1,3 +1,6 @@
+using System.Reflection;
+using DryadNet.Vertex;
+
 namespace DryadNet.Tests.RandomQueries;
 
 /// <summary>
@@ -13,8 +16,35 @@ public sealed class RandomQueryTests
         Compare(Contexts.Create, _ => DryadContext.Debug(), sizes: [0, 1, 3, 8, 20, 60, 900]);
 
     [Fact]
-    public void RandomQueries_InTheDebugContext_GiveWhatLinqGives() =>
-        Compare(DryadContext.Debug, _ => null, sizes: [14]);
+    public void RandomQueries_InTheDebugContext_GiveWhatLinqGives() => Compare(DryadContext.Debug, _ => null, sizes: [14]);
+
+    [Fact]
+    public void TheSteps_UseEveryOperator()
+    {
+        const BindingFlags all = BindingFlags.Public | BindingFlags.NonPublic | BindingFlags.Instance | BindingFlags.Static;
+        Type step = typeof(Step<,,>);
+        IEnumerable<string> used = step.GetNestedTypes(all)
+            .Concat([step, typeof(Sources)])
+            .SelectMany(type => type.GetMethods(all | BindingFlags.DeclaredOnly))
+            .SelectMany(Callees)
+            .Where(callee => callee.DeclaringType == typeof(Queryable) || callee.DeclaringType == typeof(DryadQueryable))
+            .Select(callee => callee.Name);
+        IEnumerable<string> operators = typeof(Queryable)
+            .GetMethods(BindingFlags.Public | BindingFlags.Static)
+            .Concat(typeof(DryadQueryable).GetMethods().Where(method => method.ReturnType.IsAssignableTo(typeof(IQueryable))))
+            .Select(method => method.Name);
+
+        // A step builds the calls of the first two by name, and the third is about files.
+        Assert.Equal(["Append", "Prepend", "WithSource"], operators.Except(used).Order(StringComparer.Ordinal));
+
+        static IEnumerable<MethodBase> Callees(MethodInfo method) =>
+            Instruction
+                .Decode(method)!
+                .Where(instruction => instruction.IsCall)
+                .Select(call =>
+                    method.Module.ResolveMethod(call.Operand, method.DeclaringType!.GetGenericArguments(), method.GetGenericArguments())!
+                );
+    }
 
     [Fact]
     public void Shrinking_LeavesOnlyWhatTheDifferenceNeeds()

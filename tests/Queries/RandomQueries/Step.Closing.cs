@@ -44,7 +44,11 @@ internal sealed partial class Step<T, TKey, TOut>
         );
 
     public object? Fold() =>
-        Close(() => InOrder.Select(Number).Aggregate((a, n) => ((a * 7) + n) % 5003), () => InOrder.Fold(() => new List<T>(), Add, Merge));
+        Close(
+            () => InOrder.Select(Number).Aggregate((a, n) => ((a * 7) + n) % 5003),
+            () => InOrder.Select(Number).Aggregate(_count, (a, n) => ((a * 7) + n) % 5003, a => -a),
+            () => InOrder.Fold(() => new List<T>(), Add, Merge)
+        );
 
     private object? Close(params Func<object?>[] choices) => Pick<Func<object?>>(choices)();
 }

@@ -73,6 +73,13 @@ internal sealed partial class Step<T, TKey, TOut>
 
     public Flow Materialize() => Flow.Of(_query.Materialize(), _kind, _order == Order.Unspecified ? _order : Order.Specified);
 
+    public Flow DoWhile() =>
+        Flow.Of(
+            _query.DoWhile(round => round.Where(Predicate).Inline().Reverse(), (_, after) => after.Any(), maxRounds: Pick(1, 3)),
+            _kind,
+            _order == Order.Unspecified ? _order : Order.Specified
+        );
+
     public Flow Store() => Flow.Of(_sources.Stored(_query), _kind, _order == Order.Unspecified ? _order : Order.Specified);
 
     [Homomorphic]

@@ -200,23 +200,4 @@ internal sealed partial class Step<T, TKey, TOut>
                     AfterHashing
                 )
         );
-
-    public Flow Subquery()
-    {
-        IQueryable<int?> other = Other(Kinds.NullableInt);
-        IQueryable<TKey> keys = Other(_keyKind);
-        IQueryable<T> self = _query;
-        Kind<int?> nullable = Kinds.NullableInt;
-        return Pick(
-            () => Keep(_query.Where(x => other.Any(n => n == nullable.Make.On(Number.On(x))))),
-            () => Keep(_query.Where(x => !other.Any(n => n == Number.On(x) % _modulus && n > 1))),
-            () => Keep(_query.Where(x => other.All(n => n != Number.On(x)))),
-            () => Keep(_query.Where(x => keys.Contains(_key.On(x)))),
-            () => Keep(_query.Where(x => Number.On(x) >= self.Average(y => Number.On(y)))),
-            () => Tagged(_query.Select(x => new Pair<T, int>(x, other.Count(n => n % 5 == Number.On(x) % 5)))),
-            () => Tagged(_query.Select(x => new Pair<T, int>(x, other.Where(n => n / 2 == Number.On(x)).Max() ?? other.Count()))),
-            () => Tagged(_query.Select(x => new Pair<T, int>(x, other.Count(n => n < Number.On(x))))),
-            () => Tagged(from x in _query from n in other where nullable.Make.On(Number.On(x)) == n select new Pair<T, int>(x, n ?? -1))
-        );
-    }
 }

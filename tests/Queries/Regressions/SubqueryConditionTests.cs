@@ -78,6 +78,24 @@ public sealed class SubqueryConditionTests
         Assert.InRange(s_keys, 1000, 20_000);
     }
 
+    [Fact]
+    public void OtherWaysToSayEqual_AreJoinsToo()
+    {
+        Func<IQueryable<string>, IQueryable>[] queries =
+        [
+            q => q.Select(x => q.Skip(2).Contains(x, StringComparer.OrdinalIgnoreCase)),
+            q => q.Select(x => q.Skip(2).FirstOrDefault(y => y == x, x + "?")),
+            q => q.Select(x => q.Skip(2).Count(y => y.Equals(x))),
+        ];
+        string[] words = ["a", "b", "A", "c", "c"];
+        using DryadContext context = DryadContext.Local();
+        foreach (Func<IQueryable<string>, IQueryable> query in queries)
+        {
+            Linq.Same(words, query);
+            Assert.Contains("outer join", context.Provider.Explain(query(context.From(words)).Expression, ExplainFormat.Text));
+        }
+    }
+
     private static int Key(int n)
     {
         Interlocked.Increment(ref s_keys);

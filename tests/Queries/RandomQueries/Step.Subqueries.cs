@@ -1,0 +1,42 @@
+namespace DryadNet.Tests.RandomQueries;
+
+internal sealed partial class Step<T, TKey, TOut>
+{
+    public Flow Subquery()
+    {
+        IQueryable<int?> other = Other(Kinds.NullableInt);
+        IQueryable<TKey> keys = Other(_keyKind);
+        IQueryable<T> self = _query;
+        Kind<int?> nullable = Kinds.NullableInt;
+        return Pick(
+            () => Keep(_query.Where(x => other.Any(n => n == nullable.Make.On(Number.On(x))))),
+            () => Keep(_query.Where(x => !other.Any(n => n == Number.On(x) % _modulus && n > 1))),
+            () => Keep(_query.Where(x => other.All(n => n != Number.On(x)))),
+            () => Keep(_query.Where(x => keys.Contains(_key.On(x)))),
+            () => Keep(_query.Where(x => Number.On(x) >= self.Average(y => Number.On(y)))),
+            () => Tagged(_query.Select(x => new Pair<T, int>(x, other.Count(n => n % 5 == Number.On(x) % 5)))),
+            () => Tagged(_query.Select(x => new Pair<T, int>(x, other.Where(n => n / 2 == Number.On(x)).Max() ?? other.Count()))),
+            () => Tagged(_query.Select(x => new Pair<T, int>(x, other.Count(n => n < Number.On(x))))),
+            () => Tagged(from x in _query from n in other where nullable.Make.On(Number.On(x)) == n select new Pair<T, int>(x, n ?? -1))
+        );
+    }
+
+    /// <summary>Keys that throw, but only for the pairs that an earlier condition keeps LINQ from.</summary>
+    public Flow GuardedSubquery()
+    {
+        IQueryable<int> other = Other(Kinds.Int);
+        IQueryable<Pair<T, int>> numbered = _query.Select(x => new Pair<T, int>(x, Number.On(x) % 7)).Inline();
+        return Tagged(
+            Pick<Func<IQueryable<Pair<T, int>>>>(
+                () => numbered.Where(p => other.Any(n => n * p.Right != 0 && 60 / n == 60 / p.Right)),
+                () => numbered.Select(p => new Pair<T, int>(p.Left, other.LastOrDefault(n => n * p.Right != 0 && 12 / n == p.Right))),
+                () => numbered.Where(p => new[] { 0, p.Right }.Sum(z => other.Count(n => z != 0 && n == 12 / z)) % 2 == 0),
+                () =>
+                    from p in numbered
+                    from n in other
+                    where n * p.Right != 0 && n % 16 == 15 / p.Right && 99 / n % 2 == p.Right % 2
+                    select new Pair<T, int>(p.Left, n)
+            )()
+        );
+    }
+}
