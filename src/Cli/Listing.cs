@@ -9,8 +9,6 @@ namespace DryadNet.Cli;
 /// <summary>Prints listings, for people or as JSON.</summary>
 internal static class Listing
 {
-    private static readonly string[] Units = ["B", "KB", "MB", "GB", "TB", "PB"];
-
     private static readonly JsonSerializerOptions JsonOptions = new(JsonSerializerDefaults.Web)
     {
         WriteIndented = true,
@@ -32,14 +30,6 @@ internal static class Listing
             line => Console.WriteLine(string.Join("  ", line.Select((cell, column) => cell.PadRight(widths[column]))).TrimEnd())
         );
     }
-
-    public static string Size(long bytes)
-    {
-        int unit = Math.Min((int)long.Log2(bytes) / 10, Units.Length - 1);
-        return string.Create(CultureInfo.InvariantCulture, $"{bytes / Math.Pow(1024, unit):0.#} {Units[unit]}");
-    }
-
-    public static string Percent(double share) => string.Create(CultureInfo.InvariantCulture, $"{Math.Floor(share * 100)}%");
 
     /// <summary>A value on one line. Text from a job cannot send the terminal commands.</summary>
     public static string Cell(object value) =>

@@ -2,6 +2,7 @@ using System.CommandLine;
 using DryadNet.Jobs;
 using DryadNet.Protocol;
 using DryadNet.Recording;
+using Grpc.Core;
 
 namespace DryadNet.Cli;
 
@@ -19,6 +20,19 @@ internal static class LogAccess
 
     public static async Task<RecordedJob> ReadAsync(this HeadAccess head, ParseResult parsed, string id) =>
         RecordedJob.Read(head.IsNamed(parsed) ? await head.CallAsync(parsed, HeadMethods.GetLog, new JobName(id)) : ReadLocal(id));
+
+    /// <summary>The log that the head has of a job, if any.</summary>
+    public static async Task<StoredLog?> FindLogAsync(this HeadAccess head, ParseResult parsed, string id)
+    {
+        try
+        {
+            return await head.CallAsync(parsed, HeadMethods.GetLog, new JobName(id));
+        }
+        catch (DryadException exception) when (exception.InnerException is RpcException { StatusCode: StatusCode.NotFound })
+        {
+            return null;
+        }
+    }
 
     private static StoredLog ReadLocal(string id)
     {

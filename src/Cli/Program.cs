@@ -22,6 +22,7 @@ static async Task<int> RunAsync(string[] args)
         JobsCommand.Create(),
         JobCommand.Create(),
         CancelCommand.Create(),
+        UiCommand.Create(),
         TableCommand.Create(),
         SimulateCommand.Create(),
     };

@@ -3,6 +3,7 @@ using System.Net;
 using System.Net.Security;
 using DryadNet.Cluster;
 using DryadNet.Jobs;
+using DryadNet.Monitoring;
 using DryadNet.Protocol;
 using Microsoft.Extensions.Logging;
 
@@ -52,6 +53,7 @@ internal static class HeadCommand
             logging,
         };
         var status = new StatusListener(command);
+        var ui = new BrowserListener(command);
         command.SetAction(
             async (parsed, _) =>
             {
@@ -83,6 +85,7 @@ internal static class HeadCommand
                     new HeadOptions(endpoint, folder.Path, token, presented, parsed.GetValue(lease)),
                     logs
                 );
+                await using BrowserServer? browser = await ui.StartAsync(parsed, head.Feed, token, presented, parsed.GetValue(insecure), logs);
                 isServing = true;
                 Console.WriteLine($"Listening on {url.Scheme}://{url.Host}:{head.Port}");
 

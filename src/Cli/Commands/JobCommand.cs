@@ -1,6 +1,8 @@
 using System.CommandLine;
 using System.Text.Json.Nodes;
+using DryadNet.Monitoring;
 using DryadNet.Protocol;
+using DryadNet.Recording;
 
 namespace DryadNet.Cli;
 
@@ -11,28 +13,31 @@ internal static class JobCommand
 
     public static Command Create()
     {
-        Argument<string> id = IdArgument();
+        Argument<string> id = LogAccess.IdArgument();
         Option<bool> json = Listing.JsonOption();
-        var command = new Command("job", "Show a job's stages, warnings and error.") { id, json };
+        var command = new Command("job", "Show a job's stages and error, and say what made it slow.") { id, json };
         var head = new HeadAccess(command);
         command.SetAction(
             async (parsed, _) =>
             {
-                JobSummary job = await head.CallAsync(parsed, HeadMethods.GetJob, new JobName(parsed.GetValue(id)!));
+                (JobSummary job, List<Finding>? findings) = await ExamineAsync(head, parsed, parsed.GetValue(id)!);
                 if (parsed.GetValue(json))
                 {
-                    Listing.Json(ToJson(job));
+                    JsonNode node = ToJson(job);
+                    node["diagnosis"] = Listing.ToJson(findings);
+                    Listing.Json(node);
                 }
                 else
                 {
                     Print(job);
+                    Print(findings);
                 }
             }
         );
         return command;
     }
 
-    /// <summary>The members of <see cref="JobStatus"/>, and what the head knows besides.</summary>
+    /// <summary>The members of <see cref="JobStatus"/>, and what is known of the job besides.</summary>
     public static JsonNode ToJson(JobSummary job)
     {
         JsonNode node = Listing.ToJson(job.Status);
@@ -40,11 +45,40 @@ internal static class JobCommand
         return node;
     }
 
+    /// <summary>A head also knows the figures of a job that has no log, and so no diagnosis.</summary>
+    private static async Task<(JobSummary, List<Finding>?)> ExamineAsync(HeadAccess head, ParseResult parsed, string id)
+    {
+        RecordedJob? job =
+            !head.IsNamed(parsed) ? await head.ReadAsync(parsed, id)
+            : await head.FindLogAsync(parsed, id) is { } log ? RecordedJob.Read(log)
+            : null;
+        return job is null
+            ? (await head.CallAsync(parsed, HeadMethods.GetJob, new JobName(id)), null)
+            : (LogIndex.Summarize(job), Diagnosis.Of(job));
+    }
+
+    private static void Print(List<Finding>? findings)
+    {
+        if (findings is null or [])
+        {
+            Console.WriteLine();
+            Console.WriteLine(findings is null ? "No diagnosis: the job has no log." : "Diagnosis: nothing stands out.");
+        }
+
+        foreach (Finding finding in findings ?? [])
+        {
+            Console.WriteLine();
+            Console.WriteLine(Listing.Cell($"Diagnosis: {finding.Title}."));
+            Console.WriteLine(Listing.Cell($"  {finding.Evidence}"));
+            Console.WriteLine(Listing.Cell($"  What to do: {finding.Advice}"));
+        }
+    }
+
     private static void Print(JobSummary job)
     {
         JobStatus status = job.Status;
         Console.WriteLine(Listing.Cell($"Job {status.Id} of {job.Program}, submitted {Listing.Cell(job.Submitted)}"));
-        Console.WriteLine($"{status.State}, {Listing.Percent(status.Progress)} after {Listing.Cell(status.Elapsed)}");
+        Console.WriteLine($"{status.State}, {Figures.Percent(status.Progress)} after {Listing.Cell(status.Elapsed)}");
         Console.WriteLine();
         Listing.Table(
             ["STAGE", "VERTICES", "PROGRESS", "ELAPSED", "READ", "RECORDS", "SPILLED", "FAILED", "COPIES", "OPERATORS"],
@@ -54,11 +88,11 @@ internal static class JobCommand
                     {
                         $"s{index}",
                         s.Vertices,
-                        Listing.Percent(s.Progress),
+                        Figures.Percent(s.Progress),
                         s.Elapsed,
-                        Listing.Size(s.BytesRead),
+                        Figures.Size(s.BytesRead),
                         s.RecordsWritten,
-                        Listing.Size(s.BytesSpilled),
+                        Figures.Size(s.BytesSpilled),
                         s.FailedAttempts,
                         s.SpeculativeAttempts,
                         s.Name,

@@ -1,4 +1,5 @@
 using System.CommandLine;
+using DryadNet.Monitoring;
 using DryadNet.Protocol;
 
 namespace DryadNet.Cli;
@@ -9,12 +10,14 @@ internal static class JobsCommand
     public static Command Create()
     {
         Option<bool> json = Listing.JsonOption();
-        var command = new Command("jobs", "List the jobs that run and those that ended lately, oldest first.") { json };
+        var command = new Command("jobs", "List a head's jobs, or else your local ones, oldest first.") { json };
         var head = new HeadAccess(command);
         command.SetAction(
             async (parsed, _) =>
             {
-                JobSummary[] jobs = await head.CallAsync(parsed, HeadMethods.ListJobs, Empty.Value);
+                JobSummary[] jobs = head.IsNamed(parsed)
+                    ? await head.CallAsync(parsed, HeadMethods.ListJobs, Empty.Value)
+                    : new LogIndex(LogAccess.LocalFolder()).List();
                 if (parsed.GetValue(json))
                 {
                     Listing.Json(jobs.Select(JobCommand.ToJson));
@@ -28,7 +31,7 @@ internal static class JobsCommand
                         {
                             job.Status.Id,
                             job.Status.State,
-                            Listing.Percent(job.Status.Progress),
+                            Figures.Percent(job.Status.Progress),
                             job.Status.Elapsed,
                             job.Submitted,
                             job.Program,

@@ -1,5 +1,6 @@
 using System.CommandLine;
 using System.Text.Json.Nodes;
+using DryadNet.Monitoring;
 using DryadNet.Storage;
 
 namespace DryadNet.Cli;
@@ -54,7 +55,7 @@ internal static class TableCommand
             [
                 ["Element", table.ElementType],
                 ["Rows", table.Rows],
-                ["Size", Listing.Size(table.Bytes)],
+                ["Size", Figures.Size(table.Bytes)],
                 ["Partitions", table.Partitions],
                 ["Hashed by", List(table.HashKeys.Select(Key))],
                 ["Ordered by", List(table.Order.Select(Key))],

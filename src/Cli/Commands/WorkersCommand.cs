@@ -1,4 +1,5 @@
 using System.CommandLine;
+using DryadNet.Monitoring;
 using DryadNet.Protocol;
 
 namespace DryadNet.Cli;
@@ -31,7 +32,7 @@ internal static class WorkersCommand
                             w.Slots,
                             w.Running,
                             w.Outputs,
-                            Listing.Size(w.MemoryBytes),
+                            Figures.Size(w.MemoryBytes),
                             w.Rack,
                             w.Machine,
                             w.Pid,

@@ -1,5 +1,6 @@
 using System.Diagnostics.Metrics;
 using DryadNet.Jobs;
+using DryadNet.Monitoring;
 using DryadNet.Protocol;
 using DryadNet.Recording;
 using Grpc.Core;
@@ -33,11 +34,14 @@ internal sealed class HeadDaemon : IAsyncDisposable
         Logs = new LogFolder(Path.Combine(options.StateDirectory, "jobs"));
         _jobs = new JobTable(_pool, _blobs, new UnfinishedJobs(Path.Combine(options.StateDirectory, "unfinished"), log), Logs, log);
         _sessions = new SessionTable(_pool, _jobs, _leases);
+        Feed = JobFeed.Of($"Cluster on {Environment.MachineName}", Logs, _pool.Describe);
     }
 
     public int Port => _server!.Port;
 
     public LogFolder Logs { get; }
+
+    public JobFeed Feed { get; }
 
     public int WorkerCount => _pool.Workers().Length;
 
@@ -100,6 +104,7 @@ internal sealed class HeadDaemon : IAsyncDisposable
         routes.Unary(HeadMethods.Cancel, _jobs.Cancel);
         routes.Unary(HeadMethods.ListJobs, _ => _jobs.List());
         routes.Unary(HeadMethods.GetJob, name => _jobs.Describe(name.Id));
+        routes.Unary(HeadMethods.ListLogs, _ => Feed.Jobs());
         routes.Unary(HeadMethods.GetLog, name => _jobs.LogOf(name.Id));
         routes.Unary(HeadMethods.ListWorkers, _ => _pool.Describe());
     }

@@ -95,7 +95,7 @@ internal sealed class LogFolder(string root)
     /// <summary>The log of the job with this id, or of the <see cref="Last"/>, with all that this process has recorded.</summary>
     public StoredLog? Find(string id)
     {
-        Recorder.Flush();
+        Recorder.Refresh();
         string? found = id == Last ? Ids().MaxBy(SubmissionOf) : id;
         return found is not null && IsId(found) ? Load(found) : null;
     }

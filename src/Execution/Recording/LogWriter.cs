@@ -16,12 +16,14 @@ internal sealed class LogWriter(LogFolder folder, JobRecord header, JobPlan plan
 
     private const string CutWarning = "The job's log reached 64 MB, so its later attempts are not in it.";
 
+    private static readonly TimeSpan LeastStatusGap = TimeSpan.FromMilliseconds(100);
+
     private readonly Lock _gate = new();
     private Func<JobDescription>? _describe = describe;
     private List<LogRecord> _queue = [];
     private FileStream? _file;
     private FileStream? _lock;
-    private DateTimeOffset _nextStatus;
+    private DateTimeOffset _nextStatus = header.Submitted + LeastStatusGap;
     private bool _isClosed;
     private bool _isCut;
 
@@ -66,9 +68,9 @@ internal sealed class LogWriter(LogFolder folder, JobRecord header, JobPlan plan
     public void SampleStatus()
     {
         DateTimeOffset now = DateTimeOffset.UtcNow;
-        if (!_isClosed && IsStarted && now >= _nextStatus && Status is { } status)
+        if (!_isClosed && now >= _nextStatus && Status is { } status)
         {
-            _nextStatus = now + ((now - header.Submitted) / 100);
+            _nextStatus = now + LeastStatusGap + ((now - header.Submitted) / 100);
             Add(new StatusRecord(status(), null));
         }
     }

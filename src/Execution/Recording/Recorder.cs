@@ -59,6 +59,18 @@ internal static class Recorder
         }
     }
 
+    /// <summary>As <see cref="Flush"/>, with the latest figures of the jobs that run. Not for the event loop.</summary>
+    public static void Refresh()
+    {
+        // Outside every lock here, since asking for a status takes the event loop's, under which records are added.
+        foreach (LogWriter log in Snapshot())
+        {
+            log.SampleStatus();
+        }
+
+        Flush();
+    }
+
     /// <summary>Writes all that has been recorded, on the calling thread.</summary>
     public static void Flush()
     {
@@ -131,13 +143,7 @@ internal static class Recorder
     {
         while (true)
         {
-            // Outside every lock here, since asking for a status takes the event loop's, under which records are added.
-            foreach (LogWriter log in Snapshot())
-            {
-                log.SampleStatus();
-            }
-
-            Flush();
+            Refresh();
             TrimWhereDue();
             lock (Signal)
             {

@@ -41,6 +41,9 @@ internal static class HeadMethods
 
     public static readonly Method<JobName, JobSummary> GetJob = Rpc.Method<JobName, JobSummary>(MethodType.Unary, Service);
 
+    /// <summary>The jobs that have a log, those of earlier heads with the same state included.</summary>
+    public static readonly Method<Empty, JobSummary[]> ListLogs = Rpc.Method<Empty, JobSummary[]>(MethodType.Unary, Service);
+
     /// <summary>The event log of a job, or of the "last".</summary>
     public static readonly Method<JobName, StoredLog> GetLog = Rpc.Method<JobName, StoredLog>(MethodType.Unary, Service);
 

@@ -7,14 +7,15 @@ internal sealed class TestCluster : IDisposable
 {
     private readonly List<ChildProcess> _processes = [];
     private readonly Dictionary<string, ChildProcess> _workers = [];
-    private readonly string _lease;
+    private readonly string[] _headOptions;
 
     /// <param name="workers">How many to start, named worker-1 and so on.</param>
     /// <param name="slots">The slots of each.</param>
     /// <param name="lease">Long, unless the test waits for a silent worker to be given up.</param>
-    public TestCluster(int workers, int slots = 1, string lease = "60s")
+    /// <param name="headOptions">Further options of the head.</param>
+    public TestCluster(int workers, int slots = 1, string lease = "60s", string[] headOptions = null)
     {
-        _lease = lease;
+        _headOptions = ["--lease", lease, .. headOptions ?? []];
         try
         {
             StartHead();
@@ -59,7 +60,7 @@ internal sealed class TestCluster : IDisposable
     /// <summary>Starts the head; when called again, at the same address and with the same state.</summary>
     public void StartHead()
     {
-        Head = Start(ChildProcess.Dryad("head", "--listen", Url, "--state", Folder["head"], "--lease", _lease));
+        Head = Start(ChildProcess.Dryad(["head", "--listen", Url, "--state", Folder["head"], .. _headOptions]));
         Url = Head.WaitForLine("Listening on ");
     }
 

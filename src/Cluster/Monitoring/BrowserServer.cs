@@ -1,0 +1,120 @@
+using System.Net;
+using System.Net.Security;
+using DryadNet.Cluster;
+using DryadNet.Protocol;
+using DryadNet.Recording;
+using Microsoft.AspNetCore.Builder;
+using Microsoft.AspNetCore.Http;
+using Microsoft.AspNetCore.Server.Kestrel.Core;
+using Microsoft.Extensions.Logging;
+
+namespace DryadNet.Monitoring;
+
+/// <summary>The settings of a <see cref="BrowserServer"/>.</summary>
+/// <param name="Endpoint">Where it listens; port 0 takes a free one.</param>
+/// <param name="Certificate">Null serves without TLS.</param>
+/// <param name="Token">What a visitor must know.</param>
+/// <param name="Hosts">The names by which it may be called, besides addresses and localhost.</param>
+internal sealed record BrowserOptions(IPEndPoint Endpoint, SslStreamCertificateContext? Certificate, ClusterToken Token, string[] Hosts);
+
+/// <summary>
+/// Serves the job browser. It has a port of its own, since browsers do not speak the HTTP/2 without TLS that gRPC uses on loopback.
+/// </summary>
+internal sealed class BrowserServer(WebServer server) : IAsyncDisposable
+{
+    private static readonly string Policy =
+        $"default-src 'none'; style-src '{Layout.StyleHash}'; img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+
+    public int Port => server.Port;
+
+    /// <param name="options">Where and for whom.</param>
+    /// <param name="feed">What it shows.</param>
+    /// <param name="option">The option that chose the address, for the message if that is taken.</param>
+    /// <param name="logs">For the web server's own messages.</param>
+    public static async Task<BrowserServer> StartAsync(BrowserOptions options, JobFeed feed, string option, ILoggerFactory logs)
+    {
+        var gate = new BrowserGate(options.Token, options.Hosts);
+        WebApplication application = WebServer.CreateBuilder(options.Endpoint, options.Certificate, HttpProtocols.Http1, logs).Build();
+        application.Run(async context => await SendAsync(context, feed, await AnswerAsync(context, gate, feed)));
+        return new BrowserServer(await WebServer.StartAsync(application, options.Endpoint, option));
+    }
+
+    public ValueTask DisposeAsync() => server.DisposeAsync();
+
+    private static async Task<Page> AnswerAsync(HttpContext context, BrowserGate gate, JobFeed feed)
+    {
+        HttpRequest request = context.Request;
+        if (!gate.KnowsHost(request))
+        {
+            const string advice = "The job browser does not answer to this name. Use its address, or start the head with --ui-host NAME.";
+            return Page.Notice(StatusCodes.Status421MisdirectedRequest, "Unknown host", advice) with { IsPublic = true };
+        }
+
+        if (HttpMethods.IsPost(request.Method) && request.Path == BrowserGate.SignInPath)
+        {
+            string next = request.Query["next"] is [{ } path] && IsOwnPath(path) ? path : "/";
+            if (!await gate.SignInAsync(context))
+            {
+                return SignInPage.Render(next, wasRefused: true);
+            }
+
+            context.Response.Headers.Location = next;
+            return Page.Notice(StatusCodes.Status303SeeOther, "Signed in", "");
+        }
+
+        try
+        {
+            return !gate.Admits(context) ? SignInPage.Render(request.Path, wasRefused: false)
+                : HttpMethods.IsGet(request.Method) ? await RouteAsync(request, feed) ?? NotFound()
+                : Page.Notice(StatusCodes.Status405MethodNotAllowed, "Read-only", "The job browser changes nothing.");
+        }
+        catch (DryadException exception)
+        {
+            return Page.Notice(StatusCodes.Status503ServiceUnavailable, "Not available", exception.Message);
+        }
+    }
+
+    private static bool IsOwnPath(string path) =>
+        path is ['/', not '/', ..] && path.All(c => char.IsAsciiLetterOrDigit(c) || c == '/');
+
+    private static Page NotFound() =>
+        Page.Notice(StatusCodes.Status404NotFound, "Not found", "There is no such page. The logs of old jobs are removed after a time.");
+
+    private static async Task<Page?> RouteAsync(HttpRequest request, JobFeed feed)
+    {
+        var query = new PageQuery(request.Query);
+        switch (request.Path.Value!.Split('/', StringSplitOptions.RemoveEmptyEntries))
+        {
+            case []:
+                return ListPages.Jobs(await feed.Jobs());
+            case ["workers"] when feed.Workers is { } workers:
+                return ListPages.Workers(await workers());
+            case ["jobs", string id, .. string[] rest] when await feed.Log(id) is { } log:
+                var job = RecordedJob.Read(log);
+                return rest switch
+                {
+                    [] => JobPage.Render(job, query),
+                    ["attempts"] => JobPage.Attempts(job, query),
+                    ["code"] => JobPage.Code(job),
+                    ["stages", string label] when job.Stages.Find(stage => stage.Label == label) is { } stage => StagePage.Render(job, stage, query),
+                    ["attempts", string serial] when job.Attempts.Find(one => $"{one.Start.Attempt}" == serial) is { } attempt =>
+                        AttemptPage.Render(job, attempt),
+                    _ => null,
+                };
+            default:
+                return null;
+        }
+    }
+
+    private static Task SendAsync(HttpContext context, JobFeed feed, Page page)
+    {
+        HttpResponse response = context.Response;
+        response.StatusCode = page.Status;
+        response.ContentType = "text/html; charset=utf-8";
+        response.Headers.ContentSecurityPolicy = Policy;
+        response.Headers.XContentTypeOptions = "nosniff";
+        response.Headers.CacheControl = "no-store";
+        response.Headers["Referrer-Policy"] = "no-referrer";
+        return response.WriteAsync(Layout.Render(page, feed, new PageQuery(context.Request.Query)).ToString());
+    }
+}

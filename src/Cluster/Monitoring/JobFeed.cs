@@ -1,0 +1,29 @@
+using DryadNet.Jobs;
+using DryadNet.Protocol;
+using DryadNet.Recording;
+
+namespace DryadNet.Monitoring;
+
+/// <summary>What the job browser shows. A function that cannot answer throws <see cref="DryadException"/>.</summary>
+/// <param name="Name">Whose jobs they are, for people.</param>
+/// <param name="Jobs">Those that have a log, oldest first.</param>
+/// <param name="Log">By id; null if there is none.</param>
+/// <param name="Workers">Null for local jobs.</param>
+internal sealed record JobFeed(
+    string Name,
+    Func<Task<JobSummary[]>> Jobs,
+    Func<string, Task<StoredLog?>> Log,
+    Func<Task<WorkerSummary[]>>? Workers
+)
+{
+    public static JobFeed Of(string name, LogFolder folder, Func<WorkerSummary[]>? workers = null)
+    {
+        var index = new LogIndex(folder);
+        return new JobFeed(
+            name,
+            () => Task.FromResult(index.List()),
+            id => Task.FromResult(folder.Find(id)),
+            workers is null ? null : () => Task.FromResult(workers())
+        );
+    }
+}

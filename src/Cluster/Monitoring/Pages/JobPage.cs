@@ -1,0 +1,70 @@
+using DryadNet.Recording;
+
+namespace DryadNet.Monitoring;
+
+/// <summary>The pages about a whole job.</summary>
+internal static class JobPage
+{
+    private const int MostNotableAttempts = 10;
+
+    public static Page Render(RecordedJob job, PageQuery query)
+    {
+        JobStatus status = job.Status;
+        List<Finding> findings = Diagnosis.Of(job);
+        RecordedAttempt[] notable =
+        [
+            .. job.Attempts.Where(attempt => attempt.HasFailed || attempt.Start.IsCopy).OrderBy(attempt => !attempt.HasFailed),
+        ];
+        long Sum(Func<EndRecord, long> figure) => job.Stages.SelectMany(stage => stage.Winners).Sum(attempt => figure(attempt.End!));
+
+        Html tiles = Parts.Tiles(
+            ("Time", Figures.Time(status.Elapsed)),
+            ("Vertices", Figures.Count(job.Stages.Sum(stage => stage.Shape?.Vertices ?? 0))),
+            ("Read", Figures.Size(Math.Max(status.BytesRead, Sum(end => end.BytesRead)))),
+            ("Rows shuffled", Figures.Count(status.RecordsShuffled)),
+            ("Spilled", Figures.Size(Math.Max(status.BytesSpilled, Sum(end => end.BytesSpilled)))),
+            ("Failed attempts", Figures.Count(notable.Count(attempt => attempt.HasFailed))),
+            ("Copies", Figures.Count(notable.Count(attempt => attempt.Start.IsCopy)))
+        );
+        Html all = $"""<a href="{job.Address()}/attempts">All {Figures.Count(job.Attempts.Count, "attempt", "attempts")}</a>""";
+        Html rest =
+            notable.Length > 0
+                ? AttemptTable.Rows(job, notable.Take(MostNotableAttempts))
+                : Html.Of($"""<p class="empty">No attempt has failed or needed a copy.</p>""");
+        Html body = $"""
+            <p class="trail"><a href="/">Jobs</a> / {job.Id}</p>
+            <h1>{job.Header.Program} {Parts.Badge(status.State)}
+            {Html.If(!job.HasEnded, $"<small>{Parts.Bar(status.Progress)} {Figures.Percent(status.Progress)}</small>")}
+            <small class="when">Submitted {Parts.Moment(job.Header.Submitted)}</small></h1>
+            {tiles}{Error(job)}{Parts.Findings(job, findings, status.Warnings)}
+            {Parts.Card("Plan", new PlanView(job, findings).Render(), $"<a href=\"{job.Address()}/code\">Generated code</a>")}
+            {new Timeline(job, query).Render()}
+            {Parts.Card("Failures and copies", rest, all)}
+            """;
+        return new Page($"{job.Header.Program} {job.Id}", body) { IsLive = !job.HasEnded };
+    }
+
+    public static Page Attempts(RecordedJob job, PageQuery query) =>
+        new($"Attempts of {job.Id}", $"{Parts.Heading(job, null, $"Attempts")}{AttemptTable.Render(job, job.Attempts, query)}")
+        {
+            IsLive = !job.HasEnded,
+        };
+
+    public static Page Code(RecordedJob job) =>
+        new($"Code of {job.Id}", $"{Parts.Heading(job, null, $"Generated code")}<section class=\"card\">{CodeView.All(job.Plan.Code)}</section>");
+
+    private static Html? Error(RecordedJob job)
+    {
+        if (job.Error is not { } error)
+        {
+            return null;
+        }
+
+        RecordedAttempt? attempt = job.Attempts.FindLast(one => one.Start.Vertex == error.VertexId && one.End?.Failure is not null);
+        Html? more =
+            attempt is not null ? Html.Of($"""<p><a href="{job.Address(attempt)}">See the exception, output and input of {attempt.Name}</a></p>""")
+            : error.Cause is not null ? Parts.Exception(error.Cause)
+            : null;
+        return $"""<section class="error" aria-label="Error"><h3>The job failed</h3><p class="message">{error.Message}</p>{more}</section>""";
+    }
+}

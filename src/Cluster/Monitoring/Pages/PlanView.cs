@@ -1,0 +1,99 @@
+using DryadNet.Jobs;
+using DryadNet.Recording;
+
+namespace DryadNet.Monitoring;
+
+/// <summary>Draws the plan as a graph of cards. Their heights are worked out here, from the line heights of the style sheet.</summary>
+internal sealed class PlanView(RecordedJob job, List<Finding> findings)
+{
+    private const double CardWidth = 264;
+    private const double ChoreWidth = 100;
+    private const double LineHeight = 16;
+    private const int LineChars = 35;
+    private const int MostLines = 3;
+    private const int MostSteps = 5;
+
+    public Html Render()
+    {
+        var layout = new PlanLayout(job.Stages, Measure);
+        IEnumerable<Html> edges = layout.Boxes.SelectMany(
+            box => box.Before,
+            (box, before) => Html.Of($"""<path class="edge{(box.Stage is null ? "" : " arrow")}" d="{PlanLayout.Edge(before, box)}"/>""")
+        );
+        return $"""
+            <div class="scroll"><svg class="plan" width="{layout.Width}" height="{layout.Height}">
+            <marker id="arrow" viewBox="0 0 8 8" refX="1" refY="4" markerWidth="4.5" markerHeight="4.5" orient="0"><path d="M0 0l8 4-8 4z"/></marker>
+            {edges}{layout.Boxes.Where(box => box.Stage is not null).Select(Card)}</svg></div>
+            """;
+    }
+
+    /// <summary>The user's operators and sources, each once, with the last thing that the engine does for it.</summary>
+    private static List<PlanStep> StepsOf(RecordedStage stage)
+    {
+        List<PlanStep> steps =
+        [
+            .. stage
+                .Plan.Steps.Select(line =>
+                    line.Split(", columns [")[0] is ['r', 'e', 'a', 'd', ' ', .. string source] && source.EndsWith(')')
+                        ? new PlanStep("read", source)
+                        : PlanStep.Parse(line)
+                )
+                .Where(step => step.Code is not null)
+                .GroupBy(step => step.Code, (_, same) => same.Last()),
+        ];
+        return steps.Count <= MostSteps ? steps : [.. steps.Take(MostSteps - 1), new PlanStep("", $"and {steps.Count - MostSteps + 1} more")];
+    }
+
+    private static int LinesOf(string text) => Math.Clamp((text.Length + LineChars - 1) / LineChars, 1, MostLines);
+
+    private static string Clip(string text) => text.Length <= LineChars * MostLines ? text : text[..((LineChars * MostLines) - 1)] + "…";
+
+    private static (double Width, double Height) Measure(RecordedStage stage) =>
+        stage.IsChore()
+            ? (ChoreWidth, 54)
+            : (
+                CardWidth,
+                112 + StepsOf(stage).Sum(step => (LinesOf(step.Code!) * LineHeight) + 5) + (stage.Shape?.Changes.Length ?? 0) * 42
+            );
+
+    private Html Card(PlanBox box)
+    {
+        RecordedStage stage = box.Stage!;
+        string mark =
+            stage.Attempts.Exists(attempt => attempt.Start.Vertex == job.Error?.VertexId) ? " broken"
+            : findings.Exists(finding => finding.Stage == stage.Label) ? " suspect"
+            : stage.Shape is null ? " waiting"
+            : "";
+        return $"""
+            <foreignObject x="{box.X}" y="{box.Y}" width="{box.Width}" height="{box.Height}">
+            <a class="stage {stage.Color()}{mark}" href="{job.Address(stage)}">{(stage.IsChore() ? Chore(stage) : Work(stage))}</a>
+            </foreignObject>
+            """;
+    }
+
+    private static Html Chore(RecordedStage stage)
+    {
+        long splits = stage.Winners.Sum(attempt => attempt.End!.RowsWritten);
+        string figure =
+            stage.Shape is null ? "waiting"
+            : stage.Plan.Role == StageRole.List ? Figures.Count(splits, "split", "splits")
+            : Figures.Time(stage.Elapsed);
+        return $"""<span class="title"><b>{stage.Label}</b> {stage.Plan.Role.ToString()}</span><span class="note">{figure}</span>""";
+    }
+
+    private Html Work(RecordedStage stage)
+    {
+        EndRecord[] ends = [.. stage.Winners.Select(attempt => attempt.End!)];
+        long spilled = ends.Sum(end => end.BytesSpilled);
+        string vertices = stage.Shape is { } shape ? Figures.Count(shape.Vertices, "vertex", "vertices") : "waiting",
+            output = stage.Plan.Steps.LastOrDefault() ?? stage.Plan.Name;
+        IEnumerable<Html> steps = StepsOf(stage).Select(step => Html.Of($"""<code title="{step.Action}: {step.Code}">{Clip(step.Code!)}</code>"""));
+        IEnumerable<Html> changes = (stage.Shape?.Changes ?? []).Select(change => Html.Of($"""<span class="change">{change}</span>"""));
+        return $"""
+            <span class="title"><b>{stage.Label}</b> {vertices}<em>{Figures.Time(stage.Elapsed)}</em></span>
+            {Parts.Bar(job.ProgressOf(stage))}{steps}{changes}<span class="note" title="{output}">{output}</span>
+            <span class="figures">{Figures.Count(ends.Sum(end => end.RowsWritten), "row", "rows")} ·
+            {Figures.Size(ends.Sum(end => end.BytesWritten))}{Html.If(spilled > 0, $" · <mark>{Figures.Size(spilled)} spilled</mark>")}</span>
+            """;
+    }
+}

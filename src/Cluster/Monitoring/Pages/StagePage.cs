@@ -1,0 +1,55 @@
+using DryadNet.Recording;
+
+namespace DryadNet.Monitoring;
+
+/// <summary>The page of a stage: its steps, how its vertices differ, its attempts and its code.</summary>
+internal static class StagePage
+{
+    public static Page Render(RecordedJob job, RecordedStage stage, PageQuery query)
+    {
+        RecordedAttempt[] winners = [.. stage.Winners];
+        Html tiles = Parts.Tiles(
+            ("Time", Figures.Time(stage.Elapsed)),
+            ("Vertices done", stage.Shape is { } shape ? $"{Figures.Count(winners.Length)} of {Figures.Count(shape.Vertices)}" : "waiting"),
+            ("Read", Figures.Size(winners.Sum(attempt => attempt.End!.BytesRead))),
+            ("Rows out", Figures.Count(winners.Sum(attempt => attempt.End!.RowsWritten))),
+            ("Bytes out", Figures.Size(winners.Sum(attempt => attempt.End!.BytesWritten))),
+            ("Spilled", Figures.Size(winners.Sum(attempt => attempt.End!.BytesSpilled)))
+        );
+        IEnumerable<Html> steps = stage
+            .Plan.Steps.Select(PlanStep.Parse)
+            .Select(step => Html.Of($"<li>{step.Action}{Html.If(step.Code is not null, $"<code>{step.Code}</code>")}</li>"));
+        IEnumerable<Html> changes = (stage.Shape?.Changes ?? []).Select(change => Html.Of($"""<p class="change">{change}</p>"""));
+        IEnumerable<Html> producers = stage.Producers.Select(from => Html.Of($"""<a href="{job.Address(from)}">Reads {from.Label}</a>"""));
+        Html body = $"""
+            {Parts.Heading(job, null, $"Stage {stage.Label} <small>{stage.Plan.Name}</small>")}{tiles}
+            {Parts.Findings(job, Diagnosis.Of(job).FindAll(finding => finding.Stage == stage.Label), [])}
+            {Parts.Card("Steps", $"<ol class=\"steps\">{steps}</ol>{changes}", $"{producers}")}
+            {(winners.Length > 1 ? Parts.Card("Spread over the vertices", Spread(winners)) : null)}
+            {AttemptTable.Render(job, stage.Attempts, query)}
+            {Parts.Card("Generated code", CodeView.Class(job.Plan.Code, stage.Plan.Program), $"<a href=\"{job.Address()}/code\">The whole job's</a>")}
+            """;
+        return new Page($"{stage.Label} of {job.Id}", body) { IsLive = !job.HasEnded };
+    }
+
+    private static Html Spread(RecordedAttempt[] winners)
+    {
+        double[] quantiles = [0, 0.25, 0.5, 0.75, 1];
+        Html Row(string name, Func<RecordedAttempt, long> figure, Func<long, string> show)
+        {
+            long[] sorted = [.. winners.Select(figure).Order()];
+            IEnumerable<string> cells = quantiles.Select(quantile => show(sorted[(int)(quantile * (sorted.Length - 1))]));
+            return $"<tr><td>{name}</td>{cells.Select(cell => Html.Of($"<td class=\"n\">{cell}</td>"))}</tr>";
+        }
+
+        return Parts.Table(
+            ["", "#Least", "#25%", "#Median", "#75%", "#Most"],
+            [
+                Row("Time", attempt => attempt.Elapsed.Ticks, ticks => Figures.Time(new TimeSpan(ticks))),
+                Row("Input", attempt => attempt.OwnBytes, Figures.Size),
+                Row("Rows out", attempt => attempt.End!.RowsWritten, Figures.Count),
+                Row("Spilled", attempt => attempt.End!.BytesSpilled, Figures.Size),
+            ]
+        );
+    }
+}
