@@ -53,6 +53,7 @@ var heap = new Option<int?>("--heap") { Description = "DryadNet's GC heap limit 
 var rows = new Option<long>("--rows") { Description = "Rows in the limits suite", DefaultValueFactory = _ => 30_000_000 };
 var python = new Option<string>("--python") { Description = "A Python that has pyspark", DefaultValueFactory = _ => "python3" };
 var repeats = new Option<int>("--repeat") { Description = "Reports the fastest of so many runs", DefaultValueFactory = _ => 1 };
+var recording = new Option<bool>("--recording") { Description = "Compares DryadNet with and without its event log" };
 var root = new RootCommand(
     "Runs each job on each engine, in fresh processes, and compares answers and times. 'kernels' runs BenchmarkDotNet instead."
 )
@@ -66,20 +67,20 @@ var root = new RootCommand(
     rows,
     python,
     repeats,
+    recording,
 };
 root.SetAction(given =>
-    Comparison.Run(
-        Job.All.Where(j => given.GetRequiredValue(jobs).Intersect([j.Name, j.Suite]).Any()),
-        given.GetRequiredValue(engines),
-        new Settings(
-            Path.GetFullPath(given.GetRequiredValue(data)),
-            given.GetValue(threads),
-            given.GetValue(memory),
-            given.GetValue(heap),
-            given.GetValue(rows),
-            given.GetRequiredValue(python)
-        ),
-        Math.Max(1, given.GetValue(repeats))
-    )
-);
+{
+    IEnumerable<Job> chosen = Job.All.Where(j => given.GetRequiredValue(jobs).Intersect([j.Name, j.Suite]).Any());
+    var common = new Settings(
+        Path.GetFullPath(given.GetRequiredValue(data)),
+        given.GetValue(threads),
+        given.GetValue(memory),
+        given.GetValue(heap),
+        given.GetValue(rows),
+        given.GetRequiredValue(python)
+    );
+    int runs = Math.Max(1, given.GetValue(repeats));
+    return given.GetValue(recording) ? RecordingCost.Run(chosen, common, runs) : Comparison.Run(chosen, given.GetRequiredValue(engines), common, runs);
+});
 return root.Parse(args).Invoke();

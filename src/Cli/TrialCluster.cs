@@ -3,6 +3,7 @@ using System.Net;
 using System.Net.Security;
 using DryadNet.Cluster;
 using DryadNet.Protocol;
+using DryadNet.Recording;
 using Microsoft.Extensions.Logging;
 
 namespace DryadNet.Cli;
@@ -143,12 +144,29 @@ internal sealed class TrialCluster(string scratch) : IAsyncDisposable
         await (_head?.StopJobsAsync() ?? Task.CompletedTask);
         await Task.WhenAll(_workers.Select(StopAsync));
         await (_head?.DisposeAsync() ?? ValueTask.CompletedTask);
+        KeepLogs();
         if (_temporaryFolder is not null)
         {
             PrivateFiles.Remove(_temporaryFolder);
         }
 
         _folder.Dispose();
+    }
+
+    /// <summary>The head's folder goes with the cluster, and its jobs should still be there to look at.</summary>
+    private void KeepLogs()
+    {
+        try
+        {
+            if (_head is not null && LogFolder.ForUser() is { } kept)
+            {
+                _head.Logs.CopyTo(kept);
+            }
+        }
+        catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)
+        {
+            Console.Error.WriteLine($"dryad: The jobs' logs are not kept: {exception.Message} Name another folder in {LogFolder.Variable}.");
+        }
     }
 
     private static async Task StopAsync(Process worker)

@@ -1,11 +1,8 @@
 using System.Net;
 using DryadNet.Protocol;
 using Microsoft.AspNetCore.Builder;
-using Microsoft.AspNetCore.Hosting;
 using Microsoft.AspNetCore.Http;
 using Microsoft.AspNetCore.Server.Kestrel.Core;
-using Microsoft.Extensions.DependencyInjection;
-using Microsoft.Extensions.Hosting;
 using Microsoft.Extensions.Logging;
 using OpenTelemetry;
 using OpenTelemetry.Metrics;
@@ -19,32 +16,19 @@ namespace DryadNet.Cluster;
 internal sealed record StatusOptions(IPEndPoint Endpoint, ClusterToken Token, bool AllowsPlainText);
 
 /// <summary>A daemon's plain HTTP endpoint for probes, which need no token and get only a status code, and for Prometheus.</summary>
-internal sealed class StatusServer(WebApplication application, MeterProvider meters) : IAsyncDisposable
+internal sealed class StatusServer(WebServer server, MeterProvider meters) : IAsyncDisposable
 {
     private const string MetricsPath = "/metrics";
 
-    public int Port => new Uri(application.Urls.First()).Port;
+    public int Port => server.Port;
 
     public static async Task<StatusServer> StartAsync(StatusOptions options, Func<bool> isReady, ILoggerFactory logs)
     {
-        WebApplicationBuilder builder = WebApplication.CreateEmptyBuilder(
-            new WebApplicationOptions { ContentRootPath = AppContext.BaseDirectory }
-        );
-        builder
-            .WebHost.UseKestrelCore()
-            .ConfigureKestrel(kestrel =>
-            {
-                kestrel.AddServerHeader = false;
-                kestrel.Listen(options.Endpoint, listen => listen.Protocols = HttpProtocols.Http1);
-            });
-        builder.Services.AddSingleton(logs).AddSingleton<IHostLifetime, RpcServer.NoSignals>();
-        builder.Services.Configure<HostOptions>(host => host.ShutdownTimeout = TimeSpan.FromMilliseconds(200));
-
         MeterProvider meters = Sdk.CreateMeterProviderBuilder()
             .AddMeter("DryadNet", "DryadNet.*", "System.Runtime")
             .AddPrometheusExporter(exporter => exporter.ScrapeResponseCacheDurationMilliseconds = 0)
             .Build();
-        WebApplication application = builder.Build();
+        WebApplication application = WebServer.CreateBuilder(options.Endpoint, null, HttpProtocols.Http1, logs).Build();
         application.Use(
             (context, next) =>
                 context.Request.Path.Value switch
@@ -57,26 +41,20 @@ internal sealed class StatusServer(WebApplication application, MeterProvider met
         );
         application.UseOpenTelemetryPrometheusScrapingEndpoint(meters, null, MetricsPath, null, null);
 
-        var server = new StatusServer(application, meters);
         try
         {
-            await application.StartAsync();
-            return server;
+            return new StatusServer(await WebServer.StartAsync(application, options.Endpoint, "--status-listen"), meters);
         }
-        catch (Exception exception) when (exception is IOException or System.Net.Sockets.SocketException)
+        catch (DryadException)
         {
-            await server.DisposeAsync();
-            throw new DryadException(
-                $"Cannot listen on {options.Endpoint}: {exception.GetBaseException().Message}. Choose another address with --status-listen.",
-                exception
-            );
+            meters.Dispose();
+            throw;
         }
     }
 
     public async ValueTask DisposeAsync()
     {
-        await application.StopAsync();
-        await application.DisposeAsync();
+        await server.DisposeAsync();
         meters.Dispose();
     }
 

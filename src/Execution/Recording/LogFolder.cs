@@ -122,6 +122,25 @@ internal sealed class LogFolder(string root)
         }
     }
 
+    /// <summary>Copies the logs, without what else is in the jobs' folders.</summary>
+    public void CopyTo(LogFolder other)
+    {
+        string[] ids = [.. Ids()];
+        foreach (string id in ids)
+        {
+            string destination = other.CreateFolderOf(id);
+            foreach (string file in Directory.GetFiles(FolderOf(id)).Where(file => Path.GetFileName(file) is EventsFile or BriefFile))
+            {
+                File.Copy(file, Path.Combine(destination, Path.GetFileName(file)), overwrite: true);
+            }
+        }
+
+        if (ids.Length > 0)
+        {
+            other.Retention.Trim(other.Root);
+        }
+    }
+
     private static void CreatePrivate(string path) =>
         _ = OperatingSystem.IsWindows()
             ? Directory.CreateDirectory(path)

@@ -55,7 +55,7 @@ internal sealed class Chronicle(ClusterState cluster, Action<LogRecord> add)
     private static AttemptFate FateOf(Attempt attempt, AttemptReport? report) =>
         report?.Outcome switch
         {
-            _ when attempt.IsAbandoned => attempt.Vertex.State == VertexState.Done ? AttemptFate.Overtaken : AttemptFate.Canceled,
+            _ when attempt.IsAbandoned => attempt.Vertex.IsCounted ? AttemptFate.Overtaken : AttemptFate.Canceled,
             null => AttemptFate.LostWorker,
             AttemptOutcome.Succeeded => AttemptFate.Succeeded,
             AttemptOutcome.Failed => AttemptFate.Failed,
