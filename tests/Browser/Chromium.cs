@@ -81,6 +81,7 @@ public sealed class Monitored : ICollectionFixture<Monitored>, IAsyncDisposable
         await page.GotoAsync(Url + path);
         await SignInAsync(page, Cluster.Token);
         await page.Locator("nav").WaitForAsync();
+        await page.WaitForLoadStateAsync();
         return page;
     }
 

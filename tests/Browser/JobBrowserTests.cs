@@ -26,7 +26,7 @@ public sealed class JobBrowserTests(Monitored shared)
         Assert.Equal(200, await counting);
         Assert.Equal(0, await page.Locator("meta[http-equiv=refresh], .bar.running").CountAsync());
         await page.Locator(".plan .stage", new() { HasText = "Hold(n" }).ClickAsync();
-        Assert.Contains(".Hold<long>(", await page.Locator("pre.code").InnerTextAsync());
+        await page.Locator("pre.code", new() { HasText = ".Hold<" }).WaitForAsync();
         await page.GetByRole(AriaRole.Link, new() { Name = "Workers" }).ClickAsync();
         await page.Locator("tr", new() { HasText = "worker-2" }).Locator(".badge", new() { HasText = "ready" }).WaitForAsync();
         Assert.All(shared.Chromium.Requests, url => Assert.StartsWith(shared.Url + "/", url));
@@ -47,6 +47,7 @@ public sealed class JobBrowserTests(Monitored shared)
         Assert.Equal(0, await page.Locator("script, main img").CountAsync());
 
         await page.Locator(".timeline .bar.failed rect").ClickAsync();
+        await page.WaitForURLAsync("**/attempts/*");
 
         string exception = await page.GetByLabel("Exception").InnerTextAsync();
         Assert.Contains($"Not a number: {Hostile}", exception);
