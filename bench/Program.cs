@@ -81,6 +81,8 @@ root.SetAction(given =>
         given.GetRequiredValue(python)
     );
     int runs = Math.Max(1, given.GetValue(repeats));
-    return given.GetValue(recording) ? RecordingCost.Run(chosen, common, runs) : Comparison.Run(chosen, given.GetRequiredValue(engines), common, runs);
+    return given.GetValue(recording)
+        ? RecordingCost.Run(chosen, common, runs)
+        : Comparison.Run(chosen, given.GetRequiredValue(engines), common, runs);
 });
 return root.Parse(args).Invoke();

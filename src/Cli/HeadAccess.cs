@@ -37,7 +37,8 @@ internal sealed class HeadAccess
 
     /// <summary>Whether the command is about a cluster. DRYADNET_TARGET may also say "local" or "debug".</summary>
     public bool IsNamed(ParseResult parsed) =>
-        parsed.GetValue(_head) is not null || ClusterVariables.Get(ClusterVariables.Target)?.Contains("://", StringComparison.Ordinal) == true;
+        parsed.GetValue(_head) is not null
+        || ClusterVariables.Get(ClusterVariables.Target)?.Contains("://", StringComparison.Ordinal) == true;
 
     public bool AllowsPlainText(ParseResult parsed) => parsed.GetValue(_insecure) || ClusterVariables.AllowsPlainText;
 

@@ -165,7 +165,9 @@ internal sealed class TrialCluster(string scratch) : IAsyncDisposable
         }
         catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)
         {
-            Console.Error.WriteLine($"dryad: The jobs' logs are not kept: {exception.Message} Name another folder in {LogFolder.Variable}.");
+            Console.Error.WriteLine(
+                $"dryad: The jobs' logs are not kept: {exception.Message} Name another folder in {LogFolder.Variable}."
+            );
         }
     }
 

@@ -48,14 +48,21 @@ public sealed class AccessTests(Monitored shared)
     [InlineData("other.example", "/", HttpStatusCode.MisdirectedRequest)]
     [InlineData("localhost", "/jobs/..%2Ftoken", HttpStatusCode.NotFound)]
     [InlineData("localhost", "/jobs/000000000000/stages/s0", HttpStatusCode.NotFound)]
-    public async Task WithTheToken_OnlyKnownHostsAndJobsAreServed_UnderAPolicyThatAllowsNoScript(string host, string path, HttpStatusCode code)
+    public async Task WithTheToken_OnlyKnownHostsAndJobsAreServed_UnderAPolicyThatAllowsNoScript(
+        string host,
+        string path,
+        HttpStatusCode code
+    )
     {
         string bearer = new ClusterToken(shared.Cluster.Token).HeaderValue;
 
         using HttpResponseMessage response = await SendAsync(HttpMethod.Get, shared.Url + path, ("Host", host), ("Authorization", bearer));
 
         Assert.Equal(code, response.StatusCode);
-        Assert.Matches("^default-src 'none'; style-src 'sha256-[^']+'; img-src data:;", response.Headers.GetValues("Content-Security-Policy").Single());
+        Assert.Matches(
+            "^default-src 'none'; style-src 'sha256-[^']+'; img-src data:;",
+            response.Headers.GetValues("Content-Security-Policy").Single()
+        );
     }
 
     [Theory]

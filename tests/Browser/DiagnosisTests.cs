@@ -35,7 +35,14 @@ public sealed class DiagnosisTests(Monitored shared) : IDisposable
     [Fact]
     public void SortBeyondMemory_SpillsHeavily()
     {
-        using DryadContext context = _jobs.Open(new() { Parallelism = 2, MemoryBytes = 16 << 20, Compression = ChannelCompression.None });
+        using DryadContext context = _jobs.Open(
+            new()
+            {
+                Parallelism = 2,
+                MemoryBytes = 16 << 20,
+                Compression = ChannelCompression.None,
+            }
+        );
 
         using DryadTable<long> sorted = context.Range(0, 3_000_000).OrderBy(n => n * 7919 % 1_000_003).Materialize();
 
@@ -47,7 +54,11 @@ public sealed class DiagnosisTests(Monitored shared) : IDisposable
     {
         using DryadContext context = _jobs.Open(new() { Parallelism = 2 });
 
-        _ = context.Range(0, 30_000).Apply(rows => new[] { Dwell(rows, 15_000) }).Select(count => Dwell(new long[count], int.MaxValue)).Single();
+        _ = context
+            .Range(0, 30_000)
+            .Apply(rows => new[] { Dwell(rows, 15_000) })
+            .Select(count => Dwell(new long[count], int.MaxValue))
+            .Single();
 
         Assert.Matches("Apply.* needs all 30,000 rows in one place", Only(FindingKind.OneVertex).Evidence);
 #if DEBUG
@@ -76,7 +87,13 @@ public sealed class DiagnosisTests(Monitored shared) : IDisposable
         {
             Assert.Equal(vertices, context.Range(0, vertices, vertices).Count(n => Work(slowWorker)));
             JsonNode job = JsonNode.Parse(ChildProcess.Succeed(ChildProcess.Dryad("job", "last", "--json"), shared.Cluster.Variables));
-            return [.. job["diagnosis"].AsArray().Where(found => (string)found["kind"] != "unoptimized-assembly").Select(found => (string)found["title"])];
+            return
+            [
+                .. job["diagnosis"]
+                    .AsArray()
+                    .Where(found => (string)found["kind"] != "unoptimized-assembly")
+                    .Select(found => (string)found["title"]),
+            ];
         }
 
         Assert.Empty(Run("nobody", 6));

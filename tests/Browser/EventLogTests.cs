@@ -43,7 +43,10 @@ public sealed class EventLogTests : IDisposable
     [InlineData("\"version\":1", "\"version\":2", "has version 2")]
     [InlineData("\"attempt\":2", "\"attempt\":x", "damaged at line 5")]
     public void LogThatCannotBeRead_IsRefused(string good, string bad, string message) =>
-        Assert.Contains(message, Assert.Throws<DryadException>(() => LogReader.Read(Encoding.UTF8.GetBytes(Fixture.Replace(good, bad)))).Message);
+        Assert.Contains(
+            message,
+            Assert.Throws<DryadException>(() => LogReader.Read(Encoding.UTF8.GetBytes(Fixture.Replace(good, bad)))).Message
+        );
 
     [Fact]
     public void LocalJob_IsRecordedPrivately_WithItsLambdasCodeAndAttempts()
@@ -95,7 +98,12 @@ public sealed class EventLogTests : IDisposable
         _jobs.Folder.Write("jobs/notes/mine.txt", "");
         using (File.OpenHandle(Path.Combine(root, kept[3], LogFolder.LockFile), share: FileShare.None))
         {
-            new Retention { Jobs = 2, BriefJobs = 1, Bytes = 1000 }.Trim(root);
+            new Retention
+            {
+                Jobs = 2,
+                BriefJobs = 1,
+                Bytes = 1000,
+            }.Trim(root);
         }
 
         Assert.Equal(kept, _jobs.Logs.Ids().Order());

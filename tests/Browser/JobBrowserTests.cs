@@ -82,7 +82,10 @@ public sealed class JobBrowserTests(Monitored shared)
         using DryadContext context = jobs.Open(new() { PartitionBytes = 1, Parallelism = 4 });
         Assert.Equal(10_000, context.Range(0, 20_000, 10_000).Count(n => n % 2 == 0));
         RecordedStage stage = jobs.Last.Stages.Single(stage => stage.Attempts.Count == 10_000);
-        using var ui = new ChildProcess(ChildProcess.Dryad("ui"), new Dictionary<string, string>(jobs.Variables) { ["TMPDIR"] = jobs.Folder.Path });
+        using var ui = new ChildProcess(
+            ChildProcess.Dryad("ui"),
+            new Dictionary<string, string>(jobs.Variables) { ["TMPDIR"] = jobs.Folder.Path }
+        );
 
         await page.GotoAsync(ui.WaitForLine("To sign in, open "), new() { WaitUntil = WaitUntilState.Commit });
         await page.Locator("a.id").ClickAsync();

@@ -85,7 +85,14 @@ internal static class HeadCommand
                     new HeadOptions(endpoint, folder.Path, token, presented, parsed.GetValue(lease)),
                     logs
                 );
-                await using BrowserServer? browser = await ui.StartAsync(parsed, head.Feed, token, presented, parsed.GetValue(insecure), logs);
+                await using BrowserServer? browser = await ui.StartAsync(
+                    parsed,
+                    head.Feed,
+                    token,
+                    presented,
+                    parsed.GetValue(insecure),
+                    logs
+                );
                 isServing = true;
                 Console.WriteLine($"Listening on {url.Scheme}://{url.Host}:{head.Port}");
 

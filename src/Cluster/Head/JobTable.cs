@@ -129,7 +129,14 @@ internal sealed class JobTable(ClusterPool pool, BlobStore blobs, UnfinishedJobs
 
     private LogWriter? StartLog(JobPlan plan, JobPackage package) =>
         plan.Description is { } description
-            ? Recorder.Start(logs, package.Id, package.Program, plan, () => description, error => log.NotRecorded(package.Id, error.Message))
+            ? Recorder.Start(
+                logs,
+                package.Id,
+                package.Program,
+                plan,
+                () => description,
+                error => log.NotRecorded(package.Id, error.Message)
+            )
             : null;
 
     private async Task CleanUpAsync(string note, JobPlan plan, JobPackage package, TimeSpan delay)

@@ -23,7 +23,8 @@ internal sealed class BrowserGate(ClusterToken token, IReadOnlyList<string> host
 
     /// <summary>Another site's name that is made to resolve to this machine must not pass for it.</summary>
     public bool KnowsHost(HttpRequest request) =>
-        IPAddress.TryParse(request.Host.Host, out _) || hosts.Append("localhost").Contains(request.Host.Host, StringComparer.OrdinalIgnoreCase);
+        IPAddress.TryParse(request.Host.Host, out _)
+        || hosts.Append("localhost").Contains(request.Host.Host, StringComparer.OrdinalIgnoreCase);
 
     public bool Admits(HttpContext context) =>
         token.Matches(context.Request.Headers.Authorization)

@@ -74,8 +74,7 @@ internal sealed class BrowserServer(WebServer server) : IAsyncDisposable
         }
     }
 
-    private static bool IsOwnPath(string path) =>
-        path is ['/', not '/', ..] && path.All(c => char.IsAsciiLetterOrDigit(c) || c == '/');
+    private static bool IsOwnPath(string path) => path is ['/', not '/', ..] && path.All(c => char.IsAsciiLetterOrDigit(c) || c == '/');
 
     private static Page NotFound() =>
         Page.Notice(StatusCodes.Status404NotFound, "Not found", "There is no such page. The logs of old jobs are removed after a time.");
@@ -96,7 +95,11 @@ internal sealed class BrowserServer(WebServer server) : IAsyncDisposable
                     [] => JobPage.Render(job, query),
                     ["attempts"] => JobPage.Attempts(job, query),
                     ["code"] => JobPage.Code(job),
-                    ["stages", string label] when job.Stages.Find(stage => stage.Label == label) is { } stage => StagePage.Render(job, stage, query),
+                    ["stages", string label] when job.Stages.Find(stage => stage.Label == label) is { } stage => StagePage.Render(
+                        job,
+                        stage,
+                        query
+                    ),
                     ["attempts", string serial] when job.Attempts.Find(one => $"{one.Start.Attempt}" == serial) is { } attempt =>
                         AttemptPage.Render(job, attempt),
                     _ => null,

@@ -1,6 +1,6 @@
 namespace DryadNet.Recording;
 
-/// <summary>How much a <see cref="LogFolder"/> keeps. The oldest jobs go first; one that runs stays, and so does the latest if not too old.</summary>
+/// <summary>How much a <see cref="LogFolder"/> keeps. The oldest jobs go first; those that run stay, and the latest at any size.</summary>
 internal sealed record Retention
 {
     private const string StampFile = "trimmed";

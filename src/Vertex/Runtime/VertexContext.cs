@@ -48,8 +48,7 @@ internal sealed class VertexContext
     public KeySampler? ShuffledKeys { get; set; }
 
     /// <summary>The first splits that it opened and the latest, a line each; null if it reads no source.</summary>
-    public string? Splits =>
-        _splits is null ? null : string.Join('\n', _splits) + (_latestSplit is null ? "" : $"\n…\n{_latestSplit}");
+    public string? Splits => _splits is null ? null : string.Join('\n', _splits) + (_latestSplit is null ? "" : $"\n…\n{_latestSplit}");
 
     public void NoteSplit(object split)
     {

@@ -130,7 +130,8 @@ internal static class Diagnosis
         {
             yield return new Finding(
                 FindingKind.UnoptimizedAssembly,
-                $"{string.Join(" and ", job.Plan.Unoptimized)} {(job.Plan.Unoptimized.Length == 1 ? "was" : "were")} built without optimization",
+                $"{string.Join(" and ", job.Plan.Unoptimized)} {(job.Plan.Unoptimized.Length == 1 ? "was" : "were")} "
+                    + "built without optimization",
                 "The query's own lambdas are compiled with optimization, but the methods and constructors that they call there are "
                     + "neither optimized nor inlined.",
                 "Build the program with -c Release.",

@@ -42,7 +42,10 @@ internal static class SkewedKeys
             return null;
         }
 
-        double[] others = [.. stage.Winners.Where(other => other.Start.Vertex != heaviest.Start.Vertex).Select(other => other.Elapsed.TotalSeconds)];
+        double[] others =
+        [
+            .. stage.Winners.Where(other => other.Start.Vertex != heaviest.Start.Vertex).Select(other => other.Elapsed.TotalSeconds),
+        ];
         return new Finding(
             FindingKind.SkewedKey,
             $"The key {key.Text} is skewed",

@@ -51,12 +51,15 @@ internal static class SlowWorkers
             return null;
         }
 
-        (double took, double usual) = (Figures.Median(slow.Select(pace => pace.Seconds)), Figures.Median(slow.Select(pace => pace.Expected)));
+        (double took, double usual) = (
+            Figures.Median(slow.Select(pace => pace.Seconds)),
+            Figures.Median(slow.Select(pace => pace.Expected))
+        );
         return new Finding(
             FindingKind.SlowWorker,
             $"{worker} is slow",
-            $"{Figures.Count(slow.Length, "attempt", "attempts")} there ran for about {Figures.Time(TimeSpan.FromSeconds(took))}, where other "
-                + $"workers need {Figures.Time(TimeSpan.FromSeconds(usual))} for as much."
+            $"{Figures.Count(slow.Length, "attempt", "attempts")} there ran for about {Figures.Time(TimeSpan.FromSeconds(took))}, "
+                + $"where other workers need {Figures.Time(TimeSpan.FromSeconds(usual))} for as much."
                 + (overtaken == 0 ? "" : $" Copies on other workers overtook {overtaken}."),
             "Look on its machine for other programs, swapping, a failing disk or a slow network. Give it fewer --slots, or stop it: "
                 + "the other workers take over its work.",

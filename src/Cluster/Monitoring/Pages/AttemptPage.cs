@@ -19,10 +19,9 @@ internal static class AttemptPage
             ("Bytes out", IfDone(done => Figures.Size(done.BytesWritten))),
             ("Spilled", IfDone(done => Figures.Size(done.BytesSpilled)))
         );
-        Html console =
-            end?.Console is { Length: > 0 } text
-                ? Html.Of($"<pre>{text}</pre>")
-                : Html.Of($"""<p class="empty">{(end is null ? "It is kept when the attempt ends." : "None was captured.")}</p>""");
+        Html console = end?.Console is { Length: > 0 } text
+            ? Html.Of($"<pre>{text}</pre>")
+            : Html.Of($"""<p class="empty">{(end is null ? "It is kept when the attempt ends." : "None was captured.")}</p>""");
         List<RecordedAttempt> siblings = attempt.Stage.Attempts.FindAll(other => other.Start.Vertex == attempt.Start.Vertex);
         Html body = $"""
             {Parts.Heading(job, attempt.Stage, $"Attempt {attempt.Name} {Parts.Badges(job, attempt)}")}
@@ -39,16 +38,17 @@ internal static class AttemptPage
         Html Row(InputSummary input)
         {
             RecordedStage? stage = job.Stages.Find(stage => stage.Label == input.From);
-            Html from =
-                stage is null
-                    ? Html.Of($"{(input.From.Length == 0 ? "A collection or a materialized table" : input.From)}")
-                    : Html.Of($"""<a href="{job.Address(stage)}">{stage.Label}</a> {stage.Plan.Name}""");
+            Html from = stage is null
+                ? Html.Of($"{(input.From.Length == 0 ? "A collection or a materialized table" : input.From)}")
+                : Html.Of($"""<a href="{job.Address(stage)}">{stage.Label}</a> {stage.Plan.Name}""");
             string partitions =
                 input.IsWhole ? $"all {input.Partitions}"
                 : input.Partitions == 1 ? $"{input.FirstPartition}"
                 : $"{input.FirstPartition} to {input.FirstPartition + input.Partitions - 1}";
             string rows = stage?.Plan.Role == StageRole.List ? Figures.Count(input.Rows, "split", "splits") : Figures.Count(input.Rows);
-            return $"""<tr><td>{from}</td><td>{partitions}</td><td class="n">{rows}</td><td class="n">{Figures.Size(input.Bytes)}</td></tr>""";
+            return $"""
+                <tr><td>{from}</td><td>{partitions}</td><td class="n">{rows}</td><td class="n">{Figures.Size(input.Bytes)}</td></tr>
+                """;
         }
 
         return attempt.Start.Inputs.Length == 0

@@ -33,7 +33,9 @@ internal static class AttemptTable
             <span>Page {page} of {pages}</span>{Html.If(page < pages, $"<a href=\"{query.With(("page", page + 1))}\">Next</a>")}</p>
             """;
         Html rows =
-            chosen.Length == 0 ? Html.Of($"""<p class="empty">There are none.</p>""") : Rows(job, chosen.Skip((page - 1) * PageRows).Take(PageRows));
+            chosen.Length == 0
+                ? Html.Of($"""<p class="empty">There are none.</p>""")
+                : Rows(job, chosen.Skip((page - 1) * PageRows).Take(PageRows));
         return Parts.Card("Attempts", $"{rows}{Html.If(pages > 1, pager)}", $"{Choices.Select(Choice)}");
     }
 
@@ -49,7 +51,9 @@ internal static class AttemptTable
         string? message = attempt.End?.Failure?.Message;
         return $"""
             <tr><td><a class="id" href="{job.Address(attempt)}">{attempt.Name}</a></td><td>{Parts.Badges(job, attempt)}</td>
-            <td>{attempt.Start.Worker}</td><td class="n">{Figures.Time(attempt.Start.At)}</td><td class="n">{Figures.Time(attempt.Elapsed)}</td>
+            <td>{attempt.Start.Worker}</td><td class="n">{Figures.Time(attempt.Start.At)}</td><td class="n">{Figures.Time(
+                attempt.Elapsed
+            )}</td>
             <td class="n">{Figures.Size(attempt.Start.Inputs.Sum(input => input.Bytes))}</td>
             <td class="n">{(done is null ? "" : Figures.Count(done.RowsWritten))}</td>
             <td class="n">{(done is { BytesSpilled: > 0 } ? Figures.Size(done.BytesSpilled) : "")}</td>

@@ -25,9 +25,11 @@ internal static partial class CodeView
 
     private static Html Lines(string[] lines, int firstNumber) =>
         $"""
-        <pre class="code">{lines.Take(MostLines).Select((line, index) => Html.Of($"<i>{firstNumber + index}</i>{Highlight(line)}\n"))}</pre>
-        {Html.If(lines.Length > MostLines, $"<p class=\"muted\">Explain(ExplainFormat.Code) gives the rest.</p>")}
-        """;
+            <pre class="code">{lines.Take(MostLines).Select(
+                (line, index) => Html.Of($"<i>{firstNumber + index}</i>{Highlight(line)}\n")
+            )}</pre>
+            {Html.If(lines.Length > MostLines, $"<p class=\"muted\">Explain(ExplainFormat.Code) gives the rest.</p>")}
+            """;
 
     /// <summary>Splitting at a captured group leaves the tokens at the odd places.</summary>
     private static IEnumerable<Html> Highlight(string line) =>

@@ -51,7 +51,10 @@ internal static class JobPage
         };
 
     public static Page Code(RecordedJob job) =>
-        new($"Code of {job.Id}", $"{Parts.Heading(job, null, $"Generated code")}<section class=\"card\">{CodeView.All(job.Plan.Code)}</section>");
+        new(
+            $"Code of {job.Id}",
+            $"{Parts.Heading(job, null, $"Generated code")}<section class=\"card\">{CodeView.All(job.Plan.Code)}</section>"
+        );
 
     private static Html? Error(RecordedJob job)
     {
@@ -62,9 +65,12 @@ internal static class JobPage
 
         RecordedAttempt? attempt = job.Attempts.FindLast(one => one.Start.Vertex == error.VertexId && one.End?.Failure is not null);
         Html? more =
-            attempt is not null ? Html.Of($"""<p><a href="{job.Address(attempt)}">See the exception, output and input of {attempt.Name}</a></p>""")
+            attempt is not null
+                ? Html.Of($"""<p><a href="{job.Address(attempt)}">See the exception, output and input of {attempt.Name}</a></p>""")
             : error.Cause is not null ? Parts.Exception(error.Cause)
             : null;
-        return $"""<section class="error" aria-label="Error"><h3>The job failed</h3><p class="message">{error.Message}</p>{more}</section>""";
+        return $"""
+            <section class="error" aria-label="Error"><h3>The job failed</h3><p class="message">{error.Message}</p>{more}</section>
+            """;
     }
 }

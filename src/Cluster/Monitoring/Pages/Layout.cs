@@ -34,7 +34,10 @@ internal static class Layout
             <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
             {Html.If(refreshes, $"<meta http-equiv=\"refresh\" content=\"{RefreshSeconds}\">")}
             <title>{page.Title} · DryadNet</title><link rel="icon" href="{LogoAddress}"><style>{Style}</style></head>
-            <body><header><a class="brand" href="/"><img src="{LogoAddress}" alt="">DryadNet</a>{Html.If(!page.IsPublic, navigation)}</header>
+            <body><header><a class="brand" href="/"><img src="{LogoAddress}" alt="">DryadNet</a>{Html.If(
+                !page.IsPublic,
+                navigation
+            )}</header>
             <main>{page.Body}</main></body></html>
             """;
     }

@@ -11,7 +11,8 @@ internal static class Parts
 
     public static string Address(this RecordedJob job) => $"/jobs/{Uri.EscapeDataString(job.Id)}";
 
-    public static string Address(this RecordedJob job, RecordedStage stage) => $"{job.Address()}/stages/{Uri.EscapeDataString(stage.Label)}";
+    public static string Address(this RecordedJob job, RecordedStage stage) =>
+        $"{job.Address()}/stages/{Uri.EscapeDataString(stage.Label)}";
 
     public static string Address(this RecordedJob job, RecordedAttempt attempt) => $"{job.Address()}/attempts/{attempt.Start.Attempt}";
 
@@ -50,46 +51,51 @@ internal static class Parts
 
     public static Html Bar(double share) => $"""<progress value="{share}" max="1"></progress>""";
 
-    public static string Moment(DateTimeOffset moment) => moment.ToLocalTime().ToString("yyyy-MM-dd HH:mm:ss", CultureInfo.InvariantCulture);
+    public static string Moment(DateTimeOffset moment) =>
+        moment.ToLocalTime().ToString("yyyy-MM-dd HH:mm:ss", CultureInfo.InvariantCulture);
 
     public static Html Heading(RecordedJob job, RecordedStage? stage, Html title) =>
         $"""
-        <p class="trail"><a href="/">Jobs</a> / <a href="{job.Address()}">{job.Header.Program} {job.Id}</a>
-        {(stage is null ? null : Html.Of($"/ <a href=\"{job.Address(stage)}\">{stage.Label}</a>"))}</p>
-        <h1>{title}</h1>
-        """;
+            <p class="trail"><a href="/">Jobs</a> / <a href="{job.Address()}">{job.Header.Program} {job.Id}</a>
+            {(stage is null ? null : Html.Of($"/ <a href=\"{job.Address(stage)}\">{stage.Label}</a>"))}</p>
+            <h1>{title}</h1>
+            """;
 
     public static Html Tiles(params (string Name, string Value)[] tiles) =>
         $"""<dl class="tiles">{tiles.Select(tile => Html.Of($"<div><dt>{tile.Name}</dt><dd>{tile.Value}</dd></div>"))}</dl>""";
 
     public static Html Card(string title, Html body, Html? aside = null) =>
-        $"""<section class="card" aria-label="{title}"><div class="head"><h2>{title}</h2><div class="aside">{aside}</div></div>{body}</section>""";
+        $"""
+            <section class="card" aria-label="{title}">
+            <div class="head"><h2>{title}</h2><div class="aside">{aside}</div></div>{body}</section>
+            """;
 
     /// <summary>A heading that starts with # is that of a column of numbers.</summary>
     public static Html Table(string[] headings, IEnumerable<Html> rows)
     {
-        static Html Heading(string text) => text is ['#', .. string name] ? Html.Of($"<th class=\"n\">{name}</th>") : Html.Of($"<th>{text}</th>");
+        static Html Heading(string text) =>
+            text is ['#', .. string name] ? Html.Of($"<th class=\"n\">{name}</th>") : Html.Of($"<th>{text}</th>");
 
         return $"""<div class="scroll"><table><thead><tr>{headings.Select(Heading)}</tr></thead><tbody>{rows}</tbody></table></div>""";
     }
 
     public static Html Exception(Failure failure) =>
         $"""
-        <div class="exception"><p><b>{Failures.TypeName(failure)}</b></p><p class="message">{failure.Message}</p>
-        {Html.If(failure.Operator is not null, $"<p class=\"muted\">In <code>{failure.Operator}</code></p>")}
-        {Html.If(failure.Location is not null, $"<p class=\"muted\">At <code>{failure.Location}</code></p>")}
-        {Html.If(failure.StackTrace is not null, $"<pre>{failure.StackTrace}</pre>")}
-        {(failure.Inner is null ? null : Html.Of($"<p class=\"muted\">Caused by</p>{Exception(failure.Inner)}"))}</div>
-        """;
+            <div class="exception"><p><b>{Failures.TypeName(failure)}</b></p><p class="message">{failure.Message}</p>
+            {Html.If(failure.Operator is not null, $"<p class=\"muted\">In <code>{failure.Operator}</code></p>")}
+            {Html.If(failure.Location is not null, $"<p class=\"muted\">At <code>{failure.Location}</code></p>")}
+            {Html.If(failure.StackTrace is not null, $"<pre>{failure.StackTrace}</pre>")}
+            {(failure.Inner is null ? null : Html.Of($"<p class=\"muted\">Caused by</p>{Exception(failure.Inner)}"))}</div>
+            """;
 
     public static Html? Findings(RecordedJob job, IReadOnlyCollection<Finding> findings, IReadOnlyList<string> warnings)
     {
         Html Item(Finding finding) =>
             $"""
-            <li><h3>{finding.Title}</h3><p>{finding.Evidence}
-            {Html.If(finding.Stage is not null, $"<a href=\"{job.Address()}/stages/{finding.Stage}\">See {finding.Stage}</a>")}</p>
-            <p class="advice">{finding.Advice}</p></li>
-            """;
+                <li><h3>{finding.Title}</h3><p>{finding.Evidence}
+                {Html.If(finding.Stage is not null, $"<a href=\"{job.Address()}/stages/{finding.Stage}\">See {finding.Stage}</a>")}</p>
+                <p class="advice">{finding.Advice}</p></li>
+                """;
 
         return Html.If(
             findings.Count + warnings.Count > 0,

@@ -22,7 +22,8 @@ internal sealed class PlanView(RecordedJob job, List<Finding> findings)
         );
         return $"""
             <div class="scroll"><svg class="plan" width="{layout.Width}" height="{layout.Height}">
-            <marker id="arrow" viewBox="0 0 8 8" refX="1" refY="4" markerWidth="4.5" markerHeight="4.5" orient="0"><path d="M0 0l8 4-8 4z"/></marker>
+            <marker id="arrow" viewBox="0 0 8 8" refX="1" refY="4" markerWidth="4.5" markerHeight="4.5" orient="0">
+            <path d="M0 0l8 4-8 4z"/></marker>
             {edges}{layout.Boxes.Where(box => box.Stage is not null).Select(Card)}</svg></div>
             """;
     }
@@ -41,7 +42,9 @@ internal sealed class PlanView(RecordedJob job, List<Finding> findings)
                 .Where(step => step.Code is not null)
                 .GroupBy(step => step.Code, (_, same) => same.Last()),
         ];
-        return steps.Count <= MostSteps ? steps : [.. steps.Take(MostSteps - 1), new PlanStep("", $"and {steps.Count - MostSteps + 1} more")];
+        return steps.Count <= MostSteps
+            ? steps
+            : [.. steps.Take(MostSteps - 1), new PlanStep("", $"and {steps.Count - MostSteps + 1} more")];
     }
 
     private static int LinesOf(string text) => Math.Clamp((text.Length + LineChars - 1) / LineChars, 1, MostLines);
@@ -87,13 +90,17 @@ internal sealed class PlanView(RecordedJob job, List<Finding> findings)
         long spilled = ends.Sum(end => end.BytesSpilled);
         string vertices = stage.Shape is { } shape ? Figures.Count(shape.Vertices, "vertex", "vertices") : "waiting",
             output = stage.Plan.Steps.LastOrDefault() ?? stage.Plan.Name;
-        IEnumerable<Html> steps = StepsOf(stage).Select(step => Html.Of($"""<code title="{step.Action}: {step.Code}">{Clip(step.Code!)}</code>"""));
+        IEnumerable<Html> steps = StepsOf(stage)
+            .Select(step => Html.Of($"""<code title="{step.Action}: {step.Code}">{Clip(step.Code!)}</code>"""));
         IEnumerable<Html> changes = (stage.Shape?.Changes ?? []).Select(change => Html.Of($"""<span class="change">{change}</span>"""));
         return $"""
             <span class="title"><b>{stage.Label}</b> {vertices}<em>{Figures.Time(stage.Elapsed)}</em></span>
             {Parts.Bar(job.ProgressOf(stage))}{steps}{changes}<span class="note" title="{output}">{output}</span>
             <span class="figures">{Figures.Count(ends.Sum(end => end.RowsWritten), "row", "rows")} ·
-            {Figures.Size(ends.Sum(end => end.BytesWritten))}{Html.If(spilled > 0, $" · <mark>{Figures.Size(spilled)} spilled</mark>")}</span>
+            {Figures.Size(ends.Sum(end => end.BytesWritten))}{Html.If(
+                spilled > 0,
+                $" · <mark>{Figures.Size(spilled)} spilled</mark>"
+            )}</span>
             """;
     }
 }

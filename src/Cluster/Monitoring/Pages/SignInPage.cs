@@ -26,12 +26,12 @@ internal static class SignInPage
     /// <summary>A page for a private file, which signs in to the server at this address.</summary>
     public static Html Opener(string url, string token) =>
         $"""
-        <!DOCTYPE html>
-        <html lang="en"><meta charset="utf-8"><title>DryadNet</title>
-        <form method="post" action="{url}{BrowserGate.SignInPath}">
-        <input type="hidden" name="token" value="{token}"><button autofocus>Open the job browser</button>
-        </form>
-        <script>document.forms[0].submit()</script>
-        </html>
-        """;
+            <!DOCTYPE html>
+            <html lang="en"><meta charset="utf-8"><title>DryadNet</title>
+            <form method="post" action="{url}{BrowserGate.SignInPath}">
+            <input type="hidden" name="token" value="{token}"><button autofocus>Open the job browser</button>
+            </form>
+            <script>document.forms[0].submit()</script>
+            </html>
+            """;
 }

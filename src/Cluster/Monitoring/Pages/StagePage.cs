@@ -27,7 +27,11 @@ internal static class StagePage
             {Parts.Card("Steps", $"<ol class=\"steps\">{steps}</ol>{changes}", $"{producers}")}
             {(winners.Length > 1 ? Parts.Card("Spread over the vertices", Spread(winners)) : null)}
             {AttemptTable.Render(job, stage.Attempts, query)}
-            {Parts.Card("Generated code", CodeView.Class(job.Plan.Code, stage.Plan.Program), $"<a href=\"{job.Address()}/code\">The whole job's</a>")}
+            {Parts.Card(
+                "Generated code",
+                CodeView.Class(job.Plan.Code, stage.Plan.Program),
+                $"<a href=\"{job.Address()}/code\">The whole job's</a>"
+            )}
             """;
         return new Page($"{stage.Label} of {job.Id}", body) { IsLive = !job.HasEnded };
     }

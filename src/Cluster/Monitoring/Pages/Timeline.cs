@@ -55,7 +55,8 @@ internal sealed class Timeline
             double height = Math.Max(lanes.Count * pitch, 12);
             rows.Add($"""<path class="rule" d="M0 {y}H{Width}"/>""");
             y += WorkerGap / 2;
-            rows.Add($"""<text class="worker" y="{y + (height / 2) + 4}"><title>{name}</title>{(name.Length > 16 ? "…" + name[^15..] : name)}</text>""");
+            string shown = name.Length > 16 ? "…" + name[^15..] : name;
+            rows.Add($"""<text class="worker" y="{y + (height / 2) + 4}"><title>{name}</title>{shown}</text>""");
             rows.AddRange(lanes.SelectMany((lane, index) => Bars(lane).Select(bar => Draw(bar, y + (index * pitch), pitch))));
             y += height + (WorkerGap / 2);
         }
@@ -176,7 +177,10 @@ internal sealed class Timeline
             string label = at.ToString(format, System.Globalization.CultureInfo.InvariantCulture);
             yield return $"""
                 <path class="rule" d="M{X(at)} 4V{height}"/><a class="tick" href="{Zoom(at, at + step)}"><title>Zoom in</title>
-                <rect x="{X(at)}" width="{width}" height="{AxisHeight}"/>{Html.If(width > 40, $"<text x=\"{X(at) + 5}\" y=\"15\">{label} s</text>")}</a>
+                <rect x="{X(at)}" width="{width}" height="{AxisHeight}"/>{Html.If(
+                    width > 40,
+                    $"<text x=\"{X(at) + 5}\" y=\"15\">{label} s</text>"
+                )}</a>
                 """;
         }
     }
