@@ -19,13 +19,13 @@ public sealed class JobBrowserTests(Monitored shared)
 
         await page.Locator("tr", new() { Has = page.Locator(".badge.running") }).Locator("a.id").ClickAsync();
         await page.Locator(".timeline .bar.running").First.WaitForAsync();
-        await page.Locator(".plan code", new() { HasText = "Hold(n" }).WaitForAsync();
+        await page.Locator(".plan code[title*='Hold(n']").WaitForAsync();
         gate.Open();
 
         await page.Locator("h1 .badge.succeeded").WaitForAsync();
         Assert.Equal(200, await counting);
         Assert.Equal(0, await page.Locator("meta[http-equiv=refresh], .bar.running").CountAsync());
-        await page.Locator(".plan .stage", new() { HasText = "Hold(n" }).ClickAsync();
+        await page.Locator(".plan code[title*='Hold(n']").ClickAsync();
         await page.Locator("pre.code", new() { HasText = ".Hold<" }).WaitForAsync();
         await page.GetByRole(AriaRole.Link, new() { Name = "Workers" }).ClickAsync();
         await page.Locator("tr", new() { HasText = "worker-2" }).Locator(".badge", new() { HasText = "ready" }).WaitForAsync();
@@ -43,7 +43,7 @@ public sealed class JobBrowserTests(Monitored shared)
         string id = Assert.Throws<DryadJobException>(() => context.ReadLines(input).Sum(line => Parse(line, "</code><img src=y>"))).JobId;
         IPage page = await shared.OpenAsync($"/jobs/{id}");
         Assert.Contains(Hostile, await page.GetByLabel("Error").InnerTextAsync());
-        Assert.Contains("</code><img src=y>", await page.Locator(".plan").TextContentAsync());
+        Assert.Contains("</code><img src=y>", await page.Locator(".plan code").Last.GetAttributeAsync("title"));
         Assert.Equal(0, await page.Locator("script, main img").CountAsync());
 
         await page.Locator(".timeline .bar.failed rect").ClickAsync();

@@ -6,6 +6,7 @@ namespace DryadNet.Monitoring;
 /// <summary>Draws the plan as a graph of cards. Their heights are worked out here, from the line heights of the style sheet.</summary>
 internal sealed class PlanView(RecordedJob job, List<Finding> findings)
 {
+    private const double PageWidth = 1196;
     private const double CardWidth = 264;
     private const double ChoreWidth = 100;
     private const double LineHeight = 16;
@@ -13,15 +14,20 @@ internal sealed class PlanView(RecordedJob job, List<Finding> findings)
     private const int MostLines = 3;
     private const int MostSteps = 5;
 
+    private string NotStarted => job.HasEnded ? "not run" : "waiting";
+
     public Html Render()
     {
         var layout = new PlanLayout(job.Stages, Measure);
+
+        // A plan that would become hard to read if it were shrunk to the page scrolls.
+        double width = Math.Clamp(PageWidth, 0.75 * layout.Width, layout.Width);
         IEnumerable<Html> edges = layout.Boxes.SelectMany(
             box => box.Before,
             (box, before) => Html.Of($"""<path class="edge{(box.Stage is null ? "" : " arrow")}" d="{PlanLayout.Edge(before, box)}"/>""")
         );
         return $"""
-            <div class="scroll"><svg class="plan" width="{layout.Width}" height="{layout.Height}">
+            <div class="scroll"><svg class="plan" width="{width}" viewBox="0 0 {layout.Width} {layout.Height}">
             <marker id="arrow" viewBox="0 0 8 8" refX="1" refY="4" markerWidth="4.5" markerHeight="4.5" orient="0">
             <path d="M0 0l8 4-8 4z"/></marker>
             {edges}{layout.Boxes.Where(box => box.Stage is not null).Select(Card)}</svg></div>
@@ -47,16 +53,27 @@ internal sealed class PlanView(RecordedJob job, List<Finding> findings)
             : [.. steps.Take(MostSteps - 1), new PlanStep("", $"and {steps.Count - MostSteps + 1} more")];
     }
 
-    private static int LinesOf(string text) => Math.Clamp((text.Length + LineChars - 1) / LineChars, 1, MostLines);
+    /// <summary>Breaks after a space or a mark where there is one in the second half of the line.</summary>
+    private static List<string> Wrap(string text)
+    {
+        List<string> lines = [];
+        while (text.Length > LineChars && lines.Count < MostLines - 1)
+        {
+            int end = text.AsSpan(0, LineChars).LastIndexOfAny(" /") + 1;
+            end = end > LineChars / 2 ? end : LineChars;
+            lines.Add(text[..end]);
+            text = "  " + text[end..];
+        }
 
-    private static string Clip(string text) => text.Length <= LineChars * MostLines ? text : text[..((LineChars * MostLines) - 1)] + "…";
+        return [.. lines, text.Length <= LineChars ? text : text[..(LineChars - 1)] + "…"];
+    }
 
     private static (double Width, double Height) Measure(RecordedStage stage) =>
         stage.IsChore()
             ? (ChoreWidth, 54)
             : (
                 CardWidth,
-                112 + StepsOf(stage).Sum(step => (LinesOf(step.Code!) * LineHeight) + 5) + (stage.Shape?.Changes.Length ?? 0) * 42
+                112 + StepsOf(stage).Sum(step => (Wrap(step.Code!).Count * LineHeight) + 5) + (stage.Shape?.Changes.Length ?? 0) * 42
             );
 
     private Html Card(PlanBox box)
@@ -74,11 +91,11 @@ internal sealed class PlanView(RecordedJob job, List<Finding> findings)
             """;
     }
 
-    private static Html Chore(RecordedStage stage)
+    private Html Chore(RecordedStage stage)
     {
         long splits = stage.Winners.Sum(attempt => attempt.End!.RowsWritten);
         string figure =
-            stage.Shape is null ? "waiting"
+            stage.Shape is null ? NotStarted
             : stage.Plan.Role == StageRole.List ? Figures.Count(splits, "split", "splits")
             : Figures.Time(stage.Elapsed);
         return $"""<span class="title"><b>{stage.Label}</b> {stage.Plan.Role.ToString()}</span><span class="note">{figure}</span>""";
@@ -88,14 +105,14 @@ internal sealed class PlanView(RecordedJob job, List<Finding> findings)
     {
         EndRecord[] ends = [.. stage.Winners.Select(attempt => attempt.End!)];
         long spilled = ends.Sum(end => end.BytesSpilled);
-        string vertices = stage.Shape is { } shape ? Figures.Count(shape.Vertices, "vertex", "vertices") : "waiting",
+        string vertices = stage.Shape is { } shape ? Figures.Count(shape.Vertices, "vertex", "vertices") : NotStarted,
             output = stage.Plan.Steps.LastOrDefault() ?? stage.Plan.Name;
         IEnumerable<Html> steps = StepsOf(stage)
-            .Select(step => Html.Of($"""<code title="{step.Action}: {step.Code}">{Clip(step.Code!)}</code>"""));
+            .Select(step => Html.Of($"""<code title="{step.Action}: {step.Code}">{string.Join('\n', Wrap(step.Code!))}</code>"""));
         IEnumerable<Html> changes = (stage.Shape?.Changes ?? []).Select(change => Html.Of($"""<span class="change">{change}</span>"""));
         return $"""
-            <span class="title"><b>{stage.Label}</b> {vertices}<em>{Figures.Time(stage.Elapsed)}</em></span>
-            {Parts.Bar(job.ProgressOf(stage))}{steps}{changes}<span class="note" title="{output}">{output}</span>
+            <span class="title"><b>{stage.Label}</b> {vertices}<em>{(stage.Shape is null ? "" : Figures.Time(stage.Elapsed))}</em></span>
+            {Parts.Bar(job.ProgressOf(stage))}{steps}{changes}<span class="note" title="{output}">{PlanStep.Parse(output).ShortAction}</span>
             <span class="figures">{Figures.Count(ends.Sum(end => end.RowsWritten), "row", "rows")} ·
             {Figures.Size(ends.Sum(end => end.BytesWritten))}{Html.If(
                 spilled > 0,
