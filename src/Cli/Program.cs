@@ -6,7 +6,9 @@ using DryadNet.Cli;
 using DryadNet.Cluster;
 
 // Before anything else is loaded: a job is waiting for this process.
-return args is [HostLauncher.Verb, string socket] ? HostLauncher.Run(socket) : RunAsync(args).GetAwaiter().GetResult();
+return args is [HostLauncher.Verb, string socket] ? HostLauncher.Run(socket)
+    : args is [ReplayLauncher.Verb, _, _, _, _, ..] ? ReplayLauncher.Run(args[1..])
+    : RunAsync(args).GetAwaiter().GetResult();
 
 static async Task<int> RunAsync(string[] args)
 {
@@ -21,6 +23,8 @@ static async Task<int> RunAsync(string[] args)
         WorkersCommand.Create(),
         JobsCommand.Create(),
         JobCommand.Create(),
+        LogsCommand.Create(),
+        ReplayCommand.Create(),
         CancelCommand.Create(),
         UiCommand.Create(),
         TableCommand.Create(),

@@ -1,4 +1,5 @@
 using DryadNet.Execution;
+using DryadNet.Watching;
 
 namespace DryadNet;
 
@@ -36,11 +37,15 @@ public sealed class DryadJob
     /// <inheritdoc cref="Wait"/>
     public Task<JobStatus> WaitAsync(CancellationToken cancellationToken = default) => _completion.WaitAsync(cancellationToken);
 
-    private static async Task<JobStatus> Conclude(Task<JobOutcome> completion) =>
-        await completion.ConfigureAwait(false) switch
+    private static async Task<JobStatus> Conclude(Task<JobOutcome> completion)
+    {
+        JobOutcome ended = await completion.ConfigureAwait(false);
+        TerminalProgress.Refresh();
+        return ended switch
         {
             { Error: { } error } => throw error,
             { Status: { State: JobState.Canceled } status } => throw new OperationCanceledException($"Job {status.Id} was cancelled."),
             var outcome => outcome.Status,
         };
+    }
 }

@@ -2,7 +2,7 @@ using Microsoft.Extensions.Logging;
 
 namespace DryadNet.Cluster;
 
-/// <summary>Everything that the daemons log.</summary>
+/// <summary>What the daemons log of themselves. Jobs are told of by their telemetry.</summary>
 internal static partial class Log
 {
     [LoggerMessage(LogLevel.Information, "Worker {Name} joined from {Url} with {Slots} slots.")]
@@ -13,12 +13,6 @@ internal static partial class Log
 
     [LoggerMessage(LogLevel.Information, "Worker {Name} handed over what it held, and left.")]
     public static partial void WorkerLeft(this ILogger logger, string name);
-
-    [LoggerMessage(LogLevel.Information, "Job {Id} of {Program} was submitted.")]
-    public static partial void JobSubmitted(this ILogger logger, string id, string program);
-
-    [LoggerMessage(LogLevel.Information, "Job {Id} ended as {State} after {Elapsed}. {Error}")]
-    public static partial void JobEnded(this ILogger logger, string id, JobState state, TimeSpan elapsed, string? error);
 
     [LoggerMessage(LogLevel.Warning, "The log of job {Id} cannot be written: {Reason}")]
     public static partial void NotRecorded(this ILogger logger, string id, string reason);
@@ -40,6 +34,9 @@ internal static partial class Log
 
     [LoggerMessage(LogLevel.Information, "Attempt {Attempt} of job {Job} failed: {Message}")]
     public static partial void AttemptFailed(this ILogger logger, string attempt, string job, string message);
+
+    [LoggerMessage(LogLevel.Debug, "Attempt {Attempt} of job {Job} ended as {Outcome} after {Elapsed}.")]
+    public static partial void AttemptEnded(this ILogger logger, string attempt, string job, Jobs.AttemptOutcome outcome, TimeSpan elapsed);
 
     [LoggerMessage(LogLevel.Warning, "A copy of output {Output} could not be made: {Message}")]
     public static partial void CopyFailed(this ILogger logger, string output, string message);

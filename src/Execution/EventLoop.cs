@@ -1,5 +1,6 @@
 using System.Diagnostics;
 using DryadNet.Jobs;
+using DryadNet.Replaying;
 using DryadNet.Scheduling;
 
 namespace DryadNet.Execution;
@@ -17,6 +18,7 @@ internal sealed class EventLoop : IDisposable
     private readonly Dictionary<int, JobHandle> _jobs = [];
     private readonly long _started = Stopwatch.GetTimestamp();
     private readonly IWorkerPool _pool;
+    private readonly InputHolds _holds;
     private readonly Scheduler _scheduler;
     private readonly Timer? _timer;
     private readonly TaskCompletionSource<JobError> _defect = new(TaskCreationOptions.RunContinuationsAsynchronously);
@@ -29,6 +31,7 @@ internal sealed class EventLoop : IDisposable
     public EventLoop(IWorkerPool pool, bool isCluster)
     {
         _pool = pool;
+        _holds = new InputHolds(_gate, pool.Free);
         _scheduler = new Scheduler(isCluster ? SchedulerOptions.Cluster : SchedulerOptions.Local);
         _timer = isCluster ? new Timer(_ => Post(new Ticked()), null, TickInterval, TickInterval) : null;
     }
@@ -44,12 +47,19 @@ internal sealed class EventLoop : IDisposable
     /// <summary>A name for partitions that a client uploads; see <see cref="DatasetUploaded"/>.</summary>
     public OutputId NewUpload() => new(0, Interlocked.Increment(ref _lastUpload));
 
-    public JobHandle Submit(JobSubmitted job)
+    /// <param name="job">The job.</param>
+    /// <param name="holdsFailed">Whether to set <see cref="JobHandle.Failed"/>, which the caller must then release.</param>
+    public JobHandle Submit(JobSubmitted job, bool holdsFailed = false)
     {
         var handle = new JobHandle(this, job.Job, job.Id);
         lock (_gate)
         {
             _jobs.Add(job.Job, handle);
+            if (holdsFailed)
+            {
+                _holds.Watch(job);
+            }
+
             Post(job);
         }
 
@@ -72,6 +82,7 @@ internal sealed class EventLoop : IDisposable
             {
                 while (!Defect.IsCompleted && _events.TryDequeue(out SchedulerEvent? next))
                 {
+                    _holds.Observe(next);
                     foreach (Command command in _scheduler.Handle(next, Now))
                     {
                         Execute(command);
@@ -122,13 +133,14 @@ internal sealed class EventLoop : IDisposable
         switch (command)
         {
             case StartAttempt start:
+                _holds.OnStarted(start.Spec);
                 _pool.Start(start);
                 break;
             case CancelAttempt cancel:
                 _pool.Cancel(cancel);
                 break;
             case FreeOutput free:
-                _pool.Free(free);
+                _holds.Free(free);
                 break;
             case CopyOutput copy:
                 _pool.Copy(copy);
@@ -140,6 +152,7 @@ internal sealed class EventLoop : IDisposable
                 _jobs[result.Job].Deliver(result.Index, result.Piece);
                 break;
             case FinishJob finish:
+                _jobs[finish.Job].Failed = _holds.Finish(finish);
                 _pool.Finish(finish);
                 _jobs[finish.Job].Finish(finish.End);
                 _jobs.Remove(finish.Job);

@@ -1,6 +1,8 @@
 using System.Reflection;
 using DryadNet.Jobs;
+using DryadNet.Replaying;
 using DryadNet.Vertex;
+using DryadNet.Watching;
 
 namespace DryadNet.Execution;
 
@@ -44,6 +46,12 @@ internal sealed record JobSubmission(
 {
     /// <summary>Set if the job is to have a log. Any thread may call it.</summary>
     public Func<JobDescription>? Describe { get; init; }
+
+    /// <summary>Set if somebody listens for logs, traces or metrics.</summary>
+    public IJobObserver? Observer { get; init; }
+
+    /// <summary>For a local job that has a log: writes what it takes to replay a vertex, or throws why it cannot.</summary>
+    public Action<FailedVertex>? WriteKit { get; init; }
 }
 
 /// <summary>A vertex assembly.</summary>

@@ -1,4 +1,5 @@
 using DryadNet.Jobs;
+using DryadNet.Replaying;
 using DryadNet.Scheduling;
 
 namespace DryadNet.Execution;
@@ -20,6 +21,9 @@ internal sealed class JobHandle(EventLoop loop, int number, string id)
 
     /// <summary>Ends, without throwing, once no attempt runs and all but the job's dataset is freed.</summary>
     public Task<JobEnd> Completion => _end.Task;
+
+    /// <summary>Once the job has ended, the attempt that it failed of, if that was asked for.</summary>
+    public HeldAttempt? Failed { get; set; }
 
     /// <summary>Stops the job: as failed if there is an error, and otherwise as canceled.</summary>
     public void Abort(JobError? error = null) => loop.Post(new JobAborted(number, error));

@@ -1,13 +1,21 @@
 using DryadNet.Jobs;
+using DryadNet.Watching;
 
 namespace DryadNet.Execution;
 
-/// <summary>Tells the user's <see cref="IProgress{T}"/> of one job, on a thread of its own, since it may be slow or throw.</summary>
-/// <param name="progress">Who is told.</param>
+/// <summary>Tells the user's listeners of one job, on a thread of its own, since they may be slow or throw.</summary>
+/// <param name="progress">Who is told of its figures.</param>
+/// <param name="observer">Who is told of its attempts.</param>
 /// <param name="figures">The job's latest figures.</param>
 /// <param name="ended">The job's end.</param>
 /// <param name="abort">Fails the job.</param>
-internal sealed class ProgressReporter(IProgress<JobStatus> progress, Func<JobStatus> figures, Task<JobEnd> ended, Action<JobError> abort)
+internal sealed class ProgressReporter(
+    IProgress<JobStatus>? progress,
+    IJobObserver? observer,
+    Func<JobStatus> figures,
+    Task<JobEnd> ended,
+    Action<JobError> abort
+)
 {
     private static readonly TimeSpan Interval = TimeSpan.FromMilliseconds(100);
 
@@ -25,6 +33,7 @@ internal sealed class ProgressReporter(IProgress<JobStatus> progress, Func<JobSt
                 abort(error);
             }
 
+            observer?.CatchUp();
             ended.Wait(Interval);
         }
 
@@ -35,6 +44,7 @@ internal sealed class ProgressReporter(IProgress<JobStatus> progress, Func<JobSt
             _ = Report(end.Status);
         }
 
+        observer?.End(end);
         return end;
     }
 
@@ -42,7 +52,7 @@ internal sealed class ProgressReporter(IProgress<JobStatus> progress, Func<JobSt
     {
         try
         {
-            progress.Report(status);
+            progress?.Report(status);
             return null;
         }
         catch (Exception exception)

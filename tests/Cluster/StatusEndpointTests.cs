@@ -47,6 +47,13 @@ public class StatusEndpointTests
         }
 
         using var context = DryadContext.Create(url, TestCluster.Predictable with { Token = cluster.Token });
+        Assert.Equal(45, context.Range(0, 10, 1).Sum());
+        Assert.Equal(1, Metric(headStatus, cluster.Token, "dryadnet_job_duration_seconds_count", "state=\"succeeded\""));
+        Assert.Equal(
+            Metric(headStatus, cluster.Token, "dryadnet_attempt_duration_seconds_count", "outcome=\"succeeded\""),
+            Metric(workerStatus, cluster.Token, "dryadnet_worker_attempt_duration_seconds_count", "outcome=\"succeeded\"")
+        );
+
         Gate gate = cluster.NewGate();
         Task<int> job = Eventually.Start(() => context.Range(0, 10, 1).ApplyPerPartition((rows, _) => gate.Hold(rows, true)).Count());
         gate.WaitForHeld(1);

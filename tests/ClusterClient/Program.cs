@@ -21,6 +21,12 @@ switch (args)
         Console.WriteLine(context.Range(0, 10).Sum());
         Console.WriteLine(string.Join(' ', AppDomain.CurrentDomain.GetAssemblies().Select(assembly => assembly.GetName().Name)));
         break;
+    case ["terminal", string folder]:
+        TerminalScene.Play(folder);
+        break;
+    case ["talk"]:
+        Console.WriteLine(context.Range(0, 2, 2).Select(n => Say(n)).Sum());
+        break;
     case ["sort", .. string[] words]:
         Console.WriteLine(string.Join(' ', context.From(words).OrderBy(word => word)));
         break;
@@ -38,6 +44,13 @@ IQueryable<long> Shuffled(Gate gate) =>
 
 internal partial class Program
 {
+    private static long Say(long n)
+    {
+        Console.WriteLine($"out {n}");
+        Task.Run(() => Console.Error.Write($"error {n}\n")).Wait();
+        return n;
+    }
+
     private static string Libraries()
     {
         using var database = new SqliteConnection("Data Source=:memory:");

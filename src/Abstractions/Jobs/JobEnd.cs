@@ -9,6 +9,9 @@ internal sealed record JobEnd(JobStatus Status, JobError? Error, PartitionSize[]
 /// <summary>A <see cref="DryadJobException"/> as data.</summary>
 internal sealed record JobError(string Message, string? VertexId, Failure? Cause)
 {
+    /// <summary>Whether the message ends with a dryad command, to which a cluster's client adds the head's address.</summary>
+    public bool EndsWithCommand { get; init; }
+
     public DryadJobException ToException(string jobId) => new(Message, jobId, VertexId, Cause is null ? null : Failures.Rebuild(Cause));
 }
 

@@ -77,6 +77,9 @@ public sealed record StageStatus
     /// <summary>Bytes read from sources.</summary>
     public long BytesRead { get; init; }
 
+    /// <summary>Records that its finished vertices took from its source, if it has one, and otherwise from its inputs.</summary>
+    public long RecordsRead { get; init; }
+
     /// <summary>Records that it produced.</summary>
     public long RecordsWritten { get; init; }
 

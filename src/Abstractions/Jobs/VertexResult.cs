@@ -17,6 +17,9 @@ internal sealed record VertexResult
     /// <summary>In a prefix stage: what was thrown after these rows. It counts only if more rows are needed.</summary>
     public Failure? DeferredFailure { get; init; }
 
+    /// <summary>From its source, if it has one, and otherwise from its inputs.</summary>
+    public long RowsRead { get; init; }
+
     public long BytesRead { get; init; }
 
     public long BytesSpilled { get; init; }

@@ -43,7 +43,7 @@ public sealed record DryadOptions
     /// </summary>
     public IReadOnlyList<string> ExtraFiles { get; init; } = [];
 
-    /// <summary>Where the context logs its dealings with a cluster. Default: nowhere.</summary>
+    /// <summary>Where the context logs its jobs, their stages and attempts, and its dealings with a cluster. Default: nowhere.</summary>
     public ILoggerFactory? LoggerFactory { get; init; }
 
     /// <summary>Told of every job as it runs, and once more before the call that ran it returns.</summary>

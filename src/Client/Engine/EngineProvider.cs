@@ -26,7 +26,7 @@ internal sealed class EngineProvider : QueryProvider
     {
         ThrowIfDisposed();
         PlannedJob planned = _planner.ForClient(scalar, isScalar: true);
-        (IRunningJob job, CompiledCode code, _) = _launcher.Start(planned, cancellationToken);
+        (IRunningJob job, CompiledCode code) = _launcher.Start(planned, cancellationToken);
         ResultReader<TResult> reader = ReaderOf<TResult>(planned, code);
         TResult value = default!;
         ExceptionDispatchInfo? thrown = null;
@@ -47,7 +47,7 @@ internal sealed class EngineProvider : QueryProvider
         }
         finally
         {
-            job.Completion.Wait(CancellationToken.None);
+            JobLauncher.WaitFor(job);
         }
 
         JobLauncher.Conclude(job, cancellationToken);
@@ -59,21 +59,19 @@ internal sealed class EngineProvider : QueryProvider
     {
         ThrowIfDisposed();
         PlannedJob planned = _planner.ForClient(query, isScalar: false);
-        (IRunningJob job, CompiledCode code, ProgressLine? line) = _launcher.Start(planned, cancellationToken);
+        (IRunningJob job, CompiledCode code) = _launcher.Start(planned, cancellationToken);
         ResultReader<T> reader = ReaderOf<T>(planned, code);
         try
         {
             foreach (T element in reader.Read(job.Results(cancellationToken), planned.Captures))
             {
                 cancellationToken.ThrowIfCancellationRequested();
-                line?.Erase();
-                line = null;
                 yield return element;
             }
         }
         finally
         {
-            job.Completion.Wait(CancellationToken.None);
+            JobLauncher.WaitFor(job);
         }
 
         JobLauncher.Conclude(job, cancellationToken);

@@ -3,8 +3,10 @@ using System.Globalization;
 using DryadNet.Execution;
 using DryadNet.Jobs;
 using DryadNet.Planner;
+using DryadNet.Replaying;
 using DryadNet.Storage;
 using DryadNet.Vertex;
+using DryadNet.Watching;
 
 namespace DryadNet.Engine;
 
@@ -15,7 +17,7 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
 
     /// <summary>Waits for a job, and throws unless it succeeded.</summary>
     public static JobOutcome Conclude(IRunningJob job, CancellationToken cancellationToken) =>
-        job.Completion.GetAwaiter().GetResult() switch
+        WaitFor(job) switch
         {
             { Error: { } error } => throw error,
             { Status: { State: JobState.Canceled } status } => throw new OperationCanceledException(
@@ -25,7 +27,15 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
             var outcome => outcome,
         };
 
-    public (IRunningJob Job, CompiledCode Code, ProgressLine? Line) Start(PlannedJob planned, CancellationToken cancellationToken)
+    /// <summary>Waits until a job has ended and is off the terminal.</summary>
+    public static JobOutcome WaitFor(IRunningJob job)
+    {
+        JobOutcome outcome = job.Completion.GetAwaiter().GetResult();
+        TerminalProgress.Refresh();
+        return outcome;
+    }
+
+    public (IRunningJob Job, CompiledCode Code) Start(PlannedJob planned, CancellationToken cancellationToken)
     {
         cancellationToken.ThrowIfCancellationRequested();
         CompiledCode code = VertexCompiler.Compile(planned.Source, planned.References);
@@ -52,17 +62,7 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
             {
                 Warnings = planned.Warnings,
             };
-            IProgress<JobStatus>? progress = ProgressLine.For(options);
-            return (
-                backend.Submit(
-                    new JobSubmission(id, plan, new VertexCode(code.Assembly, code.Image, code.References), planned.Captures, progress)
-                    {
-                        Describe = options.RecordJobs ? planned.Describe : null,
-                    }
-                ),
-                code,
-                progress as ProgressLine
-            );
+            return (Submit(id, plan, new VertexCode(code.Assembly, code.Image, code.References), planned), code);
         }
         finally
         {
@@ -128,6 +128,29 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
                 }
             ),
         ];
+
+    private IRunningJob Submit(string id, JobPlan plan, VertexCode code, PlannedJob planned)
+    {
+        CultureInfo culture = CultureInfo.CurrentCulture;
+        var submission = new JobSubmission(id, plan, code, planned.Captures, options.Progress)
+        {
+            Describe = options.RecordJobs ? planned.Describe : null,
+            Observer = ClientTelemetry.Start(id, options),
+            WriteKit = failed => LocalKit.Write(failed, code, culture),
+        };
+        IRunningJob job;
+        try
+        {
+            job = backend.Submit(submission);
+        }
+        catch (Exception error) when (submission.Observer is { } observer)
+        {
+            observer.End(new JobEnd(new JobStatus { Id = id, State = JobState.Failed }, new JobError(error.Message, null, null), null));
+            throw;
+        }
+
+        return TerminalProgress.Watch(job, options);
+    }
 
     private JobSettings Settings() =>
         new()

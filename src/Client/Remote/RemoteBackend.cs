@@ -95,8 +95,8 @@ internal sealed class RemoteBackend : IJobBackend
         }
 
         (JobPackage package, Dictionary<BlobId, Func<Stream>> blobs) = _packer.Pack(submission, session.Capacity);
-        var job = new RemoteJob(session, submission.Id, _scratchDirectory);
-        session.Submit(job, new SubmitRequest(session.Id, plan, package), blobs);
+        var job = new RemoteJob(session, submission.Id, _scratchDirectory, submission.Observer);
+        session.Submit(job, new SubmitRequest(session.Id, plan, package) { IsObserved = job.Observer is not null }, blobs);
         foreach (DatasetId dataset in plan.Stages.Select(stage => stage.Dataset).OfType<DatasetId>())
         {
             _owners[dataset] = session;

@@ -2,16 +2,19 @@ using DryadNet.Execution;
 using DryadNet.Jobs;
 using DryadNet.Protocol;
 using DryadNet.Vertex;
+using DryadNet.Watching;
 
 namespace DryadNet.Remote;
 
 /// <summary>A job on a cluster, as its client sees it.</summary>
-internal sealed class RemoteJob(RemoteSession session, string id, string scratchDirectory) : IRunningJob
+internal sealed class RemoteJob(RemoteSession session, string id, string scratchDirectory, IJobObserver? observer) : IRunningJob
 {
     private readonly TaskCompletionSource<JobEnd> _end = new(TaskCreationOptions.RunContinuationsAsynchronously);
     private readonly TaskCompletionSource<JobOutcome> _outcome = new(TaskCreationOptions.RunContinuationsAsynchronously);
 
     public string Id => id;
+
+    public IJobObserver? Observer => observer;
 
     public JobStatus Status { get; set; } = new() { Id = id };
 
@@ -20,7 +23,7 @@ internal sealed class RemoteJob(RemoteSession session, string id, string scratch
     /// <summary>Called once the head has taken the job.</summary>
     public void Watch(IProgress<JobStatus>? progress)
     {
-        if (progress is null)
+        if (progress is null && observer is null)
         {
             _end.Task.ContinueWith(
                 end => Complete(end.Result),
@@ -31,7 +34,7 @@ internal sealed class RemoteJob(RemoteSession session, string id, string scratch
         }
         else
         {
-            new ProgressReporter(progress, () => Status, _end.Task, Abort).Start(Complete);
+            new ProgressReporter(progress, observer, () => Status, _end.Task, Abort).Start(Complete);
         }
     }
 
@@ -60,7 +63,13 @@ internal sealed class RemoteJob(RemoteSession session, string id, string scratch
     public void End(JobEnd end)
     {
         Status = end.Status;
-        _end.TrySetResult(end);
+        JobError? error = end.Error is { EndsWithCommand: true } kept
+            ? kept with
+            {
+                Message = $"{kept.Message} --head {session.Head.Address.Url.GetLeftPart(UriPartial.Authority)}",
+            }
+            : end.Error;
+        _end.TrySetResult(end with { Error = error });
     }
 
     public void Fail(string message) => End(new JobEnd(Status with { State = JobState.Failed }, new JobError(message, null, null), null));

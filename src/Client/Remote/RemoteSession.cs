@@ -227,6 +227,9 @@ internal sealed partial class RemoteSession : IDisposable
                 case JobProgressed progressed when _jobs.TryGetValue(progressed.Status.Id, out RemoteJob? job):
                     job.Status = progressed.Status;
                     break;
+                case AttemptSummarized attempt when _jobs.TryGetValue(attempt.JobId, out RemoteJob? job):
+                    job.Observer?.Add(attempt.Summary);
+                    break;
                 case JobEnded ended when _jobs.Remove(ended.End.Status.Id, out RemoteJob? job):
                     job.End(ended.End);
                     break;

@@ -116,7 +116,7 @@ internal sealed class ClusterPool : IWorkerPool, IDisposable
         Changed?.Invoke();
     }
 
-    public JobHandle Submit(Guid context, JobPlan plan, JobPackage package, LogWriter? log)
+    public JobHandle Submit(Guid context, JobPlan plan, JobPackage package, LogWriter? log, Action<LogRecord> observe)
     {
         int number = Loop.NewJobNumber();
         lock (_gate)
@@ -124,7 +124,10 @@ internal sealed class ClusterPool : IWorkerPool, IDisposable
             _jobs.Add(number, (new LearnJob(number, context, package), plan));
         }
 
-        JobHandle job = Loop.Submit(new JobSubmitted(number, package.Id, plan) { Record = log is null ? null : log.Add });
+        JobHandle job = Loop.Submit(
+            new JobSubmitted(number, package.Id, plan) { Record = log is null ? observe : observe + log.Add },
+            holdsFailed: log is not null && package.Code is not null
+        );
         log?.Status = () => job.Status;
         return job;
     }

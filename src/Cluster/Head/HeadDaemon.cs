@@ -95,7 +95,7 @@ internal sealed class HeadDaemon : IAsyncDisposable
         routes.Unary(HeadMethods.Renew, _leases.Renew);
         routes.Download(HeadMethods.OpenSession, (_, events, call) => _sessions.ServeAsync(events, call));
         routes.Unary(HeadMethods.CloseSession, lease => _sessions.CloseAsync(lease.Id));
-        routes.Unary(HeadMethods.Submit, request => _sessions.Get(request.Session).Submit(request.Plan, request.Package));
+        routes.Unary(HeadMethods.Submit, request => _sessions.Get(request.Session).Submit(request));
         routes.Unary(HeadMethods.Free, request => _sessions.Get(request.Session).Free(request.Dataset));
         routes.Upload(HeadMethods.Upload, new UploadRelay(_pool, _sessions).ServeAsync);
         routes.Download(HeadMethods.ReadResult, new ResultRelay(_pool, _jobs, _options.Lease).ServeAsync);
@@ -106,6 +106,7 @@ internal sealed class HeadDaemon : IAsyncDisposable
         routes.Unary(HeadMethods.GetJob, name => _jobs.Describe(name.Id));
         routes.Unary(HeadMethods.ListLogs, _ => Feed.Jobs());
         routes.Unary(HeadMethods.GetLog, name => _jobs.LogOf(name.Id));
+        routes.Download(HeadMethods.GetReplay, _jobs.Replays.ServeAsync);
         routes.Unary(HeadMethods.ListWorkers, _ => _pool.Describe());
     }
 

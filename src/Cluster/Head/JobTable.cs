@@ -2,6 +2,7 @@ using DryadNet.Execution;
 using DryadNet.Jobs;
 using DryadNet.Protocol;
 using DryadNet.Recording;
+using DryadNet.Watching;
 using Microsoft.Extensions.Logging;
 
 namespace DryadNet.Cluster;
@@ -33,8 +34,10 @@ internal sealed class JobTable(ClusterPool pool, BlobStore blobs, UnfinishedJobs
     private readonly Queue<JobSummary> _history = new();
     private readonly CancellationTokenSource _stopping = new();
 
+    public ReplayKeeper Replays { get; } = new(pool, blobs, logs);
+
     /// <summary>Starts the job, or returns null and says which of its blobs are missing.</summary>
-    public HeadJob? Submit(Guid context, JobPlan plan, JobPackage package, out BlobId[] missing)
+    public HeadJob? Submit(Guid context, JobPlan plan, JobPackage package, Action<AttemptSummary>? observe, out BlobId[] missing)
     {
         BlobId[] needed = package.Blobs();
         lock (_gate)
@@ -56,10 +59,13 @@ internal sealed class JobTable(ClusterPool pool, BlobStore blobs, UnfinishedJobs
             }
 
             string? note = unfinished.Add(plan, package);
-            var job = new HeadJob(pool.Submit(context, plan, package, StartLog(plan, package)), package.Program);
+
+            // A job's failure is its owner's news, and no fault of the head.
+            var telemetry = new JobTelemetry(package.Id, package.Program, log, failures: LogLevel.Information);
+            var attempts = new AttemptFeed(telemetry.Add + observe);
+            var job = new HeadJob(pool.Submit(context, plan, package, StartLog(plan, package), attempts.Add), package.Program);
             _running.Add(package.Id, job);
-            log.JobSubmitted(package.Id, package.Program);
-            job.Ended = RetireAsync(job, needed, note);
+            job.Ended = RetireAsync(job, package, note, telemetry);
             return job;
         }
     }
@@ -125,7 +131,11 @@ internal sealed class JobTable(ClusterPool pool, BlobStore blobs, UnfinishedJobs
         return Task.WhenAll(jobs.Select(job => job.Ended));
     }
 
-    public void Dispose() => _stopping.Dispose();
+    public void Dispose()
+    {
+        Replays.Dispose();
+        _stopping.Dispose();
+    }
 
     private LogWriter? StartLog(JobPlan plan, JobPackage package) =>
         plan.Description is { } description
@@ -143,7 +153,7 @@ internal sealed class JobTable(ClusterPool pool, BlobStore blobs, UnfinishedJobs
     {
         await Task.Delay(delay, _stopping.Token);
         var context = Guid.NewGuid();
-        if (Submit(context, plan, package with { Program = $"cleanup after {package.Program}" }, out _) is { } job)
+        if (Submit(context, plan, package with { Program = $"cleanup after {package.Program}" }, null, out _) is { } job)
         {
             await job.Ended;
             pool.Forget(context);
@@ -155,10 +165,15 @@ internal sealed class JobTable(ClusterPool pool, BlobStore blobs, UnfinishedJobs
         }
     }
 
-    private async Task<JobEnd> RetireAsync(HeadJob job, BlobId[] pinned, string? note)
+    private async Task<JobEnd> RetireAsync(HeadJob job, JobPackage package, string? note, JobTelemetry telemetry)
     {
         JobEnd end = await job.Handle.Completion.ConfigureAwait(ConfigureAwaitOptions.ForceYielding);
-        blobs.Unpin(pinned);
+        if (job.Handle.Failed is { } attempt)
+        {
+            end = end with { Error = await Replays.KeepAsync(attempt, package, end.Error!) };
+        }
+
+        blobs.Unpin(package.Blobs());
         if (note is not null)
         {
             PrivateFiles.Remove(note);
@@ -167,14 +182,14 @@ internal sealed class JobTable(ClusterPool pool, BlobStore blobs, UnfinishedJobs
         lock (_gate)
         {
             _running.Remove(job.Handle.Id);
-            _history.Enqueue(job.Describe());
+            _history.Enqueue(job.Describe() with { Error = end.Error?.Message });
             if (_history.Count > MostRemembered)
             {
                 _history.Dequeue();
             }
         }
 
-        log.JobEnded(job.Handle.Id, end.Status.State, end.Status.Elapsed, end.Error?.Message);
+        telemetry.End(end.Status, end.Error);
         return end;
     }
 }

@@ -20,8 +20,10 @@ internal sealed class Session(ClusterPool pool, JobTable jobs)
     public static Exception Ended() =>
         Calls.NotFound("The head has ended this context's session, and freed its jobs and materialized tables.");
 
-    public SubmitReply Submit(JobPlan plan, JobPackage package)
+    public SubmitReply Submit(SubmitRequest request)
     {
+        (JobPlan plan, JobPackage package) = (request.Plan, request.Package);
+        Action<AttemptSummary>? tell = request.IsObserved ? attempt => Events.Send(new AttemptSummarized(package.Id, attempt)) : null;
         lock (_gate)
         {
             if (_closing is not null)
@@ -29,7 +31,7 @@ internal sealed class Session(ClusterPool pool, JobTable jobs)
                 throw Ended();
             }
 
-            if (jobs.Submit(_context, plan, package, out BlobId[] missing) is { } job)
+            if (jobs.Submit(_context, plan, package, tell, out BlobId[] missing) is { } job)
             {
                 _datasets.UnionWith(plan.Stages.Select(stage => stage.Dataset).OfType<DatasetId>());
                 _running.Add(job, ReportEndAsync(job));

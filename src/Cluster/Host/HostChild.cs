@@ -2,6 +2,7 @@ using System.Diagnostics;
 using System.Net.Sockets;
 using DryadNet.Jobs;
 using DryadNet.Protocol;
+using DryadNet.Watching;
 
 namespace DryadNet.Cluster;
 
@@ -32,6 +33,9 @@ internal sealed class HostChild(HostSettings settings, string folder, ShippedFil
     public string ScratchDirectory { get; } = Path.Combine(folder, "scratch");
 
     public Task Connected => _connected.Task;
+
+    /// <summary>What the process wrote to standard output and error.</summary>
+    public PrintedText Printed { get; } = new();
 
     /// <summary>Lays out the shipped files, starts the process and waits for it to call. Null if it ended first.</summary>
     public MessageSocket? Start()
@@ -113,20 +117,11 @@ internal sealed class HostChild(HostSettings settings, string folder, ShippedFil
             Directory.CreateDirectory(ScratchDirectory);
             foreach (ShippedFile file in files)
             {
-                string path = Path.GetFullPath(file.Name, program);
-                if (!path.StartsWith(program + Path.DirectorySeparatorChar, StringComparison.Ordinal))
-                {
-                    throw new DryadException($"The shipped file '{file.Name}' would lie outside the program's folder.");
-                }
-
                 // A copy, so that user code cannot change what the next job is given.
-                Directory.CreateDirectory(Path.GetDirectoryName(path)!);
+                string path = ProgramFolder.PathOf(program, file.Name);
                 using FileStream blob = settings.Blobs.OpenChecked(file.Content);
                 File.Copy(blob.Name, path);
-                if (file.IsExecutable && !OperatingSystem.IsWindows())
-                {
-                    File.SetUnixFileMode(path, File.GetUnixFileMode(path) | UnixFileMode.UserExecute);
-                }
+                ProgramFolder.SetExecutable(path, file.IsExecutable);
             }
 
             return program;
@@ -193,6 +188,7 @@ internal sealed class HostChild(HostSettings settings, string folder, ShippedFil
             }
         }
 
+        Printed.Add(line, endsLine: true);
         settings.Log.HostPrinted(line);
     }
 }

@@ -23,6 +23,7 @@ internal sealed class HostProcess(HostSettings settings, string folder, LearnJob
     private readonly TaskCompletionSource _exited = new(TaskCreationOptions.RunContinuationsAsynchronously);
     private readonly HostChild _child = new(settings, folder, first.Package.Files, first.Package.IsGlobalizationInvariant);
     private readonly ShippedFile[] _files = first.Package.Files;
+    private int _attemptsEver;
     private bool _isRetired;
     private bool _isStopped;
 
@@ -61,6 +62,7 @@ internal sealed class HostProcess(HostSettings settings, string folder, LearnJob
             }
 
             Send(order);
+            _attemptsEver++;
             return _attempts[order.Spec.Id] = new HostedAttempt(this, order.Spec.Id);
         }
     }
@@ -188,7 +190,9 @@ internal sealed class HostProcess(HostSettings settings, string folder, LearnJob
                     isDeliberate || attempt.IsInterrupted ? new(attempt.Id, AttemptOutcome.Canceled)
                     : notStarted is not null ? new(attempt.Id, AttemptOutcome.Failed) { Failure = notStarted }
                     : new(attempt.Id, _attempts.Count == 1 ? AttemptOutcome.CrashedAlone : AttemptOutcome.Crashed) { Failure = crash };
-                attempt.End(new AttemptExecuted(report, null));
+
+                // What an attempt printed dies with its host, unless all that the host printed is the attempt's.
+                attempt.End(new AttemptExecuted(report with { Console = _attemptsEver == 1 ? _child.Printed.Read() : null }, null));
             }
 
             _attempts.Clear();

@@ -1,4 +1,5 @@
 using System.Collections.Concurrent;
+using System.Diagnostics;
 using DryadNet.Jobs;
 using DryadNet.Protocol;
 using Grpc.Core;
@@ -136,7 +137,11 @@ internal sealed class Membership : IAsyncDisposable
 
     private async Task RunAsync(WorkerAttempt attempt)
     {
+        long started = Stopwatch.GetTimestamp();
         AttemptReport report = await attempt.RunAsync();
+        TimeSpan elapsed = Stopwatch.GetElapsedTime(started);
+        WorkerMetrics.Record(report.Outcome, elapsed);
+        _log.AttemptEnded(attempt.Name, attempt.JobId, report.Outcome, elapsed);
         _attempts.TryRemove(report.Attempt, out _);
         _events.Send(new AttemptReported(report));
         if (report.Failure is { } failure)

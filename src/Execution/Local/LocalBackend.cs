@@ -88,7 +88,16 @@ internal sealed class LocalBackend : IJobBackend
 
             JobEnvironment environment = ClientEnvironment(submission.Id, submission.Plan.Settings, submission.Captures);
             LogWriter? log = _logs.Start(submission);
-            var job = new LocalJob(_worker.Submit(submission, environment, log), _worker, submission.Progress);
+            LocalKeeper? keeper =
+                log is not null && submission.WriteKit is { } write
+                    ? new LocalKeeper(write, environment, _worker.Outputs, log.Folder)
+                    : null;
+            var job = new LocalJob(
+                _worker.Submit(submission, environment, log, holdsFailed: keeper is not null),
+                _worker,
+                submission,
+                keeper
+            );
             log?.Status = () => job.Status;
             return job;
         }

@@ -9,18 +9,20 @@ internal sealed class LocalJob : IRunningJob
     private readonly TaskCompletionSource<JobOutcome> _outcome = new(TaskCreationOptions.RunContinuationsAsynchronously);
     private readonly JobHandle _handle;
     private readonly LocalWorker _worker;
+    private readonly LocalKeeper? _keeper;
 
-    public LocalJob(JobHandle handle, LocalWorker worker, IProgress<JobStatus>? progress)
+    public LocalJob(JobHandle handle, LocalWorker worker, JobSubmission submission, LocalKeeper? keeper)
     {
         _handle = handle;
         _worker = worker;
-        if (progress is null)
+        _keeper = keeper;
+        if (submission is { Progress: null, Observer: null })
         {
             handle.OnEnd(Complete);
         }
         else
         {
-            new ProgressReporter(progress, () => Status, handle.Completion, handle.Abort).Start(Complete);
+            new ProgressReporter(submission.Progress, submission.Observer, () => Status, handle.Completion, handle.Abort).Start(Complete);
         }
     }
 
@@ -77,5 +79,17 @@ internal sealed class LocalJob : IRunningJob
         }
     }
 
-    private void Complete(JobEnd end) => _outcome.SetResult(new JobOutcome(end.Status, end.Error?.ToException(_handle.Id), end.Dataset));
+    private void Complete(JobEnd end)
+    {
+        if (_handle.Failed is { } attempt)
+        {
+            _keeper!.Keep(attempt, end.Error!, error => Conclude(end with { Error = error }));
+        }
+        else
+        {
+            Conclude(end);
+        }
+    }
+
+    private void Conclude(JobEnd end) => _outcome.SetResult(new JobOutcome(end.Status, end.Error?.ToException(_handle.Id), end.Dataset));
 }

@@ -34,6 +34,15 @@ internal sealed class LocalOutputs
         return new Input(input, firstPartition, outputs);
     }
 
+    /// <summary>An output that is known not to have been freed.</summary>
+    public VertexOutput Get(OutputId id)
+    {
+        lock (_gate)
+        {
+            return _entries[Key(id)].Output;
+        }
+    }
+
     /// <summary>Keeps the output until <see cref="Unpin"/>. Null if it was freed.</summary>
     public VertexOutput? Pin(OutputId id)
     {

@@ -5,6 +5,7 @@ using DryadNet.Jobs;
 using DryadNet.Recording;
 using DryadNet.Scheduling;
 using DryadNet.Vertex;
+using DryadNet.Watching;
 
 namespace DryadNet.Execution;
 
@@ -27,17 +28,24 @@ internal sealed class LocalWorker : IWorkerPool, IDisposable
 
     public LocalOutputs Outputs { get; } = new();
 
-    public JobHandle Submit(JobSubmission submission, JobEnvironment environment, LogWriter? log)
+    public JobHandle Submit(JobSubmission submission, JobEnvironment environment, LogWriter? log, bool holdsFailed)
     {
         int number = Loop.NewJobNumber();
-        var job = new Job(environment, submission.Code?.Loaded, CultureInfo.CurrentCulture);
+        var job = new Job(environment, submission.Code?.Loaded, CultureInfo.CurrentCulture, IsRecorded: log is not null);
         lock (_gate)
         {
             _jobs.Add(number, job);
         }
 
+        Action<LogRecord>? record = log is null ? null : log.Add;
+        if (submission.Observer is { } observer)
+        {
+            record += new AttemptFeed(observer.Add).Add;
+        }
+
         return job.Handle = Loop.Submit(
-            new JobSubmitted(number, submission.Id, submission.Plan, IsNested: _threads.IsCaller) { Record = log is null ? null : log.Add }
+            new JobSubmitted(number, submission.Id, submission.Plan, IsNested: _threads.IsCaller) { Record = record },
+            holdsFailed
         );
     }
 
@@ -119,7 +127,8 @@ internal sealed class LocalWorker : IWorkerPool, IDisposable
     /// <param name="Environment">What its attempts share.</param>
     /// <param name="Code">Its vertex assembly.</param>
     /// <param name="Culture">The client's own, which may have settings that its name does not tell.</param>
-    private sealed record Job(JobEnvironment Environment, Assembly? Code, CultureInfo Culture)
+    /// <param name="IsRecorded">Whether it has a log, which takes what its attempts print.</param>
+    private sealed record Job(JobEnvironment Environment, Assembly? Code, CultureInfo Culture, bool IsRecorded)
     {
         public Dictionary<int, LocalAttempt> Attempts { get; } = [];
 
@@ -148,7 +157,8 @@ internal sealed class LocalWorker : IWorkerPool, IDisposable
                 input => worker.Outputs.Open(input, spec.FirstPartition),
                 _cancellation.Token
             );
-            _report = AttemptRunner.Run(spec, job.Code, _context, out VertexOutput? output);
+            PrintedText? printed = job.IsRecorded ? PrintedText.Begin() : null;
+            _report = AttemptRunner.Run(spec, job.Code, _context, out VertexOutput? output) with { Console = printed?.End() };
             if (output is not null)
             {
                 worker.Outputs.Add(spec.Id.Output, output);

@@ -100,7 +100,7 @@ internal static class LogFormat
             json.Add("elapsed", stage.Elapsed).Add("bytesRead", stage.BytesRead).Add("recordsWritten", stage.RecordsWritten);
             json.Add("recordsShuffled", stage.RecordsShuffled).Add("bytesSpilled", stage.BytesSpilled);
             json.Add("rowsSkipped", stage.RowsSkipped).Add("failedAttempts", stage.FailedAttempts);
-            json.Add("speculativeAttempts", stage.SpeculativeAttempts).Close('}');
+            json.Add("recordsRead", stage.RecordsRead).Add("speculativeAttempts", stage.SpeculativeAttempts).Close('}');
         }
 
         json.Close(']').Close('}');

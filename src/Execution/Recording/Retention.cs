@@ -21,6 +21,7 @@ internal sealed record Retention
     public void Trim(string root)
     {
         File.WriteAllBytes(Path.Combine(root, StampFile), []);
+        Replaying.KitShelf.Trim(root);
         List<Kept> all = [];
         foreach (DirectoryInfo folder in new DirectoryInfo(root).GetDirectories())
         {

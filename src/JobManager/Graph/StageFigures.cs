@@ -9,6 +9,8 @@ internal sealed class StageFigures
 
     public long RecordsShuffled { get; private set; }
 
+    public long RecordsRead { get; private set; }
+
     public long BytesRead { get; private set; }
 
     public long BytesSpilled { get; private set; }
@@ -27,6 +29,7 @@ internal sealed class StageFigures
     {
         Written = Sizes.Add(Written, total);
         RecordsShuffled += isShuffle ? total.Rows : 0;
+        RecordsRead += result.RowsRead;
         BytesRead = Sizes.Add(BytesRead, result.BytesRead);
         BytesSpilled += result.BytesSpilled;
         RowsSkipped += result.RowsSkipped;

@@ -91,6 +91,7 @@ internal sealed class JobReport(JobManager job, JobPlan plan)
                 : 0,
             Elapsed = figures.FirstStart is { } start ? (isOver ? figures.LastEnd : now) - start : TimeSpan.Zero,
             BytesRead = figures.BytesRead,
+            RecordsRead = figures.RecordsRead,
             RecordsWritten = figures.Written.Rows,
             RecordsShuffled = figures.RecordsShuffled,
             BytesSpilled = figures.BytesSpilled,

@@ -8,7 +8,11 @@ namespace DryadNet.Recording;
 /// <param name="add">Called on the event loop, so it only queues the record.</param>
 internal sealed class Chronicle(ClusterState cluster, Action<LogRecord> add)
 {
+    /// <summary>Past this, only attempts that fail have their text recorded, so that a talkative job does not fill its log.</summary>
+    private const long MostConsoleChars = 4 << 20;
+
     private readonly TimeSpan _submitted = cluster.Now;
+    private long _consoleChars;
 
     private TimeSpan At => cluster.Now - _submitted;
 
@@ -44,13 +48,18 @@ internal sealed class Chronicle(ClusterState cluster, Action<LogRecord> add)
                 BytesSpilled = result?.BytesSpilled ?? 0,
                 HeavyKey = result?.HeavyKey,
                 Failure = report?.Failure ?? result?.DeferredFailure,
-                Console = report?.Console,
+                Console = report?.Console is { } text ? Ration(text, report) : null,
                 Splits = report?.Splits,
             }
         );
     }
 
     public void OnEnded(JobEnd end) => add(new StatusRecord(end.Status, end.Error));
+
+    private string Ration(string text, AttemptReport report) =>
+        (_consoleChars += text.Length) <= MostConsoleChars || (report.Failure ?? report.Result?.DeferredFailure) is not null
+            ? text
+            : "[left out: the job has printed more than its log keeps]";
 
     private static AttemptFate FateOf(Attempt attempt, AttemptReport? report) =>
         report?.Outcome switch

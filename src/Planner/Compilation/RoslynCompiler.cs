@@ -41,7 +41,9 @@ internal static class RoslynCompiler
             .. references.Select(a => new Reference(a, source.Contains(AssemblyAliases.Declaration(a), StringComparison.Ordinal))),
         ];
         using var image = new MemoryStream();
-        EmitResult result = Empty(named).AddSyntaxTrees(tree).Emit(image, options: Output);
+        EmitResult result = Empty(named)
+            .AddSyntaxTrees(tree)
+            .Emit(image, options: Output, embeddedTexts: [EmbeddedText.FromSource(FileName, text)]);
         return result.Success ? UnrestrictedAccess.RestoreFileLocalNames(image.ToArray()) : throw Failure(result, text);
     }
 

@@ -14,6 +14,8 @@ internal sealed record CapacityChanged(Capacity Capacity) : SessionEvent;
 
 internal sealed record JobProgressed(JobStatus Status) : SessionEvent;
 
+internal sealed record AttemptSummarized(string JobId, AttemptSummary Summary) : SessionEvent;
+
 internal sealed record JobEnded(JobEnd End) : SessionEvent;
 
 /// <summary>What the workers offer together.</summary>
@@ -22,7 +24,11 @@ internal sealed record JobEnded(JobEnd End) : SessionEvent;
 /// <param name="Platforms">Their runtime identifiers and the head's, for choosing native libraries.</param>
 internal sealed record Capacity(int Slots, long SlotMemoryBytes, string[] Platforms);
 
-internal sealed record SubmitRequest(Guid Session, JobPlan Plan, JobPackage Package);
+internal sealed record SubmitRequest(Guid Session, JobPlan Plan, JobPackage Package)
+{
+    /// <summary>Whether the client wants an <see cref="AttemptSummarized"/> for each attempt.</summary>
+    public bool IsObserved { get; init; }
+}
 
 /// <summary>The job was accepted if no blob is missing. Otherwise the client puts those and submits again.</summary>
 internal sealed record SubmitReply(BlobId[] Missing);

@@ -47,6 +47,9 @@ internal static class HeadMethods
     /// <summary>The event log of a job, or of the "last".</summary>
     public static readonly Method<JobName, StoredLog> GetLog = Rpc.Method<JobName, StoredLog>(MethodType.Unary, Service);
 
+    /// <summary>What was kept of a failed job so that its vertex can be replayed.</summary>
+    public static readonly Method<JobName, Chunk> GetReplay = Rpc.Method<JobName, Chunk>(MethodType.ServerStreaming, Service);
+
     /// <summary>A worker's membership, which lasts as long as the call and its lease.</summary>
     public static readonly Method<WorkerEvent, WorkerOrder> Join = Rpc.Method<WorkerEvent, WorkerOrder>(
         MethodType.DuplexStreaming,

@@ -55,6 +55,7 @@ internal sealed class SourceScan : BatchSource
             (context.BytesRead, context.RowsSkipped) = (bytesRead, rowsSkipped);
         }
 
+        context.SourceRows = (context.SourceRows ?? 0) + (_isSample ? 0 : Count);
         context.Progress = (_program.Partition - context.FirstPartition + (_reader?.Progress ?? 1)) / context.PartitionCount;
         return Count > 0;
     }

@@ -88,6 +88,7 @@ internal abstract class StageProgram : VertexProgram
                     Partitions = written.Sizes,
                     EndsSequence = endsSequence,
                     DeferredFailure = _failure,
+                    RowsRead = context.SourceRows ?? _rowsRead,
                     BytesRead = context.BytesRead,
                     BytesSpilled = context.BytesSpilled,
                     RowsSkipped = context.RowsSkipped,

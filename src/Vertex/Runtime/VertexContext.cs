@@ -38,6 +38,9 @@ internal sealed class VertexContext
         set => Volatile.Write(ref _progress, value);
     }
 
+    /// <summary>Null unless it reads a source.</summary>
+    public long? SourceRows { get; set; }
+
     public long BytesRead { get; set; }
 
     public long BytesSpilled { get; set; }

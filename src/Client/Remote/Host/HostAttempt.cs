@@ -5,6 +5,7 @@ using DryadNet.Execution;
 using DryadNet.Jobs;
 using DryadNet.Protocol;
 using DryadNet.Vertex;
+using DryadNet.Watching;
 
 namespace DryadNet.Remote;
 
@@ -23,6 +24,7 @@ internal sealed class HostAttempt(ExecuteAttempt order, HostedJob job, Action<At
 
     public void Run()
     {
+        var printed = PrintedText.Begin();
         try
         {
             _executed = Execute(order.Spec);
@@ -36,6 +38,8 @@ internal sealed class HostAttempt(ExecuteAttempt order, HostedJob job, Action<At
                 null
             );
         }
+
+        _executed = _executed with { Report = _executed.Report with { Console = printed.End() } };
     }
 
     public void Report() => report(_executed!);
