@@ -74,7 +74,7 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
     public string Mermaid()
     {
         static string Escape(string line) =>
-            string.Concat(line.Select(c => char.IsLetterOrDigit(c) || c is ' ' or '.' or ',' ? c.ToString() : $"#{(int)c};"));
+            string.Concat(line.EnumerateRunes().Select(c => Rune.IsLetterOrDigit(c) || c.Value is ' ' or '.' or ',' ? $"{c}" : $"#{c.Value};"));
         return "flowchart TD\n"
             + string.Concat(
                 stages.Select(stage =>
