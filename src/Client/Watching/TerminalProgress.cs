@@ -54,7 +54,7 @@ internal static class TerminalProgress
 
     private static void Poll()
     {
-        for (bool isLast = false; !isLast; )
+        for (bool isLast = false; !isLast;)
         {
             Thread.Sleep(Interval);
             DrawnJob[] running;
