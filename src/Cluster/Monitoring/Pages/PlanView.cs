@@ -27,7 +27,7 @@ internal sealed class PlanView(RecordedJob job, List<Finding> findings)
             (box, before) => Html.Of($"""<path class="edge{(box.Stage is null ? "" : " arrow")}" d="{PlanLayout.Edge(before, box)}"/>""")
         );
         return $"""
-            <div class="scroll"><svg class="plan" width="{width}" viewBox="0 0 {layout.Width} {layout.Height}">
+            <div class="scroll"><svg class="plan" width="{width}" viewBox="-2 -2 {layout.Width + 4} {layout.Height + 4}">
             <marker id="arrow" viewBox="0 0 8 8" refX="1" refY="4" markerWidth="4.5" markerHeight="4.5" orient="0">
             <path d="M0 0l8 4-8 4z"/></marker>
             {edges}{layout.Boxes.Where(box => box.Stage is not null).Select(Card)}</svg></div>

@@ -11,7 +11,7 @@ internal static class StagePage
         Html tiles = Parts.Tiles(
             ("Time", Figures.Time(stage.Elapsed)),
             ("Vertices done", stage.Shape is { } shape ? $"{Figures.Count(winners.Length)} of {Figures.Count(shape.Vertices)}" : "waiting"),
-            ("Read", Figures.Size(winners.Sum(attempt => attempt.End!.BytesRead))),
+            ("Bytes in", Figures.Size(winners.Sum(attempt => attempt.OwnBytes))),
             ("Rows out", Figures.Count(winners.Sum(attempt => attempt.End!.RowsWritten))),
             ("Bytes out", Figures.Size(winners.Sum(attempt => attempt.End!.BytesWritten))),
             ("Spilled", Figures.Size(winners.Sum(attempt => attempt.End!.BytesSpilled)))
