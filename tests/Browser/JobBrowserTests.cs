@@ -52,6 +52,7 @@ public sealed class JobBrowserTests(Monitored shared)
         string exception = await page.GetByLabel("Exception").InnerTextAsync();
         Assert.Contains($"Not a number: {Hostile}", exception);
         Assert.Matches(@"(?s)System\.FormatException.*numbers\.txt.*3.*JobBrowserTests\.Parse", exception);
+        Assert.Contains($"Parsing {Hostile}", await page.GetByLabel("Console output").InnerTextAsync());
         Assert.Contains("numbers.txt, bytes 0 to", await page.GetByLabel("Input").InnerTextAsync());
         Assert.Equal(0, await page.Locator("script, main img").CountAsync());
     }
@@ -108,6 +109,9 @@ public sealed class JobBrowserTests(Monitored shared)
         Assert.Equal(50, await page.Locator("a.id").CountAsync());
     }
 
-    private static int Parse(string line, string unused) =>
-        int.TryParse(line, out int number) ? number + unused.Length : throw new FormatException($"Not a number: {line}");
+    private static int Parse(string line, string unused)
+    {
+        Console.WriteLine($"Parsing {line}");
+        return int.TryParse(line, out int number) ? number + unused.Length : throw new FormatException($"Not a number: {line}");
+    }
 }

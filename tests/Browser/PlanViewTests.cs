@@ -11,16 +11,24 @@ public sealed class PlanViewTests
     {
         using var jobs = new LocalJobs();
         using DryadContext context = jobs.Open(new() { Parallelism = 2 });
-        IQueryable<long> few = context.Range(0, 4_000_000).Where(n => n % 1_000_000 == 0);
 
-        _ = context.Range(0, 4_000_000).Join(few, n => n, n => n, (n, _) => n).OrderBy(n => n).ToArray();
+        // The planner cannot tell the size of a lazy sequence, so it leaves the kind of join to the job manager.
+        IQueryable<long> Lazy(int count) => context.From(Gate.Numbers(40_000).Where(n => n < count));
+        _ = Lazy(40_000).Join(Lazy(100), n => n % 200, m => m, (n, m) => n + m).OrderBy(sum => sum).ToArray();
 
         RecordedJob job = jobs.Last;
         Assert.Contains("Became a broadcast join", new PlanView(job, []).Render().ToString());
         List<PlanBox> boxes = new PlanLayout(job.Stages, _ => (100, 50)).Boxes;
         Assert.Equal(job.Stages.Count, boxes.Count(box => box.Stage is not null));
         Assert.All(boxes, box => Assert.All(box.Before, before => Assert.True(before.X + before.Width < box.X)));
-        Assert.All(boxes, box => Assert.DoesNotContain(boxes, other => other != box && other.X == box.X && Math.Abs(other.Middle - box.Middle) <= box.Height / 2));
+        Assert.All(
+            boxes,
+            box =>
+                Assert.DoesNotContain(
+                    boxes,
+                    other => other != box && other.X == box.X && Math.Abs(other.Middle - box.Middle) <= box.Height / 2
+                )
+        );
     }
 
     [Fact]
@@ -35,7 +43,10 @@ public sealed class PlanViewTests
 
         var job = RecordedJob.Read(new StoredLog(json.ToUtf8(), IsBeingWritten: true));
 
-        Assert.Equal(["s0", "s0w s0", "s0r s0w", "s1 s0r"], job.Stages.Select(stage => $"{stage.Label} {stage.Producers.SingleOrDefault()?.Label}".Trim()));
+        Assert.Equal(
+            ["s0", "s0w s0", "s0r s0w", "s1 s0r"],
+            job.Stages.Select(stage => $"{stage.Label} {stage.Producers.SingleOrDefault()?.Label}".Trim())
+        );
         Assert.Equal(2, new PlanView(job, []).Render().ToString().Split("Added.").Length - 1);
     }
 }
