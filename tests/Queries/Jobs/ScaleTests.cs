@@ -34,26 +34,32 @@ public sealed class ScaleTests
     }
 
     [Fact]
-    public void AThousandDifferentQueries_LeaveFewAssembliesLoaded()
+    public void ManyMoreQueriesThanTheCacheHolds_LeaveFewAssembliesLoaded() => LeaveFewAssembliesLoaded(queries: 320);
+
+    [Fact(Explicit = true)]
+    [Trait("Runs", "OnRequest")]
+    public void AThousandDifferentQueries_LeaveFewAssembliesLoaded() => LeaveFewAssembliesLoaded(queries: 1000);
+
+    private static void LeaveFewAssembliesLoaded(int queries)
     {
         using DryadContext context = Contexts.InProcess();
         int before = LoadedAssemblies();
         AppContext.SetSwitch(Planner.GeneratedLoadContext.KeepLoadedSwitch, false);
         try
         {
-            RunAThousandQueries(context.From([1]));
+            RunDifferentQueries(context.From([1]), queries);
         }
         finally
         {
             AppContext.SetSwitch(Planner.GeneratedLoadContext.KeepLoadedSwitch, true);
         }
 
-        Assert.InRange(LoadedAssemblies() - before, int.MinValue, 300);
+        Assert.InRange(LoadedAssemblies() - before, int.MinValue, 200);
     }
 
-    private static void RunAThousandQueries(IQueryable<int> one)
+    private static void RunDifferentQueries(IQueryable<int> one, int count)
     {
-        for (int shape = 0; shape < 1000; shape++)
+        for (int shape = 0; shape < count; shape++)
         {
             // The bits of the number choose the operators, so no two queries share their code.
             ParameterExpression n = Expression.Parameter(typeof(int));

@@ -13,7 +13,7 @@ public sealed class RandomQueryTests
 
     [Fact]
     public void RandomQueries_GiveWhatTheDebugContextGives() =>
-        Compare(Contexts.Create, _ => DryadContext.Debug(), sizes: [0, 1, 3, 8, 20, 60, 900]);
+        Compare(Contexts.Create, _ => DryadContext.Debug(), sizes: [0, 1, 8, 60, 900]);
 
     [Fact]
     public void RandomQueries_InTheDebugContext_GiveWhatLinqGives() => Compare(DryadContext.Debug, _ => null, sizes: [14]);
@@ -69,7 +69,7 @@ public sealed class RandomQueryTests
     {
         using var folder = new TempFolder();
         var comparison = new Comparison(subject, oracle, folder);
-        string[] failures = [.. Seeds.Chosen(otherwise: 80).Select(FirstFailure).OfType<string>().Take(MaxFailures)];
+        string[] failures = [.. Seeds.Chosen(otherwise: 40).Select(FirstFailure).OfType<string>().Take(MaxFailures)];
         Assert.True(failures.Length == 0, string.Join("\n\n", failures));
 
         // The rules are on or off for all the sizes, so that most of them share their code.

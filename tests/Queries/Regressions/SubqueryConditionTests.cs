@@ -85,7 +85,9 @@ public sealed class SubqueryConditionTests
         [
             q => q.Select(x => q.Skip(2).Contains(x, StringComparer.OrdinalIgnoreCase)),
             q => q.Select(x => q.Skip(2).FirstOrDefault(y => y == x, x + "?")),
+#pragma warning disable CA1309 // This overload is the one under test.
             q => q.Select(x => q.Skip(2).Count(y => y.Equals(x))),
+#pragma warning restore CA1309
         ];
         string[] words = ["a", "b", "A", "c", "c"];
         using DryadContext context = DryadContext.Local();

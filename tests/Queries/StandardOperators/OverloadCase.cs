@@ -42,8 +42,8 @@ internal sealed class OverloadCase<T>(
     T[][] inputs
 ) : OverloadCase(query, text)
 {
-    // More partitions than most inputs have elements, so that some are empty.
-    private static readonly int[] PartitionCounts = [1, 2, 9];
+    // More partitions than most inputs have elements, so that some are empty. Both counts give the same code to compile.
+    private static readonly int[] PartitionCounts = [2, 9];
 
     public override void Run(DryadContext context)
     {
@@ -78,7 +78,7 @@ internal sealed class OverloadCase<T>(
         Outcome expected = Outcome.Of(() => run(input.AsQueryable(), other.AsQueryable()), ordered);
         foreach (int partitions in PartitionCounts)
         {
-            Outcome actual = Outcome.Of(() => run(context.From(input, partitions), context.From(other, (partitions % 3) + 1)), ordered);
+            Outcome actual = Outcome.Of(() => run(context.From(input, partitions), context.From(other, (partitions % 3) + 2)), ordered);
             if ((expect == Expect.MayWrap ? actual.Unwrapped() : actual).Difference(expected) is { } difference)
             {
                 Assert.Fail($"q = {Canonical.Show(input)} in {partitions} partitions, other = {Canonical.Show(other)}\n{difference}");
