@@ -16,6 +16,9 @@ internal sealed class StopSignals : IDisposable
             PosixSignalRegistration.Create(PosixSignal.SIGINT, ignoresInterrupt ? signal => signal.Cancel = true : OnSignal),
         ];
 
+    /// <summary>Slurm sends SIGTERM twice at the time limit, and means an orderly stop by both.</summary>
+    public bool IsUnderSlurm { get; init; }
+
     public CancellationToken Stop => _stop.Token;
 
     public CancellationToken Quit => _quit.Token;
@@ -48,7 +51,11 @@ internal sealed class StopSignals : IDisposable
         signal.Cancel = true;
         if (_stop.IsCancellationRequested)
         {
-            QuitNow();
+            if (!IsUnderSlurm || signal.Signal != PosixSignal.SIGTERM)
+            {
+                QuitNow();
+            }
+
             return;
         }
 

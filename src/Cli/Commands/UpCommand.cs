@@ -84,7 +84,7 @@ internal static partial class UpCommand
         command.SetAction(
             async (parsed, _) =>
             {
-                using var signals = new StopSignals();
+                using var signals = new StopSignals { IsUnderSlurm = parsed.GetValue(slurm) };
                 SlurmAllocation? allocation = parsed.GetValue(slurm) ? await SlurmAllocation.CurrentAsync() : null;
                 using ILoggerFactory logs = CommonOptions.CreateLoggers(parsed.GetValue(logging));
                 await using var cluster = new TrialCluster(parsed.GetValue(scratch)!);

@@ -17,7 +17,7 @@ internal static class WorkerCommand
     /// <summary>The memory for data on this machine or in this container: half of what a process may use.</summary>
     public static long UsualMemoryBytes => GC.GetGCMemoryInfo().TotalAvailableMemoryBytes / 2;
 
-    /// <summary>The memory for data under a limit. A vertex host's heap may grow to twice that, which leaves the daemon a quarter.</summary>
+    /// <summary>The memory for data under a limit. A vertex host's heap may reach twice that, which leaves a quarter.</summary>
     public static long MemoryWithin(long? limitBytes) => (limitBytes * 3 / 8) ?? UsualMemoryBytes;
 
     public static Command Create()

@@ -38,7 +38,7 @@ internal static class SlurmTaskCommand
         command.Hidden = true;
         command.SetAction(async parsed =>
         {
-            using var signals = new StopSignals(ignoresInterrupt: true);
+            using var signals = new StopSignals(ignoresInterrupt: true) { IsUnderSlurm = true };
             signals.QuitWithParent();
             SlurmNode node = SlurmNode.Current;
             var options = new WorkerOptions
@@ -69,7 +69,7 @@ internal static class SlurmTaskCommand
     private static async Task LingerAsync(WorkerDaemon worker, StopSignals signals)
     {
         await StopSignals.WaitAsync(signals.Stop);
-        for (var clock = Stopwatch.StartNew(); worker.IsJoined && clock.Elapsed < LingerTime; )
+        for (var clock = Stopwatch.StartNew(); worker.IsJoined && clock.Elapsed < LingerTime;)
         {
             await Task.Delay(LingerPoll);
         }
