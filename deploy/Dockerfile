@@ -22,6 +22,6 @@ RUN apt-get update \
   && ln -s /opt/dryadnet/cli/DryadNet.Cli /usr/local/bin/dryad
 COPY --from=build /opt/dryadnet /opt/dryadnet
 USER 10001:10001
-EXPOSE 7440 7441 7442
+EXPOSE 7440 7441 7442 7443
 ENTRYPOINT ["dryad"]
 CMD ["--help"]

@@ -27,6 +27,11 @@ head:
     type: ClusterIP
     port: 7440
     annotations: {}
+  # The job browser, on port 7443 of the Service, with the head's certificate. Visitors sign in with the token.
+  browser:
+    enabled: true
+    # The names by which it is called, besides the Service's, localhost and addresses.
+    hosts: []
   state:
     # Empty makes a claim, which goes with the release.
     existingClaim: ""
@@ -84,7 +89,7 @@ serviceAccount:
 
 networkPolicy:
   enabled: true
-  # Who may reach the head besides the Pods of this namespace that have the label dryadnet/client=RELEASE, as NetworkPolicy peers.
+  # Who may reach the head and its job browser besides the Pods of this namespace that have the label dryadnet/client=RELEASE, as NetworkPolicy peers.
   clients: []
   # Who may reach the status port of the head and the workers.
   monitoring: []

@@ -35,6 +35,12 @@ spec:
             - --certificate=/etc/dryadnet/tls.crt
             - --key=/etc/dryadnet/tls.key
             - --log-level={{ .Values.logLevel }}
+            {{- if $head.browser.enabled }}
+            - "--ui-listen=https://{{ .Values.listenAddress }}:7443"
+            {{- range concat (list $name (include "dryadnet.headHost" .)) $head.browser.hosts }}
+            - {{ printf "--ui-host=%s" . | quote }}
+            {{- end }}
+            {{- end }}
             {{- range $head.extraArgs }}
             - {{ quote . }}
             {{- end }}
@@ -43,6 +49,7 @@ spec:
           ports:
             - { name: grpc, containerPort: 7440 }
             - { name: status, containerPort: 7442 }
+            - { name: browser, containerPort: 7443 }
           {{- include "dryadnet.probes" . | nindent 10 }}
           resources: {{ toJson $head.resources }}
           securityContext: {{ toJson .Values.securityContext }}
@@ -74,6 +81,9 @@ spec:
     app.kubernetes.io/component: head
   ports:
     - { name: grpc, port: {{ $head.service.port }}, targetPort: grpc }
+    {{- if $head.browser.enabled }}
+    - { name: browser, port: 7443, targetPort: browser }
+    {{- end }}
 {{- if not $head.state.existingClaim }}
 ---
 apiVersion: v1

@@ -1,6 +1,6 @@
 {{- /* Outgoing traffic is left open: jobs read from wherever their data is. */}}
 {{- if .Values.networkPolicy.enabled }}
-{{- range $role, $port := dict "head" "grpc" "worker" "channels" }}
+{{- range $role, $ports := dict "head" "[{ port: grpc }, { port: browser }]" "worker" "[{ port: channels }]" }}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -13,7 +13,7 @@ spec:
       app.kubernetes.io/component: {{ $role }}
   policyTypes: [Ingress]
   ingress:
-    - ports: [{ port: {{ $port }} }]
+    - ports: {{ $ports }}
       from:
         - podSelector:
             matchLabels: {{- include "dryadnet.labels" $ | nindent 14 }}
