@@ -14,7 +14,7 @@ internal abstract class ChannelInput(InputSpec spec, int firstPartition) : IVert
 
     public bool IsWhole => spec.IsWhole;
 
-    public long Rows => spec.Rows;
+    public long Rows => spec.RowsForProgress();
 
     public long TotalRows => spec.TotalRows;
 
@@ -41,6 +41,9 @@ internal abstract class ChannelInput(InputSpec spec, int firstPartition) : IVert
     /// <summary>One partition of the output at this index of <see cref="InputSpec.Outputs"/>, or null if it is known to be empty.</summary>
     protected abstract RowSegment? Open(int output, int partition);
 
+    /// <summary>All rows of the output at this index as they are written, if it is read through a pipe.</summary>
+    protected virtual IEnumerable<RowSegment>? OpenPipe(int output) => null;
+
     private static int[] RunEnds(ChannelRun[] runs)
     {
         int[] ends = new int[runs.Length];
@@ -56,6 +59,16 @@ internal abstract class ChannelInput(InputSpec spec, int firstPartition) : IVert
     {
         foreach (ChannelRun run in runs)
         {
+            if (spec.IsWhole && run.OutputCount == 1 && OpenPipe(run.FirstOutput) is { } piped)
+            {
+                foreach (RowSegment segment in piped)
+                {
+                    yield return segment;
+                }
+
+                continue;
+            }
+
             for (int partition = run.FirstPartition; partition < run.FirstPartition + run.PartitionCount; partition++)
             {
                 for (int output = run.FirstOutput; output < run.FirstOutput + run.OutputCount; output++)

@@ -29,7 +29,12 @@ internal sealed class Scheduler(SchedulerOptions options)
             FillSlots();
         } while (_cluster.Touched.Count > 0);
 
-        if (happened is Ticked && _cluster.Workers.Free.Count > 0)
+        foreach (JobManager job in _jobs.Values)
+        {
+            job.Gangs.Form();
+        }
+
+        if (happened is Ticked && (_cluster.Workers.Free.Count > 0 || _jobs.Values.Any(job => job.Gangs.AnyOpen)))
         {
             OfferIdleSlots();
         }

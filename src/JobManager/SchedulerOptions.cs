@@ -18,12 +18,7 @@ internal sealed record SchedulerOptions(bool IsCluster)
     /// <summary>How many workers hold each partition of a dataset.</summary>
     public int DatasetCopies { get; init; } = IsCluster ? 2 : 1;
 
-    public bool AggregationTrees { get; init; } = true;
-
     public bool PrefersLocalInput { get; init; } = true;
 
     public bool SplitsHeavyPartitions { get; init; } = true;
-
-    /// <summary>Broadcasts every join that may be, or none, whatever the sizes.</summary>
-    public bool? ForceBroadcast { get; init; }
 }

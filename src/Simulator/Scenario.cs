@@ -54,6 +54,8 @@ internal sealed record Scenario
 
     public bool AggregationTrees { get; init; } = true;
 
+    public bool Pipes { get; init; } = true;
+
     public bool PreferLocalInput { get; init; } = true;
 
     public bool SplitHeavyPartitions { get; init; } = true;

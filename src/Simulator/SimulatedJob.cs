@@ -51,6 +51,7 @@ internal sealed class SimulatedJob(Scenario scenario)
                     Program = "stage",
                     Inputs = [.. reads, .. model.ReadsWhole.Select(name => Input(name, InputKind.Whole))],
                     Shuffle = model.Shuffle is null ? null : new PartitionGroupId(groups.Count - 1),
+                    Streams = model.KeyMegabytes is null,
                     Combiner = model.KeyMegabytes is null ? null : Combiner,
                     Join = reads.Length > 1 ? Join(model, reads, stages) : null,
                 }
@@ -72,8 +73,24 @@ internal sealed class SimulatedJob(Scenario scenario)
             MinRuntime = scenario.MinRuntimeSeconds is { } seconds ? TimeSpan.FromSeconds(seconds) : null,
         };
 
+        var choices = new RunTimeChoices
+        {
+            Pipes = scenario.Pipes,
+            AggregationTrees = scenario.AggregationTrees,
+            ForceBroadcast = scenario.Broadcast,
+        };
+
         // With the smallest size to aim for, each partition is a vertex of its own, like a task in the papers.
-        return new JobPlan([.. stages], [.. groups], new JobSettings { Speculation = speculation, PartitionBytes = 1 });
+        return new JobPlan(
+            [.. stages],
+            [.. groups],
+            new JobSettings
+            {
+                Speculation = speculation,
+                Choices = choices,
+                PartitionBytes = 1,
+            }
+        );
     }
 
     public StageModel ModelOf(AttemptSpec spec) => scenario.Stages[spec.Stage.Value];

@@ -17,6 +17,9 @@ internal sealed class TimingSimulation : VirtualCluster
     private readonly Scenario _scenario;
     private readonly SimulatedJob _job;
     private readonly Machine[] _machines;
+
+    // What each attempt with a pipe will have written, which its consumer's spec cannot tell.
+    private readonly Dictionary<OutputId, long> _pipeBytes = [];
     private JobEnd? _end;
     private double _wastedSeconds;
     private double _crossRackBytes;
@@ -76,10 +79,8 @@ internal sealed class TimingSimulation : VirtualCluster
         {
             DatasetCopies = 1,
             IsLateAsPublished = scenario.Policy == SimulatedPolicy.Late,
-            AggregationTrees = scenario.AggregationTrees,
             PrefersLocalInput = scenario.PreferLocalInput,
             SplitsHeavyPartitions = scenario.SplitHeavyPartitions,
-            ForceBroadcast = scenario.Broadcast,
         };
 
     /// <summary>Deals each input's partitions to the machines in turn, with further copies anywhere.</summary>
@@ -134,29 +135,33 @@ internal sealed class TimingSimulation : VirtualCluster
         double partitioned = 0;
         foreach (InputSpec input in spec.Inputs.Where(input => !input.IsWhole || !hasBroadcasts))
         {
+            long bytes = input.Bytes + input.Pipes.Sum(index => _pipeBytes[input.Outputs[index].Output]);
+
             // The outputs of one input are taken to hold equal shares of it.
-            double each = fetches ? input.Bytes * _scenario.NetworkCompression / Math.Max(input.Outputs.Length, 1) : 0;
+            double each = fetches ? bytes * _scenario.NetworkCompression / Math.Max(input.Outputs.Length, 1) : 0;
             IEnumerable<Host> hosts = fetches ? input.Outputs.Select(location => _machines[location.Worker.Value].Host) : [];
             partitioned += input.IsWhole ? 0 : input.Bytes;
             traffic = new Traffic(
-                traffic.Bytes + input.Bytes,
+                traffic.Bytes + bytes,
                 traffic.FromOtherHosts + (each * hosts.Count(host => !ReferenceEquals(host, machine.Host))),
                 traffic.FromOtherRacks + (each * hosts.Count(host => host.Rack != machine.Host.Rack))
             );
         }
 
         _crossRackBytes += traffic.FromOtherRacks;
+        var result = new VertexResult { Partitions = _job.Written(spec, partitioned > 0 ? partitioned : traffic.Bytes) };
+        if (spec.WritesPipe)
+        {
+            _pipeBytes[spec.Id.Output] = result.Partitions.Sum(size => size.Bytes);
+        }
+
         var attempt = new VirtualAttempt(
             this,
             machine,
             spec,
             phases,
             traffic,
-            finished =>
-            {
-                var result = new VertexResult { Partitions = _job.Written(spec, partitioned > 0 ? partitioned : traffic.Bytes) };
-                End(finished, new AttemptReport(spec.Id, AttemptOutcome.Succeeded) { Result = result });
-            }
+            finished => End(finished, new AttemptReport(spec.Id, AttemptOutcome.Succeeded) { Result = result })
         );
         machine.Running.Add(attempt);
         attempt.Start(_scenario.StartSeconds);

@@ -29,7 +29,13 @@ internal sealed class VirtualAttempt(
 
     public double StartedAt { get; } = cluster.Now;
 
-    public double Progress => _phase < 0 ? 0 : (_phase + Fraction) / phases.Length;
+    public double Progress => _phase < 0 ? 0 : (_phase + Fraction) / phases.Length * ShareOfNominalRows;
+
+    /// <summary>An attempt that reads pipes reports the rows that it has read against a nominal number.</summary>
+    private double ShareOfNominalRows =>
+        Array.Exists(spec.Inputs, input => input.Pipes.Length > 0)
+            ? SimulatedJob.SizeOf(traffic.Bytes).Rows / spec.Inputs.Sum(input => (double)input.RowsForProgress())
+            : 1;
 
     private double Fraction => _phaseSeconds > 0 ? Math.Min(_fraction + ((cluster.Now - _updatedAt) / _phaseSeconds), 1) : _fraction;
 

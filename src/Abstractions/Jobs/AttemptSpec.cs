@@ -27,6 +27,9 @@ internal sealed record AttemptSpec
     /// <summary>The vertex was in a process that crashed, so this attempt must have a process to itself.</summary>
     public bool Alone { get; init; }
 
+    /// <summary>Whether it hands on its rows as it goes, so that a consumer can start before it ends.</summary>
+    public bool WritesPipe { get; init; }
+
     /// <summary>Unique within the job and fit for a file name.</summary>
     public string AttemptName() => $"{Vertex}.a{Id.Serial}";
 }
@@ -42,6 +45,12 @@ internal sealed record AttemptSpec
 /// <param name="Bytes">Their size.</param>
 internal sealed record InputSpec(OutputLocation[] Outputs, ChannelRun[] Runs, bool IsWhole, long Rows, long Bytes)
 {
+    /// <summary>Stands for the rows of an input with pipes when progress is reported. The job manager scales that once it knows them.</summary>
+    public const long RowsOfPipes = 1L << 48;
+
+    /// <summary>For a whole input, the indexes of the outputs whose attempts still run. Their rows and bytes are not counted.</summary>
+    public int[] Pipes { get; init; } = [];
+
     /// <summary>For a numbered input, the rows that precede each partition of the attempt.</summary>
     public long[]? RowsBefore { get; init; }
 
@@ -56,6 +65,8 @@ internal sealed record InputSpec(OutputLocation[] Outputs, ChannelRun[] Runs, bo
 
     /// <summary>Set with <see cref="Ending"/>: whether this attempt has the last partition of its stage.</summary>
     public bool IsLast { get; init; }
+
+    public long RowsForProgress() => Pipes.Length > 0 ? RowsOfPipes : Rows;
 }
 
 /// <summary>

@@ -29,6 +29,8 @@ internal sealed record JobSettings
 
     public ChannelCompression Compression { get; init; }
 
+    public RunTimeChoices Choices { get; init; } = new();
+
     public SpeculationOptions Speculation { get; init; } = new();
 
     /// <summary>The name of the client's current culture, under which vertices run.</summary>

@@ -45,6 +45,9 @@ internal sealed record StagePlan
     /// </summary>
     public bool EndsAtFailure { get; init; }
 
+    /// <summary>Whether rows leave its vertices while they run, and not only at their end, so that a pipe from them can gain.</summary>
+    public bool Streams { get; init; }
+
     /// <summary>Set when the job manager may broadcast this stage's join or split its heavy partitions.</summary>
     public AdaptiveJoin? Join { get; init; }
 

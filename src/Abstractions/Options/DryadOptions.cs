@@ -61,6 +61,8 @@ public sealed record DryadOptions
     /// <summary>Leaves out the optimizer's optional rules, so that tests can compare plans with and without them.</summary>
     internal bool DisableRules { get; init; }
 
+    internal Jobs.RunTimeChoices Choices { get; init; } = new();
+
     private bool PrintMembers(StringBuilder builder)
     {
         builder.Append(

@@ -158,6 +158,7 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
             PartitionBytes = options.PartitionBytes,
             MaxAttempts = options.MaxAttempts,
             Compression = options.Compression,
+            Choices = options.Choices,
             Speculation = options.Speculation,
             Culture = CultureInfo.CurrentCulture.Name,
         };

@@ -143,6 +143,9 @@ internal sealed class HostChild(HostSettings settings, string folder, ShippedFil
         start.Environment[ClusterVariables.Worker] = settings.Worker.Name;
         start.Environment["DOTNET_SYSTEM_GLOBALIZATION_INVARIANT"] = isGlobalizationInvariant ? "1" : "0";
 
+        // The tool turns this off for its daemons, and the user's code should run as it would in a program of its own.
+        start.Environment.TryAdd("DOTNET_TieredPGO", "1");
+
         // The budget covers the engine's data. This stops code that allocates without bound before it takes the machine down.
         start.Environment["DOTNET_GCHeapHardLimit"] = $"{Math.Max(2 * settings.Worker.MemoryBytes, LeastHeapBytes):X}";
 

@@ -40,10 +40,12 @@ internal sealed class RpcServer : IAsyncDisposable
         );
         builder
             .WebHost.UseKestrelCore()
+            .UseSockets(sockets => sockets.MaxWriteBufferSize = 2 * SegmentFrame.MaxBytes)
             .ConfigureKestrel(kestrel =>
             {
                 kestrel.Limits.MaxRequestBodySize = null;
                 kestrel.Limits.MinResponseDataRate = null;
+                kestrel.Limits.MaxResponseBufferSize = 2 * SegmentFrame.MaxBytes;
                 kestrel.Limits.Http2.InitialStreamWindowSize = 2 << 20;
                 kestrel.Limits.Http2.InitialConnectionWindowSize = 64 << 20;
                 kestrel.Listen(

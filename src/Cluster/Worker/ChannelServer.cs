@@ -13,7 +13,14 @@ internal sealed class ChannelServer(Func<Guid, OutputFiles?> outputsOf)
     public void Map(RpcRoutes routes)
     {
         routes.Download(WorkerMethods.Read, ReadAsync);
+        routes.Download(WorkerMethods.ReadSegments, ReadSegmentsAsync);
         routes.Upload(WorkerMethods.Store, StoreAsync);
+    }
+
+    private async Task ReadSegmentsAsync(SegmentRequest request, IServerStreamWriter<SegmentFrame> frames, CancellationToken call)
+    {
+        using var sender = new SegmentSender(outputsOf(request.Membership), bytes => frames.WriteAsync(new SegmentFrame(bytes), call));
+        await sender.SendAsync(request, call);
     }
 
     private async Task ReadAsync(ReadRequest request, IServerStreamWriter<ChannelFrame> frames, CancellationToken call)

@@ -20,18 +20,28 @@ internal sealed class FetchProgress
 }
 
 /// <summary>
-/// Brings an attempt's inputs to this machine. An attempt reads partition by partition across all its producers, and may read twice,
-/// so remote pieces are spooled first: one stream for each worker, a few at once, into one file. Local outputs are read in place.
+/// Decides how an attempt gets its inputs. Local outputs are read in place, and pipes and large shuffles are streamed while it runs.
+/// The rest is spooled first: one stream for each worker, a few at once, into one file.
 /// </summary>
 [SuppressMessage("Design", "CA1001", Justification = "Its semaphore never makes a wait handle.")]
-internal sealed class InputFetcher(WorkerId self, OutputFiles outputs, Peers peers, string folder)
+internal sealed class InputFetcher(WorkerId self, OutputFiles outputs, Peers peers, InputRelay relay, string folder)
 {
     private const int StreamsAtOnce = 4;
+
+    /// <summary>A smaller input arrives in about the time that it takes to set up its streams.</summary>
+    private const long LeastBytesToStream = 1 << 20;
+
+    /// <summary>An attempt reads partition by partition across its producers, so all its streams are open at once, with 3 MB in each.</summary>
+    private const int MostWorkersToStream = 32;
 
     private readonly SemaphoreSlim _copies = new(StreamsAtOnce);
     private int _lastSpool;
 
     public Spool NewSpool() => new(Path.Combine(PrivateFiles.CreateFolder(folder), $"{Interlocked.Increment(ref _lastSpool)}.spool"));
+
+    /// <summary>Where the host asks for the inputs that are streamed, if there are any.</summary>
+    public string? RelayFor(InputSpec[] inputs) =>
+        Array.Exists(inputs, input => input.Pipes.Length > 0 || IsStreamed(input)) ? relay.Open() : null;
 
     /// <exception cref="ChannelLostException">An input is missing, damaged or out of reach.</exception>
     public async Task<LocalPiece?[][]> FetchAsync(
@@ -43,7 +53,9 @@ internal sealed class InputFetcher(WorkerId self, OutputFiles outputs, Peers pee
     )
     {
         var located = new LocalPiece?[inputs.Length][];
-        progress.Expect(inputs.Where(input => !input.IsWhole).Sum(input => Wanted(input).Count(wanted => wanted.Worker != self)));
+        progress.Expect(
+            inputs.Where(input => !input.IsWhole && !IsStreamed(input)).Sum(input => Wanted(input).Count(wanted => wanted.Worker != self))
+        );
         for (int i = 0; i < inputs.Length; i++)
         {
             InputSpec input = inputs[i];
@@ -97,10 +109,17 @@ internal sealed class InputFetcher(WorkerId self, OutputFiles outputs, Peers pee
         }
 
         return from index in Enumerable.Range(0, ranges.Length)
-               where ranges[index] is not null
+               where ranges[index] is not null && !input.Pipes.Contains(index)
                let range = ranges[index]!.Value
                select (index, input.Outputs[index].Worker, new PieceName(input.Outputs[index].Output, range.First, range.End - range.First));
     }
+
+    /// <summary>A whole input is not, since the attempts on a worker share one copy of it.</summary>
+    private bool IsStreamed(InputSpec input) =>
+        input is { IsWhole: false, Bytes: >= LeastBytesToStream }
+        && input.Outputs.Select(output => output.Worker).Where(worker => worker != self).Distinct().Count()
+            is > 0
+                and <= MostWorkersToStream;
 
     private async Task<LocalPiece?[]> FetchAsync(InputSpec input, Spool spool, FetchProgress? progress, CancellationToken cancellationToken)
     {
@@ -112,6 +131,11 @@ internal sealed class InputFetcher(WorkerId self, OutputFiles outputs, Peers pee
                 outputs.Find(piece)
                 ?? throw new ChannelLostException(input.Outputs[index], $"Output {piece.Output} is no longer on its worker.");
             located[index] = new LocalPiece(file.Path, piece.FirstPartition, file.Index.Offsets);
+        }
+
+        if (IsStreamed(input))
+        {
+            return located;
         }
 
         // In a random order, so that the consumers of a shuffle do not all begin at the same worker.

@@ -63,7 +63,8 @@ internal sealed class Membership : IAsyncDisposable
     public async Task ServeAsync(CancellationToken drain, CancellationToken quit)
     {
         using var peers = new Peers(_options.Head.Token, _welcome!.Lease.Term);
-        var fetcher = new InputFetcher(_welcome.Worker, Outputs, peers, Path.Combine(_folder, "inputs"));
+        using var relay = new InputRelay(_welcome.Worker, Outputs, peers);
+        var fetcher = new InputFetcher(_welcome.Worker, Outputs, peers, relay, Path.Combine(_folder, "inputs"));
         using var heartbeat = new Heartbeat(_options.Head, _welcome.Lease, _ended.Cancel);
         using var progress = new Timer(_ => ReportProgress(), null, ProgressInterval, ProgressInterval);
         using CancellationTokenRegistration quitting = quit.Register(_ended.Cancel);

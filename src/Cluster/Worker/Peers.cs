@@ -37,9 +37,7 @@ internal sealed class Peers(ClusterToken token, TimeSpan patience) : IDisposable
         int next = 0;
         try
         {
-            (Peer peer, connection) = _peers.TryGetValue(worker, out var known)
-                ? known
-                : throw new PieceLostException("its worker is lost");
+            (Peer peer, connection) = Find(worker);
             using AsyncServerStreamingCall<ChannelFrame> call = connection.Read(
                 WorkerMethods.Read,
                 new ReadRequest(peer.Membership, pieces),
@@ -67,19 +65,60 @@ internal sealed class Peers(ClusterToken token, TimeSpan patience) : IDisposable
         catch (Exception exception)
             when (exception is PieceLostException or RpcException or ObjectDisposedException && !cancellationToken.IsCancellationRequested)
         {
-            string reason = exception switch
-            {
-                PieceLostException => exception.Message,
-                RpcException failed when _peers.ContainsKey(worker) => connection!.Explain(failed).Message.TrimEnd('.'),
-                _ => "its worker is lost",
-            };
             throw new ChannelLostException(
                 new OutputLocation(pieces[next].Output, worker),
-                $"Output {pieces[next].Output} could not be fetched: {reason}.",
+                $"Output {pieces[next].Output} could not be fetched: {Reason(exception, worker, connection)}.",
                 exception
             );
         }
     }
 
+    /// <summary>Passes on a peer's answer, and asks for a frame only once the last was taken. Null, or why it broke off.</summary>
+    public async Task<string?> StreamAsync(
+        SegmentRequest request,
+        Func<ReadOnlyMemory<byte>, Task> take,
+        CancellationToken cancellationToken
+    )
+    {
+        Connection? connection = null;
+        try
+        {
+            (Peer peer, connection) = Find(request.Worker);
+            using AsyncServerStreamingCall<SegmentFrame> call = connection.Read(
+                WorkerMethods.ReadSegments,
+                request with
+                {
+                    Membership = peer.Membership,
+                },
+                cancellationToken
+            );
+            while (await call.ResponseStream.NextAsync(patience) is { } frame)
+            {
+                using (frame)
+                {
+                    await take(frame.Bytes);
+                }
+            }
+
+            return null;
+        }
+        catch (Exception exception)
+            when (exception is PieceLostException or RpcException or ObjectDisposedException && !cancellationToken.IsCancellationRequested)
+        {
+            return Reason(exception, request.Worker, connection);
+        }
+    }
+
     public void Dispose() => Array.ForEach([.. _peers.Keys], Remove);
+
+    private (Peer Peer, Connection Connection) Find(WorkerId worker) =>
+        _peers.TryGetValue(worker, out var known) ? known : throw new PieceLostException("its worker is lost");
+
+    private string Reason(Exception exception, WorkerId worker, Connection? connection) =>
+        exception switch
+        {
+            PieceLostException => exception.Message,
+            RpcException failed when _peers.ContainsKey(worker) => connection!.Explain(failed).Message.TrimEnd('.'),
+            _ => "its worker is lost",
+        };
 }

@@ -39,11 +39,19 @@ internal sealed class WorkerAttempt(RunAttempt order, WorkerJob job, InputFetche
         try
         {
             string path = outputs.NewPath(id.Output);
+            if (order.Spec.WritesPipe)
+            {
+                outputs.StartGrowing(id.Output, path);
+            }
+
             await job.FetchFilesAsync().WaitAsync(_cancellation.Token);
             using Spool spool = fetcher.NewSpool();
             LocalPiece?[][] inputs = await fetcher.FetchAsync(order.Spec.Inputs, job, spool, _fetch, _cancellation.Token);
             _cancellation.Token.ThrowIfCancellationRequested();
-            HostedAttempt hosted = _hosted = hosts.Start(job.Order, new ExecuteAttempt(order.Spec, inputs, path));
+            HostedAttempt hosted = _hosted = hosts.Start(
+                job.Order,
+                new ExecuteAttempt(order.Spec, inputs, path) { RelayPath = fetcher.RelayFor(order.Spec.Inputs) }
+            );
             using CancellationTokenRegistration registration = _cancellation.Token.Register(hosted.Interrupt);
             AttemptExecuted executed = await hosted.Ended;
             if (executed.Index is { } index)
@@ -66,6 +74,7 @@ internal sealed class WorkerAttempt(RunAttempt order, WorkerJob job, InputFetche
         }
         finally
         {
+            outputs.StopGrowing(id.Output);
             _ended.SetResult();
         }
     }

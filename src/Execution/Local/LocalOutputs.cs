@@ -16,22 +16,47 @@ internal sealed class LocalOutputs
     {
         lock (_gate)
         {
-            _entries.Add(Key(id), new Entry(output));
+            _entries.Add(Key(id), new Entry(output, null));
         }
     }
 
-    public IVertexInput Open(InputSpec input, int firstPartition)
+    /// <summary>Adds an output that is yet to be written. If its attempt fails, that ends the scheduler's use of it.</summary>
+    public MemoryPipe AddPipe(OutputLocation location, int partitions)
     {
-        var outputs = new VertexOutput[input.Outputs.Length];
+        var pipe = new MemoryPipe(location, partitions);
         lock (_gate)
         {
-            for (int i = 0; i < outputs.Length; i++)
+            _entries.Add(Key(location.Output), new Entry(null, pipe));
+        }
+
+        return pipe;
+    }
+
+    /// <param name="input">Where the input lies.</param>
+    /// <param name="firstPartition">The attempt's first partition.</param>
+    /// <param name="pinned">Gets the outputs that the attempt must unpin at its end: those of running attempts, which may go at any time.</param>
+    /// <param name="cancellation">Ends a wait for a pipe.</param>
+    public IVertexInput Open(InputSpec input, int firstPartition, List<OutputId> pinned, CancellationToken cancellation)
+    {
+        var entries = new Entry?[input.Outputs.Length];
+        lock (_gate)
+        {
+            for (int i = 0; i < entries.Length; i++)
             {
-                outputs[i] = _entries[Key(input.Outputs[i].Output)].Output;
+                entries[i] = _entries.GetValueOrDefault(Key(input.Outputs[i].Output));
+            }
+
+            foreach (int index in input.Pipes)
+            {
+                if (entries[index] is { } entry)
+                {
+                    entry.Users++;
+                    pinned.Add(input.Outputs[index].Output);
+                }
             }
         }
 
-        return new Input(input, firstPartition, outputs);
+        return new Input(input, firstPartition, entries, cancellation);
     }
 
     /// <summary>An output that is known not to have been freed.</summary>
@@ -69,20 +94,29 @@ internal sealed class LocalOutputs
             _entries.Remove(Key(id));
         }
 
-        entry.Output.Dispose();
+        ((IDisposable?)entry.Pipe ?? entry.Output).Dispose();
     }
 
     private static long Key(OutputId id) => ((long)id.Job << 32) | (uint)id.Serial;
 
-    private sealed class Entry(VertexOutput output)
+    /// <summary>Exactly one of the two is set.</summary>
+    private sealed class Entry(VertexOutput? output, MemoryPipe? pipe)
     {
-        public VertexOutput Output => output;
+        public VertexOutput Output => output ?? pipe!.View();
+
+        public MemoryPipe? Pipe => pipe;
 
         public int Users { get; set; } = 1;
     }
 
-    private sealed class Input(InputSpec spec, int firstPartition, VertexOutput[] outputs) : ChannelInput(spec, firstPartition)
+    private sealed class Input(InputSpec spec, int firstPartition, Entry?[] entries, CancellationToken cancellation)
+        : ChannelInput(spec, firstPartition)
     {
-        protected override RowSegment? Open(int output, int partition) => outputs[output].Partitions[partition];
+        private readonly OutputLocation[] _sources = spec.Outputs;
+
+        protected override RowSegment? Open(int output, int partition) => entries[output]!.Output.Partitions[partition];
+
+        protected override IEnumerable<RowSegment>? OpenPipe(int output) =>
+            entries[output] is { } entry ? entry.Pipe?.Read(cancellation) : throw MemoryPipe.Broken(_sources[output]);
     }
 }

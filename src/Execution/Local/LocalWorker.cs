@@ -138,6 +138,12 @@ internal sealed class LocalWorker : IWorkerPool, IDisposable
     private sealed class LocalAttempt(LocalWorker worker, Job job, AttemptSpec spec) : SlotThreads.IWork, IDisposable
     {
         private readonly CancellationTokenSource _cancellation = new();
+        private readonly List<OutputId> _pinned = [];
+
+        // Made on the event loop, so that it is there for a consumer that starts before this attempt does.
+        private readonly MemoryPipe? _pipe = spec.WritesPipe
+            ? worker.Outputs.AddPipe(new OutputLocation(spec.Id.Output, LocalWorker.Id), spec.PartitionCount)
+            : null;
         private VertexContext? _context;
         private AttemptReport? _report;
 
@@ -154,14 +160,21 @@ internal sealed class LocalWorker : IWorkerPool, IDisposable
             _context = AttemptRunner.CreateContext(
                 spec,
                 job.Environment,
-                input => worker.Outputs.Open(input, spec.FirstPartition),
+                input => worker.Outputs.Open(input, spec.FirstPartition, _pinned, _cancellation.Token),
                 _cancellation.Token
             );
+            _context.Pipe = _pipe;
             PrintedText? printed = job.IsRecorded ? PrintedText.Begin() : null;
             _report = AttemptRunner.Run(spec, job.Code, _context, out VertexOutput? output) with { Console = printed?.End() };
-            if (output is not null)
+            _pinned.ForEach(worker.Outputs.Unpin);
+            _pipe?.Close(isComplete: output is not null);
+            if (_pipe is null && output is not null)
             {
                 worker.Outputs.Add(spec.Id.Output, output);
+            }
+            else if (_pipe is not null && output is null)
+            {
+                worker.Outputs.Unpin(spec.Id.Output);
             }
         }
 

@@ -22,10 +22,13 @@ internal sealed class Attempt(Vertex vertex, Worker worker, AttemptSpec spec, Ti
     /// <summary>From 0 to 1, as last reported.</summary>
     public double Progress => Trace?.Progress ?? 0;
 
+    /// <summary>A factor on what it reports, for the consumer of a gang, which does not know how many rows will come.</summary>
+    public double ProgressScale { get; set; } = 1;
+
     public void Report(double progress, TimeSpan now)
     {
         // Reports may be repeated or overtake each other.
-        progress = Math.Min(progress, 1);
+        progress = Math.Min(progress * ProgressScale, 1);
         if (progress > Progress)
         {
             double seconds = (now - started).TotalSeconds;

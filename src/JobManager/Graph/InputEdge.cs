@@ -101,7 +101,7 @@ internal sealed class InputEdge(Stage consumer, InputKind kind, Feed[] producers
         return new ReadOnlySpan<Piece>(_pieces, first, PieceAt(vertex.FirstInputPartition + vertex.InputPartitions - 1) - first + 1);
     }
 
-    /// <summary>Says where the vertex's share lies. All of it must be available.</summary>
+    /// <summary>Says where the vertex's share lies. All of it must be available or, for the consumer of a gang, running.</summary>
     public InputSpec Describe(Vertex vertex, Worker reader)
     {
         int version = consumer.Job.Cluster.Outputs.Version;
@@ -112,8 +112,10 @@ internal sealed class InputEdge(Stage consumer, InputKind kind, Feed[] producers
 
         if (Kind == InputKind.Whole)
         {
-            _whole ??= Shuffle is null ? DescribePieces(0, PartitionCount, null) : DescribeBuckets(0, PartitionCount, null);
-            return WithEnding(_whole, vertex);
+            InputSpec whole =
+                _whole ?? (Shuffle is null ? DescribePieces(0, PartitionCount, null) : DescribeBuckets(0, PartitionCount, null));
+            _whole = whole.Pipes.Length == 0 ? whole : null;
+            return WithEnding(whole, vertex);
         }
 
         int first = vertex.FirstInputPartition;
@@ -183,9 +185,18 @@ internal sealed class InputEdge(Stage consumer, InputKind kind, Feed[] producers
         int locationCount = 0,
             runCount = 0;
         PartitionSize size = default;
+        int[] pipes = [];
         for (int i = firstPiece; i < firstPiece + pieceCount; i++)
         {
             Piece piece = _pieces[i];
+            if (piece is Vertex { Attempt: { } running })
+            {
+                pipes = [.. pipes, locationCount];
+                runs[runCount++] = new ChannelRun(locationCount, 1, 0, piece.PartitionCount);
+                locations[locationCount++] = new OutputLocation(running.Spec.Id.Output, running.Worker.Id);
+                continue;
+            }
+
             int from = Math.Max(first - _starts[i], 0),
                 to = Math.Min(first + count - _starts[i], piece.PartitionCount);
             int stored = Math.Clamp(piece.Sizes.Length, from, to);
@@ -204,7 +215,7 @@ internal sealed class InputEdge(Stage consumer, InputKind kind, Feed[] producers
 
         Array.Resize(ref locations, locationCount);
         Array.Resize(ref runs, runCount);
-        return new InputSpec(locations, runs, Kind == InputKind.Whole, size.Rows, size.Bytes);
+        return new InputSpec(locations, runs, Kind == InputKind.Whole, size.Rows, size.Bytes) { Pipes = pipes };
     }
 
     private InputSpec Number(InputSpec spec, int first, int count)

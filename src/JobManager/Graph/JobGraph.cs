@@ -96,6 +96,14 @@ internal sealed class JobGraph
         }
     }
 
+    /// <summary>Gives the consumer of a gang its one vertex, for which no sizes are needed.</summary>
+    public void ShapeEarly(Stage stage)
+    {
+        stage.Inputs.ForEach(input => input.Bind());
+        stage.Shape([new Vertex(stage, 0, 1, 0)]);
+        Begin(stage);
+    }
+
     public void ShapeCleanups()
     {
         foreach (Stage stage in Cleanups)
@@ -123,7 +131,7 @@ internal sealed class JobGraph
 
         foreach (InputEdge edge in stage.Consumers)
         {
-            if (--edge.Consumer.UnfinishedProducers == 0)
+            if (--edge.Consumer.UnfinishedProducers == 0 && !edge.Consumer.IsShaped)
             {
                 _shapeable.Add(edge.Consumer);
             }

@@ -40,6 +40,7 @@ internal sealed class AttemptTable(JobManager job)
             Inputs = inputs,
             Buckets = stage.Buckets,
             PrefixRows = stage.Plan.PrefixRows,
+            WritesPipe = Gangs.WritesPipes(stage),
             Alone = vertex.History?.RunsAlone == true,
         };
         var attempt = new Attempt(vertex, worker, spec, job.Cluster.Now);

@@ -35,6 +35,7 @@ internal sealed class JobManager
         Reclaimer = cluster.Options.IsCluster ? null : new Reclaimer(Lineage);
         Speculator = Speculator.For(this);
         Graph = new JobGraph(this, submission.Plan);
+        Gangs = new Gangs(this);
         Cursor = Graph.Stages.Find(stage => stage.Role == StageRole.Result) is { } result ? new ResultCursor(result) : null;
         _report = new JobReport(this, submission.Plan);
         Touch();
@@ -51,6 +52,8 @@ internal sealed class JobManager
     public Chronicle? Chronicle { get; }
 
     public JobGraph Graph { get; }
+
+    public Gangs Gangs { get; }
 
     public AttemptTable Attempts { get; }
 
@@ -114,6 +117,7 @@ internal sealed class JobManager
     /// <summary>Does whatever has become possible, and says how the job ended if it has.</summary>
     public JobEnd? Advance()
     {
+        Gangs.Settle();
         if (!IsStopping && Cluster.Workers.Slots > 0)
         {
             Graph.ShapeReadyStages();
@@ -160,7 +164,7 @@ internal sealed class JobManager
 
     public void OnEnded(AttemptReport report)
     {
-        if (Attempts.Find(report.Attempt) is not { } attempt)
+        if (Attempts.Find(report.Attempt) is not { } attempt || Gangs.Holds(attempt, report))
         {
             return;
         }
@@ -250,6 +254,7 @@ internal sealed class JobManager
         _dataset = _outcome == JobState.Succeeded ? Graph.KeepDatasets() : null;
         Placement.Clear();
         Attempts.AbandonAll();
+        Gangs.Settle();
     }
 
     private bool HasCleanedUp()

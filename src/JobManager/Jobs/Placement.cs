@@ -30,6 +30,10 @@ internal sealed class Placement(JobManager job)
 
     public void Clear() => _stages.Clear();
 
+    /// <summary>This worker if it has a free slot, or else any that has.</summary>
+    public Worker? FreeWorkerNear(Worker worker) =>
+        worker is { HasFreeSlot: true, IsSlow: false } && job.Retries.Distrust(null, worker) == 0 ? worker : FreeWorker(null);
+
     public bool TryStart()
     {
         int enqueued;

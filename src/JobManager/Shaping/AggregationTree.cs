@@ -26,7 +26,7 @@ internal static class AggregationTree
         ClusterState cluster = stage.Job.Cluster;
         long bytes = stage.Figures.Written.Bytes;
         if (
-            !cluster.Options.AggregationTrees
+            !stage.Job.Settings.Choices.AggregationTrees
             || cluster.Workers.Usable.Count < 2
             || stage.BucketSizes is null
             || stage.KeepsSizes

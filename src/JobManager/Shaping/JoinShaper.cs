@@ -23,7 +23,7 @@ internal static class JoinShaper
         ClusterState cluster = join.Job.Cluster;
         if (
             BuildSide(join) is not { } build
-            || !(cluster.Options.ForceBroadcast ?? IsWorthBroadcasting(build.Figures.Written.Bytes, probe, cluster))
+            || !(join.Job.Settings.Choices.ForceBroadcast ?? IsWorthBroadcasting(build.Figures.Written.Bytes, probe, cluster))
         )
         {
             return false;

@@ -61,7 +61,14 @@ internal abstract class Speculator(JobManager job)
             }
         }
 
+        if (runningCopies < cap && !job.Cluster.Workers.Free.Any(IsWanted))
+        {
+            job.Gangs.Yield(IsWanted);
+        }
+
         return runningCopies;
+
+        bool IsWanted(Worker worker) => candidates.Exists(attempt => MayRunCopy(worker, attempt));
     }
 
     /// <summary>Told of each attempt that succeeds, and of the one that it beat.</summary>

@@ -74,6 +74,13 @@ internal sealed class StageCutter
             Shuffle = writes ? group : null,
             Prepares = writes ? null : group,
             MayExpand = stage.Nodes.Exists(node => node is UnnestNode { Separator: null } or ApplyNode or JoinNode { Left.Keys.Count: 0 }),
+            Streams =
+                stage.Node
+                    is ExchangeNode
+                {
+                    Destination: Pointwise,
+                    Input: not (AggregateNode { Keys.Count: 0 } or SortNode { Limit: not null })
+                },
             PrefixRows = (destination as Pointwise)?.PrefixRows,
             EndsAtFailure = destination is Pointwise { OnFailure: not OnFailure.FailJob },
             Join = writes ? Adaptive(stage) : null,

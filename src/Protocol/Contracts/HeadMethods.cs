@@ -68,6 +68,15 @@ internal static class WorkerMethods
         Service
     );
 
+    /// <summary>An attempt's input in the order of its reading, or the rows of a pipe as they are written.</summary>
+    public static readonly Method<SegmentRequest, SegmentFrame> ReadSegments = new(
+        MethodType.ServerStreaming,
+        Service,
+        nameof(ReadSegments),
+        Rpc.Marshaller<SegmentRequest>(),
+        SegmentFrame.Marshaller
+    );
+
     /// <summary>Keeps partitions that a client uploaded.</summary>
     public static readonly Method<StoreFrame, Empty> Store = Rpc.Method<StoreFrame, Empty>(MethodType.ClientStreaming, Service);
 }

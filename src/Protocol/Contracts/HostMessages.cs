@@ -2,7 +2,7 @@ using DryadNet.Jobs;
 
 namespace DryadNet.Protocol;
 
-/// <summary>What a worker daemon tells a vertex host, in order. A host touches only local files; hanging up tells it to exit.</summary>
+/// <summary>What a worker daemon tells a vertex host, in order. A host talks to no other machine; hanging up tells it to exit.</summary>
 internal abstract record HostOrder;
 
 /// <summary>The first order.</summary>
@@ -16,9 +16,13 @@ internal sealed record LoadJob(int Job, JobPackage Package) : HostOrder;
 internal sealed record UnloadJob(int Job) : HostOrder;
 
 /// <param name="Spec">The attempt.</param>
-/// <param name="Inputs">For each input, where each of its outputs lies on this machine; null for one that is not read.</param>
+/// <param name="Inputs">For each input, where each of its outputs lies on this machine; null for one that is streamed or not read.</param>
 /// <param name="OutputPath">The file to write.</param>
-internal sealed record ExecuteAttempt(AttemptSpec Spec, LocalPiece?[][] Inputs, string OutputPath) : HostOrder;
+internal sealed record ExecuteAttempt(AttemptSpec Spec, LocalPiece?[][] Inputs, string OutputPath) : HostOrder
+{
+    /// <summary>The socket that answers a <see cref="SegmentRequest"/>, if any input is streamed.</summary>
+    public string? RelayPath { get; init; }
+}
 
 internal sealed record InterruptAttempt(AttemptId Attempt) : HostOrder;
 

@@ -9,7 +9,7 @@ internal static class Rpc
     public static Method<TRequest, TReply> Method<TRequest, TReply>(MethodType type, string service, [CallerMemberName] string name = "") =>
         new(type, service, name, Marshaller<TRequest>(), Marshaller<TReply>());
 
-    private static Marshaller<T> Marshaller<T>() =>
+    public static Marshaller<T> Marshaller<T>() =>
         new(
             (message, context) =>
             {

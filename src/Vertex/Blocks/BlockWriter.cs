@@ -15,6 +15,7 @@ internal sealed unsafe class BlockWriter(CodecContext codecs, ChannelCompression
     private readonly ByteBuffer _texts = new();
     private readonly ByteBuffer _packed = new();
     private ChannelCompression _compression = compression;
+    private bool _mayShrink;
     private int _rows;
 
     /// <summary>A hash of all rows so far. Blocks are cut by size alone, so it does not depend on how the rows came in.</summary>
@@ -70,6 +71,18 @@ internal sealed unsafe class BlockWriter(CodecContext codecs, ChannelCompression
         _block.Dispose();
         _texts.Dispose();
         _packed.Dispose();
+    }
+
+    /// <summary>A shuffle has thousands of small partitions, so trying a whole block of each would cost much of compressing them all.</summary>
+    private static bool SampleShrinks(ReadOnlySpan<byte> payload, Span<byte> room)
+    {
+        const int sampleBytes = 2 << 10;
+        return payload.Length < 4 * sampleBytes
+            || BlockCompression.Compress(
+                ChannelCompression.Lz4,
+                payload.Slice(payload.Length / 2, sampleBytes),
+                room[..(sampleBytes / 8 * 7)]
+            ) > 0;
     }
 
     private void WriteRow<T>(T row)
@@ -140,7 +153,9 @@ internal sealed unsafe class BlockWriter(CodecContext codecs, ChannelCompression
         bool auto = _compression == ChannelCompression.Auto;
         ChannelCompression method = auto ? ChannelCompression.Lz4 : _compression;
         Span<byte> packed = _packed.Resize(auto ? block.Length / 3 * 2 : block.Length);
-        int size = BlockCompression.Compress(method, block[BlockHeader.Bytes..], packed[BlockHeader.Bytes..]);
+        Span<byte> payload = block[BlockHeader.Bytes..];
+        _mayShrink = _mayShrink || !auto || SampleShrinks(payload, packed);
+        int size = _mayShrink ? BlockCompression.Compress(method, payload, packed[BlockHeader.Bytes..]) : 0;
         if (size > 0)
         {
             header.Compression = method;

@@ -29,6 +29,9 @@ internal sealed class VertexContext
     /// <summary>The stage's <see cref="Jobs.StagePlan.PrefixRows"/>.</summary>
     public long? PrefixRows { get; init; }
 
+    /// <summary>Where the rows go, if a consumer may read them while the attempt runs. Set before the attempt starts.</summary>
+    public RowPipe? Pipe { get; set; }
+
     public CancellationToken Cancellation { get; init; }
 
     /// <summary>From 0 to 1. Any thread may read it.</summary>

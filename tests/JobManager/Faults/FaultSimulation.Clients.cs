@@ -30,7 +30,7 @@ internal sealed partial class FaultSimulation
 
     private void Submit(Table dataset, StageRole end)
     {
-        var client = new Client(_clients.Count + 1, new RandomJob(Random, end, dataset, (SpeculationPolicy)Random.Next(3)), end);
+        var client = new Client(_clients.Count + 1, new RandomJob(Random, end, dataset, (SpeculationPolicy)Random.Next(3), _gathers), end);
         _clients.Add(client.Number, client);
         After(
             0,

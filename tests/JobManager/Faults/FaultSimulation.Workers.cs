@@ -5,7 +5,14 @@ namespace DryadNet.Scheduling.Tests;
 // What the virtual workers do with their commands.
 internal sealed partial class FaultSimulation
 {
+    private readonly HashSet<OutputId> _endedAttempts = [];
     private int _failures;
+
+    /// <summary>How the attempts that read pipes ended.</summary>
+    public HashSet<AttemptOutcome> PipedOutcomes { get; } = [];
+
+    private static IEnumerable<OutputLocation> PipesOf(AttemptSpec spec) =>
+        spec.Inputs.SelectMany(input => input.Pipes.Select(index => input.Outputs[index]));
 
     private static PartitionSize[] SizesOf(long[][] partitions, long rowBytes) =>
         [.. partitions.Select(rows => new PartitionSize(rows.Length, rowBytes * rows.Length))];
@@ -24,22 +31,32 @@ internal sealed partial class FaultSimulation
 
         double seconds = _isCluster && Happens(0.5) ? _healsAt - Now : Random.NextDouble() * worker.Slowdown;
         After(seconds / 2, () => Tell(new AttemptProgressed(spec.Id, 0.5)));
-        After(
-            seconds,
-            () =>
-            {
-                if (!worker.IsDead && worker.Running.ContainsKey(spec.Id))
-                {
-                    End(worker, Compute(worker, spec, client));
-                }
-            }
-        );
+        After(seconds, () => EndOncePipesHave(worker, spec, client));
+    }
+
+    private void EndOncePipesHave(FaultyWorker worker, AttemptSpec spec, Client client)
+    {
+        if (worker.IsDead || !worker.Running.ContainsKey(spec.Id))
+        {
+            return;
+        }
+
+        // A pipe can also break while its producer goes on.
+        if (PipesOf(spec).Any(pipe => !Find(pipe.Worker).IsDead && !_endedAttempts.Contains(pipe.Output)) && !(_isCluster && Happens(0.2)))
+        {
+            After(0.1, () => EndOncePipesHave(worker, spec, client));
+            return;
+        }
+
+        End(worker, Compute(worker, spec, client));
     }
 
     private void End(FaultyWorker worker, AttemptReport report)
     {
-        if (!worker.IsDead && worker.Running.Remove(report.Attempt))
+        if (!worker.IsDead && worker.Running.Remove(report.Attempt, out AttemptSpec spec))
         {
+            _endedAttempts.Add(report.Attempt.Output);
+            PipedOutcomes.UnionWith(PipesOf(spec).Select(_ => report.Outcome));
             Tell(new AttemptEnded(worker.Info.Id, report));
         }
     }
@@ -66,7 +83,8 @@ internal sealed partial class FaultSimulation
         {
             if (Find(location.Worker).Read(location.Output) is null)
             {
-                Assert.True(_isCluster, "An output was freed while an attempt could read it.");
+                Losses += PipesOf(spec).Contains(location) && !_endedAttempts.Contains(location.Output) ? 1 : 0;
+                Assert.True(_isCluster || PipesOf(spec).Contains(location), "An output was freed while an attempt could read it.");
                 return new AttemptReport(spec.Id, AttemptOutcome.LostInput)
                 {
                     Lost = location,
@@ -138,7 +156,10 @@ internal sealed partial class FaultSimulation
         if (!_isCluster)
         {
             Assert.True(wasHeld, "An output was freed twice.");
-            Assert.DoesNotContain(location, worker.Running.Values.SelectMany(spec => spec.Inputs).SelectMany(input => input.Outputs));
+            Assert.DoesNotContain(
+                location,
+                worker.Running.Values.SelectMany(spec => spec.Inputs.SelectMany(input => input.Outputs).Except(PipesOf(spec)))
+            );
         }
     }
 

@@ -12,6 +12,7 @@ internal sealed partial class FaultSimulation : VirtualCluster
     private readonly List<FaultyWorker> _workers = [];
     private readonly Dictionary<int, Client> _clients = [];
     private readonly bool _isCluster;
+    private readonly bool _gathers;
     private readonly double _healsAt;
     private readonly double _faultRate;
     private int _uploads;
@@ -20,6 +21,7 @@ internal sealed partial class FaultSimulation : VirtualCluster
         : base(new SchedulerOptions(IsCluster: seed % 5 != 0) { IsLateAsPublished = seed % 7 == 0 }, seed)
     {
         _isCluster = seed % 5 != 0;
+        _gathers = seed % 3 == 1;
         _healsAt = Random.Next(10) == 0 ? 0 : Random.Next(5, 60);
         _faultRate = 0.1 * Random.NextDouble() * Random.NextDouble();
     }

@@ -11,6 +11,7 @@ public sealed class FaultTests
     public void RandomFaults_NeverCommitTwiceOrChangeAnAnswer_AndEveryJobEndsLeavingNothing()
     {
         var ends = new List<JobEnd>();
+        var piped = new HashSet<AttemptOutcome>();
         var failures = new List<string>();
         for (int seed = 0; seed < Seeds && failures.Count < 5; seed++)
         {
@@ -22,6 +23,7 @@ public sealed class FaultTests
             }
 
             ends.AddRange(simulation.Ends);
+            piped.UnionWith(simulation.PipedOutcomes);
         }
 
         Assert.True(failures.Count == 0, string.Join('\n', failures));
@@ -34,6 +36,16 @@ public sealed class FaultTests
         Assert.Contains(recovered, status => status.Warnings.Any(warning => warning.Contains("other rows")));
         Assert.Contains(recovered, status => status.Warnings.Any(warning => warning.Contains("set aside")));
         Assert.Contains(recovered, status => status.Stages.Any(stage => stage.Name.Contains("by worker")));
+        Assert.Superset(
+            new HashSet<AttemptOutcome>
+            {
+                AttemptOutcome.Succeeded,
+                AttemptOutcome.Failed,
+                AttemptOutcome.Canceled,
+                AttemptOutcome.LostInput,
+            },
+            piped
+        );
     }
 
     [Theory]

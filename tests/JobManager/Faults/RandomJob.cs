@@ -21,7 +21,7 @@ internal sealed class RandomJob
     private readonly Dictionary<StageId, Func<Work, IEnumerable<IEnumerable<long>>>> _programs = [];
     private readonly Random _random;
 
-    public RandomJob(Random random, StageRole end, Table upload, SpeculationPolicy policy)
+    public RandomJob(Random random, StageRole end, Table upload, SpeculationPolicy policy, bool gathers)
     {
         _random = random;
         _plan.Settings = new JobSettings
@@ -33,6 +33,10 @@ internal sealed class RandomJob
         for (int steps = random.Next(6); steps > 0; steps--)
         {
             tables.Add(Step(tables[^1], random.Next(3) == 0 ? Source() : tables[random.Next(tables.Count)]));
+            if (gathers && random.Next(2) == 0)
+            {
+                tables.Add(Gather(tables[^1], random.Next(2) == 0 ? null : tables[random.Next(tables.Count)]));
+            }
         }
 
         Answer = tables[^1];
@@ -128,6 +132,22 @@ internal sealed class RandomJob
             a.IsOrdered && b.IsOrdered,
             a.IsStable && b.IsStable
         );
+
+    /// <summary>One vertex reads one table or two, from stages that may feed it through pipes.</summary>
+    private Table Gather(Table first, Table second)
+    {
+        Table[] tables = second is null ? [first] : [first, second];
+        StageId gather = _plan.Map(
+            [.. tables.Select(table => Whole(Pointwise(stage => stage with { Streams = true }, (_, rows) => rows, table.Input)))]
+        );
+        _programs[gather] = work => [tables.SelectMany((_, input) => work.Whole(input))];
+        return new Table(
+            From(gather),
+            [.. tables.SelectMany(table => table.Rows)],
+            tables.All(table => table.IsOrdered),
+            tables.All(table => table.IsStable)
+        );
+    }
 
     /// <summary>Puts each row's index, counted from the end, after it.</summary>
     private Table Number(Table table)

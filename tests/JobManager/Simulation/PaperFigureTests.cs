@@ -74,6 +74,14 @@ public sealed class PaperFigureTests
         Assert.True(run(slow).Seconds > 2.5 * run(fast).Seconds);
     }
 
+    [Fact]
+    public void Pipes_OverlapASequentialConsumerWithItsProducers()
+    {
+        Func<string, SimulationResult> run = Load("pipe");
+
+        Assert.InRange(run("No pipes").Seconds / run("Pipes").Seconds, 1.7, 2);
+    }
+
     private static void AssertLateGains(Func<string, SimulationResult> run, double overNone, double overHadoop)
     {
         double late = run("LATE").Seconds;

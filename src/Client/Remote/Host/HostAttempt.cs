@@ -1,5 +1,4 @@
 using System.Diagnostics.CodeAnalysis;
-using System.IO.Hashing;
 using System.Reflection;
 using DryadNet.Execution;
 using DryadNet.Jobs;
@@ -9,7 +8,7 @@ using DryadNet.Watching;
 
 namespace DryadNet.Remote;
 
-/// <summary>Runs one attempt in a vertex host, from local files to its output's file.</summary>
+/// <summary>Runs one attempt in a vertex host, from its inputs to its output's file.</summary>
 [SuppressMessage("Design", "CA1001", Justification = "Its token source has no timer to free, and may be cancelled at any time.")]
 internal sealed class HostAttempt(ExecuteAttempt order, HostedJob job, Action<AttemptExecuted> report) : SlotThreads.IWork
 {
@@ -48,44 +47,40 @@ internal sealed class HostAttempt(ExecuteAttempt order, HostedJob job, Action<At
     {
         (JobEnvironment environment, Assembly? code) = job.Prepare(spec);
         using var files = new InputFiles();
+        using var streams = new StreamedInputs(order.RelayPath, _cancellation.Token);
+        using var writer = new OutputWriter(order.OutputPath, spec.PartitionCount, job.Compression);
         int opened = 0;
         _context = AttemptRunner.CreateContext(
             spec,
             environment,
-            input => new FileInput(input, spec.FirstPartition, order.Inputs[opened++], files),
+            input => new HostInput(input, spec.FirstPartition, order.Inputs[opened++], files, streams),
             _cancellation.Token
         );
+        _context.Pipe = spec.WritesPipe ? writer : null;
         AttemptReport ended = AttemptRunner.Run(spec, code, _context, out VertexOutput? output);
         using (output)
         {
+            if (streams.Lost is { } lost && ended.Outcome is AttemptOutcome.Succeeded or AttemptOutcome.Failed)
+            {
+                return new AttemptExecuted(
+                    ended with
+                    {
+                        Outcome = AttemptOutcome.LostInput,
+                        Result = null,
+                        Lost = lost.Location,
+                        Failure = Failure.From(lost),
+                    },
+                    null
+                );
+            }
+
             if (output is null)
             {
                 return new AttemptExecuted(ended, null);
             }
 
-            (ChannelIndex index, ulong fingerprint) = Write(output);
+            (ChannelIndex index, ulong fingerprint) = writer.Complete(output, _cancellation.Token);
             return new AttemptExecuted(ended with { Result = ended.Result! with { Fingerprint = fingerprint } }, index);
-        }
-    }
-
-    private (ChannelIndex Index, ulong Fingerprint) Write(VertexOutput output)
-    {
-        try
-        {
-            using var file = new ChannelFileWriter(order.OutputPath);
-            var fingerprint = new XxHash3();
-            foreach (RowStore? rows in output.Partitions)
-            {
-                _cancellation.Token.ThrowIfCancellationRequested();
-                fingerprint.Append(BitConverter.GetBytes(rows is { Rows: > 0 } ? rows.WriteBlocks(file, job.Compression) : 0));
-                file.EndPartition();
-            }
-
-            return (file.Finish(), fingerprint.GetCurrentHashAsUInt64());
-        }
-        catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)
-        {
-            throw ScratchErrors.CannotWrite(Path.GetDirectoryName(order.OutputPath)!, exception);
         }
     }
 }

@@ -2,22 +2,39 @@ using DryadNet.Execution;
 using DryadNet.Jobs;
 using DryadNet.Protocol;
 using DryadNet.Vertex;
-using Microsoft.Win32.SafeHandles;
 
 namespace DryadNet.Remote;
 
-/// <summary>An attempt's input, which the daemon has brought to this machine.</summary>
-internal sealed class FileInput(InputSpec spec, int firstPartition, LocalPiece?[] pieces, InputFiles files)
+/// <summary>An attempt's input, from files on this machine or else streamed by the daemon.</summary>
+internal sealed class HostInput(InputSpec spec, int firstPartition, LocalPiece?[] pieces, InputFiles files, StreamedInputs streams)
     : ChannelInput(spec, firstPartition)
 {
-    private readonly OutputLocation[] _sources = spec.Outputs;
+    private readonly InputSpec _spec = spec;
+    private Dictionary<WorkerId, SegmentFeed>? _feeds;
 
     protected override RowSegment? Open(int output, int partition)
     {
-        LocalPiece piece = pieces[output]!;
+        if (pieces[output] is not { } piece)
+        {
+            _feeds ??= StartFeeds();
+            return streams.Open(_feeds[_spec.Outputs[output].Worker], output, partition, _spec.Outputs[output]);
+        }
+
         (long start, long end) = (piece.Offsets[partition - piece.FirstPartition], piece.Offsets[partition - piece.FirstPartition + 1]);
-        return start == end ? null : new Segment(files, piece.Path, start, end, _sources[output]);
+        return start == end ? null : new Segment(files, piece.Path, start, end, _spec.Outputs[output]);
     }
+
+    protected override IEnumerable<RowSegment>? OpenPipe(int output) =>
+        !_spec.Pipes.Contains(output) ? null
+        : streams.OpenPipe(_spec.Outputs[output]) is { } rows ? [rows]
+        : [];
+
+    private Dictionary<WorkerId, SegmentFeed> StartFeeds() =>
+        _spec
+            .Outputs.Where((_, index) => pieces[index] is null)
+            .Select(output => output.Worker)
+            .Distinct()
+            .ToDictionary(worker => worker, worker => streams.Start(new SegmentRequest(worker, _spec.Outputs, _spec.Runs)));
 
     private sealed class Segment(InputFiles files, string path, long start, long end, OutputLocation source) : BlockSegment
     {
@@ -50,39 +67,4 @@ internal sealed class FileInput(InputSpec spec, int firstPartition, LocalPiece?[
             return count;
         }
     }
-}
-
-/// <summary>
-/// The files that one attempt reads. The first few stay open; past those a read opens its file, so any number can be read.
-/// </summary>
-internal sealed class InputFiles : IDisposable
-{
-    private const int MostOpen = 32;
-
-    private readonly Dictionary<string, SafeFileHandle> _open = [];
-
-    public int Read(string path, Span<byte> buffer, long offset)
-    {
-        SafeFileHandle? kept;
-        lock (_open)
-        {
-            if (!_open.TryGetValue(path, out kept) && _open.Count < MostOpen)
-            {
-                _open[path] = kept = Open(path);
-            }
-        }
-
-        using SafeFileHandle? passing = kept is null ? Open(path) : null;
-        return RandomAccess.Read(kept ?? passing!, buffer, offset);
-    }
-
-    public void Dispose()
-    {
-        lock (_open)
-        {
-            Array.ForEach([.. _open.Values], file => file.Dispose());
-        }
-    }
-
-    private static SafeFileHandle Open(string path) => File.OpenHandle(path, share: FileShare.ReadWrite | FileShare.Delete);
 }

@@ -1,0 +1,152 @@
+namespace DryadNet.Cluster.Tests;
+
+/// <summary>Pipes between running vertices, and shuffles that are streamed.</summary>
+[Collection(nameof(SharedCluster))]
+public sealed class FlowTests(SharedCluster shared)
+{
+    private const int Rows = 100_000;
+
+    // Enough that each of three consumers streams its input.
+    private const int ShuffledRows = 900_000;
+
+    private readonly TestCluster _cluster = shared.Cluster;
+
+    public static TheoryData<string> Targets => ["threads", "threads with little memory", "workers"];
+
+    [Theory]
+    [MemberData(nameof(Targets))]
+    public void Consumer_ReadsWhileItsProducersRun_InOrder_AndMayReadAgain(string target)
+    {
+        using DryadContext context = Connect(target);
+        Gate gate = _cluster.NewGate();
+        Task<string[]> job = Eventually.Start(() =>
+            context
+                .Range(0, Rows, 2)
+                .Select(n => $"row {gate.Hold(n, n % (Rows / 2) == (Rows / 2) - 1)} of a text too long to lie in its row")
+                .Apply(rows => MarkingFirst(gate, rows).Concat(rows))
+                .ToArray()
+        );
+
+        Eventually.Holds(() => gate.Marks("read").Length > 0, "the consumer to get a row");
+        gate.Open();
+
+        IEnumerable<string> once = Gate.Numbers(Rows).Select(n => $"row {n} of a text too long to lie in its row");
+        Assert.Equal(once.Concat(once), job.Outcome());
+        Assert.Single(gate.Marks("read"));
+    }
+
+    [Theory]
+    [MemberData(nameof(Targets))]
+    public void ProducerThatFailsMidway_RunsItsConsumerAgain_EvenIfThatSwallowedTheBreak(string target)
+    {
+        JobStatus status = null;
+        using DryadContext context = Connect(target, new Watcher(latest => status = latest));
+        Gate gate = _cluster.NewGate();
+        Task<long[]> job = Eventually.Start(() =>
+            context
+                .Range(0, Rows, 1)
+                .Select(n => n == Rows - 1 ? ThrowOnce(gate, n) : n)
+                .Apply(rows => UntilAnError(MarkingFirst(gate, rows)))
+                .ToArray()
+        );
+
+        Eventually.Holds(() => gate.Marks("read").Length > 0, "the consumer to get a row");
+        gate.Open();
+
+        Assert.Equal(Gate.Numbers(Rows), job.Outcome());
+        Assert.Equal((2, 1), (gate.Marks("read").Length, status.FailedAttempts));
+        _cluster.AssertNothingLeft();
+    }
+
+    [Fact]
+    public void StreamedShuffle_IsNotSpooled_AndCanBeReadInPartAndAgain()
+    {
+        using DryadContext context = _cluster.Connect(TestCluster.Predictable with { PartitionBytes = 3 << 20 });
+        Gate gate = _cluster.NewGate();
+        Task<long> job = Eventually.Start(() =>
+            context
+                .Range(0, ShuffledRows, 3)
+                .HashPartition(n => n, 12)
+                .ApplyPerPartition((rows, index) => ReadOddly(gate, rows, index))
+                .Sum(n => n * (n % 7))
+        );
+        Eventually.Holds(() => gate.Marks(Gate.Held).Length == 3, "the consumers");
+        Assert.DoesNotContain(_cluster.DataFiles(), file => file.EndsWith(".spool") && new FileInfo(file).Length > 10_000);
+        gate.Open();
+
+        Assert.Equal(Gate.Numbers(ShuffledRows).Sum(n => n * (n % 7)), job.Outcome());
+    }
+
+    [Theory]
+    [InlineData(false)]
+    [InlineData(true)]
+    public void StreamedShuffle_FromADamagedFile_IsComputedAgain_EvenIfTheUsersCodeSwallowsTheError(bool isDeleted)
+    {
+        using DryadContext context = _cluster.Connect();
+        Gate gate = _cluster.NewGate();
+        Task<long> job = Eventually.Start(() =>
+            context
+                .Range(0, ShuffledRows, 3)
+                .ApplyPerPartition((rows, _) => gate.Mark("produced", rows))
+                .HashPartition(n => n, 3)
+                .ApplyPerPartition((rows, _) => SwallowingIfElsewhere(gate, rows))
+                .Sum()
+        );
+        Eventually.Holds(() => gate.Marks(Gate.Held).Length == 3, "the consumers");
+        string file = _cluster.DataFiles("worker-1").MaxBy(path => new FileInfo(path).Length);
+        byte[] bytes = File.ReadAllBytes(file);
+        File.Delete(file);
+        if (!isDeleted)
+        {
+            Array.ForEach([1, 3, 5], sixth => bytes[bytes.Length / 6 * sixth] ^= 4);
+            File.WriteAllBytes(file, bytes);
+        }
+
+        gate.Open();
+
+        Assert.Equal(Gate.Numbers(ShuffledRows).Sum(), job.Outcome());
+        Assert.Equal(4, gate.Marks("produced").Length);
+    }
+
+    private static IEnumerable<T> MarkingFirst<T>(Gate gate, IEnumerable<T> rows) =>
+        rows.Select((row, index) => index == 0 ? gate.Mark("read", row) : row);
+
+    private static long ThrowOnce(Gate gate, long row) =>
+        gate.Marks("thrown").Length > 0 ? row : throw new InvalidOperationException($"{gate.Mark("thrown", gate.Hold(row))}");
+
+    private static List<long> UntilAnError(IEnumerable<long> rows)
+    {
+        List<long> read = [];
+        try
+        {
+            foreach (long row in rows)
+            {
+                read.Add(row);
+            }
+        }
+        catch (Exception)
+        {
+            // As careless code would.
+        }
+
+        return read;
+    }
+
+    private static IEnumerable<long> SwallowingIfElsewhere(Gate gate, IEnumerable<long> rows) =>
+        gate.Hold(Gate.Worker) == "worker-1" ? rows : UntilAnError(rows);
+
+    /// <summary>Stops after a row, has two readers take turns, and then reads everything once more.</summary>
+    private static long[] ReadOddly(Gate gate, IEnumerable<long> rows, int partition)
+    {
+        gate.Hold(rows.First());
+        return partition % 2 == 0 && rows.Zip(rows.Skip(10_000)).Count() != rows.Count() - 10_000 ? [] : [.. rows];
+    }
+
+    private DryadContext Connect(string target, IProgress<JobStatus> progress = null)
+    {
+        DryadOptions options = TestCluster.Predictable with { Progress = progress };
+        return target == "workers"
+            ? _cluster.Connect(options)
+            : DryadContext.Local(options with { Parallelism = 3, MemoryBytes = target == "threads" ? null : 1 << 20 });
+    }
+}
