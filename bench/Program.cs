@@ -22,6 +22,16 @@ if (args is [StragglerBench.Command])
     return StragglerBench.Run();
 }
 
+if (args is [PipeBench.Command])
+{
+    return PipeBench.Run();
+}
+
+if (args is [ShapingBench.Command, string tool])
+{
+    return ShapingBench.Run(tool);
+}
+
 if (args is ["kernels", .. string[] rest])
 {
     // In process, because a generated project would have to build the whole engine again.
