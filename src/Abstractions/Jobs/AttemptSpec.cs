@@ -45,7 +45,7 @@ internal sealed record AttemptSpec
 /// <param name="Bytes">Their size.</param>
 internal sealed record InputSpec(OutputLocation[] Outputs, ChannelRun[] Runs, bool IsWhole, long Rows, long Bytes)
 {
-    /// <summary>Stands for the rows of an input with pipes when progress is reported. The job manager scales that once it knows them.</summary>
+    /// <summary>Stands for the rows of an input with pipes in reports of progress, which the job manager later scales.</summary>
     public const long RowsOfPipes = 1L << 48;
 
     /// <summary>For a whole input, the indexes of the outputs whose attempts still run. Their rows and bytes are not counted.</summary>

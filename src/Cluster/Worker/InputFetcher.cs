@@ -31,7 +31,7 @@ internal sealed class InputFetcher(WorkerId self, OutputFiles outputs, Peers pee
     /// <summary>A smaller input arrives in about the time that it takes to set up its streams.</summary>
     private const long LeastBytesToStream = 1 << 20;
 
-    /// <summary>An attempt reads partition by partition across its producers, so all its streams are open at once, with 3 MB in each.</summary>
+    /// <summary>An attempt reads across its producers, so all its streams are open at once, with 3 MB in each.</summary>
     private const int MostWorkersToStream = 32;
 
     private readonly SemaphoreSlim _copies = new(StreamsAtOnce);

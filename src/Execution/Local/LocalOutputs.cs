@@ -34,7 +34,7 @@ internal sealed class LocalOutputs
 
     /// <param name="input">Where the input lies.</param>
     /// <param name="firstPartition">The attempt's first partition.</param>
-    /// <param name="pinned">Gets the outputs that the attempt must unpin at its end: those of running attempts, which may go at any time.</param>
+    /// <param name="pinned">Gets what the attempt must unpin at its end: outputs of running attempts, which may go at any time.</param>
     /// <param name="cancellation">Ends a wait for a pipe.</param>
     public IVertexInput Open(InputSpec input, int firstPartition, List<OutputId> pinned, CancellationToken cancellation)
     {

@@ -81,7 +81,7 @@ internal sealed class Gangs(JobManager job)
         }
     }
 
-    /// <summary>Breaks up one gang whose consumer has a slot that is wanted, since it may be waiting for the attempt that wants it.</summary>
+    /// <summary>Breaks up a gang whose consumer has a slot that a copy wants, since it may be waiting for that very vertex.</summary>
     public void Yield(Predicate<Worker> isWanted)
     {
         if (_open.Find(gang => isWanted(gang.Consumer.Worker)) is { } gang)

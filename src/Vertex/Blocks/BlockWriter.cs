@@ -73,7 +73,7 @@ internal sealed unsafe class BlockWriter(CodecContext codecs, ChannelCompression
         _packed.Dispose();
     }
 
-    /// <summary>A shuffle has thousands of small partitions, so trying a whole block of each would cost much of compressing them all.</summary>
+    /// <summary>A shuffle has thousands of small partitions, and trying a whole block of each would be costly.</summary>
     private static bool SampleShrinks(ReadOnlySpan<byte> payload, Span<byte> room)
     {
         const int sampleBytes = 2 << 10;

@@ -14,7 +14,8 @@ public sealed class ShapingTests
     [Theory]
     [InlineData(1, 100, null, 1)]
     [InlineData(8, 100, null, 2)]
-    [InlineData(64, MB, null, 8)]
+    [InlineData(64, MB, null, 4)]
+    [InlineData(256, MB, null, 8)]
     [InlineData(1024, 4 * MB, null, 16)]
     [InlineData(64, MB, 2 * MB, 32)]
     public void Vertices_FollowSizeAndSlots_AndAreEqual(int partitions, long bytes, long? partitionBytes, int vertices)
