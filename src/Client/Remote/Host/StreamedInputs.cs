@@ -1,3 +1,4 @@
+using System.Diagnostics.CodeAnalysis;
 using DryadNet.Execution;
 using DryadNet.Jobs;
 using DryadNet.Protocol;
@@ -77,6 +78,7 @@ internal sealed class StreamedInputs : IDisposable
         }
     }
 
+    [SuppressMessage("Design", "CA1001", Justification = "Its reader disposes the stream, and the owner closes every feed that is left.")]
     private sealed class Segment(StreamedInputs owner, SegmentRequest alone, SegmentFeed? shared) : BlockSegment
     {
         private SegmentStream? _first = new(owner, alone, shared);
