@@ -80,7 +80,7 @@ internal sealed class SpillFile
 /// <summary>Where one block lies: in a <see cref="SpillFile"/>, or in an array of its own.</summary>
 internal readonly record struct Extent(object Home, long Offset, int Length);
 
-/// <summary>The file that a job's outputs spill to. Sharing it keeps few files open; starting another now and then returns space early.</summary>
+/// <summary>The file that a slot's outputs spill to in one job. Sharing it keeps few files open; starting another now and then returns space early.</summary>
 internal sealed class SharedSpillFile(string directory)
 {
     private const long RolloverBytes = 256L << 20;

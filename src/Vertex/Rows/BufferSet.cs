@@ -41,11 +41,7 @@ internal sealed class BufferSet<T>(StageProgram program, int count, long limitBy
     /// <summary>Frees the memory, so that buffers that wait for their turn take none.</summary>
     public void Spill()
     {
-        JobEnvironment job = program.Context.Job;
-        _spill ??= new SpillWriter(
-            program,
-            isOutput ? job.Share("spill", () => new SharedSpillFile(job.ScratchDirectory)).Acquire() : null
-        );
+        _spill ??= new SpillWriter(program, isOutput ? SlotFile() : null);
         foreach (RowBuffer<T>? buffer in _buffers)
         {
             buffer?.Spill(_spill);
@@ -103,6 +99,13 @@ internal sealed class BufferSet<T>(StageProgram program, int count, long limitBy
             account.Release(bytes);
             file?.Release();
         };
+
+    // Writers of one file wait for each other, so each slot's thread has its own.
+    private SpillFile SlotFile()
+    {
+        JobEnvironment job = program.Context.Job;
+        return job.Share($"spill/{Environment.CurrentManagedThreadId}", () => new SharedSpillFile(job.ScratchDirectory)).Acquire();
+    }
 
     private bool ReserveAll()
     {
