@@ -15,7 +15,7 @@ internal static class Comparison
         }
 
         Console.WriteLine(
-            "| Job | Engine | Seconds | Time ÷ DryadNet's | Process, seconds | Peak memory, MB | Allocated, MB | Bytes a row | Answer |"
+            "| Job | Engine | Seconds | Time ÷ DryadNet's | Process, seconds | Peak memory, MB | Managed allocations, MB | Those in bytes a row | Answer |"
         );
         Console.WriteLine("| --- | --- | ---: | ---: | ---: | ---: | ---: | ---: | --- |");
         bool passed = true;

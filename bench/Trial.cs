@@ -9,7 +9,7 @@ namespace DryadNet.Bench;
 
 /// <summary>One run of one job on one engine, in a process of its own.</summary>
 /// <param name="Seconds">From opening the engine to the answer.</param>
-/// <param name="AllocatedBytes">On the managed heap, so DuckDB's own allocations are not in it.</param>
+/// <param name="AllocatedBytes">On the managed heap, so neither DuckDB's memory nor DryadNet's pages are in it.</param>
 internal sealed record Trial(double Seconds, long PeakBytes, long AllocatedBytes, bool Compiled, string[] Answer)
 {
     public const string Command = "trial";
@@ -99,22 +99,26 @@ internal sealed record Trial(double Seconds, long PeakBytes, long AllocatedBytes
         return 0;
     }
 
-    /// <summary>Whole numbers and text must be equal; fractions may differ by rounding.</summary>
+    /// <summary>Text, whole numbers and money must be equal; longer fractions may differ by rounding.</summary>
     public bool Agrees(Trial other)
     {
         static bool Same(string a, string b) =>
             a == b
             || (
-                (a + b).Contains('.')
-                && double.TryParse(a, CultureInfo.InvariantCulture, out double x)
-                && double.TryParse(b, CultureInfo.InvariantCulture, out double y)
-                && Math.Abs(x - y) <= 1e-11 * Math.Abs(x)
+                IsMoney(a) && IsMoney(b)
+                    ? decimal.Parse(a, CultureInfo.InvariantCulture) == decimal.Parse(b, CultureInfo.InvariantCulture)
+                    : (a + b).Contains('.')
+                        && double.TryParse(a, CultureInfo.InvariantCulture, out double x)
+                        && double.TryParse(b, CultureInfo.InvariantCulture, out double y)
+                        && Math.Abs(x - y) <= 1e-11 * Math.Abs(x)
             );
 
         string[] mine = string.Join("||", Answer).Split('|');
         string[] theirs = string.Join("||", other.Answer).Split('|');
         return mine.Length == theirs.Length && mine.Zip(theirs, Same).All(same => same);
     }
+
+    private static bool IsMoney(string text) => decimal.TryParse(text, CultureInfo.InvariantCulture, out decimal value) && value.Scale <= 6;
 
     private static string? Text(object value) =>
         value is DateOnly date ? date.ToString("O", CultureInfo.InvariantCulture) : Convert.ToString(value, CultureInfo.InvariantCulture);

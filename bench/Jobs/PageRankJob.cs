@@ -26,7 +26,6 @@ internal static class PageRankJob
                 int.Parse(fields[0], CultureInfo.InvariantCulture),
                 int.Parse(fields[1], CultureInfo.InvariantCulture)
             ))
-            .HashPartition(link => link.From)
             .Materialize();
         int count = links.Max(link => Math.Max(link.From, link.To)) + 1;
         DryadTable<Page> pages = context

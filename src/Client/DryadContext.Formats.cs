@@ -23,7 +23,11 @@ public sealed partial class DryadContext
     /// </param>
     public IQueryable<T> ReadParquet<T>(string uri)
     {
-        Engine.WarmUp.Parquet();
+        if (Provider is Engine.EngineProvider { RunsOnSeveralCores: true })
+        {
+            Engine.WarmUp.Parquet();
+        }
+
         return Source<T>(new ParquetSource<T>(uri));
     }
 

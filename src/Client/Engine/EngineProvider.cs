@@ -22,6 +22,8 @@ internal sealed class EngineProvider : QueryProvider
         );
     }
 
+    public bool RunsOnSeveralCores => WarmUp.Helps(_backend);
+
     public override TResult Execute<TResult>(Expression scalar, CancellationToken cancellationToken)
     {
         ThrowIfDisposed();

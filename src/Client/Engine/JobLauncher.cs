@@ -39,7 +39,7 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
     {
         cancellationToken.ThrowIfCancellationRequested();
         CompiledCode code = VertexCompiler.Compile(planned.Source, planned.References);
-        if (backend is { IsDistributed: false, Slots: > 1 })
+        if (WarmUp.Helps(backend))
         {
             WarmUp.Code(code.Assembly);
         }

@@ -1,5 +1,6 @@
 using System.Reflection;
 using System.Runtime.CompilerServices;
+using DryadNet.Execution;
 using DryadNet.Storage.Parquet;
 
 namespace DryadNet.Engine;
@@ -17,6 +18,8 @@ internal static class WarmUp
 
     private static readonly ConditionalWeakTable<Assembly, object> Prepared = [];
     private static int s_loadedParquet;
+
+    public static bool Helps(IJobBackend backend) => backend is { IsDistributed: false, Slots: > 1 } && Environment.ProcessorCount > 1;
 
     public static void Parquet()
     {
@@ -63,13 +66,8 @@ internal static class WarmUp
         }
     }
 
-    private static void InBackground(Action work)
-    {
-        if (Environment.ProcessorCount > 1)
-        {
-            _ = Task
-                .Factory.StartNew(work, CancellationToken.None, TaskCreationOptions.LongRunning, TaskScheduler.Default)
-                .ContinueWith(task => task.Exception, CancellationToken.None, TaskContinuationOptions.OnlyOnFaulted, TaskScheduler.Default);
-        }
-    }
+    private static void InBackground(Action work) =>
+        _ = Task
+            .Factory.StartNew(work, CancellationToken.None, TaskCreationOptions.LongRunning, TaskScheduler.Default)
+            .ContinueWith(task => task.Exception, CancellationToken.None, TaskContinuationOptions.OnlyOnFaulted, TaskScheduler.Default);
 }

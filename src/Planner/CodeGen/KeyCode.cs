@@ -65,8 +65,8 @@ internal sealed class KeyCode(Scope scope, string origin)
         string prefix =
             type == typeof(Utf8Text) ? $"Utf8Order.Prefix({value})"
             : IsOrdinal(key) ? $"SortPrefix.OfOrdinal({value})"
-            : type == typeof(string) && SortPrefix.IsCultureAware(key.Comparer?.Value)
-                ? $"SortPrefix.OfCulture({value}, {(key.Comparer is null ? "null" : scope.Write(key.Comparer, origin))})"
+            : type == typeof(string) && CulturePrefix.Supports(key.Comparer?.Value)
+                ? $"CulturePrefix.Of({value}, {(key.Comparer is null ? "null" : scope.Write(key.Comparer, origin))})"
             : key.Comparer is not null ? "0UL"
             : HasPrefix(type) ? PrefixOf(type, value)
             : Nullable.GetUnderlyingType(type) is { } plain && HasPrefix(plain)

@@ -27,7 +27,9 @@ internal sealed partial class PipelineWriter
         RowLayout entry = RowOf(aggregate, keys.Concat(demand.Columns(aggregate)));
         bool isPartial = aggregate.Phase == AggregatePhase.Partial,
             collects = aggregate.Aggregations.Any(aggregation => aggregation.Collects);
-        MemoryShares += collects ? 1 : 0;
+
+        // A share has room for two collections and the groups that wait to be handed on.
+        MemoryShares += (aggregate.Aggregations.Count(aggregation => aggregation.Collects) + 1) / 2;
         WriteOverOutput(loop, entry);
         if (aggregate.Keys.Count == 0)
         {

@@ -1,6 +1,3 @@
-using System.Buffers;
-using System.Buffers.Binary;
-using System.Globalization;
 using System.Runtime.CompilerServices;
 
 namespace DryadNet.Vertex;
@@ -54,50 +51,5 @@ internal static class SortPrefix
         }
 
         return prefix;
-    }
-
-    /// <summary>Whether <see cref="OfCulture"/> takes a comparer of strings. Null is the default one.</summary>
-    public static bool IsCultureAware(object? comparer) => comparer is null || RulesOf(comparer, out _, out _);
-
-    /// <summary>The start of a string's sort key. Making one costs about as much as a few comparisons, and saves a few dozen.</summary>
-    [SkipLocalsInit]
-    public static ulong OfCulture(string? key, object? comparer)
-    {
-        const int ShortKey = 32;
-        const int MostBytesPerCharacter = 64;
-        if (key is null)
-        {
-            return 0;
-        }
-
-        if (comparer is null || !RulesOf(comparer, out CompareInfo? rules, out CompareOptions options))
-        {
-            (rules, options) = (CultureInfo.CurrentCulture.CompareInfo, CompareOptions.None);
-        }
-
-        // Measuring a key costs as much as making it, which a short ASCII string can do without.
-        bool isShort = key.Length <= ShortKey && System.Text.Ascii.IsValid(key);
-        byte[]? rented = isShort ? null : ArrayPool<byte>.Shared.Rent(Math.Max(rules!.GetSortKeyLength(key, options), sizeof(ulong)));
-        Span<byte> bytes = rented ?? stackalloc byte[ShortKey * MostBytesPerCharacter];
-        int length = rules!.GetSortKey(key, bytes, options);
-
-        // Only the letters count. ICU's keys and comparisons can disagree about accents, which follow a byte of 1.
-        length = bytes[..length].IndexOf((byte)1) is >= 0 and int end ? end + 1 : length;
-        bytes[Math.Min(length, sizeof(ulong))..sizeof(ulong)].Clear();
-        ulong prefix = BinaryPrimitives.ReadUInt64BigEndian(bytes);
-        if (rented is not null)
-        {
-            ArrayPool<byte>.Shared.Return(rented);
-        }
-
-        return prefix;
-    }
-
-    private static bool RulesOf(object comparer, out CompareInfo? rules, out CompareOptions options)
-    {
-        (rules, options) = (null, CompareOptions.None);
-        return comparer is StringComparer strings
-            && StringComparer.IsWellKnownCultureAwareComparer(strings, out rules, out options)
-            && options is CompareOptions.None or CompareOptions.IgnoreCase;
     }
 }

@@ -55,10 +55,18 @@ internal sealed class JoinTable<T> : IDisposable
         ref T rows = ref MemoryMarshal.GetReference(Rows.Span);
         if (TOps.HasIntegerKey && _directSlots != 0)
         {
+            ref int firsts = ref _slots.At<int>(0);
+            (long firstKey, ulong count) = (_firstKey, _directSlots);
             for (int i = 0; i < left.Length; i++)
             {
-                ulong index = (ulong)(TOps.KeyOfLeft(in left[i]) - _firstKey);
-                int row = found[i] = index < _directSlots ? _slots.At<int>((int)index) : -1;
+                // The slot after the last has no row.
+                int index = found[i] = (int)Math.Min((ulong)(TOps.KeyOfLeft(in left[i]) - firstKey), count);
+                Prefetch.Of(ref Unsafe.Add(ref firsts, index));
+            }
+
+            foreach (ref int row in found)
+            {
+                row = Unsafe.Add(ref firsts, row);
                 Prefetch.Of(ref Unsafe.Add(ref rows, row & ~(row >> 31)));
             }
 
@@ -117,7 +125,8 @@ internal sealed class JoinTable<T> : IDisposable
         }
 
         ulong spread = (ulong)(most - least);
-        if (wantsFilter && spread < Math.Min(Math.Max((ulong)rows.Length * FilterBitsPerRow, SmallFilterBits), int.MaxValue))
+        bool hasGaps = spread >= 2 * (ulong)rows.Length;
+        if (wantsFilter && hasGaps && spread < Math.Min(Math.Max((ulong)rows.Length * FilterBitsPerRow, SmallFilterBits), int.MaxValue))
         {
             KeyFilter filter = Filter = new KeyFilter(least, (long)spread + 1);
             foreach (ref readonly T row in rows)
@@ -131,8 +140,8 @@ internal sealed class JoinTable<T> : IDisposable
             return false;
         }
 
-        _slots = Page.Rent<int>((int)spread + 1);
-        Span<int> slots = _slots.Span<int>((int)spread + 1),
+        _slots = Page.Rent<int>((int)spread + 2);
+        Span<int> slots = _slots.Span<int>((int)spread + 2),
             next = _next.Span<int>(rows.Length);
         slots.Fill(-1);
         for (int i = rows.Length - 1; i >= 0; i--)

@@ -10,6 +10,7 @@ public sealed class IntegerKeyTests
         ["descending"] = i => -i / 2,
         ["in runs with gaps"] = i => i / 4 * 5,
         ["dense, then far"] = i => i < 3000 ? i % 500 : i << 40,
+        ["sparse"] = i => i / 2 * 11,
         ["at the top"] = i => long.MaxValue - (i % 300),
         ["at both ends"] = i => i < 3000 ? long.MinValue + (i % 300) : long.MaxValue - (i % 300),
     };

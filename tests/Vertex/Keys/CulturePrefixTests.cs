@@ -13,6 +13,8 @@ public sealed class CulturePrefixTests
         "dzs",
         "😀",
         "the same long start of a text ",
+        "a start after which the head is cut in the middle of the letter c",
+        new('\u00AD', 62),
     ];
 
     [Theory]
@@ -30,12 +32,12 @@ public sealed class CulturePrefixTests
         var culture = CultureInfo.CurrentCulture = CultureInfo.GetCultureInfo(name);
         var random = new Random(3);
         string?[] texts = [null, .. Enumerable.Range(0, 4000).Select(_ => string.Concat(random.GetItems(Pieces, random.Next(5))))];
-        foreach (StringComparer? given in new[] { null, StringComparer.Create(culture, false), StringComparer.Create(culture, true) })
+        foreach (StringComparer? given in new[] { null, StringComparer.Create(culture, false) })
         {
-            Assert.True(SortPrefix.IsCultureAware(given));
+            Assert.True(CulturePrefix.Supports(given));
             IComparer<string?> comparer = given ?? (IComparer<string?>)Comparer<string?>.Default;
             string?[] sorted = [.. texts.Order(comparer)];
-            ulong[] prefixes = Array.ConvertAll(sorted, text => SortPrefix.OfCulture(text, given));
+            ulong[] prefixes = Array.ConvertAll(sorted, text => CulturePrefix.Of(text, given));
             for (int i = 1; i < sorted.Length; i++)
             {
                 if (comparer.Compare(sorted[i - 1], sorted[i]) == 0 ? prefixes[i - 1] != prefixes[i] : prefixes[i - 1] > prefixes[i])
@@ -55,10 +57,11 @@ public sealed class CulturePrefixTests
         Assert.All<object>(
             [
                 StringComparer.OrdinalIgnoreCase,
+                StringComparer.InvariantCultureIgnoreCase,
                 StringComparer.Create(CultureInfo.InvariantCulture, CompareOptions.NumericOrdering),
                 Comparer<string>.Create((a, b) => 0),
             ],
-            comparer => Assert.False(SortPrefix.IsCultureAware(comparer))
+            comparer => Assert.False(CulturePrefix.Supports(comparer))
         );
 
     private static string Codes(string? text) => $"[{string.Join(' ', text?.Select(c => $"{(int)c:X}") ?? ["null"])}]";

@@ -1,0 +1,65 @@
+using System.Buffers;
+using System.Buffers.Binary;
+using System.Globalization;
+using System.Runtime.CompilerServices;
+using System.Text;
+
+namespace DryadNet.Vertex;
+
+/// <summary>
+/// The start of a string's sort key under a culture. Making one costs about as much as a few comparisons, and saves a few dozen. Only
+/// letters count: ICU's keys and comparisons can disagree about accents.
+/// </summary>
+internal static class CulturePrefix
+{
+    private const int HeadCharacters = 64;
+    private const int MostBytesPerAsciiCharacter = 32;
+
+    /// <summary>Cutting a string changes the weights of its last few letters, which in a key of this length lie far behind the prefix.</summary>
+    private const int SettledBytes = 40;
+
+    /// <summary>Whether a comparer of strings has such prefixes. Null is the default one.</summary>
+    public static bool Supports(object? comparer) => RulesOf(comparer) is not null;
+
+    public static ulong Of(string? key, object? comparer)
+    {
+        if (key is null)
+        {
+            return 0;
+        }
+
+        CompareInfo rules = RulesOf(comparer)!;
+        (ulong prefix, int letterBytes) = Of(key.AsSpan(0, Math.Min(key.Length, HeadCharacters)), rules);
+        return key.Length <= HeadCharacters || letterBytes >= SettledBytes ? prefix : Of(key.AsSpan(), rules).Prefix;
+    }
+
+    // Without ICU, keys that ignore case do not order as the comparisons do.
+    private static CompareInfo? RulesOf(object? comparer) =>
+        comparer is null ? CultureInfo.CurrentCulture.CompareInfo
+        : comparer is StringComparer strings
+        && StringComparer.IsWellKnownCultureAwareComparer(strings, out CompareInfo? rules, out CompareOptions options)
+        && options == CompareOptions.None
+            ? rules
+        : null;
+
+    [SkipLocalsInit]
+    private static (ulong Prefix, int LetterBytes) Of(ReadOnlySpan<char> text, CompareInfo rules)
+    {
+        // Measuring a key costs as much as making it, which short ASCII text can do without.
+        bool isShort = text.Length <= HeadCharacters && Ascii.IsValid(text);
+        byte[]? rented = isShort ? null : ArrayPool<byte>.Shared.Rent(Math.Max(rules.GetSortKeyLength(text), sizeof(ulong)));
+        Span<byte> bytes = rented ?? stackalloc byte[HeadCharacters * MostBytesPerAsciiCharacter];
+        int length = rules.GetSortKey(text, bytes);
+
+        // A byte of 1 ends the letters.
+        length = bytes[..length].IndexOf((byte)1) is >= 0 and int end ? end + 1 : length;
+        bytes[Math.Min(length, sizeof(ulong))..sizeof(ulong)].Clear();
+        ulong prefix = BinaryPrimitives.ReadUInt64BigEndian(bytes);
+        if (rented is not null)
+        {
+            ArrayPool<byte>.Shared.Return(rented);
+        }
+
+        return (prefix, length);
+    }
+}
