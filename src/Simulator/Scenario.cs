@@ -43,8 +43,7 @@ internal sealed record Scenario
 
     public SimulatedPolicy Policy { get; init; }
 
-    /// <summary>Null is the paper's 10% for LATE as published, and otherwise the library's default.</summary>
-    public double? Cap { get; init; }
+    public double Cap { get; init; } = new SpeculationOptions().Cap;
 
     public double SlowNodeThreshold { get; init; } = new SpeculationOptions().SlowNodeThreshold;
 

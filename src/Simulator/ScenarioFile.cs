@@ -95,7 +95,7 @@ internal static class ScenarioFile
             "heartbeatSeconds must be at least 0.01, and other times not negative"
         );
         Require(
-            s is { Cap: null or (>= 0 and <= 1), SlowNodeThreshold: >= 0 and <= 1, SlowTaskThreshold: >= 0 and <= 1 },
+            s is { Cap: >= 0 and <= 1, SlowNodeThreshold: >= 0 and <= 1, SlowTaskThreshold: >= 0 and <= 1 },
             "cap and the thresholds must be from 0 to 1"
         );
         Require(

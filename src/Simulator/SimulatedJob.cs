@@ -67,7 +67,7 @@ internal sealed class SimulatedJob(Scenario scenario)
                 SimulatedPolicy.Hadoop => SpeculationPolicy.ProgressThreshold,
                 _ => SpeculationPolicy.Late,
             },
-            Cap = scenario.Cap ?? (scenario.Policy == SimulatedPolicy.Late ? 0.1 : new SpeculationOptions().Cap),
+            Cap = scenario.Cap,
             SlowNodeThreshold = scenario.SlowNodeThreshold,
             SlowTaskThreshold = scenario.SlowTaskThreshold,
             MinRuntime = scenario.MinRuntimeSeconds is { } seconds ? TimeSpan.FromSeconds(seconds) : null,

@@ -20,7 +20,7 @@ public sealed record SpeculationOptions
     public SpeculationPolicy Policy { get; init; }
 
     /// <summary>The share of all slots that copies may use; never less than one worker's slots.</summary>
-    public double Cap { get; init; } = 0.2;
+    public double Cap { get; init; } = 0.1;
 
     /// <summary>Workers below this quantile of speed run no copies.</summary>
     public double SlowNodeThreshold { get; init; } = 0.25;
