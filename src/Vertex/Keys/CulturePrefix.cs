@@ -29,8 +29,8 @@ internal static class CulturePrefix
         }
 
         CompareInfo rules = RulesOf(comparer)!;
-        (ulong prefix, int letterBytes) = Of(key.AsSpan(0, Math.Min(key.Length, HeadCharacters)), rules);
-        return key.Length <= HeadCharacters || letterBytes >= SettledBytes ? prefix : Of(key.AsSpan(), rules).Prefix;
+        (ulong prefix, int letterBytes) = Start(key.AsSpan(0, Math.Min(key.Length, HeadCharacters)), rules);
+        return key.Length <= HeadCharacters || letterBytes >= SettledBytes ? prefix : Start(key, rules).Prefix;
     }
 
     // Without ICU, keys that ignore case do not order as the comparisons do.
@@ -43,7 +43,7 @@ internal static class CulturePrefix
         : null;
 
     [SkipLocalsInit]
-    private static (ulong Prefix, int LetterBytes) Of(ReadOnlySpan<char> text, CompareInfo rules)
+    private static (ulong Prefix, int LetterBytes) Start(ReadOnlySpan<char> text, CompareInfo rules)
     {
         // Measuring a key costs as much as making it, which short ASCII text can do without.
         bool isShort = text.Length <= HeadCharacters && Ascii.IsValid(text);
