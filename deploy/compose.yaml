@@ -34,9 +34,8 @@ services:
         - --head=https://127.0.0.1:7440
         - --token-file=/var/lib/dryadnet/token
         - --certificate=/var/lib/dryadnet/certificate.pem
-      interval: 1m
+      interval: 10s
       start_period: 1m
-      start_interval: 1s
 
   worker:
     <<: *container

@@ -3,7 +3,8 @@
 #SBATCH --nodes=3
 #SBATCH --ntasks-per-node=1
 #SBATCH --cpus-per-task=2
-#SBATCH --mem=2G
+# The first node holds the head and the program as well as a worker.
+#SBATCH --mem=4G
 #SBATCH --time=30
 # Without this, Slurm ends the whole job when one node fails.
 #SBATCH --no-kill

@@ -23,17 +23,18 @@ public sealed class ChartTests : IDisposable
         Assert.Equal($"dryadnet:{typeof(DryadContext).Assembly.GetName().Version.ToString(3)}", (string)head.Container()["image"]);
         Assert.Equal(workers.Append(head.Name()).Order(), Admitted("dryadnet-worker"));
         Assert.Equal(workers.Append(head.Name()).Append(example.Name()).Order(), Admitted("dryadnet-head"));
+        Assert.Equal("Never", (string)example["spec"]["restartPolicy"]);
 
-        _release.Apply("workers: { replicas: 5 }");
+        Upgrade("--reuse-values", "workers.replicas=5");
         Assert.Subset(_release.WaitForPods("worker", 5).Select(pod => pod.Name()).ToHashSet(), workers.ToHashSet());
-        _release.Kubectl("scale", "deployment/dryadnet-worker", "--replicas=1");
-        _release.WaitForPods("worker", 1);
+        Upgrade("--reuse-values", "workers.replicas=2");
+        _release.WaitForPods("worker", 2);
 
-        _release.Apply("{ image: { tag: next }, workers: { replicas: 1 } }");
+        Upgrade("--reset-then-reuse-values", "image.tag=next");
         Eventually.Holds(() => (string)_release.WaitForPods("head", 1)[0].Container()["image"] == "dryadnet:next", "the new head");
         Assert.Equal(
-            [(string)head.Container()["image"], "dryadnet:next"],
-            _release.WaitForPods("worker", 2).Select(pod => (string)pod.Container()["image"]).Order()
+            [(string)head.Container()["image"], (string)head.Container()["image"], "dryadnet:next"],
+            _release.WaitForPods("worker", 3).Select(pod => (string)pod.Container()["image"]).Order()
         );
         Assert.Equal(secrets, Secrets());
 
@@ -69,6 +70,7 @@ public sealed class ChartTests : IDisposable
         );
         Assert.All(workers, pod => Assert.Equal("fast", (string)pod["spec"]["nodeSelector"]["disk"]));
         Assert.All(workers, pod => Assert.DoesNotContain("tls.key", pod.ToJsonString()));
+        Assert.Equal("Local", (string)_release.Get("service", "dryadnet-head")["spec"]["externalTrafficPolicy"]);
         Assert.Contains("my-tls", _release.WaitForPods("head", 1)[0].ToJsonString());
         Assert.Equal(
             ["dryadnet-worker-2", "dryadnet-worker-east-a"],
@@ -102,6 +104,9 @@ public sealed class ChartTests : IDisposable
     }
 
     public void Dispose() => _release.Dispose();
+
+    private void Upgrade(string reuse, string value) =>
+        _release.Helm("upgrade", Release.Name, Release.Chart, reuse, "--set", value, "--set", "example.enabled=false");
 
     /// <summary>The Pods that a NetworkPolicy lets in, as the API server reads its selectors.</summary>
     private IEnumerable<string> Admitted(string policy) =>

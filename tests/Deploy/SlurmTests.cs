@@ -1,3 +1,4 @@
+using System.Runtime.InteropServices;
 using DryadNet.Cli;
 using DryadNet.Protocol;
 
@@ -15,7 +16,10 @@ public sealed class SlurmTests
     public void TerasortByTheExampleScript_IsValid_AndUsesEveryNode(bool killsWorker)
     {
         using var job = new SlurmJob();
-        job.Submit(Repository.File("deploy/slurm/terasort.sbatch"), Repository.Sample("Terasort"), "100000");
+
+        // With its input ready, the sample's first job is the sort. The test nodes have less memory than the script asks for.
+        string input = killsWorker ? WriteRecords(job["input"]) : "100000";
+        job.Submit("--mem=2G", Repository.File("deploy/slurm/terasort.sbatch"), Repository.Sample("Terasort"), input);
         if (killsWorker)
         {
             KillWorker(job, worker => worker.Running > 0);
@@ -93,10 +97,11 @@ public sealed class SlurmTests
     public void Command_CanRunStepsOfItsOwn_AndItsExitCodeIsTheJobs()
     {
         using var job = new SlurmJob();
-        job.Up("--nodes=1", "--slots=7", "--memory=64MB", "--", "sh", "-c", "srun echo step && dryad workers && exit 42");
+        string scratch = $"--scratch={job["tmp/new/scratch"]}";
+        job.Up("--nodes=1", "--slots=7", "--memory=64MB", scratch, "--", "sh", "-c", "srun echo step && dryad workers && exit 42");
 
         Assert.Equal("FAILED 42", job.Finish());
-        Assert.Matches(@"^step\n.*\nnode\d +ready +7 +0 +0 +64 MB", job.Output);
+        Assert.Matches(@"(?m)^step\n.*\nnode\d +ready +7 +0 +0 +64 MB", job.Output);
     }
 
     [Fact]
@@ -135,6 +140,19 @@ public sealed class SlurmTests
         var node = new SlurmNode(variables.Split(' ').Select(pair => pair.Split('=')).ToDictionary(p => p[0], p => p[1]).GetValueOrDefault);
 
         Assert.Equal((rack, memoryBytes), (node.Rack, node.MemoryBytes));
+    }
+
+    /// <summary>The records that the sample makes of "100000", in enough files for every slot.</summary>
+    private static string WriteRecords(string folder)
+    {
+        Directory.CreateDirectory(folder);
+        for (int file = 0; file < 10; file++)
+        {
+            Terasort.Record[] records = [.. Enumerable.Range(file * 10_000, 10_000).Select(n => Terasort.Gensort.Record(n))];
+            File.WriteAllBytes(Path.Combine(folder, $"part-{file}"), MemoryMarshal.AsBytes(records.AsSpan()));
+        }
+
+        return folder;
     }
 
     private static void KillWorker(SlurmJob job, Func<WorkerSummary, bool> isAtWork)

@@ -11,6 +11,8 @@ token:
 
 tls:
   # A Secret with the head's "tls.crt" and "tls.key". Empty makes a self-signed one at install, which upgrades keep.
+  # An issued certificate must carry the name NAME-head.NAMESPACE.svc, and any other that clients dial.
+  # NAME is the release's name, followed by "-dryadnet" unless it contains that word.
   existingSecret: ""
   # The key of that Secret that workers and clients trust: the issuer's certificate, or "tls.crt" itself.
   trustedKey: tls.crt
@@ -73,6 +75,7 @@ workers:
   affinity: {}
 
 # A ReadWriteMany claim for inputs and outputs, mounted in the workers and the example.
+# Kubernetes may give all its files to the group podSecurityContext.fsGroup. See docs/deployment.md before you mount existing data.
 shared:
   existingClaim: ""
   mountPath: /shared

@@ -87,7 +87,8 @@ internal static partial class UpCommand
                 using var signals = new StopSignals { IsUnderSlurm = parsed.GetValue(slurm) };
                 SlurmAllocation? allocation = parsed.GetValue(slurm) ? await SlurmAllocation.CurrentAsync() : null;
                 using ILoggerFactory logs = CommonOptions.CreateLoggers(parsed.GetValue(logging));
-                await using var cluster = new TrialCluster(parsed.GetValue(scratch)!);
+                string folder = parsed.GetValue(scratch)!;
+                await using var cluster = new TrialCluster(allocation is null ? folder : SlurmStep.HeadFolder(folder));
                 IPAddress address =
                     allocation is null ? IPAddress.Loopback
                     : parsed.GetValue(listen) is { } host ? Addresses.OfInterface(host)

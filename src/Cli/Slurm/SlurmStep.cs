@@ -10,21 +10,29 @@ internal static class SlurmStep
 
     // The task is a shell, so that a worker that is killed, or runs out of memory, still has its files removed from the node.
     // The temporary folder is apart from scratch because it holds sockets, whose paths must be short.
+    // Folders that had to be made above scratch are removed too, if they are empty.
     private const string Script = $$"""
         trap : TERM INT
-        parent=$1 scratch= tmp=
+        parent=$1 scratch= tmp= made=
         shift
+        folder=$parent
+        while [ -n "$folder" ] && [ ! -e "$folder" ]; do made=$folder; folder=$(dirname -- "$folder"); done
         tmp=$(mktemp -d -t dryadnet-XXXXXX) && mkdir -p -- "${parent:=$tmp}" && scratch=$(mktemp -d -- "$parent/dryadnet-XXXXXX") &&
           TMPDIR=$tmp "$@" --scratch "$scratch"
         code=$?
         trap '' TERM INT
         kill -s TERM -- -$$ 2>/dev/null
         rm -rf -- "$scratch" "$tmp" 2>/dev/null || { sleep 1; rm -rf -- "$scratch" "$tmp"; }
+        while [ -n "$made" ] && rmdir -- "$parent" 2>/dev/null && [ "$parent" != "$made" ]; do parent=$(dirname -- "$parent"); done
         echo {{EndedLine}}
         exit $code
         """;
 
     private static readonly TimeSpan JoinPoll = TimeSpan.FromMilliseconds(10);
+
+    /// <summary>Where the head's files go. Scratch names a disk of the nodes, and only their tasks make it and remove it.</summary>
+    public static string HeadFolder(string scratch) =>
+        SlurmNode.Current.Name is not null && Directory.Exists(scratch) ? scratch : Path.GetTempPath();
 
     /// <summary>Starts the workers. Returns when each has joined, ended or had its time, or when the token is cancelled.</summary>
     /// <param name="cluster">Has a head with TLS, and stops the step when it is disposed.</param>
@@ -86,6 +94,7 @@ internal static class SlurmStep
                 // Each worker gets all that the job has on its node, and the command can still run steps of its own.
                 "--whole",
                 "--overlap",
+                "--cpu-bind=none",
                 "--mpi=none",
                 // The others go on when a worker or its node is lost.
                 "--no-kill",

@@ -39,7 +39,7 @@ internal static partial class Reachability
     [LoggerMessage(
         LogLevel.Warning,
         "Worker {Local} serves on loopback, where {Remote} cannot reach it from another machine. "
-            + "Start it with --listen and an address of the network."
+            + "Start it with --listen 0.0.0.0:PORT and --advertise with its address on the network."
     )]
     private static partial void ServesOnLoopback(this ILogger logger, string local, string remote);
 }

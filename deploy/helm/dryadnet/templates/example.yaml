@@ -8,14 +8,15 @@ metadata:
     app.kubernetes.io/component: example
 spec:
   # The first tries may come before the head is up.
-  backoffLimit: 6
+  backoffLimit: 4
   template:
     metadata:
       labels: {{- include "dryadnet.labels" . | nindent 8 }}
         app.kubernetes.io/component: example
         dryadnet/client: {{ quote .Release.Name }}
     spec: {{- include "dryadnet.pod" . | nindent 6 }}
-      restartPolicy: OnFailure
+      # Each try has a Pod of its own, whose log stays when the Job fails.
+      restartPolicy: Never
       containers:
         - name: example
           image: {{ .Values.example.image | default (include "dryadnet.image" .) | quote }}

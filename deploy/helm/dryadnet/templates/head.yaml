@@ -77,6 +77,10 @@ metadata:
   annotations: {{ toJson $head.service.annotations }}
 spec:
   type: {{ $head.service.type }}
+  {{- if has $head.service.type (list "LoadBalancer" "NodePort") }}
+  # Keeps the client's address, which the NetworkPolicy must see.
+  externalTrafficPolicy: Local
+  {{- end }}
   selector: {{- include "dryadnet.labels" . | nindent 4 }}
     app.kubernetes.io/component: head
   ports:
