@@ -14,7 +14,9 @@ internal abstract class ChannelInput(InputSpec spec, int firstPartition) : IVert
 
     public bool IsWhole => spec.IsWhole;
 
-    public long Rows => spec.RowsForProgress();
+    public long Rows => spec.Pipes.Length == 0 ? spec.Rows : throw new InvalidOperationException("The rows of a pipe are not counted yet.");
+
+    public long RowsForProgress => spec.RowsForProgress();
 
     public long TotalRows => spec.TotalRows;
 

@@ -27,6 +27,7 @@ internal sealed class Scheduler(SchedulerOptions options)
             _cluster.Outputs.StartCopies();
             AdvanceTouchedJobs();
             FillSlots();
+            TakeSlotsFromGangs();
         } while (_cluster.Touched.Count > 0);
 
         foreach (JobManager job in _jobs.Values)
@@ -160,6 +161,20 @@ internal sealed class Scheduler(SchedulerOptions options)
             }
         }
     }
+
+    private void TakeSlotsFromGangs()
+    {
+        foreach (JobManager job in _jobs.Values)
+        {
+            if (job.Gangs.AnyOpen && _cluster.Workers.Free.Count == 0 && _cluster.Touched.Count == 0)
+            {
+                YieldToOthers(job);
+            }
+        }
+    }
+
+    private void YieldToOthers(JobManager job) =>
+        job.Gangs.Yield(worker => _jobs.Values.Any(other => other != job && other.WaitsForSlotOn(worker)));
 
     private void OfferIdleSlots()
     {

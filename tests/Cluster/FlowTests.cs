@@ -1,3 +1,6 @@
+using DryadNet.Jobs;
+using DryadNet.Remote;
+
 namespace DryadNet.Cluster.Tests;
 
 /// <summary>Pipes between running vertices, and shuffles that are streamed.</summary>
@@ -89,7 +92,7 @@ public sealed class FlowTests(SharedCluster shared)
                 .Range(0, ShuffledRows, 3)
                 .ApplyPerPartition((rows, _) => gate.Mark("produced", rows))
                 .HashPartition(n => n, 3)
-                .ApplyPerPartition((rows, _) => SwallowingIfElsewhere(gate, rows))
+                .ApplyPerPartition((rows, _) => SwallowingOnceOpen(gate, rows))
                 .Sum()
         );
         Eventually.Holds(() => gate.Marks(Gate.Held).Length == 3, "the consumers");
@@ -106,6 +109,28 @@ public sealed class FlowTests(SharedCluster shared)
 
         Assert.Equal(Gate.Numbers(ShuffledRows).Sum(), job.Outcome());
         Assert.Equal(4, gate.Marks("produced").Length);
+    }
+
+    [Fact]
+    public void FeedThatCannotBeOpened_IsRemembered_AndItsProducerIsNotBlamed()
+    {
+        using var streams = new StreamedInputs(Path.Combine(Path.GetTempPath(), Path.GetRandomFileName()), CancellationToken.None);
+
+        IOException error = Assert.Throws<IOException>(() => streams.OpenPipe(new OutputLocation(new OutputId(1, 1), new WorkerId(1))));
+
+        Assert.Same(error, streams.Unopened);
+        Assert.Null(streams.Lost);
+    }
+
+    [Fact]
+    public void CorrelatedSubquery_WithAnEmptyInnerSide_DoesNotEvaluateTheOuterKey()
+    {
+        using var context = DryadContext.Local(TestCluster.Predictable with { Parallelism = 8 });
+        var inner = context.Range(0, 10, 1).Where(m => m < 0);
+
+        int[] counts = [.. context.Range(0, 3, 1).Apply(rows => rows).Select(n => inner.Count(m => m == 10 / n))];
+
+        Assert.Equal([0, 0, 0], counts);
     }
 
     private static IEnumerable<T> MarkingFirst<T>(Gate gate, IEnumerable<T> rows) =>
@@ -132,8 +157,11 @@ public sealed class FlowTests(SharedCluster shared)
         return read;
     }
 
-    private static IEnumerable<long> SwallowingIfElsewhere(Gate gate, IEnumerable<long> rows) =>
-        gate.Hold(Gate.Worker) == "worker-1" ? rows : UntilAnError(rows);
+    private static List<long> SwallowingOnceOpen(Gate gate, IEnumerable<long> rows)
+    {
+        gate.Hold(Gate.Worker);
+        return UntilAnError(rows);
+    }
 
     /// <summary>Stops after a row, has two readers take turns, and then reads everything once more.</summary>
     private static long[] ReadOddly(Gate gate, IEnumerable<long> rows, int partition)

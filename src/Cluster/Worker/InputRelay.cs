@@ -12,6 +12,7 @@ namespace DryadNet.Cluster;
 internal sealed class InputRelay(WorkerId self, OutputFiles outputs, Peers peers) : IDisposable
 {
     private const int SocketBufferBytes = 1 << 20;
+    private const int AcceptRetryMilliseconds = 100;
 
     private readonly Lock _gate = new();
     private LockedFolder? _folder;
@@ -67,18 +68,22 @@ internal sealed class InputRelay(WorkerId self, OutputFiles outputs, Peers peers
 
     private async Task AcceptAsync(Socket listener)
     {
-        try
+        while (true)
         {
-            while (true)
+            try
             {
                 Socket socket = await listener.AcceptAsync();
                 _ = Task.Run(() => ServeAsync(socket));
             }
-        }
-        catch (Exception exception) when (exception is SocketException or ObjectDisposedException)
-        {
-            // This removes the socket's file, so the next attempt listens anew.
-            listener.Dispose();
+            catch (SocketException)
+            {
+                // Running attempts have this socket's path, and a shortage of file descriptors may pass.
+                await Task.Delay(AcceptRetryMilliseconds);
+            }
+            catch (ObjectDisposedException)
+            {
+                return;
+            }
         }
     }
 

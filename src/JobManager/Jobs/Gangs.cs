@@ -70,7 +70,10 @@ internal sealed class Gangs(JobManager job)
         for (int i = _open.Count - 1; i >= 0; i--)
         {
             Gang gang = _open[i];
-            bool isBroken = gang.Producers.Exists(producer => producer.Vertex.Attempt != producer && !HasWon(producer));
+            bool isBroken =
+                gang.HasLostPipe
+                || gang.Consumer.Worker.IsDraining
+                || gang.Producers.Exists(producer => producer.Vertex.Attempt != producer && !HasWon(producer));
             if (isBroken || !gang.IsConsumerAwaited || gang.Producers.TrueForAll(HasWon))
             {
                 End(gang, isBroken);
@@ -81,7 +84,7 @@ internal sealed class Gangs(JobManager job)
         }
     }
 
-    /// <summary>Breaks up a gang whose consumer has a slot that a copy wants, since it may be waiting for that very vertex.</summary>
+    /// <summary>Breaks up a gang whose consumer has a slot that another job wants, or a copy of the vertex that it may be waiting for.</summary>
     public void Yield(Predicate<Worker> isWanted)
     {
         if (_open.Find(gang => isWanted(gang.Consumer.Worker)) is { } gang)
@@ -175,6 +178,11 @@ internal sealed class Gangs(JobManager job)
     private sealed record Gang(Attempt Consumer, List<Attempt> Producers)
     {
         public AttemptReport? Report { get; set; }
+
+        /// <summary>Whether a pipe broke off, which says nothing about the output that its producer goes on to finish.</summary>
+        public bool HasLostPipe =>
+            Report is { Outcome: AttemptOutcome.LostInput, Lost: { } lost }
+            && Producers.Exists(producer => producer.Spec.Id.Output == lost.Output);
 
         /// <summary>False once it was stopped, or its worker lost.</summary>
         public bool IsConsumerAwaited => Consumer.Vertex.Attempt == Consumer;

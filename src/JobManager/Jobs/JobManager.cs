@@ -112,6 +112,9 @@ internal sealed class JobManager
 
     public void Warn(string warning) => _report.Warn(warning);
 
+    /// <summary>Whether it would use a slot on this worker. A nested job has one to borrow, and may be run by the attempt there.</summary>
+    public bool WaitsForSlotOn(Worker worker) => !_submission.IsNested && HasQueuedVertices && Placement.Wants(worker);
+
     public bool TryStartAttempt() => HasQueuedVertices && Placement.TryStart();
 
     /// <summary>Does whatever has become possible, and says how the job ended if it has.</summary>

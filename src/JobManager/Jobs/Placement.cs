@@ -34,6 +34,20 @@ internal sealed class Placement(JobManager job)
     public Worker? FreeWorkerNear(Worker worker) =>
         worker is { HasFreeSlot: true, IsSlow: false } && job.Retries.Distrust(null, worker) == 0 ? worker : FreeWorker(null);
 
+    /// <summary>Whether a queued vertex lacks nothing but a slot, and could have one on this worker.</summary>
+    public bool Wants(Worker worker) =>
+        _stages.Exists(stage =>
+            MayStart(stage, recompute: false)
+            && stage
+                .Queue.Retries.Append(stage.Queue.First())
+                .Any(vertex =>
+                    vertex is { State: VertexState.Queued }
+                    && vertex.Index < LimitOf(stage)
+                    && job.Retries.Distrust(vertex, worker) == 0
+                    && job.Lineage.AreInputsReady(vertex, recompute: false)
+                )
+        );
+
     public bool TryStart()
     {
         int enqueued;
@@ -80,14 +94,20 @@ internal sealed class Placement(JobManager job)
         }
     }
 
+    private bool MayStart(Stage stage, bool recompute) =>
+        job.Lineage.AreBarriersOpen(stage, recompute) && (stage.Role != StageRole.Commit || job.Graph.MayCommit);
+
+    private int LimitOf(Stage stage) =>
+        Math.Min(stage.Prefix?.Limit ?? int.MaxValue, stage.Role == StageRole.Result ? job.Cursor!.Limit : int.MaxValue);
+
     private bool TryStart(Stage stage)
     {
-        if (!job.Lineage.AreBarriersOpen(stage, recompute: true) || (stage.Role == StageRole.Commit && !job.Graph.MayCommit))
+        if (!MayStart(stage, recompute: true))
         {
             return false;
         }
 
-        int limit = Math.Min(stage.Prefix?.Limit ?? int.MaxValue, stage.Role == StageRole.Result ? job.Cursor!.Limit : int.MaxValue);
+        int limit = LimitOf(stage);
         for (int i = 0; i < stage.Queue.Retries.Count; i++)
         {
             Vertex retry = stage.Queue.Retries[i];

@@ -49,7 +49,7 @@ internal abstract class Speculator(JobManager job)
         var idle = new Queue<Worker>(InOrderOfAsking(job.Cluster.Workers.Free));
         while (runningCopies < cap && candidates.Count > 0 && idle.TryDequeue(out Worker? worker))
         {
-            if (Choose(worker, candidates.Where(attempt => MayRunCopy(worker, attempt))) is { } slow)
+            if (ChooseFor(worker) is { } slow)
             {
                 candidates.Remove(slow);
                 job.Attempts.Start(slow.Vertex, worker);
@@ -61,14 +61,14 @@ internal abstract class Speculator(JobManager job)
             }
         }
 
-        if (runningCopies < cap && !job.Cluster.Workers.Free.Any(IsWanted))
+        if (runningCopies < cap)
         {
-            job.Gangs.Yield(IsWanted);
+            job.Gangs.Yield(worker => ChooseFor(worker) is not null);
         }
 
         return runningCopies;
 
-        bool IsWanted(Worker worker) => candidates.Exists(attempt => MayRunCopy(worker, attempt));
+        Attempt? ChooseFor(Worker worker) => Choose(worker, candidates.Where(attempt => MayRunCopy(worker, attempt)));
     }
 
     /// <summary>Told of each attempt that succeeds, and of the one that it beat.</summary>

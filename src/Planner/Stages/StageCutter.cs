@@ -11,6 +11,9 @@ internal sealed class StageCutter
     private readonly PlanGraph _graph;
     private readonly Dictionary<ShuffleGroup, PartitionGroupId> _groups = [];
 
+    // What is read by a stage that needs an input's count of rows before it has read them, which a pipe cannot tell.
+    private readonly HashSet<Producer> _counted = [];
+
     public StageCutter(PlanGraph graph)
     {
         _graph = graph;
@@ -75,7 +78,8 @@ internal sealed class StageCutter
             Prepares = writes ? null : group,
             MayExpand = stage.Nodes.Exists(node => node is UnnestNode { Separator: null } or ApplyNode or JoinNode { Left.Keys.Count: 0 }),
             Streams =
-                stage.Node
+                !_counted.Contains(Of(stage))
+                && stage.Node
                     is ExchangeNode
                 {
                     Destination: Pointwise,
@@ -178,6 +182,11 @@ internal sealed class StageCutter
                     )
                 );
             }
+        }
+
+        if (stage.Nodes.Exists(node => node is EndingNode or RethrowNode))
+        {
+            _counted.UnionWith(stage.Inputs.SelectMany(input => input.Producers));
         }
 
         stage.Nodes.Reverse();

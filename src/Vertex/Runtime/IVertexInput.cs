@@ -6,8 +6,11 @@ internal interface IVertexInput
     /// <summary>Whether every partition of the vertex reads the same rows: all of the input.</summary>
     bool IsWhole { get; }
 
-    /// <summary>The rows that this attempt will read from the input, for progress.</summary>
+    /// <summary>The rows that this attempt will read from the input. Not to be asked of one that has pipes.</summary>
     long Rows { get; }
+
+    /// <summary>What progress is measured against: <see cref="Rows"/>, or a placeholder if the input has pipes.</summary>
+    long RowsForProgress { get; }
 
     /// <summary>For a numbered input, the rows of all its partitions.</summary>
     long TotalRows { get; }

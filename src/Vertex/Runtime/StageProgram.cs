@@ -72,7 +72,7 @@ internal abstract class StageProgram : VertexProgram
         _cancellation = context.Cancellation;
         foreach (IVertexInput input in context.Inputs)
         {
-            _inputRows += input.Rows;
+            _inputRows += input.RowsForProgress;
         }
 
         try

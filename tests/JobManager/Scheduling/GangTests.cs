@@ -86,6 +86,66 @@ public sealed class GangTests
     }
 
     [Fact]
+    public void BrokenPipe_RunsTheConsumerAgain_AndKeepsTheProducersOutput()
+    {
+        var test = new TestScheduler(workers: 3);
+        Submit(test, producers: 1);
+        StartAttempt consumer = Consumer(test);
+        OutputLocation pipe = consumer.Spec.Inputs[0].Outputs[0];
+
+        test.Report(consumer, AttemptOutcome.LostInput, report => report with { Lost = pipe });
+        test.Succeed(test.Running[0]);
+
+        Assert.Empty(Producers(test));
+        Assert.Equal(pipe, Assert.Single(Consumer(test).Spec.Inputs[0].Outputs));
+        test.Finish();
+        Assert.Equal((JobState.Succeeded, 0), (test.End.Status.State, test.End.Status.FailedAttempts));
+    }
+
+    [Theory]
+    [InlineData(true)]
+    [InlineData(false)]
+    public void WaitingConsumer_GivesItsSlotToAnotherJob(bool hasEnded)
+    {
+        var test = new TestScheduler(workers: 2);
+        Submit(test, producers: 1);
+        StartAttempt consumer = Consumer(test);
+        var other = new PlanBuilder();
+        other.Map(test.Upload(TestScheduler.Sizes(1)));
+        if (hasEnded)
+        {
+            test.Succeed(consumer);
+        }
+
+        test.Submit(other);
+        if (!hasEnded)
+        {
+            Assert.Contains(new CancelAttempt(consumer.Worker, consumer.Spec.Id), test.Commands);
+            test.Report(consumer, AttemptOutcome.Canceled);
+        }
+
+        Assert.Equal([1, 2], test.Running.Select(attempt => attempt.Spec.Id.Job));
+        test.Finish();
+        Assert.Equal([JobState.Succeeded, JobState.Succeeded], test.Commands.OfType<FinishJob>().Select(job => job.End.Status.State));
+        Assert.Empty(test.Stored);
+    }
+
+    [Fact]
+    public void WaitingConsumer_LeavesADrainingWorker()
+    {
+        var test = new TestScheduler(workers: 2);
+        Submit(test, producers: 1);
+        StartAttempt consumer = Consumer(test);
+
+        Assert.Contains(new CancelAttempt(consumer.Worker, consumer.Spec.Id), test.Post(new WorkerDraining(consumer.Worker)));
+        test.Report(consumer, AttemptOutcome.Canceled);
+
+        Assert.Contains(new ReleaseWorker(consumer.Worker), test.Wait(0.1));
+        test.Finish();
+        Assert.Equal((JobState.Succeeded, 0), (test.End.Status.State, test.End.Status.FailedAttempts));
+    }
+
+    [Fact]
     public void HungProducer_GetsTheSlotOfItsConsumer_ForACopy()
     {
         var test = new TestScheduler(workers: 2);

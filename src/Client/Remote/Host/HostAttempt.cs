@@ -74,6 +74,19 @@ internal sealed class HostAttempt(ExecuteAttempt order, HostedJob job, Action<At
                 );
             }
 
+            if (streams.Unopened is { } unopened && ended.Outcome is AttemptOutcome.Succeeded or AttemptOutcome.Failed)
+            {
+                return new AttemptExecuted(
+                    ended with
+                    {
+                        Outcome = AttemptOutcome.Failed,
+                        Result = null,
+                        Failure = Failure.From(unopened),
+                    },
+                    null
+                );
+            }
+
             if (output is null)
             {
                 return new AttemptExecuted(ended, null);

@@ -21,7 +21,7 @@ internal sealed class HostInput(InputSpec spec, int firstPartition, LocalPiece?[
         }
 
         (long start, long end) = (piece.Offsets[partition - piece.FirstPartition], piece.Offsets[partition - piece.FirstPartition + 1]);
-        return start == end ? null : new Segment(files, piece.Path, start, end, _spec.Outputs[output]);
+        return start == end ? null : new Segment(files, streams, piece.Path, start, end, _spec.Outputs[output]);
     }
 
     protected override IEnumerable<RowSegment>? OpenPipe(int output) =>
@@ -36,12 +36,12 @@ internal sealed class HostInput(InputSpec spec, int firstPartition, LocalPiece?[
             .Distinct()
             .ToDictionary(worker => worker, worker => streams.Start(new SegmentRequest(worker, _spec.Outputs, _spec.Runs)));
 
-    private sealed class Segment(InputFiles files, string path, long start, long end, OutputLocation source) : BlockSegment
+    private sealed class Segment(InputFiles files, StreamedInputs streams, string path, long start, long end, OutputLocation source)
+        : BlockSegment
     {
         public override Stream Open() => new RangeStream(this, start, end);
 
-        public override Exception Damaged(string reason) =>
-            new ChannelLostException(source, $"Output {source.Output} is damaged: {reason}.");
+        public override Exception Damaged(string reason) => streams.Damaged(source, reason);
 
         /// <summary>Reads at least one byte.</summary>
         public int Read(Span<byte> buffer, long offset)

@@ -24,9 +24,17 @@ internal sealed class SegmentFeed : IDisposable
     public SegmentFeed(string relayPath, SegmentRequest request, Func<OutputLocation, string, Exception> lost)
     {
         (_request, _lost, _order) = (request, lost, request.InOrder().GetEnumerator());
-        _socket.Connect(new UnixDomainSocketEndPoint(relayPath));
-        _stream = new BufferedStream(new NetworkStream(_socket));
-        new MessageSocket(_socket).Send(request);
+        try
+        {
+            _socket.Connect(new UnixDomainSocketEndPoint(relayPath));
+            _stream = new BufferedStream(new NetworkStream(_socket));
+            new MessageSocket(_socket).Send(request);
+        }
+        catch
+        {
+            _socket.Dispose();
+            throw;
+        }
     }
 
     /// <summary>Counts the segments that were begun, so that a reader can tell whether the feed is still in its own.</summary>

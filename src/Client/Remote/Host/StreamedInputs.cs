@@ -1,4 +1,5 @@
 using System.Diagnostics.CodeAnalysis;
+using System.Net.Sockets;
 using DryadNet.Execution;
 using DryadNet.Jobs;
 using DryadNet.Protocol;
@@ -26,14 +27,28 @@ internal sealed class StreamedInputs : IDisposable
     /// <summary>The first input that broke off. The user's code may have caught the exception, and gone on with too few rows.</summary>
     public ChannelLostException? Lost { get; private set; }
 
+    /// <summary>Why a feed could not be opened, which is no fault of its producer. The user's code may have caught that too.</summary>
+    public IOException? Unopened { get; private set; }
+
+    /// <summary>Records that an input which lies on this machine cannot be read.</summary>
+    public ChannelLostException Damaged(OutputLocation source, string reason) =>
+        Lost ??= new ChannelLostException(source, $"Output {source.Output} is damaged: {reason}.");
+
     public SegmentFeed Start(SegmentRequest request)
     {
         lock (_feeds)
         {
             _cancellation.ThrowIfCancellationRequested();
-            var feed = new SegmentFeed(_relayPath!, request, Lose);
-            _feeds.Add(feed);
-            return feed;
+            try
+            {
+                var feed = new SegmentFeed(_relayPath!, request, Lose);
+                _feeds.Add(feed);
+                return feed;
+            }
+            catch (Exception exception) when (exception is SocketException or IOException)
+            {
+                throw Unopened ??= new IOException($"The vertex could not ask its worker for an input: {exception.Message}", exception);
+            }
         }
     }
 
