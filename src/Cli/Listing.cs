@@ -3,6 +3,7 @@ using System.Globalization;
 using System.Text.Json;
 using System.Text.Json.Nodes;
 using System.Text.Json.Serialization;
+using DryadNet.Watching;
 
 namespace DryadNet.Cli;
 
@@ -38,6 +39,6 @@ internal static class Listing
             Enum name => JsonNamingPolicy.KebabCaseLower.ConvertName(name.ToString()),
             TimeSpan time => string.Create(CultureInfo.InvariantCulture, $"{time.TotalSeconds:0.00} s"),
             DateTimeOffset moment => moment.ToLocalTime().ToString("yyyy-MM-dd HH:mm:ss", CultureInfo.InvariantCulture),
-            _ => string.Concat(Convert.ToString(value, CultureInfo.InvariantCulture)!.Select(c => char.IsControl(c) ? ' ' : c)),
+            _ => SafeText.Line(Convert.ToString(value, CultureInfo.InvariantCulture)!),
         };
 }

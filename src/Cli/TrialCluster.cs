@@ -160,13 +160,13 @@ internal sealed class TrialCluster(string scratch) : IAsyncDisposable
         {
             if (_head is not null && LogFolder.ForUser() is { } kept)
             {
-                _head.Logs.CopyTo(kept);
+                _head.Logs.CopyTo(kept, _head.PathOfShipped);
             }
         }
-        catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)
+        catch (Exception exception) when (exception is IOException or UnauthorizedAccessException or DryadException)
         {
             Console.Error.WriteLine(
-                $"dryad: The jobs' logs are not kept: {exception.Message} Name another folder in {LogFolder.Variable}."
+                $"dryad: The jobs' logs and failed vertices are not all kept: {exception.Message} Name another folder in {LogFolder.Variable}."
             );
         }
     }

@@ -88,8 +88,9 @@ public sealed class EventLogTests : IDisposable
         string Job(int hoursOld, int bytes = 1, string mark = "other")
         {
             string id = $"{hoursOld:x12}";
-            File.SetLastWriteTimeUtc(_jobs.Folder.Write($"jobs/{id}/{LogFolder.EventsFile}", "x"), DateTime.UtcNow.AddHours(-hoursOld));
-            _jobs.Folder.Write($"jobs/{id}/{mark}", new string('x', bytes));
+            string log = _jobs.Folder.Write($"jobs/{id}/{LogFolder.EventsFile}", new string('x', bytes));
+            File.SetLastWriteTimeUtc(log, DateTime.UtcNow.AddHours(-hoursOld));
+            _jobs.Folder.Write($"jobs/{id}/{mark}", "");
             return id;
         }
 
@@ -110,6 +111,32 @@ public sealed class EventLogTests : IDisposable
         new Retention { Age = TimeSpan.FromHours(4) }.Trim(root);
         Assert.Equal(kept[..2], _jobs.Logs.Ids().Order());
         Assert.True(File.Exists(_jobs.Folder["jobs/notes/mine.txt"]));
+    }
+
+    [Fact]
+    public void Trimming_SparesKitsAndTheUsersFiles_AndRemovesOrphanedKits()
+    {
+        string[] spared =
+        [
+            "00000000000a/events.jsonl",
+            "00000000000a/replay.zip",
+            "00000000000b/mine.txt",
+            "00000000000c/deep/events.jsonl",
+            "00000000000d/replay.zip.partial",
+        ];
+        foreach (string file in spared.Concat(["00000000000b/events.jsonl", "00000000000e/events.jsonl", "00000000000e/brief"]))
+        {
+            _jobs.Folder.Write(file, "x");
+        }
+
+        File.SetLastWriteTimeUtc(_jobs.Folder.Write("00000000000f/replay.zip.partial", "x"), DateTime.UtcNow.AddHours(-2));
+
+        // A stamp that cannot be written.
+        Directory.CreateDirectory(_jobs.Folder["trimmed"]);
+        new Retention { Jobs = 0, BriefJobs = 0 }.Trim(_jobs.Folder.Path);
+
+        Assert.Equal(spared, _jobs.Folder.Files());
+        Assert.False(Directory.Exists(_jobs.Folder["00000000000e"]) || Directory.Exists(_jobs.Folder["00000000000f"]));
     }
 
     [Fact]

@@ -18,8 +18,6 @@ internal sealed class LocalJobs : IDisposable
     public void Dispose()
     {
         Recorder.Flush();
-
-        // The recorder's thread may still be trimming the folder.
-        Eventually.Holds(() => Record.Exception(Folder.Dispose) is not IOException or DirectoryNotFoundException, "the logs to go");
+        Eventually.Remove(Folder);
     }
 }

@@ -26,6 +26,37 @@ public sealed class ProgramEndTests : IDisposable
     }
 
     [Fact]
+    public void ProgramThatExitsAtOnce_RemovesOldLogs()
+    {
+        for (int i = 0; i < 100; i++)
+        {
+            File.SetLastWriteTimeUtc(_jobs.Folder.Write($"jobs/{i:x12}/{LogFolder.EventsFile}", "x"), DateTime.UtcNow.AddDays(-30));
+        }
+
+        ChildProcess.Succeed(ChildProcess.Client("sort", "b", "a"), _jobs.Variables);
+
+        Assert.Single(Directory.GetDirectories(_jobs.Logs.Root));
+    }
+
+    [Fact]
+    public void VertexThatFailedUnderDryadUp_IsReplayedAfterTheClusterHasGone()
+    {
+        string[] program = ChildProcess.Client("shuffle", _jobs.Folder["ab\esent"]);
+        string[] up = ChildProcess.Dryad(["up", "--workers", "1", "--scratch", _jobs.Folder.Path, "--", .. program]);
+        string printed = ChildProcess.Run(up, _jobs.Variables).Errors;
+        string command = printed.Split('\n').Last(line => line.Contains("dryad replay")).Split("dryad ")[^1];
+
+        (int code, _, string errors) = ChildProcess.Run(ChildProcess.Dryad(command.Split(' ')), _jobs.Variables);
+
+        Assert.Equal(1, code);
+        Assert.Contains(nameof(DirectoryNotFoundException), errors);
+        Assert.Contains("ab sent", errors);
+        Assert.DoesNotContain('\e', errors);
+        string shown = ChildProcess.Succeed(ChildProcess.Dryad("job", "last"), _jobs.Variables);
+        Assert.Single(shown.Split('\n'), line => line.Contains($"dryad {command.Split(" --head")[0]}"));
+    }
+
+    [Fact]
     public void JobOfAnotherProcess_IsRunning_UntilThatIsKilled()
     {
         string gate = Directory.CreateDirectory(_jobs.Folder["gate"]).FullName;

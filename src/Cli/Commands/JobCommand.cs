@@ -3,6 +3,7 @@ using System.Text.Json.Nodes;
 using DryadNet.Monitoring;
 using DryadNet.Protocol;
 using DryadNet.Recording;
+using DryadNet.Replaying;
 
 namespace DryadNet.Cli;
 
@@ -20,7 +21,7 @@ internal static class JobCommand
         command.SetAction(
             async (parsed, _) =>
             {
-                (JobSummary job, List<Finding>? findings) = await ExamineAsync(head, parsed, parsed.GetValue(id)!);
+                (JobSummary job, List<Finding>? findings, string? failedVertex) = await ExamineAsync(head, parsed, parsed.GetValue(id)!);
                 if (parsed.GetValue(json))
                 {
                     JsonNode node = ToJson(job);
@@ -30,6 +31,7 @@ internal static class JobCommand
                 else
                 {
                     Print(job);
+                    PrintReplay(job.Status.Id, failedVertex);
                     Print(findings);
                 }
             }
@@ -46,15 +48,23 @@ internal static class JobCommand
     }
 
     /// <summary>A head also knows the figures of a job that has no log, and so no diagnosis.</summary>
-    private static async Task<(JobSummary, List<Finding>?)> ExamineAsync(HeadAccess head, ParseResult parsed, string id)
+    private static async Task<(JobSummary, List<Finding>?, string?)> ExamineAsync(HeadAccess head, ParseResult parsed, string id)
     {
         RecordedJob? job =
             !head.IsNamed(parsed) ? await head.ReadAsync(parsed, id)
             : await head.FindLogAsync(parsed, id) is { } log ? RecordedJob.Read(log)
             : null;
         return job is null
-            ? (await head.CallAsync(parsed, HeadMethods.GetJob, new JobName(id)), null)
-            : (LogIndex.Summarize(job), Diagnosis.Of(job));
+            ? (await head.CallAsync(parsed, HeadMethods.GetJob, new JobName(id)), null, null)
+            : (LogIndex.Summarize(job), Diagnosis.Of(job), job.Error?.VertexId);
+    }
+
+    private static void PrintReplay(string id, string? vertex)
+    {
+        if (vertex is not null && LogFolder.ForUser() is { } jobs && KitShelf.Find(jobs, id) is not null)
+        {
+            Console.WriteLine(Listing.Cell($"To run this vertex alone: dryad replay {id} {vertex}"));
+        }
     }
 
     private static void Print(List<Finding>? findings)

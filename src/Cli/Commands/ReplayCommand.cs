@@ -56,7 +56,7 @@ internal static class ReplayCommand
                 KeptProgram program = ReadProgram(kit, job, parsed.GetValue(vertex)!);
                 string folder = program.Installed is { } installed
                     ? Check(installed)
-                    : await FetchAsync(head!, program, work.Path, signals.Stop);
+                    : await FetchAsync(head, kit, program, work.Path, signals.Stop);
                 using Process host = ReplayLauncher.Start(kit, program, folder, work.Path, parsed.GetValue(wait));
                 await using (signals.Stop.Register(() => host.Kill(entireProcessTree: true)))
                 {
@@ -100,14 +100,19 @@ internal static class ReplayCommand
         }
     }
 
-    /// <summary>Lays out the files that were shipped, and returns their folder.</summary>
-    private static async Task<string> FetchAsync(Connection head, KeptProgram program, string work, CancellationToken stop)
+    /// <summary>Lays out the files that were shipped, from the head or else from the kit, and returns their folder.</summary>
+    private static async Task<string> FetchAsync(Connection? head, string kitPath, KeptProgram program, string work, CancellationToken stop)
     {
+        using var kit = new ReplayKit(kitPath);
         string folder = Path.Combine(work, "program");
         foreach (KeptFile file in program.Files)
         {
             string path = ProgramFolder.PathOf(folder, file.Name);
-            await DownloadAsync(head, HeadMethods.GetBlob, new BlobId(file.Hash), path, stop);
+            await (
+                head is null
+                    ? File.WriteAllBytesAsync(path, kit.Read(ReplayKit.FileEntry(file.Hash)), CancellationToken.None)
+                    : DownloadAsync(head, HeadMethods.GetBlob, new BlobId(file.Hash), path, stop)
+            );
             ProgramFolder.SetExecutable(path, file.IsExecutable);
         }
 

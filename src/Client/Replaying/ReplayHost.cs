@@ -4,6 +4,7 @@ using DryadNet.Jobs;
 using DryadNet.Remote;
 using DryadNet.Storage;
 using DryadNet.Vertex;
+using DryadNet.Watching;
 
 namespace DryadNet.Replaying;
 
@@ -33,7 +34,7 @@ internal static class ReplayHost
         }
         catch (DryadException exception)
         {
-            Console.Error.WriteLine($"dryad: {exception.Message}");
+            Console.Error.WriteLine(SafeText.Lines($"dryad: {exception.Message}"));
             return false;
         }
     }
@@ -84,8 +85,9 @@ internal static class ReplayHost
             return true;
         }
 
-        Console.Error.WriteLine($"{failure.Operator ?? $"Vertex {vertex}"} failed{(failure.Location is { } place ? $" at {place}" : "")}:");
-        Console.Error.WriteLine(Failures.Rebuild(failure));
+        string place = failure.Location is null ? "" : $" at {failure.Location}";
+        Console.Error.WriteLine(SafeText.Line($"{failure.Operator ?? $"Vertex {vertex}"} failed{place}:"));
+        Console.Error.WriteLine(SafeText.Lines(Failures.Rebuild(failure).ToString()));
         return false;
     }
 

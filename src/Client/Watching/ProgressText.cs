@@ -36,7 +36,7 @@ internal static class ProgressText
             // A name can hold a path, which must not send the terminal commands.
             current is null
                 ? null
-                : string.Concat(current.Name.Take(MostNameChars).Select(c => char.IsControl(c) ? ' ' : c)),
+                : SafeText.Line(string.Concat(current.Name.Take(MostNameChars))),
         ];
         return string.Join("  ", parts.OfType<string>());
     }

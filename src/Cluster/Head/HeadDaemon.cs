@@ -41,6 +41,8 @@ internal sealed class HeadDaemon : IAsyncDisposable
 
     public LogFolder Logs { get; }
 
+    public string PathOfShipped(string hash) => _blobs.PathOf(new BlobId(hash));
+
     public JobFeed Feed { get; }
 
     public int WorkerCount => _pool.Workers().Length;

@@ -29,9 +29,9 @@ internal sealed partial class LocalLogs(DryadOptions options)
                 NotRecorded(logs.CreateLogger("DryadNet.Recorder"), Folder!.Root, exception.Message);
             }
         }
-        catch (ObjectDisposedException)
+        catch (Exception)
         {
-            // A log is written a moment after its job, by when the program may have closed its loggers.
+            // The program may have closed its loggers by now, and no fault of theirs may stop the recorder.
         }
     }
 }

@@ -1,10 +1,11 @@
 using DryadNet.Jobs;
+using DryadNet.Replaying;
 
 namespace DryadNet.Recording;
 
 /// <summary>
-/// Where logs are kept: a private folder for each job, named by its id. Whatever else is put in a job's folder counts towards
-/// <see cref="Retention"/> and goes with the log. Any number of processes may share the place.
+/// Where logs are kept: a private folder for each job, named by its id. Only the files that DryadNet writes there are ever
+/// removed. Any number of processes may share the place.
 /// </summary>
 internal sealed class LogFolder(string root)
 {
@@ -72,6 +73,20 @@ internal sealed class LogFolder(string root)
         }
     }
 
+    /// <summary>Removes these files of a job, in order, and then its folder if that is empty.</summary>
+    public static void Remove(string jobFolder, params string[] files)
+    {
+        try
+        {
+            Array.ForEach(files, file => File.Delete(Path.Combine(jobFolder, file)));
+            Directory.Delete(jobFolder, recursive: false);
+        }
+        catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)
+        {
+            // It holds something else, or another process is removing it too.
+        }
+    }
+
     /// <summary>The job's folder, which need not exist.</summary>
     public string FolderOf(string id) => IsId(id) ? Path.Combine(root, id) : throw new DryadException($"'{id}' is not the id of a job.");
 
@@ -122,8 +137,8 @@ internal sealed class LogFolder(string root)
         }
     }
 
-    /// <summary>Copies the logs, without what else is in the jobs' folders.</summary>
-    public void CopyTo(LogFolder other)
+    /// <summary>Copies a head's logs and kits. See <see cref="KitShelf.Copy"/>.</summary>
+    public void CopyTo(LogFolder other, Func<string, string> pathOfShipped)
     {
         string[] ids = [.. Ids()];
         foreach (string id in ids)
@@ -135,6 +150,7 @@ internal sealed class LogFolder(string root)
             }
         }
 
+        Array.ForEach(ids, id => KitShelf.Copy(this, other, id, pathOfShipped));
         if (ids.Length > 0)
         {
             other.Retention.Trim(other.Root);

@@ -11,14 +11,17 @@ namespace DryadNet.Recording;
 internal sealed class LogWriter(LogFolder folder, JobRecord header, JobPlan plan, Func<JobDescription> describe, Action<Exception> onError)
     : IDisposable
 {
-    /// <summary>Past this, attempts are left out.</summary>
+    /// <summary>Past this, new attempts are left out unless they fail, and past half as much again even those.</summary>
     public const long MostBytes = 64 << 20;
 
-    private const string CutWarning = "The job's log reached 64 MB, so its later attempts are not in it.";
+    private const string CutWarning = "The job's log reached 64 MB, so of its later attempts only failed ones are in it, up to 96 MB.";
 
     private static readonly TimeSpan LeastStatusGap = TimeSpan.FromMilliseconds(100);
 
     private readonly Lock _gate = new();
+
+    /// <summary>By attempt, the starts that came after the cut and have not ended.</summary>
+    private readonly Dictionary<int, StartRecord> _withheld = [];
     private Func<JobDescription>? _describe = describe;
     private List<LogRecord> _queue = [];
     private FileStream? _file;
@@ -28,6 +31,8 @@ internal sealed class LogWriter(LogFolder folder, JobRecord header, JobPlan plan
     private bool _isCut;
 
     public LogFolder Folder => folder;
+
+    public long CutBytes { get; init; } = MostBytes;
 
     /// <summary>Gives the figures of the running job.</summary>
     public Func<JobStatus>? Status { get; set; }
@@ -94,6 +99,7 @@ internal sealed class LogWriter(LogFolder folder, JobRecord header, JobPlan plan
         {
             // A full disk or a read-only home must cost the user no more than the log.
             _isClosed = true;
+            Discard();
             onError(exception);
             return true;
         }
@@ -124,6 +130,16 @@ internal sealed class LogWriter(LogFolder folder, JobRecord header, JobPlan plan
         return new PlannedStage(stage.Name, stage.Role, stage.Program, [.. producers], isOneVertex, steps);
     }
 
+    /// <summary>A log without its end would say that the job failed.</summary>
+    private void Discard()
+    {
+        if (_file is not null)
+        {
+            Dispose();
+            LogFolder.Remove(folder.FolderOf(header.Id), LogFolder.EventsFile);
+        }
+    }
+
     private void Write(List<LogRecord> records, bool isLast)
     {
         var json = new JsonLines();
@@ -146,12 +162,12 @@ internal sealed class LogWriter(LogFolder folder, JobRecord header, JobPlan plan
 
         foreach (LogRecord record in records)
         {
-            _isCut |= Bytes + json.Length > MostBytes;
-            if (_isCut && record is StatusRecord { Status: var status } figures)
+            _isCut |= Bytes + json.Length > CutBytes;
+            if (_isCut)
             {
-                LogFormat.Write(json, figures with { Status = status with { Warnings = [.. status.Warnings, CutWarning] } });
+                WriteAfterCut(json, record);
             }
-            else if (!_isCut || record is StageRecord)
+            else
             {
                 LogFormat.Write(json, record);
             }
@@ -163,6 +179,30 @@ internal sealed class LogWriter(LogFolder folder, JobRecord header, JobPlan plan
         if (isLast && IsBrief)
         {
             Create(LogFolder.BriefFile, FileShare.Read, FileOptions.None).Dispose();
+        }
+    }
+
+    private void WriteAfterCut(JsonLines json, LogRecord record)
+    {
+        switch (record)
+        {
+            case StatusRecord { Status: var status } figures:
+                LogFormat.Write(json, figures with { Status = status with { Warnings = [.. status.Warnings, CutWarning] } });
+                break;
+            case StartRecord start:
+                _withheld[start.Attempt] = start;
+                break;
+            case EndRecord end when _withheld.Remove(end.Attempt, out StartRecord? withheld):
+                if (end.Fate >= AttemptFate.Failed && Bytes + json.Length <= CutBytes + (CutBytes / 2))
+                {
+                    LogFormat.Write(json, withheld);
+                    LogFormat.Write(json, end);
+                }
+
+                break;
+            default:
+                LogFormat.Write(json, record);
+                break;
         }
     }
 

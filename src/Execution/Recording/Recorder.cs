@@ -9,8 +9,12 @@ internal static class Recorder
     private const long BytesBetweenTrims = 32 << 20;
 
     private static readonly TimeSpan Interval = TimeSpan.FromSeconds(1);
+
+    /// <summary>How long the end of the process waits for the folder, which may be on a mount that hangs.</summary>
+    private static readonly TimeSpan ExitTime = TimeSpan.FromSeconds(10);
     private static readonly object Signal = new();
     private static readonly Lock Writing = new();
+    private static readonly Lock Trimming = new();
     private static readonly List<LogWriter> Open = [];
 
     /// <summary>By root, the folders that were written to since they were last looked at.</summary>
@@ -35,8 +39,8 @@ internal static class Recorder
             Open.Add(log);
             if (_thread is null)
             {
-                AppDomain.CurrentDomain.ProcessExit += (_, _) => Flush();
-                AppDomain.CurrentDomain.UnhandledException += (_, _) => Flush();
+                AppDomain.CurrentDomain.ProcessExit += (_, _) => Finish();
+                AppDomain.CurrentDomain.UnhandledException += (_, _) => Finish();
                 _thread = new Thread(Run) { IsBackground = true, Name = "DryadNet recorder" };
                 _thread.UnsafeStart();
             }
@@ -143,7 +147,7 @@ internal static class Recorder
     {
         while (true)
         {
-            Refresh();
+            Shield(Refresh);
             TrimWhereDue();
             lock (Signal)
             {
@@ -164,47 +168,80 @@ internal static class Recorder
         }
     }
 
-    // A process that ends does not wait for this.
+    /// <summary>Trims too, or a folder that only short programs write to would grow for ever.</summary>
+    private static void Finish()
+    {
+        var last = new Thread(() =>
+        {
+            Shield(Flush);
+            TrimWhereDue();
+        })
+        {
+            IsBackground = true,
+            Name = "DryadNet last records",
+        };
+        Shield(() =>
+        {
+            last.UnsafeStart();
+            last.Join(ExitTime);
+        });
+    }
+
     private static void TrimWhereDue()
     {
-        List<LogFolder> due = [];
-        lock (Writing)
+        lock (Trimming)
         {
-            foreach (Growth growth in Grown.Values)
+            List<Action> trims = [];
+            lock (Writing)
             {
-                if (growth.IsNew && (growth.Jobs >= JobsBetweenTrims || growth.Bytes >= BytesBetweenTrims || IsDue(growth.Folder)))
+                foreach (Growth growth in Grown.Values)
                 {
-                    due.Add(growth.Folder);
-                    (growth.Jobs, growth.Bytes) = (0, 0);
+                    if (growth.Jobs >= JobsBetweenTrims || growth.Bytes >= BytesBetweenTrims)
+                    {
+                        trims.Add(growth.Trim);
+                        (growth.Jobs, growth.Bytes) = (0, 0);
+                    }
+                    else if (growth.IsNew)
+                    {
+                        trims.Add(growth.TrimIfDue);
+                    }
+
+                    growth.IsNew = false;
                 }
+            }
 
-                growth.IsNew = false;
-            }
-        }
-
-        foreach (LogFolder folder in due)
-        {
-            try
-            {
-                folder.Retention.Trim(folder.Root);
-            }
-            catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)
-            {
-                // The folder cannot be written to, which the jobs' writers report.
-            }
+            trims.ForEach(Shield);
         }
     }
 
-    private static bool IsDue(LogFolder folder) => Directory.Exists(folder.Root) && Retention.IsDue(folder.Root);
+    private static void Shield(Action work)
+    {
+        try
+        {
+            work();
+        }
+        catch (Exception)
+        {
+            // On these threads it would end the user's process. A folder that cannot be used is reported by the jobs' writers.
+        }
+    }
 
     private sealed class Growth(LogFolder folder)
     {
-        public LogFolder Folder => folder;
-
         public bool IsNew { get; set; }
 
         public int Jobs { get; set; }
 
         public long Bytes { get; set; }
+
+        public void Trim() => folder.Retention.Trim(folder.Root);
+
+        public void TrimIfDue()
+        {
+            if (Directory.Exists(folder.Root) && Retention.IsDue(folder.Root))
+            {
+                Trim();
+            }
+        }
     }
 }

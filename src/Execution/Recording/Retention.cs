@@ -1,6 +1,11 @@
+using DryadNet.Replaying;
+
 namespace DryadNet.Recording;
 
-/// <summary>How much a <see cref="LogFolder"/> keeps. The oldest jobs go first; those that run stay, and the latest at any size.</summary>
+/// <summary>
+/// How much a <see cref="LogFolder"/> keeps. The oldest jobs go first. Those that run or have a <see cref="ReplayKit"/> stay, and the
+/// latest at any size.
+/// </summary>
 internal sealed record Retention
 {
     private const string StampFile = "trimmed";
@@ -20,8 +25,7 @@ internal sealed record Retention
 
     public void Trim(string root)
     {
-        File.WriteAllBytes(Path.Combine(root, StampFile), []);
-        Replaying.KitShelf.Trim(root);
+        KitShelf.Trim(root);
         List<Kept> all = [];
         foreach (DirectoryInfo folder in new DirectoryInfo(root).GetDirectories())
         {
@@ -36,44 +40,45 @@ internal sealed record Retention
         foreach (Kept job in all)
         {
             bool fits = (job.IsBrief ? briefJobs < BriefJobs : jobs < Jobs) && (bytes == 0 || bytes + job.Bytes <= Bytes);
-            if ((fits && DateTime.UtcNow - job.Written <= Age) || LogFolder.IsBeingWritten(job.Folder.FullName))
+            if ((fits && DateTime.UtcNow - job.Written <= Age) || job.HasKit || LogFolder.IsBeingWritten(job.Folder.FullName))
             {
                 _ = job.IsBrief ? briefJobs++ : jobs++;
                 bytes += job.Bytes;
                 continue;
             }
 
-            try
-            {
-                job.Folder.Delete(recursive: true);
-            }
-            catch (IOException)
-            {
-                // Another process is removing it too. What is left goes next time.
-            }
+            // The log goes last, since it is what marks the folder as a job's.
+            LogFolder.Remove(job.Folder.FullName, LogFolder.BriefFile, LogFolder.LockFile, LogFolder.EventsFile);
+        }
+
+        try
+        {
+            // Last, so that a trim that is cut short is still due.
+            File.WriteAllBytes(Path.Combine(root, StampFile), []);
+        }
+        catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)
+        {
+            // Without the stamp, the next trim only comes sooner.
         }
     }
 
-    /// <summary>Null if another process has just removed it.</summary>
+    /// <summary>Null if it holds no log, cannot be read, or has just been removed by another process.</summary>
     private static Kept? Measure(DirectoryInfo folder)
     {
         try
         {
-            (long bytes, bool isBrief, DateTime? written) = (0, false, null);
-            foreach (FileInfo file in folder.GetFiles("*", SearchOption.AllDirectories))
-            {
-                bytes += file.Length;
-                isBrief |= file.Name == LogFolder.BriefFile;
-                written = file.Name == LogFolder.EventsFile ? file.LastWriteTimeUtc : written;
-            }
-
-            return new Kept(folder, written ?? folder.LastWriteTimeUtc, bytes, isBrief);
+            FileInfo[] files = folder.GetFiles();
+            FileInfo? kit = Array.Find(files, file => file.Name is KitShelf.FileName or KitShelf.PartialName);
+            bool isBrief = Array.Exists(files, file => file.Name == LogFolder.BriefFile);
+            return Array.Find(files, file => file.Name == LogFolder.EventsFile) is { } log
+                ? new Kept(folder, log.LastWriteTimeUtc, log.Length + (kit?.Length ?? 0), isBrief, kit is not null)
+                : null;
         }
-        catch (IOException)
+        catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)
         {
             return null;
         }
     }
 
-    private sealed record Kept(DirectoryInfo Folder, DateTime Written, long Bytes, bool IsBrief);
+    private sealed record Kept(DirectoryInfo Folder, DateTime Written, long Bytes, bool IsBrief, bool HasKit);
 }

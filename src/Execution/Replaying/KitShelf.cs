@@ -1,3 +1,4 @@
+using System.IO.Compression;
 using DryadNet.Jobs;
 using DryadNet.Recording;
 
@@ -8,9 +9,13 @@ internal static class KitShelf
 {
     public const int MostKitBytes = 128 << 20;
     public const int Hours = 24;
+    public const string FileName = "replay.zip";
+    public const string PartialName = FileName + ".partial";
 
     private const long MostBytes = 512 << 20;
-    private const string FileName = "replay.zip";
+
+    /// <summary>A partial kit that was not written to for so long has lost its process.</summary>
+    private static readonly TimeSpan OrphanAge = TimeSpan.FromHours(1);
 
     public static string PathOf(LogFolder jobs, string jobId) => Path.Combine(jobs.FolderOf(jobId), FileName);
 
@@ -32,13 +37,41 @@ internal static class KitShelf
             EndsWithCommand = true,
         };
 
+    /// <summary>Copies a head's kit, if the job has one, and packs the program's files into it, so that it needs the head no more.</summary>
+    /// <param name="head">The head's jobs.</param>
+    /// <param name="local">Where it goes.</param>
+    /// <param name="jobId">The job.</param>
+    /// <param name="pathOfShipped">Where the head has the file with a given hash.</param>
+    public static void Copy(LogFolder head, LogFolder local, string jobId, Func<string, string> pathOfShipped)
+    {
+        string original = PathOf(head, jobId);
+        if (!File.Exists(original))
+        {
+            return;
+        }
+
+        using var kit = new ReplayKit(original);
+        string partial = Path.Combine(local.CreateFolderOf(jobId), PartialName);
+        File.Copy(original, partial, overwrite: true);
+        using (ZipArchive zip = ZipFile.Open(partial, ZipArchiveMode.Update))
+        {
+            foreach (string hash in kit.ReadProgram().Files.Select(file => file.Hash).Distinct())
+            {
+                zip.CreateEntryFromFile(pathOfShipped(hash), ReplayKit.FileEntry(hash), CompressionLevel.NoCompression);
+            }
+        }
+
+        File.SetLastWriteTimeUtc(partial, File.GetLastWriteTimeUtc(original));
+        File.Move(partial, PathOf(local, jobId), overwrite: true);
+    }
+
     public static JobError NotKept(JobError error, string why) =>
         error with
         {
             Message = $"{error.Message}\nThe vertex cannot be replayed: {why}",
         };
 
-    /// <summary>Removes the kits that are too old and, the oldest first, those for which there is no room.</summary>
+    /// <summary>Removes the kits that are too old or were never finished and, the oldest first, those for which there is no room.</summary>
     public static void Trim(string root)
     {
         try
@@ -46,14 +79,15 @@ internal static class KitShelf
             IEnumerable<FileInfo> kits = new DirectoryInfo(root)
                 .GetDirectories()
                 .Where(job => LogFolder.IsId(job.Name))
-                .Select(job => new FileInfo(Path.Combine(job.FullName, FileName)))
+                .SelectMany(job => new[] { FileName, PartialName }.Select(name => new FileInfo(Path.Combine(job.FullName, name))))
                 .Where(kit => kit.Exists);
             long bytes = 0;
             foreach (FileInfo kit in kits.OrderByDescending(kit => kit.LastWriteTimeUtc))
             {
-                if ((bytes += kit.Length) > MostBytes || DateTime.UtcNow - kit.LastWriteTimeUtc > TimeSpan.FromHours(Hours))
+                TimeSpan age = DateTime.UtcNow - kit.LastWriteTimeUtc;
+                if (kit.Name == PartialName ? age > OrphanAge : (bytes += kit.Length) > MostBytes || age > TimeSpan.FromHours(Hours))
                 {
-                    kit.Delete();
+                    LogFolder.Remove(kit.DirectoryName!, kit.Name);
                 }
             }
         }

@@ -21,9 +21,8 @@ internal sealed class KitWriter : WriteOnlyStream
 
     public KitWriter(LogFolder jobs, string jobId)
     {
-        jobs.CreateFolderOf(jobId);
         _path = KitShelf.PathOf(jobs, jobId);
-        _partial = _path + ".partial";
+        _partial = Path.Combine(jobs.CreateFolderOf(jobId), KitShelf.PartialName);
         _zip = new ZipArchive(File.Create(_partial), ZipArchiveMode.Create);
     }
 

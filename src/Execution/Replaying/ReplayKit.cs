@@ -21,6 +21,9 @@ internal sealed class ReplayKit(string path) : IDisposable
 
     public static string CaptureEntry(int slot) => $"captures/{slot}";
 
+    /// <summary>Only in a kit that has outlived its head; see <see cref="KitShelf.Copy"/>.</summary>
+    public static string FileEntry(string hash) => $"files/{hash}";
+
     public KeptProgram ReadProgram() =>
         Guard(() =>
         {
@@ -72,7 +75,7 @@ internal sealed record KeptProgram
 
     public required bool IsGlobalizationInvariant { get; init; }
 
-    /// <summary>Of a cluster's job: the shipped files, whose bytes the head has.</summary>
+    /// <summary>Of a cluster's job: the shipped files, whose bytes the head has, or else the kit.</summary>
     public required KeptFile[] Files { get; init; }
 
     /// <summary>Of a local job.</summary>

@@ -32,7 +32,7 @@ internal sealed partial class JobTelemetry
         {
             Activity? opened = _span is null ? null : StartSpan("dryadnet.stage", _span, attempt.Started);
             opened?.SetTag("dryadnet.stage.id", attempt.Stage).SetTag("dryadnet.stage.operators", attempt.Operators);
-            _stages.Add(attempt.Stage, stage = new Stage(attempt.Operators, opened) { Started = attempt.Started });
+            _stages.Add(attempt.Stage, stage = new Stage(SafeText.Line(attempt.Operators), opened) { Started = attempt.Started });
         }
 
         stage.Started = attempt.Started < stage.Started ? attempt.Started : stage.Started;
@@ -55,7 +55,8 @@ internal sealed partial class JobTelemetry
         if (attempt.Failure is { } failure)
         {
             string type = Failures.TypeName(failure);
-            AttemptFailed(_log, _failures, attempt.Name, _id, attempt.Worker, type, failure.Message);
+            string message = SafeText.Lines(failure.Message ?? "");
+            AttemptFailed(_log, _failures, attempt.Name, _id, attempt.Worker, type, message);
         }
         else
         {
@@ -85,7 +86,8 @@ internal sealed partial class JobTelemetry
         }
         else
         {
-            Failed(_log, _failures, _id, status.Elapsed, error.Message);
+            string message = SafeText.Lines(error.Message);
+            Failed(_log, _failures, _id, status.Elapsed, message);
         }
     }
 

@@ -19,7 +19,7 @@ public sealed class KeepingTests : IDisposable
     {
         _context.Dispose();
         Recorder.Flush();
-        _jobs.Dispose();
+        Eventually.Remove(_jobs);
     }
 
     [Fact]

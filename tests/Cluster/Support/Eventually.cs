@@ -18,6 +18,10 @@ internal static class Eventually
         }
     }
 
+    /// <summary>Removes a folder of logs, which the recorder's thread may still be trimming.</summary>
+    public static void Remove(TempFolder folder) =>
+        Holds(() => Record.Exception(folder.Dispose) is not IOException or DirectoryNotFoundException, "the logs to go");
+
     /// <summary>The workers on which so many vertices have been held.</summary>
     public static string[] WaitForHeld(this Gate gate, int count)
     {
