@@ -34,7 +34,7 @@ public sealed class PartsTests : IDisposable
         const int streams = 150;
         (ClusterToken token, Guid membership, var outputs) = (ClusterToken.Generate(), Guid.NewGuid(), new OutputFiles(_folder["outputs"]));
         var channels = new ChannelServer(id => id == membership ? outputs : null);
-        await using RpcServer server = await RpcServer.StartAsync(
+        await using WebServer server = await RpcServer.StartAsync(
             new IPEndPoint(IPAddress.Loopback, 0),
             null,
             token,
@@ -77,7 +77,7 @@ public sealed class PartsTests : IDisposable
             return Interlocked.Increment(ref beats) <= 7 ? Empty.Value : throw Calls.NotFound("The lease has ended.");
         }
 
-        await using RpcServer server = await RpcServer.StartAsync(
+        await using WebServer server = await RpcServer.StartAsync(
             new IPEndPoint(IPAddress.Loopback, 0),
             null,
             token,

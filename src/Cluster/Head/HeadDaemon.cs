@@ -21,7 +21,7 @@ internal sealed class HeadDaemon : IAsyncDisposable
     private readonly HeadOptions _options;
     private readonly ILogger _log;
     private readonly Meter _meter;
-    private RpcServer? _server;
+    private WebServer? _server;
 
     private HeadDaemon(HeadOptions options, ILogger log)
     {

@@ -13,7 +13,7 @@ namespace DryadNet.Cluster;
 /// <summary>Kestrel on one port, with no configuration from files or the environment.</summary>
 internal sealed class WebServer(WebApplication application) : IAsyncDisposable
 {
-    public int Port => new Uri(application.Urls.First()).Port;
+    public int Port { get; } = new Uri(application.Urls.First()).Port;
 
     public static WebApplicationBuilder CreateBuilder(
         IPEndPoint endpoint,

@@ -35,7 +35,7 @@ internal sealed class WorkerDaemon(WorkerOptions options, ILoggerFactory logs)
         IPEndPoint endpoint = options.Endpoint ?? new IPEndPoint(own, 0);
         SslStreamCertificateContext? certificate = options.Head.UsesTls ? Certificates.Generate() : null;
         var channels = new ChannelServer(id => _membership is { } current && current.Id == id ? current.Outputs : null);
-        await using RpcServer server = await RpcServer.StartAsync(endpoint, certificate, options.Head.Token, channels.Map, logs);
+        await using WebServer server = await RpcServer.StartAsync(endpoint, certificate, options.Head.Token, channels.Map, logs);
 
         bool isWildcard = endpoint.Address.Equals(IPAddress.Any) || endpoint.Address.Equals(IPAddress.IPv6Any);
         string host = options.Advertise ?? (isWildcard ? own : endpoint.Address).ToString();
