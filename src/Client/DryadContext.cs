@@ -2,6 +2,7 @@ using DryadNet.Debugging;
 using DryadNet.Engine;
 using DryadNet.Execution;
 using DryadNet.Operators;
+using DryadNet.Remote;
 using DryadNet.Storage;
 
 namespace DryadNet;
@@ -65,4 +66,8 @@ public sealed partial class DryadContext : IDisposable
     public void Dispose() => Provider.Dispose();
 
     internal IQueryable<T> Source<T>(DataSource source) => Provider.Root<T>(source);
+
+    // A method of its own, so that a local context never loads gRPC.
+    private static DryadContext Cluster(string url, DryadOptions options) =>
+        new(new EngineProvider(options, new RemoteBackend(url, options)));
 }

@@ -1,3 +1,4 @@
+using System.Text.Json;
 using DryadNet.Outputs;
 
 namespace DryadNet;
@@ -5,7 +6,7 @@ namespace DryadNet;
 /// <summary>
 /// A query and where it goes, for Submit. A uri ending in / is a folder with a file for each partition; any other is one file.
 /// </summary>
-public sealed partial class DryadOutput
+public sealed class DryadOutput
 {
     private DryadOutput(IQueryable source, OutputTarget target)
     {
@@ -29,4 +30,24 @@ public sealed partial class DryadOutput
     /// <summary>Fixed-size binary records: each element's bytes.</summary>
     public static DryadOutput Records<T>(IQueryable<T> source, string uri, WriteOptions? write = null)
         where T : unmanaged => new(source, new RecordsTarget(uri, write ?? new()));
+
+    /// <summary>CSV, with a column for each public property and field.</summary>
+    public static DryadOutput Csv<T>(IQueryable<T> source, string uri, CsvOptions? options = null, WriteOptions? write = null) =>
+        new(source, new CsvTarget(uri, options ?? new(), write ?? new()));
+
+    /// <summary>Parquet, with a column for each public property and field. Records, lists and dictionaries nest.</summary>
+    public static DryadOutput Parquet<T>(IQueryable<T> source, string uri, WriteOptions? write = null) =>
+        new(source, new ParquetTarget(uri, write ?? new()));
+
+    /// <summary>Each element as JsonSerializer writes it, on one line.</summary>
+    public static DryadOutput JsonLines<T>(
+        IQueryable<T> source,
+        string uri,
+        JsonSerializerOptions? options = null,
+        WriteOptions? write = null
+    ) => new(source, new JsonLinesTarget(uri, options, write ?? new()));
+
+    /// <summary>Appends to a table in one transaction for each of its databases, and creates the table if there is none.</summary>
+    public static DryadOutput Sql<T>(IQueryable<T> source, SqlTable table) =>
+        new(source, new SqlTarget(table ?? throw new ArgumentNullException(nameof(table))));
 }

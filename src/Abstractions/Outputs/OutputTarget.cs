@@ -1,3 +1,5 @@
+using System.Text.Json;
+
 namespace DryadNet.Outputs;
 
 /// <summary>Where an output goes and in what format, as the user said it. The storage layer turns it into a sink.</summary>
@@ -8,3 +10,11 @@ internal sealed record TableTarget(string Uri, WriteOptions Write) : OutputTarge
 internal sealed record LinesTarget(string Uri, WriteOptions Write) : OutputTarget;
 
 internal sealed record RecordsTarget(string Uri, WriteOptions Write) : OutputTarget;
+
+internal sealed record CsvTarget(string Uri, CsvOptions Options, WriteOptions Write) : OutputTarget;
+
+internal sealed record ParquetTarget(string Uri, WriteOptions Write) : OutputTarget;
+
+internal sealed record JsonLinesTarget(string Uri, JsonSerializerOptions? Options, WriteOptions Write) : OutputTarget;
+
+internal sealed record SqlTarget(SqlTable Table) : OutputTarget;

@@ -5,20 +5,6 @@ using DryadNet.Protocol;
 
 namespace DryadNet.Cluster;
 
-/// <summary>How many of an attempt's remote pieces have arrived. Thread-safe.</summary>
-internal sealed class FetchProgress
-{
-    private int _expected;
-    private int _arrived;
-
-    /// <summary>From 0 to 1, or null while nothing remote is expected.</summary>
-    public double? Share => _expected == 0 ? null : (double)_arrived / _expected;
-
-    public void Expect(int pieces) => Interlocked.Add(ref _expected, pieces);
-
-    public void Arrive() => Interlocked.Increment(ref _arrived);
-}
-
 /// <summary>
 /// Decides how an attempt gets its inputs. Local outputs are read in place, and pipes and large shuffles are streamed while it runs.
 /// The rest is spooled first: one stream for each worker, a few at once, into one file.

@@ -104,28 +104,3 @@ internal static class DecimalMath
     private static decimal MultiplyAny(int xFlags, uint xHigh, ulong xLow, int yFlags, uint yHigh, ulong yLow) =>
         DecimalBits.Value(xFlags, xHigh, xLow) * DecimalBits.Value(yFlags, yHigh, yLow);
 }
-
-/// <summary>The fields of a decimal: its sign and scale, then 96 bits of digits.</summary>
-internal struct DecimalBits
-{
-    public const int ScaleBits = 0xFF << 16;
-    public const int SignBit = int.MinValue;
-
-    public int Flags;
-    public uint High;
-    public ulong Low;
-
-    [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public static DecimalBits Of(decimal value) => Unsafe.BitCast<decimal, DecimalBits>(value);
-
-    [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public static decimal Value(int flags, uint high, ulong low) =>
-        Unsafe.BitCast<DecimalBits, decimal>(
-            new DecimalBits
-            {
-                Flags = flags,
-                High = high,
-                Low = low,
-            }
-        );
-}

@@ -16,32 +16,6 @@ internal struct CollectState<T>
     public readonly IGrouping<TKey, T> With<TKey>(TKey key) => new Grouping<TKey, T>(key, _group ?? Group<T>.Empty);
 }
 
-/// <summary>
-/// The memory and scratch file of one operator's groups. Nobody closes the file: a group may be handed to the user, so it lasts until
-/// the garbage collector finds the last of them gone.
-/// </summary>
-internal sealed class GroupSpace(StageProgram program) : IDisposable
-{
-    private SpillWriter? _spill;
-    private long _takenBytes;
-
-    public MemoryMeter Meter { get; } = new();
-
-    public long GroupBytes { get; } = program.OperatorBytes / 3;
-
-    public SpillWriter Spill => _spill ??= new SpillWriter(program);
-
-    /// <summary>Whether the groups made since it last said so should be handed on before more are made.</summary>
-    public bool TakeIfCrowded()
-    {
-        bool crowded = Meter.Bytes - _takenBytes > GroupBytes;
-        _takenBytes = crowded ? Meter.Bytes : _takenBytes;
-        return crowded;
-    }
-
-    public void Dispose() => _spill?.Close();
-}
-
 /// <summary>A group's elements in order: those that spilled, then those in memory.</summary>
 internal sealed class Group<T> : ICollection<T>, IReadOnlyCollection<T>, ICustomCodec<Group<T>>, IHeapSize
 {
@@ -170,29 +144,4 @@ internal sealed class Group<T> : ICollection<T>, IReadOnlyCollection<T>, ICustom
     void ICollection<T>.Clear() => throw new NotSupportedException();
 
     bool ICollection<T>.Remove(T item) => throw new NotSupportedException();
-}
-
-internal sealed class Grouping<TKey, T>(TKey key, Group<T> elements)
-    : IGrouping<TKey, T>,
-        IReadOnlyCollection<T>,
-        ICustomCodec<Grouping<TKey, T>>
-{
-    private Group<T> Elements => elements;
-
-    public TKey Key => key;
-
-    public int Count => elements.Count;
-
-    public static void Write(ref MessagePackWriter writer, Grouping<TKey, T> value, CodecContext context)
-    {
-        Codec<TKey>.Write(ref writer, value.Key, context);
-        Group<T>.Write(ref writer, value.Elements, context);
-    }
-
-    public static Grouping<TKey, T> Read(ref MessagePackReader reader, CodecContext context) =>
-        new(Codec<TKey>.Read(ref reader, context), Group<T>.Read(ref reader, context));
-
-    public IEnumerator<T> GetEnumerator() => elements.GetEnumerator();
-
-    IEnumerator IEnumerable.GetEnumerator() => GetEnumerator();
 }

@@ -3,13 +3,6 @@ using DryadNet.Jobs;
 
 namespace DryadNet.Vertex;
 
-/// <summary>A router that goes by a hash of a key.</summary>
-internal interface IKeyRouter<T> : IRouter<T>
-{
-    /// <summary>The values of the key's columns.</summary>
-    object?[] KeyOf(in T row);
-}
-
 /// <summary>
 /// Finds the most frequent key of a shuffle from at most one row of a batch. The gaps between samples grow with the rows seen, so
 /// a billion rows cost a thousand samples, and each sample stands for the rows since the one before.

@@ -1,4 +1,4 @@
-namespace DryadNet.Vertex;
+namespace DryadNet;
 
 /// <summary>A stream that only has to supply <see cref="Read(Span{byte})"/>.</summary>
 internal abstract class ReadOnlyStream : Stream

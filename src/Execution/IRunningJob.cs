@@ -1,0 +1,26 @@
+using DryadNet.Jobs;
+using DryadNet.Vertex;
+
+namespace DryadNet.Execution;
+
+internal interface IRunningJob
+{
+    JobStatus Status { get; }
+
+    /// <summary>Ends, without throwing, once no attempt runs and all but the job's dataset is freed.</summary>
+    Task<JobOutcome> Completion { get; }
+
+    void Cancel();
+
+    /// <summary>
+    /// The rows of the result stage in order, as its vertices finish; a segment is good until the enumerator moves on. The job runs
+    /// only a bounded way ahead of the reader, and ends when the reader has passed the last segment. If the job fails or is cancelled
+    /// the sequence just ends, and <see cref="Completion"/> says why. Disposing the enumerator early cancels the job.
+    /// </summary>
+    IEnumerable<RowSegment> Results(CancellationToken cancellationToken);
+}
+
+/// <param name="Status">The final figures.</param>
+/// <param name="Error">Set if the job failed.</param>
+/// <param name="Dataset">The partitions of the dataset that the job materialized, if any.</param>
+internal sealed record JobOutcome(JobStatus Status, DryadJobException? Error, PartitionSize[]? Dataset);

@@ -1,0 +1,69 @@
+using System.Globalization;
+using DryadNet.Storage.Mapping;
+
+namespace DryadNet.Storage.Csv;
+
+/// <summary>Writes one member of each element. Any thread may use it.</summary>
+internal abstract class CsvCell<T>
+{
+    public static CsvCell<T>[] All(string[] partitionBy, CultureInfo culture) =>
+        typeof(T) == typeof(string[])
+            ? [(CsvCell<T>)(object)new EveryCell()]
+            : Array.ConvertAll(
+                RecordMap.Written(typeof(T), partitionBy),
+                member =>
+                    Types.New<CsvCell<T>>(
+                        member.Type == member.ValueType ? typeof(ValueCell<,>) : typeof(NullableCell<,>),
+                        [typeof(T), member.ValueType],
+                        member,
+                        culture
+                    )
+            );
+
+    public abstract void Write(T element, CsvOutput output);
+
+    /// <summary>Whether any text can come of a member's values, as opposed to numbers, dates and the like.</summary>
+    protected static bool IsText(Type type) => !type.IsValueType || type == typeof(char) || type.Assembly != typeof(int).Assembly;
+}
+
+file sealed class EveryCell : CsvCell<string?[]?>
+{
+    private readonly ValueFormatter<string> _format = ValueFormatter.Text;
+
+    public override void Write(string?[]? element, CsvOutput output)
+    {
+        foreach (string? cell in element ?? [])
+        {
+            output.Write(cell, _format, isText: true);
+        }
+    }
+}
+
+file sealed class ValueCell<T, TValue>(Member member, CultureInfo culture) : CsvCell<T>
+{
+    private readonly Func<T, TValue> _get = member.Getter<T, TValue>();
+    private readonly ValueFormatter<TValue> _format = ValueFormatter.For<TValue>(culture);
+    private readonly bool _isText = IsText(typeof(TValue));
+
+    public override void Write(T element, CsvOutput output) => output.Write(_get(element), _format, _isText);
+}
+
+file sealed class NullableCell<T, TValue>(Member member, CultureInfo culture) : CsvCell<T>
+    where TValue : struct
+{
+    private readonly Func<T, TValue?> _get = member.Getter<T, TValue?>();
+    private readonly ValueFormatter<TValue> _format = ValueFormatter.For<TValue>(culture);
+    private readonly bool _isText = IsText(typeof(TValue));
+
+    public override void Write(T element, CsvOutput output)
+    {
+        if (_get(element) is { } value)
+        {
+            output.Write(value, _format, _isText);
+        }
+        else
+        {
+            output.WriteNull(isString: false);
+        }
+    }
+}

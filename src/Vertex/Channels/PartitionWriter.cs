@@ -1,0 +1,56 @@
+namespace DryadNet.Vertex;
+
+/// <summary>Writes one partition for each that the vertex computes.</summary>
+/// <param name="program">The attempt.</param>
+/// <param name="isTable">Whether later jobs read the rows.</param>
+/// <param name="partitions">How many it writes, if not one for each of the vertex's.</param>
+internal class PartitionWriter<T>(StageProgram program, bool isTable = false, int? partitions = null)
+    : BatchSink<T>,
+        IStageOutput,
+        IDisposable
+    where T : struct, IRow<T>
+{
+    private readonly PipeWriter<T>? _pipe = program.Context.Pipe is { } pipe ? new PipeWriter<T>(program, pipe) : null;
+    private long _wanted = program.Context.PrefixRows ?? long.MaxValue;
+    private int _current;
+
+    protected BufferSet<T> Buffers { get; } =
+        new(program, partitions ?? program.Context.PartitionCount, program.OperatorBytes, isOutput: true);
+
+    public virtual void StartPartition(int partition)
+    {
+        _current = partition - program.Context.FirstPartition;
+        _pipe?.StartPartition(_current);
+    }
+
+    public VertexOutput Finish() => _pipe?.Finish() ?? Buffers.Detach(freeze: isTable && !program.Context.Job.IsDistributed);
+
+    public void Dispose()
+    {
+        _pipe?.Dispose();
+        Buffers.Dispose();
+    }
+
+    protected override void Process(ReadOnlySpan<T> rows)
+    {
+        if (_pipe is not null)
+        {
+            _pipe.Write(rows);
+            return;
+        }
+
+        rows = rows[..(int)Math.Min(rows.Length, _wanted)];
+        BufferSet<T> buffers = Buffers;
+        foreach (ref readonly T row in rows)
+        {
+            buffers.Add(_current, in row);
+        }
+
+        program.Pulse();
+        buffers.Settle();
+        if ((_wanted -= rows.Length) == 0)
+        {
+            throw new PrefixEnded(endsSequence: false);
+        }
+    }
+}

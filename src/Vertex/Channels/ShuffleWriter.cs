@@ -1,0 +1,68 @@
+using System.Runtime.CompilerServices;
+
+namespace DryadNet.Vertex;
+
+/// <summary>Writes a bucket for each partition of the next stage, unless the job manager made the output pointwise.</summary>
+internal sealed class ShuffleWriter<T, TRouter> : PartitionWriter<T>
+    where T : struct, IRow<T>
+    where TRouter : struct, IRouter<T>
+{
+    private readonly StageProgram _program;
+    private readonly int _step;
+    private TRouter _router;
+    private long _untilSample = KeySampler.FirstGap;
+
+    public ShuffleWriter(StageProgram program, TRouter router, int step)
+        : base(program, partitions: program.Context.Buckets) => (_program, _router, _step) = (program, router, step);
+
+    public override void StartPartition(int partition)
+    {
+        base.StartPartition(partition);
+        _router.StartPartition(partition);
+    }
+
+    protected override void Process(ReadOnlySpan<T> rows)
+    {
+        if (_program.Context.Buckets is not int buckets)
+        {
+            base.Process(rows);
+            return;
+        }
+
+        _program.Step = _step;
+        BufferSet<T> buffers = Buffers;
+        foreach (ref readonly T row in rows)
+        {
+            buffers.Add(_router.Route(in row, buckets), in row);
+        }
+
+        if ((_untilSample -= rows.Length) < 0)
+        {
+            SampleKey(rows);
+        }
+
+        _program.Step = -1;
+        _program.Pulse();
+        buffers.Settle();
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private void SampleKey(ReadOnlySpan<T> rows)
+    {
+        if (_router is not IKeyRouter<T> keys)
+        {
+            _untilSample = long.MaxValue;
+            return;
+        }
+
+        KeySampler sampler = _program.Context.ShuffledKeys ??= new KeySampler();
+        ref readonly T row = ref rows[sampler.Choose(rows.Length)];
+        (int hash, long passed) = (keys.Route(in row, int.MaxValue), sampler.Gap - _untilSample);
+        if (sampler.Repeats(hash, passed))
+        {
+            sampler.Name(hash, passed, keys.KeyOf(in row));
+        }
+
+        _untilSample = sampler.Gap;
+    }
+}
