@@ -37,8 +37,8 @@ internal static class Listing
         value switch
         {
             Enum name => JsonNamingPolicy.KebabCaseLower.ConvertName(name.ToString()),
-            TimeSpan time => string.Create(CultureInfo.InvariantCulture, $"{time.TotalSeconds:0.00} s"),
-            DateTimeOffset moment => moment.ToLocalTime().ToString("yyyy-MM-dd HH:mm:ss", CultureInfo.InvariantCulture),
+            TimeSpan time => Figures.Time(time),
+            DateTimeOffset moment => Figures.Moment(moment),
             _ => SafeText.Line(Convert.ToString(value, CultureInfo.InvariantCulture)!),
         };
 }

@@ -2,6 +2,7 @@ using DryadNet.Debugging;
 using DryadNet.Engine;
 using DryadNet.Execution;
 using DryadNet.Operators;
+using DryadNet.Protocol;
 using DryadNet.Remote;
 using DryadNet.Storage;
 
@@ -19,7 +20,7 @@ public sealed partial class DryadContext : IDisposable
     /// <param name="options">The context's settings.</param>
     public static DryadContext Create(string? target = null, DryadOptions? options = null)
     {
-        target ??= Environment.GetEnvironmentVariable("DRYADNET_TARGET") is { Length: > 0 } variable ? variable : "local";
+        target ??= Environment.GetEnvironmentVariable(ClusterVariables.Target) is { Length: > 0 } variable ? variable : "local";
         return target.ToUpperInvariant() switch
         {
             "LOCAL" => Local(options),

@@ -41,11 +41,6 @@ public sealed class DryadJob
     {
         JobOutcome ended = await completion.ConfigureAwait(false);
         TerminalProgress.Refresh();
-        return ended switch
-        {
-            { Error: { } error } => throw error,
-            { Status: { State: JobState.Canceled } status } => throw new OperationCanceledException($"Job {status.Id} was cancelled."),
-            var outcome => outcome.Status,
-        };
+        return ended.OrThrow(CancellationToken.None).Status;
     }
 }

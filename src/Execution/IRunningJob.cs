@@ -23,4 +23,13 @@ internal interface IRunningJob
 /// <param name="Status">The final figures.</param>
 /// <param name="Error">Set if the job failed.</param>
 /// <param name="Dataset">The partitions of the dataset that the job materialized, if any.</param>
-internal sealed record JobOutcome(JobStatus Status, DryadJobException? Error, PartitionSize[]? Dataset);
+internal sealed record JobOutcome(JobStatus Status, DryadJobException? Error, PartitionSize[]? Dataset)
+{
+    public static JobOutcome Of(string jobId, JobEnd end) => new(end.Status, end.Error?.ToException(jobId), end.Dataset);
+
+    /// <summary>This outcome if the job succeeded. Otherwise it throws the job's error, or that the job was cancelled.</summary>
+    public JobOutcome OrThrow(CancellationToken cancellationToken) =>
+        Error is not null ? throw Error
+        : Status.State == JobState.Canceled ? throw new OperationCanceledException($"Job {Status.Id} was cancelled.", cancellationToken)
+        : this;
+}

@@ -1,5 +1,5 @@
-using System.Reflection;
 using DryadNet.Outputs;
+using DryadNet.Vertex;
 
 namespace DryadNet.Storage;
 
@@ -16,14 +16,7 @@ internal static class DataSinks
             JsonLinesTarget json => new Json.JsonLinesSink(json.Uri, json.Options, json.Write, elementType),
             SqlTarget sql => new Sql.SqlSink(sql.Table, elementType),
             CsvTarget csv => new Csv.CsvSink(csv.Uri, csv.Options, csv.Write, elementType),
-            TableTarget table => (DataSink)
-                Activator.CreateInstance(
-                    typeof(TableSink<>).MakeGenericType(elementType),
-                    BindingFlags.DoNotWrapExceptions | BindingFlags.Public | BindingFlags.Instance,
-                    null,
-                    [table.Uri, table.Write],
-                    null
-                )!,
+            TableTarget table => Generics.New<DataSink>(typeof(TableSink<>), [elementType], table.Uri, table.Write),
             _ => throw new ArgumentException($"There is no sink for {target.GetType().Name}.", nameof(target)),
         };
 }

@@ -8,7 +8,7 @@ internal static class CancelCommand
 {
     public static Command Create()
     {
-        Argument<string> id = JobCommand.IdArgument();
+        var id = new Argument<string>("id") { Description = "The job, as `dryad jobs` and JobStatus.Id name it." };
         var command = new Command("cancel", "Cancel a job. Its outputs stay as they were.") { id };
         var head = new HeadAccess(command);
         command.SetAction(

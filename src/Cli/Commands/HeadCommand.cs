@@ -105,12 +105,7 @@ internal static class HeadCommand
         return command;
     }
 
-    private static string UsualStateFolder(int port) =>
-        Path.Combine(
-            Environment.GetFolderPath(Environment.SpecialFolder.LocalApplicationData, Environment.SpecialFolderOption.DoNotVerify),
-            "DryadNet",
-            $"head-{port}"
-        );
+    private static string UsualStateFolder(int port) => Path.Combine(UserFiles.DataFolder ?? "DryadNet", $"head-{port}");
 
     private static ClusterToken OwnToken(string state)
     {

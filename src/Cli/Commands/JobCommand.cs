@@ -4,14 +4,13 @@ using DryadNet.Monitoring;
 using DryadNet.Protocol;
 using DryadNet.Recording;
 using DryadNet.Replaying;
+using DryadNet.Watching;
 
 namespace DryadNet.Cli;
 
 /// <summary><c>dryad job</c>.</summary>
 internal static class JobCommand
 {
-    public static Argument<string> IdArgument() => new("id") { Description = "The job, as `dryad jobs` and JobStatus.Id name it." };
-
     public static Command Create()
     {
         Argument<string> id = LogAccess.IdArgument();

@@ -1,6 +1,7 @@
 using System.CommandLine;
 using DryadNet.Monitoring;
 using DryadNet.Protocol;
+using DryadNet.Watching;
 
 namespace DryadNet.Cli;
 

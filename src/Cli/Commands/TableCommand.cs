@@ -2,6 +2,7 @@ using System.CommandLine;
 using System.Text.Json.Nodes;
 using DryadNet.Monitoring;
 using DryadNet.Storage;
+using DryadNet.Watching;
 
 namespace DryadNet.Cli;
 

@@ -3,6 +3,7 @@ using System.ComponentModel;
 using System.Diagnostics;
 using System.Net;
 using System.Runtime.InteropServices;
+using DryadNet.Vertex;
 using Microsoft.Extensions.Logging;
 
 namespace DryadNet.Cli;
@@ -119,7 +120,7 @@ internal static partial class UpCommand
                 cluster.StartWorker(
                     $"worker-{i}",
                     parsed.GetValue(slots) ?? Math.Max(Environment.ProcessorCount / count, 1),
-                    parsed.GetValue(memory) ?? (WorkerCommand.UsualMemoryBytes / count),
+                    parsed.GetValue(memory) ?? (MemoryAccount.UsualBudgetBytes / count),
                     parsed.GetValue(logging)
                 );
             }

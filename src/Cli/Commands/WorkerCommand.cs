@@ -1,6 +1,7 @@
 using System.CommandLine;
 using DryadNet.Cluster;
 using DryadNet.Protocol;
+using DryadNet.Vertex;
 using Microsoft.Extensions.Logging;
 
 namespace DryadNet.Cli;
@@ -14,11 +15,8 @@ internal static class WorkerCommand
     /// <summary>Makes a worker quit when its standard input closes, which it does however its parent ends.</summary>
     public const string ChildOption = "--child";
 
-    /// <summary>The memory for data on this machine or in this container: half of what a process may use.</summary>
-    public static long UsualMemoryBytes => GC.GetGCMemoryInfo().TotalAvailableMemoryBytes / 2;
-
     /// <summary>The memory for data under a limit. A vertex host's heap may reach twice that, which leaves a quarter.</summary>
-    public static long MemoryWithin(long? limitBytes) => (limitBytes * 3 / 8) ?? UsualMemoryBytes;
+    public static long MemoryWithin(long? limitBytes) => (limitBytes * 3 / 8) ?? MemoryAccount.UsualBudgetBytes;
 
     public static Command Create()
     {

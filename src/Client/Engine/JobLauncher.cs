@@ -17,15 +17,7 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
 
     /// <summary>Waits for a job, and throws unless it succeeded.</summary>
     public static JobOutcome Conclude(IRunningJob job, CancellationToken cancellationToken) =>
-        WaitFor(job) switch
-        {
-            { Error: { } error } => throw error,
-            { Status: { State: JobState.Canceled } status } => throw new OperationCanceledException(
-                $"Job {status.Id} was cancelled.",
-                cancellationToken
-            ),
-            var outcome => outcome,
-        };
+        WaitFor(job).OrThrow(cancellationToken);
 
     /// <summary>Waits until a job has ended and is off the terminal.</summary>
     public static JobOutcome WaitFor(IRunningJob job)

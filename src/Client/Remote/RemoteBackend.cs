@@ -34,7 +34,7 @@ internal sealed class RemoteBackend : IJobBackend
         _packer = new JobPacker(new ProgramFiles(options.ExtraFiles));
         _log = options.LoggerFactory?.CreateLogger("DryadNet.Client") ?? NullLogger.Instance;
         _compression = options.Compression;
-        _memoryBytes = options.MemoryBytes ?? (GC.GetGCMemoryInfo().TotalAvailableMemoryBytes / 2);
+        _memoryBytes = options.MemoryBytes ?? MemoryAccount.UsualBudgetBytes;
         _channelMemory = new MemoryAccount(_memoryBytes / 2);
         _scratchDirectory = Path.GetFullPath(options.ScratchDirectory ?? Path.GetTempPath());
         _session = RemoteSession.Open(_head, _log);

@@ -74,7 +74,7 @@ internal sealed class RemoteJob(RemoteSession session, string id, string scratch
 
     public void Fail(string message) => End(new JobEnd(Status with { State = JobState.Failed }, new JobError(message, null, null), null));
 
-    private void Complete(JobEnd end) => _outcome.SetResult(new JobOutcome(end.Status, end.Error?.ToException(id), end.Dataset));
+    private void Complete(JobEnd end) => _outcome.SetResult(JobOutcome.Of(id, end));
 
     private void Abort(JobError? error)
     {

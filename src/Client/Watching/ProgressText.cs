@@ -1,5 +1,3 @@
-using System.Globalization;
-
 namespace DryadNet.Watching;
 
 /// <summary>A running job in one line, with what matters most in front, since a narrow terminal cuts off the end.</summary>
@@ -24,14 +22,14 @@ internal static class ProgressText
             ?? job.Stages.FirstOrDefault(stage => stage.Progress < 1);
         string?[] parts =
         [
-            $"{(int)(job.Progress * 100)}%",
+            Figures.Percent(job.Progress),
             job.Progress >= LeastProgressToEstimate
-                ? $"{Time(Math.Ceiling(seconds * (1 - job.Progress) / job.Progress))} left"
+                ? $"{Time(seconds * (1 - job.Progress) / job.Progress)} left"
                 : Time(seconds),
             $"{job.Stages.Count(stage => stage.Progress >= 1)}/{job.Stages.Count} stages",
-            $"{Scaled(rows, 1000)} rows",
-            $"{Scaled(rows / seconds, 1000)} rows/s",
-            job.BytesRead > 0 ? $"{Scaled(job.BytesRead / seconds, 1024, " ")}B/s" : null,
+            $"{Figures.Count(rows)} rows",
+            $"{Figures.Count((long)(rows / seconds))} rows/s",
+            job.BytesRead > 0 ? $"{Figures.Size((long)(job.BytesRead / seconds))}/s" : null,
             job.FailedAttempts > 0 ? $"{job.FailedAttempts} failed" : null,
             // A name can hold a path, which must not send the terminal commands.
             current is null
@@ -41,19 +39,6 @@ internal static class ProgressText
         return string.Join("  ", parts.OfType<string>());
     }
 
-    private static string Time(double seconds) =>
-        seconds < 100 ? $"{(long)seconds} s"
-        : seconds < 6000 ? $"{(long)Math.Round(seconds / 60)} min"
-        : string.Create(CultureInfo.InvariantCulture, $"{seconds / 3600:0.#} h");
-
-    private static string Scaled(double count, int step, string gap = "")
-    {
-        int power = 0;
-        for (; count >= 1000 && power < 4; power++)
-        {
-            count /= step;
-        }
-
-        return power == 0 ? $"{(long)count}{gap}" : string.Create(CultureInfo.InvariantCulture, $"{count:0.0}{gap}{" KMGT"[power]}");
-    }
+    /// <summary>In whole seconds, so that the line does not flicker.</summary>
+    private static string Time(double seconds) => Figures.Time(TimeSpan.FromSeconds(Math.Max(Math.Ceiling(seconds), 1)));
 }

@@ -7,11 +7,7 @@ internal static class PrivateFiles
     {
         try
         {
-            return (
-                OperatingSystem.IsWindows()
-                    ? Directory.CreateDirectory(path)
-                    : Directory.CreateDirectory(path, UnixFileMode.UserRead | UnixFileMode.UserWrite | UnixFileMode.UserExecute)
-            ).FullName;
+            return UserFiles.CreatePrivateFolder(path).FullName;
         }
         catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)
         {
@@ -21,14 +17,8 @@ internal static class PrivateFiles
 
     public static void Write(string path, string text)
     {
-        var options = new FileStreamOptions { Mode = FileMode.CreateNew, Access = FileAccess.Write };
-        if (!OperatingSystem.IsWindows())
-        {
-            options.UnixCreateMode = UnixFileMode.UserRead | UnixFileMode.UserWrite;
-        }
-
         File.Delete(path);
-        using var writer = new StreamWriter(path, options);
+        using var writer = new StreamWriter(UserFiles.CreatePrivateFile(path, FileShare.Read));
         writer.WriteLine(text);
     }
 

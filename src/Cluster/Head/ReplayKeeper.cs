@@ -108,11 +108,7 @@ internal sealed class ReplayKeeper(ClusterPool pool, BlobStore blobs, LogFolder 
     private async Task CopyAsync(WorkerId holder, PieceName[] pieces, KitWriter kit, CancellationToken limit)
     {
         WorkerLink worker = pool.Find(holder) ?? throw new PieceLostException("its worker is lost");
-        using AsyncServerStreamingCall<ChannelFrame> call = worker.Connection.Read(
-            WorkerMethods.Read,
-            new ReadRequest(worker.Arrival.Peer.Membership, pieces),
-            limit
-        );
+        using AsyncServerStreamingCall<ChannelFrame> call = worker.Read(pieces, limit);
         var reader = new PieceReader(call.ResponseStream, CopyTime);
         foreach (PieceName piece in pieces)
         {

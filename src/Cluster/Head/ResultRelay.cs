@@ -1,4 +1,3 @@
-using DryadNet.Jobs;
 using DryadNet.Protocol;
 using DryadNet.Scheduling;
 using Grpc.Core;
@@ -53,11 +52,7 @@ internal sealed class ResultRelay(ClusterPool pool, JobTable jobs, TimeSpan pati
         using var ending = CancellationTokenSource.CreateLinkedTokenSource(call, worker.Gone);
         try
         {
-            using AsyncServerStreamingCall<ChannelFrame> read = worker.Connection.Read(
-                WorkerMethods.Read,
-                new ReadRequest(worker.Arrival.Peer.Membership, [name]),
-                ending.Token
-            );
+            using AsyncServerStreamingCall<ChannelFrame> read = worker.Read([name], ending.Token);
             while (await read.ResponseStream.NextAsync(patience) is { } frame)
             {
                 await client.WriteAsync(frame, call);

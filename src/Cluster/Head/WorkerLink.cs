@@ -1,5 +1,6 @@
 using DryadNet.Jobs;
 using DryadNet.Protocol;
+using Grpc.Core;
 
 namespace DryadNet.Cluster;
 
@@ -27,6 +28,9 @@ internal sealed class WorkerLink(WorkerId id, WorkerArrived arrival, ClusterToke
     public bool IsDraining { get; set; }
 
     public bool IsDismissed { get; set; }
+
+    public AsyncServerStreamingCall<ChannelFrame> Read(PieceName[] pieces, CancellationToken cancellationToken) =>
+        Connection.Read(WorkerMethods.Read, new ReadRequest(arrival.Peer.Membership, pieces), cancellationToken);
 
     public void Dispose()
     {

@@ -137,23 +137,16 @@ internal sealed class HostChild(HostSettings settings, string folder, ShippedFil
 
     private Process? Spawn(string program, string socketPath)
     {
-        ProcessStartInfo start = Tool.StartInfo(HostLauncher.Verb, socketPath);
+        ProcessStartInfo start = Tool.ForUserCode(isGlobalizationInvariant, HostLauncher.Verb, socketPath);
         start.WorkingDirectory = program;
         start.RedirectStandardInput = start.RedirectStandardOutput = start.RedirectStandardError = true;
         start.Environment[ClusterVariables.Worker] = settings.Worker.Name;
-        start.Environment["DOTNET_SYSTEM_GLOBALIZATION_INVARIANT"] = isGlobalizationInvariant ? "1" : "0";
 
         // The tool turns this off for its daemons, and the user's code should run as it would in a program of its own.
         start.Environment.TryAdd("DOTNET_TieredPGO", "1");
 
         // The budget covers the engine's data. This stops code that allocates without bound before it takes the machine down.
         start.Environment["DOTNET_GCHeapHardLimit"] = $"{Math.Max(2 * settings.Worker.MemoryBytes, LeastHeapBytes):X}";
-
-        // A host needs no secret, and a query that a vertex runs must not wait for a slot of the cluster that it occupies.
-        Array.ForEach(
-            [ClusterVariables.Token, ClusterVariables.TokenFile, ClusterVariables.Target],
-            name => start.Environment.Remove(name)
-        );
         lock (_gate)
         {
             if (_isKilled)

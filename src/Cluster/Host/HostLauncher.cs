@@ -1,5 +1,3 @@
-using System.Reflection;
-
 namespace DryadNet.Cluster;
 
 /// <summary>
@@ -14,15 +12,10 @@ internal static class HostLauncher
     /// <summary>Runs until the daemon hangs up. The working directory holds the shipped files.</summary>
     public static int Run(string socketPath)
     {
-        string folder = Environment.CurrentDirectory;
-        AppContext.SetData("APP_CONTEXT_BASE_DIRECTORY", folder + Path.DirectorySeparatorChar);
-        var context = new JobLoadContext(folder);
+        var context = JobLoadContext.Adopt(Environment.CurrentDirectory);
         using (context.EnterContextualReflection())
         {
-            Type host = context
-                .LoadFromAssemblyName(new AssemblyName("DryadNet"))
-                .GetType("DryadNet.Remote.VertexHost", throwOnError: true)!;
-            host.GetMethod("Run")!.CreateDelegate<Action<string>>()(socketPath);
+            context.EntryPoint<Action<string>>("DryadNet.Remote.VertexHost")(socketPath);
         }
 
         return 0;

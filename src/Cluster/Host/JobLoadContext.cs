@@ -37,6 +37,18 @@ internal sealed class JobLoadContext : AssemblyLoadContext
         }
     }
 
+    /// <summary>Makes the folder this process's base directory, as it was the program's, and returns a context for its files.</summary>
+    public static JobLoadContext Adopt(string folder)
+    {
+        AppContext.SetData("APP_CONTEXT_BASE_DIRECTORY", Path.TrimEndingDirectorySeparator(folder) + Path.DirectorySeparatorChar);
+        return new JobLoadContext(folder);
+    }
+
+    /// <summary>The method Run of a class in the program's own copy of DryadNet, which may be of another release than the tool.</summary>
+    public TDelegate EntryPoint<TDelegate>(string type)
+        where TDelegate : Delegate =>
+        LoadFromAssemblyName(new AssemblyName("DryadNet")).GetType(type, throwOnError: true)!.GetMethod("Run")!.CreateDelegate<TDelegate>();
+
     protected override Assembly? Load(AssemblyName assemblyName)
     {
         if (assemblyName.CultureName is { Length: > 0 } culture)

@@ -1,6 +1,4 @@
 using System.Diagnostics;
-using System.Reflection;
-using DryadNet.Protocol;
 using DryadNet.Replaying;
 
 namespace DryadNet.Cluster;
@@ -28,19 +26,14 @@ internal static class ReplayLauncher
             .Where(path =>
                 !File.Exists(Path.Combine(folder, Path.GetFileName(path))) && !path.StartsWith(folder, StringComparison.Ordinal)
             );
-        ProcessStartInfo start = Tool.StartInfo([Verb, kit, folder, scratch, waitsForDebugger ? Wait : "go", .. plugIns]);
+        ProcessStartInfo start = Tool.ForUserCode(program.IsGlobalizationInvariant, [Verb, kit, folder, scratch, waitsForDebugger ? Wait : "go", .. plugIns]);
         start.WorkingDirectory = program.Installed?.WorkingDirectory is { } before && Directory.Exists(before) ? before : folder;
-        start.Environment["DOTNET_SYSTEM_GLOBALIZATION_INVARIANT"] = program.IsGlobalizationInvariant ? "1" : "0";
         if (waitsForDebugger)
         {
             // Keeps every frame and variable that the compiler left.
             start.Environment["DOTNET_JITMinOpts"] = "1";
         }
 
-        Array.ForEach(
-            [ClusterVariables.Token, ClusterVariables.TokenFile, ClusterVariables.Target],
-            name => start.Environment.Remove(name)
-        );
         return Process.Start(start)!;
     }
 
@@ -57,17 +50,14 @@ internal static class ReplayLauncher
             }
         }
 
-        AppContext.SetData("APP_CONTEXT_BASE_DIRECTORY", Path.TrimEndingDirectorySeparator(folder) + Path.DirectorySeparatorChar);
-        var context = new JobLoadContext(folder);
+        var context = JobLoadContext.Adopt(folder);
         Array.ForEach(arguments[4..], plugIn => context.LoadFromAssemblyPath(plugIn));
         using (context.EnterContextualReflection())
         {
-            Type host = context
-                .LoadFromAssemblyName(new AssemblyName("DryadNet"))
-                .GetType("DryadNet.Replaying.ReplayHost", throwOnError: true)!;
+            var run = context.EntryPoint<Func<string, string, bool>>("DryadNet.Replaying.ReplayHost");
 
             // Returning would wait for the foreground threads that the user's code left behind.
-            Environment.Exit(host.GetMethod("Run")!.CreateDelegate<Func<string, string, bool>>()(kit, scratch) ? 0 : 1);
+            Environment.Exit(run(kit, scratch) ? 0 : 1);
             throw new UnreachableException();
         }
     }

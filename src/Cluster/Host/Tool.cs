@@ -1,5 +1,6 @@
 using System.Diagnostics;
 using System.Reflection;
+using DryadNet.Protocol;
 
 namespace DryadNet.Cluster;
 
@@ -11,5 +12,19 @@ internal static class Tool
         string program = Environment.ProcessPath!;
         bool isMuxer = Path.GetFileNameWithoutExtension(program) == "dotnet";
         return new ProcessStartInfo(program, isMuxer ? arguments.Prepend(Assembly.GetEntryAssembly()!.Location) : arguments);
+    }
+
+    /// <summary>
+    /// For a process that runs the user's code. It needs no secret, and a query that a vertex runs must not wait for a slot of the
+    /// cluster that it occupies.
+    /// </summary>
+    public static ProcessStartInfo ForUserCode(bool isGlobalizationInvariant, params IEnumerable<string> arguments)
+    {
+        ProcessStartInfo start = StartInfo(arguments);
+        start.Environment["DOTNET_SYSTEM_GLOBALIZATION_INVARIANT"] = isGlobalizationInvariant ? "1" : "0";
+        start.Environment.Remove(ClusterVariables.Token);
+        start.Environment.Remove(ClusterVariables.TokenFile);
+        start.Environment.Remove(ClusterVariables.Target);
+        return start;
     }
 }

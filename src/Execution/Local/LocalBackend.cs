@@ -18,7 +18,7 @@ internal sealed class LocalBackend : IJobBackend
 
     public LocalBackend(DryadOptions options)
     {
-        long memory = options.MemoryBytes ?? (GC.GetGCMemoryInfo().TotalAvailableMemoryBytes / 2);
+        long memory = options.MemoryBytes ?? MemoryAccount.UsualBudgetBytes;
         Slots = options.Parallelism ?? Environment.ProcessorCount;
         SlotMemoryBytes = Math.Max(memory / 2 / Slots, 1);
         _channelMemory = new MemoryAccount(memory / 2);

@@ -91,5 +91,5 @@ internal sealed class LocalJob : IRunningJob
         }
     }
 
-    private void Conclude(JobEnd end) => _outcome.SetResult(new JobOutcome(end.Status, end.Error?.ToException(_handle.Id), end.Dataset));
+    private void Conclude(JobEnd end) => _outcome.SetResult(JobOutcome.Of(_handle.Id, end));
 }

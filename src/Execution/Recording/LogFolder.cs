@@ -34,11 +34,7 @@ internal sealed class LogFolder(string root)
             return chosen == "off" ? null : new LogFolder(Path.GetFullPath(chosen));
         }
 
-        string data = Environment.GetFolderPath(
-            Environment.SpecialFolder.LocalApplicationData,
-            Environment.SpecialFolderOption.DoNotVerify
-        );
-        return data.Length == 0 ? null : new LogFolder(Path.Combine(data, "DryadNet", "jobs"));
+        return UserFiles.DataFolder is { } data ? new LogFolder(Path.Combine(data, "jobs")) : null;
     }
 
     /// <summary>Ids are twelve hexadecimal digits. Nothing else becomes a path, and no folder of another name is ever removed.</summary>
@@ -93,8 +89,8 @@ internal sealed class LogFolder(string root)
     public string CreateFolderOf(string id)
     {
         string folder = FolderOf(id);
-        CreatePrivate(root);
-        CreatePrivate(folder);
+        UserFiles.CreatePrivateFolder(root);
+        UserFiles.CreatePrivateFolder(folder);
         return folder;
     }
 
@@ -156,11 +152,6 @@ internal sealed class LogFolder(string root)
             other.Retention.Trim(other.Root);
         }
     }
-
-    private static void CreatePrivate(string path) =>
-        _ = OperatingSystem.IsWindows()
-            ? Directory.CreateDirectory(path)
-            : Directory.CreateDirectory(path, UnixFileMode.UserRead | UnixFileMode.UserWrite | UnixFileMode.UserExecute);
 
     private FileStream Open(string id) =>
         new(Path.Combine(FolderOf(id), EventsFile), FileMode.Open, FileAccess.Read, FileShare.ReadWrite | FileShare.Delete, bufferSize: 0);

@@ -206,21 +206,6 @@ internal sealed class LogWriter(LogFolder folder, JobRecord header, JobPlan plan
         }
     }
 
-    private FileStream Create(string name, FileShare share, FileOptions fileOptions)
-    {
-        var options = new FileStreamOptions
-        {
-            Mode = FileMode.CreateNew,
-            Access = FileAccess.Write,
-            Share = share,
-            Options = fileOptions,
-            BufferSize = 0,
-        };
-        if (!OperatingSystem.IsWindows())
-        {
-            options.UnixCreateMode = UnixFileMode.UserRead | UnixFileMode.UserWrite;
-        }
-
-        return new FileStream(Path.Combine(folder.FolderOf(header.Id), name), options);
-    }
+    private FileStream Create(string name, FileShare share, FileOptions options) =>
+        UserFiles.CreatePrivateFile(Path.Combine(folder.FolderOf(header.Id), name), share, options);
 }

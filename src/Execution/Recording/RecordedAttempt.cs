@@ -1,5 +1,3 @@
-using DryadNet.Jobs;
-
 namespace DryadNet.Recording;
 
 internal sealed class RecordedAttempt(RecordedStage stage, StartRecord start)
@@ -13,8 +11,7 @@ internal sealed class RecordedAttempt(RecordedStage stage, StartRecord start)
 
     public AttemptFate? Fate => End?.Fate;
 
-    /// <summary>As <see cref="AttemptSpec.AttemptName"/>.</summary>
-    public string Name => $"{start.Vertex}.a{start.Attempt}";
+    public string Name => start.AttemptName();
 
     /// <summary>Its end, or else the last moment that the log tells of.</summary>
     public TimeSpan Until { get; set; }

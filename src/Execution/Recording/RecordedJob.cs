@@ -76,7 +76,7 @@ internal sealed class RecordedJob
                     RecordedStage shaped = stages.GetValueOrDefault(shape.Stage) ?? AddLevel(shape, stages.Count);
                     (stages[shape.Stage] = shaped).Shape = shape;
                     break;
-                case StartRecord start when stages.TryGetValue(start.Vertex.Split('.')[0], out RecordedStage? stage):
+                case StartRecord start when stages.TryGetValue(start.StageLabel(), out RecordedStage? stage):
                     Attempts.Add(attempts[start.Attempt] = new RecordedAttempt(stage, start));
                     stage.Attempts.Add(Attempts[^1]);
                     latest = start.At;

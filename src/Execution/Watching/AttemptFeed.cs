@@ -27,10 +27,10 @@ internal sealed class AttemptFeed(Action<AttemptSummary> listener)
 
     private AttemptSummary Summarize(StartRecord start, EndRecord end)
     {
-        string stage = start.Vertex.Split('.')[0];
+        string stage = start.StageLabel();
         return new AttemptSummary
         {
-            Name = $"{start.Vertex}.a{start.Attempt}",
+            Name = start.AttemptName(),
             Stage = stage,
             Operators = _operators.GetValueOrDefault(stage, stage),
             Worker = start.Worker,

@@ -35,7 +35,13 @@ internal sealed record StageRecord(TimeSpan At, string Stage, string Name, int V
 /// <param name="Worker">The worker's name.</param>
 /// <param name="IsCopy">Whether it is a speculative copy of an attempt that still ran.</param>
 /// <param name="Inputs">What it is to read.</param>
-internal sealed record StartRecord(TimeSpan At, int Attempt, string Vertex, string Worker, bool IsCopy, InputSummary[] Inputs) : LogRecord;
+internal sealed record StartRecord(TimeSpan At, int Attempt, string Vertex, string Worker, bool IsCopy, InputSummary[] Inputs) : LogRecord
+{
+    /// <summary>As <see cref="AttemptSpec.AttemptName"/>.</summary>
+    public string AttemptName() => $"{Vertex}.a{Attempt}";
+
+    public string StageLabel() => Vertex.Split('.')[0];
+}
 
 /// <param name="From">The labels of the stages that wrote it; empty for a collection or a materialized table.</param>
 /// <param name="FirstPartition">The first that is read.</param>

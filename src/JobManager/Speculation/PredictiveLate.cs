@@ -81,15 +81,13 @@ internal sealed class PredictiveLate(JobManager job) : Speculator(job)
         });
 
     /// <summary>The lower of two, so that a slow attempt with one peer does not set the standard for its own copy.</summary>
-    private static double Median(IReadOnlyCollection<double> values) => values.Order().ElementAt((values.Count - 1) / 2);
-
     private static bool Wins(double pace, Attempt attempt, Survey survey, double secondsLeft) =>
         secondsLeft > (ClearWin * pace * survey.Pace.SizeOf(attempt.Vertex)) + NoiseSeconds;
 
     /// <summary>Carries what a stage showed of each worker over to the stages where it has not run yet.</summary>
     private void RememberSlowness(StagePace pace)
     {
-        double median = Median(pace.ByWorker.Values);
+        double median = Quantiles.Median(pace.ByWorker.Values);
         if (median < NoiseSeconds || pace.ByWorker.Count == 1)
         {
             return;
@@ -125,7 +123,7 @@ internal sealed class PredictiveLate(JobManager job) : Speculator(job)
         }
 
         double[] sorted = paces.Count > 0 ? [.. paces.Order()] : [0];
-        var survey = new Survey(pace, byWorker, Median(sorted), Quantile(sorted, 1 - Options.SlowTaskThreshold));
+        var survey = new Survey(pace, byWorker, Quantiles.Median(sorted), Quantiles.At(sorted, 1 - Options.SlowTaskThreshold));
         double[] workers = [.. Job.Cluster.Workers.Usable.Select(survey.PaceOn).Order()];
         int slowWorkers = Math.Min((int)(Options.SlowNodeThreshold * workers.Length), workers.Length - 1);
         bool halfHaveFinished = pace.FinishedCount >= attempts.Count(attempt => attempt.Vertex.Attempt == attempt);
@@ -133,7 +131,7 @@ internal sealed class PredictiveLate(JobManager job) : Speculator(job)
         {
             Fastest = workers[0],
             SlowWorker = workers[^(slowWorkers + 1)],
-            FinishedMedian = halfHaveFinished ? Median(pace.Finished) : null,
+            FinishedMedian = halfHaveFinished ? Quantiles.Median(pace.Finished) : null,
         };
     }
 

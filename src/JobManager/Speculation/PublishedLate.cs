@@ -16,14 +16,14 @@ internal sealed class PublishedLate(JobManager job) : Speculator(job)
 
     protected override List<Attempt> Rank(ILookup<Stage, Attempt> running)
     {
-        _leastTotalProgress = Quantile([.. Job.Cluster.Workers.Usable.Select(TotalProgress).Order()], Options.SlowNodeThreshold);
+        _leastTotalProgress = Quantiles.At([.. Job.Cluster.Workers.Usable.Select(TotalProgress).Order()], Options.SlowNodeThreshold);
         var slow = new List<Attempt>();
         foreach (IGrouping<Stage, Attempt> attempts in running)
         {
             Attempt[] judged = [.. attempts.Where(a => a.Vertex.Copy is null && Now - a.Started >= (Options.MinRuntime ?? OneMinute))];
             if (judged.Length > 0)
             {
-                double fastestSlowRate = Quantile([.. attempts.Select(Rate).Order()], Options.SlowTaskThreshold);
+                double fastestSlowRate = Quantiles.At([.. attempts.Select(Rate).Order()], Options.SlowTaskThreshold);
                 slow.AddRange(judged.Where(attempt => Rate(attempt) <= fastestSlowRate));
             }
         }

@@ -74,9 +74,6 @@ internal abstract class Speculator(JobManager job)
     /// <summary>Told of each attempt that succeeds, and of the one that it beat.</summary>
     public virtual void OnWon(Attempt winner, Attempt? loser) { }
 
-    /// <summary>The value that has this share of the sorted values before it.</summary>
-    protected static double Quantile(double[] sorted, double share) => sorted[Math.Min((int)(share * sorted.Length), sorted.Length - 1)];
-
     /// <summary>How many copies may run at once.</summary>
     protected abstract int Cap();
 

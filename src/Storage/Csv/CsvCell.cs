@@ -1,5 +1,6 @@
 using System.Globalization;
 using DryadNet.Storage.Mapping;
+using DryadNet.Vertex;
 
 namespace DryadNet.Storage.Csv;
 
@@ -12,7 +13,7 @@ internal abstract class CsvCell<T>
             : Array.ConvertAll(
                 RecordMap.Written(typeof(T), partitionBy),
                 member =>
-                    Types.New<CsvCell<T>>(
+                    Generics.New<CsvCell<T>>(
                         member.Type == member.ValueType ? typeof(ValueCell<,>) : typeof(NullableCell<,>),
                         [typeof(T), member.ValueType],
                         member,

@@ -16,7 +16,7 @@ internal abstract class CsvColumn
         var nulls = new NullTexts(member.IsNullable ? options.NullValues : []);
         return member.Type == typeof(string[]) ? new AllCells()
             : member.Type == typeof(string) ? new TextColumn(column, nulls, arena)
-            : Types.New<CsvColumn>(
+            : Generics.New<CsvColumn>(
                 member.Type == member.ValueType ? typeof(ValueColumn<>) : typeof(NullableColumn<>),
                 [member.ValueType],
                 column,

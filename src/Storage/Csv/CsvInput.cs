@@ -1,5 +1,3 @@
-using System.Buffers;
-using System.Text;
 using System.Text.Unicode;
 using DryadNet.Vertex;
 
@@ -142,12 +140,7 @@ internal sealed unsafe class CsvInput : IDisposable
         fresh = WholeLines(fresh is [.., (byte)'\r'] ? fresh[..^1] : fresh);
         if (!Utf8.IsValid(fresh))
         {
-            int valid = 0;
-            while (Rune.DecodeFromUtf8(fresh[valid..], out _, out int length) == OperationStatus.Done)
-            {
-                valid += length;
-            }
-
+            int valid = TextInput.ValidLength(fresh);
             _invalidAt = _limit + valid;
             fresh = WholeLines(fresh[..valid]);
         }

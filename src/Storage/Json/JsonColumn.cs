@@ -20,7 +20,7 @@ internal abstract class JsonColumn
         );
         return type == typeof(string)
             ? new TextColumn((JsonTypeInfo<string>)info, isBuiltIn, (string?)missing, arena)
-            : Types.New<JsonColumn>(typeof(ValueColumn<>), [type], info, isBuiltIn, missing);
+            : Generics.New<JsonColumn>(typeof(ValueColumn<>), [type], info, isBuiltIn, missing);
     }
 
     /// <summary>The reader stands on the value's first token, and is left on its last.</summary>

@@ -1,9 +1,7 @@
-using System.Buffers;
 using System.Numerics;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Runtime.Intrinsics;
-using System.Text;
 using System.Text.Unicode;
 using DryadNet.Vertex;
 
@@ -222,12 +220,7 @@ internal sealed unsafe class LineReader : PieceReader
         var lines = new ReadOnlySpan<byte>(_buffer.Start, _limit);
         if (!Utf8.IsValid(lines))
         {
-            _invalidAt = 0;
-            while (Rune.DecodeFromUtf8(lines[_invalidAt..], out _, out int length) == OperationStatus.Done)
-            {
-                _invalidAt += length;
-            }
-
+            _invalidAt = TextInput.ValidLength(lines);
             _limit = lines[.._invalidAt].LastIndexOfAny((byte)'\n', (byte)'\r') + 1;
         }
     }

@@ -1,5 +1,5 @@
+using System.Buffers;
 using System.Text;
-using DryadNet.Vertex;
 
 namespace DryadNet.Storage;
 
@@ -78,6 +78,18 @@ internal sealed class TextInput : ReadOnlyStream
         stream.End = head.Length;
         return (Bom(head[..stream.Read(head)])?.CodePage ?? codePage) == codePage
             && (codePage == Utf8CodePage || (EncodingOf(codePage) is { IsSingleByte: true } e && e.GetBytes("\r\n") is [13, 10]));
+    }
+
+    /// <summary>How many bytes at the start are valid UTF-8. It is slow, and meant for text that is known not to be valid.</summary>
+    public static int ValidLength(ReadOnlySpan<byte> text)
+    {
+        int valid = 0;
+        while (Rune.DecodeFromUtf8(text[valid..], out _, out int length) == OperationStatus.Done)
+        {
+            valid += length;
+        }
+
+        return valid;
     }
 
     public static DryadException Invalid(string uri, string encodingName, long offset, long? line, Exception? cause = null) =>

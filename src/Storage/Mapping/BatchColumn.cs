@@ -1,3 +1,5 @@
+using DryadNet.Vertex;
+
 namespace DryadNet.Storage.Mapping;
 
 /// <summary>One field's values for the rows of a batch.</summary>
@@ -14,7 +16,7 @@ internal static class BatchColumn
     public static ReadOnlySpan<T> Values<T>(object column, int rows) => ((IBatchColumn<T>)column).Values.AsSpan(0, rows);
 
     /// <summary>A column of the field's type with one value, or its default, in every row.</summary>
-    public static object Constant(Type type, object? value) => Types.New<object>(typeof(ConstantColumn<>), [type], value);
+    public static object Constant(Type type, object? value) => Generics.New<object>(typeof(ConstantColumn<>), [type], value);
 
     private sealed class ConstantColumn<T> : IBatchColumn<T>
     {

@@ -37,7 +37,7 @@ internal static class Conversion
             : OfTimes(from, to);
         return (Conversion<TFrom, TTo>?)found;
 
-        static object Make(string method, params Type[] types) => Types.Call<object>(typeof(Conversion), method, types);
+        static object Make(string method, params Type[] types) => Generics.Call<object>(typeof(Conversion), method, types);
     }
 
     public static Conversion<TFrom, TTo> Each<TFrom, TTo>(Func<TFrom, TTo> convert) =>

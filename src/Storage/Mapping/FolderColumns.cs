@@ -68,7 +68,7 @@ internal sealed class FolderColumns
         bool isNull = text is null or "" or "NULL" && target.IsNullable;
         return isNull
             ? null
-            : Types.Call<object?>(typeof(FolderColumns), nameof(Parse), [target.ValueType], text ?? "")
+            : Generics.Call<object?>(typeof(FolderColumns), nameof(Parse), [target.ValueType], text ?? "")
                 ?? throw new DryadException(
                     $"The folder '{_folders[member]}' on the path of '{_file.Uri}' cannot fill the member {target}. "
                         + "Change the member's type, or rename the folder."

@@ -5,8 +5,6 @@ namespace DryadNet.Storage.Mapping;
 /// <summary>What the formats ask about a member's type.</summary>
 internal static class Types
 {
-    private const BindingFlags AnyStatic = BindingFlags.Static | BindingFlags.Public | BindingFlags.NonPublic;
-
     /// <summary>Whether a value fits one cell, as opposed to a record or a collection.</summary>
     public static bool IsScalar(Type type)
     {
@@ -35,19 +33,6 @@ internal static class Types
             .Prepend(type)
             .FirstOrDefault(face => face.IsGenericType && face.GetGenericTypeDefinition() == typeof(IEnumerable<>))
             ?.GenericTypeArguments[0];
-
-    /// <summary>Makes an instance of a generic class whose type arguments are known only at run time.</summary>
-    public static TResult New<TResult>(Type definition, Type[] typeArguments, params object?[] arguments) =>
-        (TResult)
-            definition.MakeGenericType(typeArguments).GetConstructors()[0].Invoke(BindingFlags.DoNotWrapExceptions, null, arguments, null);
-
-    /// <summary>Calls a generic static method whose type arguments are known only at run time.</summary>
-    public static TResult Call<TResult>(Type owner, string method, Type[] typeArguments, params object?[] arguments) =>
-        (TResult)
-            owner
-                .GetMethod(method, AnyStatic)!
-                .MakeGenericMethod(typeArguments)
-                .Invoke(null, BindingFlags.DoNotWrapExceptions, null, arguments, null)!;
 
     /// <summary>The name for a message.</summary>
     public static string Name(Type type) =>

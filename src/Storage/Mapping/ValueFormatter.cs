@@ -2,6 +2,7 @@ using System.Buffers;
 using System.Buffers.Text;
 using System.Globalization;
 using System.Text.Unicode;
+using DryadNet.Vertex;
 
 namespace DryadNet.Storage.Mapping;
 
@@ -24,7 +25,7 @@ internal static class ValueFormatter
                 ? new ValueFormatter<byte[]>(
                     (value, text, out length) => Base64.EncodeToUtf8(value, text, out _, out length) == OperationStatus.Done
                 )
-            : type.IsEnum ? Types.Call<object>(typeof(ValueFormatter), nameof(OfEnum), [type])
+            : type.IsEnum ? Generics.Call<object>(typeof(ValueFormatter), nameof(OfEnum), [type])
             : Types.IsNumber(type) ? Formattable(null, culture)
             : type.Assembly == typeof(int).Assembly && type.IsAssignableTo(typeof(IUtf8SpanFormattable))
                 ? Formattable(FormatOf(type), CultureInfo.InvariantCulture)
@@ -32,7 +33,7 @@ internal static class ValueFormatter
         return (ValueFormatter<T>)formatter;
 
         object Formattable(string? format, CultureInfo under) =>
-            Types.Call<object>(typeof(ValueFormatter), nameof(OfFormattable), [type], format, under);
+            Generics.Call<object>(typeof(ValueFormatter), nameof(OfFormattable), [type], format, under);
     }
 
     public static bool Text(string value, Span<byte> text, out int length) => Chars(value, text, out length);

@@ -1,6 +1,7 @@
 using System.Buffers.Text;
 using System.Globalization;
 using System.Text;
+using DryadNet.Vertex;
 
 namespace DryadNet.Storage.Mapping;
 
@@ -44,12 +45,12 @@ internal static class ValueParser
             : type == typeof(TimeSpan) ? new TimeSpanParser()
             : type == typeof(char) ? new CharParser()
             : type == typeof(byte[]) ? new BytesParser()
-            : type.IsEnum ? Types.New<object>(typeof(EnumParser<>), [type])
+            : type.IsEnum ? Generics.New<object>(typeof(EnumParser<>), [type])
             : Types.Implements(type, typeof(ISpanParsable<>)) ? Generic(typeof(SpanParser<>))
             : Generic(typeof(StringParser<>));
         return (ValueParser<T>)parser;
 
-        object Generic(Type definition) => Types.New<object>(definition, [type], culture);
+        object Generic(Type definition) => Generics.New<object>(definition, [type], culture);
     }
 
     private sealed class BooleanParser : ValueParser<bool>

@@ -1,5 +1,6 @@
 using System.Linq.Expressions;
 using DryadNet.Storage.Mapping;
+using DryadNet.Vertex;
 using ParquetSharp;
 
 namespace DryadNet.Storage.Parquet;
@@ -41,7 +42,7 @@ internal abstract class Assembler
             ),
         };
 
-        Assembler New(Type definition, params Type[] types) => Types.New<Assembler>(definition, types, node, columns);
+        Assembler New(Type definition, params Type[] types) => Generics.New<Assembler>(definition, types, node, columns);
     }
 
     /// <summary>Moves past the value if it lacks this definition level.</summary>
@@ -173,7 +174,7 @@ internal abstract class Assembler
                         map.Members,
                         (place, member) =>
                             place < 0
-                                ? Types.New<Assembler>(typeof(Absent<>), [member.Type])
+                                ? Generics.New<Assembler>(typeof(Absent<>), [member.Type])
                                 : For(member.Type, node.Fields[place], columns)
                     ),
             ];

@@ -80,7 +80,7 @@ internal abstract unsafe partial record LeafEncoder(PhysicalType Physical, Logic
     }
 
     private static LeafEncoder OfText(Type type, TextArena arena) =>
-        Types.Call<LeafEncoder>(typeof(LeafEncoder), nameof(Formatted), [type], arena);
+        Generics.Call<LeafEncoder>(typeof(LeafEncoder), nameof(Formatted), [type], arena);
 
     private static LeafEncoder<T, ByteArray> Formatted<T>(TextArena arena)
     {

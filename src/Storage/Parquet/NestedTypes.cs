@@ -1,6 +1,7 @@
 using System.Collections.Immutable;
 using System.Linq.Expressions;
 using DryadNet.Storage.Mapping;
+using DryadNet.Vertex;
 
 namespace DryadNet.Storage.Parquet;
 
@@ -43,7 +44,7 @@ internal static class NestedTypes
             depth == MaxDepth ? $"it contains itself, or is nested more than {MaxDepth} levels deep"
             : item is null && (type == typeof(object) || type.IsAssignableTo(typeof(System.Collections.IEnumerable)))
                 ? "its content has no fixed type"
-            : item is not null && forReading && Types.Call<object?>(typeof(NestedTypes), nameof(Collector), [type, item]) is null
+            : item is not null && forReading && Generics.Call<object?>(typeof(NestedTypes), nameof(Collector), [type, item]) is null
                 ? "it has no constructor that takes its items; use an array, a List or a Dictionary"
             : null;
         if (problem is not null)

@@ -10,9 +10,9 @@ namespace DryadNet.Storage.Parquet;
 internal abstract class ParquetColumn
 {
     public static ParquetColumn For(Member member, ParquetNode node) =>
-        node is not LeafNode || !Types.IsScalar(member.Type) ? Types.New<ParquetColumn>(typeof(NestedColumn<>), [member.Type], node)
-        : member.Type != member.ValueType ? Types.New<ParquetColumn>(typeof(NullableColumn<>), [member.ValueType], node)
-        : Types.New<ParquetColumn>(typeof(PlainColumn<>), [member.FieldType], node);
+        node is not LeafNode || !Types.IsScalar(member.Type) ? Generics.New<ParquetColumn>(typeof(NestedColumn<>), [member.Type], node)
+        : member.Type != member.ValueType ? Generics.New<ParquetColumn>(typeof(NullableColumn<>), [member.ValueType], node)
+        : Generics.New<ParquetColumn>(typeof(PlainColumn<>), [member.FieldType], node);
 
     public abstract void Open(RowGroupColumns columns);
 

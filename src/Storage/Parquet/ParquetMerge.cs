@@ -1,4 +1,5 @@
 using DryadNet.Storage.Mapping;
+using DryadNet.Vertex;
 using ParquetSharp;
 using ParquetSharp.Schema;
 
@@ -81,7 +82,7 @@ internal sealed class ParquetMerge(ParquetOutput output, CancellationToken cance
             {
                 cancellation.ThrowIfCancellationRequested();
                 using ColumnReader reader = source.Column(column);
-                Types.Call<object>(
+                Generics.Call<object>(
                     typeof(ParquetMerge),
                     nameof(Copy),
                     [reader.ElementType],

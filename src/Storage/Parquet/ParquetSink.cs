@@ -30,7 +30,7 @@ internal sealed record ParquetSink : FileSink
     {
         if (parts.Count == 0)
         {
-            Types.Call<object>(typeof(ParquetSink), nameof(WriteEmpty), [_elementType], this, output, context);
+            Generics.Call<object>(typeof(ParquetSink), nameof(WriteEmpty), [_elementType], this, output, context);
         }
         else
         {

@@ -2,8 +2,8 @@ using System.Linq.Expressions;
 using System.Text;
 using DryadNet.Storage.Mapping;
 using DryadNet.Vertex;
-using ParquetSharp;
 using Encoding = System.Text.Encoding;
+using ParquetSharp;
 
 namespace DryadNet.Storage.Parquet;
 
@@ -106,7 +106,7 @@ internal sealed class RowGroupFilter
                     ? statistics is not Statistics<ByteArray> texts
                         || column.SortOrder != SortOrder.Unsigned
                         || MayHoldForText(comparison.Operator, text, texts)
-                    : Types.Call<bool>(
+                    : Generics.Call<bool>(
                         typeof(RowGroupFilter),
                         nameof(MayHoldForValue),
                         [type],

@@ -30,18 +30,18 @@ internal abstract class Shredder
         Type value = Nullable.GetUnderlyingType(type) ?? type;
         if (value != type)
         {
-            return Types.New<Shredder>(typeof(Optional<>), [value], place);
+            return Generics.New<Shredder>(typeof(Optional<>), [value], place);
         }
 
         if (Types.IsScalar(type))
         {
             LeafEncoder encoder = LeafEncoder.For(type, place.ColumnType, place.Arena);
-            return Types.New<Shredder>(typeof(Leaf<,>), encoder.GetType().GenericTypeArguments, place, encoder);
+            return Generics.New<Shredder>(typeof(Leaf<,>), encoder.GetType().GenericTypeArguments, place, encoder);
         }
 
         return Types.ItemOf(type) is { } item
-            ? Types.New<Shredder>(typeof(Collection<,>), [type, item], place)
-            : Types.New<Shredder>(typeof(Struct<>), [type], place, RecordMap.Readable(type));
+            ? Generics.New<Shredder>(typeof(Collection<,>), [type, item], place)
+            : Generics.New<Shredder>(typeof(Struct<>), [type], place, RecordMap.Readable(type));
     }
 
     private protected void AddNull(int definition, short repetition)
@@ -223,7 +223,7 @@ internal abstract class Shredder
                 {
                     string name = place.IsEntry ? member.Name.ToLowerInvariant() : member.Column;
                     Place child = place.Child(name, CanBeNull(member.Type) && !(place.IsEntry && name == "key"), member.ColumnType);
-                    return Types.New<Shredder<T>>(typeof(Field<,>), [typeof(T), member.Type], member, child);
+                    return Generics.New<Shredder<T>>(typeof(Field<,>), [typeof(T), member.Type], member, child);
                 }
             );
             Leaves = [.. _fields.SelectMany(field => field.Leaves)];

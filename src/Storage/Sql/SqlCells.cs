@@ -9,8 +9,8 @@ internal abstract class SqlCells
 {
     public static SqlCells For(Member member, TextArena arena) =>
         member.Type == member.ValueType
-            ? Types.New<SqlCells>(typeof(PlainCells<>), [member.FieldType], arena)
-            : Types.New<SqlCells>(typeof(NullableCells<>), [member.ValueType], arena);
+            ? Generics.New<SqlCells>(typeof(PlainCells<>), [member.FieldType], arena)
+            : Generics.New<SqlCells>(typeof(NullableCells<>), [member.ValueType], arena);
 
     public abstract void Read(DbDataReader reader, int column, int row);
 
@@ -54,7 +54,7 @@ internal abstract class SqlCells
                     stored,
                     _getters[stored] =
                         _getters.GetValueOrDefault(stored)
-                        ?? Types.Call<Func<DbDataReader, int, T>>(typeof(SqlCells), nameof(Getter), [stored, typeof(T)], arena)
+                        ?? Generics.Call<Func<DbDataReader, int, T>>(typeof(SqlCells), nameof(Getter), [stored, typeof(T)], arena)
                 );
             }
 

@@ -51,7 +51,7 @@ internal abstract class ValueCodec
         };
 
     private static ValueCodec Create(Type definition, Type[] arguments, params object[] parameters) =>
-        TypeFacts.Instantiate<ValueCodec>(definition, arguments, parameters);
+        Generics.New<ValueCodec>(definition, arguments, parameters);
 }
 
 internal abstract class ValueCodec<T> : ValueCodec

@@ -5,6 +5,9 @@ internal sealed class MemoryAccount(long limitBytes)
 {
     private long _usedBytes;
 
+    /// <summary>The whole budget unless the user sets one: half of what a process may use on this machine or in this container.</summary>
+    public static long UsualBudgetBytes => GC.GetGCMemoryInfo().TotalAvailableMemoryBytes / 2;
+
     public bool TryReserve(long bytes)
     {
         if (Interlocked.Add(ref _usedBytes, bytes) <= limitBytes)

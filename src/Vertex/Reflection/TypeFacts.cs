@@ -58,6 +58,7 @@ internal static class TypeFacts
         : type.IsConstructedGenericType ? 1 + type.GenericTypeArguments.Max(Nesting)
         : 0;
 
+    /// <summary>The signatures in stored tables hold this text, so it must stay as it is for every type.</summary>
     public static string Display(this Type type)
     {
         if (type.IsArray)
@@ -83,8 +84,4 @@ internal static class TypeFacts
             string name when name.StartsWith("$VB$Local_", StringComparison.Ordinal) => name["$VB$Local_".Length..],
             string name => name.TrimStart('$').TrimEnd('@'),
         };
-
-    /// <summary>Makes an instance of a generic class whose type arguments are known only at run time.</summary>
-    public static TBase Instantiate<TBase>(Type definition, Type[] arguments, params object?[] parameters) =>
-        (TBase)Activator.CreateInstance(definition.MakeGenericType(arguments), parameters)!;
 }

@@ -23,7 +23,7 @@ public sealed class TerminalTests : IDisposable
         );
         string[] drawn =
         [
-            @"^sum: \d+%  \d+ (s|min) left  \d/\d stages  [1-9]\d* rows  \S+ rows/s  .*ApplyPerPartition",
+            @"^sum: \d+%  \d+ (s|min \d+ s|h \d+ min) left  \d/\d stages  [1-9]\d* rows  \S+ rows/s  .*ApplyPerPartition",
             @"^1 of 2 jobs: \d+%",
             @"^\d+%.* stages",
         ];
@@ -61,7 +61,7 @@ public sealed class TerminalTests : IDisposable
     [Fact]
     public void TheLine_HasStagesRowsThroughputAndTimeLeft_AndNoCommandsForTheTerminal() =>
         Assert.Equal(
-            "25%  30 s left  1/2 stages  12.0M rows  1.2M rows/s  50.0 MB/s  List  [2J.txt",
+            "25%  30 s left  1/2 stages  12 M rows  1.2 M rows/s  50 MB/s  List  [2J.txt",
             ProgressText.Of(
                 new JobStatus
                 {

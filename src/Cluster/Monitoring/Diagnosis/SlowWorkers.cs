@@ -1,4 +1,6 @@
 using DryadNet.Recording;
+using DryadNet.Scheduling;
+using DryadNet.Watching;
 
 namespace DryadNet.Monitoring;
 
@@ -23,7 +25,7 @@ internal static class SlowWorkers
         foreach (IGrouping<string, Pace[]> worker in job.Stages.SelectMany(Paces).GroupBy(paces => paces[0].Attempt.Start.Worker))
         {
             RecordedAttempt first = firsts[worker.Key];
-            double warmUp = Figures.Median(firsts.Values.Where(other => other != first).Select(other => other.Elapsed.TotalSeconds));
+            double warmUp = Quantiles.Median(firsts.Values.Where(other => other != first).Select(other => other.Elapsed.TotalSeconds));
             Pace[] paces =
             [
                 .. worker
@@ -52,8 +54,8 @@ internal static class SlowWorkers
         }
 
         (double took, double usual) = (
-            Figures.Median(slow.Select(pace => pace.Seconds)),
-            Figures.Median(slow.Select(pace => pace.Expected))
+            Quantiles.Median(slow.Select(pace => pace.Seconds)),
+            Quantiles.Median(slow.Select(pace => pace.Expected))
         );
         return new Finding(
             FindingKind.SlowWorker,
@@ -91,8 +93,8 @@ internal static class SlowWorkers
             .Select(worker =>
                 (
                     Worker: worker.Key,
-                    Seconds: Figures.Median(worker.Select(attempt => attempt.Elapsed.TotalSeconds)),
-                    Bytes: Figures.Median(worker.Select(attempt => Math.Max(attempt.OwnBytes, 1.0)))
+                    Seconds: Quantiles.Median(worker.Select(attempt => attempt.Elapsed.TotalSeconds)),
+                    Bytes: Quantiles.Median(worker.Select(attempt => Math.Max(attempt.OwnBytes, 1.0)))
                 )
             )
             .ToArray();
@@ -105,8 +107,8 @@ internal static class SlowWorkers
             var others = Array.FindAll(usual, other => other.Worker != worker.Key);
             if (others.Length > 0)
             {
-                double seconds = Figures.Median(others.Select(other => other.Seconds)),
-                    perByte = Figures.Median(others.Select(other => other.Seconds / other.Bytes));
+                double seconds = Quantiles.Median(others.Select(other => other.Seconds)),
+                    perByte = Quantiles.Median(others.Select(other => other.Seconds / other.Bytes));
                 yield return
                 [
                     .. worker.Select(attempt =>

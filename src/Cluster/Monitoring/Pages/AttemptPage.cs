@@ -1,5 +1,6 @@
 using DryadNet.Jobs;
 using DryadNet.Recording;
+using DryadNet.Watching;
 
 namespace DryadNet.Monitoring;
 

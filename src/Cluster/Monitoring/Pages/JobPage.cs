@@ -1,4 +1,5 @@
 using DryadNet.Recording;
+using DryadNet.Watching;
 
 namespace DryadNet.Monitoring;
 
@@ -35,7 +36,7 @@ internal static class JobPage
             <p class="trail"><a href="/">Jobs</a> / {job.Id}</p>
             <h1>{job.Header.Program} {Parts.Badge(status.State)}
             {Html.If(!job.HasEnded, $"<small>{Parts.Bar(status.Progress)} {Figures.Percent(status.Progress)}</small>")}
-            <small class="when">Submitted {Parts.Moment(job.Header.Submitted)}</small></h1>
+            <small class="when">Submitted {Figures.Moment(job.Header.Submitted)}</small></h1>
             {tiles}{Error(job)}{Parts.Findings(job, findings, status.Warnings)}
             {Parts.Card("Plan", new PlanView(job, findings).Render(), $"<a href=\"{job.Address()}/code\">Generated code</a>")}
             {new Timeline(job, query).Render()}

@@ -1,4 +1,5 @@
 using DryadNet.Protocol;
+using DryadNet.Watching;
 
 namespace DryadNet.Monitoring;
 
@@ -54,7 +55,7 @@ internal static class ListPages
             <tr><td><a class="id" href="/jobs/{Uri.EscapeDataString(status.Id)}">{status.Id}</a></td><td>{job.Program}</td>
             <td>{Parts.Badge(status.State)}</td><td>{Parts.Bar(status.Progress)} {Figures.Percent(status.Progress)}</td>
             <td class="n">{Figures.Time(status.Elapsed)}</td><td class="n">{Figures.Size(status.BytesRead)}</td>
-            <td>{Parts.Moment(job.Submitted)}</td><td class="rest" title="{job.Error ?? operators}">{operators}</td></tr>
+            <td>{Figures.Moment(job.Submitted)}</td><td class="rest" title="{job.Error ?? operators}">{operators}</td></tr>
             """;
     }
 

@@ -1,4 +1,3 @@
-using System.Globalization;
 using DryadNet.Jobs;
 using DryadNet.Recording;
 
@@ -50,9 +49,6 @@ internal static class Parts
         $"{Html.If(attempt.Start.IsCopy, Badge("copy"))} {Badge(job.Outcome(attempt), attempt.HasFailed ? "failed" : null)}";
 
     public static Html Bar(double share) => $"""<progress value="{share}" max="1"></progress>""";
-
-    public static string Moment(DateTimeOffset moment) =>
-        moment.ToLocalTime().ToString("yyyy-MM-dd HH:mm:ss", CultureInfo.InvariantCulture);
 
     public static Html Heading(RecordedJob job, RecordedStage? stage, Html title) =>
         $"""

@@ -1,4 +1,5 @@
 using DryadNet.Recording;
+using DryadNet.Watching;
 
 namespace DryadNet.Monitoring;
 

@@ -63,7 +63,7 @@ internal static class DefinedTypes
     // What a collection expression makes for an interface belongs to one assembly, so it is stored as an array too.
     private static SequenceShape? AsSequence(Type type) =>
         type.Name.StartsWith("<>z__ReadOnly", StringComparison.Ordinal)
-            ? TypeFacts.Instantiate<SequenceShape>(typeof(SequenceShape<>), type.GenericTypeArguments, type)
+            ? Generics.New<SequenceShape>(typeof(SequenceShape<>), type.GenericTypeArguments, type)
             : TypeShape.Of(type) as SequenceShape;
 
     /// <summary>The very type if this program has it, or else its namesake among this program's own.</summary>

@@ -73,7 +73,7 @@ internal sealed class SchemaBinder(StoredSchema schema)
     }
 
     private static StoredCodec Create(Type definition, Type[] arguments, params object?[] parameters) =>
-        TypeFacts.Instantiate<StoredCodec>(definition, arguments, parameters);
+        Generics.New<StoredCodec>(definition, arguments, parameters);
 
     private static StoredCodec? Widened(string? storedName, Type type) =>
         Widenings
@@ -155,8 +155,8 @@ internal sealed class SchemaBinder(StoredSchema schema)
                 fields,
                 (member, field) =>
                     field is null
-                        ? TypeFacts.Instantiate<object>(typeof(LostMember<>), [type], schema, member.Type)
-                        : TypeFacts.Instantiate<object>(
+                        ? Generics.New<object>(typeof(LostMember<>), [type], schema, member.Type)
+                        : Generics.New<object>(
                             typeof(FieldCodec<,>),
                             [type, field.FieldType],
                             field,

@@ -41,11 +41,7 @@ internal static class JsonSurrogates
         };
 
     public static TypeShape OfContext(Type type) =>
-        (TypeShape)
-            typeof(JsonSurrogates)
-                .GetMethod(nameof(OfGeneratedContext), TypeFacts.DeclaredStatic)!
-                .MakeGenericMethod(type)
-                .Invoke(null, null)!;
+        Generics.Call<TypeShape>(typeof(JsonSurrogates), nameof(OfGeneratedContext), [type]);
 
     // The text was accepted once, under options that are no longer known.
     private static JsonDocumentOptions Lenient =>

@@ -41,7 +41,7 @@ internal static class ShapeFinder
                 { IsAbstract: true } => new AbstractShape(type),
                 { IsValueType: true } => FindStruct(type),
                 _ when type.IsSubclassOf(typeof(Delegate)) => new DelegateShape(type),
-                _ when IteratorItem(type) is { } item => TypeFacts.Instantiate<TypeShape>(typeof(SequenceShape<>), [item], type),
+                _ when IteratorItem(type) is { } item => Generics.New<TypeShape>(typeof(SequenceShape<>), [item], type),
                 _ => new ObjectShape(type),
             };
     }
@@ -86,7 +86,7 @@ internal static class ShapeFinder
                 && ObjectShape.StateOf(type).Count() == fields.Length
                 && (isInline || fields.Sum(field => SizeOf(field.FieldType)) == SizeOf(type));
         return isRaw ? new RawShape(type)
-            : isInline ? TypeFacts.Instantiate<TypeShape>(typeof(InlineArrayShape<,>), [type, fields[0].FieldType])
+            : isInline ? Generics.New<TypeShape>(typeof(InlineArrayShape<,>), [type, fields[0].FieldType])
             : new ObjectShape(type);
     }
 

@@ -1,6 +1,6 @@
 using System.Globalization;
 
-namespace DryadNet.Monitoring;
+namespace DryadNet.Watching;
 
 /// <summary>Numbers for people.</summary>
 internal static class Figures
@@ -37,7 +37,5 @@ internal static class Figures
             _ => string.Create(CultureInfo.InvariantCulture, $"{(int)time.TotalHours} h {time.Minutes} min"),
         };
 
-    /// <summary>The lower one, of an even number.</summary>
-    public static double Median(IEnumerable<double> values) =>
-        values.Order().ToArray() is { Length: > 0 } sorted ? sorted[(sorted.Length - 1) / 2] : 0;
+    public static string Moment(DateTimeOffset moment) => moment.ToLocalTime().ToString("yyyy-MM-dd HH:mm:ss", CultureInfo.InvariantCulture);
 }
