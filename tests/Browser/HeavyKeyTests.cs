@@ -1,5 +1,4 @@
 using DryadNet.Jobs;
-using DryadNet.Recording;
 
 namespace DryadNet.Browser.Tests;
 
@@ -28,6 +27,19 @@ public sealed class HeavyKeyTests : IDisposable
     public void KeyWhoseToStringThrows_DoesNotFailTheJob() =>
         Assert.Equal(["a Shy"], Shuffle(numbers => numbers.HashPartition(n => new Shy(), 4)).Select(key => key.Text).Distinct());
 
+    [Theory]
+    [InlineData(true)]
+    [InlineData(false)]
+    public void Keys_AreSampledOnlyForAJobThatIsRecorded(bool isRecorded)
+    {
+        using DryadContext context = _jobs.Open(new() { Parallelism = 2, RecordJobs = isRecorded });
+        Shy.WasAsked = false;
+
+        using DryadTable<long> table = context.Range(0, Rows).HashPartition(n => new Shy(), 4).Materialize();
+
+        Assert.Equal(isRecorded, Shy.WasAsked);
+    }
+
     private HeavyKey[] Shuffle(Func<IQueryable<long>, IQueryable<long>> partition)
     {
         using DryadContext context = _jobs.Open(new() { Parallelism = 2 });
@@ -37,10 +49,16 @@ public sealed class HeavyKeyTests : IDisposable
 
     private sealed class Shy
     {
+        public static bool WasAsked { get; set; }
+
         public override bool Equals(object obj) => obj is Shy;
 
         public override int GetHashCode() => 1;
 
-        public override string ToString() => throw new InvalidOperationException();
+        public override string ToString()
+        {
+            WasAsked = true;
+            throw new InvalidOperationException();
+        }
     }
 }

@@ -1,3 +1,4 @@
+using System.Runtime.Versioning;
 using DryadNet.Recording;
 
 namespace DryadNet.Browser.Tests;
@@ -36,6 +37,24 @@ public sealed class ProgramEndTests : IDisposable
         ChildProcess.Succeed(ChildProcess.Client("sort", "b", "a"), _jobs.Variables);
 
         Assert.Single(Directory.GetDirectories(_jobs.Logs.Root));
+    }
+
+    [Fact]
+    [UnsupportedOSPlatform("windows")]
+    public void ProgramWhoseJobsFolderIsUnreadable_RunsWithoutALog()
+    {
+        TestEnvironment.Require(File.Exists("/usr/bin/setpriv"), "The setpriv of util-linux is not installed.");
+        DirectoryInfo folder = Directory.CreateDirectory(_jobs.Logs.Root);
+        UnixFileMode usual = folder.UnixFileMode;
+        folder.UnixFileMode = UnixFileMode.None;
+
+        // Root reads any folder unless it gives up these capabilities.
+        string[] asAnyUser = Environment.IsPrivilegedProcess ? ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] : [];
+        (int, string, string) ended = ChildProcess.Run([.. asAnyUser, .. ChildProcess.Client("sort", "b", "a")], _jobs.Variables);
+        folder.UnixFileMode = usual;
+
+        Assert.Equal((0, "a b\n", ""), ended);
+        Assert.Empty(folder.GetFileSystemInfos());
     }
 
     [Fact]

@@ -12,7 +12,12 @@ public sealed class DamagedChannelTests(SharedCluster shared)
     public void DamagedShuffleFile_RunsItsProducerAgain_AndBlamesNoConsumer(string damage)
     {
         JobStatus status = null;
-        using DryadContext context = _cluster.Connect(TestCluster.Predictable with { Progress = new Watcher(latest => status = latest) });
+        using DryadContext context = _cluster.Connect(
+            TestCluster.Predictable with
+            {
+                Progress = new Watcher<JobStatus>(latest => status = latest),
+            }
+        );
         Gate gate = _cluster.NewGate();
         Task<long[]> job = Eventually.Start(() =>
             context
@@ -69,10 +74,4 @@ public sealed class DamagedChannelTests(SharedCluster shared)
         bytes[^Math.Min(100, bytes.Length)] ^= 4;
         File.WriteAllBytes(path, damage == "cut short" ? bytes[..(bytes.Length / 2)] : bytes);
     }
-}
-
-/// <summary>Is told at once, unlike <see cref="Progress{T}"/>.</summary>
-internal sealed class Watcher(Action<JobStatus> report) : IProgress<JobStatus>
-{
-    public void Report(JobStatus value) => report(value);
 }

@@ -43,7 +43,7 @@ public sealed class FlowTests(SharedCluster shared)
     public void ProducerThatFailsMidway_RunsItsConsumerAgain_EvenIfThatSwallowedTheBreak(string target)
     {
         JobStatus status = null;
-        using DryadContext context = Connect(target, new Watcher(latest => status = latest));
+        using DryadContext context = Connect(target, new Watcher<JobStatus>(latest => status = latest));
         Gate gate = _cluster.NewGate();
         Task<long[]> job = Eventually.Start(() =>
             context

@@ -8,7 +8,7 @@ public sealed class RunTimeChoiceTests(ExpendableCluster expendable)
     public void TreesBroadcastsAndSplits_AreChosen_AndKeepTheAnswer()
     {
         TestCluster cluster = expendable.Cluster.With(workers: 2);
-        var last = new LastStatus();
+        var last = new Watcher<JobStatus>();
         using DryadContext context = cluster.Connect(
             new DryadOptions
             {
@@ -27,27 +27,20 @@ public sealed class RunTimeChoiceTests(ExpendableCluster expendable)
             numbers.GroupBy(n => n % 500).Select(g => g.Key + (1000 * g.Sum())).Order(),
             many.GroupBy(n => n % 500).Select(g => g.Key + (1000 * g.Sum())).ToArray().Order()
         );
-        Assert.Contains(last.Status.Stages, stage => stage.Name.EndsWith("by worker"));
+        Assert.Contains(last.Latest.Stages, stage => stage.Name.EndsWith("by worker"));
 
         int VerticesOfJoin(int buildRows, int keys)
         {
             long[] joined = [.. many.Join(Lazy(buildRows), n => n % keys, m => m, (n, m) => n + m)];
             Assert.Equal(numbers.Join(numbers[..buildRows], n => n % keys, m => m, (n, m) => n + m).Order(), joined.Order());
-            return last.Status.Stages[^1].Vertices;
+            return last.Latest.Stages[^1].Vertices;
         }
 
         VerticesOfJoin(buildRows: 100, keys: 200);
-        Assert.Equal(100, last.Status.RecordsShuffled);
+        Assert.Equal(100, last.Latest.RecordsShuffled);
 
         int withEvenKeys = VerticesOfJoin(buildRows: 20_000, keys: 20_000);
-        Assert.Equal(60_000, last.Status.RecordsShuffled);
+        Assert.Equal(60_000, last.Latest.RecordsShuffled);
         Assert.True(VerticesOfJoin(buildRows: 20_000, keys: 1) > withEvenKeys);
-    }
-
-    private sealed class LastStatus : IProgress<JobStatus>
-    {
-        public JobStatus Status { get; private set; }
-
-        public void Report(JobStatus value) => Status = value;
     }
 }

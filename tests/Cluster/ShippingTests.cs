@@ -68,7 +68,7 @@ public sealed class ShippingTests(SharedCluster shared)
         Assert.Equal("flatdeep", Read());
         Assert.Equal("flatdeep", Read());
 
-        Assert.Single(log.Lines, line => line.StartsWith("Shipped"));
+        Assert.Single(log.Lines, line => line.StartsWith("Information Shipped"));
         Assert.Contains("absent.txt", Assert.Throws<DryadException>(() => _cluster.Connect(new() { ExtraFiles = ["absent.txt"] })).Message);
     }
 
@@ -152,23 +152,5 @@ public sealed class ShippingTests(SharedCluster shared)
                 .Success
         );
         return path;
-    }
-
-    private sealed class ListLogger : ILoggerFactory, ILogger
-    {
-        public System.Collections.Concurrent.ConcurrentQueue<string> Lines { get; } = new();
-
-        public void Log<T>(LogLevel level, EventId id, T state, Exception error, Func<T, Exception, string> format) =>
-            Lines.Enqueue(format(state, error));
-
-        public bool IsEnabled(LogLevel level) => true;
-
-        public ILogger CreateLogger(string categoryName) => this;
-
-        IDisposable ILogger.BeginScope<T>(T state) => null;
-
-        public void AddProvider(ILoggerProvider provider) => throw new NotSupportedException();
-
-        public void Dispose() { }
     }
 }

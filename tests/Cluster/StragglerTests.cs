@@ -10,7 +10,7 @@ public sealed class StragglerTests(ExpendableCluster expendable)
     {
         TestCluster cluster = expendable.Cluster.With(workers: 2);
         JobStatus status = null;
-        using DryadContext context = cluster.Connect(Speculating with { Progress = new Watcher(latest => status = latest) });
+        using DryadContext context = cluster.Connect(Speculating with { Progress = new Watcher<JobStatus>(latest => status = latest) });
         Gate gate = cluster.NewGate();
 
         long[] numbers = Eventually

@@ -9,7 +9,11 @@ internal sealed record JobDescription(string[][] Steps, string Code, string[] Un
 /// <summary>A job's event log as it lies on disk.</summary>
 /// <param name="Bytes">Its lines.</param>
 /// <param name="IsBeingWritten">Whether the process that runs the job is still at it.</param>
-internal sealed record StoredLog(ReadOnlyMemory<byte> Bytes, bool IsBeingWritten);
+internal sealed record StoredLog(ReadOnlyMemory<byte> Bytes, bool IsBeingWritten)
+{
+    /// <summary>Whether the vertex that the job failed of is kept beside it.</summary>
+    public bool HasKit { get; init; }
+}
 
 /// <summary>The most frequent key in a sample of what an attempt shuffled.</summary>
 /// <param name="Text">The key, for people.</param>

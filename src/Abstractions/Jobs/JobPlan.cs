@@ -35,4 +35,7 @@ internal sealed record JobSettings
 
     /// <summary>The name of the client's current culture, under which vertices run.</summary>
     public string Culture { get; init; } = "";
+
+    /// <summary>Whether shuffles look for their most frequent key, which only the job's log has a use for.</summary>
+    public bool SamplesKeys { get; init; }
 }

@@ -20,7 +20,7 @@ internal static class JobCommand
         command.SetAction(
             async (parsed, _) =>
             {
-                (JobSummary job, List<Finding>? findings, string? failedVertex) = await ExamineAsync(head, parsed, parsed.GetValue(id)!);
+                (JobSummary job, List<Finding>? findings, string? keptVertex) = await ExamineAsync(head, parsed, parsed.GetValue(id)!);
                 if (parsed.GetValue(json))
                 {
                     JsonNode node = ToJson(job);
@@ -30,7 +30,7 @@ internal static class JobCommand
                 else
                 {
                     Print(job);
-                    PrintReplay(job.Status.Id, failedVertex);
+                    PrintReplay(job.Status.Id, keptVertex, head.IsNamed(parsed) ? head.Address(parsed) : null);
                     Print(findings);
                 }
             }
@@ -55,14 +55,15 @@ internal static class JobCommand
             : null;
         return job is null
             ? (await head.CallAsync(parsed, HeadMethods.GetJob, new JobName(id)), null, null)
-            : (LogIndex.Summarize(job), Diagnosis.Of(job), job.Error?.VertexId);
+            : (LogIndex.Summarize(job), Diagnosis.Of(job), job.KeptVertex);
     }
 
-    private static void PrintReplay(string id, string? vertex)
+    private static void PrintReplay(string id, string? vertex, ServerAddress? head)
     {
-        if (vertex is not null && LogFolder.ForUser() is { } jobs && KitShelf.Find(jobs, id) is not null)
+        if (vertex is not null)
         {
-            Console.WriteLine(Listing.Cell($"To run this vertex alone: dryad replay {id} {vertex}"));
+            string where = head is null ? "" : $" --head {head.Url.GetLeftPart(UriPartial.Authority)}";
+            Console.WriteLine(Listing.Cell($"To run this vertex alone: dryad replay {id} {vertex}{where}"));
         }
     }
 

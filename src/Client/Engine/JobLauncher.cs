@@ -16,8 +16,7 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
     private readonly WorkerLocalScope _workerLocals = new();
 
     /// <summary>Waits for a job, and throws unless it succeeded.</summary>
-    public static JobOutcome Conclude(IRunningJob job, CancellationToken cancellationToken) =>
-        WaitFor(job).OrThrow(cancellationToken);
+    public static JobOutcome Conclude(IRunningJob job, CancellationToken cancellationToken) => WaitFor(job).OrThrow(cancellationToken);
 
     /// <summary>Waits until a job has ended and is off the terminal.</summary>
     public static JobOutcome WaitFor(IRunningJob job)
@@ -153,6 +152,7 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
             Choices = options.Choices,
             Speculation = options.Speculation,
             Culture = CultureInfo.CurrentCulture.Name,
+            SamplesKeys = options.RecordJobs,
         };
 
     private VertexOutput Read(UploadNode upload, string id, JobSettings settings, CancellationToken cancellationToken)

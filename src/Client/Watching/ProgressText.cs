@@ -23,9 +23,7 @@ internal static class ProgressText
         string?[] parts =
         [
             Figures.Percent(job.Progress),
-            job.Progress >= LeastProgressToEstimate
-                ? $"{Time(seconds * (1 - job.Progress) / job.Progress)} left"
-                : Time(seconds),
+            job.Progress >= LeastProgressToEstimate ? $"{Time(seconds * (1 - job.Progress) / job.Progress)} left" : Time(seconds),
             $"{job.Stages.Count(stage => stage.Progress >= 1)}/{job.Stages.Count} stages",
             $"{Figures.Count(rows)} rows",
             $"{Figures.Count((long)(rows / seconds))} rows/s",

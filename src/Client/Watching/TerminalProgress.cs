@@ -1,3 +1,4 @@
+using System.Runtime.InteropServices;
 using DryadNet.Execution;
 using DryadNet.Vertex;
 
@@ -52,8 +53,21 @@ internal static class TerminalProgress
         Refresh();
     }
 
+    /// <summary>A signal can end the process without its exit handlers. If the program lives on, only its later jobs are drawn.</summary>
+    private static void Erase(PosixSignalContext signal)
+    {
+        lock (Jobs)
+        {
+            Jobs.Clear();
+        }
+
+        Refresh();
+    }
+
     private static void Poll()
     {
+        using var interrupt = PosixSignalRegistration.Create(PosixSignal.SIGINT, Erase);
+        using var terminate = PosixSignalRegistration.Create(PosixSignal.SIGTERM, Erase);
         for (bool isLast = false; !isLast;)
         {
             Thread.Sleep(Interval);

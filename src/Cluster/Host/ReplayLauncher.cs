@@ -26,7 +26,10 @@ internal static class ReplayLauncher
             .Where(path =>
                 !File.Exists(Path.Combine(folder, Path.GetFileName(path))) && !path.StartsWith(folder, StringComparison.Ordinal)
             );
-        ProcessStartInfo start = Tool.ForUserCode(program.IsGlobalizationInvariant, [Verb, kit, folder, scratch, waitsForDebugger ? Wait : "go", .. plugIns]);
+        ProcessStartInfo start = Tool.ForUserCode(
+            program.IsGlobalizationInvariant,
+            [Verb, kit, folder, scratch, waitsForDebugger ? Wait : "go", .. plugIns]
+        );
         start.WorkingDirectory = program.Installed?.WorkingDirectory is { } before && Directory.Exists(before) ? before : folder;
         if (waitsForDebugger)
         {

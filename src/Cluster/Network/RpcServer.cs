@@ -28,7 +28,6 @@ internal static class RpcServer
             .WebHost.UseSockets(sockets => sockets.MaxWriteBufferSize = 2 * SegmentFrame.MaxBytes)
             .ConfigureKestrel(kestrel =>
             {
-                kestrel.AddServerHeader = true;
                 kestrel.Limits.MaxRequestBodySize = null;
                 kestrel.Limits.MinResponseDataRate = null;
                 kestrel.Limits.MaxResponseBufferSize = 2 * SegmentFrame.MaxBytes;

@@ -86,8 +86,9 @@ internal sealed class LocalBackend : IJobBackend
                 }
             }
 
-            JobEnvironment environment = ClientEnvironment(submission.Id, submission.Plan.Settings, submission.Captures);
             LogWriter? log = _logs.Start(submission);
+            JobSettings settings = submission.Plan.Settings with { SamplesKeys = log is not null };
+            JobEnvironment environment = ClientEnvironment(submission.Id, settings, submission.Captures);
             LocalKeeper? keeper =
                 log is not null && submission.WriteKit is { } write
                     ? new LocalKeeper(write, environment, _worker.Outputs, log.Folder)

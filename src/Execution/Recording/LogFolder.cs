@@ -121,7 +121,9 @@ internal sealed class LogFolder(string root)
             using FileStream file = Open(id);
             byte[] bytes = new byte[Math.Min(file.Length, 2 * LogWriter.MostBytes)];
             file.ReadExactly(bytes);
-            return bytes.Length == 0 ? null : new StoredLog(bytes, isBeingWritten || IsBeingWritten(FolderOf(id)));
+            return bytes.Length == 0
+                ? null
+                : new StoredLog(bytes, isBeingWritten || IsBeingWritten(FolderOf(id))) { HasKit = KitShelf.Has(this, id) };
         }
         catch (IOException exception) when (exception is FileNotFoundException or DirectoryNotFoundException)
         {

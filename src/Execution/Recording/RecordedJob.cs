@@ -20,6 +20,9 @@ internal sealed class RecordedJob
 
     public JobError? Error { get; private set; }
 
+    /// <summary>The vertex that it failed of, while that is kept for replay.</summary>
+    public string? KeptVertex { get; private set; }
+
     public bool HasEnded => Status.State > JobState.Running;
 
     /// <summary>Those of the plan in order, each followed by the levels of its aggregation tree.</summary>
@@ -36,6 +39,7 @@ internal sealed class RecordedJob
         List<LogRecord> records = LogReader.Read(log.Bytes.Span, summaryOnly);
         var job = new RecordedJob((JobRecord)records[0]);
         TimeSpan latest = job.TakeIn(records);
+        job.KeptVertex = log.HasKit ? job.Error?.VertexId : null;
         if (!job.HasEnded)
         {
             job.Status = job.Status with

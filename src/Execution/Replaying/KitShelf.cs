@@ -26,6 +26,9 @@ internal static class KitShelf
         return LogFolder.IsId(jobId) && File.Exists(PathOf(jobs, jobId)) ? PathOf(jobs, jobId) : null;
     }
 
+    /// <summary>Unlike <see cref="Find"/>, it looks at no other job and removes nothing.</summary>
+    public static bool Has(LogFolder jobs, string jobId) => new FileInfo(PathOf(jobs, jobId)) is { Exists: true } kit && !HasExpired(kit);
+
     public static string NothingKept(string jobId) =>
         $"Nothing of job {jobId} is kept for replay. Only the vertex that made a job fail is kept, for {Hours} hours, and the job's "
         + "error says whether it was. Run the job again.";
@@ -84,8 +87,7 @@ internal static class KitShelf
             long bytes = 0;
             foreach (FileInfo kit in kits.OrderByDescending(kit => kit.LastWriteTimeUtc))
             {
-                TimeSpan age = DateTime.UtcNow - kit.LastWriteTimeUtc;
-                if (kit.Name == PartialName ? age > OrphanAge : (bytes += kit.Length) > MostBytes || age > TimeSpan.FromHours(Hours))
+                if (HasExpired(kit) || (kit.Name == FileName && (bytes += kit.Length) > MostBytes))
                 {
                     LogFolder.Remove(kit.DirectoryName!, kit.Name);
                 }
@@ -96,4 +98,7 @@ internal static class KitShelf
             // There is no folder yet, or another process is trimming it too. What is left goes next time.
         }
     }
+
+    private static bool HasExpired(FileInfo kit) =>
+        DateTime.UtcNow - kit.LastWriteTimeUtc > (kit.Name == PartialName ? OrphanAge : TimeSpan.FromHours(Hours));
 }

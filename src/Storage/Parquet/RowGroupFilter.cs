@@ -2,8 +2,8 @@ using System.Linq.Expressions;
 using System.Text;
 using DryadNet.Storage.Mapping;
 using DryadNet.Vertex;
-using Encoding = System.Text.Encoding;
 using ParquetSharp;
+using Encoding = System.Text.Encoding;
 
 namespace DryadNet.Storage.Parquet;
 

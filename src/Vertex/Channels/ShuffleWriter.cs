@@ -49,7 +49,7 @@ internal sealed class ShuffleWriter<T, TRouter> : PartitionWriter<T>
     [MethodImpl(MethodImplOptions.NoInlining)]
     private void SampleKey(ReadOnlySpan<T> rows)
     {
-        if (_router is not IKeyRouter<T> keys)
+        if (!_program.Context.Job.Settings.SamplesKeys || _router is not IKeyRouter<T> keys)
         {
             _untilSample = long.MaxValue;
             return;

@@ -23,6 +23,10 @@ public sealed class ReplayTests(SharedCluster shared) : IDisposable
         );
         Assert.Matches(@"numbers\.txt\D+876543\b", error.Message);
         Assert.EndsWith($"dryad replay {error.JobId} {error.VertexId} --head {shared.Cluster.Url}", error.Message);
+        Assert.Contains(
+            $"dryad replay {error.JobId} {error.VertexId} --head {shared.Cluster.Url}\n",
+            ChildProcess.Succeed(ChildProcess.Dryad("job", error.JobId), shared.Cluster.Variables)
+        );
         context.Dispose();
         shared.Cluster.AssertNothingLeft();
 

@@ -36,7 +36,7 @@ public sealed class TelemetryTests(SharedCluster shared)
         metering.SetMeasurementEventCallback<long>((instrument, value, _, _) => measured.Enqueue((isMine.Value, instrument.Name, value)));
         metering.Start();
 
-        var last = new LastStatus();
+        var last = new Watcher<JobStatus>();
         using DryadContext context = Connect(onCluster, TestCluster.Predictable with { Progress = last, RecordJobs = false });
         using Activity caller = new Activity("caller").Start();
         Assert.Equal(7, context.Range(0, 1000, 4).GroupBy(n => n % 7).Select(group => group.Count()).ToList().Count);
@@ -44,19 +44,19 @@ public sealed class TelemetryTests(SharedCluster shared)
         Assert.Same(caller, Activity.Current);
         ILookup<string, Activity> named = spans.Where(one => one.IsMine).Select(one => one.Span).ToLookup(span => span.OperationName);
         Activity job = Assert.Single(named["dryadnet.job"]);
-        Assert.Equal((caller.SpanId, last.Status.Id), (job.ParentSpanId, job.GetTagItem("dryadnet.job.id")));
+        Assert.Equal((caller.SpanId, last.Latest.Id), (job.ParentSpanId, job.GetTagItem("dryadnet.job.id")));
         Assert.All(named["dryadnet.stage"], stage => Assert.Equal(job.SpanId, stage.ParentSpanId));
         Assert.Equal(
-            last.Status.Stages.Select(stage => stage.Vertices),
+            last.Latest.Stages.Select(stage => stage.Vertices),
             named["dryadnet.stage"].Select(stage => named["dryadnet.attempt"].Count(attempt => attempt.ParentSpanId == stage.SpanId))
         );
         ILookup<string, double> values = measured.Where(one => one.IsMine).ToLookup(one => one.Name, one => one.Value);
         Assert.Equal([1, -1], values["dryadnet.jobs.active"]);
-        Assert.Equal([last.Status.Elapsed.TotalSeconds], values["dryadnet.job.duration"]);
-        Assert.Equal(last.Status.Stages.Count, values["dryadnet.stage.duration"].Count());
+        Assert.Equal([last.Latest.Elapsed.TotalSeconds], values["dryadnet.job.duration"]);
+        Assert.Equal(last.Latest.Stages.Count, values["dryadnet.stage.duration"].Count());
         Assert.Equal(named["dryadnet.attempt"].Count(), values["dryadnet.attempt.duration"].Count());
-        Assert.Equal(last.Status.Stages.Sum(stage => stage.RecordsWritten), values["dryadnet.rows.written"].Sum());
-        Assert.Contains(1000, last.Status.Stages.Select(stage => stage.RecordsRead));
+        Assert.Equal(last.Latest.Stages.Sum(stage => stage.RecordsWritten), values["dryadnet.rows.written"].Sum());
+        Assert.Contains(1000, last.Latest.Stages.Select(stage => stage.RecordsRead));
     }
 
     [Theory]
@@ -64,7 +64,7 @@ public sealed class TelemetryTests(SharedCluster shared)
     [InlineData(true)]
     public void Failure_IsLogged(bool onCluster)
     {
-        var log = new Recorder(throws: false);
+        var log = new ListLogger(throws: false);
         using DryadContext context = Connect(onCluster, TestCluster.Predictable with { LoggerFactory = log, MaxAttempts = 1 });
         string id = Assert.Throws<DryadJobException>(() => context.Range(0, 3, 1).Sum(n => 6 / n)).JobId;
         Assert.Matches(
@@ -77,7 +77,7 @@ public sealed class TelemetryTests(SharedCluster shared)
     [Fact]
     public void LoggerThatThrows_LeavesTheAnswer()
     {
-        var log = new Recorder(throws: true);
+        var log = new ListLogger(throws: true);
         using var context = DryadContext.Local(new() { LoggerFactory = log });
         Assert.Equal(45, context.Range(0, 10).Sum());
         Assert.NotEmpty(log.Lines);
@@ -93,40 +93,4 @@ public sealed class TelemetryTests(SharedCluster shared)
 
     private DryadContext Connect(bool onCluster, DryadOptions options) =>
         onCluster ? shared.Cluster.Connect(options) : DryadContext.Local(options);
-
-    private sealed class LastStatus : IProgress<JobStatus>
-    {
-        public JobStatus Status { get; private set; }
-
-        public void Report(JobStatus value) => Status = value;
-    }
-
-    private sealed class Recorder(bool throws) : ILoggerFactory, ILogger
-    {
-        public ConcurrentQueue<string> Lines { get; } = new();
-
-        public void Log<TState>(
-            LogLevel logLevel,
-            EventId eventId,
-            TState state,
-            Exception exception,
-            Func<TState, Exception, string> formatter
-        )
-        {
-            Lines.Enqueue($"{logLevel} {formatter(state, exception)}");
-
-            // Not at the first line, so that there are more.
-            ObjectDisposedException.ThrowIf(throws && Lines.Count > 1, this);
-        }
-
-        public bool IsEnabled(LogLevel logLevel) => true;
-
-        public IDisposable BeginScope<TState>(TState state) => null;
-
-        public ILogger CreateLogger(string categoryName) => this;
-
-        public void AddProvider(ILoggerProvider provider) { }
-
-        public void Dispose() { }
-    }
 }

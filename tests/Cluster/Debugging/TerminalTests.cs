@@ -15,12 +15,7 @@ public sealed class TerminalTests : IDisposable
     [Fact]
     public void OnATerminal_JobsAreDrawn_AndOnlyTheProgramsOutputStays()
     {
-        TestEnvironment.Require(OperatingSystem.IsLinux() && File.Exists("/usr/bin/script"), "The script of util-linux is not installed.");
-        string command = string.Join(' ', ChildProcess.Client("terminal", _folder.Path).Select(word => $"'{word}'"));
-        using var terminal = new ChildProcess(
-            ["script", "-qfec", command, _folder["sent"]],
-            new Dictionary<string, string> { ["TERM"] = "xterm" }
-        );
+        using ChildProcess terminal = StartOnATerminal();
         string[] drawn =
         [
             @"^sum: \d+%  \d+ (s|min \d+ s|h \d+ min) left  \d/\d stages  [1-9]\d* rows  \S+ rows/s  .*ApplyPerPartition",
@@ -42,8 +37,18 @@ public sealed class TerminalTests : IDisposable
             ["sum: 6", "row 0", "row 1", "row 2", "row 3", "other: 7", "raw 0", "raw 1", "raw 2", "raw 3"],
             Shown().Where(row => row != "" && !row.StartsWith("Script "))
         );
+    }
 
-        string[] Shown() => Screen.Of(File.Exists(_folder["sent"]) ? File.ReadAllText(_folder["sent"]) : "");
+    [Fact]
+    public void ControlC_ErasesTheLine_AndStillEndsTheProgram()
+    {
+        using ChildProcess terminal = StartOnATerminal();
+        Eventually.Holds(() => Shown()[^1].Contains(" stages"), "the line");
+
+        terminal.Type("\x03");
+
+        Assert.Equal(128 + (int)Signal.Interrupt, terminal.WaitForExit());
+        Assert.Equal(["sum: ^C"], Shown().Where(row => row != "" && !row.StartsWith("Script ")));
     }
 
     [Fact]
@@ -83,4 +88,18 @@ public sealed class TerminalTests : IDisposable
                 }
             )
         );
+
+    private ChildProcess StartOnATerminal()
+    {
+        TestEnvironment.Require(OperatingSystem.IsLinux() && File.Exists("/usr/bin/script"), "The script of util-linux is not installed.");
+        string command = string.Join(' ', ChildProcess.Client("terminal", _folder.Path).Select(word => $"'{word}'"));
+
+        // Tests that run in the background inherit an ignored SIGINT.
+        return new ChildProcess(
+            ["script", "-qfec", $"exec env --default-signal=INT {command}", _folder["sent"]],
+            new Dictionary<string, string> { ["TERM"] = "xterm" }
+        );
+    }
+
+    private string[] Shown() => Screen.Of(File.Exists(_folder["sent"]) ? File.ReadAllText(_folder["sent"]) : "");
 }

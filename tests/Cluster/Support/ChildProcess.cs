@@ -104,6 +104,8 @@ internal sealed partial class ChildProcess : IDisposable
         }
     }
 
+    public void Type(string keys) => _process.StandardInput.Write(keys);
+
     /// <summary>The rest of the first line of its output that starts so.</summary>
     public string WaitForLine(string start)
     {

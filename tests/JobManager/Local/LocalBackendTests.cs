@@ -271,7 +271,7 @@ public sealed class LocalBackendTests : IDisposable
 
         await _job.Submit(
             _backend,
-            new Watcher(status =>
+            new Watcher<JobStatus>(status =>
             {
                 if ((last = status) is { State: JobState.Running, Progress: 0.5 })
                 {
@@ -294,10 +294,5 @@ public sealed class LocalBackendTests : IDisposable
         Assert.StartsWith("MaxAttempts", Refusal(new() { MaxAttempts = 0 }));
         Assert.StartsWith("ScratchDirectory", Refusal(new() { ScratchDirectory = "" }));
         Assert.StartsWith("Speculation.Cap", Refusal(new() { Speculation = new() { Cap = double.NaN } }));
-    }
-
-    private sealed class Watcher(Action<JobStatus> report) : IProgress<JobStatus>
-    {
-        public void Report(JobStatus value) => report(value);
     }
 }

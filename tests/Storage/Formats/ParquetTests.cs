@@ -115,15 +115,6 @@ public sealed class ParquetTests : IDisposable
         );
         var source = new ParquetSource<Measure>(_folder["a.parquet"]);
         List<Measure> all = Read<Measure>("a.parquet");
-        ExpressionType[] operators =
-        [
-            ExpressionType.Equal,
-            ExpressionType.NotEqual,
-            ExpressionType.LessThan,
-            ExpressionType.LessThanOrEqual,
-            ExpressionType.GreaterThan,
-            ExpressionType.GreaterThanOrEqual,
-        ];
         ParameterExpression row = Expression.Parameter(typeof(Measure));
         foreach (
             (string member, object value) in new (string, object)[]
@@ -141,7 +132,7 @@ public sealed class ParquetTests : IDisposable
             }
         )
         {
-            foreach (ExpressionType comparison in value is string ? operators[..2] : operators)
+            foreach (ExpressionType comparison in value is string ? Scans.Comparisons[..2] : Scans.Comparisons)
             {
                 Expression left = Expression.Property(row, member);
                 var holds = Expression

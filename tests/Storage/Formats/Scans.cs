@@ -7,6 +7,17 @@ namespace DryadNet.Storage.Tests.Formats;
 
 internal static class Scans
 {
+    /// <summary>Those of equality come first.</summary>
+    public static ExpressionType[] Comparisons { get; } =
+    [
+        ExpressionType.Equal,
+        ExpressionType.NotEqual,
+        ExpressionType.LessThan,
+        ExpressionType.LessThanOrEqual,
+        ExpressionType.GreaterThan,
+        ExpressionType.GreaterThanOrEqual,
+    ];
+
     public static FieldComparison Where(DataSource source, string member, ExpressionType comparison, object? value) =>
         new(source.Schema().Shape.Parameters.Select(field => field.Name).ToList().IndexOf(member), comparison, value);
 

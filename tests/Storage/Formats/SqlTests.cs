@@ -115,15 +115,6 @@ public abstract class SqlTests
         var table = new SqlTable(Provider, "wide", Databases[0]);
         Scans.Write(new SqlTarget(table), rows);
         var source = new SqlSource<Wide>(table);
-        ExpressionType[] operators =
-        [
-            ExpressionType.Equal,
-            ExpressionType.NotEqual,
-            ExpressionType.LessThan,
-            ExpressionType.LessThanOrEqual,
-            ExpressionType.GreaterThan,
-            ExpressionType.GreaterThanOrEqual,
-        ];
         ParameterExpression row = Expression.Parameter(typeof(Wide));
         foreach (
             (string member, object value) in new (string, object)[]
@@ -146,7 +137,7 @@ public abstract class SqlTests
             }
         )
         {
-            foreach (ExpressionType comparison in value is string or bool or Enum ? operators[..2] : operators)
+            foreach (ExpressionType comparison in value is string or bool or Enum ? Scans.Comparisons[..2] : Scans.Comparisons)
             {
                 Expression left = Expression.Property(row, member);
                 var holds = Expression

@@ -54,7 +54,11 @@ internal static class SkewedKeys
             $"It has about {Figures.Percent(Math.Min(key.Rows, rows) / (double)total)} of the {Figures.Count(total)} rows that "
                 + $"{producer.Label} shuffled, and they all go to one vertex. {heaviest.Start.Vertex} "
                 + $"{(heaviest.End is null ? "has run for" : "took")} {Figures.Time(heaviest.Elapsed)}"
-                + (others.Length == 0 ? "." : $", against {Figures.Time(TimeSpan.FromSeconds(Quantiles.Median(others)))} for a typical one."),
+                + (
+                    others.Length == 0
+                        ? "."
+                        : $", against {Figures.Time(TimeSpan.FromSeconds(Quantiles.Median(others)))} for a typical one."
+                ),
             $"If the key stands for a missing value, filter it out first. Otherwise {AdviceFor(stage)}",
             stage.Label
         );

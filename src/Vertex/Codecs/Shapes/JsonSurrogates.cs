@@ -40,8 +40,7 @@ internal static class JsonSurrogates
             _ => null,
         };
 
-    public static TypeShape OfContext(Type type) =>
-        Generics.Call<TypeShape>(typeof(JsonSurrogates), nameof(OfGeneratedContext), [type]);
+    public static TypeShape OfContext(Type type) => Generics.Call<TypeShape>(typeof(JsonSurrogates), nameof(OfGeneratedContext), [type]);
 
     // The text was accepted once, under options that are no longer known.
     private static JsonDocumentOptions Lenient =>
