@@ -176,7 +176,10 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
             followsSource: false,
             scope =>
             {
-                IDisposable block = scope.Code.Block($"foreach (ref readonly var row in {rows})");
+                // For a foreach over a span, the compiler would search every imported type for an extension called Dispose.
+                scope.Code.Line($"var batch = {rows};");
+                IDisposable block = scope.Code.Block("for (int i = 0; i < batch.Length; i++)");
+                scope.Code.Line("ref readonly var row = ref batch[i];");
                 foreach ((Column column, string field) in columns)
                 {
                     loop.Load(scope, column, $"row.{field}");

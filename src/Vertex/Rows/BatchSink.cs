@@ -57,12 +57,12 @@ internal abstract class BatchSink<T>
     {
         if (_count > 0)
         {
-            Span<T> rows = _batch.AsSpan(0, _count);
+            int count = _count;
             _count = 0;
-            Process(rows);
+            Process(new ReadOnlySpan<T>(_batch, 0, count));
             if (RuntimeHelpers.IsReferenceOrContainsReferences<T>())
             {
-                rows.Clear();
+                Array.Clear(_batch, 0, count);
             }
         }
     }

@@ -8,11 +8,11 @@ namespace DryadNet.Vertex;
 /// <param name="count">How many buffers.</param>
 /// <param name="limitBytes">The operator's own memory.</param>
 /// <param name="isOutput">Whether they outlive the attempt, and so may also use the memory for channels.</param>
-internal sealed class BufferSet<T>(StageProgram program, int count, long limitBytes, bool isOutput = false) : IDisposable
-    where T : struct, IRow<T>
+/// <param name="hasReferences">Whether the rows refer to objects.</param>
+internal abstract class BufferSet(StageProgram program, int count, long limitBytes, bool isOutput, bool hasReferences) : IDisposable
 {
     private readonly MemoryMeter _meter = new();
-    private RowBuffer<T>?[] _buffers = new RowBuffer<T>?[count];
+    private PagedRows?[] _buffers = new PagedRows?[count];
     private SpillWriter? _spill;
     private long _reservedBytes;
 
@@ -24,9 +24,6 @@ internal sealed class BufferSet<T>(StageProgram program, int count, long limitBy
 
     public long BytesIn(int index) => _buffers[index]?.Bytes ?? 0;
 
-    [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public void Add(int index, in T row) => (_buffers[index] ??= new RowBuffer<T>(_meter)).Add(in row);
-
     /// <summary>Keeps to the limit. Called after each batch.</summary>
     public void Settle()
     {
@@ -36,13 +33,11 @@ internal sealed class BufferSet<T>(StageProgram program, int count, long limitBy
         }
     }
 
-    public RowReader<T> Read(int index) => new(_buffers[index] is { } buffer ? [buffer] : []);
-
     /// <summary>Frees the memory, so that buffers that wait for their turn take none.</summary>
     public void Spill()
     {
         _spill ??= new SpillWriter(program, isOutput ? SlotFile() : null);
-        foreach (RowBuffer<T>? buffer in _buffers)
+        foreach (PagedRows? buffer in _buffers)
         {
             buffer?.Spill(_spill);
         }
@@ -60,7 +55,7 @@ internal sealed class BufferSet<T>(StageProgram program, int count, long limitBy
             Spill();
         }
 
-        if (freeze && RuntimeHelpers.IsReferenceOrContainsReferences<T>())
+        if (freeze && hasReferences)
         {
             CodecContext codecs = _spill?.Codecs ?? new CodecContext(isLocal: true);
             long frozen = _buffers.Sum(buffer => buffer?.Freeze(codecs) ?? 0);
@@ -82,7 +77,7 @@ internal sealed class BufferSet<T>(StageProgram program, int count, long limitBy
 
     public void Dispose()
     {
-        foreach (RowBuffer<T>? buffer in _buffers)
+        foreach (PagedRows? buffer in _buffers)
         {
             buffer?.Dispose();
         }
@@ -91,6 +86,13 @@ internal sealed class BufferSet<T>(StageProgram program, int count, long limitBy
         Account.Release(_reservedBytes);
         (_buffers, _spill, _reservedBytes) = ([], null, 0);
     }
+
+    protected abstract PagedRows NewBuffer(MemoryMeter meter);
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    protected PagedRows Buffer(int index) => _buffers[index] ?? (_buffers[index] = NewBuffer(_meter));
+
+    protected IEnumerable<RowSegment> Segments(int index) => _buffers[index] is { } buffer ? [buffer] : [];
 
     // Static, so that a finished output does not keep its attempt alive.
     private static Action Releaser(MemoryAccount account, long bytes, SpillFile? file) =>
@@ -118,4 +120,17 @@ internal sealed class BufferSet<T>(StageProgram program, int count, long limitBy
         _reservedBytes += Math.Max(missing, 0);
         return true;
     }
+}
+
+/// <summary>Buffers of rows of one type.</summary>
+internal sealed class BufferSet<T>(StageProgram program, int count, long limitBytes, bool isOutput = false)
+    : BufferSet(program, count, limitBytes, isOutput, RuntimeHelpers.IsReferenceOrContainsReferences<T>())
+    where T : struct, IRow<T>
+{
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public void Add(int index, in T row) => Unsafe.As<RowBuffer<T>>(Buffer(index)).Add(in row);
+
+    public RowReader<T> Read(int index) => new(Segments(index));
+
+    protected override PagedRows NewBuffer(MemoryMeter meter) => new RowBuffer<T>(meter);
 }

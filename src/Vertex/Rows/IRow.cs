@@ -3,7 +3,10 @@ using System.Runtime.CompilerServices;
 
 namespace DryadNet.Vertex;
 
-/// <summary>A struct of columns. All that the engine needs to know of it is where its texts are, since they borrow memory.</summary>
+/// <summary>
+/// A struct of columns. All that the engine needs to know of it is where its texts are, since they borrow memory. Code that is generic
+/// in the row is compiled anew for each struct of each query, so whatever does not touch a row belongs in a base class that is not generic.
+/// </summary>
 internal interface IRow<TSelf>
     where TSelf : struct, IRow<TSelf>
 {

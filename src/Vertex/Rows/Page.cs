@@ -22,17 +22,10 @@ internal readonly unsafe struct Page
     public long Bytes { get; }
 
     /// <summary>Room for at least this many values. Native memory is not cleared.</summary>
-    public static Page Rent<T>(int count)
-    {
-        long bytes = (long)count * Unsafe.SizeOf<T>();
-        if (RuntimeHelpers.IsReferenceOrContainsReferences<T>())
-        {
-            return new Page(new T[count], default, count, bytes);
-        }
-
-        var block = NativeBlock.Rent(bytes);
-        return new Page(null, block, (int)Math.Min(block.Bytes / Unsafe.SizeOf<T>(), Array.MaxLength), block.Bytes);
-    }
+    public static Page Rent<T>(int count) =>
+        RuntimeHelpers.IsReferenceOrContainsReferences<T>()
+            ? new Page(new T[count], default, count, (long)count * Unsafe.SizeOf<T>())
+            : RentNative(count, Unsafe.SizeOf<T>());
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public ref T At<T>(int index) =>
@@ -54,5 +47,11 @@ internal readonly unsafe struct Page
         {
             _block.Free();
         }
+    }
+
+    private static Page RentNative(long count, int valueBytes)
+    {
+        var block = NativeBlock.Rent(count * valueBytes);
+        return new Page(null, block, (int)Math.Min(block.Bytes / valueBytes, Array.MaxLength), block.Bytes);
     }
 }
