@@ -20,7 +20,8 @@ public sealed class ChartTests : IDisposable
         string[] Secrets() => [.. _release.List("secrets", "app.kubernetes.io/name").Select(secret => secret["data"].ToJsonString())];
         string[] secrets = Secrets();
         Assert.Equal(2, secrets.Length);
-        Assert.Equal($"dryadnet:{typeof(DryadContext).Assembly.GetName().Version.ToString(3)}", (string)head.Container()["image"]);
+        string version = System.Diagnostics.FileVersionInfo.GetVersionInfo(typeof(DryadContext).Assembly.Location).ProductVersion;
+        Assert.Equal($"dryadnet:{version}", (string)head.Container()["image"]);
         Assert.Equal(workers.Append(head.Name()).Order(), Admitted("dryadnet-worker"));
         Assert.Equal(workers.Append(head.Name()).Append(example.Name()).Order(), Admitted("dryadnet-head"));
         Assert.Equal("Never", (string)example["spec"]["restartPolicy"]);

@@ -1,36 +1,12 @@
-using System.IO.Compression;
-using System.Reflection.PortableExecutable;
 using System.Runtime.InteropServices;
+using System.Text;
 
 namespace DryadNet.Packaging.Tests;
 
-/// <summary>Packs the solution once, and uses the package from projects outside the checkout.</summary>
-public sealed class PackageTests(PackageTests.Feed feed) : IClassFixture<PackageTests.Feed>
+/// <summary>Installs the packages outside the checkout, and runs programs on them.</summary>
+[Collection<SharedFeed>]
+public sealed class PackageTests(PackageFeed feed)
 {
-    [Fact]
-    public void Package_HoldsTheWholeEngine_AsPortableAndAsPrecompiledCode()
-    {
-        using ZipArchive package = ZipFile.OpenRead(feed.Shell.Folder[$"feed/DryadNet.{feed.Version}.nupkg"]);
-        bool IsPrecompiled(string path)
-        {
-            var image = new MemoryStream();
-            package.GetEntry(path).Open().CopyTo(image);
-            using var file = new PEReader([.. image.ToArray()]);
-            return file.PEHeaders.CorHeader.ManagedNativeHeaderDirectory.Size > 0;
-        }
-
-        foreach (
-            string part in (string[])["", ".Abstractions", ".Vertex", ".Storage", ".Planner", ".JobManager", ".Execution", ".Protocol"]
-        )
-        {
-            Assert.False(IsPrecompiled($"lib/net10.0/DryadNet{part}.dll"));
-            Assert.True(IsPrecompiled($"runtimes/{RuntimeInformation.RuntimeIdentifier}/lib/net10.0/DryadNet{part}.dll"));
-        }
-
-        Assert.NotNull(package.GetEntry("lib/net10.0/DryadNet.xml"));
-        Assert.DoesNotContain("id=\"DryadNet", new StreamReader(package.GetEntry("DryadNet.nuspec").Open()).ReadToEnd());
-    }
-
     [Fact]
     public void Program_CompilesOnce_AndAgainWhenItIsRebuilt()
     {
@@ -42,16 +18,16 @@ public sealed class PackageTests(PackageTests.Feed feed) : IClassFixture<Package
     }
 
     [Fact]
-    public void Analyzer_ComesWithThePackage()
+    public void ProgramForAnotherPlatform_GetsThePortableEngine()
     {
-        WriteProject(
-            "warned",
-            """
-            using var context = DryadNet.DryadContext.Local();
-            Console.Write(context.ReadLines("numbers.txt").Select(int.Parse).Sum());
-            """
+        WriteProject("foreign", Source(factor: 6));
+        string other = OperatingSystem.IsMacOS() ? "linux-arm64" : "osx-arm64";
+        feed.Shell.Dotnet("build", "foreign", "-o", "foreign/out", "-r", other, "-p:UseAppHost=false", "-p:PlatformTarget=AnyCPU");
+        Assert.All(
+            Directory.GetFiles(feed.Shell.Folder["foreign/out"], "DryadNet*.dll", SearchOption.AllDirectories),
+            path => Assert.True(PackageContentTests.IsPortable(File.ReadAllBytes(path)))
         );
-        Assert.Contains("warning DRYAD001", feed.Shell.Dotnet("build", "warned"));
+        Assert.StartsWith("0:270 1:330", feed.Shell.Dotnet("foreign/out/foreign.dll"));
     }
 
     [Fact]
@@ -73,25 +49,65 @@ public sealed class PackageTests(PackageTests.Feed feed) : IClassFixture<Package
     }
 
     [Fact]
-    public void FileBasedProgram_RunsQueries()
+    public void FileBasedProgram_RunsTheReadme_WithDynamicCodeAndReflection()
     {
-        feed.Shell.Folder.Write("script/app.cs", $"#:package DryadNet@{feed.Version}\n{Source(factor: 5)}");
-        Assert.Contains("0:225 1:275", feed.Shell.Dotnet("run", "script/app.cs"));
+        string readme = Encoding.UTF8.GetString(feed.FilesOf("DryadNet")["README.md"]);
+        feed.Shell.Folder.Write("books/one.txt", "to be\nto do to be\n");
+        feed.Shell.Folder.Write(
+            "script/app.cs",
+            $$"""
+            #:package DryadNet@{{feed.Version}}
+            {{readme.Split("```csharp")[1].Split("```")[0]}}
+            commonest.Take(1).WriteJsonLines("commonest.jsonl");
+            commonest.ToDryadTable("commonest");
+            Console.Write(System.Runtime.CompilerServices.RuntimeFeature.IsDynamicCodeSupported);
+            """
+        );
+
+        Assert.Equal("3 to\n2 be\n1 do\nTrue", feed.Shell.Dotnet("run", "script/app.cs"));
+        Assert.Equal("{\"Word\":\"to\",\"Count\":3}\n", File.ReadAllText(feed.Shell.Folder["commonest.jsonl"]));
+        Assert.Contains("error DRYAD100", feed.Shell.Run("dotnet", "build", "script/app.cs", "-p:PublishAot=true").Output);
     }
 
     [Fact]
-    public void Tool_RunsAProgramOnItsWorkers()
+    public void AddedPackageAndInstalledTool_RunJobs_AndOnlyTheToolNeedsAspNet()
     {
         WriteProject(
-            "remote",
+            "added",
             """
-            using var context = DryadNet.DryadContext.Create();
-            Console.Write(context.Range(0, 1).Select(_ => Environment.GetEnvironmentVariable("DRYADNET_WORKER")).Single());
-            """
+            using DryadNet;
+            using DryadNet.Numerics;
+
+            using var context = DryadContext.Create();
+            context.Range(1, 9).Select(n => new Point(n, 2 * n)).WriteParquet("points.parquet");
+            using var points = DistributedMatrix.From(context.ReadParquet<Point>("points.parquet").Select(p => new[] { p.X, p.Y }));
+            Console.Write($"{string.Join(' ', points.Mean())} on ");
+            Console.Write(context.Range(0, 1).Select(_ => Environment.GetEnvironmentVariable("DRYADNET_WORKER")).Single() ?? "this process");
+
+            // For the analyzer, which comes from a dependency here.
+            _ = context.ReadLines("numbers.txt").Select(int.Parse);
+
+            record Point(double X, double Y);
+            """,
+            reference: ""
         );
-        feed.Shell.Dotnet("tool", "install", "DryadNet.Cli", "--version", feed.Version, "--tool-path", "tools");
-        string[] run = ["up", "--workers", "1", "--", "dotnet", "run", "--project", "remote"];
-        Assert.EndsWith("worker-1", feed.Shell.Succeed(feed.Shell.Folder["tools/dryad"], run));
+
+        // With no other source, the latest version is the one under test.
+        feed.Shell.Folder.Write(
+            "added/nuget.config",
+            $"""<configuration><packageSources><clear /><add key="feed" value="{feed.Folder}" /></packageSources></configuration>"""
+        );
+        feed.Shell.Dotnet("add", "added", "package", "DryadNet.Numerics", "--prerelease");
+        feed.Shell.Dotnet("tool", "install", "DryadNet.Cli", "--prerelease", "--tool-path", "tools", "--configfile", "added/nuget.config");
+        Assert.Contains("warning DRYAD001", feed.Shell.Dotnet("build", "added", "-o", "added/out", "--no-restore"));
+
+        string bare = InstallRuntimeWithoutAspNet();
+        string dryad = feed.Shell.Folder["tools/dryad"];
+        Assert.Equal("5 10 on this process", feed.Shell.Succeed(bare, "added/out/added.dll"));
+        Assert.Equal("5 10 on worker-1", feed.Shell.Succeed(dryad, "up", "--workers", "1", "--", bare, "added/out/added.dll"));
+        Assert.Equal($"{feed.Version}+{feed.Commit}", feed.Shell.Succeed(dryad, "--version").Trim());
+        string tool = Directory.GetFiles(feed.Shell.Folder["tools/.store"], "DryadNet.Cli.dll", SearchOption.AllDirectories).Single();
+        Assert.Contains("Framework: 'Microsoft.AspNetCore.App'", feed.Shell.Run(bare, tool, "--version").Errors);
     }
 
     // The factor is in a method that the query only calls, so the generated source stays the same when it changes.
@@ -115,8 +131,9 @@ public sealed class PackageTests(PackageTests.Feed feed) : IClassFixture<Package
             }
             """;
 
-    private void WriteProject(string name, string source)
+    private void WriteProject(string name, string source, string reference = null)
     {
+        reference ??= $"""<PackageReference Include="DryadNet" Version="{feed.Version}" />""";
         feed.Shell.Folder.Write($"{name}/Program.cs", source);
         feed.Shell.Folder.Write(
             $"{name}/{name}.csproj",
@@ -128,7 +145,7 @@ public sealed class PackageTests(PackageTests.Feed feed) : IClassFixture<Package
                 <ImplicitUsings>enable</ImplicitUsings>
               </PropertyGroup>
               <ItemGroup>
-                <PackageReference Include="DryadNet" Version="{feed.Version}" />
+                {reference}
               </ItemGroup>
             </Project>
             """
@@ -141,41 +158,15 @@ public sealed class PackageTests(PackageTests.Feed feed) : IClassFixture<Package
         feed.Shell.Dotnet("build", name, "-o", $"{name}/out");
     }
 
-    public sealed class Feed : IDisposable
+    /// <summary>A dotnet command that finds only Microsoft.NETCore.App, since it looks beside its own file.</summary>
+    private string InstallRuntimeWithoutAspNet()
     {
-        public Feed()
-        {
-            Shell.Dotnet(
-                "pack",
-                Path.Combine(TestEnvironment.RepositoryRoot, "DryadNet.sln"),
-                "-o",
-                "feed",
-                "--artifacts-path",
-                "artifacts"
-            );
-            Version = Shell.Dotnet("msbuild", Path.Combine(TestEnvironment.RepositoryRoot, "packaging"), "-getProperty:Version").Trim();
-
-            // An empty package folder keeps an earlier build of the same version out; the usual one serves the rest.
-            string packages = Shell.Dotnet("nuget", "locals", "global-packages", "--list").Split(": ", 2)[1].Trim();
-            Shell.Variables["NUGET_PACKAGES"] = Shell.Folder["packages"];
-            Shell.Folder.Write(
-                "nuget.config",
-                $"""
-                <configuration>
-                  <packageSources>
-                    <add key="feed" value="feed" />
-                    <add key="downloaded" value="{packages}" />
-                  </packageSources>
-                </configuration>
-                """
-            );
-            Shell.Folder.Write("Directory.Build.props", "<Project><PropertyGroup><NuGetAudit>false</NuGetAudit></PropertyGroup></Project>");
-        }
-
-        public string Version { get; }
-
-        internal Shell Shell { get; } = new();
-
-        public void Dispose() => Shell.Dispose();
+        DirectoryInfo runtimes = new DirectoryInfo(RuntimeEnvironment.GetRuntimeDirectory()).Parent;
+        string root = runtimes.Parent.Parent.FullName;
+        Directory.CreateDirectory(feed.Shell.Folder["bare/shared"]);
+        Directory.CreateSymbolicLink(feed.Shell.Folder[$"bare/shared/{runtimes.Name}"], runtimes.FullName);
+        Directory.CreateSymbolicLink(feed.Shell.Folder["bare/host"], Path.Combine(root, "host"));
+        File.Copy(Path.Combine(root, "dotnet"), feed.Shell.Folder["bare/dotnet"]);
+        return feed.Shell.Folder["bare/dotnet"];
     }
 }

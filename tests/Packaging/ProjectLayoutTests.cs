@@ -48,6 +48,10 @@ public class ProjectLayoutTests
         );
 
     [Fact]
+    public void NumericsPackage_DependsOnWhatItsAssemblyDoes() =>
+        Assert.Equal(Items("src/Numerics", "PackageReference").Order(), Items("packaging/Numerics", "PackageReference").Order());
+
+    [Fact]
     public void Solution_ListsEveryProject()
     {
         string solution = File.ReadAllText(Root("DryadNet.sln"));

@@ -1,5 +1,6 @@
 using System.Net;
 using System.Net.Security;
+using System.Reflection;
 using DryadNet.Protocol;
 using Grpc.AspNetCore.Server.Model;
 using Grpc.Core;
@@ -60,7 +61,7 @@ internal static class RpcServer
 
         context.Response.ContentType = "application/grpc";
         context.Response.Headers.GrpcStatus = $"{(int)StatusCode.FailedPrecondition}";
-        string? tool = typeof(RpcServer).Assembly.GetName().Version?.ToString(3);
+        string? tool = typeof(RpcServer).Assembly.GetCustomAttribute<AssemblyInformationalVersionAttribute>()?.InformationalVersion;
         context.Response.Headers.GrpcMessage = Uri.EscapeDataString(
             $"Version mismatch: the cluster (DryadNet.Cli {tool}) speaks protocol {ProtocolVersion.Current}, and this program {version}. "
                 + "Use the same version of the DryadNet package and of the dryad tool everywhere."
