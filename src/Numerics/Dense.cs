@@ -7,6 +7,13 @@ internal static class Dense
 {
     public static double[] Sum(double[] left, double[] right) => AddInto([.. left], right);
 
+    public static double[] Difference(double[] left, double[] right)
+    {
+        double[] difference = new double[left.Length];
+        TensorPrimitives.Subtract(left, right, difference);
+        return difference;
+    }
+
     public static double[] AddInto(double[] sum, double[] values)
     {
         TensorPrimitives.Add(sum, values, sum);

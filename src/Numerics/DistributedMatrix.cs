@@ -27,13 +27,21 @@ public sealed class DistributedMatrix : IDisposable
     /// <exception cref="ArgumentException">There is no row, rows differ in length or are too long, or a value is not finite.</exception>
     public static DistributedMatrix From(IQueryable<double[]> rows, CancellationToken cancellationToken = default)
     {
+        ArgumentNullException.ThrowIfNull(rows);
         DryadTable<double[]> table = rows.Materialize(cancellationToken);
         try
         {
-            int[] lengths = [.. table.Map(LengthIfFinite).Distinct().Order().Take(2)];
-            return lengths is [> 0 and <= Sizes.MostColumns and int columns]
-                ? new DistributedMatrix(table, table.RecordCount, columns, table)
-                : throw new ArgumentException(Fault(lengths), nameof(rows));
+            (int least, int most) = table
+                .Map(LengthIfFinite)
+                .Fold(
+                    () => (Least: int.MaxValue, Most: int.MinValue),
+                    (range, length) => (Math.Min(range.Least, length), Math.Max(range.Most, length)),
+                    (range, other) => (Math.Min(range.Least, other.Least), Math.Max(range.Most, other.Most)),
+                    cancellationToken
+                );
+            return Fault(least, most) is { } fault
+                ? throw new ArgumentException(fault, nameof(rows))
+                : new DistributedMatrix(table, table.RecordCount, least, table);
         }
         catch
         {
@@ -50,14 +58,21 @@ public sealed class DistributedMatrix : IDisposable
         return new(Rows.Select(row => row[index]), RowCount);
     }
 
-    /// <summary>The sum with a matrix of the same size.</summary>
-    public DistributedMatrix Add(DistributedMatrix other)
+    /// <summary>Consecutive columns, such as <c>..^1</c> for all but the last.</summary>
+    public DistributedMatrix Columns(Range range)
     {
-        ArgumentNullException.ThrowIfNull(other);
-        Sizes.RequireEqual(RowCount, other.RowCount, "rows", nameof(other));
-        Sizes.RequireEqual(ColumnCount, other.ColumnCount, "columns", nameof(other));
-        return new(Rows.Zip(other.Rows, (a, b) => Dense.Sum(a, b)), RowCount, ColumnCount);
+        (int start, int count) = range.GetOffsetAndLength(ColumnCount);
+        ArgumentOutOfRangeException.ThrowIfZero(count, nameof(range));
+        return new(Rows.Map(row => row.AsSpan(start, count).ToArray()), RowCount, count);
     }
+
+    /// <summary>The sum with a matrix of the same size.</summary>
+    public DistributedMatrix Add(DistributedMatrix other) =>
+        new(Rows.Zip(SameSize(other), (a, b) => Dense.Sum(a, b)), RowCount, ColumnCount);
+
+    /// <summary>The difference from a matrix of the same size.</summary>
+    public DistributedMatrix Subtract(DistributedMatrix other) =>
+        new(Rows.Zip(SameSize(other), (a, b) => Dense.Difference(a, b)), RowCount, ColumnCount);
 
     /// <summary>The same vector added to each row.</summary>
     public DistributedMatrix AddToRows(Vector<double> vector)
@@ -81,21 +96,22 @@ public sealed class DistributedMatrix : IDisposable
     {
         ArgumentNullException.ThrowIfNull(matrix);
         Sizes.RequireEqual(ColumnCount, matrix.RowCount, "rows", nameof(matrix));
+        ArgumentOutOfRangeException.ThrowIfZero(matrix.ColumnCount);
         ArgumentOutOfRangeException.ThrowIfGreaterThan(matrix.ColumnCount, Sizes.MostColumns);
         double[][] columns = matrix.ToColumnArrays();
         return new(Rows.Select(row => Dense.Dots(columns, row)), RowCount, columns.Length);
     }
 
     /// <summary>The transpose of this matrix times a vector with an entry for each row.</summary>
-    public Vector<double> TransposeMultiply(DistributedVector vector)
+    public Vector<double> TransposeMultiply(DistributedVector vector, CancellationToken cancellationToken = default)
     {
         ArgumentNullException.ThrowIfNull(vector);
         Sizes.RequireEqual(RowCount, vector.Count, "entries", nameof(vector));
-        return SumOf(Rows.Zip(vector.Values, (row, value) => Dense.Scaled(row, value)));
+        return SumOf(Rows.Zip(vector.Values, (row, value) => Dense.Scaled(row, value)), cancellationToken);
     }
 
     /// <summary>The transpose of this matrix times another with as many rows.</summary>
-    public Matrix<double> TransposeMultiply(DistributedMatrix other)
+    public Matrix<double> TransposeMultiply(DistributedMatrix other, CancellationToken cancellationToken = default)
     {
         ArgumentNullException.ThrowIfNull(other);
         Sizes.RequireEqual(RowCount, other.RowCount, "rows", nameof(other));
@@ -103,37 +119,46 @@ public sealed class DistributedMatrix : IDisposable
         double[] product = (other == this ? Rows.Select(row => ValueTuple.Create(row, row)) : Rows.Zip(other.Rows)).Fold(
             () => new double[size],
             (sum, pair) => Dense.AddOuter(sum, pair.Item1, pair.Item2, 1),
-            Dense.AddInto
+            Dense.AddInto,
+            cancellationToken
         );
         return Matrix<double>.Build.DenseOfRowMajor(ColumnCount, other.ColumnCount, product);
     }
 
     /// <summary>The sum of the rows.</summary>
-    public Vector<double> ColumnSums() => SumOf(Rows);
+    public Vector<double> ColumnSums(CancellationToken cancellationToken = default) => SumOf(Rows, cancellationToken);
 
     /// <summary>The mean of the rows.</summary>
-    public Vector<double> Mean() => ColumnSums() / RowCount;
+    public Vector<double> Mean(CancellationToken cancellationToken = default) => ColumnSums(cancellationToken) / RowCount;
 
     /// <summary>The sample covariance of the columns, which divides by one less than the number of rows.</summary>
-    public Matrix<double> Covariance()
-    {
-        Sizes.RequireRows(this, 2, "A covariance");
-        return Moments.Of(this, CancellationToken.None).Scatter() / (RowCount - 1);
-    }
+    public Matrix<double> Covariance(CancellationToken cancellationToken = default) =>
+        RowCount > 1
+            ? Moments.Of(this, cancellationToken).Scatter() / (RowCount - 1)
+            : throw new InvalidOperationException("A covariance needs at least two rows, but the matrix has one.");
 
     /// <summary>Frees what <see cref="From"/> kept. Matrices and vectors computed from this one cannot be used afterwards.</summary>
     public void Dispose() => _stored?.Dispose();
 
     private static int LengthIfFinite(double[]? row) => row is not null && Array.TrueForAll(row, double.IsFinite) ? row.Length : -1;
 
-    private static string Fault(int[] lengths) =>
-        lengths switch
+    private static string? Fault(int least, int most) =>
+        least switch
         {
-            [] => "A matrix needs at least one row.",
-            [-1, ..] => "A row is null, or holds NaN or an infinity. Leave such rows out with Where.",
-            [int one, int other] => $"All rows must be equally long, but some have {one:N0} values and some {other:N0}.",
-            _ => $"A row must have 1 to {Sizes.MostColumns:N0} values, but these have {lengths[0]:N0}.",
+            _ when least > most => "A matrix needs at least one row.",
+            -1 => "A row is null, or holds NaN or an infinity. Leave such rows out with Where.",
+            _ when least < most => $"All rows must be equally long, but some have {least:N0} values and some {most:N0}.",
+            0 or > Sizes.MostColumns => $"A row must have 1 to {Sizes.MostColumns:N0} values, but these have {least:N0}.",
+            _ => null,
         };
+
+    private IQueryable<double[]> SameSize(DistributedMatrix other)
+    {
+        ArgumentNullException.ThrowIfNull(other);
+        Sizes.RequireEqual(RowCount, other.RowCount, "rows", nameof(other));
+        Sizes.RequireEqual(ColumnCount, other.ColumnCount, "columns", nameof(other));
+        return other.Rows;
+    }
 
     private double[] OfRowLength(Vector<double> vector)
     {
@@ -142,9 +167,9 @@ public sealed class DistributedMatrix : IDisposable
         return vector.ToArray();
     }
 
-    private Vector<double> SumOf(IQueryable<double[]> rows)
+    private Vector<double> SumOf(IQueryable<double[]> rows, CancellationToken cancellationToken)
     {
         int columns = ColumnCount;
-        return Vector<double>.Build.Dense(rows.Fold(() => new double[columns], Dense.AddInto, Dense.AddInto));
+        return Vector<double>.Build.Dense(rows.Fold(() => new double[columns], Dense.AddInto, Dense.AddInto, cancellationToken));
     }
 }

@@ -17,18 +17,21 @@ public sealed class DistributedVector : IDisposable
     /// <summary>Runs a query once and keeps its values, until the vector or its context is disposed.</summary>
     public static DistributedVector From(IQueryable<double> values, CancellationToken cancellationToken = default)
     {
+        ArgumentNullException.ThrowIfNull(values);
         DryadTable<double> table = values.Materialize(cancellationToken);
         return new DistributedVector(table, table.RecordCount, table);
     }
 
     /// <summary>The sum of the entries.</summary>
-    public double Sum() => Values.Sum();
+    public double Sum(CancellationToken cancellationToken = default) => SumOf(Values, cancellationToken);
 
-    /// <summary>The Euclidean length.</summary>
-    public double Norm() => Math.Sqrt(Values.Sum(value => value * value));
+    /// <summary>The Euclidean length, also of entries whose squares a double cannot hold.</summary>
+    public double Norm(CancellationToken cancellationToken = default) =>
+        Values.Fold(() => 0.0, double.Hypot, double.Hypot, cancellationToken);
 
     /// <summary>The inner product with a vector of the same length.</summary>
-    public double Dot(DistributedVector other) => Values.Zip(SameLength(other), (a, b) => a * b).Sum();
+    public double Dot(DistributedVector other, CancellationToken cancellationToken = default) =>
+        SumOf(Values.Zip(SameLength(other), (a, b) => a * b), cancellationToken);
 
     /// <summary>The sum with a vector of the same length.</summary>
     public DistributedVector Add(DistributedVector other) => new(Values.Zip(SameLength(other), (a, b) => a + b), Count);
@@ -41,6 +44,9 @@ public sealed class DistributedVector : IDisposable
 
     /// <summary>Frees what <see cref="From"/> kept. Vectors computed from this one cannot be used afterwards.</summary>
     public void Dispose() => _stored?.Dispose();
+
+    private static double SumOf(IQueryable<double> values, CancellationToken cancellationToken) =>
+        values.Fold(() => 0.0, (sum, value) => sum + value, (sum, other) => sum + other, cancellationToken);
 
     private IQueryable<double> SameLength(DistributedVector other)
     {

@@ -7,30 +7,33 @@ namespace DryadNet.Numerics;
 /// <summary>One weighted component of a mixture, in plain arrays.</summary>
 internal sealed class Gaussian
 {
-    /// <summary>The axes of the covariance, each divided by the standard deviation along it.</summary>
+    /// <summary>
+    /// Along any axis, so that a component cannot collapse onto a point. Raising the eigenvalues to it gives the likeliest covariance
+    /// within that bound, so the likelihood still never falls, as it could if a constant were added.
+    /// </summary>
+    private const double LeastVariance = 1e-9;
+
+    /// <summary>Turns an offset from the mean into standard deviations along each axis of the covariance.</summary>
     private readonly double[][] _whitening;
     private readonly double _logPeak;
 
     /// <param name="weight">Its share of the rows.</param>
     /// <param name="mean">Its centre.</param>
     /// <param name="covariance">Its covariance.</param>
-    /// <param name="leastVariance">
-    /// Along any axis, so that a component cannot collapse onto a point. Raising the eigenvalues to it gives the likeliest covariance
-    /// within that bound, so the likelihood still never falls, as it could if a constant were added.
+    /// <param name="units">
+    /// The usual spread of each column. The covariance is factorized in these units, or the rounding of a wide column would drown a narrow one.
     /// </param>
-    public Gaussian(double weight, double[] mean, Matrix<double> covariance, double leastVariance)
+    public Gaussian(double weight, double[] mean, Matrix<double> covariance, Vector<double> units)
     {
-        Evd<double> axes = covariance.Evd(Symmetricity.Symmetric);
-        double[] variances = [.. axes.EigenValues.Select(value => Math.Max(value.Real, leastVariance))];
+        Evd<double> axes = covariance.PointwiseDivide(units.OuterProduct(units)).Evd(Symmetricity.Symmetric);
+        double[] variances = [.. axes.EigenValues.Select(value => Math.Max(value.Real, LeastVariance))];
         (Weight, Mean) = (weight, mean);
-        Covariance = (
-            axes.EigenVectors * Matrix<double>.Build.DiagonalOfDiagonalArray(variances) * axes.EigenVectors.Transpose()
-        ).ToRowArrays();
-        _whitening =
-        [
-            .. axes.EigenVectors.ToColumnArrays().Zip(variances, (axis, variance) => Dense.Scaled(axis, 1 / Math.Sqrt(variance))),
-        ];
-        _logPeak = Math.Log(weight) - (variances.Sum(variance => Math.Log(Math.Tau * variance)) / 2);
+        Matrix<double> root = axes.EigenVectors.MapIndexed((column, axis, value) => value * units[column] * Math.Sqrt(variances[axis]));
+        Covariance = root.TransposeAndMultiply(root).ToRowArrays();
+        _whitening = axes
+            .EigenVectors.MapIndexed((column, axis, value) => value / units[column] / Math.Sqrt(variances[axis]))
+            .ToColumnArrays();
+        _logPeak = Math.Log(weight) - (variances.Sum(variance => Math.Log(Math.Tau * variance)) / 2) - units.Sum(Math.Log);
     }
 
     public double Weight { get; }

@@ -6,9 +6,6 @@ namespace DryadNet.Numerics;
 /// <summary>Normal distributions with full covariances, mixed so that the rows are likely. A query may capture it.</summary>
 public sealed class GaussianMixture
 {
-    /// <summary>A component's variance along any axis is at least this share of that of the data's narrowest column.</summary>
-    private const double LeastVarianceShare = 1e-9;
-
     private readonly Gaussian[] _components;
 
     private GaussianMixture(Gaussian[] components, double[] logLikelihoods) => (_components, LogLikelihoods) = (components, logLikelihoods);
@@ -27,6 +24,7 @@ public sealed class GaussianMixture
     public IReadOnlyList<double> LogLikelihoods { get; }
 
     /// <summary>Expectation-maximization, with one job for each round, started from the clusters of k-means on a sample.</summary>
+    /// <exception cref="ArgumentException">There are fewer different rows than components.</exception>
     public static GaussianMixture Fit(
         DistributedMatrix points,
         int components,
@@ -36,29 +34,23 @@ public sealed class GaussianMixture
     {
         ArgumentNullException.ThrowIfNull(points);
         options = FitOptions.Checked(options);
-        double[][] centres = Seeding.Centres(points, components, options.Seed, cancellationToken);
+        double[][] centres = Seeding.Centres(points, components, nameof(components), options.Seed, cancellationToken);
         Moments[] clusters = Round(points, () => new Expectation(centres, null), cancellationToken).Parts;
-        Moments all = clusters.Aggregate(new Moments(points.ColumnCount), (sum, cluster) => sum.Merge(cluster));
-        double leastVariance =
-            LeastVarianceShare * (all.Scatter().Diagonal() / all.Weight).Where(variance => variance > 0).DefaultIfEmpty(1).Min();
+        Vector<double> units = Units(clusters);
 
         List<double> logLikelihoods = [];
         while (true)
         {
             Gaussian[] mixture = Array.ConvertAll(
                 clusters,
-                part => new Gaussian(
-                    part.Weight / all.Weight,
-                    part.Mean,
-                    part.Scatter() / (part.Weight > 0 ? part.Weight : 1),
-                    leastVariance
-                )
+                part => new Gaussian(part.Weight / points.RowCount, part.Mean, part.Scatter() / (part.Weight > 0 ? part.Weight : 1), units)
             );
             Expectation expected = Round(points, () => new Expectation(centres, mixture), cancellationToken);
+            Finite.RequireResults(expected.LogLikelihood);
             logLikelihoods.Add(expected.LogLikelihood);
             if (
                 logLikelihoods.Count == options.MaxRounds
-                || (logLikelihoods is [.., var before, var now] && Math.Abs(now - before) < options.Tolerance * all.Weight)
+                || (logLikelihoods is [.., var before, var now] && Math.Abs(now - before) < options.Tolerance * points.RowCount)
             )
             {
                 return new GaussianMixture(mixture, [.. logLikelihoods]);
@@ -71,8 +63,7 @@ public sealed class GaussianMixture
     /// <summary>How likely each component is to have made a point.</summary>
     public double[] Probabilities(double[] point)
     {
-        ArgumentNullException.ThrowIfNull(point);
-        Sizes.RequireEqual(_components[0].Mean.Length, point.Length, "values", nameof(point));
+        Finite.RequirePoint(point, _components[0].Mean.Length, nameof(point));
         double[] shares = new double[_components.Length];
         Gaussian.Share(_components, point, shares);
         return shares;
@@ -80,6 +71,23 @@ public sealed class GaussianMixture
 
     /// <summary>The index of the component that is likeliest to have made a point.</summary>
     public int Predict(double[] point) => TensorPrimitives.IndexOfMax<double>(Probabilities(point));
+
+    /// <summary>Each column's standard deviation within the clusters; where that is zero, over all rows; and for a constant column, 1.</summary>
+    private static Vector<double> Units(Moments[] clusters)
+    {
+        Moments all = clusters.Aggregate(new Moments(clusters[0].Mean.Length), (sum, cluster) => sum.Merge(cluster));
+        Vector<double> within = clusters.Select(cluster => cluster.Scatter().Diagonal()).Aggregate((a, b) => a + b) / all.Weight;
+        Vector<double> overall = all.Scatter().Diagonal() / all.Weight;
+        return within.MapIndexed(
+            (i, variance) =>
+                Math.Sqrt(
+                    variance > 0 ? variance
+                    : overall[i] > 0 ? overall[i]
+                    : 1
+                ),
+            Zeros.Include
+        );
+    }
 
     private static Expectation Round(DistributedMatrix points, Func<Expectation> start, CancellationToken cancellationToken) =>
         points.Rows.Fold(start, (sum, row) => sum.Add(row), (sum, other) => sum.Merge(other), cancellationToken);

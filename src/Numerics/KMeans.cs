@@ -19,6 +19,7 @@ public sealed class KMeans
     public IReadOnlyList<double> Costs { get; }
 
     /// <summary>Lloyd's algorithm, with one job for each round, started by k-means++ on a sample.</summary>
+    /// <exception cref="ArgumentException">There are fewer different rows than clusters.</exception>
     public static KMeans Fit(
         DistributedMatrix points,
         int clusters,
@@ -28,11 +29,12 @@ public sealed class KMeans
     {
         ArgumentNullException.ThrowIfNull(points);
         options = FitOptions.Checked(options);
-        double[][] centres = Seeding.Centres(points, clusters, options.Seed, cancellationToken);
+        double[][] centres = Seeding.Centres(points, clusters, nameof(clusters), options.Seed, cancellationToken);
         List<double> costs = [];
         while (true)
         {
             ClusterSums sums = Round(points, centres, cancellationToken);
+            Finite.RequireResults(sums.Cost);
             costs.Add(sums.Cost);
             if (
                 costs.Count == options.MaxRounds
@@ -50,8 +52,7 @@ public sealed class KMeans
     /// <summary>The index of the centre nearest to a point.</summary>
     public int Predict(double[] point)
     {
-        ArgumentNullException.ThrowIfNull(point);
-        Sizes.RequireEqual(_centres[0].Length, point.Length, "values", nameof(point));
+        Finite.RequirePoint(point, _centres[0].Length, nameof(point));
         return Dense.Nearest(_centres, point).Index;
     }
 

@@ -7,6 +7,12 @@ namespace DryadNet.Numerics;
 /// <summary>The linear function of the columns that is nearest to a target. A query may capture it.</summary>
 public sealed class LeastSquares
 {
+    /// <summary>
+    /// A direction this much shorter than the longest is what rounding leaves of columns that depend on each other. Each of the many
+    /// factorizations adds to that, so Math.NET's own bound, which allows for one, would fit the noise with huge coefficients.
+    /// </summary>
+    private const double Negligible = 1e-11;
+
     private readonly double[] _coefficients;
 
     private LeastSquares(double[] coefficients, double intercept, double residual) =>
@@ -35,59 +41,71 @@ public sealed class LeastSquares
         ArgumentNullException.ThrowIfNull(features);
         ArgumentNullException.ThrowIfNull(targets);
         Sizes.RequireEqual(features.RowCount, targets.Count, "entries", nameof(targets));
-        int columns = features.ColumnCount;
-        double constant = intercept ? 1 : 0;
-        Matrix<double> triangle = features
-            .Rows.Zip(targets.Values)
-            .Fold(
-                () => new Triangle(columns + 2),
-                (sum, pair) => sum.Add([.. pair.First, constant, pair.Second]),
-                (sum, other) => sum.Merge(other),
-                cancellationToken
-            )
-            .Factor();
-        (Matrix<double> left, Vector<double> right) = (triangle.RemoveColumn(columns + 1), triangle.Column(columns + 1));
-        if (!right.ForAll(double.IsFinite))
-        {
-            throw new ArgumentException("A target is NaN or an infinity. Leave such rows out with Where.", nameof(targets));
-        }
+        return Fit(features.Rows.Zip(targets.Values).Map(Joined), features.ColumnCount, intercept, cancellationToken);
 
-        // With columns of one length, a column in small units is not taken for one that depends on the others.
-        Vector<double> lengths = left.ColumnNorms(2).Map(length => length > 0 ? length : 1, Zeros.Include);
-        Vector<double> solution = (left.MapIndexed((_, column, value) => value / lengths[column]).PseudoInverse() * right).PointwiseDivide(
-            lengths
+        static double[] Joined((double[] Row, double Target) pair) => [.. pair.Row, pair.Target];
+    }
+
+    /// <summary>
+    /// The same with one column as the target, and the others, in their order, as the features. This moves no rows, so it is quicker than
+    /// pairing a matrix with a vector.
+    /// </summary>
+    public static LeastSquares Fit(
+        DistributedMatrix data,
+        int targetColumn,
+        bool intercept = true,
+        CancellationToken cancellationToken = default
+    )
+    {
+        ArgumentNullException.ThrowIfNull(data);
+        ArgumentOutOfRangeException.ThrowIfLessThan(data.ColumnCount, 2);
+        ArgumentOutOfRangeException.ThrowIfNegative(targetColumn);
+        ArgumentOutOfRangeException.ThrowIfGreaterThanOrEqual(targetColumn, data.ColumnCount);
+        IQueryable<double[]> rows = data.Rows.Map<double[], double[]>(row =>
+            [.. row.AsSpan(0, targetColumn), .. row.AsSpan(targetColumn + 1), row[targetColumn]]
         );
-        Vector<double> residual = (left * solution) - right;
-        return new LeastSquares(solution.ToArray()[..columns], constant * solution[columns], residual * residual);
+        return Fit(rows, data.ColumnCount - 1, intercept, cancellationToken);
     }
 
     /// <summary>The fitted function's value for a row.</summary>
     public double Predict(double[] row)
     {
-        ArgumentNullException.ThrowIfNull(row);
-        Sizes.RequireEqual(_coefficients.Length, row.Length, "values", nameof(row));
+        Finite.RequirePoint(row, _coefficients.Length, nameof(row));
         return Intercept + TensorPrimitives.Dot(_coefficients, row);
     }
 
-    /// <summary>Few rows that have the same R factor as all the rows that were added.</summary>
-    private sealed class Triangle(int columns)
+    /// <summary>Each row holds so many features and then the target.</summary>
+    private static LeastSquares Fit(IQueryable<double[]> rows, int features, bool intercept, CancellationToken cancellationToken)
     {
-        private List<double[]> _rows = [];
+        Triangle triangle = rows.Fold(
+            () => new Triangle(features + 1, intercept),
+            (sum, row) => sum.Add(row),
+            (sum, other) => sum.Merge(other),
+            cancellationToken
+        );
+        Matrix<double> factor = triangle.Factor();
+        Finite.RequireResults(factor.Enumerate());
 
-        public Triangle Add(double[] row)
-        {
-            _rows.Add(row);
-            if (_rows.Count >= Math.Max(4 * columns, 256))
-            {
-                _rows = [.. Factor().ToRowArrays()];
-            }
+        // The intercept can meet the first equation exactly, whatever the coefficients are, so they are fitted to the others.
+        Matrix<double> equations = intercept ? factor.RemoveRow(0) : factor;
+        Matrix<double> left = equations.SubMatrix(0, equations.RowCount, 1, features);
+        Vector<double> right = equations.Column(features + 1);
+        Vector<double> solution = Solve(left, right);
+        Vector<double> residual = (left * solution) - right;
+        double[] mean = intercept ? Dense.Sum(triangle.Origin, (factor.Row(0) / factor[0, 0]).ToArray()[1..]) : triangle.Origin;
+        double[] coefficients = solution.ToArray();
+        return new LeastSquares(coefficients, mean[^1] - TensorPrimitives.Dot(coefficients, mean.AsSpan(..^1)), residual * residual);
+    }
 
-            return this;
-        }
-
-        public Triangle Merge(Triangle other) => other._rows.Aggregate(this, (sum, row) => sum.Add(row));
-
-        public Matrix<double> Factor() =>
-            Matrix<double>.Build.DenseOfRowArrays(_rows) is var rows && rows.RowCount > columns ? rows.QR(QRMethod.Thin).R : rows;
+    private static Vector<double> Solve(Matrix<double> left, Vector<double> right)
+    {
+        // With columns of one length, a column in small units is not taken for one that depends on the others.
+        Vector<double> lengths = left.ColumnNorms(2).Map(length => length > 0 ? length : 1, Zeros.Include);
+        Svd<double> svd = left.MapIndexed((_, column, value) => value / lengths[column]).Svd();
+        Vector<double> along = svd.S.MapIndexed(
+            (i, size) => size > Negligible * svd.S[0] ? svd.U.Column(i) * right / size : 0,
+            Zeros.Include
+        );
+        return (along * svd.VT).PointwiseDivide(lengths);
     }
 }

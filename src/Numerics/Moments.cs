@@ -47,6 +47,8 @@ internal sealed class Moments(int columns)
     /// <summary>The weighted sum of the outer products of the points' offsets from the mean.</summary>
     public Matrix<double> Scatter()
     {
+        Finite.RequireResults(_scatter);
+
         // Rounding leaves the two halves a little apart, and the eigenvalues need them equal.
         Matrix<double> scatter = Matrix<double>.Build.DenseOfRowMajor(Mean.Length, Mean.Length, _scatter);
         return (scatter + scatter.Transpose()) / 2;

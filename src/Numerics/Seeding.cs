@@ -11,22 +11,28 @@ internal static class Seeding
     private const int Tries = 8;
     private const int Refinements = 5;
 
-    public static double[][] Centres(DistributedMatrix points, int count, int seed, CancellationToken cancellationToken)
+    /// <summary>A try takes one core for a time that grows with the square of the clusters, so more than these get only one.</summary>
+    private const int MostClustersToRetry = 500;
+
+    public static double[][] Centres(DistributedMatrix points, int count, string parameter, int seed, CancellationToken cancellationToken)
     {
-        ArgumentOutOfRangeException.ThrowIfNegativeOrZero(count);
-        ArgumentOutOfRangeException.ThrowIfGreaterThan(count, MostClusters);
+        ArgumentOutOfRangeException.ThrowIfNegativeOrZero(count, parameter);
+        ArgumentOutOfRangeException.ThrowIfGreaterThan(count, MostClusters, parameter);
         int size = Math.Max(SampleRows, 4 * count);
         double[][] sample = points
             .Rows.Fold(() => new Sample(size, seed), (kept, row) => kept.Add(row), (kept, other) => kept.Merge(other), cancellationToken)
             .Rows();
         if (sample.Length < count)
         {
-            throw new InvalidOperationException($"{count:N0} clusters need as many different rows, but the matrix has {sample.Length:N0}.");
+            throw new ArgumentException(
+                $"{count:N0} clusters need as many different rows, but the matrix has {sample.Length:N0}.",
+                parameter
+            );
         }
 
         var random = new Random(seed);
         return Enumerable
-            .Range(0, Tries)
+            .Range(0, count <= MostClustersToRetry ? Tries : 1)
             .Select(_ => Refine(Spread(sample, count, random), sample, cancellationToken))
             .MinBy(result => result.Cost)
             .Centres;

@@ -12,13 +12,4 @@ internal static class Sizes
             throw new ArgumentException($"It must have {wanted:N0} {what}, but has {given:N0}.", parameter);
         }
     }
-
-    public static void RequireRows(DistributedMatrix matrix, long least, string purpose)
-    {
-        ArgumentNullException.ThrowIfNull(matrix);
-        if (matrix.RowCount < least)
-        {
-            throw new InvalidOperationException($"{purpose} needs at least {least:N0} rows, but the matrix has {matrix.RowCount:N0}.");
-        }
-    }
 }

@@ -15,6 +15,7 @@ public sealed class AlgebraTests
         using DryadContext context = Context(target);
         (DistributedMatrix da, DistributedMatrix db, DistributedVector dv) = (context.Spread(a), context.Spread(b), context.Spread(v));
         Near(a + (2 * b), da.Add(db.Scale(2)).Collect());
+        Near(a.SubMatrix(0, 500, 1, 2) - (b * small), da.Columns(1..^1).Subtract(db.Multiply(small)).Collect());
         Near(a * small, da.Multiply(small).Collect());
         Near(a * small.Column(0), da.Multiply(small.Column(0)).Collect());
         Near(a.TransposeThisAndMultiply(b * small), da.TransposeMultiply(db.Multiply(small)));

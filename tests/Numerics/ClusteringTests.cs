@@ -93,6 +93,6 @@ public sealed class ClusteringTests
         var fit = GaussianMixture.Fit(points, 2, null, Token);
         Assert.Equal([0.5, 0.5], fit.Weights);
         Assert.All(fit.LogLikelihoods, value => Assert.True(double.IsFinite(value)));
-        Assert.Contains("has 2", Assert.Throws<InvalidOperationException>(() => KMeans.Fit(points, 3, null, Token)).Message);
+        Assert.Contains("has 2", Assert.Throws<ArgumentException>(() => KMeans.Fit(points, 3, null, Token)).Message);
     }
 }

@@ -22,6 +22,9 @@ public sealed class LinearModelTests
         Near(Planted, fit.Coefficients, 0.01);
         Assert.Equal(Math.Pow(((design * expected) - y).L2Norm(), 2), fit.ResidualSumOfSquares, 1e-7);
         Assert.Equal((design * expected).Sum(), features.Rows.Sum(row => fit.Predict(row)), 1e-6);
+
+        fit = LeastSquares.Fit(context.Spread(x.InsertColumn(1, y)), targetColumn: 1);
+        Near(expected, Vector<double>.Build.Dense([.. fit.Coefficients, fit.Intercept]));
     }
 
     [Fact]
@@ -55,5 +58,6 @@ public sealed class LinearModelTests
         Near(identity, svd.U.TransposeThisAndMultiply(fit.Axes).PointwiseAbs());
         Near(identity, axes.TransposeThisAndMultiply(fit.Axes).PointwiseAbs(), 0.03);
         Near(Matrix<double>.Build.DenseOfDiagonalVector(fit.Variances), fit.Project(spread).Covariance());
+        Near(fit.Project(spread).Collect(), Matrix<double>.Build.DenseOfRowArrays(spread.Rows.Select(row => fit.Project(row)).ToArray()));
     }
 }
