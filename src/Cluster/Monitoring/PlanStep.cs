@@ -15,8 +15,8 @@ internal sealed partial record PlanStep(string Action, string? Code)
     /// <summary>The action, without the columns that a shuffle carries.</summary>
     public string ShortAction => ShuffledColumns().Replace(Action, "");
 
-    /// <summary>Of an anonymous type, or of the object that holds captured variables.</summary>
-    [GeneratedRegex(@" <>f__AnonymousType[0-9]+`[0-9]+|value\([^()]*<>c__DisplayClass[^()]*\)\.")]
+    /// <summary>Of the object that holds captured variables.</summary>
+    [GeneratedRegex(@"value\([^()]*<>c__DisplayClass[^()]*\)\.")]
     private static partial Regex CompilersName();
 
     [GeneratedRegex(@"(?<=^shuffle) \[[^\]]*\]")]

@@ -74,7 +74,9 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
     public string Mermaid()
     {
         static string Escape(string line) =>
-            string.Concat(line.EnumerateRunes().Select(c => Rune.IsLetterOrDigit(c) || c.Value is ' ' or '.' or ',' ? $"{c}" : $"#{c.Value};"));
+            string.Concat(
+                line.EnumerateRunes().Select(c => Rune.IsLetterOrDigit(c) || c.Value is ' ' or '.' or ',' ? $"{c}" : $"#{c.Value};")
+            );
         return "flowchart TD\n"
             + string.Concat(
                 stages.Select(stage =>
@@ -105,10 +107,14 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
             AnyOf either => $"({Condition(either.Left, scan)} or {Condition(either.Right, scan)})",
             FieldComparison test => string.Create(
                 CultureInfo.InvariantCulture,
-                $"{Name(scan.Fields[test.Field])} {Symbol(test.Operator)} {test.Value ?? "null"}"
+                $"{Name(scan.Fields[test.Field])} {Symbol(test.Operator)} {Value(test.Value)}"
             ),
             _ => "",
         };
+
+    // The invariant culture puts the month first, which half of the world misreads.
+    private static object Value(object? value) =>
+        value is DateOnly or DateTime or DateTimeOffset ? ((IFormattable)value).ToString("O", null) : value ?? "null";
 
     private static string Symbol(ExpressionType comparison) =>
         comparison switch

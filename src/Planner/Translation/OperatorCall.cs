@@ -51,7 +51,9 @@ internal sealed class OperatorCall
         string lambdas = string.Join(
             ", ",
             Lambdas.Select(lambda =>
-                lambda.Body is InvocationExpression { Expression: CapturedValue function } ? function.ToString() : lambda.ToString()
+                lambda.Body is InvocationExpression { Expression: CapturedValue function }
+                    ? function.ToString()
+                    : CompilerNames.Hide(lambda.ToString())
             )
         );
         Origin = $"{Name}({(lambdas.Length > 200 ? lambdas[..200] + "…" : lambdas)})";
