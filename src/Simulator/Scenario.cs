@@ -2,7 +2,7 @@ using System.Text.Json.Serialization;
 
 namespace DryadNet.Simulation;
 
-/// <summary>One row of a scenario file: a cluster, a job and a policy. docs/scheduling.md describes each setting.</summary>
+/// <summary>One row of a scenario file: a cluster, a job and a policy. docs/simulation.md describes each setting.</summary>
 internal sealed record Scenario
 {
     public required string Name { get; init; }

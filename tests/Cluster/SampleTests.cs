@@ -22,7 +22,7 @@ public sealed class SampleTests(SharedCluster shared)
             Run("PageRank", TestEnvironment.Data("graphs/p2p-Gnutella08.txt"))
         );
 
-    /// <summary>docs/cluster.md has the command for the whole suite.</summary>
+    /// <summary>CONTRIBUTING.md has the command for the whole suite.</summary>
     [Fact]
     public void SliceOfTheOperatorSuite_Passes()
     {

@@ -2,7 +2,7 @@ using DryadNet.Simulation;
 
 namespace DryadNet.Scheduling.Tests;
 
-/// <summary>The figures of docs/scheduling.md. All times are simulated, and are means of 20 seeds.</summary>
+/// <summary>The figures of docs/simulation.md. All times are simulated, and are means of 20 seeds.</summary>
 public sealed class PaperFigureTests
 {
     [Fact]
