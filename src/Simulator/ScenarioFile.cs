@@ -38,10 +38,14 @@ internal static class ScenarioFile
                 AllowDuplicateProperties = false,
             };
             JsonObject shared = JsonNode.Parse(json, documentOptions: syntax) as JsonObject ?? throw Invalid("it must be a JSON object");
-            Require(
-                shared.Remove("version", out JsonNode? version) && version?.ToJsonString() == $"{Version}",
-                $"it must say \"version\": {Version}"
-            );
+            shared.Remove("version", out JsonNode? stated);
+            int version = stated is JsonValue value && value.TryGetValue(out int number) ? number : 0;
+            if (version > Version)
+            {
+                throw new DryadException($"The scenario has version {version}, and this tool reads version {Version}. Upgrade the tool.");
+            }
+
+            Require(version == Version, $"it must say \"version\": {Version}");
             JsonArray runs =
                 (shared.Remove("runs", out JsonNode? given) ? given : JsonNode.Parse(EveryPolicy)) as JsonArray
                 ?? throw Invalid("runs must be an array");

@@ -25,7 +25,8 @@ public sealed class ScenarioFileTests
         );
 
     [Theory]
-    [InlineData("\"version\": 1", "\"version\": 2", "\"version\": 1")]
+    [InlineData("\"version\": 1", "\"version\": 2", "has version 2, and this tool reads version 1")]
+    [InlineData("\"version\": 1", "\"version\": \"1\"", "must say \"version\": 1")]
     [InlineData("\"seeds\": 1", "\"seedz\": 1", "seedz")]
     [InlineData("\"seeds\": 1", "\"seeds\": 1, \"seeds\": 2", "seeds")]
     [InlineData("\"seeds\": 1", "\"seeds\" 1", "LineNumber")]
