@@ -1,6 +1,6 @@
 // Adds up sales by city. The input is a CSV file with the columns City and Amount.
 // usage: dotnet run app.cs [CSV]
-// In a file of your own, "#:package DryadNet@*" takes the place of the next line.
+// In a file of your own, "#:package DryadNet@*-*" takes the place of the next line.
 #:project ../../src/Client/DryadNet.csproj
 
 using DryadNet;
