@@ -40,14 +40,9 @@ internal class PartitionWriter<T>(StageProgram program, bool isTable = false, in
         }
 
         rows = rows[..(int)Math.Min(rows.Length, _wanted)];
-        BufferSet<T> buffers = Buffers;
-        foreach (ref readonly T row in rows)
-        {
-            buffers.Add(_current, in row);
-        }
-
+        Buffers.AddRange(_current, rows);
         program.Pulse();
-        buffers.Settle();
+        Buffers.Settle();
         if ((_wanted -= rows.Length) == 0)
         {
             throw new PrefixEnded(endsSequence: false);

@@ -6,7 +6,8 @@ namespace DryadNet.Vertex;
 
 /// <summary>
 /// The build side of a hash join. Each distinct tag has one slot, which leads to its rows in their order, so a heavy key slows down
-/// no other. Dense integer keys address their slots directly. Once indexed, any number of threads may probe it.
+/// no other. Dense integer keys address their slots directly, and ascending, evenly spread ones by their high bits, so that probes
+/// for nearby keys stay in the cache. Once indexed, any number of threads may probe it.
 /// </summary>
 internal sealed class JoinTable<T> : IDisposable
     where T : struct, IRow<T>
@@ -15,6 +16,7 @@ internal sealed class JoinTable<T> : IDisposable
     public const int IndexBytesPerRow = 48;
 
     private const int DirectSlotsPerRow = 4;
+    private const int MostRowsInSharedSlot = 16;
     private const int FilterBitsPerRow = 32;
     private const int SmallFilterBits = 1 << 23;
 
@@ -27,6 +29,7 @@ internal sealed class JoinTable<T> : IDisposable
     private bool _hasChains;
     private long _firstKey;
     private ulong _directSlots;
+    private int _shift;
 
     public RowList<T> Rows { get; } = new();
 
@@ -56,11 +59,11 @@ internal sealed class JoinTable<T> : IDisposable
         if (TOps.HasIntegerKey && _directSlots != 0)
         {
             ref int firsts = ref _slots.At<int>(0);
-            (long firstKey, ulong count) = (_firstKey, _directSlots);
+            (long firstKey, ulong count, int shift) = (_firstKey, _directSlots, _shift);
             for (int i = 0; i < left.Length; i++)
             {
                 // The slot after the last has no row.
-                int index = found[i] = (int)Math.Min((ulong)(TOps.KeyOfLeft(in left[i]) - firstKey), count);
+                int index = found[i] = (int)Math.Min((ulong)(TOps.KeyOfLeft(in left[i]) - firstKey) >> shift, count);
                 Prefetch.Of(ref Unsafe.Add(ref firsts, index));
             }
 
@@ -135,18 +138,25 @@ internal sealed class JoinTable<T> : IDisposable
             }
         }
 
-        if (spread >= Math.Min((ulong)rows.Length * DirectSlotsPerRow, 1 << 30))
+        int shift = 0;
+        while (spread >> shift >= Math.Min((ulong)rows.Length * DirectSlotsPerRow, 1 << 30))
+        {
+            shift++;
+        }
+
+        if (shift > 0 && (rows.Length <= SmallRows || !AscendEvenly<TLeft, TOps>(least, shift)))
         {
             return false;
         }
 
+        spread >>= shift;
         _slots = Page.Rent<int>((int)spread + 2);
         Span<int> slots = _slots.Span<int>((int)spread + 2),
             next = _next.Span<int>(rows.Length);
         slots.Fill(-1);
         for (int i = rows.Length - 1; i >= 0; i--)
         {
-            ref int first = ref slots[(int)(TOps.KeyOfRight(in rows[i]) - least)];
+            ref int first = ref slots[(int)((ulong)(TOps.KeyOfRight(in rows[i]) - least) >> shift)];
             _hasChains |= first >= 0;
             (next[i], first) = (first, i);
         }
@@ -159,8 +169,29 @@ internal sealed class JoinTable<T> : IDisposable
             return false;
         }
 
-        (_firstKey, _directSlots) = (least, spread + 1);
+        (_firstKey, _directSlots, _shift) = (least, spread + 1, shift);
         return true;
+    }
+
+    /// <summary>Whether few rows would share a slot, and those lie side by side, so that a probe passes over them at little cost.</summary>
+    private bool AscendEvenly<TLeft, TOps>(long least, int shift)
+        where TOps : struct, IJoining<TLeft, T>
+    {
+        (long previous, int inSlot, int sharing) = (-1, 0, 0);
+        foreach (ref readonly T row in Rows.Span)
+        {
+            long slot = (long)((ulong)(TOps.KeyOfRight(in row) - least) >> shift);
+            int shares = slot == previous ? 1 : 0;
+            (inSlot, sharing) = ((inSlot * shares) + 1, sharing + shares);
+            if (slot < previous || inSlot > MostRowsInSharedSlot)
+            {
+                return false;
+            }
+
+            previous = slot;
+        }
+
+        return sharing <= Rows.Count / 4;
     }
 
     private void IndexByHash<TLeft, TOps>(ref TOps ops, ulong seed)

@@ -52,28 +52,21 @@ internal sealed class MergeJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDispos
     protected override void Process(ReadOnlySpan<TLeft> rows)
     {
         _program.Step = _step;
-        foreach (ref readonly TLeft row in rows)
+        while (!rows.IsEmpty)
         {
-            if (_run.Count == 0 || _ops.Compare(in row, in _run[0]) != 0)
+            if (_run.Count == 0 || _ops.Compare(in rows[0], in _run[0]) != 0)
             {
-                LoadRun(in row);
-            }
-
-            bool any = Pair(in row, _run.Span);
-            if (_restOfRun is not null)
-            {
-                using RowReader<TRight> rest = _restOfRun.Read(0);
-                while (rest.Next())
+                if (_index < _cursor!.Batch.Length && JoinInBatch(rows) is > 0 and var done)
                 {
-                    any |= Pair(in row, rest.Batch);
-                    _outlet.Flush();
+                    rows = rows[done..];
+                    continue;
                 }
+
+                LoadRun(in rows[0]);
             }
 
-            if (!any && _isOuter)
-            {
-                _outlet.Append() = new Match<TLeft, TRight> { Left = row };
-            }
+            JoinWithRun(in rows[0]);
+            rows = rows[1..];
         }
 
         _outlet.Flush();
@@ -81,12 +74,81 @@ internal sealed class MergeJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDispos
 
     private static void Add(BufferSet<TRight> buffer, ReadOnlySpan<TRight> rows)
     {
-        foreach (ref readonly TRight row in rows)
+        buffer.AddRange(0, rows);
+        buffer.Settle();
+    }
+
+    /// <summary>
+    /// Joins left rows with runs where those lie, with no copy. It stops at a run that may go on in the cursor's next batch or that the
+    /// output has no room for, leaves the cursor at its start, and returns how many rows it has joined.
+    /// </summary>
+    private int JoinInBatch(ReadOnlySpan<TLeft> rows)
+    {
+        ReadOnlySpan<TRight> right = _cursor!.Batch;
+        Span<Match<TLeft, TRight>> room = _outlet.Room();
+        (int start, int end, int count, int done) = (_index, _index, 0, 0);
+        for (; done < rows.Length; done++)
         {
-            buffer.Add(0, in row);
+            ref readonly TLeft row = ref rows[done];
+            if (start == end || _ops.Compare(in row, in right[start]) != 0)
+            {
+                start = end;
+                while (start < right.Length && _ops.Compare(in row, in right[start]) > 0)
+                {
+                    start++;
+                }
+
+                end = start;
+                while (end < right.Length && _ops.Compare(in row, in right[end]) == 0)
+                {
+                    end++;
+                }
+            }
+
+            if (end == right.Length || end - start >= room.Length - count)
+            {
+                break;
+            }
+
+            int before = count;
+            for (int i = start; i < end; i++)
+            {
+                if (_ops.Matches(in row, in right[i]))
+                {
+                    ref Match<TLeft, TRight> match = ref room[count++];
+                    match.Left = row;
+                    match.Right = right[i];
+                }
+            }
+
+            if (count == before && _isOuter)
+            {
+                room[count++] = new Match<TLeft, TRight> { Left = row };
+            }
         }
 
-        buffer.Settle();
+        _index = start;
+        _outlet.Flush(count);
+        return done;
+    }
+
+    private void JoinWithRun(in TLeft row)
+    {
+        bool any = Pair(in row, _run.Span);
+        if (_restOfRun is not null)
+        {
+            using RowReader<TRight> rest = _restOfRun.Read(0);
+            while (rest.Next())
+            {
+                any |= Pair(in row, rest.Batch);
+                _outlet.Flush();
+            }
+        }
+
+        if (!any && _isOuter)
+        {
+            _outlet.Append() = new Match<TLeft, TRight> { Left = row };
+        }
     }
 
     private bool Pair(in TLeft left, ReadOnlySpan<TRight> candidates)
@@ -96,7 +158,9 @@ internal sealed class MergeJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDispos
         {
             if (_ops.Matches(in left, in right))
             {
-                _outlet.Append() = new Match<TLeft, TRight> { Left = left, Right = right };
+                ref Match<TLeft, TRight> match = ref _outlet.Append();
+                match.Left = left;
+                match.Right = right;
                 any = true;
             }
         }

@@ -130,6 +130,14 @@ internal sealed class BufferSet<T>(StageProgram program, int count, long limitBy
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void Add(int index, in T row) => Unsafe.As<RowBuffer<T>>(Buffer(index)).Add(in row);
 
+    public void AddRange(int index, ReadOnlySpan<T> rows)
+    {
+        if (!rows.IsEmpty)
+        {
+            Unsafe.As<RowBuffer<T>>(Buffer(index)).AddRange(rows);
+        }
+    }
+
     public RowReader<T> Read(int index) => new(Segments(index));
 
     protected override PagedRows NewBuffer(MemoryMeter meter) => new RowBuffer<T>(meter);

@@ -21,6 +21,32 @@ internal sealed class RowBuffer<T>(MemoryMeter meter) : PagedRows(meter, Unsafe.
         Meter.Count(in row);
     }
 
+    public void AddRange(ReadOnlySpan<T> rows)
+    {
+        if (T.TextCount > 0 || RuntimeHelpers.IsReferenceOrContainsReferences<T>())
+        {
+            foreach (ref readonly T row in rows)
+            {
+                Add(in row);
+            }
+
+            return;
+        }
+
+        while (!rows.IsEmpty)
+        {
+            if (RowsInLastPage == Last.Capacity)
+            {
+                AddPage();
+            }
+
+            int count = Math.Min(rows.Length, Last.Capacity - RowsInLastPage);
+            rows[..count].CopyTo(Last.Span<T>(Last.Capacity)[RowsInLastPage..]);
+            RowsInLastPage += count;
+            rows = rows[count..];
+        }
+    }
+
     public override void Spill(SpillWriter spill)
     {
         foreach (Page page in Pages)
