@@ -87,6 +87,19 @@ public sealed class TableTests : IDisposable
     }
 
     [Fact]
+    public void Ranges_AreDescribedAsTheyWere_AndSpareAJoinItsShuffle()
+    {
+        using var today = new TempFolder();
+        DryadTable<Order> fresh = _context.From(Orders).RangePartitionAt(order => order.Id, [-7, 60, 1000]).ToDryadTable(today.Path);
+        string stored = Fixture.PathOf("layouts-v1/in-ranges");
+        IQueryable<Order> joined = _context.GetTable<Order>(stored).Join(fresh, a => a.Id, b => b.Id, (order, _) => order);
+
+        Assert.Equal(Manifest(stored)["table"]["ranges"].ToJsonString(), Manifest(today.Path)["table"]["ranges"].ToJsonString());
+        Assert.DoesNotMatch("shuffle|broadcast", joined.Explain());
+        Assert.Equal(Orders, joined.ToArray().OrderBy(order => order.Id));
+    }
+
+    [Fact]
     public void PartOfANewerVersion_IsRefused()
     {
         using TempFolder copy = Fixture.Copy("values-v1");

@@ -59,6 +59,7 @@ internal static class TableCommand
                 ["Size", Figures.Size(table.Bytes)],
                 ["Partitions", table.Partitions],
                 ["Hashed by", List(table.HashKeys.Select(Key))],
+                ["Ranges of", table.RangeKey is { } ranged ? Key(ranged) : "-"],
                 ["Ordered by", List(table.Order.Select(Key))],
                 ["Folders", List(table.PartitionBy)],
             ]

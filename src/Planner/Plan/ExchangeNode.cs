@@ -46,12 +46,15 @@ internal sealed record RangeShuffle(IReadOnlyList<SortKey> Keys, ShuffleGroup Gr
 
 internal sealed record RoundRobinShuffle(ShuffleGroup Group) : Shuffle(Group);
 
-/// <summary>A column says where each row goes.</summary>
+/// <summary>An expression over its columns says where each row goes.</summary>
 /// <param name="Bucket">Computed in the same stage.</param>
 /// <param name="Group">The shuffle's partitions.</param>
 /// <param name="Ranges">The order by which the buckets are ranges, if any.</param>
 internal sealed record DirectedShuffle(Expression Bucket, ShuffleGroup Group, IReadOnlyList<SortKey> Ranges) : Shuffle(Group)
 {
+    /// <summary>Where the ranges meet, if that is known.</summary>
+    public RangeCuts? Cuts { get; init; }
+
     public override IEnumerable<Expression> Expressions => [Bucket];
 }
 

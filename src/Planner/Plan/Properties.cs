@@ -6,6 +6,9 @@ namespace DryadNet.Planner;
 /// <param name="Freedom">What has to be given up for this to hold.</param>
 internal sealed record Distribution(IReadOnlyList<KeyColumn> Keys, ShuffleGroup? Hash = null, Freedom? Freedom = null)
 {
+    /// <summary>Set if the one key's place among known boundaries chose the partition.</summary>
+    public RangeCuts? Cuts { get; init; }
+
     public void Rely() => Freedom?.IsGivenUp = true;
 }
 

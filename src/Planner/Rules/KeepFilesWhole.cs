@@ -9,7 +9,7 @@ internal static class KeepFilesWhole
     public static PlanGraph Apply(PlanGraph graph)
     {
         Dictionary<PlanNode, PlanNode> sources = PlanGraph.NewMap<PlanNode>();
-        foreach (PlanNode node in graph.Nodes.Where(node => node is HintNode { Distribution: { Hash: null } }))
+        foreach (PlanNode node in graph.Nodes.Where(node => node is HintNode { Distribution: { Hash: null, Cuts: null } }))
         {
             PlanNode source = node;
             while (source is RowNode or ApplyNode { Together: null })

@@ -11,11 +11,20 @@ internal sealed partial class Placement
             ? places
             : null;
 
+    /// <summary>For a side that lies in known ranges of one of its keys: which of the keys, and the ranges.</summary>
+    private (int Key, RangeCuts Cuts)? RangedBy(JoinSide side) =>
+        Optimizes
+        && PropertiesOf(side.Input).Distribution is { Cuts: { } cuts, Keys: [var key] }
+        && side.Keys.ToList().FindIndex(key.SameAs) is >= 0 and var place
+            ? (place, cuts)
+            : null;
+
     private PlanNode Join(JoinNode join, JoinNode old)
     {
         (JoinSide left, JoinSide right) = (join.Left, join.Right);
         (Properties ofLeft, Properties ofRight) = (PropertiesOf(left.Input), PropertiesOf(right.Input));
         (int[]? leftHashed, int[]? rightHashed) = (HashedBy(left), HashedBy(right));
+        var (leftRanged, rightRanged) = (RangedBy(left), RangedBy(right));
         double leftBytes = options.Sizes?.Of(old.Left.Input) ?? 0,
             rightBytes = options.Sizes?.Of(old.Right.Input) ?? double.MaxValue;
         bool bothSorted = MergeOrder(left, ofLeft.GlobalOrder, right, ofRight.GlobalOrder) is not null;
@@ -25,11 +34,17 @@ internal sealed partial class Placement
                 Input = Shuffled(side.Input, new HashShuffle([.. keys.Select(key => side.Keys[key])], group), freedom),
             };
 
+        JoinSide IntoRanges(JoinSide side, (int Key, RangeCuts Cuts) ranges) =>
+            side with
+            {
+                Input = Shuffled(side.Input, ranges.Cuts.ShuffleBy(side.Keys[ranges.Key].Column)),
+            };
+
         // Placing a large side to match a small one in few partitions would leave cores idle.
         bool IsWorthMatching(Properties side, bool isLarger) =>
             isLarger || side.Distribution!.Hash!.Count is not int count || count >= options.Slots;
 
-        if (ofLeft.IsSingle && ofRight.IsSingle)
+        if ((ofLeft.IsSingle && ofRight.IsSingle) || (leftRanged is not null && leftRanged == rightRanged))
         {
             // Already together.
         }
@@ -60,6 +75,14 @@ internal sealed partial class Placement
         {
             ofRight.Distribution!.Rely();
             left = Shuffle(left, rightHashed, ofRight.Distribution.Hash!);
+        }
+        else if (leftRanged?.Cuts.Partitions >= options.Slots && !(rightRanged is not null && rightBytes > leftBytes))
+        {
+            right = IntoRanges(right, leftRanged.Value);
+        }
+        else if (rightRanged?.Cuts.Partitions >= options.Slots)
+        {
+            left = IntoRanges(left, rightRanged.Value);
         }
         else
         {

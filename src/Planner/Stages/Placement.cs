@@ -116,6 +116,7 @@ internal sealed partial class Placement(PlacementOptions options)
             known with
             {
                 Distribution = hint.Distribution ?? known.Distribution,
+                Ranges = hint.Distribution is { Cuts: not null, Keys: [var key] } ? [new SortKey(key.Column)] : known.Ranges,
                 Order = hint.Order ?? known.Order,
                 IsOrderGlobal = hint.Order is not null || known.IsOrderGlobal,
             }
@@ -152,7 +153,8 @@ internal sealed partial class Placement(PlacementOptions options)
                 IsSingle = shuffle.Group.Count == 1,
                 Distribution =
                     shuffle is HashShuffle hash ? new Distribution(hash.Keys, hash.Group, freedom)
-                    : together.Length > 0 && !together.Contains(null) ? new Distribution(together!, null, freedom)
+                    : together.Length > 0 && !together.Contains(null)
+                        ? new Distribution(together!, null, freedom) { Cuts = (shuffle as DirectedShuffle)?.Cuts }
                     : null,
                 Order = order,
                 IsOrderGlobal = Properties.StartsWith(order, ranges),
@@ -200,6 +202,16 @@ internal sealed partial class Placement(PlacementOptions options)
             && shuffle is RangeShuffle { Group.Count: null } range
             && known.Ranges.Count == range.Keys.Count
             && Properties.StartsWith(known.Ranges, range.Keys)
+        )
+        {
+            return exchange.Input;
+        }
+
+        if (
+            Optimizes
+            && shuffle is DirectedShuffle { Cuts: { } cuts, Ranges: [var by] }
+            && known.Distribution?.Cuts == cuts
+            && known.Distribution.Keys[0].Column == by.Column
         )
         {
             return exchange.Input;

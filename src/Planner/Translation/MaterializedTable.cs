@@ -50,7 +50,11 @@ internal sealed class MaterializedTable
         {
             IsSingle = partitions.Length == 1,
             Distribution = _properties.Distribution is { Freedom: null or { IsGivenUp: true } } known
-                ? new Distribution(known.Keys, known.Hash is null ? null : new ShuffleGroup(partitions.Length))
+                ? known with
+                {
+                    Hash = known.Hash is null ? null : new ShuffleGroup(partitions.Length),
+                    Freedom = null,
+                }
                 : null,
         };
     }

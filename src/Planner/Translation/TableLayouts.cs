@@ -12,7 +12,7 @@ internal static class TableLayouts
 
     public static TableLayout? Describe(Relation rows, Properties properties)
     {
-        if (properties.Distribution?.Hash is null && properties.GlobalOrder.Count == 0)
+        if (properties.Distribution is (null or { Hash: null, Cuts: null }) && properties.GlobalOrder.Count == 0)
         {
             return null;
         }
@@ -37,10 +37,16 @@ internal static class TableLayouts
             )
         );
         return new TableLayout(
-            properties.Distribution?.Hash?.Count ?? 0,
+            properties.Distribution?.Hash?.Count ?? properties.Distribution?.Cuts?.Partitions ?? 0,
             hashed.Contains(null) ? [] : [.. hashed!],
             [.. order.TakeWhile(key => key is not null)!]
-        );
+        )
+        {
+            Ranges =
+                properties.Distribution is { Cuts: { } cuts, Keys: [var ranged] } && Key(ranged.Column, Default, false) is { } stored
+                    ? new LayoutRanges(stored, cuts.Base64)
+                    : null,
+        };
     }
 
     public static void Assume(Relation rows, TableLayout layout)
@@ -77,13 +83,12 @@ internal static class TableLayouts
                     )
                 ),
         ];
-        rows.Add(
-            new HintNode(rows.Node)
-            {
-                Distribution = keys.Length == 0 ? null : new Distribution(keys, new ShuffleGroup(layout.PartitionCount)),
-                Order = order.Length == 0 ? null : order,
-            }
-        );
+        Distribution? distribution =
+            keys.Length > 0 ? new Distribution(keys, new ShuffleGroup(layout.PartitionCount))
+            : layout.Ranges is { } ranges && Read(ranges.Key) is { } ranged
+                ? new Distribution(KeyBinder.Equality(rows, ranged, null).Columns) { Cuts = new RangeCuts(ranged.Type, ranges.Boundaries) }
+            : null;
+        rows.Add(new HintNode(rows.Node) { Distribution = distribution, Order = order.Length == 0 ? null : order });
     }
 
     // A text hashes as its string does.

@@ -77,6 +77,11 @@ internal sealed partial class Translator
 
         key = rows.Bind(key, isKey: true);
         SortKey[] ranges = [.. KeyBinder.Order(rows, key, call.Comparer, descending: false)];
+        if (RangeCuts.Of(ranges, call.Value<System.Collections.IEnumerable>()) is { } cuts)
+        {
+            return cuts.ShuffleBy(ranges[0].Column);
+        }
+
         Expression bucket = Trees.Call(
             typeof(RangeBoundaries),
             nameof(RangeBoundaries.Find),

@@ -7,7 +7,7 @@ namespace DryadNet.Storage;
 
 /// <summary>What a table's manifest says besides its parts.</summary>
 /// <param name="Schema">The schema of the latest job's parts. Each part also holds its own.</param>
-/// <param name="Partitions">With hash keys, how many partitions they were hashed into.</param>
+/// <param name="Partitions">With hash keys or ranges, how many partitions those make.</param>
 /// <param name="HashKeys">The keys whose hash placed each element.</param>
 /// <param name="Order">The keys that the whole table is sorted by.</param>
 /// <param name="HashVersion">The <see cref="StableHash.Version"/> that it was written with.</param>
@@ -29,6 +29,12 @@ internal sealed record TableInfo(
     /// The note of a part with elements that are not just their columns: nulls, subclasses, or text with lone surrogates.
     /// </summary>
     public const string Irregular = "irregular";
+
+    public LayoutRanges? Ranges { get; init; }
+
+    /// <summary>Whether a key chose each element's partition, so that partitions must be neither split nor left out.</summary>
+    [JsonIgnore]
+    public bool IsPlacedByKey => HashKeys.Length > 0 || Ranges is not null;
 
     public static string CurrentCollation =>
         CultureInfo.CurrentCulture.CompareInfo is var rules && rules.Version is var version ? $"{rules.Name}/{version.SortId:N}" : "";
@@ -57,11 +63,11 @@ internal sealed record TableInfo(
 
     public JsonElement ToJson() => JsonSerializer.SerializeToElement(this, TableJson.Default.TableInfo);
 
-    /// <summary>The parts of each partition. Unless hash keys tie them together, those of each job make partitions of their own.</summary>
+    /// <summary>The parts of each partition. Unless keys tie them together, those of each job make partitions of their own.</summary>
     public ManifestPart[][] Arrange(ManifestPart[] parts)
     {
-        var groups = parts.ToLookup(part => (HashKeys.Length > 0 ? "" : PartNames.Token(part.Path), part.Partition));
-        return HashKeys.Length > 0 ? [.. Enumerable.Range(0, Partitions).Select(i => groups[("", i)].ToArray())]
+        var groups = parts.ToLookup(part => (IsPlacedByKey ? "" : PartNames.Token(part.Path), part.Partition));
+        return IsPlacedByKey ? [.. Enumerable.Range(0, Partitions).Select(i => groups[("", i)].ToArray())]
             : parts.Length == 0
                 ?
                 [
@@ -77,6 +83,7 @@ internal sealed record TableInfo(
         return this with
         {
             HashKeys = isAlike && HashKeys.All(IsSame) ? HashKeys : [],
+            Ranges = Ranges is not null && IsSame(Ranges.Key) ? Ranges : null,
             Order = isAlike ? [.. Order.TakeWhile(IsSame)] : [],
         };
 

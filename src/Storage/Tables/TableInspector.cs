@@ -14,6 +14,7 @@ internal static class TableInspector
             [.. (schema.Columns ?? []).Select(column => new TableMember(column.Name, schema.Display(column.Type)))],
             info.Arrange(manifest.Parts).Length,
             info.HashKeys,
+            info.Ranges?.Key,
             info.Order,
             manifest.PartitionBy,
             manifest.Parts
@@ -74,6 +75,7 @@ internal sealed record TableDescription(
     TableMember[] Members,
     int Partitions,
     LayoutKey[] HashKeys,
+    LayoutKey? RangeKey,
     LayoutKey[] Order,
     string[] PartitionBy,
     ManifestPart[] Parts

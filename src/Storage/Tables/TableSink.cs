@@ -40,7 +40,10 @@ internal sealed record TableSink<T> : FileSink
             StableHash.Version,
             _collation,
             Array.ConvertAll(PartitionBy, member => TableFolders.StoredMember(typeof(T), member))
-        );
+        )
+        {
+            Ranges = Layout?.PartitionCount == partitions ? Layout.Ranges : null,
+        };
         if (kept is null)
         {
             return info.ToJson();
@@ -63,6 +66,7 @@ internal sealed record TableSink<T> : FileSink
         }
 
         info = info with { FolderMembers = [.. info.FolderMembers.Zip(old.FolderMembers, (own, before) => own == before ? own : "")] };
+        info = old.Ranges == info.Ranges ? info : info with { Ranges = null };
         return (old.Partitions == partitions && old.HashKeys.SequenceEqual(info.HashKeys) ? info : info with { HashKeys = [] }).ToJson();
     }
 }

@@ -52,7 +52,9 @@ internal sealed record TableSource<T> : DataSource
             : TableShape.OfFields(typeof(T)) ?? TableShape.OfWhole(typeof(Utf8Text));
         return new SourceSchema(shape)
         {
-            Layout = valid is { HashKeys: [], Order: [] } ? null : new TableLayout(PartitionCount, [.. valid.HashKeys], [.. valid.Order]),
+            Layout = valid is { IsPlacedByKey: false, Order: [] }
+                ? null
+                : new TableLayout(PartitionCount, [.. valid.HashKeys], [.. valid.Order]) { Ranges = valid.Ranges },
         };
     }
 
@@ -68,7 +70,7 @@ internal sealed record TableSource<T> : DataSource
         foreach (ManifestPart[] parts in _partitions)
         {
             FilePiece[] pieces = [.. parts.Where(part => mayMatch(part.Path)).Select(part => FilePiece.Whole(Check(part, found)))];
-            if (_info.HashKeys.Length > 0 || request.WholeFiles || pieces.Sum(piece => piece.Bytes) <= 2 * target)
+            if (_info.IsPlacedByKey || request.WholeFiles || pieces.Sum(piece => piece.Bytes) <= 2 * target)
             {
                 splits.Add(new FileSplit(pieces));
             }

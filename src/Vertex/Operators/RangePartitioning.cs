@@ -146,6 +146,21 @@ internal static class RangeBoundaries
 
         return low;
     }
+
+    /// <summary><see cref="Find"/> with no call through an interface.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static int FindInDefaultOrder<TKey>(TKey[] boundaries, TKey key)
+        where TKey : struct
+    {
+        (int low, int high) = (0, boundaries.Length);
+        while (low < high)
+        {
+            int middle = (low + high) >>> 1;
+            (low, high) = Comparer<TKey>.Default.Compare(boundaries[middle], key) <= 0 ? (middle + 1, high) : (low, middle);
+        }
+
+        return low;
+    }
 }
 
 /// <summary>Sends a row to the range after the last boundary at or below it.</summary>
