@@ -32,6 +32,16 @@ if (args is [ShapingBench.Command, string tool])
     return ShapingBench.Run(tool);
 }
 
+if (args is [PageRankBench.Command, .. string[] hosts])
+{
+    return PageRankBench.Run(hosts);
+}
+
+if (args is [SkyServerBench.Command, .. string[] side])
+{
+    return SkyServerBench.Run(side);
+}
+
 if (args is ["kernels", .. string[] rest])
 {
     // In process, because a generated project would have to build the whole engine again.

@@ -1,70 +1,25 @@
 // Ranks the pages of a SNAP edge list: two page numbers on each line, and comments that start with #.
-using System.Globalization;
+// With HOST-SIZE it runs the optimized variant, for which page / HOST-SIZE is a page's host.
+// With no arguments it runs both variants on a generated web, and compares them.
 using DryadNet;
-
-const double Damping = 0.85;
-const double Tolerance = 1e-9;
+using PageRank;
 
 if (
-    args.Length is 0 or > 3
+    args.Length > 4
     || !int.TryParse(args.ElementAtOrDefault(1) ?? "1000", out int maxRounds)
     || !int.TryParse(args.ElementAtOrDefault(2) ?? "10", out int top)
+    || !int.TryParse(args.ElementAtOrDefault(3) ?? "1", out int hostSize)
+    || hostSize < 1
 )
 {
-    Console.Error.WriteLine("usage: PageRank EDGES [MAX-ROUNDS] [PAGES-TO-PRINT]");
+    Console.Error.WriteLine("usage: PageRank [EDGES [MAX-ROUNDS] [PAGES-TO-PRINT] [HOST-SIZE]]");
     return 2;
 }
 
 try
 {
     using var context = DryadContext.Create();
-
-    // Partitioned once by the key that every round joins on, so no round moves the links.
-    using DryadTable<Link> links = context
-        .ReadLines(args[0])
-        .Where(line => !string.IsNullOrWhiteSpace(line) && !line.StartsWith('#'))
-        .Select(line => Link.Parse(line))
-        .HashPartition(link => link.From)
-        .Materialize();
-
-    IQueryable<int> ids = links.Select(link => link.From).Concat(links.Select(link => link.To)).Distinct();
-    long count = ids.LongCount();
-    DryadTable<Page> pages = ids.LeftJoin(
-            links.CountBy(link => link.From),
-            id => id,
-            degree => degree.Key,
-            (id, degree) => new Page(id, degree.Value, 1.0 / count, 0)
-        )
-        .Materialize();
-
-    int round = 0;
-    for (; round < maxRounds && pages.Any(page => Math.Abs(page.Rank - page.Previous) > Tolerance * page.Rank); round++)
-    {
-        // A page without links shares its rank among all pages.
-        double baseline = (1 - Damping + (Damping * pages.Where(page => page.Links == 0).Sum(page => page.Rank))) / count;
-        IQueryable<Vote> votes = links
-            .Join(pages, link => link.From, page => page.Id, (link, page) => new Vote(link.To, page.Rank / page.Links))
-            .GroupBy(vote => vote.For)
-            .Select(g => new Vote(g.Key, g.Sum(vote => vote.Weight)));
-
-        using DryadTable<Page> before = pages;
-        pages = before
-            .LeftJoin(
-                votes,
-                page => page.Id,
-                vote => vote.For,
-                (page, vote) => new Page(page.Id, page.Links, baseline + (Damping * vote.Weight), page.Rank)
-            )
-            .Materialize();
-    }
-
-    Console.WriteLine($"{count:N0} pages, {links.RecordCount:N0} links, {round} rounds");
-    foreach (Page page in pages.OrderByDescending(page => page.Rank).ThenBy(page => page.Id).Take(top))
-    {
-        Console.WriteLine($"{page.Id,10}  {page.Rank:G6}");
-    }
-
-    return 0;
+    return (args.Length == 0 ? CompareVariants(context) : RankFile(context)) ? 0 : 1;
 }
 catch (DryadException error)
 {
@@ -72,19 +27,46 @@ catch (DryadException error)
     return 1;
 }
 
-internal readonly record struct Page(int Id, int Links, double Rank, double Previous);
-
-internal readonly record struct Vote(int For, double Weight);
-
-internal readonly record struct Link(int From, int To)
+bool RankFile(DryadContext context)
 {
-    public static Link Parse(string line)
+    IQueryable<Link> links = context
+        .ReadLines(args[0])
+        .Where(line => !string.IsNullOrWhiteSpace(line) && !line.StartsWith('#'))
+        .Select(line => Link.Parse(line));
+    using Ranking ranking = args.Length == 4 ? new HostRanking(links, hostSize) : new PlainRanking(links);
+    return Report(ranking, ranking.Run(maxRounds));
+}
+
+bool CompareVariants(DryadContext context)
+{
+    IQueryable<Link> links = new Web(Hosts: 50).Links(context);
+    using var plain = new PlainRanking(links);
+    using var byHost = new HostRanking(links, Web.HostSize);
+    int rounds = plain.Run(10);
+    byHost.Run(rounds);
+
+    long same = plain
+        .Scores.Join(byHost.Scores, a => a.Page, b => b.Page, (a, b) => Math.Abs(a.Rank - b.Rank) / a.Rank)
+        .LongCount(error => error < 1e-12);
+    bool isSound = Report(byHost, rounds);
+    Console.WriteLine(same == plain.PageCount ? "Valid: both variants give the same ranks" : $"INVALID: only {same:N0} ranks are the same");
+    return isSound && same == plain.PageCount;
+}
+
+bool Report(Ranking ranking, int rounds)
+{
+    Console.WriteLine($"{ranking.PageCount:N0} pages, {ranking.LinkCount:N0} links, {rounds} rounds");
+    foreach (Score score in ranking.Scores.OrderByDescending(score => score.Rank).ThenBy(score => score.Page).Take(top))
     {
-        Span<Range> fields = stackalloc Range[3];
-        line.AsSpan().SplitAny(fields, " \t", StringSplitOptions.RemoveEmptyEntries);
-        return new Link(
-            int.Parse(line.AsSpan(fields[0]), CultureInfo.InvariantCulture),
-            int.Parse(line.AsSpan(fields[1]), CultureInfo.InvariantCulture)
-        );
+        Console.WriteLine($"{score.Page,10}  {score.Rank:G6}");
     }
+
+    double total = ranking.Scores.Sum(score => score.Rank);
+    bool isSound = ranking.PageCount == 0 || Math.Abs(total - 1) < 1e-6;
+    if (!isSound)
+    {
+        Console.WriteLine($"INVALID: the ranks add up to {total}, not to 1");
+    }
+
+    return isSound;
 }

@@ -1,8 +1,10 @@
 // Sorts 100-byte records of the sort benchmark, and checks the result as valsort does.
-// usage: Terasort [COUNT | FILE] [OUTPUT]
+// usage: Terasort [--ignore-case] [COUNT | FILE] [OUTPUT]
 using DryadNet;
 using Terasort;
 
+bool ignoresCase = args.Contains("--ignore-case");
+args = [.. args.Where(argument => argument != "--ignore-case")];
 DirectoryInfo work = Directory.CreateTempSubdirectory("terasort-");
 string input = args.ElementAtOrDefault(0) ?? "1000000";
 string output = args.ElementAtOrDefault(1) ?? Path.Combine(work.FullName, "sorted");
@@ -16,7 +18,8 @@ try
     }
 
     IQueryable<Record> records = context.ReadRecords<Record>(input);
-    JobStatus sort = records.OrderBy(r => r.Key).WriteRecords(output);
+    IQueryable<Record> ordered = ignoresCase ? records.OrderBy(r => new CaselessKey(r.Key)) : records.OrderBy(r => r.Key);
+    JobStatus sort = ordered.WriteRecords(output);
 
     long sorted = 0,
         checksum = 0,
@@ -25,7 +28,7 @@ try
     Key previous = default;
     foreach (Record record in context.ReadRecords<Record>(output))
     {
-        int order = sorted++ == 0 ? 1 : record.Key.CompareTo(previous);
+        int order = sorted++ == 0 ? 1 : Compare(record.Key, previous);
         unordered += order < 0 ? 1 : 0;
         duplicates += order == 0 ? 1 : 0;
         checksum += record.Checksum();
@@ -48,3 +51,5 @@ finally
 {
     work.Delete(recursive: true);
 }
+
+int Compare(Key left, Key right) => ignoresCase ? new CaselessKey(left).CompareTo(new CaselessKey(right)) : left.CompareTo(right);
