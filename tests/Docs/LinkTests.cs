@@ -16,6 +16,15 @@ public class LinkTests
     [MemberData(nameof(Page.All), MemberType = typeof(Page))]
     public void LinksAndPaths_Exist(string page) => Assert.Equal("", Missing(Page.Load(page)));
 
+    [Fact]
+    public void Readme_LinksToEveryPage() =>
+        Assert.Empty(
+            Directory
+                .GetFiles(Page.FullPath("docs"), "*.md")
+                .Select(file => $"docs/{Path.GetFileName(file)}")
+                .Except(Page.Load("README.md").Document.Descendants<LinkInline>().Select(link => link.Url))
+        );
+
     [Theory]
     [InlineData("[a](absent.md) [b](../LICENSE) ![c](images/absent.png)", "absent.md images/absent.png")]
     [InlineData("# A `b`, c\n[a](#a-b-c) [b](#absent) [c](cluster.md#absent) [d](cluster.md#security)", "#absent cluster.md#absent")]
