@@ -116,12 +116,8 @@ public sealed class FailedOutputTests : IDisposable
         return "";
     }
 
-    private static bool Run(string program, params string[] arguments)
-    {
-        using Process process = Process.Start(program, arguments);
-        process.WaitForExit();
-        return process.ExitCode == 0;
-    }
+    private static bool Run(string program, params string[] arguments) =>
+        Processes.Run(new ProcessStartInfo(program, arguments)).ExitCode == 0;
 
     private void MountSmallDisk(string folder)
     {

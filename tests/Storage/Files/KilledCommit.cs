@@ -11,10 +11,10 @@ internal static class KilledCommit
     /// <summary>Whether the process was killed, rather than finishing because the commit has fewer steps.</summary>
     public static bool Run(string uri, int step)
     {
-        using Process child = Process.Start(Environment.ProcessPath, [.. HostArguments(), Command, uri, step.ToString()]);
-        child.WaitForExit();
-        Assert.Contains(child.ExitCode, (int[])[0, OperatingSystem.IsWindows() ? -1 : 128 + 9]);
-        return child.ExitCode != 0;
+        var start = new ProcessStartInfo("dotnet", [typeof(KilledCommit).Assembly.Location, Command, uri, $"{step}"]);
+        int code = Processes.Run(start).ExitCode;
+        Assert.Contains(code, (int[])[0, OperatingSystem.IsWindows() ? -1 : 128 + 9]);
+        return code != 0;
     }
 
     [ModuleInitializer]
@@ -37,7 +37,4 @@ internal static class KilledCommit
         bool loadedSdk = AppDomain.CurrentDomain.GetAssemblies().Any(assembly => assembly.FullName.StartsWith("AWSSDK"));
         Environment.Exit(loadedSdk == uri.StartsWith("s3://") ? 0 : 1);
     }
-
-    private static string[] HostArguments() =>
-        Path.GetFileNameWithoutExtension(Environment.ProcessPath) == "dotnet" ? [typeof(KilledCommit).Assembly.Location] : [];
 }

@@ -12,17 +12,9 @@ internal static class OtherProcess
     {
         var start = new ProcessStartInfo("dotnet", [typeof(OtherProcess).Assembly.Location])
         {
-            RedirectStandardInput = true,
-            RedirectStandardOutput = true,
             Environment = { [Variable] = $"{method.Method.DeclaringType.FullName} {method.Method.Name}" },
         };
-        using Process child = Process.Start(start);
-        child.StandardInput.Write(input);
-        child.StandardInput.Close();
-        string output = child.StandardOutput.ReadToEnd();
-        child.WaitForExit();
-        Assert.Equal(0, child.ExitCode);
-        return output;
+        return Processes.Succeed(start, input);
     }
 
     // xunit owns the entry point.

@@ -68,10 +68,7 @@ internal static class SampleAssemblies
             .. Directory.GetFiles(Setting("ReferenceFolder"), "*.dll").Select(reference => $"-r:{reference}"),
             Path.Combine(TestEnvironment.RepositoryRoot, "tests", "Vertex", "Reflection", "Sources", $"Samples.{language}"),
         ];
-        using Process compiler = Process.Start(new ProcessStartInfo("dotnet", arguments) { RedirectStandardOutput = true });
-        string messages = compiler.StandardOutput.ReadToEnd();
-        compiler.WaitForExit();
-        Assert.True(compiler.ExitCode == 0, messages);
+        Processes.Succeed(new ProcessStartInfo("dotnet", arguments));
         return File.ReadAllBytes(output);
     }
 }
