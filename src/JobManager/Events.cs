@@ -38,7 +38,7 @@ internal sealed record ResultRequested(int Job, int Index, bool IsUntouched = fa
 /// <summary>A running attempt is this far, from 0 to 1.</summary>
 internal sealed record AttemptProgressed(AttemptId Attempt, double Progress) : SchedulerEvent;
 
-internal sealed record AttemptEnded(WorkerId Worker, AttemptReport Report) : SchedulerEvent;
+internal sealed record AttemptEnded(AttemptReport Report) : SchedulerEvent;
 
 /// <summary>Somebody other than an attempt, such as the reader of a result, found this copy missing or damaged.</summary>
 internal sealed record OutputLost(OutputLocation Location, string Reason) : SchedulerEvent;

@@ -122,7 +122,7 @@ internal sealed class TimingSimulation : VirtualCluster
         while (machine.Unreported is [var report, ..])
         {
             machine.Unreported.RemoveAt(0);
-            Post(new AttemptEnded(machine.Info.Id, report));
+            Post(new AttemptEnded(report));
         }
     }
 

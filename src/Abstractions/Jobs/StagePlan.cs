@@ -61,27 +61,6 @@ internal sealed record StagePlan
     public DatasetId? Dataset { get; init; }
 }
 
-internal enum StageRole
-{
-    /// <summary>Feeds other stages. Its output is freed when they no longer need it.</summary>
-    Intermediate,
-
-    /// <summary>Lists a source. Its one vertex writes any number of partitions, one split each, whose sizes are those of the splits.</summary>
-    List,
-
-    /// <summary>The client reads its partitions in order.</summary>
-    Result,
-
-    /// <summary>Its output becomes <see cref="StagePlan.Dataset"/>.</summary>
-    Materialize,
-
-    /// <summary>Makes the job's outputs visible. It runs once, with no copy and no retry.</summary>
-    Commit,
-
-    /// <summary>Has no inputs and runs last, once all other attempts have ended, however the job went. It removes what was staged.</summary>
-    Cleanup,
-}
-
 /// <summary>The partitions of all <paramref name="Producers"/>, one after another. A shuffle is always the only producer.</summary>
 internal sealed record StageInput(ImmutableArray<Producer> Producers, InputKind Kind);
 

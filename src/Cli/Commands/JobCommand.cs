@@ -62,7 +62,7 @@ internal static class JobCommand
     {
         if (vertex is not null)
         {
-            string where = head is null ? "" : $" --head {head.Url.GetLeftPart(UriPartial.Authority)}";
+            string where = head is null ? "" : $" --head {head.Origin}";
             Console.WriteLine(Listing.Cell($"To run this vertex alone: dryad replay {id} {vertex}{where}"));
         }
     }

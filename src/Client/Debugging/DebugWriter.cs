@@ -1,5 +1,6 @@
 using System.Linq.Expressions;
 using DryadNet.Storage;
+using DryadNet.Vertex;
 
 namespace DryadNet.Debugging;
 
@@ -17,15 +18,14 @@ internal static class DebugWriter
             [
                 .. outputs.Select(
                     (output, i) =>
-                        (List<StagedPart>)
-                            Generic.Call(
-                                typeof(DebugWriter),
-                                nameof(Stage),
-                                [output.Source.ElementType],
-                                job,
-                                output.Source.Expression,
-                                sinks[i]
-                            )!
+                        Generics.Call<List<StagedPart>>(
+                            typeof(DebugWriter),
+                            nameof(Stage),
+                            [output.Source.ElementType],
+                            job,
+                            output.Source.Expression,
+                            sinks[i]
+                        )
                 ),
             ];
             PreparedOutput[] prepared = [.. sinks.Select((sink, i) => sink.Prepare(staged[i], job.Context))];

@@ -92,7 +92,7 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
         if (node is QueryRoot root)
         {
             return root.Owner == owner
-                ? (IEnumerable[])Generic.Call(typeof(DebugSources), nameof(DebugSources.Open), [root.ElementType], root.Source, context)!
+                ? Generics.Call<IEnumerable[]>(typeof(DebugSources), nameof(DebugSources.Open), [root.ElementType], root.Source, context)
                 : throw new DryadPlanException("The query combines sources of two contexts. Make all of them with one DryadContext.");
         }
 
@@ -110,8 +110,12 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
             case "HashPartition" or "RangePartition" or "RangePartitionAt" or "RoundRobinPartition":
             case "ApplyPerPartition" when call.Arguments.Count == 2:
                 object?[] arguments = [PartitionsOf(call.Arguments[0]), .. call.Arguments.Skip(1).Select(Argument)];
-                return (IEnumerable[])
-                    Generic.Call(typeof(DebugPartitioning), call.Method.Name, call.Method.GetGenericArguments(), arguments)!;
+                return Generics.Call<IEnumerable[]>(
+                    typeof(DebugPartitioning),
+                    call.Method.Name,
+                    call.Method.GetGenericArguments(),
+                    arguments
+                );
             case "Concat":
                 return [.. PartitionsOf(call.Arguments[0]), .. PartitionsOf(call.Arguments[1])];
             case var _ when IsElementwise(call):
@@ -120,7 +124,7 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
                 [
                     .. PartitionsOf(call.Arguments[0])
                         .Select(partition =>
-                            (IEnumerable)Generic.Call(Target(call), [Adapt(call, call.Arguments[0], partition), .. rest])!
+                            (IEnumerable)Generics.Call(Target(call), [Adapt(call, call.Arguments[0], partition), .. rest])!
                         ),
                 ];
             default:
@@ -131,7 +135,7 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
     private IEnumerable[] PartitionsOf(Expression argument) => IsQuery(argument) ? Evaluate(argument) : [(IEnumerable)Argument(argument)!];
 
     private object? Invoke(MethodCallExpression call) =>
-        Generic.Call(Target(call), [.. call.Arguments.Select(argument => Adapt(call, argument, Argument(argument)))]);
+        Generics.Call(Target(call), [.. call.Arguments.Select(argument => Adapt(call, argument, Argument(argument)))]);
 
     // DryadNet's own operators carry their meaning for sequences in memory.
     private static MethodInfo Target(MethodCallExpression call) => IsLinq(call) ? EnumerableMethods.For(call.Method) : call.Method;
@@ -171,8 +175,12 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
     }
 
     private static IEnumerable Join(Expression query, IEnumerable[] partitions) =>
-        (IEnumerable)
-            Generic.Call(typeof(DebugPartitioning), nameof(DebugPartitioning.Join), query.Type.GenericTypeArguments, [partitions])!;
+        Generics.Call<IEnumerable>(
+            typeof(DebugPartitioning),
+            nameof(DebugPartitioning.Join),
+            query.Type.GenericTypeArguments,
+            [partitions]
+        );
 
     private IEnumerable[] Share(Expression query, IEnumerable[] partitions)
     {

@@ -66,7 +66,7 @@ internal sealed class RemoteJob(RemoteSession session, string id, string scratch
         JobError? error = end.Error is { EndsWithCommand: true } kept
             ? kept with
             {
-                Message = $"{kept.Message} --head {session.Head.Address.Url.GetLeftPart(UriPartial.Authority)}",
+                Message = $"{kept.Message} --head {session.Head.Address.Origin}",
             }
             : end.Error;
         _end.TrySetResult(end with { Error = error });

@@ -68,7 +68,7 @@ internal sealed class WorkerGate(ClusterPool pool, LeaseTable leases, ClusterTok
         switch (happened)
         {
             case AttemptReported ended:
-                pool.Loop.Post(new AttemptEnded(worker.Id, ended.Report));
+                pool.Loop.Post(new AttemptEnded(ended.Report));
                 break;
             case AttemptsAdvanced advanced:
                 Array.ForEach(advanced.Attempts, attempt => pool.Loop.Post(new AttemptProgressed(attempt.Attempt, attempt.Progress)));

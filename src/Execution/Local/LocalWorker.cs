@@ -186,7 +186,7 @@ internal sealed class LocalWorker : IWorkerPool, IDisposable
             }
 
             Dispose();
-            worker.Loop.Post(new AttemptEnded(LocalWorker.Id, _report!));
+            worker.Loop.Post(new AttemptEnded(_report!));
         }
 
         public void Dispose() => _cancellation.Dispose();

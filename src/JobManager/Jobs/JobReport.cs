@@ -42,8 +42,7 @@ internal sealed class JobReport(JobManager job, JobPlan plan)
             copies += status.SpeculativeAttempts;
 
             // Listing, sampling and committing take next to no time.
-            double weight =
-                stage.Role is StageRole.List or StageRole.Commit or StageRole.Cleanup || stage.Plan.Prepares is not null ? 0.01 : 1;
+            double weight = stage.Role.IsChore() || stage.Plan.Prepares is not null ? 0.01 : 1;
             progress += weight * status.Progress;
             weights += weight;
         }

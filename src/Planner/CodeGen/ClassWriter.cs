@@ -107,8 +107,6 @@ internal sealed class Scope(ClassWriter owner, CodeWriter code, string program =
 
     public CodeWriter Code => code;
 
-    public string Program => program;
-
     public ClassWriter Owner => owner;
 
     /// <summary>Whether the row at hand is still the source's current one.</summary>

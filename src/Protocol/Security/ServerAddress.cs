@@ -10,6 +10,9 @@ namespace DryadNet.Protocol;
 /// <param name="Trust">Judges its certificate; null leaves that to the system.</param>
 internal sealed record ServerAddress(string Role, Uri Url, ClusterToken Token, RemoteCertificateValidationCallback? Trust)
 {
+    /// <summary>The address as a user types it, with no closing slash.</summary>
+    public string Origin => Url.GetLeftPart(UriPartial.Authority);
+
     public bool UsesTls => Url.Scheme == Uri.UriSchemeHttps;
 
     /// <summary>A head's address. The environment supplies what is null.</summary>
@@ -50,5 +53,5 @@ internal sealed record ServerAddress(string Role, Uri Url, ClusterToken Token, R
                 "A head's address is https://HOST:PORT, or http://127.0.0.1:PORT on one machine, with no user name, path or query."
             );
 
-    public override string ToString() => $"the {Role} at {Url.GetLeftPart(UriPartial.Authority)}";
+    public override string ToString() => $"the {Role} at {Origin}";
 }

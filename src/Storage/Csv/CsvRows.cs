@@ -8,7 +8,7 @@ using DryadNet.Vertex;
 namespace DryadNet.Storage.Csv;
 
 /// <summary>A record that was found: where its cells are, and how many line ends precede it in the scanned text.</summary>
-/// <param name="FirstCell">Its place in <see cref="CsvRows.Starts"/>.</param>
+/// <param name="FirstCell">Its first cell's place among the offsets of all cells.</param>
 /// <param name="Cells">How many cells it has.</param>
 /// <param name="Line">Counted from 0 at the start of the scan.</param>
 /// <param name="IsMalformed">Whether text follows the closing quote of one of its cells.</param>
@@ -25,12 +25,10 @@ internal sealed unsafe class CsvRows
     private const int MostCells = 1 << 15;
     private const byte Quote = (byte)'"';
 
+    /// <summary>For each record, the offset of each cell, and then one past the offset of its line end.</summary>
     private int[] _starts = new int[4 * StepBytes];
 
     public byte* Text { get; private set; }
-
-    /// <summary>For each record, the offset of each cell, and then one past the offset of its line end.</summary>
-    public int[] Starts => _starts;
 
     public CsvRow[] Rows { get; } = new CsvRow[BatchColumn.Rows];
 

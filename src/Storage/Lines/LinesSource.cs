@@ -1,4 +1,3 @@
-using System.Linq.Expressions;
 using System.Text;
 using DryadNet.Vertex;
 
@@ -14,11 +13,7 @@ internal sealed record LinesSource : TextFileSource
 
     protected override string OperatorName => "ReadLines";
 
-    public override SourceSchema Schema()
-    {
-        ParameterExpression line = Expression.Parameter(typeof(Utf8Text), "line");
-        return new SourceSchema(Expression.Lambda(Expression.Call(line, nameof(Utf8Text.Decode), null), line));
-    }
+    public override SourceSchema Schema() => new(SourceFields.Whole(typeof(Utf8Text), "line"));
 
     protected override PieceReader OpenPiece(FilePiece piece, ScanRequest request, VertexContext context) =>
         new LineReader(piece, CodePage, context);

@@ -2,7 +2,6 @@ using System.Collections.Concurrent;
 using System.ComponentModel.DataAnnotations.Schema;
 using System.Linq.Expressions;
 using System.Reflection;
-using DryadNet.Vertex;
 
 namespace DryadNet.Storage.Mapping;
 
@@ -29,7 +28,7 @@ internal sealed record Member(MemberInfo? Info, Type Type)
     public Type ValueType => Nullable.GetUnderlyingType(Type) ?? Type;
 
     /// <summary>The type of its values in a batch.</summary>
-    public Type FieldType => Type == typeof(string) ? typeof(Utf8Text) : Type;
+    public Type FieldType => SourceFields.TypeFor(Type);
 
     /// <summary>Whether it is declared with a question mark.</summary>
     public bool IsNullable =>

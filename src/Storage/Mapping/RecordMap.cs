@@ -88,16 +88,7 @@ internal sealed class RecordMap
     public LambdaExpression Shape()
     {
         ParameterExpression[] fields = [.. Members.Select(member => Expression.Parameter(member.FieldType, member.Name))];
-        return Expression.Lambda(
-            Construct(
-                [
-                    .. fields.Select(value =>
-                        value.Type == typeof(Utf8Text) ? Expression.Call(value, nameof(Utf8Text.Decode), null) : (Expression)value
-                    ),
-                ]
-            ),
-            fields
-        );
+        return Expression.Lambda(Construct(Array.ConvertAll(fields, SourceFields.ValueOf)), fields);
     }
 
     /// <summary>The element, from one value for each member.</summary>

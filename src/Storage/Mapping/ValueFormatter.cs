@@ -38,6 +38,14 @@ internal static class ValueFormatter
 
     public static bool Text(string value, Span<byte> text, out int length) => Chars(value, text, out length);
 
+    /// <summary>How dates and times are written, in cells and in the names of folders. Null for other types.</summary>
+    public static string? FormatOf(Type type) =>
+        type == typeof(DateOnly) ? "O"
+        : type == typeof(DateTime) ? "yyyy-MM-dd HH:mm:ss.FFFFFFFK"
+        : type == typeof(DateTimeOffset) ? "yyyy-MM-dd HH:mm:ss.FFFFFFFzzz"
+        : type == typeof(TimeOnly) ? "HH:mm:ss.FFFFFFF"
+        : null;
+
     private static bool Chars(ReadOnlySpan<char> value, Span<byte> text, out int length)
     {
         OperationStatus status = Utf8.FromUtf16(value, text, out int read, out length, replaceInvalidSequences: false);
@@ -48,13 +56,6 @@ internal static class ValueFormatter
                     + "Avoid cutting a string between the halves of a surrogate pair."
             );
     }
-
-    private static string? FormatOf(Type type) =>
-        type == typeof(DateOnly) ? "O"
-        : type == typeof(DateTime) ? "yyyy-MM-dd HH:mm:ss.FFFFFFFK"
-        : type == typeof(DateTimeOffset) ? "yyyy-MM-dd HH:mm:ss.FFFFFFFzzz"
-        : type == typeof(TimeOnly) ? "HH:mm:ss.FFFFFFF"
-        : null;
 
     private static ValueFormatter<T> OfFormattable<T>(string? format, CultureInfo culture)
         where T : IUtf8SpanFormattable => (value, text, out length) => value.TryFormat(text, out length, format, culture);

@@ -1,6 +1,7 @@
 using System.Reflection;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
+using DryadNet.Vertex;
 
 namespace DryadNet.Storage;
 
@@ -29,8 +30,8 @@ internal static class RecordLayout
             return $"it holds a {type.Name}, which is not data. Use a struct of numbers and inline arrays.";
         }
 
-        FieldInfo[] fields = type.GetFields(BindingFlags.Instance | BindingFlags.Public | BindingFlags.NonPublic);
-        int repeats = type.GetCustomAttribute<InlineArrayAttribute>()?.Length ?? 1;
+        FieldInfo[] fields = type.InstanceFields();
+        int repeats = Math.Max(type.InlineLength(), 1);
         long used = type.IsExplicitLayout ? Covered(fields) : repeats * fields.Sum(field => (long)SizeOf(field.FieldType));
 
         // The struct behind a fixed buffer declares only its first element.

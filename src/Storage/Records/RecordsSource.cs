@@ -1,4 +1,3 @@
-using System.Linq.Expressions;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using DryadNet.Vertex;
@@ -18,8 +17,7 @@ internal sealed unsafe record RecordsSource<T>(string Uri) : FileSource(Uri)
     public override SourceSchema Schema()
     {
         RecordLayout.Check(typeof(T), OperatorName);
-        ParameterExpression record = Expression.Parameter(typeof(T), "record");
-        return new SourceSchema(Expression.Lambda(record, record));
+        return new SourceSchema(SourceFields.Whole(typeof(T), "record"));
     }
 
     public override IReadOnlyList<Split> Sample(Split split, int rows) =>

@@ -2,6 +2,7 @@ using System.ComponentModel.DataAnnotations.Schema;
 using System.Globalization;
 using System.Linq.Expressions;
 using System.Reflection;
+using DryadNet.Storage.Mapping;
 
 namespace DryadNet.Storage;
 
@@ -63,21 +64,9 @@ internal static class FolderMembers
         value switch
         {
             bool flag => flag ? "true" : "false",
-            DateOnly date => date.ToString("O", CultureInfo.InvariantCulture),
-            TimeOnly time => time.ToString("HH:mm:ss.FFFFFFF", CultureInfo.InvariantCulture),
-            DateTime time => time.ToString("yyyy-MM-dd HH:mm:ss.FFFFFFFK", CultureInfo.InvariantCulture),
-            DateTimeOffset time => time.ToString("yyyy-MM-dd HH:mm:ss.FFFFFFFzzz", CultureInfo.InvariantCulture),
-            IFormattable formattable => formattable.ToString(null, CultureInfo.InvariantCulture),
+            IFormattable formattable => formattable.ToString(ValueFormatter.FormatOf(value.GetType()), CultureInfo.InvariantCulture),
             _ => value?.ToString(),
         };
 
-    private static string? ColumnName(MemberInfo member) =>
-        (
-            member.GetCustomAttribute<ColumnAttribute>()
-            ?? member
-                .DeclaringType!.GetConstructors()
-                .SelectMany(c => c.GetParameters())
-                .FirstOrDefault(p => p.Name == member.Name)
-                ?.GetCustomAttribute<ColumnAttribute>()
-        )?.Name;
+    private static string? ColumnName(MemberInfo member) => member.GetCustomAttribute<ColumnAttribute>()?.Name;
 }

@@ -1,4 +1,3 @@
-using System.Linq.Expressions;
 using DryadNet.Vertex;
 
 namespace DryadNet.Storage;
@@ -8,11 +7,7 @@ internal sealed record FilesSource(string Uri) : FileSource(Uri)
 {
     protected override string OperatorName => "ReadFiles";
 
-    public override SourceSchema Schema()
-    {
-        ParameterExpression file = Expression.Parameter(typeof(DryadFile), "file");
-        return new SourceSchema(Expression.Lambda(file, file));
-    }
+    public override SourceSchema Schema() => new(SourceFields.Whole(typeof(DryadFile), "file"));
 
     protected override IEnumerable<FilePiece> Cut(InputFile file, long targetBytes, ScanRequest request, VertexContext context) =>
         [new Whole(file)];

@@ -1,4 +1,3 @@
-using System.Linq.Expressions;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using DryadNet.Vertex;
@@ -16,11 +15,7 @@ internal sealed record RangeSource(long Start, long Count, int? Partitions) : Da
 
     public override bool CanSample => true;
 
-    public override SourceSchema Schema()
-    {
-        ParameterExpression number = Expression.Parameter(typeof(long), "number");
-        return new SourceSchema(Expression.Lambda(number, number));
-    }
+    public override SourceSchema Schema() => new(SourceFields.Whole(typeof(long), "number"));
 
     public override IReadOnlyList<Split> List(ScanRequest request, VertexContext context)
     {

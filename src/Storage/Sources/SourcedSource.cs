@@ -17,12 +17,7 @@ internal sealed record SourcedSource<T>(FileSource Inner, int UriField) : DataSo
         LambdaExpression value = Inner.Schema().Shape;
         ParameterExpression uri = Expression.Parameter(typeof(Utf8Text), "Uri");
         ParameterExpression position = Expression.Parameter(typeof(long), "Position");
-        Expression sourced = Expression.New(
-            typeof(Sourced<T>).GetConstructors()[0],
-            value.Body,
-            Expression.Call(uri, nameof(Utf8Text.Decode), null),
-            position
-        );
+        Expression sourced = Expression.New(typeof(Sourced<T>).GetConstructors()[0], value.Body, SourceFields.ValueOf(uri), position);
         return new SourceSchema(Expression.Lambda(sourced, [.. value.Parameters, uri, position]));
     }
 

@@ -87,7 +87,7 @@ internal sealed class TableReader<T> : PieceReader
             stored < 0 ? null
             : member.FieldType == typeof(string) ? new StoredUtf8()
             : _binding.FieldCodecs[stored];
-        return Generics.New<Field>(typeof(TableReader<>.Decoded<>), [typeof(T), TableShape.FieldType(member.FieldType)], stored + 1, codec);
+        return Generics.New<Field>(typeof(TableReader<>.Decoded<>), [typeof(T), SourceFields.TypeFor(member.FieldType)], stored + 1, codec);
     }
 
     private abstract class Field(int column)

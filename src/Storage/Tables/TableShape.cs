@@ -20,7 +20,7 @@ internal static class TableShape
 
         ParameterExpression[] parameters =
         [
-            .. fields.Select(member => Expression.Parameter(FieldType(member.Field.FieldType), member.Name)),
+            .. fields.Select(member => Expression.Parameter(SourceFields.TypeFor(member.Field.FieldType), member.Name)),
         ];
         IEnumerable<ConstructorInfo?> constructors = type.GetConstructors()
             .OrderByDescending(constructor => constructor.GetParameters().Length);
@@ -47,20 +47,10 @@ internal static class TableShape
         return null;
 
         Expression ValueOf(FieldInfo field) =>
-            Value(parameters[Array.FindIndex(fields, member => member.Field.HasSameMetadataDefinitionAs(field))]);
+            SourceFields.ValueOf(parameters[Array.FindIndex(fields, member => member.Field.HasSameMetadataDefinitionAs(field))]);
     }
 
-    /// <summary>The shape of an element that is its own only field.</summary>
-    public static LambdaExpression OfWhole(Type fieldType)
-    {
-        ParameterExpression element = Expression.Parameter(fieldType, "element");
-        return Expression.Lambda(Value(element), element);
-    }
-
-    public static Type FieldType(Type type) => type == typeof(string) ? typeof(Utf8Text) : type;
-
-    private static Expression Value(ParameterExpression field) =>
-        field.Type == typeof(Utf8Text) ? Expression.Call(field, nameof(Utf8Text.Decode), null) : field;
+    public static LambdaExpression OfWhole(Type fieldType) => SourceFields.Whole(fieldType, "element");
 
     private static MemberInfo? Setter(Type type, FieldInfo field) =>
         field is { IsPublic: true, IsInitOnly: false }

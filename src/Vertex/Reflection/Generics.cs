@@ -12,9 +12,8 @@ internal static class Generics
 
     /// <summary>Calls a static method.</summary>
     public static TResult Call<TResult>(Type owner, string method, Type[] typeArguments, params object?[] arguments) =>
-        (TResult)
-            owner
-                .GetMethod(method, TypeFacts.DeclaredStatic)!
-                .MakeGenericMethod(typeArguments)
-                .Invoke(null, BindingFlags.DoNotWrapExceptions, null, arguments, null)!;
+        (TResult)Call(owner.GetMethod(method, TypeFacts.DeclaredStatic)!.MakeGenericMethod(typeArguments), arguments)!;
+
+    public static object? Call(MethodInfo method, params object?[] arguments) =>
+        method.Invoke(null, BindingFlags.DoNotWrapExceptions, null, arguments, null);
 }

@@ -57,7 +57,7 @@ internal sealed partial class FaultSimulation
         {
             _endedAttempts.Add(report.Attempt.Output);
             PipedOutcomes.UnionWith(PipesOf(spec).Select(_ => report.Outcome));
-            Tell(new AttemptEnded(worker.Info.Id, report));
+            Tell(new AttemptEnded(report));
         }
     }
 

@@ -71,7 +71,7 @@ internal sealed class TestScheduler
     {
         var report = new AttemptReport(attempt.Spec.Id, outcome);
         Running.Remove(attempt);
-        return Post(new AttemptEnded(attempt.Worker, edit?.Invoke(report) ?? report));
+        return Post(new AttemptEnded(edit?.Invoke(report) ?? report));
     }
 
     public IReadOnlyList<Command> Succeed(StartAttempt attempt, PartitionSize[] sizes = null, ulong fingerprint = 0) =>

@@ -57,7 +57,7 @@ internal static class Diagnosis
     {
         if (
             stage.Shape is not { Vertices: 1, Slots: > 1 and int slots }
-            || stage.Plan.Role is StageRole.List or StageRole.Commit or StageRole.Cleanup
+            || stage.Plan.Role.IsChore()
             || stage.Attempts.MaxBy(attempt => attempt.Elapsed) is not { } attempt
             || attempt.Elapsed < WorthMentioning
             || attempt.Elapsed < job.Status.Elapsed / 4

@@ -16,10 +16,7 @@ internal static class Parts
     public static string Address(this RecordedJob job, RecordedAttempt attempt) => $"{job.Address()}/attempts/{attempt.Start.Attempt}";
 
     /// <summary>The class that gives a stage the same color in the plan and in the timeline.</summary>
-    public static string Color(this RecordedStage stage) => stage.IsChore() ? "chore" : $"c{stage.Index % StageColors}";
-
-    /// <summary>Whether it only prepares or tidies up.</summary>
-    public static bool IsChore(this RecordedStage stage) => stage.Plan.Role is StageRole.List or StageRole.Commit or StageRole.Cleanup;
+    public static string Color(this RecordedStage stage) => stage.Plan.Role.IsChore() ? "chore" : $"c{stage.Index % StageColors}";
 
     public static double ProgressOf(this RecordedJob job, RecordedStage stage) =>
         Math.Max(

@@ -70,7 +70,7 @@ internal sealed class PlanView(RecordedJob job, List<Finding> findings)
     }
 
     private static (double Width, double Height) Measure(RecordedStage stage) =>
-        stage.IsChore()
+        stage.Plan.Role.IsChore()
             ? (ChoreWidth, 54)
             : (
                 CardWidth,
@@ -85,9 +85,10 @@ internal sealed class PlanView(RecordedJob job, List<Finding> findings)
             : findings.Exists(finding => finding.Stage == stage.Label) ? " suspect"
             : stage.Shape is null ? " waiting"
             : "";
+        Html content = stage.Plan.Role.IsChore() ? Chore(stage) : Work(stage);
         return $"""
             <foreignObject x="{box.X}" y="{box.Y}" width="{box.Width}" height="{box.Height}">
-            <a class="stage {stage.Color()}{mark}" href="{job.Address(stage)}">{(stage.IsChore() ? Chore(stage) : Work(stage))}</a>
+            <a class="stage {stage.Color()}{mark}" href="{job.Address(stage)}">{content}</a>
             </foreignObject>
             """;
     }
