@@ -1,7 +1,8 @@
 // Adds up sales by city. The input is a CSV file with the columns City and Amount.
 // usage: dotnet run app.cs [CSV]
-// In a file of your own, "#:package DryadNet@*-*" takes the place of the next line.
+// In a file of your own, "#:package DryadNet@*-*" takes the place of the next two lines.
 #:project ../../src/Client/DryadNet.csproj
+#:property PublishAot=false
 
 using DryadNet;
 

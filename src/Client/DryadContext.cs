@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using DryadNet.Debugging;
 using DryadNet.Engine;
 using DryadNet.Execution;
@@ -25,7 +26,7 @@ public sealed partial class DryadContext : IDisposable
         {
             "LOCAL" => Local(options),
             "DEBUG" => Debug(options),
-            _ when target.Contains("://", StringComparison.Ordinal) => Cluster(target, OptionChecks.Validate(options)),
+            _ when target.Contains("://", StringComparison.Ordinal) => Cluster(target, Checked(options)),
             _ => throw new DryadException($"'{target}' is not a target. Use \"local\", \"debug\" or a head's URL."),
         };
     }
@@ -33,12 +34,12 @@ public sealed partial class DryadContext : IDisposable
     /// <summary>The whole engine inside this process, on all cores.</summary>
     public static DryadContext Local(DryadOptions? options = null)
     {
-        options = OptionChecks.Validate(options);
+        options = Checked(options);
         return new(new EngineProvider(options, new LocalBackend(options)));
     }
 
     /// <summary>The planner's checks, then LINQ to Objects on the calling thread. Exceptions are not wrapped.</summary>
-    public static DryadContext Debug(DryadOptions? options = null) => new(new DebugProvider(OptionChecks.Validate(options)));
+    public static DryadContext Debug(DryadOptions? options = null) => new(new DebugProvider(Checked(options)));
 
     /// <summary>A query over a collection, which is enumerated once for each job that uses it.</summary>
     /// <param name="source">The elements. What exceeds the memory budget is spooled to disk.</param>
@@ -67,6 +68,15 @@ public sealed partial class DryadContext : IDisposable
     public void Dispose() => Provider.Dispose();
 
     internal IQueryable<T> Source<T>(DataSource source) => Provider.Root<T>(source);
+
+    // Small queries would run without dynamic code, and fail only once their rows spill or travel.
+    private static DryadOptions Checked(DryadOptions? options) =>
+        RuntimeFeature.IsDynamicCodeSupported
+            ? OptionChecks.Validate(options)
+            : throw new DryadException(
+                "DryadNet compiles queries as the program runs, but this program has dynamic code turned off, as native AOT does. "
+                    + "Set PublishAot to false in its project, or add the line \"#:property PublishAot=false\" to a one-file program."
+            );
 
     // A method of its own, so that a local context never loads gRPC.
     private static DryadContext Cluster(string url, DryadOptions options) =>
