@@ -29,8 +29,18 @@ internal static class Picture
             Padding = new OxyThickness(16),
             Axes =
             {
-                new LinearAxis { Position = AxisPosition.Bottom, Title = $"{axis} 1" },
-                new LinearAxis { Position = AxisPosition.Left, Title = $"{axis} 2" },
+                new LinearAxis
+                {
+                    Position = AxisPosition.Bottom,
+                    Title = $"{axis} 1",
+                    AxisTitleDistance = 12,
+                },
+                new LinearAxis
+                {
+                    Position = AxisPosition.Left,
+                    Title = $"{axis} 2",
+                    AxisTitleDistance = 12,
+                },
             },
         };
         for (int i = 0; i < mixture.Weights.Count; i++)
