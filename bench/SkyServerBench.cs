@@ -9,8 +9,8 @@ internal static class SkyServerBench
 {
     public const string Command = "skyserver";
     private const int Partitions = 40;
-    private const int WarmUps = 2;
-    private const int Repeats = 7;
+    private const int WarmUps = 10;
+    private const int Repeats = 11;
 
     /// <param name="arguments">The objects on a side of the sky, if that is not the usual number.</param>
     public static int Run(string[] arguments)
@@ -44,7 +44,7 @@ internal static class SkyServerBench
         (double Seconds, bool IsRight)[][] turns = [.. Enumerable.Range(0, WarmUps + Repeats).Select(_ => programs.Select(Time).ToArray())];
         double Median(int program) => turns.Skip(WarmUps).Select(turn => turn[program].Seconds).Order().ElementAt(Repeats / 2);
 
-        Console.WriteLine($"| Program | First run, s | Median of {Repeats} later runs, s | DryadNet's time ÷ this | Answer |");
+        Console.WriteLine($"| Program | First run, s | Median of {Repeats} runs after {WarmUps}, s | DryadNet's time ÷ this | Answer |");
         Console.WriteLine("| --- | ---: | ---: | ---: | --- |");
         for (int i = 0; i < programs.Length; i++)
         {

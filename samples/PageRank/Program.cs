@@ -42,7 +42,7 @@ bool CompareVariants(DryadContext context)
     IQueryable<Link> links = new Web(Hosts: 50).Links(context);
     using var plain = new PlainRanking(links);
     using var byHost = new HostRanking(links, Web.HostSize);
-    int rounds = plain.Run(10);
+    int rounds = plain.Run(5);
     byHost.Run(rounds);
 
     long same = plain

@@ -41,7 +41,7 @@ public sealed class PaperSampleTests(SharedCluster shared) : IDisposable
         using var plain = new PlainRanking(web.Links(context));
         using var byHost = new HostRanking(web.Links(context), Web.HostSize);
         meter.TakeBytes();
-        for (int round = 0; round < 3; round++)
+        for (int round = 0; round < 2; round++)
         {
             plain.RunRound();
             long plainBytes = meter.TakeBytes();

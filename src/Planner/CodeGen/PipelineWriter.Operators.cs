@@ -95,7 +95,7 @@ internal sealed partial class PipelineWriter
         CodeWriter code = owner.NewMember();
         using (code.Block($"private void {build}()"))
         {
-            Produce(join.Right.Input, Terminal.Into($"{table}.Right", right), code);
+            Produce(join.Right.Input, Terminal.Into($"{table}.Right", right) with { TakesBatchesOf = right }, code);
         }
 
         string shared = $"\"{stage.Id}/{build}\"";
@@ -106,7 +106,7 @@ internal sealed partial class PipelineWriter
                 ? $"{table}.Build(Context.Inputs[{stage.InputOf[(join.Right.Input, InputKind.Partitioned)]}].IsWhole ? {shared} : null, {build});"
             : $"{table}.Build(null, {build});"
         );
-        Produce(join.Left.Input, Filtered(join, Terminal.Into(table, left), run), run);
+        Produce(join.Left.Input, Filtered(join, Terminal.Into(table, left) with { TakesBatchesOf = left }, run), run);
         run.Line($"{table}.Finish();");
     }
 
@@ -128,6 +128,7 @@ internal sealed partial class PipelineWriter
         run.Line($"{filter} = {probe.Sink}.Filter;");
         return probe with
         {
+            TakesBatchesOf = null,
             Consume = scope =>
             {
                 scope.Code.Line($"if (!{filter}.MayHave({KeyCode.AsInteger(key, scope[key.Column])})) continue;");

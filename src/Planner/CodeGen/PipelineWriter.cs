@@ -8,6 +8,9 @@ namespace DryadNet.Planner;
 /// <param name="Sink">The field with the <see cref="BatchSink{T}"/> to flush when a batch ends, if any.</param>
 internal sealed record Terminal(Action<Scope> Consume, string? Sink)
 {
+    /// <summary>If set, a batch of stored rows of exactly these columns may go to the sink as it is, with no loop.</summary>
+    public RowLayout? TakesBatchesOf { get; init; }
+
     public static Terminal Into(string sink, RowLayout layout, IEnumerable<Column>? only = null) =>
         new(
             scope =>
@@ -78,7 +81,11 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
                 Apply(apply, loop, run);
                 break;
             default:
-                run.Line($"Drain({Read(loop)}, {loop.Method});");
+                run.Line(
+                    PassesBatches(loop)
+                        ? $"Drain(Open<{terminal.TakesBatchesOf!.Type}>({InputOf(loop)}), reader => {terminal.Sink}.Append(reader.Batch));"
+                        : $"Drain({Read(loop)}, {loop.Method});"
+                );
                 if (DeferFailures.PassesOn(loop.Source))
                 {
                     run.Line($"PassOn({InputOf(loop)});");
@@ -92,6 +99,10 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
             run.Line($"Rethrow({string.Join(", ", rethrow.Sides.Select(WholeInput))});");
         }
     }
+
+    private bool PassesBatches(Loop loop) =>
+        loop is { Steps: [], Source: ExchangeNode or TableNode, Terminal.TakesBatchesOf: { } wanted }
+        && LayoutOf(loop.Source).Columns.SequenceEqual(wanted.Columns);
 
     /// <summary>Gathers the nodes of a loop, and restarts its counters for the partition.</summary>
     private Loop Plan(PlanNode top, Terminal terminal, CodeWriter run)
