@@ -32,15 +32,21 @@ internal static class DebugSources
 
     private static IEnumerable<T>[] Cut<T>(IEnumerable<T> items, int count, CancellationToken token)
     {
-        var all = new Lazy<List<T>>(() => [.. InMemoryOperators.Watch(items, token)]);
+        var all = new Replay<T>(InMemoryOperators.Watch(items, token));
         return [.. Enumerable.Range(0, count).Select(Piece)];
 
+        // The sequence may be endless, so the first piece reads only far enough to know that an element is its own.
         IEnumerable<T> Piece(int index)
         {
-            long total = all.Value.Count;
-            for (long i = total * index / count; i < total * (index + 1) / count; i++)
+            using (all)
             {
-                yield return all.Value[(int)i];
+                long i = index == 0 ? 0 : all.ReadAhead(long.MaxValue) * index / count;
+                for (; i < all.ReadAhead((i + 1) * count) * (index + 1) / count; i++)
+                {
+                    yield return all[(int)i];
+                }
+
+                (index == count - 1 ? all.Error : null)?.Throw();
             }
         }
     }

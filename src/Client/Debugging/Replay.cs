@@ -8,8 +8,28 @@ internal sealed class Replay<T>(IEnumerable<T> source) : IEnumerable<T>, IDispos
 {
     private readonly List<T> _seen = [];
     private IEnumerator<T>? _rest;
-    private ExceptionDispatchInfo? _error;
     private bool _ended;
+
+    /// <summary>What ended the sequence, if it threw.</summary>
+    public ExceptionDispatchInfo? Error { get; private set; }
+
+    /// <summary>An element that has been read.</summary>
+    public T this[int index] => _seen[index];
+
+    /// <summary>Reads until it has so many elements, or the sequence ends or throws, and returns how many it has.</summary>
+    public long ReadAhead(long count)
+    {
+        try
+        {
+            while (_seen.Count < count && Error is null && Advance()) { }
+        }
+        catch (Exception) when (Error is not null)
+        {
+            // It is kept for whoever comes to that place.
+        }
+
+        return _seen.Count;
+    }
 
     public IEnumerator<T> GetEnumerator()
     {
@@ -30,7 +50,7 @@ internal sealed class Replay<T>(IEnumerable<T> source) : IEnumerable<T>, IDispos
 
     private bool Advance()
     {
-        _error?.Throw();
+        Error?.Throw();
         try
         {
             _ended = _ended || !(_rest ??= source.Skip(_seen.Count).GetEnumerator()).MoveNext();
@@ -50,7 +70,7 @@ internal sealed class Replay<T>(IEnumerable<T> source) : IEnumerable<T>, IDispos
 
     private bool Remember(Exception error)
     {
-        _error = ExceptionDispatchInfo.Capture(error);
+        Error = ExceptionDispatchInfo.Capture(error);
         return false;
     }
 }

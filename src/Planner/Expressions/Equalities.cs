@@ -2,6 +2,9 @@ using System.Reflection;
 
 namespace DryadNet.Planner;
 
+/// <summary>Two values that a condition finds equal by a comparer, or with none by the default one.</summary>
+internal sealed record Equality(Expression Left, Expression Right, CapturedValue? Comparer = null);
+
 /// <summary>Takes conditions apart, to find those that a join can test by key.</summary>
 internal static class Equalities
 {
@@ -27,34 +30,57 @@ internal static class Equalities
         && method.IsDefined(typeof(System.Runtime.CompilerServices.CompilerGeneratedAttribute));
 
     /// <summary>The two sides of a test that holds only for values that are equal as keys, where null equals null.</summary>
-    public static (Expression Left, Expression Right)? Sides(Expression condition)
+    public static Equality? Sides(Expression condition)
     {
-        (Expression Left, Expression Right)? sides = condition switch
+        Equality? sides = condition switch
         {
             BinaryExpression { NodeType: ExpressionType.Equal, IsLiftedToNull: false } equal
                 when (
                     equal.Method is null ? equal.Left.Type.IsValueType : IsBuiltInOperator(equal.Method) || IsRecordOperator(equal.Method)
-                ) => (equal.Left, equal.Right),
-            MethodCallExpression call when call.Method == TextIntrinsics.Equal => (
+                ) => new(equal.Left, equal.Right),
+            MethodCallExpression call when call.Method == TextIntrinsics.Equal => new(
                 TextIntrinsics.Decode(call.Arguments[0], isSlice: true),
                 call.Arguments[1]
             ),
             MethodCallExpression { Method.Name: nameof(Equals), Object: { Type.IsValueType: true } left, Arguments: [var right] }
-                when Effects.IsBuiltIn(left.Type) => (left, right),
+                when Effects.IsBuiltIn(left.Type) => new(left, right),
 
             // ToString gives the string itself, and throws for null as Equals does.
-            MethodCallExpression { Method.Name: nameof(Equals), Object: { } left, Arguments: [var right] }
-                when left.Type == typeof(string) => (Expression.Call(left, nameof(ToString), null), right),
-            MethodCallExpression { Method.Name: nameof(Equals), Object: null, Arguments: [var left, var right] } call
-                when call.Method.DeclaringType == typeof(string) => (left, right),
+            MethodCallExpression { Method.Name: nameof(Equals), Object: { } left, Arguments: [var right, ..] } call
+                when left.Type == typeof(string) => OfStrings(
+                Expression.Call(left, nameof(ToString), null),
+                right,
+                call.Arguments.ElementAtOrDefault(1)
+            ),
+            MethodCallExpression { Method.Name: nameof(Equals), Object: null, Arguments: [var left, var right, ..] } call
+                when call.Method.DeclaringType == typeof(string) => OfStrings(left, right, call.Arguments.ElementAtOrDefault(2)),
+            MethodCallExpression { Method.Name: nameof(Equals), Object: { } comparer, Arguments: [var left, var right] }
+                when left.Type == typeof(string) => OfStrings(left, right, comparer),
             _ => null,
         };
-        return sides is var (a, b) && a.Type == b.Type && KeyTraits.Refusal(a.Type, null) is null ? sides : null;
+        return sides is var (a, b, _) && a.Type == b.Type && KeyTraits.Refusal(a.Type, null) is null ? sides : null;
     }
 
     /// <summary>Whether values that are equal as keys always pass the test. NaN does not.</summary>
     public static bool KeysDecide(Type type) =>
         (Nullable.GetUnderlyingType(type) ?? type) is var plain && plain != typeof(double) && plain != typeof(float);
+
+    /// <summary>An equality of strings, if the comparison or comparer that it goes by is known before the job.</summary>
+    private static Equality? OfStrings(Expression left, Expression right, Expression? how)
+    {
+        object? known = how switch
+        {
+            ConstantExpression constant => constant.Value,
+            CapturedValue captured => captured.Value,
+            MemberExpression { Expression: null, Member: PropertyInfo property } when property.DeclaringType == typeof(StringComparer) =>
+                property.GetValue(null),
+            _ => null,
+        };
+        known = known is StringComparison comparison && Enum.IsDefined(comparison) ? StringComparer.FromComparison(comparison) : known;
+        return how is null ? new(left, right)
+            : known is not StringComparer || KeyTraits.StringHash(known) is null ? null
+            : new(left, right, new CapturedValue(known, typeof(StringComparer), "comparer"));
+    }
 
     private static bool IsBuiltInOperator(MethodInfo method) => Effects.IsBuiltIn(method.DeclaringType!);
 }

@@ -12,6 +12,7 @@ internal sealed class Inliner : TreeVisitor
 
     public static Expression Apply(LambdaExpression lambda, bool usesIntrinsics, params ReadOnlySpan<Expression> arguments)
     {
+        lambda = OutVariables.Localize(lambda);
         var inliner = new Inliner(usesIntrinsics);
         List<BinaryExpression> copies = [];
         for (int i = 0; i < lambda.Parameters.Count; i++)

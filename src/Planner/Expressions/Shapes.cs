@@ -102,6 +102,7 @@ internal static class Shapes
     public static bool IsShape(Expression value) =>
         value is Column
         || GroupShape.Within(value) is not null
+        || (InMemoryQueries.SequenceOf(value) is { } sequence && IsShape(sequence.WithoutUpcasts()))
         || IsOptional(value, out _, out _)
         || (
             (TextIntrinsics.IsDecode(value, out Expression? text) || TextIntrinsics.IsSplit(value, out text, out _, out _))

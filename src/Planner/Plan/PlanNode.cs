@@ -50,7 +50,10 @@ internal sealed record TableNode(DatasetId Dataset, IReadOnlyList<Column> Column
 
 /// <summary>Reads a collection that the client uploads before the job, up to a number of elements.</summary>
 internal sealed record UploadNode(System.Collections.IEnumerable Items, int? Partitions, Column Item, long Limit = long.MaxValue)
-    : SourceNode;
+    : SourceNode
+{
+    public bool MayBeEndless { get; init; }
+}
 
 /// <summary>Groups rows by key. Any other column that is needed later has the value of the group's first row.</summary>
 /// <param name="Input">The rows.</param>

@@ -51,6 +51,9 @@ internal sealed record PrefixNode(PlanNode Input, long Rows, Expression? While =
     /// <summary>Whether an exception merely ends the rows. It is for an <see cref="EndingNode"/> or <see cref="RethrowNode"/> to throw it.</summary>
     public bool Catches { get; init; }
 
+    /// <summary>Whether the rows are wanted only as far as another sequence goes.</summary>
+    public bool IsZipped { get; init; }
+
     public override IEnumerable<Expression> Expressions => While is null ? [] : [While];
 }
 

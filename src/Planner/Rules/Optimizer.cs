@@ -17,6 +17,7 @@ internal static class Optimizer
                 (nameof(FlattenConcats), FlattenConcats.Apply),
                 (nameof(PushLimits), PushLimits.Apply),
                 (nameof(StopUploads), StopUploads.Apply),
+                (nameof(CutUploads), CutUploads.Apply),
             ]
             :
             [
@@ -29,6 +30,7 @@ internal static class Optimizer
                 (nameof(PushIntoSources), PushIntoSources.Apply),
                 (nameof(PushLimits), PushLimits.Apply),
                 (nameof(StopUploads), StopUploads.Apply),
+                (nameof(CutUploads), CutUploads.Apply),
                 (nameof(HoistAggregateArguments), HoistAggregateArguments.Apply),
                 (nameof(PruneColumns), plan => PruneColumns.Apply(plan, dropsSorts: true)),
                 (nameof(OrderJoins), plan => OrderJoins.Apply(plan, sizes)),

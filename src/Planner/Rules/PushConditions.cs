@@ -140,13 +140,13 @@ internal sealed class PushConditions(PlanGraph graph)
 
         return Equalities.Sides(condition) switch
         {
-            var (a, b) when IsOn(join.Left, a) && IsOn(join.Right, b) => WithKey(join, a, b),
-            var (a, b) when IsOn(join.Left, b) && IsOn(join.Right, a) => WithKey(join, b, a),
+            var (a, b, comparer) when IsOn(join.Left, a) && IsOn(join.Right, b) => WithKey(join, a, b, comparer),
+            var (a, b, comparer) when IsOn(join.Left, b) && IsOn(join.Right, a) => WithKey(join, b, a, comparer),
             _ => null,
         };
     }
 
-    private JoinNode? WithKey(JoinNode join, Expression left, Expression right)
+    private JoinNode? WithKey(JoinNode join, Expression left, Expression right, CapturedValue? comparer)
     {
         // With no key yet and no condition before it, LINQ evaluates each side of the equality for every row, as a join does.
         bool seesEveryRow = _isFirst && join.Left.Keys.Count == 0;
@@ -169,7 +169,7 @@ internal sealed class PushConditions(PlanGraph graph)
         }
 
         _isExact &= join.FirmKeys is null && Equalities.KeysDecide(left.Type);
-        KeyColumn[][] keys = KeyBinder.Equality(rows, values, null).Columns;
+        KeyColumn[][] keys = KeyBinder.Equality(rows, values, comparer).Columns;
         return join with
         {
             Left = sides[0] with { Input = rows[0].Node, Keys = [.. join.Left.Keys, .. keys[0]] },

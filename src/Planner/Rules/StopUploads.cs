@@ -43,7 +43,9 @@ internal static class StopUploads
                 .GetMethod(nameof(Read), System.Reflection.BindingFlags.Static | System.Reflection.BindingFlags.NonPublic)!
                 .MakeGenericMethod(upload.Item.Type)
                 .Invoke(null, [upload.Items, Expression.Lambda(verdict, upload.Item), prefix.Rows])!;
-        return Enumerable.Reverse(steps).Aggregate((PlanNode)(upload with { Items = items }), (input, step) => step with { Input = input });
+        return Enumerable
+            .Reverse(steps)
+            .Aggregate((PlanNode)(upload with { Items = items, MayBeEndless = false }), (input, step) => step with { Input = input });
     }
 
     /// <summary>What the steps, last first, do with an element. Null if they keep every one.</summary>

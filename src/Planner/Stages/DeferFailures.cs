@@ -33,21 +33,8 @@ internal static class DeferFailures
         stored is ExchangeNode { Destination: Pointwise { OnFailure: OnFailure.PassOn } }
         || (stored is ConcatNode concat && concat.Parts.Any(PassesOn));
 
-    private static bool MayFail(PlanNode node)
-    {
-        for (; node is RowNode row; node = row.Input)
-        {
-            if (row.MayThrow)
-            {
-                return true;
-            }
-        }
-
-        return node is ApplyNode || PassesOn(node);
-    }
-
     /// <summary>Whether every user of each node reads it in order, and may stop at any row.</summary>
-    private static Dictionary<PlanNode, bool> FindWhatMayGoUnread(PlanGraph graph)
+    public static Dictionary<PlanNode, bool> FindWhatMayGoUnread(PlanGraph graph)
     {
         var demand = new Demand(graph);
         Dictionary<PlanNode, bool> unread = PlanGraph.NewMap<bool>();
@@ -57,6 +44,7 @@ internal static class DeferFailures
             bool stops = node switch
             {
                 ExchangeNode { Destination: Pointwise { PrefixRows: not null } } => true,
+                PrefixNode { Catches: false } or PrefixNode { IsZipped: true } => true,
                 NumberNode number when demand.Needs(number, number.Total) => false,
                 RowNode or ConcatNode or ExchangeNode { Destination: Pointwise } => unread[node],
                 _ => false,
@@ -68,5 +56,18 @@ internal static class DeferFailures
         }
 
         return unread;
+    }
+
+    private static bool MayFail(PlanNode node)
+    {
+        for (; node is RowNode row; node = row.Input)
+        {
+            if (row.MayThrow)
+            {
+                return true;
+            }
+        }
+
+        return node is ApplyNode || PassesOn(node);
     }
 }

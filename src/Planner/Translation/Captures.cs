@@ -11,6 +11,8 @@ namespace DryadNet.Planner;
 internal sealed class Captures : TreeVisitor
 {
     private readonly Dictionary<TreeKey, Expression> _read = [];
+    private readonly HashSet<CapturedValue> _written = [];
+    private readonly HashSet<CapturedValue> _onlyRead = [];
 
     /// <summary>An argument of an operator, which no element has a say in.</summary>
     public static object? Evaluate(Expression argument) =>
@@ -36,6 +38,19 @@ internal sealed class Captures : TreeVisitor
 
     public static CapturedValue Of<T>(T value, string name) => new(value, typeof(T), name);
 
+    /// <summary>An argument of an operator with its captured values in place, unless it is a lambda that cannot keep its meaning.</summary>
+    public Expression Prepare(Expression argument)
+    {
+        argument = Visit(argument);
+        if (argument is LambdaExpression lambda)
+        {
+            IdentityComparisons.Refuse(lambda);
+            RefuseSharedVariables(lambda);
+        }
+
+        return argument;
+    }
+
     [return: NotNullIfNotNull(nameof(node))]
     public override Expression? Visit(Expression? node)
     {
@@ -52,11 +67,19 @@ internal sealed class Captures : TreeVisitor
             ? node
             : Once(new TreeKey(node), () => Capture(node.Value, node.Type, NameOf(node.Value)));
 
-    // The method of a method group is code, not a value: the generated C# names it.
-    protected override Expression VisitMethodCall(MethodCallExpression node) =>
-        ExpressionWriter.MethodOfGroup(node) is { } method
-            ? node.Update(node.Object, node.Arguments.Select(argument => argument == method ? argument : Visit(argument)))
-            : base.VisitMethodCall(node);
+    protected override Expression VisitMethodCall(MethodCallExpression node)
+    {
+        // The method of a method group is code, not a value: the generated C# names it.
+        if (ExpressionWriter.MethodOfGroup(node) is { } method)
+        {
+            return node.Update(node.Object, node.Arguments.Select(argument => argument == method ? argument : Visit(argument)));
+        }
+
+        var call = (MethodCallExpression)base.VisitMethodCall(node);
+        return OperatorCall.IsOperator(call.Method)
+            ? call.Update(null, call.Arguments.Select(Unfold))
+            : ThroughDelegate(call.Object, call.Method, call.Arguments) ?? (Expression)call;
+    }
 
     protected override Expression VisitExtension(Expression node) =>
         node is QueryRoot ? new QueryReference(node, node.Type, node.ToString()) : base.VisitExtension(node);
@@ -79,7 +102,26 @@ internal sealed class Captures : TreeVisitor
                 new TreeKey(owner, field, node.Type),
                 () => Capture(field.GetValue((owner as CapturedValue)?.Value), node.Type, node.Member.Name)
             )
-            : node.Update(owner);
+            : ThroughDelegate(owner, (node.Member as PropertyInfo)?.GetMethod, []) ?? (Expression)node.Update(owner);
+    }
+
+    /// <summary>A call on an object that cannot travel whole, as a call of a delegate, which takes only the fields that the method reads.</summary>
+    private static InvocationExpression? ThroughDelegate(Expression? owner, MethodInfo? method, IReadOnlyList<Expression> arguments)
+    {
+        if (owner is not CapturedValue { Value: { } target, Type.IsValueType: false } || method is null || target.GetType().IsFramework())
+        {
+            return null;
+        }
+
+        Type[] signature = [.. method.GetParameters().Select(parameter => parameter.ParameterType), method.ReturnType];
+        return
+            Shipping.Refusal(target) is not null
+            && !signature.Any(type => type == typeof(void) || type.IsByRefLike)
+            && Expression.TryGetFuncType(signature, out Type? function)
+            && Delegate.CreateDelegate(function, target, method, throwOnBindFailure: false) is { } bound
+            && Shipping.Refusal(bound) is null
+            ? Expression.Invoke(new CapturedValue(bound, function, method.Name), arguments)
+            : null;
     }
 
     private static bool IsFramework(Assembly assembly) => assembly.FullName!.StartsWith("System.", StringComparison.Ordinal);
@@ -108,6 +150,29 @@ internal sealed class Captures : TreeVisitor
         value is IQueryable { Provider: IDryadProvider } query
             ? new QueryReference(query.Expression, type, name) { Value = value }
             : new CapturedValue(value, type, name);
+
+    /// <summary>A lambda that a subquery's operator is given by a variable or a method, as if it were written there.</summary>
+    private Expression Unfold(Expression argument) =>
+        argument.AsLambda() is null
+        && typeof(LambdaExpression).IsAssignableFrom(argument.Type)
+        && argument.FreeColumns().Count == 0
+        && Evaluate(argument) is LambdaExpression lambda
+            ? Expression.Quote(Visit(lambda))
+            : argument;
+
+    private void RefuseSharedVariables(LambdaExpression lambda)
+    {
+        HashSet<CapturedValue> written = OutVariables.In(lambda);
+        _written.UnionWith(written);
+        lambda.Replace(node => node is CapturedValue value && !written.Contains(value) && _onlyRead.Add(value) ? node : null);
+        if (_written.FirstOrDefault(_onlyRead.Contains) is { } shared)
+        {
+            throw new DryadPlanException(
+                $"One lambda sets '{shared}' through an out argument and another reads it, but they need not run together. "
+                    + $"Return the value from the lambda that sets it, as in new {{ Ok = int.TryParse(text, out {shared}), Value = {shared} }}."
+            );
+        }
+    }
 
     private Expression Once(TreeKey key, Func<Expression> read) =>
         _read.TryGetValue(key, out Expression? known) ? known : _read[key] = read();

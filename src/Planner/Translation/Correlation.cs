@@ -1,7 +1,7 @@
 namespace DryadNet.Planner;
 
 /// <summary>A condition that is an equality of something of the subquery's element with something from outside.</summary>
-internal sealed record Tie(Expression Condition, Expression Inner, Expression Outer);
+internal sealed record Tie(Expression Condition, Expression Inner, Expression Outer, CapturedValue? Comparer);
 
 /// <summary>The conditions of a subquery's predicate, by what they depend on.</summary>
 internal sealed class Correlation
@@ -46,8 +46,8 @@ internal sealed class Correlation
 
     // LINQ evaluates the first of these conditions for every element, so that one may be evaluated early whatever it does.
     private Tie? TieOf(Expression condition, int index) =>
-        Equalities.Sides(condition) is var (left, right)
-        && (IsInner(right) ? new Tie(condition, right, left) : new Tie(condition, left, right)) is var tie
+        Equalities.Sides(condition) is var (left, right, comparer)
+        && (IsInner(right) ? new Tie(condition, right, left, comparer) : new Tie(condition, left, right, comparer)) is var tie
         && IsInner(tie.Inner)
         && !IsInner(tie.Outer)
         && IsWithoutItem(tie.Outer)

@@ -14,7 +14,7 @@ internal static class Laziness
             "First" or "FirstOrDefault" or "ElementAt" or "ElementAtOrDefault" => true,
             "Where" or "Select" or "SelectMany" or "Map" or "FlatMap" or "Cast" or "OfType" or "Index" or "AsOrdered" => isStopped,
             "Concat" or "Append" or "Prepend" or "DefaultIfEmpty" or "Skip" or "SkipWhile" or "Chunk" or "SlidingWindow" => isStopped,
-            "Distinct" or "DistinctBy" or "Union" or "UnionBy" => isStopped,
+            "SkipLast" or "Distinct" or "DistinctBy" or "Union" or "UnionBy" => isStopped,
             "Except" or "ExceptBy" or "Intersect" or "IntersectBy" or "Join" or "LeftJoin" or "GroupJoin" => isStopped && input == 0,
             "RightJoin" => isStopped && input == 1,
             _ => false,

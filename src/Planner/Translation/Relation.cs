@@ -82,6 +82,11 @@ internal sealed class Relation(PlanNode node, Expression shape)
             return value;
         }
 
+        if (InMemoryQueries.SequenceOf(value) is { } sequence)
+        {
+            return value.Replace(node => node == sequence ? ColumnOf(sequence, isKey, name) : null);
+        }
+
         return TextIntrinsics.IsDecode(value, out Expression? text) || TextIntrinsics.IsSplit(value, out text, out _, out _)
             ? value.Replace(node => node == text ? ColumnOf(text, isKey, name) : null)
             : ColumnOf(value, isKey, name);
@@ -171,9 +176,9 @@ internal sealed class Relation(PlanNode node, Expression shape)
     public Column? MarkIfOrdered() => Order == OrderPromise.None ? null : MarkBeforeMixing();
 
     /// <summary>Ends the rows at the first exception, and returns the node that keeps it.</summary>
-    public PlanNode Catch()
+    public PlanNode Catch(bool isZipped = false)
     {
-        Add(new PrefixNode(Node, long.MaxValue) { Catches = true });
+        Add(new PrefixNode(Node, long.MaxValue) { Catches = true, IsZipped = isZipped });
         return Node;
     }
 

@@ -103,7 +103,8 @@ internal sealed partial class Subqueries
                     : OnRow(tie.Outer),
                 correlation.MayThrowEarly(tie, tie.Inner) && Effects.MayThrow(key)
                     ? join.LooseInner(OnInner(inner, correlation.Item, correlation.GuardedInner(tie)))
-                    : key
+                    : key,
+                tie.Comparer
             );
         }
 
@@ -119,6 +120,7 @@ internal sealed partial class Subqueries
             [correlation.Item.Type, tie.Inner.Type],
             Broadcast(inner),
             Expression.Lambda(correlation.GuardedInner(tie), correlation.Item),
-            Expression.Lambda(correlation.GuardedOuter(tie, _ => true))
+            Expression.Lambda(correlation.GuardedOuter(tie, _ => true)),
+            (tie.Comparer ?? (Expression)Expression.Constant(null)).As(typeof(IEqualityComparer<>).MakeGenericType(tie.Inner.Type))
         );
 }

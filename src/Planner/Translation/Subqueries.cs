@@ -26,12 +26,18 @@ internal sealed partial class Subqueries(Translator translator, Relation rows) :
         return base.VisitLambda(node);
     }
 
+    protected override Expression VisitBlock(BlockExpression node)
+    {
+        _lambdaParameters.UnionWith(node.Variables);
+        return base.VisitBlock(node);
+    }
+
     protected override Expression VisitMethodCall(MethodCallExpression node)
     {
         bool overQuery =
             node.Method.DeclaringType == typeof(Queryable)
             && RootOf(node) is var root
-            && (root is QueryReference || GroupShape.Within(root) is not null);
+            && (root is QueryReference || GroupShape.Within(root) is not null || InMemoryQueries.SequenceOf(root) is not null);
         if (overQuery || IsIndependent(node))
         {
             return AsQuery(Rewrite(node), node.Type);
@@ -59,9 +65,14 @@ internal sealed partial class Subqueries(Translator translator, Relation rows) :
     private static bool IsCorrelated(Expression value) => value.FreeColumns().Count > 0 || value.Contains(node => node is GroupShape);
 
     private static Expression RootOf(Expression value) =>
-        value.WithoutUpcasts() is MethodCallExpression { Arguments: [var source, ..] } call && OperatorCall.IsOperator(call.Method)
+        value.WithoutUpcasts() is MethodCallExpression { Arguments: [var source, ..] } call
+        && OperatorCall.IsOperator(call.Method)
+        && InMemoryQueries.SequenceOf(call) is null
             ? RootOf(source)
             : value.WithoutUpcasts();
+
+    private static bool IsThenBy(MethodCallExpression call) =>
+        call.Method.DeclaringType == typeof(Queryable) && call.Method.Name is "ThenBy" or "ThenByDescending";
 
     private static Expression AsQuery(Expression value, Type type)
     {
@@ -125,7 +136,7 @@ internal sealed partial class Subqueries(Translator translator, Relation rows) :
     /// <summary>The query as LINQ to Objects on a group.</summary>
     private Expression Rewrite(Expression query)
     {
-        query = query.WithoutUpcasts();
+        query = (InMemoryQueries.SequenceOf(query) ?? query).WithoutUpcasts();
         if (query is not MethodCallExpression call || IsIndependent(call))
         {
             return IsIndependent(query) ? Broadcast(Open(query)) : Visit(query);
@@ -141,11 +152,11 @@ internal sealed partial class Subqueries(Translator translator, Relation rows) :
             return base.VisitMethodCall(call);
         }
 
-        if (TryJoin(WithEarlierConditions(call)) is { } joined)
-        {
-            return joined;
-        }
+        return TryJoin(WithEarlierConditions(call)) ?? AsEnumerableCall(call);
+    }
 
+    private MethodCallExpression AsEnumerableCall(MethodCallExpression call)
+    {
         MethodInfo method = EnumerableMethods.For(call.Method);
         ParameterInfo[] parameters = method.GetParameters();
         return Expression.Call(
@@ -153,13 +164,27 @@ internal sealed partial class Subqueries(Translator translator, Relation rows) :
             call.Arguments.Select(
                 (argument, i) =>
                     (
-                        i == 0 || typeof(IQueryable).IsAssignableFrom(argument.Type)
-                            ? Rewrite(argument)
-                            : Visit(argument.AsLambda() ?? argument)
+                        i == 0 && IsThenBy(call) ? AsEnumerableCall(SortOf(argument))
+                        : i == 0 || typeof(IQueryable).IsAssignableFrom(argument.Type) ? Rewrite(argument)
+                        : typeof(LambdaExpression).IsAssignableFrom(argument.Type)
+                            ? Visit(
+                                argument.AsLambda()
+                                    ?? (Expression)Expression.Call(argument, argument.Type.GetMethod(nameof(Expression<>.Compile), [])!)
+                            )
+                        : Visit(argument)
                     ).As(parameters[i].ParameterType)
             )
         );
     }
+
+    /// <summary>The sort that a ThenBy refines. It cannot run beforehand even if it is independent, since its ties would be lost.</summary>
+    private MethodCallExpression SortOf(Expression source) =>
+        source.WithoutUpcasts() switch
+        {
+            QueryReference { Query: MethodCallExpression } named => SortOf(translator.Unfold(named)),
+            MethodCallExpression { Type.Name: "IOrderedQueryable`1" } sort when sort.Method.DeclaringType == typeof(Queryable) => sort,
+            _ => throw new DryadPlanException($"In {rows.Origin}, ThenBy must come directly after OrderBy or another ThenBy."),
+        };
 
     /// <summary>The rows of an independent query, of which LINQ may read only some, or none.</summary>
     private Relation Open(Expression query) => translator.Translate(query, isStopped: true).Fork(rows.Origin);

@@ -14,8 +14,10 @@ internal sealed partial class Translator
     }
 
     /// <summary>Keeps the rows from one index up to another.</summary>
-    private static void Slice(Relation rows, Index start, Index end)
+    private static void Slice(Relation rows, Index start, Index end, bool isStopped = false)
     {
+        // LINQ yields an element as soon as it has seen enough of those after it.
+        PlanNode? caught = isStopped && !start.IsFromEnd && end is { IsFromEnd: true, Value: > 0 } ? rows.CatchIfMayStop() : null;
         if (!start.IsFromEnd && !end.IsFromEnd)
         {
             Take(rows, end.Value > start.Value ? end.Value : 0);
@@ -31,6 +33,7 @@ internal sealed partial class Translator
             toEnd ? from : Expression.AndAlso(from, Expression.LessThan(index, At(end, "end"))),
             toEnd && !start.IsFromEnd ? start.Value : null
         );
+        rows.Rethrow(caught);
     }
 
     /// <summary>Sends rows to partitions by ranges of a number that grows with their order.</summary>
@@ -49,6 +52,21 @@ internal sealed partial class Translator
     /// <summary>For inputs that LINQ reads side by side, until the shortest ends.</summary>
     private static PlanNode[] CatchAll(Relation[] inputs) =>
         inputs.Any(input => Laziness.MayFail(input.Node)) ? [.. inputs.Select(input => input.Catch())] : [];
+
+    /// <summary>As <see cref="CatchAll"/>, and reads little more of any input than the shortest can have.</summary>
+    private static PlanNode[] EndWithShortest(Relation[] inputs)
+    {
+        long shortest = inputs.Min(input => RowCounts.Most(input.Node));
+        foreach (Relation input in inputs.Where(input => RowCounts.Most(input.Node) / 4 > shortest))
+        {
+            // LINQ asks the first input for one more before it finds that another has ended.
+            input.Add(new PrefixNode(input.Node, shortest + 1));
+        }
+
+        return shortest == RowCounts.Unknown && inputs.Any(input => RowCounts.MayBeEndless(input.Node))
+            ? [.. inputs.Select(input => input.Catch(isZipped: true))]
+            : CatchAll(inputs);
+    }
 
     private static BinaryExpression BlockCount(Column total, Expression size) =>
         Expression.Add(Expression.Divide(total, size), Expression.Constant(1L));
@@ -101,7 +119,7 @@ internal sealed partial class Translator
         switch (call.Name)
         {
             case "Take" when call.Value<object>() is Range range:
-                Slice(rows, range.Start, range.End);
+                Slice(rows, range.Start, range.End, call.IsStopped);
                 break;
             case "Take":
                 Take(rows, call.Value<int>());
@@ -113,7 +131,7 @@ internal sealed partial class Translator
                 Slice(rows, ^Math.Max(call.Value<int>(), 0), ^0);
                 break;
             case "SkipLast":
-                Slice(rows, 0, ^Math.Max(call.Value<int>(), 0));
+                Slice(rows, 0, ^Math.Max(call.Value<int>(), 0), call.IsStopped);
                 break;
             case "TakeWhile":
                 TakeWhile(call, rows);
@@ -165,7 +183,7 @@ internal sealed partial class Translator
     private void Zip(OperatorCall call, Relation rows, Type element)
     {
         Relation[] others = [.. Enumerable.Range(1, call.Sources.Count - 1).Select(i => Input(call, i))];
-        PlanNode[] caught = CatchAll([rows, .. others]);
+        PlanNode[] caught = EndWithShortest([rows, .. others]);
         Column index = rows.Number().Index;
         List<Expression> items = [rows.Shape];
         foreach (Relation other in others)

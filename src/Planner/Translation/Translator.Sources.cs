@@ -5,6 +5,14 @@ namespace DryadNet.Planner;
 
 internal sealed partial class Translator
 {
+    /// <summary>A table's groups were collected, so they are plain values now.</summary>
+    private static Relation Open(MaterializedTable table)
+    {
+        Relation rows = table.Open().Fork(table.ToString());
+        rows.Shape = rows.Bind(rows.Shape);
+        return rows;
+    }
+
     private Relation Root(QueryRoot root)
     {
         if (root.Owner != owner)
@@ -15,7 +23,7 @@ internal sealed partial class Translator
         return root.Source switch
         {
             CollectionSource collection => Collection(collection.Items, root.ElementType, collection.Partitions),
-            MaterializedTable table => Once(new TreeKey(table), table.Open),
+            MaterializedTable table => Once(new TreeKey(table), () => Open(table)),
             DataSource source => Once(new TreeKey(source), () => Scan(source)),
 
             // A table of the debug context, whose plan is only checked.
@@ -32,7 +40,8 @@ internal sealed partial class Translator
             () =>
             {
                 Column item = Expression.Parameter(element, "item");
-                return new Relation(new UploadNode(items, partitions, item) { Origin = "From" }, item);
+                bool mayBeEndless = RowCounts.Of(items, element) == RowCounts.Unknown;
+                return new Relation(new UploadNode(items, partitions, item) { Origin = "From", MayBeEndless = mayBeEndless }, item);
             }
         );
 

@@ -58,8 +58,13 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
             );
         }
 
-        var call = new OperatorCall(node, _captures.Visit!);
+        var call = new OperatorCall(node, _captures.Prepare);
         Relation rows = Input(call, 0);
+        if (call.Name == "SequenceEqual" || (call.Name == "Contains" && !IdentityComparisons.KeepsIdentity(call.Values[0])))
+        {
+            IdentityComparisons.Refuse(call.Name, rows.Shape.Type, call.Comparer?.Value);
+        }
+
         if (call.Name is "SequenceEqual" or "ElementAt" or "ElementAtOrDefault")
         {
             return call.Name == "SequenceEqual" ? SequenceEqual(call, rows) : ElementAt(call, rows);
@@ -85,6 +90,9 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
         return value;
     }
 
+    /// <summary>The operators of a query that a lambda names, as if they were written there.</summary>
+    public Expression Unfold(QueryReference reference) => _captures.Visit(reference.Query);
+
     public Expression Decompose(Relation rows, Expression value, bool isConditional = false) =>
         value.Contains(node => node is GroupShape) ? new GroupAggregates(rows, usesIntrinsics, isConditional).Visit(value) : value;
 
@@ -97,7 +105,9 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
         Expression value = Inliner.Apply(lambda, usesIntrinsics, arguments);
         value = Decompose(
             rows,
-            value.Contains(node => node is QueryReference or GroupShape) ? new Subqueries(this, rows).Visit(value) : value
+            value.Contains(node => node is QueryReference or GroupShape || InMemoryQueries.SequenceOf(node) is not null)
+                ? new Subqueries(this, rows).Visit(value)
+                : value
         );
 
         // What it throws has to come in its place among the rows.
@@ -131,7 +141,7 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
 
     private Relation Operator(MethodCallExpression node, bool isStopped)
     {
-        var call = new OperatorCall(node, _captures.Visit!) { IsStopped = isStopped };
+        var call = new OperatorCall(node, _captures.Prepare) { IsStopped = isStopped };
         Relation[] inputs = [.. call.Sources.Select((source, i) => Translate(source, Laziness.MayStop(call.Name, i, isStopped)))];
 
         // Two queries that merely look alike are one only if running one of them is as good as running both.

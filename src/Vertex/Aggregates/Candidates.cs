@@ -28,7 +28,12 @@ internal static class Candidates
     }
 
     /// <summary>The elements with the wanted key. If a key throws they are all candidates, and the predicate throws where LINQ's does.</summary>
-    public static IEnumerable<T> WithKey<T, TKey>(IEnumerable<T> elements, Func<T, TKey> key, Func<TKey> wanted)
+    public static IEnumerable<T> WithKey<T, TKey>(
+        IEnumerable<T> elements,
+        Func<T, TKey> key,
+        Func<TKey> wanted,
+        IEqualityComparer<TKey>? comparer
+    )
     {
         if (elements is not Group<T> { IsWorthIndexing: true } group)
         {
@@ -37,7 +42,7 @@ internal static class Candidates
 
         try
         {
-            return (group.Index ??= group.ToLookup(key)) is ILookup<TKey, T> index ? index[wanted()] : elements;
+            return (group.Index ??= group.ToLookup(key, comparer)) is ILookup<TKey, T> index ? index[wanted()] : elements;
         }
         catch (Exception)
         {

@@ -15,6 +15,25 @@ public sealed class AggregateTests
     }
 
     [Fact]
+    public void Fold_WhoseAttemptsFailAfterChangingAnAccumulator_StartsEachAfresh()
+    {
+        Contexts.RequireEngine();
+        using DryadContext context = Contexts.InProcess(Contexts.Tight);
+        int adds = 0,
+            merges = 0;
+        List<int> folded = context
+            .From(Numbers, 5)
+            .Fold(
+                () => new List<int>(),
+                (list, n) => Add(list, n) is var more && Interlocked.Increment(ref adds) != 50 ? more : throw new IOException(),
+                (first, second) =>
+                    Merge(first, second) is var both && Interlocked.Increment(ref merges) != 1 ? both : throw new IOException()
+            );
+        Assert.Equal(Numbers, folded);
+        Assert.True(adds > Numbers.Length && merges > 1, "No attempt failed.");
+    }
+
+    [Fact]
     public void FoldBy_KeepsNullKeys_AndMergesInOrder() =>
         Linq.SameElements(Numbers, q => q.FoldBy(n => n % 90 == 0 ? null : "k" + (n % 90), () => new List<int>(), Add, Merge));
 

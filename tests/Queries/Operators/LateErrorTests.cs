@@ -14,11 +14,14 @@ public sealed class LateErrorTests
         ["Skip, Index, First"] = (a, _) => a.Skip(2).Index().First(p => p.Index + p.Item > 8).Item,
         ["Take, Any"] = (a, _) => a.Take(10).Any(x => x == 4),
         ["TakeLast, First"] = (a, _) => a.TakeLast(3).First(),
+        ["SkipLast, Take"] = (a, _) => a.SkipLast(3).Take(6),
+        ["Range from the end, First"] = (a, _) => a.Take(4..^2).First(),
         ["SkipWhile, DefaultIfEmpty"] = (a, _) => a.SkipWhile(x => x < 4).DefaultIfEmpty(-1).Take(2),
         ["Chunk"] = (a, _) => a.Chunk(4).Take(2),
         ["SlidingWindow"] = (a, _) => a.SlidingWindow(3, window => window.Sum()).Take(4),
         ["Zip with a shorter one"] = (a, b) => a.Zip(b),
         ["Zip with a longer one"] = (a, b) => b.Zip(a).Count(),
+        ["Zip with a far shorter one"] = (a, b) => a.Zip(new[] { 1, 2 }).Concat(b.Take(0).Zip(a)),
         ["Zip, Take"] = (a, b) => a.Zip(b, a.Skip(1)).Take(4),
         ["Zip, GroupBy, Take"] = (a, b) => a.Zip(b).AsOrdered().GroupBy(p => p.First % 2).Select(g => g.Count()).Take(1),
         ["SequenceEqual"] = (a, b) => a.SequenceEqual(b.Select(y => y == 5 ? 0 : y)),
@@ -43,7 +46,22 @@ public sealed class LateErrorTests
         int[] longer = [.. Enumerable.Range(0, 12)],
             shorter = longer[..8];
         using DryadContext context = Contexts.Create(Contexts.Tight with { MaxAttempts = 1 });
-        foreach ((int inA, int inB) in new[] { (-1, -1), (0, -1), (5, -1), (8, -1), (9, -1), (11, -1), (-1, 0), (-1, 3), (-1, 5), (-1, 7) })
+        foreach (
+            (int inA, int inB) in new[]
+            {
+                (-1, -1),
+                (0, -1),
+                (2, -1),
+                (5, -1),
+                (8, -1),
+                (9, -1),
+                (11, -1),
+                (-1, 0),
+                (-1, 3),
+                (-1, 5),
+                (-1, 7),
+            }
+        )
         {
             Outcome Run(IQueryable<int> a, IQueryable<int> b) => Outcome.Of(() => Queries[name](Failing(a, inA), Failing(b, inB)));
             Outcome actual = Run(context.From(longer, 3), context.From(shorter, 2)).Unwrapped();

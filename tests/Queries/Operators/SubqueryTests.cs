@@ -1,3 +1,5 @@
+using System.Linq.Expressions;
+
 namespace DryadNet.Tests.Operators;
 
 public sealed class SubqueryTests
@@ -68,6 +70,47 @@ public sealed class SubqueryTests
         );
 
     [Fact]
+    public void CorrelatedThenBy_BreaksTheTiesOfAnIndependentSort() =>
+        Linq.Same(
+            Numbers,
+            q =>
+            {
+                IOrderedQueryable<int> sorted = q.OrderBy(y => y % 3);
+                return q.Select(x => sorted.ThenBy(y => Math.Abs(y - x)).First() - q.OrderBy(y => y % 2).ThenBy(y => y % (x + 1)).Last());
+            }
+        );
+
+    [Fact]
+    public void Correlated_MayTakeItsLambdasFromVariablesAndMethods()
+    {
+        Expression<Func<int, bool>> isLarge = y => y > 20;
+        Linq.Same(Numbers, q => q.Select(x => q.Where(y => y % 7 == x).Count(isLarge) + q.Count(Below(x))));
+    }
+
+    [Fact]
+    public void SubqueryKeptByLet_IsCompiledWithTheJob()
+    {
+        static IQueryable<int> Latest(IQueryable<int> q) =>
+            from x in q
+            let mine = q.Where(y => y % 7 == x % 7).OrderDescending()
+            orderby x % 3
+            select mine.First(y => y <= x);
+
+        Linq.Same(Numbers, Latest);
+        using DryadContext context = DryadContext.Local();
+        Assert.DoesNotContain("Linq.Queryable.First", Latest(context.From(Numbers)).Explain(ExplainFormat.Code));
+    }
+
+    [Fact]
+    public void SubqueryKeptInATable_CanBeQueriedLater()
+    {
+        using DryadContext context = Contexts.Create();
+        IQueryable<int> numbers = context.From(Numbers, 2);
+        using var table = numbers.Take(3).Select(x => new { x, Mine = numbers.Where(y => y / (x + 1) >= 0 && y % 9 == x) }).Materialize();
+        Assert.Equal([5, 4, 4], table.Select(row => row.Mine.Count(y => y >= row.x * 2)));
+    }
+
+    [Fact]
     public void Subquery_InsideAGroupsLambda_GivesLinqsAnswer() =>
         Linq.SameElements(
             Numbers,
@@ -120,6 +163,8 @@ public sealed class SubqueryTests
         using DryadTable<int> table = context.From([2, 4]).Materialize();
         Assert.Equal([4, 6], context.From(Numbers, 2).Where(n => table.Contains(n)).Select(n => n + table.RecordCount));
     }
+
+    private static Expression<Func<int, bool>> Below(int limit) => y => y < limit;
 
     private static int Counted(int n)
     {

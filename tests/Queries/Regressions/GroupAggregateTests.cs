@@ -45,6 +45,10 @@ public sealed class GroupAggregateTests
         );
 
     [Fact]
+    public void Aggregate_ThatSeesTheElementsAsABaseType_TakesAnyValueOfIt() =>
+        Linq.SameElements(["a", "bb"], q => q.GroupBy(s => s.Length).Select(g => g.Contains<object>(3) || g.Contains<object>("a")));
+
+    [Fact]
     public void KeyWithoutMembers_OfNoRows_GivesNoElement() =>
         Linq.Same(Numbers, q => q.Where(x => x < 0).Select(x => new { }).Distinct().Count());
 

@@ -98,6 +98,31 @@ public sealed class SubqueryConditionTests
         }
     }
 
+    [Theory]
+    [InlineData(StringComparison.OrdinalIgnoreCase)]
+    [InlineData(StringComparison.CurrentCulture)]
+    public void EqualityOfStringsByAComparison_IsAJoinByKey(StringComparison how)
+    {
+        StringComparer comparer = StringComparer.FromComparison(how);
+        Func<IQueryable<string?>, IQueryable>[] queries =
+        [
+            q => q.Select(x => q.Skip(2).Count(y => string.Equals(x, y, how))),
+            q => q.Select(x => q.Skip(2).Count(y => y != null && y.Equals(x, how))),
+            q => q.Select(x => q.Skip(2).Count(y => comparer.Equals(y, x))),
+            q => from x in q from y in q where string.Equals(x, y, how) select x + y,
+        ];
+        string?[] words = ["é", null, "É", "e\u0301", null, "", "é"];
+        using DryadContext context = DryadContext.Local();
+        foreach (Func<IQueryable<string?>, IQueryable> query in queries)
+        {
+            Linq.Same(words, query);
+            Assert.Matches(@"join on \[\w", context.Provider.Explain(query(context.From(words)).Expression, ExplainFormat.Text));
+        }
+
+        string?[] many = [.. Enumerable.Repeat(words, 20).SelectMany(word => word)];
+        Linq.Same(words, many, (a, b) => a.Select(x => new[] { x, "E" }.Sum(z => b.Count(y => string.Equals(y, z, how)))));
+    }
+
     private static int Key(int n)
     {
         Interlocked.Increment(ref s_keys);

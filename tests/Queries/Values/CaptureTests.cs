@@ -10,6 +10,8 @@ public sealed class CaptureTests : IDisposable
     private readonly DryadContext _context = Contexts.Create();
     private int _factor = 2;
 
+    private int Limit => _factor + 1;
+
     public void Dispose() => _context.Dispose();
 
     [Fact]
@@ -81,6 +83,24 @@ public sealed class CaptureTests : IDisposable
     }
 
     [Fact]
+    public void MethodOfAnObjectThatHoldsTheContext_TakesOnlyTheFieldsThatItReads() =>
+        Linq.Same(Numbers, q => q.Where(n => n > Limit).Select(n => Scale(n)));
+
+    [Fact]
+    public void OutVariable_IsSetBeforeItsLambdaReadsIt()
+    {
+        int parsed = 0;
+        string[] texts = [.. Numbers.Select(n => n % 4 == 0 ? "none" : $"{n}")];
+        Linq.SameElements(
+            texts,
+            Numbers,
+            (a, b) => from s in a join n in b on s.Length equals n % 5 where int.TryParse(s, out parsed) && parsed > n select s + n
+        );
+        Linq.SameElements(texts, q => q.GroupBy(s => s.Length).Select(g => g.Sum(s => int.TryParse(s, out parsed) ? parsed : -1)));
+        Linq.Same(texts, Numbers, (a, b) => a.Where(s => int.TryParse(s, out parsed) && b.Any(n => n * 3 == parsed)));
+    }
+
+    [Fact]
     public void NewGuid_IsCalledOnceForEachElement()
     {
         IQueryable<Guid> ids = _context.From(Numbers, 3).Select(n => Guid.NewGuid());
@@ -115,6 +135,8 @@ public sealed class CaptureTests : IDisposable
 
         Assert.Equal(1, Costly.Disposed);
     }
+
+    private int Scale(int n) => n * _factor;
 
     private sealed class Costly : IDisposable
     {

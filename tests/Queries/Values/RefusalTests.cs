@@ -16,6 +16,84 @@ public sealed class RefusalTests
     }
 
     [Fact]
+    public void ElementsThatAreComparedByReference_AreRefused()
+    {
+        var one = new Holder();
+        List<Holder> some = [one];
+        static IQueryable<Holder> Holders(IQueryable<int> q) => q.Select(n => new Holder());
+        Refused(q => from a in Holders(q) from b in q.Select(n => new Holder()) where a != b select 1, "(a != b)", "reference");
+        Refused(q => Holders(q).Where(h => ReferenceEquals(h, one)), "reference");
+        Refused(q => Holders(q).Where(h => h.Equals(one)), nameof(Holder), "reference");
+        Refused(q => Holders(q).Where(h => some.Contains(h)), "some.Contains(h)", "reference");
+        Refused(q => Holders(q).GroupBy(h => 1).Select(g => g.Select(h => h.Inner).Distinct().Count()), nameof(Waiting), "reference");
+        Refused(q => q.Select(n => new { n }).GroupBy(x => 1).Select(g => g.Count(x => x != g.First())), "reference");
+        Assert.All(
+            EngineAndDebug,
+            create =>
+            {
+                using DryadContext context = create(null);
+                int[][] arrays =
+                [
+                    [1],
+                ];
+                Assert.Throws<DryadPlanException>(() => context.From(arrays).Contains(arrays[0]));
+                Assert.Throws<DryadPlanException>(() => context.From(arrays).SequenceEqual(arrays));
+                Assert.False(context.From(arrays).Contains(null));
+            }
+        );
+    }
+
+    [Fact]
+    public void ComparisonsThatSurviveACopy_AreNotRefused()
+    {
+        Holder? none = null;
+        List<int[]> known =
+        [
+            [1],
+            [2],
+        ];
+        var byLength = EqualityComparer<int[]>.Create((a, b) => a!.Length == b!.Length, a => a.Length);
+        HashSet<int[]> set = new(known, byLength);
+        Linq.Same(
+            Enumerable.Range(0, 900),
+            q =>
+                q.Select(n => new
+                {
+                    n,
+                    Mode = n % 3 == 0 ? Mode.On : Mode.Off,
+                    Last = Mode.On,
+                    Items = new int[n % 2],
+                    Holder = n % 5 == 0 ? null : new Holder(),
+                })
+                    .Select(x => new
+                    {
+                        x.n,
+                        x.Mode,
+                        x.Last,
+                        x.Items,
+                        Missing = x.Holder == none,
+                    })
+                    .OrderBy(x => -x.n)
+                    .Select(x =>
+                        $"{x.Missing} {x.Mode == Mode.On} {x.Mode == x.Last} {known[x.n % 2] == known[0]} "
+                        + set.Contains(x.Items)
+                        + known.Contains(x.Items, byLength)
+                    )
+        );
+    }
+
+    [Fact]
+    public void OutVariableThatAnotherLambdaReads_IsRefused()
+    {
+        int parsed = 0;
+        Refused(q => q.Where(n => int.TryParse("" + n, out parsed)).Take(5).Select(_ => parsed), nameof(parsed), "out");
+    }
+
+    [Fact]
+    public void ThenByOnASortFromAnotherLambda_IsRefused() =>
+        Refused(q => from n in q let sorted = q.OrderBy(m => m % 2) select sorted.ThenBy(m => m % n).First(), "ThenBy", "directly after");
+
+    [Fact]
     public void CapturedStream_IsRefused_ByTheNameOfItsVariable()
     {
         using Stream logFile = new MemoryStream();
@@ -89,6 +167,14 @@ public sealed class RefusalTests
         public Waiting? Inner { get; init; }
 
         public int Add(int n) => Inner is null ? n : n + 1;
+    }
+
+    private sealed class Mode
+    {
+        public static readonly Mode On = new();
+        public static readonly Mode Off = new();
+
+        private Mode() { }
     }
 
     private sealed class Waiting

@@ -1,0 +1,54 @@
+namespace DryadNet.Planner;
+
+/// <summary>
+/// An expression tree cannot declare a variable, so <c>int.TryParse(text, out n) ? n : 0</c> has to capture one. It becomes a local of
+/// the lambda, which keeps the rules from moving a read of it away from the write.
+/// </summary>
+internal static class OutVariables
+{
+    /// <summary>The captured variables that a tree passes as <c>out</c> arguments.</summary>
+    public static HashSet<CapturedValue> In(Expression tree)
+    {
+        HashSet<CapturedValue> written = [];
+        tree.Replace(node =>
+        {
+            if (node is MethodCallExpression call && call.Arguments.Any(argument => argument is CapturedValue))
+            {
+                written.UnionWith(
+                    call.Method.GetParameters()
+                        .Where(parameter => parameter.IsOut && parameter.ParameterType.IsByRef)
+                        .Select(parameter => call.Arguments[parameter.Position])
+                        .OfType<CapturedValue>()
+                );
+            }
+
+            return null;
+        });
+        return written;
+    }
+
+    public static LambdaExpression Localize(LambdaExpression lambda) => In(lambda).Aggregate(lambda, Localize);
+
+    /// <summary>Declares it in the innermost lambda that has all its uses.</summary>
+    private static LambdaExpression Localize(LambdaExpression lambda, CapturedValue captured)
+    {
+        int uses = Uses(lambda, captured);
+        Expression body = lambda.Body.Replace(node =>
+            node is LambdaExpression nested && Uses(nested, captured) == uses ? Localize(nested, captured) : null
+        );
+        if (body == lambda.Body)
+        {
+            Column local = Expression.Variable(captured.Type, captured.ToString());
+            body = Expression.Block([local], body.Replace(node => node == captured ? local : null));
+        }
+
+        return Expression.Lambda(lambda.Type, body, lambda.Parameters);
+    }
+
+    private static int Uses(Expression tree, CapturedValue captured)
+    {
+        int uses = 0;
+        tree.Replace(node => node == captured && ++uses > 0 ? node : null);
+        return uses;
+    }
+}
