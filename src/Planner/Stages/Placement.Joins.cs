@@ -112,6 +112,7 @@ internal sealed partial class Placement
         IReadOnlyList<SortKey> rightOrder
     ) =>
         Optimizes
+        && left.Keys.DistinctBy(key => key.Column).Count() == left.Keys.Count
         && new Properties { Order = leftOrder }.RunsOf(left.Keys) is { } runs
         && rightOrder.Count >= runs.Count
         && runs.Zip(rightOrder)
@@ -119,7 +120,7 @@ internal sealed partial class Placement
             ? runs
             : null;
 
-    /// <summary>The right key that a left key is paired with.</summary>
+    /// <summary>The right key that a left key of a merge join is paired with. There, no column is in two keys.</summary>
     public static Column? Partner(JoinSide left, JoinSide right, Column key) =>
         left.Keys.ToList().FindIndex(other => other.Column == key) is >= 0 and var place ? right.Keys[place].Column : null;
 
@@ -127,8 +128,8 @@ internal sealed partial class Placement
     private static Column? NameAfter(JoinNode join, Column column) =>
         join.Left.Bindings!.FirstOrDefault(binding => binding.From == column)?.To
         ?? (
-            !join.IsOuter && join.Left.Keys.Any(key => key.Column == column && key.EqualMeansIdentical)
-                ? join.Right.Bindings!.FirstOrDefault(binding => binding.From == Partner(join.Left, join.Right, column))?.To
+            !join.IsOuter && join.Left.Keys.ToList().FindIndex(key => key.Column == column && key.EqualMeansIdentical) is >= 0 and var place
+                ? join.Right.Bindings!.FirstOrDefault(binding => binding.From == join.Right.Keys[place].Column)?.To
                 : null
         );
 }
