@@ -14,7 +14,11 @@ public class LinkTests
 
     [Theory]
     [MemberData(nameof(Page.All), MemberType = typeof(Page))]
-    public void LinksAndPaths_Exist(string page) => Assert.Equal("", Missing(Page.Load(page)));
+    public void LinksAndPaths_Exist(string page)
+    {
+        string missing = Missing(Page.Load(page));
+        Assert.True(missing == "", $"{page} names what does not exist: {missing}");
+    }
 
     [Fact]
     public void Readme_LinksToEveryPage() =>
