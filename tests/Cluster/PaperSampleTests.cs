@@ -26,7 +26,7 @@ public sealed class PaperSampleTests(SharedCluster shared) : IDisposable
     public void PageRank_ByHost_FindsThePublishedTopPagesOfAFile() =>
         Assert.Matches(
             @"^6,301 pages, 20,777 links.*\n *367\s+0.00238791\n *249\s",
-            Run("local", "PageRank", TestEnvironment.Data("graphs/p2p-Gnutella08.txt"), "1000", "10", "100")
+            Run("debug", "PageRank", TestEnvironment.Data("graphs/p2p-Gnutella08.txt"), "1000", "10", "100")
         );
 
     [Fact]
@@ -95,7 +95,7 @@ public sealed class PaperSampleTests(SharedCluster shared) : IDisposable
             "objID,mode,u,g,r,i,z\n30,1,21,20,19,18,17\n10,1,20,19,18,17,16.01\n20,1,20,19,18,17,15\n40,2,20,19,18,17,15\n"
         );
         string neighbors = _folder.Write("neighbors.csv", "objID,neighborObjID\n30,10\n10,30\n10,20\n20,10\n20,40\n40,20\n20,99\n");
-        Assert.Equal("4 objects, 7 neighbors, 1 lenses\n10\n", Run("local", "SkyServer", objects, neighbors));
+        Assert.Equal("4 objects, 7 neighbors, 1 lenses\n10\n", Run("debug", "SkyServer", objects, neighbors));
     }
 
     [Fact]
