@@ -1,4 +1,3 @@
-using System.Collections.Immutable;
 using System.Linq.Expressions;
 using DryadNet.Vertex;
 
@@ -40,40 +39,3 @@ internal sealed record SourceSchema(LambdaExpression Shape)
     /// <summary>What is known of how a stored table lies.</summary>
     public TableLayout? Layout { get; init; }
 }
-
-/// <summary>How a table's partitions lie. A key is a path of members from the element, such as "Customer.Id", or "" for the element.</summary>
-/// <param name="PartitionCount">How many partitions it has.</param>
-/// <param name="HashKeys">The keys whose stable hash placed each element; empty if none did.</param>
-/// <param name="Order">The keys that the whole table is sorted by; empty if none.</param>
-internal sealed record TableLayout(int PartitionCount, ImmutableArray<LayoutKey> HashKeys, ImmutableArray<LayoutKey> Order)
-{
-    public LayoutRanges? Ranges { get; init; }
-}
-
-/// <param name="Key">The key whose place among the boundaries chose each element's partition.</param>
-/// <param name="Boundaries">The bytes of the key that starts each partition but the first, in base 64.</param>
-internal sealed record LayoutRanges(LayoutKey Key, string Boundaries);
-
-/// <param name="Path">The members that lead to the key.</param>
-/// <param name="Form">The planner's name for the type and comparer under which the key was hashed or compared.</param>
-/// <param name="Descending">For an order, its direction.</param>
-internal sealed record LayoutKey(string Path, string Form, bool Descending = false);
-
-/// <summary>What a query needs of a source.</summary>
-/// <param name="Fields">Indexes of the shape's parameters. Column i of a batch is field <c>Fields[i]</c>.</param>
-/// <param name="Conditions">What every wanted row satisfies. The query tests them again, so a source uses those that it can.</param>
-internal sealed record ScanRequest(int[] Fields, ScanCondition[] Conditions)
-{
-    /// <summary>Whether a split must be exactly one whole file.</summary>
-    public bool WholeFiles { get; init; }
-}
-
-/// <summary>A condition on fields, with C#'s meaning: null equals null, and no ordering holds for null or NaN.</summary>
-internal abstract record ScanCondition;
-
-/// <summary>A field against a value of the field's type without Nullable (a string for text, compared ordinally), or null.</summary>
-internal sealed record FieldComparison(int Field, ExpressionType Operator, object? Value) : ScanCondition;
-
-internal sealed record AllOf(ScanCondition Left, ScanCondition Right) : ScanCondition;
-
-internal sealed record AnyOf(ScanCondition Left, ScanCondition Right) : ScanCondition;

@@ -17,19 +17,10 @@ internal sealed class DiskCodeCache(string root, long maxBytes = 128 << 20)
     private int _writes;
 
     /// <summary>The cache under DRYADNET_CACHE or the user's local application data; none if there is neither.</summary>
-    public static DiskCodeCache? ForUser()
-    {
-        if (Environment.GetEnvironmentVariable("DRYADNET_CACHE") is { Length: > 0 } chosen)
-        {
-            return new DiskCodeCache(chosen);
-        }
-
-        string data = Environment.GetFolderPath(
-            Environment.SpecialFolder.LocalApplicationData,
-            Environment.SpecialFolderOption.DoNotVerify
-        );
-        return data.Length == 0 ? null : new DiskCodeCache(Path.Combine(data, "DryadNet"));
-    }
+    public static DiskCodeCache? ForUser() =>
+        (Environment.GetEnvironmentVariable("DRYADNET_CACHE") is { Length: > 0 } chosen ? chosen : UserFiles.DataFolder) is { } folder
+            ? new DiskCodeCache(folder)
+            : null;
 
     public byte[]? Read(UInt128 key)
     {
@@ -58,7 +49,7 @@ internal sealed class DiskCodeCache(string root, long maxBytes = 128 << 20)
     {
         try
         {
-            _ = OperatingSystem.IsWindows() ? Directory.CreateDirectory(_folder) : Directory.CreateDirectory(_folder, OwnerOnly);
+            UserFiles.CreatePrivateFolder(_folder);
             if (!IsPrivate())
             {
                 return;

@@ -34,9 +34,6 @@ internal sealed record Properties
 
     public IReadOnlyList<SortKey> GlobalOrder => IsOrderGlobal || IsSingle ? Order : [];
 
-    public IEnumerable<Column> Columns =>
-        (Distribution?.Keys.Select(key => key.Column) ?? []).Concat(Order.Concat(Ranges).Select(key => key.Column));
-
     public static bool StartsWith(IReadOnlyList<SortKey> order, IReadOnlyList<SortKey> prefix) =>
         prefix.Count > 0 && order.Count >= prefix.Count && prefix.Zip(order).All(pair => pair.First.SameAs(pair.Second));
 

@@ -85,8 +85,6 @@ internal sealed class OperatorCall
 
     public LambdaExpression? Lambda => Lambdas.FirstOrDefault();
 
-    public Type[] TypeArguments => Method.GetGenericArguments();
-
     public static bool IsOperator(MethodInfo method) =>
         method.DeclaringType == typeof(Queryable) || method.DeclaringType == typeof(DryadQueryable);
 

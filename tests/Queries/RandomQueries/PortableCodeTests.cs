@@ -6,7 +6,7 @@ namespace DryadNet.Tests.RandomQueries;
 public sealed class PortableCodeTests
 {
     [Fact]
-    public async Task RandomQueries_WithoutHardwareIntrinsics_GiveWhatTheDebugContextGives()
+    public void RandomQueries_WithoutHardwareIntrinsics_GiveWhatTheDebugContextGives()
     {
         string program = Path.ChangeExtension(typeof(PortableCodeTests).Assembly.Location, OperatingSystem.IsWindows() ? ".exe" : null);
         var start = new ProcessStartInfo(
@@ -14,7 +14,6 @@ public sealed class PortableCodeTests
             ["-noColor", "-method", $"*.{nameof(RandomQueryTests.RandomQueries_GiveWhatTheDebugContextGives)}"]
         )
         {
-            RedirectStandardOutput = true,
             Environment =
             {
                 ["DOTNET_EnableHWIntrinsic"] = "0",
@@ -22,8 +21,6 @@ public sealed class PortableCodeTests
                 ["DRYADNET_RANDOM_QUERIES"] = "10",
             },
         };
-        using Process process = Process.Start(start)!;
-        string output = await process.StandardOutput.ReadToEndAsync(TestContext.Current.CancellationToken);
-        Assert.Contains("Total: 1, Errors: 0, Failed: 0, Skipped: 0", output, StringComparison.Ordinal);
+        Assert.Contains("Total: 1, Errors: 0, Failed: 0, Skipped: 0", Processes.Succeed(start), StringComparison.Ordinal);
     }
 }
