@@ -1,8 +1,10 @@
+using DryadNet.Storage;
+
 namespace DryadNet.Planner;
 
 /// <summary>
 /// AssumePartitionedBy speaks of the partitions that the user knows of. Files are then not split, and a promise about rows
-/// whose partitions the engine chooses is not used.
+/// whose partitions the engine chooses is not used. This runs first, while the plan still has the sorts that the user wrote.
 /// </summary>
 internal static class KeepFilesWhole
 {
@@ -20,6 +22,16 @@ internal static class KeepFilesWhole
             sources[node] = source;
         }
 
+        // A collection that is not read to its end is dealt out differently.
+        bool mayStopEarly = graph.Nodes.Any(node => node is PrefixNode);
+        bool HasKnownPartitions(PlanNode source) =>
+            source switch
+            {
+                UploadNode upload => upload.Partitions is not null && !mayStopEarly,
+                ScanNode { Source: RangeSource range } => range.Partitions is not null,
+                _ => source is not (ConcatNode or JoinNode or SortNode or AggregateNode),
+            };
+
         return sources.Count == 0
             ? graph
             : graph.Rewrite(
@@ -27,9 +39,7 @@ internal static class KeepFilesWhole
                     node switch
                     {
                         ScanNode scan when sources.ContainsValue(old) => scan with { WholeFiles = true },
-                        HintNode hint
-                            when sources.GetValueOrDefault(old) is UploadNode { Partitions: null } or ConcatNode or JoinNode or SortNode =>
-                            hint.Input,
+                        HintNode hint when sources.TryGetValue(old, out PlanNode? source) && !HasKnownPartitions(source) => hint.Input,
                         _ => node,
                     }
             );

@@ -11,8 +11,8 @@ internal static class Optimizer
         (string Name, Func<PlanGraph, PlanGraph> Apply)[] rules = sizes is null
             ?
             [
-                (nameof(PruneColumns), plan => PruneColumns.Apply(plan, dropsSorts: false)),
                 (nameof(KeepFilesWhole), KeepFilesWhole.Apply),
+                (nameof(PruneColumns), plan => PruneColumns.Apply(plan, dropsSorts: false)),
                 (nameof(KeepPartitions), KeepPartitions.Apply),
                 (nameof(FlattenConcats), FlattenConcats.Apply),
                 (nameof(PushLimits), PushLimits.Apply),
@@ -21,8 +21,8 @@ internal static class Optimizer
             ]
             :
             [
-                (nameof(PruneColumns), plan => PruneColumns.Apply(plan, dropsSorts: true)),
                 (nameof(KeepFilesWhole), KeepFilesWhole.Apply),
+                (nameof(PruneColumns), plan => PruneColumns.Apply(plan, dropsSorts: true)),
                 (nameof(KeepPartitions), KeepPartitions.Apply),
                 (nameof(FlattenConcats), FlattenConcats.Apply),
                 (nameof(PushConditions), PushConditions.Apply),

@@ -85,6 +85,7 @@ internal sealed class PushConditions(PlanGraph graph)
             case RowNode row when row.Defines.Any(columns.Contains):
                 return null;
             case UnnestNode unnest:
+                _isFirst = false;
                 return Over(Place(unnest.Input, condition, reach));
             case RowNode row:
                 _isFirst &= row is not FilterNode;

@@ -131,6 +131,13 @@ public sealed class PartitioningTests : IDisposable
         );
 
     [Fact]
+    public void AssumePartitionedBy_StaysTrueWhenLessIsReadOrASortIsDropped()
+    {
+        Assert.Equal(2, _context.From([1, 1, 2, 2, 3, 3, 4, 4], 4).AssumePartitionedBy(n => n).Take(4).Distinct().Count());
+        Assert.Equal(2, _context.From([1, 2, 1, 2], 2).OrderBy(n => n).AssumePartitionedBy(n => n).Distinct().Count());
+    }
+
+    [Fact]
     public void AssumePartitionedBy_OnFiles_SpeaksOfWholeFiles()
     {
         using var folder = new TempFolder();

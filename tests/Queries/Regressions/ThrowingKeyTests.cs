@@ -12,6 +12,12 @@ public sealed class ThrowingKeyTests
         ["both behind a key"] = (a, b) => a.Select(x => b.Where(y => y % 2 == x % 2 && 12 / y == 12 / x).ToList()),
         ["key of a nested lambda"] = (a, b) => a.Select(x => new[] { x, x + 1 }.Sum(z => b.Count(y => y < z && 12 / y == 12 / z))),
         ["pairs"] = (a, b) => from x in a from y in b where y < x && 12 / y == 12 / x select x * 100 + y,
+        ["pairs behind a sequence that may be empty"] = (a, b) =>
+            from x in a
+            from y in b
+            from z in Enumerable.Repeat(x, x * x)
+            where 12 / x == y
+            select z,
         ["pairs with a firm key"] = (a, b) =>
             a.AsOrdered().Join(b, x => x % 2, y => y % 2, (x, y) => new { x, y }).Where(p => p.y < p.x + 1 && 12 / p.y == p.x),
     };
