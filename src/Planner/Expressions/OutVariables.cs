@@ -12,20 +12,24 @@ internal static class OutVariables
         HashSet<CapturedValue> written = [];
         tree.Replace(node =>
         {
-            if (node is MethodCallExpression call && call.Arguments.Any(argument => argument is CapturedValue))
+            if (node is MethodCallExpression call)
             {
-                written.UnionWith(
-                    call.Method.GetParameters()
-                        .Where(parameter => parameter.IsOut && parameter.ParameterType.IsByRef)
-                        .Select(parameter => call.Arguments[parameter.Position])
-                        .OfType<CapturedValue>()
-                );
+                written.UnionWith(Of(call));
             }
 
             return null;
         });
         return written;
     }
+
+    public static IEnumerable<CapturedValue> Of(MethodCallExpression call) =>
+        call.Arguments.Any(argument => argument is CapturedValue)
+            ? call
+                .Method.GetParameters()
+                .Where(parameter => parameter.IsOut && parameter.ParameterType.IsByRef)
+                .Select(parameter => call.Arguments[parameter.Position])
+                .OfType<CapturedValue>()
+            : [];
 
     public static LambdaExpression Localize(LambdaExpression lambda) => In(lambda).Aggregate(lambda, Localize);
 

@@ -58,6 +58,7 @@ internal sealed class Captures : TreeVisitor
         return
             visited is MethodCallExpression or MemberExpression or InvocationExpression or IndexExpression or BinaryExpression
             && MakesQuery(visited)
+            && ReadsNow(visited)
             ? Capture(Evaluate(visited), visited.Type, visited.ToString())
             : visited;
     }
@@ -76,6 +77,7 @@ internal sealed class Captures : TreeVisitor
         }
 
         var call = (MethodCallExpression)base.VisitMethodCall(node);
+        _written.UnionWith(OutVariables.Of(call));
         return OperatorCall.IsOperator(call.Method)
             ? call.Update(null, call.Arguments.Select(Unfold))
             : ThroughDelegate(call.Object, call.Method, call.Arguments) ?? (Expression)call;
@@ -97,7 +99,7 @@ internal sealed class Captures : TreeVisitor
         bool readable = owner is null
             ? !IsFramework(node.Member.Module.Assembly)
             : owner is CapturedValue { Value: not null } && Nullable.GetUnderlyingType(owner.Type) is null;
-        return field is not null && readable && !node.Type.IsByRefLike
+        return field is not null && readable && !node.Type.IsByRefLike && (owner is null || ReadsNow(owner))
             ? Once(
                 new TreeKey(owner, field, node.Type),
                 () => Capture(field.GetValue((owner as CapturedValue)?.Value), node.Type, node.Member.Name)
@@ -106,7 +108,7 @@ internal sealed class Captures : TreeVisitor
     }
 
     /// <summary>A call on an object that cannot travel whole, as a call of a delegate, which takes only the fields that the method reads.</summary>
-    private static InvocationExpression? ThroughDelegate(Expression? owner, MethodInfo? method, IReadOnlyList<Expression> arguments)
+    private InvocationExpression? ThroughDelegate(Expression? owner, MethodInfo? method, IReadOnlyList<Expression> arguments)
     {
         if (owner is not CapturedValue { Value: { } target, Type.IsValueType: false } || method is null || target.GetType().IsFramework())
         {
@@ -120,6 +122,7 @@ internal sealed class Captures : TreeVisitor
             && Expression.TryGetFuncType(signature, out Type? function)
             && Delegate.CreateDelegate(function, target, method, throwOnBindFailure: false) is { } bound
             && Shipping.Refusal(bound) is null
+            && ReadsNow(owner)
             ? Expression.Invoke(new CapturedValue(bound, function, method.Name), arguments)
             : null;
     }
@@ -156,15 +159,29 @@ internal sealed class Captures : TreeVisitor
         argument.AsLambda() is null
         && typeof(LambdaExpression).IsAssignableFrom(argument.Type)
         && argument.FreeColumns().Count == 0
+        && ReadsNow(argument)
         && Evaluate(argument) is LambdaExpression lambda
             ? Expression.Quote(Visit(lambda))
             : argument;
 
+    /// <summary>Whether its value can be taken before the job, which that of an out variable cannot. If so, it counts as read.</summary>
+    private bool ReadsNow(Expression value)
+    {
+        if (value.Contains(node => node is CapturedValue captured && _written.Contains(captured)))
+        {
+            return false;
+        }
+
+        NoteReads(value, except: []);
+        return true;
+    }
+
+    private void NoteReads(Expression tree, HashSet<CapturedValue> except) =>
+        tree.Replace(node => node is CapturedValue value && !except.Contains(value) && _onlyRead.Add(value) ? node : null);
+
     private void RefuseSharedVariables(LambdaExpression lambda)
     {
-        HashSet<CapturedValue> written = OutVariables.In(lambda);
-        _written.UnionWith(written);
-        lambda.Replace(node => node is CapturedValue value && !written.Contains(value) && _onlyRead.Add(value) ? node : null);
+        NoteReads(lambda, except: OutVariables.In(lambda));
         if (_written.FirstOrDefault(_onlyRead.Contains) is { } shared)
         {
             throw new DryadPlanException(

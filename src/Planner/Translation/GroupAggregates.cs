@@ -44,7 +44,8 @@ internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics, bool i
 
     private Expression? Decompose(MethodCallExpression node)
     {
-        if (!IsLinq(node) || !Reducers.Handles(node.Method.Name))
+        // What Contains looks for would be evaluated for each element.
+        if (!IsLinq(node) || !Reducers.Handles(node.Method.Name) || (node.Method.Name == "Contains" && !Effects.IsPure(node.Arguments[1])))
         {
             return null;
         }

@@ -1,4 +1,5 @@
 using System.Reflection;
+using System.Reflection.Emit;
 
 namespace DryadNet.Planner;
 
@@ -8,6 +9,9 @@ namespace DryadNet.Planner;
 /// </summary>
 internal sealed class IdentityComparisons : TreeVisitor
 {
+    private const BindingFlags Declared =
+        BindingFlags.DeclaredOnly | BindingFlags.Instance | BindingFlags.Static | BindingFlags.Public | BindingFlags.NonPublic;
+
     private static readonly HashSet<string> Searches =
     [
         "Contains",
@@ -67,10 +71,10 @@ internal sealed class IdentityComparisons : TreeVisitor
         else if (
             node.Method.Name == nameof(Equals)
             && (owner.IsFramework() || node.Method.IsCompilerGenerated())
-            && operands is [var a, var b]
+            && operands is [_, _] or [MemberExpression { Expression: null, Member.Name: nameof(EqualityComparer<>.Default) }, _, _]
         )
         {
-            CheckEquals(node, a, b);
+            CheckEquals(node, operands[^2], operands[^1]);
         }
         else if (owner.IsFramework() && KeyOf(node) is { } key && !HasComparer(node) && operands.Any(IsOfElement))
         {
@@ -168,13 +172,28 @@ internal sealed class IdentityComparisons : TreeVisitor
             BinaryExpression binary => IsOfElement(binary.Left) || IsOfElement(binary.Right),
             ConditionalExpression choice => IsOfElement(choice.IfTrue) || IsOfElement(choice.IfFalse),
             MethodCallExpression call => IsOfElement(call.Object) || call.Arguments.Any(IsOfElement),
+            InvocationExpression call => call.Arguments.Any(IsOfElement),
             NewExpression creation => creation.Arguments.Any(IsOfElement),
             NewArrayExpression array => array.Expressions.Any(IsOfElement),
             _ => false,
         };
 
     /// <summary>Whether it is a class that keeps all its instances in static fields.</summary>
-    private static bool IsEnumeration(Type type) => type.IsClass && type.GetConstructors().Length == 0 && Singletons(type).Length > 0;
+    private static bool IsEnumeration(Type type) =>
+        type.IsClass
+        && Array.TrueForAll(type.GetConstructors(Declared & ~BindingFlags.Static), constructor => constructor.IsPrivate)
+        && Singletons(type).Length > 0
+        && !CreatesAfterStart(type, type);
+
+    /// <summary>Whether code that can reach private constructors calls one anywhere but in a static constructor.</summary>
+    private static bool CreatesAfterStart(Type owner, Type created) =>
+        owner
+            .GetMethods(Declared)
+            .Any(method =>
+                Instruction
+                    .Decode(method)
+                    ?.Exists(step => step.Code == OpCodes.Newobj && created.IsAssignableFrom(step.Member(method).DeclaringType)) == true
+            ) || owner.GetNestedTypes(Declared).Any(nested => CreatesAfterStart(nested, created));
 
     private static FieldInfo[] Singletons(Type type) => (TypeShape.Of(type) as ObjectShape)?.Singletons ?? [];
 

@@ -30,7 +30,7 @@ internal sealed partial class Subqueries
             return null;
         }
 
-        Type element = call.Arguments[0].Type.ElementType()!;
+        Type element = call.Method.GetParameters()[0].ParameterType.ElementType()!;
         Expression Linq(string name, params Expression[] arguments) => Trees.Call(typeof(Enumerable), name, [element], arguments);
         if (call.Method.Name == "Contains")
         {
@@ -49,7 +49,7 @@ internal sealed partial class Subqueries
             return null;
         }
 
-        Relation inner = Open(call.Arguments[0]);
+        Relation inner = OpenAs(call.Arguments[0], element);
         correlation.Own.ForEach(condition => inner.Filter(OnInner(inner, item, condition)));
         List<Expression> rest = [.. correlation.Rest];
         Expression candidates = correlation.Ties.Exists(tie => IsOuter(tie.Outer))
@@ -78,10 +78,22 @@ internal sealed partial class Subqueries
             return null;
         }
 
-        Relation all = Open(call.Arguments[0]);
+        Relation all = OpenAs(call.Arguments[0], element);
         var search = new SubqueryJoin(rows, all) { EvaluatesKeysFirst = true };
         search.AddKey(OnRow(call.Arguments[1].As(element)), all.Shape, comparer);
         return search.Finish();
+    }
+
+    /// <summary>Sequences are covariant, so an operator may see the elements as a base type.</summary>
+    private Relation OpenAs(Expression query, Type element)
+    {
+        Relation side = Open(query);
+        if (side.Shape.Type != element)
+        {
+            side.Shape = side.Bind(side.Shape.As(element));
+        }
+
+        return side;
     }
 
     private Expression OnRow(Expression value) => translator.Decompose(rows, value, isConditional: true);

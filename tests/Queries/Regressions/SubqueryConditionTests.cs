@@ -17,6 +17,15 @@ public sealed class SubqueryConditionTests
         Linq.Same(People, Shops, (people, shops) => people.Select(p => shops.Count(shop => p.Home != null && shop.City == p.Home.City)));
 
     [Fact]
+    public void SubqueryOfANarrowerType_IsSearchedAsTheWiderOne()
+    {
+        object[] things = ["a", 1, "c", 2.5];
+        string[] names = ["a", "b"];
+        Linq.Same(things, names, (all, named) => all.Where(thing => named.Contains(thing)));
+        Linq.Same(things, names, (all, named) => all.Select(thing => named.FirstOrDefault<object>(name => name.Equals(thing))));
+    }
+
+    [Fact]
     public void SubqueryInsideASubquery_RunsOnce()
     {
         static IQueryable<Person> Oldest(IQueryable<Person> people) =>

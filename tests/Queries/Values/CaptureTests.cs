@@ -101,6 +101,25 @@ public sealed class CaptureTests : IDisposable
     }
 
     [Fact]
+    public void MemberOfAnOutVariable_IsReadAfterItIsSet()
+    {
+        Dictionary<int, (int A, int B)> pairs = new() { [1] = (10, 20), [3] = (30, 40) };
+        Dictionary<int, Version> versions = new() { [2] = new(5, 6) };
+        (int A, int B) pair = default;
+        Version version = new(9, 9);
+        int[] keys = [1, 2, 3, 4];
+        Assert.Equal([10, -1, 30, -1], _context.From(keys, 2).Select(k => pairs.TryGetValue(k, out pair) ? pair.A : -1));
+        Assert.Equal([-1, 5, -1, -1], _context.From(keys, 2).Select(k => versions.TryGetValue(k, out version) ? version.Major : -1));
+    }
+
+    [Fact]
+    public void ImpureArgumentOfAGroupsContains_IsEvaluatedOnceForEachGroup() =>
+        Assert.Equal(
+            1000,
+            _context.From(Enumerable.Range(0, 2000)).GroupBy(n => n / 2, n => n % 2).Count(g => g.Contains(Random.Shared.Next(2)))
+        );
+
+    [Fact]
     public void NewGuid_IsCalledOnceForEachElement()
     {
         IQueryable<Guid> ids = _context.From(Numbers, 3).Select(n => Guid.NewGuid());

@@ -23,6 +23,10 @@ public sealed class RefusalTests
         static IQueryable<Holder> Holders(IQueryable<int> q) => q.Select(n => new Holder());
         Refused(q => from a in Holders(q) from b in q.Select(n => new Holder()) where a != b select 1, "(a != b)", "reference");
         Refused(q => Holders(q).Where(h => ReferenceEquals(h, one)), "reference");
+        Refused(q => Holders(q).Where(h => EqualityComparer<Holder>.Default.Equals(h, one)), "reference");
+        Func<Holder, Holder> same = h => h;
+        Refused(q => Holders(q).Where(h => same(h) == one), "reference");
+        Refused(q => from a in q.Select(_ => Made.Anew()) from b in q.Select(_ => Made.Anew()) where a != b select 1, "reference");
         Refused(q => Holders(q).Where(h => h.Equals(one)), nameof(Holder), "reference");
         Refused(q => Holders(q).Where(h => some.Contains(h)), "some.Contains(h)", "reference");
         Refused(q => Holders(q).GroupBy(h => 1).Select(g => g.Select(h => h.Inner).Distinct().Count()), nameof(Waiting), "reference");
@@ -87,6 +91,8 @@ public sealed class RefusalTests
     {
         int parsed = 0;
         Refused(q => q.Where(n => int.TryParse("" + n, out parsed)).Take(5).Select(_ => parsed), nameof(parsed), "out");
+        TimeSpan span = default;
+        Refused(q => q.Where(n => TimeSpan.TryParse("" + n, out span)).Take(5).Select(_ => span.Ticks), nameof(span), "out");
     }
 
     [Fact]
@@ -180,5 +186,14 @@ public sealed class RefusalTests
     private sealed class Waiting
     {
         public Task? Pending { get; init; }
+    }
+
+    private sealed class Made
+    {
+        public static readonly Made Empty = new();
+
+        private Made() { }
+
+        public static Made Anew() => new();
     }
 }
