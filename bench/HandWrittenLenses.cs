@@ -1,3 +1,4 @@
+using System.Buffers;
 using System.Numerics;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
@@ -8,66 +9,28 @@ namespace DryadNet.Bench;
 
 /// <summary>
 /// SkyServer's query 18 with no engine: loops over the columns of the tables' files, a partition to a thread. It shares only the
-/// reader of blocks with DryadNet, and relies on all that is known of the data: sorted, unique ids, and room in memory.
+/// reader of blocks with DryadNet, and relies on all that is known of the data: sorted, unique ids, and room in one machine's memory.
+/// So every thread looks a pair's second object up where it lies, and no pair is stored or sent.
 /// </summary>
-internal sealed class HandWrittenLenses
+internal static class HandWrittenLenses
 {
     private static readonly ParallelOptions OnEveryCore = new() { MaxDegreeOfParallelism = Environment.ProcessorCount };
 
-    private readonly Part[] _objectParts;
-    private readonly Part[] _neighborParts;
-    private readonly Primaries[] _primaries;
-    private readonly long[] _firstIds;
-
-    public HandWrittenLenses(string objects, string neighbors)
+    public static long[] Find(string objects, string neighbors)
     {
-        (_objectParts, _neighborParts) = (PartsOf(objects), PartsOf(neighbors));
-        _primaries = new Primaries[_objectParts.Length];
-        EachPartition(partition => _primaries[partition] = ReadPrimaries(_objectParts[partition]));
-        _firstIds = [.. _primaries.Select(own => own.Ids[0])];
-    }
+        (Part[] objectParts, Part[] neighborParts) = (PartsOf(objects), PartsOf(neighbors));
+        var primaries = new Primaries[objectParts.Length];
+        Parallel.For(0, primaries.Length, OnEveryCore, partition => primaries[partition] = ReadPrimaries(objectParts[partition]));
 
-    private interface IPairSink
-    {
-        void Add(long first, Vector4 colors, long second);
-    }
-
-    /// <summary>The plan for many machines: each pair is sent to the partition of its second object, and checked there.</summary>
-    public long[] WithExchange()
-    {
-        var sent = new Outbox[_primaries.Length][];
-        EachPartition(from =>
-        {
-            sent[from] = [.. _primaries.Select(_ => new Outbox())];
-            MergePairs(from, new Sender(this, sent[from]));
-        });
-
-        var lenses = new List<long>[_primaries.Length];
-        EachPartition(to =>
-        {
-            (Dictionary<long, int> places, Vector4[] colors) = (_primaries[to].Index(), _primaries[to].Colors);
-            List<long> found = lenses[to] = [];
-            foreach (ArraySegment<Pair> chunk in sent.SelectMany(outboxes => outboxes[to].Chunks()))
-            {
-                foreach (ref readonly Pair pair in chunk.AsSpan())
-                {
-                    if (places.TryGetValue(pair.Second, out int place) && AreAlike(pair.Colors, colors[place]))
-                    {
-                        found.Add(pair.First);
-                    }
-                }
-            }
-        });
-        return [.. lenses.SelectMany(found => found).Distinct()];
-    }
-
-    /// <summary>The plan for one machine: every thread looks the second object up where it lies, and nothing is sent.</summary>
-    public long[] WithSharedDictionaries()
-    {
-        var places = new Dictionary<long, int>[_primaries.Length];
-        EachPartition(partition => places[partition] = _primaries[partition].Index());
-        var lenses = new List<long>[_primaries.Length];
-        EachPartition(partition => MergePairs(partition, new Checker(this, places, lenses[partition] = [])));
+        Primaries[] all = [.. primaries.Where(own => own.Count > 0)];
+        var lenses = new List<long>[primaries.Length];
+        Parallel.For(
+            0,
+            primaries.Length,
+            OnEveryCore,
+            partition => lenses[partition] = CheckPairs(neighborParts[partition], primaries[partition], all)
+        );
+        Array.ForEach(primaries, own => own.Dispose());
         return [.. lenses.SelectMany(found => found).Distinct()];
     }
 
@@ -88,8 +51,8 @@ internal sealed class HandWrittenLenses
 
     private static Primaries ReadPrimaries(Part part)
     {
-        long[] ids = GC.AllocateUninitializedArray<long>(part.Rows);
-        Vector4[] colors = GC.AllocateUninitializedArray<Vector4>(part.Rows);
+        long[] ids = ArrayPool<long>.Shared.Rent(part.Rows + 1);
+        Vector4[] colors = ArrayPool<Vector4>.Shared.Rent(part.Rows + 1);
         int count = 0;
         using var file = new PartFileReader(FilePiece.Whole(part.File));
         for (int rows; (rows = file.NextBlock(columns: 8)) > 0;)
@@ -112,109 +75,147 @@ internal sealed class HandWrittenLenses
         return new Primaries(ids, colors, count);
     }
 
-    private void EachPartition(Action<int> work) => Parallel.For(0, _primaries.Length, OnEveryCore, work);
-
-    private void MergePairs<TSink>(int partition, TSink sink)
-        where TSink : struct, IPairSink
+    private static List<long> CheckPairs(Part neighbors, Primaries own, Primaries[] all)
     {
-        (long[] ids, Vector4[] colors, int count) = _primaries[partition];
+        List<long> found = [];
         int place = 0;
-        using var file = new PartFileReader(FilePiece.Whole(_neighborParts[partition].File));
-        for (int rows; (rows = file.NextBlock(columns: 3)) > 0;)
+        using var file = new PartFileReader(FilePiece.Whole(neighbors.File));
+        for (int rows; own.Count > 0 && (rows = file.NextBlock(columns: 3)) > 0;)
         {
-            ReadOnlySpan<long> firsts = Column<long>(file, 0, rows),
-                seconds = Column<long>(file, 1, rows);
-            for (int row = 0; row < rows; row++)
-            {
-                long first = firsts[row];
-                if (first < seconds[row])
-                {
-                    while (place < count && ids[place] < first)
-                    {
-                        place++;
-                    }
+            place = CheckBlock(Column<long>(file, 0, rows), Column<long>(file, 1, rows), own, place, all, found);
+        }
 
-                    if (place < count && ids[place] == first)
-                    {
-                        sink.Add(first, colors[place], seconds[row]);
-                    }
+        return found;
+    }
+
+    /// <summary>Merges the pairs with their first objects from a place on, and returns the place that it has reached.</summary>
+    private static int CheckBlock(
+        ReadOnlySpan<long> firsts,
+        ReadOnlySpan<long> seconds,
+        Primaries own,
+        int place,
+        Primaries[] all,
+        List<long> found
+    )
+    {
+        (long[] ids, Vector4[] colors) = (own.Ids, own.Colors);
+        Primaries near = own;
+        for (int row = 0; row < firsts.Length; row++)
+        {
+            (long first, long second) = (firsts[row], seconds[row]);
+            if (first >= second)
+            {
+                continue;
+            }
+
+            while (ids[place] < first)
+            {
+                place++;
+            }
+
+            if (ids[place] != first)
+            {
+                continue;
+            }
+
+            // Most neighbors are in the partition of the one before.
+            if (!near.Spans(second))
+            {
+                near = LastStartingBy(second, all);
+                if (!near.Spans(second))
+                {
+                    continue;
                 }
             }
-        }
-    }
 
-    // Most neighbors are in the partition of the one before.
-    private int PartitionOf(long id, int guess)
-    {
-        long[] starts = _firstIds;
-        if (id >= starts[guess] && (guess + 1 == starts.Length || id < starts[guess + 1]))
-        {
-            return guess;
-        }
-
-        int found = Array.BinarySearch(starts, id);
-        return found >= 0 ? found : Math.Max(~found - 1, 0);
-    }
-
-    private readonly record struct Pair(long First, long Second, Vector4 Colors);
-
-    private struct Sender(HandWrittenLenses owner, Outbox[] outboxes) : IPairSink
-    {
-        private int _partition;
-
-        public void Add(long first, Vector4 colors, long second) =>
-            outboxes[_partition = owner.PartitionOf(second, _partition)].Add(new Pair(first, second, colors));
-    }
-
-    private struct Checker(HandWrittenLenses owner, Dictionary<long, int>[] places, List<long> found) : IPairSink
-    {
-        private int _partition;
-
-        public void Add(long first, Vector4 colors, long second)
-        {
-            _partition = owner.PartitionOf(second, _partition);
-            if (places[_partition].TryGetValue(second, out int place) && AreAlike(colors, owner._primaries[_partition].Colors[place]))
+            // The colors come first because they hardly ever match, which the processor can predict.
+            int other = near.FirstAtLeast(second);
+            if (AreAlike(colors[place], near.Colors[other]) && near.Ids[other] == second)
             {
                 found.Add(first);
             }
         }
+
+        return place;
+    }
+
+    private static Primaries LastStartingBy(long id, Primaries[] all)
+    {
+        int low = 0;
+        for (int high = all.Length; high - low > 1;)
+        {
+            int middle = (low + high) / 2;
+            (low, high) = all[middle].Ids[0] <= id ? (middle, high) : (low, middle);
+        }
+
+        return all[low];
     }
 
     private sealed record Part(InputFile File, int Rows);
 
-    private sealed record Primaries(long[] Ids, Vector4[] Colors, int Count)
+    /// <summary>A partition's primary objects in pooled arrays, with a table from the high bits of an id to its place.</summary>
+    private sealed class Primaries : IDisposable
     {
-        public Dictionary<long, int> Index()
+        private readonly long _lowest;
+        private readonly ulong _width;
+        private readonly int _shift;
+        private readonly int[] _starts;
+
+        public Primaries(long[] ids, Vector4[] colors, int count)
         {
-            var places = new Dictionary<long, int>(Count);
-            for (int place = 0; place < Count; place++)
+            (Ids, Colors, Count) = (ids, colors, count);
+            ids[count] = long.MaxValue;
+            _lowest = ids[0];
+            _width = (ulong)(ids[Math.Max(count - 1, 0)] - _lowest);
+
+            // One to two slots for each id, if the ids are spread evenly.
+            _shift = BitOperations.Log2(_width / (ulong)Math.Max(count, 1));
+            int slots = SlotOf(_lowest + (long)_width) + 1;
+            _starts = ArrayPool<int>.Shared.Rent(slots + 1);
+            Span<int> starts = _starts.AsSpan(0, slots + 1);
+            starts.Clear();
+            foreach (long id in ids.AsSpan(0, count))
             {
-                places.Add(Ids[place], place);
+                starts[SlotOf(id) + 1]++;
             }
 
-            return places;
-        }
-    }
-
-    /// <summary>A list that grows without copying, in arrays that are too large for the garbage collector to move.</summary>
-    private sealed class Outbox
-    {
-        private readonly List<Pair[]> _full = [];
-        private Pair[] _last = [];
-        private int _count;
-
-        public void Add(Pair pair)
-        {
-            if (_count == _last.Length)
+            for (int slot = 0, before = 0; slot < starts.Length; slot++)
             {
-                _full.Add(_last);
-                (_last, _count) = (GC.AllocateUninitializedArray<Pair>(1 << 14), 0);
+                starts[slot] = before += starts[slot];
+            }
+        }
+
+        /// <summary>Ascending, and followed by the largest long, at which every scan stops.</summary>
+        public long[] Ids { get; }
+
+        public Vector4[] Colors { get; }
+
+        public int Count { get; }
+
+        public bool Spans(long id) => (ulong)(id - _lowest) <= _width;
+
+        /// <summary>The place of the first id that is not below one which this partition spans.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        public int FirstAtLeast(long id)
+        {
+            // The first step is as likely as not, so it is taken without a branch.
+            int place = _starts[SlotOf(id)];
+            place += Ids[place] < id ? 1 : 0;
+            while (Ids[place] < id)
+            {
+                place++;
             }
 
-            _last[_count++] = pair;
+            return place;
         }
 
-        public IEnumerable<ArraySegment<Pair>> Chunks() =>
-            _full.Select(chunk => new ArraySegment<Pair>(chunk)).Append(new ArraySegment<Pair>(_last, 0, _count));
+        public void Dispose()
+        {
+            ArrayPool<long>.Shared.Return(Ids);
+            ArrayPool<Vector4>.Shared.Return(Colors);
+            ArrayPool<int>.Shared.Return(_starts);
+        }
+
+        private int SlotOf(long id) => (int)((ulong)(id - _lowest) >> _shift);
     }
 }

@@ -4,7 +4,7 @@ using SkyServer;
 
 namespace DryadNet.Bench;
 
-/// <summary>The SkyServer sample's query beside programs written by hand, all on the same stored tables, which it writes once.</summary>
+/// <summary>The SkyServer sample's query beside a program written by hand, both on the same stored tables, which it writes once.</summary>
 internal static class SkyServerBench
 {
     public const string Command = "skyserver";
@@ -33,8 +33,7 @@ internal static class SkyServerBench
         return Compare(
             [.. sky.PlantedLenses()],
             ("DryadNet", () => [.. new Catalog(context.GetTable<PhotoObject>(objects), context.GetTable<Neighbor>(neighbors)).Lenses()]),
-            ("By hand, with an exchange", () => new HandWrittenLenses(objects, neighbors).WithExchange()),
-            ("By hand, with shared dictionaries", () => new HandWrittenLenses(objects, neighbors).WithSharedDictionaries())
+            ("By hand", () => HandWrittenLenses.Find(objects, neighbors))
         );
     }
 
@@ -44,16 +43,15 @@ internal static class SkyServerBench
         (double Seconds, bool IsRight)[][] turns = [.. Enumerable.Range(0, WarmUps + Repeats).Select(_ => programs.Select(Time).ToArray())];
         double Median(int program) => turns.Skip(WarmUps).Select(turn => turn[program].Seconds).Order().ElementAt(Repeats / 2);
 
-        Console.WriteLine($"| Program | First run, s | Median of {Repeats} runs after {WarmUps}, s | DryadNet's time ÷ this | Answer |");
-        Console.WriteLine("| --- | ---: | ---: | ---: | --- |");
+        Console.WriteLine($"| Program | First run, s | Median of {Repeats} runs after {WarmUps}, s | Answer |");
+        Console.WriteLine("| --- | ---: | ---: | --- |");
         for (int i = 0; i < programs.Length; i++)
         {
             string verdict = turns.All(turn => turn[i].IsRight) ? $"the {planted.Length:N0} planted lenses" : "DIFFERS";
-            Console.WriteLine(
-                $"| {programs[i].Name} | {turns[0][i].Seconds:F2} | {Median(i):F2} | {Median(0) / Median(i):F2} | {verdict} |"
-            );
+            Console.WriteLine($"| {programs[i].Name} | {turns[0][i].Seconds:F3} | {Median(i):F3} | {verdict} |");
         }
 
+        Console.WriteLine($"| Ratio | {turns[0][0].Seconds / turns[0][1].Seconds:F2} | {Median(0) / Median(1):F2} | |");
         return turns.All(turn => turn.All(run => run.IsRight)) ? 0 : 1;
 
         (double, bool) Time((string Name, Func<long[]> Find) program)
