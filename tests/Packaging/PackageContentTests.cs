@@ -21,36 +21,38 @@ public sealed class PackageContentTests(PackageFeed feed)
         .Single()
         .Value;
 
+    private readonly PackageFeed _feed = feed.Require();
+
     public static TheoryData<string> Packages => [.. Ids];
 
     [Fact]
     public void UntaggedClone_PacksThreePrereleases()
     {
-        Assert.Equal(Ids.Select(feed.PathOf).Order(), Directory.GetFiles(feed.Folder).Order());
-        Assert.StartsWith($"{Version.Parse(VersionPrefix).ToString(2)}.0-", feed.Version);
+        Assert.Equal(Ids.Select(_feed.PathOf).Order(), Directory.GetFiles(_feed.Folder).Order());
+        Assert.StartsWith($"{Version.Parse(VersionPrefix).ToString(2)}.0-", _feed.Version);
     }
 
     [Theory]
     [MemberData(nameof(Packages))]
     public void Package_HasWhatNuGetOrgShows(string id)
     {
-        Dictionary<string, byte[]> files = feed.FilesOf(id);
+        Dictionary<string, byte[]> files = _feed.FilesOf(id);
         XElement Field(string name) => Nuspec(id).Single(element => element.Name.LocalName == name);
 
         Assert.Equal("MIT", Field("license").Value);
         Assert.StartsWith("MIT License", Encoding.UTF8.GetString(files["LICENSE"]));
         Assert.Contains(Field("copyright").Value, Encoding.UTF8.GetString(files["LICENSE"]));
         Assert.NotEqual("Package Description", Field("description").Value);
-        Assert.Equal((feed.Commit, null), ((string)Field("repository").Attribute("commit"), (string)Field("repository").Attribute("url")));
+        Assert.Equal((_feed.Commit, null), ((string)Field("repository").Attribute("commit"), (string)Field("repository").Attribute("url")));
         Assert.DoesNotMatch(@"\]\((?!https://)|<img", Encoding.UTF8.GetString(files[Field("readme").Value]));
-        Assert.InRange(new FileInfo(feed.PathOf(id)).Length, 1, NuGetOrgLimitBytes);
+        Assert.InRange(new FileInfo(_feed.PathOf(id)).Length, 1, NuGetOrgLimitBytes);
     }
 
     [Theory]
     [MemberData(nameof(Packages))]
     public void EveryAssembly_HoldsItsOwnSymbolsAndSources_AndTheVersion(string id)
     {
-        KeyValuePair<string, byte[]>[] assemblies = [.. feed.FilesOf(id).Where(file => Regex.IsMatch(file.Key, @"/DryadNet[^/]*\.dll$"))];
+        KeyValuePair<string, byte[]>[] assemblies = [.. _feed.FilesOf(id).Where(file => Regex.IsMatch(file.Key, @"/DryadNet[^/]*\.dll$"))];
         Assert.NotEmpty(assemblies);
         Assert.All(
             assemblies,
@@ -74,7 +76,7 @@ public sealed class PackageContentTests(PackageFeed feed)
                         symbols.GetGuid(symbols.GetCustomDebugInformation(one).Kind) == EmbeddedSource
                     )
                 );
-                Assert.True(assembly.Value.AsSpan().IndexOf(Encoding.UTF8.GetBytes($"{feed.Version}+{feed.Commit}")) >= 0);
+                Assert.True(assembly.Value.AsSpan().IndexOf(Encoding.UTF8.GetBytes($"{_feed.Version}+{_feed.Commit}")) >= 0);
 
                 // The same as in a build that is not packed, so that a tool of either kind serves a program of the other.
                 Assert.Equal(
@@ -88,7 +90,7 @@ public sealed class PackageContentTests(PackageFeed feed)
     [Fact]
     public void Library_HoldsTheWholeEngine_AsPortableAndAsPrecompiledCode()
     {
-        Dictionary<string, byte[]> files = feed.FilesOf("DryadNet");
+        Dictionary<string, byte[]> files = _feed.FilesOf("DryadNet");
         foreach (
             string part in (string[])["", ".Abstractions", ".Vertex", ".Storage", ".Planner", ".JobManager", ".Execution", ".Protocol"]
         )
@@ -106,21 +108,35 @@ public sealed class PackageContentTests(PackageFeed feed)
     {
         Assert.Equal(
             ["lib/net10.0/DryadNet.Numerics.dll", "lib/net10.0/DryadNet.Numerics.xml"],
-            feed.FilesOf("DryadNet.Numerics").Keys.Where(path => path.StartsWith("lib/")).Order()
+            _feed.FilesOf("DryadNet.Numerics").Keys.Where(path => path.StartsWith("lib/")).Order()
         );
-        Assert.Equal([("DryadNet", feed.Version)], OwnDependencies("DryadNet.Numerics"));
+        Assert.Equal([("DryadNet", _feed.Version)], OwnDependencies("DryadNet.Numerics"));
     }
 
     [Fact]
     public void Tool_HoldsNothingOfOnePlatform() =>
         Assert.All(
-            feed.FilesOf("DryadNet.Cli").Where(file => file.Key.StartsWith("tools/")),
+            _feed.FilesOf("DryadNet.Cli").Where(file => file.Key.StartsWith("tools/")),
             file =>
             {
                 Assert.Matches(@"^tools/net10\.0/any/[^/]+\.(dll|json|xml)$", file.Key);
                 Assert.True(!file.Key.EndsWith(".dll") || IsPortable(file.Value));
             }
         );
+
+    [Fact]
+    public void Tool_HasANoticeForExactlyTheLibrariesThatItBundles_AndTheTextOfEachLicence()
+    {
+        Dictionary<string, byte[]> files = _feed.FilesOf("DryadNet.Cli");
+        string text = Encoding.UTF8.GetString(files["THIRD-PARTY-NOTICES.txt"]).ReplaceLineEndings("\n");
+        MatchCollection notices = Regex.Matches(text, @"(?m)^(?:  (?<file>\S+\.dll)\n)+  (?:Copyright|©) .+\n  Licence: (?<licence>.+)$");
+
+        Assert.Equal(
+            files.Keys.Select(Path.GetFileName).Where(name => name.EndsWith(".dll") && !name.StartsWith("DryadNet.")).Order(),
+            notices.SelectMany(notice => notice.Groups["file"].Captures).Select(file => file.Value).Order()
+        );
+        Assert.All(notices, notice => Assert.Contains($"\n===== {notice.Groups["licence"].Value} =====\n", text));
+    }
 
     [Fact]
     public void Clone_HasEveryFixture_ByteForByte()
@@ -139,7 +155,7 @@ public sealed class PackageContentTests(PackageFeed feed)
             path =>
                 Assert.Equal(
                     File.ReadAllBytes(path),
-                    File.ReadAllBytes(feed.Shell.Folder[$"clone/tests/{Path.GetRelativePath(tests, path)}"])
+                    File.ReadAllBytes(_feed.Shell.Folder[$"clone/tests/{Path.GetRelativePath(tests, path)}"])
                 )
         );
     }
@@ -165,7 +181,7 @@ public sealed class PackageContentTests(PackageFeed feed)
             && (header.Flags & (CorFlags.ILOnly | CorFlags.Requires32Bit)) == CorFlags.ILOnly;
     }
 
-    private IEnumerable<XElement> Nuspec(string id) => XDocument.Load(new MemoryStream(feed.FilesOf(id)[$"{id}.nuspec"])).Descendants();
+    private IEnumerable<XElement> Nuspec(string id) => XDocument.Load(new MemoryStream(_feed.FilesOf(id)[$"{id}.nuspec"])).Descendants();
 
     private IEnumerable<(string Id, string Version)> OwnDependencies(string id) =>
         Nuspec(id)

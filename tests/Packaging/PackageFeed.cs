@@ -5,12 +5,18 @@ namespace DryadNet.Packaging.Tests;
 /// <summary>The packages, packed once from a clone by git URL of the working tree, which need not be a repository itself.</summary>
 public sealed class PackageFeed : IDisposable
 {
+    private readonly bool _hasGit = Environment
+        .GetEnvironmentVariable("PATH")
+        .Split(Path.PathSeparator)
+        .Any(folder => File.Exists(Path.Combine(folder, "git")));
+
     public PackageFeed()
     {
-        TestEnvironment.Require(
-            Environment.GetEnvironmentVariable("PATH").Split(Path.PathSeparator).Any(folder => File.Exists(Path.Combine(folder, "git"))),
-            "git is not on the PATH."
-        );
+        if (!_hasGit)
+        {
+            return;
+        }
+
         Clone();
 
         // No package that the user has installed can then pass for one of these.
@@ -36,6 +42,13 @@ public sealed class PackageFeed : IDisposable
     public string Folder => Shell.Folder["feed"];
 
     internal Shell Shell { get; } = new();
+
+    /// <summary>For a test class's constructor. A skip in a fixture's own would fail the tests.</summary>
+    public PackageFeed Require()
+    {
+        TestEnvironment.Require(_hasGit, "git is not on the PATH.");
+        return this;
+    }
 
     public string PathOf(string id) => Path.Combine(Folder, $"{id}.{Version}.nupkg");
 

@@ -7,14 +7,16 @@ namespace DryadNet.Packaging.Tests;
 [Collection<SharedFeed>]
 public sealed class PackageTests(PackageFeed feed)
 {
+    private readonly PackageFeed _feed = feed.Require();
+
     [Fact]
     public void Program_CompilesOnce_AndAgainWhenItIsRebuilt()
     {
         Build("app", factor: 2);
-        Assert.Equal("0:90 1:110 Roslyn:True", feed.Shell.Dotnet("app/out/app.dll"));
-        Assert.Equal("0:90 1:110 Roslyn:False", feed.Shell.Dotnet("app/out/app.dll"));
+        Assert.Equal("0:90 1:110 Roslyn:True", _feed.Shell.Dotnet("app/out/app.dll"));
+        Assert.Equal("0:90 1:110 Roslyn:False", _feed.Shell.Dotnet("app/out/app.dll"));
         Build("app", factor: 3);
-        Assert.Equal("0:135 1:165 Roslyn:True", feed.Shell.Dotnet("app/out/app.dll"));
+        Assert.Equal("0:135 1:165 Roslyn:True", _feed.Shell.Dotnet("app/out/app.dll"));
     }
 
     [Fact]
@@ -22,19 +24,19 @@ public sealed class PackageTests(PackageFeed feed)
     {
         WriteProject("foreign", Source(factor: 6));
         string other = OperatingSystem.IsMacOS() ? "linux-arm64" : "osx-arm64";
-        feed.Shell.Dotnet("build", "foreign", "-o", "foreign/out", "-r", other, "-p:UseAppHost=false", "-p:PlatformTarget=AnyCPU");
+        _feed.Shell.Dotnet("build", "foreign", "-o", "foreign/out", "-r", other, "-p:UseAppHost=false", "-p:PlatformTarget=AnyCPU");
         Assert.All(
-            Directory.GetFiles(feed.Shell.Folder["foreign/out"], "DryadNet*.dll", SearchOption.AllDirectories),
+            Directory.GetFiles(_feed.Shell.Folder["foreign/out"], "DryadNet*.dll", SearchOption.AllDirectories),
             path => Assert.True(PackageContentTests.IsPortable(File.ReadAllBytes(path)))
         );
-        Assert.StartsWith("0:270 1:330", feed.Shell.Dotnet("foreign/out/foreign.dll"));
+        Assert.StartsWith("0:270 1:330", _feed.Shell.Dotnet("foreign/out/foreign.dll"));
     }
 
     [Fact]
     public void SingleFileProgram_RunsQueries()
     {
         WriteProject("single", Source(factor: 4));
-        feed.Shell.Dotnet(
+        _feed.Shell.Dotnet(
             "publish",
             "single",
             "-o",
@@ -44,19 +46,19 @@ public sealed class PackageTests(PackageFeed feed)
             "false",
             "-p:PublishSingleFile=true"
         );
-        Assert.Empty(Directory.GetFiles(feed.Shell.Folder["single/out"], "DryadNet*.dll"));
-        Assert.StartsWith("0:180 1:220", feed.Shell.Succeed(feed.Shell.Folder["single/out/single"]));
+        Assert.Empty(Directory.GetFiles(_feed.Shell.Folder["single/out"], "DryadNet*.dll"));
+        Assert.StartsWith("0:180 1:220", _feed.Shell.Succeed(_feed.Shell.Folder["single/out/single"]));
     }
 
     [Fact]
     public void FileBasedProgram_RunsTheReadme_WithDynamicCodeAndReflection()
     {
-        string readme = Encoding.UTF8.GetString(feed.FilesOf("DryadNet")["README.md"]);
-        feed.Shell.Folder.Write("books/one.txt", "to be\nto do to be\n");
-        feed.Shell.Folder.Write(
+        string readme = Encoding.UTF8.GetString(_feed.FilesOf("DryadNet")["README.md"]);
+        _feed.Shell.Folder.Write("books/one.txt", "to be\nto do to be\n");
+        _feed.Shell.Folder.Write(
             "script/app.cs",
             $$"""
-            #:package DryadNet@{{feed.Version}}
+            #:package DryadNet@{{_feed.Version}}
             {{readme.Split("```csharp")[1].Split("```")[0]}}
             commonest.Take(1).WriteJsonLines("commonest.jsonl");
             commonest.ToDryadTable("commonest");
@@ -64,9 +66,9 @@ public sealed class PackageTests(PackageFeed feed)
             """
         );
 
-        Assert.Equal("3 to\n2 be\n1 do\nTrue", feed.Shell.Dotnet("run", "script/app.cs"));
-        Assert.Equal("{\"Word\":\"to\",\"Count\":3}\n", File.ReadAllText(feed.Shell.Folder["commonest.jsonl"]));
-        Assert.Contains("error DRYAD100", feed.Shell.Run("dotnet", "build", "script/app.cs", "-p:PublishAot=true").Output);
+        Assert.Equal("3 to\n2 be\n1 do\nTrue", _feed.Shell.Dotnet("run", "script/app.cs"));
+        Assert.Equal("{\"Word\":\"to\",\"Count\":3}\n", File.ReadAllText(_feed.Shell.Folder["commonest.jsonl"]));
+        Assert.Contains("error DRYAD100", _feed.Shell.Run("dotnet", "build", "script/app.cs", "-p:PublishAot=true").Output);
     }
 
     [Fact]
@@ -93,21 +95,21 @@ public sealed class PackageTests(PackageFeed feed)
         );
 
         // With no other source, the latest version is the one under test.
-        feed.Shell.Folder.Write(
+        _feed.Shell.Folder.Write(
             "added/nuget.config",
-            $"""<configuration><packageSources><clear /><add key="feed" value="{feed.Folder}" /></packageSources></configuration>"""
+            $"""<configuration><packageSources><clear /><add key="feed" value="{_feed.Folder}" /></packageSources></configuration>"""
         );
-        feed.Shell.Dotnet("add", "added", "package", "DryadNet.Numerics", "--prerelease");
-        feed.Shell.Dotnet("tool", "install", "DryadNet.Cli", "--prerelease", "--tool-path", "tools", "--configfile", "added/nuget.config");
-        Assert.Contains("warning DRYAD001", feed.Shell.Dotnet("build", "added", "-o", "added/out", "--no-restore"));
+        _feed.Shell.Dotnet("add", "added", "package", "DryadNet.Numerics", "--prerelease");
+        _feed.Shell.Dotnet("tool", "install", "DryadNet.Cli", "--prerelease", "--tool-path", "tools", "--configfile", "added/nuget.config");
+        Assert.Contains("warning DRYAD001", _feed.Shell.Dotnet("build", "added", "-o", "added/out", "--no-restore"));
 
         string bare = InstallRuntimeWithoutAspNet();
-        string dryad = feed.Shell.Folder["tools/dryad"];
-        Assert.Equal("5 10 on this process", feed.Shell.Succeed(bare, "added/out/added.dll"));
-        Assert.Equal("5 10 on worker-1", feed.Shell.Succeed(dryad, "up", "--workers", "1", "--", bare, "added/out/added.dll"));
-        Assert.Equal($"{feed.Version}+{feed.Commit}", feed.Shell.Succeed(dryad, "--version").Trim());
-        string tool = Directory.GetFiles(feed.Shell.Folder["tools/.store"], "DryadNet.Cli.dll", SearchOption.AllDirectories).Single();
-        Assert.Contains("Framework: 'Microsoft.AspNetCore.App'", feed.Shell.Run(bare, tool, "--version").Errors);
+        string dryad = _feed.Shell.Folder["tools/dryad"];
+        Assert.Equal("5 10 on this process", _feed.Shell.Succeed(bare, "added/out/added.dll"));
+        Assert.Equal("5 10 on worker-1", _feed.Shell.Succeed(dryad, "up", "--workers", "1", "--", bare, "added/out/added.dll"));
+        Assert.Equal($"{_feed.Version}+{_feed.Commit}", _feed.Shell.Succeed(dryad, "--version").Trim());
+        string tool = Directory.GetFiles(_feed.Shell.Folder["tools/.store"], "DryadNet.Cli.dll", SearchOption.AllDirectories).Single();
+        Assert.Contains("Framework: 'Microsoft.AspNetCore.App'", _feed.Shell.Run(bare, tool, "--version").Errors);
     }
 
     // The factor is in a method that the query only calls, so the generated source stays the same when it changes.
@@ -133,9 +135,9 @@ public sealed class PackageTests(PackageFeed feed)
 
     private void WriteProject(string name, string source, string reference = null)
     {
-        reference ??= $"""<PackageReference Include="DryadNet" Version="{feed.Version}" />""";
-        feed.Shell.Folder.Write($"{name}/Program.cs", source);
-        feed.Shell.Folder.Write(
+        reference ??= $"""<PackageReference Include="DryadNet" Version="{_feed.Version}" />""";
+        _feed.Shell.Folder.Write($"{name}/Program.cs", source);
+        _feed.Shell.Folder.Write(
             $"{name}/{name}.csproj",
             $"""
             <Project Sdk="Microsoft.NET.Sdk">
@@ -155,7 +157,7 @@ public sealed class PackageTests(PackageFeed feed)
     private void Build(string name, int factor)
     {
         WriteProject(name, Source(factor));
-        feed.Shell.Dotnet("build", name, "-o", $"{name}/out");
+        _feed.Shell.Dotnet("build", name, "-o", $"{name}/out");
     }
 
     /// <summary>A dotnet command that finds only Microsoft.NETCore.App, since it looks beside its own file.</summary>
@@ -163,10 +165,10 @@ public sealed class PackageTests(PackageFeed feed)
     {
         DirectoryInfo runtimes = new DirectoryInfo(RuntimeEnvironment.GetRuntimeDirectory()).Parent;
         string root = runtimes.Parent.Parent.FullName;
-        Directory.CreateDirectory(feed.Shell.Folder["bare/shared"]);
-        Directory.CreateSymbolicLink(feed.Shell.Folder[$"bare/shared/{runtimes.Name}"], runtimes.FullName);
-        Directory.CreateSymbolicLink(feed.Shell.Folder["bare/host"], Path.Combine(root, "host"));
-        File.Copy(Path.Combine(root, "dotnet"), feed.Shell.Folder["bare/dotnet"]);
-        return feed.Shell.Folder["bare/dotnet"];
+        Directory.CreateDirectory(_feed.Shell.Folder["bare/shared"]);
+        Directory.CreateSymbolicLink(_feed.Shell.Folder[$"bare/shared/{runtimes.Name}"], runtimes.FullName);
+        Directory.CreateSymbolicLink(_feed.Shell.Folder["bare/host"], Path.Combine(root, "host"));
+        File.Copy(Path.Combine(root, "dotnet"), _feed.Shell.Folder["bare/dotnet"]);
+        return _feed.Shell.Folder["bare/dotnet"];
     }
 }
