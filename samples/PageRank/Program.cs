@@ -9,6 +9,8 @@ if (
     || !int.TryParse(args.ElementAtOrDefault(1) ?? "1000", out int maxRounds)
     || !int.TryParse(args.ElementAtOrDefault(2) ?? "10", out int top)
     || !int.TryParse(args.ElementAtOrDefault(3) ?? "1", out int hostSize)
+    || maxRounds < 0
+    || top < 0
     || hostSize < 1
 )
 {
@@ -21,7 +23,8 @@ try
     using var context = DryadContext.Create();
     return (args.Length == 0 ? CompareVariants(context) : RankFile(context)) ? 0 : 1;
 }
-catch (DryadException error)
+// The debug context does not wrap a cause in a DryadException.
+catch (Exception error) when (error is DryadException or IOException or UnauthorizedAccessException or ArgumentException or FormatException)
 {
     Console.Error.WriteLine(error.Message);
     return 1;

@@ -1,10 +1,15 @@
 // Sorts 100-byte records of the sort benchmark, and checks the result as valsort does.
-// usage: Terasort [--ignore-case] [COUNT | FILE] [OUTPUT]
 using DryadNet;
 using Terasort;
 
 bool ignoresCase = args.Contains("--ignore-case");
 args = [.. args.Where(argument => argument != "--ignore-case")];
+if (args.Length > 2 || args.Any(argument => argument.StartsWith('-')))
+{
+    Console.Error.WriteLine("usage: Terasort [--ignore-case] [COUNT | FILE] [OUTPUT]");
+    return 2;
+}
+
 DirectoryInfo work = Directory.CreateTempSubdirectory("terasort-");
 string input = args.ElementAtOrDefault(0) ?? "1000000";
 string output = args.ElementAtOrDefault(1) ?? Path.Combine(work.FullName, "sorted");
@@ -42,7 +47,8 @@ try
     Console.WriteLine(valid ? "Valid: in order, with the input's checksum" : $"INVALID: {unordered:N0} out of order, or another checksum");
     return valid ? 0 : 1;
 }
-catch (DryadException error)
+// The debug context does not wrap a cause in a DryadException.
+catch (Exception error) when (error is DryadException or IOException or UnauthorizedAccessException or ArgumentException)
 {
     Console.Error.WriteLine(error.Message);
     return 1;

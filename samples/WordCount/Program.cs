@@ -1,17 +1,21 @@
 // Prints the commonest words of a file, a folder or a glob.
+// With no arguments it counts a text that it makes up, and checks the counts.
 using DryadNet;
+using WordCount;
 
-if (args is not [string path])
+if (args.Length > 1)
 {
-    Console.Error.WriteLine("usage: WordCount PATH");
+    Console.Error.WriteLine("usage: WordCount [PATH]");
     return 2;
 }
 
 try
 {
     using var context = DryadContext.Create();
-    using var counts = context
-        .ReadLines(path)
+    IQueryable<string> lines = args is [string path]
+        ? context.ReadLines(path)
+        : context.Range(0, MadeUpText.Lines).Select(n => MadeUpText.Line(n));
+    using var counts = lines
         .SelectMany(line => Words(line))
         .GroupBy(word => word)
         .Select(g => new { Word = g.Key, Count = g.LongCount() })
@@ -23,9 +27,17 @@ try
         Console.WriteLine($"{c.Word,-12} {c.Count,12:N0}");
     }
 
-    return 0;
+    if (args.Length > 0)
+    {
+        return 0;
+    }
+
+    bool valid = counts.AsEnumerable().Select(c => (c.Word, c.Count)).ToHashSet().SetEquals(MadeUpText.Counts);
+    Console.WriteLine(valid ? "Valid: each word as often as it was written" : "INVALID: not the counts of the text");
+    return valid ? 0 : 1;
 }
-catch (DryadException error)
+// The debug context does not wrap a cause in a DryadException.
+catch (Exception error) when (error is DryadException or IOException or UnauthorizedAccessException or ArgumentException)
 {
     Console.Error.WriteLine(error.Message);
     return 1;

@@ -3,6 +3,7 @@ using DryadNet.Bench;
 using DryadNet.Protocol;
 using PageRank;
 using SkyServer;
+using static DryadNet.Cluster.Tests.SampleRunner;
 
 namespace DryadNet.Cluster.Tests;
 
@@ -10,23 +11,23 @@ namespace DryadNet.Cluster.Tests;
 [Collection(nameof(SharedCluster))]
 public sealed class PaperSampleTests(SharedCluster shared) : IDisposable
 {
-    private readonly TempFolder _folder = new();
+    private readonly SampleRunner _runner = new(shared);
 
     public static TheoryData<string> Targets => ["debug", "local", "cluster"];
 
-    public void Dispose() => _folder.Dispose();
+    public void Dispose() => _runner.Dispose();
 
     [Theory]
     [MemberData(nameof(Targets))]
     public void PageRank_WithNoArguments_FindsThatBothVariantsAgree(string target) =>
-        Assert.EndsWith("Valid: both variants give the same ranks\n", Run(target, "PageRank"));
+        Assert.EndsWith("Valid: both variants give the same ranks\n", _runner.Succeed(target, Sample("PageRank")));
 
     /// <summary>Its page numbers say nothing of hosts, and most of its pages have no links.</summary>
     [Fact]
     public void PageRank_ByHost_FindsThePublishedTopPagesOfAFile() =>
         Assert.Matches(
             @"^6,301 pages, 20,777 links.*\n *367\s+0.00238791\n *249\s",
-            Run("debug", "PageRank", TestEnvironment.Data("graphs/p2p-Gnutella08.txt"), "1000", "10", "100")
+            _runner.Succeed("debug", Sample("PageRank", TestEnvironment.Data("graphs/p2p-Gnutella08.txt"), "1000", "10", "100"))
         );
 
     [Fact]
@@ -72,30 +73,36 @@ public sealed class PaperSampleTests(SharedCluster shared) : IDisposable
                 .Range(0, 20_000)
                 .Select(i => $"{random.GetString("aAzZ@[_`{", 2)}{random.GetString("mM", 6)}{random.GetString("aAzZ_", 2)}{i, 89}\n"),
         ];
-        string output = Run(target, "Terasort", "--ignore-case", _folder.Write("input", string.Concat(lines)), _folder["sorted"]);
+        string output = _runner.Succeed(
+            target,
+            Sample("Terasort", "--ignore-case", _runner.Folder.Write("input", string.Concat(lines)), _runner.Folder["sorted"])
+        );
 
         int duplicates = lines.Length - lines.DistinctBy(line => line[..10], StringComparer.OrdinalIgnoreCase).Count();
-        Assert.Contains($"Duplicate keys: {duplicates:N0}\nValid", output);
+        Assert.Contains(FormattableString.Invariant($"Duplicate keys: {duplicates:N0}\nValid"), output);
         Assert.Equal(
             string.Concat(lines.OrderBy(line => line[..10], StringComparer.OrdinalIgnoreCase)),
-            File.ReadAllText(_folder["sorted"], Encoding.ASCII)
+            File.ReadAllText(_runner.Folder["sorted"], Encoding.ASCII)
         );
     }
 
     [Theory]
     [MemberData(nameof(Targets))]
     public void SkyServer_FindsExactlyThePlantedLenses(string target) =>
-        Assert.Equal("5,184 objects, 40,612 neighbors, 18 lenses\nValid: exactly the planted lenses\n", Run(target, "SkyServer", "72"));
+        Assert.Equal(
+            "5,184 objects, 40,612 neighbors, 18 lenses\nValid: exactly the planted lenses\n",
+            _runner.Succeed(target, Sample("SkyServer", "72"))
+        );
 
     [Fact]
     public void SkyServer_OfCsvFiles_PrintsTheLenses()
     {
-        string objects = _folder.Write(
+        string objects = _runner.Folder.Write(
             "objects.csv",
             "objID,mode,u,g,r,i,z\n30,1,21,20,19,18,17\n10,1,20,19,18,17,16.01\n20,1,20,19,18,17,15\n40,2,20,19,18,17,15\n"
         );
-        string neighbors = _folder.Write("neighbors.csv", "objID,neighborObjID\n30,10\n10,30\n10,20\n20,10\n20,40\n40,20\n20,99\n");
-        Assert.Equal("4 objects, 7 neighbors, 1 lenses\n10\n", Run("debug", "SkyServer", objects, neighbors));
+        string neighbors = _runner.Folder.Write("neighbors.csv", "objID,neighborObjID\n30,10\n10,30\n10,20\n20,10\n20,40\n40,20\n20,99\n");
+        Assert.Equal("4 objects, 7 neighbors, 1 lenses\n10\n", _runner.Succeed("debug", Sample("SkyServer", objects, neighbors)));
     }
 
     [Fact]
@@ -138,9 +145,12 @@ public sealed class PaperSampleTests(SharedCluster shared) : IDisposable
         using DryadContext context = shared.Cluster.Connect(new DryadOptions { PartitionBytes = 16 << 10 });
         var sky = new Sky(72);
         Catalog catalog = sky.Observe(context).Partition(7);
-        var stored = new Catalog(catalog.Objects.ToDryadTable(_folder["objects"]), catalog.Neighbors.ToDryadTable(_folder["neighbors"]));
-        JobStatus job = stored.Lenses().WriteRecords(_folder["lenses"]);
-        Assert.Equal(sky.PlantedLenses(), context.ReadRecords<long>(_folder["lenses"]).Order());
+        var stored = new Catalog(
+            catalog.Objects.ToDryadTable(_runner.Folder["objects"]),
+            catalog.Neighbors.ToDryadTable(_runner.Folder["neighbors"])
+        );
+        JobStatus job = stored.Lenses().WriteRecords(_runner.Folder["lenses"]);
+        Assert.Equal(sky.PlantedLenses(), context.ReadRecords<long>(_runner.Folder["lenses"]).Order());
 
         // Only the first join's result moves, to the second, and then each lens from at most two partitions.
         HashSet<long> primary = [.. stored.Objects.Where(o => o.Mode == 1).Select(o => o.ObjId)];
@@ -150,10 +160,4 @@ public sealed class PaperSampleTests(SharedCluster shared) : IDisposable
         Assert.Matches(@"(?s)^((?!shuffle).)*merge join.*by range of.*hash join", plan);
         Assert.DoesNotContain("broadcast", plan);
     }
-
-    private string Run(string target, string sample, params string[] arguments) =>
-        ChildProcess.Succeed(
-            ChildProcess.Built($"samples/{sample}", sample, arguments),
-            target == "cluster" ? shared.Cluster.Variables : new(shared.Cluster.Variables) { ["DRYADNET_TARGET"] = target }
-        );
 }

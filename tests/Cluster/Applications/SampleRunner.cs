@@ -21,10 +21,10 @@ internal sealed class SampleRunner(SharedCluster shared) : IDisposable
     }
 
     /// <summary>The message of a run that must fail without a stack trace.</summary>
-    public string Fail(string target, string[] command)
+    public string Fail(string target, string[] command, int exitCode = 1)
     {
         (int code, _, string errors) = ChildProcess.Run(InFolder(command), Variables(target));
-        Assert.True(code == 1, $"It exited with {code}:\n{errors}");
+        Assert.True(code == exitCode, $"It exited with {code}:\n{errors}");
         Assert.DoesNotContain("   at ", errors);
         return errors;
     }
