@@ -8,7 +8,7 @@ public sealed record FitOptions
 
     /// <summary>
     /// It stops after a round that gains less than this: for k-means a share of the cost, for a mixture log-likelihood for each row.
-    /// Default: one millionth. Zero runs all rounds.
+    /// Default: one millionth. Zero turns this test off. K-means also stops when its cost is zero, whatever the tolerance.
     /// </summary>
     public double Tolerance { get; init; } = 1e-6;
 
