@@ -261,7 +261,7 @@ internal sealed partial class ExpressionWriter
     private bool NeedsTemporaries(MethodBase method, ReadOnlyCollection<Expression> arguments) =>
         !_quoted && Array.Exists(method.GetParameters(), p => p.ParameterType.IsByRef && !IsVariable(arguments[p.Position]));
 
-    // What is passed by reference but is no variable goes through one, and a settable property is written back.
+    // What is passed by reference but is no variable goes through one, and a settable property is written back unless it is `in`.
     private BlockExpression WithTemporaries(
         Expression? instance,
         MethodBase method,
@@ -305,6 +305,7 @@ internal sealed partial class ExpressionWriter
                     (a, i) =>
                         !parameters[i].ParameterType.IsByRef ? Spill(a)
                         : IsVariable(a) ? a
+                        : parameters[i] is { IsIn: true, IsOut: false } ? Spill(a)
                         : ByReference(a)
                 ),
             ]

@@ -289,7 +289,10 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
         }
         else if (unnest.Sequence.Type.IsSZArray)
         {
-            blocks.Push(code.Block($"foreach ({owner.TypeOf(unnest.Item.Type)} {scope.NameFor(unnest.Item)} in {sequence})"));
+            // A column may be passed by reference, which the variable of a foreach may not.
+            string item = owner.NewName("item");
+            blocks.Push(code.Block($"foreach ({owner.TypeOf(unnest.Item.Type)} {item} in {sequence})"));
+            scope.Declare(unnest.Item, item);
         }
         else
         {

@@ -86,9 +86,12 @@ internal static class Effects
         || (type.IsArray && IsBuiltIn(type.GetElementType()!));
 
     private static bool IsPure(MethodInfo method) =>
-        method.DeclaringType is { } type && type != typeof(Guid)
+        method.DeclaringType is { } type && type != typeof(Guid) && !DependsOnProcess(method)
             ? IsBuiltIn(type) || type == typeof(Math) || type == typeof(MathF) || type == typeof(Utf8Strings) || type == typeof(DecimalMath)
             : method.IsSpecialName;
+
+    private static bool DependsOnProcess(MethodInfo method) =>
+        method.Name is nameof(GetHashCode) or nameof(DateTime.ToLocalTime) or nameof(DateTime.ToUniversalTime);
 
     private static bool IsSafeNode(Expression node) =>
         node switch

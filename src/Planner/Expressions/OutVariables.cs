@@ -1,3 +1,5 @@
+using System.Reflection;
+
 namespace DryadNet.Planner;
 
 /// <summary>
@@ -12,26 +14,32 @@ internal static class OutVariables
         HashSet<CapturedValue> written = [];
         tree.Replace(node =>
         {
-            if (node is MethodCallExpression call)
-            {
-                written.UnionWith(Of(call));
-            }
-
+            written.UnionWith(Of(node));
             return null;
         });
         return written;
     }
 
-    public static IEnumerable<CapturedValue> Of(MethodCallExpression call) =>
-        call.Arguments.Any(argument => argument is CapturedValue)
-            ? call
-                .Method.GetParameters()
-                .Where(parameter => parameter.IsOut && parameter.ParameterType.IsByRef)
-                .Select(parameter => call.Arguments[parameter.Position])
-                .OfType<CapturedValue>()
-            : [];
+    /// <summary>Those that the node itself passes.</summary>
+    public static IEnumerable<CapturedValue> Of(Expression? node) =>
+        node switch
+        {
+            MethodCallExpression call => Of(call.Method, call.Arguments),
+            NewExpression creation => Of(creation.Constructor, creation.Arguments),
+            InvocationExpression call => Of(call.Expression.Type.GetMethod(nameof(Action.Invoke)), call.Arguments),
+            _ => [],
+        };
 
     public static LambdaExpression Localize(LambdaExpression lambda) => In(lambda).Aggregate(lambda, Localize);
+
+    private static IEnumerable<CapturedValue> Of(MethodBase? method, IReadOnlyList<Expression> arguments) =>
+        method is not null && arguments.Any(argument => argument is CapturedValue)
+            ? method
+                .GetParameters()
+                .Where(parameter => parameter.IsOut && parameter.ParameterType.IsByRef)
+                .Select(parameter => arguments[parameter.Position])
+                .OfType<CapturedValue>()
+            : [];
 
     /// <summary>Declares it in the innermost lambda that has all its uses.</summary>
     private static LambdaExpression Localize(LambdaExpression lambda, CapturedValue captured)

@@ -55,6 +55,7 @@ internal sealed class Captures : TreeVisitor
     public override Expression? Visit(Expression? node)
     {
         Expression? visited = base.Visit(node);
+        _written.UnionWith(OutVariables.Of(visited));
         return
             visited is MethodCallExpression or MemberExpression or InvocationExpression or IndexExpression or BinaryExpression
             && MakesQuery(visited)
@@ -77,7 +78,6 @@ internal sealed class Captures : TreeVisitor
         }
 
         var call = (MethodCallExpression)base.VisitMethodCall(node);
-        _written.UnionWith(OutVariables.Of(call));
         return OperatorCall.IsOperator(call.Method)
             ? call.Update(null, call.Arguments.Select(Unfold))
             : ThroughDelegate(call.Object, call.Method, call.Arguments) ?? (Expression)call;

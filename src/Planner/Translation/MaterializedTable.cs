@@ -19,9 +19,7 @@ internal sealed class MaterializedTable
     {
         _shape = Shapes.Construct(rows.Shape);
         List<Column> own = _shape.FreeColumns();
-        _known = rows.Known.FindAll(known =>
-            known.Value.FreeColumns().All(own.Contains) && !known.Value.Contains(node => node is CapturedValue)
-        );
+        _known = rows.Known.FindAll(known => known.Value.FreeColumns().All(own.Contains) && !known.Value.Contains(MayDifferLater));
         _order = rows.Order;
         Columns = [.. own.Union(_known.Select(known => known.Column))];
     }
@@ -34,7 +32,12 @@ internal sealed class MaterializedTable
 
     public void Planned(Properties properties)
     {
-        _properties = properties.Rename(column => Columns.Contains(column) ? column : null);
+        Column[] unsettled =
+        [
+            .. properties.Order.Concat(properties.Ranges).Where(key => MayChange(key.Comparer)).Select(key => key.Column),
+            .. (properties.Distribution?.Keys ?? []).Where(key => MayChange(key.Comparer)).Select(key => key.Column),
+        ];
+        _properties = properties.Rename(column => Columns.Except(unsettled).Contains(column) ? column : null);
 
         // Co-partitioning is worth more to a table than a free hand for the join that fills it; an even sort is worth more than ranges.
         if (_properties.Distribution is { Hash: not null } hashed)
@@ -70,4 +73,13 @@ internal sealed class MaterializedTable
     }
 
     public override string ToString() => "materialized table";
+
+    /// <summary>Whether a part of a key comes from outside the element, as a captured variable, the time or a random number does.</summary>
+    private static bool MayDifferLater(Expression node) =>
+        node is CapturedValue
+        || (node is MemberExpression or MethodCallExpression && node.FreeColumns().Count == 0 && !Effects.IsPure(node));
+
+    /// <summary>Whether the same comparer may compare otherwise in a later job.</summary>
+    private static bool MayChange(CapturedValue? comparer) =>
+        comparer?.Value is { } value and not StringComparer && !TypeSurvey.Of(value.GetType()).IsImmutable;
 }

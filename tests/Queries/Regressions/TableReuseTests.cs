@@ -25,6 +25,25 @@ public sealed class TableReuseTests
     }
 
     [Fact]
+    public void SortedByAComparerThatHasChanged_IsSortedAgain()
+    {
+        using DryadContext context = Contexts.Create();
+        var direction = new Direction { Sign = 1 };
+        using DryadTable<int> table = context.From([2, 3, 1]).Order(direction).Materialize();
+        direction.Sign = -1;
+        Assert.Equal([3, 2, 1], table.Order(direction));
+    }
+
+    [Fact]
+    public void SortedByARandomKey_IsSortedAgain()
+    {
+        using DryadContext context = Contexts.Create();
+        static IQueryable<int> Mixed(IQueryable<int> numbers) => numbers.OrderBy(n => n * Random.Shared.NextDouble());
+        using DryadTable<int> table = Mixed(context.From(Enumerable.Range(1, 500), 2)).Materialize();
+        Assert.NotEqual([.. table], Mixed(table).ToList());
+    }
+
+    [Fact]
     public void PartitionedByStrings_JoinsWithTextFromAFile()
     {
         string[] keys = [.. Enumerable.Range(0, 500).Select(i => new string('é', i % 12) + i)];
@@ -50,4 +69,11 @@ public sealed class TableReuseTests
     }
 
     private sealed record Entry(string Key, int Length);
+
+    private sealed class Direction : IComparer<int>
+    {
+        public int Sign { get; set; }
+
+        public int Compare(int x, int y) => Sign * x.CompareTo(y);
+    }
 }
