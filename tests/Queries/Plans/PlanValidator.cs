@@ -19,7 +19,11 @@ internal static class PlanValidator
                 UploadNode upload => [upload.Item],
                 ConcatNode concat => [.. concat.Columns],
                 ApplyNode apply => [apply.Item],
-                JoinNode join => [.. join.Left.Bindings.Concat(join.Right.Bindings).Select(binding => binding.To)],
+                JoinNode join =>
+                [
+                    .. join.Left.Bindings?.Select(binding => binding.To) ?? outputs[join.Left.Input],
+                    .. join.Right.Bindings.Select(binding => binding.To),
+                ],
                 AggregateNode aggregate =>
                 [
                     .. outputs[aggregate.Input],
