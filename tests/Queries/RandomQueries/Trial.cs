@@ -22,6 +22,7 @@ internal sealed record Trial(Recipe Recipe, Input Input, int? Partitions, DryadO
                 Parallelism = random.Next(1, 4),
                 Compression = (ChannelCompression)random.Next(4),
                 MaxAttempts = 1,
+                RecordJobs = false,
                 DisableRules = disableRules,
             },
         };
