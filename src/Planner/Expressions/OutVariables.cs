@@ -1,3 +1,4 @@
+using System.Collections.ObjectModel;
 using System.Reflection;
 
 namespace DryadNet.Planner;
@@ -32,7 +33,7 @@ internal static class OutVariables
 
     public static LambdaExpression Localize(LambdaExpression lambda) => In(lambda).Aggregate(lambda, Localize);
 
-    private static IEnumerable<CapturedValue> Of(MethodBase? method, IReadOnlyList<Expression> arguments) =>
+    private static IEnumerable<CapturedValue> Of(MethodBase? method, ReadOnlyCollection<Expression> arguments) =>
         method is not null && arguments.Any(argument => argument is CapturedValue)
             ? method
                 .GetParameters()
