@@ -29,7 +29,7 @@ internal static class KeepFilesWhole
             {
                 UploadNode upload => upload.Partitions is not null && !mayStopEarly,
                 ScanNode { Source: RangeSource range } => range.Partitions is not null,
-                _ => source is not (ConcatNode or JoinNode or SortNode or AggregateNode),
+                _ => source is not (ConcatNode or JoinNode or SortNode or AggregateNode or TableNode),
             };
 
         return sources.Count == 0

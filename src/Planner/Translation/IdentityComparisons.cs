@@ -16,13 +16,14 @@ internal sealed class IdentityComparisons : TreeVisitor
     [
         "Contains",
         "IndexOf",
+        "LastIndexOf",
         "ContainsKey",
         "TryGetValue",
         "GetValueOrDefault",
         "get_Item",
     ];
 
-    public static void Refuse(LambdaExpression lambda) => new IdentityComparisons().Visit(lambda);
+    public static void Refuse(LambdaExpression lambda) => new IdentityComparisons().Visit(OutVariables.Localize(lambda));
 
     /// <summary>Refuses to compare values of a type by a comparer, or by the default one, if that looks at references.</summary>
     public static void Refuse(object comparison, Type type, object? comparer)
@@ -134,7 +135,7 @@ internal sealed class IdentityComparisons : TreeVisitor
         bool isLinq = method.DeclaringType == typeof(Enumerable) || method.DeclaringType == typeof(Queryable);
         bool compares = isLinq
             ? typeof(Enumerable).GetMember(method.Name).Cast<MethodInfo>().Any(overload => overload.GetParameters().Any(IsComparer))
-            : Searches.Contains(method.Name);
+            : Searches.Contains(method.Name) || method.Name == nameof(MemoryExtensions.SequenceEqual);
         if (!compares)
         {
             return null;

@@ -150,6 +150,10 @@ public sealed class PartitioningTests : IDisposable
             .GroupBy(line => line)
             .Select(g => g.Key + g.Count());
         Assert.Equal(["a500", "b300"], counts.AsEnumerable().Order());
+
+        // The files were split to fill the table.
+        using DryadTable<string> table = context.ReadLines(folder.Path).Materialize();
+        Assert.Equal(2, table.AssumePartitionedBy(line => line).Distinct().Count());
     }
 
     [Fact]

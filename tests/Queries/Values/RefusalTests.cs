@@ -24,6 +24,9 @@ public sealed class RefusalTests
         Refused(q => from a in Holders(q) from b in q.Select(n => new Holder()) where a != b select 1, "(a != b)", "reference");
         Refused(q => Holders(q).Where(h => ReferenceEquals(h, one)), "reference");
         Refused(q => Holders(q).Where(h => EqualityComparer<Holder>.Default.Equals(h, one)), "reference");
+        Refused(q => Holders(q).Select(h => new[] { h }).Where(all => all.SequenceEqual(all)), "reference");
+        Holder found = null;
+        Refused(q => q.Select(n => new Dictionary<int, Holder>()).Where(d => d.TryGetValue(1, out found) && found == one), "reference");
         Func<Holder, Holder> same = h => h;
         Refused(q => Holders(q).Where(h => same(h) == one), "reference");
         Refused(q => from a in q.Select(_ => Made.Anew()) from b in q.Select(_ => Made.Anew()) where a != b select 1, "reference");
