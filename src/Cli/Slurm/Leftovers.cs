@@ -26,12 +26,11 @@ internal static class Leftovers
     public static void RemoveIfAbandoned()
     {
         if (
-            Environment.GetEnvironmentVariable(Variable)?.Split('\n') is [string machine, .. string[] paths]
+            Environment.GetEnvironmentVariable(Variable)?.Split('\n') is [string machine, string folder, .. string[] others]
             && machine == Environment.MachineName
-            && LockedFolder.IsAbandoned(paths[0])
         )
         {
-            Array.ForEach(paths, PrivateFiles.Remove);
+            LockedFolder.RemoveIfAbandoned(folder, others);
         }
     }
 }

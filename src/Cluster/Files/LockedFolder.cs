@@ -34,12 +34,21 @@ internal sealed class LockedFolder : IDisposable
     public static LockedFolder CreateTemporary(string parent, string prefix)
     {
         var folder = new LockedFolder(System.IO.Path.Combine(parent, $"{prefix}{Guid.NewGuid():N}"), isTemporary: true);
-        foreach (string other in Directory.EnumerateDirectories(parent, prefix + new string('?', 32)).Where(IsAbandoned))
+        foreach (string other in Directory.EnumerateDirectories(parent, prefix + new string('?', 32)))
         {
-            PrivateFiles.Remove(other);
+            RemoveIfAbandoned(other);
         }
 
         return folder;
+    }
+
+    /// <summary>Removes the folder, and other files of the process that held it, if that has died.</summary>
+    public static void RemoveIfAbandoned(string folder, params string[] others)
+    {
+        if (Claim(folder))
+        {
+            Array.ForEach([folder, .. others], PrivateFiles.Remove);
+        }
     }
 
     public void Dispose()
@@ -54,8 +63,11 @@ internal sealed class LockedFolder : IDisposable
     private static FileStream Lock(string folder, FileMode mode) =>
         new(System.IO.Path.Combine(folder, LockName), mode, FileAccess.Write, FileShare.None, bufferSize: 0);
 
-    /// <summary>Whether the process that held the folder has died.</summary>
-    public static bool IsAbandoned(string folder)
+    /// <summary>
+    /// Whether its holder has died and nobody else is removing it. Two processes would trip over each other's deletions and both give up,
+    /// so the first one empties the lock file.
+    /// </summary>
+    private static bool Claim(string folder)
     {
         try
         {
@@ -64,8 +76,10 @@ internal sealed class LockedFolder : IDisposable
                 return false;
             }
 
-            Lock(folder, FileMode.Open).Dispose();
-            return true;
+            using FileStream held = Lock(folder, FileMode.Open);
+            bool isFirst = held.Length > 0;
+            held.SetLength(0);
+            return isFirst;
         }
         catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)
         {
