@@ -11,8 +11,7 @@ namespace DryadNet.Planner;
 internal sealed class Captures : TreeVisitor
 {
     private readonly Dictionary<TreeKey, Expression> _read = [];
-    private readonly HashSet<CapturedValue> _written = [];
-    private readonly HashSet<CapturedValue> _onlyRead = [];
+    private readonly SharedVariables _variables = new();
 
     /// <summary>An argument of an operator, which no element has a say in.</summary>
     public static object? Evaluate(Expression argument) =>
@@ -45,7 +44,7 @@ internal sealed class Captures : TreeVisitor
         if (argument is LambdaExpression lambda)
         {
             IdentityComparisons.Refuse(lambda);
-            RefuseSharedVariables(lambda);
+            _variables.Check(lambda);
         }
 
         return argument;
@@ -55,11 +54,11 @@ internal sealed class Captures : TreeVisitor
     public override Expression? Visit(Expression? node)
     {
         Expression? visited = base.Visit(node);
-        _written.UnionWith(OutVariables.Of(visited));
+        _variables.NoteWrites(visited);
         return
             visited is MethodCallExpression or MemberExpression or InvocationExpression or IndexExpression or BinaryExpression
             && MakesQuery(visited)
-            && ReadsNow(visited)
+            && _variables.ReadsNow(visited)
             ? Capture(Evaluate(visited), visited.Type, visited.ToString())
             : visited;
     }
@@ -99,7 +98,7 @@ internal sealed class Captures : TreeVisitor
         bool readable = owner is null
             ? !IsFramework(node.Member.Module.Assembly)
             : owner is CapturedValue { Value: not null } && Nullable.GetUnderlyingType(owner.Type) is null;
-        return field is not null && readable && !node.Type.IsByRefLike && (owner is null || ReadsNow(owner))
+        return field is not null && readable && !node.Type.IsByRefLike && (owner is null || _variables.ReadsNow(owner))
             ? Once(
                 new TreeKey(owner, field, node.Type),
                 () => Capture(field.GetValue((owner as CapturedValue)?.Value), node.Type, node.Member.Name)
@@ -122,7 +121,7 @@ internal sealed class Captures : TreeVisitor
             && Expression.TryGetFuncType(signature, out Type? function)
             && Delegate.CreateDelegate(function, target, method, throwOnBindFailure: false) is { } bound
             && Shipping.Refusal(bound) is null
-            && ReadsNow(owner)
+            && _variables.ReadsNow(owner)
             ? Expression.Invoke(new CapturedValue(bound, function, method.Name), arguments)
             : null;
     }
@@ -159,37 +158,10 @@ internal sealed class Captures : TreeVisitor
         argument.AsLambda() is null
         && typeof(LambdaExpression).IsAssignableFrom(argument.Type)
         && argument.FreeColumns().Count == 0
-        && ReadsNow(argument)
+        && _variables.ReadsNow(argument)
         && Evaluate(argument) is LambdaExpression lambda
             ? Expression.Quote(Visit(lambda))
             : argument;
-
-    /// <summary>Whether its value can be taken before the job, which that of an out variable cannot. If so, it counts as read.</summary>
-    private bool ReadsNow(Expression value)
-    {
-        if (value.Contains(node => node is CapturedValue captured && _written.Contains(captured)))
-        {
-            return false;
-        }
-
-        NoteReads(value, except: []);
-        return true;
-    }
-
-    private void NoteReads(Expression tree, HashSet<CapturedValue> except) =>
-        tree.Replace(node => node is CapturedValue value && !except.Contains(value) && _onlyRead.Add(value) ? node : null);
-
-    private void RefuseSharedVariables(LambdaExpression lambda)
-    {
-        NoteReads(lambda, except: OutVariables.In(lambda));
-        if (_written.FirstOrDefault(_onlyRead.Contains) is { } shared)
-        {
-            throw new DryadPlanException(
-                $"One lambda sets '{shared}' through an out argument and another reads it, but they need not run together. "
-                    + $"Return the value from the lambda that sets it, as in new {{ Ok = int.TryParse(text, out {shared}), Value = {shared} }}."
-            );
-        }
-    }
 
     private Expression Once(TreeKey key, Func<Expression> read) =>
         _read.TryGetValue(key, out Expression? known) ? known : _read[key] = read();

@@ -89,8 +89,7 @@ internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics, bool i
             }
         }
 
-        // Sequences are covariant, so the operator may see the elements as a base type.
-        elements.Shape = elements.Bind(elements.Shape.As(node.Method.GetParameters()[0].ParameterType.ElementType()!));
+        elements.SeenAs(node.Method.GetParameters()[0].ParameterType.ElementType());
         Reduction reduction = new Reducers(call, elements, Apply).Reduce();
         var chain = new List<RowNode>();
         for (PlanNode step = elements.Node; step is RowNode row; step = row.Input)

@@ -66,6 +66,17 @@ internal sealed class Relation(PlanNode node, Expression shape)
     public void Filter(Expression condition, long? skips = null) =>
         Add(new FilterNode(Prepare(ref condition), condition) { Skips = skips });
 
+    /// <summary>Sequences are covariant, so an operator may see the elements as a base type.</summary>
+    public Relation SeenAs(Type? element)
+    {
+        if (element is not null && element != Shape.Type)
+        {
+            Shape = Bind(Shape.As(element));
+        }
+
+        return this;
+    }
+
     /// <summary>Computes what the expression needs, once for each row, and returns it as a shape.</summary>
     public Expression Bind(Expression value, bool isKey = false, string? name = null)
     {

@@ -49,7 +49,7 @@ internal sealed partial class Subqueries
             return null;
         }
 
-        Relation inner = OpenAs(call.Arguments[0], element);
+        Relation inner = Open(call.Arguments[0]).SeenAs(element);
         correlation.Own.ForEach(condition => inner.Filter(OnInner(inner, item, condition)));
         List<Expression> rest = [.. correlation.Rest];
         Expression candidates = correlation.Ties.Exists(tie => IsOuter(tie.Outer))
@@ -78,22 +78,10 @@ internal sealed partial class Subqueries
             return null;
         }
 
-        Relation all = OpenAs(call.Arguments[0], element);
+        Relation all = Open(call.Arguments[0]).SeenAs(element);
         var search = new SubqueryJoin(rows, all) { EvaluatesKeysFirst = true };
         search.AddKey(OnRow(call.Arguments[1].As(element)), all.Shape, comparer);
         return search.Finish();
-    }
-
-    /// <summary>Sequences are covariant, so an operator may see the elements as a base type.</summary>
-    private Relation OpenAs(Expression query, Type element)
-    {
-        Relation side = Open(query);
-        if (side.Shape.Type != element)
-        {
-            side.Shape = side.Bind(side.Shape.As(element));
-        }
-
-        return side;
     }
 
     private Expression OnRow(Expression value) => translator.Decompose(rows, value, isConditional: true);

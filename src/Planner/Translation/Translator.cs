@@ -124,19 +124,12 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
         bool mayStop = Laziness.MayStop(call.Name, index, call.IsStopped);
         Relation rows = Translate(call.Sources[index], mayStop).Fork(call.Origin);
         rows.MayStop = mayStop;
-
-        // Sequences are covariant, so an operator may see the elements as a base type.
         Type parameter = call
             .Method.GetParameters()
             .Where(parameter => parameter.Position == 0 || parameter.ParameterType.IsInterface)
             .ElementAt(index)
             .ParameterType;
-        if (parameter.ElementType() is { } element && element != rows.Shape.Type)
-        {
-            rows.Shape = rows.Bind(rows.Shape.As(element));
-        }
-
-        return rows;
+        return rows.SeenAs(parameter.ElementType());
     }
 
     private Relation Operator(MethodCallExpression node, bool isStopped)
