@@ -16,7 +16,8 @@ internal sealed class SequenceCut
     /// <summary>The elements, and where they break off one more that stands for the rest.</summary>
     public IEnumerable<T> Read<T>(IEnumerable<T> source)
     {
-        using IEnumerator<T> elements = source.GetEnumerator();
+        // Select puts off GetEnumerator, which may throw too, until the first MoveNext.
+        using IEnumerator<T> elements = source.Select(element => element).GetEnumerator();
         for (long index = 0, bytes = 0; Next(elements, index < MostElements && bytes < MostBytes, out T element); index++)
         {
             _index = _reason is null ? -1 : index;

@@ -26,6 +26,13 @@ public sealed class EndlessSequenceTests
     }
 
     [Fact]
+    public void SequenceThatCannotBeOpened_FailsOnlyAQueryThatComesToIt()
+    {
+        Linq.Same([1, 2, 3, 4], q => q.Concat(new Closed()).Where(n => IsEven(n)).Take(2));
+        Linq.BothThrow<IOException>(from => from([1, 2]).Concat(new Closed()).Where(n => IsEven(n)).Take(2));
+    }
+
+    [Fact]
     public void WhereTheClientCannotTellTheEnd_ItStopsAtALimit()
     {
         Contexts.RequireEngine();
@@ -56,5 +63,12 @@ public sealed class EndlessSequenceTests
         {
             yield return (i, Page);
         }
+    }
+
+    private sealed class Closed : IEnumerable<int>
+    {
+        public IEnumerator<int> GetEnumerator() => throw new IOException("closed");
+
+        System.Collections.IEnumerator System.Collections.IEnumerable.GetEnumerator() => GetEnumerator();
     }
 }
