@@ -14,6 +14,9 @@ internal static class Inlining
     public static TResult On<T, TResult>(this Expression<Func<T, TResult>> lambda, T argument) =>
         ((Func<T, TResult>)Compiled.GetValue(lambda, l => l.Compile()))(argument);
 
+    public static TResult On<T1, T2, TResult>(this Expression<Func<T1, T2, TResult>> lambda, T1 first, T2 second) =>
+        ((Func<T1, T2, TResult>)Compiled.GetValue(lambda, l => l.Compile()))(first, second);
+
     public static Expression<Func<T, TResult>> Inline<T, TResult>(Expression<Func<T, TResult>> lambda) =>
         (Expression<Func<T, TResult>>)new Paster().Visit(lambda)!;
 
@@ -47,7 +50,11 @@ internal static class Inlining
 
             var lambda = (LambdaExpression)Read(node.Arguments[0])!;
             var inner = new Paster();
-            inner._done[lambda.Parameters[0]] = Visit(node.Arguments[1])!;
+            foreach ((ParameterExpression parameter, Expression argument) in lambda.Parameters.Zip(node.Arguments.Skip(1)))
+            {
+                inner._done[parameter] = Visit(argument)!;
+            }
+
             return inner.Visit(lambda.Body)!;
         }
     }

@@ -11,21 +11,27 @@ internal sealed record Trial(Recipe Recipe, Input Input, int? Partitions, DryadO
         return Recipe.Run(Input, new Sources(context, Partitions, folder), built);
     }
 
-    public Trial WithRandomSetting(Random random, bool disableRules) =>
-        this with
-        {
-            Partitions = random.GetItems<int?>([null, 1, 2, 3, 5, 12], 1)[0],
-            Options = new()
+    /// <summary>A partition count, and options that make an input of so many elements spill or split.</summary>
+    public static (int? Partitions, DryadOptions Options) RandomSetting(Random random, int elements, bool disableRules) =>
+        (
+            random.GetItems<int?>([null, 1, 2, 3, 5, 12], 1)[0],
+            new()
             {
                 MemoryBytes = random.GetItems<long?>([null, 64 << 10, 64 << 10, 1 << 20], 1)[0],
-                PartitionBytes = random.GetItems<long?>([null, 200 + (Input.Main.Length * 2), 200 + (Input.Main.Length * 8)], 1)[0],
+                PartitionBytes = random.GetItems<long?>([null, 200 + (elements * 2), 200 + (elements * 8)], 1)[0],
                 Parallelism = random.Next(1, 4),
                 Compression = (ChannelCompression)random.Next(4),
                 MaxAttempts = 1,
                 RecordJobs = false,
                 DisableRules = disableRules,
-            },
-        };
+            }
+        );
+
+    public Trial WithRandomSetting(Random random, bool disableRules)
+    {
+        (int? partitions, DryadOptions options) = RandomSetting(random, Input.Main.Length, disableRules);
+        return this with { Partitions = partitions, Options = options };
+    }
 
     /// <summary>The simplest trial found, by leaving out steps, settings and elements, that still fails.</summary>
     public Trial Shrink(Func<Trial, bool> fails)
