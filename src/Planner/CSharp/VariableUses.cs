@@ -1,4 +1,3 @@
-using System.Collections.ObjectModel;
 using System.Reflection;
 using System.Runtime.CompilerServices;
 
@@ -76,24 +75,24 @@ internal sealed class VariableUses : ExpressionVisitor
         }
 
         Visit(node.Object);
-        return Passes(node, node.Method, node.Arguments);
+        return Passes(node, node.Arguments);
     }
 
-    protected override Expression VisitNew(NewExpression node) => Passes(node, node.Constructor, node.Arguments);
+    protected override Expression VisitNew(NewExpression node) => Passes(node, node.Arguments);
 
     protected override Expression VisitInvocation(InvocationExpression node)
     {
         Visit(node.Expression);
-        return Passes(node, node.Expression.Type.GetMethod("Invoke"), node.Arguments);
+        return Passes(node, node.Arguments);
     }
 
     private Expression? VisitOnNewStack(Expression node) => LargeStack.Run(() => Visit(node));
 
-    private Expression Passes(Expression node, MethodBase? method, ReadOnlyCollection<Expression> arguments)
+    private Expression Passes(Expression node, IEnumerable<Expression> arguments)
     {
-        foreach (ParameterInfo parameter in method?.GetParameters() ?? [])
+        foreach ((_, Expression argument) in node.ByReference())
         {
-            Changes(parameter.ParameterType.IsByRef ? arguments[parameter.Position] : null);
+            Changes(argument);
         }
 
         return Each(node, arguments);

@@ -97,7 +97,7 @@ internal static class Effects
         node switch
         {
             Column or ConstantExpression or DefaultExpression or Leaf or ConditionalExpression or TypeBinaryExpression => true,
-            MemberExpression { Expression: null } => true,
+            MemberExpression { Expression: null } member => IsStored(member) || member.Member.DeclaringType!.IsFramework(),
             MemberExpression { Expression: { } owner } member => (owner.Type.IsValueType || owner is CapturedValue { Value: not null })
                 && (IsStored(member) || (IsBuiltIn(owner.Type) && member.Member.Name != nameof(Nullable<>.Value))),
             MethodCallExpression call => TextIntrinsics.IsDecode(call, out _) || call.Method == TextIntrinsics.Equal,

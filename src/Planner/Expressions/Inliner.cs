@@ -12,30 +12,14 @@ internal sealed class Inliner : TreeVisitor
 
     public static Expression Apply(LambdaExpression lambda, bool usesIntrinsics, params ReadOnlySpan<Expression> arguments)
     {
-        lambda = OutVariables.Localize(lambda);
+        lambda = ChangedParameters.Localize(OutVariables.Localize(lambda));
         var inliner = new Inliner(usesIntrinsics);
-        List<BinaryExpression> copies = [];
         for (int i = 0; i < lambda.Parameters.Count; i++)
         {
-            Column parameter = lambda.Parameters[i];
-            Expression argument = arguments[i].As(parameter.Type);
-
-            // A lambda that passes its parameter by reference changes its own copy, never the row.
-            if (
-                lambda.Body.Contains(node =>
-                    node is MethodCallExpression call && ByReference(call).Any(n => call.Arguments[n] == parameter)
-                )
-            )
-            {
-                copies.Add(Expression.Assign(Expression.Variable(parameter.Type, parameter.Name), argument));
-                argument = copies[^1].Left;
-            }
-
-            inliner._arguments[parameter] = argument;
+            inliner._arguments[lambda.Parameters[i]] = arguments[i].As(lambda.Parameters[i].Type);
         }
 
-        Expression body = inliner.Visit(lambda.Body).As(lambda.ReturnType);
-        return copies.Count == 0 ? body : Expression.Block(copies.Select(copy => (Column)copy.Left), [.. copies, body]);
+        return inliner.Visit(lambda.Body).As(lambda.ReturnType);
     }
 
     protected override Expression VisitParameter(Column node) => _arguments.GetValueOrDefault(node, node);
@@ -53,14 +37,6 @@ internal sealed class Inliner : TreeVisitor
     protected override Expression VisitMethodCall(MethodCallExpression node)
     {
         var call = (MethodCallExpression)base.VisitMethodCall(node);
-        foreach (int i in ByReference(call).Where(n => call.Arguments[n] is Column && node.Arguments[n] is not Column).ToList())
-        {
-            // A member of a shape has become a column, which others read too. The conversion makes it a temporary.
-            Expression[] arguments = [.. call.Arguments];
-            arguments[i] = Expression.Convert(arguments[i], arguments[i].Type);
-            call = call.Update(call.Object, arguments);
-        }
-
         return IsFactory(call.Method) ? Expression.New(call.Type.GetConstructors()[0], call.Arguments) : Lower(call);
     }
 
@@ -81,9 +57,6 @@ internal sealed class Inliner : TreeVisitor
 
         return Lower(visited);
     }
-
-    private static IEnumerable<int> ByReference(MethodCallExpression call) =>
-        call.Method.GetParameters().Where(parameter => parameter.ParameterType.IsByRef && !parameter.IsIn).Select(p => p.Position);
 
     private static bool IsFactory(MethodInfo method) =>
         method.Name == nameof(Tuple.Create)

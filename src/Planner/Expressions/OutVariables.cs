@@ -1,6 +1,3 @@
-using System.Collections.ObjectModel;
-using System.Reflection;
-
 namespace DryadNet.Planner;
 
 /// <summary>
@@ -23,26 +20,11 @@ internal static class OutVariables
 
     /// <summary>Those that the node itself passes.</summary>
     public static IEnumerable<CapturedValue> Of(Expression? node) =>
-        node switch
-        {
-            MethodCallExpression call => Of(call.Method, call.Arguments),
-            NewExpression creation => Of(creation.Constructor, creation.Arguments),
-            InvocationExpression call => Of(call.Expression.Type.GetMethod(nameof(Action.Invoke)), call.Arguments),
-            _ => [],
-        };
+        node.ByReference().Where(each => each.Parameter.IsOut).Select(each => each.Argument).OfType<CapturedValue>();
 
     public static LambdaExpression Localize(LambdaExpression lambda) => In(lambda).Aggregate(lambda, Localize);
 
-    private static IEnumerable<CapturedValue> Of(MethodBase? method, ReadOnlyCollection<Expression> arguments) =>
-        method is not null && arguments.Any(argument => argument is CapturedValue)
-            ? method
-                .GetParameters()
-                .Where(parameter => parameter.IsOut && parameter.ParameterType.IsByRef)
-                .Select(parameter => arguments[parameter.Position])
-                .OfType<CapturedValue>()
-            : [];
-
-    /// <summary>Declares it in the innermost lambda that has all its uses.</summary>
+    /// <summary>Declares it in the innermost lambda that has all its uses, where it starts with the value that it has now.</summary>
     private static LambdaExpression Localize(LambdaExpression lambda, CapturedValue captured)
     {
         int uses = Uses(lambda, captured);
@@ -52,7 +34,8 @@ internal static class OutVariables
         if (body == lambda.Body)
         {
             Column local = Expression.Variable(captured.Type, captured.ToString());
-            body = Expression.Block([local], body.Replace(node => node == captured ? local : null));
+            Expression start = Expression.Assign(local, new CapturedValue(captured.Value, captured.Type, captured.ToString()));
+            body = Expression.Block([local], start, body.Replace(node => node == captured ? local : null));
         }
 
         return Expression.Lambda(lambda.Type, body, lambda.Parameters);

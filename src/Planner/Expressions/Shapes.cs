@@ -132,9 +132,10 @@ internal static class Shapes
     private static ConstructorInfo? ConstructorOf(Expression shape) =>
         ((shape as MemberInitExpression)?.NewExpression ?? (NewExpression)shape).Constructor;
 
-    // Built-in types and Nullable are single values, however their constructors look.
+    // Built-in types and Nullable are single values, however their constructors look. In an explicit layout, fields may overlap.
     private static FieldInfo[]? StoredFields(NewExpression creation) =>
         Effects.IsBuiltIn(creation.Type) || creation.Type == typeof(object) || Nullable.GetUnderlyingType(creation.Type) is not null ? null
+        : creation.Type.IsExplicitLayout ? null
         : creation.Constructor is null ? []
         : Members.TrivialConstructor(creation.Constructor);
 }

@@ -1,4 +1,5 @@
 using System.Diagnostics.CodeAnalysis;
+using System.Reflection;
 using System.Runtime.CompilerServices;
 
 namespace DryadNet.Planner;
@@ -80,6 +81,21 @@ internal static class Trees
 
     public static LambdaExpression? AsLambda(this Expression argument) =>
         (argument is UnaryExpression { NodeType: ExpressionType.Quote } quote ? quote.Operand : argument) as LambdaExpression;
+
+    /// <summary>The arguments that a call or a <c>new</c> passes by reference.</summary>
+    public static IEnumerable<(ParameterInfo Parameter, Expression Argument)> ByReference(this Expression? node)
+    {
+        MethodBase? method = node switch
+        {
+            MethodCallExpression call => call.Method,
+            NewExpression creation => creation.Constructor,
+            InvocationExpression call => call.Expression.Type.GetMethod(nameof(Action.Invoke)),
+            _ => null,
+        };
+        return (method?.GetParameters() ?? [])
+            .Where(parameter => parameter.ParameterType.IsByRef)
+            .Select(parameter => (parameter, ((IArgumentProvider)node!).GetArgument(parameter.Position)));
+    }
 
     public static Expression Member(this Expression owner, string name) => Expression.PropertyOrField(owner, name);
 

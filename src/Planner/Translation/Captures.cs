@@ -13,7 +13,7 @@ internal sealed class Captures : TreeVisitor
     private readonly Dictionary<TreeKey, Expression> _read = [];
     private readonly SharedVariables _variables = new();
 
-    /// <summary>An argument of an operator, which no element has a say in.</summary>
+    /// <summary>An argument of an operator, which no element has a say in. The interpreter cannot handle spans.</summary>
     public static object? Evaluate(Expression argument) =>
         argument switch
         {
@@ -32,7 +32,7 @@ internal sealed class Captures : TreeVisitor
                         )
                         .As(typeof(object))
                 )
-                .Compile(preferInterpretation: true)(),
+                .Compile(preferInterpretation: !argument.Contains(node => node.Type.IsByRefLike))(),
         };
 
     public static CapturedValue Of<T>(T value, string name) => new(value, typeof(T), name);
@@ -40,7 +40,7 @@ internal sealed class Captures : TreeVisitor
     /// <summary>An argument of an operator with its captured values in place, unless it is a lambda that cannot keep its meaning.</summary>
     public Expression Prepare(Expression argument)
     {
-        argument = Visit(argument);
+        argument = Declarations.MakeUnique(Visit(argument));
         if (argument is LambdaExpression lambda)
         {
             IdentityComparisons.Refuse(lambda);
@@ -64,9 +64,9 @@ internal sealed class Captures : TreeVisitor
     }
 
     protected override Expression VisitConstant(ConstantExpression node) =>
-        node.Value is null || Literals.CanWrite(node.Value)
-            ? node
-            : Once(new TreeKey(node), () => Capture(node.Value, node.Type, NameOf(node.Value)));
+        node.Value is null || Literals.CanWrite(node.Value) ? node
+        : node.Value is CancellationToken { CanBeCanceled: false } ? Expression.Default(typeof(CancellationToken)).As(node.Type)
+        : Once(new TreeKey(node), () => Capture(node.Value, node.Type, NameOf(node.Value)));
 
     protected override Expression VisitMethodCall(MethodCallExpression node)
     {

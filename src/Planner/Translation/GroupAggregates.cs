@@ -21,6 +21,8 @@ internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics, bool i
                 or ExpressionType.Coalesce
                 or ExpressionType.Try
                 or ExpressionType.Switch
+                or ExpressionType.Block
+                or ExpressionType.Loop
                 or ExpressionType.Lambda
             ? 1
             : 0;

@@ -34,14 +34,14 @@ internal sealed class IdentityComparisons : TreeVisitor
         }
     }
 
-    /// <summary>Whether it is null or a static instance, which arrives as itself.</summary>
+    /// <summary>Whether it is null, a type or a static instance, which arrives as itself.</summary>
     public static bool KeepsIdentity(Expression value) =>
         WithoutCasts(value) switch
         {
             ConstantExpression { Value: null } or DefaultExpression or CapturedValue { Value: null } => true,
             MemberExpression { Expression: null } or MethodCallExpression { Object: null, Arguments: [] } => true,
-            CapturedValue { Value: { } known } => Singletons(known.GetType()).Any(field => field.GetValue(null) == known),
-            var other => IsEnumeration(other.Type),
+            CapturedValue { Value: { } known and not Type } => Singletons(known.GetType()).Any(field => field.GetValue(null) == known),
+            var other => typeof(Type).IsAssignableFrom(other.Type) || IsEnumeration(other.Type),
         };
 
     protected override Expression VisitBinary(BinaryExpression node)

@@ -37,7 +37,7 @@ internal sealed partial class Subqueries
             return TryContains(call, element) is { } found ? Linq("Any", found) : null;
         }
 
-        if (!Filters(call) || call.Arguments[1].AsLambda() is not { Parameters: [var item] } predicate)
+        if (!Filters(call) || ChangedParameters.Localize(call.Arguments[1].AsLambda()!) is not { Parameters: [var item] } predicate)
         {
             return null;
         }

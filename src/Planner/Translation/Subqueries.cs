@@ -32,6 +32,12 @@ internal sealed partial class Subqueries(Translator translator, Relation rows) :
         return base.VisitBlock(node);
     }
 
+    protected override CatchBlock VisitCatchBlock(CatchBlock node)
+    {
+        _lambdaParameters.UnionWith(node.Variable is null ? [] : [node.Variable]);
+        return base.VisitCatchBlock(node);
+    }
+
     protected override Expression VisitMethodCall(MethodCallExpression node)
     {
         bool overQuery =
@@ -103,7 +109,7 @@ internal sealed partial class Subqueries(Translator translator, Relation rows) :
             && where.Method.Name == "Where"
             && IsStep(where)
             && IsCorrelated(where)
-            && where.Arguments[1].AsLambda() is { Parameters: [var own] } earlier
+            && ChangedParameters.Localize(where.Arguments[1].AsLambda()!) is { Parameters: [var own] } earlier
             && own.Type == item.Type
             && Equalities
                 .Conjuncts(earlier.Body)

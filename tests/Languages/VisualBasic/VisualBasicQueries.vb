@@ -5,6 +5,7 @@ Public Module VisualBasicQueries
         {"conversions", Function(numbers) From n In numbers Select CStr(n) & CInt(n > 3) & CShort(n) * 2S & CDec(n) / 8D & ChrW(65 + n) & CBool(n)},
         {"string comparison", Function(numbers) From n In numbers Let s = If(n Mod 4 = 0, Nothing, CStr(n)) Where s = "" OrElse s > "3" Select s},
         {"text comparison", AddressOf IgnoringCase},
+        {"type identity", Function(numbers) From n In numbers Let o = If(n Mod 2 = 0, CObj(n), "a") Where o.GetType() Is GetType(Integer) Select n},
         {"like", Function(numbers) From n In numbers Where CStr(n) Like "1#"},
         {"three-valued logic", Function(numbers) From n In numbers Let m = If(n Mod 3 = 0, New Integer?(), n) Select a = m > 4, b = m > 4 AndAlso n < 9, c = m = 2 OrElse n = 3, d = Not m < 7},
         {"nullable conditions", Function(numbers) From n In numbers Let m = If(n Mod 3 = 0, New Decimal?(), n) Where m > 4 Select If(m * 2, -1D)},

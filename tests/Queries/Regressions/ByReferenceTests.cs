@@ -38,7 +38,60 @@ public sealed class ByReferenceTests : IDisposable
         Assert.Equal([(3, 4)], Above(_context.From(arrays), (2, 0)));
     }
 
+    [Fact]
+    public void OutVariable_StartsWithItsValue()
+    {
+        int n = 5;
+        Assert.Equal([5, 12], _context.From(["", "12"]).Select(s => s == "" || int.TryParse(s, out n) ? n : 0));
+    }
+
+    [Fact]
+    public void StructThatItsOwnMemberChanges_IsChangedOnlyWithinThatLambda()
+    {
+        Counter[] counters = [.. Enumerable.Range(0, 9).Select(n => new Counter { Count = n })];
+        Linq.Same(counters, q => q.Where(c => c.Twice > 6).OrderBy(c => -c.Next()));
+        Linq.Same(counters, q => q.Select(c => new Counter { Count = c.Count }).Select(c => c.Next() + c.Count));
+        Linq.Same(counters, q => q.Select(c => new { c }).Where(x => x.c.Next() > 3));
+    }
+
+    [Fact]
+    public void StructThatItsMembersOnlyRead_KeepsItsPartitioning()
+    {
+        using DryadContext local = DryadContext.Local();
+        IQueryable<Counter> counters = local.Range(0, 9).Select(n => new Counter { Count = (int)n }).HashPartition(c => c.Count, 3);
+        string plan = counters.Select(c => new { c.Count, c.Text }).GroupBy(x => x.Count).Select(g => g.Max(x => x.Text)).Explain();
+        Assert.Equal(1, plan.AsSpan().Count("  shuffle "));
+    }
+
+    [Fact]
+    public void ElementPassedByReference_IsChangedOnlyWithinThatLambda()
+    {
+        int[] numbers = [.. Enumerable.Range(0, 9)];
+        Linq.Same(numbers, q => q.Where(n => new Stamp(ref n).Value > 3));
+        Linq.Same(numbers, q => q.Select(n => new Counter { Count = n }).Where(c => Interlocked.Increment(ref c.Count) > 3));
+        Linq.Same(numbers, q => q.Select(n => q.Where(m => Interlocked.Increment(ref m) > 3 && m == n).Sum()));
+    }
+
     private static bool IsWarm(in int degrees) => degrees > 1;
+
+    private struct Counter
+    {
+        public int Count;
+        private int? _twice;
+
+        public int Twice => _twice ??= Count * 2;
+
+#pragma warning disable IDE0251 // Only its IL shows that it changes nothing.
+        public string Text => Count.ToString();
+#pragma warning restore IDE0251
+
+        public int Next() => ++Count;
+    }
+
+    private sealed class Stamp(ref int last)
+    {
+        public int Value { get; } = ++last;
+    }
 
     private sealed class Temperature
     {

@@ -1,4 +1,5 @@
 using System.Linq.Expressions;
+using System.Runtime.InteropServices;
 
 namespace DryadNet.Tests.Values;
 
@@ -6,6 +7,8 @@ namespace DryadNet.Tests.Values;
 public sealed class ExpressionTests
 {
     private static readonly int[] Numbers = [int.MinValue, -7, -1, 0, 1, 65, 300, int.MaxValue];
+
+    private static int Unset => throw new InvalidOperationException();
 
     [Fact]
     public void Arithmetic_WrapsUnlessChecked()
@@ -91,7 +94,16 @@ public sealed class ExpressionTests
     {
         string[] wanted = ["a", "c"];
         Linq.Same(["a b", "c  d"], q => q.SelectMany(line => line.Split(' ')).Where(word => wanted.Contains(word)));
+        Linq.Same(Numbers, q => q.Select(n => q.Take(wanted.IndexOf("c") + 2).Max() + Halve(n)));
     }
+
+    [Fact]
+    public void OverlappingFields_ShareTheirBytes() =>
+        Linq.Same(Numbers, q => q.Select(n => new Overlap { Whole = n, Low = 1 }).Select(overlap => overlap.Whole));
+
+    [Fact]
+    public void StaticPropertyThatThrows_IsNotReadUnlessLinqReadsIt() =>
+        Linq.Same(Numbers, q => q.GroupBy(n => n % 3).Select(g => g.Key > 5 ? g.Max(n => n + Unset) : 0));
 
     [Fact]
     public void InitializersTypeTestsAndNestedLambdas_Work() =>
@@ -144,6 +156,18 @@ public sealed class ExpressionTests
     {
         using DryadContext context = Contexts.Create();
         Assert.Equal(expected, query(context.From([1, 2])).ToArray());
+    }
+
+    private static int Halve(int n, CancellationToken cancellation = default) => cancellation.IsCancellationRequested ? 0 : n / 2;
+
+    [StructLayout(LayoutKind.Explicit)]
+    private struct Overlap
+    {
+        [FieldOffset(0)]
+        public int Whole;
+
+        [FieldOffset(0)]
+        public byte Low;
     }
 
     /// <summary>Its == ignores the sign, and so disagrees with Equals.</summary>
