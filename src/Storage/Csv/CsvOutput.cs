@@ -5,13 +5,21 @@ using DryadNet.Storage.Mapping;
 namespace DryadNet.Storage.Csv;
 
 /// <summary>Gathers rows as UTF-8, quotes the cells that need it, and passes them on in the file's encoding.</summary>
-internal sealed class CsvOutput(Stream stream, CsvOptions options, int codePage, string uri)
+internal sealed class CsvOutput(Stream stream, CsvOptions options, int codePage, string uri, bool showsSeparator)
 {
     private const int FlushBytes = 32 << 10;
     private const byte Quote = (byte)'"';
 
     private readonly byte _separator = (byte)(options.Separator ?? ',');
-    private readonly SearchValues<byte> _special = SearchValues.Create((byte)(options.Separator ?? ','), Quote, (byte)'\n', (byte)'\r');
+
+    // A reader that has no header with several names to go by looks for the separator in the first row.
+    private readonly SearchValues<byte> _special = SearchValues.Create([
+        (byte)(options.Separator ?? ','),
+        Quote,
+        (byte)'\n',
+        (byte)'\r',
+        .. showsSeparator ? default : ",;\t|"u8,
+    ]);
     private readonly byte[][] _nullTexts = [.. options.NullValues.Select(Encoding.UTF8.GetBytes)];
     private readonly string _null = options.NullValues is [string first, ..] && !options.NullValues.Contains("") ? first : "";
     private byte[] _buffer = new byte[1 << 10];

@@ -41,11 +41,10 @@ internal sealed unsafe class CsvReader : PieceReader
             return;
         }
 
-        int position = 0;
         int[] places =
             options.HasHeader && !map.ByPosition
                 ? ColumnNames.Bind(map, layout.Names, $"'{input.Uri}'", folders.Fills)
-                : [.. map.Members.Select((_, member) => folders.Fills(member) ? ColumnNames.Missing : position++)];
+                : ColumnNames.BindByPosition(map, layout.Names.Length, folders.Fills);
 
         // Which rows are bad must not depend on which columns the query uses.
         Dictionary<int, object> columns = (

@@ -41,16 +41,13 @@ internal sealed record CsvSink : FileSink
     }
 
     public override FormatWriter<T> OpenFormat<T>(Stream stream, VertexContext context) =>
-        new CsvWriter<T>(new CsvOutput(stream, _options, _codePage, Uri), CsvCell<T>.All(PartitionBy, _options.Culture));
+        new CsvWriter<T>(OutputTo(stream), CsvCell<T>.All(PartitionBy, _options.Culture));
 
     public override byte[] Header()
     {
         using var bytes = new MemoryStream();
         bytes.Write(_hasBom ? TextInput.EncodingOf(_codePage).Preamble : []);
-        using var header = new CsvWriter<string[]>(
-            new CsvOutput(bytes, _options, _codePage, Uri),
-            CsvCell<string[]>.All([], _options.Culture)
-        );
+        using var header = new CsvWriter<string[]>(OutputTo(bytes), CsvCell<string[]>.All([], _options.Culture));
         header.Write(_names.Length > 0 ? [_names] : []);
         header.Finish();
         return bytes.ToArray();
@@ -79,6 +76,9 @@ internal sealed record CsvSink : FileSink
             : EndsInLineEnd(existing) ? []
             : encoding.GetBytes("\n");
     }
+
+    private CsvOutput OutputTo(Stream stream) =>
+        new(stream, _options, _codePage, Uri, showsSeparator: _names.Length > 1 || _options.Separator is not null);
 
     private bool EndsInLineEnd(InputFile existing)
     {

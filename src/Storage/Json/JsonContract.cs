@@ -4,6 +4,7 @@ using System.Text.Json;
 using System.Text.Json.Serialization;
 using System.Text.Json.Serialization.Metadata;
 using DryadNet.Storage.Mapping;
+using DryadNet.Vertex;
 
 namespace DryadNet.Storage.Json;
 
@@ -72,6 +73,7 @@ internal sealed class JsonContract
             IncludeFields = true,
             NumberHandling = JsonNumberHandling.AllowNamedFloatingPointLiterals,
             TypeInfoResolver = Reflection,
+            Converters = { new BigIntegerConverter() },
         };
 
     private static JsonSerializerOptions ForReading { get; } =
@@ -79,7 +81,7 @@ internal sealed class JsonContract
         {
             PropertyNameCaseInsensitive = true,
             NumberHandling = JsonNumberHandling.AllowNamedFloatingPointLiterals | JsonNumberHandling.AllowReadingFromString,
-            Converters = { new JsonStringEnumConverter() },
+            Converters = { new EnumNameConverter() },
         };
 
     /// <summary>A copy that the user's later changes do not reach.</summary>
@@ -111,6 +113,7 @@ internal sealed class JsonContract
     private static Member MemberOf(JsonPropertyInfo property) =>
         new((MemberInfo)property.AttributeProvider!, property.PropertyType)
         {
+            Alias = property.Name,
             Parameter = property.AssociatedParameter?.AttributeProvider as ParameterInfo,
         };
 
@@ -125,12 +128,17 @@ internal sealed class JsonContract
         && info.Properties.All(property =>
             property is { CustomConverter: null, NumberHandling: null, ObjectCreationHandling: null, IsExtensionData: false }
         )
+        && info.Properties.All(property => property.AssociatedParameter is not null || !RunsCodeWhenSet(property))
         && info.Properties.All(property => property.AssociatedParameter is null || (property.Get ?? (object?)property.Set) is not null)
         && (
             info.ConstructorAttributeProvider is ConstructorInfo constructor
                 ? constructor.GetParameters().Length == info.Properties.Count(property => property.AssociatedParameter is not null)
                 : info.Type.IsValueType
         );
+
+    // A column sets its member for every line, also for one that lacks the property.
+    private static bool RunsCodeWhenSet(JsonPropertyInfo property) =>
+        property is { Set: not null, AttributeProvider: PropertyInfo member } && Members.TrivialSetter(member) is null;
 
     /// <summary>An element as its initializers leave it, or null if making one takes arguments, on which they could depend.</summary>
     private static object? Blank(JsonTypeInfo info) => info.CreateObject?.Invoke();

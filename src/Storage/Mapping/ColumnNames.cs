@@ -71,6 +71,15 @@ internal static class ColumnNames
         return found;
     }
 
+    /// <summary>The same for columns without names. Computed members, which a sink writes too, have theirs if the number says so.</summary>
+    public static int[] BindByPosition(RecordMap map, int columns, Func<int, bool> excused)
+    {
+        string[] elsewhere = [.. map.Members.Where((_, member) => excused(member)).Select(member => member.Name)];
+        List<string> written = [.. RecordMap.Readable(map.Type).Select(member => member.Name).Except(elsewhere)];
+        List<string> names = written.Count == columns ? written : [.. map.Members.Select(member => member.Name).Except(elsewhere)];
+        return Array.ConvertAll(map.Members, member => names.IndexOf(member.Name));
+    }
+
     public static DryadException NoColumn(Member member, IReadOnlyList<string> columns, string where) =>
         new(
             $"{where} has no column for the member {member}; its columns are {List(columns)}. "

@@ -38,13 +38,18 @@ internal abstract class DateParser<T>(CultureInfo? culture) : ValueParser<T>
 
         return DateForms.YearFirst().IsMatch(date)
             ? TryParse(date, CultureInfo.InvariantCulture, out value)
-            : (culture is not null && DateForms.ThreeParts().IsMatch(date) && TryParse(date, culture, out value))
+            : (culture is not null && IsDecidedBy(culture, date) && TryParse(date, culture, out value))
                 || (DateForms.NamedMonth().IsMatch(date) && TryParse(date, CultureInfo.InvariantCulture, out value));
     }
 
     protected abstract bool TryConvert(DateTime plain, out T value);
 
     protected abstract bool TryParse(ReadOnlySpan<char> text, CultureInfo culture, out T value);
+
+    // A culture that writes the year first does not say whether 03/04/2025 is in March.
+    private static bool IsDecidedBy(CultureInfo culture, ReadOnlySpan<char> date) =>
+        DateForms.ThreeParts().IsMatch(date)
+        && !(culture.DateTimeFormat.ShortDatePattern.StartsWith('y') && DateForms.YearLast().IsMatch(date));
 
     /// <summary>Reads yyyy-MM-dd, optionally with HH:mm:ss, a fraction and Z.</summary>
     [MethodImpl(MethodImplOptions.AggressiveOptimization)]
@@ -119,6 +124,9 @@ internal static partial class DateForms
 {
     [GeneratedRegex(@"^\d{4}[-/.]\d{1,2}[-/.]\d{1,2}(?!\d)")]
     public static partial Regex YearFirst();
+
+    [GeneratedRegex(@"^\d{1,2}[-/. ]+\d{1,2}[-/. ]+\d{4}")]
+    public static partial Regex YearLast();
 
     /// <summary>A day, a month's name and a year of four digits, in any usual order, perhaps after the day of the week.</summary>
     [GeneratedRegex(

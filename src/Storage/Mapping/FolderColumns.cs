@@ -19,8 +19,9 @@ internal sealed class FolderColumns
             member =>
                 folders.LastOrDefault(folder =>
                     Types.IsScalar(member.Type)
-                    && ColumnNames.Simplify(folder.Name) is var name
-                    && (name == ColumnNames.Simplify(member.Column) || name == ColumnNames.Simplify(member.Name))
+                    && new[] { member.Column, member.Name, member.Alias ?? member.Name }
+                        .Select(ColumnNames.Simplify)
+                        .Contains(ColumnNames.Simplify(folder.Name))
                 )
         );
     }

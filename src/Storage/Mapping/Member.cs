@@ -17,6 +17,9 @@ internal sealed record Member(MemberInfo? Info, Type Type)
     /// <summary>The constructor parameter that sets it, if one does.</summary>
     public ParameterInfo? Parameter { get; init; }
 
+    /// <summary>What the format itself calls it, as [JsonPropertyName] does.</summary>
+    public string? Alias { get; init; }
+
     public string Name => Info?.Name ?? "Value";
 
     public string Column => _attribute?.Name ?? Name;

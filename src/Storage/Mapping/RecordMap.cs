@@ -47,18 +47,10 @@ internal sealed class RecordMap
         Member[] members =
         [
             .. Lineage(type)
-                .SelectMany(owner =>
-                    owner
-                        .GetProperties(Public | BindingFlags.DeclaredOnly)
-                        .Where(property => property.GetMethod is { IsPublic: true } && property.GetIndexParameters().Length == 0)
-                        .OrderBy(property => property.MetadataToken)
-                        .Select(property => new Member(property, property.PropertyType))
-                        .Concat(
-                            owner.GetFields(Public | BindingFlags.DeclaredOnly).Select(variable => new Member(variable, variable.FieldType))
-                        )
-                )
+                .SelectMany(MemberOrder.Declared)
                 .GroupBy(member => member.Name, (_, hidden) => hidden.Last())
-                .Where(member => !member.Info!.IsDefined(typeof(NotMappedAttribute))),
+                .Where(member => !member.Info!.IsDefined(typeof(NotMappedAttribute)))
+                .ParametersFirst(type),
         ];
         return members.Length > 0
             ? members

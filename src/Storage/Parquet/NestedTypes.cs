@@ -78,6 +78,7 @@ internal static class NestedTypes
                 : type.IsAssignableFrom(typeof(List<TItem>)) ? new Func<List<TItem>, List<TItem>>(items => [.. items])
                 : type.IsAssignableFrom(typeof(HashSet<TItem>)) ? new Func<List<TItem>, HashSet<TItem>>(items => [.. items])
                 : type.IsAssignableFrom(typeof(ImmutableList<TItem>)) ? new Func<List<TItem>, ImmutableList<TItem>>(items => [.. items])
+                : type == typeof(Stack<TItem>) ? new Func<List<TItem>, Stack<TItem>>(items => new(Enumerable.Reverse(items)))
                 : null;
             if (known is not null)
             {
