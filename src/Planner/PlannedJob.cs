@@ -88,6 +88,14 @@ internal sealed class PlannedJob
     {
         foreach ((CapturedValue captured, string origin) in assembly.Captures)
         {
+            if (captured.Value is Random && captured.Value != Random.Shared)
+            {
+                throw new DryadPlanException(
+                    $"{origin} captures the Random '{captured}'. Threads would corrupt it, and workers would all draw the same numbers. "
+                        + "Use Random.Shared, or for numbers that repeat in every run, make a Random in the lambda with a seed from the element."
+                );
+            }
+
             if (
                 captured.Value is not (Storage.DataSource or Storage.DataSink or Storage.ScanRequest)
                 && Shipping.Refusal(captured.Value) is { } reason

@@ -87,7 +87,7 @@ internal sealed class IdentityComparisons : TreeVisitor
 
     private static DryadPlanException Refusal(object comparison, string reason) =>
         new(
-            $"'{CompilerNames.Hide($"{comparison}")}' cannot keep its meaning: {reason.TrimEnd('.')}, and a copy of an element never equals its original. "
+            $"'{CompilerNames.Hide($"{comparison}")}' cannot keep its meaning: {reason.TrimEnd('.')}, so a copy of an element may not equal its original. "
                 + "Compare a member such as an id, pass a comparer, or give the type an equality of its own. "
                 + "Objects that one lambda both makes and compares can be compared in a method that it calls."
         );

@@ -29,6 +29,9 @@ internal enum KeyKind
 
     /// <summary>The default Equals of an inline array throws.</summary>
     InlineArray,
+
+    /// <summary>With a hash code that was stored when the value was made, perhaps in another process.</summary>
+    StoredHashCode,
 }
 
 /// <summary>The equality of one type, leaving aside that of its fields.</summary>
@@ -40,7 +43,11 @@ internal sealed class KeyShape
     {
         ScalarHash = FindScalarHash(type.IsEnum ? type.GetEnumUnderlyingType() : type);
         IsMemberwise = ScalarHash is null && ComparesAllFields(type);
-        Kind = ScalarHash != null ? KeyKind.Scalar : Classify(type);
+        StoredHashCode = ScalarHash is null ? FindStoredHashCode(type) : null;
+        Kind =
+            ScalarHash != null ? KeyKind.Scalar
+            : StoredHashCode != null ? KeyKind.StoredHashCode
+            : Classify(type);
         if (Kind is KeyKind.Fields or KeyKind.Structural || (Kind == KeyKind.SelfHashing && (IsMemberwise || !HasOwnEquals(type))))
         {
             // Visual Basic compares only the Key members of an anonymous type, which are the readonly ones.
@@ -51,6 +58,8 @@ internal sealed class KeyShape
     public KeyKind Kind { get; }
 
     public MethodInfo? ScalarHash { get; }
+
+    public FieldInfo? StoredHashCode { get; }
 
     /// <summary>The fields that are compared.</summary>
     public FieldInfo[] Fields { get; } = [];
@@ -70,6 +79,10 @@ internal sealed class KeyShape
                 .Cast<MethodInfo>()
                 .FirstOrDefault(method => method.GetParameters()[0].ParameterType == type),
         };
+
+    // A type that is rebuilt from its settings hashes anew.
+    private static FieldInfo? FindStoredHashCode(Type type) =>
+        HashCodeFields.Kept(ObjectShape.StateOf(type)) is { } field && TypeShape.Of(type) is ObjectShape or RawShape ? field : null;
 
     private static ulong OfType(Type? key) => StableHash.OfKey(key?.Name);
 

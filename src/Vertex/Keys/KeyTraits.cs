@@ -26,6 +26,13 @@ internal static class KeyTraits
                 {
                     KeyKind.Reference => MemberPath.Describe(key, part.Path, part.Type, "compared by reference"),
                     KeyKind.InlineArray => MemberPath.Describe(key, part.Path, part.Type, "an inline array, whose default Equals throws"),
+                    KeyKind.StoredHashCode => MemberPath.Describe(
+                        key,
+                        part.Path,
+                        part.Type,
+                        $"hashed by its field {KeyShape.Of(part.Type).StoredHashCode!.SourceName()}, "
+                            + "whose value is wrong in another process (compute it in GetHashCode instead)"
+                    ),
                     _ => null,
                 }
             )
@@ -39,7 +46,10 @@ internal static class KeyTraits
         IsDefault(key, comparer)
             ? Array.TrueForAll(
                 Components[key],
-                part => part.IsCovered || part.Kind is not (KeyKind.Custom or KeyKind.Open or KeyKind.Reference or KeyKind.InlineArray)
+                part =>
+                    part.IsCovered
+                    || part.Kind
+                        is not (KeyKind.Custom or KeyKind.Open or KeyKind.Reference or KeyKind.InlineArray or KeyKind.StoredHashCode)
             )
             : typeof(IStableHashComparer<>).MakeGenericType(key).IsInstanceOfType(comparer)
                 || (key == typeof(string) && StringHash(comparer) != null);

@@ -16,6 +16,19 @@ public sealed class RefusalTests
     }
 
     [Fact]
+    public void KeysThatStoreTheirHashCode_AreRefused() =>
+        Refused(q => q.GroupBy(n => new Prehashed($"{n}")), nameof(Prehashed), "_hash", "GetHashCode");
+
+    [Fact]
+    public void CapturedRandom_IsRefused()
+    {
+        var dice = new Random(1);
+        Refused(q => q.OrderBy(_ => dice.Next()), "dice", "Random.Shared");
+        dice = Random.Shared;
+        Linq.SameElements([1, 2, 3], q => q.OrderBy(_ => dice.Next()));
+    }
+
+    [Fact]
     public void ElementsThatAreComparedByReference_AreRefused()
     {
         var one = new Holder();
@@ -198,5 +211,12 @@ public sealed class RefusalTests
         private Made() { }
 
         public static Made Anew() => new();
+    }
+
+    private sealed record Prehashed(string Name)
+    {
+        private readonly int _hash = HashCode.Combine(Name);
+
+        public override int GetHashCode() => _hash;
     }
 }

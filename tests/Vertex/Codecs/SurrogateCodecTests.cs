@@ -152,6 +152,34 @@ public sealed partial class SurrogateCodecTests
     }
 
     [Fact]
+    public void Xml_KeepsItsTextAndDeclaration()
+    {
+        var element = new XElement("a", new XAttribute("b", "1\r\n\t2"), new XElement("c", " "), "x\r\ny\rz\u0001");
+        var document = new XDocument(new XDeclaration("1.0", "utf-8", "yes"), new XDocumentType("a", null, "a.dtd", null), element);
+
+        Assert.All(EveryWay(element), copy => Assert.True(XNode.DeepEquals(element, copy)));
+        Assert.All(
+            EveryWay(document),
+            copy =>
+                Assert.Equal(
+                    ($"{document.Declaration}", "a.dtd", element.Value),
+                    ($"{copy.Declaration}", copy.DocumentType.SystemId, copy.Root.Value)
+                )
+        );
+    }
+
+    [Fact]
+    public void CollectionsWhoseViewsWereUsed_HaveNoCycle()
+    {
+        var queue = new PriorityQueue<string, int>([("b", 2), ("a", 1)]);
+        var sorted = new System.Collections.SortedList { ["a"] = 1 };
+        Assert.Equal((2, 1, 1), (queue.UnorderedItems.Count, sorted.Keys.Count, sorted.Values.Count));
+
+        Assert.Equal("a", AsElement(queue).Peek());
+        Assert.Equal(1, AsElement(sorted)["a"]);
+    }
+
+    [Fact]
     public void StatefulObjects_GoOnWhereTheyWere()
     {
         var random = new Random(5);

@@ -33,6 +33,22 @@ public sealed class KeyComparerTests
     }
 
     [Fact]
+    public void EachLevelOfSpilling_SpreadsThePartitionOfTheLevelBefore()
+    {
+        ulong[] hashes =
+        [
+            .. Enumerable.Range(0, 1 << 22).Select(n => StableHash.OfKey(n * 1024L)).Where(h => StableHash.Partition(h, 2) == 0),
+        ];
+        for (int level = 0; level < 3; level++)
+        {
+            ILookup<int, ulong> parts = hashes.ToLookup(hash => HashBits.SpillPartition(hash, level));
+            Assert.Equal(HashBits.Fanout, parts.Count);
+            Assert.All(parts, part => Assert.InRange(part.Count() * (double)HashBits.Fanout / hashes.Length, 0.5, 1.5));
+            hashes = [.. parts[0]];
+        }
+    }
+
+    [Fact]
     public void OrdinalIgnoreCase_HashesEveryCasePairAlike()
     {
         IEnumerable<string> letters = Enumerable.Range(0, 0x20000).Where(Rune.IsValid).Select(char.ConvertFromUtf32);

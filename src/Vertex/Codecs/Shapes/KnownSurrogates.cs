@@ -3,7 +3,6 @@ using System.Net;
 using System.Reflection;
 using System.Text;
 using System.Text.RegularExpressions;
-using System.Xml.Linq;
 
 namespace DryadNet.Vertex;
 
@@ -43,9 +42,7 @@ internal static class KnownSurrogates
             "System.Threading.Lock" => Mutable((Lock _) => false, _ => new Lock()),
             "System.Uri" => OfUri(),
             "System.Net.IPAddress" => OfAddress(),
-            "System.Xml.Linq.XName" or "System.Xml.Linq.XNamespace" or "System.Xml.Linq.XElement" or "System.Xml.Linq.XDocument" => OfXml(
-                level
-            ),
+            { } name when name.StartsWith("System.Xml.Linq.", StringComparison.Ordinal) => XmlSurrogates.Find(level),
             { } name when name.StartsWith("System.Text.Json.", StringComparison.Ordinal) => JsonSurrogates.Find(level),
             _ => null,
         };
@@ -98,21 +95,6 @@ internal static class KnownSurrogates
         );
 
     private static TypeShape OfAddress() => Immutable((IPAddress address) => address.ToString(), IPAddress.Parse);
-
-    private static TypeShape OfXml(Type type) =>
-        type.Name switch
-        {
-            nameof(XName) => Immutable((XName name) => name.ToString(), XName.Get),
-            nameof(XNamespace) => Immutable((XNamespace name) => name.NamespaceName, XNamespace.Get),
-            nameof(XElement) => Mutable(
-                (XElement element) => element.ToString(SaveOptions.DisableFormatting),
-                text => XElement.Parse(text, LoadOptions.PreserveWhitespace)
-            ),
-            _ => Mutable(
-                (XDocument document) => document.ToString(SaveOptions.DisableFormatting),
-                text => XDocument.Parse(text, LoadOptions.PreserveWhitespace)
-            ),
-        };
 
     private static TypeShape? OfProviderFactory(Type type) =>
         type.GetField("Instance", BindingFlags.Public | BindingFlags.Static) is { } instance

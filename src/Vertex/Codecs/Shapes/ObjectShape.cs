@@ -41,12 +41,15 @@ internal sealed class ObjectShape : TypeShape
                 {
                     var owner when owner == typeof(Exception) => ExceptionFields.Contains(field.Name),
 
-                    // A match makes these on demand, and they point back at it.
+                    // These are made on demand, and point back at their owner.
+                    { Name: "PriorityQueue`2", Namespace: "System.Collections.Generic" } => field.FieldType.Name
+                        != "UnorderedItemsCollection",
+                    { Name: "SortedList", Namespace: "System.Collections" } => field.Name is not ("keyList" or "valueList"),
                     { Namespace: "System.Text.RegularExpressions" } => field.Name is not ("_groupcoll" or "_capcoll"),
 
                     // F# marks the trees of its maps and sets, and serializes them through callbacks.
                     { Namespace: "Microsoft.FSharp.Collections" } => true,
-                    _ => !field.IsDefined(typeof(NonSerializedAttribute)),
+                    _ => !field.IsDefined(typeof(NonSerializedAttribute)) && !HashCodeFields.IsCache(field),
                 }
             );
 }
