@@ -10,7 +10,7 @@ WORKDIR /src
 COPY . .
 RUN dotnet publish src/Cli -o /opt/dryadnet/cli \
   && for sample in WordCount Terasort PageRank; do dotnet publish "samples/$sample" -o /opt/dryadnet/samples || exit; done \
-  && cp -r docs LICENSE /opt/dryadnet
+  && cp -r docs LICENSE src/Cli/THIRD-PARTY-NOTICES.txt /opt/dryadnet
 
 FROM ${BASE}
 # A new named volume takes the owner of the folder that it is mounted on.
