@@ -102,7 +102,7 @@ public sealed class MemberMappingTests : IDisposable
 
     private T ReadCsv<T>(string line) => ReadAll<T>(new CsvSource<T>(_folder.Write("a.csv", line), NoHeader)).Single();
 
-    private IEnumerable<T> ReadJson<T>(string lines) => ReadAll<T>(new JsonLinesSource<T>(_folder.Write("a.jsonl", lines), null));
+    private List<T> ReadJson<T>(string lines) => ReadAll<T>(new JsonLinesSource<T>(_folder.Write("a.jsonl", lines), null));
 
     private sealed class SnakeCase() : JsonStringEnumConverter<State>(JsonNamingPolicy.SnakeCaseLower);
 
