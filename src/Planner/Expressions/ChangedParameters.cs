@@ -13,7 +13,7 @@ internal static class ChangedParameters
         Dictionary<Column, Column> passed = [];
         lambda.Body.Replace(node =>
         {
-            foreach (Column changed in PlacesWritten(node).Select(RootOf).OfType<Column>().Where(lambda.Parameters.Contains))
+            foreach (Column changed in WrittenBy(node).OfType<Column>().Where(lambda.Parameters.Contains))
             {
                 passed.TryAdd(changed, Expression.Parameter(changed.Type, changed.Name));
             }
@@ -28,6 +28,9 @@ internal static class ChangedParameters
                 lambda.Parameters.Select(parameter => passed.GetValueOrDefault(parameter, parameter))
             );
     }
+
+    /// <summary>The places that the node itself may change, and those that hold them: <c>a.b.c</c>, <c>a.b</c> and <c>a</c>.</summary>
+    public static IEnumerable<Expression> WrittenBy(Expression node) => PlacesWritten(node).SelectMany(WithOwners);
 
     private static IEnumerable<Expression?> PlacesWritten(Expression node) =>
         node.ByReference()
@@ -45,12 +48,13 @@ internal static class ChangedParameters
                 }
             );
 
-    private static Expression? RootOf(Expression? place) =>
+    private static IEnumerable<Expression> WithOwners(Expression? place) =>
         place switch
         {
-            MemberExpression member => RootOf(member.Expression),
-            IndexExpression index => RootOf(index.Object),
-            BinaryExpression { NodeType: ExpressionType.ArrayIndex } item => RootOf(item.Left),
-            _ => place,
+            null => [],
+            MemberExpression member => [place, .. WithOwners(member.Expression)],
+            IndexExpression index => [place, .. WithOwners(index.Object)],
+            BinaryExpression { NodeType: ExpressionType.ArrayIndex } item => [place, .. WithOwners(item.Left)],
+            _ => [place],
         };
 }

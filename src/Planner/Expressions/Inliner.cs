@@ -1,3 +1,4 @@
+using System.Diagnostics.CodeAnalysis;
 using System.Reflection;
 
 namespace DryadNet.Planner;
@@ -6,6 +7,7 @@ namespace DryadNet.Planner;
 internal sealed class Inliner : TreeVisitor
 {
     private readonly Dictionary<Column, Expression> _arguments = [];
+    private readonly HashSet<Expression> _written = [];
     private readonly bool _usesIntrinsics;
 
     private Inliner(bool usesIntrinsics) => _usesIntrinsics = usesIntrinsics;
@@ -22,12 +24,20 @@ internal sealed class Inliner : TreeVisitor
         return inliner.Visit(lambda.Body).As(lambda.ReturnType);
     }
 
+    [return: NotNullIfNotNull(nameof(node))]
+    public override Expression? Visit(Expression? node)
+    {
+        _written.UnionWith(node is null ? [] : ChangedParameters.WrittenBy(node));
+        return base.Visit(node);
+    }
+
     protected override Expression VisitParameter(Column node) => _arguments.GetValueOrDefault(node, node);
 
     protected override Expression VisitMember(MemberExpression node)
     {
+        // A write to a member of a new object must not reach the column from which the object was made.
         Expression? owner = Visit(node.Expression);
-        return owner is not null && Shapes.IsShape(owner) && Shapes.Read(owner, node.Member) is { } value
+        return owner is not null && !_written.Contains(node) && Shapes.IsShape(owner) && Shapes.Read(owner, node.Member) is { } value
             ? value
             : Lower(node.Update(owner));
     }

@@ -72,6 +72,18 @@ public sealed class ByReferenceTests : IDisposable
         Linq.Same(numbers, q => q.Select(n => q.Where(m => Interlocked.Increment(ref m) > 3 && m == n).Sum()));
     }
 
+    [Fact]
+    public void MemberOfANewObject_IsChangedWithoutWhatItWasMadeFrom()
+    {
+        int[] numbers = [.. Enumerable.Range(0, 9)];
+        Linq.Same(numbers, q => q.Where(n => Interlocked.Increment(ref new Box { Number = n }.Number) + n > 8));
+        Linq.Same(numbers, q => q.Where(n => new Stamp(ref new Box { Number = n }.Number).Value + n > 8));
+        Counter[] counters = [.. numbers.Select(n => new Counter { Count = n })];
+        Linq.Same(counters, q => q.Where(c => new Box { Counter = c }.Counter.Next() + c.Count > 8));
+        Linq.Same(counters, q => q.Where(c => Interlocked.Increment(ref new Box { Counter = c }.Counter.Count) + c.Count > 8));
+        Linq.Same(counters, q => q.Where(c => new { c }.c.Next() + ValueTuple.Create(c, 1).Item1.Next() + c.Count > 8));
+    }
+
     private static bool IsWarm(in int degrees) => degrees > 1;
 
     private struct Counter
@@ -86,6 +98,12 @@ public sealed class ByReferenceTests : IDisposable
 #pragma warning restore IDE0251
 
         public int Next() => ++Count;
+    }
+
+    private sealed class Box
+    {
+        public int Number;
+        public Counter Counter;
     }
 
     private sealed class Stamp(ref int last)
