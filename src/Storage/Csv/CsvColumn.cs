@@ -29,44 +29,6 @@ internal abstract class CsvColumn
     /// <summary>Parses the rows from one on, and returns the first that does not parse, or the number of rows.</summary>
     public abstract int Parse(CsvRows rows, int from);
 
-    private sealed class NullTexts(IReadOnlyList<string> texts)
-    {
-        private readonly byte[][] _texts = [.. texts.Select(Encoding.UTF8.GetBytes)];
-        private readonly bool[] _firstBytes = FirstBytes(texts);
-
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        public bool Contains(ReadOnlySpan<byte> cell) => (cell.IsEmpty || _firstBytes[cell[0]]) && Search(cell);
-
-        /// <summary>For a value that is not text, where spaces do not count.</summary>
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        public bool ContainsTrimmed(ReadOnlySpan<byte> cell) =>
-            Contains(cell is [(byte)' ', ..] or [.., (byte)' '] ? cell.Trim((byte)' ') : cell);
-
-        private static bool[] FirstBytes(IReadOnlyList<string> texts)
-        {
-            bool[] first = new bool[256];
-            foreach (string text in texts.Where(text => text.Length > 0))
-            {
-                first[Encoding.UTF8.GetBytes(text)[0]] = true;
-            }
-
-            return first;
-        }
-
-        private bool Search(ReadOnlySpan<byte> cell)
-        {
-            foreach (byte[] text in _texts)
-            {
-                if (cell.SequenceEqual(text))
-                {
-                    return true;
-                }
-            }
-
-            return false;
-        }
-    }
-
     private sealed class AllCells : CsvColumn, IBatchColumn<string[]>
     {
         public string[][] Values { get; } = new string[BatchColumn.Rows][];

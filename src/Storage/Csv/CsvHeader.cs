@@ -103,7 +103,7 @@ internal sealed unsafe class CsvHeader(CsvInput input, RecordMap map, FolderColu
     private Candidate ByNames()
     {
         int[] wanted = [.. Enumerable.Range(0, map.Members.Length).Where(member => !folders.Fills(member))];
-        bool[] optional = Array.ConvertAll(wanted, member => map.Members[member].IsNullable);
+        bool[] optional = Array.ConvertAll(wanted, member => map.Members[member].IsOptional);
         (Candidate? Line, (bool Fits, int Matches) Score) best = (null, (false, -1));
         bool bestHasRows = false;
         int mostLines = options.SkipLines is null ? MostTitleLines : 1;

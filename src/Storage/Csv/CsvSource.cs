@@ -26,16 +26,8 @@ internal sealed record CsvSource<T> : FileSource
         return new SourceSchema(Map.Shape());
     }
 
-    protected override IReadOnlyList<InputFile> Select(IReadOnlyList<InputFile> files, ScanRequest request, VertexContext context)
-    {
-        IReadOnlyList<InputFile> kept = FolderColumns.Prune(Map, files, request);
-        if (_options.HasHeader)
-        {
-            FolderColumns.RequireInSomeFile(Map, kept.Union(files), file => LayoutOf(file)?.Names);
-        }
-
-        return kept;
-    }
+    protected override IReadOnlyList<InputFile> Select(IReadOnlyList<InputFile> files, ScanRequest request, VertexContext context) =>
+        FolderColumns.Prune(Map, files, request, file => _options.HasHeader ? LayoutOf(file)?.Names : null);
 
     protected override IEnumerable<FilePiece> Cut(InputFile file, long targetBytes, ScanRequest request, VertexContext context)
     {

@@ -5,36 +5,60 @@ internal static class ColumnNames
 {
     public const int Missing = -1;
     public const int Ambiguous = -2;
+    private const int Loosest = 3;
     private const int MostListed = 60;
 
     /// <summary>The letters and digits of a name, in one case and with accents composed.</summary>
     public static string Simplify(string name) => string.Concat(name.Normalize().Where(char.IsLetterOrDigit)).ToUpperInvariant();
 
-    /// <summary>For each name, the index of the column that is spelled the same, or else has the same letters and digits.</summary>
+    /// <summary>
+    /// For each name, the index of its column. The first of these decides: the same spelling, the same but for case, the same but for
+    /// spaces, underscores and hyphens too, and the same letters and digits. A column that one name takes is not there for a looser one.
+    /// </summary>
     public static int[] Find(IEnumerable<string> names, IReadOnlyList<string> columns)
     {
         ILookup<string, int> alike = Enumerable.Range(0, columns.Count).ToLookup(column => Simplify(columns[column]));
-        return [.. names.Select(name => Choose(name, [.. alike[Simplify(name)]]))];
-
-        int Choose(string name, int[] candidates)
+        (string Name, int[] Candidates)[] wanted = [.. names.Select(name => (name, alike[Simplify(name)].ToArray()))];
+        int[] found = [.. wanted.Select(_ => Missing)];
+        HashSet<int> taken = [];
+        for (int looseness = 0; looseness <= Loosest; looseness++)
         {
-            if (candidates.Length == 1 && name.Any(char.IsLetterOrDigit))
+            for (int i = 0; i < found.Length; i++)
             {
-                return candidates[0];
+                if (found[i] == Missing)
+                {
+                    string name = wanted[i].Name;
+                    found[i] = Array.FindAll(wanted[i].Candidates, c => !taken.Contains(c) && Looseness(name, columns[c]) == looseness) switch
+                    {
+                        [] => Missing,
+                        [int only] => only,
+                        _ => Ambiguous,
+                    };
+                }
             }
 
-            int[] exact = Array.FindAll(candidates, column => columns[column].Trim() == name);
-            return exact.Length == 1 ? exact[0]
-                : candidates.Length > 1 ? Ambiguous
-                : Missing;
+            taken.UnionWith(found);
         }
+
+        return found;
     }
 
-    /// <summary>For each member, its column or <see cref="Missing"/>, which only a nullable member or an excused one may be.</summary>
+    /// <summary>How far apart two names with the same letters and digits are, from 0 for the same spelling.</summary>
+    public static int Looseness(string name, string column) =>
+        column.Trim() == name.Trim() ? 0
+        : !name.Any(char.IsLetterOrDigit) ? int.MaxValue
+        : column.Trim().Equals(name, StringComparison.OrdinalIgnoreCase) ? 1
+        : Joined(column).Equals(Joined(name), StringComparison.OrdinalIgnoreCase) ? 2
+        : Loosest;
+
+    /// <summary>
+    /// For each member, its column or <see cref="Missing"/>. A member may lack one if it is excused, or if it is nullable or has a default
+    /// and no unused column looks like a misspelling of it. It is then <see cref="Member.Default"/> in every row.
+    /// </summary>
     /// <param name="map">The members.</param>
     /// <param name="columns">The names that the input has.</param>
     /// <param name="where">The input, for errors.</param>
-    /// <param name="excused">Whether the member at an index is filled from elsewhere.</param>
+    /// <param name="excused">Whether the member at an index is filled from elsewhere when it has no column.</param>
     public static int[] Bind(RecordMap map, IReadOnlyList<string> columns, string where, Func<int, bool>? excused = null)
     {
         Member[] members = map.Members;
@@ -51,20 +75,30 @@ internal static class ColumnNames
         int[] found = Find(members.Select(member => member.Column), columns);
         for (int i = 0; i < found.Length; i++)
         {
-            if (excused?.Invoke(i) == true)
-            {
-                found[i] = Missing;
-            }
-            else if (found[i] == Ambiguous)
+            if (found[i] == Ambiguous)
             {
                 throw new DryadException(
                     $"{where} has several columns that could fill {members[i]}; its columns are {List(columns)}. "
                         + "Give the member the exact name with [Column(\"name\")], or rename one of the columns."
                 );
             }
-            else if (found[i] == Missing && !members[i].IsNullable)
+
+            if (found[i] != Missing || excused?.Invoke(i) == true)
+            {
+                continue;
+            }
+
+            if (!members[i].IsOptional)
             {
                 throw NoColumn(members[i], columns, where);
+            }
+
+            if (columns.Where((_, c) => !found.Contains(c)).FirstOrDefault(c => CloseNames.AreClose(members[i].Column, c)) is { } close)
+            {
+                throw new DryadException(
+                    $"{where} has no column for the member {members[i]}, but has {Quote(close)}, which looks like a misspelling. "
+                        + "Rename the column or the member. If they are different things, add a member for that column too."
+                );
             }
         }
 
@@ -83,7 +117,8 @@ internal static class ColumnNames
     public static DryadException NoColumn(Member member, IReadOnlyList<string> columns, string where) =>
         new(
             $"{where} has no column for the member {member}; its columns are {List(columns)}. "
-                + "Rename the member, name its column with [Column(\"name\")], or mark it [NotMapped]."
+                + "Rename the member, name its column with [Column(\"name\")], or mark it [NotMapped]. "
+                + "If the column may be absent, make the member nullable or give it a default value."
         );
 
     public static string List(IReadOnlyList<string> columns) =>
@@ -92,4 +127,6 @@ internal static class ColumnNames
 
     /// <summary>Text from an input, cut to a length that suits a message.</summary>
     public static string Quote(string text) => $"'{(text.Length > 100 ? text[..100] + "..." : text).ReplaceLineEndings("\\n")}'";
+
+    private static string Joined(string name) => string.Concat(name.Normalize().Where(c => c is not ('_' or '-') && !char.IsWhiteSpace(c)));
 }

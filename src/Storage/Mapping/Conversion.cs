@@ -20,13 +20,16 @@ internal static class Conversion
     public static InvalidCastException NullFor(Type type) =>
         new($"It holds a null, which {Types.Name(type)} cannot; make the member nullable.");
 
-    /// <summary>The conversion between two types other than Nullable, or null if there is none.</summary>
+    /// <summary>The conversion between two types, or null if there is none. Only text converts to Nullable, since it can spell null.</summary>
     public static Conversion<TFrom, TTo>? Find<TFrom, TTo>()
     {
         (Type from, Type to) = (typeof(TFrom), typeof(TTo));
         object? found =
             from == to ? new Conversion<TFrom, TFrom>((values, copy) => values.CopyTo(copy))
             : from == typeof(Utf8Text) && to == typeof(string) ? Each((Utf8Text text) => text.Decode())
+            : from == typeof(Utf8Text) && Nullable.GetUnderlyingType(to) is { } plain
+                ? Types.IsScalar(plain) ? Make(nameof(FromTextOrNull), plain)
+                    : null
             : from == typeof(Utf8Text)
                 ? Types.IsScalar(to) && to != typeof(byte[]) ? FromText<TTo>()
                     : null
@@ -84,9 +87,23 @@ internal static class Conversion
         ValueParser<T> parser = ValueParser.For<T>(null);
         return Each(
             (Utf8Text text) =>
-                parser.TryParse(text.Bytes, out T value) ? value : throw Misfit($"{ColumnNames.Quote(text.ToString())} does not parse")
+                parser.TryParse(text.Bytes, out T value) ? value : throw NoValue(text)
         );
     }
+
+    private static Conversion<Utf8Text, T?> FromTextOrNull<T>()
+        where T : struct
+    {
+        ValueParser<T> parser = ValueParser.For<T>(null);
+        return Each(
+            (Utf8Text text) =>
+                parser.TryParse(text.Bytes, out T value) ? value
+                : NullTexts.Usual.ContainsTrimmed(text.Bytes) ? (T?)null
+                : throw NoValue(text)
+        );
+    }
+
+    private static FormatException NoValue(Utf8Text text) => Misfit($"{ColumnNames.Quote(text.ToString())} does not parse");
 
     private static Conversion<TFrom, TTo> ToNumber<TFrom, TTo>()
         where TFrom : INumberBase<TFrom>

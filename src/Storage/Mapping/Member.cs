@@ -34,17 +34,31 @@ internal sealed record Member(MemberInfo? Info, Type Type)
     public Type FieldType => SourceFields.TypeFor(Type);
 
     /// <summary>Whether it is declared with a question mark.</summary>
-    public bool IsNullable =>
-        Type.IsValueType
-            ? Type != ValueType
-            : Info switch
-            {
-                PropertyInfo property => new NullabilityInfoContext().Create(property).ReadState == NullabilityState.Nullable,
-                FieldInfo variable => new NullabilityInfoContext().Create(variable).ReadState == NullabilityState.Nullable,
-                _ => false,
-            };
+    public bool IsNullable => Nullability == NullabilityState.Nullable;
+
+    /// <summary>Whether its declaration rules null out. Code without nullable annotations does so only for value types.</summary>
+    public bool IsNeverNull => Nullability == NullabilityState.NotNull;
+
+    /// <summary>Whether its parameter has a default value, or an initializer gives it a constant other than zero.</summary>
+    public bool HasDefault { get; init; }
+
+    /// <summary>Its value when the input lacks it, as its own type.</summary>
+    public object? Default { get; init; }
+
+    /// <summary>Whether an input may lack it.</summary>
+    public bool IsOptional => HasDefault || IsNullable;
 
     public bool HasSetter => Info is PropertyInfo { CanWrite: true } or FieldInfo { IsInitOnly: false };
+
+    private NullabilityState Nullability { get; } =
+        Type.IsValueType
+            ? Nullable.GetUnderlyingType(Type) is null ? NullabilityState.NotNull : NullabilityState.Nullable
+            : Info switch
+            {
+                PropertyInfo property => new NullabilityInfoContext().Create(property).ReadState,
+                FieldInfo variable => new NullabilityInfoContext().Create(variable).ReadState,
+                _ => NullabilityState.Unknown,
+            };
 
     /// <summary>From an element to this member's value, converted to <typeparamref name="TValue"/>.</summary>
     public Func<T, TValue> Getter<T, TValue>() => Getters<T, TValue>.ByName.GetOrAdd(Name, _ => Compile<T, TValue>());

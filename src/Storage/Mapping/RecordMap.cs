@@ -125,7 +125,8 @@ internal sealed class RecordMap
 
         Member[] readable = Readable(type);
         IEnumerable<ConstructorInfo?> constructors = type.IsAbstract ? [] : type.GetConstructors(Public | BindingFlags.NonPublic);
-        return (type.IsValueType ? constructors.Append(null) : constructors)
+        RecordMap best =
+            (type.IsValueType ? constructors.Append(null) : constructors)
                 .Select(constructor => With(type, constructor, readable))
                 .OfType<RecordMap>()
                 .OrderByDescending(map => map.Members.Length)
@@ -136,6 +137,7 @@ internal sealed class RecordMap
                 $"Rows cannot be read into {Types.Name(type)}: it needs a constructor whose parameters are named like its properties, "
                     + "or a constructor without parameters and properties that can be set."
             );
+        return new RecordMap(type, best._constructor, MemberDefaults.Add(type, best._constructor, best.Members));
     }
 
     private static RecordMap? With(Type type, ConstructorInfo? constructor, Member[] readable)

@@ -60,11 +60,11 @@ public sealed class CsvReadTests : IDisposable
         );
 
     [Fact]
-    public void EachFileHasItsOwnHeader_AndAMissingColumnIsNullIfSomeFileHasIt()
+    public void EachFileHasItsOwnHeader_AndAMissingColumnIsNull()
     {
         _folder.Write("1.csv", "Plain,Text\na,b\n");
         _folder.Write("2.csv", "");
-        Scans.Refuses(() => ReadFile<Sparse>(_folder.Path), "Number", "'Plain', 'Text'");
+        Assert.Equal([new("a", "b", null)], ReadFile<Sparse>(_folder.Path));
 
         _folder.Write("3.csv", "Number;Plain\n4;c\n");
         Assert.Equal([new("a", "b", null), new("c", null, 4)], ReadFile<Sparse>(_folder.Path));
