@@ -4,6 +4,8 @@ using System.CommandLine.Invocation;
 using DryadNet;
 using DryadNet.Cli;
 using DryadNet.Cluster;
+using DryadNet.Recording;
+using DryadNet.Replaying;
 
 // Before anything else is loaded: a job is waiting for this process.
 return args is [HostLauncher.Verb, string socket] ? HostLauncher.Run(socket)
@@ -30,6 +32,12 @@ static async Task<int> RunAsync(string[] args)
         TableCommand.Create(),
         SimulateCommand.Create(),
     };
+
+    // Kits hold the user's rows, and no daemon removes those of local jobs on time.
+    if (LogFolder.ForUser() is { } jobs)
+    {
+        KitShelf.Trim(jobs.Root);
+    }
 
     // Words that start with @ belong to the command that `up` runs, and name no file of arguments.
     ParseResult parsed = root.Parse(args, new ParserConfiguration { ResponseFileTokenReplacer = null });

@@ -7,8 +7,10 @@ public sealed class DryadFile
 {
     private const int BufferBytes = 64 << 10;
     private readonly InputFile _file;
+    private readonly Guid _settings;
 
-    internal DryadFile(InputFile file) => _file = file;
+    internal DryadFile(InputFile file) =>
+        (_file, _settings) = (file, file.Uri.StartsWith(Uris.S3Scheme, StringComparison.Ordinal) ? StoreScope.Current.Settings.Id : default);
 
     /// <summary>Its absolute path, or its s3:// uri.</summary>
     public string Uri => _file.Uri;
@@ -21,6 +23,10 @@ public sealed class DryadFile
     /// </summary>
     public Stream OpenRead()
     {
+        StoreSettings settings =
+            StoreSettings.Find(_settings)
+            ?? throw new DryadException($"'{Uri}' was listed with S3 options that this process lacks. List it with this context's ReadFiles.");
+        using var scope = StoreScope.Enter(settings, StoreScope.Current.Cancellation);
         InputStream stored = _file.OpenRaw();
         stored.ChecksEveryRead = true;
         return new BufferedStream(Compression.Decompress(stored, Uri), BufferBytes);

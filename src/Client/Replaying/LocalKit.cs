@@ -4,6 +4,7 @@ using DryadNet.Execution;
 using DryadNet.Jobs;
 using DryadNet.Protocol;
 using DryadNet.Remote;
+using DryadNet.Storage;
 using DryadNet.Vertex;
 
 namespace DryadNet.Replaying;
@@ -23,9 +24,9 @@ internal static class LocalKit
         // By their size in memory, so that what is too large costs no time.
         kit.Expect(pieces.Sum(piece => piece.Rows.Sum(rows => rows?.Bytes ?? 0)) + job.Captures.Sum(ObjectSizer.HeapBytes));
         kit.Add(ReplayKit.CodeEntry, code.Image.Span);
-        foreach ((int slot, object? captured) in job.Captures.Index())
+        foreach ((int slot, object? withheld) in Credentials.Withhold(job.Captures).Index())
         {
-            kit.Add(ReplayKit.CaptureEntry(slot), Codec.Serialize(captured));
+            kit.Add(ReplayKit.CaptureEntry(slot), Codec.Serialize(withheld ?? job.Captures[slot]));
         }
 
         foreach (((OutputLocation location, int first, int count), RowStore?[] partitions) in pieces)

@@ -52,7 +52,12 @@ internal sealed class ReplayKeeper(ClusterPool pool, BlobStore blobs, LogFolder 
         kit.Add(ReplayKit.CodeEntry, Read(package.Code!, kit));
         foreach ((int slot, ShippedValue value) in package.Captures.Index())
         {
-            kit.Add(ReplayKit.CaptureEntry(slot), value.Blob is { } blob ? Read(blob, kit) : value.Bytes.Span);
+            kit.Add(
+                ReplayKit.CaptureEntry(slot),
+                !value.WithoutCredentials.IsEmpty ? value.WithoutCredentials.Span
+                    : value.Blob is { } blob ? Read(blob, kit)
+                    : value.Bytes.Span
+            );
         }
 
         using var limit = new CancellationTokenSource(CopyTime);

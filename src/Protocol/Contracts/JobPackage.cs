@@ -42,4 +42,8 @@ internal sealed record JobPackage
 internal sealed record ShippedFile(string Name, BlobId Content, bool IsExecutable);
 
 /// <summary>A captured value: in a blob if it is large, and otherwise in <paramref name="Bytes"/>.</summary>
-internal sealed record ShippedValue(ReadOnlyMemory<byte> Bytes, BlobId? Blob);
+internal sealed record ShippedValue(ReadOnlyMemory<byte> Bytes, BlobId? Blob)
+{
+    /// <summary>What a replay kit gets in its place, if it holds credentials; otherwise empty.</summary>
+    public ReadOnlyMemory<byte> WithoutCredentials { get; init; }
+}
