@@ -27,6 +27,12 @@ internal abstract record DataSink
     /// <summary>Does all that can fail short of showing the output. The parts come in partition order.</summary>
     public abstract PreparedOutput Prepare(IReadOnlyList<StagedPart> parts, VertexContext context);
 
+    /// <summary>
+    /// Finds out from the output whether this job committed it. It runs however the job ended, before <see cref="Cleanup"/>, and perhaps
+    /// in a process that staged nothing. A worker that was given up may still be committing, so it first makes sure that one cannot.
+    /// </summary>
+    public virtual CommitState Settle(VertexContext context) => CommitState.Unknown;
+
     /// <summary>Removes whatever any attempt of the job staged and no commit took. It runs however the job ended.</summary>
     public abstract void Cleanup(VertexContext context);
 }

@@ -8,7 +8,8 @@ namespace DryadNet.Storage;
 /// </summary>
 internal abstract class FileSystem
 {
-    public static FileSystem For(string path) => path.StartsWith(Uris.S3Scheme, StringComparison.Ordinal) ? S3() : LocalFileSystem.Instance;
+    public static FileSystem For(string path) =>
+        path.StartsWith(Uris.S3Scheme, StringComparison.Ordinal) ? S3() : LocalFileSystem.Of(path);
 
     public static bool IsFailure(Exception exception) => exception is IOException or UnauthorizedAccessException;
 
@@ -19,6 +20,9 @@ internal abstract class FileSystem
     /// The files below a folder, in any order; none if it is missing. Folders that are not to be entered may be left out.
     /// </summary>
     public abstract IEnumerable<InputFile> List(string folder, Func<string, bool> enter);
+
+    /// <summary>Whether a folder exists. On a store of objects, one does for as long as it holds any.</summary>
+    public virtual bool HasFolder(string folder) => List(folder, _ => true).Any();
 
     /// <summary>Notes what <see cref="CheckUnchanged"/> needs to tell a file that grew from one that changed.</summary>
     public virtual InputFile Pin(InputFile file) => file;
@@ -41,6 +45,9 @@ internal abstract class FileSystem
     /// Joins a job's staging area, whose folder is prefix + token. Those with the prefix that dead jobs left are removed.
     /// </summary>
     public abstract StagingArea OpenStaging(string prefix, string token);
+
+    /// <summary>Makes sure that a staged file cannot be published any more, and says whether it has been. It may be asked twice.</summary>
+    public virtual CommitState Settle(StagedFile file, string destination) => CommitState.Unknown;
 
     /// <summary>Removes a staging area and all that was not published from it.</summary>
     public abstract void RemoveStaging(string prefix, string token);

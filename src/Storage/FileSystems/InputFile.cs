@@ -11,8 +11,14 @@ internal sealed record InputFile(string Uri, long Length, string Version)
 
     public bool IsCompressed => Compression.Of(Uri) != CompressionKind.None;
 
-    /// <summary>The name=value folders on its path, outermost first.</summary>
-    public IReadOnlyList<FolderValue> Folders() => FolderValue.Of(Uri);
+    /// <summary>Where in <see cref="Uri"/> the folders of the data set start.</summary>
+    public int DataSetStart { get; init; }
+
+    /// <summary>The name=value folders of the data set that it lies in, outermost first.</summary>
+    public IReadOnlyList<FolderValue> Folders() => FolderValue.Of(Uri[DataSetStart..]);
+
+    /// <summary>The name=value folders above the data set, which may have nothing to do with its rows.</summary>
+    public IReadOnlyList<FolderValue> OuterFolders() => FolderValue.Of(Uri[..DataSetStart]);
 
     /// <summary>The stored bytes, seekable.</summary>
     public InputStream OpenRaw() => FileSystem.For(Uri).Open(this);

@@ -13,6 +13,17 @@ internal sealed class LocalFileSystem : FileSystem
 
     public static LocalFileSystem Instance { get; } = new();
 
+    /// <summary>On another system a Windows path would be a relative one, and lead into the worker's scratch folder.</summary>
+    public static LocalFileSystem Of(string path) =>
+        OperatingSystem.IsWindows() || path is not ([_, ':', '/', ..] or ['/', '/', ..])
+            ? Instance
+            : throw new DryadException(
+                $"'{path}' is a Windows path, and this worker does not run Windows. "
+                    + "Give the path as the workers know it, such as /shared/data/, or an s3:// uri."
+            );
+
+    public override bool HasFolder(string folder) => Directory.Exists(folder);
+
     public override InputFile? Find(string path)
     {
         FileSystemInfo? info = new FileInfo(path);

@@ -87,6 +87,12 @@ internal abstract record FileSink : DataSink
     /// </summary>
     public virtual byte[] Continue(InputFile existing) => [];
 
+    /// <summary>The columns of the files, or null if the format or the elements have none. Append compares them with a folder's.</summary>
+    public virtual StoredColumn[]? Columns() => null;
+
+    /// <summary>The columns of a part that has rows, for a folder whose manifest does not say them. Null if they cannot be told.</summary>
+    public virtual StoredColumn[]? ColumnsOf(InputFile part, long rows) => null;
+
     /// <summary>What a table's manifest says besides its parts. <paramref name="kept"/> is the manifest that this job adds to.</summary>
     public virtual JsonElement? Describe(Manifest? kept, int partitions) => null;
 
