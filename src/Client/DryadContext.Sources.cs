@@ -1,5 +1,6 @@
 using System.Text;
 using System.Text.Json;
+using DryadNet.Operators;
 using DryadNet.Storage;
 using DryadNet.Storage.Csv;
 using DryadNet.Storage.Json;
@@ -18,8 +19,7 @@ public sealed partial class DryadContext
     {
         ArgumentOutOfRangeException.ThrowIfNegative(count);
         ArgumentOutOfRangeException.ThrowIfGreaterThan((Int128)start + count - 1, long.MaxValue, nameof(count));
-        ArgumentOutOfRangeException.ThrowIfNegativeOrZero(partitions ?? 1, nameof(partitions));
-        ArgumentOutOfRangeException.ThrowIfGreaterThan(partitions ?? 1, RangeSource.MostPartitions, nameof(partitions));
+        PartitionCounts.Check(partitions);
         return Source<long>(new RangeSource(start, count, partitions));
     }
 

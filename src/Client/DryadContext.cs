@@ -43,11 +43,11 @@ public sealed partial class DryadContext : IDisposable
 
     /// <summary>A query over a collection, which is enumerated once for each job that uses it.</summary>
     /// <param name="source">The elements. What exceeds the memory budget is spooled to disk.</param>
-    /// <param name="partitions">How many consecutive pieces to cut it into. Default: chosen from its size.</param>
+    /// <param name="partitions">How many consecutive pieces to cut it into, at most 65,536. Default: chosen from its size.</param>
     public IQueryable<T> From<T>(IEnumerable<T> source, int? partitions = null)
     {
         ArgumentNullException.ThrowIfNull(source);
-        ArgumentOutOfRangeException.ThrowIfNegativeOrZero(partitions ?? 1, nameof(partitions));
+        PartitionCounts.Check(partitions);
         return Provider.Root<T>(new CollectionSource(source, partitions));
     }
 
@@ -61,7 +61,7 @@ public sealed partial class DryadContext : IDisposable
             throw new ArgumentException("Submit needs at least one output, and none may be null.", nameof(outputs));
         }
 
-        return Provider.Submit(all, CancellationToken.None);
+        return Provider.Start(all, CancellationToken.None);
     }
 
     /// <summary>Cancels this context's jobs and frees its materialized tables and scratch files.</summary>

@@ -1,10 +1,15 @@
 using System.Linq.Expressions;
 using System.Reflection;
 using DryadNet.Operators;
+using DryadNet.Queries;
+using DryadNet.Storage;
 
 namespace DryadNet;
 
-/// <summary>Runs the queries of one context. Thread-safe.</summary>
+/// <summary>
+/// Runs the queries of one context. Thread-safe. The program's queries come in through <see cref="IDryadProvider"/> and
+/// <see cref="Start"/>, which prepare them for the abstract methods.
+/// </summary>
 internal abstract class QueryProvider : IDryadProvider, IDisposable
 {
     private static readonly MethodInfo TypedExecute = typeof(IQueryProvider)
@@ -13,10 +18,17 @@ internal abstract class QueryProvider : IDryadProvider, IDisposable
 
     private int _disposed;
 
-    public IQueryable<T> CreateQuery<T>(Expression expression) => new DryadQuery<T>(this, expression);
+    protected abstract DryadOptions Options { get; }
+
+    public IQueryable<T> CreateQuery<T>(Expression expression)
+    {
+        ArgumentNullException.ThrowIfNull(expression);
+        return new DryadQuery<T>(this, expression);
+    }
 
     public IQueryable CreateQuery(Expression expression)
     {
+        ArgumentNullException.ThrowIfNull(expression);
         Type queryable =
             expression
                 .Type.GetInterfaces()
@@ -34,18 +46,43 @@ internal abstract class QueryProvider : IDryadProvider, IDisposable
         return CreateQuery<T>(new QueryRoot(this, source, typeof(T)));
     }
 
-    public TResult Execute<TResult>(Expression expression) => Execute<TResult>(expression, CancellationToken.None);
+    public TResult Execute<TResult>(Expression expression) => Execute<TResult>(Prepare(expression), CancellationToken.None);
 
-    public object? Execute(Expression expression) =>
-        typeof(IQueryable).IsAssignableFrom(expression.Type)
+    public object? Execute(Expression expression)
+    {
+        ArgumentNullException.ThrowIfNull(expression);
+        return typeof(IQueryable).IsAssignableFrom(expression.Type)
             ? CreateQuery(expression)
             : TypedExecute.MakeGenericMethod(expression.Type).Invoke(this, BindingFlags.DoNotWrapExceptions, null, [expression], null);
+    }
 
-    public DryadTable<T> GetTable<T>(string uri) => new StoredTable<T>(this, new Storage.TableSource<T>(uri));
+    TResult IDryadProvider.Execute<TResult>(Expression scalar, CancellationToken cancellationToken) =>
+        Execute<TResult>(Prepare(scalar), cancellationToken);
+
+    IEnumerator<T> IDryadProvider.Enumerate<T>(Expression query, CancellationToken cancellationToken) =>
+        Enumerate<T>(Prepare(query), cancellationToken);
+
+    DryadTable<T> IDryadProvider.Materialize<T>(Expression query, CancellationToken cancellationToken) =>
+        Materialize<T>(Prepare(query), cancellationToken);
+
+    string IDryadProvider.Explain(Expression query, ExplainFormat format) => Explain(Prepare(query), format);
+
+    public DryadTable<T> GetTable<T>(string uri)
+    {
+        using var stores = StoreScope.Enter(StoreSettings.Of(Options.S3), CancellationToken.None);
+        return new StoredTable<T>(this, new TableSource<T>(uri));
+    }
+
+    /// <summary>Starts one job that writes the outputs.</summary>
+    public DryadJob Start(IReadOnlyList<DryadOutput> outputs, CancellationToken cancellationToken)
+    {
+        QuerySize.Check(outputs.Select(output => output.Source.Expression));
+        return Submit(outputs, cancellationToken);
+    }
 
     public JobStatus Write(DryadOutput output, CancellationToken cancellationToken)
     {
-        DryadJob job = Submit([output], cancellationToken);
+        DryadJob job = Start([output], cancellationToken);
 
         // Waiting out a cancelled job means that its staged files are gone when the call throws.
         using CancellationTokenRegistration registration = cancellationToken.Register(job.Cancel);
@@ -82,4 +119,11 @@ internal abstract class QueryProvider : IDryadProvider, IDisposable
     protected abstract void Close();
 
     protected void ThrowIfDisposed() => ObjectDisposedException.ThrowIf(Volatile.Read(ref _disposed) != 0, typeof(DryadContext));
+
+    private static Expression Prepare(Expression expression)
+    {
+        ArgumentNullException.ThrowIfNull(expression);
+        QuerySize.Check(expression);
+        return expression;
+    }
 }

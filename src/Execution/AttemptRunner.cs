@@ -1,6 +1,7 @@
 using System.Globalization;
 using System.Reflection;
 using DryadNet.Jobs;
+using DryadNet.Storage;
 using DryadNet.Vertex;
 
 namespace DryadNet.Execution;
@@ -45,6 +46,7 @@ internal static class AttemptRunner
         VertexProgram? program = null;
         try
         {
+            using var stores = StoreScope.Enter(context);
             context.Cancellation.ThrowIfCancellationRequested();
             string culture = context.Job.Settings.Culture;
             if (CultureInfo.CurrentCulture.Name != culture)

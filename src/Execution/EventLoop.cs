@@ -152,13 +152,36 @@ internal sealed class EventLoop : IDisposable
                 _jobs[result.Job].Deliver(result.Index, result.Piece);
                 break;
             case FinishJob finish:
-                _jobs[finish.Job].Failed = _holds.Finish(finish);
-                _pool.Finish(finish);
-                _jobs[finish.Job].Finish(finish.End);
-                _jobs.Remove(finish.Job);
+                Finish(finish);
                 break;
             default:
                 throw new UnreachableException($"Nobody carries out {command}.");
+        }
+    }
+
+    private void Finish(FinishJob finish)
+    {
+        JobHandle job = _jobs[finish.Job];
+        try
+        {
+            // A replay is for stepping through code. It would only repeat a message about the data.
+            HeldAttempt? failed = _holds.Finish(finish);
+            if (finish.End.Error?.Cause?.Recurrence == Recurrence.Unknown)
+            {
+                job.Failed = failed;
+            }
+            else
+            {
+                failed?.Release();
+            }
+
+            _pool.Finish(finish);
+        }
+        finally
+        {
+            // Whatever goes wrong in clearing up, the job's owner learns how the job itself ended.
+            job.Finish(finish.End);
+            _jobs.Remove(finish.Job);
         }
     }
 

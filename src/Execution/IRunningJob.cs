@@ -25,7 +25,20 @@ internal interface IRunningJob
 /// <param name="Dataset">The partitions of the dataset that the job materialized, if any.</param>
 internal sealed record JobOutcome(JobStatus Status, DryadJobException? Error, PartitionSize[]? Dataset)
 {
-    public static JobOutcome Of(string jobId, JobEnd end) => new(end.Status, end.Error?.ToException(jobId), end.Dataset);
+    /// <summary>It does not throw, since it is called on the engine's threads.</summary>
+    public static JobOutcome Of(string jobId, JobEnd end)
+    {
+        try
+        {
+            return new(end.Status, end.Error?.ToException(jobId), end.Dataset);
+        }
+        catch (Exception)
+        {
+            // A process that has run out of files or memory may be unable to load what rebuilds the cause. The message tells it.
+            JobError error = end.Error!;
+            return new(end.Status, new DryadJobException(error.Message, jobId, error.VertexId, error.Cause?.Original), end.Dataset);
+        }
+    }
 
     /// <summary>This outcome if the job succeeded. Otherwise it throws the job's error, or that the job was cancelled.</summary>
     public JobOutcome OrThrow(CancellationToken cancellationToken) =>

@@ -51,7 +51,9 @@ internal sealed class JobHandle(EventLoop loop, int number, string id)
         return piece.Task;
     }
 
-    /// <summary>Has a quick action called at the job's end, on the loop, so that it need not wait for the thread pool.</summary>
+    /// <summary>
+    /// Has a quick action called at the job's end, on the loop, so that it need not wait for the thread pool. It must not throw.
+    /// </summary>
     public void OnEnd(Action<JobEnd> action)
     {
         lock (_gate)
@@ -82,9 +84,11 @@ internal sealed class JobHandle(EventLoop loop, int number, string id)
     {
         lock (_gate)
         {
-            _end.SetResult(end);
-            _onEnd?.Invoke(end);
-            _piece?.TrySetResult(null);
+            if (_end.TrySetResult(end))
+            {
+                _piece?.TrySetResult(null);
+                _onEnd?.Invoke(end);
+            }
         }
     }
 }

@@ -20,8 +20,22 @@ internal sealed class ProgressReporter(
     private static readonly TimeSpan Interval = TimeSpan.FromMilliseconds(100);
 
     /// <summary>Reports until the job has ended and once more, and then passes the end on.</summary>
+    /// <param name="complete">Must not throw.</param>
     public void Start(Action<JobEnd> complete) =>
-        new Thread(() => complete(ReportUntilEnd())) { IsBackground = true, Name = "DryadNet progress" }.Start();
+        EngineThread.Start(
+            "DryadNet progress",
+            () => complete(ReportUntilEnd()),
+            failure =>
+            {
+                // The thread pool may be unable to start a thread too, so this waits where it is, for a job that it has stopped.
+                EngineThread.Shield(() => abort(Unreported(failure)), _ => { });
+                complete(ended.GetAwaiter().GetResult());
+            },
+            keepsAmbientValues: true
+        );
+
+    private static JobError Unreported(Exception cause) =>
+        new($"The job was stopped because its progress could not be reported: {cause.Message}", null, Failure.From(cause));
 
     private JobEnd ReportUntilEnd()
     {

@@ -1,3 +1,5 @@
+using System.Linq.Expressions;
+
 namespace DryadNet.Cluster.Tests;
 
 /// <summary>Jobs of different clients on one cluster.</summary>
@@ -33,7 +35,12 @@ public sealed class SharingTests(SharedCluster shared)
     [Fact]
     public void JobThatAsksForBillionsOfPartitions_FailsAlone()
     {
-        var error = Assert.Throws<DryadJobException>(() => shared.Context.Range(0, 10).HashPartition(n => n, int.MaxValue).Materialize());
+        // A call that is built by hand gets past the operator's own check, so the head has to refuse it.
+        IQueryable<long> numbers = shared.Context.Range(0, 10);
+        var call = (MethodCallExpression)numbers.HashPartition(n => n, 2).Expression;
+        call = call.Update(null, [.. call.Arguments.Take(2), Expression.Constant(int.MaxValue, typeof(int?)), call.Arguments[3]]);
+
+        var error = Assert.Throws<DryadJobException>(() => numbers.Provider.CreateQuery<long>(call).Materialize());
 
         Assert.Contains("the limit is 1048576", error.Message);
         Assert.Equal(45, shared.Context.Range(0, 10).Sum());

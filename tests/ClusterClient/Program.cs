@@ -24,6 +24,15 @@ switch (args)
     case ["terminal", string folder]:
         TerminalScene.Play(folder);
         break;
+    case ["tables", string scratch]:
+        FewFilesScene.KeepTables(scratch);
+        break;
+    case ["starved", string scratch]:
+        FewFilesScene.RunWithNoFileLeft(scratch);
+        break;
+    case ["group"]:
+        LargeGroupScene.Play();
+        break;
     case ["talk"]:
         Console.WriteLine(context.Range(0, 2, 2).Select(n => Say(n)).Sum());
         break;

@@ -18,13 +18,18 @@ internal static class UserFiles
             ? Directory.CreateDirectory(path)
             : Directory.CreateDirectory(path, OwnerReadWrite | UnixFileMode.UserExecute);
 
-    /// <summary>A new file for writing, with no buffer.</summary>
-    public static FileStream CreatePrivateFile(string path, FileShare share, FileOptions fileOptions = FileOptions.None)
+    /// <summary>A new file, with no buffer.</summary>
+    public static FileStream CreatePrivateFile(
+        string path,
+        FileShare share,
+        FileOptions fileOptions = FileOptions.None,
+        FileAccess access = FileAccess.Write
+    )
     {
         var options = new FileStreamOptions
         {
             Mode = FileMode.CreateNew,
-            Access = FileAccess.Write,
+            Access = access,
             Share = share,
             Options = fileOptions,
             BufferSize = 0,

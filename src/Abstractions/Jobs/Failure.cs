@@ -18,6 +18,9 @@ internal sealed record Failure(string Type, string Message, string? StackTrace)
     /// <summary>The file and line of the input.</summary>
     public string? Location { get; init; }
 
+    /// <summary>Whether another attempt would meet it again.</summary>
+    public Recurrence Recurrence { get; init; }
+
     public static Failure From(Exception exception) =>
         new(exception.GetType().AssemblyQualifiedName!, exception.Message, exception.StackTrace)
         {

@@ -7,7 +7,7 @@ internal sealed class CancellableProvider(IDryadProvider inner, CancellationToke
 {
     public IQueryable CreateQuery(Expression expression) => inner.CreateQuery(expression);
 
-    public IQueryable<T> CreateQuery<T>(Expression expression) => new DryadQuery<T>(this, expression);
+    public IQueryable<T> CreateQuery<T>(Expression expression) => new DryadQuery<T>(this, inner.CreateQuery<T>(expression).Expression);
 
     public object? Execute(Expression expression) => inner.Execute(expression);
 

@@ -15,7 +15,7 @@ public static partial class DryadQueryable
     {
         ArgumentNullException.ThrowIfNull(source);
         ArgumentNullException.ThrowIfNull(key);
-        ArgumentOutOfRangeException.ThrowIfNegativeOrZero(partitions ?? 1, nameof(partitions));
+        PartitionCounts.Check(partitions);
         return Extend(source, HashPartition<T, TKey>, [Expression.Quote(key), Typed(partitions), Typed(comparer)], () => source);
     }
 
@@ -29,7 +29,7 @@ public static partial class DryadQueryable
     {
         ArgumentNullException.ThrowIfNull(source);
         ArgumentNullException.ThrowIfNull(key);
-        ArgumentOutOfRangeException.ThrowIfNegativeOrZero(partitions ?? 1, nameof(partitions));
+        PartitionCounts.Check(partitions);
         return Extend(source, RangePartition<T, TKey>, [Expression.Quote(key), Typed(partitions), Typed(comparer)], () => source);
     }
 
@@ -44,6 +44,14 @@ public static partial class DryadQueryable
         ArgumentNullException.ThrowIfNull(source);
         ArgumentNullException.ThrowIfNull(key);
         ArgumentNullException.ThrowIfNull(boundaries);
+        if (boundaries.Count >= PartitionCounts.Most)
+        {
+            throw new ArgumentException(
+                $"There are {boundaries.Count} boundaries, and the limit is 65,535, which makes 65,536 partitions. Use fewer.",
+                nameof(boundaries)
+            );
+        }
+
         TKey[] copy = [.. boundaries];
         for (int i = 1; i < copy.Length; i++)
         {
@@ -65,7 +73,7 @@ public static partial class DryadQueryable
     public static IQueryable<T> RoundRobinPartition<T>(this IQueryable<T> source, int partitions)
     {
         ArgumentNullException.ThrowIfNull(source);
-        ArgumentOutOfRangeException.ThrowIfNegativeOrZero(partitions);
+        PartitionCounts.Check(partitions);
         return Extend(source, RoundRobinPartition<T>, [Typed(partitions)], () => source);
     }
 

@@ -26,7 +26,10 @@ public sealed record DryadOptions
     /// <summary>When a cluster starts copies of slow vertices.</summary>
     public SpeculationOptions Speculation { get; init; } = new();
 
-    /// <summary>Failures of one vertex before its job fails. Losing a worker does not count.</summary>
+    /// <summary>
+    /// Failures of one vertex before its job fails. Losing a worker does not count. An error that cannot go away, such as a bad row,
+    /// fails the job at once.
+    /// </summary>
     public int MaxAttempts { get; init; } = 4;
 
     /// <summary>The cluster's secret. Default: DRYADNET_TOKEN. ToString leaves it out.</summary>
@@ -42,6 +45,9 @@ public sealed record DryadOptions
     /// under the same relative path or, if the path is absolute or leads upwards, under its last name.
     /// </summary>
     public IReadOnlyList<string> ExtraFiles { get; init; } = [];
+
+    /// <summary>How to reach S3 buckets: an entry for each that needs its own, and at most one for all others. ToString leaves it out.</summary>
+    public IReadOnlyList<S3Options> S3 { get; init; } = [];
 
     /// <summary>Where the context logs its jobs, their stages and attempts, and its dealings with a cluster. Default: nowhere.</summary>
     public ILoggerFactory? LoggerFactory { get; init; }

@@ -11,6 +11,8 @@ internal sealed class DebugProvider(DryadOptions options) : QueryProvider
     private readonly CancellationTokenSource _closed = new();
     private readonly WorkerLocalScope _workerLocals = new();
 
+    protected override DryadOptions Options => options;
+
     public override TResult Execute<TResult>(Expression scalar, CancellationToken cancellationToken)
     {
         using DebugJob job = Start([scalar], planner => planner.ForClient(scalar, isScalar: true), cancellationToken);

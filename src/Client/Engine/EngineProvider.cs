@@ -12,9 +12,11 @@ internal sealed class EngineProvider : QueryProvider
     private readonly IJobBackend _backend;
     private readonly JobLauncher _launcher;
     private readonly QueryPlanner _planner;
+    private readonly OpenResults _results = new();
 
     public EngineProvider(DryadOptions options, IJobBackend backend)
     {
+        Options = options;
         _backend = backend;
         _launcher = new JobLauncher(options, backend);
         _planner = new QueryPlanner(
@@ -23,6 +25,8 @@ internal sealed class EngineProvider : QueryProvider
     }
 
     public bool RunsOnSeveralCores => WarmUp.Helps(_backend);
+
+    protected override DryadOptions Options { get; }
 
     public override TResult Execute<TResult>(Expression scalar, CancellationToken cancellationToken)
     {
@@ -38,7 +42,7 @@ internal sealed class EngineProvider : QueryProvider
             {
                 try
                 {
-                    value = reader.Read([segment], planned.Captures).FirstOrDefault(value);
+                    value = reader.Read([segment], planned.Captures).SelectMany(batch => batch).FirstOrDefault(value);
                 }
                 catch (Exception error)
                 {
@@ -65,10 +69,14 @@ internal sealed class EngineProvider : QueryProvider
         ResultReader<T> reader = ReaderOf<T>(planned, code);
         try
         {
-            foreach (T element in reader.Read(job.Results(cancellationToken), planned.Captures))
+            using OpenResults.Result<T> result = _results.Open(reader.Read(job.Results(cancellationToken), planned.Captures));
+            while (result.Next() is { } batch)
             {
-                cancellationToken.ThrowIfCancellationRequested();
-                yield return element;
+                foreach (T element in batch)
+                {
+                    cancellationToken.ThrowIfCancellationRequested();
+                    yield return element;
+                }
             }
         }
         finally
@@ -104,6 +112,7 @@ internal sealed class EngineProvider : QueryProvider
 
     protected override void Close()
     {
+        _results.Dispose();
         _backend.Dispose();
         _launcher.Dispose();
     }

@@ -14,6 +14,7 @@ namespace DryadNet.Engine;
 internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : IDisposable
 {
     private readonly WorkerLocalScope _workerLocals = new();
+    private readonly StoreSettings _stores = StoreSettings.Of(options.S3);
 
     /// <summary>Waits for a job, and throws unless it succeeded.</summary>
     public static JobOutcome Conclude(IRunningJob job, CancellationToken cancellationToken) => WaitFor(job).OrThrow(cancellationToken);
@@ -79,7 +80,7 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
                 NewId(),
                 new JobPlan([stage], [], Settings() with { MaxAttempts = 1 }),
                 null,
-                [.. scans.SelectMany(scan => (object[])[scan.Source, scan.Request])],
+                _stores.AddTo([.. scans.SelectMany(scan => (object[])[scan.Source, scan.Request])]),
                 null
             )
         );
@@ -123,7 +124,7 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
     private IRunningJob Submit(string id, JobPlan plan, VertexCode code, PlannedJob planned)
     {
         CultureInfo culture = CultureInfo.CurrentCulture;
-        var submission = new JobSubmission(id, plan, code, planned.Captures, options.Progress)
+        var submission = new JobSubmission(id, plan, code, _stores.AddTo(planned.Captures), options.Progress)
         {
             Describe = options.RecordJobs ? planned.Describe : null,
             Observer = ClientTelemetry.Start(id, options),

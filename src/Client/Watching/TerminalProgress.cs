@@ -40,7 +40,9 @@ internal static class TerminalProgress
             if (!_isPolling)
             {
                 _isPolling = true;
-                new Thread(Poll) { IsBackground = true, Name = "DryadNet terminal" }.UnsafeStart();
+
+                // If it fails, jobs are not drawn any more, and no more harm than that is done.
+                EngineThread.Start("DryadNet terminal", Poll, _ => { });
             }
         }
 

@@ -91,5 +91,5 @@ internal sealed class LocalJob : IRunningJob
         }
     }
 
-    private void Conclude(JobEnd end) => _outcome.SetResult(JobOutcome.Of(_handle.Id, end));
+    private void Conclude(JobEnd end) => _outcome.TrySetResult(JobOutcome.Of(_handle.Id, end));
 }

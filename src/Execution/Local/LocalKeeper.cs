@@ -14,14 +14,21 @@ internal sealed class LocalKeeper(Action<FailedVertex> write, JobEnvironment env
 {
     /// <summary>
     /// Releases the attempt, and passes on the error with how to replay it or why that cannot be done. It works on a thread of its own,
-    /// since the caller may be the event loop.
+    /// since the caller may be the event loop. If even that fails, the error is passed on as it is.
     /// </summary>
     public void Keep(HeldAttempt attempt, JobError error, Action<JobError> then) =>
-        new Thread(() => then(Keep(attempt, error)), AttemptRunner.StackBytes)
-        {
-            IsBackground = true,
-            Name = "DryadNet keeper",
-        }.UnsafeStart();
+        EngineThread.Start(
+            "DryadNet keeper",
+            () => End(attempt, Keep(attempt, error), then),
+            _ => End(attempt, error, then),
+            AttemptRunner.StackBytes
+        );
+
+    private static void End(HeldAttempt attempt, JobError error, Action<JobError> then)
+    {
+        EngineThread.Shield(attempt.Release, _ => { });
+        then(error);
+    }
 
     private JobError Keep(HeldAttempt attempt, JobError error)
     {
@@ -45,10 +52,6 @@ internal sealed class LocalKeeper(Action<FailedVertex> write, JobEnvironment env
                     ? exception.Message
                     : $"storing its values threw {exception.GetType()}."
             );
-        }
-        finally
-        {
-            attempt.Release();
         }
     }
 }

@@ -73,7 +73,15 @@ internal sealed class LocalWorker : IWorkerPool, IDisposable
             job.Attempts.Add(command.Spec.Id.Serial, attempt = new LocalAttempt(this, job, command.Spec));
         }
 
-        _threads.Add(attempt);
+        try
+        {
+            _threads.Add(attempt);
+        }
+        catch (Exception exception)
+        {
+            attempt.Fail(EngineThread.NotStarted(exception));
+            attempt.Report();
+        }
     }
 
     public void Cancel(CancelAttempt command)
@@ -145,6 +153,7 @@ internal sealed class LocalWorker : IWorkerPool, IDisposable
             ? worker.Outputs.AddPipe(new OutputLocation(spec.Id.Output, LocalWorker.Id), spec.PartitionCount)
             : null;
         private VertexContext? _context;
+        private VertexOutput? _output;
         private AttemptReport? _report;
 
         public AttemptId Id => spec.Id;
@@ -156,30 +165,30 @@ internal sealed class LocalWorker : IWorkerPool, IDisposable
 
         public void Run()
         {
-            CultureInfo.CurrentCulture = job.Culture;
-            _context = AttemptRunner.CreateContext(
-                spec,
-                job.Environment,
-                input => worker.Outputs.Open(input, spec.FirstPartition, _pinned, _cancellation.Token),
-                _cancellation.Token
-            );
-            _context.Pipe = _pipe;
-            PrintedText? printed = job.IsRecorded ? PrintedText.Begin() : null;
-            _report = AttemptRunner.Run(spec, job.Code, _context, out VertexOutput? output) with { Console = printed?.End() };
-            _pinned.ForEach(worker.Outputs.Unpin);
-            _pipe?.Close(isComplete: output is not null);
-            if (_pipe is null && output is not null)
+            try
             {
-                worker.Outputs.Add(spec.Id.Output, output);
+                Execute();
             }
-            else if (_pipe is not null && output is null)
+            catch (Exception exception)
             {
-                worker.Outputs.Unpin(spec.Id.Output);
+                Fail(exception);
+            }
+        }
+
+        /// <summary>For a failure of the engine around the vertex's code. If that code has failed already, its error stands.</summary>
+        public void Fail(Exception exception)
+        {
+            _output?.Dispose();
+            _output = null;
+            if (_report?.Failure is null)
+            {
+                _report = new AttemptReport(spec.Id, AttemptOutcome.Failed) { Failure = Failure.From(exception) };
             }
         }
 
         public void Report()
         {
+            EngineThread.Shield(HandOver, Fail);
             lock (worker._gate)
             {
                 job.Attempts.Remove(spec.Id.Serial);
@@ -190,5 +199,34 @@ internal sealed class LocalWorker : IWorkerPool, IDisposable
         }
 
         public void Dispose() => _cancellation.Dispose();
+
+        private void Execute()
+        {
+            CultureInfo.CurrentCulture = job.Culture;
+            _context = AttemptRunner.CreateContext(
+                spec,
+                job.Environment,
+                input => worker.Outputs.Open(input, spec.FirstPartition, _pinned, _cancellation.Token),
+                _cancellation.Token
+            );
+            _context.Pipe = _pipe;
+            PrintedText? printed = job.IsRecorded ? PrintedText.Begin() : null;
+            _report = AttemptRunner.Run(spec, job.Code, _context, out _output);
+            _report = _report with { Console = printed?.End() };
+        }
+
+        private void HandOver()
+        {
+            _pipe?.Close(isComplete: _output is not null);
+            _pinned.ForEach(worker.Outputs.Unpin);
+            if (_pipe is null && _output is not null)
+            {
+                worker.Outputs.Add(spec.Id.Output, _output);
+            }
+            else if (_pipe is not null && _output is null)
+            {
+                worker.Outputs.Unpin(spec.Id.Output);
+            }
+        }
     }
 }

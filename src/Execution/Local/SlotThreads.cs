@@ -19,6 +19,7 @@ internal sealed class SlotThreads : IDisposable
 
     public interface IWork
     {
+        /// <summary>It must not throw, and neither must <see cref="Report"/>.</summary>
         void Run();
 
         /// <summary>Tells of the end. It is quick, and work that it adds is taken by the same thread.</summary>
@@ -28,26 +29,23 @@ internal sealed class SlotThreads : IDisposable
     /// <summary>Whether the caller is an attempt's code, or a task that such code started.</summary>
     public bool IsCaller => Owner.Value == this;
 
+    /// <summary>If it needs a thread and none can be started, it throws and does not take the work.</summary>
     public void Add(IWork work)
     {
         lock (_gate)
         {
-            _queue.Enqueue(work);
-            if (_queue.Count <= _coming)
+            if (_queue.Count >= _coming + _waiting)
             {
-                return;
+                new Thread(Serve, AttemptRunner.StackBytes) { IsBackground = true, Name = "DryadNet slot" }.UnsafeStart();
+                _coming++;
             }
-
-            if (_queue.Count <= _coming + _waiting)
+            else if (_queue.Count >= _coming)
             {
                 Monitor.Pulse(_gate);
-                return;
             }
 
-            _coming++;
+            _queue.Enqueue(work);
         }
-
-        new Thread(Serve, AttemptRunner.StackBytes) { IsBackground = true, Name = "DryadNet slot" }.UnsafeStart();
     }
 
     public void Dispose()

@@ -19,7 +19,7 @@ internal static class Recorder
 
     /// <summary>By root, the folders that were written to since they were last looked at.</summary>
     private static readonly Dictionary<string, Growth> Grown = [];
-    private static Thread? _thread;
+    private static bool _isStarted;
     private static bool _isIdle;
     private static bool _isHurried;
 
@@ -36,18 +36,19 @@ internal static class Recorder
         var log = new LogWriter(folder, new JobRecord(LogFormat.Version, id, program, DateTimeOffset.UtcNow), plan, describe, onError);
         lock (Signal)
         {
-            Open.Add(log);
-            if (_thread is null)
+            if (!_isStarted)
             {
+                new Thread(Run) { IsBackground = true, Name = "DryadNet recorder" }.UnsafeStart();
+                _isStarted = true;
                 AppDomain.CurrentDomain.ProcessExit += (_, _) => Finish();
                 AppDomain.CurrentDomain.UnhandledException += (_, _) => Finish();
-                _thread = new Thread(Run) { IsBackground = true, Name = "DryadNet recorder" };
-                _thread.UnsafeStart();
             }
             else if (_isIdle)
             {
                 Monitor.Pulse(Signal);
             }
+
+            Open.Add(log);
         }
 
         return log;
@@ -148,7 +149,7 @@ internal static class Recorder
         while (true)
         {
             Shield(Refresh);
-            TrimWhereDue();
+            Shield(TrimWhereDue);
             lock (Signal)
             {
                 if (!_isHurried)
@@ -174,7 +175,7 @@ internal static class Recorder
         var last = new Thread(() =>
         {
             Shield(Flush);
-            TrimWhereDue();
+            Shield(TrimWhereDue);
         })
         {
             IsBackground = true,

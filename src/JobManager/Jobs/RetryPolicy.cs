@@ -158,6 +158,7 @@ internal sealed class RetryPolicy(JobManager job)
             && before != worker
             && history.LastFailure!.Type == failure.Type
             && history.LastFailure.Message == failure.Message;
+        bool isSecondLook = history.LastFailure?.Recurrence == Recurrence.OnThisWorker;
         history.Failures++;
         history.LastFailure = failure;
         history.FailedOn.Add(worker);
@@ -167,7 +168,14 @@ internal sealed class RetryPolicy(JobManager job)
         Suspicion suspicion = (_suspects ??= []).GetValueOrDefault(worker) ?? (_suspects[worker] = new Suspicion());
         suspicion.Until = ++suspicion.Failures >= StrikesToSetAside ? job.Cluster.Now + SetAsideTime : null;
 
-        bool hasHadEnough = isRepeat || history.Failures >= job.Settings.MaxAttempts || vertex.Stage.Role == StageRole.Commit;
+        // A file that one worker lacks may be on a volume that the others have mounted, so one of them gets to look.
+        bool cannotGoAway = failure.Recurrence switch
+        {
+            Recurrence.Everywhere => true,
+            Recurrence.OnThisWorker => isSecondLook || !job.Cluster.Workers.Usable.Exists(other => Distrust(vertex, other) == 0),
+            _ => isRepeat,
+        };
+        bool hasHadEnough = cannotGoAway || history.Failures >= job.Settings.MaxAttempts || vertex.Stage.Role == StageRole.Commit;
         return hasHadEnough ? JobErrors.Threw(job, vertex, worker, failure) : null;
     }
 

@@ -52,7 +52,7 @@ internal sealed partial class ExpressionWriter(TypeNames names)
                 ConstantExpression constant => Constant(constant),
                 DefaultExpression when e.Type != typeof(void) => $"default({names.Of(e.Type)})",
                 MemberExpression member => Member(member),
-                MethodCallExpression call => Call(call),
+                MethodCallExpression call => Call(_quoted ? call : GroupCalls.Replace(call) ?? call),
                 IndexExpression index => Index(index),
                 InvocationExpression invocation => Invocation(invocation),
                 NewExpression creation => New(creation),

@@ -63,8 +63,13 @@ internal sealed class LocalFileSystem : FileSystem
 
     public override void CheckUnchanged(InputFile file)
     {
-        InputFile? now = Find(file.Uri);
-        if (now?.Version != file.Version && !(now?.Length > file.Length && Fingerprint(file) == file.Fingerprint))
+        InputFile now =
+            Find(file.Uri)
+            ?? throw new DryadException(
+                $"The file '{file.Uri}' is gone: its folder changed while the job was reading it, or this machine does not mount it.",
+                new FileNotFoundException(null, file.Uri)
+            );
+        if (now.Version != file.Version && !(now.Length > file.Length && Fingerprint(file) == file.Fingerprint))
         {
             throw file.Changed();
         }

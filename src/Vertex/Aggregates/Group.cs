@@ -4,6 +4,13 @@ using MessagePack;
 
 namespace DryadNet.Vertex;
 
+/// <summary>A group of any type.</summary>
+internal interface IGroup
+{
+    /// <summary>Whether an operator that holds its elements, or values of them, has to mind the budget.</summary>
+    bool IsLarge { get; }
+}
+
 /// <summary>Collects the elements of a group that the query uses as a sequence.</summary>
 internal struct CollectState<T>
 {
@@ -17,8 +24,11 @@ internal struct CollectState<T>
 }
 
 /// <summary>A group's elements in order: those that spilled, then those in memory.</summary>
-internal sealed class Group<T> : ICollection<T>, IReadOnlyCollection<T>, ICustomCodec<Group<T>>, IHeapSize
+internal sealed class Group<T> : ICollection<T>, IReadOnlyCollection<T>, ICustomCodec<Group<T>>, IHeapSize, IGroup
 {
+    /// <summary>With fewer elements, LINQ's own operators need little memory, whatever is computed from each.</summary>
+    private const int LargeCount = 8192;
+
     /// <summary>What stays in memory of a group that has spilled, since any number of those may be alive at once.</summary>
     private const long SpilledTailBytes = 128 << 10;
 
@@ -28,6 +38,7 @@ internal sealed class Group<T> : ICollection<T>, IReadOnlyCollection<T>, ICustom
     private readonly List<Cell<T>> _tail = [];
     private List<Extent>? _spilled;
     private CodecContext? _codecs;
+    private SpillRegion? _region;
     private long _spilledCount;
     private long _tailBytes;
     private int _searches;
@@ -38,6 +49,8 @@ internal sealed class Group<T> : ICollection<T>, IReadOnlyCollection<T>, ICustom
     public int Count => checked((int)(_spilledCount + _tail.Count));
 
     public long HeapBytes => _tailBytes + 128;
+
+    public bool IsLarge => _spilled is not null || _tail.Count >= LargeCount;
 
     public bool IsWorthIndexing => _spilled is null && _tail.Count > SearchesBeforeIndex;
 
@@ -93,6 +106,7 @@ internal sealed class Group<T> : ICollection<T>, IReadOnlyCollection<T>, ICustom
             space.Spill.Write<Cell<T>>(System.Runtime.InteropServices.CollectionsMarshal.AsSpan(_tail));
             (_spilled ??= []).AddRange(space.Spill.EndRun());
             (_codecs, _spilledCount, _tailBytes) = (space.Spill.Codecs, _spilledCount + _tail.Count, 0);
+            _region = space.Spill.Region;
             _tail.Clear();
             _tail.TrimExcess();
         }
@@ -110,6 +124,8 @@ internal sealed class Group<T> : ICollection<T>, IReadOnlyCollection<T>, ICustom
                     yield return reader.Batch[i].Value;
                 }
             }
+
+            GC.KeepAlive(_region);
         }
 
         for (int i = 0; i < _tail.Count; i++)

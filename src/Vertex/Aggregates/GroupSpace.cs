@@ -1,7 +1,7 @@
 namespace DryadNet.Vertex;
 
 /// <summary>
-/// The memory and scratch file of one operator's groups. Nobody closes the file: a group may be handed to the user, so it lasts until
+/// The memory and scratch space of one operator's groups. Nobody frees that space: a group may be handed to the user, so it lasts until
 /// the garbage collector finds the last of them gone.
 /// </summary>
 internal sealed class GroupSpace(StageProgram program) : IDisposable
@@ -13,7 +13,7 @@ internal sealed class GroupSpace(StageProgram program) : IDisposable
 
     public long GroupBytes { get; } = program.OperatorBytes / 3;
 
-    public SpillWriter Spill => _spill ??= new SpillWriter(program);
+    public SpillWriter Spill => _spill ??= new SpillWriter(program, SpillFilePool.ForGroups);
 
     /// <summary>Whether the groups made since it last said so should be handed on before more are made.</summary>
     public bool TakeIfCrowded()

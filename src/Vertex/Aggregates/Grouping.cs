@@ -6,13 +6,16 @@ namespace DryadNet.Vertex;
 internal sealed class Grouping<TKey, T>(TKey key, Group<T> elements)
     : IGrouping<TKey, T>,
         IReadOnlyCollection<T>,
-        ICustomCodec<Grouping<TKey, T>>
+        ICustomCodec<Grouping<TKey, T>>,
+        IGroup
 {
     private Group<T> Elements => elements;
 
     public TKey Key => key;
 
     public int Count => elements.Count;
+
+    public bool IsLarge => elements.IsLarge;
 
     public static void Write(ref MessagePackWriter writer, Grouping<TKey, T> value, CodecContext context)
     {

@@ -6,10 +6,12 @@ internal sealed class SpillWriter : IDisposable
     private readonly BlockWriter _blocks;
     private List<Extent> _run = [];
 
-    public SpillWriter(StageProgram program, SpillFile? file = null)
+    /// <param name="program">The attempt.</param>
+    /// <param name="pool">Where to borrow a file, for rows that outlive the attempt.</param>
+    public SpillWriter(StageProgram program, SpillFilePool? pool = null)
     {
         VertexContext context = program.Context;
-        File = file ?? new SpillFile(context.Job.ScratchDirectory);
+        Region = new SpillRegion(context.Job.ScratchDirectory, pool);
         Codecs = new CodecContext(isLocal: true);
 
         // Scratch is mostly served from the page cache, which is faster than any compression.
@@ -21,12 +23,12 @@ internal sealed class SpillWriter : IDisposable
             {
                 program.Pulse();
                 context.BytesSpilled += block.Length;
-                _run.Add(File.Append(block));
+                _run.Add(Region.Append(block));
             }
         );
     }
 
-    public SpillFile File { get; }
+    public SpillRegion Region { get; }
 
     public CodecContext Codecs { get; }
 
@@ -41,12 +43,16 @@ internal sealed class SpillWriter : IDisposable
         return run;
     }
 
-    /// <summary>Ends the writing, and leaves the file open.</summary>
-    public void Close() => _blocks.Dispose();
+    /// <summary>Ends the writing, and leaves the region readable.</summary>
+    public void Close()
+    {
+        _blocks.Dispose();
+        Region.Seal();
+    }
 
     public void Dispose()
     {
         Close();
-        File.Release();
+        Region.Dispose();
     }
 }

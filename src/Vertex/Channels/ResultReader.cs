@@ -5,7 +5,8 @@ internal abstract class ResultReader<T>
 {
     private IReadOnlyList<object?> _captures = [];
 
-    public IEnumerable<T> Read(IEnumerable<RowSegment> segments, IReadOnlyList<object?> captures)
+    /// <summary>The elements in batches. The list is the same each time, and borrows nothing from the job.</summary>
+    public IEnumerable<List<T>> Read(IEnumerable<RowSegment> segments, IReadOnlyList<object?> captures)
     {
         _captures = captures;
         Start();
@@ -16,7 +17,7 @@ internal abstract class ResultReader<T>
 
     protected abstract void Start();
 
-    protected abstract IEnumerable<T> Read(IEnumerable<RowSegment> segments);
+    protected abstract IEnumerable<List<T>> Read(IEnumerable<RowSegment> segments);
 }
 
 internal abstract class ResultReader<TRow, T> : ResultReader<T>
@@ -25,7 +26,7 @@ internal abstract class ResultReader<TRow, T> : ResultReader<T>
     protected abstract T Make(in TRow row);
 
     // A batch is copied out before the user sees any of it, since the job may end, and free its pages, while the user's loop runs.
-    protected sealed override IEnumerable<T> Read(IEnumerable<RowSegment> segments)
+    protected sealed override IEnumerable<List<T>> Read(IEnumerable<RowSegment> segments)
     {
         using var reader = new RowReader<TRow>(segments);
         var elements = new List<T>();
@@ -37,10 +38,7 @@ internal abstract class ResultReader<TRow, T> : ResultReader<T>
                 elements.Add(Make(in row));
             }
 
-            foreach (T element in elements)
-            {
-                yield return element;
-            }
+            yield return elements;
         }
     }
 }

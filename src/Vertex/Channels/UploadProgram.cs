@@ -50,6 +50,6 @@ internal sealed class UploadProgram<T>(IEnumerable<T> source, int? partitions, l
     {
         long bySize = (bytes / (job.Settings.PartitionBytes ?? (64 << 20))) + 1;
         long bySlots = Math.Min(rows / LeastRowsToSplit, 4 * job.Slots);
-        return (int)Math.Clamp(Math.Max(bySize, bySlots), 1, Math.Clamp(rows, 1, 65_536));
+        return (int)Math.Clamp(Math.Max(bySize, bySlots), 1, Math.Clamp(rows, 1, Operators.PartitionCounts.Most));
     }
 }

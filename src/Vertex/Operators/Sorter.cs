@@ -25,6 +25,8 @@ internal sealed class Sorter<T, TOps>(StageProgram program, TOps ops, long limit
     /// <summary>Whether the row at the limit is known to be as far as the output can reach.</summary>
     private bool _hasCutoff;
 
+    public long MemoryBytes { get; init; } = program.OperatorBytes;
+
     public void Finish()
     {
         Flush();
@@ -53,7 +55,7 @@ internal sealed class Sorter<T, TOps>(StageProgram program, TOps ops, long limit
     protected override void Process(ReadOnlySpan<T> rows)
     {
         program.Step = step;
-        if (!_rows.Fits(rows.Length, program.OperatorBytes, 3 * Unsafe.SizeOf<SortEntry>()))
+        if (!_rows.Fits(rows.Length, MemoryBytes, 3 * Unsafe.SizeOf<SortEntry>()))
         {
             SpillRun();
         }

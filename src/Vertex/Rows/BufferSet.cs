@@ -36,7 +36,7 @@ internal abstract class BufferSet(StageProgram program, int count, long limitByt
     /// <summary>Frees the memory, so that buffers that wait for their turn take none.</summary>
     public void Spill()
     {
-        _spill ??= new SpillWriter(program, isOutput ? SlotFile() : null);
+        _spill ??= new SpillWriter(program, isOutput ? SpillFilePool.ForOutputs : null);
         foreach (PagedRows? buffer in _buffers)
         {
             buffer?.Spill(_spill);
@@ -70,7 +70,7 @@ internal abstract class BufferSet(StageProgram program, int count, long limitByt
         }
 
         _spill?.Close();
-        var output = new VertexOutput(_buffers, sizes, Releaser(Account, _reservedBytes, _spill?.File));
+        var output = new VertexOutput(_buffers, sizes, Releaser(Account, _reservedBytes, _spill?.Region));
         (_buffers, _spill, _reservedBytes) = ([], null, 0);
         return output;
     }
@@ -95,19 +95,12 @@ internal abstract class BufferSet(StageProgram program, int count, long limitByt
     protected IEnumerable<RowSegment> Segments(int index) => _buffers[index] is { } buffer ? [buffer] : [];
 
     // Static, so that a finished output does not keep its attempt alive.
-    private static Action Releaser(MemoryAccount account, long bytes, SpillFile? file) =>
+    private static Action Releaser(MemoryAccount account, long bytes, SpillRegion? spilled) =>
         () =>
         {
             account.Release(bytes);
-            file?.Release();
+            spilled?.Dispose();
         };
-
-    // Writers of one file wait for each other, so each slot's thread has its own.
-    private SpillFile SlotFile()
-    {
-        JobEnvironment job = program.Context.Job;
-        return job.Share($"spill/{Environment.CurrentManagedThreadId}", () => new SharedSpillFile(job.ScratchDirectory)).Acquire();
-    }
 
     private bool ReserveAll()
     {

@@ -4,19 +4,6 @@ using DryadNet.Jobs;
 
 namespace DryadNet.Vertex;
 
-/// <summary>An operator as the user wrote it.</summary>
-/// <param name="Operator">Its name and lambda.</param>
-/// <param name="FollowsSource">Whether it runs in the source's own loop, so that the source's current row is the one that it works on.</param>
-internal readonly record struct StepInfo(string Operator, bool FollowsSource);
-
-/// <summary>The last operator of a stage.</summary>
-internal interface IStageOutput
-{
-    void StartPartition(int partition);
-
-    VertexOutput Finish();
-}
-
 /// <summary>The frame around a stage's generated code: its life cycle, its inputs, and which of the user's operators is at work.</summary>
 internal abstract class StageProgram : VertexProgram
 {
@@ -38,6 +25,10 @@ internal abstract class StageProgram : VertexProgram
     private long _inputRows;
     private long _rowsRead;
     private bool _reading;
+
+    /// <summary>The attempt that this thread runs, for a lazy sequence, which may be read by another than the one that made it.</summary>
+    [field: ThreadStatic]
+    public static StageProgram? Current { get; private set; }
 
     public VertexContext Context { get; private set; } = null!;
 
@@ -75,6 +66,7 @@ internal abstract class StageProgram : VertexProgram
             _inputRows += input.RowsForProgress;
         }
 
+        (StageProgram? outer, Current) = (Current, this);
         try
         {
             IStageOutput output = Start();
@@ -104,6 +96,7 @@ internal abstract class StageProgram : VertexProgram
         }
         finally
         {
+            Current = outer;
             for (int i = _owned.Count - 1; i >= 0; i--)
             {
                 _owned[i].Dispose();
@@ -293,6 +286,7 @@ internal abstract class StageProgram : VertexProgram
         {
             Operator = step?.Operator,
             Location = step is { FollowsSource: true } ? Locate?.Invoke(SourceRow) : null,
+            Recurrence = Recurrences.Of(error, isInUsersOperator: step is not null),
         };
     }
 }

@@ -44,8 +44,8 @@ public sealed class KeepingTests : IDisposable
     public void FailedCommit_IsNotKept()
     {
         using var folder = new TempFolder();
-        IQueryable<string> lines = _context.From(["a"]);
-        DryadJob job = _context.Submit(DryadOutput.Lines(lines, folder["twice.txt"]), DryadOutput.Lines(lines, folder["twice.txt"]));
+        IQueryable<string> inTheWay = _context.From([folder["out.txt"]]).Select(path => Directory.CreateDirectory(path).Name);
+        DryadJob job = _context.Submit(DryadOutput.Lines(inTheWay, folder["out.txt"]));
         Assert.Contains("cannot be replayed: it commits", Assert.Throws<DryadJobException>(() => job.Wait()).Message);
     }
 

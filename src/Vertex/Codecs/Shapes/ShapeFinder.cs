@@ -106,7 +106,8 @@ internal static class ShapeFinder
             type.Assembly == typeof(Enumerable).Assembly
                 ? type.Implementation(typeof(ILookup<,>)) is null
                 : ((type.Name.StartsWith('<') || type.IsCompilerGenerated()) && type.IsAssignableTo(typeof(IEnumerator)))
-                    || type.Name.Contains('@');
+                    || type.Name.Contains('@')
+                    || type.IsAssignableTo(typeof(IDeferredSequence));
         return isLazy ? type.Implementation(typeof(IEnumerable<>))?.GenericTypeArguments[0] : null;
     }
 }

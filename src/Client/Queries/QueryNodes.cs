@@ -1,0 +1,34 @@
+using System.Linq.Expressions;
+using System.Reflection;
+using DryadNet.Vertex;
+
+namespace DryadNet.Queries;
+
+/// <summary>Recognizes the parts of a query as the user's program built it.</summary>
+internal static class QueryNodes
+{
+    /// <summary>No program reaches a query through more members in a row, and a tree made by hand must not exhaust the stack.</summary>
+    private const int LongestPath = 32;
+
+    public static bool IsOperator(Expression node) =>
+        node is MethodCallExpression { Method.DeclaringType: var type } && (type == typeof(Queryable) || type == typeof(DryadQueryable));
+
+    /// <summary>The query in a constant, a captured variable or a field of one. No code of the user's runs to get it.</summary>
+    public static IQueryable? CapturedQuery(Expression node) =>
+        (node.Type.IsInterface || node.Type.IsAssignableTo(typeof(IQueryable))) && node.Type.IsAssignableTo(typeof(System.Collections.IEnumerable))
+            ? Read(node, LongestPath) as IQueryable
+            : null;
+
+    private static object? Read(Expression node, int steps)
+    {
+        if (node is not MemberExpression { Member: var member, Expression: var owner } || steps == 0)
+        {
+            return (node as ConstantExpression)?.Value;
+        }
+
+        FieldInfo? field = member as FieldInfo ?? Members.TrivialGetter((PropertyInfo)member);
+        return owner is null ? field?.GetValue(null)
+            : field is not null && Read(owner, steps - 1) is { } target && field.DeclaringType!.IsInstanceOfType(target) ? field.GetValue(target)
+            : null;
+    }
+}

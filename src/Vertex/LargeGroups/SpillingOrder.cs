@@ -1,0 +1,75 @@
+using System.Collections;
+
+namespace DryadNet.Vertex;
+
+/// <summary>A sequence that computes its elements when it is read, and so travels as those elements.</summary>
+internal interface IDeferredSequence;
+
+/// <summary>OrderBy, with its ThenBys, as a stable external sort.</summary>
+/// <param name="inMemory">LINQ's own sort of the same elements.</param>
+internal abstract class SpillingOrder<T>(IOrderedEnumerable<T> inMemory) : IOrderedEnumerable<T>, IDeferredSequence
+{
+    public IOrderedEnumerable<T> InMemory => inMemory;
+
+    /// <summary>The first elements. Only those are kept as the others go by.</summary>
+    public abstract IEnumerable<T> First(int count);
+
+    public abstract IOrderedEnumerable<T> CreateOrderedEnumerable<TNext>(Func<T, TNext> keySelector, IComparer<TNext>? comparer, bool descending);
+
+    public IEnumerator<T> GetEnumerator() => First(int.MaxValue).GetEnumerator();
+
+    IEnumerator IEnumerable.GetEnumerator() => GetEnumerator();
+
+    public static Comparison<TKey> Comparing<TKey>(IComparer<TKey>? comparer, bool descending)
+    {
+        IComparer<TKey> keys = comparer ?? Comparer<TKey>.Default;
+        return descending ? (left, right) => -Math.Sign(keys.Compare(left, right)) : keys.Compare;
+    }
+}
+
+/// <summary>The key of each ThenBy is paired with the key before it.</summary>
+internal sealed class SpillingOrder<T, TKey>(IOrderedEnumerable<T> inMemory, IEnumerable<T> source, Func<T, TKey> key, Comparison<TKey> compare)
+    : SpillingOrder<T>(inMemory)
+{
+    public override IEnumerable<T> First(int count)
+    {
+        if (count <= 0)
+        {
+            yield break;
+        }
+
+        foreach (T element in GroupBudget.For<(TKey, T)>() is { } budget ? Sort(count, budget) : InMemory.Take(count))
+        {
+            yield return element;
+        }
+    }
+
+    public override IOrderedEnumerable<T> CreateOrderedEnumerable<TNext>(Func<T, TNext> keySelector, IComparer<TNext>? comparer, bool descending)
+    {
+        Comparison<TNext> next = Comparing(comparer, descending);
+        return new SpillingOrder<T, (TKey First, TNext Next)>(
+            InMemory.CreateOrderedEnumerable(keySelector, comparer, descending),
+            source,
+            element => (key(element), keySelector(element)),
+            (left, right) => compare(left.First, right.First) is not 0 and int order ? order : next(left.Next, right.Next)
+        );
+    }
+
+    private IEnumerable<T> Sort(int count, GroupBudget budget)
+    {
+        using var sorted = new SortedBuffer<(TKey Key, T Element)>(
+            budget,
+            Comparer<(TKey Key, T Element)>.Create((left, right) => compare(left.Key, right.Key)),
+            count
+        );
+        foreach (T element in source)
+        {
+            sorted.Add(0, (key(element), element));
+        }
+
+        foreach ((_, (_, T element)) in sorted.Read())
+        {
+            yield return element;
+        }
+    }
+}
