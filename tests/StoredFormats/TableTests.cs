@@ -105,12 +105,12 @@ public sealed class TableTests : IDisposable
         using TempFolder copy = Fixture.Copy("values-v1");
         string path = Directory.GetFiles(copy["values-v1"], "*.dryad").Single();
         byte[] part = File.ReadAllBytes(path);
-        part[8] = 2;
+        part[8] = 3;
         BinaryPrimitives.WriteUInt64LittleEndian(part.AsSpan(16), XxHash3.HashToUInt64(part.AsSpan(8, 8), seed: 8));
         File.WriteAllBytes(path, part);
 
         Assert.Matches(
-            "format version 2.*Upgrade DryadNet",
+            "format version 3.*Upgrade DryadNet",
             Assert.ThrowsAny<DryadException>(() => _context.GetTable<EveryKind>(copy["values-v1"]).ToArray()).Message
         );
     }

@@ -29,7 +29,7 @@ internal sealed unsafe class PartFileReader : IDisposable
             Span<byte> magic = stackalloc byte[PartFileWriter.Magic.Length];
             Require(magic[.._stream.Read(magic)].SequenceEqual(PartFileWriter.Magic));
             ReadOnlySpan<int> header = MemoryMarshal.Cast<byte, int>(ReadChecked(magic.Length, 2 * sizeof(int)));
-            if (header[0] != PartFileWriter.FormatVersion)
+            if (header[0] > PartFileWriter.FormatVersion)
             {
                 throw new DryadException(
                     $"'{piece.File.Uri}' has format version {header[0]}, which this DryadNet cannot read. Upgrade DryadNet."

@@ -23,7 +23,7 @@ internal sealed class PartFileWriter
         WriteChecked(schema);
     }
 
-    public static int FormatVersion => 1;
+    public static int FormatVersion => 2;
 
     public static ReadOnlySpan<byte> Magic => "DRYADTBL"u8;
 

@@ -88,7 +88,7 @@ internal sealed record TableInfo(
         };
 
         bool IsSame(LayoutKey key) =>
-            Schema.At(key.Path) is int stored && other.At(key.Path) is int own && Schema.Structure(stored) == other.Structure(own);
+            Schema.At(key.Path) is int stored && other.At(key.Path) is int own && Schema.IsSame(stored, other, own);
     }
 }
 

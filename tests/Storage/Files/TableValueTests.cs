@@ -108,7 +108,7 @@ public sealed class TableValueTests : IDisposable
     {
         Assert.Equal([new LineStruct("a", 1)], Convert<Line, LineStruct>(new Line("a", 1)));
         Assert.Equal([new Line("a", 1)], Convert<LineStruct, Line>(new LineStruct("a", 1)));
-        Assert.Equal([new Line("a", 0)], ConvertTo(default(Line), new { name = "a", Other = 1 }));
+        Assert.Equal([new Line("a", 0)], ConvertTo(default(Line), new { name = "a", Other = true }));
         Assert.Equal(5, Assert.Single(ConvertTo(default(Guarded), new { Value = 5 })).Value);
         Assert.Contains("holds a null", Assert.Throws<DryadException>(() => Convert<Line, LineStruct>([null])).Message);
     }

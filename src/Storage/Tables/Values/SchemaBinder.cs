@@ -83,6 +83,39 @@ internal sealed class SchemaBinder(StoredSchema schema)
             ? Create(typeof(StoredWidened<,>), [from, type])
             : null;
 
+    private static StoredCodec? Renumbered(StoredType stored, Type type, string path) =>
+        stored.Name == SchemaBuilder.FixedName(type) && Enum.GetUnderlyingType(type) is var number
+            ? Create(typeof(StoredRenumbered<,>), [number, type], stored.Names, path)
+            : null;
+
+    /// <summary>Whether a field could be a stored member under a new name.</summary>
+    private bool IsOfItsType(StoredMember member, Type field)
+    {
+        Type type = Nullable.GetUnderlyingType(field) ?? field;
+        StoredSchema own = SchemaBuilder.Of(type);
+        int stored = schema.NotNullable(member.Type);
+        return (schema.Types[stored].Names is null || type.IsEnum)
+            && (
+                schema.Display(stored) == own.Display(0)
+                || schema.IsSame(stored, own, 0)
+                || Widened(schema.Types[stored].Name, type) is not null
+            );
+    }
+
+    private void RefuseRenamed(StoredMember[] members, FieldInfo?[] filled, Type type, string path)
+    {
+        foreach ((string name, FieldInfo field) in SchemaBuilder.FieldsOf(type).Where(own => !filled.Contains(own.Field)))
+        {
+            if (members.Where((member, i) => filled[i] is null && IsOfItsType(member, field.FieldType)).FirstOrDefault() is { } lost)
+            {
+                throw new SchemaMismatchException(
+                    $"{path} lacks the stored member {lost.Name} and has a new one of its type, {name}, so it may have been renamed. "
+                        + $"If they are different things, keep {lost.Name} as a member too"
+                );
+            }
+        }
+    }
+
     private SchemaMismatchException Mismatch(int stored, Type type, string path) =>
         new(
             schema.Display(stored) == type.Display()
@@ -106,6 +139,7 @@ internal sealed class SchemaBinder(StoredSchema schema)
             ? null
             : kind switch
             {
+                StoredKind.Fixed when !StoredEnum.KeepsNumbers(stored.Names, StoredEnum.NamesOf(type)) => Renumbered(stored, type, path),
                 StoredKind.Fixed
                     when stored.Name == SchemaBuilder.FixedName(type) && stored.Size == RuntimeHelpers.SizeOf(type.TypeHandle) => Create(
                     typeof(StoredFixed<>),
@@ -149,6 +183,7 @@ internal sealed class SchemaBinder(StoredSchema schema)
             );
         }
 
+        RefuseRenamed(members, fields, type, path);
         object[] codecs =
         [
             .. members.Zip(

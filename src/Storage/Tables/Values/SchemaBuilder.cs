@@ -102,7 +102,12 @@ internal sealed class SchemaBuilder
     private StoredType Describe(Type type) =>
         KindOf(type) switch
         {
-            StoredKind.Fixed => new(StoredKind.Fixed, FixedName(type), RuntimeHelpers.SizeOf(type.TypeHandle)),
+            StoredKind.Fixed => new(
+                StoredKind.Fixed,
+                FixedName(type),
+                RuntimeHelpers.SizeOf(type.TypeHandle),
+                Names: StoredEnum.NamesOf(type)
+            ),
             StoredKind.Text => new(StoredKind.Text),
             StoredKind.Nullable => new(StoredKind.Nullable, Of: Add(type.GenericTypeArguments[0])),
             StoredKind.List => new(StoredKind.List, Of: Add(TypeShape.Of(type).ItemType!)),

@@ -20,7 +20,7 @@ internal sealed class StoredReference<T> : StoredCodec<T?>, IStoredReference
     public StoredCodec? Exact
     {
         get => _exact;
-        set => _exact = (StoredCodec<T>?)value;
+        set => _exact = value is null or StoredCodec<T> ? (StoredCodec<T>?)value : new Subclass(value);
     }
 
     private static StoredOpaque<T> Deep => new(ValueCodec.Declared(typeof(T)));
@@ -111,4 +111,12 @@ internal sealed class StoredReference<T> : StoredCodec<T?>, IStoredReference
         && ObjectShape.StateOf(own.GetType()).All(field => Equals(field.GetValue(own), field.GetValue(copy)))
             ? own
             : copy;
+
+    /// <summary>A subclass of a collection that adds no fields has the codec of that collection, which makes the subclass.</summary>
+    private sealed class Subclass(StoredCodec collection) : StoredCodec<T>
+    {
+        public override void Write(ColumnBuffer column, T value) => collection.WriteBoxed(column, value!);
+
+        public override T Read(ColumnCursor column) => (T)collection.ReadBoxed(column)!;
+    }
 }

@@ -27,8 +27,16 @@ internal sealed record StoredSchema(StoredType[] Types)
                 (type, name) => type is null ? null : Types[Inside(type.Value)].Members?.FirstOrDefault(m => m.Name == name)?.Type
             );
 
-    /// <summary>A text that is equal for types that have the same structure, whatever they are called.</summary>
-    public string Structure(int type) => Structure(type, new StringBuilder(), []).ToString();
+    /// <summary>Whether two types have the same structure, whatever they are called, and their enums the same numbers.</summary>
+    public bool IsSame(int type, StoredSchema other, int otherType)
+    {
+        (List<int> parts, List<int> otherParts) = ([], []);
+        return Structure(type, new(), parts).Equals(other.Structure(otherType, new(), otherParts))
+            && parts.Zip(otherParts).All(pair => StoredEnum.KeepsNumbers(Types[pair.First].Names, other.Types[pair.Second].Names));
+    }
+
+    /// <summary>The value of a nullable, or any other type itself.</summary>
+    public int NotNullable(int type) => Types[type] is { Kind: StoredKind.Nullable, Of: int value } ? value : type;
 
     /// <summary>A type's name, for people.</summary>
     public string Display(int type) =>
@@ -82,6 +90,7 @@ internal enum StoredKind
 /// <param name="Settings">What a collection holds besides items, such as its comparer.</param>
 /// <param name="Members">The fields of an object.</param>
 /// <param name="Signature">For an opaque type, a hash of its structure, which a reader's type must share.</param>
+/// <param name="Names">For an enum, the number of each member. Format version 1 lacks them.</param>
 internal sealed record StoredType(
     StoredKind Kind,
     string? Name = null,
@@ -89,7 +98,8 @@ internal sealed record StoredType(
     int? Of = null,
     int? Settings = null,
     StoredMember[]? Members = null,
-    string? Signature = null
+    string? Signature = null,
+    Dictionary<string, decimal>? Names = null
 );
 
 internal sealed record StoredMember(string Name, int Type);
