@@ -1,7 +1,6 @@
 using System.Linq.Expressions;
 using DryadNet.Storage.Mapping;
 using DryadNet.Vertex;
-using ParquetSharp;
 
 namespace DryadNet.Storage.Parquet;
 
@@ -24,26 +23,28 @@ internal abstract class Assembler
         void SkipNull();
     }
 
-    public static Assembler<T> For<T>(ParquetNode node, RowGroupColumns columns) => (Assembler<T>)For(typeof(T), node, columns);
-
-    protected static Assembler For(Type type, ParquetNode node, RowGroupColumns columns)
+    public static Assembler<T> For<T>(ParquetNode node, RowGroupColumns columns, BatchMemory memory)
     {
-        Type value = Nullable.GetUnderlyingType(type) ?? type;
+        Type value = Nullable.GetUnderlyingType(typeof(T)) ?? typeof(T);
+        StandIn? standIn = node is StructNode && value == typeof(Version) ? StandIn.VersionStruct : StandIn.For(value);
         Type? item = Types.IsScalar(value) ? null : Types.ItemOf(value);
         return node switch
         {
-            _ when value != type => New(typeof(Optional<>), value),
-            LeafNode when Types.IsScalar(value) => New(typeof(Leaf<>), value),
-            ListNode when item is not null => New(typeof(Collection<,>), value, item),
-            StructNode when item is null && !Types.IsScalar(value) => New(typeof(Struct<>), value),
+            _ when value != typeof(T) && !(node is LeafNode { IsText: true } && Types.IsScalar(value)) => New(typeof(Optional<>), [value]),
+            _ when standIn is not null => New(typeof(Replaced<,>), [value, standIn.Stored], standIn),
+            LeafNode leaf => new LeafAssembler<T>(leaf, columns, memory, columns.Decoder<T>(leaf, memory)),
+            ListNode when item is not null => New(typeof(Collection<,>), [value, item]),
+            StructNode when item is null && !Types.IsScalar(value) => New(typeof(Struct<>), [value]),
             _ => throw new InvalidCastException(
-                $"'{node.Name}' is {node switch { ListNode => "a list or a map", StructNode => "a struct", _ => "a single value" }}, "
-                    + $"not {Types.Name(type)}."
+                $"'{node.Name}' is {(node is ListNode ? "a list or a map" : "a struct")}, not {Types.Name(typeof(T))}."
             ),
         };
 
-        Assembler New(Type definition, params Type[] types) => Generics.New<Assembler>(definition, types, node, columns);
+        Assembler<T> New(Type definition, Type[] types, params object[] more) =>
+            Generics.New<Assembler<T>>(definition, types, [node, columns, memory, .. more]);
     }
+
+    protected static T Null<T>() => default(T) is null ? default! : throw Conversion.NullFor(typeof(T));
 
     /// <summary>Moves past the value if it lacks this definition level.</summary>
     protected bool SkipsBelow(int level)
@@ -61,75 +62,46 @@ internal abstract class Assembler
         return true;
     }
 
-    private static T Null<T>() => typeof(T).IsValueType ? throw Conversion.NullFor(typeof(T)) : default!;
-
     private sealed class Optional<T> : Assembler<T?>
         where T : struct
     {
         private readonly Assembler<T> _value;
         private readonly short _level;
 
-        public Optional(ParquetNode node, RowGroupColumns columns)
+        public Optional(ParquetNode node, RowGroupColumns columns, BatchMemory memory)
         {
-            (_value, _level) = (For<T>(node, columns), node.Level);
+            (_value, _level) = (For<T>(node, columns, memory), node.Level);
             Leaves = _value.Leaves;
         }
 
         public override T? Read() => SkipsBelow(_level) ? null : _value.Read();
     }
 
-    private sealed class Leaf<T> : Assembler<T>, ILeaf
+    private sealed class Replaced<T, TStored> : Assembler<T>
+        where TStored : class
     {
-        private const int BufferedLevels = 512;
+        private readonly Assembler<TStored?> _stored;
+        private readonly Func<TStored, T> _restore;
 
-        private readonly short[] _definitions = new short[BufferedLevels];
-        private readonly short[] _repetitions = new short[BufferedLevels];
-        private readonly T[] _values = new T[BufferedLevels];
-        private readonly LeafDecoder<T> _decoder;
-        private readonly ColumnReader _reader;
-        private readonly short _level;
-        private int _count;
-        private int _next;
-        private int _nextValue;
-
-        public Leaf(LeafNode node, RowGroupColumns columns) =>
-            (_decoder, _reader, _level, Leaves) = (columns.Decoder<T>(node), columns.Open(node), node.Level, [this]);
-
-        public short Definition => HasMore() ? _definitions[_next] : throw new InvalidDataException("A column ends early.");
-
-        public short Repetition => HasMore() ? _repetitions[_next] : (short)0;
-
-        public void SkipNull() =>
-            _next = Definition < _level ? _next + 1 : throw new InvalidDataException("The columns of a struct disagree.");
-
-        public override T Read()
+        public Replaced(ParquetNode node, RowGroupColumns columns, BatchMemory memory, StandIn<T, TStored> standIn)
         {
-            bool present = Definition == _level;
-            _next++;
-            return present ? _values[_nextValue++] : Null<T>();
+            (_stored, _restore) = (For<TStored?>(node, columns, memory), standIn.Restore);
+            Leaves = _stored.Leaves;
         }
 
-        private bool HasMore()
-        {
-            while (_next == _count && _reader.HasNext)
-            {
-                (_count, _next, _nextValue) = (_decoder.Read(_reader, _definitions, _repetitions, _values).Levels, 0, 0);
-            }
-
-            return _next < _count;
-        }
+        public override T Read() => _stored.Read() is { } stored ? _restore(stored) : Null<T>();
     }
 
     private sealed class Collection<T, TItem> : Assembler<T>
     {
-        private readonly Func<List<TItem>, T> _collect = NestedTypes.Collector<T, TItem>()!;
+        private readonly Func<List<TItem>, T> _collect = Collectors.For<T, TItem>()!;
         private readonly List<TItem> _items = [];
         private readonly Assembler<TItem> _item;
         private readonly ListNode _node;
 
-        public Collection(ListNode node, RowGroupColumns columns)
+        public Collection(ListNode node, RowGroupColumns columns, BatchMemory memory)
         {
-            (_item, _node) = (For<TItem>(node.Item, columns), node);
+            (_item, _node) = (For<TItem>(node.Item, columns, memory), node);
             Leaves = _item.Leaves;
         }
 
@@ -150,9 +122,38 @@ internal abstract class Assembler
         }
     }
 
-    private sealed class Absent<T> : Assembler<T>
+    private sealed class Absent<T>(object? value) : Assembler<T>
     {
-        public override T Read() => default!;
+        private readonly T _value = value is null ? default! : (T)value;
+
+        public override T Read() => _value;
+    }
+
+    /// <summary>A field that fills no member. One of its columns is read for the levels, which tell whether its struct is null.</summary>
+    private sealed class Unused : Assembler
+    {
+        private readonly LeafAssembler<byte> _leaf;
+        private readonly short _repeats = short.MaxValue;
+
+        public Unused(ParquetNode node, RowGroupColumns columns, BatchMemory memory)
+        {
+            while (node is not LeafNode)
+            {
+                _repeats = node is ListNode list ? Math.Min(_repeats, list.Repeats) : _repeats;
+                node = (node as ListNode)?.Item ?? ((StructNode)node).Fields.First(field => field.Columns.Any());
+            }
+
+            _leaf = new((LeafNode)node, columns, memory, columns.LevelsOnly<byte>((LeafNode)node, memory));
+            Leaves = [_leaf];
+        }
+
+        public void Skip()
+        {
+            do
+            {
+                _leaf.Skip();
+            } while (_leaf.Repetition >= _repeats);
+        }
     }
 
     private sealed class Struct<T> : Assembler<T>
@@ -160,31 +161,51 @@ internal abstract class Assembler
         private static readonly Func<Assembler[], T> Construct = Compile();
 
         private readonly Assembler[] _members;
+        private readonly Unused? _unused;
         private readonly short _level;
 
-        public Struct(StructNode node, RowGroupColumns columns)
+        public Struct(StructNode node, RowGroupColumns columns, BatchMemory memory)
         {
             RecordMap map = RecordMap.Of(typeof(T));
-            string where = $"The struct '{node.Name}' in '{columns.Uri}'";
             _members =
             [
                 .. ColumnNames
-                    .Bind(map, node.Names, where)
+                    .Bind(map, node.Names, $"The struct '{node.Name}' in '{columns.Uri}'")
                     .Zip(
                         map.Members,
                         (place, member) =>
                             place < 0
-                                ? Generics.New<Assembler>(typeof(Absent<>), [member.Type])
-                                : For(member.Type, node.Fields[place], columns)
+                                ? Generics.New<Assembler>(typeof(Absent<>), [member.Type], [member.Default])
+                                : Generics.Call<Assembler>(
+                                    typeof(Assembler),
+                                    nameof(For),
+                                    [member.Type],
+                                    node.Fields[place],
+                                    columns,
+                                    memory
+                                )
                     ),
             ];
+            Leaves = [.. _members.SelectMany(member => member.Leaves)];
+            if (Leaves.Length == 0)
+            {
+                _unused = node.Columns.Any() ? new(node, columns, memory) : throw new InvalidCastException($"'{node.Name}' has no fields.");
+                Leaves = _unused.Leaves;
+            }
+
             _level = node.Level;
-            Leaves = _members.SelectMany(member => member.Leaves).ToArray() is [_, ..] leaves
-                ? leaves
-                : throw ColumnNames.NoColumn(map.Members[0], node.Names, where);
         }
 
-        public override T Read() => SkipsBelow(_level) ? Null<T>() : Construct(_members);
+        public override T Read()
+        {
+            if (SkipsBelow(_level))
+            {
+                return Null<T>();
+            }
+
+            _unused?.Skip();
+            return Construct(_members);
+        }
 
         private static Func<Assembler[], T> Compile()
         {

@@ -13,71 +13,75 @@ namespace DryadNet.Storage.Parquet;
 /// <summary>What each of Parquet's types is in .NET.</summary>
 internal static unsafe class LeafDecoders
 {
-    public const int UnixEpochDay = 719_162;
-    private const int JulianUnixEpochDay = 2_440_588;
-    private const int LargestDecimalScale = 28;
-
-    // Such a scale is a writer's choice for numbers of unknown scale, and says nothing about the values.
-    private const int PaddedScale = 18;
-
-    /// <summary>The decoder for a member's type, without Nullable. Long texts go into the arena.</summary>
-    public static LeafDecoder<T> For<T>(ColumnDescriptor column, TextArena arena)
+    /// <summary>
+    /// The decoder for a member's type, which is Nullable only for text. Long texts go into the arena. A column of a type that cannot fill
+    /// the member is refused only at its first value, since writers give a column of nulls any type.
+    /// </summary>
+    public static LeafDecoder<T> For<T>(ParquetFile file, LeafNode leaf, TextArena arena)
     {
-        using LogicalType logical = column.LogicalType;
-        return (
-                logical is NullLogicalType && column.PhysicalType == PhysicalType.Int32
-                    ? new LeafDecoder<int, T>((_, _) => { })
-                    : Nearest(column, logical, typeof(T) == typeof(byte[]), arena).As<T>()
-            ) ?? throw new InvalidCastException($"It holds {column.PhysicalType}{(logical is NoneLogicalType ? "" : $" as {logical}")}.");
+        ColumnDescriptor column = file.Schema.Column(leaf.Column);
+        using LogicalType logical = ParquetFile.LogicalTypeOf(column);
+        LeafDecoder nearest =
+            typeof(T) == typeof(TimeSpan) && (column.PhysicalType, logical) is (PhysicalType.Int64, NoneLogicalType or IntLogicalType)
+                ? Durations(file.DurationUnitOf(leaf.Column))
+                : Nearest(column, logical, typeof(T), arena);
+        string held = $"{column.PhysicalType}{(logical is NoneLogicalType ? "" : $" as {logical.Type}")}";
+        LeafDecoder<T> decoder =
+            nearest.As<T>()
+            ?? nearest.WithoutValues<T>(
+                Types.IsScalar(typeof(T)) || typeof(T) == typeof(Utf8Text)
+                    ? $"It holds {held}; give the member a type that matches."
+                    : $"'{leaf.Name}' is a single value, not {Types.Name(typeof(T))}."
+            );
+        decoder.FixedBytes = column.PhysicalType == PhysicalType.FixedLenByteArray ? column.TypeLength : 0;
+        return decoder;
     }
 
-    private static LeafDecoder Nearest(ColumnDescriptor column, LogicalType logical, bool wantsBytes, TextArena arena)
+    public static LeafDecoder<T> LevelsOnly<T>(ParquetFile file, LeafNode leaf, TextArena arena)
+    {
+        using LogicalType none = LogicalType.None();
+        return Nearest(file.Schema.Column(leaf.Column), none, typeof(T), arena).WithoutValues<T>(refusal: null);
+    }
+
+    public static ReadOnlySpan<byte> Span(nint start, int length) => new((void*)start, length);
+
+    private static LeafDecoder Nearest(ColumnDescriptor column, LogicalType logical, Type wanted, TextArena arena)
     {
         int length = column.TypeLength;
-        int scale = (logical as DecimalLogicalType)?.Scale ?? 0;
+        bool wantsBytes = wanted == typeof(byte[]);
         return (column.PhysicalType, logical) switch
         {
+            (_, DecimalLogicalType { Scale: var scale }) => Generics.Call<LeafDecoder>(
+                typeof(LeafDecoders),
+                nameof(OfDecimals),
+                [Decimals.IsBeyondDecimal(wanted) ? wanted : typeof(decimal)],
+                column,
+                scale
+            ),
             (PhysicalType.Boolean, _) => Same<bool>(),
             (PhysicalType.Float, _) => Same<float>(),
             (PhysicalType.Double, _) => Same<double>(),
-            (PhysicalType.Int32, DecimalLogicalType) => Ordered(Decimals<int>(scale)),
-            (PhysicalType.Int32, DateLogicalType) => Ordered<int, DateOnly>(Dates),
-            (PhysicalType.Int32, TimeLogicalType) => Ordered(Conversion.Each((int time) => new TimeOnly(Ticks(time, TimeUnit.Millis)))),
+            (PhysicalType.Int32, DateLogicalType) => Ordered<int, DateOnly>(Times.Dates),
+            (PhysicalType.Int32, TimeLogicalType) => Ordered(Conversion.Each((int time) => Times.OfDay(time, TimeUnit.Millis))),
             (PhysicalType.Int32, IntLogicalType { IsSigned: false }) => Ordered(Conversion.Each((int bits) => (uint)bits)),
             (PhysicalType.Int32, _) => Same<int>(),
-            (PhysicalType.Int64, DecimalLogicalType) when scale < PaddedScale => Ordered(Decimals<long>(scale)),
-            (PhysicalType.Int64, DecimalLogicalType) => Ordered(Conversion.Each((long digits) => ToDecimal(digits, scale))),
             (PhysicalType.Int64, TimeLogicalType { TimeUnit: var unit }) => Ordered(
-                Conversion.Each((long time) => new TimeOnly(Ticks(time, unit)))
+                Conversion.Each((long time) => Times.OfDay(time, unit))
             ),
             (PhysicalType.Int64, TimestampLogicalType { TimeUnit: var unit, IsAdjustedToUtc: var utc }) => Ordered(
-                Conversion.Each(
-                    (long time) =>
-                        new DateTime(
-                            checked(DateTime.UnixEpoch.Ticks + Ticks(time, unit)),
-                            utc ? DateTimeKind.Utc : DateTimeKind.Unspecified
-                        )
-                )
+                Conversion.Each((long time) => Times.Timestamp(time, unit, utc ? DateTimeKind.Utc : DateTimeKind.Unspecified))
             ),
             (PhysicalType.Int64, IntLogicalType { IsSigned: false }) => Ordered(Conversion.Each((long bits) => (ulong)bits)),
             (PhysicalType.Int64, _) => Same<long>(),
-            (PhysicalType.Int96, _) => Unordered(
-                (Int96 time) =>
-                    new DateTime(
-                        checked(
-                            (((long)time.C - JulianUnixEpochDay + UnixEpochDay) * TimeSpan.TicksPerDay)
-                            + Ticks(unchecked((uint)time.A) | ((long)time.B << 32), TimeUnit.Nanos)
-                        )
-                    )
-            ),
-            (PhysicalType.ByteArray, DecimalLogicalType) => Unordered(
-                (ByteArray bytes) => ToDecimal(Span(bytes.Pointer, bytes.Length), scale)
-            ),
+            (PhysicalType.Int96, _) => Unordered<Int96, DateTime>(Times.Timestamp),
             (PhysicalType.ByteArray, _) when wantsBytes => Unordered((ByteArray bytes) => Span(bytes.Pointer, bytes.Length).ToArray()),
             (PhysicalType.ByteArray, _) => new LeafDecoder<ByteArray, Utf8Text>((from, to) => Texts(from, to, arena)),
-            (_, DecimalLogicalType) => Ordered(Conversion.Each((FixedLenByteArray bytes) => ToDecimal(Span(bytes.Pointer, length), scale))),
-            (_, UuidLogicalType) when !wantsBytes => Unordered(
-                (FixedLenByteArray bytes) => new Guid(Span(bytes.Pointer, length), bigEndian: true)
+            (_, UuidLogicalType) when wanted == typeof(Utf8Text) || wanted == typeof(string) => Unordered(
+                (FixedLenByteArray bytes) => arena.Add(Uuid(bytes).ToString())
+            ),
+            (_, UuidLogicalType) when !wantsBytes => Unordered<FixedLenByteArray, Guid>(Uuid),
+            (_, IntervalLogicalType) when !wantsBytes => Unordered(
+                (FixedLenByteArray bytes) => Times.Interval(Span(bytes.Pointer, length))
             ),
             (_, Float16LogicalType) => Unordered(
                 (FixedLenByteArray bytes) => BinaryPrimitives.ReadHalfLittleEndian(Span(bytes.Pointer, length))
@@ -86,7 +90,26 @@ internal static unsafe class LeafDecoders
         };
     }
 
-    public static ReadOnlySpan<byte> Span(nint start, int length) => new((void*)start, length);
+    private static LeafDecoder OfDecimals<T>(ColumnDescriptor column, int scale)
+        where T : INumberBase<T>
+    {
+        int length = column.TypeLength;
+        bool keepsScale = typeof(T) == typeof(decimal) && scale < Decimals.PaddedScale;
+        return column.PhysicalType switch
+        {
+            PhysicalType.Int32 when keepsScale => Ordered(Decimals.Scaled<int>(scale)),
+            PhysicalType.Int64 when keepsScale => Ordered(Decimals.Scaled<long>(scale)),
+            PhysicalType.Int32 => Ordered(Conversion.Each((int digits) => Decimals.Nearest<T>(digits, scale))),
+            PhysicalType.Int64 => Ordered(Conversion.Each((long digits) => Decimals.Nearest<T>(digits, scale))),
+            PhysicalType.ByteArray => Unordered((ByteArray bytes) => Decimals.Nearest<T>(Span(bytes.Pointer, bytes.Length), scale)),
+            _ => Ordered(Conversion.Each((FixedLenByteArray bytes) => Decimals.Nearest<T>(Span(bytes.Pointer, length), scale))),
+        };
+    }
+
+    private static LeafDecoder Durations(Apache.Arrow.Types.TimeUnit? unit) =>
+        unit is { } known ? Ordered(Conversion.Each((long count) => Times.Duration(count, known))) : Same<long>();
+
+    private static Guid Uuid(FixedLenByteArray bytes) => new(Span(bytes.Pointer, 16), bigEndian: true);
 
     private static LeafDecoder<T, T> Same<T>()
         where T : unmanaged => new(null) { KeepsOrder = true };
@@ -96,23 +119,6 @@ internal static unsafe class LeafDecoders
 
     private static LeafDecoder<TStored, T> Unordered<TStored, T>(Func<TStored, T> convert)
         where TStored : unmanaged => new(Conversion.Each(convert));
-
-    private static long Ticks(long time, TimeUnit unit) =>
-        unit switch
-        {
-            TimeUnit.Millis => checked(time * TimeSpan.TicksPerMillisecond),
-            TimeUnit.Micros => checked(time * TimeSpan.TicksPerMicrosecond),
-            _ => (time / 100) - (time % 100 < 0 ? 1 : 0),
-        };
-
-    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-    private static void Dates(ReadOnlySpan<int> from, Span<DateOnly> to)
-    {
-        for (int i = 0; i < from.Length; i++)
-        {
-            to[i] = DateOnly.FromDayNumber(from[i] + UnixEpochDay);
-        }
-    }
 
     [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     private static void Texts(ReadOnlySpan<ByteArray> from, Span<Utf8Text> to, TextArena arena)
@@ -132,52 +138,4 @@ internal static unsafe class LeafDecoders
             }
         }
     }
-
-    private static Conversion<TStored, decimal> Decimals<TStored>(int scale)
-        where TStored : IBinaryInteger<TStored> =>
-        [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-    (from, to) =>
-        {
-            // A decimal is a word with its scale, its sign and the top of its digits, then a word with the rest of them.
-            Span<long> words = MemoryMarshal.Cast<decimal, long>(to[..from.Length]);
-            long places = (long)scale << 16;
-            for (int i = 0; i < from.Length; i++)
-            {
-                long digits = long.CreateTruncating(from[i]),
-                    sign = digits >> 63;
-                words[(2 * i) + 1] = (digits ^ sign) - sign;
-                words[2 * i] = places | (sign & (1L << 31));
-            }
-        };
-
-    private static decimal ToDecimal(ReadOnlySpan<byte> bigEndian, int scale) => ToDecimal(ReadBigEndian<Int128>(bigEndian), scale);
-
-    private static T ReadBigEndian<T>(ReadOnlySpan<byte> bytes)
-        where T : IBinaryInteger<T> => T.ReadBigEndian(bytes, isUnsigned: false);
-
-    private static decimal ToDecimal(Int128 digits, int scale)
-    {
-        var size = (UInt128)Int128.Abs(digits);
-        if (scale >= PaddedScale || size >> 96 != 0)
-        {
-            foreach (int zeros in (ReadOnlySpan<int>)[16, 16, 8, 4, 2, 1])
-            {
-                if (zeros <= scale && UInt128.DivRem(size, Powers.OfTen[zeros]) is (var shorter, var rest) && rest == 0)
-                {
-                    (size, scale) = (shorter, scale - zeros);
-                }
-            }
-        }
-
-        return size >> 96 == 0 && scale <= LargestDecimalScale
-            ? new decimal((int)size, (int)(size >> 32), (int)(size >> 64), digits < 0, (byte)scale)
-            : throw new OverflowException("A value has more digits than a decimal can hold.");
-    }
-}
-
-internal static class Powers
-{
-    public const int MostDigits = 38;
-
-    public static UInt128[] OfTen { get; } = [.. Enumerable.Range(0, MostDigits + 1).Select(zeros => (UInt128)BigInteger.Pow(10, zeros))];
 }

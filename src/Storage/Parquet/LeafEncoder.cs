@@ -10,7 +10,6 @@ namespace DryadNet.Storage.Parquet;
 /// <summary>How a scalar type is stored.</summary>
 internal abstract unsafe partial record LeafEncoder(PhysicalType Physical, LogicalType Logical, int Length)
 {
-    private const int DefaultScale = 18;
     private const int MostDigitsInInt64 = 18;
 
     /// <summary>The encoder of a type other than Nullable. Bytes that values point to go into the arena.</summary>
@@ -43,7 +42,7 @@ internal abstract unsafe partial record LeafEncoder(PhysicalType Physical, Logic
             _ when type == typeof(DateOnly) => Of(
                 PhysicalType.Int32,
                 LogicalType.Date(),
-                (DateOnly value) => value.DayNumber - LeafDecoders.UnixEpochDay
+                (DateOnly value) => value.DayNumber - Times.UnixEpochDay
             ),
             _ when type == typeof(TimeOnly) => Of(
                 PhysicalType.Int64,
@@ -51,7 +50,8 @@ internal abstract unsafe partial record LeafEncoder(PhysicalType Physical, Logic
                 (TimeOnly value) => value.Ticks / TimeSpan.TicksPerMicrosecond
             ),
             _ when type == typeof(Half) => Of(PhysicalType.Float, LogicalType.None(), (Half value) => (float)value),
-            _ when type == typeof(Guid) => OfSixteenBytes<Guid>(
+            // A Guid is text unless the member asks for this type, which Spark refuses.
+            _ when type == typeof(Guid) && "uuid".Equals(columnType, StringComparison.OrdinalIgnoreCase) => OfSixteenBytes<Guid>(
                 LogicalType.Uuid(),
                 arena,
                 (bytes, value) => value.TryWriteBytes(bytes, bigEndian: true, out _)
@@ -123,8 +123,8 @@ internal abstract unsafe partial record LeafEncoder(PhysicalType Physical, Logic
     {
         (int precision, int scale) = DecimalType().Match(columnType ?? "") is { Success: true, Groups: var parts }
             ? (int.Parse(parts[1].ValueSpan, CultureInfo.InvariantCulture), int.Parse("0" + parts[2].Value, CultureInfo.InvariantCulture))
-            : (Powers.MostDigits, DefaultScale);
-        return precision is < 1 or > Powers.MostDigits || scale > precision
+            : (Decimals.MostDigits, Decimals.PaddedScale);
+        return precision is < 1 or > Decimals.MostDigits || scale > precision
                 ? throw new DryadException(
                     $"Parquet has no type '{columnType}': a decimal has 1 to 38 digits, and at most that many after the point."
                 )
@@ -144,8 +144,8 @@ internal abstract unsafe partial record LeafEncoder(PhysicalType Physical, Logic
         decimal.GetBits(rounded, bits);
         var size = new UInt128((uint)bits[2], ((ulong)(uint)bits[1] << 32) | (uint)bits[0]);
         int zeros = scale - rounded.Scale;
-        return size < Powers.OfTen[precision - zeros]
-            ? (Int128)(size * Powers.OfTen[zeros]) * (decimal.IsNegative(rounded) ? -1 : 1)
+        return size < Decimals.PowersOfTen[precision - zeros]
+            ? (Int128)(size * Decimals.PowersOfTen[zeros]) * (decimal.IsNegative(rounded) ? -1 : 1)
             : throw new DryadException(
                 string.Create(
                     CultureInfo.InvariantCulture,

@@ -1,39 +1,47 @@
-using System.Collections.Immutable;
-using System.Linq.Expressions;
+using System.Collections;
+using System.ComponentModel.DataAnnotations.Schema;
+using System.Reflection;
 using DryadNet.Storage.Mapping;
 using DryadNet.Vertex;
 
 namespace DryadNet.Storage.Parquet;
 
-/// <summary>The types that a nested column can be: scalars, collections of them and records of them, to a fixed depth.</summary>
+/// <summary>
+/// The types that a nested column can be: scalars, collections of them and records of them, to a fixed depth. The checks run on the
+/// client, and throw <see cref="DryadPlanException"/>.
+/// </summary>
 internal static class NestedTypes
 {
     private const int MaxDepth = 32;
 
-    /// <summary>Called on the client. It throws <see cref="DryadPlanException"/> for a type that has no schema in Parquet.</summary>
-    public static void Validate(IEnumerable<Member> members, bool forReading)
+    /// <summary>The members of an element that a source fills.</summary>
+    public static RecordMap Read(Type element) => StandIn.For(element) is null ? RecordMap.Of(element) : RecordMap.Whole(element);
+
+    /// <summary>The members of an element that go into a file.</summary>
+    public static Member[] Written(Type element, string[] partitionBy) =>
+        StandIn.For(element) is null ? RecordMap.Written(element, partitionBy) : RecordMap.Whole(element).Members;
+
+    public static void CheckReadable(Type element) =>
+        Array.ForEach(Read(element).Members, member => Check(member.ValueType, member.Name, 0, forReading: true));
+
+    public static void CheckWritable(Type element, string[] partitionBy)
     {
-        foreach (Member member in members)
+        Member[] members = Written(element, partitionBy);
+
+        // An element of the user's own may be a mere view of other objects, whose properties are all that is to be written.
+        if (members[0].Info is not null && element.IsFramework() && HidesState(element))
         {
-            Validate(member.ValueType, member.Name, 0, forReading);
+            throw new DryadPlanException(
+                $"{Types.Name(element)} cannot be a row of Parquet: its public members are not its content. Select what is to be stored."
+            );
         }
+
+        Array.ForEach(members, member => Check(member.ValueType, member.Name, 0, forReading: false));
     }
 
-    public static bool IsMap(Type collection) =>
-        collection
-            .GetInterfaces()
-            .Append(collection)
-            .Any(face =>
-                face.IsGenericType
-                && face.GetGenericTypeDefinition() is var definition
-                && (definition == typeof(IDictionary<,>) || definition == typeof(IReadOnlyDictionary<,>))
-            );
-
-    /// <summary>Copies items into a new collection. Null if the type offers no way to.</summary>
-    public static Func<List<TItem>, T>? Collector<T, TItem>() => Cache<T, TItem>.Collect;
-
-    private static void Validate(Type type, string path, int depth, bool forReading)
+    private static void Check(Type type, string path, int depth, bool forReading)
     {
+        type = StandIn.For(type)?.Stored ?? type;
         if (Types.IsScalar(type))
         {
             return;
@@ -42,15 +50,23 @@ internal static class NestedTypes
         Type? item = Types.ItemOf(type);
         string? problem =
             depth == MaxDepth ? $"it contains itself, or is nested more than {MaxDepth} levels deep"
-            : item is null && (type == typeof(object) || type.IsAssignableTo(typeof(System.Collections.IEnumerable)))
-                ? "its content has no fixed type"
-            : item is not null && forReading && Generics.Call<object?>(typeof(NestedTypes), nameof(Collector), [type, item]) is null
-                ? "it has no constructor that takes its items; use an array, a List or a Dictionary"
+            : item is null && (type == typeof(object) || type.IsAssignableTo(typeof(IEnumerable))) ? "its content has no fixed type"
+            : forReading
+                ? item is not null && !Collectors.Exists(type, item)
+                        ? "it cannot be made from its items; use an array, a List or a Dictionary"
+                    : null
+            : item is not null
+                ? HasMoreThanItems(type) ? "it holds more than its items"
+                    : null
+            : type.IsAbstract ? "its values are of other types, whose own members would be lost"
+            : HidesState(type) ? "its public members are not its content"
             : null;
         if (problem is not null)
         {
             throw new DryadPlanException(
-                $"The member {ColumnNames.Quote(path)} of type {Types.Name(type)} cannot be a Parquet column: {problem}."
+                $"The member {ColumnNames.Quote(path)} of type {Types.Name(type)} cannot be a Parquet column: {problem}. "
+                    + (forReading ? "Change its type," : "Select what is to be stored of it, use ToDryadTable,")
+                    + " or mark it [NotMapped]."
             );
         }
 
@@ -60,43 +76,50 @@ internal static class NestedTypes
             : RecordMap.Readable(type);
         foreach (Member member in inner)
         {
-            Validate(member.ValueType, item is null ? $"{path}.{member.Name}" : path + "[]", depth + 1, forReading);
+            Check(member.ValueType, item is null ? $"{path}.{member.Name}" : path + "[]", depth + 1, forReading);
         }
     }
 
-    private static class Cache<T, TItem>
+    private static bool HasMoreThanItems(Type collection) =>
+        collection.GetInterfaces().Append(collection).Any(face => face.DefinitionName() == typeof(IGrouping<,>).FullName)
+        || ExposedFields(collection)
+            .Any(field => !field.DeclaringType!.IsFramework() && Types.ItemOf(field.FieldType) != Types.ItemOf(collection));
+
+    /// <summary>
+    /// Whether the type has fields that no public member shows. In a type of the user's own that can be made from its members, those are
+    /// taken for caches and the like.
+    /// </summary>
+    private static bool HidesState(Type type)
     {
-        public static readonly Func<List<TItem>, T>? Collect = Find();
+        FieldInfo[] exposed = ExposedFields(type);
+        bool hasOtherFields = type.InstanceFields().Any(field => !exposed.Any(field.HasSameMetadataDefinitionAs));
+        return type.InlineLength() > 0 || (hasOtherFields && (type.IsFramework() || !CanBeMade(type)));
+    }
 
-        private static Func<List<TItem>, T>? Find()
+    private static FieldInfo[] ExposedFields(Type type)
+    {
+        PropertyInfo[] properties = type.GetProperties(BindingFlags.Instance | BindingFlags.Public);
+        return Array.FindAll(
+            type.InstanceFields(),
+            field =>
+                field.IsPublic
+                || field.IsDefined(typeof(NotMappedAttribute))
+                || properties.Any(property =>
+                    property.Name == field.SourceName() || Members.TrivialGetter(property)?.HasSameMetadataDefinitionAs(field) == true
+                )
+        );
+    }
+
+    private static bool CanBeMade(Type type)
+    {
+        try
         {
-            Type type = typeof(T);
-            Type[] pair = IsMap(type) ? typeof(TItem).GenericTypeArguments : [];
-            object? known =
-                type.IsAssignableFrom(typeof(TItem[])) && !type.IsInterface ? new Func<List<TItem>, TItem[]>(items => [.. items])
-                : type == typeof(ImmutableArray<TItem>) ? new Func<List<TItem>, ImmutableArray<TItem>>(items => [.. items])
-                : type.IsAssignableFrom(typeof(List<TItem>)) ? new Func<List<TItem>, List<TItem>>(items => [.. items])
-                : type.IsAssignableFrom(typeof(HashSet<TItem>)) ? new Func<List<TItem>, HashSet<TItem>>(items => [.. items])
-                : type.IsAssignableFrom(typeof(ImmutableList<TItem>)) ? new Func<List<TItem>, ImmutableList<TItem>>(items => [.. items])
-                : type == typeof(Stack<TItem>) ? new Func<List<TItem>, Stack<TItem>>(items => new(Enumerable.Reverse(items)))
-                : null;
-            if (known is not null)
-            {
-                return (Func<List<TItem>, T>)known;
-            }
-
-            ParameterExpression list = Expression.Parameter(typeof(List<TItem>));
-            Expression content = pair is [_, _]
-                ? Expression.New(typeof(Dictionary<,>).MakeGenericType(pair).GetConstructor([typeof(IEnumerable<TItem>)])!, list)
-                : Expression.New(typeof(List<TItem>).GetConstructor([typeof(IEnumerable<TItem>)])!, list);
-            Expression? made =
-                type.IsAssignableFrom(content.Type) ? content
-                : type.GetConstructors()
-                    .FirstOrDefault(c => c.GetParameters() is [var only] && only.ParameterType.IsAssignableFrom(content.Type))
-                    is { } constructor
-                    ? Expression.New(constructor, content)
-                : null;
-            return made is null ? null : Expression.Lambda<Func<List<TItem>, T>>(made, list).Compile();
+            RecordMap.Of(type);
+            return true;
+        }
+        catch (DryadPlanException)
+        {
+            return false;
         }
     }
 }

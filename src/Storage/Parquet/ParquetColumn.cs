@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using DryadNet.Storage.Mapping;
 using DryadNet.Vertex;
 using ParquetSharp;
@@ -5,94 +6,161 @@ using ParquetSharp;
 namespace DryadNet.Storage.Parquet;
 
 /// <summary>
-/// Fills one member for the rows of a batch. What does not fit the member throws what <see cref="Conversion.IsMisfit"/> accepts.
+/// Fills one member for a window of up to <see cref="BatchColumn.Rows"/> rows. It does so in one step, unless the values are large or
+/// one of them does not fit the member.
 /// </summary>
-internal abstract class ParquetColumn
+internal abstract class ParquetColumn(BatchMemory memory) : IDisposable
 {
-    public static ParquetColumn For(Member member, ParquetNode node) =>
-        node is not LeafNode || !Types.IsScalar(member.Type) ? Generics.New<ParquetColumn>(typeof(NestedColumn<>), [member.Type], node)
-        : member.Type != member.ValueType ? Generics.New<ParquetColumn>(typeof(NullableColumn<>), [member.ValueType], node)
-        : Generics.New<ParquetColumn>(typeof(PlainColumn<>), [member.FieldType], node);
+    /// <summary>The first row of the window that has no value yet.</summary>
+    public int Filled { get; protected set; }
+
+    /// <summary>Why that row cannot have one, if that is so.</summary>
+    public Exception? Misfit { get; protected set; }
+
+    protected BatchMemory Memory => memory;
+
+    public static ParquetColumn For(Member member, ParquetNode node, BatchMemory memory)
+    {
+        (Type kind, Type value) =
+            node is not LeafNode leaf || !Types.IsScalar(member.Type) ? (typeof(NestedColumn<>), member.Type)
+            : member.Type != member.ValueType && !leaf.IsText ? (typeof(NullableColumn<>), member.ValueType)
+            : (typeof(PlainColumn<>), member.FieldType);
+        return Generics.New<ParquetColumn>(kind, [value], node, memory);
+    }
 
     public abstract void Open(RowGroupColumns columns);
 
-    public abstract void Read(int rows);
-
-    private abstract class FlatColumn<T>(LeafNode leaf) : ParquetColumn
+    /// <summary>Gives a row its value, with as many of the window's later rows as fit. Row 0 starts a window.</summary>
+    public void Reach(int row, int windowRows)
     {
-        private LeafDecoder<T>? _decoder;
-        private ColumnReader? _reader;
+        if (row > 0 && (row < Filled || Misfit is not null))
+        {
+            return;
+        }
 
-        protected T[] Packed { get; } = new T[BatchColumn.Rows];
+        memory.Clear();
+        Forget(Filled);
+        Filled = row;
+        Fill(windowRows);
+    }
+
+    public void Dispose() => memory.Dispose();
+
+    /// <summary>Lets go of the objects in rows that have been delivered.</summary>
+    protected abstract void Forget(int rows);
+
+    protected abstract void Fill(int windowRows);
+
+    private abstract class Column<T>(BatchMemory memory) : ParquetColumn(memory), IBatchColumn<T>
+    {
+        public T[] Values { get; } = new T[BatchColumn.Rows];
+
+        protected override void Forget(int rows) => Array.Clear(Values, 0, RuntimeHelpers.IsReferenceOrContainsReferences<T>() ? rows : 0);
+    }
+
+    /// <summary>A column whose values are decoded as <typeparamref name="TPacked"/>, without the nulls between them.</summary>
+    private abstract class FlatColumn<T, TPacked>(LeafNode leaf, BatchMemory memory) : Column<T>(memory)
+    {
+        private LeafDecoder<TPacked> _decoder = null!;
+        private ColumnReader _reader = null!;
+        private int _fetchedRows;
 
         protected short[] Levels { get; } = new short[BatchColumn.Rows];
 
+        protected abstract TPacked[] Packed { get; }
+
         public override void Open(RowGroupColumns columns) =>
-            (_decoder, _reader) = (_decoder ?? columns.Decoder<T>(leaf), columns.Open(leaf));
+            (_decoder, _reader) = (columns.Decoder<TPacked>(leaf, Memory), columns.Open(leaf));
 
-        /// <summary>Returns how many of the rows are not null.</summary>
-        protected int ReadPacked(int rows)
+        protected override void Fill(int windowRows)
         {
-            int values = 0;
-            for (int row = 0; row < rows;)
+            while (Filled < windowRows && !Memory.IsFull && Misfit is null)
             {
-                (int levels, int read) = _decoder!.Read(_reader!, Levels.AsSpan(row, rows - row), default, Packed.AsSpan(values));
-                (row, values) =
-                    levels > 0 || _reader!.HasNext ? (row + levels, values + read) : throw new InvalidDataException("A column ends early.");
+                Span<TPacked> packed = Packed.AsSpan(Filled);
+                if (_decoder.Pending == 0)
+                {
+                    int levels = _decoder.Fetch(_reader, Levels.AsSpan(Filled..windowRows), default, packed);
+                    _fetchedRows = levels > 0 || _reader.HasNext ? Filled + levels : throw new InvalidDataException("A column ends early.");
+                }
+
+                int values = _decoder.Decode(packed, Memory);
+                Misfit = _decoder.Misfit;
+                Filled = Spread(Filled, _decoder.Pending == 0 ? _fetchedRows : RowOfValue(values), values);
+            }
+        }
+
+        /// <summary>Puts the values that are packed from the first row on into their rows, and returns the end of those.</summary>
+        protected abstract int Spread(int first, int end, int values);
+
+        private int RowOfValue(int index)
+        {
+            int row = Filled;
+            while (Levels[row] < leaf.Level || index-- > 0)
+            {
+                row++;
             }
 
-            return values;
+            return row;
         }
     }
 
-    private sealed class PlainColumn<T>(LeafNode leaf) : FlatColumn<T>(leaf), IBatchColumn<T>
+    private sealed class PlainColumn<T>(LeafNode leaf, BatchMemory memory) : FlatColumn<T, T>(leaf, memory)
     {
-        public T[] Values => Packed;
+        protected override T[] Packed => Values;
 
-        public override void Read(int rows)
+        protected override int Spread(int first, int end, int values)
         {
-            int values = ReadPacked(rows);
-            if (values < rows && typeof(T).IsValueType && typeof(T) != typeof(Utf8Text))
+            if (values < end - first && default(T) is not null && typeof(T) != typeof(Utf8Text))
             {
-                throw Conversion.NullFor(typeof(T));
+                Misfit = Conversion.NullFor(typeof(T));
+                return Array.IndexOf(Levels, (short)0, first);
             }
 
-            for (int row = rows - 1; row >= values; row--)
+            for (int row = end - 1, next = first + values; row >= next; row--)
             {
-                Packed[row] = Levels[row] > 0 ? Packed[--values] : default!;
+                Values[row] = Levels[row] > 0 ? Values[--next] : default!;
             }
+
+            return end;
         }
     }
 
-    private sealed class NullableColumn<T>(LeafNode leaf) : FlatColumn<T>(leaf), IBatchColumn<T?>
+    private sealed class NullableColumn<T>(LeafNode leaf, BatchMemory memory) : FlatColumn<T?, T>(leaf, memory)
         where T : struct
     {
-        public T?[] Values { get; } = new T?[BatchColumn.Rows];
+        protected override T[] Packed { get; } = new T[BatchColumn.Rows];
 
-        public override void Read(int rows)
+        protected override int Spread(int first, int end, int values)
         {
-            bool noNulls = ReadPacked(rows) == rows;
-            (T?[] values, T[] packed, short[] levels) = (Values, Packed, Levels);
-            for (int row = 0, next = 0; row < rows; row++)
+            (T?[] spread, T[] packed, short[] levels, bool noNulls) = (Values, Packed, Levels, values == end - first);
+            for (int row = first, next = first; row < end; row++)
             {
-                values[row] = noNulls || levels[row] > 0 ? packed[next++] : null;
+                spread[row] = noNulls || levels[row] > 0 ? packed[next++] : null;
             }
+
+            return end;
         }
     }
 
-    private sealed class NestedColumn<T>(ParquetNode node) : ParquetColumn, IBatchColumn<T>
+    private sealed class NestedColumn<T>(ParquetNode node, BatchMemory memory) : Column<T>(memory)
     {
+        private Func<Assembler<T>> _open = null!;
         private Assembler<T>? _assembler;
 
-        public T[] Values { get; } = new T[BatchColumn.Rows];
+        public override void Open(RowGroupColumns columns) => (_open, _assembler) = (() => Assembler.For<T>(node, columns, Memory), null);
 
-        public override void Open(RowGroupColumns columns) => _assembler = Assembler.For<T>(node, columns);
-
-        public override void Read(int rows)
+        protected override void Fill(int windowRows)
         {
-            for (int row = 0; row < rows; row++)
+            try
             {
-                Values[row] = _assembler!.Read();
+                for (_assembler ??= _open(); Filled < windowRows && !Memory.IsFull; Filled++)
+                {
+                    Values[Filled] = _assembler.Read();
+                }
+            }
+            catch (Exception e) when (Conversion.IsMisfit(e))
+            {
+                Misfit = e;
             }
         }
     }

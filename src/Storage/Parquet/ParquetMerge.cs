@@ -1,3 +1,4 @@
+using System.Buffers.Text;
 using DryadNet.Storage.Mapping;
 using DryadNet.Vertex;
 using ParquetSharp;
@@ -5,30 +6,35 @@ using ParquetSharp.Schema;
 
 namespace DryadNet.Storage.Parquet;
 
-/// <summary>Joins files of one schema by copying their stored values, so that small row groups become full ones.</summary>
+/// <summary>
+/// Joins files of one schema by copying their stored values, so that small row groups become full ones. The first file gives the types,
+/// so a file that is appended to keeps its own.
+/// </summary>
 internal sealed class ParquetMerge(ParquetOutput output, CancellationToken cancellation)
 {
+    private const int UuidBytes = 16;
+    private const string Text = "ByteArray String";
+    private const string Uuid = "FixedLenByteArray UUID";
+
     private readonly short[] _definitions = new short[BatchColumn.Rows];
     private readonly short[] _repetitions = new short[BatchColumn.Rows];
-    private RowGroupWriter? _group;
-    private long _rows;
-    private long _bytes;
 
-    public static void Join(IReadOnlyList<InputFile> parts, Stream stream, CompressionKind compression, CancellationToken cancellation)
+    public static void Join(IReadOnlyList<InputFile> parts, Stream stream, CompressionKind compression, VertexContext context)
     {
-        using var last = new ParquetFile(parts[^1]);
-        using GroupNode schema = last.Schema.GroupNode;
-        using var output = new ParquetOutput(stream, schema, compression);
-        var merge = new ParquetMerge(output, cancellation);
-        string[] columns = Describe(last.Schema);
+        using var first = new ParquetFile(parts[0]);
+        using GroupNode schema = first.Schema.GroupNode;
+        using var output = new ParquetOutput(stream, schema, first.Schema.NumColumns, compression, context);
+        var merge = new ParquetMerge(output, context.Cancellation);
+        Column[] columns = Describe(first.Schema);
         foreach (InputFile part in parts)
         {
             using var file = new ParquetFile(part);
-            if (!Describe(file.Schema).SequenceEqual(columns))
+            Column[] added = Describe(file.Schema);
+            if (added.Length != columns.Length || !columns.Zip(added).All(pair => pair.First.Takes(pair.Second)))
             {
                 throw new DryadException(
-                    $"Cannot append to '{part.Uri}': its columns are {ColumnNames.List(Describe(file.Schema))}, and the new rows have "
-                        + $"{ColumnNames.List(columns)}. Write the same columns, or append to a folder, whose files may differ."
+                    $"Cannot append to '{first.Uri}': its columns are {List(columns)}, and the new rows have {List(added)}. "
+                        + "Write the same columns, or append to a folder, whose files may differ."
                 );
             }
 
@@ -40,12 +46,18 @@ internal sealed class ParquetMerge(ParquetOutput output, CancellationToken cance
             {
                 throw file.Unreadable(e);
             }
+            catch (FormatException e)
+            {
+                throw new DryadException($"Cannot append to '{first.Uri}': {e.Message}", e);
+            }
         }
 
         output.Finish();
     }
 
-    private static string[] Describe(SchemaDescriptor schema) =>
+    private static string List(Column[] columns) => ColumnNames.List([.. columns.Select(each => $"{each.Path} {each.Type}{each.Levels}")]);
+
+    private static Column[] Describe(SchemaDescriptor schema) =>
         [
             .. Enumerable
                 .Range(0, schema.NumColumns)
@@ -53,7 +65,7 @@ internal sealed class ParquetMerge(ParquetOutput output, CancellationToken cance
                 .Select(column =>
                 {
                     using ColumnPath path = column.Path;
-                    using LogicalType logical = column.LogicalType;
+                    using LogicalType logical = ParquetFile.LogicalTypeOf(column);
                     string meaning = logical switch
                     {
                         NoneLogicalType => "",
@@ -61,9 +73,12 @@ internal sealed class ParquetMerge(ParquetOutput output, CancellationToken cance
                         _ => $" {logical}",
                     };
                     string levels = new string('?', column.MaxDefinitionLevel) + new string('*', column.MaxRepetitionLevel);
-                    return $"{path.ToDotString()} {column.PhysicalType}{meaning}{levels}";
+                    return new Column(path.ToDotString(), $"{column.PhysicalType}{meaning}", levels);
                 }),
         ];
+
+    private static int Same<T>(ParquetMerge merge, ColumnReader<T> reader, ColumnWriter<T> writer)
+        where T : unmanaged => merge.Copy(reader, writer, (from, to) => from.CopyTo(to));
 
     private void Add(ParquetFile file)
     {
@@ -71,42 +86,74 @@ internal sealed class ParquetMerge(ParquetOutput output, CancellationToken cance
         {
             using RowGroupReader source = file.Reader.RowGroup(index);
             (long rows, long bytes) = (source.MetaData.NumRows, source.MetaData.TotalByteSize);
-            if (_group is null || _rows + rows > ParquetOutput.RowGroupRows || _bytes + bytes > ParquetOutput.RowGroupBytes)
-            {
-                (_group, _rows, _bytes) = (output.Writer.AppendBufferedRowGroup(), 0, 0);
-                output.Check();
-            }
-
-            (_rows, _bytes) = (_rows + rows, _bytes + bytes);
+            output.MakeRoom(rows, bytes);
             for (int column = 0; column < file.Schema.NumColumns; column++)
             {
                 cancellation.ThrowIfCancellationRequested();
                 using ColumnReader reader = source.Column(column);
-                Generics.Call<object>(
-                    typeof(ParquetMerge),
-                    nameof(Copy),
-                    [reader.ElementType],
-                    reader,
-                    _group.Column(column),
-                    _definitions,
-                    _repetitions
-                );
+                int values = (reader, output.Column(column)) switch
+                {
+                    (ColumnReader<ByteArray> texts, ColumnWriter<FixedLenByteArray> uuids) => CopyAsUuids(texts, uuids),
+                    (_, var writer) => Generics.Call<int>(typeof(ParquetMerge), nameof(Same), [reader.ElementType], this, reader, writer),
+                };
+                if (file.KindsOf(index, column) is { } kinds)
+                {
+                    output.Kinds(column).Add(kinds);
+                }
+                else
+                {
+                    output.Kinds(column).Add(DateTimeKind.Unspecified, values);
+                }
             }
+
+            output.Wrote(rows, bytes);
         }
     }
 
-    private static void Copy<T>(ColumnReader<T> reader, ColumnWriter<T> writer, short[] definitions, short[] repetitions)
-        where T : unmanaged
+    private unsafe int CopyAsUuids(ColumnReader<ByteArray> reader, ColumnWriter<FixedLenByteArray> writer)
     {
-        var values = new T[definitions.Length];
+        using var arena = new TextArena();
+        byte* room = arena.Allocate(BatchColumn.Rows * UuidBytes);
+        return Copy(
+            reader,
+            writer,
+            (from, to) =>
+            {
+                for (int i = 0; i < from.Length; i++)
+                {
+                    ReadOnlySpan<byte> text = LeafDecoders.Span(from[i].Pointer, from[i].Length);
+                    if (!Utf8Parser.TryParse(text, out Guid id, out int length) || length < text.Length)
+                    {
+                        throw new FormatException($"its column '{writer.ColumnDescriptor.Name}' holds UUIDs. Make the member a Guid.");
+                    }
+
+                    to[i] = new FixedLenByteArray((nint)(room + (i * UuidBytes)));
+                    id.TryWriteBytes(new Span<byte>((void*)to[i].Pointer, UuidBytes), bigEndian: true, out _);
+                }
+            }
+        );
+    }
+
+    /// <summary>Returns how many values were not null.</summary>
+    private int Copy<TFrom, TTo>(ColumnReader<TFrom> reader, ColumnWriter<TTo> writer, Conversion<TFrom, TTo> convert)
+        where TFrom : unmanaged
+        where TTo : unmanaged
+    {
+        (TFrom[] from, TTo[] to, int total) = (new TFrom[BatchColumn.Rows], new TTo[BatchColumn.Rows], 0);
         while (reader.HasNext)
         {
-            writer.WriteBatch(
-                (int)reader.ReadBatch(values.Length, definitions, repetitions, values, out _),
-                definitions,
-                repetitions,
-                values
-            );
+            long levels = reader.ReadBatch(from.Length, _definitions, _repetitions, from, out long values);
+            convert(from.AsSpan(0, (int)values), to);
+            writer.WriteBatch((int)levels, _definitions, _repetitions, to);
+            total += (int)values;
         }
+
+        return total;
+    }
+
+    private sealed record Column(string Path, string Type, string Levels)
+    {
+        /// <summary>A Guid is written as text, and also goes into a column that has the UUID type.</summary>
+        public bool Takes(Column added) => this == added || (Type == Uuid && this with { Type = Text } == added);
     }
 }

@@ -35,7 +35,8 @@ internal abstract record ParquetNode(string Name, short Level)
         {
             if (node is not GroupNode group)
             {
-                return new LeafNode(name, level, columns++);
+                bool isBytes = ((PrimitiveNode)node).PhysicalType == PhysicalType.ByteArray;
+                return new LeafNode(name, level, columns++, IsText: isBytes && node.ConvertedType != ConvertedType.Decimal);
             }
 
             if (depth > MaxDepth)
@@ -61,10 +62,10 @@ internal abstract record ParquetNode(string Name, short Level)
                 },
                 (ConvertedType.List or ConvertedType.Map, [ListNode { Item: StructNode { Fields: [var item] } } list])
                     when list.Name != "array" && list.Name != name + "_tuple" && !wrapsRepeated => list with
-                    {
-                        Name = name,
-                        Item = item,
-                    },
+                {
+                    Name = name,
+                    Item = item,
+                },
                 (ConvertedType.List, [ListNode list]) => list with { Name = name },
                 _ => new StructNode(name, level, fields),
             };
@@ -80,7 +81,7 @@ internal abstract record ParquetNode(string Name, short Level)
     }
 }
 
-internal sealed record LeafNode(string Name, short Level, int Column) : ParquetNode(Name, Level)
+internal sealed record LeafNode(string Name, short Level, int Column, bool IsText) : ParquetNode(Name, Level)
 {
     public override IEnumerable<int> Columns => [Column];
 }

@@ -1,16 +1,17 @@
 using DryadNet.Storage.Mapping;
 using DryadNet.Vertex;
-using ParquetSharp;
 
 namespace DryadNet.Storage.Parquet;
 
-/// <summary>Reads the requested columns of a range of row groups.</summary>
+/// <summary>Reads the requested columns of a range of row groups. A batch is the rows of a window that every column has filled.</summary>
 internal sealed class ParquetReader : PieceReader
 {
+    private const int BatchBytes = 8 << 20;
+    private const int LeastColumnBytes = 64 << 10;
+
     private readonly ParquetFile _file;
     private readonly RowGroupFilter _filter;
     private readonly VertexContext _context;
-    private readonly TextArena _batchTexts = new();
     private readonly TextArena _folderTexts = new();
     private readonly List<(ParquetColumn Column, Member Member, string Name)> _decoded = [];
     private readonly object[] _columns;
@@ -22,6 +23,8 @@ internal sealed class ParquetReader : PieceReader
     private long _rowsLeft;
     private long _rowsBefore;
     private long _countedBytes;
+    private int _windowRows;
+    private int _first;
     private int _rows;
 
     /// <summary>It disposes the file.</summary>
@@ -31,7 +34,7 @@ internal sealed class ParquetReader : PieceReader
         (_firstGroup, _nextGroup, _endGroup) = (piece.FirstGroup, piece.FirstGroup, Math.Min(piece.EndGroup, file.RowGroups));
         _filter = new RowGroupFilter(file, map, new FolderColumns(map, piece.File), request.Conditions);
         _columns = Array.ConvertAll(
-            request.Fields,
+            file.IsEmpty ? [] : request.Fields,
             field =>
             {
                 if (_filter.Nodes[field] is not { } node)
@@ -39,7 +42,8 @@ internal sealed class ParquetReader : PieceReader
                     return _filter.Folders.Column(field, _folderTexts);
                 }
 
-                _decoded.Add((ParquetColumn.For(map.Members[field], node), map.Members[field], node.Name));
+                var memory = new BatchMemory(Math.Max(BatchBytes / request.Fields.Length, LeastColumnBytes));
+                _decoded.Add((ParquetColumn.For(map.Members[field], node, memory), map.Members[field], node.Name));
                 return _decoded[^1].Column;
             }
         );
@@ -51,34 +55,19 @@ internal sealed class ParquetReader : PieceReader
     public override int Read()
     {
         _context.Cancellation.ThrowIfCancellationRequested();
-        _rowsBefore += _rows;
-        _batchTexts.Clear();
-        int current = 0;
+        (_rowsBefore, _first) = (_rowsBefore + _rows, _first + _rows);
         try
         {
-            bool opens = _rowsLeft == 0;
-            _rows = opens && !NextGroup() ? 0 : (int)Math.Min(_rowsLeft, BatchColumn.Rows);
-            for (; _rows > 0 && current < _decoded.Count; current++)
+            if (_first == _windowRows)
             {
-                if (opens)
-                {
-                    _decoded[current].Column.Open(_group!);
-                }
-
-                _decoded[current].Column.Read(_rows);
+                (_first, _windowRows) = (0, _rowsLeft == 0 && !NextGroup() ? 0 : (int)Math.Min(_rowsLeft, BatchColumn.Rows));
             }
+
+            _rows = _windowRows == 0 ? 0 : FillColumns();
         }
         catch (Exception e) when (ParquetFile.IsFailure(e))
         {
             throw _file.Unreadable(e);
-        }
-        catch (Exception e) when (Conversion.IsMisfit(e) && current < _decoded.Count)
-        {
-            throw new DryadException(
-                $"The column '{_decoded[current].Name}' of '{_file.Uri}' cannot fill the member {_decoded[current].Member} "
-                    + $"in rows {Position(0)} to {Position(_rows - 1)}. {e.Message}",
-                e
-            );
         }
 
         _rowsLeft -= _rows;
@@ -87,7 +76,7 @@ internal sealed class ParquetReader : PieceReader
         return _rows;
     }
 
-    public override ReadOnlySpan<T> Column<T>(int index) => BatchColumn.Values<T>(_columns[index], _rows);
+    public override ReadOnlySpan<T> Column<T>(int index) => BatchColumn.Values<T>(_columns[index], _first + _rows)[_first..];
 
     public override long Position(int row) => _rowsBefore + row + 1;
 
@@ -97,8 +86,26 @@ internal sealed class ParquetReader : PieceReader
     {
         _group?.Dispose();
         _file.Dispose();
-        _batchTexts.Dispose();
+        _decoded.ForEach(each => each.Column.Dispose());
         _folderTexts.Dispose();
+    }
+
+    private int FillColumns()
+    {
+        int end = _windowRows;
+        foreach ((ParquetColumn column, Member member, string name) in _decoded)
+        {
+            column.Reach(_first, _windowRows);
+            end =
+                column.Filled > _first
+                    ? Math.Min(end, column.Filled)
+                    : throw new DryadException(
+                        $"The column '{name}' of '{_file.Uri}' cannot fill the member {member} in row {Position(0)}. {column.Misfit!.Message}",
+                        column.Misfit
+                    );
+        }
+
+        return end - _first;
     }
 
     private bool NextGroup()
@@ -106,15 +113,15 @@ internal sealed class ParquetReader : PieceReader
         while (_nextGroup < _endGroup)
         {
             _group?.Dispose();
-            _group = new RowGroupColumns(_file.Reader.RowGroup(_nextGroup++), _file.Schema, _batchTexts, _file.Uri);
-            RowGroupMetaData group = _group.Group.MetaData;
-            if (_filter.MayMatch(group))
+            _group = new RowGroupColumns(_file, _nextGroup++);
+            if (_filter.MayMatch(_group.MetaData))
             {
-                _groupRows = _rowsLeft = group.NumRows;
+                _groupRows = _rowsLeft = _group.MetaData.NumRows;
+                _decoded.ForEach(each => each.Column.Open(_group));
                 return true;
             }
 
-            _rowsBefore += group.NumRows;
+            _rowsBefore += _group.MetaData.NumRows;
         }
 
         return false;

@@ -1,5 +1,5 @@
-using DryadNet.Storage.Mapping;
 using DryadNet.Vertex;
+using ParquetSharp;
 
 namespace DryadNet.Storage.Parquet;
 
@@ -12,7 +12,7 @@ internal sealed record ParquetSink : FileSink
         : base(uri, write, elementType)
     {
         _elementType = elementType;
-        NestedTypes.Validate(RecordMap.Written(elementType, PartitionBy), forReading: false);
+        NestedTypes.CheckWritable(elementType, PartitionBy);
     }
 
     public override CompressionKind Compression => CompressionKind.None;
@@ -24,7 +24,15 @@ internal sealed record ParquetSink : FileSink
     protected override string OperatorName => "WriteParquet";
 
     public override FormatWriter<T> OpenFormat<T>(Stream stream, VertexContext context) =>
-        new ParquetWriter<T>(stream, RecordMap.Written(typeof(T), PartitionBy), base.Compression);
+        new ParquetWriter<T>(stream, NestedTypes.Written(typeof(T), PartitionBy), base.Compression, context);
+
+    public override StoredColumn[]? Columns() => StandIn.For(_elementType) is null ? StoredColumn.Of(_elementType, PartitionBy) : null;
+
+    public override StoredColumn[] ColumnsOf(InputFile part, long rows)
+    {
+        using var file = new ParquetFile(part);
+        return Array.ConvertAll(file.Root.Fields, node => new StoredColumn(node.Name, KindOf(node, file)));
+    }
 
     public override void Merge(IReadOnlyList<InputFile> parts, Stream output, VertexContext context)
     {
@@ -34,8 +42,29 @@ internal sealed record ParquetSink : FileSink
         }
         else
         {
-            ParquetMerge.Join(parts, output, base.Compression, context.Cancellation);
+            ParquetMerge.Join(parts, output, base.Compression, context);
         }
+    }
+
+    /// <summary>Null for text and structs, which members of several kinds are written as.</summary>
+    private static string? KindOf(ParquetNode node, ParquetFile file)
+    {
+        if (node is not LeafNode leaf)
+        {
+            return node is ListNode ? StoredColumn.KindOf(typeof(Array)) : null;
+        }
+
+        ColumnDescriptor column = file.Schema.Column(leaf.Column);
+        using LogicalType logical = ParquetFile.LogicalTypeOf(column);
+        Type? like = (column.PhysicalType, logical) switch
+        {
+            (PhysicalType.Boolean, _) => typeof(bool),
+            (_, TimestampLogicalType or DateLogicalType) => typeof(DateTime),
+            (_, TimeLogicalType) => typeof(TimeOnly),
+            (PhysicalType.ByteArray, _) or (_, UuidLogicalType) => null,
+            _ => typeof(double),
+        };
+        return like is null ? null : StoredColumn.KindOf(like);
     }
 
     private static void WriteEmpty<T>(ParquetSink sink, Stream output, VertexContext context)

@@ -13,28 +13,25 @@ internal sealed record ParquetSource<T>(string Uri) : FileSource(Uri)
 
     protected override string OperatorName => "ReadParquet";
 
-    private static RecordMap Map => RecordMap.Of(typeof(T));
+    private static RecordMap Map => NestedTypes.Read(typeof(T));
 
     public override SourceSchema Schema()
     {
-        NestedTypes.Validate(Map.Members, forReading: true);
+        NestedTypes.CheckReadable(typeof(T));
         return new SourceSchema(Map.Shape());
     }
 
-    protected override IReadOnlyList<InputFile> Select(IReadOnlyList<InputFile> files, ScanRequest request, VertexContext context)
-    {
-        IReadOnlyList<InputFile> kept = FolderColumns.Prune(Map, files, request);
-        FolderColumns.RequireInSomeFile(
+    protected override IReadOnlyList<InputFile> Select(IReadOnlyList<InputFile> files, ScanRequest request, VertexContext context) =>
+        FolderColumns.Prune(
             Map,
-            kept.Union(files),
+            files,
+            request,
             file =>
             {
                 using var open = new ParquetFile(file);
                 return open.Root.Names;
             }
         );
-        return kept;
-    }
 
     protected override IEnumerable<FilePiece> Cut(InputFile file, long targetBytes, ScanRequest request, VertexContext context)
     {
@@ -56,7 +53,7 @@ internal sealed record ParquetSource<T>(string Uri) : FileSource(Uri)
 
     protected override PieceReader OpenPiece(FilePiece piece, ScanRequest request, VertexContext context)
     {
-        var file = new ParquetFile(piece.File);
+        var file = new ParquetFile(piece.File, request.Fields.Length);
         try
         {
             return new ParquetReader(file, (ParquetPiece)piece, Map, request, context);

@@ -1,6 +1,5 @@
 using DryadNet.Storage.Mapping;
 using DryadNet.Vertex;
-using ParquetSharp;
 using ParquetSharp.Schema;
 
 namespace DryadNet.Storage.Parquet;
@@ -9,19 +8,15 @@ internal sealed class ParquetWriter<T> : FormatWriter<T>
 {
     private const int BatchBytes = 1 << 20;
 
-    private readonly TextArena _arena = new();
+    private readonly BatchMemory _batch = new(BatchBytes);
     private readonly Shredder<T> _shredder;
     private readonly ParquetOutput _output;
-    private RowGroupWriter? _group;
-    private ColumnWriter[] _columns = [];
     private int _batchRows;
-    private int _groupRows;
-    private long _groupBytes;
 
-    public ParquetWriter(Stream stream, Member[] members, CompressionKind compression)
+    public ParquetWriter(Stream stream, Member[] members, CompressionKind compression, VertexContext context)
     {
-        _shredder = Shredder.ForRows<T>(members, _arena);
-        _output = new ParquetOutput(stream, (GroupNode)_shredder.Node, compression);
+        _shredder = Shredder.ForRows<T>(members, _batch);
+        _output = new ParquetOutput(stream, (GroupNode)_shredder.Node, _shredder.Leaves.Length, compression, context);
     }
 
     public override void Write(ReadOnlySpan<T> elements)
@@ -29,7 +24,7 @@ internal sealed class ParquetWriter<T> : FormatWriter<T>
         foreach (T element in elements)
         {
             _shredder.Add(element, 0);
-            if (++_batchRows == BatchColumn.Rows || _arena.Bytes > BatchBytes)
+            if (++_batchRows == BatchColumn.Rows || _batch.Bytes + _batch.Arena.Bytes >= BatchBytes)
             {
                 FlushBatch();
             }
@@ -43,42 +38,26 @@ internal sealed class ParquetWriter<T> : FormatWriter<T>
             FlushBatch();
         }
 
-        CloseGroup();
         _output.Finish();
     }
 
     public override void Dispose()
     {
         _output.Dispose();
-        _arena.Dispose();
+        _batch.Dispose();
         base.Dispose();
     }
 
     private void FlushBatch()
     {
-        if (_group is null)
+        _output.MakeRoom(_batchRows, 0);
+        for (int column = 0; column < _shredder.Leaves.Length; column++)
         {
-            _group = _output.Writer.AppendBufferedRowGroup();
-            _columns = [.. Enumerable.Range(0, _shredder.Leaves.Length).Select(_group.Column)];
+            _shredder.Leaves[column].Flush(_output.Column(column), _output.Kinds(column));
         }
 
-        for (int column = 0; column < _columns.Length; column++)
-        {
-            _groupBytes += _shredder.Leaves[column].Flush(_columns[column]);
-        }
-
-        (_groupRows, _groupBytes, _batchRows) = (_groupRows + _batchRows, _groupBytes + _arena.Bytes, 0);
-        _arena.Clear();
-        if (_groupRows >= ParquetOutput.RowGroupRows || _groupBytes >= ParquetOutput.RowGroupBytes)
-        {
-            CloseGroup();
-        }
-    }
-
-    private void CloseGroup()
-    {
-        _group?.Close();
-        _output.Check();
-        (_group, _groupRows, _groupBytes) = (null, 0, 0);
+        _output.Wrote(_batchRows, _batch.Bytes + _batch.Arena.Bytes);
+        _batch.Clear();
+        _batchRows = 0;
     }
 }

@@ -19,10 +19,12 @@ internal sealed class RowGroupFilter
     public RowGroupFilter(ParquetFile file, RecordMap map, FolderColumns folders, ScanCondition[] conditions)
     {
         (_file, _map, Folders, _conditions) = (file, map, folders, conditions);
-        Nodes = Array.ConvertAll(
-            ColumnNames.Bind(map, file.Root.Names, $"'{file.Uri}'", folders.Fills),
-            place => place < 0 ? null : file.Root.Fields[place]
-        );
+        Nodes = file.IsEmpty
+            ? new ParquetNode?[map.Members.Length]
+            : Array.ConvertAll(
+                ColumnNames.Bind(map, file.Root.Names, $"'{file.Uri}'", folders.Fills),
+                place => place < 0 ? null : file.Root.Fields[place]
+            );
     }
 
     public FolderColumns Folders { get; }
@@ -38,7 +40,7 @@ internal sealed class RowGroupFilter
                 Nodes[comparison.Field] switch
                 {
                     LeafNode leaf => MayHold(comparison, leaf, group),
-                    null => Folders.Fills(comparison.Field) ? Folders.MayHold(comparison) : Conditions.MayHoldFor(comparison, null),
+                    null => Folders.MayHold(comparison),
                     _ => true,
                 }
         );
@@ -53,12 +55,12 @@ internal sealed class RowGroupFilter
         int Compare(ByteArray bound) => LeafDecoders.Span(bound.Pointer, bound.Length).SequenceCompareTo(value);
     }
 
-    private static bool MayHoldForValue<T>(ExpressionType comparison, T value, ColumnDescriptor column, Statistics statistics)
+    private static bool MayHoldForValue<T>(ExpressionType comparison, T value, ParquetFile file, LeafNode leaf, Statistics statistics)
     {
         try
         {
             using var arena = new TextArena();
-            if (LeafDecoders.For<T>(column, arena) is not { KeepsOrder: true } decoder)
+            if (LeafDecoders.For<T>(file, leaf, arena) is not { KeepsOrder: true } decoder)
             {
                 return true;
             }
@@ -112,7 +114,8 @@ internal sealed class RowGroupFilter
                         [type],
                         comparison.Operator,
                         comparison.Value,
-                        column,
+                        _file,
+                        leaf,
                         statistics
                     )
             );

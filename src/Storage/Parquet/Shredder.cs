@@ -1,4 +1,4 @@
-using System.Runtime.InteropServices;
+using System.Collections.Immutable;
 using DryadNet.Storage.Mapping;
 using DryadNet.Vertex;
 using ParquetSharp;
@@ -17,13 +17,13 @@ internal abstract class Shredder
     {
         void AddNull(short definition, short repetition);
 
-        /// <summary>Passes on what was added, and returns about how many bytes that was.</summary>
-        long Flush(ColumnWriter writer);
+        /// <summary>Passes on what was added.</summary>
+        void Flush(ColumnWriter writer, TimeKinds kinds);
     }
 
     /// <summary>The shredder of an element, whose node is the root of a file's schema.</summary>
-    public static Shredder<T> ForRows<T>(Member[] members, TextArena arena) =>
-        new Struct<T>(new Place("schema", false, 0, 0, null, arena), members);
+    public static Shredder<T> ForRows<T>(Member[] members, BatchMemory memory) =>
+        new Struct<T>(new Place("schema", false, 0, 0, null, memory), members);
 
     private static Shredder For(Type type, Place place)
     {
@@ -33,10 +33,15 @@ internal abstract class Shredder
             return Generics.New<Shredder>(typeof(Optional<>), [value], place);
         }
 
+        if (StandIn.For(type) is { } standIn)
+        {
+            return Generics.New<Shredder>(typeof(Replaced<,>), [type, standIn.Stored], place, standIn);
+        }
+
         if (Types.IsScalar(type))
         {
-            LeafEncoder encoder = LeafEncoder.For(type, place.ColumnType, place.Arena);
-            return Generics.New<Shredder>(typeof(Leaf<,>), encoder.GetType().GenericTypeArguments, place, encoder);
+            LeafEncoder encoder = LeafEncoder.For(type, place.ColumnType, place.Memory.Arena);
+            return Generics.New<Shredder>(typeof(LeafShredder<,>), encoder.GetType().GenericTypeArguments, place, encoder);
         }
 
         return Types.ItemOf(type) is { } item
@@ -53,7 +58,7 @@ internal abstract class Shredder
     }
 
     /// <summary>Where a value stands in the schema. Level is the definition level at which it is not null.</summary>
-    private sealed record Place(string Name, bool IsOptional, short Level, short Repeats, string? ColumnType, TextArena Arena)
+    public sealed record Place(string Name, bool IsOptional, short Level, short Repeats, string? ColumnType, BatchMemory Memory)
     {
         /// <summary>Whether this is the repeated group of a map, whose first field is never null.</summary>
         public bool IsEntry { get; init; }
@@ -64,7 +69,7 @@ internal abstract class Shredder
             : Repetition.Required;
 
         public Place Child(string name, bool isOptional, string? columnType) =>
-            new(name, isOptional, (short)(Level + (isOptional ? 1 : 0)), Repeats, columnType, Arena);
+            new(name, isOptional, (short)(Level + (isOptional ? 1 : 0)), Repeats, columnType, Memory);
     }
 
     private static bool CanBeNull(Type type) => !type.IsValueType || Nullable.GetUnderlyingType(type) is not null;
@@ -94,54 +99,19 @@ internal abstract class Shredder
         }
     }
 
-    private sealed class Leaf<T, TStored> : Shredder<T>, ILeaf
-        where TStored : unmanaged
+    private sealed class Replaced<T, TStored> : Shredder<T>
+        where TStored : class
     {
-        private readonly List<short> _definitions = [];
-        private readonly List<short> _repetitions = [];
-        private readonly List<TStored> _values = [];
-        private readonly Func<T, TStored> _encode;
-        private readonly short _level;
+        private readonly Shredder<TStored?> _stored;
+        private readonly Func<T, TStored> _store;
 
-        public Leaf(Place place, LeafEncoder<T, TStored> encoder)
+        public Replaced(Place place, StandIn<T, TStored> standIn)
         {
-            (_encode, _level, Leaves) = (encoder.Encode, place.Level, [this]);
-            Node = new PrimitiveNode(place.Name, place.Repetition, encoder.Logical, encoder.Physical, encoder.Length);
+            (_stored, _store) = ((Shredder<TStored?>)For(typeof(TStored), place), standIn.Store);
+            (Node, Leaves) = (_stored.Node, _stored.Leaves);
         }
 
-        public override void Add(T value, short repetition)
-        {
-            _definitions.Add(value is null ? (short)(_level - 1) : _level);
-            _repetitions.Add(repetition);
-            if (value is not null)
-            {
-                _values.Add(_encode(value));
-            }
-        }
-
-        void ILeaf.AddNull(short definition, short repetition)
-        {
-            _definitions.Add(definition);
-            _repetitions.Add(repetition);
-        }
-
-        public unsafe long Flush(ColumnWriter writer)
-        {
-            long bytes = (long)_values.Count * sizeof(TStored);
-
-            // The library wants values also for a batch of nulls.
-            _values.Add(default);
-            ((ColumnWriter<TStored>)writer).WriteBatch(
-                _definitions.Count,
-                CollectionsMarshal.AsSpan(_definitions),
-                CollectionsMarshal.AsSpan(_repetitions),
-                CollectionsMarshal.AsSpan(_values)
-            );
-            _definitions.Clear();
-            _repetitions.Clear();
-            _values.Clear();
-            return bytes;
-        }
+        public override void Add(T value, short repetition) => _stored.Add(value is null ? null : _store(value), repetition);
     }
 
     private sealed class Collection<T, TItem> : Shredder<T>
@@ -155,7 +125,7 @@ internal abstract class Shredder
         {
             (_level, _repeats) = (place.Level, (short)(place.Repeats + 1));
             Place repeated = place with { Level = (short)(_level + 1), Repeats = _repeats };
-            bool isMap = NestedTypes.IsMap(typeof(T));
+            bool isMap = Collectors.IsMap(typeof(T));
             _item =
                 (Shredder<TItem>)
                     For(
@@ -181,6 +151,13 @@ internal abstract class Shredder
 
         public override void Add(T value, short repetition)
         {
+            if (value is ImmutableArray<TItem> { IsDefault: true } or ArraySegment<TItem> { Array: null })
+            {
+                throw new DryadException(
+                    $"Cannot write a default {Types.Name(typeof(T))} to Parquet. Make it empty, or nullable and null."
+                );
+            }
+
             bool isEmpty = true;
             foreach (TItem item in (IEnumerable<TItem>?)value ?? [])
             {

@@ -171,7 +171,7 @@ public sealed class ParquetTests : IDisposable
     public void FilesWhoseColumnsDiffer_FillWhatTheyHave()
     {
         Scans.Write(new ParquetTarget(_folder["in/1.parquet"], new()), [new { id = (short)1 }]);
-        Scans.Refuses(() => Read<Sparse>("in"), "Note", "'id'");
+        Assert.Null(Read<Sparse>("in").Single().Note);
 
         Scans.Write(
             new ParquetTarget(_folder["in/2.parquet"], new()),
