@@ -42,6 +42,11 @@ if (args is [SkyServerBench.Command, .. string[] side])
     return SkyServerBench.Run(side);
 }
 
+if (args is [AnalyticsBench.Command, .. string[] switches])
+{
+    return AnalyticsBench.Run(switches);
+}
+
 if (args is ["kernels", .. string[] rest])
 {
     // In process, because a generated project would have to build the whole engine again.

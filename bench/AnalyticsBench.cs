@@ -1,0 +1,117 @@
+using System.CommandLine;
+using System.Diagnostics;
+using System.Globalization;
+
+namespace DryadNet.Bench;
+
+/// <summary>The queries of Analytics/queries.cs, each in a fresh process, against those of Analytics/analytics.sql on DuckDB.</summary>
+internal static class AnalyticsBench
+{
+    public const string Command = "analytics";
+
+    public static int Run(string[] arguments)
+    {
+        CultureInfo.CurrentCulture = CultureInfo.InvariantCulture;
+        (string Name, string Sql)[] all =
+        [
+            .. File.ReadAllText(Path.Combine(AppContext.BaseDirectory, "analytics.sql"))
+                .Split("\n-- ")
+                .Select(part => part.Split('\n', 2))
+                .Where(part => part is [{ Length: <= 3 }, _])
+                .Select(part => (part[0], part[1])),
+        ];
+        var data = new Option<string>("--data")
+        {
+            Description = "The folder that make_analytics.py wrote",
+            DefaultValueFactory = _ => "artifacts/data/analytics",
+        };
+        var names = new Option<string[]>("--query")
+        {
+            Description = "Queries, or their first letters",
+            AllowMultipleArgumentsPerToken = true,
+            DefaultValueFactory = _ => ["h", "g", "j"],
+        };
+        names.AcceptOnlyFromAmong(["h", "g", "j", .. all.Select(query => query.Name)]);
+        var repeats = new Option<int>("--repeat") { Description = "Runs after the first", DefaultValueFactory = _ => 4 };
+        var root = new RootCommand("Compares answers and warm times of the analytic queries with DuckDB's.") { data, names, repeats };
+        root.SetAction(given =>
+            Compare(
+                [.. all.Where(query => given.GetRequiredValue(names).Intersect([query.Name, query.Name[..1]]).Any())],
+                Path.GetFullPath(given.GetRequiredValue(data)),
+                Math.Max(1, given.GetValue(repeats))
+            )
+        );
+        return root.Parse(arguments).Invoke();
+    }
+
+    private static int Compare((string Name, string Sql)[] queries, string data, int repeats)
+    {
+        Console.WriteLine("| Query | DryadNet, first run, s | DryadNet, warm, s | DuckDB, warm, s | Ratio | Rows | Answer |");
+        Console.WriteLine("| --- | ---: | ---: | ---: | ---: | ---: | --- |");
+        List<(string Name, double Ratio)> ratios = [];
+        foreach ((string name, string sql) in queries)
+        {
+            (Result? ours, Result duck) = (OnDryadNet(name, data, repeats), OnDuckDB(sql, data, repeats));
+            bool agrees = ours?.Agrees(duck) == true;
+            Console.WriteLine(
+                $"| {name} | {ours?.First:F3} | {ours?.Fastest:F3} | {duck.Fastest:F3} | {ours?.Fastest / duck.Fastest:F2} "
+                    + $"| {duck.Answer[0]:N0} | {(agrees ? "same" : ours is null ? "FAILED" : "DIFFERS")} |"
+            );
+            if (agrees)
+            {
+                ratios.Add((name, ours!.Fastest / duck.Fastest));
+            }
+        }
+
+        Console.WriteLine();
+        foreach (IGrouping<string, double> family in ratios.GroupBy(each => each.Name[0] == 'h' ? "h" : "g and j", each => each.Ratio))
+        {
+            Console.WriteLine($"Geometric mean of {family.Key}: {Math.Exp(family.Average(Math.Log)):F2}");
+        }
+
+        Console.WriteLine($"Geometric mean of all {ratios.Count}: {Math.Exp(ratios.Sum(each => Math.Log(each.Ratio)) / ratios.Count):F2}");
+        return ratios.Count == queries.Length ? 0 : 1;
+    }
+
+    /// <summary>Null if the process failed; it has then said why on standard error.</summary>
+    private static Result? OnDryadNet(string name, string data, int repeats)
+    {
+        string program = Path.Combine(AppContext.BaseDirectory, "DryadNet.Bench.Analytics" + (OperatingSystem.IsWindows() ? ".exe" : ""));
+        var start = new ProcessStartInfo(program, [name, data, $"{repeats}"]) { RedirectStandardOutput = true };
+        using Process process = Process.Start(start)!;
+        string output = process.StandardOutput.ReadToEnd();
+        process.WaitForExit();
+        double[] figures = process.ExitCode == 0 ? [.. output.Split(' ').Select(text => double.Parse(text, CultureInfo.InvariantCulture))] : [];
+        return figures is [double first, double fastest, .. double[] answer] ? new Result(first, fastest, answer) : null;
+    }
+
+    private static Result OnDuckDB(string sql, string data, int repeats)
+    {
+        using var duck = new DuckDatabase(new Settings(data, Environment.ProcessorCount, null, null, 0, ""));
+        foreach (string file in Directory.GetFiles(data, "*.parquet", SearchOption.AllDirectories))
+        {
+            duck.Query($"CREATE VIEW \"{Path.GetFileNameWithoutExtension(file)}\" AS FROM read_parquet({DuckDatabase.Quote(file)})");
+        }
+
+        double[] times = new double[repeats + 1];
+        for (int run = 0; run < times.Length; run++)
+        {
+            duck.Query("DROP TABLE IF EXISTS answer");
+            long started = Stopwatch.GetTimestamp();
+            duck.Query($"CREATE TABLE answer AS {sql}");
+            times[run] = Stopwatch.GetElapsedTime(started).TotalSeconds;
+        }
+
+        IEnumerable<string> sums = duck.Query("DESCRIBE answer")
+            .Select((column, i) => $"coalesce(sum({column[1] switch { "VARCHAR" => "length", "DATE" => "day", _ => "" }}(#{i + 1})), 0)::DOUBLE");
+        object[] answer = duck.Query($"SELECT count(*)::DOUBLE, {string.Join(", ", sums)} FROM answer")[0];
+        return new Result(times[0], times.Skip(1).Min(), [.. answer.Cast<double>()]);
+    }
+
+    /// <param name="Answer">The number of rows, and the sum of each column.</param>
+    private sealed record Result(double First, double Fastest, double[] Answer)
+    {
+        public bool Agrees(Result other) =>
+            Answer.Length == other.Answer.Length && Answer.Zip(other.Answer).All(sum => Math.Abs(sum.First - sum.Second) <= 1e-9 * Math.Abs(sum.Second));
+    }
+}
