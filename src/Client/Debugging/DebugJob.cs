@@ -3,6 +3,7 @@ using System.Globalization;
 using System.Linq.Expressions;
 using DryadNet.Jobs;
 using DryadNet.Operators;
+using DryadNet.Storage;
 using DryadNet.Vertex;
 
 namespace DryadNet.Debugging;
@@ -35,7 +36,7 @@ internal sealed class DebugJob : IDisposable
             {
                 JobId = Status.Id,
                 Settings = new JobSettings { PartitionBytes = options.PartitionBytes, Culture = CultureInfo.CurrentCulture.Name },
-                Captures = [],
+                Captures = StoreSettings.Of(options.S3).AddTo([]),
                 ChannelMemory = new MemoryAccount(options.MemoryBytes ?? DefaultMemoryBytes),
                 SlotMemoryBytes = options.MemoryBytes ?? DefaultMemoryBytes,
                 ScratchDirectory = options.ScratchDirectory ?? Path.GetTempPath(),
@@ -65,6 +66,7 @@ internal sealed class DebugJob : IDisposable
         try
         {
             Context.Cancellation.ThrowIfCancellationRequested();
+            using var stores = StoreScope.Enter(Context);
             T result = step();
             end = null;
             return result;

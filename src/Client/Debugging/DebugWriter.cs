@@ -39,6 +39,7 @@ internal static class DebugWriter
         }
         finally
         {
+            using var stores = StoreScope.EnterUncancelled();
             foreach (DataSink sink in sinks)
             {
                 sink.Cleanup(job.Context);

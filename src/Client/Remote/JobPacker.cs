@@ -2,6 +2,7 @@ using System.Globalization;
 using System.Reflection;
 using DryadNet.Execution;
 using DryadNet.Protocol;
+using DryadNet.Storage;
 using DryadNet.Vertex;
 
 namespace DryadNet.Remote;
@@ -38,6 +39,10 @@ internal sealed class JobPacker(ProgramFiles program)
                     .Captures.Select(Codec.Serialize)
                     .Select(bytes =>
                         bytes.Length <= MostInlineBytes ? new ShippedValue(bytes, null) : new ShippedValue(default, Add(bytes))
+                    )
+                    .Zip(
+                        Credentials.Withhold(job.Captures),
+                        (value, withheld) => withheld is null ? value : value with { WithoutCredentials = Codec.Serialize(withheld) }
                     ),
             ],
             IsGlobalizationInvariant = Collation.IsInvariant,

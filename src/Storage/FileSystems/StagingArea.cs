@@ -16,6 +16,9 @@ internal abstract class StagingArea(string folder) : IDisposable
     /// <summary>A file that can be published at the destination, with the bytes of the pieces in order. It may use them up.</summary>
     public abstract StagedFile Join(IReadOnlyList<StagedFile> pieces, string destination, CancellationToken cancellation);
 
+    /// <summary>Throws unless the store obeys a <see cref="Precondition"/>, on which a commit is going to rely.</summary>
+    public virtual void RequireConditionalWrites() { }
+
     /// <summary>Shows a file atomically; doing so twice is harmless. Returns false if the condition does not hold.</summary>
     public abstract bool Publish(StagedFile file, string destination, Precondition? condition = null);
 

@@ -7,7 +7,7 @@ namespace DryadNet.Storage;
 /// Reads one version of an object by ranges. Ranges grow while reading is sequential, so that a scan makes few requests and a
 /// reader that jumps about fetches little that it does not use.
 /// </summary>
-internal sealed class S3InputStream(S3FileSystem store, InputFile file) : InputStream(file)
+internal sealed class S3InputStream(InputFile file) : InputStream(file)
 {
     private const long FirstRangeBytes = 256 << 10;
     private const long LongestGapBytes = 1 << 20;
@@ -15,10 +15,11 @@ internal sealed class S3InputStream(S3FileSystem store, InputFile file) : InputS
 
     // The SDK repeats a request that fails, but not one whose body breaks off.
     private const int TriesForOneRead = 4;
-    private static readonly TimeSpan LongestSilence = TimeSpan.FromMinutes(1);
+    private const int MostBytesInOneRead = 64 << 10;
 
+    private readonly S3Path _path = new(file.Uri);
     private GetObjectResponse? _response;
-    private byte[]? _discarded;
+    private byte[]? _received;
     private long _next = -1;
     private long _rangeEnd;
     private long _rangeBytes;
@@ -28,32 +29,44 @@ internal sealed class S3InputStream(S3FileSystem store, InputFile file) : InputS
         // Reading through a short gap costs less than another request.
         while (_response is not null && _next < offset && offset < _rangeEnd && offset - _next <= LongestGapBytes)
         {
-            _discarded ??= new byte[64 << 10];
-            ReadAt(_discarded.AsSpan(0, (int)Math.Min(_discarded.Length, offset - _next)), _next);
+            Receive(_next, (int)(offset - _next));
         }
 
+        ReadOnlySpan<byte> received = Receive(offset, buffer.Length);
+        received.CopyTo(buffer);
+        return received.Length;
+    }
+
+    protected override void Dispose(bool disposing)
+    {
+        CloseResponse();
+        base.Dispose(disposing);
+    }
+
+    /// <summary>At least one byte from the offset on. Only a read into an array can be given a token.</summary>
+    private ReadOnlySpan<byte> Receive(long offset, int wanted)
+    {
         for (int tries = 1; ; tries++)
         {
             if (_response is null || offset != _next || offset == _rangeEnd)
             {
-                Request(offset, buffer.Length);
+                Request(offset, wanted);
             }
 
             try
             {
-                // Closing the response is what ends a read from a server that has gone silent.
-                using var watch = new Timer(
-                    response => ((IDisposable)response!).Dispose(),
-                    _response,
-                    LongestSilence,
-                    Timeout.InfiniteTimeSpan
+                Memory<byte> room = (_received ??= new byte[MostBytesInOneRead]).AsMemory(0, Math.Min(wanted, MostBytesInOneRead));
+                int read = _path.Await(
+                    stop => _response!.ResponseStream.ReadAsync(room, stop.Token).AsTask(),
+                    _path.Connection.Options.Timeout
                 );
-                int read = _response!.ResponseStream.Read(buffer);
-                _next += read > 0 ? read : throw new EndOfStreamException();
-                return read;
+                _next += read > 0 ? read : throw new IOException("The answer ended early.");
+                return room.Span[..read];
             }
-            catch (Exception e) when (e is IOException or ObjectDisposedException)
+            catch (Exception e) when (e is IOException or TimeoutException)
             {
+                // A read that was given up may still write to its array.
+                _received = null;
                 CloseResponse();
                 if (tries == TriesForOneRead)
                 {
@@ -61,12 +74,6 @@ internal sealed class S3InputStream(S3FileSystem store, InputFile file) : InputS
                 }
             }
         }
-    }
-
-    protected override void Dispose(bool disposing)
-    {
-        CloseResponse();
-        base.Dispose(disposing);
     }
 
     private void Request(long offset, int wanted)
@@ -78,23 +85,18 @@ internal sealed class S3InputStream(S3FileSystem store, InputFile file) : InputS
             Math.Min(End, Length) - offset
         );
         (_next, _rangeEnd) = (offset, offset + _rangeBytes);
+        var request = new GetObjectRequest
+        {
+            BucketName = _path.Bucket,
+            Key = _path.Key,
+            EtagToMatch = File.Version,
+            ByteRange = new ByteRange(offset, _rangeEnd - 1),
+        };
         try
         {
-            _response = store.Call(
-                File.Uri,
-                (s3, bucket, key) =>
-                    s3.GetObjectAsync(
-                        new()
-                        {
-                            BucketName = bucket,
-                            Key = key,
-                            EtagToMatch = File.Version,
-                            ByteRange = new ByteRange(offset, _rangeEnd - 1),
-                        }
-                    )
-            );
+            _response = _path.Call(call => call.S3.GetObjectAsync(request, call.Token));
         }
-        catch (IOException e) when (S3FileSystem.Refused(e) || S3FileSystem.Answered(e, HttpStatusCode.RequestedRangeNotSatisfiable))
+        catch (IOException e) when (S3Errors.Refused(e) || S3Errors.Answered(e, HttpStatusCode.RequestedRangeNotSatisfiable))
         {
             throw File.Changed();
         }

@@ -20,6 +20,7 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
     public override PartWriter<T> Open<T>(int partition, VertexContext context)
     {
         StagingArea staging = Staging;
+        staging.RequireConditionalWrites();
         string basedOn = _began?.Commit ?? "";
         return Sink.PartitionBy.Length == 0 ? Create("", 0) : new PartitionedWriter<T>(Sink, Create, basedOn, context);
 
@@ -34,7 +35,7 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
 
     public override Action Prepare(IReadOnlyList<StagedFiles> parts, VertexContext context)
     {
-        _ = Staging;
+        Staging.RequireConditionalWrites();
         Manifest? old = Inspect();
         if (old?.Commit == Token)
         {

@@ -11,7 +11,7 @@ internal sealed class SizeProgram : StageProgram
 
     protected override void RunPartition()
     {
-        for (int slot = 0; slot < Context.Job.Captures.Count; slot += 2)
+        for (int slot = 0; slot + 1 < Context.Job.Captures.Count; slot += 2)
         {
             double bytes = Capture<DataSource>(slot).List(Capture<ScanRequest>(slot + 1), Context).Sum(split => (double)split.Bytes);
             _sizes.Append().Value = (long)bytes;

@@ -14,7 +14,7 @@ public sealed class S3Tests : OutputTests, IAsyncLifetime
     public async ValueTask InitializeAsync()
     {
         string endpoint = TestEnvironment.RequireS3();
-        Assert.StartsWith($"{endpoint}/{_bucket}", ((S3FileSystem)S3FileSystem.Instance).EndpointOf(Root));
+        Assert.StartsWith($"{endpoint}/{_bucket}", new S3Path(Root).Connection.Endpoint);
         _client = new AmazonS3Client(
             "dryadnet",
             "dryadnet-test-secret",
