@@ -79,7 +79,9 @@ internal sealed record ReleasedOutput(
         .. Of(Pairs, "pairs.csv", "pairs-csv/", "pairs.csv.gz", "pairs-csv.zst/", "pairs.jsonl", "pairs-jsonl.gz/"),
         .. Of(Pairs, "pairs.parquet", "pairs-parquet.zst/", "pairs.db"),
         .. Of([.. Awkward.Select(text => new One(text))], "one.csv", "one-csv/"),
-        .. Of<Undeclared>([new(1, null), new(2, ""), new(3, "NA")], "undeclared.csv", "undeclared.parquet", "undeclared.db"),
+        .. Of<Undeclared>([new(1, null), new(2, ""), new(3, "NA")], "undeclared.parquet", "undeclared.db"),
+        // The release was given a null for the first text, wrote an empty cell and read the empty string. Such a write is refused.
+        .. Of<Undeclared>([new(1, ""), new(2, ""), new(3, "NA")], "undeclared.csv"),
         .. Of(ScalarRows, "scalars.csv", "scalars.jsonl", "scalars.parquet", "scalars-parquet/", "scalars.db", "scalars-table/"),
         .. Of(NestedRows, "nested.jsonl.zst", "nested.parquet", "nested-table/"),
         .. Of<Parsed>([new(IPAddress.IPv6Loopback, double.NaN), new(null, double.NegativeInfinity)], "parsed.csv", "parsed.parquet"),

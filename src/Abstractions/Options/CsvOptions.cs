@@ -21,7 +21,7 @@ public sealed record CsvOptions
     public int? SkipLines { get; init; }
 
     /// <summary>
-    /// How numbers and dates are spelled. Thousands separators and dates such as 03/04/2025 are read only when it is set.
+    /// How numbers and dates are spelled. Decimal commas, currency symbols and dates such as 03/04/2025 need it.
     /// </summary>
     public CultureInfo Culture
     {
@@ -32,10 +32,24 @@ public sealed record CsvOptions
     /// <summary>The encoding of files without a byte order mark, and of files written. Default: UTF-8.</summary>
     public Encoding? Encoding { get; init; }
 
-    /// <summary>Unquoted texts that mean null for a nullable member, string? included. A plain string keeps them.</summary>
-    public IReadOnlyList<string> NullValues { get; init; } = DefaultNullValues;
+    /// <summary>
+    /// Unquoted texts that mean null for a nullable member. Unless it is set, only the empty cell is null for a string?, so that NA stays
+    /// Namibia. A plain string keeps them all.
+    /// </summary>
+    public IReadOnlyList<string> NullValues
+    {
+        get => ChosenNullValues ?? DefaultNullValues;
+        init => ChosenNullValues = value ?? throw new ArgumentNullException(nameof(value));
+    }
 
-    /// <summary>Skips rows that do not parse, and counts them in <see cref="JobStatus.RowsSkipped"/>.</summary>
+    /// <summary>
+    /// Whether a backslash escapes a quote or a backslash inside a quoted cell, as Spark and MySQL write. Default: quotes are doubled.
+    /// </summary>
+    public bool BackslashEscapes { get; init; }
+
+    /// <summary>
+    /// Skips rows that do not parse, and counts them in <see cref="JobStatus.RowsSkipped"/>. A file with no good row still fails the job.
+    /// </summary>
     public bool SkipBadRows { get; init; }
 
     /// <summary>Writes a byte order mark, and keeps text that starts like a formula from being run as one.</summary>
@@ -43,5 +57,8 @@ public sealed record CsvOptions
 
     internal CultureInfo? ChosenCulture { get; private init; }
 
-    private static IReadOnlyList<string> DefaultNullValues { get; } = Array.AsReadOnly(["", "NA", "N/A", "NULL", "null", "\\N"]);
+    internal IReadOnlyList<string>? ChosenNullValues { get; private init; }
+
+    private static IReadOnlyList<string> DefaultNullValues { get; } =
+        Array.AsReadOnly(["", "NA", "N/A", "n/a", "#N/A", "NULL", "Null", "null", "\\N"]);
 }

@@ -33,11 +33,20 @@ file sealed class EveryCell : CsvCell<string?[]?>
 
     public override void Write(string?[]? element, CsvOutput output)
     {
-        foreach (string? cell in element ?? [])
+        foreach (string? cell in element is [_, ..] ? element : throw NoCells())
         {
-            output.Write(cell, _format, isText: true);
+            if (cell is null)
+            {
+                output.WriteNull(isString: false);
+            }
+            else
+            {
+                output.Write(cell, _format, isText: true);
+            }
         }
     }
+
+    private static DryadException NoCells() => new("A null or empty array cannot be written as a row of CSV. Filter them out first.");
 }
 
 file sealed class ValueCell<T, TValue>(Member member, CultureInfo culture) : CsvCell<T>
@@ -45,8 +54,13 @@ file sealed class ValueCell<T, TValue>(Member member, CultureInfo culture) : Csv
     private readonly Func<T, TValue> _get = member.Getter<T, TValue>();
     private readonly ValueFormatter<TValue> _format = ValueFormatter.For<TValue>(culture);
     private readonly bool _isText = IsText(typeof(TValue));
+    private readonly bool _isNeverNull = member.IsNeverNull;
 
-    public override void Write(T element, CsvOutput output) => output.Write(_get(element), _format, _isText);
+    public override void Write(T element, CsvOutput output)
+    {
+        TValue value = _get(element);
+        output.Write(value is null && _isNeverNull ? throw ReadBack.Null(member) : value, _format, _isText);
+    }
 }
 
 file sealed class NullableCell<T, TValue>(Member member, CultureInfo culture) : CsvCell<T>

@@ -1,67 +1,63 @@
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
-using System.Text;
 using DryadNet.Storage.Mapping;
 using DryadNet.Vertex;
 
 namespace DryadNet.Storage.Csv;
 
-/// <summary>Parses one column of a batch's rows.</summary>
-internal abstract class CsvColumn
+/// <summary>Parses one column of a batch's rows, or only checks it if the query does not use it.</summary>
+internal abstract unsafe class CsvColumn
 {
-    public virtual string? Advice => null;
-
-    public static CsvColumn For(Member member, int column, CsvOptions options, TextArena arena)
-    {
-        var nulls = new NullTexts(member.IsNullable ? options.NullValues : []);
-        return member.Type == typeof(string[]) ? new AllCells()
-            : member.Type == typeof(string) ? new TextColumn(column, nulls, arena)
-            : Generics.New<CsvColumn>(
-                member.Type == member.ValueType ? typeof(ValueColumn<>) : typeof(NullableColumn<>),
-                [member.ValueType],
-                column,
-                nulls,
-                options,
-                arena
-            );
-    }
+    public static CsvColumn For(Member member, int column, CsvNulls nulls, CsvOptions options, TextArena arena) =>
+        member.Type == typeof(string[]) ? new AllCells()
+        : member.Type == typeof(string) ? new TextColumn(column, nulls, arena)
+        : member.Type == member.ValueType
+            ? Generics.New<CsvColumn>(typeof(ValueColumn<>), [member.Type], new Cells(column, nulls, options, arena), member)
+        : Generics.New<CsvColumn>(typeof(NullableColumn<>), [member.ValueType], new Cells(column, nulls, options, arena));
 
     /// <summary>Parses the rows from one on, and returns the first that does not parse, or the number of rows.</summary>
-    public abstract int Parse(CsvRows rows, int from);
+    public int Parse(CsvRows rows, int from) => Parse(rows, from, rows.Count);
+
+    /// <summary>Returns what parsing would, and need not keep the values.</summary>
+    public virtual int Check(CsvRows rows, int from) => rows.Count;
+
+    protected abstract int Parse(CsvRows rows, int from, int end);
+
+    private sealed record Cells(int Column, CsvNulls Nulls, CsvOptions Options, TextArena Arena);
 
     private sealed class AllCells : CsvColumn, IBatchColumn<string[]>
     {
         public string[][] Values { get; } = new string[BatchColumn.Rows][];
 
-        public override int Parse(CsvRows rows, int from)
+        protected override int Parse(CsvRows rows, int from, int end)
         {
-            for (int row = from; row < rows.Count; row++)
+            for (int row = from; row < end; row++)
             {
                 Values[row] = rows.Decode(row);
             }
 
-            return rows.Count;
+            return end;
         }
     }
 
-    private sealed unsafe class TextColumn(int column, NullTexts nulls, TextArena arena) : CsvColumn, IBatchColumn<Utf8Text>
+    private sealed class TextColumn(int column, CsvNulls nulls, TextArena arena) : CsvColumn, IBatchColumn<Utf8Text>
     {
         public Utf8Text[] Values { get; } = new Utf8Text[BatchColumn.Rows];
 
         [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-        public override int Parse(CsvRows rows, int from)
+        protected override int Parse(CsvRows rows, int from, int end)
         {
-            Span<Utf8Text> values = Values.AsSpan(0, rows.Count);
+            Span<Utf8Text> values = Values.AsSpan(0, end);
             for (int row = from; row < values.Length; row++)
             {
                 ReadOnlySpan<byte> cell = rows.Raw(row, column);
                 values[row] =
-                    cell is [(byte)'"', ..] ? Wrap(CsvRows.Unquote(cell, arena))
-                    : nulls.Contains(cell) ? default
+                    cell is [(byte)'"', ..] ? Wrap(rows.Unquote(cell, arena))
+                    : nulls.IsNull(cell, rows, row) ? default
                     : Wrap(cell);
             }
 
-            return values.Length;
+            return end;
         }
 
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
@@ -69,61 +65,94 @@ internal abstract class CsvColumn
             new((byte*)Unsafe.AsPointer(ref MemoryMarshal.GetReference(native)), native.Length);
     }
 
-    private sealed class ValueColumn<T>(int column, NullTexts nulls, CsvOptions options, TextArena arena) : CsvColumn, IBatchColumn<T>
+    private abstract class ParsedColumn<T>(Cells cells) : CsvColumn
     {
-        private readonly ValueParser<T> _parser = ValueParser.For<T>(options.ChosenCulture);
+        protected ValueParser<T> Parser { get; } = ValueParser.For<T>(cells.Options.ChosenCulture);
 
-        public T[] Values { get; } = new T[BatchColumn.Rows];
-
-        public override string? Advice => _parser.Advice;
+        protected Cells Source { get; } = cells;
 
         [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-        public override int Parse(CsvRows rows, int from)
+        public override int Check(CsvRows rows, int from)
         {
-            Span<T> values = Values.AsSpan(0, rows.Count);
-            ValueParser<T> parser = _parser;
-            for (int row = from; row < values.Length; row++)
+            if (Parser.Plain is not { } plain)
+            {
+                return Parse(rows, from);
+            }
+
+            int column = Source.Column,
+                end = rows.Count;
+            for (int row = from; row < end; row++)
             {
                 ReadOnlySpan<byte> cell = rows.Raw(row, column);
-                if (!typeof(T).IsValueType && nulls.Contains(cell))
-                {
-                    values[row] = default!;
-                }
-                else if (!parser.TryParse(cell is [(byte)'"', ..] ? CsvRows.Unquote(cell, arena) : cell, out values[row]))
+                if (!plain.Contain((byte*)Unsafe.AsPointer(ref MemoryMarshal.GetReference(cell)), cell.Length) && Parse(rows, row, row + 1) == row)
                 {
                     return row;
                 }
             }
 
-            return values.Length;
+            return end;
         }
     }
 
-    private sealed class NullableColumn<T>(int column, NullTexts nulls, CsvOptions options, TextArena arena) : CsvColumn, IBatchColumn<T?>
-        where T : struct
+    private sealed class ValueColumn<T>(Cells cells, Member member) : ParsedColumn<T>(cells), IBatchColumn<T>
     {
-        private readonly ValueParser<T> _parser = ValueParser.For<T>(options.ChosenCulture);
+        private readonly bool _takesNull = member.IsOptional;
+        private readonly T _null = member.IsNullable || member.Default is null ? default! : (T)member.Default;
 
-        public T?[] Values { get; } = new T?[BatchColumn.Rows];
-
-        public override string? Advice => _parser.Advice;
+        public T[] Values { get; } = new T[BatchColumn.Rows];
 
         [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-        public override int Parse(CsvRows rows, int from)
+        protected override int Parse(CsvRows rows, int from, int end)
         {
-            Span<T?> values = Values.AsSpan(0, rows.Count);
-            ValueParser<T> parser = _parser;
+            Span<T> values = Values.AsSpan(0, end);
+            (ValueParser<T> parser, int column) = (Parser, Source.Column);
             for (int row = from; row < values.Length; row++)
             {
                 ReadOnlySpan<byte> cell = rows.Raw(row, column);
-                ReadOnlySpan<byte> text = cell is [(byte)'"', ..] ? CsvRows.Unquote(cell, arena) : cell;
-                if (!nulls.ContainsTrimmed(cell) && parser.TryParse(text, out T value))
+                ReadOnlySpan<byte> text = cell is [(byte)'"', ..] ? rows.Unquote(cell, Source.Arena) : cell;
+                if (_takesNull && Source.Nulls.IsNull(cell.Trim((byte)' '), rows, row))
+                {
+                    values[row] = _null;
+                }
+                else if (!parser.TryParse(text, out values[row]))
+                {
+                    if (!Source.Nulls.IsNullIfNoValue(text))
+                    {
+                        return row;
+                    }
+
+                    values[row] = _null;
+                }
+            }
+
+            return end;
+        }
+    }
+
+    private sealed class NullableColumn<T>(Cells cells) : ParsedColumn<T>(cells), IBatchColumn<T?>
+        where T : struct
+    {
+        public T?[] Values { get; } = new T?[BatchColumn.Rows];
+
+        [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+        protected override int Parse(CsvRows rows, int from, int end)
+        {
+            Span<T?> values = Values.AsSpan(0, end);
+            (ValueParser<T> parser, int column, CsvNulls nulls) = (Parser, Source.Column, Source.Nulls);
+            for (int row = from; row < values.Length; row++)
+            {
+                ReadOnlySpan<byte> cell = rows.Raw(row, column);
+                ReadOnlySpan<byte> text = cell is [(byte)'"', ..] ? rows.Unquote(cell, Source.Arena) : cell;
+                if (nulls.IsNull(cell is [(byte)' ', ..] or [.., (byte)' '] ? cell.Trim((byte)' ') : cell, rows, row))
+                {
+                    values[row] = null;
+                }
+                else if (parser.TryParse(text, out T value))
                 {
                     values[row] = value;
                 }
-                else if (nulls.ContainsTrimmed(text))
+                else if (nulls.IsNullIfNoValue(text))
                 {
-                    // Some programs quote every cell, and a quoted text that is no value can only mean null.
                     values[row] = null;
                 }
                 else
@@ -132,7 +161,7 @@ internal abstract class CsvColumn
                 }
             }
 
-            return values.Length;
+            return end;
         }
     }
 }

@@ -4,11 +4,11 @@ using DryadNet.Storage.Mapping;
 namespace DryadNet.Storage.Csv;
 
 /// <summary>What the top of a file says about its rows, as plain data.</summary>
-/// <param name="Separator">The byte between cells.</param>
+/// <param name="Dialect">How its cells are spelled.</param>
 /// <param name="Names">The header's cells. Without a header, the first row's, which give only their number.</param>
 /// <param name="Lines">How many lines come before the rows.</param>
 /// <param name="Bytes">How many bytes those take, in a file of UTF-8 or of one byte for each character.</param>
-internal sealed record CsvLayout(byte Separator, string[] Names, long Lines, long Bytes);
+internal sealed record CsvLayout(CsvDialect Dialect, string[] Names, long Lines, long Bytes);
 
 /// <summary>Finds the header and the separator: the first line, and the separator, under which the most members have a column.</summary>
 internal sealed unsafe class CsvHeader(CsvInput input, RecordMap map, FolderColumns folders, CsvOptions options, int codePage)
@@ -47,7 +47,7 @@ internal sealed unsafe class CsvHeader(CsvInput input, RecordMap map, FolderColu
             Skip(found.End, found.EndLine);
         }
 
-        return new CsvLayout(found.Separator, found.Cells, input.Lines, _bytes);
+        return new CsvLayout(found.Dialect, found.Cells, input.Lines, _bytes);
     }
 
     private bool IsEmptyLine(ReadOnlySpan<byte> line) =>
@@ -68,12 +68,20 @@ internal sealed unsafe class CsvHeader(CsvInput input, RecordMap map, FolderColu
                 ?? (options.Culture.NumberFormat.NumberDecimalSeparator == "," ? ";\t|," : ",;\t|")
         )
         {
-            _rows.Scan(input.Start + offset, input.Window.Length - offset, (byte)separator, mostRows: 1);
+            // A row of cells that are taken as they are cannot show that its spaces are padding; a header can.
+            var dialect = new CsvDialect((byte)separator, separator != ' ' && (options.HasHeader || !TakesAnyCells), options.BackslashEscapes);
+            _rows.Scan(input.Start + offset, input.Window.Length - offset, dialect, mostRows: 1);
+            if (dialect.IsPadded && (_rows.Count == 0 || !_rows.ShowsPadding(0)))
+            {
+                dialect = dialect with { IsPadded = false };
+                _rows.Scan(input.Start + offset, input.Window.Length - offset, dialect, mostRows: 1);
+            }
+
             if (_rows.Count == 1 && _rows.Rows[0].Line == 0)
             {
                 candidates.Add(
                     new Candidate(
-                        (byte)separator,
+                        dialect,
                         _rows.Decode(0),
                         offset + _rows.Used.Bytes,
                         line + _rows.Used.Lines,
@@ -93,7 +101,7 @@ internal sealed unsafe class CsvHeader(CsvInput input, RecordMap map, FolderColu
         {
             if (!input.Extend())
             {
-                throw CsvReader.Unclosed(input);
+                throw CsvErrors.Unclosed(input, options);
             }
         }
 
@@ -106,7 +114,7 @@ internal sealed unsafe class CsvHeader(CsvInput input, RecordMap map, FolderColu
         bool[] optional = Array.ConvertAll(wanted, member => map.Members[member].IsOptional);
         (Candidate? Line, (bool Fits, int Matches) Score) best = (null, (false, -1));
         bool bestHasRows = false;
-        int mostLines = options.SkipLines is null ? MostTitleLines : 1;
+        int mostLines = options.SkipLines is null ? MostTitleLines + 1 : 1;
         for (int line = 0, offset = 0; line < mostLines && offset < input.Window.Length && best.Score.Matches < wanted.Length; line++)
         {
             foreach (Candidate candidate in CandidatesAt(offset, line).OrderBy(c => c.IsMalformed).ThenByDescending(c => c.Cells.Length))
@@ -138,7 +146,8 @@ internal sealed unsafe class CsvHeader(CsvInput input, RecordMap map, FolderColu
                 $"No header that fits {Types.Name(map.Type)} was found in '{input.Uri}'. "
                     + $"Line {input.LineNumber(input.Lines)} has the columns {ColumnNames.List(header.Cells)}, "
                     + $"and the members are {ColumnNames.List([.. wanted.Select(member => map.Members[member].Column)])}. "
-                    + "Rename the members, use [Column(\"name\")], or set CsvOptions.Separator, SkipLines or HasHeader."
+                    + "Rename the members, use [Column(\"name\")], or set CsvOptions.Separator, SkipLines or HasHeader. "
+                    + "Without SkipLines, at most 1,000 lines and 256 KB may come before the header."
             );
     }
 
@@ -186,7 +195,7 @@ internal sealed unsafe class CsvHeader(CsvInput input, RecordMap map, FolderColu
         }
 
         string? problem =
-            chosen.Cells.Length < wanted || (chosen.Cells.Length > 1 && map.Members[0].Info is null)
+            chosen.Cells.Length < wanted || (chosen.Cells.Skip(1).Any(cell => cell.Length > 0) && map.Members[0].Info is null)
                 ? $"has {chosen.Cells.Length} cells, but {Types.Name(map.Type)} takes {wanted} by position. "
                     + "Set CsvOptions.Separator or SkipLines."
             : options.HasHeader
@@ -199,5 +208,8 @@ internal sealed unsafe class CsvHeader(CsvInput input, RecordMap map, FolderColu
 
     private bool IsNumber(string cell) => double.TryParse(cell, options.Culture, out double number) && double.IsFinite(number);
 
-    private sealed record Candidate(byte Separator, string[] Cells, int End, int EndLine, bool IsMalformed);
+    private sealed record Candidate(CsvDialect Dialect, string[] Cells, int End, int EndLine, bool IsMalformed)
+    {
+        public byte Separator => Dialect.Separator;
+    }
 }

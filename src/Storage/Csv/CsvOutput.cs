@@ -22,6 +22,8 @@ internal sealed class CsvOutput(Stream stream, CsvOptions options, int codePage,
     ]);
     private readonly byte[][] _nullTexts = [.. options.NullValues.Select(Encoding.UTF8.GetBytes)];
     private readonly string _null = options.NullValues is [string first, ..] && !options.NullValues.Contains("") ? first : "";
+    private readonly bool _hasChosenNulls = options.ChosenNullValues is not null;
+    private readonly byte _escape = options.BackslashEscapes ? (byte)'\\' : Quote;
     private byte[] _buffer = new byte[1 << 10];
     private int _used;
     private int _rowStart;
@@ -39,12 +41,12 @@ internal sealed class CsvOutput(Stream stream, CsvOptions options, int codePage,
         int length;
         while (!format(value, _buffer.AsSpan(_used), out length))
         {
-            Reserve(_buffer.Length);
+            Reserve(_buffer.Length + 1);
         }
 
         Span<byte> cell = _buffer.AsSpan(_used, length);
         bool isFormula = isText && options.ForSpreadsheet && IsFormula(cell);
-        if (isFormula || cell.ContainsAny(_special) || (isText && LooksMissing(cell)))
+        if (isFormula || cell.ContainsAny(_special) || ((isText || _hasChosenNulls) && LooksMissing(cell)))
         {
             length = QuoteInPlace(length, isFormula);
         }
@@ -54,6 +56,11 @@ internal sealed class CsvOutput(Stream stream, CsvOptions options, int codePage,
 
     public void WriteNull(bool isString)
     {
+        if (_nullTexts.Length == 0)
+        {
+            throw NoSpellingOfNull();
+        }
+
         _firstValueCell = _firstValueCell < 0 && !isString ? _cells : _firstValueCell;
         Reserve(3 * _null.Length);
         EndCell(Encoding.UTF8.GetBytes(_null, _buffer.AsSpan(_used)));
@@ -64,6 +71,13 @@ internal sealed class CsvOutput(Stream stream, CsvOptions options, int codePage,
         if (_cells > 0 && _used - _rowStart == _cells)
         {
             KeepRowOfNulls();
+        }
+
+        if (_used - _rowStart > CsvInput.MaxRecordBytes)
+        {
+            throw new DryadException(
+                $"Cannot write a row of more than {CsvInput.MaxRecordBytes >> 20} MB to '{uri}', the limit for reading CSV. Use Parquet."
+            );
         }
 
         // The separator after the last cell becomes the line end.
@@ -124,7 +138,10 @@ internal sealed class CsvOutput(Stream stream, CsvOptions options, int codePage,
     /// <summary>Readers skip a row of empty cells. A quoted empty cell is null too, except in a string, which needs a word.</summary>
     private void KeepRowOfNulls()
     {
-        ReadOnlySpan<byte> mark = _firstValueCell >= 0 ? "\"\""u8 : Array.Find(_nullTexts, text => text.Length > 0) ?? "\"\""u8;
+        ReadOnlySpan<byte> mark =
+            _firstValueCell >= 0 ? "\"\""u8
+            : _hasChosenNulls ? Array.Find(_nullTexts, text => text.Length > 0) ?? throw NoSpellingOfNull()
+            : Encoding.UTF8.GetBytes(CsvNulls.RowMark);
         Reserve(mark.Length);
         Span<byte> row = _buffer.AsSpan(_rowStart, _cells + mark.Length);
         row.Fill(_separator);
@@ -132,9 +149,13 @@ internal sealed class CsvOutput(Stream stream, CsvOptions options, int codePage,
         _used += mark.Length;
     }
 
+    private DryadException NoSpellingOfNull() =>
+        new($"Cannot write a null to '{uri}' so that it reads back. Add a word such as \"NULL\" to CsvOptions.NullValues.");
+
     private int QuoteInPlace(int length, bool isFormula)
     {
-        int quoted = length + _buffer.AsSpan(_used, length).Count(Quote) + (isFormula ? 3 : 2);
+        ReadOnlySpan<byte> content = _buffer.AsSpan(_used, length);
+        int quoted = length + content.Count(Quote) + (_escape == Quote ? 0 : content.Count(_escape)) + (isFormula ? 3 : 2);
         Reserve(quoted);
         Span<byte> cell = _buffer.AsSpan(_used, quoted);
         int to = quoted - 1;
@@ -143,9 +164,9 @@ internal sealed class CsvOutput(Stream stream, CsvOptions options, int codePage,
         {
             byte next = cell[from];
             cell[--to] = next;
-            if (next == Quote)
+            if (next == Quote || next == _escape)
             {
-                cell[--to] = Quote;
+                cell[--to] = _escape;
             }
         }
 

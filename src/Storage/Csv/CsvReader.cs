@@ -1,28 +1,32 @@
 using System.Runtime.CompilerServices;
-using System.Text;
 using DryadNet.Storage.Mapping;
 using DryadNet.Vertex;
 
 namespace DryadNet.Storage.Csv;
 
-/// <summary>Reads the rows of an input: finds the cells of a batch, then parses each column that is needed in a loop of its own.</summary>
+/// <summary>
+/// Reads the rows of an input: finds the cells of a batch, then goes through each member's column in a loop of its own. Columns that the
+/// query does not use are checked, so that the same rows are bad for every query.
+/// </summary>
 internal sealed unsafe class CsvReader : PieceReader
 {
-    private const string OrSkip = "To skip such rows, set CsvOptions.SkipBadRows.";
-
     private readonly CsvInput _input;
     private readonly CsvLayout? _layout;
     private readonly CsvOptions _options;
     private readonly VertexContext _context;
-    private readonly bool _anyWidth;
     private readonly CsvRows _rows = new();
     private readonly TextArena _batchTexts = new();
     private readonly TextArena _folderTexts = new();
-    private readonly List<(CsvColumn Parser, Member Member, int Column)> _parsed = [];
+    private readonly List<(CsvColumn Parser, Member Member, int Column, bool IsUsed)> _parsed = [];
     private readonly object[] _columns = [];
+    private readonly int _fewestCells;
+    private readonly int _mostCells = int.MaxValue;
     private DryadException? _failure;
     private long _batchLine;
     private long _countedBytes;
+
+    // What is left of a bad record of several lines. A stray quote may have joined good rows, so each line is read as a row.
+    private int _lineByLineBytes;
 
     /// <summary>The input stands at a record. A null layout is that of an empty file.</summary>
     public CsvReader(
@@ -35,7 +39,7 @@ internal sealed unsafe class CsvReader : PieceReader
         VertexContext context
     )
     {
-        (_input, _layout, _options, _context, _anyWidth) = (input, layout, options, context, map.Type == typeof(string[]));
+        (_input, _layout, _options, _context) = (input, layout, options, context);
         if (layout is null)
         {
             return;
@@ -45,32 +49,37 @@ internal sealed unsafe class CsvReader : PieceReader
             options.HasHeader && !map.ByPosition
                 ? ColumnNames.Bind(map, layout.Names, $"'{input.Uri}'", folders.Fills)
                 : ColumnNames.BindByPosition(map, layout.Names.Length, folders.Fills);
+        if (map.Type != typeof(string[]))
+        {
+            _fewestCells = Math.Max(places.Max(), Array.FindLastIndex(layout.Names, name => !string.IsNullOrWhiteSpace(name))) + 1;
+            _mostCells = layout.Names.Length;
+        }
 
-        // Which rows are bad must not depend on which columns the query uses.
-        Dictionary<int, object> columns = (
-            options.SkipBadRows ? Enumerable.Range(0, places.Length) : request.Fields.Distinct()
-        ).ToDictionary(field => field, Create);
+        bool mayMarkRows = CsvNulls.MayMarkRows(map, places, layout, options);
+        object[] columns = [.. map.Members.Select(Create)];
         _columns = Array.ConvertAll(request.Fields, field => columns[field]);
 
-        object Create(int field)
+        object Create(Member member, int field)
         {
             if (places[field] < 0)
             {
                 return folders.Column(field, _folderTexts);
             }
 
-            _parsed.Add((CsvColumn.For(map.Members[field], places[field], options, _batchTexts), map.Members[field], places[field]));
+            var nulls = new CsvNulls(member, options, mayMarkRows && places[field] == 0);
+            _parsed.Add((CsvColumn.For(member, places[field], nulls, options, _batchTexts), member, places[field], request.Fields.Contains(field)));
             return _parsed[^1].Parser;
         }
     }
 
     public override double Progress => _input.Progress;
 
-    public static DryadException Unclosed(CsvInput input) =>
-        new(
-            $"The record on line {input.LineNumber(input.Lines)} of '{input.Uri}' has a quote that is never closed. "
-                + "A quote at the start of a cell needs a closing one, and quotes between them are doubled."
-        );
+    /// <summary>Whether to say in <see cref="FirstSkipped"/> what was wrong, which may take counting the lines before the input.</summary>
+    public bool ExplainsSkips { get; init; }
+
+    public DryadException? FirstSkipped { get; private set; }
+
+    private CsvErrors Errors => new(_input.Uri, _layout!, _options);
 
     public override int Read()
     {
@@ -106,69 +115,100 @@ internal sealed unsafe class CsvReader : PieceReader
         while (_layout is not null)
         {
             _context.Cancellation.ThrowIfCancellationRequested();
-            _rows.Scan(_input.Start, _input.Window.Length, _layout.Separator, BatchColumn.Rows);
+            _rows.EndsAtEveryLine = _lineByLineBytes > 0;
+            _rows.Scan(_input.Start, _rows.EndsAtEveryLine ? _lineByLineBytes : _input.Window.Length, _layout.Dialect, BatchColumn.Rows);
             if (_rows.Used.Bytes > 0)
             {
                 _batchLine = _input.Lines;
-                _input.Advance(_rows.Used.Bytes, _rows.Used.Lines);
                 return true;
             }
 
             bool more = _input.Extend();
             _context.BytesRead += _input.BytesRead - _countedBytes;
             _countedBytes = _input.BytesRead;
+            if (!more && _input.Window.IsEmpty)
+            {
+                return false;
+            }
+
             if (!more)
             {
-                return _input.Window.IsEmpty ? false : throw Unclosed(_input);
+                _lineByLineBytes = _options.SkipBadRows ? _input.Window.Length : throw CsvErrors.Unclosed(_input, _options);
             }
         }
 
         return false;
     }
 
+    /// <summary>Keeps the rows that have the right cells, and moves the input past them.</summary>
     [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     private void CheckRows()
     {
         Span<CsvRow> rows = _rows.Rows.AsSpan(0, _rows.Count);
+        (int bytes, int lines) = _rows.Used;
         int width = _layout!.Names.Length,
             kept = 0;
-        bool mayBeLong = _rows.Used.Bytes > CsvInput.MaxRecordBytes;
+        bool mayBeLong = bytes > CsvInput.MaxRecordBytes;
+        _lineByLineBytes -= _rows.EndsAtEveryLine ? bytes : 0;
         for (int row = 0; row < rows.Length && _failure is null; row++)
         {
             if (mayBeLong && _rows.Record(row).Length > CsvInput.MaxRecordBytes)
             {
                 _failure = _input.TooLong(_batchLine + rows[row].Line);
             }
-            else if (!rows[row].IsMalformed && (rows[row].Cells == width || _anyWidth))
+            else if (!rows[row].IsMalformed && (rows[row].Cells == width || HasCellsThatCount(row)))
             {
                 rows[kept++] = rows[row];
             }
-            else if (_options.SkipBadRows)
+            else if (!_options.SkipBadRows)
             {
-                _context.RowsSkipped++;
+                _failure = Errors.BadShape(_rows, row, Position(row));
+            }
+            else if (_rows.Record(row).ContainsAny((byte)'\n', (byte)'\r'))
+            {
+                (bytes, lines) = (_rows.StartOf(row), rows[row].Line);
+                _lineByLineBytes = _rows.Record(row).Length + CsvInput.LineLength(_input.Window[(bytes + _rows.Record(row).Length)..]);
+                break;
             }
             else
             {
-                _failure = BadShape(row, width);
+                FirstSkipped ??= ExplainsSkips ? Errors.BadShape(_rows, row, Position(row)) : null;
+                _context.RowsSkipped++;
             }
         }
 
         _rows.Count = kept;
+        _input.Advance(bytes, lines);
+    }
+
+    // A separator at the end of the header or of a row adds a cell that does not count.
+    private bool HasCellsThatCount(int row)
+    {
+        for (int column = _mostCells; column < _rows.Rows[row].Cells; column++)
+        {
+            if (_rows.Raw(row, column).Trim(" \t"u8) is not ([] or [(byte)'"', (byte)'"']))
+            {
+                return false;
+            }
+        }
+
+        return _rows.Rows[row].Cells >= _fewestCells;
     }
 
     private void ParseColumns()
     {
         HashSet<int>? bad = null;
-        foreach ((CsvColumn parser, Member member, int column) in _parsed)
+        foreach ((CsvColumn parser, Member member, int column, bool isUsed) in _parsed)
         {
-            for (int row = parser.Parse(_rows, 0); row < _rows.Count; row = parser.Parse(_rows, row + 1))
+            for (int row = 0; (row = isUsed ? parser.Parse(_rows, row) : parser.Check(_rows, row)) < _rows.Count; row++)
             {
                 if (!_options.SkipBadRows)
                 {
-                    (_failure, _rows.Count) = (BadValue(row, column, member, parser.Advice), row);
+                    (_failure, _rows.Count) = (Errors.BadValue(_rows, row, Position(row), column, member), row);
                     break;
                 }
 
+                FirstSkipped ??= ExplainsSkips ? Errors.BadValue(_rows, row, Position(row), column, member) : null;
                 (bad ??= []).Add(row);
             }
         }
@@ -185,33 +225,5 @@ internal sealed unsafe class CsvReader : PieceReader
             _context.RowsSkipped += bad.Count;
             ParseColumns();
         }
-    }
-
-    private DryadException BadShape(int row, int width)
-    {
-        string problem = _rows.Rows[row].IsMalformed
-            ? "has text after the closing quote of a cell. Quotes inside a quoted cell must be doubled"
-            : $"has {_rows.Rows[row].Cells} cells, but the {(_options.HasHeader ? "header" : "first row")} has {width}. "
-                + "A cell that holds the separator needs quotes; if the separator is another, set CsvOptions.Separator";
-        ReadOnlySpan<byte> record = _rows.Record(row);
-        return new DryadException(
-            $"'{_input.Uri}', line {Position(row)}, {problem}. {OrSkip} The row "
-                + $"is {ColumnNames.Quote(Encoding.UTF8.GetString(record[..Math.Min(record.Length, 500)]))}."
-        );
-    }
-
-    private DryadException BadValue(int row, int column, Member member, string? advice)
-    {
-        string text = _rows.Decode(row, column);
-        string name = _options.HasHeader ? $" ({ColumnNames.Quote(_layout!.Names[column])})" : "";
-        advice =
-            _options.NullValues.Contains(text.Trim()) ? "For missing values, make the member nullable."
-            : Types.IsNumber(member.ValueType) && !text.Any(char.IsDigit)
-                ? "If it stands for a missing value, add it to CsvOptions.NullValues."
-            : advice;
-        return new DryadException(
-            $"'{_input.Uri}', line {Position(row)}, column {column + 1}{name}: {ColumnNames.Quote(text)} cannot be read into {member}. "
-                + $"{advice} {OrSkip}".TrimStart()
-        );
     }
 }

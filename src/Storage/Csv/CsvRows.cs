@@ -14,9 +14,15 @@ namespace DryadNet.Storage.Csv;
 /// <param name="IsMalformed">Whether text follows the closing quote of one of its cells.</param>
 internal readonly record struct CsvRow(int FirstCell, int Cells, int Line, bool IsMalformed);
 
+/// <summary>How a file spells its cells.</summary>
+/// <param name="Separator">The byte between cells.</param>
+/// <param name="IsPadded">Whether spaces around cells do not count, since the header has one after each separator.</param>
+/// <param name="HasEscapes">Whether a backslash escapes a quote or a backslash in a quoted cell.</param>
+internal readonly record struct CsvDialect(byte Separator, bool IsPadded, bool HasEscapes);
+
 /// <summary>
 /// Finds the cells of a batch of records in UTF-8, looking at separators, quotes and line ends only, 64 bytes at a time. A quote opens
-/// a quoted cell only as the cell's first byte. Records whose cells are all empty are left out.
+/// a quoted cell only at the cell's start. Records whose cells are all empty are left out.
 /// </summary>
 internal sealed unsafe class CsvRows
 {
@@ -24,9 +30,15 @@ internal sealed unsafe class CsvRows
     public const int StepBytes = 64;
     private const int MostCells = 1 << 15;
     private const byte Quote = (byte)'"';
+    private const byte Backslash = (byte)'\\';
 
     /// <summary>For each record, the offset of each cell, and then one past the offset of its line end.</summary>
     private int[] _starts = new int[4 * StepBytes];
+
+    private CsvDialect _dialect;
+
+    /// <summary>Whether a line end inside quotes ends the record, as a malformed one.</summary>
+    public bool EndsAtEveryLine { get; set; }
 
     public byte* Text { get; private set; }
 
@@ -39,9 +51,11 @@ internal sealed unsafe class CsvRows
 
     /// <summary>Scans text that starts at a record and stops at a line end.</summary>
     [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-    public void Scan(byte* text, int length, byte separator, int mostRows)
+    public void Scan(byte* text, int length, CsvDialect dialect, int mostRows)
     {
         Text = text;
+        _dialect = dialect;
+        byte separator = dialect.Separator;
         int[] starts = _starts;
         int cells = 1,
             firstCell = 0,
@@ -74,17 +88,17 @@ internal sealed unsafe class CsvRows
                 else if (mark == Quote)
                 {
                     // A doubled quote closes the cell and opens it again.
-                    if (quoted)
+                    if (!quoted)
+                    {
+                        quoted = at == starts[cells - 1] || at == closedAt + 1 || (_dialect.IsPadded && AreSpaces(starts[cells - 1], at));
+                    }
+                    else if (!_dialect.HasEscapes || !IsEscaped(at))
                     {
                         (quoted, closedAt) = (false, at);
                         malformed |= text[at + 1] != Quote && !EndsCell(text + at + 1, separator);
                     }
-                    else
-                    {
-                        quoted = at == starts[cells - 1] || at == closedAt + 1;
-                    }
                 }
-                else if (quoted)
+                else if (quoted && !EndsAtEveryLine)
                 {
                     line += mark == '\r' && text[at + 1] == '\n' ? 0 : 1;
                 }
@@ -93,12 +107,12 @@ internal sealed unsafe class CsvRows
                     if ((text[rowStart] > ' ' && text[rowStart] != separator) || !IsBlank(text + rowStart, at - rowStart, separator))
                     {
                         starts[cells] = at + 1;
-                        Rows[rows++] = new CsvRow(firstCell, cells - firstCell, rowLine, malformed);
+                        Rows[rows++] = new CsvRow(firstCell, cells - firstCell, rowLine, malformed | quoted);
                         firstCell = cells + 1;
                     }
 
                     rowStart = at + (mark == '\r' && at + 1 < length && text[at + 1] == '\n' ? 2 : 1);
-                    (rowLine, malformed) = (++line, false);
+                    (rowLine, malformed, quoted) = (++line, false, false);
                     starts[firstCell] = rowStart;
                     cells = firstCell + 1;
                     if (rows == mostRows || cells > MostCells)
@@ -113,39 +127,38 @@ internal sealed unsafe class CsvRows
         (Count, Used) = (rows, (rowStart, rowLine));
     }
 
-    /// <summary>A cell as it is in the file, with its quotes.</summary>
+    /// <summary>A cell as it is in the file, with its quotes and without padding.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public ReadOnlySpan<byte> Raw(int row, int column)
     {
         int cell = Rows[row].FirstCell + column;
-        return new ReadOnlySpan<byte>(Text + _starts[cell], _starts[cell + 1] - _starts[cell] - 1);
+        int start = _starts[cell],
+            end = _starts[cell + 1] - 1;
+        if (_dialect.IsPadded)
+        {
+            (start, end) = WithoutSpaces(start, end);
+        }
+
+        return new ReadOnlySpan<byte>(Text + start, end - start);
     }
 
     /// <summary>
     /// The content of a cell that starts with a quote, in a record that is not malformed. It lies in the text or in the arena.
     /// </summary>
-    public static ReadOnlySpan<byte> Unquote(ReadOnlySpan<byte> raw, TextArena arena)
+    public ReadOnlySpan<byte> Unquote(ReadOnlySpan<byte> raw, TextArena arena)
     {
         ReadOnlySpan<byte> rest = raw[1..raw.LastIndexOf(Quote)];
-        if (!rest.Contains(Quote))
-        {
-            return rest;
-        }
-
-        var content = new Span<byte>(arena.Allocate(rest.Length), rest.Length);
-        int length = 0;
-        for (int i = 0; i < rest.Length; i += rest[i] == Quote ? 2 : 1)
-        {
-            content[length++] = rest[i];
-        }
-
-        return content[..length];
+        return rest.ContainsAny(Quote, _dialect.HasEscapes ? Backslash : Quote)
+            ? Unescape(rest, new Span<byte>(arena.Allocate(rest.Length), rest.Length))
+            : rest;
     }
 
     public string Decode(int row, int column)
     {
-        string raw = Encoding.UTF8.GetString(Raw(row, column));
-        return raw.StartsWith('"') ? raw[1..raw.LastIndexOf('"')].Replace("\"\"", "\"", StringComparison.Ordinal) : raw;
+        ReadOnlySpan<byte> raw = Raw(row, column);
+        return Encoding.UTF8.GetString(
+            raw is [Quote, ..] && raw.LastIndexOf(Quote) is > 0 and int end ? Unescape(raw[1..end], raw.Length <= 256 ? stackalloc byte[raw.Length] : new byte[raw.Length]) : raw
+        );
     }
 
     public string[] Decode(int row)
@@ -157,6 +170,19 @@ internal sealed unsafe class CsvRows
         }
 
         return cells;
+    }
+
+    public int StartOf(int row) => _starts[Rows[row].FirstCell];
+
+    /// <summary>Whether nothing but separators and a line feed follow the first cell.</summary>
+    public bool HasOnlyFirstCell(int row) =>
+        Record(row).Length == Raw(row, 0).Length + Rows[row].Cells - 1 && Text[StartOf(row) + Record(row).Length] == '\n';
+
+    /// <summary>Whether the record has a space before each of its cells but the first, as in "a, b, c".</summary>
+    public bool ShowsPadding(int row)
+    {
+        int[] filled = [.. Enumerable.Range(1, Rows[row].Cells - 1).Where(column => !Raw(row, column).Trim((byte)' ').IsEmpty)];
+        return filled.Length > 0 && filled.All(column => Text[_starts[Rows[row].FirstCell + column]] == ' ');
     }
 
     /// <summary>The whole record as it is in the file.</summary>
@@ -188,6 +214,30 @@ internal sealed unsafe class CsvRows
         }
 
         return *next == separator || *next == '\n' || *next == '\r';
+    }
+
+    private ReadOnlySpan<byte> Unescape(ReadOnlySpan<byte> quoted, Span<byte> content)
+    {
+        int length = 0;
+        for (int i = 0; i < quoted.Length; i++)
+        {
+            bool escapes = quoted[i] == Quote || (_dialect.HasEscapes && quoted[i] == Backslash);
+            i += escapes && quoted[(i + 1)..] is [Quote or Backslash, ..] ? 1 : 0;
+            content[length++] = quoted[i];
+        }
+
+        return content[..length];
+    }
+
+    private bool AreSpaces(int start, int end) => !new ReadOnlySpan<byte>(Text + start, end - start).ContainsAnyExcept((byte)' ');
+
+    private bool IsEscaped(int quote) => (quote - 1 - new ReadOnlySpan<byte>(Text, quote).LastIndexOfAnyExcept(Backslash)) % 2 == 1;
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private (int Start, int End) WithoutSpaces(int start, int end)
+    {
+        ReadOnlySpan<byte> cell = new ReadOnlySpan<byte>(Text + start, end - start).TrimStart((byte)' ');
+        return (end - cell.Length, end - cell.Length + cell.TrimEnd((byte)' ').Length);
     }
 
     // Control-Z is the end mark of files from DOS.

@@ -32,7 +32,7 @@ internal sealed record CsvSink : FileSink
         string? problem =
             options.Separator is '"' or '\r' or '\n' or > '\x7F' ? "Separator must be an ASCII character other than a quote or a line end"
             : options.SkipLines < 0 ? "SkipLines cannot be negative"
-            : options.NullValues is null || options.NullValues.Contains(null) ? "NullValues cannot be null or hold a null"
+            : options.NullValues.Contains(null) ? "NullValues cannot hold a null"
             : null;
         if (problem is not null)
         {

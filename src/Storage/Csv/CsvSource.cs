@@ -31,7 +31,12 @@ internal sealed record CsvSource<T> : FileSource
 
     protected override IEnumerable<FilePiece> Cut(InputFile file, long targetBytes, ScanRequest request, VertexContext context)
     {
-        if (file.Length <= targetBytes || !TextInput.CanCut(file, _codePage) || LayoutOf(file) is not { } layout)
+        // CsvBounds knows a quote that opens a cell by the one byte before it.
+        if (
+            file.Length <= targetBytes
+            || !TextInput.CanCut(file, _codePage)
+            || LayoutOf(file) is not { Dialect: { IsPadded: false, HasEscapes: false } } layout
+        )
         {
             yield return FilePiece.Whole(file);
             yield break;
@@ -48,12 +53,35 @@ internal sealed record CsvSource<T> : FileSource
 
     protected override PieceReader OpenPiece(FilePiece piece, ScanRequest request, VertexContext context)
     {
+        if (_options.SkipBadRows && piece.Start == 0)
+        {
+            RequireGoodRow(piece.File, context);
+        }
+
+        return OpenReader(piece, request, context, explainsSkips: false);
+    }
+
+    /// <summary>When every row is bad, the fault lies in the options or the members, and skipping would only hide it.</summary>
+    private void RequireGoodRow(InputFile file, VertexContext context)
+    {
+        (long bytesRead, long rowsSkipped) = (context.BytesRead, context.RowsSkipped);
+        using CsvReader reader = OpenReader(FilePiece.Whole(file), new ScanRequest([], []), context, explainsSkips: true);
+        if (reader.Read() == 0 && reader.FirstSkipped is { } first)
+        {
+            throw new DryadException($"SkipBadRows would skip every row of '{file.Uri}'. The first: {first.Message}");
+        }
+
+        (context.BytesRead, context.RowsSkipped) = (bytesRead, rowsSkipped);
+    }
+
+    private CsvReader OpenReader(FilePiece piece, ScanRequest request, VertexContext context, bool explainsSkips)
+    {
         var folders = new FolderColumns(Map, piece.File);
         CsvInput input = piece is CsvPiece part ? Open(part, context) : Open(piece.File);
         try
         {
             CsvLayout? layout = (piece as CsvPiece)?.Layout ?? new CsvHeader(input, Map, folders, _options, _codePage).Read();
-            return new CsvReader(input, layout, Map, folders, _options, request, context);
+            return new CsvReader(input, layout, Map, folders, _options, request, context) { ExplainsSkips = explainsSkips };
         }
         catch
         {
@@ -77,8 +105,8 @@ internal sealed record CsvSource<T> : FileSource
         // A last line with no line end was counted with one.
         long dataStart = Math.Min(layout.Bytes, file.Length);
         CsvBounds bounds = context.Job.Share(
-            $"records of {file} {dataStart} {layout.Separator}",
-            () => new CsvBounds(dataStart, layout.Separator)
+            $"records of {file} {dataStart} {layout.Dialect}",
+            () => new CsvBounds(dataStart, layout.Dialect.Separator)
         );
         long start,
             end;

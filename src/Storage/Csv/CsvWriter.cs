@@ -1,11 +1,16 @@
+using DryadNet.Storage.Mapping;
+
 namespace DryadNet.Storage.Csv;
 
 internal sealed class CsvWriter<T>(CsvOutput output, CsvCell<T>[] cells) : FormatWriter<T>
 {
+    private readonly Action<T>? _check = ReadBack.RowCheck<T>();
+
     public override void Write(ReadOnlySpan<T> elements)
     {
         foreach (T element in elements)
         {
+            _check?.Invoke(element);
             foreach (CsvCell<T> cell in cells)
             {
                 cell.Write(element, output);

@@ -60,6 +60,9 @@ internal static class Compression
     /// </summary>
     private sealed class Decompressor : ReadOnlyStream
     {
+        // The most that zstd --long writes. Memory is taken only for the window that a file declares.
+        private const int LargestWindowLog = 31;
+
         private static readonly byte[] ProbeMember = CompressProbe();
 
         private readonly Feed _feed;
@@ -69,10 +72,7 @@ internal static class Compression
         public Decompressor(InputStream stored, CompressionKind kind)
         {
             _feed = new Feed(stored);
-            _content =
-                kind == CompressionKind.Gzip
-                    ? new GZipStream(_feed, CompressionMode.Decompress)
-                    : new DecompressionStream(_feed, checkEndOfStream: true);
+            _content = kind == CompressionKind.Gzip ? new GZipStream(_feed, CompressionMode.Decompress) : OpenZstd(_feed);
         }
 
         private static ReadOnlySpan<byte> Probe => "the member before was whole"u8;
@@ -90,6 +90,14 @@ internal static class Compression
                 _ended = read == 0;
                 return _ended && !EndedWhole() ? throw Damaged(null) : read;
             }
+            catch (ZstdException e) when (e.Code == ZSTD_ErrorCode.ZSTD_error_frameParameter_windowTooLarge)
+            {
+                throw new DryadException(
+                    $"'{_feed.Stored.File.Uri}' is damaged, or needs a zstd window of more than 2 GB, which is the limit. "
+                        + "Compress it again with --long=31 or less.",
+                    e
+                );
+            }
             catch (Exception e) when (e is InvalidDataException or EndOfStreamException or ZstdException)
             {
                 throw Damaged(e);
@@ -101,6 +109,13 @@ internal static class Compression
             _content.Dispose();
             _feed.Stored.Dispose();
             base.Dispose(disposing);
+        }
+
+        private static DecompressionStream OpenZstd(Stream stored)
+        {
+            var zstd = new DecompressionStream(stored, checkEndOfStream: true);
+            zstd.SetParameter(ZSTD_dParameter.ZSTD_d_windowLogMax, LargestWindowLog);
+            return zstd;
         }
 
         private static byte[] CompressProbe()

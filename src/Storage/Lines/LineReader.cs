@@ -63,6 +63,9 @@ internal sealed unsafe class LineReader : PieceReader
         _batch = NativeBlock.Rent(BatchRows * sizeof(Utf8Text));
     }
 
+    /// <summary>What to do about a file that is not UTF-8.</summary>
+    public string EncodingAdvice { get; init; } = TextInput.SetEncoding;
+
     /// <summary>The lines of the batch.</summary>
     public ReadOnlySpan<Utf8Text> Lines => new(_batch.Start, _rows);
 
@@ -150,7 +153,7 @@ internal sealed unsafe class LineReader : PieceReader
     {
         if (_invalidAt >= 0)
         {
-            throw TextInput.Invalid(_piece.File.Uri, "UTF-8", _bufferOffset + _invalidAt, Position(0));
+            throw TextInput.Invalid(_piece.File.Uri, "UTF-8", _bufferOffset + _invalidAt, Position(0), EncodingAdvice);
         }
 
         if (_ended)

@@ -7,6 +7,9 @@ namespace DryadNet.Storage;
 internal sealed class TextInput : ReadOnlyStream
 {
     public const int Utf8CodePage = 65001;
+    public const string SetEncoding =
+        "Set the Encoding option to the file's encoding. For Windows-1252, in which Excel saves Western text, "
+        + "that is System.Text.CodePagesEncodingProvider.Instance.GetEncoding(1252).";
     private const int ConvertedChars = 16 << 10;
 
     private readonly Stream _content;
@@ -30,8 +33,14 @@ internal sealed class TextInput : ReadOnlyStream
         _content = Compression.Decompress(stored, stored.File.Uri);
         if (_offset == 0)
         {
-            byte[] head = new byte[4];
+            byte[] head = new byte[BinaryFormats.HeadBytes];
             int length = _content.ReadAtLeast(head, head.Length, throwOnEndOfStream: false);
+            if (BinaryFormats.Describe(head.AsSpan(0, length)) is { } format)
+            {
+                _content.Dispose();
+                throw new DryadException($"'{stored.File.Uri}' is not text, but {format}");
+            }
+
             (codePage, _offset) = Bom(head.AsSpan(0, length)) ?? (codePage, 0);
             _unread = head.AsMemory((int)_offset, length - (int)_offset);
         }
@@ -74,9 +83,11 @@ internal sealed class TextInput : ReadOnlyStream
     public static bool CanCut(InputFile file, int codePage)
     {
         using InputStream stream = file.OpenRaw();
-        Span<byte> head = stackalloc byte[4];
+        Span<byte> head = stackalloc byte[BinaryFormats.HeadBytes];
         stream.End = head.Length;
-        return (Bom(head[..stream.Read(head)])?.CodePage ?? codePage) == codePage
+        head = head[..stream.ReadAtLeast(head, head.Length, throwOnEndOfStream: false)];
+        return BinaryFormats.Describe(head) is null
+            && (Bom(head)?.CodePage ?? codePage) == codePage
             && (codePage == Utf8CodePage || (EncodingOf(codePage) is { IsSingleByte: true } e && e.GetBytes("\r\n") is [13, 10]));
     }
 
@@ -92,10 +103,9 @@ internal sealed class TextInput : ReadOnlyStream
         return valid;
     }
 
-    public static DryadException Invalid(string uri, string encodingName, long offset, long? line, Exception? cause = null) =>
+    public static DryadException Invalid(string uri, string encodingName, long offset, long? line, string advice = SetEncoding, Exception? cause = null) =>
         new(
-            $"'{uri}' is not valid {encodingName} at byte offset {offset}{(line is null ? "" : $", on line {line}")}. "
-                + "Set the Encoding option to the file's encoding, such as Encoding.Latin1.",
+            $"'{uri}' is not valid {encodingName} at byte offset {offset}{(line is null ? "" : $", on line {line}")}. {advice}",
             cause
         );
 
@@ -124,8 +134,8 @@ internal sealed class TextInput : ReadOnlyStream
         head switch
         {
             [0xEF, 0xBB, 0xBF, ..] => (Utf8CodePage, 3),
-            [0xFF, 0xFE, 0, 0] => (12000, 4),
-            [0, 0, 0xFE, 0xFF] => (12001, 4),
+            [0xFF, 0xFE, 0, 0, ..] => (12000, 4),
+            [0, 0, 0xFE, 0xFF, ..] => (12001, 4),
             [0xFF, 0xFE, ..] => (1200, 2),
             [0xFE, 0xFF, ..] => (1201, 2),
             _ => null,
@@ -149,7 +159,7 @@ internal sealed class TextInput : ReadOnlyStream
         }
         catch (DecoderFallbackException e)
         {
-            throw Invalid(Stored.File.Uri, _encoding!.WebName, _offset + e.Index, line: null, e);
+            throw Invalid(Stored.File.Uri, _encoding!.WebName, _offset + e.Index, line: null, cause: e);
         }
 
         _offset += read;

@@ -87,7 +87,7 @@ internal static class Conversion
         ValueParser<T> parser = ValueParser.For<T>(null);
         return Each(
             (Utf8Text text) =>
-                parser.TryParse(text.Bytes, out T value) ? value : throw NoValue(text)
+                parser.TryParse(text.Bytes, out T value) ? value : throw NoValue<T>(text)
         );
     }
 
@@ -99,11 +99,12 @@ internal static class Conversion
             (Utf8Text text) =>
                 parser.TryParse(text.Bytes, out T value) ? value
                 : NullTexts.Usual.ContainsTrimmed(text.Bytes) ? (T?)null
-                : throw NoValue(text)
+                : throw NoValue<T>(text)
         );
     }
 
-    private static FormatException NoValue(Utf8Text text) => Misfit($"{ColumnNames.Quote(text.ToString())} does not parse");
+    private static FormatException NoValue<T>(Utf8Text text) =>
+        new($"{ColumnNames.Quote(text.ToString())} does not parse. {Misfits.Advice(text.ToString(), typeof(T))}");
 
     private static Conversion<TFrom, TTo> ToNumber<TFrom, TTo>()
         where TFrom : INumberBase<TFrom>

@@ -12,16 +12,16 @@ internal abstract class DateParser<T>(CultureInfo? culture) : ValueParser<T>
 {
     private const int MostChars = 100;
 
-    public override string Advice =>
-        culture is null
-            ? "ISO dates (2025-01-31) and dates with the month's name need no option; for others, set CsvOptions.Culture."
-            : $"Dates are read as ISO (2025-01-31) or as the Culture '{culture.Name}' writes them.";
-
     public override bool TryParse(ReadOnlySpan<byte> text, out T value)
     {
         if (TryReadIso(text, out DateTime plain))
         {
             return TryConvert(plain, out value);
+        }
+
+        if (text is [.. var clock, (byte)'+' or (byte)'-', _, _, (byte)':', _, _] && clock.Length > 10 && TryReadOffset(text, out DateTimeOffset time))
+        {
+            return TryConvert(time, out value);
         }
 
         Span<char> date = Decode(text);
@@ -30,6 +30,8 @@ internal abstract class DateParser<T>(CultureInfo? culture) : ValueParser<T>
         {
             return false;
         }
+
+        date = WithUtcAsZ(date);
 
         if (DateTime.TryParseExact(date, "yyyyMMdd", CultureInfo.InvariantCulture, DateTimeStyles.None, out plain))
         {
@@ -44,7 +46,33 @@ internal abstract class DateParser<T>(CultureInfo? culture) : ValueParser<T>
 
     protected abstract bool TryConvert(DateTime plain, out T value);
 
+    protected abstract bool TryConvert(DateTimeOffset time, out T value);
+
     protected abstract bool TryParse(ReadOnlySpan<char> text, CultureInfo culture, out T value);
+
+    /// <summary>Databases export the zone as a word, which the base library does not know.</summary>
+    private static Span<char> WithUtcAsZ(Span<char> date)
+    {
+        foreach (ValueMatch zone in DateForms.UtcAtEnd().EnumerateMatches(date))
+        {
+            date[zone.Index] = 'Z';
+            return date[..(zone.Index + 1)];
+        }
+
+        return date;
+    }
+
+    /// <summary>Reads an ISO time whose last six bytes are a sign, two bytes, a colon and two bytes.</summary>
+    private static bool TryReadOffset(ReadOnlySpan<byte> text, out DateTimeOffset time)
+    {
+        (int hours, int minutes) = (Digits(text[^5..^3]), Digits(text[^2..]));
+        bool isUsual =
+            TryReadIso(text[..^6], out DateTime clock)
+            && clock is { Kind: DateTimeKind.Unspecified, Year: > 1 and < 9999 }
+            && (hours, minutes) is (>= 0 and < 14, >= 0 and < 60);
+        time = isUsual ? new DateTimeOffset(clock, new TimeSpan(hours, minutes, 0) * (text[^6] == '-' ? -1 : 1)) : default;
+        return isUsual;
+    }
 
     // A culture that writes the year first does not say whether 03/04/2025 is in March.
     private static bool IsDecidedBy(CultureInfo culture, ReadOnlySpan<char> date) =>
@@ -128,6 +156,10 @@ internal static partial class DateForms
     [GeneratedRegex(@"^\d{1,2}[-/. ]+\d{1,2}[-/. ]+\d{4}")]
     public static partial Regex YearLast();
 
+    /// <summary>UTC after a time of day, perhaps with an offset of zero before it.</summary>
+    [GeneratedRegex(@"(?<=:\d\d([.,]\d+)?( ?[AP]M)?) ?(Z|\+00:?00)? ?\[?(Etc/)?UTC\]?$", RegexOptions.IgnoreCase | RegexOptions.CultureInvariant)]
+    public static partial Regex UtcAtEnd();
+
     /// <summary>A day, a month's name and a year of four digits, in any usual order, perhaps after the day of the week.</summary>
     [GeneratedRegex(
         @"^(\p{L}+\.?,? +)?(\d{1,2}[-./ ]*\p{L}{3,}[-.,/ ]*\d{4}|\p{L}{3,}[-./ ]*\d{1,2}[-.,/ ]+\d{4}|"
@@ -149,6 +181,8 @@ internal sealed class DateTimeParser(CultureInfo? culture) : DateParser<DateTime
         return true;
     }
 
+    protected override bool TryConvert(DateTimeOffset time, out DateTime value) => TryConvert(time.UtcDateTime, out value);
+
     protected override bool TryParse(ReadOnlySpan<char> text, CultureInfo culture, out DateTime value) =>
         DateTime.TryParse(text, culture, DateTimeStyles.AdjustToUniversal, out value);
 }
@@ -158,6 +192,12 @@ internal sealed class DateTimeOffsetParser(CultureInfo? culture) : DateParser<Da
     protected override bool TryConvert(DateTime plain, out DateTimeOffset value)
     {
         value = new DateTimeOffset(plain.Ticks, TimeSpan.Zero);
+        return true;
+    }
+
+    protected override bool TryConvert(DateTimeOffset time, out DateTimeOffset value)
+    {
+        value = time;
         return true;
     }
 
@@ -173,6 +213,8 @@ internal sealed class DateOnlyParser(CultureInfo? culture) : DateParser<DateOnly
         value = DateOnly.FromDateTime(plain);
         return plain.TimeOfDay == TimeSpan.Zero;
     }
+
+    protected override bool TryConvert(DateTimeOffset time, out DateOnly value) => TryConvert(time.DateTime, out value);
 
     protected override bool TryParse(ReadOnlySpan<char> text, CultureInfo culture, out DateOnly value) =>
         DateTimeOffset.TryParse(text, culture, DateTimeStyles.AssumeUniversal, out DateTimeOffset time)

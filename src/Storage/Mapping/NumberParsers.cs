@@ -1,6 +1,7 @@
 using System.Globalization;
 using System.Numerics;
 using System.Runtime.CompilerServices;
+using System.Runtime.Intrinsics;
 
 namespace DryadNet.Storage.Mapping;
 
@@ -17,18 +18,19 @@ internal class NumberParser<T>(CultureInfo? culture) : ValueParser<T>
         _ => -1,
     };
 
-    public override string Advice =>
-        culture is null
-            ? "For decimal commas or thousands separators, set CsvOptions.Culture."
-            : $"Numbers are read as the Culture '{culture.Name}' writes them.";
+    public override PlainNumbers? Plain =>
+        new(Vector128<byte>.Count, IsSigned: _format.NegativeSign == "-", _point < 0 ? (byte)'0' : (byte)_point);
 
     protected virtual NumberStyles Styles => NumberStyles.Float;
 
     public override bool TryParse(ReadOnlySpan<byte> text, out T value)
     {
-        Span<char> number = Decode(text);
-        number.Replace('\u2212', '-');
-        number = TrimFraction(culture is null ? number : WithoutGroups(number), _format.NumberDecimalSeparator);
+        if (culture is null && T.TryParse(text, Styles, _format, out value!))
+        {
+            return true;
+        }
+
+        Span<char> number = TrimFraction(NumberSpelling.Plain(Decode(text), culture), _format.NumberDecimalSeparator);
         return T.TryParse(number, Styles, _format, out value!) || TryParseName(number, out value);
     }
 
@@ -79,63 +81,19 @@ internal class NumberParser<T>(CultureInfo? culture) : ValueParser<T>
             : T.Zero;
         return named;
     }
-
-    // NumberStyles.AllowThousands takes a separator anywhere, so that 1,5 would be 15. Here each must stand where the culture puts it.
-    private Span<char> WithoutGroups(Span<char> number)
-    {
-        int[] sizes = _format.NumberGroupSizes;
-        if (_format.NumberGroupSeparator is not [char separator] || sizes.Length == 0)
-        {
-            return number;
-        }
-
-        int start = number is ['-' or '+', ..] ? 1 : 0;
-        int end = start;
-        while (end < number.Length && (char.IsAsciiDigit(number[end]) || IsSeparator(number[end])))
-        {
-            end++;
-        }
-
-        int group = 0,
-            digits = 0;
-        for (int i = end - 1; i >= start; i--)
-        {
-            digits++;
-            if (IsSeparator(number[i]))
-            {
-                if (digits - 1 != sizes[Math.Min(group++, sizes.Length - 1)])
-                {
-                    return number;
-                }
-
-                digits = 0;
-            }
-        }
-
-        if (group == 0 || digits == 0 || digits > sizes[Math.Min(group, sizes.Length - 1)] || number[start] == '0')
-        {
-            return number;
-        }
-
-        int length = 0;
-        for (int i = 0; i < number.Length; i++)
-        {
-            if (i >= end || !IsSeparator(number[i]))
-            {
-                number[length++] = number[i];
-            }
-        }
-
-        return number[..length];
-
-        bool IsSeparator(char c) =>
-            c == separator || (char.IsWhiteSpace(c) && char.IsWhiteSpace(separator)) || (c == '\'' && separator == '\u2019');
-    }
 }
 
 internal sealed class IntegerParser<T>(CultureInfo? culture) : NumberParser<T>(culture)
     where T : IBinaryInteger<T>
 {
+    // Every number with fewer digits than the largest value is in range.
+    public override PlainNumbers? Plain { get; } =
+        new(
+            Math.Min((int)Math.Log10(long.CreateSaturating(T.CreateSaturating(long.MaxValue))), Vector128<byte>.Count),
+            T.IsNegative(T.CreateSaturating(-1)),
+            (byte)'0'
+        );
+
     protected override NumberStyles Styles => NumberStyles.Integer;
 
     [MethodImpl(MethodImplOptions.AggressiveOptimization)]

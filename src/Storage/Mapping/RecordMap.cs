@@ -11,7 +11,7 @@ namespace DryadNet.Storage.Mapping;
 internal sealed class RecordMap
 {
     private const BindingFlags Public = BindingFlags.Instance | BindingFlags.Public;
-    private static readonly ConditionalWeakTable<Type, RecordMap> Maps = [];
+    private static readonly ConditionalWeakTable<Type, RecordMap?> Maps = [];
 
     private readonly ConstructorInfo? _constructor;
 
@@ -31,7 +31,15 @@ internal sealed class RecordMap
     /// <summary>Whether the members have no names of their own, as in a tuple or a single value.</summary>
     public bool ByPosition => Members[0].Info is null || Type.IsAssignableTo(typeof(ITuple));
 
-    public static RecordMap Of(Type type) => Maps.GetValue(type, Create);
+    public static RecordMap Of(Type type) =>
+        TryOf(type)
+        ?? throw new DryadPlanException(
+            $"Rows cannot be read into {Types.Name(type)}: it needs a constructor whose parameters are named like its properties, "
+                + "or a constructor without parameters and properties that can be set."
+        );
+
+    /// <summary>Null if there is no way to make an element from its members.</summary>
+    public static RecordMap? TryOf(Type type) => Maps.GetValue(type, Create);
 
     /// <summary>The element as its own only column.</summary>
     public static RecordMap Whole(Type type) => new(type, null, [new Member(null, type)]);
@@ -111,12 +119,12 @@ internal sealed class RecordMap
 
     private static bool IsOneColumn(Type type) => Types.IsScalar(type) || type.IsAssignableTo(typeof(IEnumerable));
 
-    private static IEnumerable<Type> Lineage(Type type) =>
+    public static IEnumerable<Type> Lineage(Type type) =>
         type.IsInterface ? type.GetInterfaces().Append(type)
         : type.BaseType is { } parent ? Lineage(parent).Append(type)
         : [type];
 
-    private static RecordMap Create(Type type)
+    private static RecordMap? Create(Type type)
     {
         if (IsOneColumn(type))
         {
@@ -125,19 +133,14 @@ internal sealed class RecordMap
 
         Member[] readable = Readable(type);
         IEnumerable<ConstructorInfo?> constructors = type.IsAbstract ? [] : type.GetConstructors(Public | BindingFlags.NonPublic);
-        RecordMap best =
-            (type.IsValueType ? constructors.Append(null) : constructors)
-                .Select(constructor => With(type, constructor, readable))
-                .OfType<RecordMap>()
-                .OrderByDescending(map => map.Members.Length)
-                .ThenByDescending(map => map._constructor is { IsPublic: true })
-                .ThenByDescending(map => map._constructor?.GetParameters().Length)
-                .FirstOrDefault()
-            ?? throw new DryadPlanException(
-                $"Rows cannot be read into {Types.Name(type)}: it needs a constructor whose parameters are named like its properties, "
-                    + "or a constructor without parameters and properties that can be set."
-            );
-        return new RecordMap(type, best._constructor, MemberDefaults.Add(type, best._constructor, best.Members));
+        RecordMap? best = (type.IsValueType ? constructors.Append(null) : constructors)
+            .Select(constructor => With(type, constructor, readable))
+            .OfType<RecordMap>()
+            .OrderByDescending(map => map.Members.Length)
+            .ThenByDescending(map => map._constructor is { IsPublic: true })
+            .ThenByDescending(map => map._constructor?.GetParameters().Length)
+            .FirstOrDefault();
+        return best is null ? null : new RecordMap(type, best._constructor, MemberDefaults.Add(type, best._constructor, best.Members));
     }
 
     private static RecordMap? With(Type type, ConstructorInfo? constructor, Member[] readable)

@@ -29,7 +29,7 @@ internal static class ValueFormatter
             : Types.IsNumber(type) ? Formattable(null, culture)
             : type.Assembly == typeof(int).Assembly && type.IsAssignableTo(typeof(IUtf8SpanFormattable))
                 ? Formattable(FormatOf(type), CultureInfo.InvariantCulture)
-            : new ValueFormatter<T>((value, text, out length) => Text(Convert.ToString(value, culture) ?? "", text, out length));
+            : Generics.Call<object>(typeof(ValueFormatter), nameof(OfParsable), [type], culture);
         return (ValueFormatter<T>)formatter;
 
         object Formattable(string? format, CultureInfo under) =>
@@ -59,6 +59,25 @@ internal static class ValueFormatter
 
     private static ValueFormatter<T> OfFormattable<T>(string? format, CultureInfo culture)
         where T : IUtf8SpanFormattable => (value, text, out length) => value.TryFormat(text, out length, format, culture);
+
+    // Nothing makes a type's ToString the inverse of its Parse.
+    private static ValueFormatter<T> OfParsable<T>(CultureInfo culture)
+        where T : IParsable<T>
+    {
+        Type? owner = typeof(T).GetMethod(nameof(Equals), [typeof(object)])?.DeclaringType;
+        bool hasEquality = owner != typeof(object) && owner != typeof(ValueType);
+        return (value, text, out length) =>
+        {
+            string spelled = Convert.ToString(value, culture) ?? "";
+            return T.TryParse(spelled.Trim(), culture, out T? back)
+                && (hasEquality ? value.Equals(back) : value.GetType() == back.GetType() && Convert.ToString(back, culture) == spelled)
+                ? Text(spelled, text, out length)
+                : throw new DryadException(
+                    $"Cannot write a {Types.Name(typeof(T))} as {ColumnNames.Quote(spelled)}: its TryParse does not give the same value back. "
+                        + "Override ToString to write what TryParse reads, or select the value's parts as members."
+                );
+        };
+    }
 
     private static ValueFormatter<T> OfEnum<T>()
         where T : struct, Enum => (value, text, out length) => Utf8.TryWrite(text, CultureInfo.InvariantCulture, $"{value}", out length);

@@ -10,8 +10,11 @@ internal abstract class ValueParser<T>
 {
     private char[] _chars = [];
 
-    /// <summary>What to tell the user about text that was refused.</summary>
+    /// <summary>How values are spelled, for the message about a text that was refused.</summary>
     public virtual string? Advice => null;
+
+    /// <summary>For a parser of numbers, texts that it accepts without having to be asked.</summary>
+    public virtual PlainNumbers? Plain => null;
 
     public abstract bool TryParse(ReadOnlySpan<byte> text, out T value);
 
@@ -55,14 +58,19 @@ internal static class ValueParser
 
     private sealed class BooleanParser : ValueParser<bool>
     {
-        public override string Advice => "Booleans are true, false, yes, no, 1 and 0.";
+        public override string Advice => "Booleans are true and false, t and f, yes and no, y and n, on and off, or 1 and 0.";
 
         public override bool TryParse(ReadOnlySpan<byte> text, out bool value)
         {
             text = text[Ascii.Trim(text)];
-            value = Ascii.EqualsIgnoreCase(text, "true"u8) || text.SequenceEqual("1"u8) || Ascii.EqualsIgnoreCase(text, "yes"u8);
-            return value || Ascii.EqualsIgnoreCase(text, "false"u8) || text.SequenceEqual("0"u8) || Ascii.EqualsIgnoreCase(text, "no"u8);
+            value = IsOneOf(text, "true"u8, "yes"u8, "on"u8, '1');
+            return value || IsOneOf(text, "false"u8, "no"u8, "off"u8, '0');
         }
+
+        private static bool IsOneOf(ReadOnlySpan<byte> text, ReadOnlySpan<byte> word, ReadOnlySpan<byte> answer, ReadOnlySpan<byte> state, char digit) =>
+            text is [byte only]
+                ? only == digit || (only | 0x20) == word[0] || (only | 0x20) == answer[0]
+                : Ascii.EqualsIgnoreCase(text, word) || Ascii.EqualsIgnoreCase(text, answer) || Ascii.EqualsIgnoreCase(text, state);
     }
 
     private sealed class CharParser : ValueParser<char>

@@ -56,7 +56,7 @@ public sealed class CsvReadTests : IDisposable
     public void NullValues_AreNullOnlyUnquotedAndOnlyForNullableMembers() =>
         Assert.Equal(
             [new("NA", null, null), new("", "NA", null), new("x", "", null), new("y", null, 3)],
-            Read<Sparse>("Plain,Text,Number\nNA,NA,NA\n,\"NA\", NULL\nx,\"\",\"\"\ny,,3.0")
+            Read<Sparse>("Plain,Text,Number\nNA,NA,NA\n,\"NA\", NULL\nx,\"\",\"\"\ny,,3.0", new() { NullValues = ["", "NA", "NULL"] })
         );
 
     [Fact]
@@ -71,10 +71,10 @@ public sealed class CsvReadTests : IDisposable
     }
 
     [Fact]
-    public void UnusedColumns_AreParsedOnlyWhenSkippingBadRows()
+    public void UnusedColumns_DecideWhichRowsAreBad()
     {
         string path = _folder.Write("a.csv", "Name,Amount,Day\na,1,never\nb,2,2025-01-01\nc,x,y\n");
-        Scans.Refuses(() => Scans.Column<decimal>(new CsvSource<Sale>(path, new()), "Amount"), "line 4");
+        Scans.Refuses(() => Scans.Column<decimal>(new CsvSource<Sale>(path, new()), "Amount"), "line 2", "'never'");
 
         File.AppendAllText(path, "ragged\n\"d\"d,4,2025-01-01\ne,5,2025-01-01\n");
         Assert.Equal([2, 5], Scans.Column<decimal>(new CsvSource<Sale>(path, new() { SkipBadRows = true }), "Amount"));

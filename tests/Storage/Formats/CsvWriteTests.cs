@@ -69,6 +69,25 @@ public sealed class CsvWriteTests : IDisposable
     }
 
     [Fact]
+    public void LongFirstCell_ComesBack()
+    {
+        Line[] rows = [new(new string('x', 70_000), 1)];
+        Scans.Write(new CsvTarget(_folder["a.csv"], new(), new()), rows);
+
+        Assert.Equal(rows, StorageJob.ReadAll<Line>(new CsvSource<Line>(_folder["a.csv"], new())));
+    }
+
+    [Fact]
+    public void NullThatWouldReadBackEmpty_IsRefusedUntilTheMemberIsNullable()
+    {
+        var target = new CsvTarget(_folder["a.csv"], new(), new());
+        Assert.Contains("question mark", Assert.Throws<DryadException>(() => Scans.Write(target, [new Line(null, 1)])).Message);
+
+        Scans.Write(target, [new Sparse(null, 1)]);
+        Assert.Equal([new(null, 1)], StorageJob.ReadAll<Sparse>(new CsvSource<Sparse>(_folder["a.csv"], new())));
+    }
+
+    [Fact]
     public void Append_KeepsOneHeader_AndRefusesOtherColumns()
     {
         var target = new CsvTarget(_folder.Write("a.csv", "text,number\na,1"), new(), new() { Mode = WriteMode.Append });

@@ -39,6 +39,24 @@ internal static class Scans
         return values;
     }
 
+    /// <summary>How many rows a query gets that uses no member.</summary>
+    public static int Count(DataSource source)
+    {
+        using var job = new StorageJob();
+        var request = new ScanRequest([], []);
+        int count = 0;
+        foreach (Split split in source.List(request, job.Attempt()))
+        {
+            using SplitReader reader = source.Open(split, request, job.Attempt());
+            for (int rows; (rows = reader.Read()) > 0;)
+            {
+                count += rows;
+            }
+        }
+
+        return count;
+    }
+
     public static void Write<T>(OutputTarget target, params T[][] partitions) =>
         StorageJob.WriteAll(DataSinks.For(target, typeof(T)), partitions);
 
