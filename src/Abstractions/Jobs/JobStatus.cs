@@ -1,3 +1,5 @@
+using System.Collections.ObjectModel;
+
 namespace DryadNet;
 
 /// <summary>Where a job stands.</summary>
@@ -45,6 +47,9 @@ public sealed record JobStatus
 
     /// <summary>Input rows that did not parse and were skipped on request.</summary>
     public long RowsSkipped { get; init; }
+
+    /// <summary>What the job added to each <see cref="DryadCounter"/>, by name.</summary>
+    public IReadOnlyDictionary<string, long> Counters { get; init; } = ReadOnlyDictionary<string, long>.Empty;
 
     /// <summary>Attempts that ended with an error.</summary>
     public int FailedAttempts { get; init; }

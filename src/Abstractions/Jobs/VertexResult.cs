@@ -26,6 +26,9 @@ internal sealed record VertexResult
 
     public long RowsSkipped { get; init; }
 
+    /// <summary>What it added to each <see cref="DryadCounter"/>; null if the job has none.</summary>
+    public Dictionary<string, long>? Counters { get; init; }
+
     /// <summary>For a shuffle by hash, a key that many of the rows had.</summary>
     public HeavyKey? HeavyKey { get; init; }
 }

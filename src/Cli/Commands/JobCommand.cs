@@ -109,6 +109,12 @@ internal static class JobCommand
                     }
             )
         );
+        if (status.Counters.Count > 0)
+        {
+            Console.WriteLine();
+            Listing.Table(["COUNTER", "TOTAL"], status.Counters.Select(counter => new object[] { counter.Key, counter.Value }));
+        }
+
         foreach (
             string note in status.Warnings.Select(warning => $"Warning: {warning}").Concat(job.Error is null ? [] : [$"Error: {job.Error}"])
         )

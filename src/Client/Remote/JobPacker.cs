@@ -1,4 +1,3 @@
-using System.Globalization;
 using System.Reflection;
 using DryadNet.Execution;
 using DryadNet.Protocol;
@@ -15,8 +14,10 @@ internal sealed class JobPacker(ProgramFiles program)
     public (JobPackage Package, Dictionary<BlobId, Func<Stream>> Blobs) Pack(JobSubmission job, Capacity capacity)
     {
         Dictionary<BlobId, Func<Stream>> blobs = [];
-        IEnumerable<Assembly> used = job
-            .Captures.SelectMany(Shipping.AssembliesOf)
+        var packed = new PackedJob(job.Captures);
+        IEnumerable<Assembly> used = PackedJob
+            .ValuesOf(job.Captures)
+            .SelectMany(Shipping.AssembliesOf)
             .Concat(job.Code?.References ?? [])
             .Where(assembly => assembly != job.Code?.Loaded);
         ProgramFile[] files = program.Covering(used, capacity.Platforms);
@@ -35,7 +36,7 @@ internal sealed class JobPacker(ProgramFiles program)
             Code = job.Code is { } code ? Add(code.Image) : null,
             Captures =
             [
-                .. job
+                .. packed
                     .Captures.Select(Codec.Serialize)
                     .Select(bytes =>
                         bytes.Length <= MostInlineBytes ? new ShippedValue(bytes, null) : new ShippedValue(default, Add(bytes))
@@ -47,7 +48,8 @@ internal sealed class JobPacker(ProgramFiles program)
             ],
             IsGlobalizationInvariant = Collation.IsInvariant,
             Collation = Collation.Fingerprint(job.Plan.Settings.Culture),
-            CultureChanges = CultureChanges.Of(CultureInfo.CurrentCulture),
+            Surroundings = packed.Surroundings,
+            ProcessState = packed.ProcessState,
         };
         return (package, blobs);
 

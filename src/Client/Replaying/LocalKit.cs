@@ -22,11 +22,12 @@ internal static class LocalKit
         using var kit = new KitWriter(failed.Jobs, job.JobId);
 
         // By their size in memory, so that what is too large costs no time.
-        kit.Expect(pieces.Sum(piece => piece.Rows.Sum(rows => rows?.Bytes ?? 0)) + job.Captures.Sum(ObjectSizer.HeapBytes));
+        kit.Expect(pieces.Sum(piece => piece.Rows.Sum(rows => rows?.Bytes ?? 0)) + PackedJob.ValuesOf(job.Captures).Sum(ObjectSizer.HeapBytes));
+        var packed = new PackedJob(job.Captures);
         kit.Add(ReplayKit.CodeEntry, code.Image.Span);
-        foreach ((int slot, object? withheld) in Credentials.Withhold(job.Captures).Index())
+        foreach ((int slot, object? withheld) in Credentials.Withhold(packed.Captures).Index())
         {
-            kit.Add(ReplayKit.CaptureEntry(slot), Codec.Serialize(withheld ?? job.Captures[slot]));
+            kit.Add(ReplayKit.CaptureEntry(slot), Codec.Serialize(withheld ?? packed.Captures[slot]));
         }
 
         foreach (((OutputLocation location, int first, int count), RowStore?[] partitions) in pieces)
@@ -53,11 +54,11 @@ internal static class LocalKit
                 JobId = job.JobId,
                 Attempt = attempt,
                 Settings = job.Settings,
-                CultureChanges = CultureChanges.Of(culture).ToArray(),
+                Surroundings = packed.Surroundings,
                 Slots = job.Slots,
                 SlotMemoryBytes = job.SlotMemoryBytes,
                 IsDistributed = false,
-                Captures = job.Captures.Count,
+                Captures = packed.Captures.Length,
                 Pieces = [],
             }
         );
@@ -68,8 +69,9 @@ internal static class LocalKit
 
     private static KeptAssembly[] AssembliesOf(JobEnvironment job, VertexCode code) =>
         [
-            .. job
-                .Captures.SelectMany(Shipping.AssembliesOf)
+            .. PackedJob
+                .ValuesOf(job.Captures)
+                .SelectMany(Shipping.AssembliesOf)
                 .Concat(code.References)
                 .Append(typeof(LocalKit).Assembly)
                 .Distinct()

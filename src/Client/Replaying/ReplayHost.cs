@@ -1,4 +1,3 @@
-using System.Globalization;
 using DryadNet.Execution;
 using DryadNet.Jobs;
 using DryadNet.Remote;
@@ -41,15 +40,9 @@ internal static class ReplayHost
 
     private static AttemptReport Replay(ReplayKit kit, KeptVertex vertex, string scratchDirectory)
     {
-        CultureInfo.CurrentCulture = CultureChanges.Apply(vertex.Settings.Culture, vertex.CultureChanges);
         var code = new VertexAssembly(kit.Read(ReplayKit.CodeEntry));
-        object?[] captures =
-        [
-            .. Enumerable
-                .Range(0, vertex.Captures)
-                .Select(slot => Codec.Deserialize<object?>(kit.Read(ReplayKit.CaptureEntry(slot))))
-                .Select(captured => captured is DataSink output ? new DiscardingSink(output) : captured),
-        ];
+        var unpacked = new UnpackedJob(vertex.Surroundings, vertex.Captures, slot => kit.Read(ReplayKit.CaptureEntry(slot)));
+        object?[] captures = [.. unpacked.Captures.Select(captured => captured is DataSink output ? new DiscardingSink(output) : captured)];
         using var workerLocals = new WorkerLocalScope();
         Array.ForEach(captures, workerLocals.Track);
         using var job = new JobEnvironment

@@ -93,7 +93,7 @@ internal sealed class ReplayKeeper(ClusterPool pool, BlobStore blobs, LogFolder 
                 JobId = package.Id,
                 Attempt = attempt,
                 Settings = package.Settings,
-                CultureChanges = package.CultureChanges.ToArray(),
+                Surroundings = package.Surroundings.ToArray(),
                 Slots = package.Slots,
                 SlotMemoryBytes = pool.Capacity().SlotMemoryBytes,
                 IsDistributed = true,

@@ -46,12 +46,12 @@ internal sealed class HostProcess(HostSettings settings, string folder, LearnJob
 
     public void Launch() => new Thread(Run) { IsBackground = true, Name = "DryadNet host" }.Start();
 
-    /// <summary>Null if the host takes no more attempts.</summary>
+    /// <summary>Null if the host takes no more attempts, or runs some that need other values in its statics.</summary>
     public HostedAttempt? TryStart(LearnJob job, ExecuteAttempt order)
     {
         lock (_gate)
         {
-            if (_isRetired)
+            if (_isRetired || _attempts.Values.Any(running => running.Id.Job != job.Job && !running.Package.AgreesWith(job.Package)))
             {
                 return null;
             }
@@ -63,7 +63,7 @@ internal sealed class HostProcess(HostSettings settings, string folder, LearnJob
 
             Send(order);
             _attemptsEver++;
-            return _attempts[order.Spec.Id] = new HostedAttempt(this, order.Spec.Id);
+            return _attempts[order.Spec.Id] = new HostedAttempt(this, order.Spec.Id, job.Package);
         }
     }
 

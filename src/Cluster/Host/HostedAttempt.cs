@@ -4,11 +4,13 @@ using DryadNet.Protocol;
 namespace DryadNet.Cluster;
 
 /// <summary>An attempt that was given to a vertex host.</summary>
-internal sealed class HostedAttempt(HostProcess host, AttemptId id)
+internal sealed class HostedAttempt(HostProcess host, AttemptId id, JobPackage package)
 {
     private readonly TaskCompletionSource<AttemptExecuted> _ended = new(TaskCreationOptions.RunContinuationsAsynchronously);
 
     public AttemptId Id => id;
+
+    public JobPackage Package => package;
 
     /// <summary>Ends once none of the attempt's code runs any more.</summary>
     public Task<AttemptExecuted> Ended => _ended.Task;

@@ -82,6 +82,9 @@ internal sealed class JsonLines
         return this;
     }
 
+    /// <summary>A member whose name is the user's text.</summary>
+    public void AddEntry(string name, long value) => Add(null, name)._text.Append(':').Append(value.ToString(CultureInfo.InvariantCulture));
+
     public void EndLine() => _text.Append('\n');
 
     /// <summary>Half a surrogate pair becomes the replacement character.</summary>

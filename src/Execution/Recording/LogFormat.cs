@@ -103,7 +103,13 @@ internal static class LogFormat
             json.Add("recordsRead", stage.RecordsRead).Add("speculativeAttempts", stage.SpeculativeAttempts).Close('}');
         }
 
-        json.Close(']').Close('}');
+        json.Close(']').Open("counters", '{');
+        foreach ((string name, long total) in job.Counters)
+        {
+            json.AddEntry(name, total);
+        }
+
+        json.Close('}').Close('}');
         if (record.Error is { } error)
         {
             json.Open("error", '{').Add("message", error.Message).Add("vertexId", error.VertexId);

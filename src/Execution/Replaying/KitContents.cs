@@ -39,7 +39,7 @@ internal sealed record KeptVertex
 
     public required JobSettings Settings { get; init; }
 
-    public required byte[] CultureChanges { get; init; }
+    public required byte[] Surroundings { get; init; }
 
     public required int Slots { get; init; }
 

@@ -17,6 +17,8 @@ internal sealed class StageFigures
 
     public long RowsSkipped { get; private set; }
 
+    public Dictionary<string, long> Counters { get; } = [];
+
     public int FailedAttempts { get; set; }
 
     public int SpeculativeAttempts { get; set; }
@@ -33,5 +35,9 @@ internal sealed class StageFigures
         BytesRead = Sizes.Add(BytesRead, result.BytesRead);
         BytesSpilled += result.BytesSpilled;
         RowsSkipped += result.RowsSkipped;
+        foreach ((string name, long amount) in result.Counters ?? Enumerable.Empty<KeyValuePair<string, long>>())
+        {
+            Counters[name] = Counters.GetValueOrDefault(name) + amount;
+        }
     }
 }

@@ -30,6 +30,7 @@ internal sealed class JobReport(JobManager job, JobPlan plan)
             copies = 0;
         double progress = 0,
             weights = 0;
+        Dictionary<string, long> counters = [];
         for (int i = 0; i < stages.Length; i++)
         {
             Stage stage = job.Graph.Stages[i];
@@ -40,6 +41,10 @@ internal sealed class JobReport(JobManager job, JobPlan plan)
             skipped += status.RowsSkipped;
             failed += status.FailedAttempts;
             copies += status.SpeculativeAttempts;
+            foreach ((string name, long amount) in stage.Figures.Counters)
+            {
+                counters[name] = counters.GetValueOrDefault(name) + amount;
+            }
 
             // Listing, sampling and committing take next to no time.
             double weight = stage.Role.IsChore() || stage.Plan.Prepares is not null ? 0.01 : 1;
@@ -59,6 +64,7 @@ internal sealed class JobReport(JobManager job, JobPlan plan)
             RecordsShuffled = shuffled,
             BytesSpilled = spilled,
             RowsSkipped = skipped,
+            Counters = counters,
             FailedAttempts = failed,
             SpeculativeAttempts = copies,
             Warnings = _warnings.ToArray(),

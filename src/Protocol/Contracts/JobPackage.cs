@@ -29,8 +29,15 @@ internal sealed record JobPackage
     /// <summary>A fingerprint of how the client's culture orders strings.</summary>
     public required ulong Collation { get; init; }
 
-    /// <summary>How the client's culture differs from the one of its name; empty if it does not.</summary>
-    public ReadOnlyMemory<byte> CultureChanges { get; init; }
+    /// <summary>The client's cultures, time zone and switches, and where its statics lie among the captured values.</summary>
+    public ReadOnlyMemory<byte> Surroundings { get; init; }
+
+    /// <summary>What the job sets for a whole process, such as a static field: a hash of the value, by a name for the place.</summary>
+    public Dictionary<string, BlobId> ProcessState { get; init; } = [];
+
+    /// <summary>Whether attempts of both jobs can run in one process at once.</summary>
+    public bool AgreesWith(JobPackage other) =>
+        ProcessState.All(entry => !other.ProcessState.TryGetValue(entry.Key, out BlobId? theirs) || theirs == entry.Value);
 
     public BlobId[] Blobs() =>
         [.. Files.Select(file => file.Content).Append(Code).Concat(Captures.Select(value => value.Blob)).OfType<BlobId>().Distinct()];

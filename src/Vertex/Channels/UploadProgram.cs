@@ -11,7 +11,7 @@ internal sealed class UploadProgram<T>(IEnumerable<T> source, int? partitions, l
         // The length is known only after the one enumeration that is allowed, so the rows are dealt out in a second pass.
         using var all = new BufferSet<Cell<T>>(this, 1, OperatorBytes, isOutput: true);
         long count = 0;
-        using (IEnumerator<T> elements = source.GetEnumerator())
+        using (IEnumerator<T> elements = ReusedObjects.Guard(source, limit).GetEnumerator())
         {
             while (count < limit && elements.MoveNext())
             {

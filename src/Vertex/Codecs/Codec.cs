@@ -48,24 +48,28 @@ internal static class Codec
     /// </summary>
     public const int Version = 1;
 
-    private static readonly CodecContext Remote = new();
+    private static readonly CodecContext Remote = new() { KeepsIdentity = true };
 
-    public static byte[] Serialize<T>(T value)
+    public static byte[] Serialize<T>(T value) => Serialize(value, Remote, new ObjectGraph());
+
+    public static T Deserialize<T>(ReadOnlyMemory<byte> bytes) => Deserialize<T>(bytes, Remote, new ObjectGraph());
+
+    public static byte[] Serialize<T>(T value, CodecContext context, ObjectGraph graph)
     {
         var buffer = new ArrayBufferWriter<byte>();
         var writer = new MessagePackWriter(buffer);
-        var state = new CodecState(Remote) { Graph = new ObjectGraph() };
+        var state = new CodecState(context) { Graph = graph };
         Declared<T>.Codec.Write(ref writer, value, ref state);
         writer.Flush();
         return buffer.WrittenSpan.ToArray();
     }
 
-    public static T Deserialize<T>(ReadOnlyMemory<byte> bytes)
+    public static T Deserialize<T>(ReadOnlyMemory<byte> bytes, CodecContext context, ObjectGraph graph)
     {
         var reader = new MessagePackReader(bytes);
-        var state = new CodecState(Remote) { Graph = new ObjectGraph() };
+        var state = new CodecState(context) { Graph = graph };
         T value = Declared<T>.Codec.Read(ref reader, ref state);
-        state.Graph!.Complete();
+        graph.Complete();
         return value;
     }
 

@@ -11,6 +11,9 @@ internal sealed class CodecContext(bool isLocal = false)
     /// <summary>Whether the reader wants a copy that it may change, even of an object that a static field holds.</summary>
     public bool IsCloning { get; init; }
 
+    /// <summary>Whether the reader is part of the same run of the program, so that it knows the <see cref="SharedInstances"/>.</summary>
+    public bool KeepsIdentity { get; init; } = isLocal;
+
     /// <summary>Keeps an object for as long as this context lives, so that its handle can be written in its place.</summary>
     public int Pin(object value)
     {

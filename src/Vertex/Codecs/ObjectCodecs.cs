@@ -58,7 +58,7 @@ internal sealed class ClassCodec<T> : ValueCodec<T>
         T marker = value;
         for (long length = 1; _next.GetValue(value) is T next && next.GetType() == typeof(T) && IndexOfSingleton(next) < 0; length++)
         {
-            if (state.Graph?.TryAdd(next, out _) == false)
+            if ((state.Context.KeepsIdentity && SharedInstances.IdOf(next) != 0) || state.Graph?.TryAdd(next, out _) == false)
             {
                 break;
             }

@@ -14,6 +14,9 @@ internal sealed class ObjectGraph
     /// </summary>
     public Dictionary<object, (int Number, HashSet<FieldInfo> Written)> WrittenClosures { get; } = new(ReferenceEqualityComparer.Instance);
 
+    /// <summary>For the writer: the objects met, with their numbers.</summary>
+    public IReadOnlyDictionary<object, int> Written => _numbers;
+
     /// <summary>For the reader: the closures, by number.</summary>
     public List<object> ReadClosures { get; } = [];
 

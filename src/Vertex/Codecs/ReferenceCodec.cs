@@ -6,7 +6,8 @@ namespace DryadNet.Vertex;
 
 /// <summary>
 /// The codec for a variable of a reference type. Before the object's own bytes comes nil for null, true for exactly the declared
-/// type, the name of any other type, or the number of an object that was written before.
+/// type, the name of any other type, or the number of an object that was written before. False and an id may precede
+/// those for one of the <see cref="SharedInstances"/>.
 /// </summary>
 internal sealed class ReferenceCodec<T> : ValueCodec<T?>
     where T : class
@@ -15,6 +16,7 @@ internal sealed class ReferenceCodec<T> : ValueCodec<T?>
 
     private readonly Type _declared = typeof(T);
     private readonly bool _travelsAsDeclared = TypeShape.Of(typeof(T)) is not SequenceShape and var shape && shape.Type == typeof(T);
+    private readonly bool _mayBeShared = SharedInstances.CanBeIn(typeof(T));
     private ValueCodec? _exact;
 
     private ValueCodec ExactCodec => _exact ??= Exact(_declared);
@@ -32,6 +34,13 @@ internal sealed class ReferenceCodec<T> : ValueCodec<T?>
         {
             writer.Write(graph.Unfinished.Contains(value) ? throw CodecState.Cycle(value.GetType()) : number);
             return;
+        }
+
+        // The object's own bytes still follow, for a reader that has not been given it.
+        if (_mayBeShared && state.Context.KeepsIdentity && SharedInstances.IdOf(value) is not 0 and long id)
+        {
+            writer.Write(false);
+            writer.Write(id);
         }
 
         object content = value;
@@ -63,7 +72,9 @@ internal sealed class ReferenceCodec<T> : ValueCodec<T?>
         }
     }
 
-    public override T? Read(ref MessagePackReader reader, ref CodecState state)
+    public override T? Read(ref MessagePackReader reader, ref CodecState state) => Read(ref reader, ref state, shared: null);
+
+    private T? Read(ref MessagePackReader reader, ref CodecState state, T? shared)
     {
         ValueCodec codec;
         switch (reader.NextMessagePackType)
@@ -74,7 +85,11 @@ internal sealed class ReferenceCodec<T> : ValueCodec<T?>
             case MessagePackType.Integer:
                 return (T)state.Graph!.Get(reader.ReadInt32());
             case MessagePackType.Boolean:
-                reader.ReadBoolean();
+                if (!reader.ReadBoolean())
+                {
+                    return Read(ref reader, ref state, SharedInstances.Find(reader.ReadInt64()) as T);
+                }
+
                 codec = ExactCodec;
                 break;
             default:
@@ -88,6 +103,10 @@ internal sealed class ReferenceCodec<T> : ValueCodec<T?>
             ++state.Depth < CodecState.ShallowDepth ? codec.ReadBoxed(ref reader, ref state) : DeepStack.Read(codec, ref reader, ref state)
         )!;
         state.Depth--;
+
+        // A clone is asked for in order to be changed. What lies within it is the program's own, and keeps its identity.
+        bool mustBeNew = state.Context.IsCloning && state.Depth == 0 && !TypeSurvey.Of(value.GetType()).IsImmutable;
+        value = mustBeNew ? value : shared ?? value;
         graph?.Set(number, value);
         return (T)value;
     }

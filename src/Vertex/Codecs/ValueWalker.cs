@@ -9,17 +9,19 @@ internal sealed class ValueWalker
 
     private readonly Stack<(object Value, MemberPath? Path)> _pending = [];
     private readonly HashSet<object> _seen = new(ReferenceEqualityComparer.Instance);
-    private readonly Dictionary<Type, (TypeSurvey Survey, Part[] OpenParts, bool HasOpenItems)> _types = [];
+    private readonly Dictionary<Type, (TypeSurvey Survey, bool IsClosed, Part[] OpenParts, bool HasOpenItems)> _types = [];
     private readonly Action<object>? _visit;
+    private readonly IReadOnlySet<Type>? _wanted;
     private readonly bool _runsSequences;
     private readonly Type _root;
 
     /// <param name="root">The value to walk.</param>
     /// <param name="runsSequences">Whether to run iterators for their elements, or to judge those by their declared type.</param>
     /// <param name="visit">Is given each object whose type is not closed.</param>
-    public ValueWalker(object root, bool runsSequences, Action<object>? visit = null)
+    /// <param name="wanted">Types whose objects it is given even if they are closed.</param>
+    public ValueWalker(object root, bool runsSequences, Action<object>? visit = null, IReadOnlySet<Type>? wanted = null)
     {
-        (_root, _runsSequences, _visit) = (root.GetType(), runsSequences, visit);
+        (_root, _runsSequences, _visit, _wanted) = (root.GetType(), runsSequences, visit, wanted);
         Push(root, null);
         while (_pending.TryPop(out (object Value, MemberPath? Path) next))
         {
@@ -35,6 +37,8 @@ internal sealed class ValueWalker
 
     public static bool IsDynamic(MethodInfo method) => method.DeclaringType is null || method.Module.Assembly.IsDynamic;
 
+    private bool IsOpen(Type variable) => !TypeSurvey.IsClosedVariable(variable) || _wanted?.Overlaps(TypeSurvey.Of(variable).Types) == true;
+
     private void Push(object? value, MemberPath? path, Type? declared = null)
     {
         if (value is null)
@@ -46,15 +50,17 @@ internal sealed class ValueWalker
         if (!_types.TryGetValue(type, out var entry))
         {
             TypeSurvey survey = TypeSurvey.Of(type);
+            bool isClosed = survey.IsClosed && _wanted?.Overlaps(survey.Types) != true;
             _types[type] = entry = (
                 survey,
-                survey.IsClosed ? [] : [.. survey.Shape.Parts.Where(part => !TypeSurvey.IsClosedVariable(part.Type))],
-                !survey.IsClosed && survey.Shape.ItemType is { } item && !TypeSurvey.IsClosedVariable(item)
+                isClosed,
+                isClosed ? [] : [.. survey.Shape.Parts.Where(part => IsOpen(part.Type))],
+                !isClosed && survey.Shape.ItemType is { } item && IsOpen(item)
             );
         }
 
         // A struct was boxed just now, so it cannot have been seen.
-        if (!entry.Survey.IsClosed && (declared is { IsValueType: true } || _seen.Add(value)))
+        if (!entry.IsClosed && (declared is { IsValueType: true } || _seen.Add(value)))
         {
             _pending.Push((value, path));
         }
@@ -63,7 +69,7 @@ internal sealed class ValueWalker
     private void Visit(object value, MemberPath? path)
     {
         _visit?.Invoke(value);
-        (TypeSurvey survey, Part[] parts, bool hasOpenItems) = _types[value.GetType()];
+        (TypeSurvey survey, _, Part[] parts, bool hasOpenItems) = _types[value.GetType()];
         switch (survey.Shape)
         {
             case RefusedShape refused:

@@ -11,7 +11,11 @@ internal sealed class WorkerLocalScope : IDisposable
     /// <summary>Adopts the WorkerLocals that can be reached from a captured value.</summary>
     public void Track(object? capturedValue)
     {
-        if (capturedValue != null)
+        if (capturedValue is JobSurroundings surroundings)
+        {
+            surroundings.WorkerLocals.ToList().ForEach(Track);
+        }
+        else if (capturedValue != null)
         {
             _ = new ValueWalker(capturedValue, runsSequences: false, Adopt);
         }

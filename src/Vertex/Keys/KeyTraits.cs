@@ -54,6 +54,14 @@ internal static class KeyTraits
             : typeof(IStableHashComparer<>).MakeGenericType(key).IsInstanceOfType(comparer)
                 || (key == typeof(string) && StringHash(comparer) != null);
 
+    /// <summary>Null if values of exactly this type have a hash that is the same in every process; else why not, and the remedy.</summary>
+    public static string? StableHashRefusal(Type type) =>
+        Refusal(type, null) is { } reason ? $"{reason}. Hash a string, a tuple or a record of the values that it holds"
+        : Array.Find(Components[type], part => part is { Kind: KeyKind.Custom, IsCovered: false }) is { Type: not null } custom
+            ? $"{MemberPath.Describe(type, custom.Path, custom.Type, "compared by an Equals of its own")}. "
+                + "Implement IStableHash on it, or hash a tuple of its members"
+        : null;
+
     /// <summary>Whether nobody can tell equal keys apart, so that it does not matter which of them is kept.</summary>
     public static bool EqualMeansIdentical(Type key, object? comparer) =>
         IsDefault(key, comparer)

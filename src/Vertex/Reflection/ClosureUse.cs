@@ -54,7 +54,7 @@ internal sealed class ClosureUse
 
     public bool Reads(FieldInfo field) => _read.Contains((field.Module, field.MetadataToken));
 
-    private static bool IsClosure(Type type) =>
+    public static bool IsClosure(Type type) =>
         type.Name.StartsWith("<>c", StringComparison.Ordinal) || type.Name.StartsWith("_Closure$__", StringComparison.Ordinal);
 
     private static bool IsOwnerLink(FieldInfo field) => field.Name is "<>4__this" or "$VB$Me";
@@ -144,7 +144,7 @@ internal sealed class ClosureUse
                 return FollowCall(called ?? body[at + 1].Method(method), isVirtual: code == OpCodes.Dup);
             }
 
-            (int pops, int pushes) = StackEffect(code, called);
+            (int pops, int pushes) = instruction.StackEffect(called);
             if (pops > above)
             {
                 bool isReceiver = pops == above + 1;
@@ -202,23 +202,5 @@ internal sealed class ClosureUse
         }
 
         return true;
-    }
-
-    private static (int Pops, int Pushes) StackEffect(OpCode code, MethodBase? called)
-    {
-        if (called != null && code.FlowControl == FlowControl.Call)
-        {
-            bool creates = code == OpCodes.Newobj;
-            return (
-                called.GetParameters().Length + (called.IsStatic || creates ? 0 : 1),
-                creates || (called is MethodInfo { ReturnType: var result } && result != typeof(void)) ? 1 : 0
-            );
-        }
-
-        return (Count(code.StackBehaviourPop), Count(code.StackBehaviourPush));
-
-        // The names list one value after another, as in Popref_popi_pop1.
-        static int Count(StackBehaviour behaviour) =>
-            behaviour is StackBehaviour.Pop0 or StackBehaviour.Push0 ? 0 : behaviour.ToString().AsSpan().Count('_') + 1;
     }
 }

@@ -14,6 +14,9 @@ internal readonly record struct Instruction(int Offset, OpCode Code, int Operand
 
     public bool IsCall => Code == OpCodes.Call || Code == OpCodes.Callvirt;
 
+    public bool NamesMember =>
+        Code.OperandType is OperandType.InlineField or OperandType.InlineMethod or OperandType.InlineType or OperandType.InlineTok;
+
     /// <summary>The body of a method, with the short forms of ldarg, ldloc, stloc and br spelled out; null if it has no IL.</summary>
     public static List<Instruction>? Decode(MethodBase method)
     {
@@ -37,7 +40,7 @@ internal readonly record struct Instruction(int Offset, OpCode Code, int Operand
                 OperandType.InlineVar => (2, BinaryPrimitives.ReadUInt16LittleEndian(rest)),
                 OperandType.InlineBrTarget => (4, at + 4 + BinaryPrimitives.ReadInt32LittleEndian(rest)),
                 OperandType.InlineI8 or OperandType.InlineR => (8, 0),
-                OperandType.InlineSwitch => (4 + (4 * BinaryPrimitives.ReadInt32LittleEndian(rest)), 0),
+                OperandType.InlineSwitch => (4 + (4 * BinaryPrimitives.ReadInt32LittleEndian(rest)), at),
                 _ => (4, BinaryPrimitives.ReadInt32LittleEndian(rest)),
             };
             at += size;
@@ -45,6 +48,18 @@ internal readonly record struct Instruction(int Offset, OpCode Code, int Operand
         }
 
         return body;
+    }
+
+    /// <summary>The offsets that a switch goes to, given the method's IL.</summary>
+    public int[] Cases(byte[] il)
+    {
+        int[] cases = new int[BinaryPrimitives.ReadInt32LittleEndian(il.AsSpan(Operand))];
+        for (int i = 0; i < cases.Length; i++)
+        {
+            cases[i] = Operand + 4 + (4 * cases.Length) + BinaryPrimitives.ReadInt32LittleEndian(il.AsSpan(Operand + 4 + (4 * i)));
+        }
+
+        return cases;
     }
 
     public bool Is(OpCode code, int operand) => Code == code && Operand == operand;
@@ -60,6 +75,25 @@ internal readonly record struct Instruction(int Offset, OpCode Code, int Operand
     public FieldInfo Field(MethodBase owner) => (FieldInfo)Member(owner);
 
     public MethodBase Method(MethodBase owner) => (MethodBase)Member(owner);
+
+    /// <summary>How many values it takes from the stack and puts there, given the method that it calls. Not for ret or calli.</summary>
+    public (int Pops, int Pushes) StackEffect(MethodBase? called)
+    {
+        if (called != null && Code.FlowControl == FlowControl.Call)
+        {
+            bool creates = Code == OpCodes.Newobj;
+            return (
+                called.GetParameters().Length + (called.IsStatic || creates ? 0 : 1),
+                creates || (called is MethodInfo { ReturnType: var result } && result != typeof(void)) ? 1 : 0
+            );
+        }
+
+        return (Count(Code.StackBehaviourPop), Count(Code.StackBehaviourPush));
+
+        // The names list one value after another, as in Popref_popi_pop1.
+        static int Count(StackBehaviour behaviour) =>
+            behaviour is StackBehaviour.Pop0 or StackBehaviour.Push0 ? 0 : behaviour.ToString().AsSpan().Count('_') + 1;
+    }
 
     private static Instruction SpellOut(Instruction given) =>
         given.Code.Value switch

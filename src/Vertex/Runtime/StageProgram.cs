@@ -66,6 +66,7 @@ internal abstract class StageProgram : VertexProgram
             _inputRows += input.RowsForProgress;
         }
 
+        using var scope = new AttemptScope(context.Job);
         (StageProgram? outer, Current) = (Current, this);
         try
         {
@@ -84,6 +85,7 @@ internal abstract class StageProgram : VertexProgram
                     BytesRead = context.BytesRead,
                     BytesSpilled = context.BytesSpilled,
                     RowsSkipped = context.RowsSkipped,
+                    Counters = scope.Counters,
                     HeavyKey = context.ShuffledKeys?.Heaviest,
                 }
             );

@@ -1,4 +1,3 @@
-using System.Globalization;
 using System.Reflection;
 using DryadNet.Jobs;
 using DryadNet.Protocol;
@@ -21,19 +20,16 @@ internal sealed class HostedJob(
     private readonly List<JobEnvironment> _environments = [];
     private readonly Dictionary<(StageId Stage, int Input), OutputId[]> _broadcasts = [];
     private VertexAssembly? _code;
-    private CultureInfo? _culture;
-    private object?[]? _captures;
+    private UnpackedJob? _unpacked;
 
     public ChannelCompression Compression => package.Settings.Compression;
 
-    /// <summary>Gives the calling thread the job's culture.</summary>
+    /// <summary>Gives the process and the calling thread the job's surroundings.</summary>
     public (JobEnvironment Environment, Assembly? Code) Prepare(AttemptSpec spec)
     {
         lock (_gate)
         {
-            // Before the values load, since a sorted collection is rebuilt by its comparer, which may go by the current culture.
-            CultureInfo.CurrentCulture = _culture ??= CultureChanges.Apply(package.Settings.Culture, package.CultureChanges);
-            _captures ??= Load();
+            (_unpacked ??= Load()).Enter();
             if (ReadsOtherBroadcasts(spec) || _environments.Count == 0)
             {
                 _environments.Add(
@@ -41,7 +37,7 @@ internal sealed class HostedJob(
                     {
                         JobId = package.Id,
                         Settings = package.Settings,
-                        Captures = _captures,
+                        Captures = _unpacked.Captures,
                         ChannelMemory = channelMemory,
                         SlotMemoryBytes = host.SlotMemoryBytes,
                         ScratchDirectory = host.ScratchDirectory,
@@ -79,7 +75,7 @@ internal sealed class HostedJob(
         return differs;
     }
 
-    private object?[] Load()
+    private UnpackedJob Load()
     {
         string culture = package.Settings.Culture;
         if (Collation.Fingerprint(culture) != package.Collation)
@@ -91,12 +87,13 @@ internal sealed class HostedJob(
         }
 
         _code = package.Code is { } code ? assemblies.Load(code, Read) : null;
-        object?[] captures = Array.ConvertAll(
-            package.Captures,
-            value => Codec.Deserialize<object?>(value.Blob is { } blob ? Read(blob) : value.Bytes)
+        var job = new UnpackedJob(
+            package.Surroundings,
+            package.Captures.Length,
+            slot => package.Captures[slot] is { Blob: { } blob } ? Read(blob) : package.Captures[slot].Bytes
         );
-        Array.ForEach(captures, workerLocals.Track);
-        return captures;
+        Array.ForEach(job.Captures, workerLocals.Track);
+        return job;
     }
 
     private byte[] Read(BlobId blob)

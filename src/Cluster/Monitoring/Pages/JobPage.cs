@@ -27,6 +27,7 @@ internal static class JobPage
             ("Failed attempts", Figures.Count(notable.Count(attempt => attempt.HasFailed))),
             ("Copies", Figures.Count(notable.Count(attempt => attempt.Start.IsCopy)))
         );
+        Html counters = Parts.Tiles([.. status.Counters.Select(counter => (counter.Key, Figures.Count(counter.Value)))]);
         Html all = $"""<a href="{job.Address()}/attempts">All {Figures.Count(job.Attempts.Count, "attempt", "attempts")}</a>""";
         Html rest =
             notable.Length > 0
@@ -37,7 +38,7 @@ internal static class JobPage
             <h1>{job.Header.Program} {Parts.Badge(status.State)}
             {Html.If(!job.HasEnded, $"<small>{Parts.Bar(status.Progress)} {Figures.Percent(status.Progress)}</small>")}
             <small class="when">Submitted {Figures.Moment(job.Header.Submitted)}</small></h1>
-            {tiles}{Error(job)}{Parts.Findings(job, findings, status.Warnings)}
+            {tiles}{Html.If(status.Counters.Count > 0, $"{counters}")}{Error(job)}{Parts.Findings(job, findings, status.Warnings)}
             {Parts.Card("Plan", new PlanView(job, findings).Render(), $"<a href=\"{job.Address()}/code\">Generated code</a>")}
             {new Timeline(job, query).Render()}
             {Parts.Card("Failures and copies", rest, all)}

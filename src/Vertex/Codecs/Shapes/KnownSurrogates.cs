@@ -15,6 +15,7 @@ internal static class KnownSurrogates
     public static TypeShape? Find(Type level, Type actual) =>
         level.FullName switch
         {
+            _ when level == actual && WorkerLogger.ShapeOf(actual) is { } logger => logger,
             "System.Text.RegularExpressions.Regex" => OfRegex(),
             "System.Data.Common.DbProviderFactory" when !actual.IsAbstract => OfProviderFactory(actual),
             "System.Text.Json.Serialization.JsonSerializerContext" when !actual.IsAbstract => JsonSurrogates.OfContext(actual),

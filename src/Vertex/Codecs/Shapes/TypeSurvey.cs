@@ -20,7 +20,7 @@ internal sealed class TypeSurvey
             TypeShape shape = TypeShape.Of(next.Type);
             Types.Add(next.Type);
             Refusal ??= shape is RefusedShape refused ? MemberPath.Describe(root, next.Path, next.Type, refused.Reason) : null;
-            IsClosed &= shape is not (RefusedShape or DelegateShape or AbstractShape) && !IsReflection(next.Type);
+            IsClosed &= shape is not (RefusedShape or DelegateShape or AbstractShape) && !IsLookedFor(next.Type);
             IsImmutable &= next.IsHidden || !shape.IsMutable;
 
             // An immutable surrogate makes its form anew, so nobody can change that.
@@ -56,5 +56,7 @@ internal sealed class TypeSurvey
     /// <summary>Whether <see cref="IsClosed"/> holds for whatever a variable of this type contains.</summary>
     public static bool IsClosedVariable(Type type) => type.IsExact() && Of(type).IsClosed;
 
-    private static bool IsReflection(Type type) => type.IsAssignableTo(typeof(MemberInfo)) || type.IsAssignableTo(typeof(Assembly));
+    /// <summary>Whether walks must come to each value of the type, although it is data.</summary>
+    private static bool IsLookedFor(Type type) =>
+        type.IsAssignableTo(typeof(MemberInfo)) || type.IsAssignableTo(typeof(Assembly)) || type == typeof(DryadCounter);
 }
