@@ -19,11 +19,11 @@ internal static class DebugSources
         IEnumerable<T>[] partitions = source switch
         {
             CollectionSource { Partitions: int count and > 1 } collection => Cut(
-                (IEnumerable<T>)collection.Items,
+                ReusedObjects.Guard((IEnumerable<T>)collection.Items),
                 count,
                 context.Cancellation
             ),
-            CollectionSource collection => [(IEnumerable<T>)collection.Items],
+            CollectionSource collection => [ReusedObjects.Guard((IEnumerable<T>)collection.Items)],
             DebugTable<T> table => table.Read(),
             _ => Scan<T>((DataSource)source, context),
         };

@@ -42,7 +42,7 @@ internal sealed class JobPacker(ProgramFiles program)
                         bytes.Length <= MostInlineBytes ? new ShippedValue(bytes, null) : new ShippedValue(default, Add(bytes))
                     )
                     .Zip(
-                        Credentials.Withhold(job.Captures),
+                        Credentials.Withhold(packed.Captures),
                         (value, withheld) => withheld is null ? value : value with { WithoutCredentials = Codec.Serialize(withheld) }
                     ),
             ],

@@ -11,6 +11,13 @@ internal sealed partial class Translator
 
     private static NewExpression Tuple(Type type, params Expression[] items) => Expression.New(type.GetConstructors()[0], items);
 
+    /// <summary>Whether the sequence may come from an iterator that fills one object again and again.</summary>
+    private static bool IsProgramsIterator(Expression sequence, Type element) =>
+        sequence is InvocationExpression or MethodCallExpression { Method.DeclaringType.Namespace: not ("System.Linq" or "DryadNet.Vertex") }
+        && sequence.Type == typeof(IEnumerable<>).MakeGenericType(element)
+        && !Effects.IsBuiltIn(element)
+        && !Codec.IsImmutable(element);
+
     /// <summary>Adds a row for each item of a sequence, and returns the item's shape.</summary>
     private static Expression Unnest(Relation rows, Expression sequence, Type element)
     {
@@ -26,6 +33,11 @@ internal sealed partial class Translator
             }
 
             return rows.Bind(TextIntrinsics.Decode(piece, TextIntrinsics.IsSlice(sequence)).As(element));
+        }
+
+        if (IsProgramsIterator(sequence, element))
+        {
+            sequence = Trees.Call(typeof(ReusedObjects), nameof(ReusedObjects.GuardEach), [element], sequence);
         }
 
         Column item = Expression.Parameter(element, "item");

@@ -1,4 +1,5 @@
 using System.Collections;
+using System.Runtime.CompilerServices;
 using System.Runtime.ExceptionServices;
 
 namespace DryadNet.Vertex;
@@ -11,12 +12,22 @@ internal static class ReusedObjects
 {
     private const int ElementsProbed = 16;
     private const long BytesProbed = 16 << 20;
+    private const int EnoughEvidence = 4096;
+
+    // By the iterator's type. A sequence of one element shows next to nothing, and reuse outweighs all else for good.
+    private static readonly TypeCache<StrongBox<long>> Evidence = new(_ => new());
 
     /// <summary>The same elements, each as it was when it was yielded. The sequence is read no further than the limit.</summary>
     public static IEnumerable<T> Guard<T>(IEnumerable<T> source, long limit = long.MaxValue) =>
-        source is ICollection or ICollection<T> || Codec.IsImmutable(typeof(T)) ? source : Probe(source, limit);
+        source is ICollection or ICollection<T> || Codec.IsImmutable(typeof(T)) ? source : Probe(source, limit, null);
 
-    private static IEnumerable<T> Probe<T>(IEnumerable<T> source, long limit)
+    /// <summary>For the many sequences of a SelectMany. An iterator is no longer probed once enough of its sequences have shown no reuse.</summary>
+    public static IEnumerable<T> GuardEach<T>(IEnumerable<T> source) =>
+        source is not null && Evidence[source.GetType()] is { Value: < EnoughEvidence } evidence && source is not (ICollection or ICollection<T>)
+            ? Probe(source, long.MaxValue, evidence)
+            : source!;
+
+    private static IEnumerable<T> Probe<T>(IEnumerable<T> source, long limit, StrongBox<long>? evidence)
     {
         using IEnumerator<T> elements = source.GetEnumerator();
         List<Snapshot> first = [];
@@ -36,6 +47,11 @@ internal static class ReusedObjects
         }
 
         bool reuses = first.Exists(snapshot => snapshot.HasChanged());
+        if (evidence is not null)
+        {
+            Interlocked.Add(ref evidence.Value, reuses ? -Math.Max(evidence.Value + int.MaxValue, 0) : first.Count > 1 ? 16 * first.Count : 1);
+        }
+
         foreach (Snapshot snapshot in first)
         {
             yield return (T)(reuses ? snapshot.Copy() : snapshot.Original)!;

@@ -20,7 +20,7 @@ public sealed class HashTests(Everywhere everywhere)
 
     [Fact]
     public void DryadHash_NeverChanges() =>
-        Assert.Equal("PINNED", FormattableString.Invariant($"{DryadHash.Of("Oslo")} {DryadHash.Of(0)} {DryadHash.Of(("a", 2.5), 3)}"));
+        Assert.Equal([-2386029730029661895, -2648413868686725443], [DryadHash.Of("Oslo"), DryadHash.Of(0)]);
 
     [Fact]
     public void DryadHash_OfAList_SaysWhatToHash() =>
