@@ -68,10 +68,13 @@ internal sealed class RecordMap
     }
 
     /// <summary>The members that go into a file, which are those that do not become folders.</summary>
-    public static Member[] Written(Type type, string[] partitionBy) =>
-        Array.FindAll(Readable(type), member => member.Info is null || !partitionBy.Contains(member.Name)) is [_, ..] members
+    public static Member[] Written(Type type, string[] partitionBy)
+    {
+        HiddenState.RefuseAsRow(type);
+        return Array.FindAll(Readable(type), member => member.Info is null || !partitionBy.Contains(member.Name)) is [_, ..] members
             ? members
             : throw new DryadPlanException($"PartitionBy names every member of {Types.Name(type)}, which leaves no column for the files.");
+    }
 
     /// <summary>Refuses members that a format of flat rows has no cell for.</summary>
     public static void RequireScalars(Type type, IEnumerable<Member> members, string format)

@@ -25,6 +25,7 @@ internal static class ValueFormatter
                 ? new ValueFormatter<byte[]>(
                     (value, text, out length) => Base64.EncodeToUtf8(value, text, out _, out length) == OperationStatus.Done
                 )
+            : type == typeof(Uri) ? new ValueFormatter<Uri>(OfUri)
             : type.IsEnum ? Generics.Call<object>(typeof(ValueFormatter), nameof(OfEnum), [type])
             : Types.IsNumber(type) ? Formattable(null, culture)
             : type.Assembly == typeof(int).Assembly && type.IsAssignableTo(typeof(IUtf8SpanFormattable))
@@ -36,6 +37,10 @@ internal static class ValueFormatter
             Generics.Call<object>(typeof(ValueFormatter), nameof(OfFormattable), [type], format, under);
     }
 
+    /// <summary>The same text as a string, for boxed values of a scalar type.</summary>
+    public static Func<object, string> Strings(Type type) =>
+        Generics.Call<Func<object, string>>(typeof(ValueFormatter), nameof(StringsOf), [type]);
+
     public static bool Text(string value, Span<byte> text, out int length) => Chars(value, text, out length);
 
     /// <summary>How dates and times are written, in cells and in the names of folders. Null for other types.</summary>
@@ -45,6 +50,27 @@ internal static class ValueFormatter
         : type == typeof(DateTimeOffset) ? "yyyy-MM-dd HH:mm:ss.FFFFFFFzzz"
         : type == typeof(TimeOnly) ? "HH:mm:ss.FFFFFFF"
         : null;
+
+    private static Func<object, string> StringsOf<T>()
+    {
+        ValueFormatter<T> format = For<T>(CultureInfo.InvariantCulture);
+        return value =>
+        {
+            if (value is string plain && !plain.AsSpan().ContainsAnyInRange('\uD800', '\uDFFF'))
+            {
+                return plain;
+            }
+
+            Span<byte> text = stackalloc byte[256];
+            int length;
+            while (!format((T)value, text, out length))
+            {
+                text = new byte[2 * text.Length];
+            }
+
+            return System.Text.Encoding.UTF8.GetString(text[..length]);
+        };
+    }
 
     private static bool Chars(ReadOnlySpan<char> value, Span<byte> text, out int length)
     {
@@ -78,6 +104,10 @@ internal static class ValueFormatter
                 );
         };
     }
+
+    // An absolute Uri that was made from a path such as "/data" would read back as a relative one.
+    private static bool OfUri(Uri uri, Span<byte> text, out int length) =>
+        Text(uri.IsAbsoluteUri && uri.OriginalString.StartsWith('/') ? uri.AbsoluteUri : uri.OriginalString, text, out length);
 
     private static ValueFormatter<T> OfEnum<T>()
         where T : struct, Enum => (value, text, out length) => Utf8.TryWrite(text, CultureInfo.InvariantCulture, $"{value}", out length);

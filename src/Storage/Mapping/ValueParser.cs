@@ -48,6 +48,8 @@ internal static class ValueParser
             : type == typeof(TimeSpan) ? new TimeSpanParser()
             : type == typeof(char) ? new CharParser()
             : type == typeof(byte[]) ? new BytesParser()
+            : type == typeof(Uri) ? new UriParser()
+            : type == typeof(Version) ? new VersionParser()
             : type.IsEnum ? Generics.New<object>(typeof(EnumParser<>), [type])
             : Types.Implements(type, typeof(ISpanParsable<>)) ? Generic(typeof(SpanParser<>))
             : Generic(typeof(StringParser<>));
@@ -93,6 +95,17 @@ internal static class ValueParser
             value = new byte[length];
             return valid && Base64.DecodeFromUtf8(text, value, out _, out _) == System.Buffers.OperationStatus.Done;
         }
+    }
+
+    private sealed class UriParser : ValueParser<Uri>
+    {
+        public override bool TryParse(ReadOnlySpan<byte> text, out Uri value) =>
+            Uri.TryCreate(Encoding.UTF8.GetString(text), UriKind.RelativeOrAbsolute, out value!);
+    }
+
+    private sealed class VersionParser : ValueParser<Version>
+    {
+        public override bool TryParse(ReadOnlySpan<byte> text, out Version value) => Version.TryParse(Decode(text), out value!);
     }
 
     private sealed class TimeSpanParser : ValueParser<TimeSpan>

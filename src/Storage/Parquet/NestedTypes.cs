@@ -1,6 +1,4 @@
 using System.Collections;
-using System.ComponentModel.DataAnnotations.Schema;
-using System.Reflection;
 using DryadNet.Storage.Mapping;
 using DryadNet.Vertex;
 
@@ -24,20 +22,8 @@ internal static class NestedTypes
     public static void CheckReadable(Type element) =>
         Array.ForEach(Read(element).Members, member => Check(member.ValueType, member.Name, 0, forReading: true));
 
-    public static void CheckWritable(Type element, string[] partitionBy)
-    {
-        Member[] members = Written(element, partitionBy);
-
-        // An element of the user's own may be a mere view of other objects, whose properties are all that is to be written.
-        if (members[0].Info is not null && element.IsFramework() && HidesState(element))
-        {
-            throw new DryadPlanException(
-                $"{Types.Name(element)} cannot be a row of Parquet: its public members are not its content. Select what is to be stored."
-            );
-        }
-
-        Array.ForEach(members, member => Check(member.ValueType, member.Name, 0, forReading: false));
-    }
+    public static void CheckWritable(Type element, string[] partitionBy) =>
+        Array.ForEach(Written(element, partitionBy), member => Check(member.ValueType, member.Name, 0, forReading: false));
 
     private static void Check(Type type, string path, int depth, bool forReading)
     {
@@ -59,7 +45,7 @@ internal static class NestedTypes
                 ? HasMoreThanItems(type) ? "it holds more than its items"
                     : null
             : type.IsAbstract ? "its values are of other types, whose own members would be lost"
-            : HidesState(type) ? "its public members are not its content"
+            : HiddenState.IsIn(type) ? "its public members are not its content"
             : null;
         if (problem is not null)
         {
@@ -82,44 +68,7 @@ internal static class NestedTypes
 
     private static bool HasMoreThanItems(Type collection) =>
         collection.GetInterfaces().Append(collection).Any(face => face.DefinitionName() == typeof(IGrouping<,>).FullName)
-        || ExposedFields(collection)
+        || HiddenState
+            .ExposedFields(collection)
             .Any(field => !field.DeclaringType!.IsFramework() && Types.ItemOf(field.FieldType) != Types.ItemOf(collection));
-
-    /// <summary>
-    /// Whether the type has fields that no public member shows. In a type of the user's own that can be made from its members, those are
-    /// taken for caches and the like.
-    /// </summary>
-    private static bool HidesState(Type type)
-    {
-        FieldInfo[] exposed = ExposedFields(type);
-        bool hasOtherFields = type.InstanceFields().Any(field => !exposed.Any(field.HasSameMetadataDefinitionAs));
-        return type.InlineLength() > 0 || (hasOtherFields && (type.IsFramework() || !CanBeMade(type)));
-    }
-
-    private static FieldInfo[] ExposedFields(Type type)
-    {
-        PropertyInfo[] properties = type.GetProperties(BindingFlags.Instance | BindingFlags.Public);
-        return Array.FindAll(
-            type.InstanceFields(),
-            field =>
-                field.IsPublic
-                || field.IsDefined(typeof(NotMappedAttribute))
-                || properties.Any(property =>
-                    property.Name == field.SourceName() || Members.TrivialGetter(property)?.HasSameMetadataDefinitionAs(field) == true
-                )
-        );
-    }
-
-    private static bool CanBeMade(Type type)
-    {
-        try
-        {
-            RecordMap.Of(type);
-            return true;
-        }
-        catch (DryadPlanException)
-        {
-            return false;
-        }
-    }
 }

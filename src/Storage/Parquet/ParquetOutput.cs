@@ -36,7 +36,8 @@ internal sealed class ParquetOutput : IDisposable
 
     public ParquetOutput(Stream stream, GroupNode schema, int columns, CompressionKind compression, VertexContext context)
     {
-        _mostGroupBytes = Math.Clamp(context.Job.SlotMemoryBytes, LeastGroupBytes, MostGroupBytes);
+        // The buffers that hold a row group grow by doubling.
+        _mostGroupBytes = Math.Clamp(context.Job.SlotMemoryBytes / 2, LeastGroupBytes, MostGroupBytes);
         _kinds = [.. Enumerable.Range(0, columns).Select(_ => new TimeKinds())];
 
         // Every column builds a page and a dictionary at the same time, and a dictionary's hash table is many times its size.

@@ -188,6 +188,7 @@ internal abstract class Shredder
 
     private sealed class Struct<T> : Shredder<T>
     {
+        private readonly Action<T>? _check = ReadBack.RowCheck<T>();
         private readonly Shredder<T>[] _fields;
         private readonly Place _place;
 
@@ -215,6 +216,7 @@ internal abstract class Shredder
                 return;
             }
 
+            _check?.Invoke(value);
             foreach (Shredder<T> field in _fields)
             {
                 field.Add(value, repetition);

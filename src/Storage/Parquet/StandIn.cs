@@ -28,8 +28,6 @@ internal abstract record StandIn(Type Stored)
 
     public static StandIn? For(Type type) =>
         type == typeof(StringBuilder) ? new StandIn<StringBuilder, string>(text => text.ToString(), text => new(text))
-        : type == typeof(Uri) ? new StandIn<Uri, string>(TextOf, text => new(text, UriKind.RelativeOrAbsolute))
-        : type == typeof(Version) ? new StandIn<Version, string>(version => version.ToString(), Version.Parse)
         : type == typeof(JsonElement) ? new StandIn<JsonElement, string>(JsonOf, text => Parsed(() => JsonElement.Parse(text, AnyJson)))
         : type.IsAssignableTo(typeof(JsonNode)) ? Make(nameof(OfNode), type)
         : type.DefinitionName() == typeof(ReadOnlyMemory<>).FullName ? Make(nameof(OfReadOnlyMemory), type.GenericTypeArguments[0])
@@ -44,9 +42,6 @@ internal abstract record StandIn(Type Stored)
 
     private static StandIn<T, string> OfNode<T>()
         where T : JsonNode => new(node => node.ToJsonString(), text => Parsed(() => (T)JsonNode.Parse(text, null, AnyJson)!));
-
-    // An absolute Uri that was made from a path such as "/data" would read back as a relative one.
-    private static string TextOf(Uri uri) => uri.IsAbsoluteUri && uri.OriginalString.StartsWith('/') ? uri.AbsoluteUri : uri.OriginalString;
 
     private static string JsonOf(JsonElement element) =>
         element.ValueKind != JsonValueKind.Undefined

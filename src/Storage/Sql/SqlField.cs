@@ -20,10 +20,12 @@ internal sealed partial record SqlField(Member Member, string Column, Type Store
         typeof(byte[]),
     ];
 
+    private readonly Func<object, string> _spell = ValueFormatter.Strings(Member.ValueType);
+
     /// <summary>Called on the client. It throws <see cref="DryadPlanException"/> for a type that cannot be a row.</summary>
     public static void Validate(Type element)
     {
-        Member[] members = RecordMap.Readable(element);
+        Member[] members = RecordMap.Written(element, partitionBy: []);
         RecordMap.RequireScalars(element, members, "A SQL table");
         if (members.FirstOrDefault(member => member.ColumnType is { } type && !TypeName().IsMatch(type)) is { } odd)
         {
@@ -64,9 +66,9 @@ internal sealed partial record SqlField(Member Member, string Column, Type Store
 
     public object ToStored(object? value) =>
         value is null ? DBNull.Value
+        : Stored == typeof(string) ? _spell(value)
         : value.GetType() == Stored ? value
         : value is Half half ? (float)half
-        : Stored == typeof(string) ? Convert.ToString(value, CultureInfo.InvariantCulture)!
         : Convert.ChangeType(value, Stored, CultureInfo.InvariantCulture);
 
     private static Type StoredType(Type type, SqlColumn? column) =>

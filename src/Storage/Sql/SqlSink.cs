@@ -132,6 +132,7 @@ internal sealed record SqlSink : DataSink
 
         private readonly object _attempt = Random.Shared.NextInt64();
         private readonly List<object> _values = [];
+        private readonly Action<T>? _check = Mapping.ReadBack.RowCheck<T>();
         private (SqlField Field, Func<T, object?> Get)[] _fields = [];
         private SqlStaging? _staging;
         private long _bytes;
@@ -146,6 +147,7 @@ internal sealed record SqlSink : DataSink
                     Begin();
                 }
 
+                _check?.Invoke(element);
                 _values.Add(_attempt);
                 foreach ((SqlField field, Func<T, object?> get) in _fields)
                 {

@@ -5,6 +5,7 @@ using System.Text.Json.Serialization;
 using DryadNet.Outputs;
 using DryadNet.Storage.Parquet;
 using DryadNet.Storage.Tests.Files;
+using DryadNet.Storage.Tests.RoundTrips;
 
 namespace DryadNet.Storage.Tests.Formats;
 
@@ -60,6 +61,10 @@ public sealed class ParquetValueTests : IDisposable
         Refused<System.Text.RegularExpressions.Regex>("not its content");
         Refused<PriorityQueue<int, int>>("not its content");
         Assert.Throws<DryadPlanException>(() => Write<TimeZoneInfo>([]));
+        Scans.Refuses(() => Write([new Box<Animal>(new Dog("Rex", 3))]), "Dog", "Animal");
+        Scans.Refuses(() => Write([new Box<Animal[]>([new("any"), new Dog("Rex", 3)])]), "Dog", "Animal");
+        Scans.Refuses(() => Write<Animal>([new Dog("Rex", 3)]), "Dog", "Animal");
+        Scans.Refuses(() => Write([new Box<GetOnly>(new() { Items = { 1 } })]), "Items", "setter");
         Scans.Refuses(() => Write([new Box<JsonElement>(default)]), "JsonElement?");
         Scans.Refuses(() => Write([new Box<ImmutableArray<int>>(default)]), "nullable and null");
         Assert.Empty(_folder.Files());
