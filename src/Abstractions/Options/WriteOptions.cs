@@ -19,9 +19,20 @@ public enum WriteMode
 /// <summary>How an output is written.</summary>
 public sealed record WriteOptions
 {
-    /// <summary>What happens to data that is already there.</summary>
-    public WriteMode Mode { get; init; }
+    private readonly WriteMode? _mode;
+
+    /// <summary>
+    /// What happens to data that is already there. Left unset it is <see cref="WriteMode.Replace"/>, except that the job fails rather
+    /// than delete name=value folders that it does not write.
+    /// </summary>
+    public WriteMode Mode
+    {
+        get => _mode ?? WriteMode.Replace;
+        init => _mode = value;
+    }
 
     /// <summary>Members that become folders, name=value/, as in Hive and Spark.</summary>
     public IReadOnlyList<string> PartitionBy { get; init; } = [];
+
+    internal bool IsModeSet => _mode is not null;
 }

@@ -35,11 +35,14 @@ internal abstract class FileSystem
     /// <summary>All of a small file, with the version that held those bytes, or null if there is none.</summary>
     public abstract (byte[] Bytes, string Version)? ReadAll(string path);
 
-    /// <summary>Replaces a small file atomically. Returns false, and changes nothing, if the condition does not hold.</summary>
+    /// <summary>Replaces a small file atomically and durably. Returns false, and changes nothing, if the condition does not hold.</summary>
     public abstract bool WriteAll(string path, byte[] bytes, Precondition? condition = null);
 
     /// <summary>Deletes those of the files that exist, and the folders below <paramref name="root"/> that this empties.</summary>
     public abstract void Delete(string root, IEnumerable<string> paths);
+
+    /// <summary>Makes it last that files were published or deleted, in their folders and all above them up to <paramref name="root"/>.</summary>
+    public virtual void FlushFolders(string root, IEnumerable<string> paths) { }
 
     /// <summary>
     /// Joins a job's staging area, whose folder is prefix + token. Those with the prefix that dead jobs left are removed.

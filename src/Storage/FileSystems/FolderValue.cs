@@ -32,6 +32,13 @@ internal sealed record FolderValue(string Name, string? Value)
 
     private static string Escape(string text)
     {
+        if (text.AsSpan().ContainsAnyInRange('\uD800', '\uDFFF') && Encoding.UTF8.GetString(Encoding.UTF8.GetBytes(text)) != text)
+        {
+            throw new DryadException(
+                $"PartitionBy cannot name a folder after '{text}', which holds half of a surrogate pair. Mend the text, or filter it out."
+            );
+        }
+
         if (!text.AsSpan().ContainsAny(Escaped))
         {
             return text;

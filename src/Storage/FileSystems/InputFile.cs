@@ -11,22 +11,29 @@ internal sealed record InputFile(string Uri, long Length, string Version)
 
     public bool IsCompressed => Compression.Of(Uri) != CompressionKind.None;
 
-    /// <summary>Where in <see cref="Uri"/> the folders of the data set start.</summary>
-    public int DataSetStart { get; init; }
+    /// <summary>For a part of a folder, its <see cref="BlockChecksums"/>, against which every read is checked.</summary>
+    public byte[]? Checksums { get; init; }
 
-    /// <summary>The name=value folders of the data set that it lies in, outermost first.</summary>
-    public IReadOnlyList<FolderValue> Folders() => FolderValue.Of(Uri[DataSetStart..]);
-
-    /// <summary>The name=value folders above the data set, which may have nothing to do with its rows.</summary>
-    public IReadOnlyList<FolderValue> OuterFolders() => FolderValue.Of(Uri[..DataSetStart]);
+    /// <summary>The name=value folders on its path, outermost first.</summary>
+    public IReadOnlyList<FolderValue> Folders() => FolderValue.Of(Uri);
 
     /// <summary>The stored bytes, seekable.</summary>
-    public InputStream OpenRaw() => FileSystem.For(Uri).Open(this);
+    public InputStream OpenRaw()
+    {
+        InputStream stored = FileSystem.For(Uri).Open(this);
+        return Checksums is null ? stored : new CheckedStream(stored, Checksums);
+    }
 
     /// <summary>The content from its start, decompressed.</summary>
     public Stream OpenRead() => Compression.Decompress(OpenRaw(), Uri);
 
     public void CheckUnchanged() => FileSystem.For(Uri).CheckUnchanged(this);
+
+    public DryadException Damaged(string how) =>
+        new(
+            $"The part '{Uri}' has been damaged or edited since it was written: {how}. Restore it from a copy, or write its folder again. "
+                + $"To read the folder's files as they are, delete its {Manifest.FileName}."
+        );
 
     public DryadException Changed() =>
         new($"The file '{Uri}' changed while the job was reading it. Run the job again once nothing else writes to the file.");

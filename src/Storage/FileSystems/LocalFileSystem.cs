@@ -104,18 +104,26 @@ internal sealed class LocalFileSystem : FileSystem
 
     public override bool WriteAll(string path, byte[] bytes, Precondition? condition = null)
     {
-        using FileStream held = LocalFiles.Lock(path);
+        using FileStream held = FileLocks.Lock(path);
         if (condition is not null && ReadAll(path)?.Version != condition.Version)
         {
             return false;
         }
 
-        // The lock makes the name ours, and the next writer reuses a file that a killed one left.
+        // The lock makes the name ours, and the next writer removes a file that a killed one left.
         string temporary = $"{Uris.Parent(path)}.{Uris.Name(path)}.new";
         try
         {
-            File.WriteAllBytes(temporary, bytes);
+            File.Delete(temporary);
+            using (SafeFileHandle file = File.OpenHandle(temporary, FileMode.Create, FileAccess.Write))
+            {
+                FilePermissions.Of(path)?.Invoke(temporary);
+                RandomAccess.Write(file, bytes, 0);
+                Durability.Flush(file, path);
+            }
+
             File.Move(temporary, path, overwrite: true);
+            Durability.FlushFolder(Uris.Parent(path));
             return true;
         }
         finally
@@ -126,12 +134,32 @@ internal sealed class LocalFileSystem : FileSystem
 
     public override void Delete(string root, IEnumerable<string> paths)
     {
-        foreach (string path in paths.Where(File.Exists))
+        string[] existing = [.. paths.Where(File.Exists)];
+        foreach (string path in existing)
         {
             File.Delete(path);
             LocalFiles.RemoveEmptyFolders(Uris.Parent(path), above: root);
         }
+
+        FlushFolders(root, existing);
     }
+
+    public override void FlushFolders(string root, IEnumerable<string> paths)
+    {
+        var folders = new HashSet<string>();
+        foreach (string path in paths)
+        {
+            string folder = Uris.Parent(path);
+            while (folder.Length >= root.Length && folders.Add(folder))
+            {
+                folder = Uris.Parent(folder);
+            }
+        }
+
+        Durability.ForEach(folders, Durability.FlushFolder);
+    }
+
+    public override CommitState Settle(StagedFile file, string destination) => LocalStagingArea.Withdraw(file);
 
     public override StagingArea OpenStaging(string prefix, string token) => LocalStagingArea.Open(prefix, token);
 

@@ -7,35 +7,8 @@ namespace DryadNet.Storage;
 /// <summary>Operations on local files that the base library lacks.</summary>
 internal static unsafe partial class LocalFiles
 {
-    private const int CopyStepBytes = 64 << 20;
+    private const int CopyStepBytes = 16 << 20;
     private const int CopyBufferBytes = 256 << 10;
-    private static readonly TimeSpan LockPatience = TimeSpan.FromSeconds(30);
-
-    /// <summary>Keeps other writers of a path out until disposed. The system frees the lock of a process that dies.</summary>
-    public static FileStream Lock(string path)
-    {
-        string name = $"{Uris.Parent(path)}.{Uris.Name(path)}.lock";
-        return WhenFree(() =>
-            new FileStream(name, FileMode.OpenOrCreate, FileAccess.ReadWrite, FileShare.None, 0, FileOptions.DeleteOnClose)
-        );
-    }
-
-    /// <summary>Opens a file, waiting while another handle locks it.</summary>
-    public static FileStream WhenFree(Func<FileStream> open)
-    {
-        long deadline = Environment.TickCount64 + (long)LockPatience.TotalMilliseconds;
-        while (true)
-        {
-            try
-            {
-                return open();
-            }
-            catch (IOException e) when (IsLocked(e) && Environment.TickCount64 < deadline)
-            {
-                Thread.Sleep(5);
-            }
-        }
-    }
 
     /// <summary>Removes a folder and then its parents for as long as they are empty, but not <paramref name="above"/>.</summary>
     public static void RemoveEmptyFolders(string folder, string above)
@@ -60,9 +33,10 @@ internal static unsafe partial class LocalFiles
         while (
             OperatingSystem.IsLinux()
             && start < end
-            && CopyFileRange(from, ref start, to, ref at, (nuint)Math.Min(end - start, CopyStepBytes), 0) > 0
+            && CopyFileRange(from, ref start, to, ref at, (nuint)Math.Min(end - start, CopyStepBytes), 0) is > 0 and var copied
         )
         {
+            Durability.StartWriteBack(to, at - copied, copied);
             cancellation.ThrowIfCancellationRequested();
         }
 
@@ -84,9 +58,6 @@ internal static unsafe partial class LocalFiles
             block.Free();
         }
     }
-
-    // EWOULDBLOCK on Linux and on macOS, and ERROR_SHARING_VIOLATION on Windows.
-    private static bool IsLocked(IOException e) => e.HResult is 11 or 35 or unchecked((int)0x80070020);
 
     [LibraryImport("libc", EntryPoint = "copy_file_range")]
     private static partial nint CopyFileRange(

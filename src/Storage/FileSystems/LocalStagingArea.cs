@@ -1,25 +1,31 @@
 using System.Globalization;
-using DryadNet.Vertex;
 using Microsoft.Win32.SafeHandles;
 
 namespace DryadNet.Storage;
 
 /// <summary>
-/// A hidden folder on the output's own file system, so that publishing is a rename. Every process of the job holds a shared lock
+/// A hidden, private folder on the output's own file system, so that publishing is a rename. Every process of the job holds a shared lock
 /// on its lease file, which is how a later job tells that they have all died.
 /// </summary>
 internal sealed class LocalStagingArea : StagingArea
 {
     private const string LeaseName = "lease";
 
+    // A process that cannot rely on flock leaves this file, and the folder is then judged by its age.
+    private const string UnleasedName = "unleased";
+    private const string WithdrawnSuffix = ".withdrawn";
+
     // A file named for this and a number: that many of the folder's parents were made for it, and go with it if they stay empty.
     private const string MadePrefix = "made-";
     private static readonly TimeSpan TimeToTakeLease = TimeSpan.FromMinutes(1);
+    private static readonly TimeSpan LongestIdleJob = TimeSpan.FromDays(7);
 
     private readonly FileStream _lease;
+    private readonly bool _isOnLocalDisk;
+    private volatile string? _firstPiece;
 
     private LocalStagingArea(string folder, FileStream lease)
-        : base(folder) => _lease = lease;
+        : base(folder) => (_lease, _isOnLocalDisk) = (lease, Durability.IsOnLocalDisk(folder));
 
     public static LocalStagingArea Open(string prefix, string token)
     {
@@ -30,21 +36,34 @@ internal sealed class LocalStagingArea : StagingArea
             missing++;
         }
 
-        FileStream lease = LocalFiles.WhenFree(() =>
+        FileStream lease = FileLocks.WhenFree(
+            folder + LeaseName,
+            () =>
+            {
+                Directory.CreateDirectory(Uris.Parent(folder));
+                _ = OperatingSystem.IsWindows()
+                    ? Directory.CreateDirectory(folder)
+                    : Directory.CreateDirectory(folder, UnixFileMode.UserRead | UnixFileMode.UserWrite | UnixFileMode.UserExecute);
+                return new FileStream(folder + LeaseName, FileMode.OpenOrCreate, FileAccess.Read, FileShare.Read | FileShare.Delete, 0);
+            }
+        );
+        bool hasFlock = FileLocks.FlockWorks(folder + LeaseName);
+        if (!hasFlock)
         {
-            Directory.CreateDirectory(folder);
-            return new FileStream(folder + LeaseName, FileMode.OpenOrCreate, FileAccess.Read, FileShare.Read | FileShare.Delete, 0);
-        });
+            File.WriteAllBytes(folder + UnleasedName, []);
+        }
+
         if (missing > 0)
         {
             File.WriteAllBytes($"{folder}{MadePrefix}{missing}", []);
+            LocalFileSystem.Instance.FlushFolders(Above(folder, missing + 1), [Uris.Parent(folder)]);
         }
 
         foreach (string other in Directory.GetDirectories(Uris.Parent(folder)).Select(Uris.WithSlashes))
         {
             if (other.Length == folder.Length - 1 && other.StartsWith(prefix, StringComparison.Ordinal))
             {
-                RemoveIfAbandoned(other + "/");
+                RemoveIfAbandoned(other + "/", hasFlock);
             }
         }
 
@@ -61,10 +80,7 @@ internal sealed class LocalStagingArea : StagingArea
                 .DefaultIfEmpty()
                 .Max();
             Directory.Delete(folder, recursive: true);
-            LocalFiles.RemoveEmptyFolders(
-                Uris.Parent(folder),
-                Enumerable.Range(0, made + 1).Aggregate(folder, (below, _) => Uris.Parent(below))
-            );
+            LocalFiles.RemoveEmptyFolders(Uris.Parent(folder), Above(folder, made + 1));
         }
         catch (IOException) when (!Directory.Exists(folder))
         {
@@ -72,12 +88,34 @@ internal sealed class LocalStagingArea : StagingArea
         }
     }
 
-    public override StagedStream CreatePiece(string attempt, int partition) => new Writer($"{Folder}{attempt}.pieces", Uris.Parent(Folder));
+    /// <summary>Renaming the file races with publishing it, and only one of the two can succeed.</summary>
+    public static CommitState Withdraw(StagedFile file)
+    {
+        try
+        {
+            File.Move(file.Path, file.Path + WithdrawnSuffix, overwrite: true);
+            return CommitState.NotCommitted;
+        }
+        catch (IOException e) when (e is FileNotFoundException or DirectoryNotFoundException)
+        {
+            return File.Exists(file.Path + WithdrawnSuffix) ? CommitState.NotCommitted
+                : Directory.Exists(Uris.Parent(file.Path)) ? CommitState.Committed
+                : CommitState.Unknown;
+        }
+    }
+
+    public override StagedStream CreatePiece(string attempt, int partition)
+    {
+        // The file with the first piece becomes the output. The others are copied, and need never reach the disk.
+        string path = $"{Folder}{attempt}.pieces";
+        _firstPiece = partition == 0 ? path : _firstPiece;
+        return Create(path, isFinal: path == _firstPiece);
+    }
 
     /// <summary>Starts a piece at an offset of a file that all attempts share.</summary>
-    public StagedStream PlacePiece(long offset) => new Writer($"{Folder}placed", Uris.Parent(Folder), offset);
+    public StagedStream PlacePiece(long offset) => Create($"{Folder}placed", isFinal: true, offset);
 
-    public override StagedStream CreateFile(string destination) => new Writer(NewPath(), Uris.Parent(Folder));
+    public override StagedStream CreateFile(string destination) => Create(NewPath(), isFinal: true);
 
     public override StagedFile Join(IReadOnlyList<StagedFile> pieces, string destination, CancellationToken cancellation)
     {
@@ -118,27 +156,42 @@ internal sealed class LocalStagingArea : StagingArea
             length += run.Length;
         }
 
+        if (!_isOnLocalDisk)
+        {
+            Durability.Flush(output, path);
+        }
+
         return new StagedFile(path, 0, length);
+    }
+
+    public override void Seal(IReadOnlyList<StagedFile> files, string? replaced)
+    {
+        Action<string>? grant = replaced is null ? null : FilePermissions.Of(replaced);
+        Durability.ForEach(
+            [.. files.Where(file => File.Exists(file.Path))],
+            file =>
+            {
+                FileAccess access = OperatingSystem.IsWindows() ? FileAccess.Write : FileAccess.Read;
+                using SafeFileHandle handle = File.OpenHandle(file.Path, FileMode.Open, access, FileShare.ReadWrite | FileShare.Delete);
+                grant?.Invoke(file.Path);
+                Durability.Flush(handle, file.Path);
+            }
+        );
     }
 
     public override bool Publish(StagedFile file, string destination, Precondition? condition = null)
     {
         InputFile? old = LocalFileSystem.Instance.Find(destination);
-        if (!File.Exists(file.Path) && old?.Length == file.Length && Directory.Exists(Folder))
+        if (!File.Exists(file.Path) && old?.Length == file.Length && Withdraw(file) == CommitState.Committed)
         {
             return true;
         }
 
         Directory.CreateDirectory(Uris.Parent(destination));
-        using FileStream? held = condition is null ? null : LocalFiles.Lock(destination);
+        using FileStream? held = condition is null ? null : FileLocks.Lock(destination);
         if (condition is not null && LocalFileSystem.Instance.Find(destination)?.Version != condition.Version)
         {
             return false;
-        }
-
-        if (old is not null && !OperatingSystem.IsWindows())
-        {
-            File.SetUnixFileMode(file.Path, File.GetUnixFileMode(destination));
         }
 
         File.Move(file.Path, destination, overwrite: true);
@@ -147,12 +200,17 @@ internal sealed class LocalStagingArea : StagingArea
 
     public override void Dispose() => _lease.Dispose();
 
-    private static void RemoveIfAbandoned(string folder)
+    private static string Above(string folder, int levels) => Enumerable.Range(0, levels).Aggregate(folder, (below, _) => Uris.Parent(below));
+
+    private static void RemoveIfAbandoned(string folder, bool hasFlock)
     {
         try
         {
-            bool leased = File.Exists(folder + LeaseName);
-            if (leased || DateTime.UtcNow - Directory.GetLastWriteTimeUtc(folder) > TimeToTakeLease)
+            bool mayBeDead =
+                hasFlock && !File.Exists(folder + UnleasedName)
+                    ? File.Exists(folder + LeaseName) || DateTime.UtcNow - Directory.GetLastWriteTimeUtc(folder) > TimeToTakeLease
+                    : DateTime.UtcNow - Directory.GetFiles(folder).Append(folder).Max(File.GetLastWriteTimeUtc) > LongestIdleJob;
+            if (mayBeDead)
             {
                 using var held = new FileStream(folder + LeaseName, FileMode.OpenOrCreate, FileAccess.ReadWrite, FileShare.None, 0);
                 if (OperatingSystem.IsWindows())
@@ -169,75 +227,8 @@ internal sealed class LocalStagingArea : StagingArea
         }
     }
 
+    private LocalStagedStream Create(string path, bool isFinal, long? offset = null) =>
+        new(path, Uris.Parent(Folder), offset) { IsFinal = isFinal, CanFlushLater = _isOnLocalDisk };
+
     private string NewPath() => $"{Folder}{Guid.NewGuid():N}";
-
-    /// <summary>Writes to a file, by default at its end, and creates it if there is none.</summary>
-    private sealed unsafe class Writer : StagedStream
-    {
-        private const int BufferBytes = 256 << 10;
-
-        private readonly string _path;
-        private readonly SafeFileHandle _handle;
-        private readonly NativeBlock _buffer;
-        private readonly long _start;
-        private long _stored;
-        private int _buffered;
-
-        public Writer(string path, string outputFolder, long? offset = null)
-            : base(outputFolder)
-        {
-            _path = path;
-            _handle = File.OpenHandle(path, FileMode.OpenOrCreate, FileAccess.Write, FileShare.ReadWrite | FileShare.Delete);
-            _stored = _start = offset ?? RandomAccess.GetLength(_handle);
-            _buffer = NativeBlock.Rent(BufferBytes);
-        }
-
-        protected override void Append(ReadOnlySpan<byte> bytes)
-        {
-            ObjectDisposedException.ThrowIf(_handle.IsClosed, this);
-            if (bytes.Length >= BufferBytes / 4 || bytes.Length > BufferBytes - _buffered)
-            {
-                Drain();
-            }
-
-            if (bytes.Length >= BufferBytes / 4)
-            {
-                Store(bytes);
-                return;
-            }
-
-            bytes.CopyTo(new Span<byte>(_buffer.Start + _buffered, bytes.Length));
-            _buffered += bytes.Length;
-        }
-
-        protected override StagedFile Complete()
-        {
-            Drain();
-            Dispose();
-            return new StagedFile(_path, _start, Length);
-        }
-
-        protected override void Dispose(bool disposing)
-        {
-            if (!_handle.IsClosed)
-            {
-                _handle.Dispose();
-                _buffer.Free();
-            }
-
-            base.Dispose(disposing);
-        }
-
-        private void Drain()
-        {
-            Store(new ReadOnlySpan<byte>(_buffer.Start, _buffered));
-            _buffered = 0;
-        }
-
-        private void Store(ReadOnlySpan<byte> bytes)
-        {
-            RandomAccess.Write(_handle, bytes, _stored);
-            _stored += bytes.Length;
-        }
-    }
 }

@@ -7,6 +7,12 @@ internal abstract class StagedStream(string folder) : WriteOnlyStream
 
     public sealed override long Length => _length;
 
+    /// <summary>If set, it is given every byte.</summary>
+    public BlockChecksums? Checksums { get; set; }
+
+    /// <summary>Whether another machine may publish the bytes, which cannot flush what this one holds.</summary>
+    public bool IsPublishedElsewhere { get; set; }
+
     public static DryadException CannotWrite(string folder, Exception cause) =>
         new(
             $"Cannot write to the folder '{folder}': {cause.Message.TrimEnd('.')}. "
@@ -19,6 +25,7 @@ internal abstract class StagedStream(string folder) : WriteOnlyStream
         try
         {
             Append(buffer);
+            Checksums?.Append(buffer);
             _length += buffer.Length;
         }
         catch (Exception e) when (FileSystem.IsFailure(e))

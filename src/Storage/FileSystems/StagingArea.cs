@@ -19,6 +19,9 @@ internal abstract class StagingArea(string folder) : IDisposable
     /// <summary>Throws unless the store obeys a <see cref="Precondition"/>, on which a commit is going to rely.</summary>
     public virtual void RequireConditionalWrites() { }
 
+    /// <summary>Readies files for publishing: they get the access rights of <paramref name="replaced"/>, if it exists, and reach the disk.</summary>
+    public virtual void Seal(IReadOnlyList<StagedFile> files, string? replaced) { }
+
     /// <summary>Shows a file atomically; doing so twice is harmless. Returns false if the condition does not hold.</summary>
     public abstract bool Publish(StagedFile file, string destination, Precondition? condition = null);
 

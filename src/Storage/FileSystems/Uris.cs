@@ -33,8 +33,18 @@ internal static class Uris
             throw new DryadPlanException($"DryadNet has no store for {uri[..end]}:// uris. Give a path, a file:// uri or an s3:// uri.");
         }
 
-        return WithSlashes(Path.GetFullPath(uri));
+        return WithoutAddedDrive(uri, WithSlashes(Path.GetFullPath(uri)));
     }
+
+    /// <summary>Windows puts its current drive or share before /shared/out/, which is not how workers on Linux know that folder.</summary>
+    public static string WithoutAddedDrive(string given, string full) =>
+        (given, full) switch
+        {
+            (not ['/', ..] or [_, '/' or '\\', ..], _) => full,
+            (_, [not '/', ':', '/', ..]) => full[2..],
+            (_, ['/', '/', ..]) => "/" + string.Join('/', full.Split('/')[4..]),
+            _ => full,
+        };
 
     public static string WithSlashes(string path) => path.Replace(Path.DirectorySeparatorChar, '/');
 

@@ -18,6 +18,12 @@ internal static class RecordLayout
 
     public static int SizeOf(Type type) => RuntimeHelpers.SizeOf(type.TypeHandle);
 
+    /// <summary>The primitive types of its fields, in order.</summary>
+    public static string Describe(Type type) =>
+        type.IsEnum ? Enum.GetUnderlyingType(type).Name
+        : type.IsPrimitive ? type.Name
+        : string.Join(' ', type.InstanceFields().Select(field => Describe(field.FieldType)));
+
     private static string? Problem(Type type)
     {
         if (type.IsPrimitive || type.IsEnum)

@@ -7,13 +7,17 @@ namespace DryadNet.Storage;
 /// <summary>Each element's bytes, one after another.</summary>
 internal sealed record RecordsSink : FileSink
 {
+    private const string SizeColumn = "size";
+
     private readonly int _recordBytes;
+    private readonly string _fields;
 
     public RecordsSink(string uri, WriteOptions write, Type elementType)
         : base(uri, write, elementType)
     {
         RecordLayout.Check(elementType, OperatorName);
         _recordBytes = RecordLayout.SizeOf(elementType);
+        _fields = RecordLayout.Describe(elementType);
     }
 
     public override string Extension => ".bin";
@@ -23,6 +27,12 @@ internal sealed record RecordsSink : FileSink
     protected override string OperatorName => "WriteRecords";
 
     public override FormatWriter<T> OpenFormat<T>(Stream stream, VertexContext context) => new Writer<T>(stream);
+
+    /// <summary>Records have no names, so they fit if their bytes mean the same.</summary>
+    public override StoredColumn[] Columns() => [new(SizeColumn, $"{_recordBytes} bytes"), new("layout", _fields, IsOptional: true)];
+
+    public override StoredColumn[]? ColumnsOf(InputFile part, long rows) =>
+        rows == 0 ? null : [new(SizeColumn, $"{(part.IsCompressed ? ContentLength(part) : part.Length) / rows} bytes")];
 
     public override byte[] Continue(InputFile existing)
     {

@@ -17,6 +17,10 @@ internal sealed class EncodedFile<T> : PartWriter<T>
     public EncodedFile(FileSink sink, StagedStream staged, bool withHeader, string path, string basedOn, VertexContext context)
     {
         (_staged, _compression, _path, _basedOn) = (staged, sink.Compression, path, basedOn);
+
+        // The formats whose parts are whole files have checksums of their own.
+        staged.Checksums = sink.IsFolder && sink.Concatenates ? new BlockChecksums() : null;
+        staged.IsPublishedElsewhere = context.Job.IsDistributed;
         _content = _compression == CompressionKind.None ? staged : Compression.Compress(staged, _compression);
         try
         {
@@ -45,7 +49,7 @@ internal sealed class EncodedFile<T> : PartWriter<T>
             _staged.Write(_staged.Length == 0 ? Compression.Empty(_compression) : []);
         }
 
-        return new StagedFiles([new WrittenFile(_path, _staged.Finish(), _rows, _format.Note)], _basedOn);
+        return new StagedFiles([new WrittenFile(_path, _staged.Finish(), _rows, _format.Note, _staged.Checksums?.Finish())], _basedOn);
     }
 
     public override void Dispose()

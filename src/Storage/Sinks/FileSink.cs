@@ -22,7 +22,7 @@ internal abstract record FileSink : DataSink
     protected FileSink(string uri, WriteOptions write, Type elementType)
     {
         Uri = Uris.Resolve(uri);
-        Mode = write.Mode;
+        (Mode, IsModeSet) = (write.Mode, write.IsModeSet);
         PartitionBy = [.. write.PartitionBy.Select(name => FolderMembers.Find(elementType, name).Name)];
         FolderNames = [.. write.PartitionBy.Select(name => FolderMembers.FolderName(elementType, name))];
         string? problem =
@@ -43,6 +43,9 @@ internal abstract record FileSink : DataSink
     public string Uri { get; }
 
     public WriteMode Mode { get; }
+
+    /// <summary>False if the mode is Replace only because the user named none.</summary>
+    public bool IsModeSet { get; }
 
     /// <summary>The exact names of the members that become folders. A format with named columns leaves them out of its files.</summary>
     public string[] PartitionBy { get; }
@@ -114,6 +117,8 @@ internal abstract record FileSink : DataSink
 
         return new Prepared(this, Guard(() => Output(context).Prepare([.. parts.Cast<StagedFiles>()], context)));
     }
+
+    public sealed override CommitState Settle(VertexContext context) => Guard(() => Output(context).Settle());
 
     public sealed override void Cleanup(VertexContext context) => Guard(() => Output(context).Cleanup());
 

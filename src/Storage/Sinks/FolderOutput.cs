@@ -13,38 +13,45 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
     private const string StagingPrefix = "_dryad-staging-";
     private const string SuccessName = "_SUCCESS";
 
+    // The mark holds the commit that this job's is based on, after this character once the commit has been withdrawn.
+    private const string MarkName = "committing";
+    private const char Withdrawn = '!';
+
+    private readonly FolderRules _rules = new(sink);
     private Manifest? _began;
+
+    /// <summary>The commit that the folder held when this process first looked.</summary>
+    public string BasedOn => _began?.Commit ?? "";
 
     private string Folder => Sink.Uri;
 
+    private string ManifestPath => Folder + Manifest.FileName;
+
+    private string MarkPath => StagingFolder + MarkName;
+
     public override PartWriter<T> Open<T>(int partition, VertexContext context)
     {
-        StagingArea staging = Staging;
-        staging.RequireConditionalWrites();
-        string basedOn = _began?.Commit ?? "";
-        return Sink.PartitionBy.Length == 0 ? Create("", 0) : new PartitionedWriter<T>(Sink, Create, basedOn, context);
+        Staging.RequireConditionalWrites();
+        return Sink.PartitionBy.Length == 0
+            ? Create<T>("", partition, 0, context)
+            : new PartitionedWriter<T>(Sink, (subfolder, sequence) => Create<T>(subfolder, partition, sequence, context), BasedOn, context);
+    }
 
-        EncodedFile<T> Create(string subfolder, int sequence)
-        {
-            string path =
-                subfolder
-                + PartNames.Of(Generation(_began), partition, sequence, Token, Sink.Extension + Compression.Extension(Sink.Compression));
-            return new EncodedFile<T>(Sink, Sink.Guard(() => staging.CreateFile(Folder + path)), withHeader: true, path, basedOn, context);
-        }
+    /// <summary>Starts a part. Within a subfolder, parts are read in the order of their partitions and then of their sequence numbers.</summary>
+    public EncodedFile<T> Create<T>(string subfolder, int partition, int sequence, VertexContext context)
+    {
+        StagingArea staging = Staging;
+        string path = subfolder + PartNames.Of(Generation(_began), partition, sequence, Token, Sink.Extension + Compression.Extension(Sink.Compression));
+        return new EncodedFile<T>(Sink, Sink.Guard(() => staging.CreateFile(Folder + path)), withHeader: true, path, BasedOn, context);
     }
 
     public override Action Prepare(IReadOnlyList<StagedFiles> parts, VertexContext context)
     {
         Staging.RequireConditionalWrites();
-        Manifest? old = Inspect();
-        if (old?.Commit == Token)
+        (Manifest? old, FolderContents contents) = Inspect();
+        if (old is not null && Includes(old))
         {
-            return () => Finish(Unlisted(old).Where(path => !IsLater(path, old)));
-        }
-
-        if (old is not null && old.Parts.Any(part => PartNames.Token(part.Path) == Token))
-        {
-            // An earlier attempt committed, and another job has appended since.
+            // An earlier attempt committed. Cleanup does what it left undone.
             return () => { };
         }
 
@@ -53,28 +60,35 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
             throw LostRace();
         }
 
-        ManifestPart[] added =
-        [
-            .. parts.SelectMany(
-                (part, i) => part.Files.Select(file => new ManifestPart(file.Path, i, file.Staged.Length, file.Rows, file.Note))
-            ),
-        ];
-        HashSet<string> replaced = Sink.Mode == WriteMode.ReplacePartitions ? [.. added.Select(part => Uris.Parent(part.Path))] : [];
-        Manifest? kept = Kept(old) is { } all
-            ? all with
-            {
-                Parts = [.. all.Parts.Where(part => !replaced.Contains(Uris.Parent(part.Path)))],
-            }
-            : null;
+        WrittenFile[] files = [.. parts.SelectMany(part => part.Files)];
+        Manifest? kept = old is { IsCommitted: true } ? _rules.Keep(old, contents, [.. files.Select(file => Uris.Parent(file.Path))]) : null;
         var manifest = new Manifest(
             Token,
             Sink.Extension,
             Generation(old),
             Sink.FolderNames,
-            [.. kept?.Parts ?? [], .. added],
-            Sink.Describe(kept, parts.Count)
+            [.. kept?.Parts ?? [], .. parts.SelectMany((part, i) => part.Files.Select(file => file.InManifest(i)))],
+            Sink.Describe(kept, parts.Count),
+            _rules.Columns(kept)
         );
-        return () => Commit(old, manifest, [.. parts.SelectMany(part => part.Files)]);
+        Staging.Seal([.. files.Select(file => file.Staged)], old is { Parts: [.., var newest] } ? Folder + newest.Path : null);
+        return () => Commit(old, manifest, files);
+    }
+
+    public override CommitState Settle()
+    {
+        Manifest? now = Manifest.Read(Folder);
+        if (now is null || !Includes(now))
+        {
+            if (!Store.HasFolder(StagingFolder))
+            {
+                return CommitState.Unknown;
+            }
+
+            now = Withdraw();
+        }
+
+        return now is not null && Includes(now) ? CommitState.Committed : CommitState.NotCommitted;
     }
 
     public override void Cleanup()
@@ -82,15 +96,9 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
         try
         {
             // Only a commit that was begun and not completed leaves anything outside the staging area.
-            if (
-                Store.ReadAll($"{Folder}{StagingPrefix}{Token}/committing") is { } mark
-                && Withdraw(Encoding.UTF8.GetString(mark.Bytes)) is { } now
-            )
+            if (Settle() != CommitState.Unknown && ReadMark() is not (null or [Withdrawn, Withdrawn]) && Manifest.Read(Folder) is { } now)
             {
-                if (now.IsCommitted && Store.Find(Folder + SuccessName) is null)
-                {
-                    Store.WriteAll(Folder + SuccessName, []);
-                }
+                Tidy(now);
             }
         }
         finally
@@ -99,15 +107,17 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
         }
     }
 
-    protected override void Begin() => _began = Inspect();
+    protected override void Begin() => _began = Inspect().Old;
 
-    private Manifest? Kept(Manifest? old) =>
-        old is { IsCommitted: true } && Sink.Mode is WriteMode.Append or WriteMode.ReplacePartitions ? old : null;
+    private int Generation(Manifest? old) => old is { IsCommitted: true } && _rules.Adds ? old.Generation + 1 : 0;
 
-    private int Generation(Manifest? old) => Kept(old)?.Generation + 1 ?? 0;
+    /// <summary>Whether this job wrote the manifest, or one that another job has appended to since.</summary>
+    private bool Includes(Manifest manifest) => manifest.Commit == Token || manifest.Parts.Any(part => PartNames.Token(part.Path) == Token);
 
-    /// <summary>The folder's manifest, if the mode allows writing there.</summary>
-    private Manifest? Inspect()
+    private string? ReadMark() => Store.ReadAll(MarkPath) is { } mark ? Encoding.UTF8.GetString(mark.Bytes) : null;
+
+    /// <summary>The folder's manifest, less the partitions that were dropped, if the mode allows writing there.</summary>
+    private (Manifest? Old, FolderContents Contents) Inspect()
     {
         if (Store is LocalFileSystem && File.Exists(Folder.TrimEnd('/')))
         {
@@ -126,24 +136,14 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
                 );
         }
 
-        if (old is { IsCommitted: true } && old.Commit != Token)
+        var contents = new FolderContents(Folder);
+        if (old is { IsCommitted: true } && !Includes(old))
         {
-            if (Sink.Mode == WriteMode.ErrorIfExists)
-            {
-                throw AlreadyExists();
-            }
-
-            if (Kept(old) is not null && (old.Format != Sink.Extension || !old.PartitionBy.SequenceEqual(Sink.FolderNames)))
-            {
-                throw new DryadException(
-                    $"Cannot add {Sink.Extension} parts partitioned by [{string.Join(", ", Sink.FolderNames)}] to '{Folder}', "
-                        + $"which holds {old.Format} parts partitioned by [{string.Join(", ", old.PartitionBy)}]. "
-                        + "Write it the same way, or use Replace."
-                );
-            }
+            old = Sink.Mode == WriteMode.ErrorIfExists ? throw AlreadyExists() : old.WithoutDropped(Folder, contents.Has);
+            _rules.CheckBeforeWriting(old, contents);
         }
 
-        return old;
+        return (old, contents);
     }
 
     private bool IsOurs(string path) =>
@@ -151,17 +151,18 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
 
     private void Commit(Manifest? old, Manifest manifest, WrittenFile[] files)
     {
-        string manifestPath = Folder + Manifest.FileName;
-        Store.WriteAll(Staging.Folder + "committing", Encoding.UTF8.GetBytes(old?.Commit ?? ""));
+        string basedOn = old?.Commit ?? "";
+        Store.WriteAll(MarkPath, Encoding.UTF8.GetBytes(basedOn), new Precondition(null));
         CommitSteps.Reach("prepared");
         if (old is null)
         {
-            Store.WriteAll(manifestPath, Manifest.Claim.ToBytes(), new Precondition(null));
+            Store.WriteAll(ManifestPath, Manifest.Claim.ToBytes(), new Precondition(null));
             CommitSteps.Reach("claimed");
         }
 
+        // The mark is read second, so a withdrawal that it does not show yet will make this version stale.
         Manifest? now = Manifest.Read(Folder);
-        if (now is null || now.Commit != (old?.Commit ?? ""))
+        if (now is null || now.Commit != basedOn || ReadMark() != basedOn)
         {
             throw LostRace();
         }
@@ -174,46 +175,91 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
             CommitSteps.Reach("published");
         }
 
-        List<string> unlisted = Unlisted(manifest);
+        Store.FlushFolders(Folder, files.Select(file => Folder + file.Path));
+        List<string> unlisted = new FolderContents(Folder).Unlisted(manifest);
 
         // A store's client that lost the answer and asked again is refused because of its own write.
-        if (
-            !Store.WriteAll(manifestPath, manifest.ToBytes(), new Precondition(now.StoredVersion))
-            && Manifest.Read(Folder)?.Commit != Token
-        )
+        if (!Store.WriteAll(ManifestPath, manifest.ToBytes(), new Precondition(now.StoredVersion)) && Manifest.Read(Folder)?.Commit != Token)
         {
             throw LostRace();
         }
 
-        CommitSteps.Reach("committed");
-        Finish(unlisted);
+        try
+        {
+            CommitSteps.Reach("committed");
+            Finish(unlisted);
+        }
+        catch (Exception e) when (FileSystem.IsFailure(e))
+        {
+            // The commit stands. Cleanup tries again, and reports what it cannot remove.
+        }
     }
 
     /// <summary>
-    /// Deletes the parts that this job published and did not commit, and returns the manifest. A worker that was given up may still be
-    /// committing them, so the manifest first gets another version, over which that worker's conditional write fails.
+    /// Stops a commit that a worker which was given up may still be making, and returns the manifest. One that has not begun finds the
+    /// mark. For one that has, the manifest gets another version, over which that worker's conditional write fails.
     /// </summary>
-    private Manifest? Withdraw(string basedOn)
+    private Manifest? Withdraw()
     {
-        string path = Folder + Manifest.FileName;
+        if (ReadMark() is null)
+        {
+            Store.WriteAll(MarkPath, [(byte)Withdrawn, (byte)Withdrawn], new Precondition(null));
+        }
+
+        string? mark = ReadMark();
+        string? basedOn = mark is null or [Withdrawn, Withdrawn] ? null : mark.TrimStart(Withdrawn);
+        if (basedOn is not null && mark == basedOn)
+        {
+            Store.WriteAll(MarkPath, Encoding.UTF8.GetBytes(Withdrawn + basedOn));
+        }
+
         while (Manifest.Read(Folder) is { } now)
         {
-            List<string> published = Unlisted(now).FindAll(part => part.Contains(Token, StringComparison.Ordinal));
             if (
-                published.Count == 0
-                || now.Commit != basedOn
+                now.Commit != basedOn
                 || (
-                    Store.ReadAll(path) is { } stored
-                    && Store.WriteAll(path, [.. stored.Bytes, (byte)'\n'], new Precondition(now.StoredVersion))
+                    Store.ReadAll(ManifestPath) is { } stored
+                    && Store.WriteAll(ManifestPath, [.. stored.Bytes, (byte)'\n'], new Precondition(now.StoredVersion))
                 )
             )
             {
-                Store.Delete(Folder, published);
                 return now;
             }
         }
 
         return null;
+    }
+
+    /// <summary>Deletes the parts that this job published in vain or has replaced, and marks the folder if only listed ones are left.</summary>
+    private void Tidy(Manifest now)
+    {
+        bool isOurs = now.Commit == Token;
+        bool isMarked = Store.Find(Folder + SuccessName) is not null;
+        if (isOurs && isMarked)
+        {
+            return;
+        }
+
+        try
+        {
+            ILookup<bool, string> unlisted = new FolderContents(Folder)
+                .Unlisted(now)
+                .ToLookup(path => PartNames.Token(path) == Token || (isOurs && !IsLater(path)));
+            CommitSteps.Reach("sweeping");
+            Store.Delete(Folder, unlisted[true]);
+            if (now.IsCommitted && !isMarked && !unlisted[false].Any())
+            {
+                Finish([]);
+            }
+        }
+        catch (Exception e) when (isOurs && FileSystem.IsFailure(e))
+        {
+            throw new DryadException(
+                $"{Sink} was committed, but the parts that it replaced could not all be removed: {e.Message.TrimEnd('.')}. DryadNet reads only "
+                    + $"the new ones. Other tools would read both, so the folder has no {SuccessName} until a later write has removed them.",
+                e
+            );
+        }
     }
 
     private void Finish(IEnumerable<string> unlisted)
@@ -223,32 +269,9 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
         Store.WriteAll(Folder + SuccessName, []);
     }
 
-    private List<string> Unlisted(Manifest manifest)
-    {
-        HashSet<string> listed = [.. manifest.Parts.Select(part => Uris.Name(part.Path))];
-        string[] paths = [.. Store.List(Folder, folder => FolderValue.IsOne(Uris.Name(folder))).Select(file => file.Uri)];
-
-        // A subfolder with a manifest of its own is another job's output.
-        string[] others =
-        [
-            .. paths
-                .Where(path => Uris.Name(path) == Manifest.FileName && path != Folder + Manifest.FileName)
-                .Select(path => path[..^Manifest.FileName.Length]),
-        ];
-        return
-        [
-            .. paths.Where(path =>
-                PartNames.IsPart(path[Folder.Length..])
-                && !listed.Contains(Uris.Name(path))
-                && !others.Any(other => path.StartsWith(other, StringComparison.Ordinal))
-            ),
-        ];
-    }
-
     /// <summary>
     /// After this job's commit, whether a part may belong to a later job that is committing now, whose staging area still exists.
     /// </summary>
-    private bool IsLater(string path, Manifest ours) =>
-        Store.Find($"{Folder}{StagingPrefix}{PartNames.Token(path)}/committing") is not null
-        || Manifest.Read(Folder)?.Commit != ours.Commit;
+    private bool IsLater(string path) =>
+        Store.HasFolder($"{Folder}{StagingPrefix}{PartNames.Token(path)}/") || Manifest.Read(Folder)?.Commit != Token;
 }

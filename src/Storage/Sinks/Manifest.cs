@@ -13,17 +13,19 @@ namespace DryadNet.Storage;
 /// <param name="PartitionBy">The names of the name=value folders, outermost first.</param>
 /// <param name="Parts">The parts, in the order in which they were written.</param>
 /// <param name="Table">For a table, what it knows of itself.</param>
+/// <param name="Columns">The columns of the parts, if their format has any. Version 1 does not say them.</param>
 internal sealed record Manifest(
     string Commit,
     string Format,
     int Generation,
     string[] PartitionBy,
     ManifestPart[] Parts,
-    JsonElement? Table = null
+    JsonElement? Table = null,
+    StoredColumn[]? Columns = null
 )
 {
     public const string FileName = "_dryad.json";
-    public const int FormatVersion = 1;
+    public const int FormatVersion = 2;
 
     /// <summary>Marks a folder as DryadNet's before its first parts appear, so that they are not read until they are committed.</summary>
     public static Manifest Claim { get; } = new("", "", 0, [], []);
@@ -47,10 +49,10 @@ internal sealed record Manifest(
         {
             using var document = JsonDocument.Parse(bytes);
             int version = document.RootElement.GetProperty("version").GetInt32();
-            if (version != FormatVersion)
+            if (version is < 1 or > FormatVersion)
             {
                 throw new DryadException(
-                    $"'{path}' has format version {version}, and this DryadNet reads version {FormatVersion}. Upgrade DryadNet to use it."
+                    $"'{path}' has format version {version}, and this DryadNet reads up to version {FormatVersion}. Upgrade DryadNet to use it."
                 );
             }
 
@@ -58,7 +60,7 @@ internal sealed record Manifest(
             Manifest manifest = content.Deserialize(ManifestJson.Default.Manifest)!;
             return
                 document.RootElement.GetProperty("checksum").GetString() == Checksum(content.GetRawText())
-                && manifest.Parts.All(part => PartNames.IsPart(part.Path))
+                && manifest.Parts.All(part => PartNames.IsPart(part.Path) && (part.Checksums is null || BlockChecksums.Fit(part.Checksums, part.Bytes)))
                 ? manifest with
                 {
                     StoredVersion = storedVersion,
@@ -72,12 +74,46 @@ internal sealed record Manifest(
     }
 
     public static DryadException MissingPart(string path) =>
-        new($"The part '{path}' is missing. If another job has just replaced its folder, run this job again; otherwise write it again.");
+        new(
+            $"The part '{path}' is missing. If another job has just replaced its folder, run this job again. Otherwise restore it"
+                + (FolderValue.IsOne(Uris.Name(Uris.Parent(path))) ? ", drop its partition by deleting that folder whole," : "")
+                + " or write the output again."
+        );
+
+    /// <summary>Leaves out the parts whose name=value folder is gone whole, which is how old partitions are dropped.</summary>
+    /// <param name="folder">The manifest's folder.</param>
+    /// <param name="isThere">True for the paths that need no closer look.</param>
+    public Manifest WithoutDropped(string folder, Func<string, bool> isThere)
+    {
+        HashSet<string> dropped =
+        [
+            .. (PartitionBy.Length == 0 ? [] : Parts)
+                .GroupBy(part => Uris.Parent(part.Path), part => folder + part.Path)
+                .Where(partition => !partition.All(isThere) && IsDropped(folder + partition.Key, [.. partition]))
+                .Select(partition => partition.Key),
+        ];
+
+        // A job that replaces the folder also deletes partitions, but only after it has replaced the manifest.
+        return dropped.Count == 0 || Read(folder)?.Commit != Commit
+            ? this
+            : this with
+            {
+                Parts = Array.FindAll(Parts, part => !dropped.Contains(Uris.Parent(part.Path))),
+            };
+    }
 
     public byte[] ToBytes()
     {
         string content = JsonSerializer.Serialize(this, ManifestJson.Default.Manifest);
         return Encoding.UTF8.GetBytes($"{{\"version\": {FormatVersion}, \"checksum\": \"{Checksum(content)}\", \"content\": {content}}}\n");
+    }
+
+    /// <summary>A job that has not committed yet may have made the folder again.</summary>
+    private static bool IsDropped(string partition, HashSet<string> listed)
+    {
+        var store = FileSystem.For(partition);
+        string[] files = [.. store.List(partition, _ => false).Select(file => file.Uri)];
+        return files.Length == 0 ? !store.HasFolder(partition) : files.All(file => PartNames.IsPart(Uris.Name(file)) && !listed.Contains(file));
     }
 
     private static string Checksum(string content) =>
@@ -92,7 +128,13 @@ internal sealed record Manifest(
 /// <param name="Bytes">Its stored length.</param>
 /// <param name="Rows">The elements in it.</param>
 /// <param name="Note">What its format says of it.</param>
-internal sealed record ManifestPart(string Path, int Partition, long Bytes, long Rows, string? Note = null);
+/// <param name="Checksums">Its <see cref="BlockChecksums"/>, unless its format has its own or version 1 listed it.</param>
+internal sealed record ManifestPart(string Path, int Partition, long Bytes, long Rows, string? Note = null, byte[]? Checksums = null)
+{
+    /// <summary>Checks the length of the part's file, and has its bytes checked when they are read.</summary>
+    public InputFile Check(InputFile file) =>
+        file.Length == Bytes ? file with { Checksums = Checksums } : throw file.Damaged($"it has {file.Length} bytes instead of {Bytes}");
+}
 
 [JsonSourceGenerationOptions(
     PropertyNamingPolicy = JsonKnownNamingPolicy.CamelCase,

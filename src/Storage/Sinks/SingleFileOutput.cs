@@ -54,23 +54,25 @@ internal sealed class SingleFileOutput : StagedOutput
     public override Action Prepare(IReadOnlyList<StagedFiles> parts, VertexContext context)
     {
         CheckPlaces();
+        _ = Staging;
 
         // The note keeps a second run from appending again, or from looking for pieces that the first run has published.
-        string notePath = Staging.Folder + NoteName;
-        if (Store.ReadAll(notePath) is not { } stored)
+        if (ReadNote() is null)
         {
             InputFile? old = Store.Find(_path);
             CheckAbsent(old);
             StagedFile file = Join([.. parts.Select(part => part.Files[0].Staged)], Sink.Mode == WriteMode.Append ? old : null, context);
-            stored.Bytes = Encoding.UTF8.GetBytes(
-                FormattableString.Invariant($"{file.Path}\0{file.Length}\0{file.Receipt}\0{old?.Version}")
-            );
-            Store.WriteAll(notePath, stored.Bytes);
+            Staging.Seal([file], _path);
+            WriteNote(FormattableString.Invariant($"{file.Path}\0{file.Length}\0{file.Receipt}\0{old?.Version}"));
         }
 
-        string[] note = Encoding.UTF8.GetString(stored.Bytes).Split('\0');
-        var joined = new StagedFile(note[0], 0, long.Parse(note[1], CultureInfo.InvariantCulture), note[2]);
-        Precondition? condition = Sink.Mode == WriteMode.Replace ? null : new Precondition(note[3].Length > 0 ? note[3] : null);
+        if (ReadNote() is not [_, _, _, string version] note)
+        {
+            throw new DryadException($"The job has ended, so '{Sink.Uri}' is left as it was.");
+        }
+
+        StagedFile joined = Joined(note);
+        Precondition? condition = Sink.Mode == WriteMode.Replace ? null : new Precondition(version.Length > 0 ? version : null);
         return () =>
         {
             CommitSteps.Reach("joined");
@@ -79,7 +81,24 @@ internal sealed class SingleFileOutput : StagedOutput
                 throw Sink.Mode == WriteMode.ErrorIfExists ? AlreadyExists() : LostRace();
             }
 
+            Store.FlushFolders(Uris.Parent(_path), [_path]);
             CommitSteps.Reach("published");
+        };
+    }
+
+    public override CommitState Settle()
+    {
+        if (ReadNote() is null && Store.HasFolder(StagingFolder))
+        {
+            // An empty note keeps a commit that has not begun from writing its own.
+            WriteNote("");
+        }
+
+        return ReadNote() switch
+        {
+            null => CommitState.Unknown,
+            [_] => CommitState.NotCommitted,
+            var note => Store.Settle(Joined(note), _path),
         };
     }
 
@@ -92,6 +111,12 @@ internal sealed class SingleFileOutput : StagedOutput
             );
         }
     }
+
+    private static StagedFile Joined(string[] note) => new(note[0], 0, long.Parse(note[1], CultureInfo.InvariantCulture), note[2]);
+
+    private string[]? ReadNote() => Store.ReadAll(StagingFolder + NoteName) is { } note ? Encoding.UTF8.GetString(note.Bytes).Split('\0') : null;
+
+    private void WriteNote(string note) => Store.WriteAll(StagingFolder + NoteName, Encoding.UTF8.GetBytes(note), new Precondition(null));
 
     /// <summary>Writing to a link replaces the file that it leads to.</summary>
     private static string Target(string path) =>

@@ -15,6 +15,8 @@ internal abstract class StagedOutput(FileSink sink, string token, string staging
 
     protected FileSystem Store { get; } = FileSystem.For(sink.Uri);
 
+    protected string StagingFolder => $"{stagingPrefix}{token}/";
+
     /// <summary>Made on first use, after <see cref="Begin"/> has passed.</summary>
     protected StagingArea Staging
     {
@@ -37,6 +39,9 @@ internal abstract class StagedOutput(FileSink sink, string token, string staging
 
     /// <summary>Returns the commit. Both may run again, in another process, if the one that ran them died.</summary>
     public abstract Action Prepare(IReadOnlyList<StagedFiles> parts, VertexContext context);
+
+    /// <inheritdoc cref="DataSink.Settle"/>
+    public abstract CommitState Settle();
 
     public virtual void Cleanup()
     {
@@ -71,4 +76,8 @@ internal sealed record StagedFiles(WrittenFile[] Files, string BasedOn) : Staged
 /// <param name="Staged">Its bytes.</param>
 /// <param name="Rows">The elements in it.</param>
 /// <param name="Note">What its format says of it.</param>
-internal sealed record WrittenFile(string Path, StagedFile Staged, long Rows, string? Note);
+/// <param name="Checksums">Its <see cref="BlockChecksums"/>, for a part in a format that has none of its own.</param>
+internal sealed record WrittenFile(string Path, StagedFile Staged, long Rows, string? Note, byte[]? Checksums)
+{
+    public ManifestPart InManifest(int partition) => new(Path, partition, Staged.Length, Rows, Note, Checksums);
+}

@@ -1,17 +1,20 @@
 namespace DryadNet.Storage;
 
 /// <summary>
-/// Finds the files that a file, a folder or a glob names. In a folder that DryadNet wrote, only its manifest's parts count.
+/// Finds the files that a file, a folder or a glob names. In a folder that DryadNet wrote, those are the parts in its manifest and the
+/// data files that other tools added.
 /// </summary>
 internal static class FileListing
 {
     /// <summary>The files in ordinal order of their paths. It throws if there are none, unless an output with no parts matched.</summary>
-    public static IReadOnlyList<InputFile> List(string path)
+    /// <param name="path">A file, a folder or a glob.</param>
+    /// <param name="areRows">Whether the files are read as the rows of a data set, which those of a <see cref="TableFormats"/> are not.</param>
+    public static IReadOnlyList<InputFile> List(string path, bool areRows = true)
     {
         try
         {
             var store = FileSystem.For(path);
-            List<InputFile> files = !path.EndsWith('/') && store.Find(path) is { } file ? [file] : Search(store, path);
+            List<InputFile> files = !path.EndsWith('/') && store.Find(path) is { } file ? [Named(file)] : Search(store, path, areRows);
             files.Sort((left, right) => string.CompareOrdinal(left.Uri, right.Uri));
             return files.ConvertAll(store.Pin);
         }
@@ -21,10 +24,26 @@ internal static class FileListing
         }
     }
 
-    private static List<InputFile> Search(FileSystem store, string path)
+    /// <summary>A part is checked also when it is named alone.</summary>
+    private static InputFile Named(InputFile file)
+    {
+        foreach (string folder in PartNames.IsPart(Uris.Name(file.Uri)) ? Above(file.Uri) : [])
+        {
+            if (Manifest.Read(folder)?.Parts.FirstOrDefault(part => folder + part.Path == file.Uri) is { } listed)
+            {
+                return listed.Check(file);
+            }
+        }
+
+        return file;
+    }
+
+    private static List<InputFile> Search(FileSystem store, string path, bool areRows)
     {
         var glob = new Glob(path);
-        Dictionary<string, InputFile> found = store.List(glob.Root, glob.MayMatchBelow).ToDictionary(file => file.Uri);
+        Dictionary<string, InputFile> found = store
+            .List(glob.Root, folder => glob.MayMatchBelow(folder) || (areRows && TableFormats.MayBeLog(folder)))
+            .ToDictionary(file => file.Uri);
         var outputs = new Dictionary<string, Manifest>();
         foreach (string folder in found.Keys.Where(uri => Uris.Name(uri) == Manifest.FileName).Select(Uris.Parent).Concat(Above(glob.Root)))
         {
@@ -34,23 +53,42 @@ internal static class FileListing
             }
         }
 
-        List<InputFile> files = [.. found.Values.Where(file => glob.Matches(file.Uri) && !Above(file.Uri).Any(outputs.ContainsKey))];
+        List<InputFile> files = [.. found.Values.Where(file => glob.Matches(file.Uri) && CountsUnlisted(file.Uri))];
+        bool hasEmptyOutput = false;
         foreach ((string folder, Manifest manifest) in outputs)
         {
-            foreach (string part in manifest.Parts.Select(part => folder + part.Path).Where(glob.Matches))
+            ManifestPart[] parts = manifest.WithoutDropped(folder, part => found.ContainsKey(part) || !glob.Matches(part)).Parts;
+            hasEmptyOutput |= manifest.IsCommitted && parts.Length == 0;
+            foreach (ManifestPart part in parts.Where(part => glob.Matches(folder + part.Path)))
             {
-                files.Add(found.GetValueOrDefault(part) ?? store.Find(part) ?? throw Manifest.MissingPart(part));
+                string uri = folder + part.Path;
+                files.Add(part.Check(found.GetValueOrDefault(uri) ?? store.Find(uri) ?? throw Manifest.MissingPart(uri)));
             }
         }
 
-        return files.Count > 0 || outputs.Values.Any(manifest => manifest is { IsCommitted: true, Parts: [] })
-            ? files
-            : throw new DryadException(
-                $"No file matches '{path}'. Check the path, which must be valid where the job runs. "
-                    + "Folders and globs skip names that start with . or _.",
-                new FileNotFoundException($"No file matches '{path}'.", path)
-            );
+        if (areRows && files.Count > 0)
+        {
+            TableFormats.Refuse(path, glob.Root, found.Keys, files);
+        }
+
+        return files.Count > 0 || hasEmptyOutput ? files : throw NoMatch(path);
+
+        bool CountsUnlisted(string uri) =>
+            Above(uri).Select(outputs.GetValueOrDefault).FirstOrDefault(manifest => manifest is not null) is not { } owner
+            || (!PartNames.IsPart(Uris.Name(uri)) && (glob.SpellsExtension || ForeignFiles.IsData(uri, owner.Format)));
     }
+
+    private static DryadException NoMatch(string path) =>
+        new(
+            $"No file matches '{path}'. "
+                + (
+                    path.AsSpan().IndexOfAny("?[{") >= 0
+                        ? "The only wildcards are * for any part of a name and ** for any number of folders; ?, [ ] and { } stand for "
+                            + "themselves. Use * and filter by WithSource().Uri, or Concat one read for each name."
+                        : "Check the path, which must be valid where the job runs. Folders and globs skip names that start with . or _."
+                ),
+            new FileNotFoundException($"No file matches '{path}'.", path)
+        );
 
     /// <summary>The folders that may hold the manifest of a file or folder: those above it, through name=value folders.</summary>
     private static IEnumerable<string> Above(string path)

@@ -39,7 +39,7 @@ internal abstract record FileSource(string Uri) : DataSource, IFileSource
 
     public sealed override IReadOnlyList<Split> List(ScanRequest request, VertexContext context)
     {
-        IReadOnlyList<InputFile> files = Select(FileListing.List(Uri), request, context);
+        IReadOnlyList<InputFile> files = Select(FileListing.List(Uri, ReadsRows), request, context);
         long target = SplitBytes(files.Sum(file => FilePiece.Whole(file).Bytes), context);
         var splits = new List<Split>();
         var pack = new List<FilePiece>();
@@ -87,6 +87,9 @@ internal abstract record FileSource(string Uri) : DataSource, IFileSource
     public sealed override string ToString() => $"{OperatorName}({Uri})";
 
     protected abstract string OperatorName { get; }
+
+    /// <summary>False if the elements are the files themselves.</summary>
+    protected virtual bool ReadsRows => true;
 
     /// <summary>
     /// Sees all the files first: the place to drop those whose folders fail the request's conditions, or to compare their columns.

@@ -7,6 +7,8 @@ internal sealed record FilesSource(string Uri) : FileSource(Uri)
 {
     protected override string OperatorName => "ReadFiles";
 
+    protected override bool ReadsRows => false;
+
     public override SourceSchema Schema() => new(SourceFields.Whole(typeof(DryadFile), "file"));
 
     protected override IEnumerable<FilePiece> Cut(InputFile file, long targetBytes, ScanRequest request, VertexContext context) =>

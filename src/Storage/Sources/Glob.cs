@@ -21,14 +21,17 @@ internal sealed class Glob
     /// <summary>The deepest folder that holds every match.</summary>
     public string Root { get; }
 
+    /// <summary>Whether it asks for files of one extension, as *.csv does.</summary>
+    public bool SpellsExtension => !_foldersOnly && _names is [.., var last] && Path.GetExtension(last) is [_, ..] extension && !extension.Contains('*');
+
+    public static bool IsHidden(string name) => name is ['.' or '_', ..];
+
     public bool Matches(string file) => file.StartsWith(Root, StringComparison.Ordinal) && Matches(Below(file), _names, isFolder: false);
 
     public bool MayMatchBelow(string folder) => Matches(Below(folder), _names, isFolder: true);
 
     private static IEnumerable<string> Expand(string name) =>
         name != AnyFolders && name.StartsWith(AnyFolders, StringComparison.Ordinal) ? [AnyFolders, name[1..]] : [name];
-
-    private static bool IsHidden(string name) => name[0] is '.' or '_';
 
     private static bool NameMatches(string name, string pattern)
     {

@@ -94,7 +94,7 @@ public sealed class LocalOutputTests : OutputTests, IDisposable
     [Theory]
     [InlineData("\"rows\": 1", "\"rows\": 2", "is damaged")]
     [InlineData("}}", "", "is damaged")]
-    [InlineData("\"version\": 1", "\"version\": 2", "Upgrade DryadNet")]
+    [InlineData("\"version\": 2", "\"version\": 3", "Upgrade DryadNet")]
     public void ManifestThatIsDamagedOrNewer_IsRefused(string from, string to, string expected)
     {
         WriteLines(_folder["out/"], WriteMode.Replace, ["a"]);

@@ -5,7 +5,7 @@ using static DryadNet.Storage.Tests.Files.StorageJob;
 namespace DryadNet.Storage.Tests.Files;
 
 /// <summary>What outputs do on every store.</summary>
-public abstract class OutputTests
+public abstract partial class OutputTests
 {
     public static TheoryData<string> FileAndFolder => ["out.txt", "out/"];
 
@@ -246,12 +246,12 @@ public abstract class OutputTests
     }
 
     [Fact]
-    public void Reading_SeesOnlyListedParts_AndMissesNone()
+    public void Reading_SeesNoUnlistedPart_AndMissesNone()
     {
         WriteLines(Root + "out/", WriteMode.Replace, ["a"], ["b"]);
-        WriteLines(Root + "out/stray.txt", WriteMode.Replace, ["stray"]);
+        WriteLines(Root + "out/part-00000-000000-00000-0123456789abcdef.txt", WriteMode.Replace, ["stray"]);
         Assert.All(["", "out", "out/*.txt", "**/*.txt"], uri => Assert.Equal(["a", "b"], Lines(Root + uri)));
-        Store.Delete(Root, [Root + Files()[2]]);
+        Store.Delete(Root, [Root + Files().Last(file => !file.Contains("0123456789abcdef"))]);
         Assert.Contains("is missing", Assert.Throws<DryadException>(() => Lines(Root + "out/")).Message);
     }
 
