@@ -184,6 +184,12 @@ internal sealed class OpsWriter(ClassWriter owner)
             $"IJoining<{left.Type}, {right.Type}>",
             code =>
             {
+                code.Line($"public static JoinKind Kind => JoinKind.{join.Kind};");
+                if (join.BuildsLeft)
+                {
+                    code.Line("public static bool IsMirrored => true;");
+                }
+
                 if (KeyCode.IntegerPart(join) is int part)
                 {
                     code.Line("public static bool HasIntegerKey => true;");
@@ -209,10 +215,7 @@ internal sealed class OpsWriter(ClassWriter owner)
                 Method(
                     code,
                     $"bool Matches(in {left.Type} left, in {right.Type} right)",
-                    scope =>
-                        code.Line(
-                            $"return {Keys(scope, join).Equal(join.Left.Keys, i => $"right.{right.Field(join.Right.Keys[i].Column)}", i => $"left.{left.Field(join.Left.Keys[i].Column)}")};"
-                        )
+                    scope => WriteMatches(scope, join, left, right)
                 );
                 if (join.MergeOrder is null)
                 {
@@ -267,6 +270,26 @@ internal sealed class OpsWriter(ClassWriter owner)
                 );
             }
         );
+
+    private static void WriteMatches(Scope scope, JoinNode join, RowLayout left, RowLayout right)
+    {
+        string OfLeft(Column column) => $"left.{left.Field(column)}";
+        string OfRight(Column column) => $"right.{right.Field(column)}";
+        string equal = Keys(scope, join).Equal(join.Left.Keys, i => OfRight(join.Right.Keys[i].Column), i => OfLeft(join.Left.Keys[i].Column));
+        if (join.Residual is null)
+        {
+            scope.Code.Line($"return {equal};");
+            return;
+        }
+
+        scope.Code.Line($"if (!({equal})) return false;");
+        foreach (Column column in join.Residual.FreeColumns())
+        {
+            scope.Declare(column, join.Left.SourceOf(column) is { } own ? OfLeft(own) : OfRight(join.Right.SourceOf(column)!));
+        }
+
+        scope.Code.Line($"return {scope.Write(join.Residual, join.Origin)};");
+    }
 
     private static KeyCode Keys(Scope scope, PlanNode node) => new(scope, node.Origin);
 

@@ -1,5 +1,3 @@
-using DryadNet.Jobs;
-
 namespace DryadNet.Planner;
 
 internal sealed partial class PipelineWriter
@@ -68,73 +66,6 @@ internal sealed partial class PipelineWriter
         );
         Produce(sort.Input, Terminal.Into(sorter, row), run);
         run.Line($"{sorter}.Finish();");
-    }
-
-    private void Join(JoinNode join, Loop loop, CodeWriter run)
-    {
-        (Binding[] fromLeft, Binding[] fromRight) = (demand.Bindings(join, join.Left), demand.Bindings(join, join.Right));
-        RowLayout left = RowOf(join, join.Left.Keys.Select(key => key.Column).Concat(fromLeft.Select(binding => binding.From)));
-        RowLayout right = RowOf(join, join.Right.Keys.Select(key => key.Column).Concat(fromRight.Select(binding => binding.From)));
-        WriteOverRows(
-            loop,
-            $"ReadOnlySpan<Match<{left.Type}, {right.Type}>> rows",
-            "rows",
-            [
-                .. fromLeft.Select(binding => (binding.To, $"Left.{left.Field(binding.From)}")),
-                .. fromRight.Select(binding => (binding.To, $"Right.{right.Field(binding.From)}")),
-            ]
-        );
-        string ops = _ops.Joining(join, left, right);
-        string table = Operator(
-            "join",
-            $"{(join.MergeOrder is null ? "HashJoin" : "MergeJoin")}<{left.Type}, {right.Type}, {ops}>",
-            $"new {ops}(this), isOuter: {(join.IsOuter ? "true" : "false")}, {owner.Step(join.Origin)}, {loop.Method}"
-        );
-
-        string build = owner.NewName("Build");
-        CodeWriter code = owner.NewMember();
-        using (code.Block($"private void {build}()"))
-        {
-            Produce(join.Right.Input, Terminal.Into($"{table}.Right", right) with { TakesBatchesOf = right }, code);
-        }
-
-        string shared = $"\"{stage.Id}/{build}\"";
-        run.Line(
-            join.MergeOrder is not null ? $"{table}.Build({build});"
-            : join.IsBroadcast ? $"{table}.Build({shared}, {build});"
-            : join.Freedom is { IsGivenUp: false }
-                ? $"{table}.Build(Context.Inputs[{stage.InputOf[(join.Right.Input, InputKind.Partitioned)]}].IsWhole ? {shared} : null, {build});"
-            : $"{table}.Build(null, {build});"
-        );
-        Produce(join.Left.Input, Filtered(join, Terminal.Into(table, left) with { TakesBatchesOf = left }, run), run);
-        run.Line($"{table}.Finish();");
-    }
-
-    /// <summary>Has the loop that feeds a join ask its <see cref="KeyFilter"/> first, if the join may have one.</summary>
-    private Terminal Filtered(JoinNode join, Terminal probe, CodeWriter run)
-    {
-        if (
-            join is not ({ IsBroadcast: true } or { Freedom.IsGivenUp: false })
-            || join.IsOuter
-            || join.MergeOrder is not null
-            || KeyCode.IntegerPart(join) is not int part
-        )
-        {
-            return probe;
-        }
-
-        KeyColumn key = join.Left.Keys[part];
-        string filter = owner.Field("filter", nameof(KeyFilter), null);
-        run.Line($"{filter} = {probe.Sink}.Filter;");
-        return probe with
-        {
-            TakesBatchesOf = null,
-            Consume = scope =>
-            {
-                scope.Code.Line($"if (!{filter}.MayHave({KeyCode.AsInteger(key, scope[key.Column])})) continue;");
-                probe.Consume(scope);
-            },
-        };
     }
 
     private void Apply(ApplyNode apply, Loop loop, CodeWriter run)

@@ -22,7 +22,8 @@ internal static class Effects
     /// <summary>Whether it gives the same value each time and does nothing else, so that it may be evaluated again or elsewhere.</summary>
     public static bool IsPure(Expression tree) => !tree.Contains(node => !IsPureNode(node));
 
-    public static bool MayThrow(Expression tree) => tree.Contains(node => !IsSafeNode(node));
+    public static bool MayThrow(Expression tree) =>
+        tree.Replace(node => Predicates.IsPassingOnFailure(node) ? Expression.Default(node.Type) : null).Contains(node => !IsSafeNode(node));
 
     /// <summary>Whether it may throw although some other expressions have not, which shows that what they dereference is not null.</summary>
     public static bool MayThrowAfter(Expression tree, IEnumerable<Expression> evaluated)

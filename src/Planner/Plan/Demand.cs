@@ -33,11 +33,14 @@ internal sealed class Demand
 
     public bool Needs(PlanNode node, Column column) => _needs.GetValueOrDefault(node)?.Set.Contains(column) == true;
 
-    /// <summary>The needed columns that come from one side of a join.</summary>
-    public Binding[] Bindings(JoinNode join, JoinSide side) =>
-        side.Bindings is null
-            ? [.. Columns(join).Except(join.Right.Bindings!.Select(binding => binding.To)).Select(column => new Binding(column, column))]
-            : [.. side.Bindings.Where(binding => Needs(join, binding.To))];
+    /// <summary>The columns of one side of a join that its users or its residual condition need.</summary>
+    public Binding[] Bindings(JoinNode join, JoinSide side)
+    {
+        Column[] needed = [.. Columns(join).Union(join.Residual?.FreeColumns() ?? []).Where(column => column != join.Mark)];
+        return side.Bindings is null
+            ? [.. needed.Except(join.Right.Bindings!.Select(binding => binding.To)).Select(column => new Binding(column, column))]
+            : [.. side.Bindings.IntersectBy(needed, binding => binding.To)];
+    }
 
     /// <summary>The columns that an aggregate reads.</summary>
     public Column[] InputOf(AggregateNode aggregate) =>
@@ -93,7 +96,7 @@ internal sealed class Demand
                     Ask(
                         side.Input,
                         side.Keys.Select(key => key.Column).Concat(Bindings(join, side).Select(binding => binding.From)),
-                        order: false
+                        order: join.KeepsFirstMatch && ReferenceEquals(side, join.Right)
                     );
                 }
 

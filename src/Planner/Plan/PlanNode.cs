@@ -75,39 +75,6 @@ internal enum AggregatePhase
     Final,
 }
 
-/// <summary>Pairs rows whose keys are equal, null included. Its only columns are those of its bindings.</summary>
-internal sealed record JoinNode(JoinSide Left, JoinSide Right, bool IsOuter) : PlanNode
-{
-    public bool IsBroadcast { get; init; }
-
-    /// <summary>If set, both sides are sorted by their keys in this way, and are merged.</summary>
-    public IReadOnlyList<SortKey>? MergeOrder { get; init; }
-
-    /// <summary>Set if the job manager could be left to choose how the sides are partitioned.</summary>
-    public Freedom? Freedom { get; init; }
-
-    /// <summary>Set if some keys may have thrown. Those follow this many firm ones, and <see cref="PairStrays"/> has yet to run.</summary>
-    public int? FirmKeys { get; init; }
-
-    public override IReadOnlyList<PlanNode> Inputs => [Left.Input, Right.Input];
-
-    public override PlanNode WithInputs(IReadOnlyList<PlanNode> inputs) =>
-        this with
-        {
-            Left = Left with { Input = inputs[0] },
-            Right = Right with { Input = inputs[1] },
-        };
-}
-
-/// <param name="Input">The rows.</param>
-/// <param name="Keys">What they are paired by.</param>
-/// <param name="Bindings">Until columns are pruned, the left side has none and passes on all of its own.</param>
-internal sealed record JoinSide(PlanNode Input, IReadOnlyList<KeyColumn> Keys, IReadOnlyList<Binding>? Bindings)
-{
-    /// <summary>A condition that holds for the rows whose keys have thrown.</summary>
-    public Expression? IsStray { get; init; }
-}
-
 /// <summary>The partitions of each input in turn. <c>Sources[i][j]</c> is the column of input i that becomes column j.</summary>
 internal sealed record ConcatNode(
     IReadOnlyList<PlanNode> Parts,

@@ -11,7 +11,7 @@ internal static class OrderJoins
         }
 
         sizes.Survey(graph);
-        return graph.Rewrite((node, _) => node is JoinNode { IsOuter: false } join ? Order(join, graph, sizes) : node);
+        return graph.Rewrite((node, _) => node is JoinNode { Kind: JoinKind.Inner } join ? Order(join, graph, sizes) : node);
     }
 
     /// <summary>Whether the user asked for a node to be copied to every worker.</summary>
@@ -38,7 +38,7 @@ internal static class OrderJoins
 
         // (A with B) with C becomes (A with C) with B, if C is the smaller and its keys are all A's.
         return
-            join.Left.Input is JoinNode { IsOuter: false } first
+            join.Left.Input is JoinNode { Kind: JoinKind.Inner } first
             && !graph.IsShared(first)
             && join.Left.Keys.Count > 0
             && 2 * sizes.Of(join.Right.Input) < sizes.Of(first.Right.Input)

@@ -3,7 +3,8 @@ using System.Runtime.CompilerServices;
 namespace DryadNet.Planner;
 
 /// <summary>
-/// Moves conditions below joins, groupings, sorts and shuffles, and makes an equality between the sides of a join one of its keys.
+/// Moves conditions below joins, groupings, sorts and shuffles, and makes an equality between the sides of a join one of its keys. A
+/// condition on the mark of a mark join makes that a semi or an anti join.
 /// <para>
 /// Down there a condition meets rows that LINQ would never have shown it. So one that may throw goes down only as a copy that lets such
 /// a row pass, and the original stays to throw for the rows that do arrive.
@@ -129,9 +130,13 @@ internal sealed class PushConditions(PlanGraph graph)
             return Filtered(join.Left) is { } left ? join with { Left = left } : null;
         }
 
-        if (join.IsOuter)
+        if (join.Kind != JoinKind.Inner)
         {
-            return null;
+            return join.Kind != JoinKind.Mark ? null
+                : condition == join.Mark ? join with { Kind = JoinKind.Semi }
+                : condition is UnaryExpression { NodeType: ExpressionType.Not } not && not.Operand == join.Mark
+                    ? join with { Kind = JoinKind.Anti }
+                : null;
         }
 
         if (IsOn(join.Right, condition))
@@ -191,12 +196,7 @@ internal sealed class PushConditions(PlanGraph graph)
             return null;
         }
 
-        if (Effects.MayThrow(condition))
-        {
-            _isExact = false;
-            condition = Expression.TryCatch(condition, Expression.Catch(typeof(Exception), Expression.Constant(true)));
-        }
-
-        return new FilterNode(node, condition) { Origin = _origin };
+        _isExact &= !Effects.MayThrow(condition);
+        return new FilterNode(node, Predicates.PassingOnFailure(condition)) { Origin = _origin };
     }
 }

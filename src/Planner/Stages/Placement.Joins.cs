@@ -28,6 +28,9 @@ internal sealed partial class Placement
         double leftBytes = options.Sizes?.Of(old.Left.Input) ?? 0,
             rightBytes = options.Sizes?.Of(old.Right.Input) ?? double.MaxValue;
         bool bothSorted = MergeOrder(left, ofLeft.GlobalOrder, right, ofRight.GlobalOrder) is not null;
+
+        // Whether a left row has a match is known only where all its possible partners pass, so a left side is never broadcast.
+        bool mayBuildLeft = join.Kind != JoinKind.Inner && Optimizes && !join.KeepsFirstMatch && 2 * leftBytes < rightBytes;
         JoinSide Shuffle(JoinSide side, IEnumerable<int> keys, ShuffleGroup group, Freedom? freedom = null) =>
             side with
             {
@@ -87,7 +90,7 @@ internal sealed partial class Placement
         else
         {
             var group = new ShuffleGroup();
-            join = join with { Freedom = bothSorted || !Optimizes ? null : new Freedom() };
+            join = join with { Freedom = bothSorted || mayBuildLeft || !Optimizes ? null : new Freedom() };
             (left, right) = (
                 Shuffle(left, Enumerable.Range(0, left.Keys.Count), group, join.Freedom),
                 Shuffle(right, Enumerable.Range(0, right.Keys.Count), group)
@@ -97,7 +100,13 @@ internal sealed partial class Placement
         Properties known = PropertiesOf(left.Input);
         IReadOnlyList<SortKey>? mergeOrder =
             join.IsBroadcast || join.Freedom is not null ? null : MergeOrder(left, known.Order, right, PropertiesOf(right.Input).Order);
-        join = join with { Left = left, Right = right, MergeOrder = mergeOrder };
+        join = join with
+        {
+            Left = left,
+            Right = right,
+            MergeOrder = mergeOrder,
+            BuildsLeft = mayBuildLeft && !join.IsBroadcast && mergeOrder is null,
+        };
         return With(
             join,
             (mergeOrder is null ? known with { Order = [], IsOrderGlobal = false } : known).Rename(column => NameAfter(join, column))
@@ -128,7 +137,8 @@ internal sealed partial class Placement
     private static Column? NameAfter(JoinNode join, Column column) =>
         join.Left.Bindings!.FirstOrDefault(binding => binding.From == column)?.To
         ?? (
-            !join.IsOuter && join.Left.Keys.ToList().FindIndex(key => key.Column == column && key.EqualMeansIdentical) is >= 0 and var place
+            join.Kind == JoinKind.Inner
+            && join.Left.Keys.ToList().FindIndex(key => key.Column == column && key.EqualMeansIdentical) is >= 0 and var place
                 ? join.Right.Bindings!.FirstOrDefault(binding => binding.From == join.Right.Keys[place].Column)?.To
                 : null
         );

@@ -141,6 +141,22 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
         return $"{phase}aggregate [{states}] {how}";
     }
 
+    private static string Join(JoinNode join)
+    {
+        string how =
+            join.IsBroadcast ? "broadcast"
+            : join.MergeOrder is null ? "hash"
+            : "merge";
+        string kind = join.Kind switch
+        {
+            JoinKind.Inner => "",
+            JoinKind.Left => "outer ",
+            _ => $"{join.Kind.ToString().ToLowerInvariant()} ",
+        };
+        string residual = join.Residual is null ? "" : $" and a condition on {List(join.Residual.FreeColumns())}";
+        return $"{how} {kind}join on {Keys(join.Left.Keys)}{residual}{(join.BuildsLeft ? ", left side built" : "")}";
+    }
+
     private List<string> Lines(Stage stage) =>
         stage.Kind switch
         {
@@ -186,8 +202,7 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
             AttachNode => $"attach a broadcast value: {node.Origin}",
             SortNode sort => $"{(sort.Limit is { } limit ? $"top {limit}" : "sort")} by {Keys(sort.Keys)}: {node.Origin}",
             AggregateNode aggregate => $"{Aggregate(aggregate)}: {node.Origin}",
-            JoinNode join =>
-                $"{(join.IsBroadcast ? "broadcast" : join.MergeOrder is null ? "hash" : "merge")} {(join.IsOuter ? "outer " : "")}join on {Keys(join.Left.Keys)}: {node.Origin}",
+            JoinNode join => $"{Join(join)}: {node.Origin}",
             ApplyNode apply => $"apply to {(apply.Together is [] ? "all rows, sequential" : "each partition")}: {node.Origin}",
             _ => null,
         };

@@ -59,7 +59,8 @@ internal static class Combine
             );
         }
 
-        left.Add(new JoinNode(new JoinSide(left.Node, leftKeys, null), new JoinSide(right.Node, rightKeys, names.Bindings), isOuter));
+        JoinKind kind = isOuter ? JoinKind.Left : JoinKind.Inner;
+        left.Add(new JoinNode(new JoinSide(left.Node, leftKeys, null), new JoinSide(right.Node, rightKeys, names.Bindings), kind));
         return names;
     }
 

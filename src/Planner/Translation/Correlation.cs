@@ -9,7 +9,7 @@ internal sealed class Correlation
     public Correlation(Column item, Expression predicate)
     {
         Item = item;
-        Own = [.. Equalities.Conjuncts(predicate).TakeWhile(IsInner)];
+        Own = [.. Equalities.Conjuncts(predicate).TakeWhile(IsOwn)];
         Rest = [.. Equalities.Conjuncts(predicate).Skip(Own.Count)];
         Ties = [.. Rest.Select(TieOf).OfType<Tie>()];
     }
@@ -34,13 +34,15 @@ internal sealed class Correlation
     public Expression GuardedOuter(Tie tie, Func<Expression, bool> isAtHand) =>
         Guarded(tie, tie.Outer, condition => IsWithoutItem(condition) && isAtHand(condition));
 
+    /// <summary>Whether it depends on the element alone, and on other queries.</summary>
+    public bool IsOwn(Expression value) => value.FreeColumns().All(column => column == Item) && !value.Contains(node => node is GroupShape);
+
     private Expression Guarded(Tie tie, Expression side, Func<Expression, bool> isOnSide) =>
         Rest.TakeWhile(condition => condition != tie.Condition).Where(isOnSide).Where(Effects.IsPure).ToArray() is [_, ..] guards
             ? Expression.Condition(guards.Aggregate(Expression.AndAlso), side, Expression.Default(side.Type))
             : side;
 
-    private bool IsInner(Expression value) =>
-        value.FreeColumns().All(column => column == Item) && !value.Contains(node => node is GroupShape or QueryReference);
+    private bool IsInner(Expression value) => IsOwn(value) && !value.Contains(node => node is QueryReference);
 
     private bool IsWithoutItem(Expression value) => !value.FreeColumns().Contains(Item) && !value.Contains(node => node is QueryReference);
 

@@ -2,22 +2,6 @@ namespace DryadNet.Planner;
 
 internal sealed partial class Subqueries
 {
-    private static Expression Negate(Expression condition) =>
-        condition switch
-        {
-            UnaryExpression { NodeType: ExpressionType.Not, Method: null } not => not.Operand,
-            BinaryExpression { NodeType: ExpressionType.OrElse, Method: null } either => Expression.AndAlso(
-                Negate(either.Left),
-                Negate(either.Right)
-            ),
-            BinaryExpression { NodeType: ExpressionType.NotEqual } differ
-                when Effects.IsBuiltIn(differ.Left.Type) && differ.Left.Type == differ.Right.Type => Expression.Equal(
-                differ.Left,
-                differ.Right
-            ),
-            _ => Expression.Not(condition),
-        };
-
     /// <summary>Whether it can be computed from the row alone, before the lambda runs.</summary>
     private bool IsOuter(Expression value) =>
         !value.FreeColumns().Any(_lambdaParameters.Contains) && !value.Contains(node => node is QueryReference);
@@ -34,7 +18,7 @@ internal sealed partial class Subqueries
         Expression Linq(string name, params Expression[] arguments) => Trees.Call(typeof(Enumerable), name, [element], arguments);
         if (call.Method.Name == "Contains")
         {
-            return TryContains(call, element) is { } found ? Linq("Any", found) : null;
+            return TryContains(call, element);
         }
 
         if (!Filters(call) || ChangedParameters.Localize(call.Arguments[1].AsLambda()!) is not { Parameters: [var item] } predicate)
@@ -43,19 +27,23 @@ internal sealed partial class Subqueries
         }
 
         // All(p) is not Any(not p).
-        var correlation = new Correlation(item, call.Method.Name == "All" ? Negate(predicate.Body) : predicate.Body);
+        bool isAll = call.Method.Name == "All";
+        var correlation = new Correlation(item, isAll ? Predicates.Negate(predicate.Body) : predicate.Body);
         if (correlation.Ties.Count == 0)
         {
             return null;
         }
 
-        Relation inner = Open(call.Arguments[0]).SeenAs(element);
-        correlation.Own.ForEach(condition => inner.Filter(OnInner(inner, item, condition)));
         List<Expression> rest = [.. correlation.Rest];
-        Expression candidates = correlation.Ties.Exists(tie => IsOuter(tie.Outer))
-            ? Join(inner, correlation, rest)
-            : Index(inner, correlation, correlation.Ties[0]);
-        Expression test = Visit(Expression.Lambda(rest.Count == 0 ? Expression.Constant(true) : rest.Aggregate(Expression.AndAlso), item));
+        Relation inner = Narrow(Open(call.Arguments[0]).SeenAs(element), correlation, rest);
+        SubqueryJoin? join = correlation.Ties.Exists(tie => IsOuter(tie.Outer)) ? Join(inner, correlation, rest) : null;
+        if ((isAll || call.Method.Name == "Any") && join is { IsLoose: false } && TryMark(join, inner, item, rest) is { } found)
+        {
+            return isAll ? Expression.Not(found) : found;
+        }
+
+        Expression candidates = join?.Finish() ?? Index(inner, correlation, correlation.Ties[0]);
+        Expression test = Visit(Expression.Lambda(Predicates.All(rest) ?? Expression.Constant(true), item));
         return call.Method.Name switch
         {
             "All" => Expression.Not(Linq("Any", candidates, test)),
@@ -64,7 +52,52 @@ internal sealed partial class Subqueries
         };
     }
 
-    /// <summary>The elements that equal the value of a Contains, unless that or the comparer is known too late for a join.</summary>
+    /// <summary>Applies the conditions on the element alone before the join, and takes from <paramref name="rest"/> those that this settles.</summary>
+    private Relation Narrow(Relation inner, Correlation correlation, List<Expression> rest)
+    {
+        correlation.Own.ForEach(condition => inner.Filter(OnInner(inner, correlation.Item, condition)));
+
+        // LINQ tests a later condition only on the elements that pass the earlier ones, so here it must neither throw nor do anything else.
+        foreach (Expression condition in correlation.Rest)
+        {
+            Relation narrowed = inner.Fork(rows.Origin);
+            Expression test = correlation.IsOwn(condition) ? OnInner(narrowed, correlation.Item, condition) : condition;
+            if (!Effects.IsPure(test))
+            {
+                break;
+            }
+
+            if (correlation.IsOwn(condition) && (narrowed.Node == inner.Node || !Laziness.MayFail(narrowed.Node)))
+            {
+                narrowed.Filter(Predicates.PassingOnFailure(test));
+                rest.RemoveAll(other => other == condition && !Effects.MayThrow(test));
+                inner = narrowed;
+            }
+        }
+
+        return inner;
+    }
+
+    /// <summary>Whether the row has a match, from a mark join, unless the other conditions cannot be its residual one.</summary>
+    private Expression? TryMark(SubqueryJoin join, Relation inner, Column item, List<Expression> rest)
+    {
+        var names = new Renaming();
+        if (Predicates.All(rest) is not { } condition)
+        {
+            return join.FinishAsMark(names, null);
+        }
+
+        LambdaExpression test = Expression.Lambda(condition, item);
+        if (!IsOuter(test) || test.Contains(node => node is GroupShape) || inner.Shape.Contains(node => node is GroupShape))
+        {
+            return null;
+        }
+
+        Expression residual = translator.Apply(inner, test, Shapes.Rebase(inner.Shape, names.Of));
+        return Effects.IsPure(residual) ? join.FinishAsMark(names, residual) : null;
+    }
+
+    /// <summary>Whether an element equals the value of a Contains, unless that or the comparer is known too late for a join.</summary>
     private Expression? TryContains(MethodCallExpression call, Type element)
     {
         if (!IsOuter(call.Arguments[1]) || call.Arguments.Skip(2).Any(given => IsCorrelated(given) || !IsOuter(given)))
@@ -81,7 +114,7 @@ internal sealed partial class Subqueries
         Relation all = Open(call.Arguments[0]).SeenAs(element);
         var search = new SubqueryJoin(rows, all) { EvaluatesKeysFirst = true };
         search.AddKey(OnRow(call.Arguments[1].As(element)), all.Shape, comparer);
-        return search.Finish();
+        return search.FinishAsMark(new Renaming(), null);
     }
 
     private Expression OnRow(Expression value) => translator.Decompose(rows, value, isConditional: true);
@@ -89,8 +122,8 @@ internal sealed partial class Subqueries
     private Expression OnInner(Relation inner, Column item, Expression value) =>
         translator.Apply(inner, Expression.Lambda(value, item), inner.Shape);
 
-    /// <summary>Joins by the ties to the row, and takes from <paramref name="rest"/> the conditions that the join decides.</summary>
-    private Expression Join(Relation inner, Correlation correlation, List<Expression> rest)
+    /// <summary>Makes keys of the ties to the row, and takes from <paramref name="rest"/> the conditions that those decide.</summary>
+    private SubqueryJoin Join(Relation inner, Correlation correlation, List<Expression> rest)
     {
         var join = new SubqueryJoin(rows, inner);
         Tie[] ties = [.. correlation.Ties.Where(tie => IsOuter(tie.Outer))];
@@ -109,7 +142,7 @@ internal sealed partial class Subqueries
         }
 
         rest.RemoveAll(condition => !join.IsLoose && ties.Any(tie => tie.Condition == condition && Equalities.KeysDecide(tie.Inner.Type)));
-        return join.Finish();
+        return join;
     }
 
     /// <summary>A key that a nested lambda's parameter has a say in is known too late for a join, so it is looked up in an index.</summary>

@@ -158,7 +158,7 @@ internal sealed partial class Subqueries(Translator translator, Relation rows) :
             return base.VisitMethodCall(call);
         }
 
-        return TryJoin(WithEarlierConditions(call)) ?? AsEnumerableCall(call);
+        return TryExists(call) ?? TryJoin(WithEarlierConditions(call)) ?? AsEnumerableCall(call);
     }
 
     private MethodCallExpression AsEnumerableCall(MethodCallExpression call)

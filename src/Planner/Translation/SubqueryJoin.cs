@@ -44,13 +44,7 @@ internal sealed class SubqueryJoin(Relation rows, Relation inner)
         PlanNode? caught = inner.CatchIfMayFail();
         rows.ExpectReordering();
         Expression candidates = IsLoose ? WithStrays() : Combine.Lookup(rows, _outerKeys, inner, _innerKeys);
-        Column? ending = caught is not null || (_attempts.Count > 0 && !EvaluatesKeysFirst) ? rows.EndingOf(caught ?? inner.Node) : null;
-        Expression[] checks =
-        [
-            .. _attempts.Select(attempt =>
-                EvaluatesKeysFirst ? attempt.Checked : Expression.IfThen(ending!.Member(nameof(Ending.HasRows)), attempt.Checked)
-            ),
-        ];
+        (Column? ending, Expression[] checks) = Checks(caught);
         if (candidates is GroupShape group)
         {
             return group.Guard(checks, caught is null ? null : ending);
@@ -62,11 +56,49 @@ internal sealed class SubqueryJoin(Relation rows, Relation inner)
         return checks.Length == 0 ? candidates : Expression.Block([.. checks, candidates]);
     }
 
+    /// <summary>Makes a mark join, and returns whether a row has a candidate that meets a condition. No key may be loose.</summary>
+    /// <param name="names">The names that the columns of the elements have in the condition.</param>
+    /// <param name="residual">The condition, which is pure, or null if the keys decide.</param>
+    public Expression FinishAsMark(Renaming names, Expression? residual)
+    {
+        PlanNode? caught = inner.CatchIfMayFail();
+        rows.ExpectReordering();
+        if (residual is null && _innerKeys.Count > 0)
+        {
+            inner.Add(new AggregateNode(inner.Node, _innerKeys, []));
+        }
+
+        // The join stops at a candidate for which the condition throws, too. It throws again if LINQ comes to the subquery for that row.
+        bool mayThrow = residual is not null && Effects.MayThrow(residual);
+        Column mark = Expression.Parameter(typeof(bool), "found");
+        rows.Add(
+            new JoinNode(new JoinSide(rows.Node, _outerKeys, null), new JoinSide(inner.Node, _innerKeys, names.Bindings), JoinKind.Mark)
+            {
+                Mark = mark,
+                Residual = mayThrow ? Predicates.PassingOnFailure(residual!) : residual,
+                KeepsFirstMatch = mayThrow,
+            }
+        );
+        (Column? ending, Expression[] checks) = Checks(caught);
+        checks = caught is null ? checks : [.. checks, Expression.Call(ending!, nameof(Ending.ThrowUnless), null, mark)];
+        Expression found = mayThrow ? Expression.AndAlso(mark, residual!) : mark;
+        return checks.Length == 0 ? found : Expression.Block([.. checks, found]);
+    }
+
     private static Expression Loose(Relation side, Expression key, ref Expression? isStray)
     {
         var attempt = Attempt.Of(side, key);
         isStray = attempt.HasFailedOr(isStray);
         return attempt.Value;
+    }
+
+    /// <summary>How the elements ended, if that is needed, and what throws for the row's own keys.</summary>
+    private (Column? Ending, Expression[] Checks) Checks(PlanNode? caught)
+    {
+        Column? ending = caught is not null || (_attempts.Count > 0 && !EvaluatesKeysFirst) ? rows.EndingOf(caught ?? inner.Node) : null;
+        Expression Check(Attempt attempt) =>
+            EvaluatesKeysFirst ? attempt.Checked : Expression.IfThen(ending!.Member(nameof(Ending.HasRows)), attempt.Checked);
+        return (ending, [.. _attempts.Select(Check)]);
     }
 
     private Expression WithStrays()

@@ -1,3 +1,5 @@
+using System.Collections;
+
 namespace DryadNet.Vertex;
 
 /// <summary>
@@ -7,7 +9,7 @@ namespace DryadNet.Vertex;
 /// splitting no longer shrinks is one heavy key: its right rows are loaded a tableful at a time, and its left rows read for each.
 /// </para>
 /// </summary>
-internal sealed class HashJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDisposable
+internal sealed partial class HashJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDisposable
     where TLeft : struct, IRow<TLeft>
     where TRight : struct, IRow<TRight>
     where TOps : struct, IJoining<TLeft, TRight>
@@ -15,7 +17,6 @@ internal sealed class HashJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDisposa
     private readonly ulong _seed = HashBits.Seed(-3);
     private readonly StageProgram _program;
     private readonly Outlet<Match<TLeft, TRight>> _outlet;
-    private readonly bool _isOuter;
     private readonly int _step;
     private readonly int[] _found = new int[MaxBatchRows];
     private readonly bool[] _matched = new bool[MaxBatchRows];
@@ -24,11 +25,12 @@ internal sealed class HashJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDisposa
     private JoinTable<TRight>? _table;
     private BufferSet<TRight>? _rightParts;
     private BufferSet<TLeft>? _leftParts;
+    private BitArray? _matchedRight;
     private bool _keepsRight;
 
-    public HashJoin(StageProgram program, TOps ops, bool isOuter, int step, Action<ReadOnlySpan<Match<TLeft, TRight>>> next)
+    public HashJoin(StageProgram program, TOps ops, int step, Action<ReadOnlySpan<Match<TLeft, TRight>>> next)
     {
-        (_program, _ops, _isOuter, _step) = (program, ops, isOuter, step);
+        (_program, _ops, _step) = (program, ops, step);
         _outlet = new Outlet<Match<TLeft, TRight>>(program, next);
         Right = new Outlet<TRight>(program, AddRight);
     }
@@ -76,12 +78,16 @@ internal sealed class HashJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDisposa
     public void Finish()
     {
         Flush();
-        if (_leftParts is not null)
+        _program.Step = _step;
+        if (_rightParts is not null)
         {
-            _program.Step = _step;
-            JoinParts(_leftParts, _rightParts!, level: 1);
+            JoinParts(_leftParts ??= NewParts<TLeft>(), _rightParts, level: 1);
             _leftParts.Dispose();
             _leftParts = null;
+        }
+        else if (TOps.IsMirrored)
+        {
+            YieldRightRows();
         }
 
         if (!_keepsRight)
@@ -106,9 +112,14 @@ internal sealed class HashJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDisposa
         {
             SplitLeft(rows, _leftParts ??= NewParts<TLeft>(), level: 0);
         }
+        else if (TOps.IsMirrored)
+        {
+            ProbeAndMark(rows);
+        }
         else if (_table!.HasChains)
         {
-            Probe(rows, _table, _isOuter);
+            Array.Clear(_matched);
+            Probe(rows, _table, isLastTable: true);
         }
         else
         {
@@ -129,8 +140,14 @@ internal sealed class HashJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDisposa
         _rightParts?.Spill();
 
         // Only a table that serves every partition meets left rows that nothing has narrowed down to its keys.
-        _own.Index<TLeft, TOps>(ref _ops, _seed, wantsFilter: _keepsRight && !_isOuter);
+        Index(wantsFilter: _keepsRight && !TOps.Kind.KeepsUnmatched());
         _table = _own;
+    }
+
+    private void Index(bool wantsFilter)
+    {
+        _own.Index<TLeft, TOps>(ref _ops, _seed, wantsFilter);
+        _matchedRight = TOps.IsMirrored ? new BitArray(_own.Rows.Count) : null;
     }
 
     private SharedTable TryGiveAway(MemoryAccount account)
@@ -190,13 +207,13 @@ internal sealed class HashJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDisposa
         {
             long rows = right.RowsIn(part);
             long bytes = (2 * right.BytesIn(part)) + (rows * JoinTable<TRight>.IndexBytesPerRow);
-            if (left.RowsIn(part) == 0)
+            if (left.RowsIn(part) == 0 && !(TOps.IsMirrored && TOps.Kind.KeepsUnmatched()))
             {
                 continue;
             }
 
             // A few tablefuls cost less than writing both sides again.
-            if (bytes <= 2 * _program.OperatorBytes || rows > total / 2 || rows <= 2 * MaxBatchRows)
+            if (bytes <= 2 * _program.OperatorBytes || rows > total / 2 || rows <= 2 * MaxBatchRows || left.RowsIn(part) == 0)
             {
                 JoinInTablefuls(left, right, part);
                 continue;
@@ -212,31 +229,37 @@ internal sealed class HashJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDisposa
 
     private void JoinInTablefuls(BufferSet<TLeft> left, BufferSet<TRight> right, int part)
     {
-        ulong[] matched = new ulong[_isOuter ? (left.RowsIn(part) / 64) + 1 : 0];
+        bool remembers = TOps.Kind != JoinKind.Inner && !TOps.IsMirrored;
+        ulong[] matched = new ulong[remembers ? (left.RowsIn(part) / 64) + 1 : 0];
         void ProbeAll(bool isLast)
         {
-            _own.Index<TLeft, TOps>(ref _ops, _seed, wantsFilter: false);
-            long position = 0;
-            ForEachBatch(
-                left,
-                part,
-                rows =>
-                {
-                    Probe(rows, _own, keepsUnmatched: false);
-                    for (int i = 0; _isOuter && i < rows.Length; i++, position++)
-                    {
-                        ref ulong word = ref matched[position / 64];
-                        word |= _matched[i] ? 1UL << (int)position : 0;
-                        if (isLast && (word & (1UL << (int)position)) == 0)
-                        {
-                            _outlet.Append() = new Match<TLeft, TRight> { Left = rows[i] };
-                        }
-                    }
+            Index(wantsFilter: false);
+            if (TOps.IsMirrored)
+            {
+                ForEachBatch(left, part, ProbeAndMark);
+                YieldRightRows();
+            }
+            else
+            {
+                long position = 0;
+                ForEachBatch(left, part, rows => ProbeAgain(rows, (position += rows.Length) - rows.Length, isLast));
+            }
 
-                    _outlet.Flush();
-                }
-            );
             _own.Dispose();
+        }
+
+        void ProbeAgain(ReadOnlySpan<TLeft> rows, long first, bool isLast)
+        {
+            for (int i = 0; remembers && i < rows.Length; i++)
+            {
+                _matched[i] = ((matched[(first + i) / 64] >> (int)(first + i)) & 1) != 0;
+            }
+
+            Probe(rows, _own, isLast);
+            for (int i = 0; remembers && i < rows.Length; i++)
+            {
+                matched[(first + i) / 64] |= _matched[i] ? 1UL << (int)(first + i) : 0;
+            }
         }
 
         ForEachBatch(
@@ -267,71 +290,6 @@ internal sealed class HashJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDisposa
                 action(rows[..Math.Min(rows.Length, MaxBatchRows)]);
             }
         }
-    }
-
-    /// <summary>With at most one match for each row, the output has room before the loop starts, and the loop makes no call.</summary>
-    private void ProbeUnique(ReadOnlySpan<TLeft> rows, JoinTable<TRight> table)
-    {
-        Span<int> found = _found.AsSpan(0, rows.Length);
-        table.FindFirst(ref _ops, _seed, rows, found);
-        for (int start = 0, count; start < rows.Length; start += count)
-        {
-            Span<Match<TLeft, TRight>> room = _outlet.Room();
-            count = Math.Min(room.Length, rows.Length - start);
-            _outlet.Flush(Pair(rows.Slice(start, count), found.Slice(start, count), table.Rows.Span, room));
-        }
-    }
-
-    private int Pair(ReadOnlySpan<TLeft> rows, Span<int> found, Span<TRight> candidates, Span<Match<TLeft, TRight>> matches)
-    {
-        int count = 0;
-        for (int i = 0; i < rows.Length; i++)
-        {
-            int row = found[i];
-            if ((uint)row < (uint)candidates.Length && _ops.Matches(in rows[i], in candidates[row]))
-            {
-                ref Match<TLeft, TRight> match = ref matches[count++];
-                match.Left = rows[i];
-                match.Right = candidates[row];
-            }
-            else if (_isOuter)
-            {
-                matches[count++] = new Match<TLeft, TRight> { Left = rows[i] };
-            }
-        }
-
-        return count;
-    }
-
-    private void Probe(ReadOnlySpan<TLeft> rows, JoinTable<TRight> table, bool keepsUnmatched)
-    {
-        Span<int> found = _found.AsSpan(0, rows.Length);
-        Span<bool> matched = _matched.AsSpan(0, rows.Length);
-        Span<TRight> candidates = table.Rows.Span;
-        table.FindFirst(ref _ops, _seed, rows, found);
-        Outlet<Match<TLeft, TRight>> outlet = _outlet;
-        for (int i = 0; i < rows.Length; i++)
-        {
-            bool any = false;
-            for (int row = found[i]; row >= 0; row = table.After(row))
-            {
-                if (_ops.Matches(in rows[i], in candidates[row]))
-                {
-                    ref Match<TLeft, TRight> match = ref outlet.Append();
-                    match.Left = rows[i];
-                    match.Right = candidates[row];
-                    any = true;
-                }
-            }
-
-            matched[i] = any;
-            if (!any && keepsUnmatched)
-            {
-                outlet.Append() = new Match<TLeft, TRight> { Left = rows[i] };
-            }
-        }
-
-        outlet.Flush();
     }
 
     /// <summary>A broadcast table, or word that it is too large to share.</summary>

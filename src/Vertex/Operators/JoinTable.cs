@@ -95,6 +95,9 @@ internal sealed class JoinTable<T> : IDisposable
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public int After(int row) => _hasChains ? _next.At<int>(row) : -1;
 
+    /// <summary>Takes the row after this one out of its chain. No other thread may be probing.</summary>
+    public void UnlinkAfter(int row) => _next.At<int>(row) = After(After(row));
+
     /// <summary>Frees all memory. The table can be filled again.</summary>
     public void Dispose()
     {

@@ -8,7 +8,6 @@ internal sealed class MergeJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDispos
 {
     private readonly StageProgram _program;
     private readonly Outlet<Match<TLeft, TRight>> _outlet;
-    private readonly bool _isOuter;
     private readonly int _step;
     private readonly RowList<TRight> _run = new();
     private TOps _ops;
@@ -17,9 +16,9 @@ internal sealed class MergeJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDispos
     private RowReader<TRight>? _cursor;
     private int _index;
 
-    public MergeJoin(StageProgram program, TOps ops, bool isOuter, int step, Action<ReadOnlySpan<Match<TLeft, TRight>>> next)
+    public MergeJoin(StageProgram program, TOps ops, int step, Action<ReadOnlySpan<Match<TLeft, TRight>>> next)
     {
-        (_program, _ops, _isOuter, _step) = (program, ops, isOuter, step);
+        (_program, _ops, _step) = (program, ops, step);
         _outlet = new Outlet<Match<TLeft, TRight>>(program, next);
         Right = new Outlet<TRight>(program, rows => Add(_right!, rows));
     }
@@ -72,6 +71,8 @@ internal sealed class MergeJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDispos
         _outlet.Flush();
     }
 
+    private static bool IsSettled(bool hasMatch) => TOps.Kind.StopsAtFirstMatch() && hasMatch;
+
     private static void Add(BufferSet<TRight> buffer, ReadOnlySpan<TRight> rows)
     {
         buffer.AddRange(0, rows);
@@ -110,18 +111,20 @@ internal sealed class MergeJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDispos
                 break;
             }
 
-            int before = count;
-            for (int i = start; i < end; i++)
+            bool any = false;
+            for (int i = start; i < end && !IsSettled(any); i++)
             {
                 if (_ops.Matches(in row, in right[i]))
                 {
-                    ref Match<TLeft, TRight> match = ref room[count++];
-                    match.Left = row;
-                    match.Right = right[i];
+                    any = true;
+                    if (TOps.Kind.KeepsMatched())
+                    {
+                        room[count++].Pair(in row, in right[i]);
+                    }
                 }
             }
 
-            if (count == before && _isOuter)
+            if (!any && TOps.Kind.KeepsUnmatched())
             {
                 room[count++] = new Match<TLeft, TRight> { Left = row };
             }
@@ -135,17 +138,17 @@ internal sealed class MergeJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDispos
     private void JoinWithRun(in TLeft row)
     {
         bool any = Pair(in row, _run.Span);
-        if (_restOfRun is not null)
+        if (_restOfRun is not null && !IsSettled(any))
         {
             using RowReader<TRight> rest = _restOfRun.Read(0);
-            while (rest.Next())
+            while (!IsSettled(any) && rest.Next())
             {
                 any |= Pair(in row, rest.Batch);
                 _outlet.Flush();
             }
         }
 
-        if (!any && _isOuter)
+        if (!any && TOps.Kind.KeepsUnmatched())
         {
             _outlet.Append() = new Match<TLeft, TRight> { Left = row };
         }
@@ -154,14 +157,15 @@ internal sealed class MergeJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDispos
     private bool Pair(in TLeft left, ReadOnlySpan<TRight> candidates)
     {
         bool any = false;
-        foreach (ref readonly TRight right in candidates)
+        for (int i = 0; i < candidates.Length && !IsSettled(any); i++)
         {
-            if (_ops.Matches(in left, in right))
+            if (_ops.Matches(in left, in candidates[i]))
             {
-                ref Match<TLeft, TRight> match = ref _outlet.Append();
-                match.Left = left;
-                match.Right = right;
                 any = true;
+                if (TOps.Kind.KeepsMatched())
+                {
+                    _outlet.Append().Pair(in left, in candidates[i]);
+                }
             }
         }
 

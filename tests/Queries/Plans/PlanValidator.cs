@@ -23,6 +23,7 @@ internal static class PlanValidator
                 [
                     .. join.Left.Bindings?.Select(binding => binding.To) ?? outputs[join.Left.Input],
                     .. join.Right.Bindings.Select(binding => binding.To),
+                    .. join.Mark is null ? [] : new[] { join.Mark },
                 ],
                 AggregateNode aggregate =>
                 [

@@ -1,3 +1,5 @@
+using System.Linq.Expressions;
+
 namespace DryadNet.Tests.RandomQueries;
 
 internal sealed partial class Step<T, TKey, TOut>
@@ -18,6 +20,32 @@ internal sealed partial class Step<T, TKey, TOut>
             () => Tagged(_query.Select(x => new Pair<T, int>(x, other.Where(n => n / 2 == Number.On(x)).Max() ?? other.Count()))),
             () => Tagged(_query.Select(x => new Pair<T, int>(x, other.Count(n => n < Number.On(x))))),
             () => Tagged(from x in _query from n in other where nullable.Make.On(Number.On(x)) == n select new Pair<T, int>(x, n ?? -1))
+        );
+    }
+
+    /// <summary>Subqueries that are correlated by an equality and something more.</summary>
+    public Flow ResidualSubquery()
+    {
+        IQueryable<int> other = Other(Kinds.Int);
+        IQueryable<Pair<TKey, int>> keyed = Keyed();
+        IQueryable<T> self = _query;
+        Expression<Func<T, bool>> exists = Inlining.Inline(
+            Pick<Expression<Func<T, bool>>>(
+                x => other.Any(n => n % 7 == Number.On(x) % 7 && n > Number.On(x)),
+                x => other.All(n => n % 3 != Number.On(x) % 3 || n <= Number.On(x)),
+                x => self.Any(y => Number.On(y) % 5 == Number.On(x) % 5 && Number.On(y) != Number.On(x)),
+                x => keyed.Any(p => p.Right % 4 == Number.On(x) % 4 && p.Right < Number.On(x) && p.Right % 3 != 0),
+                x => other.Where(n => n % 5 == Number.On(x) % 5).All(n => n >= Number.On(x)),
+                x => other.Where(n => n > Number.On(x)).Select(n => n % 9).Contains(Number.On(x) % 9),
+                x => other.Count(n => n % 11 == Number.On(x) % 11 && n != Number.On(x)) > 0,
+                x => Number.On(x) % 7 != 0 && other.Any(n => n % 2 == Number.On(x) % 2 && n / (Number.On(x) % 7) > _count),
+                x => other.Any(n => n % 6 == Number.On(x) % 6 && other.Any(m => m / 2 == n && m % 4 > n % 4))
+            )
+        );
+        return Pick(
+            () => Keep(_query.Where(exists)),
+            () => Keep(_query.Where(x => !exists.On(x))),
+            () => Tagged(_query.Select(x => new Pair<T, int>(x, exists.On(x) ? 1 : 0)))
         );
     }
 

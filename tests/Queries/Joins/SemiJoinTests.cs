@@ -1,0 +1,232 @@
+namespace DryadNet.Tests.Joins;
+
+/// <summary>Subqueries that ask whether an element exists become semi, anti and mark joins.</summary>
+public sealed class SemiJoinTests(Shop shop) : IClassFixture<Shop>
+{
+    private static readonly DateOnly February = new(2020, 2, 1);
+
+    [Fact]
+    public void AnyAndNotAny_WithAnInequality_AreASemiAndAnAntiJoin() =>
+        shop.Check(
+            t =>
+                t.Items.Where(a =>
+                        a.Part < 30
+                        && t.Items.Any(b => b.Order == a.Order && b.Supplier != a.Supplier)
+                        && !t.Items.Any(c => c.Order == a.Order && c.Supplier != a.Supplier && c.Quantity > 25)
+                    )
+                    .CountBy(a => a.Supplier),
+            """
+            Stage 0 (one vertex)
+              list Item
+            Stage 1
+              read Item, columns [Order, Part, Supplier, Quantity]
+              keep [Order, Supplier, Quantity, Part]
+            Stage 2
+              read stage 1
+              filter
+              shuffle [Order, Supplier] by hash of [Order]
+            Stage 3
+              read stage 1
+              shuffle [Order, Supplier] by hash of [Order]
+            Stage 4
+              read stage 1
+              filter
+              shuffle [Order, Supplier] by hash of [Order]
+            Stage 5
+              read stage 2
+              read stage 3
+              hash semi join on [Order] and a condition on [Supplier, Supplier]
+              read stage 4
+              hash anti join on [Order] and a condition on [Supplier, Supplier]
+              partial aggregate [count] by [Supplier], hashed
+              shuffle [Supplier, count] by hash of [Supplier]
+            Stage 6
+              read stage 5
+              final aggregate [count] by [Supplier], hashed
+              compute value
+              return to the client
+            """
+        );
+
+    [Fact]
+    public void Any_AsAValue_IsAMarkJoin() =>
+        shop.Check(
+            t => t.Customers.CountBy(c => t.Orders.Any(o => o.Customer == c.CustomerId && o.OrderId < c.CustomerId)),
+            """
+            Stage 0 (one vertex)
+              list Customer
+            Stage 1
+              read Customer, columns [CustomerId]
+              shuffle [CustomerId] by hash of [CustomerId]
+            Stage 2 (one vertex)
+              list Order
+            Stage 3
+              read Order, columns [OrderId, Customer]
+              shuffle [Customer, OrderId] by hash of [Customer]
+            Stage 4
+              read stage 1
+              read stage 3
+              hash mark join on [CustomerId] and a condition on [OrderId, CustomerId], left side built
+              partial aggregate [count] by [found], hashed
+              shuffle [found, count] by hash of [found]
+            Stage 5
+              read stage 4
+              final aggregate [count] by [found], hashed
+              compute value
+              return to the client
+            """
+        );
+
+    [Fact]
+    public void SubqueryInsideASubquery_IsAJoinOfItsOwn() =>
+        shop.Check(
+            t =>
+                t.Orders.Where(o => t.Items.Any(i => i.Order == o.OrderId && t.Parts.Any(p => p.PartId == i.Part && p.Size == 7)))
+                    .CountBy(o => o.Day.Year),
+            """
+            Stage 0 (one vertex)
+              list Order
+            Stage 1
+              read Order, columns [OrderId, Day]
+              shuffle [OrderId, Day] by hash of [OrderId]
+            Stage 2 (one vertex)
+              list Item
+            Stage 3 (one vertex)
+              list Part
+            Stage 4
+              read Part, columns [PartId, Size], where Size == 7
+              filter
+              partial aggregate [] by [PartId], hashed
+              shuffle [PartId] by hash of [PartId]
+            Stage 5
+              read stage 4
+              final aggregate [] by [PartId], hashed
+              keep [PartId]
+            Stage 6
+              read Item, columns [Order, Part]
+              read stage 5
+              gather all partitions
+              broadcast semi join on [Part]
+              partial aggregate [] by [Order], hashed
+              shuffle [Order] by hash of [Order]
+            Stage 7
+              read stage 1
+              read stage 6
+              final aggregate [] by [Order], hashed
+              hash semi join on [OrderId]
+              compute Year
+              partial aggregate [count] by [Year], hashed
+              shuffle [Year, count] by hash of [Year]
+            Stage 8
+              read stage 7
+              final aggregate [count] by [Year], hashed
+              compute value
+              return to the client
+            """
+        );
+
+    [Fact]
+    public void ConditionOnTheElementAlone_AfterTheEquality_IsTestedBeforeTheGrouping() =>
+        shop.Check(
+            t => t.Customers.CountBy(c => t.Orders.Count(o => o.Customer == c.CustomerId && o.Day < February)),
+            """
+            Stage 0 (one vertex)
+              list Customer
+            Stage 1
+              read Customer, columns [CustomerId]
+              shuffle [CustomerId] by hash of [CustomerId]
+            Stage 2 (one vertex)
+              list Order
+            Stage 3
+              read Order, columns [Customer, Day], where Day < 2020-02-01
+              filter
+              partial aggregate [count] by [Customer], hashed
+              shuffle [Customer, count] by hash of [Customer]
+            Stage 4
+              read stage 1
+              read stage 3
+              final aggregate [count] by [Customer], hashed
+              hash outer join on [CustomerId], left side built
+              compute key
+              partial aggregate [count] by [key], hashed
+              shuffle [key, count] by hash of [key]
+            Stage 5
+              read stage 4
+              final aggregate [count] by [key], hashed
+              compute value
+              return to the client
+            """
+        );
+
+    [Fact]
+    public void OtherSpellings_GetTheSameJoins()
+    {
+        (string Kind, Func<Tables, IQueryable<Order>> Query)[] spellings =
+        [
+            ("semi", t => t.Orders.Where(o => t.Items.Where(i => i.Order == o.OrderId).Any(i => i.Part > o.Customer))),
+            ("semi", t => t.Orders.Where(o => t.Items.Where(i => i.Order == o.OrderId && i.Part > o.Customer).Any())),
+            ("semi", t => t.Orders.Where(o => t.Items.Count(i => i.Order == o.OrderId && i.Part > o.Customer) > 0)),
+            ("semi", t => t.Orders.Where(o => t.Items.Where(i => i.Part > o.Customer).Select(i => i.Order).Contains(o.OrderId))),
+            ("anti", t => t.Orders.Where(o => t.Items.Where(i => i.Order == o.OrderId).All(i => i.Part > o.Customer))),
+            ("anti", t => t.Orders.Where(o => t.Items.All(i => i.Order != o.OrderId || i.Part > o.Customer))),
+        ];
+        foreach ((string kind, Func<Tables, IQueryable<Order>> query) in spellings)
+        {
+            shop.Answers(t => query(t).Where(o => o.Customer > 480));
+            Assert.Contains($"{kind} join on [OrderId] and a condition on [Part, Customer]", shop.Plan(query), StringComparison.Ordinal);
+        }
+    }
+
+    /// <summary>A third of the rows have one key, so that the join also runs a tableful at a time.</summary>
+    [Theory]
+    [InlineData(900, 4000)]
+    [InlineData(2500, 1500)]
+    public void EveryKind_WithEitherSideBuilt_SpillsAHeavyKey(int leftRows, int rightRows)
+    {
+        static (int Key, int Value, string Text)[] Rows(int count, int step) =>
+            [.. Enumerable.Range(0, count).Select(i => (i % 3 == 0 ? 0 : i * step % 2003, i * 7 % 1009, $"a text that is not inline {i}"))];
+
+        var (left, right) = (Rows(leftRows, 3), Rows(rightRows, 5));
+        Func<IQueryable<(int Key, int Value, string Text)>, IQueryable<(int Key, int Value, string Text)>, IQueryable>[] queries =
+        [
+            (a, b) => a.Where(x => b.Any(y => y.Key == x.Key && y.Value > x.Value + 500)),
+            (a, b) => a.Where(x => !b.Any(y => y.Key == x.Key && y.Value > x.Value + 500)),
+            (a, b) => a.Select(x => x.Text + b.Any(y => y.Key == x.Key && y.Value > x.Value + 500)),
+            (a, b) => a.LeftJoin(b, x => x.Key == 0 ? -1 : x.Key, y => y.Key, (x, y) => x.Text + y.Text),
+        ];
+        using DryadContext context = DryadContext.Local(Contexts.Tight);
+        foreach (var query in queries)
+        {
+            Linq.SameElements(left, right, query);
+            string plan = context.Provider.Explain(query(context.From(left), context.From(right)).Expression, ExplainFormat.Text);
+            Assert.Equal(leftRows < rightRows, plan.Contains("left side built", StringComparison.Ordinal));
+        }
+    }
+
+    [Fact]
+    public void SortedSides_AreMerged_WithTheResidualCondition()
+    {
+        static IQueryable<bool> Query(IQueryable<int> numbers)
+        {
+            var sorted = numbers.Select(n => new { Key = n % 50, n }).OrderBy(x => x.Key);
+            return sorted.Select(x => sorted.Any(y => y.Key == x.Key && y.n > x.n + 300));
+        }
+
+        Linq.Same(Enumerable.Range(0, 700), Query);
+        using DryadContext context = DryadContext.Local(Contexts.Tight);
+        Assert.Contains("merge mark join", Query(context.From(Enumerable.Range(0, 700).ToArray())).Explain(), StringComparison.Ordinal);
+    }
+
+    [Fact]
+    public void ResidualThatThrows_FailsJustWhereLinqDoes()
+    {
+        int[] divisors = [1, 2, 0, 3];
+        Linq.Same([6, 8], divisors, (a, b) => a.Where(x => b.Any(y => y % 2 == x % 2 && x / y > 1)));
+        Linq.Same([0, 2, 6], divisors, (a, b) => a.Where(x => x > 2 && b.Any(y => y % 2 == x % 2 && x / y > 1)));
+        Linq.BothThrow<DivideByZeroException>(from =>
+        {
+            IQueryable<int> b = from(divisors);
+            return from([6, 2]).Where(x => b.Any(y => y % 2 == x % 2 && x / y > 1));
+        });
+    }
+}
