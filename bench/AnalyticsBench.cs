@@ -81,7 +81,8 @@ internal static class AnalyticsBench
         using Process process = Process.Start(start)!;
         string output = process.StandardOutput.ReadToEnd();
         process.WaitForExit();
-        double[] figures = process.ExitCode == 0 ? [.. output.Split(' ').Select(text => double.Parse(text, CultureInfo.InvariantCulture))] : [];
+        double[] figures =
+            process.ExitCode == 0 ? [.. output.Split(' ').Select(text => double.Parse(text, CultureInfo.InvariantCulture))] : [];
         return figures is [double first, double fastest, .. double[] answer] ? new Result(first, fastest, answer) : null;
     }
 
@@ -103,7 +104,9 @@ internal static class AnalyticsBench
         }
 
         IEnumerable<string> sums = duck.Query("DESCRIBE answer")
-            .Select((column, i) => $"coalesce(sum({column[1] switch { "VARCHAR" => "length", "DATE" => "day", _ => "" }}(#{i + 1})), 0)::DOUBLE");
+            .Select(
+                (column, i) => $"coalesce(sum({column[1] switch { "VARCHAR" => "length", "DATE" => "day", _ => "" }}(#{i + 1})), 0)::DOUBLE"
+            );
         object[] answer = duck.Query($"SELECT count(*)::DOUBLE, {string.Join(", ", sums)} FROM answer")[0];
         return new Result(times[0], times.Skip(1).Min(), [.. answer.Cast<double>()]);
     }
@@ -112,6 +115,7 @@ internal static class AnalyticsBench
     private sealed record Result(double First, double Fastest, double[] Answer)
     {
         public bool Agrees(Result other) =>
-            Answer.Length == other.Answer.Length && Answer.Zip(other.Answer).All(sum => Math.Abs(sum.First - sum.Second) <= 1e-9 * Math.Abs(sum.Second));
+            Answer.Length == other.Answer.Length
+            && Answer.Zip(other.Answer).All(sum => Math.Abs(sum.First - sum.Second) <= 1e-9 * Math.Abs(sum.Second));
     }
 }

@@ -20,3 +20,22 @@ internal sealed record FieldComparison(int Field, ExpressionType Operator, objec
 internal sealed record AllOf(ScanCondition Left, ScanCondition Right) : ScanCondition;
 
 internal sealed record AnyOf(ScanCondition Left, ScanCondition Right) : ScanCondition;
+
+/// <summary>A field equals one of some values, which are of the kind that a <see cref="FieldComparison"/> has, ascending and never null.</summary>
+internal sealed record OneOf(int Field, Array Values) : ScanCondition
+{
+    public static AllOf Between(int field, object least, object greatest) =>
+        new(
+            new FieldComparison(field, ExpressionType.GreaterThanOrEqual, least),
+            new FieldComparison(field, ExpressionType.LessThanOrEqual, greatest)
+        );
+
+    /// <summary>An equality for each value, or if there are too many, their range.</summary>
+    public ScanCondition AsComparisons(int most) =>
+        Values.Length > most
+            ? Between(Field, Values.GetValue(0)!, Values.GetValue(Values.Length - 1)!)
+            : Values
+                .Cast<object>()
+                .Select(ScanCondition (value) => new FieldComparison(Field, ExpressionType.Equal, value))
+                .Aggregate((left, right) => new AnyOf(left, right));
+}

@@ -1,4 +1,5 @@
 using System.Reflection;
+using System.Text.RegularExpressions;
 
 namespace DryadNet.Planner;
 
@@ -29,7 +30,7 @@ internal static class Effects
     public static bool MayThrowAfter(Expression tree, IEnumerable<Expression> evaluated)
     {
         HashSet<TreeKey> notNull = [];
-        for (var pending = new Stack<Expression>(evaluated); pending.TryPop(out Expression? node);)
+        for (var pending = new Stack<Expression>(evaluated); pending.TryPop(out Expression? node); )
         {
             if (node is MemberExpression { Expression: { Type.IsValueType: false } owner } && IsPure(owner))
             {
@@ -66,6 +67,7 @@ internal static class Effects
     private static bool IsPureNode(Expression node) =>
         node switch
         {
+            MethodCallExpression call when IsPlainLookup(call) || IsPatternTest(call) => true,
             MethodCallExpression call => IsPure(call.Method) && call.Arguments.All(argument => IsPlainArgument(argument.Type)),
             MemberExpression { Member: PropertyInfo property } member => Members.TrivialGetter(property) is not null
                 || (member.Expression is not null && IsPure(property.GetMethod!))
@@ -77,6 +79,19 @@ internal static class Effects
             InvocationExpression or IndexExpression or ListInitExpression or DynamicExpression => false,
             _ => true,
         };
+
+    private static bool IsPlainLookup(MethodCallExpression call) =>
+        HashCapturedCollections.IsLookup(call, out _, out Expression value) && IsBuiltIn(value.Type);
+
+    /// <summary>With a timeout, the outcome would depend on the machine.</summary>
+    private static bool IsPatternTest(MethodCallExpression call) =>
+        call.Method.DeclaringType == typeof(Regex)
+        && call.Method.Name == nameof(Regex.IsMatch)
+        && call.Arguments.All(argument => IsBuiltIn(argument.Type) && argument.Type != typeof(TimeSpan))
+        && (
+            call.Object is null
+            || (call.Object is CapturedValue { Value: Regex pattern } && pattern.MatchTimeout == Regex.InfiniteMatchTimeout)
+        );
 
     private static bool IsCulture(PropertyInfo property) => property.DeclaringType == typeof(System.Globalization.CultureInfo);
 
@@ -101,7 +116,7 @@ internal static class Effects
             MemberExpression { Expression: null } member => IsStored(member) || member.Member.DeclaringType!.IsFramework(),
             MemberExpression { Expression: { } owner } member => (owner.Type.IsValueType || owner is CapturedValue { Value: not null })
                 && (IsStored(member) || (IsBuiltIn(owner.Type) && member.Member.Name != nameof(Nullable<>.Value))),
-            MethodCallExpression call => TextIntrinsics.IsDecode(call, out _) || call.Method == TextIntrinsics.Equal,
+            MethodCallExpression call => TextIntrinsics.IsDecode(call, out _) || call.Method == TextIntrinsics.Equal || IsPlainLookup(call),
             NewExpression creation => creation.Constructor is null || Members.TrivialConstructor(creation.Constructor) is not null,
             MemberInitExpression => IsPureNode(node),
             UnaryExpression unary => unary.NodeType switch

@@ -65,17 +65,27 @@ internal static class Equalities
     public static bool KeysDecide(Type type) =>
         (Nullable.GetUnderlyingType(type) ?? type) is var plain && plain != typeof(double) && plain != typeof(float);
 
+    /// <summary>A comparer or comparison that is known before the job.</summary>
+    public static bool TryGetComparer(Expression comparer, out object? known)
+    {
+        (bool isKnown, known) = comparer.WithoutUpcasts() switch
+        {
+            ConstantExpression constant => (true, constant.Value),
+            DefaultExpression { Type.IsValueType: false } => (true, null),
+            CapturedValue captured => (true, captured.Value),
+            MemberExpression { Expression: null, Member: PropertyInfo property } when property.DeclaringType == typeof(StringComparer) => (
+                true,
+                property.GetValue(null)
+            ),
+            _ => (false, null),
+        };
+        return isKnown;
+    }
+
     /// <summary>An equality of strings, if the comparison or comparer that it goes by is known before the job.</summary>
     private static Equality? OfStrings(Expression left, Expression right, Expression? how)
     {
-        object? known = how switch
-        {
-            ConstantExpression constant => constant.Value,
-            CapturedValue captured => captured.Value,
-            MemberExpression { Expression: null, Member: PropertyInfo property } when property.DeclaringType == typeof(StringComparer) =>
-                property.GetValue(null),
-            _ => null,
-        };
+        object? known = how is not null && TryGetComparer(how, out object? given) ? given : null;
         known = known is StringComparison comparison && Enum.IsDefined(comparison) ? StringComparer.FromComparison(comparison) : known;
         return how is null ? new(left, right)
             : known is not StringComparer || KeyTraits.StringHash(known) is null ? null

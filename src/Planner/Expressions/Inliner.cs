@@ -9,6 +9,7 @@ internal sealed class Inliner : TreeVisitor
     private readonly Dictionary<Column, Expression> _arguments = [];
     private readonly HashSet<Expression> _written = [];
     private readonly bool _usesIntrinsics;
+    private readonly OptionalRows _optional = new();
 
     private Inliner(bool usesIntrinsics) => _usesIntrinsics = usesIntrinsics;
 
@@ -37,9 +38,21 @@ internal sealed class Inliner : TreeVisitor
     {
         // A write to a member of a new object must not reach the column from which the object was made.
         Expression? owner = Visit(node.Expression);
-        return owner is not null && !_written.Contains(node) && Shapes.IsShape(owner) && Shapes.Read(owner, node.Member) is { } value
+        return owner is not null && !_written.Contains(node) && Shapes.IsShape(owner) && _optional.Read(owner, node.Member) is { } value
             ? value
             : Lower(node.Update(owner));
+    }
+
+    protected override Expression VisitConditional(ConditionalExpression node)
+    {
+        Expression test = Visit(node.Test);
+        return _optional.Simplify(
+            node.Update(
+                test,
+                _optional.Assuming(test, true, () => Visit(node.IfTrue)),
+                _optional.Assuming(test, false, () => Visit(node.IfFalse))
+            )
+        );
     }
 
     protected override Expression VisitUnary(UnaryExpression node) => Lower(base.VisitUnary(node));
@@ -52,20 +65,14 @@ internal sealed class Inliner : TreeVisitor
 
     protected override Expression VisitBinary(BinaryExpression node)
     {
-        Expression visited = base.VisitBinary(node);
-        if (
-            visited is BinaryExpression { NodeType: ExpressionType.Equal or ExpressionType.NotEqual } test
-            && test.Right.WithoutUpcasts() is ConstantExpression { Value: null }
-            && (test.Method is null || Equalities.IsRecordOperator(test.Method))
-            && test.Left.WithoutUpcasts() is { Type.IsValueType: false } left
-            && Shapes.IsOptional(left, out Column? has, out Expression? present)
-            && Shapes.Parts(present) is not null
-        )
+        if (node is { NodeType: ExpressionType.AndAlso or ExpressionType.OrElse, Method: null, IsLifted: false })
         {
-            return test.NodeType == ExpressionType.Equal ? Expression.Not(has) : has;
+            Expression left = Visit(node.Left);
+            return node.Update(left, null, _optional.Assuming(left, node.NodeType == ExpressionType.AndAlso, () => Visit(node.Right)));
         }
 
-        return Lower(visited);
+        Expression visited = base.VisitBinary(node);
+        return OptionalRows.NullTest(visited) ?? Lower(visited);
     }
 
     private static bool IsFactory(MethodInfo method) =>

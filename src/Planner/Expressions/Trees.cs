@@ -70,11 +70,11 @@ internal static class Trees
     public static Expression WithoutUpcasts(this Expression value) =>
         value
             is UnaryExpression
-        {
-            NodeType: ExpressionType.Convert or ExpressionType.TypeAs,
-            Method: null,
-            Operand: { Type.IsValueType: false } inner
-        }
+            {
+                NodeType: ExpressionType.Convert or ExpressionType.TypeAs,
+                Method: null,
+                Operand: { Type.IsValueType: false } inner
+            }
         && value.Type.IsAssignableFrom(inner.Type)
             ? inner.WithoutUpcasts()
             : value;
@@ -102,10 +102,27 @@ internal static class Trees
     public static Expression Call(Type owner, string method, Type[]? typeArguments, params Expression[] arguments) =>
         Expression.Call(owner, method, typeArguments, arguments);
 
+    /// <summary>Values as one: the only one, or pairs of the first and the rest.</summary>
+    public static Expression Tuple(params ReadOnlySpan<Expression> values)
+    {
+        Expression tuple = values[^1];
+        for (int i = values.Length - 2; i >= 0; i--)
+        {
+            tuple = Expression.New(
+                typeof(ValueTuple<,>).MakeGenericType(values[i].Type, tuple.Type).GetConstructors()[0],
+                values[i],
+                tuple
+            );
+        }
+
+        return tuple;
+    }
+
     public static bool CanBeNull(this Type type) => !type.IsValueType || Nullable.GetUnderlyingType(type) is not null;
 
     public static Expression IsNotNull(this Expression value) =>
         value.Type == typeof(Utf8Text) ? Expression.Not(value.Member(nameof(Utf8Text.IsNull)))
+        : !value.Type.CanBeNull() ? Expression.Constant(true)
         : value.Type.IsValueType ? value.Member(nameof(Nullable<>.HasValue))
         : Expression.ReferenceNotEqual(value, Expression.Constant(null, value.Type));
 

@@ -105,6 +105,7 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
         {
             AllOf both => $"({Condition(both.Left, scan)} and {Condition(both.Right, scan)})",
             AnyOf either => $"({Condition(either.Left, scan)} or {Condition(either.Right, scan)})",
+            OneOf set => $"{Name(scan.Fields[set.Field])} in {set.Values.Length} values",
             FieldComparison test => string.Create(
                 CultureInfo.InvariantCulture,
                 $"{Name(scan.Fields[test.Field])} {Symbol(test.Operator)} {Value(test.Value)}"

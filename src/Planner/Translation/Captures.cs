@@ -45,6 +45,7 @@ internal sealed class Captures : TreeVisitor
         {
             IdentityComparisons.Refuse(lambda);
             _variables.Check(lambda);
+            argument = InlineInvocations.Apply(HashCapturedCollections.Apply(lambda));
         }
 
         return argument;
@@ -76,10 +77,27 @@ internal sealed class Captures : TreeVisitor
             return node.Update(node.Object, node.Arguments.Select(argument => argument == method ? argument : Visit(argument)));
         }
 
+        if (
+            node is { Method.Name: nameof(Action.Invoke), Object: { } function }
+            && InlineInvocations.TreeOf(function) is not null
+            && function.Type.IsSubclassOf(typeof(Delegate))
+        )
+        {
+            return Visit(Expression.Invoke(function, node.Arguments));
+        }
+
         var call = (MethodCallExpression)base.VisitMethodCall(node);
         return OperatorCall.IsOperator(call.Method)
             ? call.Update(null, call.Arguments.Select(Unfold))
             : ThroughDelegate(call.Object, call.Method, call.Arguments) ?? (Expression)call;
+    }
+
+    protected override Expression VisitInvocation(InvocationExpression node)
+    {
+        var call = (InvocationExpression)base.VisitInvocation(node);
+        return InlineInvocations.TreeOf(call.Expression) is { } tree && Unfold(tree).AsLambda() is { } lambda
+            ? Expression.Invoke(lambda, call.Arguments)
+            : call;
     }
 
     protected override Expression VisitExtension(Expression node) =>

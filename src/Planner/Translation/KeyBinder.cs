@@ -13,6 +13,12 @@ internal static class KeyBinder
     /// <summary>Columns that match one for one in several relations, and the shape of the first one's key.</summary>
     public static (KeyColumn[][] Columns, Expression Shape) Equality(Relation[] relations, Expression[] keys, CapturedValue? comparer)
     {
+        if (comparer is null && keys.All(key => Unboxed(key) is { } value && value.Type == Unboxed(keys[0])!.Type))
+        {
+            (KeyColumn[][] plain, Expression unboxed) = Equality(relations, [.. keys.Select(key => Unboxed(key)!)], null);
+            return (plain, unboxed.As(keys[0].Type));
+        }
+
         if (KeyTraits.Refusal(keys[0].Type, comparer?.Value) is { } refusal)
         {
             throw new DryadPlanException($"{relations[0].Origin} cannot use its key: {refusal}");
@@ -76,8 +82,22 @@ internal static class KeyBinder
             return [.. Shapes.Parts(key)!.SelectMany(part => Order(rows, part, null, descending))];
         }
 
+        // Boxed strings are compared in the culture that the process had when it first compared objects.
+        if (comparer is null && Unboxed(key) is { Type.IsValueType: true } value)
+        {
+            return Order(rows, value, null, descending);
+        }
+
         return StringComparer.Ordinal.Equals(comparer?.Value) && TextIntrinsics.IsDecode(key, out Expression? text)
             ? [new SortKey(rows.ColumnOf(text, isKey: true), null, descending)]
             : [new SortKey(rows.ColumnOf(key, isKey: true), comparer, descending)];
     }
+
+    /// <summary>The plain value in a key that is typed as <c>object</c>, which is equal and ordered as the value is.</summary>
+    private static Expression? Unboxed(Expression key) =>
+        key is UnaryExpression { NodeType: ExpressionType.Convert, Method: null, Operand: var value }
+        && key.Type == typeof(object)
+        && Effects.IsBuiltIn(value.Type)
+            ? value
+            : null;
 }

@@ -55,6 +55,16 @@ internal static class Conditions
             FieldComparison comparison => mayHold(comparison),
             AllOf all => MayHold(all.Left, mayHold) && MayHold(all.Right, mayHold),
             AnyOf any => MayHold(any.Left, mayHold) || MayHold(any.Right, mayHold),
+            OneOf set => MayHoldForSome(set, 0, set.Values.Length - 1, mayHold),
             _ => true,
         };
+
+    /// <summary>Bisects the values, and leaves out each half whose range no row is in.</summary>
+    private static bool MayHoldForSome(OneOf set, int first, int last, Func<FieldComparison, bool> mayHold) =>
+        first == last
+            ? mayHold(new FieldComparison(set.Field, ExpressionType.Equal, set.Values.GetValue(first)))
+            : MayHold(OneOf.Between(set.Field, set.Values.GetValue(first)!, set.Values.GetValue(last)!), mayHold)
+                && (
+                    MayHoldForSome(set, first, (first + last) / 2, mayHold) || MayHoldForSome(set, ((first + last) / 2) + 1, last, mayHold)
+                );
 }

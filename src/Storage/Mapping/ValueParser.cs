@@ -125,12 +125,27 @@ internal static class ValueParser
     {
         private readonly bool _flags = typeof(T).IsDefined(typeof(FlagsAttribute), inherit: false);
 
+        /// <summary>Some texts that were read before, since a column has few and parsing one is slow.</summary>
+        private readonly (byte[]? Text, T Value)[] _recent = new (byte[]?, T)[256];
+
         public override string Advice => $"Its values are {ColumnNames.List(Enum.GetNames<T>())}.";
 
         public override bool TryParse(ReadOnlySpan<byte> text, out T value)
         {
+            ref (byte[]? Text, T Value) recent = ref _recent[
+                text.IsEmpty ? 0 : (byte)((text[0] * 7) + (text[text.Length / 2] * 29) + text[^1] + (text.Length * 67))
+            ];
+            if (recent.Text is not null && text.SequenceEqual(recent.Text))
+            {
+                value = recent.Value;
+                return true;
+            }
+
             Span<char> name = Decode(text);
-            return (Enum.TryParse(name, out value) || Enum.TryParse(name, ignoreCase: true, out value)) && (_flags || !name.Contains(','));
+            bool parsed =
+                (Enum.TryParse(name, out value) || Enum.TryParse(name, ignoreCase: true, out value)) && (_flags || !name.Contains(','));
+            recent = parsed && recent.Text is null ? (text.ToArray(), value) : recent;
+            return parsed;
         }
     }
 

@@ -41,6 +41,7 @@ internal sealed record SourcedSource<T>(FileSource Inner, int UriField) : DataSo
         condition switch
         {
             FieldComparison comparison => comparison.Field < UriField,
+            OneOf set => set.Field < UriField,
             AllOf all => IsInner(all.Left) && IsInner(all.Right),
             AnyOf any => IsInner(any.Left) && IsInner(any.Right),
             _ => false,

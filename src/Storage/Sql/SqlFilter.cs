@@ -52,6 +52,8 @@ internal sealed class SqlFilter(SqlDialect dialect, SqlColumn?[] columns)
         {
             case FieldComparison comparison when columns[comparison.Field] is { } column && _comparisons++ < MostComparisons:
                 return Translate(comparison, column);
+            case OneOf set:
+                return Translate(set.AsComparisons(MostComparisons - _comparisons));
             case AllOf all:
                 (string? left, string? right) = (Translate(all.Left), Translate(all.Right));
                 return left is null || right is null ? left ?? right : $"({left} AND {right})";
