@@ -1,108 +1,92 @@
-using System.Runtime.CompilerServices;
-using System.Text.Json;
 using System.Text.Json.Serialization.Metadata;
 using DryadNet.Storage.Mapping;
 using DryadNet.Vertex;
 
 namespace DryadNet.Storage.Json;
 
-/// <summary>
-/// One field's values. The usual tokens are taken from the reader as the built-in converters take them; the serializer gets the rest.
-/// </summary>
+/// <summary>One field's values. Single values are parsed from the line; the serializer makes the rest.</summary>
 internal abstract class JsonColumn
 {
-    /// <summary>The value for a line that lacks the property may be null for the type's default.</summary>
-    public static JsonColumn For(Type type, JsonSerializerOptions options, object? missing, TextArena arena)
+    public static JsonColumn For(Type type, JsonShape shape, JsonScope scope, TextArena arena)
     {
-        JsonTypeInfo info = options.GetTypeInfo(type);
-        bool isBuiltIn = new[] { type, Nullable.GetUnderlyingType(type) ?? type }.All(each =>
-            options.GetConverter(each).GetType().Assembly == typeof(JsonSerializer).Assembly
-        );
-        return type == typeof(string)
-            ? new TextColumn((JsonTypeInfo<string>)info, isBuiltIn, (string?)missing, arena)
-            : Generics.New<JsonColumn>(typeof(ValueColumn<>), [type], info, isBuiltIn, missing);
+        JsonTypeInfo info = scope.Options.GetTypeInfo(type);
+        return type == typeof(string) ? new TextColumn(shape, (JsonTypeInfo<string>)info, scope, arena)
+            : Nullable.GetUnderlyingType(type) is { } value ? Generics.New<JsonColumn>(typeof(NullableColumn<>), [value], shape, info, scope)
+            : Generics.New<JsonColumn>(typeof(ValueColumn<>), [type], shape, info, scope);
     }
 
-    /// <summary>The reader stands on the value's first token, and is left on its last.</summary>
-    public abstract void Read(ref Utf8JsonReader reader, int row);
+    public abstract void Read(ReadOnlySpan<byte> json, int row);
 
-    public abstract void SetMissing(int row);
+    /// <summary>Throws if <see cref="Read"/> would, and builds the value only if nothing else tells.</summary>
+    public abstract void Check(ReadOnlySpan<byte> json, int row);
 
-    private sealed class ValueColumn<T>(JsonTypeInfo<T> info, bool isBuiltIn, object? missing) : JsonColumn, IBatchColumn<T>
+    /// <summary>Stores a value of the member's type, or null for its default.</summary>
+    public abstract void Set(object? value, int row);
+
+    private class ValueColumn<T>(JsonShape shape, JsonTypeInfo<T> info, JsonScope scope) : JsonColumn, IBatchColumn<T>
     {
-        // The default of a parameter of an enum type is stored as a number.
-        private readonly T _missing = missing is null
-            ? default!
-            : (T)((Nullable.GetUnderlyingType(typeof(T)) ?? typeof(T)) is { IsEnum: true } type ? Enum.ToObject(type, missing) : missing);
+        private readonly ScalarShape<T>? _scalar = shape as ScalarShape<T> is { MayBeObject: false } scalar ? scalar : null;
 
         public T[] Values { get; } = new T[BatchColumn.Rows];
 
-        public override void Read(ref Utf8JsonReader reader, int row)
+        public override void Read(ReadOnlySpan<byte> json, int row) =>
+            Values[row] = _scalar is null ? scope.Read(json, shape, info)! : _scalar.Read(json);
+
+        public override void Check(ReadOnlySpan<byte> json, int row)
         {
-            ref T value = ref Values[row];
-            if (!isBuiltIn || !TryRead(ref reader, ref value))
+            if (!shape.Rewrite(json, null))
             {
-                value = JsonSerializer.Deserialize(ref reader, info)!;
+                Read(json, row);
             }
         }
 
-        public override void SetMissing(int row) => Values[row] = _missing;
+        public override void Set(object? value, int row) => Values[row] = value is null ? default! : (T)value;
+    }
 
-        private static bool TryRead(ref Utf8JsonReader reader, ref T value) =>
-            reader.TokenType switch
-            {
-                JsonTokenType.Number => Is<int>() ? reader.TryGetInt32(out int small) && Set(ref value, small)
-                : Is<long>() ? reader.TryGetInt64(out long large) && Set(ref value, large)
-                : Is<double>() ? reader.TryGetDouble(out double real) && Set(ref value, real)
-                : Is<decimal>() && reader.TryGetDecimal(out decimal exact) && Set(ref value, exact),
-                JsonTokenType.True or JsonTokenType.False => Is<bool>() && Set(ref value, reader.TokenType == JsonTokenType.True),
-                JsonTokenType.String => Is<DateTime>() && reader.TryGetDateTime(out DateTime time) && Set(ref value, time),
-                _ => false,
-            };
+    private sealed class NullableColumn<T>(JsonShape shape, JsonTypeInfo<T?> info, JsonScope scope) : ValueColumn<T?>(shape, info, scope)
+        where T : struct
+    {
+        private readonly ScalarShape<T>? _scalar = shape as ScalarShape<T> is { MayBeObject: false } scalar ? scalar : null;
 
-        [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        private static bool Is<TValue>()
-            where TValue : struct => typeof(T) == typeof(TValue) || typeof(T) == typeof(TValue?);
-
-        private static bool Set<TValue>(ref T target, TValue value)
-            where TValue : struct
+        public override void Read(ReadOnlySpan<byte> json, int row)
         {
-            if (typeof(T) == typeof(TValue))
+            if (_scalar is null)
             {
-                Unsafe.As<T, TValue>(ref target) = value;
+                base.Read(json, row);
             }
             else
             {
-                Unsafe.As<T, TValue?>(ref target) = value;
+                Values[row] = _scalar.Read(json);
             }
-
-            return true;
         }
     }
 
-    private sealed unsafe class TextColumn(JsonTypeInfo<string> info, bool isBuiltIn, string? missing, TextArena arena)
+    private sealed class TextColumn(JsonShape shape, JsonTypeInfo<string> info, JsonScope scope, TextArena arena)
         : JsonColumn,
             IBatchColumn<Utf8Text>
     {
         public Utf8Text[] Values { get; } = new Utf8Text[BatchColumn.Rows];
 
-        public override void Read(ref Utf8JsonReader reader, int row)
+        public override void Read(ReadOnlySpan<byte> json, int row)
         {
-            if (!isBuiltIn || reader.TokenType != JsonTokenType.String)
+            if (shape is TextShape text)
             {
-                Values[row] = JsonSerializer.Deserialize(ref reader, info) is { } text ? arena.Add(text) : default;
-            }
-            else if (reader.ValueIsEscaped)
-            {
-                byte* bytes = arena.Allocate(reader.ValueSpan.Length);
-                Values[row] = new Utf8Text(bytes, reader.CopyString(new Span<byte>(bytes, reader.ValueSpan.Length)));
+                Values[row] = arena.Add(text.Read(json));
             }
             else
             {
-                Values[row] = arena.Add(reader.ValueSpan);
+                Set(scope.Read(json, shape, info), row);
             }
         }
 
-        public override void SetMissing(int row) => Values[row] = missing is null ? default : arena.Add(missing);
+        public override void Check(ReadOnlySpan<byte> json, int row)
+        {
+            if (!shape.Rewrite(json, null))
+            {
+                Read(json, row);
+            }
+        }
+
+        public override void Set(object? value, int row) => Values[row] = value is string text ? arena.Add(text) : default;
     }
 }

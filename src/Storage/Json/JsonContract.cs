@@ -10,45 +10,29 @@ namespace DryadNet.Storage.Json;
 
 /// <summary>
 /// How JsonSerializer reads a type under some options. If it would only store each property's value, the properties are columns, and
-/// those that a query does not use are skipped. Otherwise the serializer reads whole elements.
+/// those that a query does not use are only checked. Otherwise the serializer reads whole elements.
 /// </summary>
 internal sealed class JsonContract
 {
-    private static readonly DefaultJsonTypeInfoResolver Reflection = new();
+    private static readonly ConditionalWeakTable<JsonTypeInfo, JsonContract> Known = [];
 
     private JsonContract(JsonTypeInfo info)
     {
         Info = info;
-        Properties =
+        var constructor = info.ConstructorAttributeProvider as ConstructorInfo;
+        JsonField[] all = [.. info.Properties.Where(property => !property.IsExtensionData).Select(property => new JsonField(property))];
+        JsonField[] filled = Array.FindAll(all, field => field.IsInput || field.Property.Set is not null || IsPopulated(field.Property));
+        Member[] members = MemberDefaults.Add(info.Type, constructor, Array.ConvertAll(filled, field => field.Member));
+        object? blank = members.Any(member => member.Parameter is null) ? MemberDefaults.Blank(info.Type, constructor) : null;
+        Fields = [.. filled.Zip(members, (field, member) => field with { Member = member, HasInitializer = HasInitializer(member, blank) })];
+        Reserved =
         [
-            .. info.Properties.Where(property =>
-                property.AttributeProvider is MemberInfo
-                && !property.IsExtensionData
-                && (property.Set ?? (object?)property.AssociatedParameter) is not null
-            ),
+            .. all.Except(filled).Select(field => field.Property.Name),
+            info.PolymorphismOptions?.TypeDiscriminatorPropertyName ?? "$type",
         ];
-        Named =
-            Properties.Length == 0
-                ? null
-                : new RecordMap(info.Type, info.ConstructorAttributeProvider as ConstructorInfo, Array.ConvertAll(Properties, MemberOf));
-        object? blank = Properties.Any(property => property.AssociatedParameter is null) ? Blank(info) : null;
-        Defaults = Array.ConvertAll(
-            Properties,
-            property =>
-                property.AssociatedParameter is { } parameter
-                    ? parameter.HasDefaultValue
-                        ? parameter.DefaultValue
-                        : null
-                    : blank is null
-                        ? null
-                        : property.Get?.Invoke(blank)
-        );
-        bool defaultsAreKnown = Properties
-            .Zip(Defaults)
-            .All(pair =>
-                pair.First.AssociatedParameter is not null || (blank is not null && pair.First.Get is not null && IsConstant(pair.Second))
-            );
-        Map = Named is not null && defaultsAreKnown && OnlyStores(info) ? Named : RecordMap.Whole(info.Type);
+        Named = members.Length == 0 || members.Any(member => member.Info is null) ? null : new RecordMap(info.Type, constructor, members);
+        Map = Named is not null && OnlyStores(info) && Fields.All(IsColumn) ? Named : RecordMap.Whole(info.Type);
+        RunsNoCode = HasColumns && (constructor is null || Members.TrivialConstructor(constructor) is not null);
     }
 
     public JsonTypeInfo Info { get; }
@@ -56,80 +40,35 @@ internal sealed class JsonContract
     /// <summary>The fields of the source: the properties, or the whole element.</summary>
     public RecordMap Map { get; }
 
-    /// <summary>The members that properties fill, or null if the type is not read from an object's properties.</summary>
+    /// <summary>The members of <see cref="Fields"/>, or null if the type is not read from an object's properties.</summary>
     public RecordMap? Named { get; }
 
-    public JsonPropertyInfo[] Properties { get; }
+    public JsonField[] Fields { get; }
 
-    /// <summary>What each property is when a line lacks it.</summary>
-    public object?[] Defaults { get; }
+    /// <summary>Names that are written for the type and fill no member: those of computed members, and that of the discriminator.</summary>
+    public HashSet<string> Reserved { get; }
 
     public bool HasColumns => Map == Named;
 
-    /// <summary>The options for a user who gives none.</summary>
-    public static JsonSerializerOptions ForWriting { get; } =
-        new()
-        {
-            IncludeFields = true,
-            NumberHandling = JsonNumberHandling.AllowNamedFloatingPointLiterals,
-            TypeInfoResolver = Reflection,
-            Converters = { new BigIntegerConverter() },
-        };
+    /// <summary>Whether making a value runs no code of the user's that could refuse it.</summary>
+    public bool RunsNoCode { get; }
 
-    private static JsonSerializerOptions ForReading { get; } =
-        new(ForWriting)
-        {
-            PropertyNameCaseInsensitive = true,
-            NumberHandling = JsonNumberHandling.AllowNamedFloatingPointLiterals | JsonNumberHandling.AllowReadingFromString,
-            Converters = { new EnumNameConverter() },
-        };
+    public static JsonContract Of(JsonTypeInfo info) => Known.GetValue(info, each => new JsonContract(each));
 
-    /// <summary>A copy that the user's later changes do not reach.</summary>
-    public static JsonSerializerOptions? Copy(JsonSerializerOptions? options) =>
-        options is null ? null : new(options) { TypeInfoResolver = options.TypeInfoResolver ?? Reflection };
+    private static bool IsPopulated(JsonPropertyInfo property) =>
+        property.Get is not null
+        && (property.ObjectCreationHandling ?? property.Options.PreferredObjectCreationHandling) == JsonObjectCreationHandling.Populate;
 
-    public static JsonContract Of<T>(JsonSerializerOptions? options) =>
-        Cache<T>.ByOptions.GetValue(options ?? ForReading, settings => new JsonContract(InfoOf(typeof(T), settings)));
-
-    public static JsonTypeInfo InfoOf(Type type, JsonSerializerOptions options)
-    {
-        try
-        {
-            options.MakeReadOnly();
-            return options.GetTypeInfo(type);
-        }
-        catch (Exception e) when (e is InvalidOperationException or NotSupportedException)
-        {
-            throw new DryadPlanException($"{Types.Name(type)} cannot be a line of JSON: {e.Message}", e);
-        }
-    }
-
-    public static bool IsZero(object value) =>
-        value.GetType().IsValueType && value.Equals(RuntimeHelpers.GetUninitializedObject(value.GetType()));
-
-    private static bool IsConstant(object? value) =>
-        value is null or string or Enum or bool || IsZero(value) || Types.IsNumber(value.GetType());
-
-    private static Member MemberOf(JsonPropertyInfo property) =>
-        new((MemberInfo)property.AttributeProvider!, property.PropertyType)
-        {
-            Alias = property.Name,
-            Parameter = property.AssociatedParameter?.AttributeProvider as ParameterInfo,
-        };
+    private static bool HasInitializer(Member member, object? blank) =>
+        member is { Parameter: null, HasDefault: false } && (blank is null || MemberDefaults.Initial(member, blank) is not null);
 
     private static bool OnlyStores(JsonTypeInfo info) =>
-        info is { PolymorphismOptions: null, OnDeserializing: null, OnDeserialized: null, NumberHandling: null }
-        && info.PreferredPropertyObjectCreationHandling is null
-        && info.Options is { ReferenceHandler: null, RespectNullableAnnotations: false, AllowDuplicateProperties: true }
+        info is { PolymorphismOptions: null, OnDeserializing: null, OnDeserialized: null, PreferredPropertyObjectCreationHandling: null }
+        && info.Options is { ReferenceHandler: null, RespectNullableAnnotations: false }
         && info.Options.PreferredObjectCreationHandling == JsonObjectCreationHandling.Replace
-        && info.Options.TypeInfoResolver is DefaultJsonTypeInfoResolver { Modifiers.Count: 0 } resolver
-        && resolver.GetType() == Reflection.GetType()
+        && JsonSettings.HasPlainResolver(info.Options)
         && (info.UnmappedMemberHandling ?? info.Options.UnmappedMemberHandling) == JsonUnmappedMemberHandling.Skip
-        && info.Properties.All(property =>
-            property is { CustomConverter: null, NumberHandling: null, ObjectCreationHandling: null, IsExtensionData: false }
-        )
-        && info.Properties.All(property => property.AssociatedParameter is not null || !RunsCodeWhenSet(property))
-        && info.Properties.All(property => property.AssociatedParameter is null || (property.Get ?? (object?)property.Set) is not null)
+        && info.Properties.All(property => property is { CustomConverter: null, ObjectCreationHandling: null, IsExtensionData: false })
         && (
             info.ConstructorAttributeProvider is ConstructorInfo constructor
                 ? constructor.GetParameters().Length == info.Properties.Count(property => property.AssociatedParameter is not null)
@@ -137,14 +76,12 @@ internal sealed class JsonContract
         );
 
     // A column sets its member for every line, also for one that lacks the property.
-    private static bool RunsCodeWhenSet(JsonPropertyInfo property) =>
-        property is { Set: not null, AttributeProvider: PropertyInfo member } && Members.TrivialSetter(member) is null;
-
-    /// <summary>An element as its initializers leave it, or null if making one takes arguments, on which they could depend.</summary>
-    private static object? Blank(JsonTypeInfo info) => info.CreateObject?.Invoke();
-
-    private static class Cache<T>
-    {
-        public static readonly ConditionalWeakTable<JsonSerializerOptions, JsonContract> ByOptions = [];
-    }
+    private static bool IsColumn(JsonField field) =>
+        field.Property.AssociatedParameter is not null
+            ? (field.Property.Get ?? (object?)field.Property.Set) is not null
+            : field is { IsInput: true, HasInitializer: false }
+                && (
+                    field.Member.Info is not PropertyInfo member
+                    || (Members.TrivialSetter(member) is { } stored && stored == Members.TrivialGetter(member))
+                );
 }

@@ -1,5 +1,3 @@
-using System.Buffers;
-using System.Text;
 using System.Text.Json;
 using System.Text.Json.Serialization.Metadata;
 using DryadNet.Storage.Mapping;
@@ -7,71 +5,65 @@ using DryadNet.Vertex;
 
 namespace DryadNet.Storage.Json;
 
-/// <summary>Reads a value from each line that is not blank.</summary>
+/// <summary>
+/// Reads a value from each line that is not blank. Members that the query does not use are checked, so that the same lines are bad for
+/// every query.
+/// </summary>
 internal sealed class JsonLinesReader : PieceReader
 {
     private readonly LineReader _lines;
     private readonly string _uri;
-    private readonly JsonReaderOptions _syntax;
-    private readonly bool _ignoresCase;
-    private readonly TextArena _batchTexts = new();
-    private readonly TextArena _folderTexts = new();
+    private readonly JsonContract _contract;
+    private readonly JsonScope _scope;
+    private readonly BareLiterals _literals = new();
+    private readonly TextArena _texts = new();
     private readonly int[] _lineOfRow = new int[BatchColumn.Rows];
-    private readonly ArrayBufferWriter<byte> _joined = new();
-    private readonly Property[] _properties = [];
-    private readonly JsonColumn? _whole;
-    private readonly byte[] _folderProperties = [];
-    private readonly object[] _columns;
+    private readonly int[] _requested;
+    private readonly JsonColumn[] _columns;
+    private readonly bool[] _isUsed;
+    private readonly Lazy<object?>?[] _folders;
+    private readonly JsonMembers? _members;
+    private readonly JsonShape? _whole;
     private DryadException? _failure;
     private int _rows;
+    private int _field;
 
     public JsonLinesReader(FilePiece piece, JsonContract contract, ScanRequest request, VertexContext context)
     {
         JsonSerializerOptions options = contract.Info.Options;
-        (_uri, _syntax, _ignoresCase) = (piece.File.Uri, SyntaxOf(options), options.PropertyNameCaseInsensitive);
+        (_uri, _contract, _requested) = (piece.File.Uri, contract, request.Fields);
+        _scope = new JsonScope(options, new JsonNames(piece.File, options, context).Include);
         var folders = new FolderColumns(contract.Named ?? contract.Map, piece.File);
+        _folders = [.. contract.Fields.Select((_, field) => contract.Named is not null && folders.Fills(field) ? Folder(field) : null)];
         if (contract.HasColumns)
         {
-            Dictionary<int, Property> properties = contract
-                .Properties.Index()
-                .Where(each => !folders.Fills(each.Index) && (each.Item.IsRequired || request.Fields.Contains(each.Index)))
-                .ToDictionary(
-                    each => each.Index,
-                    each => new Property(
-                        each.Item.Name,
-                        each.Item.IsRequired,
-                        JsonColumn.For(each.Item.PropertyType, options, contract.Defaults[each.Index], _batchTexts)
-                    )
-                );
-            _properties = [.. properties.Values];
-            _columns = Array.ConvertAll(
-                request.Fields,
-                field => properties.GetValueOrDefault(field)?.Column ?? folders.Column(field, _folderTexts)
-            );
+            _members = new JsonMembers(contract, _scope);
+            _columns = [.. contract.Fields.Select(field => JsonColumn.For(field.Member.Type, _scope.ShapeOf(field), _scope, _texts))];
         }
         else
         {
-            _whole = JsonColumn.For(contract.Info.Type, options, null, _batchTexts);
-            _columns = Array.ConvertAll(request.Fields, _ => (object)_whole);
-            _folderProperties = FolderProperties(contract, folders);
+            _whole = _scope.ShapeOf(contract.Info.Type);
+            _whole = _whole is ObjectShape ? new ObjectShape(contract, _scope) { Folders = FoldersAsJson() } : _whole;
+            _columns = [JsonColumn.For(contract.Info.Type, _whole, _scope, _texts)];
         }
 
-        _lines = new LineReader(piece, TextInput.Utf8CodePage, context);
+        _isUsed = [.. _columns.Select((_, field) => request.Fields.Contains(field))];
+        _lines = Open(piece, context);
+
+        Lazy<object?> Folder(int field) => new(() => folders.Value(field));
     }
 
     public override double Progress => _lines.Progress;
 
-    public static JsonReaderOptions SyntaxOf(JsonSerializerOptions options) =>
-        new()
+    public static LineReader Open(FilePiece piece, VertexContext context) =>
+        new(piece, TextInput.Utf8CodePage, context)
         {
-            AllowTrailingCommas = options.AllowTrailingCommas,
-            CommentHandling = options.ReadCommentHandling,
-            MaxDepth = options.MaxDepth,
+            EncodingAdvice = "JSON is UTF-8, so convert the file. For Windows-1252, use iconv -f windows-1252 -t utf-8.",
         };
 
     public override int Read()
     {
-        _batchTexts.Clear();
+        _texts.Clear();
         for (_rows = 0; _rows == 0 && _failure is null && _lines.Read() > 0;)
         {
             ParseLines();
@@ -80,7 +72,7 @@ internal sealed class JsonLinesReader : PieceReader
         return _rows > 0 || _failure is null ? _rows : throw _failure;
     }
 
-    public override ReadOnlySpan<T> Column<T>(int index) => BatchColumn.Values<T>(_columns[index], _rows);
+    public override ReadOnlySpan<T> Column<T>(int index) => BatchColumn.Values<T>(_columns[_requested[index]], _rows);
 
     public override long Position(int row) => _lines.Position(_lineOfRow[row]);
 
@@ -89,27 +81,8 @@ internal sealed class JsonLinesReader : PieceReader
     public override void Dispose()
     {
         _lines.Dispose();
-        _batchTexts.Dispose();
-        _folderTexts.Dispose();
-    }
-
-    /// <summary>The folders' values as the end of an object, without its opening brace.</summary>
-    private static byte[] FolderProperties(JsonContract contract, FolderColumns folders)
-    {
-        var text = new ArrayBufferWriter<byte>();
-        using (var writer = new Utf8JsonWriter(text))
-        {
-            writer.WriteStartObject();
-            foreach ((int member, JsonPropertyInfo property) in contract.Properties.Index().Where(each => folders.Fills(each.Index)))
-            {
-                writer.WritePropertyName(property.Name);
-                JsonSerializer.Serialize(writer, folders.Value(member), property.PropertyType, OptionsFor(property));
-            }
-
-            writer.WriteEndObject();
-        }
-
-        return text.WrittenCount > 2 ? text.WrittenSpan[1..].ToArray() : [];
+        _texts.Dispose();
+        _scope.Dispose();
     }
 
     private static JsonSerializerOptions OptionsFor(JsonPropertyInfo property)
@@ -124,128 +97,119 @@ internal sealed class JsonLinesReader : PieceReader
         return options;
     }
 
+    private Dictionary<string, Lazy<byte[]>> FoldersAsJson() =>
+        _contract
+            .Fields.Zip(_folders, (field, folder) => (field.Property, Folder: folder))
+            .Where(each => each.Folder is not null)
+            .ToDictionary(
+                each => each.Property.Name,
+                each => new Lazy<byte[]>(() =>
+                    JsonSerializer.SerializeToUtf8Bytes(each.Folder!.Value, each.Property.PropertyType, OptionsFor(each.Property))
+                )
+            );
+
     private void ParseLines()
     {
         ReadOnlySpan<Utf8Text> lines = _lines.Lines;
-        Property? current = null;
         for (int line = 0; line < lines.Length && _failure is null; line++)
         {
-            ReadOnlySpan<byte> text = lines[line].Bytes.TrimEnd(" \t\x1A"u8);
-            if (text.IsEmpty)
+            // Control-Z ends files from DOS, and files that were joined have a byte order mark in the middle.
+            ReadOnlySpan<byte> text = lines[line].Bytes.Trim(" \t\x1A"u8);
+            text = _literals.Quoted(text is [0xEF, 0xBB, 0xBF, .. var rest] ? rest : text);
+            if (text.IsEmpty || (_scope.Syntax.CommentHandling == JsonCommentHandling.Skip && JsonErrors.IsComment(text)))
             {
                 continue;
             }
 
-            var reader = new Utf8JsonReader(_folderProperties.Length > 0 && text[^1] == '}' ? WithFolders(text) : text, _syntax);
             try
             {
-                reader.Read();
-                if (_whole is null)
+                _field = -1;
+                if (_members is null)
                 {
-                    ParseObject(ref reader, ref current);
+                    ParseWhole(text);
                 }
                 else
                 {
-                    _whole.Read(ref reader, _rows);
+                    ParseObject(text, _members);
                 }
 
-                // It throws if anything follows the value.
-                reader.Read();
                 _lineOfRow[_rows++] = line;
             }
-            catch (Exception e) when (e is JsonException or InvalidOperationException or NotSupportedException or FormatException)
+            catch (Exception e) when (e is JsonMisfit or JsonException or InvalidOperationException or NotSupportedException or FormatException)
             {
-                _failure = Bad(line, text, current?.Name, e);
+                long number = _lines.Position(line);
+                _failure =
+                    JsonErrors.Malformed(_uri, number, text, _scope.Syntax)
+                    ?? JsonErrors.Misfit(_uri, number, text, _field < 0 ? "" : _contract.Fields[_field].Property.Name, e);
             }
         }
     }
 
-    private ReadOnlySpan<byte> WithFolders(ReadOnlySpan<byte> text)
+    private void ParseWhole(ReadOnlySpan<byte> text)
     {
-        text = text[..^1].TrimEnd(" \t"u8);
-        _joined.ResetWrittenCount();
-        _joined.Write(text);
-        _joined.Write(text is [.., (byte)'{' or (byte)','] ? default : ","u8);
-        _joined.Write(_folderProperties);
-        return _joined.WrittenSpan;
-    }
-
-    private void ParseObject(ref Utf8JsonReader reader, ref Property? current)
-    {
-        if (reader.TokenType != JsonTokenType.StartObject)
+        if (_whole is not ObjectShape || text is not [(byte)'{', .., (byte)'}'])
         {
-            throw new JsonException("Each line must hold one whole object.");
-        }
-
-        while (reader.Read() && reader.TokenType == JsonTokenType.PropertyName)
-        {
-            Property? property = Find(ref reader);
+            var reader = new Utf8JsonReader(text, _scope.Syntax);
             reader.Read();
-            if (property is null)
-            {
-                reader.Skip();
-                continue;
-            }
+            text = text[JsonScope.Skip(ref reader)];
 
-            current = property;
-            property.Column.Read(ref reader, _rows);
-            (property.IsSeen, current) = (true, null);
+            // It throws if anything follows the value.
+            reader.Read();
         }
 
-        foreach (Property property in _properties)
+        Type type = _contract.Info.Type;
+        if (_whole!.IsNull(text) && (!type.IsValueType || Nullable.GetUnderlyingType(type) is not null))
         {
-            if (!property.IsSeen)
-            {
-                property.Column.SetMissing(
-                    property.IsRequired ? throw new JsonException($"The required property '{property.Name}' is missing.") : _rows
-                );
-            }
-
-            property.IsSeen = false;
+            _columns[0].Set(null, _rows);
         }
-    }
-
-    private Property? Find(ref Utf8JsonReader reader)
-    {
-        ReadOnlySpan<byte> name = reader.ValueSpan;
-        string? decoded = reader.ValueIsEscaped || (_ignoresCase && !Ascii.IsValid(name)) ? reader.GetString() : null;
-        foreach (Property property in _properties)
+        else
         {
-            if (
-                decoded is not null
-                    ? decoded.Equals(property.Name, _ignoresCase ? StringComparison.OrdinalIgnoreCase : StringComparison.Ordinal)
-                    : name.Length == property.Utf8Name.Length
-                        && (name.SequenceEqual(property.Utf8Name) || (_ignoresCase && Ascii.EqualsIgnoreCase(name, property.Utf8Name)))
-            )
+            Take(0, text);
+        }
+    }
+
+    private void ParseObject(ReadOnlySpan<byte> text, JsonMembers members)
+    {
+        members.Match(text);
+        for (int field = 0; field < _columns.Length; field++)
+        {
+            if (members.Has(field))
             {
-                return property;
+                _field = field;
+                ReadOnlySpan<byte> value = text[members.ValueOf(field)];
+                JsonMembers.Content content = members.ContentOf(field, value);
+                if (content == JsonMembers.Content.Value)
+                {
+                    Take(field, value);
+                }
+                else
+                {
+                    _columns[field].Set(content == JsonMembers.Content.Null ? null : _contract.Fields[field].Member.Default, _rows);
+                }
+
+                _field = -1;
+            }
+            else if (_folders[field] is { } folder)
+            {
+                _columns[field].Set(folder.Value, _rows);
+            }
+            else
+            {
+                members.AllowAbsent(field);
+                _columns[field].Set(_contract.Fields[field].Member.Default, _rows);
             }
         }
-
-        return null;
     }
 
-    private DryadException Bad(int line, ReadOnlySpan<byte> text, string? property, Exception cause)
+    private void Take(int field, ReadOnlySpan<byte> value)
     {
-        // The serializer's own positions count from the value that it was given.
-        string reason = cause.Message.Split([" Path: ", " LineNumber: "], 2, StringSplitOptions.None)[0];
-        string path = (cause as JsonException)?.Path?.TrimStart('$') ?? "";
-        string place =
-            property is not null || path.Length > 0 ? $", property '{(property + path).TrimStart('.')}'"
-            : cause is JsonException { BytePositionInLine: long column } ? $", column {column + 1}"
-            : "";
-        return new DryadException(
-            $"'{_uri}', line {_lines.Position(line)}{place}: {reason} "
-                + "JSON Lines has one whole value on each line, and this one "
-                + $"is {ColumnNames.Quote(Encoding.UTF8.GetString(text[..Math.Min(text.Length, 500)]))}.",
-            cause
-        );
-    }
-
-    private sealed record Property(string Name, bool IsRequired, JsonColumn Column)
-    {
-        public byte[] Utf8Name { get; } = Encoding.UTF8.GetBytes(Name);
-
-        public bool IsSeen { get; set; }
+        if (_isUsed[field])
+        {
+            _columns[field].Read(value, _rows);
+        }
+        else
+        {
+            _columns[field].Check(value, _rows);
+        }
     }
 }

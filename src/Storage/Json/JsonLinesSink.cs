@@ -14,7 +14,7 @@ internal sealed record JsonLinesSink : FileSink
     public JsonLinesSink(string uri, JsonSerializerOptions? options, WriteOptions write, Type elementType)
         : base(uri, write, elementType)
     {
-        _options = JsonContract.Copy(options);
+        _options = JsonSettings.Copy(options);
         InfoOf(elementType);
     }
 
@@ -32,8 +32,8 @@ internal sealed record JsonLinesSink : FileSink
 
     private JsonTypeInfo InfoOf(Type element)
     {
-        JsonSerializerOptions options = _options ?? JsonContract.ForWriting;
-        return JsonContract.InfoOf(
+        JsonSerializerOptions options = JsonSettings.ForWriting(_options);
+        return JsonSettings.InfoOf(
             element,
             PartitionBy.Length == 0
                 ? options
@@ -89,7 +89,15 @@ internal sealed record JsonLinesSink : FileSink
         {
             foreach (T element in elements)
             {
-                JsonSerializer.Serialize(_json, element, _info);
+                try
+                {
+                    JsonSerializer.Serialize(_json, element, _info);
+                }
+                catch (Exception e) when (e is JsonException or NotSupportedException or InvalidOperationException or ArgumentException)
+                {
+                    throw new DryadException($"Cannot write a {Mapping.Types.Name(typeof(T))} as JSON: {e.Message}", e);
+                }
+
                 _json.Reset();
                 _buffer.Write("\n"u8);
                 if (_buffer.WrittenCount >= FlushBytes)

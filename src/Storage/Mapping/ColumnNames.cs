@@ -43,6 +43,9 @@ internal static class ColumnNames
         return found;
     }
 
+    /// <summary>Whether two names have the same letters and digits, and have some.</summary>
+    public static bool AreAlike(string name, string column) => Simplify(name) is [_, ..] simple && simple == Simplify(column);
+
     /// <summary>How far apart two names with the same letters and digits are, from 0 for the same spelling.</summary>
     public static int Looseness(string name, string column) =>
         column.Trim() == name.Trim() ? 0
@@ -95,10 +98,7 @@ internal static class ColumnNames
 
             if (columns.Where((_, c) => !found.Contains(c)).FirstOrDefault(c => CloseNames.AreClose(members[i].Column, c)) is { } close)
             {
-                throw new DryadException(
-                    $"{where} has no column for the member {members[i]}, but has {Quote(close)}, which looks like a misspelling. "
-                        + "Rename the column or the member. If they are different things, add a member for that column too."
-                );
+                throw new DryadException($"{where} has no column for the member {members[i]}, but has {Misspelling(close)}");
             }
         }
 
@@ -120,6 +120,10 @@ internal static class ColumnNames
                 + "Rename the member, name its column with [Column(\"name\")], or mark it [NotMapped]. "
                 + "If the column may be absent, make the member nullable or give it a default value."
         );
+
+    /// <summary>The end of the message about an unused name that is close to a member's.</summary>
+    public static string Misspelling(string name) =>
+        $"{Quote(name)}, which looks like a misspelling. Rename it or the member. If they are different things, add a member for it too.";
 
     public static string List(IReadOnlyList<string> columns) =>
         string.Join(", ", columns.Take(MostListed).Select(Quote))

@@ -87,34 +87,6 @@ internal sealed class FolderColumns
         }
     }
 
-    public static IReadOnlyList<InputFile> Prune(RecordMap map, IReadOnlyList<InputFile> files, ScanRequest request) =>
-        Prune(map, files, request, _ => null);
-
-    /// <summary>Throws if a member has a column in none of the files. It opens files only until every member has been seen.</summary>
-    /// <param name="map">The members.</param>
-    /// <param name="files">The files, those that will be read anyway first.</param>
-    /// <param name="columnsOf">The names of a file's columns, or null if it is empty.</param>
-    public static void RequireInSomeFile(RecordMap map, IEnumerable<InputFile> files, Func<InputFile, IReadOnlyList<string>?> columnsOf)
-    {
-        List<int> unseen = map.ByPosition ? [] : [.. Enumerable.Range(0, map.Members.Length)];
-        (InputFile File, IReadOnlyList<string> Columns)? first = null;
-        foreach (InputFile file in files.TakeWhile(_ => unseen.Count > 0))
-        {
-            if (columnsOf(file) is { } columns)
-            {
-                first ??= (file, columns);
-                var folders = new FolderColumns(map, file);
-                int[] found = ColumnNames.Bind(map, columns, $"'{file.Uri}'", folders.Fills);
-                unseen.RemoveAll(member => found[member] >= 0 || folders.Fills(member));
-            }
-        }
-
-        if (unseen.Count > 0 && first is var (example, names))
-        {
-            throw ColumnNames.NoColumn(map.Members[unseen[0]], names, $"'{example.Uri}'");
-        }
-    }
-
     /// <summary>Whether a folder is named for the member. It counts only if the file has no column for it.</summary>
     public bool Fills(int member) => _folders[member] is not null;
 

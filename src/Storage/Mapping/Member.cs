@@ -2,6 +2,7 @@ using System.Collections.Concurrent;
 using System.ComponentModel.DataAnnotations.Schema;
 using System.Linq.Expressions;
 using System.Reflection;
+using DryadNet.Vertex;
 
 namespace DryadNet.Storage.Mapping;
 
@@ -49,6 +50,10 @@ internal sealed record Member(MemberInfo? Info, Type Type)
     public bool IsOptional => HasDefault || IsNullable;
 
     public bool HasSetter => Info is PropertyInfo { CanWrite: true } or FieldInfo { IsInitOnly: false };
+
+    /// <summary>Whether it holds a value, as opposed to computing one.</summary>
+    public bool IsStored =>
+        Info is not PropertyInfo property || HasSetter || (MemberDefaults.BackingField(property) ?? Members.TrivialGetter(property)) is not null;
 
     private NullabilityState Nullability { get; } =
         Type.IsValueType

@@ -42,8 +42,8 @@ internal static class MemberDefaults
         return value is not null && member.Type.IsValueType && !member.IsNullable && value.Equals(Zero(member.Type)) ? null : value;
     }
 
-    // A virtual property has no getter that is known to be trivial.
-    private static FieldInfo? BackingField(PropertyInfo property) =>
+    /// <summary>The field of an automatic property. A virtual one has it too, though its getter is not known to be trivial.</summary>
+    public static FieldInfo? BackingField(PropertyInfo property) =>
         property.DeclaringType!.GetField($"<{property.Name}>k__BackingField", TypeFacts.DeclaredInstance);
 
     private static object Zero(Type type) => RuntimeHelpers.GetUninitializedObject(type);

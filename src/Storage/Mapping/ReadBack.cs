@@ -28,7 +28,7 @@ internal static class ReadBack
     public static Action<T>? RowCheck<T>() => RowChecks<T>.Check.Value;
 
     private static IEnumerable<string> Names(Type type) =>
-        RecordMap.Lineage(type).SelectMany(MemberOrder.Declared).Select(member => member.Name);
+        RecordMap.Declared(type).Select(member => member.Name);
 
     private static Action<T>? CompileRowCheck<T>()
     {

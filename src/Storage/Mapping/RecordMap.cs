@@ -54,8 +54,7 @@ internal sealed class RecordMap
 
         Member[] members =
         [
-            .. Lineage(type)
-                .SelectMany(MemberOrder.Declared)
+            .. Declared(type)
                 .GroupBy(member => member.Name, (_, hidden) => hidden.Last())
                 .Where(member => !member.Info!.IsDefined(typeof(NotMappedAttribute)))
                 .ParametersFirst(type),
@@ -66,6 +65,9 @@ internal sealed class RecordMap
                 $"{Types.Name(type)} has no public properties or fields to be columns. Use a record with a member for each column."
             );
     }
+
+    /// <summary>Every public property and field of a type and of the types that it derives from.</summary>
+    public static Member[] Declared(Type type) => [.. Lineage(type).SelectMany(MemberOrder.Declared)];
 
     /// <summary>The members that go into a file, which are those that do not become folders.</summary>
     public static Member[] Written(Type type, string[] partitionBy)
@@ -122,7 +124,7 @@ internal sealed class RecordMap
 
     private static bool IsOneColumn(Type type) => Types.IsScalar(type) || type.IsAssignableTo(typeof(IEnumerable));
 
-    public static IEnumerable<Type> Lineage(Type type) =>
+    private static IEnumerable<Type> Lineage(Type type) =>
         type.IsInterface ? type.GetInterfaces().Append(type)
         : type.BaseType is { } parent ? Lineage(parent).Append(type)
         : [type];

@@ -51,6 +51,31 @@ internal static class ValueFormatter
         : type == typeof(TimeOnly) ? "HH:mm:ss.FFFFFFF"
         : null;
 
+    /// <summary>The text of a value of any parsable type. It is parsed again, since nothing makes ToString the inverse of Parse.</summary>
+    public static Func<T, string> Spelling<T>(CultureInfo culture)
+        where T : IParsable<T>
+    {
+        Type? owner = typeof(T).GetMethod(nameof(Equals), [typeof(object)])?.DeclaringType;
+        bool hasEquality = owner != typeof(object) && owner != typeof(ValueType);
+        return value =>
+        {
+            string spelled = Convert.ToString(value, culture) ?? "";
+            return T.TryParse(spelled.Trim(), culture, out T? back)
+                && (hasEquality ? value.Equals(back) : value.GetType() == back.GetType() && Convert.ToString(back, culture) == spelled)
+                ? spelled
+                : throw new DryadException(
+                    $"Cannot write a {Types.Name(typeof(T))} as {ColumnNames.Quote(spelled)}: its TryParse does not give the same value "
+                        + "back. Override ToString to write what TryParse reads, or select the value's parts as members."
+                );
+        };
+    }
+
+    public static DryadException LoneSurrogate(char half) =>
+        new(
+            $"Cannot write text that holds the lone surrogate U+{(int)half:X4}, which UTF-8 cannot encode. "
+                + "Avoid cutting a string between the halves of a surrogate pair."
+        );
+
     private static Func<object, string> StringsOf<T>()
     {
         ValueFormatter<T> format = For<T>(CultureInfo.InvariantCulture);
@@ -75,34 +100,17 @@ internal static class ValueFormatter
     private static bool Chars(ReadOnlySpan<char> value, Span<byte> text, out int length)
     {
         OperationStatus status = Utf8.FromUtf16(value, text, out int read, out length, replaceInvalidSequences: false);
-        return status != OperationStatus.InvalidData
-            ? status == OperationStatus.Done
-            : throw new DryadException(
-                $"Cannot write text that holds the lone surrogate U+{(int)value[read]:X4}, which UTF-8 cannot encode. "
-                    + "Avoid cutting a string between the halves of a surrogate pair."
-            );
+        return status != OperationStatus.InvalidData ? status == OperationStatus.Done : throw LoneSurrogate(value[read]);
     }
 
     private static ValueFormatter<T> OfFormattable<T>(string? format, CultureInfo culture)
         where T : IUtf8SpanFormattable => (value, text, out length) => value.TryFormat(text, out length, format, culture);
 
-    // Nothing makes a type's ToString the inverse of its Parse.
     private static ValueFormatter<T> OfParsable<T>(CultureInfo culture)
         where T : IParsable<T>
     {
-        Type? owner = typeof(T).GetMethod(nameof(Equals), [typeof(object)])?.DeclaringType;
-        bool hasEquality = owner != typeof(object) && owner != typeof(ValueType);
-        return (value, text, out length) =>
-        {
-            string spelled = Convert.ToString(value, culture) ?? "";
-            return T.TryParse(spelled.Trim(), culture, out T? back)
-                && (hasEquality ? value.Equals(back) : value.GetType() == back.GetType() && Convert.ToString(back, culture) == spelled)
-                ? Text(spelled, text, out length)
-                : throw new DryadException(
-                    $"Cannot write a {Types.Name(typeof(T))} as {ColumnNames.Quote(spelled)}: its TryParse does not give the same value back. "
-                        + "Override ToString to write what TryParse reads, or select the value's parts as members."
-                );
-        };
+        Func<T, string> spell = Spelling<T>(culture);
+        return (value, text, out length) => Text(spell(value), text, out length);
     }
 
     // An absolute Uri that was made from a path such as "/data" would read back as a relative one.

@@ -68,7 +68,7 @@ public sealed class JsonLinesTests : IDisposable
     public void Elements_AreThoseOfTheSerializer()
     {
         Same<Defaults>(hasColumns: true, """{"A":1}""", """{"A":2,"B":3,"C":null,"D":0,"A":5}""");
-        Same<Initialized>(hasColumns: true, """{"Id":1}""", """{"Id":2,"n":"x","Size":0,"Hidden":4}""");
+        Same<Initialized>(hasColumns: true, """{"Id":1}""", """{"Id":2,"n":"x","Size":0}""");
         Same<WithList>(hasColumns: false, """{"Id":1}""", """{"Id":2,"Items":[3]}""");
         Same<Converted>(hasColumns: false, """{"Color":"Blue","other":[1]}""");
         Same<Animal>(hasColumns: false, """{"$type":"dog","Name":"Rex","Tricks":2}""", "null");
@@ -91,20 +91,20 @@ public sealed class JsonLinesTests : IDisposable
     [Fact]
     public void Folders_AlsoFillTypesThatAreReadWhole()
     {
-        _folder.Write("color=Blue/a.jsonl", "{}\n{\"x\":1}");
+        _folder.Write("color=Blue/a.jsonl", "{}\n{\"x\":1}\n{\"color\":\"Green\"}");
 
         Assert.Equal(
-            [Color.Blue, Color.Blue],
+            [Color.Blue, Color.Blue, Color.Green],
             StorageJob.ReadAll<Converted>(new JsonLinesSource<Converted>(_folder.Path, new())).Select(row => row.Color)
         );
     }
 
     [Fact]
-    public void UnusedProperties_AreNotConverted()
+    public void UnusedProperties_DecideWhichLinesAreBad()
     {
         var source = new JsonLinesSource<Event>(_folder.Write("a.jsonl", """{"id":1,"sizes":[1,"many"]}"""), null);
 
-        Assert.Equal([1], Scans.Column<int>(source, "Id"));
+        Scans.Refuses(() => Scans.Column<int>(source, "Id"), "a.jsonl", "line 1", "'Sizes[1]'");
         Scans.Refuses(() => StorageJob.ReadAll<Event>(source), "a.jsonl", "line 1", "'Sizes[1]'");
     }
 
@@ -113,8 +113,8 @@ public sealed class JsonLinesTests : IDisposable
     [InlineData("{\"id\":1}{\"id\":2}", "line 1|column 9")]
     [InlineData("[\n{\"id\":1}\n]", "line 1|one whole")]
     [InlineData("{\"id\":1}\n{\"id\":1.5}", "line 2|'Id'")]
-    [InlineData("{\"key\":1}\n{\"name\":2}", "'Id'|'key', 'name'")]
-    [InlineData("{\"id\":1,\"_kind\":\"x\"}", "'Kind'|'_kind'|JsonPropertyName")]
+    [InlineData("{\"key\":1}\n{\"name\":2}", "line 1|'Id'|'key'|JsonPropertyName")]
+    [InlineData("{\"id\":1,\"knid\":\"x\"}", "Kind|'knid'|misspelling")]
     public void BadLinesAndNames_AreRefused(string text, string words) =>
         Scans.Refuses(
             () => StorageJob.ReadAll<Event>(new JsonLinesSource<Event>(_folder.Write("a.jsonl", text), null)),
@@ -151,8 +151,6 @@ public sealed class JsonLinesTests : IDisposable
         public string Name { get; set; } = "none";
 
         public double Size { get; set; } = 1.5;
-
-        public int Hidden { get; private set; }
     }
 
     private sealed record Converted([property: JsonConverter(typeof(JsonStringEnumConverter))] Color Color)

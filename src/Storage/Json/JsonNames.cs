@@ -1,0 +1,80 @@
+using System.Text.Json;
+using DryadNet.Vertex;
+
+namespace DryadNet.Storage.Json;
+
+/// <summary>Looks through a file for the names of properties, which stand in for its header.</summary>
+internal sealed class JsonNames(InputFile file, JsonSerializerOptions options, VertexContext context)
+{
+    private const int MostKeptNames = 4096;
+
+    /// <summary>The names in the object on the first line that has any.</summary>
+    public List<string> OfFirstLine()
+    {
+        List<string> names = [];
+        Visit(mostDepth: 1, names.Add, () => names.Count > 0);
+        return names;
+    }
+
+    /// <summary>Whether any object, at any depth, has a property for the field. The file is searched once in each process.</summary>
+    public bool Include(JsonField field) =>
+        (bool)context.Job.Share<object>($"JSON name {field.Property.Name} for {field.Member.Column} in {file}", () => Search(field));
+
+    private bool Search(JsonField field)
+    {
+        HashSet<string> others = [];
+        bool found = false;
+        Visit(int.MaxValue, Test, () => found);
+        return found;
+
+        void Test(string name)
+        {
+            if (!others.Contains(name))
+            {
+                found |= field.Looseness(name) is not null;
+                _ = others.Count < MostKeptNames && others.Add(name);
+            }
+        }
+    }
+
+    private void Visit(int mostDepth, Action<string> visit, Func<bool> isDone)
+    {
+        // A context of its own keeps these bytes out of the job's counts.
+        var aside = new VertexContext
+        {
+            Job = context.Job,
+            AttemptName = context.AttemptName,
+            FirstPartition = context.FirstPartition,
+            PartitionCount = context.PartitionCount,
+            Inputs = [],
+            Cancellation = context.Cancellation,
+        };
+        var literals = new BareLiterals();
+        using LineReader lines = JsonLinesReader.Open(FilePiece.Whole(file), aside);
+        while (!isDone() && lines.Read() > 0)
+        {
+            for (int line = 0; line < lines.Lines.Length && !isDone(); line++)
+            {
+                Visit(literals.Quoted(lines.Lines[line].Bytes), mostDepth, visit);
+            }
+        }
+    }
+
+    private void Visit(ReadOnlySpan<byte> line, int mostDepth, Action<string> visit)
+    {
+        try
+        {
+            for (var reader = new Utf8JsonReader(line, JsonScope.SyntaxOf(options)); !line.IsEmpty && reader.Read();)
+            {
+                if (reader.TokenType == JsonTokenType.PropertyName && reader.CurrentDepth <= mostDepth)
+                {
+                    visit(reader.GetString()!);
+                }
+            }
+        }
+        catch (Exception e) when (e is JsonException or InvalidOperationException)
+        {
+            // The scan reports the line.
+        }
+    }
+}

@@ -1,0 +1,88 @@
+using System.Collections.Concurrent;
+using System.Collections.Immutable;
+using System.Reflection;
+using System.Text.Json.Serialization;
+using System.Text.Json.Serialization.Metadata;
+using DryadNet.Storage.Mapping;
+using DryadNet.Vertex;
+
+namespace DryadNet.Storage.Json;
+
+/// <summary>Makes the serializer refuse values that would not read back as they are. Only a value that occurs is refused.</summary>
+internal static class JsonReadBack
+{
+    private const string Convert = "Select its content into a record, or give the type a JsonConverter.";
+
+    private static readonly Type[] Stacks = [typeof(Stack<>), typeof(ConcurrentStack<>), typeof(ImmutableStack<>), typeof(IImmutableStack<>)];
+
+    public static void AddChecks(JsonTypeInfo info)
+    {
+        if (info.Kind == JsonTypeInfoKind.None)
+        {
+            return;
+        }
+
+        Type type = info.Type;
+        if ((info.Kind == JsonTypeInfoKind.Object ? LossInObject(info) : LossInCollection(type)) is { } loss)
+        {
+            info.OnSerializing = _ => throw new DryadException($"Cannot write a {Types.Name(type)} as JSON: {loss}");
+        }
+        else if (info is { Kind: JsonTypeInfoKind.Object, PolymorphismOptions: null, Type.IsSealed: false })
+        {
+            info.OnSerializing += value =>
+            {
+                if (!ReadBack.Covers(type, value.GetType()))
+                {
+                    throw ReadBack.Subclass(
+                        type,
+                        value.GetType(),
+                        $"Put [JsonDerivedType(typeof({Types.Name(value.GetType())}), \"name\")] on {Types.Name(type)}."
+                    );
+                }
+            };
+        }
+
+        foreach (JsonPropertyInfo property in info.Properties)
+        {
+            if (property is { Get: { } get, PropertyType.IsValueType: false } && new JsonField(property) is { RefusesNull: true } field)
+            {
+                property.Get = owner => get(owner) ?? throw ReadBack.Null(field.Member);
+            }
+        }
+    }
+
+    private static string? LossInObject(JsonTypeInfo info)
+    {
+        FieldInfo[] fields = info.Type.InstanceFields();
+        FieldInfo? omitted = Array.Find(fields, field => field.IsPublic && !IsIgnored(field) && !field.IsDefined(typeof(JsonIncludeAttribute)));
+        if (omitted is not null && !info.Options.IncludeFields)
+        {
+            return $"its field {omitted.Name} would be left out. Set IncludeFields in the options, or mark the field [JsonIgnore].";
+        }
+
+        // Private fields of the user's may be caches, so they count only when nothing else holds a value.
+        int stored = info.Properties.Count(property =>
+            (property.Set ?? property.AssociatedParameter ?? (object?)JsonSettings.HiddenSetter(property)) is not null
+        );
+        return (info.Type.IsFramework() ? stored < fields.Length : stored == 0 && fields.Length > 0)
+            ? $"its public members do not hold its content, so it would not read back. {Convert}"
+            : null;
+    }
+
+    private static string? LossInCollection(Type type)
+    {
+        Type? definition = type.IsGenericType ? type.GetGenericTypeDefinition() : null;
+        return Stacks.Contains(definition) ? "it would read back reversed. Write a list or an array."
+            : definition == typeof(IGrouping<,>) ? "its key would be left out. Select the key and the items into a record."
+            : Array.Find(RecordMap.Declared(type), IsOwnState) is { } member
+                ? $"a collection is written as its items, which leaves out {member}. {Convert}"
+            : null;
+
+        static bool IsOwnState(Member member) =>
+            !member.Info!.DeclaringType!.IsFramework()
+            && !IsIgnored(member.Info)
+            && (member.Info is not PropertyInfo property || MemberDefaults.BackingField(property) is not null);
+    }
+
+    private static bool IsIgnored(MemberInfo member) => member.IsDefined(typeof(JsonIgnoreAttribute));
+}

@@ -1,0 +1,126 @@
+using System.Net;
+using System.Numerics;
+using System.Text;
+using System.Text.Json;
+using System.Text.Json.Serialization;
+using System.Text.RegularExpressions;
+using DryadNet.Outputs;
+using DryadNet.Storage.Json;
+using DryadNet.Storage.Tests.Files;
+
+namespace DryadNet.Storage.Tests.Formats;
+
+/// <summary>What is written as JSON Lines reads back equal, or the write is refused.</summary>
+public sealed class JsonWriteTests : IDisposable
+{
+    private readonly TempFolder _folder = new();
+
+    public void Dispose() => _folder.Dispose();
+
+    [Fact]
+    public void SingleValues_ComeBack()
+    {
+        Assert.Equal("a\nb", Again(new StringBuilder("a\nb")).ToString());
+        Assert.Equal("""{"a":[1,null]}""", Again(JsonElement.Parse("{\"a\":\n[1,null]}")).GetRawText());
+        Assert.Equal(JsonValueKind.Null, Again(JsonElement.Parse("null")).ValueKind);
+        Assert.Equal(IPAddress.Loopback, Again(IPAddress.Loopback));
+        Assert.Equal(new Complex(0.1, -2), Again(new Complex(0.1, -2)));
+        Assert.Equal(new Uri("https://example.org/a?b"), Again(new Uri("https://example.org/a?b")));
+        Assert.Equal(new Version(1, 2, 3), Again(new Version(1, 2, 3)));
+        Assert.Equal([0.1f, float.NaN], Again<ReadOnlyMemory<float>>(new[] { 0.1f, float.NaN }).ToArray());
+        Assert.Equal((1, new Vector2(2, 3), KeyValuePair.Create('a', "b")), Again((1, new Vector2(2, 3), KeyValuePair.Create('a', "b"))));
+        Assert.Equal(new Dictionary<string, int> { ["😀"] = 1 }, Again(new Dictionary<string, int> { ["😀"] = 1 }));
+    }
+
+    [Fact]
+    public void MembersWithoutAPublicSetter_ComeBack()
+    {
+        var basket = new Basket();
+        basket.Add(3);
+        Basket read = Again(basket);
+
+        Assert.Equal((3, 3), (read.Total, Assert.Single(read.Items)));
+        Assert.Equal(new Point(1, 2), Again(new Point(1, 2)));
+    }
+
+    [Fact]
+    public void Subclass_IsRefusedUntilItsBaseNamesIt()
+    {
+        Scans.Refuses(() => Again<Plain>(new Fancy(1, 2)), "Fancy", "JsonDerivedType");
+        Scans.Refuses(() => Again<List<Plain>>([new Plain(1), new Fancy(1, 2)]), "Fancy", "JsonDerivedType");
+        Assert.Equal(new Named(1, 2), Again<Naming>(new Named(1, 2)));
+    }
+
+    [Fact]
+    public void Fields_AreRefusedUntilTheOptionsIncludeThem()
+    {
+        Scans.Refuses(() => Again((1, 2), new()), "Item1", "IncludeFields");
+        Assert.Equal((1, 2), Again((1, 2), new() { IncludeFields = true }));
+    }
+
+    [Fact]
+    public void WhatWouldReadBackAsSomethingElse_IsRefused()
+    {
+        Scans.Refuses(() => Again(new Stack<int>([1, 2])), "reversed");
+        Scans.Refuses(() => Again(Enumerable.Range(0, 2).GroupBy(i => i).First()), "key");
+        Scans.Refuses(() => Again(new Page { Number = 1 }), "Number");
+        Scans.Refuses(() => Again(new Regex("a+")), "Regex", "JsonConverter");
+        Scans.Refuses(() => Again(new Secret(1)), "Secret", "JsonConverter");
+        Scans.Refuses(() => Again("a\uD800"), "surrogate");
+        Scans.Refuses(() => Again('\uDC00'), "surrogate");
+        Scans.Refuses(() => Again(new Dictionary<string, int> { ["\uD800"] = 1 }), "surrogate");
+        Scans.Refuses(() => Again(new Label(null)), "Text", "question mark");
+        Scans.Refuses(() => Again(new int[1, 1]), "JSON");
+        Scans.Refuses(() => Again(default(JsonElement)), "JSON");
+        Assert.Empty(_folder.Files());
+    }
+
+    private T Again<T>(T value, JsonSerializerOptions? options = null)
+    {
+        Scans.Write(new JsonLinesTarget(_folder["a.jsonl"], options, new() { Mode = WriteMode.Replace }), [new Box<T>(value)]);
+        return StorageJob.ReadAll<Box<T>>(new JsonLinesSource<Box<T>>(_folder["a.jsonl"], options)).Single().Value;
+    }
+
+    private sealed record Box<T>(T Value);
+
+    private sealed record Label(string Text);
+
+    private record Plain(int A);
+
+    private sealed record Fancy(int A, int B) : Plain(A);
+
+    [JsonDerivedType(typeof(Named), "name")]
+    private record Naming(int A);
+
+    private sealed record Named(int A, int B) : Naming(A);
+
+    private readonly struct Point(int x, int y)
+    {
+        public int X { get; } = x;
+
+        public int Y { get; } = y;
+    }
+
+    private sealed class Basket
+    {
+        public int Total { get; private set; }
+
+        public List<int> Items { get; } = [];
+
+        public void Add(int item)
+        {
+            Items.Add(item);
+            Total += item;
+        }
+    }
+
+    private sealed class Page : List<int>
+    {
+        public int Number { get; init; }
+    }
+
+    private sealed class Secret(int value)
+    {
+        public bool IsZero => value == 0;
+    }
+}
