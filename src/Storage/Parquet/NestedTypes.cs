@@ -25,6 +25,12 @@ internal static class NestedTypes
     public static void CheckWritable(Type element, string[] partitionBy) =>
         Array.ForEach(Written(element, partitionBy), member => Check(member.ValueType, member.Name, 0, forReading: false));
 
+    public static bool HasMoreThanItems(Type collection) =>
+        collection.GetInterfaces().Append(collection).Any(face => face.DefinitionName() == typeof(IGrouping<,>).FullName)
+        || HiddenState
+            .ExposedFields(collection)
+            .Any(field => !field.DeclaringType!.IsFramework() && Types.ItemOf(field.FieldType) != Types.ItemOf(collection));
+
     private static void Check(Type type, string path, int depth, bool forReading)
     {
         type = StandIn.For(type)?.Stored ?? type;
@@ -65,10 +71,4 @@ internal static class NestedTypes
             Check(member.ValueType, item is null ? $"{path}.{member.Name}" : path + "[]", depth + 1, forReading);
         }
     }
-
-    private static bool HasMoreThanItems(Type collection) =>
-        collection.GetInterfaces().Append(collection).Any(face => face.DefinitionName() == typeof(IGrouping<,>).FullName)
-        || HiddenState
-            .ExposedFields(collection)
-            .Any(field => !field.DeclaringType!.IsFramework() && Types.ItemOf(field.FieldType) != Types.ItemOf(collection));
 }

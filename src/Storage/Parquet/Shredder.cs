@@ -63,6 +63,8 @@ internal abstract class Shredder
         /// <summary>Whether this is the repeated group of a map, whose first field is never null.</summary>
         public bool IsEntry { get; init; }
 
+        public bool IsKey { get; init; }
+
         public Repetition Repetition =>
             IsEntry ? Repetition.Repeated
             : IsOptional ? Repetition.Optional
@@ -120,6 +122,7 @@ internal abstract class Shredder
         private readonly Shredder<TItem> _item;
         private readonly short _level;
         private readonly short _repeats;
+        private Type _lastType = typeof(T);
 
         public Collection(Place place)
         {
@@ -156,6 +159,14 @@ internal abstract class Shredder
                 throw new DryadException(
                     $"Cannot write a default {Types.Name(typeof(T))} to Parquet. Make it empty, or nullable and null."
                 );
+            }
+
+            // An interface stands for items alone, whatever holds them.
+            if (!typeof(T).IsInterface && value?.GetType() is { } type && type != _lastType)
+            {
+                _lastType = NestedTypes.HasMoreThanItems(type)
+                    ? throw ReadBack.Subclass(typeof(T), type, "Select its members and its items into a record.")
+                    : type;
             }
 
             bool isEmpty = true;
@@ -200,7 +211,8 @@ internal abstract class Shredder
                 member =>
                 {
                     string name = place.IsEntry ? member.Name.ToLowerInvariant() : member.Column;
-                    Place child = place.Child(name, CanBeNull(member.Type) && !(place.IsEntry && name == "key"), member.ColumnType);
+                    bool isKey = place.IsEntry && name == "key";
+                    Place child = place.Child(name, CanBeNull(member.Type) && !isKey, member.ColumnType) with { IsKey = isKey };
                     return Generics.New<Shredder<T>>(typeof(Field<,>), [typeof(T), member.Type], member, child);
                 }
             );

@@ -214,11 +214,6 @@ public sealed class ParquetValueTests : IDisposable
 
     private sealed record Skipping(int Id, [property: NotMapped] Shape? Shape, JsonElement? Json, ImmutableArray<int>? Items);
 
-    private sealed class Labelled : List<int>
-    {
-        public string Label { get; set; }
-    }
-
     private sealed class Secretive(string secret)
     {
         public int Length => secret.Length;

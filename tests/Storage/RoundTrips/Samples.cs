@@ -162,6 +162,34 @@ internal static class Samples
             Of([Enumerable.Range(1, 3).GroupBy(i => i % 2).First()]),
             Of([new BitArray([true, false])]),
             Of([new Regex("a+b")]),
+            Of([JsonDocument.Parse("[1]")]),
+            Of([System.Xml.Linq.XElement.Parse("<a b='1'>c</a>")]),
+            Of([new MemoryStream([1, 2])]),
+            Of([new IPEndPoint(IPAddress.Loopback, 80)]),
+            Of([new Rune('é')]),
+            Of([1..^2]),
+            Of([System.Drawing.Color.Red]),
+            Of([Matrix3x2.Identity]),
+            Of([(1, 2, 3, 4, 5, 6, 7, 8, 9)]),
+            Of([Tuple.Create(1, "a")]),
+            Of([new LinkedList<int>([1, 2])]),
+            Of([new ConcurrentDictionary<Guid, DateTime> { [Guid.Empty] = DateTime.UnixEpoch }]),
+            Of(
+                [new Dictionary<DateTime, int> { [DateTime.UnixEpoch] = 1 }],
+                new Dictionary<DateTime, int> { [Noon] = 1, [Noon.AddTicks(1)] = 2 }
+            ),
+            Of([Enumerable.Range(1, 3).ToLookup(i => i % 2)]),
+            Of<List<int>>(
+                [
+                    [1],
+                ],
+                new Labelled { Label = "a" }
+            ),
+            Of<IEnumerable<int>>([new[] { 1 }, Enumerable.Range(1, 3).Where(i => i > 1)]),
+            Of([new Dictionary<decimal, int> { [1] = 1, [1 + 1e-20m] = 2 }]),
+            Of([new Labelled { Label = "a" }]),
+            Of([new Counter().Next()]),
+            Of([new Doubling { Value = 2 }]),
             Of([new Hidden(5)]),
             Of([new GetOnly { Items = { 1, 2 } }]),
         ];
@@ -272,4 +300,23 @@ internal sealed class GetOnly
     public int Id { get; set; }
 
     public List<int> Items { get; } = [];
+}
+
+internal sealed class Labelled : List<int>
+{
+    public string? Label { get; set; }
+}
+
+internal sealed class Counter
+{
+    public int Count { get; private set; }
+
+    public Counter Next() => new() { Count = Count + 1 };
+}
+
+internal sealed class Doubling
+{
+    public int Value { get; set; }
+
+    public int Twice => 2 * Value;
 }
