@@ -1,13 +1,48 @@
 using System.Data.Common;
 using System.Globalization;
 using System.Reflection;
+using System.Text;
+using DryadNet.Storage.Mapping;
+using DryadNet.Vertex;
 
 namespace DryadNet.Storage.Sql;
 
 /// <summary>PostgreSQL through Npgsql, which the user's program brings. Rows are loaded with COPY.</summary>
 internal sealed class PostgresDialect(DbProviderFactory provider) : SqlDialect(provider)
 {
+    private const int MostNameBytes = 63;
+
     public override string Quote(string name) => QuoteAsStandard(name);
+
+    public override string WithoutCredentials(string connectionString) =>
+        ConnectionStrings.Only(
+            connectionString,
+            key => key is "HOST" or "SERVER" or "PORT" or "DATABASE" or "DB" or "SEARCH PATH" or "SEARCHPATH" or "TIMEZONE" or "SSL MODE" or "SSLMODE"
+        );
+
+    public override string Cut(string name)
+    {
+        System.Text.Unicode.Utf8.FromUtf16(name, stackalloc byte[MostNameBytes], out int kept, out _);
+        return name[..kept];
+    }
+
+    public override bool IsCutFrom(string column, string name) =>
+        Cut(name) == column
+        || (
+            Encoding.UTF8.GetByteCount(column) == MostNameBytes
+            && ColumnNames.Simplify(column) is { Length: > 0 } start
+            && ColumnNames.Simplify(name).StartsWith(start, StringComparison.Ordinal)
+        );
+
+    // Npgsql reads a numeric as a decimal, which has only 28 digits and no NaN.
+    public override string Selection(SqlColumn column) => IsNumeric(column) ? $"CAST({Quote(column.Name)} AS text)" : Quote(column.Name);
+
+    public override string? Tolerance(object value, string parameter) => value is decimal ? $"(abs({parameter}) * 1e-27 + 1e-28)" : null;
+
+    public override long? EnterSnapshot(SqlDatabase database, JobEnvironment job) => PostgresHold.EnterSnapshot(database, job);
+
+    // DbTransaction.Commit has the connection string's time limit, and cannot be cancelled.
+    public override void Commit(SqlDatabase database, DbTransaction transaction) => database.Execute("COMMIT");
 
     public override object? Comparand(SqlColumn column, object value) =>
         (value, column.TypeName) switch
@@ -16,7 +51,7 @@ internal sealed class PostgresDialect(DbProviderFactory provider) : SqlDialect(p
             (string text, var type) when IsStorable(text) && type.StartsWith("character varying", StringComparison.Ordinal) => text,
             (bool, "boolean") or (Guid, "uuid") or (double and not double.NaN, "double precision") or (float and not float.NaN, "real") =>
                 value,
-            (decimal, var type) when type.StartsWith("numeric", StringComparison.Ordinal) => value,
+            (decimal, _) when IsNumeric(column) => value,
 
             // The least and greatest values stand for infinities, and the server has no unit below the microsecond.
             (DateOnly { Year: > 1 and < 9999 }, "date") => value,
@@ -35,24 +70,35 @@ internal sealed class PostgresDialect(DbProviderFactory provider) : SqlDialect(p
         : base.TypeName(type);
 
     // With the table's own types, the server parses the text for an enum or jsonb column, and refuses a bad value before the commit.
-    public override string CreateStaging(string staging, SqlField[] fields, string? existingTable) =>
-        existingTable is null
-            ? base.CreateStaging(staging, fields, null)
-            : $"CREATE TABLE {staging} AS SELECT 0::BIGINT AS "
-                + $"attempt, {string.Join(", ", fields.Select((field, i) => $"{Quote(field.Column)} AS c{i}"))} "
-                + $"FROM {existingTable} WITH NO DATA";
+    public override void CreateStaging(SqlDatabase database, string staging, SqlField[] fields, bool targetExists)
+    {
+        PostgresStaging.Create(database, staging, StagingDefinition(database, fields, targetExists));
+        PostgresStaging.RemoveAbandoned(database, staging);
+    }
+
+    public override void HoldStaging(SqlDatabase database, string name, JobEnvironment job) => PostgresHold.Lock(database, name, job);
+
+    public override void PrepareOutcome(SqlDatabase database, string outcome) { }
+
+    public override string RecordOutcome(string outcome, int committed) => PostgresStaging.Record(outcome, committed);
+
+    public override string DropOutcome(string outcome) => $"DROP VIEW IF EXISTS {outcome}";
 
     public override void Load(SqlDatabase database, string staging, List<object> values, int width)
     {
         MethodInfo begin = database.Connection.GetType().GetMethod("BeginTextImport", [typeof(string)])!;
-        using var copy = (TextWriter)
+        using var copy = (StreamWriter)
             begin.Invoke(database.Connection, BindingFlags.DoNotWrapExceptions, null, [$"COPY {staging} FROM STDIN"], null)!;
+        copy.BaseStream.ReadTimeout = copy.BaseStream.WriteTimeout = Timeout.Infinite;
         for (int i = 0; i < values.Count; i++)
         {
             copy.Write(Spell(values[i]));
             copy.Write((i + 1) % width == 0 ? '\n' : '\t');
         }
     }
+
+    private static bool IsNumeric(SqlColumn column) =>
+        column.TypeName.StartsWith("numeric", StringComparison.Ordinal) && column.Type == typeof(decimal);
 
     private static bool IsTimestamp(SqlColumn column) =>
         column.TypeName.StartsWith("timestamp", StringComparison.Ordinal) && column.Type == typeof(DateTime);
@@ -80,5 +126,5 @@ internal sealed class PostgresDialect(DbProviderFactory provider) : SqlDialect(p
         };
 
     private static string Escape(string text) =>
-        new System.Text.StringBuilder(text).Replace(@"\", @"\\").Replace("\t", @"\t").Replace("\n", @"\n").Replace("\r", @"\r").ToString();
+        new StringBuilder(text).Replace(@"\", @"\\").Replace("\t", @"\t").Replace("\n", @"\n").Replace("\r", @"\r").ToString();
 }

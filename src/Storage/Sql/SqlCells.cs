@@ -44,6 +44,8 @@ internal abstract class SqlCells
         private readonly Dictionary<Type, Func<DbDataReader, int, T>> _getters = [];
         private (Type? Type, Func<DbDataReader, int, T> Get) _latest;
 
+        protected TextArena Arena => arena;
+
         // In SQLite each value has its own type.
         protected T Get(DbDataReader reader, int column)
         {
@@ -76,9 +78,14 @@ internal abstract class SqlCells
     private sealed class NullableCells<T>(TextArena arena) : Cells<T>(arena), IBatchColumn<T?>
         where T : struct
     {
+        private readonly Conversion<Utf8Text, T?>? _parse = Conversion.Find<Utf8Text, T?>();
+
         public T?[] Values { get; } = new T?[BatchColumn.Rows];
 
         public override void Read(DbDataReader reader, int column, int row) =>
-            Values[row] = reader.IsDBNull(column) ? null : Get(reader, column);
+            Values[row] =
+                reader.IsDBNull(column) ? null
+                : _parse is not null && reader.GetFieldType(column) == typeof(string) ? One(_parse, Arena.Add(reader.GetString(column)))
+                : Get(reader, column);
     }
 }

@@ -2,34 +2,43 @@ using System.Data.Common;
 
 namespace DryadNet.Storage.Sql;
 
-/// <summary>
-/// An open connection to one of a table's databases. Messages name it by its number, since a connection string holds secrets.
-/// </summary>
+/// <summary>An open connection to one of a table's databases. Disposing it rolls back its transaction.</summary>
 internal sealed class SqlDatabase : IDisposable
 {
+    private readonly SqlAddress _table;
+    private readonly int _index;
     private readonly CancellationToken _cancellation;
     private readonly CancellationTokenRegistration _registration;
     private DbCommand? _latest;
+    private DbTransaction? _transaction;
 
-    /// <summary>With a file, it opens that in place of the database.</summary>
-    public SqlDatabase(SqlTable table, int index, CancellationToken cancellation, string? file = null)
+    /// <summary>The settings, if any, override those of the connection string.</summary>
+    public SqlDatabase(SqlAddress table, int index, CancellationToken cancellation, string? settings = null)
     {
-        (Dialect, _cancellation, Name) = (SqlDialect.For(table.Provider), cancellation, NameOf(table, index));
-        Table = Dialect.QuoteTable(table.Name);
+        (_table, _index, _cancellation, Dialect, Name) = (table, index, cancellation, table.Dialect, table.Describe(index));
+        (Table, TimeoutSeconds) = (Dialect.QuoteTable(table.Name), Dialect.CommandTimeoutSeconds);
         Connection = table.Provider.CreateConnection() ?? throw new NotSupportedException($"{table.Provider} makes no connections.");
         try
         {
-            Connection.ConnectionString = table.ConnectionStrings[index] + (file is null ? "" : Redirection(file));
+            Connection.ConnectionString = table.ConnectionString(index) + (settings is null ? "" : $";{settings}");
             Connection.Open();
         }
-        catch
+        catch (Exception e)
         {
             Connection.Dispose();
+            if (IsFailure(e) && table.Variable(index) is { } variable)
+            {
+                throw new InvalidOperationException($"{e.Message} A replay kit keeps no credentials. Set {variable} to the connection string.", e);
+            }
+
             throw;
         }
 
         _registration = cancellation.Register(Cancel);
     }
+
+    /// <summary>The limit for each command, or 0 for none.</summary>
+    public int TimeoutSeconds { get; init; }
 
     public DbConnection Connection { get; }
 
@@ -50,11 +59,11 @@ internal sealed class SqlDatabase : IDisposable
                 or TimeoutException
                 or IOException;
 
-    public static DryadException Failure(string verb, SqlTable table, int index, Exception cause) =>
-        new($"Cannot {verb} the table {NameOf(table, index)}: {cause.Message}", cause);
+    public static DryadException Failure(string verb, SqlAddress table, int index, Exception cause) =>
+        new($"Cannot {verb} the table {table.Describe(index)}: {cause.Message}", cause);
 
     /// <summary>Runs a step, and gives a failure of the database a message that names the table.</summary>
-    public static T Guard<T>(string verb, SqlTable table, int index, Func<T> step)
+    public static T Guard<T>(string verb, SqlAddress table, int index, Func<T> step)
     {
         try
         {
@@ -66,12 +75,46 @@ internal sealed class SqlDatabase : IDisposable
         }
     }
 
+    /// <summary>A second connection to the same database.</summary>
+    public SqlDatabase Another(string settings) => new(_table, _index, _cancellation, settings);
+
+    /// <summary>Another table in the schema of the user's, quoted.</summary>
+    public string Sibling(string name) => Dialect.QuoteTable(_table.Name, name);
+
+    /// <summary>Starts the transaction in which the next commands run.</summary>
+    public void Begin() => _transaction = Connection.BeginTransaction();
+
+    /// <summary>Commits the transaction, if there is one.</summary>
+    public void Commit()
+    {
+        if (_transaction is not null)
+        {
+            Dialect.Commit(this, _transaction);
+            Rollback();
+        }
+    }
+
+    /// <summary>Undoes what has not been committed.</summary>
+    public void Rollback()
+    {
+        try
+        {
+            _transaction?.Dispose();
+        }
+        catch (Exception e) when (IsFailure(e))
+        {
+            // The connection is broken, which rolls back too.
+        }
+
+        _transaction = null;
+    }
+
     /// <summary>The parameters are called @p0, @p1 and so on.</summary>
-    public DbCommand Command(string sql, IEnumerable<object>? parameters = null, DbTransaction? transaction = null)
+    public DbCommand Command(string sql, IEnumerable<object>? parameters = null)
     {
         _cancellation.ThrowIfCancellationRequested();
         DbCommand command = Connection.CreateCommand();
-        (command.CommandText, command.CommandTimeout, command.Transaction) = (sql, Dialect.CommandTimeoutSeconds, transaction);
+        (command.CommandText, command.CommandTimeout, command.Transaction) = (sql, TimeoutSeconds, _transaction);
         foreach (object value in parameters ?? [])
         {
             DbParameter parameter = command.CreateParameter();
@@ -82,17 +125,29 @@ internal sealed class SqlDatabase : IDisposable
         return _latest = command;
     }
 
-    public void Execute(string sql, IEnumerable<object>? parameters = null, DbTransaction? transaction = null)
+    /// <summary>Returns how many rows it changed.</summary>
+    public int Execute(string sql, IEnumerable<object>? parameters = null)
     {
-        using DbCommand command = Command(sql, parameters, transaction);
-        command.ExecuteNonQuery();
+        using DbCommand command = Command(sql, parameters);
+        return command.ExecuteNonQuery();
     }
 
-    public long Count(string from, IEnumerable<object>? parameters = null)
+    /// <summary>The first column of a query's first rows.</summary>
+    public List<object> Values(string sql, IEnumerable<object>? parameters = null, int most = int.MaxValue)
     {
-        using DbCommand command = Command($"SELECT COUNT(*) FROM {from}", parameters);
-        return Convert.ToInt64(command.ExecuteScalar(), null);
+        using DbCommand command = Command(sql, parameters);
+        using DbDataReader reader = command.ExecuteReader();
+        var values = new List<object>();
+        while (values.Count < most && reader.Read())
+        {
+            values.Add(reader.GetValue(0));
+        }
+
+        return values;
     }
+
+    public long Count(string from, IEnumerable<object>? parameters = null) =>
+        Convert.ToInt64(Values($"SELECT COUNT(*) FROM {from}", parameters)[0], null);
 
     public SqlColumn[] Columns(string table)
     {
@@ -119,18 +174,21 @@ internal sealed class SqlDatabase : IDisposable
         }
     }
 
+    public SqlColumn[]? TargetColumns() => Dialect.TargetColumns(this, _table.Name);
+
     /// <summary>Creates a table unless it exists or somebody else creates it first.</summary>
-    public void Ensure(string table, string create)
+    public void Ensure(string table, Action create)
     {
         try
         {
             if (TryColumns(table) is null)
             {
-                Execute(create);
+                create();
             }
         }
         catch (DbException)
         {
+            Rollback();
             if (TryColumns(table) is null)
             {
                 throw;
@@ -154,6 +212,7 @@ internal sealed class SqlDatabase : IDisposable
     public void Dispose()
     {
         _registration.Dispose();
+        Rollback();
         Connection.Dispose();
     }
 
@@ -169,11 +228,4 @@ internal sealed class SqlDatabase : IDisposable
             return typeof(object);
         }
     }
-
-    private static string NameOf(SqlTable table, int index) =>
-        $"'{table.Name}'{(table.ConnectionStrings.Length > 1 ? $" in database {index + 1} of {table.ConnectionStrings.Length}" : "")}";
-
-    // Of two settings with one name, the later counts.
-    private static string Redirection(string file) =>
-        $";{new DbConnectionStringBuilder { ["Data Source"] = file }};Mode=ReadWriteCreate;Cache=Private;Pooling=False";
 }

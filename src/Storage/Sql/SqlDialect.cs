@@ -1,5 +1,6 @@
 using System.Data.Common;
 using DryadNet.Storage.Mapping;
+using DryadNet.Vertex;
 
 namespace DryadNet.Storage.Sql;
 
@@ -20,6 +21,43 @@ internal class SqlDialect(DbProviderFactory provider)
             "Microsoft.Data.Sqlite" => new SqliteDialect(provider),
             _ => new SqlDialect(provider),
         };
+
+    /// <summary>Whether a database is a file that the connection string names, and has no server.</summary>
+    protected virtual bool IsEmbedded => provider.GetType().Namespace is "System.Data.SQLite" or "DuckDB.NET.Data";
+
+    /// <summary>Called on the client: a connection string that means the same in any working directory.</summary>
+    public string Resolve(string connectionString) => IsEmbedded ? ConnectionStrings.WithAbsoluteFile(connectionString) : connectionString;
+
+    public bool IsInMemory(string connectionString) => IsEmbedded && ConnectionStrings.IsInMemory(connectionString);
+
+    /// <summary>What may be kept of a connection string. Any setting of an unknown provider may be a secret.</summary>
+    public virtual string WithoutCredentials(string connectionString) => "";
+
+    /// <summary>What the database keeps of a name.</summary>
+    public virtual string Cut(string name) => name;
+
+    /// <summary>Whether a column's name is what the database left of a longer spelling of this name.</summary>
+    public virtual bool IsCutFrom(string column, string name) => false;
+
+    /// <summary>What to select in order to read a column.</summary>
+    public virtual string Selection(SqlColumn column) => Quote(column.Name);
+
+    /// <summary>A condition for the column's values that are stored as another type than it declares, or null if there are none.</summary>
+    public virtual string? OtherKinds(SqlColumn column) => null;
+
+    /// <summary>A condition for the column's values that are text, or null if it declares whether they are.</summary>
+    public virtual string? Texts(SqlColumn column) => null;
+
+    /// <summary>How far from a parameter a value may lie that is read as equal to it, or null if reading does not round.</summary>
+    public virtual string? Tolerance(object value, string parameter) => null;
+
+    /// <summary>
+    /// Makes a connection see the table as all others of the job do, and returns what identifies that view: 0 where there is no such
+    /// thing, and null if the table should then be read in one query.
+    /// </summary>
+    public virtual long? EnterSnapshot(SqlDatabase database, JobEnvironment job) => 0;
+
+    public virtual void Commit(SqlDatabase database, DbTransaction transaction) => transaction.Commit();
 
     public virtual string Quote(string name) => _quoter?.QuoteIdentifier(name) ?? QuoteAsStandard(name);
 
@@ -57,9 +95,47 @@ internal class SqlDialect(DbProviderFactory provider)
             _ => "BLOB",
         };
 
-    /// <summary>The statement that makes a staging table: a column "attempt", then c0, c1 and so on for the fields.</summary>
-    public virtual string CreateStaging(string staging, SqlField[] fields, string? existingTable) =>
-        $"CREATE TABLE {staging} (attempt BIGINT, {string.Join(", ", fields.Select((field, i) => $"c{i} {TypeName(field.Stored)}"))})";
+    /// <summary>The columns of the table to be written, or null if there is none.</summary>
+    public virtual SqlColumn[]? TargetColumns(SqlDatabase database, string table) => database.TryColumns(database.Table);
+
+    /// <summary>The type of a new column.</summary>
+    public virtual string TypeName(SqlField field) => field.Member.ColumnType ?? TypeName(field.Stored);
+
+    /// <summary>Throws for a stored value that the field's column would silently change. Null if it would change none.</summary>
+    public virtual Action<object>? CheckFor(SqlField field) => null;
+
+    /// <summary>Tells other jobs that a staging table is in use, for as long as this process takes part in the job.</summary>
+    public virtual void HoldStaging(SqlDatabase database, string name, JobEnvironment job) { }
+
+    /// <summary>Makes a staging table: a column "attempt", then c0, c1 and so on with the types of the fields' columns.</summary>
+    public virtual void CreateStaging(SqlDatabase database, string staging, SqlField[] fields, bool targetExists)
+    {
+        try
+        {
+            database.Execute($"CREATE TABLE {staging} {StagingDefinition(database, fields, targetExists)}");
+        }
+        catch (DbException standard) when (targetExists && !standard.IsTransient)
+        {
+            try
+            {
+                // SQL Server's spelling.
+                database.Execute($"SELECT {StagingColumns(fields)} INTO {staging} FROM {database.Table} WHERE 1 = 0");
+            }
+            catch (DbException other)
+            {
+                throw new InvalidOperationException($"{standard.Message} With SELECT INTO: {other.Message}", other);
+            }
+        }
+    }
+
+    /// <summary>Makes what <see cref="RecordOutcome"/> needs. Some databases cannot do so inside a transaction.</summary>
+    public virtual void PrepareOutcome(SqlDatabase database, string outcome) =>
+        database.Ensure(outcome, () => database.Execute($"CREATE TABLE {outcome} (done INTEGER PRIMARY KEY, committed INTEGER)"));
+
+    /// <summary>A statement that succeeds only once, after which the outcome has one row with a column "committed".</summary>
+    public virtual string RecordOutcome(string outcome, int committed) => $"INSERT INTO {outcome} VALUES (1, {committed})";
+
+    public virtual string DropOutcome(string outcome) => $"DROP TABLE IF EXISTS {outcome}";
 
     /// <summary>A file that holds the staging table in place of the database, or null.</summary>
     public virtual string? StagingFile(DbConnection connection, string stagingName) => null;
@@ -67,11 +143,10 @@ internal class SqlDialect(DbProviderFactory provider)
     /// <summary>Adds rows of values, in which null is DBNull, to a staging table.</summary>
     public virtual void Load(SqlDatabase database, string staging, List<object> values, int width)
     {
-        using DbTransaction transaction = database.Connection.BeginTransaction();
+        database.Begin();
         using DbCommand insert = database.Command(
             $"INSERT INTO {staging} VALUES ({string.Join(", ", Enumerable.Range(0, width).Select(i => $"@p{i}"))})",
-            values[..width],
-            transaction
+            values[..width]
         );
         DbParameter[] parameters = [.. insert.Parameters.Cast<DbParameter>()];
         for (int row = 0; row < values.Count; row += width)
@@ -84,7 +159,7 @@ internal class SqlDialect(DbProviderFactory provider)
             insert.ExecuteNonQuery();
         }
 
-        transaction.Commit();
+        database.Commit();
     }
 
     protected static string QuoteAsStandard(string name) => $"\"{name.Replace("\"", "\"\"", StringComparison.Ordinal)}\"";
@@ -93,4 +168,14 @@ internal class SqlDialect(DbProviderFactory provider)
     protected static bool IsStorable(string text) => !text.Contains('\0') && !text.AsSpan().ContainsAnyInRange('\uD800', '\uDFFF');
 
     protected virtual object ToParameter(object value) => value;
+
+    /// <summary>What follows a staging table's name in CREATE TABLE.</summary>
+    protected string StagingDefinition(SqlDatabase database, SqlField[] fields, bool targetExists) =>
+        targetExists
+            ? $"AS SELECT {StagingColumns(fields)} FROM {database.Table} WHERE 1 = 0"
+            : $"(attempt BIGINT, {string.Join(", ", fields.Select((field, i) => $"c{i} {SqlField.WithoutConstraints(TypeName(field))}"))})";
+
+    // Databases spell a cast to 64 bits differently, but all give this number room for that many.
+    private string StagingColumns(SqlField[] fields) =>
+        $"{long.MaxValue} AS attempt, {string.Join(", ", fields.Select((field, i) => $"{Quote(field.Column)} AS c{i}"))}";
 }

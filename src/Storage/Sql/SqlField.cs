@@ -22,6 +22,9 @@ internal sealed partial record SqlField(Member Member, string Column, Type Store
 
     private readonly Func<object, string> _spell = ValueFormatter.Strings(Member.ValueType);
 
+    /// <summary>Null if the table is yet to be made.</summary>
+    public SqlColumn? Target { get; private init; }
+
     /// <summary>Called on the client. It throws <see cref="DryadPlanException"/> for a type that cannot be a row.</summary>
     public static void Validate(Type element)
     {
@@ -36,32 +39,36 @@ internal sealed partial record SqlField(Member Member, string Column, Type Store
     }
 
     /// <summary>The fields of an element for a table that has these columns, or for a new one.</summary>
-    public static SqlField[] Of(Type element, SqlColumn[]? columns, string tableName)
+    public static SqlField[] Of(Type element, SqlColumn[]? columns, SqlDatabase database)
     {
         Member[] members = RecordMap.Readable(element);
         if (columns is null)
         {
+            SqlNames.RequireDistinct(Array.ConvertAll(members, member => member.Column), database);
             return Array.ConvertAll(members, member => new SqlField(member, member.Column, StoredType(member.ValueType, null)));
         }
 
-        string[] names = Array.ConvertAll(columns, column => column.Name);
-        string where = $"The table {tableName}";
         return
         [
-            .. ColumnNames
-                .Bind(new RecordMap(element, null, members), names, where)
+            .. SqlNames
+                .Bind(new RecordMap(element, null, members), columns, database)
                 .Zip(
                     members,
-                    (place, member) =>
-                        place < 0
-                            ? throw ColumnNames.NoColumn(member, names, where)
-                            : new SqlField(member, names[place], StoredType(member.ValueType, columns[place]))
+                    (column, member) =>
+                        column is null
+                            ? throw new DryadException(
+                                $"The table {database.Name} has no column for the member {member}. Add one, or mark the member [NotMapped]."
+                            )
+                            : new SqlField(member, column.Name, StoredType(member.ValueType, column)) { Target = column }
                 ),
         ];
     }
 
+    /// <summary>A TypeName without words such as PRIMARY KEY, which a staging table's repeated rows would break.</summary>
+    public static string WithoutConstraints(string type) => Constraints().Replace(type, "");
+
     public string Definition(SqlDialect dialect) =>
-        $"{dialect.Quote(Column)} {Member.ColumnType ?? dialect.TypeName(Stored)}"
+        $"{dialect.Quote(Column)} {dialect.TypeName(this)}"
         + (Member.Type.IsValueType && !Member.IsNullable ? " NOT NULL" : "");
 
     public object ToStored(object? value) =>
@@ -84,6 +91,9 @@ internal sealed partial record SqlField(Member Member, string Column, Type Store
             TypeCode.Object when !NativeObjects.Contains(type) => typeof(string),
             _ => type,
         };
+
+    [GeneratedRegex(@"\s+(primary|unique|not|references|generated|identity|auto_?increment|default|check)\b.*", RegexOptions.IgnoreCase)]
+    private static partial Regex Constraints();
 
     [GeneratedRegex(@"^[A-Za-z_][A-Za-z0-9_ ]*(\([A-Za-z0-9, ]+\)[A-Za-z ]*)?\z")]
     private static partial Regex TypeName();

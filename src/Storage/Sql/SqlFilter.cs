@@ -1,9 +1,11 @@
+using System.Diagnostics;
 using System.Linq.Expressions;
+using DryadNet.Storage.Mapping;
 
 namespace DryadNet.Storage.Sql;
 
 /// <summary>A WHERE clause that keeps at least the rows that the conditions keep in C#. Every value is a parameter.</summary>
-internal sealed class SqlFilter(SqlDialect dialect, SqlColumn?[] columns)
+internal sealed class SqlFilter(SqlDialect dialect, SqlColumn?[] columns, Member[] members)
 {
     // Databases limit the depth of an expression and the number of parameters.
     private const int MostComparisons = 200;
@@ -76,16 +78,19 @@ internal sealed class SqlFilter(SqlDialect dialect, SqlColumn?[] columns)
         string name = dialect.Quote(column.Name);
         if (comparison.Value is null)
         {
+            // Text such as NA is null for a member that is not text.
             return comparison.Operator switch
             {
-                ExpressionType.Equal => $"{name} IS NULL",
+                ExpressionType.Equal when members[comparison.Field].Type == typeof(string) => $"{name} IS NULL",
+                ExpressionType.Equal when dialect.Texts(column) is { } texts => $"({name} IS NULL OR {texts})",
+                ExpressionType.Equal when column.Type != typeof(string) => $"{name} IS NULL",
                 ExpressionType.NotEqual => $"{name} IS NOT NULL",
                 _ => null,
             };
         }
 
         object sought =
-            comparison.Value is Enum number && Mapping.Types.IsInteger(column.Type)
+            comparison.Value is Enum number && Types.IsInteger(column.Type)
                 ? Convert.ChangeType(number, number.GetTypeCode(), null)
                 : comparison.Value;
         if (dialect.Comparand(column, sought) is not { } value || (value is string or Guid && comparison.Operator != ExpressionType.Equal))
@@ -93,15 +98,20 @@ internal sealed class SqlFilter(SqlDialect dialect, SqlColumn?[] columns)
             return null;
         }
 
-        return comparison.Operator switch
+        string parameter = Parameter(value);
+        (string least, string most) = dialect.Tolerance(value, parameter) is { } tolerance
+            ? ($"{parameter} - {tolerance}", $"{parameter} + {tolerance}")
+            : (parameter, parameter);
+        string clause = comparison.Operator switch
         {
-            ExpressionType.Equal => $"{name} = {Parameter(value)}",
-            ExpressionType.NotEqual => $"({name} <> {Parameter(value)} OR {name} IS NULL)",
-            ExpressionType.LessThan => $"{name} < {Parameter(value)}",
-            ExpressionType.LessThanOrEqual => $"{name} <= {Parameter(value)}",
-            ExpressionType.GreaterThan => $"{name} > {Parameter(value)}",
-            ExpressionType.GreaterThanOrEqual => $"{name} >= {Parameter(value)}",
-            _ => null,
+            ExpressionType.Equal => least == most ? $"{name} = {parameter}" : $"{name} BETWEEN {least} AND {most}",
+            ExpressionType.NotEqual => $"{name} <> {parameter} OR {name} IS NULL",
+            ExpressionType.LessThan => $"{name} < {parameter}",
+            ExpressionType.LessThanOrEqual => $"{name} <= {most}",
+            ExpressionType.GreaterThan => $"{name} > {parameter}",
+            ExpressionType.GreaterThanOrEqual => $"{name} >= {least}",
+            _ => throw new UnreachableException($"{comparison.Operator} is no comparison."),
         };
+        return dialect.OtherKinds(column) is { } others ? $"({clause} OR {others})" : $"({clause})";
     }
 }

@@ -5,12 +5,13 @@ using DryadNet.Vertex;
 namespace DryadNet.Storage.Sql;
 
 /// <summary>Streams one SELECT of the requested columns.</summary>
-internal sealed class SqlReader(SqlTable table, SqlSplit split, RecordMap map, ScanRequest request, VertexContext context) : SplitReader
+internal sealed class SqlReader(SqlAddress table, SqlSplit split, RecordMap map, ScanRequest request, VertexContext context) : SplitReader
 {
     private const int BatchTextBytes = 4 << 20;
 
     private readonly int[] _selected = [.. request.Fields.Distinct().Where(field => split.Columns[field] is not null)];
     private readonly TextArena _texts = new();
+    private readonly TextArena _defaults = new();
     private SqlCells[] _cells = [];
     private object[] _columns = [];
     private SqlDatabase? _database;
@@ -83,6 +84,7 @@ internal sealed class SqlReader(SqlTable table, SqlSplit split, RecordMap map, S
         _command?.Dispose();
         _database?.Dispose();
         _texts.Dispose();
+        _defaults.Dispose();
     }
 
     private bool HasRow(DbDataReader reader)
@@ -99,10 +101,19 @@ internal sealed class SqlReader(SqlTable table, SqlSplit split, RecordMap map, S
             field =>
                 Array.IndexOf(_selected, field) is >= 0 and int cell
                     ? _cells[cell]
-                    : BatchColumn.Constant(map.Members[field].FieldType, null)
+                    : BatchColumn.Constant(map.Members[field], map.Members[field].Default, _defaults)
         );
         _database = new SqlDatabase(table, split.Database, context.Cancellation);
-        var filter = new SqlFilter(_database.Dialect, split.Columns);
+        if (split.Bounds.Length > 0 && !table.IsReplayed && _database.Dialect.EnterSnapshot(_database, context.Job) != split.Snapshot)
+        {
+            // Where the worker that listed the ranges was lost, another attempt has them listed again.
+            throw new IOException(
+                "The snapshot that its ranges share has ended, so rows could be missed or doubled. Run the job again. If the connection "
+                    + "string leads to several servers, name one, or remove PartitionColumn."
+            );
+        }
+
+        var filter = new SqlFilter(_database.Dialect, split.Columns, map.Members);
         filter.Add(request.Conditions);
         if (split.Bounds.Length > 0)
         {
@@ -110,7 +121,7 @@ internal sealed class SqlReader(SqlTable table, SqlSplit split, RecordMap map, S
         }
 
         string list =
-            _selected.Length == 0 ? "1" : string.Join(", ", _selected.Select(field => _database.Dialect.Quote(split.Columns[field]!.Name)));
+            _selected.Length == 0 ? "1" : string.Join(", ", _selected.Select(field => _database.Dialect.Selection(split.Columns[field]!)));
         _command = _database.Command($"SELECT {list} FROM {_database.Table}{filter.Where()}", filter.Parameters);
         return _command.ExecuteReader();
     }

@@ -5,19 +5,22 @@ using DryadNet.Vertex;
 namespace DryadNet.Storage.Sql;
 
 /// <summary>Appends to a table, creating it if there is none. Partitions go to its databases in turn.</summary>
-internal sealed record SqlSink : DataSink
+internal sealed record SqlSink : DataSink, IHoldsCredentials
 {
+    // A worker that was given up in the middle of a commit may hold its locks for good.
+    private const int SecondsToEnd = 120;
+
     private readonly Guid _id = Guid.NewGuid();
-    private readonly SqlTable _table;
     private readonly Type _elementType;
+    private SqlAddress _table;
 
     public SqlSink(SqlTable table, Type elementType)
     {
         SqlField.Validate(elementType);
-        (_table, _elementType) = (new SqlTable(table.Provider, table.Name, [.. table.ConnectionStrings.Distinct()]), elementType);
+        (_table, _elementType) = (new SqlAddress(table, distinct: true), elementType);
     }
 
-    private int Databases => _table.ConnectionStrings.Length;
+    private int Databases => _table.Databases;
 
     public override PartWriter<T> Open<T>(int partition, VertexContext context) => new Writer<T>(this, partition % Databases, context);
 
@@ -30,9 +33,17 @@ internal sealed record SqlSink : DataSink
         InEachDatabase(index =>
         {
             using SqlStaging staging = Staging(index, context);
-            staging.Verify(_elementType, byDatabase[index]);
+            staging.Verify(_elementType, byDatabase[index], context.Job);
         });
         return new Prepared(this, byDatabase, context);
+    }
+
+    public override CommitState Settle(VertexContext context)
+    {
+        CommitState[] states = [.. Enumerable.Range(0, Databases).Select(index => Settle(index, context)).Distinct()];
+        return states is [var all] ? all
+            : states.Contains(CommitState.Unknown) ? CommitState.Unknown
+            : CommitState.PartlyCommitted;
     }
 
     public override void Cleanup(VertexContext context)
@@ -47,7 +58,7 @@ internal sealed record SqlSink : DataSink
                     index,
                     () =>
                     {
-                        using SqlStaging staging = Staging(index, context);
+                        using SqlStaging staging = StagingAtTheEnd(index, context);
                         staging.Remove();
                     }
                 );
@@ -66,7 +77,30 @@ internal sealed record SqlSink : DataSink
 
     public override string ToString() => $"WriteSql({_table.Name})";
 
-    private SqlStaging Staging(int index, VertexContext context) => new(_table, index, StagingName(index, context), context.Cancellation);
+    public object WithoutCredentials(Func<string, string> variableFor) => this with { _table = _table.WithoutCredentials(variableFor) };
+
+    private CommitState Settle(int index, VertexContext context)
+    {
+        try
+        {
+            using SqlStaging staging = StagingAtTheEnd(index, context);
+            return staging.Settle() ? CommitState.Committed : CommitState.NotCommitted;
+        }
+        catch (Exception e) when (SqlDatabase.IsFailure(e))
+        {
+            return CommitState.Unknown;
+        }
+    }
+
+    private SqlStaging Staging(int index, VertexContext context)
+    {
+        _table.RequireReachable(index, context.Job);
+        return new(new SqlDatabase(_table, index, context.Cancellation), StagingName(index, context));
+    }
+
+    /// <summary>For what has to be done although the job was cancelled.</summary>
+    private SqlStaging StagingAtTheEnd(int index, VertexContext context) =>
+        new(new SqlDatabase(_table, index, CancellationToken.None) { TimeoutSeconds = SecondsToEnd }, StagingName(index, context));
 
     private string StagingName(int index, VertexContext context) =>
         $"dryad_{Convert.ToHexStringLower(XxHash3.Hash(Encoding.UTF8.GetBytes($"{_id} {context.Job.JobId} {index}")))}";
@@ -133,7 +167,7 @@ internal sealed record SqlSink : DataSink
         private readonly object _attempt = Random.Shared.NextInt64();
         private readonly List<object> _values = [];
         private readonly Action<T>? _check = Mapping.ReadBack.RowCheck<T>();
-        private (SqlField Field, Func<T, object?> Get)[] _fields = [];
+        private (SqlField Field, Func<T, object?> Get, Action<object>? Check)[] _fields = [];
         private SqlStaging? _staging;
         private long _bytes;
         private long _rows;
@@ -149,9 +183,10 @@ internal sealed record SqlSink : DataSink
 
                 _check?.Invoke(element);
                 _values.Add(_attempt);
-                foreach ((SqlField field, Func<T, object?> get) in _fields)
+                foreach ((SqlField field, Func<T, object?> get, Action<object>? check) in _fields)
                 {
                     _values.Add(field.ToStored(get(element)));
+                    check?.Invoke(_values[^1]);
                     _bytes +=
                         BoxBytes
                         + _values[^1] switch
@@ -188,8 +223,8 @@ internal sealed record SqlSink : DataSink
                 () =>
                 {
                     _staging = sink.Staging(database, context);
-                    SqlField[] fields = context.Job.Share(sink.StagingName(database, context), () => _staging.Begin(typeof(T)));
-                    _fields = Array.ConvertAll(fields, field => (field, field.Member.Getter<T, object?>()));
+                    SqlField[] fields = context.Job.Share(sink.StagingName(database, context), () => _staging.Begin(typeof(T), context.Job));
+                    _fields = Array.ConvertAll(fields, field => (field, field.Member.Getter<T, object?>(), _staging.Dialect.CheckFor(field)));
                 }
             );
 

@@ -1,14 +1,17 @@
-using System.Data.Common;
 using DryadNet.Storage.Mapping;
 using DryadNet.Vertex;
 
 namespace DryadNet.Storage.Sql;
 
 /// <summary>The rows of a table: a split for each database, or several by ranges of the partition column.</summary>
-internal sealed record SqlSource<T>(SqlTable Table) : DataSource
+internal sealed record SqlSource<T>(SqlAddress Table) : DataSource, IHoldsCredentials
 {
     private const int MostRanges = 64;
     private const int AssumedValueBytes = 16;
+
+    /// <summary>Called on the client.</summary>
+    public SqlSource(SqlTable table)
+        : this(new SqlAddress(table)) { }
 
     private static RecordMap Map => RecordMap.Of(typeof(T));
 
@@ -18,35 +21,17 @@ internal sealed record SqlSource<T>(SqlTable Table) : DataSource
         return new SourceSchema(Map.Shape());
     }
 
-    public override IReadOnlyList<Split> List(ScanRequest request, VertexContext context)
-    {
-        var splits = new List<SqlSplit>();
-        string[] names = [];
-        for (int index = 0; index < Table.ConnectionStrings.Length; index++)
-        {
-            splits.AddRange(
-                SqlDatabase.Guard(
-                    "read",
-                    Table,
-                    index,
-                    () =>
-                    {
-                        using var database = new SqlDatabase(Table, index, context.Cancellation);
-                        SqlColumn[] columns = database.Columns(database.Table);
-                        names = Array.ConvertAll(columns, column => column.Name);
-                        return SplitsOf(database, index, columns, names, request, context);
-                    }
-                )
-            );
-        }
-
-        return Map.Members.Where((_, member) => splits.All(split => split.Columns[member] is null)).FirstOrDefault() is { } missing
-            ? throw ColumnNames.NoColumn(missing, names, $"The table '{Table.Name}'")
-            : splits;
-    }
+    public override IReadOnlyList<Split> List(ScanRequest request, VertexContext context) =>
+        [
+            .. Enumerable
+                .Range(0, Table.Databases)
+                .SelectMany(index => SqlDatabase.Guard("read", Table, index, () => SplitsOf(index, request, context))),
+        ];
 
     public override SplitReader Open(Split split, ScanRequest request, VertexContext context) =>
         new SqlReader(Table, (SqlSplit)split, Map, request, context);
+
+    public object WithoutCredentials(Func<string, string> variableFor) => new SqlSource<T>(Table.WithoutCredentials(variableFor));
 
     public override string ToString() => $"ReadSql({Table.Name})";
 
@@ -54,52 +39,44 @@ internal sealed record SqlSource<T>(SqlTable Table) : DataSource
     private static object[] Bounds(SqlDatabase database, string column, SqlFilter filter, long step)
     {
         string name = database.Dialect.Quote(column);
-        using DbCommand command = database.Command(
+        List<object> bounds = database.Values(
             $"SELECT v FROM (SELECT {name} AS v, ROW_NUMBER() OVER (ORDER BY {name}) AS n "
                 + $"FROM {database.Table}{filter.Where($"{name} IS NOT NULL")}) numbered "
                 + $"WHERE n > 1 AND (n - 1) % @p{filter.Parameters.Count} = 0 ORDER BY n",
-            [.. filter.Parameters, step]
+            [.. filter.Parameters, step],
+            MostRanges - 1
         );
-        using DbDataReader reader = command.ExecuteReader();
-        var bounds = new List<object>();
-        while (bounds.Count < MostRanges - 1 && reader.Read())
-        {
-            bounds.Add(reader.GetValue(0));
-        }
-
         return [.. bounds.Distinct()];
     }
 
-    private List<SqlSplit> SplitsOf(
-        SqlDatabase database,
-        int index,
-        SqlColumn[] all,
-        string[] names,
-        ScanRequest request,
-        VertexContext context
-    )
-    {
-        SqlColumn?[] columns = Array.ConvertAll(
-            ColumnNames.Bind(Map, names, $"The table {database.Name}"),
-            place => place < 0 ? null : all[place]
+    private string? CutBy(SqlDatabase database, SqlColumn[] all) =>
+        Table.PartitionColumn is not { } wanted ? null
+        : ColumnNames.Find([wanted], SqlNames.Uncut([wanted], all, database)) is [>= 0 and int place] ? all[place].Name
+        : throw new DryadException(
+            $"The table {database.Name} has no column '{wanted}' to be its PartitionColumn; "
+                + $"its columns are {ColumnNames.List(Array.ConvertAll(all, column => column.Name))}."
         );
-        string? cutBy =
-            Table.PartitionColumn is not { } wanted ? null
-            : ColumnNames.Find([wanted], names) is [>= 0 and int place] ? names[place]
-            : throw new DryadException(
-                $"The table {database.Name} has no column '{wanted}' to be its PartitionColumn; "
-                    + $"its columns are {ColumnNames.List(names)}."
-            );
-        var filter = new SqlFilter(database.Dialect, columns);
+
+    private List<SqlSplit> SplitsOf(int index, ScanRequest request, VertexContext context)
+    {
+        Table.RequireReachable(index, context.Job);
+        using var database = new SqlDatabase(Table, index, context.Cancellation);
+        SqlColumn[] all = database.Columns(database.Table);
+        SqlColumn?[] columns = SqlNames.Bind(Map, all, database);
+        string? cutBy = CutBy(database, all);
+        long? snapshot = cutBy is null ? null : database.Dialect.EnterSnapshot(database, context.Job);
+        var filter = new SqlFilter(database.Dialect, columns, Map.Members);
         filter.Add(request.Conditions);
         long rows = database.Count(database.Table + filter.Where(), filter.Parameters);
         long bytes = rows * AssumedValueBytes * Math.Max(request.Fields.Length, 1);
-        long ranges = Math.Min((bytes / FileSource.SplitBytes(bytes * Table.ConnectionStrings.Length, context)) + 1, MostRanges);
-        object[] bounds = cutBy is not null && ranges > 1 ? Bounds(database, cutBy, filter, (rows + ranges - 1) / ranges) : [];
+        long ranges = Math.Min((bytes / FileSource.SplitBytes(bytes * Table.Databases, context)) + 1, MostRanges);
+        object[] bounds = snapshot is not null && ranges > 1 ? Bounds(database, cutBy!, filter, (rows + ranges - 1) / ranges) : [];
         int count = bounds.Length + 1;
         return
         [
-            .. Enumerable.Range(0, count).Select(range => new SqlSplit(bytes / count, rows / count, index, columns, cutBy, bounds, range)),
+            .. Enumerable
+                .Range(0, count)
+                .Select(range => new SqlSplit(bytes / count, rows / count, index, columns, cutBy, bounds, range) { Snapshot = snapshot }),
         ];
     }
 }
@@ -108,6 +85,9 @@ internal sealed record SqlSource<T>(SqlTable Table) : DataSource
 internal sealed record SqlSplit(long Bytes, long Rows, int Database, SqlColumn?[] Columns, string? CutBy, object[] Bounds, int Range)
     : Split(Bytes)
 {
+    /// <summary>What identifies the view of the table in which the ranges were cut.</summary>
+    public long? Snapshot { get; init; }
+
     public override string ToString() =>
         FormattableString.Invariant($"database {Database + 1}{(CutBy is null ? "" : $", range {Range + 1} of {CutBy}")}");
 }

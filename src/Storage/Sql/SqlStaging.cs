@@ -1,99 +1,124 @@
 using System.Data.Common;
 using System.Globalization;
+using DryadNet.Vertex;
 
 namespace DryadNet.Storage.Sql;
 
 /// <summary>
 /// A job's rows on their way into one database. Every attempt adds to one staging table under a number of its own. The commit copies
-/// the winners' rows, and in the same transaction adds the only row of a second table, so that a repeated commit copies nothing.
+/// the winners' rows, and in the same transaction records its outcome, which can be recorded only once. So a repeated commit copies
+/// nothing, and nor does one that comes after the job has recorded that it gave up.
 /// </summary>
 internal sealed class SqlStaging : IDisposable
 {
+    public const string OutcomeSuffix = "_done";
+
     private const int AttemptsInOneStatement = 5000;
 
-    private readonly SqlTable _table;
-    private readonly int _index;
-    private readonly CancellationToken _cancellation;
     private readonly SqlDatabase _database;
+    private readonly string _name;
     private readonly string _rows;
-    private readonly string _done;
+    private readonly string _outcome;
     private readonly string? _file;
     private SqlDatabase? _fileDatabase;
-    private DbTransaction? _transaction;
     private bool _attached;
 
-    public SqlStaging(SqlTable table, int index, string name, CancellationToken cancellation)
+    /// <summary>It takes over the connection.</summary>
+    public SqlStaging(SqlDatabase database, string name)
     {
-        (_table, _index, _cancellation) = (table, index, cancellation);
-        _database = new SqlDatabase(table, index, cancellation);
-        (_rows, _done) = (_database.Dialect.QuoteTable(table.Name, name), _database.Dialect.QuoteTable(table.Name, name + "_done"));
-        _file = _database.Dialect.StagingFile(_database.Connection, name);
+        (_database, _name, _rows, _outcome) = (database, name, database.Sibling(name), database.Sibling(name + OutcomeSuffix));
+        _file = Dialect.StagingFile(database.Connection, name);
     }
 
-    private SqlDatabase Stage => _file is null ? _database : _fileDatabase ??= new SqlDatabase(_table, _index, _cancellation, _file);
+    public SqlDialect Dialect => _database.Dialect;
+
+    // Of two settings with one name, the later counts.
+    private SqlDatabase Stage =>
+        _file is null
+            ? _database
+            : _fileDatabase ??= _database.Another(
+                $"{new DbConnectionStringBuilder { ["Data Source"] = _file }};Mode=ReadWriteCreate;Cache=Private;Pooling=False"
+            );
 
     /// <summary>Matches the members with the table's columns, and makes sure that the staging table exists.</summary>
-    public SqlField[] Begin(Type element)
+    public SqlField[] Begin(Type element, JobEnvironment job)
     {
-        SqlColumn[]? columns = _database.TryColumns(_database.Table);
-        SqlField[] fields = SqlField.Of(element, columns, _database.Name);
-        Stage.Ensure(_rows, _database.Dialect.CreateStaging(_rows, fields, columns is null ? null : _database.Table));
+        SqlColumn[]? columns = _database.TargetColumns();
+        SqlField[] fields = SqlField.Of(element, columns, _database);
+        Dialect.HoldStaging(_database, _name, job);
+        Stage.Ensure(_rows, () => Dialect.CreateStaging(Stage, _rows, fields, targetExists: columns is not null));
         return fields;
     }
 
-    public void Load(List<object> values, int width) => _database.Dialect.Load(Stage, _rows, values, width);
+    public void Load(List<object> values, int width) => Dialect.Load(Stage, _rows, values, width);
 
     /// <summary>Throws unless all the winners' rows are there, or have been committed.</summary>
-    public void Verify(Type element, SqlPart[] parts)
+    public void Verify(Type element, SqlPart[] parts, JobEnvironment job)
     {
-        Begin(element);
-        _database.Ensure(_done, $"CREATE TABLE {_done} (done INTEGER PRIMARY KEY)");
-        if (_database.Count(_done) == 0 && Winners(parts).Sum(where => Stage.Count(_rows + where)) != parts.Sum(part => part.Rows))
+        Begin(element, job);
+        Dialect.PrepareOutcome(_database, _outcome);
+        if (!HasCommitted())
         {
-            throw new DryadException(
-                $"Rows that were staged for the table {_database.Name} have gone from {_rows}. Nothing was appended; run the job again."
-            );
+            RequireAll(Stage, parts);
         }
     }
 
     /// <summary>Copies the rows in a transaction that stays open until <see cref="Commit"/>.</summary>
     public void Append(Type element, SqlPart[] parts)
     {
-        if (_database.Count(_done) > 0)
+        if (HasCommitted())
         {
             return;
         }
 
-        SqlDialect dialect = _database.Dialect;
-        SqlField[] fields = SqlField.Of(element, _database.TryColumns(_database.Table), _database.Name);
-        _database.Ensure(
-            _database.Table,
-            $"CREATE TABLE {_database.Table} ({string.Join(", ", fields.Select(field => field.Definition(dialect)))})"
-        );
+        SqlField[] fields = SqlField.Of(element, _database.TargetColumns(), _database);
+        string definitions = string.Join(", ", fields.Select(field => field.Definition(Dialect)));
+        _database.Ensure(_database.Table, () => _database.Execute($"CREATE TABLE {_database.Table} ({definitions})"));
         if (_file is not null)
         {
             _database.Execute("ATTACH DATABASE @p0 AS dryad_staging", [_file]);
             _attached = true;
         }
 
-        _transaction = _database.Connection.BeginTransaction();
-        _database.Execute($"INSERT INTO {_done} VALUES (1)", null, _transaction);
-        foreach (string where in Winners(parts))
+        if (!TryRecord(committed: true) && HasCommitted())
         {
-            _database.Execute(
-                $"INSERT INTO {_database.Table} ({string.Join(", ", fields.Select(field => dialect.Quote(field.Column)))}) "
-                    + $"SELECT {string.Join(", ", fields.Select((_, i) => $"c{i}"))} FROM {_rows}{where}",
-                null,
-                _transaction
+            return;
+        }
+
+        long copied = Winners(parts)
+            .Sum(where =>
+                (long)
+                    _database.Execute(
+                        $"INSERT INTO {_database.Table} ({string.Join(", ", fields.Select(field => Dialect.Quote(field.Column)))}) "
+                            + $"SELECT {string.Join(", ", fields.Select((_, i) => $"c{i}"))} FROM {_rows}{where}"
+                    )
             );
+
+        // A trigger may change the count, but so does a crash of the server, which empties an unlogged table.
+        if (copied != parts.Sum(part => part.Rows))
+        {
+            RequireAll(_database, parts);
         }
     }
 
-    public void Commit() => _transaction?.Commit();
+    public void Commit() => _database.Commit();
 
+    /// <summary>Whether the rows were committed. If not, they never will be.</summary>
+    public bool Settle()
+    {
+        if (Outcome() is null && Stage.TryColumns(_rows) is not null)
+        {
+            Dialect.PrepareOutcome(_database, _outcome);
+            TryRecord(committed: false);
+            _database.Commit();
+        }
+
+        return Outcome() == true;
+    }
+
+    /// <summary>The rows go first, since without the outcome they could be committed again.</summary>
     public void Remove()
     {
-        _database.Execute($"DROP TABLE IF EXISTS {_done}");
         if (_file is null)
         {
             _database.Execute($"DROP TABLE IF EXISTS {_rows}");
@@ -103,6 +128,8 @@ internal sealed class SqlStaging : IDisposable
             File.Delete(_file);
             File.Delete(_file + "-journal");
         }
+
+        _database.Execute(Dialect.DropOutcome(_outcome));
     }
 
     public void Dispose()
@@ -110,10 +137,10 @@ internal sealed class SqlStaging : IDisposable
         using (_database)
         using (_fileDatabase)
         {
-            _transaction?.Dispose();
             if (_attached)
             {
                 // The connection goes back to a pool, also after a cancellation.
+                _database.Rollback();
                 using DbCommand detach = _database.Connection.CreateCommand();
                 detach.CommandText = "DETACH DATABASE dryad_staging";
                 detach.ExecuteNonQuery();
@@ -128,4 +155,47 @@ internal sealed class SqlStaging : IDisposable
             .Select(chunk =>
                 $" WHERE attempt IN ({string.Join(", ", chunk.Select(part => part.Attempt.ToString(CultureInfo.InvariantCulture)))})"
             );
+
+    private bool? Outcome() =>
+        _database.TryColumns(_outcome) is not null && _database.Values($"SELECT committed FROM {_outcome}") is [var committed]
+            ? Convert.ToInt64(committed, null) == 1
+            : null;
+
+    private bool HasCommitted() =>
+        Outcome() switch
+        {
+            false => throw new DryadException($"The job has ended, so nothing was appended to the table {_database.Name}."),
+            var outcome => outcome == true,
+        };
+
+    /// <summary>Begins a transaction that records the outcome, unless another has done so. It waits for one that is doing so.</summary>
+    private bool TryRecord(bool committed)
+    {
+        try
+        {
+            _database.Begin();
+            _database.Execute(Dialect.RecordOutcome(_outcome, committed ? 1 : 0));
+            return true;
+        }
+        catch (DbException)
+        {
+            _database.Rollback();
+            if (Outcome() is null)
+            {
+                throw;
+            }
+
+            return false;
+        }
+    }
+
+    private void RequireAll(SqlDatabase holder, SqlPart[] parts)
+    {
+        if (Winners(parts).Sum(where => holder.Count(_rows + where)) != parts.Sum(part => part.Rows))
+        {
+            throw new DryadException(
+                $"Rows that were staged for the table {_database.Name} have gone from {_rows}. Nothing was appended; run the job again."
+            );
+        }
+    }
 }

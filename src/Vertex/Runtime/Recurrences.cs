@@ -38,7 +38,11 @@ internal static class Recurrences
 
     private static bool MayPass(Exception cause) =>
         cause is (IOException and not EndOfStreamException) or TimeoutException or OutOfMemoryException or OperationCanceledException
-        || IsRemote(cause.GetType());
+        || (IsRemote(cause.GetType()) && !IsRefusedStatement(cause));
+
+    /// <summary>By the standard's classes: bad data, a broken constraint, or a name or a right that is missing.</summary>
+    private static bool IsRefusedStatement(Exception cause) =>
+        cause is System.Data.Common.DbException { SqlState: ['2', '2' or '3', ..] or ['4', '2', ..] };
 
     private static bool IsRemote(Type? type) =>
         type is not null

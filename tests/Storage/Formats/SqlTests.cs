@@ -1,3 +1,4 @@
+using System.ComponentModel.DataAnnotations.Schema;
 using System.Data.Common;
 using System.Linq.Expressions;
 using DryadNet.Outputs;
@@ -203,7 +204,7 @@ public abstract class SqlTests
     {
         RunInAll("CREATE TABLE t (id REAL, label TEXT); INSERT INTO t VALUES (1.5, NULL)");
 
-        Scans.Refuses(() => Read<Row>(Table("t")), "Name", "'id', 'label'");
+        Scans.Refuses(() => Read<Odd>(Table("t")), "Text", "'id', 'label'");
         Scans.Refuses(() => Read<(int, string)>(Table("t")), "'id'", "1.5");
         Scans.Refuses(() => Read<(double, int)>(Table("t")), "'label'", "nullable");
         Scans.Refuses(
@@ -215,6 +216,90 @@ public abstract class SqlTests
         string message = Assert.Throws<DryadException>(() => Read<Row>(Table("absent"))).Message;
         Assert.Contains("'absent' in database 1 of 2", message);
         Assert.DoesNotContain(Databases[0], message);
+    }
+
+    [Fact]
+    public void MembersThatMayBeAbsent_NeedNoColumn_UnlessOneLooksMisspelt()
+    {
+        RunInAll("CREATE TABLE t (id INTEGER); INSERT INTO t VALUES (1); CREATE TABLE u (id INTEGER, nmae TEXT)");
+        var source = new SqlSource<Grown>(Table("t"));
+
+        Assert.Equal([new(1, null), new(1, null)], Read<Grown>(Table("t")));
+        Assert.Equal([1, 1], Scans.Column<int>(source, "Id", Scans.Where(source, "Size", ExpressionType.Equal, 7)));
+        Scans.Refuses(() => Read<Row>(Table("u")), "'nmae'");
+    }
+
+    [Fact]
+    public void TextThatSpellsNull_IsNullForANumber_AlsoInACondition()
+    {
+        Run(Databases[0], "CREATE TABLE t (id INTEGER, name TEXT); INSERT INTO t VALUES (1, 'NA'), (2, ''), (3, '4'), (4, NULL)");
+        var table = new SqlTable(Provider, "t", Databases[0]);
+        var source = new SqlSource<Numbered>(table);
+
+        Assert.Equal([null, null, 4, null], Read<Numbered>(table).Select(row => row.Name));
+        Assert.Equal(["NA", "", "4", null], Read<Row>(table).Select(row => row.Name));
+        Assert.Empty(((int[])[1, 2, 4]).Except(Scans.Column<int>(source, "Id", Scans.Where(source, "Name", ExpressionType.Equal, null))));
+    }
+
+    [Fact]
+    public void DecimalWithManyDigits_KeepsThemAll()
+    {
+        Exact[] rows = [new(1234567890123456789.123456789m, 1.25m, "007"), new(-0.000000001m, -3, "1e3")];
+        Scans.Write(new SqlTarget(Table("t")), rows[..1]);
+        Scans.Write(new SqlTarget(Table("t")), rows[1..]);
+
+        Assert.Equal(rows, Read<Exact>(Table("t")));
+    }
+
+    [Fact]
+    public void HalfASurrogatePair_IsRefused()
+    {
+        Assert.Contains("U+D800", Assert.Throws<DryadException>(() => Scans.Write(new SqlTarget(Table("t")), [new Row(1, "a\uD800")])).Message);
+        Assert.Contains("U+DC00", Assert.Throws<DryadException>(() => Scans.Write(new SqlTarget(Table("t")), ['\uDC00'])).Message);
+    }
+
+    [Fact]
+    public void Sink_SaysWhetherItCommitted_AndALateCommitAppendsNothing()
+    {
+        Assert.Equal(CommitState.NotCommitted, Settled(stages: false, _ => { }, _ => { }));
+        Assert.Equal(CommitState.NotCommitted, Settled(stages: true, _ => { }, late => Assert.Throws<DryadException>(late.Commit)));
+        Assert.All(Databases, database => Assert.Empty(Run(database, ListTables)));
+        Assert.Equal(CommitState.Committed, Settled(stages: true, prepared => prepared.Commit(), late => late.Commit()));
+        Assert.Equal([1, 2], Read<int>(Table("t")));
+    }
+
+    [Fact]
+    public void RowsThatVanishBeforeTheCommit_FailIt()
+    {
+        CommitState state = Settled(
+            stages: true,
+            prepared =>
+            {
+                EmptyStaging();
+                Assert.Contains("have gone", Assert.Throws<DryadException>(prepared.Commit).Message);
+            },
+            _ => { }
+        );
+
+        Assert.Equal(CommitState.NotCommitted, state);
+        Assert.Empty(Run(Databases[0], "SELECT * FROM t"));
+    }
+
+    /// <summary>Deletes the rows that are staged for the first database.</summary>
+    protected abstract void EmptyStaging();
+
+    /// <summary>Writes 1 and 2 to the table t as far as the steps go, and has a process that staged nothing settle the output.</summary>
+    private protected CommitState Settled(bool stages, Action<PreparedOutput> before, Action<PreparedOutput> after)
+    {
+        DataSink sink = DataSinks.For(new SqlTarget(Table("t")), typeof(int));
+        using StorageJob job = new(), other = new();
+        PreparedOutput prepared = stages ? sink.Prepare(job.Stage(sink, [1], [2]), job.Attempt()) : null;
+        before(prepared);
+        CommitState state = sink.Settle(other.Attempt());
+        after(prepared);
+        Assert.Equal(state, sink.Settle(other.Attempt()));
+        sink.Cleanup(other.Attempt());
+        return state;
     }
 
     protected static List<T> Read<T>(SqlTable table) => StorageJob.ReadAll<T>(new SqlSource<T>(table));
@@ -234,7 +319,17 @@ public abstract class SqlTests
         return [.. reader.Cast<System.Data.IDataRecord>().Select(record => record[0].ToString())];
     }
 
-    private sealed record Row(int Id, string? Name);
+    protected sealed record Row(int Id, string? Name);
 
-    private sealed record Odd([property: System.ComponentModel.DataAnnotations.Schema.Column("te\"xt; --")] string Text, byte[] Bytes);
+    protected sealed record Numbered(int Id, int? Name);
+
+    protected sealed record Exact(
+        [property: Column(TypeName = "decimal(38,9)")] decimal Large,
+        [property: Column(TypeName = "decimal(15,2)")] decimal Small,
+        [property: Column(TypeName = "name primary key")] string Code
+    );
+
+    private sealed record Grown(int Id, DateOnly? Day, int Size = 7, string Unit = "kg");
+
+    private sealed record Odd([property: Column("te\"xt; --")] string Text, byte[] Bytes);
 }
