@@ -51,7 +51,7 @@ public sealed class HeadLossTests(ImpatientCluster impatient)
         Write(10);
 
         // With its parts published, the commit waits for this lock to replace the manifest.
-        using (LocalFiles.Lock(output["lines/" + Manifest.FileName]))
+        using (FileLocks.Lock(output["lines/" + Manifest.FileName]))
         {
             Task<JobStatus> job = Eventually.Start(() => Write(400));
             Eventually.Holds(() => Directory.GetFiles(output["lines"], "part-*").Length == 4, "the new parts");

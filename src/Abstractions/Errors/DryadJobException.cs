@@ -15,4 +15,7 @@ public sealed class DryadJobException : DryadException
 
     /// <summary>The vertex that failed, if the cause lies in one.</summary>
     public string? VertexId { get; }
+
+    /// <summary>Whether each of the job's outputs was committed, in the order in which they were submitted.</summary>
+    public IReadOnlyList<OutputStatus> Outputs { get; internal init; } = [];
 }

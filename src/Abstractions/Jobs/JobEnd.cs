@@ -12,7 +12,15 @@ internal sealed record JobError(string Message, string? VertexId, Failure? Cause
     /// <summary>Whether the message ends with a dryad command, to which a cluster's client adds the head's address.</summary>
     public bool EndsWithCommand { get; init; }
 
-    public DryadJobException ToException(string jobId) => new(Message, jobId, VertexId, Cause is null ? null : Failures.Rebuild(Cause));
+    /// <summary>Null if the job has no outputs.</summary>
+    public OutputStatus[]? Outputs { get; init; }
+
+    /// <summary>This error, with a message that also says what became of the outputs.</summary>
+    public JobError Telling(OutputStatus[]? outputs) =>
+        outputs is null ? this : this with { Message = $"{Message} {OutputStatus.Tell(outputs)}", Outputs = outputs };
+
+    public DryadJobException ToException(string jobId) =>
+        new(Message, jobId, VertexId, Cause is null ? null : Failures.Rebuild(Cause)) { Outputs = Outputs ?? [] };
 }
 
 /// <summary>The next rows of a job's result: the first <paramref name="PartitionCount"/> partitions of one output, in order.</summary>

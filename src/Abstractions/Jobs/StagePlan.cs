@@ -59,6 +59,9 @@ internal sealed record StagePlan
 
     /// <summary>Where a <see cref="StageRole.Materialize"/> stage's output is kept.</summary>
     public DatasetId? Dataset { get; init; }
+
+    /// <summary>For the <see cref="StageRole.Cleanup"/> stage, the names of the job's outputs.</summary>
+    public string[]? Outputs { get; init; }
 }
 
 /// <summary>The partitions of all <paramref name="Producers"/>, one after another. A shuffle is always the only producer.</summary>

@@ -29,6 +29,9 @@ internal sealed record VertexResult
     /// <summary>What it added to each <see cref="DryadCounter"/>; null if the job has none.</summary>
     public Dictionary<string, long>? Counters { get; init; }
 
+    /// <summary>Set by the vertex that cleans up after the job.</summary>
+    public CleanupReport? Cleanup { get; init; }
+
     /// <summary>For a shuffle by hash, a key that many of the rows had.</summary>
     public HeavyKey? HeavyKey { get; init; }
 }

@@ -1,4 +1,5 @@
 using System.Linq.Expressions;
+using DryadNet.Jobs;
 using DryadNet.Storage;
 using DryadNet.Vertex;
 
@@ -12,6 +13,8 @@ internal static class DebugWriter
     /// <returns>How many outputs it committed.</returns>
     public static int Write(DebugJob job, IReadOnlyList<DryadOutput> outputs, IReadOnlyList<DataSink> sinks)
     {
+        int committed = 0;
+        CleanupReport? report = null;
         try
         {
             List<StagedPart>[] staged =
@@ -33,17 +36,28 @@ internal static class DebugWriter
             foreach (PreparedOutput output in prepared)
             {
                 output.Commit();
+                committed++;
             }
-
-            return prepared.Length;
+        }
+        catch (Exception error) when (committed > 0)
+        {
+            CommitState[] commits = (report = Conclude()).Commits;
+            string told = OutputStatus.Tell(sinks.Select((sink, i) => new OutputStatus(sink.ToString(), commits[i])));
+            throw new DryadException($"{error.Message} {told}", error);
         }
         finally
         {
+            report ??= Conclude();
+        }
+
+        return report.Problems.Length == 0
+            ? committed
+            : throw new DryadException($"Every output was committed. {string.Join(' ', report.Problems)}");
+
+        CleanupReport Conclude()
+        {
             using var stores = StoreScope.EnterUncancelled();
-            foreach (DataSink sink in sinks)
-            {
-                sink.Cleanup(job.Context);
-            }
+            return OutputCommit.Conclude(sinks, job.Context);
         }
     }
 

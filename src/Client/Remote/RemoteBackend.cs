@@ -95,7 +95,7 @@ internal sealed class RemoteBackend : IJobBackend
         }
 
         (JobPackage package, Dictionary<BlobId, Func<Stream>> blobs) = _packer.Pack(submission, session.Capacity);
-        var job = new RemoteJob(session, submission.Id, _scratchDirectory, submission.Observer);
+        var job = new RemoteJob(session, submission.Id, plan, _scratchDirectory, submission.Observer);
         session.Submit(job, new SubmitRequest(session.Id, plan, package) { IsObserved = job.Observer is not null }, blobs);
         foreach (DatasetId dataset in plan.Stages.Select(stage => stage.Dataset).OfType<DatasetId>())
         {

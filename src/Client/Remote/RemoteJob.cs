@@ -7,7 +7,7 @@ using DryadNet.Watching;
 namespace DryadNet.Remote;
 
 /// <summary>A job on a cluster, as its client sees it.</summary>
-internal sealed class RemoteJob(RemoteSession session, string id, string scratchDirectory, IJobObserver? observer) : IRunningJob
+internal sealed class RemoteJob(RemoteSession session, string id, JobPlan plan, string scratchDirectory, IJobObserver? observer) : IRunningJob
 {
     private readonly TaskCompletionSource<JobEnd> _end = new(TaskCreationOptions.RunContinuationsAsynchronously);
     private readonly TaskCompletionSource<JobOutcome> _outcome = new(TaskCreationOptions.RunContinuationsAsynchronously);
@@ -72,7 +72,12 @@ internal sealed class RemoteJob(RemoteSession session, string id, string scratch
         _end.TrySetResult(end with { Error = error });
     }
 
-    public void Fail(string message) => End(new JobEnd(Status with { State = JobState.Failed }, new JobError(message, null, null), null));
+    /// <summary>Only the workers can look at the outputs, and they are out of reach.</summary>
+    public void Fail(string message)
+    {
+        JobError error = new JobError(message, null, null).Telling(OutputStatus.Of(plan, _ => CommitState.Unknown));
+        End(new JobEnd(Status with { State = JobState.Failed }, error, null));
+    }
 
     private void Complete(JobEnd end) => _outcome.SetResult(JobOutcome.Of(id, end));
 

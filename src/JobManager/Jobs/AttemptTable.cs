@@ -15,6 +15,8 @@ internal sealed class AttemptTable(JobManager job)
 
     public bool HasStartedAny => _lastSerial > 0;
 
+    public bool HasStartedCommit { get; private set; }
+
     public bool IsCommitting => _commits > 0;
 
     public Attempt? Find(AttemptId id) => _attempts.GetValueOrDefault(id.Serial);
@@ -112,5 +114,6 @@ internal sealed class AttemptTable(JobManager job)
         vertex.ActiveAttempts += change;
         vertex.Stage.ActiveAttempts += change;
         _commits += vertex.Stage.Role == StageRole.Commit ? change : 0;
+        HasStartedCommit |= IsCommitting;
     }
 }

@@ -30,8 +30,7 @@ internal static class JobErrors
         About(
             job,
             vertex,
-            $"the commit on {worker.Info.Name} was interrupted, and a commit never runs twice. Each output is either as it was or complete; "
-                + "check them before running the job again.",
+            $"the commit on {worker.Info.Name} was interrupted, and a commit never runs twice. Each output is either as it was or complete.",
             cause
         );
 

@@ -13,6 +13,7 @@ internal sealed class JobManager
 
     private readonly JobSubmitted _submission;
     private readonly JobReport _report;
+    private readonly OutputFates _outputs;
     private JobState? _outcome;
     private JobError? _error;
     private PartitionSize[]? _dataset;
@@ -37,6 +38,7 @@ internal sealed class JobManager
         Graph = new JobGraph(this, submission.Plan);
         Gangs = new Gangs(this);
         Cursor = Graph.Stages.Find(stage => stage.Role == StageRole.Result) is { } result ? new ResultCursor(result) : null;
+        _outputs = new OutputFates(this, submission.Plan);
         _report = new JobReport(this, submission.Plan);
         Touch();
     }
@@ -139,7 +141,7 @@ internal sealed class JobManager
 
         _hasEnded = _outcome is not null && Attempts.Count == 0 && HasCleanedUp();
         _isTouched = false;
-        return _hasEnded ? new JobEnd(_report.Status(_outcome!.Value, Cluster.Now), _error, _dataset) : null;
+        return _hasEnded ? new JobEnd(_report.Status(_outcome!.Value, Cluster.Now), _outputs.AddTo(_error), _dataset) : null;
     }
 
     public void OnTick()
@@ -240,6 +242,11 @@ internal sealed class JobManager
         {
             Cluster.Emit(new FreeOutput(new OutputLocation(attempt.Spec.Id.Output, attempt.Worker.Id)));
             return;
+        }
+
+        if (result.Cleanup is { } report)
+        {
+            _outputs.OnCleanedUp(report);
         }
 
         Speculator?.OnWon(attempt, loser: vertex.Attempt);

@@ -90,6 +90,7 @@ internal sealed class StageCutter
             Join = writes ? Adaptive(stage) : null,
             Combiner = combiner,
             Dataset = (destination as ToTable)?.Dataset,
+            Outputs = stage.Kind == StageKind.Cleanup ? [.. stage.Sinks.Select(sink => sink.ToString())] : null,
         };
     }
 

@@ -1,4 +1,3 @@
-using System.Text;
 using DryadNet.Vertex;
 
 namespace DryadNet.Storage;
@@ -13,9 +12,8 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
     private const string StagingPrefix = "_dryad-staging-";
     private const string SuccessName = "_SUCCESS";
 
-    // The mark holds the commit that this job's is based on, after this character once the commit has been withdrawn.
-    private const string MarkName = "committing";
-    private const char Withdrawn = '!';
+    // It holds the commit that this job's is based on.
+    private const string NoteName = "committing";
 
     private readonly FolderRules _rules = new(sink);
     private Manifest? _began;
@@ -26,8 +24,6 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
     private string Folder => Sink.Uri;
 
     private string ManifestPath => Folder + Manifest.FileName;
-
-    private string MarkPath => StagingFolder + MarkName;
 
     public override PartWriter<T> Open<T>(int partition, VertexContext context)
     {
@@ -80,12 +76,12 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
         Manifest? now = Manifest.Read(Folder);
         if (now is null || !Includes(now))
         {
-            if (!Store.HasFolder(StagingFolder))
+            if (!Withdraw())
             {
                 return CommitState.Unknown;
             }
 
-            now = Withdraw();
+            now = ReadNote(NoteName) is { } basedOn ? Overtake(basedOn) : now;
         }
 
         return now is not null && Includes(now) ? CommitState.Committed : CommitState.NotCommitted;
@@ -96,7 +92,7 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
         try
         {
             // Only a commit that was begun and not completed leaves anything outside the staging area.
-            if (Settle() != CommitState.Unknown && ReadMark() is not (null or [Withdrawn, Withdrawn]) && Manifest.Read(Folder) is { } now)
+            if (Settle() != CommitState.Unknown && ReadNote(NoteName) is not null && Manifest.Read(Folder) is { } now)
             {
                 Tidy(now);
             }
@@ -113,8 +109,6 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
 
     /// <summary>Whether this job wrote the manifest, or one that another job has appended to since.</summary>
     private bool Includes(Manifest manifest) => manifest.Commit == Token || manifest.Parts.Any(part => PartNames.Token(part.Path) == Token);
-
-    private string? ReadMark() => Store.ReadAll(MarkPath) is { } mark ? Encoding.UTF8.GetString(mark.Bytes) : null;
 
     /// <summary>The folder's manifest, less the partitions that were dropped, if the mode allows writing there.</summary>
     private (Manifest? Old, FolderContents Contents) Inspect()
@@ -152,7 +146,7 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
     private void Commit(Manifest? old, Manifest manifest, WrittenFile[] files)
     {
         string basedOn = old?.Commit ?? "";
-        Store.WriteAll(MarkPath, Encoding.UTF8.GetBytes(basedOn), new Precondition(null));
+        WriteNote(NoteName, basedOn);
         CommitSteps.Reach("prepared");
         if (old is null)
         {
@@ -160,9 +154,10 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
             CommitSteps.Reach("claimed");
         }
 
-        // The mark is read second, so a withdrawal that it does not show yet will make this version stale.
+        // A withdrawal that comes after the check will make this version stale.
         Manifest? now = Manifest.Read(Folder);
-        if (now is null || now.Commit != basedOn || ReadMark() != basedOn)
+        CheckNotWithdrawn(NoteName);
+        if (now is null || now.Commit != basedOn)
         {
             throw LostRace();
         }
@@ -196,23 +191,11 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
     }
 
     /// <summary>
-    /// Stops a commit that a worker which was given up may still be making, and returns the manifest. One that has not begun finds the
-    /// mark. For one that has, the manifest gets another version, over which that worker's conditional write fails.
+    /// Stops a commit that a worker which was given up may still be making, and returns the manifest. That gets another version, over
+    /// which the worker's conditional write fails.
     /// </summary>
-    private Manifest? Withdraw()
+    private Manifest? Overtake(string basedOn)
     {
-        if (ReadMark() is null)
-        {
-            Store.WriteAll(MarkPath, [(byte)Withdrawn, (byte)Withdrawn], new Precondition(null));
-        }
-
-        string? mark = ReadMark();
-        string? basedOn = mark is null or [Withdrawn, Withdrawn] ? null : mark.TrimStart(Withdrawn);
-        if (basedOn is not null && mark == basedOn)
-        {
-            Store.WriteAll(MarkPath, Encoding.UTF8.GetBytes(Withdrawn + basedOn));
-        }
-
         while (Manifest.Read(Folder) is { } now)
         {
             if (

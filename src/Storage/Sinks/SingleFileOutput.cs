@@ -1,5 +1,4 @@
 using System.Globalization;
-using System.Text;
 using DryadNet.Vertex;
 
 namespace DryadNet.Storage;
@@ -57,21 +56,17 @@ internal sealed class SingleFileOutput : StagedOutput
         _ = Staging;
 
         // The note keeps a second run from appending again, or from looking for pieces that the first run has published.
-        if (ReadNote() is null)
+        if (ReadNote(NoteName) is not { } note)
         {
             InputFile? old = Store.Find(_path);
             CheckAbsent(old);
             StagedFile file = Join([.. parts.Select(part => part.Files[0].Staged)], Sink.Mode == WriteMode.Append ? old : null, context);
             Staging.Seal([file], _path);
-            WriteNote(FormattableString.Invariant($"{file.Path}\0{file.Length}\0{file.Receipt}\0{old?.Version}"));
+            WriteNote(NoteName, note = FormattableString.Invariant($"{file.Path}\0{file.Length}\0{file.Receipt}\0{old?.Version}"));
         }
 
-        if (ReadNote() is not [_, _, _, string version] note)
-        {
-            throw new DryadException($"The job has ended, so '{Sink.Uri}' is left as it was.");
-        }
-
-        StagedFile joined = Joined(note);
+        CheckNotWithdrawn(NoteName);
+        (StagedFile joined, string version) = Parse(note);
         Precondition? condition = Sink.Mode == WriteMode.Replace ? null : new Precondition(version.Length > 0 ? version : null);
         return () =>
         {
@@ -88,18 +83,13 @@ internal sealed class SingleFileOutput : StagedOutput
 
     public override CommitState Settle()
     {
-        if (ReadNote() is null && Store.HasFolder(StagingFolder))
+        string? note = ReadNote(NoteName);
+        if (note is null && !Withdraw())
         {
-            // An empty note keeps a commit that has not begun from writing its own.
-            WriteNote("");
+            return CommitState.Unknown;
         }
 
-        return ReadNote() switch
-        {
-            null => CommitState.Unknown,
-            [_] => CommitState.NotCommitted,
-            var note => Store.Settle(Joined(note), _path),
-        };
+        return (note ?? ReadNote(NoteName)) is { } found ? Store.Settle(Parse(found).File, _path) : CommitState.NotCommitted;
     }
 
     protected override void Begin()
@@ -112,11 +102,12 @@ internal sealed class SingleFileOutput : StagedOutput
         }
     }
 
-    private static StagedFile Joined(string[] note) => new(note[0], 0, long.Parse(note[1], CultureInfo.InvariantCulture), note[2]);
-
-    private string[]? ReadNote() => Store.ReadAll(StagingFolder + NoteName) is { } note ? Encoding.UTF8.GetString(note.Bytes).Split('\0') : null;
-
-    private void WriteNote(string note) => Store.WriteAll(StagingFolder + NoteName, Encoding.UTF8.GetBytes(note), new Precondition(null));
+    /// <summary>The joined file, and the version of the file that it is to replace.</summary>
+    private static (StagedFile File, string Version) Parse(string note)
+    {
+        string[] fields = note.Split('\0');
+        return (new StagedFile(fields[0], 0, long.Parse(fields[1], CultureInfo.InvariantCulture), fields[2]), fields[3]);
+    }
 
     /// <summary>Writing to a link replaces the file that it leads to.</summary>
     private static string Target(string path) =>

@@ -1,3 +1,4 @@
+using System.Text;
 using DryadNet.Vertex;
 
 namespace DryadNet.Storage;
@@ -5,6 +6,8 @@ namespace DryadNet.Storage;
 /// <summary>What one process knows of one output of a running job. All its attempts share it.</summary>
 internal abstract class StagedOutput(FileSink sink, string token, string stagingPrefix) : IDisposable
 {
+    private const string WithdrawnName = "withdrawn";
+
     private readonly Lock _gate = new();
     private StagingArea? _staging;
 
@@ -14,8 +17,6 @@ internal abstract class StagedOutput(FileSink sink, string token, string staging
     protected string Token => token;
 
     protected FileSystem Store { get; } = FileSystem.For(sink.Uri);
-
-    protected string StagingFolder => $"{stagingPrefix}{token}/";
 
     /// <summary>Made on first use, after <see cref="Begin"/> has passed.</summary>
     protected StagingArea Staging
@@ -34,6 +35,8 @@ internal abstract class StagedOutput(FileSink sink, string token, string staging
             }
         }
     }
+
+    private string StagingFolder => $"{stagingPrefix}{token}/";
 
     public abstract PartWriter<T> Open<T>(int partition, VertexContext context);
 
@@ -59,6 +62,24 @@ internal abstract class StagedOutput(FileSink sink, string token, string staging
 
     /// <summary>Looks at what is there, so that a job that could not commit fails before it has written much.</summary>
     protected abstract void Begin();
+
+    /// <summary>
+    /// Forbids a commit that has not begun. A commit leaves a note in the staging area and then calls <see cref="CheckNotWithdrawn"/>, so
+    /// either it sees this, or the caller will see its note. Returns false if there is no staging area to tell by.
+    /// </summary>
+    protected bool Withdraw() => Store.HasFolder(StagingFolder) && Store.WriteAll(StagingFolder + WithdrawnName, []);
+
+    protected void CheckNotWithdrawn(string noteName)
+    {
+        if (Store.Find(StagingFolder + WithdrawnName) is not null || Store.Find(StagingFolder + noteName) is null)
+        {
+            throw new DryadException($"The job has ended, so '{sink.Uri}' is left as it was.");
+        }
+    }
+
+    protected string? ReadNote(string name) => Store.ReadAll(StagingFolder + name) is { } note ? Encoding.UTF8.GetString(note.Bytes) : null;
+
+    protected void WriteNote(string name, string text) => Store.WriteAll(StagingFolder + name, Encoding.UTF8.GetBytes(text));
 
     protected DryadException AlreadyExists() =>
         new($"'{sink.Uri}' already exists, and the mode is ErrorIfExists. Remove it, write elsewhere, or choose another WriteMode.");

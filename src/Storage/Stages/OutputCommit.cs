@@ -1,3 +1,4 @@
+using DryadNet.Jobs;
 using DryadNet.Vertex;
 
 namespace DryadNet.Storage;
@@ -25,35 +26,51 @@ internal static class OutputCommit
         }
 
         program.Pulse();
-        for (int i = 0; i < sinks.Length; i++)
+        foreach (PreparedOutput output in prepared)
         {
-            try
-            {
-                prepared[i].Commit();
-            }
-            catch (Exception error) when (i > 0)
-            {
-                throw new DryadException(
-                    $"{sinks[i]} could not be committed: {error.Message} Already committed: {string.Join(", ", sinks[..i].AsEnumerable())}.",
-                    error
-                );
-            }
+            output.Commit();
         }
     }
 
-    /// <summary>Cleans up after every sink, even if one of them fails.</summary>
-    public static void Cleanup(StageProgram program, params ReadOnlySpan<DataSink> sinks)
+    public static void Cleanup(StageProgram program, params DataSink[] sinks)
     {
-        if (!sinks.IsEmpty)
+        CleanupReport report = Conclude(sinks, program.Context);
+
+        // An attempt that could do nothing at all leaves the work to one on another worker.
+        program.Context.Cleanup =
+            report.Problems.Length >= sinks.Length && Array.TrueForAll(report.Commits, state => state == CommitState.Unknown)
+                ? throw new IOException(string.Join(' ', report.Problems))
+                : report;
+    }
+
+    /// <summary>Finds out what became of every output and cleans up after it, whatever happens with the others.</summary>
+    public static CleanupReport Conclude(IReadOnlyList<DataSink> sinks, VertexContext context)
+    {
+        var commits = new CommitState[sinks.Count];
+        var problems = new List<string>();
+        foreach ((int i, DataSink sink) in sinks.Index())
         {
-            try
+            // What keeps an output from being looked at is told by its cleanup, or leaves its state unknown.
+            _ = Attempt(() => commits[i] = sink.Settle(context));
+            if (Attempt(() => sink.Cleanup(context)) is { } problem)
             {
-                sinks[0].Cleanup(program.Context);
+                problems.Add($"Cleaning up after {sink} failed. {problem}");
             }
-            finally
-            {
-                Cleanup(program, sinks[1..]);
-            }
+        }
+
+        return new CleanupReport(commits, [.. problems]);
+    }
+
+    private static string? Attempt(Action step)
+    {
+        try
+        {
+            step();
+            return null;
+        }
+        catch (Exception e) when (e is not OperationCanceledException)
+        {
+            return e.Message;
         }
     }
 }

@@ -86,6 +86,7 @@ internal abstract class StageProgram : VertexProgram
                     BytesSpilled = context.BytesSpilled,
                     RowsSkipped = context.RowsSkipped,
                     Counters = scope.Counters,
+                    Cleanup = context.Cleanup,
                     HeavyKey = context.ShuffledKeys?.Heaviest,
                 }
             );

@@ -50,6 +50,8 @@ internal sealed class VertexContext
 
     public long RowsSkipped { get; set; }
 
+    public Jobs.CleanupReport? Cleanup { get; set; }
+
     /// <summary>Null unless the attempt has shuffled some batches by hash.</summary>
     public KeySampler? ShuffledKeys { get; set; }
 

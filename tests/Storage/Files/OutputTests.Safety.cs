@@ -171,7 +171,7 @@ public abstract partial class OutputTests
             CommitState? state = stop == 0 ? sink.Settle(otherWorker.Attempt()) : null;
             reached = 0;
             CommitSteps.Observer.Value = _ => state = ++reached == stop ? sink.Settle(otherWorker.Attempt()) : state;
-            Record.Exception(() => sink.Prepare(parts, givenUp.Attempt()).Commit());
+            _ = Record.Exception(() => sink.Prepare(parts, givenUp.Attempt()).Commit());
             CommitSteps.Observer.Value = null;
             Assert.Equal(state ??= CommitState.Committed, sink.Settle(otherWorker.Attempt()));
             states.Add(state.Value);
