@@ -30,7 +30,7 @@ internal sealed partial class CsvErrors(string uri, CsvLayout layout, CsvOptions
         int cells = rows.Rows[row].Cells;
         string problem = rows.Rows[row].IsMalformed
             ? "has a quote without a closing one, or text after the closing quote of a cell."
-            : $"has {cells} cells, but the {(options.HasHeader ? "header" : "first row")} has {layout.Names.Length}.";
+            : $"has {cells} {(cells == 1 ? "cell" : "cells")}, but the {(options.HasHeader ? "header" : "first row")} has {layout.Names.Length}.";
         string advice =
             HasEscapes(record, options) ? SetEscapes
             : rows.Rows[row].IsMalformed ? "Quotes inside a quoted cell must be doubled."
@@ -48,6 +48,11 @@ internal sealed partial class CsvErrors(string uri, CsvLayout layout, CsvOptions
             options.HasHeader && cells.SequenceEqual(layout.Names)
                 ? "The row repeats the header; remove it."
                 : Remark(Array.Find(cells, cell => cell.Length > 0) ?? "") ?? Misfits.Advice(cells[column], member.ValueType, options);
+        if (options.HasHeader && line == layout.Lines + 1 && cells.Length > 1 && !cells.Any(cell => cell.Any(char.IsDigit)))
+        {
+            advice += " The row may also be a second line of the header, such as units; if so, remove it.";
+        }
+
         return new DryadException(
             $"'{uri}', line {line}, column {column + 1}{name}: {ColumnNames.Quote(cells[column])} cannot be read into {member}. "
                 + advice

@@ -11,11 +11,13 @@ internal sealed record CsvSink : FileSink
     private readonly int _codePage;
     private readonly bool _hasBom;
     private readonly string[] _names;
+    private readonly Type _elementType;
 
     public CsvSink(string uri, CsvOptions options, WriteOptions write, Type elementType)
         : base(uri, write, elementType)
     {
         Validate(options);
+        _elementType = elementType;
         (_options, _codePage) = (options with { Encoding = null }, TextInput.CodePageOf(options.Encoding));
         _hasBom = options.ForSpreadsheet || options.Encoding?.Preamble.IsEmpty == false;
         Member[] members = elementType == typeof(string[]) ? [] : RecordMap.Written(elementType, PartitionBy);
@@ -58,10 +60,7 @@ internal sealed record CsvSink : FileSink
         Encoding encoding = TextInput.EncodingOf(_codePage);
         if (_names.Length > 0)
         {
-            RecordMap any = RecordMap.Of(typeof(string[]));
-            using var input = new CsvInput(existing.OpenRaw(), _codePage, () => 0);
-            CsvOptions options = _options with { Separator = _options.Separator ?? ',' };
-            string[] names = new CsvHeader(input, any, new FolderColumns(any, existing), options, _codePage).Read()?.Names ?? [];
+            string[] names = HeaderOf(existing) ?? [];
             if (!names.Select(ColumnNames.Simplify).SequenceEqual(_names.Select(ColumnNames.Simplify)))
             {
                 throw new DryadException(
@@ -75,6 +74,19 @@ internal sealed record CsvSink : FileSink
         return encoding.GetBytes("\n") is [_] ? LinesSink.MissingLineEnd(existing)
             : EndsInLineEnd(existing) ? []
             : encoding.GetBytes("\n");
+    }
+
+    public override StoredColumn[]? Columns() => _names.Length > 0 ? StoredColumn.Of(_elementType, PartitionBy) : null;
+
+    public override StoredColumn[]? ColumnsOf(InputFile part, long rows) =>
+        HeaderOf(part) is { } names ? Array.ConvertAll(names, name => new StoredColumn(name)) : null;
+
+    private string[]? HeaderOf(InputFile file)
+    {
+        RecordMap any = RecordMap.Of(typeof(string[]));
+        using var input = new CsvInput(file.OpenRaw(), _codePage, () => 0);
+        CsvOptions options = _options with { Separator = _options.Separator ?? ',' };
+        return new CsvHeader(input, any, new FolderColumns(any, file), options, _codePage).Read()?.Names;
     }
 
     private CsvOutput OutputTo(Stream stream) =>

@@ -10,11 +10,12 @@ namespace DryadNet.Storage.Json;
 internal sealed record JsonLinesSink : FileSink
 {
     private readonly JsonSerializerOptions? _options;
+    private readonly Type _elementType;
 
     public JsonLinesSink(string uri, JsonSerializerOptions? options, WriteOptions write, Type elementType)
         : base(uri, write, elementType)
     {
-        _options = JsonSettings.Copy(options);
+        (_options, _elementType) = (JsonSettings.Copy(options), elementType);
         InfoOf(elementType);
     }
 
@@ -29,6 +30,37 @@ internal sealed record JsonLinesSink : FileSink
         );
 
     public override byte[] Continue(InputFile existing) => LinesSink.MissingLineEnd(existing);
+
+    public override StoredColumn[]? Columns()
+    {
+        JsonTypeInfo written = JsonSettings.InfoOf(_elementType, JsonSettings.ForWriting(_options));
+        if (written is not { Kind: JsonTypeInfoKind.Object, PolymorphismOptions: null } || written.Properties.Any(p => p.IsExtensionData))
+        {
+            return null;
+        }
+
+        JsonField[] read = JsonContract.Of(JsonSettings.InfoOf(_elementType, JsonSettings.ForReading(_options))).Fields;
+        return
+        [
+            .. written
+                .Properties.Where(property => property.Get is not null && !BecomesFolder(property))
+                .Select(property => new StoredColumn(
+                    property.Name,
+                    StoredColumn.KindOf(Nullable.GetUnderlyingType(property.PropertyType) ?? property.PropertyType),
+                    Array.Find(read, field => field.Property.Name == property.Name)?.MayBeAbsent ?? true
+                )),
+        ];
+    }
+
+    public override StoredColumn[]? ColumnsOf(InputFile part, long rows)
+    {
+        using var text = new StreamReader(new TextInput(part.OpenRaw(), TextInput.Utf8CodePage));
+        List<string> names = [];
+        JsonNames.Visit(System.Text.Encoding.UTF8.GetBytes(text.ReadLine() ?? ""), default, mostDepth: 1, names.Add);
+        return names.Count == 0 ? null : [.. names.Distinct().Select(name => new StoredColumn(name))];
+    }
+
+    private bool BecomesFolder(JsonPropertyInfo property) => property.AttributeProvider is MemberInfo member && PartitionBy.Contains(member.Name);
 
     private JsonTypeInfo InfoOf(Type element)
     {
@@ -45,11 +77,7 @@ internal sealed record JsonLinesSink : FileSink
             // In a type that contains itself, the inner values need the member.
             if (info.Type == element && !info.Properties.Any(property => Mentions(property.PropertyType, element)))
             {
-                foreach (
-                    JsonPropertyInfo property in info.Properties.Where(p =>
-                        p.AttributeProvider is MemberInfo member && PartitionBy.Contains(member.Name)
-                    )
-                )
+                foreach (JsonPropertyInfo property in info.Properties.Where(BecomesFolder))
                 {
                     property.ShouldSerialize = (_, _) => false;
                 }

@@ -55,16 +55,17 @@ internal sealed class JsonNames(InputFile file, JsonSerializerOptions options, V
         {
             for (int line = 0; line < lines.Lines.Length && !isDone(); line++)
             {
-                Visit(literals.Quoted(lines.Lines[line].Bytes), mostDepth, visit);
+                Visit(literals.Quoted(lines.Lines[line].Bytes), JsonScope.SyntaxOf(options), mostDepth, visit);
             }
         }
     }
 
-    private void Visit(ReadOnlySpan<byte> line, int mostDepth, Action<string> visit)
+    /// <summary>Visits the names in a line, as far as it is well-formed.</summary>
+    public static void Visit(ReadOnlySpan<byte> line, JsonReaderOptions syntax, int mostDepth, Action<string> visit)
     {
         try
         {
-            for (var reader = new Utf8JsonReader(line, JsonScope.SyntaxOf(options)); !line.IsEmpty && reader.Read();)
+            for (var reader = new Utf8JsonReader(line, syntax); !line.IsEmpty && reader.Read();)
             {
                 if (reader.TokenType == JsonTokenType.PropertyName && reader.CurrentDepth <= mostDepth)
                 {

@@ -34,11 +34,16 @@ internal static partial class Misfits
         }
 
         bool isNumber = Types.IsNumber(typeof(T));
-        if (!text.Any(char.IsDigit) && (isNumber || IsDate<T>()))
+        bool isSheetError = text is ['#', .., '!' or '?'];
+        if ((isSheetError || !text.Any(char.IsDigit)) && (isNumber || IsDate<T>()))
         {
+            string what =
+                isSheetError ? "It is the error of a spreadsheet's formula."
+                : isNumber && ValueParser.For<double>(null).TryParse(bytes, out _) ? "Only a double or a float can hold it."
+                : $"It is not a {(isNumber ? "number" : "date")}.";
             return csv is null
-                ? $"It is not a {(isNumber ? "number" : "date")}. {AsText}"
-                : "If it stands for a missing value, add it to CsvOptions.NullValues and make the member nullable.";
+                ? $"{what} {AsText}"
+                : $"{what} If it stands for a missing value, add it to CsvOptions.NullValues and make the member nullable.";
         }
 
         if (!isNumber && !IsDate<T>())
@@ -66,7 +71,6 @@ internal static partial class Misfits
 
     private static string WhyNoNumber(string text) =>
         text.Any(c => char.GetUnicodeCategory(c) == UnicodeCategory.CurrencySymbol) ? "It has a currency symbol."
-        : text.EndsWith('-') ? "Its minus sign comes last."
         : text.Any(c => char.IsLetter(c) || c == '%') ? "It has a unit or other text beside the number."
         : DigitsAndSeparators().IsMatch(text) ? "It may have a decimal comma or a thousands separator."
         : "It is not a number.";

@@ -30,6 +30,13 @@ internal static class NumberSpelling
             number = number[..^1];
         }
 
+        // SAP and mainframes put the minus sign last.
+        if (number is [>= '0' and <= '9', .., '-'])
+        {
+            number[..^1].CopyTo(number[1..]);
+            number[0] = '-';
+        }
+
         if (culture?.NumberFormat is not { } format)
         {
             return WithoutEvidentGroups(number);

@@ -70,6 +70,7 @@ public sealed class CsvCellTests : IDisposable
     [InlineData("(45.25)", "-45.25")]
     [InlineData("\"(1,045.25)\"", "-1045.25")]
     [InlineData("\u221245.25", "-45.25")]
+    [InlineData("45.25-", "-45.25")]
     [InlineData("n/a", null)]
     [InlineData("#N/A", null)]
     [InlineData("\"NULL\"", null)]
@@ -116,6 +117,9 @@ public sealed class CsvCellTests : IDisposable
     {
         Scans.Refuses(() => One<int?>("-"), "NullValues");
         Assert.Null(One<int?>("-", new() { NullValues = ["", "-"] }));
+        Scans.Refuses(() => One<int?>("#DIV/0!"), "formula", "NullValues");
+        Assert.Null(One<int?>("#DIV/0!", new() { NullValues = ["", "#DIV/0!"] }));
+        Scans.Refuses(() => Read<Priced>("id,item,price\n-,-,EUR\n1,bolt,2"), "line 2", "units");
     }
 
     [Fact]

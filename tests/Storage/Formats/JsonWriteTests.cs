@@ -75,6 +75,24 @@ public sealed class JsonWriteTests : IDisposable
         Assert.Empty(_folder.Files());
     }
 
+    [Theory]
+    [InlineData(false)]
+    [InlineData(true)]
+    public void AppendToAFolder_TakesNewNullableMembers_AndRefusesOtherTypes(bool asCsv)
+    {
+        var append = new WriteOptions { Mode = WriteMode.Append };
+        OutputTarget target = asCsv ? new CsvTarget(_folder["a/"], new(), append) : new JsonLinesTarget(_folder["a/"], null, append);
+        Scans.Write(target, [new Plain(1)]);
+        Scans.Write(target, [new Grown(2, 3)]);
+
+        Assert.Contains("no column in common", Assert.Throws<DryadException>(() => Scans.Write(target, [new Label("x")])).Message);
+        Assert.Contains("lack 'C'", Assert.Throws<DryadException>(() => Scans.Write(target, [new { A = 1, C = 2 }])).Message);
+        Assert.Equal(
+            [new(1, null), new(2, 3)],
+            StorageJob.ReadAll<Grown>(asCsv ? new Csv.CsvSource<Grown>(_folder["a"], new()) : new JsonLinesSource<Grown>(_folder["a"], null))
+        );
+    }
+
     private T Again<T>(T value, JsonSerializerOptions? options = null)
     {
         Scans.Write(new JsonLinesTarget(_folder["a.jsonl"], options, new() { Mode = WriteMode.Replace }), [new Box<T>(value)]);
@@ -84,6 +102,8 @@ public sealed class JsonWriteTests : IDisposable
     private sealed record Box<T>(T Value);
 
     private sealed record Label(string Text);
+
+    private sealed record Grown(int A, int? B);
 
     private record Plain(int A);
 

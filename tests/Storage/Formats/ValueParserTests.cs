@@ -17,6 +17,7 @@ public sealed class ValueParserTests
             string text =
                 (round % 3 == 0 ? "-" : "")
                 + string.Concat(random.GetItems("000123456789999999.e-".AsSpan(0, round % 5 == 0 ? 21 : 19), random.Next(22)));
+            text = text.TrimEnd('-');
             bool isDouble = double.TryParse(text, NumberStyles.Float, Invariant, out double real);
             bool isDecimal = decimal.TryParse(text, NumberStyles.Float, Invariant, out decimal exact);
 
