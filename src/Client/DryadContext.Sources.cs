@@ -64,11 +64,11 @@ public sealed partial class DryadContext
         return Source<T>(new ParquetSource<T>(uri));
     }
 
-    /// <summary>A JSON value from each line that is not blank, as JsonSerializer reads it.</summary>
+    /// <summary>A JSON value from each line that is not blank. Names, nulls, numbers and times are read as in CSV.</summary>
     /// <param name="uri">
     /// A path, file:// or s3://, naming a file, a folder or a glob. A folder named date=2025-01-31 fills a member Date.
     /// </param>
-    /// <param name="options">Default: names match in any case, fields count, and numbers and enums may be strings.</param>
+    /// <param name="options">Converters, a naming policy and other settings for JsonSerializer, which makes the elements.</param>
     public IQueryable<T> ReadJsonLines<T>(string uri, JsonSerializerOptions? options = null) =>
         Source<T>(new JsonLinesSource<T>(uri, options));
 

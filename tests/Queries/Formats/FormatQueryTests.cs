@@ -56,11 +56,11 @@ public sealed class FormatQueryTests : IDisposable
     }
 
     [Fact]
-    public void Conditions_SkipFolders_AndUnusedColumnsAreNotParsed()
+    public void Conditions_SkipFolders_AndUnusedColumnsAreNotRequested()
     {
         RequireEngine();
         _folder.Write("in/day=2025-01-01/a.csv", "Id,City,Amount,Note\n1,Oslo,broken\n");
-        _folder.Write("in/day=2025-01-02/a.csv", "Id,City,Amount,Note\nbroken,Oslo,1.5,\nbroken,Oslo,2,\n");
+        _folder.Write("in/day=2025-01-02/a.csv", "Id,City,Amount,Note\n2,Oslo,1.5,\n3,Oslo,2,\n");
         IQueryable<Total> totals = Totals(_context.ReadCsv<Sale>(_folder["in"]));
 
         Assert.Equal([new Total("Oslo", 3.5m)], totals);
@@ -68,6 +68,23 @@ public sealed class FormatQueryTests : IDisposable
         Assert.Contains("Amount", scan);
         Assert.Contains("Day >", scan);
         Assert.DoesNotContain("Note", scan);
+    }
+
+    [Fact]
+    public void BadRecord_FailsEveryQuery_WhicheverMembersItUses()
+    {
+        string csv = _folder.Write("a.csv", "Id,Day,City,Amount,Note\n1,2025-01-01,a,1,\nTotal,2025-01-01,,1,\n");
+        string json = _folder.Write("a.jsonl", "\n\n" + """{"Id":"Total","Day":"2025-01-01","City":"","Amount":1}""");
+        Func<IQueryable<Sale>, object>[] queries =
+        [
+            sales => sales.Count(),
+            sales => sales.Sum(sale => sale.Amount),
+            sales => sales.Count(sale => sale.City == "a"),
+        ];
+        foreach (IQueryable<Sale> sales in new[] { _context.ReadCsv<Sale>(csv), _context.ReadJsonLines<Sale>(json) })
+        {
+            Assert.All(queries, query => Assert.Contains("line 3", Assert.ThrowsAny<DryadException>(() => query(sales)).Message));
+        }
     }
 
     [Fact]
