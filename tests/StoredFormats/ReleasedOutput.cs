@@ -98,6 +98,10 @@ internal sealed record ReleasedOutput(
         )),
     ];
 
+    /// <summary>Those in outputs-v2, which has manifests and table parts of version 2, and Parquet with the kinds of times.</summary>
+    public static string[] Changed { get; } =
+    ["pairs-csv/", "keyed-csv/", "keyed-jsonl/", "lines.gz/", "records.zst/", "scalars-parquet/", "nested.parquet", "scalars-table/", "nested-table/"];
+
     private static IEnumerable<ReleasedOutput> Of<T>(T[] rows, params string[] names) =>
         names.Select(name => new ReleasedOutput(
             name,

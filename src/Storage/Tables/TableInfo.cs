@@ -39,14 +39,15 @@ internal sealed record TableInfo(
     public static string CurrentCollation =>
         CultureInfo.CurrentCulture.CompareInfo is var rules && rules.Version is var version ? $"{rules.Name}/{version.SortId:N}" : "";
 
-    /// <summary>The manifest of a table, and what it says.</summary>
+    /// <summary>The manifest of a table, less the folders that have been dropped, and what it says.</summary>
     public static (Manifest Manifest, TableInfo Info) Read(string folder)
     {
         try
         {
             return Manifest.Read(folder) switch
             {
-                { Table: not null } manifest => (manifest, Of(manifest)),
+                { Table: not null, PartitionBy: [] } manifest => (manifest, Of(manifest)),
+                { Table: not null } manifest => (manifest.WithoutDropped(folder, FindParts(folder).ContainsKey), Of(manifest)),
                 { IsCommitted: true } other => throw new DryadException(
                     $"'{folder}' holds {other.Format} files, not a table. Read it with the Read method of that format."
                 ),
@@ -56,6 +57,19 @@ internal sealed record TableInfo(
         catch (Exception e) when (FileSystem.IsFailure(e) || e is JsonException)
         {
             throw new DryadException($"Cannot open the table '{folder}': {e.Message}", e);
+        }
+    }
+
+    /// <summary>The files in a table's folders, by their URIs.</summary>
+    public static Dictionary<string, InputFile> FindParts(string folder)
+    {
+        try
+        {
+            return FileSystem.For(folder).List(folder, inner => FolderValue.IsOne(Uris.Name(inner))).ToDictionary(file => file.Uri);
+        }
+        catch (Exception e) when (FileSystem.IsFailure(e))
+        {
+            throw new DryadException($"Cannot list '{folder}': {e.Message}", e);
         }
     }
 

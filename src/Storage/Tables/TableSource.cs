@@ -60,7 +60,7 @@ internal sealed record TableSource<T> : DataSource
 
     public override IReadOnlyList<Split> List(ScanRequest request, VertexContext context)
     {
-        Dictionary<string, InputFile> found = FindParts();
+        Dictionary<string, InputFile> found = TableInfo.FindParts(Uri);
         Func<string, bool> mayMatch =
             _deliversFields && _info.FolderMembers.Length > 0
                 ? TableFolders.Filter(typeof(T), _info.FolderMembers, request.Conditions)
@@ -96,25 +96,10 @@ internal sealed record TableSource<T> : DataSource
 
     public override string ToString() => $"GetTable({Uri})";
 
-    private Dictionary<string, InputFile> FindParts()
-    {
-        try
-        {
-            return FileSystem
-                .For(Uri)
-                .List(Uri, folder => FolderValue.IsOne(Uris.Name(folder)))
-                .ToDictionary(file => file.Uri[Uri.Length..]);
-        }
-        catch (Exception e) when (FileSystem.IsFailure(e))
-        {
-            throw new DryadException($"Cannot list '{Uri}': {e.Message}", e);
-        }
-    }
-
     private InputFile Check(ManifestPart part, Dictionary<string, InputFile> found) =>
-        found.ContainsKey(part.Path) || TableInfo.Read(Uri).Manifest.Commit == _commit
-            ? TableInspector.CheckLength(Uri, part, found.GetValueOrDefault(part.Path))
+        found.TryGetValue(Uri + part.Path, out InputFile? file) || TableInfo.Read(Uri).Manifest.Parts.Any(listed => listed.Path == part.Path)
+            ? TableInspector.CheckLength(Uri, part, file)
             : throw new DryadException(
-                $"The table '{Uri}' has been replaced since it was opened. Call GetTable again to read the new one."
+                $"The table '{Uri}' has been replaced since it was opened, in whole or in part. Call GetTable again to read the new one."
             );
 }
