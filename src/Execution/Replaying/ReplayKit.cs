@@ -9,7 +9,7 @@ namespace DryadNet.Replaying;
 /// </summary>
 internal sealed class ReplayKit(string path) : IDisposable
 {
-    public const int Version = 2;
+    public const int Version = 1;
     public const string ProgramEntry = "program.json";
     public const string VertexEntry = "vertex.json";
     public const string CodeEntry = "code";
