@@ -5,8 +5,10 @@ using DryadNet.Vertex;
 namespace DryadNet.Storage.Json;
 
 /// <summary>One field's values. Single values are parsed from the line; the serializer makes the rest.</summary>
-internal abstract class JsonColumn
+internal abstract class JsonColumn(JsonShape shape)
 {
+    protected JsonShape Shape { get; } = shape;
+
     public static JsonColumn For(Type type, JsonShape shape, JsonScope scope, TextArena arena)
     {
         JsonTypeInfo info = scope.Options.GetTypeInfo(type);
@@ -18,27 +20,25 @@ internal abstract class JsonColumn
     public abstract void Read(ReadOnlySpan<byte> json, int row);
 
     /// <summary>Throws if <see cref="Read"/> would, and builds the value only if nothing else tells.</summary>
-    public abstract void Check(ReadOnlySpan<byte> json, int row);
+    public void Check(ReadOnlySpan<byte> json, int row)
+    {
+        if (!Shape.Rewrite(json, null))
+        {
+            Read(json, row);
+        }
+    }
 
     /// <summary>Stores a value of the member's type, or null for its default.</summary>
     public abstract void Set(object? value, int row);
 
-    private class ValueColumn<T>(JsonShape shape, JsonTypeInfo<T> info, JsonScope scope) : JsonColumn, IBatchColumn<T>
+    private class ValueColumn<T>(JsonShape shape, JsonTypeInfo<T> info, JsonScope scope) : JsonColumn(shape), IBatchColumn<T>
     {
         private readonly ScalarShape<T>? _scalar = shape as ScalarShape<T> is { MayBeObject: false } scalar ? scalar : null;
 
         public T[] Values { get; } = new T[BatchColumn.Rows];
 
         public override void Read(ReadOnlySpan<byte> json, int row) =>
-            Values[row] = _scalar is null ? scope.Read(json, shape, info)! : _scalar.Read(json);
-
-        public override void Check(ReadOnlySpan<byte> json, int row)
-        {
-            if (!shape.Rewrite(json, null))
-            {
-                Read(json, row);
-            }
-        }
+            Values[row] = _scalar is null ? scope.Read(json, Shape, info)! : _scalar.Read(json);
 
         public override void Set(object? value, int row) => Values[row] = value is null ? default! : (T)value;
     }
@@ -62,28 +62,20 @@ internal abstract class JsonColumn
     }
 
     private sealed class TextColumn(JsonShape shape, JsonTypeInfo<string> info, JsonScope scope, TextArena arena)
-        : JsonColumn,
+        : JsonColumn(shape),
             IBatchColumn<Utf8Text>
     {
         public Utf8Text[] Values { get; } = new Utf8Text[BatchColumn.Rows];
 
         public override void Read(ReadOnlySpan<byte> json, int row)
         {
-            if (shape is TextShape text)
+            if (Shape is TextShape text)
             {
                 Values[row] = arena.Add(text.Read(json));
             }
             else
             {
-                Set(scope.Read(json, shape, info), row);
-            }
-        }
-
-        public override void Check(ReadOnlySpan<byte> json, int row)
-        {
-            if (!shape.Rewrite(json, null))
-            {
-                Read(json, row);
+                Set(scope.Read(json, Shape, info), row);
             }
         }
 

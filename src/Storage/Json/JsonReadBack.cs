@@ -1,6 +1,8 @@
 using System.Collections.Concurrent;
 using System.Collections.Immutable;
 using System.Reflection;
+using System.Text.Json;
+using System.Text.Json.Nodes;
 using System.Text.Json.Serialization;
 using System.Text.Json.Serialization.Metadata;
 using DryadNet.Storage.Mapping;
@@ -42,13 +44,52 @@ internal static class JsonReadBack
             };
         }
 
-        foreach (JsonPropertyInfo property in info.Properties)
+        foreach (JsonPropertyInfo property in info.Properties.Where(property => property.Get is not null))
         {
-            if (property is { Get: { } get, PropertyType.IsValueType: false } && new JsonField(property) is { RefusesNull: true } field)
+            (Func<object, object?> get, var field) = (property.Get!, new JsonField(property));
+            if (HasOtherDefault(field.Member, info))
+            {
+                property.ShouldSerialize = (_, _) => true;
+            }
+
+            if (property.IsExtensionData)
+            {
+                HashSet<string> names = [.. info.Properties.Where(other => other != property && other.Get is not null).Select(p => p.Name)];
+                property.Get = owner => WithoutNames(get(owner), names);
+            }
+            else if (!property.PropertyType.IsValueType && field.RefusesNull)
             {
                 property.Get = owner => get(owner) ?? throw ReadBack.Null(field.Member);
             }
         }
+    }
+
+    /// <summary>Whether a null or zero that the options leave out would read back as another value.</summary>
+    private static bool HasOtherDefault(Member member, JsonTypeInfo owner)
+    {
+        JsonIgnoreCondition leftOut = member.Info?.GetCustomAttribute<JsonIgnoreAttribute>()?.Condition ?? owner.Options.DefaultIgnoreCondition;
+        if (leftOut is not (JsonIgnoreCondition.WhenWritingNull or JsonIgnoreCondition.WhenWritingDefault))
+        {
+            return false;
+        }
+
+        return member.Parameter is { } parameter
+            ? parameter is { HasDefaultValue: true, DefaultValue: { } value } && (!member.IsNeverNull || value is not (0 or 0L or 0.0 or false))
+            : MemberDefaults.Initial(member, MemberDefaults.Blank(owner.Type, owner.ConstructorAttributeProvider as ConstructorInfo)) is not null;
+    }
+
+    private static object? WithoutNames(object? extensionData, HashSet<string> members)
+    {
+        IEnumerable<string> keys = extensionData switch
+        {
+            IDictionary<string, object?> objects => objects.Keys,
+            IDictionary<string, JsonElement> elements => elements.Keys,
+            IDictionary<string, JsonNode?> nodes => nodes.Keys,
+            _ => [],
+        };
+        return keys.FirstOrDefault(members.Contains) is { } name
+            ? throw new DryadException($"Cannot write the extension data '{name}': it would read back as the member of that name. Rename it.")
+            : extensionData;
     }
 
     private static string? LossInObject(JsonTypeInfo info)

@@ -106,7 +106,7 @@ internal sealed class ScalarShape<T>(JsonTypeInfo<T> info, JsonScope scope) : Js
         new($"{ColumnNames.Quote(text)} cannot be read into {Types.Name(typeof(T))}. {Misfits.Advice(text, typeof(T))}");
 }
 
-/// <summary>An array of items, or a dictionary, whose keys stay as they are.</summary>
+/// <summary>An array of items, or a dictionary, whose keys are data and not names to match.</summary>
 internal sealed class CollectionShape(JsonTypeInfo info, JsonScope scope) : JsonShape
 {
     private readonly bool _hasKeys = info.Kind == JsonTypeInfoKind.Dictionary;
@@ -116,6 +116,10 @@ internal sealed class CollectionShape(JsonTypeInfo info, JsonScope scope) : Json
             ? info.Options.AllowDuplicateProperties
                 && info.Type.IsAssignableFrom(typeof(Dictionary<,>).MakeGenericType(typeof(string), info.ElementType))
             : info.Type.IsArray || info.Type.IsAssignableFrom(typeof(List<>).MakeGenericType(info.ElementType));
+
+    // The serializer would read such keys in the machine's time zone.
+    private readonly JsonShape? _times =
+        info.KeyType == typeof(DateTime) || info.KeyType == typeof(DateTimeOffset) ? scope.ShapeOf(info.KeyType) : null;
 
     // Found late, since a type may contain itself.
     private JsonShape Items => field ??= scope.ShapeOf(info.ElementType!);
@@ -144,7 +148,8 @@ internal sealed class CollectionShape(JsonTypeInfo info, JsonScope scope) : Json
             if (_hasKeys)
             {
                 isSure &= !reader.ValueIsEscaped;
-                output?.Write(key);
+                _times?.Rewrite(key, output);
+                output?.Write(_times is null ? key : default);
                 output?.Write(":"u8);
                 reader.Read();
             }

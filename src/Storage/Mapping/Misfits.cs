@@ -48,11 +48,14 @@ internal static partial class Misfits
 
         if (!isNumber && !IsDate<T>())
         {
-            return $"{ValueParser.For<T>(null).Advice} For other spellings: {AsText}".TrimStart();
+            return ValueParser.For<T>(null).Advice is { } spellings ? $"{spellings} For other spellings: {AsText}" : AsText;
         }
 
         CultureInfo? culture = csv?.ChosenCulture;
-        string cause = isNumber ? WhyNoNumber(text) : "Its day, month and year cannot be told apart, or it is no date.";
+        string cause =
+            isNumber ? WhyNoNumber(text)
+            : DateForms.YearFirst().IsMatch(text) ? "There is no such day or time, or its zone is not Z, UTC, GMT or an offset."
+            : "Its day, month and year cannot be told apart, or it is no date.";
         if (csv is not null && CulturesThatRead<T>(bytes) is [_, ..] cultures)
         {
             return $"{(culture is null ? cause : $"The Culture '{culture.Name}' does not write it so.")} "
@@ -71,6 +74,7 @@ internal static partial class Misfits
 
     private static string WhyNoNumber(string text) =>
         text.Any(c => char.GetUnicodeCategory(c) == UnicodeCategory.CurrencySymbol) ? "It has a currency symbol."
+        : text.EndsWith('-') ? "It ends in a hyphen."
         : text.Any(c => char.IsLetter(c) || c == '%') ? "It has a unit or other text beside the number."
         : DigitsAndSeparators().IsMatch(text) ? "It may have a decimal comma or a thousands separator."
         : "It is not a number.";

@@ -23,29 +23,35 @@ internal static class NumberSpelling
             };
         }
 
-        // Accountants put a negative amount in brackets.
-        if (number is ['(', .., ')'] && !number.ContainsAny('-', '+'))
-        {
-            number[0] = '-';
-            number = number[..^1];
-        }
-
-        // SAP and mainframes put the minus sign last.
-        if (number is [>= '0' and <= '9', .., '-'])
-        {
-            number[..^1].CopyTo(number[1..]);
-            number[0] = '-';
-        }
-
+        number = WithMinusFirst(number);
         if (culture?.NumberFormat is not { } format)
         {
             return WithoutEvidentGroups(number);
         }
 
-        number = WithoutSymbol(number, format.CurrencySymbol);
+        // Brackets may stand inside or outside the symbol.
+        number = WithMinusFirst(WithoutSymbol(number, format.CurrencySymbol));
         return format is { NumberGroupSeparator: [char separator], NumberGroupSizes: [_, ..] sizes }
             ? WithoutGroups(number, separator, sizes)
             : number;
+    }
+
+    // Accountants put a negative amount in brackets, and SAP puts its minus sign last. A bare 2024- may be an open range of years.
+    private static Span<char> WithMinusFirst(Span<char> number)
+    {
+        if (number is ['(', .., ')'] && !number.ContainsAny('-', '+'))
+        {
+            number[0] = '-';
+            return number[..^1];
+        }
+
+        if (number is [>= '0' and <= '9', .., '-'] && number.ContainsAny('.', ','))
+        {
+            number[..^1].CopyTo(number[1..]);
+            number[0] = '-';
+        }
+
+        return number;
     }
 
     // One comma with no point after it may be a decimal comma. Points are never groups here, or 1.500 in the next row would be misread.

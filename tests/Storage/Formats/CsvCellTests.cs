@@ -99,6 +99,7 @@ public sealed class CsvCellTests : IDisposable
     {
         Scans.Refuses(() => One<decimal>("$12.50"), "currency symbol", "new CultureInfo(\"en-US\")");
         Assert.Equal(12.50m, One<decimal>("$12.50", new() { Culture = new CultureInfo("en-US") }));
+        Assert.Equal(-12.50m, One<decimal>("$ (12.50)", new() { Culture = new CultureInfo("en-US") }));
         Scans.Refuses(() => One<decimal>("\"-1.012,50 €\""), "currency symbol", "new CultureInfo(\"de-DE\")");
         Assert.Equal(-1012.50m, One<decimal>("\"-1.012,50 €\"", new() { Culture = new CultureInfo("de-DE") }));
     }

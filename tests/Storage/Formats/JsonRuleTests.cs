@@ -91,6 +91,7 @@ public sealed partial class JsonRuleTests : IDisposable
     public void Times_DoNotDependOnTheMachinesZone(string text, string time, string instant)
     {
         Assert.Equal(time, SameAsInCsv<DateTime>(text).ToString("O"));
+        Assert.Equal(time, Read<Dictionary<DateTime, int>>($"{{'{text}':1}}").Single().Keys.Single().ToString("O"));
         Assert.Equal(instant, SameAsInCsv<DateTimeOffset>(text).ToString("O"));
     }
 

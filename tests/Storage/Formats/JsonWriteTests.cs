@@ -44,6 +44,25 @@ public sealed class JsonWriteTests : IDisposable
     }
 
     [Fact]
+    public void NullOrZeroThatTheOptionsLeaveOut_IsWrittenIfTheMemberHasAnotherDefault()
+    {
+        var options = new JsonSerializerOptions { DefaultIgnoreCondition = JsonIgnoreCondition.WhenWritingDefault };
+        var row = new Defaulted(0, null) { Size = 0 };
+
+        Assert.Equal(row, Again(row, options));
+        Assert.Equal("""{"Value":{"Level":null,"Size":0}}""" + "\n", File.ReadAllText(_folder["a.jsonl"]));
+    }
+
+    [Fact]
+    public void ExtensionData_ComesBackUnlessItIsNamedLikeAMember()
+    {
+        Open read = Again(new Open(1) { Rest = new() { ["id"] = JsonElement.Parse("[2]") } });
+
+        Assert.Equal((1, "[2]"), (read.Id, read.Rest["id"].GetRawText()));
+        Scans.Refuses(() => Again(new Open(1) { Rest = new() { ["Id"] = JsonElement.Parse("2") } }), "extension data 'Id'");
+    }
+
+    [Fact]
     public void Subclass_IsRefusedUntilItsBaseNamesIt()
     {
         Scans.Refuses(() => Again<Plain>(new Fancy(1, 2)), "Fancy", "JsonDerivedType");
@@ -104,6 +123,17 @@ public sealed class JsonWriteTests : IDisposable
     private sealed record Label(string Text);
 
     private sealed record Grown(int A, int? B);
+
+    private sealed record Defaulted(int Id, int? Level = 3)
+    {
+        public int Size { get; init; } = 4;
+    }
+
+    private sealed record Open(int Id)
+    {
+        [JsonExtensionData]
+        public Dictionary<string, JsonElement> Rest { get; set; }
+    }
 
     private record Plain(int A);
 

@@ -17,7 +17,9 @@ public sealed class ValueParserTests
             string text =
                 (round % 3 == 0 ? "-" : "")
                 + string.Concat(random.GetItems("000123456789999999.e-".AsSpan(0, round % 5 == 0 ? 21 : 19), random.Next(22)));
-            text = text.TrimEnd('-');
+
+            // The base library does not read a minus sign after a fraction.
+            text = text.Contains('.') ? text.TrimEnd('-') : text;
             bool isDouble = double.TryParse(text, NumberStyles.Float, Invariant, out double real);
             bool isDecimal = decimal.TryParse(text, NumberStyles.Float, Invariant, out decimal exact);
 
@@ -74,6 +76,7 @@ public sealed class ValueParserTests
     [InlineData("1234,567", "en-US")]
     [InlineData("1.5", "de-DE")]
     [InlineData("12%", null)]
+    [InlineData("2024-", null)]
     [InlineData("", null)]
     public void NumberWithASeparatorOutOfPlace_IsRefused(string text, string? culture) =>
         Assert.Equal((null, null, null), (Parse<double>(text, culture), Parse<decimal>(text, culture), Parse<int>(text, culture)));
