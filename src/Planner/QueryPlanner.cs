@@ -33,7 +33,7 @@ internal sealed class QueryPlanner(PlannerContext context)
     public PlannedJob ForClient(Expression query, bool isScalar) =>
         Plan(translator =>
         {
-            Relation rows = isScalar ? translator.Scalar(query) : translator.Translate(query);
+            Relation rows = isScalar ? translator.Scalar(query) : Forked(translator, query).Arrange();
             Type element = isScalar ? query.Type : query.Type.ElementType()!;
             return
             [
@@ -49,7 +49,7 @@ internal sealed class QueryPlanner(PlannerContext context)
         MaterializedTable? table = null;
         PlannedJob job = Plan(translator =>
         {
-            Relation rows = translator.Translate(query);
+            Relation rows = Forked(translator, query);
             table = new MaterializedTable(rows);
             return
             [
@@ -71,8 +71,13 @@ internal sealed class QueryPlanner(PlannerContext context)
             [
                 .. outputs.Select(output =>
                 {
-                    Relation rows = translator.Translate(output.Source.Expression);
+                    Relation rows = Forked(translator, output.Source.Expression);
                     DataSink sink = DataSinks.For(output.Target, output.Source.ElementType);
+                    if (sink is FileSink { IsFolder: false } || !rows.Order.IsFreeForFolders)
+                    {
+                        rows.Arrange();
+                    }
+
                     Expression element =
                         sink.AcceptsText && TextIntrinsics.IsDecode(rows.Shape, out Expression? text) && !TextIntrinsics.IsSlice(rows.Shape)
                             ? text
@@ -90,6 +95,12 @@ internal sealed class QueryPlanner(PlannerContext context)
                 }),
             ]
         );
+
+    private static Relation Forked(Translator translator, Expression query)
+    {
+        Relation rows = translator.Translate(query);
+        return rows.Fork(rows.Origin);
+    }
 
     private PlannedJob Plan(Func<Translator, (ExchangeNode Root, Finisher Finish)[]> translate)
     {

@@ -12,6 +12,9 @@ internal abstract record DataSource
     /// <summary>Called on the client. It throws <see cref="DryadPlanException"/> for an element type that the format cannot fill.</summary>
     public abstract SourceSchema Schema();
 
+    /// <summary>Whether its rows come in the same order each time.</summary>
+    public virtual bool HasOrder => true;
+
     /// <summary>Called in a vertex. The splits, in the source's order, each of which becomes a partition.</summary>
     public abstract IReadOnlyList<Split> List(ScanRequest request, VertexContext context);
 

@@ -106,7 +106,14 @@ public static partial class DryadQueryable
         );
     }
 
-    /// <summary>From here on, every operator yields in exactly the order of LINQ to Objects.</summary>
+    /// <summary>Gives up LINQ's order from here on, for speed, until <c>OrderBy</c> or <see cref="AsOrdered{T}"/> follows.</summary>
+    public static IQueryable<T> AsUnordered<T>(this IQueryable<T> source)
+    {
+        ArgumentNullException.ThrowIfNull(source);
+        return Extend(source, AsUnordered<T>, [], () => source);
+    }
+
+    /// <summary>From here on, even the partitioning operators and writes to a folder keep the order of LINQ to Objects.</summary>
     public static IQueryable<T> AsOrdered<T>(this IQueryable<T> source)
     {
         ArgumentNullException.ThrowIfNull(source);

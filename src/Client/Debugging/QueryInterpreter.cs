@@ -60,7 +60,7 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
         call.Method.Name switch
         {
             "Where" or "Select" or "SelectMany" => call.Arguments[1].Type.GenericTypeArguments[0].GenericTypeArguments.Length == 2,
-            "Cast" or "OfType" or "Map" or "FlatMap" or "AsOrdered" or "Broadcast" => true,
+            "Cast" or "OfType" or "Map" or "FlatMap" or "AsOrdered" or "AsUnordered" or "Broadcast" => true,
             _ => false,
         };
 

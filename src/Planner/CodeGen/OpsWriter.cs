@@ -152,6 +152,7 @@ internal sealed class OpsWriter(ClassWriter owner)
                                 .Distinct()
                         );
                         WriteUpdates(scope, aggregate, entry, "entry");
+                        KeepFirstRow(code, aggregate, row, entry);
                     }
                 );
             }
@@ -289,6 +290,31 @@ internal sealed class OpsWriter(ClassWriter owner)
         }
 
         scope.Code.Line($"return {scope.Write(join.Residual, join.Origin)};");
+    }
+
+    /// <summary>Where rows come in any order, an entry takes the values of each row that precedes its own.</summary>
+    private static void KeepFirstRow(CodeWriter code, AggregateNode aggregate, RowLayout row, RowLayout entry)
+    {
+        if (aggregate.IsInOrder)
+        {
+            return;
+        }
+
+        string precedes = "";
+        foreach (Column position in aggregate.Positions.Reverse())
+        {
+            (string theirs, string own) = ($"row.{row.Field(position)}", $"entry.{entry.Field(position)}");
+            precedes = precedes.Length == 0 ? $"{theirs} < {own}" : $"{theirs} < {own} || ({theirs} == {own} && ({precedes}))";
+        }
+
+        using (code.Block($"if ({precedes})"))
+        {
+            IEnumerable<Column> same = aggregate.Keys.Where(key => key.EqualMeansIdentical).Select(key => key.Column);
+            foreach (Column column in entry.Columns.Except(aggregate.Aggregations.Select(aggregation => aggregation.State)).Except(same))
+            {
+                code.Line($"entry.{entry.Field(column)} = row.{row.Field(column)};");
+            }
+        }
     }
 
     private static KeyCode Keys(Scope scope, PlanNode node) => new(scope, node.Origin);

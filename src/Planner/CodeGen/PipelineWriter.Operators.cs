@@ -22,7 +22,7 @@ internal sealed partial class PipelineWriter
     private void Aggregate(AggregateNode aggregate, Loop loop, CodeWriter run)
     {
         Column[] keys = [.. aggregate.Keys.Select(key => key.Column), .. aggregate.Runs?.Select(key => key.Column) ?? []];
-        RowLayout entry = RowOf(aggregate, keys.Concat(demand.Columns(aggregate)));
+        RowLayout entry = RowOf(aggregate, keys.Concat(demand.Columns(aggregate)).Concat(aggregate.Positions));
         bool isPartial = aggregate.Phase == AggregatePhase.Partial,
             collects = aggregate.Aggregations.Any(aggregation => aggregation.Collects);
 

@@ -280,6 +280,12 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
         string sequence = scope.Write(unnest.Sequence, unnest.Origin),
             items = owner.NewName("items");
         code.Line($"Step = {step};");
+        string? counter = unnest.Ordinal is { } ordinal && demand.Needs(unnest, ordinal) ? owner.NewName("ordinal") : null;
+        if (counter is not null)
+        {
+            code.Line($"long {counter} = 0;");
+        }
+
         if (unnest.Separator is char separator)
         {
             string text = owner.NewName("text");
@@ -303,6 +309,11 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
             );
             blocks.Push(code.Block($"while (Resume({step}) && {items}.MoveNext())"));
             scope.Declare(unnest.Item, $"{items}.Current");
+        }
+
+        if (counter is not null)
+        {
+            scope.Declare(unnest.Ordinal!, $"{counter}++");
         }
     }
 

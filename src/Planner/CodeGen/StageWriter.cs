@@ -78,14 +78,14 @@ internal sealed class StageWriter(AssemblyWriter assembly, Stage stage, Demand d
                     Kind: StageKind.Exchange,
                     Node: ExchangeNode { Destination: HashShuffle, Input: AggregateNode { Phase: AggregatePhase.Partial } partial }
                 }
-            || demand.ObservesOrder(partial)
+            || (partial.Positions.Count == 0 && demand.ObservesOrder(partial))
         )
         {
             return null;
         }
 
         RowLayout row = Row;
-        AggregateNode merging = partial with { Phase = AggregatePhase.Final, Runs = null };
+        AggregateNode merging = partial with { Phase = AggregatePhase.Final, Runs = null, IsInOrder = false };
         string ops = new OpsWriter(_class).Aggregation(merging, row, row),
             type = $"HashAggregator<{row.Type}, {row.Type}, {ops}>";
         string output = _class.Field("output", $"PartitionWriter<{row.Type}>", $"Own(new PartitionWriter<{row.Type}>(this))");

@@ -48,14 +48,22 @@ internal sealed class Demand
             .. aggregate.Keys.Select(key => key.Column),
             .. aggregate.Runs?.Select(key => key.Column) ?? [],
             .. Carried(aggregate),
+            .. !aggregate.IsInOrder && ObservesOrder(aggregate) ? aggregate.Positions : [],
             .. Used(aggregate).SelectMany(aggregation => aggregate.Phase == AggregatePhase.Final ? [aggregation.State] : aggregation.Reads),
         ];
 
     /// <summary>Whether what is needed of an aggregate depends on the order of its input.</summary>
     public bool ObservesOrder(AggregateNode aggregate) =>
-        Carried(aggregate).Any()
-        || Used(aggregate).Any(aggregation => !aggregation.IsCommutative)
-        || aggregate.Keys.Any(key => Needs(aggregate, key.Column) && !key.EqualMeansIdentical);
+        OfFirstRow(aggregate).Any() || Used(aggregate).Any(aggregation => !aggregation.IsCommutative);
+
+    /// <summary>Whether an aggregate has to meet the rows of a group in their order, and cannot just keep the values of the least.</summary>
+    public bool FoldsInOrder(AggregateNode aggregate) =>
+        Used(aggregate).Any(aggregation => !aggregation.IsCommutative) || Carried(aggregate).Any(column => column.Type == typeof(Utf8Text));
+
+    /// <summary>The needed columns that differ within a group, and have the values of its first row.</summary>
+    public IEnumerable<Column> OfFirstRow(AggregateNode aggregate) =>
+        Carried(aggregate)
+            .Concat(aggregate.Keys.Where(key => Needs(aggregate, key.Column) && !key.EqualMeansIdentical).Select(key => key.Column));
 
     /// <summary>Whether the node can be replaced by its first input.</summary>
     public bool IsIdle(PlanNode node) =>
@@ -88,7 +96,7 @@ internal sealed class Demand
 
                 break;
             case AggregateNode aggregate:
-                Ask(aggregate.Input, InputOf(aggregate), ObservesOrder(aggregate));
+                Ask(aggregate.Input, InputOf(aggregate), aggregate.IsInOrder && ObservesOrder(aggregate));
                 break;
             case JoinNode join:
                 foreach (JoinSide side in (JoinSide[])[join.Left, join.Right])
@@ -111,6 +119,7 @@ internal sealed class Demand
             case SortNode sort:
                 Ask(sort.Input, sort.Keys.Select(key => key.Column).Concat(need.Columns), order: true);
                 Ask(sort.Input, sort.Together is null ? [] : [sort.Together], order: true);
+                Ask(sort.Input, sort.Within?.Select(key => key.Column) ?? [], order: true);
                 break;
             case ApplyNode apply:
                 Ask(apply.Input, apply.Element.FreeColumns().Concat(apply.Together?.Select(key => key.Column) ?? []), order: true);

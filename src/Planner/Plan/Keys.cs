@@ -16,6 +16,9 @@ internal sealed record SortKey(Column Column, CapturedValue? Comparer = null, bo
 
     public bool ComparesLike(SortKey other) => Descending == other.Descending && CapturedValue.SameComparer(Comparer, other.Comparer);
 
+    /// <summary>Whether the default order of its type tells apart all values that are not equal. A culture's order of strings does not.</summary>
+    public bool IsTotal => Column.Type.IsValueType && Effects.IsBuiltIn(Column.Type);
+
     /// <summary>The equality whose equal keys this order is known to keep together, with few others among them.</summary>
     public KeyColumn? Equality =>
         Comparer?.Value switch

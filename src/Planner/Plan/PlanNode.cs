@@ -64,6 +64,12 @@ internal sealed record AggregateNode(PlanNode Input, IReadOnlyList<KeyColumn> Ke
 {
     public AggregatePhase Phase { get; init; }
 
+    /// <summary>The columns that give the order of the input. A group's first row is the one with the least.</summary>
+    public IReadOnlyList<Column> Positions { get; init; } = [];
+
+    /// <summary>Whether the input lies in its order, so that no positions have to be compared.</summary>
+    public bool IsInOrder { get; init; } = true;
+
     /// <summary>If set, the input is sorted by these, which keeps equal keys close, and groups are streamed.</summary>
     public IReadOnlyList<SortKey>? Runs { get; init; }
 }
@@ -95,6 +101,9 @@ internal sealed record SortNode(PlanNode Input, IReadOnlyList<SortKey> Keys) : U
 
     /// <summary>A column that ascends with the keys. If set, rows that are equal in it end up in one partition.</summary>
     public Column? Together { get; init; }
+
+    /// <summary>If set, the order matters only among rows that are equal in these keys.</summary>
+    public IReadOnlyList<KeyColumn>? Within { get; init; }
 
     /// <summary>Whether the partitions are already ranges of the keys, and have to stay as they are.</summary>
     public bool IsLocal { get; init; }

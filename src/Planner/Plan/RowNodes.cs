@@ -28,7 +28,10 @@ internal sealed record FilterNode(PlanNode Input, Expression Condition) : RowNod
 /// <summary>A row for each item of a sequence, or with a separator for each piece of a text.</summary>
 internal sealed record UnnestNode(PlanNode Input, Column Item, Expression Sequence, char? Separator = null) : RowNode(Input)
 {
-    public override IEnumerable<Column> Defines => [Item];
+    /// <summary>Counts the items of each row, from zero.</summary>
+    public Column? Ordinal { get; init; }
+
+    public override IEnumerable<Column> Defines => Ordinal is null ? [Item] : [Item, Ordinal];
 
     public override IEnumerable<Expression> Expressions => [Sequence];
 }

@@ -15,7 +15,7 @@ internal static class KeepPartitions
                 (node, old) =>
                     (inPlace.Contains(old), node) switch
                     {
-                        (true, SortNode sort) => sort with { Together = null, IsLocal = true },
+                        (true, SortNode sort) => sort with { IsLocal = true },
                         (true, JoinNode join) => join with
                         {
                             Right = join.Right with

@@ -18,6 +18,7 @@ internal static class Optimizer
                 (nameof(PushLimits), PushLimits.Apply),
                 (nameof(StopUploads), StopUploads.Apply),
                 (nameof(CutUploads), CutUploads.Apply),
+                (nameof(OrderGroups), OrderGroups.Apply),
             ]
             :
             [
@@ -33,6 +34,7 @@ internal static class Optimizer
                 (nameof(CutUploads), CutUploads.Apply),
                 (nameof(HoistAggregateArguments), HoistAggregateArguments.Apply),
                 (nameof(PruneColumns), plan => PruneColumns.Apply(plan, dropsSorts: true)),
+                (nameof(OrderGroups), OrderGroups.Apply),
                 (nameof(OrderJoins), plan => OrderJoins.Apply(plan, sizes)),
             ];
         foreach ((string name, Func<PlanGraph, PlanGraph> apply) in rules)

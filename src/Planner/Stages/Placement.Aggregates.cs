@@ -18,7 +18,7 @@ internal sealed partial class Placement
                     },
                     Properties.Unknown
                 );
-                aggregate = aggregate with { Phase = AggregatePhase.Final };
+                aggregate = aggregate with { Phase = AggregatePhase.Final, IsInOrder = aggregate.Positions.Count == 0 };
             }
 
             input = keys.Count == 0 ? Gather(input) : Shuffled(input, new HashShuffle(keys, new ShuffleGroup()));

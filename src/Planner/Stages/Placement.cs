@@ -53,6 +53,7 @@ internal sealed partial class Placement(PlacementOptions options)
             UploadNode upload => With(node, upload.Partitions == 1 ? Properties.Single : Properties.Unknown),
             HintNode hint => Assume(hint),
             NumberNode number => Number(number),
+            PositionNode position => Mark(position),
             PrefixNode prefix => Exchange(
                 Passing(prefix),
                 new Pointwise(prefix.Rows, prefix.Catches ? OnFailure.Catch : OnFailure.FailJob),
@@ -136,6 +137,14 @@ internal sealed partial class Placement(PlacementOptions options)
             },
             known.Order.Count > 0 ? known : known with { Order = [new SortKey(number.Index)], IsOrderGlobal = true }
         );
+    }
+
+    private PlanNode Mark(PositionNode mark)
+    {
+        Properties known = PropertiesOf(mark.Input);
+        SortKey[] position = [new(mark.Position)];
+        known = known.Order.Count > 0 ? known : known with { Order = position, IsOrderGlobal = true };
+        return With(mark, known.Ranges.Count > 0 ? known : known with { Ranges = position });
     }
 
     /// <summary>A shuffle. Consumers take producers in order, so each partition of it keeps an order that the whole input had.</summary>
@@ -230,20 +239,37 @@ internal sealed partial class Placement(PlacementOptions options)
         }
 
         PlanNode input = sort.Input;
-        if (sort.Limit is not null && !known.IsSingle)
+        bool isInRanges = known.IsSingle || (Optimizes && Properties.StartsWith(sort.Keys, known.Ranges));
+        if (sort.Within is { } keys)
+        {
+            input = known.KeepsTogether(keys) ? input : Shuffled(input, new HashShuffle(keys, new ShuffleGroup()));
+        }
+        else if (sort.Limit is not null && !known.IsSingle)
         {
             input = Gather(With(sort with { Together = null }, Properties.Unknown));
         }
-        else if (!known.IsSingle && sort.Together is not null)
+        else if (!isInRanges && !sort.IsLocal)
         {
-            input = Shuffled(input, new RangeShuffle([new SortKey(sort.Together)], new ShuffleGroup()));
-        }
-        else if (!known.IsSingle && !sort.IsLocal && !(Optimizes && Properties.StartsWith(sort.Keys, known.Ranges)))
-        {
-            input = Shuffled(input, new RangeShuffle(sort.Keys, new ShuffleGroup(), new Freedom()));
+            input = Shuffled(
+                input,
+                sort.Together is null
+                    ? new RangeShuffle(sort.Keys, new ShuffleGroup(), new Freedom())
+                    : new RangeShuffle([new SortKey(sort.Together)], new ShuffleGroup())
+            );
         }
 
-        return With(sort with { Input = input, Together = null }, PropertiesOf(input) with { Order = sort.Keys, IsOrderGlobal = true });
+        return With(
+            sort with
+            {
+                Input = input,
+                Together = null,
+            },
+            PropertiesOf(input) with
+            {
+                Order = sort.Keys,
+                IsOrderGlobal = sort.Within is null && (!sort.IsLocal || sort.Together is not null),
+            }
+        );
     }
 
     private PlanNode ApplyFunction(ApplyNode apply)

@@ -20,6 +20,11 @@ internal static class Combine
     /// <summary>Reduces all rows to one.</summary>
     public static Relation Reduce(Relation rows, Aggregation aggregation)
     {
+        if (aggregation.IsCommutative)
+        {
+            rows.Order = new RowOrder(rows.Order.Promise);
+        }
+
         if (aggregation.DecidedAfter is int enough)
         {
             rows.Add(new PrefixNode(rows.Node, enough));
@@ -64,6 +69,21 @@ internal static class Combine
         return names;
     }
 
+    /// <summary>Joins a side whose rows the result lists, so that a row's partners come in their order.</summary>
+    public static Renaming Pair(
+        Relation left,
+        IReadOnlyList<KeyColumn> leftKeys,
+        Relation right,
+        IReadOnlyList<KeyColumn> rightKeys,
+        bool isOuter
+    )
+    {
+        IReadOnlyList<Column> positions = left.Order.IsKept && right.Order.Promise > OrderPromise.None ? right.Place() : [];
+        Renaming names = Join(left, leftKeys, right, rightKeys, isOuter);
+        left.Order = left.Order.Then(positions.Select(names.Of));
+        return names;
+    }
+
     /// <summary>Gives every row the group of the inner rows with its key, which is empty if there are none.</summary>
     public static GroupShape Lookup(Relation rows, IReadOnlyList<KeyColumn> keys, Relation inner, IReadOnlyList<KeyColumn> innerKeys)
     {
@@ -92,14 +112,52 @@ internal static class Combine
         // A column that one side uses twice may stand against two different ones of the other.
         Column[] columns = [.. sources[0].Select(column => Expression.Parameter(column.Type, column.Name))];
         int next = 0;
+        RowOrder order = OrderOfParts(parts, sources);
         return new Relation(
-            new ConcatNode([first.Node, second.Node], columns, sources) { Origin = first.Origin },
+            new ConcatNode([first.Node, second.Node], [.. columns, .. order.Positions], sources) { Origin = first.Origin },
             shape.Replace(node => node is Column ? columns[next++] : null)
         )
         {
             Origin = first.Origin,
-            Order = (OrderPromise)Math.Max((int)first.Order, (int)second.Order),
+            Order = order,
             MayStop = first.MayStop,
+        };
+    }
+
+    /// <summary>
+    /// If the order of a part is pending, rows are placed by the number of their part and then by its positions. Those columns are added
+    /// to <paramref name="sources"/>. A chain of Concats goes on counting, so that it can be flattened.
+    /// </summary>
+    private static RowOrder OrderOfParts(Relation[] parts, List<Column>[] sources)
+    {
+        RowOrder order = new RowOrder(parts.Max(part => part.Order.Promise)).Unscrambled();
+        if (!parts.Any(part => part.Order.IsPending))
+        {
+            return order;
+        }
+
+        Displacement cause = parts.Select(part => part.Order.Displacement).Append(Displacement.Pairing).Max();
+        List<Column>[] positions = [.. parts.Select(part => part.Place().ToList())];
+        int before = parts[0].Order.Parts;
+        Column Constant(int part, long value) => parts[part].ColumnOf(Expression.Constant(value), name: "part");
+        if (before == 0)
+        {
+            positions[0].Insert(0, Constant(0, before++));
+        }
+
+        positions[1].Insert(0, Constant(1, before));
+        int width = positions.Max(list => list.Count);
+        for (int i = 0; i < parts.Length; i++)
+        {
+            // Repeating a position breaks no tie.
+            sources[i].AddRange([.. positions[i], .. Enumerable.Repeat(positions[i][0], width - positions[i].Count)]);
+        }
+
+        return order with
+        {
+            Positions = [.. Enumerable.Range(0, width).Select(_ => Expression.Parameter(typeof(long), "position"))],
+            Displacement = cause,
+            Parts = before + 1,
         };
     }
 }

@@ -92,7 +92,7 @@ internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics, bool i
         }
 
         elements.SeenAs(node.Method.GetParameters()[0].ParameterType.ElementType());
-        Reduction reduction = new Reducers(call, elements, Apply).Reduce();
+        Reduction reduction = new Reducers(call, elements, Apply, () => group.Positions).Reduce();
         var chain = new List<RowNode>();
         for (PlanNode step = elements.Node; step is RowNode row; step = row.Input)
         {
@@ -109,6 +109,9 @@ internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics, bool i
             aggregation = aggregation with
             {
                 State = Expression.Parameter(typeof(GuardedState<>).MakeGenericType(aggregation.Self.Type), aggregation.Self.Name),
+
+                // Whether it is decided before an element throws depends on their order.
+                IsCommutative = aggregation.IsCommutative && aggregation.DecidedAfter is null,
             };
         }
 

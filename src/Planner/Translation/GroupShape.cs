@@ -23,6 +23,7 @@ internal sealed class GroupShape : Leaf
         : this(key, rows.Shape, [], [], column => column)
     {
         rows.Add(new AggregateNode(rows.Node, keys, _aggregations));
+        Positions = rows.Node is AggregateNode { IsInOrder: false } unordered ? unordered.Positions : [];
         (rows.Shape, Node, KeyColumns) = (this, rows.Node, [.. keys.Where(each => each.EqualMeansIdentical).Select(each => each.Column)]);
     }
 
@@ -47,6 +48,9 @@ internal sealed class GroupShape : Leaf
 
     /// <summary>The columns that are the same before and after grouping.</summary>
     public IReadOnlyList<Column> KeyColumns { get; } = [];
+
+    /// <summary>The columns before grouping that give the order of the elements, if they do not come in it.</summary>
+    public IReadOnlyList<Column> Positions { get; private init; } = [];
 
     /// <summary>What must be evaluated, for what it may throw, whenever the group is used.</summary>
     private IReadOnlyList<Expression> Checks { get; init; } = [];
@@ -73,10 +77,16 @@ internal sealed class GroupShape : Leaf
         {
             Checks = [.. Checks.Select(check => Shapes.Rebase(check, map))],
             Ending = Ending is null ? null : map(Ending),
+            Positions = Positions,
         };
 
     public GroupShape Guard(IReadOnlyList<Expression> checks, Column? ending) =>
-        new(Key, Element, _aggregations, _states, _rename) { Checks = checks, Ending = ending };
+        new(Key, Element, _aggregations, _states, _rename)
+        {
+            Checks = checks,
+            Ending = ending,
+            Positions = Positions,
+        };
 
     /// <summary>The state of an aggregation over this group. The same pure aggregation is computed once.</summary>
     public Expression StateOf(Aggregation aggregation)

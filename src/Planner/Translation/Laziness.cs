@@ -13,6 +13,7 @@ internal static class Laziness
             "Take" or "TakeWhile" or "Zip" or "SequenceEqual" or "Any" or "All" or "Contains" => true,
             "First" or "FirstOrDefault" or "ElementAt" or "ElementAtOrDefault" => true,
             "Where" or "Select" or "SelectMany" or "Map" or "FlatMap" or "Cast" or "OfType" or "Index" or "AsOrdered" => isStopped,
+            "AsUnordered" => isStopped,
             "Concat" or "Append" or "Prepend" or "DefaultIfEmpty" or "Skip" or "SkipWhile" or "Chunk" or "SlidingWindow" => isStopped,
             "SkipLast" or "Distinct" or "DistinctBy" or "Union" or "UnionBy" => isStopped,
             "Except" or "ExceptBy" or "Intersect" or "IntersectBy" or "Join" or "LeftJoin" or "GroupJoin" => isStopped && input == 0,

@@ -7,9 +7,12 @@ namespace DryadNet.Planner;
 /// <summary>What a later query needs to know of a materialized table.</summary>
 internal sealed class MaterializedTable
 {
+    /// <summary>A table stores positions instead of sorting, up to this many. A loop would otherwise add some with each round.</summary>
+    private const int MostPositions = 3;
+
     private readonly Expression _shape;
     private readonly ImmutableList<KnownKey> _known;
-    private readonly OrderPromise _order;
+    private readonly RowOrder _order;
     private readonly string _culture = CultureInfo.CurrentCulture.Name;
     private Properties _properties = Properties.Unknown;
     private long _bytes;
@@ -17,11 +20,17 @@ internal sealed class MaterializedTable
     /// <summary>A table holds the columns of its elements, and the keys that were computed from them, by which it may be partitioned.</summary>
     public MaterializedTable(Relation rows)
     {
+        // A subquery must not be seen to have moved rows among partitions.
+        if (rows.Order.Positions.Count > MostPositions || rows.Order.Displacement == Displacement.Subquery)
+        {
+            rows.Arrange();
+        }
+
         _shape = Shapes.Construct(rows.Shape);
         List<Column> own = _shape.FreeColumns();
         _known = rows.Known.FindAll(known => known.Value.FreeColumns().All(own.Contains) && !known.Value.Contains(MayDifferLater));
         _order = rows.Order;
-        Columns = [.. own.Union(_known.Select(known => known.Column))];
+        Columns = [.. own.Union(_known.Select(known => known.Column)).Union(_order.Positions)];
     }
 
     public DatasetId Dataset { get; } = DatasetId.New();

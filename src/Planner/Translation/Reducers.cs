@@ -7,7 +7,13 @@ internal sealed record Reduction(Aggregation Aggregation, Func<Expression, Expre
 /// <param name="call">The operator.</param>
 /// <param name="rows">The elements. Predicates and selectors are added to it.</param>
 /// <param name="apply">Inlines a lambda for a row.</param>
-internal sealed class Reducers(OperatorCall call, Relation rows, Func<LambdaExpression, Expression[], Expression> apply)
+/// <param name="positions">The columns that give the order of the elements, if they do not come in it.</param>
+internal sealed class Reducers(
+    OperatorCall call,
+    Relation rows,
+    Func<LambdaExpression, Expression[], Expression> apply,
+    Func<IReadOnlyList<Column>> positions
+)
 {
     private static readonly Expression True = Expression.Constant(true);
 
@@ -138,6 +144,9 @@ internal sealed class Reducers(OperatorCall call, Relation rows, Func<LambdaExpr
         return aggregation with { Merge = new Update("Add", [merged], other.Member("Has")) };
     }
 
+    private static NewExpression Pair(Expression first, Expression second) =>
+        Expression.New(typeof(ValueTuple<,>).MakeGenericType(first.Type, second.Type).GetConstructors()[0], first, second);
+
     private void Restrict()
     {
         if (call.Lambda is not null)
@@ -222,12 +231,22 @@ internal sealed class Reducers(OperatorCall call, Relation rows, Func<LambdaExpr
                     && KeyTraits.EqualMeansIdentical(key.Type, null),
             }
             : Of(typeof(ExtremeByState<,>).MakeGenericType(key.Type, Result), "extreme", [key, Whole(rows.Shape).As(Result)], settings);
+        if (!aggregation.IsCommutative && positions() is [_, ..] pending)
+        {
+            // With the positions at hand, ties are broken without a sort.
+            Expression place = pending.Reverse().Aggregate<Expression>((rest, position) => Pair(position, rest)),
+                element = call.Name is "Min" or "Max" ? Expression.Constant(false) : aggregation.Add.Arguments[1];
+            Type state = typeof(PlacedExtremeState<,,>).MakeGenericType(key.Type, element.Type, place.Type);
+            aggregation = Of(state, "extreme", [key, element, place], settings) with { IsCommutative = true };
+        }
+
+        string value = call.Name is "Min" or "Max" && aggregation.Self.Type.GenericTypeArguments.Length > 1 ? "Key" : "Value";
         return new(
             aggregation,
             state =>
                 Result.CanBeNull()
-                    ? state.Member("Value").As(Result)
-                    : Expression.Condition(state.Member("Has"), state.Member("Value").As(Result), NoElements())
+                    ? state.Member(value).As(Result)
+                    : Expression.Condition(state.Member("Has"), state.Member(value).As(Result), NoElements())
         );
     }
 

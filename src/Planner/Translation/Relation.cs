@@ -2,18 +2,6 @@ using System.Collections.Immutable;
 
 namespace DryadNet.Planner;
 
-internal enum OrderPromise
-{
-    /// <summary>Groups, joins and set operators may yield in any order.</summary>
-    None,
-
-    /// <summary>After OrderBy, they yield in LINQ's order.</summary>
-    Sorted,
-
-    /// <summary>After AsOrdered, every operator does.</summary>
-    Strict,
-}
-
 /// <summary>A key that has been computed, so that the same key further on is the same column and its partitioning is recognized.</summary>
 internal sealed record KnownKey(Expression Value, Column Column)
 {
@@ -21,15 +9,12 @@ internal sealed record KnownKey(Expression Value, Column Column)
 }
 
 /// <summary>A query under translation: a plan node, and the shape that makes the user's elements from its columns.</summary>
-internal sealed class Relation(PlanNode node, Expression shape)
+internal sealed partial class Relation(PlanNode node, Expression shape)
 {
     private const int MostKnownKeys = 16;
 
     /// <summary>Past this many nodes a shape becomes one object, so that nesting cannot make it grow exponentially.</summary>
     private const int LargestShape = 4096;
-
-    private Column? _orderToRestore;
-    private PlanNode? _caught;
 
     public PlanNode Node { get; private set; } = node;
 
@@ -37,14 +22,6 @@ internal sealed class Relation(PlanNode node, Expression shape)
     public (Relation Unsorted, SortKey[] Keys)? Sort { get; set; }
 
     public Expression Shape { get; set; } = shape;
-
-    public OrderPromise Order { get; set; }
-
-    /// <summary>Whether the order of the rows is unspecified, so that there is none to keep.</summary>
-    public bool IsScrambled { get; set; }
-
-    /// <summary>Whether LINQ may stop before the last of these rows, in the operator being translated.</summary>
-    public bool MayStop { get; set; }
 
     public ImmutableList<KnownKey> Known { get; set; } = [];
 
@@ -56,12 +33,18 @@ internal sealed class Relation(PlanNode node, Expression shape)
         new(Node, Shape)
         {
             Order = Order,
-            IsScrambled = IsScrambled,
+            _unique = _unique,
             Known = Known,
             Origin = origin,
         };
 
-    public void Add(PlanNode next) => Node = next with { Origin = Origin };
+    /// <summary>Adds a node whose first input is this relation's.</summary>
+    public void Add(PlanNode next)
+    {
+        PlanNode input = Node;
+        next = InOrder(next);
+        Append(ReferenceEquals(input, Node) ? next : next.WithInputs([Node, .. next.Inputs.Skip(1)]));
+    }
 
     public void Filter(Expression condition, long? skips = null) =>
         Add(new FilterNode(Prepare(ref condition), condition) { Skips = skips });
@@ -155,37 +138,6 @@ internal sealed class Relation(PlanNode node, Expression shape)
         return Node;
     }
 
-    /// <summary>Adds a column by which the present order can be restored.</summary>
-    public Column MarkPosition()
-    {
-        Column position = Expression.Parameter(typeof(long), "position");
-        Add(new PositionNode(Node, position));
-        return position;
-    }
-
-    public (Column Index, Column Total) Number()
-    {
-        (Column index, Column total) = (Expression.Parameter(typeof(long), "index"), Expression.Parameter(typeof(long), "total"));
-        Add(new NumberNode(Node, index, total));
-        IsScrambled = false;
-        return (index, total);
-    }
-
-    /// <summary>Sorts by those of the positions that were marked.</summary>
-    public void Restore(params Column?[] positions)
-    {
-        IsScrambled = positions[0] is null;
-        if (!IsScrambled)
-        {
-            Add(new SortNode(Node, [.. positions.OfType<Column>().Select(position => new SortKey(position))]));
-        }
-
-        RethrowCaught();
-    }
-
-    /// <summary>Called before an operator that mixes the rows up. <see cref="Restore"/> follows it.</summary>
-    public Column? MarkIfOrdered() => Order == OrderPromise.None ? null : MarkBeforeMixing();
-
     /// <summary>Ends the rows at the first exception, and returns the node that keeps it.</summary>
     public PlanNode Catch(bool isZipped = false)
     {
@@ -215,34 +167,7 @@ internal sealed class Relation(PlanNode node, Expression shape)
         return ending;
     }
 
-    /// <summary>Called before a join that the user did not write. <see cref="Settle"/> undoes what it does to the order.</summary>
-    public void ExpectReordering() => _orderToRestore ??= IsScrambled ? null : MarkBeforeMixing();
-
-    public void Settle()
-    {
-        if (_orderToRestore is not null)
-        {
-            Column partition = ColumnOf(
-                Trees.Call(typeof(Positions), nameof(Positions.PartitionOf), null, _orderToRestore),
-                name: "partition"
-            );
-            Add(new SortNode(Node, [new SortKey(_orderToRestore)]) { Together = partition });
-            _orderToRestore = null;
-            RethrowCaught();
-        }
-    }
-
-    private Column MarkBeforeMixing()
-    {
-        _caught = CatchIfMayStop();
-        return MarkPosition();
-    }
-
-    private void RethrowCaught()
-    {
-        Rethrow(_caught);
-        _caught = null;
-    }
+    private void Append(PlanNode next) => Node = next with { Origin = Origin };
 
     private sealed class DecodeFinder : TreeVisitor
     {

@@ -193,7 +193,12 @@ internal sealed partial class Subqueries(Translator translator, Relation rows) :
         };
 
     /// <summary>The rows of an independent query, of which LINQ may read only some, or none.</summary>
-    private Relation Open(Expression query) => translator.Translate(query, isStopped: true).Fork(rows.Origin);
+    private Relation Open(Expression query)
+    {
+        Relation inner = translator.Translate(query, isStopped: true).Fork(rows.Origin);
+        inner.MayStop = true;
+        return inner;
+    }
 
     private GroupShape Broadcast(Relation side)
     {

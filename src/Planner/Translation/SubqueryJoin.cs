@@ -70,6 +70,11 @@ internal sealed class SubqueryJoin(Relation rows, Relation inner)
 
         // The join stops at a candidate for which the condition throws, too. It throws again if LINQ comes to the subquery for that row.
         bool mayThrow = residual is not null && Effects.MayThrow(residual);
+        if (mayThrow)
+        {
+            inner.Arrange();
+        }
+
         Column mark = Expression.Parameter(typeof(bool), "found");
         rows.Add(
             new JoinNode(new JoinSide(rows.Node, _outerKeys, null), new JoinSide(inner.Node, _innerKeys, names.Bindings), JoinKind.Mark)

@@ -99,9 +99,10 @@ internal sealed partial class Translator
         {
             // Every pair, for a later condition to narrow down to a join by key.
             Relation inner = Translate(collection.Body.WithoutUpcasts()).Fork(call.Origin);
-            (Column position, Column? innerPosition) = (rows.MarkPosition(), inner.IsScrambled ? null : inner.MarkPosition());
-            Renaming names = Combine.Join(rows, [], inner, [], isOuter: false);
-            rows.Restore(position, innerPosition is null ? null : names.Of(innerPosition));
+            rows.Order = rows.Order.Unscrambled();
+            Displacement before = rows.Order.Displacement;
+            Renaming names = Combine.Pair(rows, [], inner, [], isOuter: false);
+            rows.Order = (rows.Order with { Displacement = before }).DisplacedBy(Displacement.Pairing);
             item = rows.Bind(Shapes.Rebase(inner.Shape, names.Of).As(element));
         }
         else
@@ -118,7 +119,7 @@ internal sealed partial class Translator
             {
                 // The items of one row have an order, even if the rows have none.
                 item = Unnest(rows, sequence, element);
-                rows.IsScrambled = false;
+                rows.Order = rows.Order.Unscrambled();
             }
         }
 
@@ -140,7 +141,7 @@ internal sealed partial class Translator
         Column items = Expression.Parameter(function.Parameters[0].Type, "items"),
             item = Expression.Parameter(element, "item");
         Expression results = Inliner.Apply(function, usesIntrinsics, second is null ? [items] : [items, second]);
-        var apply = new ApplyNode(rows.Node, Shapes.Construct(rows.Shape), items, results, item)
+        var apply = new ApplyNode(rows.Arrange().Node, Shapes.Construct(rows.Shape), items, results, item)
         {
             Origin = call.Origin,
             Together = together,
@@ -148,6 +149,7 @@ internal sealed partial class Translator
             SeesPartitions = call.Name == "ApplyPerPartition" && together is null,
             Side = other?.Node,
         };
-        return new Relation(apply, item) { Order = together is { Count: > 0 } ? OrderPromise.None : rows.Order };
+        OrderPromise promise = together is { Count: > 0 } && rows.Order.IsKept ? OrderPromise.ElementWise : rows.Order.Promise;
+        return new Relation(apply, item) { Order = new RowOrder(promise).Unscrambled() };
     }
 }

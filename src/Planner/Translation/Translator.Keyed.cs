@@ -22,9 +22,9 @@ internal sealed partial class Translator
             case "Distinct" or "DistinctBy" or "Union" or "UnionBy":
                 rows = call.Sources.Count > 1 ? Combine.Concat(rows, Input(call, 1)) : rows;
                 KeyColumn[] keys = KeyBinder.Equality(rows, ElementKey(call, rows), call.Comparer).Columns;
-                Column? position = rows.MarkIfOrdered();
+                PlanNode? caught = rows.Mix();
                 Distinct(rows, keys);
-                rows.Restore(position);
+                rows.Rethrow(caught);
                 return rows;
             case "Except" or "ExceptBy" or "Intersect" or "IntersectBy":
                 Subtract(call, rows);
@@ -57,7 +57,7 @@ internal sealed partial class Translator
             { Values: [var seed] } => Reducers.Fold(rows, SharedSeed(call, seed), call.Lambdas[1], null, Inline),
             _ => Reducers.Fold(rows, Inline(call.Lambdas[1], [key]), call.Lambdas[2], null, Inline),
         };
-        Column? position = rows.MarkIfOrdered();
+        rows.Mix();
 
         var group = new GroupShape(rows, AtLeastOne(rows, keys), key);
         if (aggregation is not null)
@@ -75,7 +75,7 @@ internal sealed partial class Translator
             rows.Shape = rows.Bind(Tuple(call.Method.ReturnType.ElementType()!, key, value));
         }
 
-        rows.Restore(position);
+        rows.MayStop = call.IsStopped;
         if (aggregation is null && call.Lambdas[^1] is { Parameters.Count: 2 } result)
         {
             rows.Shape = rows.Bind(Apply(rows, result, key, group));
@@ -93,7 +93,7 @@ internal sealed partial class Translator
     {
         Relation other = Input(call, 1);
         KeyColumn[][] keys = KeyBinder.Equality([rows, other], [ElementKey(call, rows), other.Shape], call.Comparer).Columns;
-        Column? position = rows.MarkIfOrdered();
+        PlanNode? caught = rows.Mix();
         Distinct(rows, keys[0]);
         Distinct(other, keys[1]);
         bool isExcept = call.Name.StartsWith("Except", StringComparison.Ordinal);
@@ -104,7 +104,7 @@ internal sealed partial class Translator
             rows.Filter(Expression.Not(names.Of(found)));
         }
 
-        rows.Restore(position);
+        rows.Rethrow(caught);
     }
 
     private Relation Join(OperatorCall call, Relation outer)
@@ -119,24 +119,22 @@ internal sealed partial class Translator
             right.Filter(keys[1][0].Column.IsNotNull());
         }
 
-        left.Order = (OrderPromise)Math.Max((int)left.Order, (int)outer.Order);
-        Column? position = left.MarkIfOrdered();
+        left.Order = outer.Order.Promise >= OrderPromise.Sorted ? left.Order.AtLeast(outer.Order.Promise) : left.Order;
+        PlanNode? caught = left.Mix();
         Expression matched;
         if (call.Name == "GroupJoin")
         {
             matched = Combine.Lookup(left, keys[0], right, keys[1]);
-            left.Restore(position);
         }
         else
         {
-            Column? innerPosition = position is null ? null : right.MarkPosition();
             Column found = right.ColumnOf(Expression.Constant(true), name: "found");
-            Renaming names = Combine.Join(left, keys[0], right, keys[1], isOuter: call.Name != "Join");
+            Renaming names = Combine.Pair(left, keys[0], right, keys[1], isOuter: call.Name != "Join");
             matched = Shapes.Rebase(right.Shape, names.Of);
             matched = call.Name == "Join" ? matched : Shapes.Optional(names.Of(found), matched);
-            left.Restore(position, innerPosition is null ? null : names.Of(innerPosition));
         }
 
+        left.Rethrow(caught);
         left.Shape = left.Bind(Apply(left, call.Lambdas[2], isRight ? [matched, left.Shape] : [left.Shape, matched]));
         return left;
     }

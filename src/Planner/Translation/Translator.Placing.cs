@@ -13,7 +13,10 @@ internal sealed partial class Translator
                     ? Sort(call, unsorted.Fork($"{unsorted.Origin}.{call.Origin}"), keys)
                     : throw new DryadPlanException($"{call.Origin} must come directly after OrderBy or another ThenBy.");
             case "AsOrdered":
-                rows.Order = OrderPromise.Strict;
+                rows.Order = rows.Order.AtLeast(OrderPromise.Strict);
+                break;
+            case "AsUnordered":
+                rows.Order = new RowOrder(OrderPromise.None);
                 break;
             case "Broadcast":
                 rows.Add(new HintNode(rows.Node) { Broadcast = true });
@@ -26,19 +29,33 @@ internal sealed partial class Translator
                 AssumeOrdered(call, rows);
                 break;
             case "HashPartition" or "RangePartition" or "RangePartitionAt" or "RoundRobinPartition":
-                Shuffle shuffle = ShuffleOf(call, rows);
-                Column? position = rows.Order == OrderPromise.Strict ? rows.MarkPosition() : null;
-                rows.Add(new ExchangeNode(rows.Node, shuffle));
-                rows.Restore(position);
-
-                // Equal keys keep their relative order, and a partition is something that the user can see.
-                (rows.Order, rows.IsScrambled) = (position is null ? OrderPromise.None : rows.Order, false);
+                Partition(rows, ShuffleOf(call, rows));
                 break;
             default:
                 return null;
         }
 
         return rows;
+    }
+
+    private static void Partition(Relation rows, Shuffle shuffle)
+    {
+        if (rows.Order.Promise == OrderPromise.Strict)
+        {
+            rows.Place();
+            rows.Add(new ExchangeNode(rows.Node, shuffle));
+            rows.Order = rows.Order.DisplacedBy(Displacement.Keys);
+            return;
+        }
+
+        // Equal keys keep their relative order, and a partition is something that the user can see.
+        rows.Add(new ExchangeNode(rows.Node, shuffle));
+        if (rows.Order.IsPending)
+        {
+            rows.Add(new SortNode(rows.Node, []) { IsLocal = true });
+        }
+
+        rows.Order = new RowOrder(rows.Order.Promise == OrderPromise.None ? OrderPromise.None : OrderPromise.ElementWise);
     }
 
     private Relation Sort(OperatorCall call, Relation rows, SortKey[] earlier)
@@ -51,11 +68,7 @@ internal sealed partial class Translator
         ];
         Relation sorted = rows.Fork(rows.Origin);
         sorted.Add(new SortNode(sorted.Node, keys));
-        (sorted.Order, sorted.IsScrambled, sorted.Sort) = (
-            rows.Order == OrderPromise.Strict ? rows.Order : OrderPromise.Sorted,
-            false,
-            (rows, keys)
-        );
+        (sorted.Order, sorted.Sort) = (sorted.Order.AtLeast(OrderPromise.Sorted), (rows, keys));
         return sorted;
     }
 
@@ -118,6 +131,7 @@ internal sealed partial class Translator
     private void AssumeOrdered(OperatorCall call, Relation rows)
     {
         Expression key = rows.Bind(Apply(rows, call.Lambda!, rows.Shape), isKey: true);
+        rows.Arrange();
         SortKey[] order = [.. KeyBinder.Order(rows, key, call.Comparer, descending: false)];
         Relation all = ReadAgain(rows.Node) is { } again ? new(again, rows.Shape) { Origin = call.Origin } : rows.Fork(call.Origin);
         all.Prepare(ref key);

@@ -81,7 +81,7 @@ internal sealed partial class Translator
         Spread(rows, chunk, BlockCount(total, length));
         var group = new GroupShape(rows, [new KeyColumn(chunk)], null);
         rows.Shape = rows.Bind(Trees.Call(typeof(Enumerable), nameof(Enumerable.ToArray), [group.Element.Type], group));
-        rows.Restore(chunk);
+        rows.SortBy([new SortKey(chunk)]);
         if (caught is not null)
         {
             // An exception takes the chunk that was being filled with it.
@@ -137,7 +137,7 @@ internal sealed partial class Translator
                 TakeWhile(call, rows);
                 break;
             case "SkipWhile":
-                Relation skipped = rows.Fork(call.Origin);
+                Relation skipped = rows.Arrange().Fork(call.Origin);
                 TakeWhile(call, skipped);
                 Column index = rows.Number().Index;
                 rows.Filter(
@@ -148,15 +148,14 @@ internal sealed partial class Translator
                 rows.Shape = Tuple(element, IndexOf(rows), rows.Shape);
                 break;
             case "Reverse":
-                Column position = rows.MarkPosition();
-                rows.Add(new SortNode(rows.Node, [new SortKey(position, Descending: true)]));
+                rows.SortBy(rows.Place().Select(position => new SortKey(position, Descending: true)));
                 break;
             case "Shuffle":
                 Column random = rows.ColumnOf(
                     Expression.Call(Expression.Property(null, typeof(Random), nameof(Random.Shared)), nameof(Random.NextInt64), null),
                     name: "random"
                 );
-                rows.Restore(random);
+                rows.SortBy([new SortKey(random)]);
                 break;
             case "Zip":
                 Zip(call, rows, element);
@@ -185,6 +184,7 @@ internal sealed partial class Translator
         Relation[] others = [.. Enumerable.Range(1, call.Sources.Count - 1).Select(i => Input(call, i))];
         PlanNode[] caught = EndWithShortest([rows, .. others]);
         Column index = rows.Number().Index;
+        RowOrder order = rows.Order with { Positions = [index], Displacement = Displacement.Pairing };
         List<Expression> items = [rows.Shape];
         foreach (Relation other in others)
         {
@@ -196,7 +196,7 @@ internal sealed partial class Translator
             );
         }
 
-        rows.Restore(index);
+        rows.Order = order;
         rows.Rethrow(caught);
         rows.MayStop = call.IsStopped;
         rows.Shape = rows.Bind(call.Lambda is null ? Tuple(element, [.. items]) : Apply(rows, call.Lambda, [.. items]));
@@ -211,6 +211,7 @@ internal sealed partial class Translator
             Combine.Attach(answer, sequence.Fork(call.Origin), Reducers.Count()).Member(nameof(CountState.Count));
         Expression sameLength = Expression.Equal(Length(rows), Length(other));
         Column index = rows.Number().Index;
+        rows.Order = new RowOrder(OrderPromise.None);
         Renaming names = Combine.Join(rows, [new KeyColumn(index)], other, [new KeyColumn(other.Number().Index)], isOuter: false);
         rows.Filter(Expression.Not(Reducers.AreEqual(rows.Shape, Shapes.Rebase(other.Shape, names.Of), call.Comparer)));
 
@@ -247,7 +248,7 @@ internal sealed partial class Translator
         )
         {
             Origin = call.Origin,
-            Order = rows.Order,
+            Order = new RowOrder(rows.Order.Promise),
         };
         result.Rethrow(caught);
         result.Shape = result.Bind(Apply(result, call.Lambda!, window));

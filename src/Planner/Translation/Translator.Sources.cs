@@ -60,6 +60,7 @@ internal sealed partial class Translator
         var rows = new Relation(new ScanNode(source, fields) { Origin = source.ToString() }, schema.Shape.Body)
         {
             Origin = source.ToString(),
+            Order = source.HasOrder ? RowOrder.Linq : new RowOrder(OrderPromise.Scrambled),
         };
         rows.Shape = rows.Bind(Inliner.Apply((LambdaExpression)_captures.Visit(schema.Shape), usesIntrinsics, fields));
         if (schema.Layout is { } layout)

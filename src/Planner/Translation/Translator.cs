@@ -71,7 +71,7 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
         }
 
         Reduction reduction = Reducers.Handles(call.Name)
-            ? new Reducers(call, rows, (lambda, arguments) => Apply(rows, lambda, arguments)).Reduce()
+            ? new Reducers(call, rows, (lambda, arguments) => Apply(rows, lambda, arguments), () => rows.Order.Positions).Reduce()
             : throw Unknown(call);
         Combine.Reduce(rows, reduction.Aggregation).Shape = reduction.Finish(reduction.Aggregation.State);
         if (call is { Name: "Aggregate", Lambdas: [_, var result] })

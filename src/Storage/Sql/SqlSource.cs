@@ -15,6 +15,8 @@ internal sealed record SqlSource<T>(SqlAddress Table) : DataSource, IHoldsCreden
 
     private static RecordMap Map => RecordMap.Of(typeof(T));
 
+    public override bool HasOrder => false;
+
     public override SourceSchema Schema()
     {
         RecordMap.RequireScalars(typeof(T), Map.Members, "A SQL table");

@@ -79,6 +79,36 @@ internal struct ExtremeByState<TKey, T>
         Value = _key.Merge(other._key, comparer, sign) ? other.Value : Value;
 }
 
+/// <summary>The extreme key and its element, of rows that come in any order. Of equal keys, the one with the least position wins.</summary>
+internal struct PlacedExtremeState<TKey, T, TPosition>
+    where TPosition : IComparable<TPosition>
+{
+    public TKey Key;
+    public T Value;
+    public bool Has;
+    private TPosition _position;
+
+    public void Add(TKey key, T element, TPosition position, IComparer<TKey>? comparer, int sign)
+    {
+        int lead =
+            !Has ? 1
+            : key is null || Key is null ? (key is null ? 0 : 1) - (Key is null ? 0 : 1)
+            : sign * Math.Sign(comparer?.Compare(key, Key) ?? Comparer<TKey>.Default.Compare(key, Key));
+        if (lead > 0 || (lead == 0 && position.CompareTo(_position) < 0))
+        {
+            (Key, Value, _position, Has) = (key, element, position, true);
+        }
+    }
+
+    public void Merge(PlacedExtremeState<TKey, T, TPosition> other, IComparer<TKey>? comparer, int sign)
+    {
+        if (other.Has)
+        {
+            Add(other.Key, other.Value, other._position, comparer, sign);
+        }
+    }
+}
+
 /// <summary>Checks the promise of AssumeOrderedBy, within partitions and between them.</summary>
 internal struct AscentState<TKey>
 {

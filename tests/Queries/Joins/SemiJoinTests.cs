@@ -23,8 +23,9 @@ public sealed class SemiJoinTests(Shop shop) : IClassFixture<Shop>
               keep [Order, Supplier, Quantity, Part]
             Stage 2
               read stage 1
+              mark positions
               filter
-              shuffle [Order, Supplier] by hash of [Order]
+              shuffle [Order, Supplier, position] by hash of [Order]
             Stage 3
               read stage 1
               shuffle [Order, Supplier] by hash of [Order]
@@ -39,11 +40,23 @@ public sealed class SemiJoinTests(Shop shop) : IClassFixture<Shop>
               read stage 4
               hash anti join on [Order] and a condition on [Supplier, Supplier]
               partial aggregate [count] by [Supplier], hashed
-              shuffle [Supplier, count] by hash of [Supplier]
+              shuffle [Supplier, position, count] by hash of [Supplier]
             Stage 6
               read stage 5
               final aggregate [count] by [Supplier], hashed
               compute value
+              keep [position, Supplier, value]
+            Stage 7
+              read stage 6
+              sample the keys
+            Stage 8 (one vertex)
+              choose range boundaries from stage 7
+            Stage 9
+              read stage 6
+              shuffle [position, Supplier, value] by range of [position]
+            Stage 10
+              read stage 9
+              sort by [position]
               return to the client
             """
         );
@@ -57,7 +70,8 @@ public sealed class SemiJoinTests(Shop shop) : IClassFixture<Shop>
               list Customer
             Stage 1
               read Customer, columns [CustomerId]
-              shuffle [CustomerId] by hash of [CustomerId]
+              mark positions
+              shuffle [CustomerId, position] by hash of [CustomerId]
             Stage 2 (one vertex)
               list Order
             Stage 3
@@ -68,11 +82,23 @@ public sealed class SemiJoinTests(Shop shop) : IClassFixture<Shop>
               read stage 3
               hash mark join on [CustomerId] and a condition on [OrderId, CustomerId], left side built
               partial aggregate [count] by [found], hashed
-              shuffle [found, count] by hash of [found]
+              shuffle [found, position, count] by hash of [found]
             Stage 5
               read stage 4
               final aggregate [count] by [found], hashed
               compute value
+              keep [position, found, value]
+            Stage 6
+              read stage 5
+              sample the keys
+            Stage 7 (one vertex)
+              choose range boundaries from stage 6
+            Stage 8
+              read stage 5
+              shuffle [position, found, value] by range of [position]
+            Stage 9
+              read stage 8
+              sort by [position]
               return to the client
             """
         );
@@ -88,7 +114,8 @@ public sealed class SemiJoinTests(Shop shop) : IClassFixture<Shop>
               list Order
             Stage 1
               read Order, columns [OrderId, Day]
-              shuffle [OrderId, Day] by hash of [OrderId]
+              mark positions
+              shuffle [OrderId, position, Day] by hash of [OrderId]
             Stage 2 (one vertex)
               list Item
             Stage 3 (one vertex)
@@ -116,11 +143,23 @@ public sealed class SemiJoinTests(Shop shop) : IClassFixture<Shop>
               hash semi join on [OrderId]
               compute Year
               partial aggregate [count] by [Year], hashed
-              shuffle [Year, count] by hash of [Year]
+              shuffle [Year, position, count] by hash of [Year]
             Stage 8
               read stage 7
               final aggregate [count] by [Year], hashed
               compute value
+              keep [position, Year, value]
+            Stage 9
+              read stage 8
+              sample the keys
+            Stage 10 (one vertex)
+              choose range boundaries from stage 9
+            Stage 11
+              read stage 8
+              shuffle [position, Year, value] by range of [position]
+            Stage 12
+              read stage 11
+              sort by [position]
               return to the client
             """
         );
@@ -134,7 +173,8 @@ public sealed class SemiJoinTests(Shop shop) : IClassFixture<Shop>
               list Customer
             Stage 1
               read Customer, columns [CustomerId]
-              shuffle [CustomerId] by hash of [CustomerId]
+              mark positions
+              shuffle [CustomerId, position] by hash of [CustomerId]
             Stage 2 (one vertex)
               list Order
             Stage 3
@@ -149,11 +189,23 @@ public sealed class SemiJoinTests(Shop shop) : IClassFixture<Shop>
               hash outer join on [CustomerId], left side built
               compute key
               partial aggregate [count] by [key], hashed
-              shuffle [key, count] by hash of [key]
+              shuffle [key, position, count] by hash of [key]
             Stage 5
               read stage 4
               final aggregate [count] by [key], hashed
               compute value
+              keep [position, key, value]
+            Stage 6
+              read stage 5
+              sample the keys
+            Stage 7 (one vertex)
+              choose range boundaries from stage 6
+            Stage 8
+              read stage 5
+              shuffle [position, key, value] by range of [position]
+            Stage 9
+              read stage 8
+              sort by [position]
               return to the client
             """
         );
@@ -197,7 +249,7 @@ public sealed class SemiJoinTests(Shop shop) : IClassFixture<Shop>
         using DryadContext context = DryadContext.Local(Contexts.Tight);
         foreach (var query in queries)
         {
-            Linq.SameElements(left, right, query);
+            Linq.Same(left, right, query);
             string plan = context.Provider.Explain(query(context.From(left), context.From(right)).Expression, ExplainFormat.Text);
             Assert.Equal(leftRows < rightRows, plan.Contains("left side built", StringComparison.Ordinal));
         }

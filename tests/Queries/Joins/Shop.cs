@@ -47,14 +47,14 @@ public sealed partial class Shop : IDisposable
         Write(InMemory.Parts);
     }
 
-    /// <summary>Asserts that a query gives LINQ's elements, with room to spare and when it spills.</summary>
+    /// <summary>Asserts that a query gives LINQ's sequence, with room to spare and when it spills.</summary>
     public void Answers<T>(Func<Tables, IQueryable<T>> query)
     {
-        Outcome expected = Outcome.Of(() => query(InMemory), ordered: false);
+        Outcome expected = Outcome.Of(() => query(InMemory), ordered: true);
         foreach (DryadOptions options in (DryadOptions[])[Options, Options with { MemoryBytes = 64 << 10 }])
         {
             using DryadContext context = Contexts.Create(options);
-            Linq.Check(Outcome.Of(() => query(Open(context)), ordered: false).Difference(expected));
+            Linq.Check(Outcome.Of(() => query(Open(context)), ordered: true).Difference(expected));
         }
     }
 

@@ -35,7 +35,7 @@ public sealed class AggregateTests
 
     [Fact]
     public void FoldBy_KeepsNullKeys_AndMergesInOrder() =>
-        Linq.SameElements(Numbers, q => q.FoldBy(n => n % 90 == 0 ? null : "k" + (n % 90), () => new List<int>(), Add, Merge));
+        Linq.Same(Numbers, q => q.FoldBy(n => n % 90 == 0 ? null : "k" + (n % 90), () => new List<int>(), Add, Merge));
 
     [Fact]
     public void Aggregate_Associative_IsRegroupedButNotReordered()
@@ -43,7 +43,7 @@ public sealed class AggregateTests
         Linq.Same(Numbers.Select(n => $"{n},"), q => q.Aggregate((a, b) => Append(a, b)));
         Linq.Same(Numbers.Select(n => $"{n},"), q => q.Aggregate("seed", (a, b) => Append(a, b)));
         Linq.Same(Numbers.Select(n => $"{n},"), q => q.Aggregate((a, b) => Append(b, a)));
-        Linq.SameElements(Numbers.Select(n => $"{n},"), q => q.GroupBy(s => s.Length).Select(g => g.Aggregate((a, b) => Append(a, b))));
+        Linq.Same(Numbers.Select(n => $"{n},"), q => q.GroupBy(s => s.Length).Select(g => g.Aggregate((a, b) => Append(a, b))));
     }
 
     [Fact]
@@ -98,15 +98,15 @@ public sealed class AggregateTests
     [Fact]
     public void Aggregates_InsideAConditional_ThrowOnlyWhereTheyAreReached()
     {
-        Linq.SameElements(Numbers, q => q.GroupBy(n => n % 10).Select(g => g.Any(n => n > 2795) ? g.Where(n => n > 2795).Min() : -1));
-        Linq.SameElements(Numbers, q => q.GroupBy(n => n % 10).Select(g => g.Key == 0 ? 0 : g.Sum(n => 100 / (n % 10))));
-        Linq.SameElements(Numbers, q => q.GroupBy(n => n % 10).Select(g => g.All(n => n != 0) && g.Max(n => 100 / n) > 20));
-        Linq.SameElements([int.MaxValue, int.MaxValue, 2], q => q.GroupBy(n => n % 2).Select(g => g.Count() > 1 ? 0 : g.Sum()));
+        Linq.Same(Numbers, q => q.GroupBy(n => n % 10).Select(g => g.Any(n => n > 2795) ? g.Where(n => n > 2795).Min() : -1));
+        Linq.Same(Numbers, q => q.GroupBy(n => n % 10).Select(g => g.Key == 0 ? 0 : g.Sum(n => 100 / (n % 10))));
+        Linq.Same(Numbers, q => q.GroupBy(n => n % 10).Select(g => g.All(n => n != 0) && g.Max(n => 100 / n) > 20));
+        Linq.Same([int.MaxValue, int.MaxValue, 2], q => q.GroupBy(n => n % 2).Select(g => g.Count() > 1 ? 0 : g.Sum()));
     }
 
     [Fact]
     public void Aggregates_OfAGroupThatAConditionDrops_DoNotThrow() =>
-        Linq.SameElements(Numbers, q => q.GroupBy(n => n % 10).Where(g => g.Key != 0).Select(g => g.Sum(n => 100 / (n % 10))));
+        Linq.Same(Numbers, q => q.GroupBy(n => n % 10).Where(g => g.Key != 0).Select(g => g.Sum(n => 100 / (n % 10))));
 
     [Fact]
     public void AnyAndFirst_InAGroup_DoNotTestElementsAfterTheMatch() =>
@@ -127,7 +127,7 @@ public sealed class AggregateTests
 
     [Fact]
     public void Aggregates_MayUseTheKeyAndEachOther() =>
-        Linq.SameElements(
+        Linq.Same(
             Numbers,
             q =>
                 q.GroupBy(n => n % 100)
@@ -159,7 +159,7 @@ public sealed class AggregateTests
 
     [Fact]
     public void Aggregates_AfterGroupJoin_SeeEmptyGroupsAndTheOuterElement() =>
-        Linq.SameElements(
+        Linq.Same(
             Numbers[150..400],
             Numbers,
             (a, b) =>
@@ -178,7 +178,7 @@ public sealed class AggregateTests
 
     [Fact]
     public void Aggregates_AfterGroupJoin_IgnoreInnerElementsWithoutAMatch() =>
-        Linq.SameElements([1, 2], [0, 1, 2, 2], (a, b) => a.GroupJoin(b, x => x, y => y, (x, g) => g.Sum(y => 10 / y)));
+        Linq.Same([1, 2], [0, 1, 2, 2], (a, b) => a.GroupJoin(b, x => x, y => y, (x, g) => g.Sum(y => 10 / y)));
 
     [Fact]
     public void Groups_MayBeGroupedJoinedAndReturned() =>

@@ -20,7 +20,7 @@ public sealed class IntegerKeyTests
     [Theory]
     [MemberData(nameof(Names))]
     public void GroupBy_GivesEachKeyItsRowsInOrder(string spread) =>
-        Linq.SameElements(
+        Linq.Same(
             Rows(spread),
             rows =>
                 rows.GroupBy(row => row.Key)
@@ -39,8 +39,8 @@ public sealed class IntegerKeyTests
     {
         Item[] all = Rows(spread),
             some = [.. all.Where(row => row.Id is > 100 and < 1500 && row.Key % 3 != 0)];
-        Linq.SameElements(all, some, (a, b) => a.Join(b, x => x.Key, y => y.Key, (x, y) => new { x.Id, Other = y.Id }));
-        Linq.SameElements(
+        Linq.Same(all, some, (a, b) => a.Join(b, x => x.Key, y => y.Key, (x, y) => new { x.Id, Other = y.Id }));
+        Linq.Same(
             all,
             some.DistinctBy(row => row.Key),
             (a, b) =>
@@ -50,7 +50,7 @@ public sealed class IntegerKeyTests
 
     [Fact]
     public void Join_OnAKeyWhoseIntegerPartRepeats_ComparesTheRest() =>
-        Linq.SameElements(
+        Linq.Same(
             Rows("dense"),
             Rows("dense")[..1500],
             (a, b) =>
@@ -60,8 +60,8 @@ public sealed class IntegerKeyTests
     [Fact]
     public void Keys_OfOtherIntegerTypes_GroupAndJoin()
     {
-        Linq.SameElements(Rows("descending"), rows => rows.CountBy(row => unchecked((ulong)row.Key + 100)));
-        Linq.SameElements(
+        Linq.Same(Rows("descending"), rows => rows.CountBy(row => unchecked((ulong)row.Key + 100)));
+        Linq.Same(
             Rows("dense").Select(row => (Day: DateOnly.FromDayNumber((int)row.Key), Weekday: (DayOfWeek)(row.Id % 7))),
             Enumerable.Range(1, 3).Select(day => (DayOfWeek)day),
             (a, b) => a.Join(b, x => x.Weekday, y => y, (x, y) => x.Day).CountBy(day => day)

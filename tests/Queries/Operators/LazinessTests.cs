@@ -17,7 +17,7 @@ public sealed class LazinessTests
 
     [Fact]
     public void Take_DoesNotThrowForLaterElements_InTheMiddleOfAQuery() =>
-        Linq.SameElements(ZeroAtTen, q => q.Select(n => 100 / n).Take(10).GroupBy(n => n % 2).Select(g => g.Sum()));
+        Linq.Same(ZeroAtTen, q => q.Select(n => 100 / n).Take(10).GroupBy(n => n % 2).Select(g => g.Sum()));
 
     [Fact]
     public void ClosingOperators_DoNotThrowForElementsAfterTheAnswer() =>
@@ -55,11 +55,11 @@ public sealed class LazinessTests
     public void Conditions_AreNotMovedAheadOfTheirGuards()
     {
         Linq.Same(ZeroAtTen, q => q.Where(n => n != 0).Where(n => 100 / n > 1));
-        Linq.SameElements(ZeroAtTen, [1, 2, 50], (a, b) => a.Join(b, x => x, y => y, (x, y) => new { x, y }).Where(p => 100 / p.x > 1));
-        Linq.SameElements([1, 2, 50], ZeroAtTen, (a, b) => a.Join(b, x => x, y => y, (x, y) => new { x, y }).Where(p => 100 / p.y > 1));
-        Linq.SameElements(ZeroAtTen, [0], (a, b) => a.Except(b).Where(n => 100 / n > 1));
+        Linq.Same(ZeroAtTen, [1, 2, 50], (a, b) => a.Join(b, x => x, y => y, (x, y) => new { x, y }).Where(p => 100 / p.x > 1));
+        Linq.Same([1, 2, 50], ZeroAtTen, (a, b) => a.Join(b, x => x, y => y, (x, y) => new { x, y }).Where(p => 100 / p.y > 1));
+        Linq.Same(ZeroAtTen, [0], (a, b) => a.Except(b).Where(n => 100 / n > 1));
         Linq.Same(ZeroAtTen, [1, 2, 50], (a, b) => from x in a from y in b where x != 0 where 100 / x == y select x);
-        Linq.SameElements([null, "a"], ["a"], (a, b) => a.Join(b, x => x, y => y, (x, y) => x).Where(x => x.Length == 1));
+        Linq.Same([null, "a"], ["a"], (a, b) => a.Join(b, x => x, y => y, (x, y) => x).Where(x => x.Length == 1));
     }
 
     [Fact]
@@ -67,8 +67,8 @@ public sealed class LazinessTests
     {
         Linq.Same(ZeroAtTen, q => q.Take(20).Where(n => n % 2 == 0));
         Linq.Same(ZeroAtTen, q => q.Index().Where(p => p.Item > 0));
-        Linq.SameElements(ZeroAtTen, q => q.DistinctBy(n => n / 5).Where(n => n % 2 == 0));
-        Linq.SameElements([1.0m, 1.00m], q => q.Distinct().Where(d => d.Scale == 2));
+        Linq.Same(ZeroAtTen, q => q.DistinctBy(n => n / 5).Where(n => n % 2 == 0));
+        Linq.Same([1.0m, 1.00m], q => q.Distinct().Where(d => d.Scale == 2));
     }
 
     [Fact]

@@ -26,11 +26,9 @@ public sealed class PlanTests : IDisposable
     public void MapReduce_PreAggregatesAndShufflesOnce()
     {
         IQueryable<string> lines = _context.ReadLines(_folder.Write("in.txt", "a b a\nb a\n"));
-        IQueryable<KeyValuePair<string, int>> counts = lines.MapReduce(
-            line => line.Split(' '),
-            word => word,
-            g => new[] { KeyValuePair.Create(g.Key, g.Count()) }
-        );
+        IQueryable<KeyValuePair<string, int>> counts = lines
+            .AsUnordered()
+            .MapReduce(line => line.Split(' '), word => word, g => new[] { KeyValuePair.Create(g.Key, g.Count()) });
         Assert.Equal(
             """
             Stage 0 (one vertex)
@@ -107,7 +105,7 @@ public sealed class PlanTests : IDisposable
     {
         Assert.Equal(
             2,
-            Shuffles(Plan(Sales.Join(Others, a => a.Shop, b => b.Shop, (a, b) => new { b.Shop, a.Amount }).CountBy(x => x.Shop)))
+            Shuffles(Plan(Sales.Join(Others, a => a.Shop, b => b.Shop, (a, b) => new { b.Shop, a.Amount }).CountBy(x => x.Shop).AsUnordered()))
         );
         using DryadTable<Sale> three = Sales.HashPartition(s => s.Shop, 3).Materialize(),
             same = Others.HashPartition(s => s.Shop, 3).Materialize();
@@ -267,7 +265,7 @@ public sealed class PlanTests : IDisposable
     [Fact]
     public void Explain_AsCodeJsonAndMermaid_KeepsTheUsersTextAsText()
     {
-        IQueryable<int> query = Sales.Where(s => s.Shop.ToString() != "\"]*/\n<b>").GroupBy(s => s.Shop).Select(g => g.Count());
+        IQueryable<int> query = Sales.Where(s => s.Shop.ToString() != "\"]*/\n<b>").GroupBy(s => s.Shop).Select(g => g.Count()).AsUnordered();
         Assert.Contains("HashAggregator<", query.Explain(ExplainFormat.Code));
         Assert.Equal(2, JsonDocument.Parse(query.Explain(ExplainFormat.Json)).RootElement.GetProperty("stages").GetArrayLength());
         Assert.Matches(@"^flowchart TD\n  s0\[""[^""\n]*""\]\n  s1\[""[^""\n]*""\]\n  s0 --> s1\n$", query.Explain(ExplainFormat.Mermaid));

@@ -92,7 +92,7 @@ public sealed class RangeJoinTests : IDisposable
             (l, r) => l.Join(r, a => new { Odd = a.Value % 2, a.Key }, b => new { Odd = b.Value % 2, b.Key }, (a, b) => a.Value - b.Value),
         ];
         Assert.All(joins, join => Assert.Equal(join(Left.AsQueryable(), Right.AsQueryable()).Order(), join(left, right).ToList().Order()));
-        return joins[0](left, right).Explain().Split("  shuffle ").Length - 1;
+        return joins[0](left, right).AsUnordered().Explain().Split("  shuffle ").Length - 1;
     }
 
     private IQueryable<Row> Ranged(Row[] rows, int[] boundaries) => _context.From(rows, 3).RangePartitionAt(row => row.Key, boundaries);

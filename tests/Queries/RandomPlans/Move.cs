@@ -75,7 +75,7 @@ internal sealed partial class Move<TKey>(
         );
         return new(
             Pick(sorted, sorted, sorted.ThenBy(One.Number()), sorted.ThenByDescending(One.Maybe())),
-            _first.Order == Order.Specified ? Order.Sorted : _first.Order
+            _first.Order is Order.Mixed or Order.Specified ? Order.Sorted : _first.Order
         );
     }
 
@@ -101,7 +101,7 @@ internal sealed partial class Move<TKey>(
             () =>
                 new(
                     First.Concat(Second),
-                    _first.Order == Order.Unspecified || _second.Order == Order.Unspecified ? Order.Unspecified : Order.Specified
+                    new[] { _first.Order, _second.Order, Order.Specified }.Min()
                 ),
             () => Joined(First.Union(Second)),
             () => Hashed(First.Distinct()),
@@ -123,16 +123,16 @@ internal sealed partial class Move<TKey>(
             () => Scattered(First.RangePartition(One.Number(), 3)),
             () => Scattered(First.RangePartitionAt(One.Number(), Pick<int[]>([2, 4], [2, 4], [1, 3]))),
             () => Keep(First.Broadcast()),
+            () => Scattered(First.AsUnordered()),
             () => new(FirstInOrder.AsOrdered(), Order.Pinned),
             () => new(FirstInOrder.OrderBy(by).Map(x => x).AssumeOrderedBy(by), Order.Specified)
         );
     }
 
     private Table Store() =>
-        new(
-            random.Next(2) == 0 ? First.Materialize() : sources.Stored(First),
-            _first.Order == Order.Unspecified ? _first.Order : Order.Specified
-        );
+        random.Next(2) == 0
+            ? Keep(First.Materialize())
+            : new(sources.Stored(First), _first.Order <= Order.Mixed ? Order.Unspecified : Order.Specified);
 
     private Table Group()
     {
@@ -179,7 +179,7 @@ internal sealed partial class Move<TKey>(
 
     private Table Keep(IQueryable<Row> rows) => new(rows.Inline(), _first.Order);
 
-    private Table Hashed(IQueryable<Row> rows) => _first.Order >= Order.Sorted ? Keep(rows) : Scattered(rows);
+    private Table Hashed(IQueryable<Row> rows) => new(rows.Inline(), _first.Order == Order.Specified ? Order.Mixed : _first.Order);
 
     private Table Joined(IQueryable<Row> rows) => _second.Order == Order.Unspecified ? Scattered(rows) : Hashed(rows);
 

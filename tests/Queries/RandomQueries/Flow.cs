@@ -5,10 +5,13 @@ internal enum Order
 {
     Unspecified,
 
-    /// <summary>LINQ's, until an operator that groups or joins.</summary>
+    /// <summary>LINQ's, but after a grouping or join, so a stored table may give it up.</summary>
+    Mixed,
+
+    /// <summary>LINQ's, until an operator that groups or joins makes it <see cref="Mixed"/>.</summary>
     Specified,
 
-    /// <summary>LINQ's, and it comes from OrderBy, so grouping and joining keep it.</summary>
+    /// <summary>LINQ's, and it comes from OrderBy, so a stored table keeps it through grouping and joining.</summary>
     Sorted,
 
     /// <summary>LINQ's from here on.</summary>

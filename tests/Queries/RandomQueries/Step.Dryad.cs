@@ -71,7 +71,9 @@ internal sealed partial class Step<T, TKey, TOut>
 
     public Flow AsOrdered() => Flow.Of(InOrder.AsOrdered(), _kind, Order.Pinned);
 
-    public Flow Materialize() => Flow.Of(_query.Materialize(), _kind, _order == Order.Unspecified ? _order : Order.Specified);
+    public Flow AsUnordered() => Scattered(_query.AsUnordered());
+
+    public Flow Materialize() => Flow.Of(_query.Materialize(), _kind, _order);
 
     public Flow DoWhile() =>
         Flow.Of(
@@ -80,7 +82,7 @@ internal sealed partial class Step<T, TKey, TOut>
             _order == Order.Unspecified ? _order : Order.Specified
         );
 
-    public Flow Store() => Flow.Of(_sources.Stored(_query), _kind, _order == Order.Unspecified ? _order : Order.Specified);
+    public Flow Store() => Flow.Of(_sources.Stored(_query), _kind, _order <= Order.Mixed ? Order.Unspecified : Order.Specified);
 
     [Homomorphic]
     private static IEnumerable<T> DropSome(IEnumerable<T> elements) => elements.Where(x => Canonical.Hash(x) % 4 != 0);

@@ -79,16 +79,16 @@ internal sealed partial class Step<T, TKey, TOut>
     /// <summary>The groups themselves pass through other operators before anything is asked of them.</summary>
     public Flow GroupAndCarry()
     {
-        IQueryable<IGrouping<TKey, T>> groups = InOrder.AsOrdered().GroupBy(_key, _equality);
+        IQueryable<IGrouping<TKey, T>> groups = InOrder.GroupBy(_key, _equality);
         groups = Pick(
             groups.OrderBy(g => g.Count()).Skip(1),
             groups.Concat(groups.Where(g => g.Any(x => Number.On(x) > _count))),
             groups.DistinctBy(g => g.Sum(x => Number.On(x)) % 4),
             groups.GroupBy(g => g.Count() % 3).Select(outer => outer.Last()),
-            Keyed().AsOrdered().Join(groups, p => p.Left, g => g.Key, (p, g) => g, _equality),
-            Keyed().AsOrdered().LeftJoin(groups, p => p.Left, g => g.Key, (p, g) => g, _equality).Where(g => g != null)
+            Keyed().Join(groups, p => p.Left, g => g.Key, (p, g) => g, _equality),
+            Keyed().LeftJoin(groups, p => p.Left, g => g.Key, (p, g) => g, _equality).Where(g => g != null)
         );
-        return Tagged(groups.Select(g => new Pair<T, int>(g.Last(), g.Count() + _keyKind.Number.On(g.Key))), Order.Specified);
+        return Tagged(groups.Select(g => new Pair<T, int>(g.Last(), g.Count() + _keyKind.Number.On(g.Key))), Order.Mixed);
     }
 
     /// <summary>The missing side of an outer join stays in the elements, for later operators to meet.</summary>

@@ -72,7 +72,7 @@ internal sealed partial class Step<T, TKey, TOut>
 
     private IQueryable<T> ForSets => _kind.IsExact ? _query : InOrder;
 
-    private Order AfterHashing => _order >= Order.Sorted ? _order : Order.Unspecified;
+    private Order AfterHashing => _order == Order.Specified ? Order.Mixed : _order;
 
     private Order AfterMixing => _order == Order.Sorted ? Order.Specified : _order;
 

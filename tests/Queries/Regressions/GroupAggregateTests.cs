@@ -9,7 +9,7 @@ public sealed class GroupAggregateTests
     public void KeyInsideAnAggregate_WithEqualKeysThatDiffer_IsTheFirstKey()
     {
         string[] names = ["ann", "ANN", "bob", "Ann", "ann", "BOB"];
-        Linq.SameElements(
+        Linq.Same(
             names,
             q =>
                 q.GroupBy(name => name, StringComparer.OrdinalIgnoreCase).Select(g => new { g.Key, Exact = g.Count(name => name == g.Key) })
@@ -29,14 +29,14 @@ public sealed class GroupAggregateTests
             return groups.Where(g => g.Count() == groups.Max(other => other.Count())).Select(g => g.Key);
         }
 
-        Linq.SameElements(Numbers, Largest);
+        Linq.Same(Numbers, Largest);
         using DryadContext context = DryadContext.Local();
         Assert.DoesNotContain("whole groups", Largest(context.From(Numbers)).Explain(), StringComparison.Ordinal);
     }
 
     [Fact]
     public void GroupsOfGroups_ThrowOnlyForThoseThatAreAsked() =>
-        Linq.SameElements(
+        Linq.Same(
             Numbers,
             q =>
                 q.GroupBy(x => x % 10)
@@ -46,7 +46,7 @@ public sealed class GroupAggregateTests
 
     [Fact]
     public void Aggregate_ThatSeesTheElementsAsABaseType_TakesAnyValueOfIt() =>
-        Linq.SameElements(["a", "bb"], q => q.GroupBy(s => s.Length).Select(g => g.Contains<object>(3) || g.Contains<object>("a")));
+        Linq.Same(["a", "bb"], q => q.GroupBy(s => s.Length).Select(g => g.Contains<object>(3) || g.Contains<object>("a")));
 
     [Fact]
     public void KeyWithoutMembers_OfNoRows_GivesNoElement() =>

@@ -12,7 +12,7 @@ public sealed class GroupProjectionTests
 
     [Fact]
     public void Projections_OfOneType_StayApartAndInOrder() =>
-        Linq.SameElements(
+        Linq.Same(
             Visits,
             visits =>
                 visits
@@ -29,7 +29,7 @@ public sealed class GroupProjectionTests
 
     [Fact]
     public void Projection_AfterGroupJoin_IsEmptyForAKeyWithoutRows() =>
-        Linq.SameElements(
+        Linq.Same(
             Enumerable.Range(4, 6),
             Visits,
             (sites, visits) =>

@@ -89,7 +89,7 @@ public sealed class ReportQueryTests
 
     [Fact]
     public void SubqueriesOnGroups_AndInsideTheirAggregates() =>
-        Linq.SameElements(
+        Linq.Same(
             Customers,
             Orders,
             (customers, orders) =>
@@ -159,7 +159,7 @@ public sealed class ReportQueryTests
 
     [Fact]
     public void TwoOuterJoins_ThenConditionsOnTheMissingSide() =>
-        Linq.SameElements(
+        Linq.Same(
             Customers,
             Orders,
             (customers, orders) =>

@@ -21,7 +21,7 @@ public sealed class SharedQueryTests
 
     [Fact]
     public void Groups_ThatOneUserAggregatesAndAnotherStreams() =>
-        Linq.SameElements(
+        Linq.Same(
             Numbers,
             q =>
             {
@@ -36,7 +36,7 @@ public sealed class SharedQueryTests
 
     [Fact]
     public void Join_WhosePartitioningOnlyOneUserReliesOn() =>
-        Linq.SameElements(
+        Linq.Same(
             Numbers,
             q =>
             {

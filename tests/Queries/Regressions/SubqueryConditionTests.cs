@@ -60,7 +60,7 @@ public sealed class SubqueryConditionTests
 
     [Fact]
     public void AggregateAsTheKey_BehindACondition_DoesNotThrow() =>
-        Linq.SameElements(
+        Linq.Same(
             People,
             people =>
                 people

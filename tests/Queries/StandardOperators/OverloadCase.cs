@@ -8,9 +8,6 @@ internal enum Expect
     /// <summary>LINQ's elements in LINQ's order, its value, or its very exception.</summary>
     Exact,
 
-    /// <summary>LINQ's elements in any order, and in LINQ's order after AsOrdered.</summary>
-    OrderOnRequest,
-
     /// <summary>LINQ's elements in any order.</summary>
     AnyOrder,
 
@@ -65,10 +62,6 @@ internal sealed class OverloadCase<T>(
             )
             {
                 Compare(context, run, input, other, ordered: expect is Expect.Exact or Expect.MayWrap);
-                if (expect == Expect.OrderOnRequest)
-                {
-                    Compare(context, (q, second) => run(q.AsOrdered(), second), input, other, ordered: true);
-                }
             }
         }
     }

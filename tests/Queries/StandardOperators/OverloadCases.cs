@@ -277,7 +277,7 @@ internal static class OverloadCases
     private static OverloadCase<string?> Keyed(
         Expression<Func<IQueryable<string?>, IQueryable<string?>, object?>> query,
         [CallerArgumentExpression(nameof(query))] string text = ""
-    ) => new(query, text, Expect.OrderOnRequest, Texts);
+    ) => new(query, text, Expect.Exact, Texts);
 
     private static OverloadCase<int?> Number(
         Expression<Func<IQueryable<int?>, IQueryable<int?>, object?>> query,

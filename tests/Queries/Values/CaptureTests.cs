@@ -91,12 +91,12 @@ public sealed class CaptureTests : IDisposable
     {
         int parsed = 0;
         string[] texts = [.. Numbers.Select(n => n % 4 == 0 ? "none" : $"{n}")];
-        Linq.SameElements(
+        Linq.Same(
             texts,
             Numbers,
             (a, b) => from s in a join n in b on s.Length equals n % 5 where int.TryParse(s, out parsed) && parsed > n select s + n
         );
-        Linq.SameElements(texts, q => q.GroupBy(s => s.Length).Select(g => g.Sum(s => int.TryParse(s, out parsed) ? parsed : -1)));
+        Linq.Same(texts, q => q.GroupBy(s => s.Length).Select(g => g.Sum(s => int.TryParse(s, out parsed) ? parsed : -1)));
         Linq.Same(texts, Numbers, (a, b) => a.Where(s => int.TryParse(s, out parsed) && b.Any(n => n * 3 == parsed)));
     }
 

@@ -45,7 +45,7 @@ public sealed class HandBuiltTreeTests
     {
         Expression<Func<IGrouping<int, int>, int>> sum = g => g.Sum(n => 100 / n);
         Expression guarded = ReturnsEarly(Equal(Property(sum.Parameters[0], "Key"), Constant(0)), Constant(0), sum.Body);
-        Linq.SameElements(Numbers, q => q.GroupBy(n => n % 3).Select(sum.Update(guarded, sum.Parameters)));
+        Linq.Same(Numbers, q => q.GroupBy(n => n % 3).Select(sum.Update(guarded, sum.Parameters)));
     }
 
     [Fact]

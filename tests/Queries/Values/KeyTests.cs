@@ -83,21 +83,21 @@ public sealed class KeyTests
 
     [Fact]
     public void RecordsOfOtherTypes_AreOtherKeys() =>
-        Linq.SameElements([new Animal("a"), new Dog("a"), new Animal("a"), new Dog("a")], q => q.CountBy(animal => animal));
+        Linq.Same([new Animal("a"), new Dog("a"), new Animal("a"), new Dog("a")], q => q.CountBy(animal => animal));
 
     [Fact]
-    public void BoxedKeys_CompareByValue() => Linq.SameElements(new object[] { 1, 1L, "1", 1, "1", 1.0 }, q => q.CountBy(value => value));
+    public void BoxedKeys_CompareByValue() => Linq.Same(new object[] { 1, 1L, "1", 1, "1", 1.0 }, q => q.CountBy(value => value));
 
     [Fact]
     public void ArrayKeys_WithAComparer_AreAccepted() =>
-        Linq.SameElements(Enumerable.Range(0, 200), q => q.GroupBy(n => new[] { n % 3, n % 2 }, new SameItems()).Select(g => g.Sum()));
+        Linq.Same(Enumerable.Range(0, 200), q => q.GroupBy(n => new[] { n % 3, n % 2 }, new SameItems()).Select(g => g.Sum()));
 
     [Fact]
     public void Join_DropsNullKeys_ButNotKeysThatHoldANull()
     {
         string?[] texts = [null, "a", null];
-        Linq.SameElements(texts, texts, (a, b) => a.Join(b, x => x, y => y, (x, y) => x + y));
-        Linq.SameElements(texts, texts, (a, b) => a.Join(b, x => new { x }, y => new { x = y }, (x, y) => x + y));
+        Linq.Same(texts, texts, (a, b) => a.Join(b, x => x, y => y, (x, y) => x + y));
+        Linq.Same(texts, texts, (a, b) => a.Join(b, x => new { x }, y => new { x = y }, (x, y) => x + y));
     }
 
     [Fact]
@@ -106,15 +106,15 @@ public sealed class KeyTests
         int[] skewed = [.. Enumerable.Range(0, 60_000)];
         Linq.Same(skewed, q => q.OrderBy(n => n % 10 == 0 ? n : 0));
         Linq.Same(skewed, q => q.OrderBy(n => 0));
-        Linq.SameElements(skewed, q => q.GroupBy(n => n % 10 == 0 ? n : 0).Select(g => g.Aggregate((a, n) => (a * 31) + n)));
-        Linq.SameElements(skewed[..30], skewed, (a, b) => a.Join(b, x => x, y => y % 10 == 0 ? y : 0, (x, y) => x + y));
+        Linq.Same(skewed, q => q.GroupBy(n => n % 10 == 0 ? n : 0).Select(g => g.Aggregate((a, n) => (a * 31) + n)));
+        Linq.Same(skewed[..30], skewed, (a, b) => a.Join(b, x => x, y => y % 10 == 0 ? y : 0, (x, y) => x + y));
     }
 
     /// <summary>Grouping, joining and sorting by the keys give LINQ's answers, down to which of several equal keys survives.</summary>
     private static void AreKeys<T>(params T[] keys)
     {
-        Linq.SameElements(keys, q => q.GroupBy(key => key).Select(g => new { g.Key, Count = g.Count() }));
-        Linq.SameElements(keys, keys, (a, b) => a.Join(b, x => x, y => y, (x, y) => new { x, y }));
+        Linq.Same(keys, q => q.GroupBy(key => key).Select(g => new { g.Key, Count = g.Count() }));
+        Linq.Same(keys, keys, (a, b) => a.Join(b, x => x, y => y, (x, y) => new { x, y }));
         Linq.Same(keys, q => q.OrderByDescending(key => key));
     }
 
