@@ -71,8 +71,9 @@ internal sealed class QueryPlanner(PlannerContext context)
             [
                 .. outputs.Select(output =>
                 {
-                    Relation rows = Forked(translator, output.Source.Expression);
-                    DataSink sink = DataSinks.For(output.Target, output.Source.ElementType);
+                    DataSink target = DataSinks.For(output.Target, output.Source.ElementType);
+                    (IQueryable source, DataSink sink) = GatheredFolders.Of(output.Source, target);
+                    Relation rows = Forked(translator, source.Expression);
                     if (sink is FileSink { IsFolder: false } || !rows.Order.IsFreeForFolders)
                     {
                         rows.Arrange();
@@ -81,7 +82,7 @@ internal sealed class QueryPlanner(PlannerContext context)
                     Expression element =
                         sink.AcceptsText && TextIntrinsics.IsDecode(rows.Shape, out Expression? text) && !TextIntrinsics.IsSlice(rows.Shape)
                             ? text
-                            : Shapes.Construct(rows.Shape).As(output.Source.ElementType);
+                            : Shapes.Construct(rows.Shape).As(source.ElementType);
                     return (
                         new ExchangeNode(rows.Node, new ToSink(sink, element)) { Origin = sink.ToString() },
                         (Finisher)(

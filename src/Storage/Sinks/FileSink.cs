@@ -102,6 +102,12 @@ internal abstract record FileSink : DataSink
     public sealed override PartWriter<T> Open<T>(int partition, VertexContext context) =>
         Guard(() => Output(context).Open<T>(partition, context));
 
+    /// <summary>For <see cref="GatheredFolders"/>: a writer that adds all that it is given to <paramref name="pieces"/>, as files or as rows.</summary>
+    public PartWriter<T> OpenLargeFolders<T>(int partition, List<FolderPiece<T>> pieces, VertexContext context) =>
+        new PartitionedWriter<T>(this, OpenFolder(context), partition, pieces, context);
+
+    public FolderOutput OpenFolder(VertexContext context) => Guard(((FolderOutput)Output(context)).Join);
+
     // Machines that share a file system cannot all be trusted to write one file at once.
     public sealed override PartWriter<T> OpenAt<T>(int partition, long rowsBefore, VertexContext context) =>
         CanPlace && !context.Job.IsDistributed

@@ -25,19 +25,23 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
 
     private string ManifestPath => Folder + Manifest.FileName;
 
-    public override PartWriter<T> Open<T>(int partition, VertexContext context)
+    public override PartWriter<T> Open<T>(int partition, VertexContext context) =>
+        Sink.PartitionBy.Length == 0
+            ? Join().Create<T>("", partition, 0, context)
+            : new PartitionedWriter<T>(Sink, Join(), partition, pieces: null, context);
+
+    /// <summary>Looks at the folder and makes the staging area, before this process writes any part.</summary>
+    public FolderOutput Join()
     {
         Staging.RequireConditionalWrites();
-        return Sink.PartitionBy.Length == 0
-            ? Create<T>("", partition, 0, context)
-            : new PartitionedWriter<T>(Sink, (subfolder, sequence) => Create<T>(subfolder, partition, sequence, context), BasedOn, context);
+        return this;
     }
 
     /// <summary>Starts a part. Within a subfolder, parts are read in the order of their partitions and then of their sequence numbers.</summary>
     public EncodedFile<T> Create<T>(string subfolder, int partition, int sequence, VertexContext context)
     {
         StagingArea staging = Staging;
-        string path = subfolder + PartNames.Of(Generation(_began), partition, sequence, Token, Sink.Extension + Compression.Extension(Sink.Compression));
+        string path = PartNames.Of(subfolder, Generation(_began), partition, sequence, Token, Sink.Extension + Compression.Extension(Sink.Compression));
         return new EncodedFile<T>(Sink, Sink.Guard(() => staging.CreateFile(Folder + path)), withHeader: true, path, BasedOn, context);
     }
 

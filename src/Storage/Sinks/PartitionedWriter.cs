@@ -5,16 +5,20 @@ namespace DryadNet.Storage;
 
 /// <summary>
 /// Writes one partition into name=value folders. Elements wait in a list for each folder. When too many are waiting, the first few
-/// folders get a file that stays open and the others a file for that round, so neither memory nor open files grow with the data.
+/// folders get a file that stays open, so neither memory nor open files grow with the data. The rows of the others are passed on to the
+/// second stage of <see cref="GatheredFolders"/>, or get a file for that round if there is none.
 /// </summary>
 internal sealed class PartitionedWriter<T> : PartWriter<T>
 {
     private const int MostOpenFiles = 16;
     private const int AssumedElementBytes = 512;
+    private const int PieceRows = 1024;
 
     private readonly FileSink _sink;
-    private readonly Func<string, int, EncodedFile<T>> _create;
-    private readonly string _basedOn;
+    private readonly FolderOutput _output;
+    private readonly int _partition;
+    private readonly List<FolderPiece<T>>? _pieces;
+    private readonly VertexContext _context;
     private readonly Func<T, string?>[] _members;
     private readonly long _mostWaiting;
     private readonly Folder _root = new("");
@@ -24,11 +28,11 @@ internal sealed class PartitionedWriter<T> : PartWriter<T>
     private int _openFiles;
 
     // Counted over all folders, since some file systems take two that differ only in case for one.
-    private int _files;
+    private int _sequence;
 
-    public PartitionedWriter(FileSink sink, Func<string, int, EncodedFile<T>> create, string basedOn, VertexContext context)
+    public PartitionedWriter(FileSink sink, FolderOutput output, int partition, List<FolderPiece<T>>? pieces, VertexContext context)
     {
-        (_sink, _create, _basedOn) = (sink, create, basedOn);
+        (_sink, _output, _partition, _pieces, _context) = (sink, output, partition, pieces, context);
         _members = context.Job.Share(
             $"folders of {typeof(T).TypeHandle.Value} by {string.Join(',', sink.PartitionBy)}",
             () => Array.ConvertAll(sink.PartitionBy, FolderMembers.Text<T>)
@@ -51,7 +55,7 @@ internal sealed class PartitionedWriter<T> : PartWriter<T>
     public override StagedPart Finish()
     {
         Drain(isLast: true);
-        return new StagedFiles([.. _finished.OrderBy(file => Uris.Parent(file.Path), StringComparer.Ordinal)], _basedOn);
+        return new StagedFiles([.. _finished.OrderBy(file => Uris.Parent(file.Path), StringComparer.Ordinal)], _output.BasedOn);
     }
 
     public override void Dispose() => _leaves.ForEach(folder => folder.File?.Dispose());
@@ -84,24 +88,35 @@ internal sealed class PartitionedWriter<T> : PartWriter<T>
     {
         foreach (Folder folder in _leaves.OrderByDescending(folder => folder.Waiting.Count))
         {
+            _context.Cancellation.ThrowIfCancellationRequested();
             bool staysOpen = folder.File is not null;
-            if (folder.Waiting.Count > 0)
+            if (!staysOpen && folder.Waiting.Count > 0)
             {
-                staysOpen = staysOpen || _openFiles++ < MostOpenFiles;
-                folder.File ??= _create(folder.Path, _files++);
-                folder.File.Write(CollectionsMarshal.AsSpan(folder.Waiting));
-                folder.Waiting = [];
+                bool isLarge = folder.Waiting.Count >= Math.Max(PieceRows, _waiting / (2 * MostOpenFiles));
+                staysOpen = _openFiles < MostOpenFiles && (isLarge || _pieces is null);
+                _openFiles += staysOpen ? 1 : 0;
+                if (staysOpen || _pieces is null)
+                {
+                    folder.File = _output.Create<T>(folder.Path, _partition, folder.Sequence = _sequence++, _context);
+                }
+                else
+                {
+                    _pieces.AddRange(folder.Waiting.Chunk(PieceRows).Select(rows => new FolderPiece<T>(folder.Path, _partition, _sequence++, null, rows)));
+                }
             }
 
+            folder.File?.Write(CollectionsMarshal.AsSpan(folder.Waiting));
+            folder.Waiting = [];
             if (folder.File is not null && (isLast || !staysOpen))
             {
-                _finished.AddRange(folder.File.Finish().Files);
+                StagedFiles staged = folder.File.Finish();
+                _finished.AddRange(staged.Files);
+                _pieces?.Add(new FolderPiece<T>(folder.Path, _partition, folder.Sequence, staged, []));
                 folder.File.Dispose();
                 folder.File = null;
             }
         }
 
-        _openFiles = Math.Min(_openFiles, MostOpenFiles);
         _waiting = 0;
     }
 
@@ -116,5 +131,7 @@ internal sealed class PartitionedWriter<T> : PartWriter<T>
         public List<T> Waiting { get; set; } = [];
 
         public EncodedFile<T>? File { get; set; }
+
+        public int Sequence { get; set; }
     }
 }

@@ -52,6 +52,9 @@ internal abstract class StagedOutput(FileSink sink, string token, string staging
         Store.RemoveStaging(stagingPrefix, token);
     }
 
+    public DryadException LostRace() =>
+        new($"Another job wrote '{sink.Uri}' while this one was running, so this output was discarded. Run the job again to write it.");
+
     public void Dispose()
     {
         lock (_gate)
@@ -83,9 +86,6 @@ internal abstract class StagedOutput(FileSink sink, string token, string staging
 
     protected DryadException AlreadyExists() =>
         new($"'{sink.Uri}' already exists, and the mode is ErrorIfExists. Remove it, write elsewhere, or choose another WriteMode.");
-
-    protected DryadException LostRace() =>
-        new($"Another job wrote '{sink.Uri}' while this one was running, so this output was discarded. Run the job again to write it.");
 }
 
 /// <summary>What an attempt staged for one partition.</summary>
