@@ -38,6 +38,28 @@ public sealed class StoreTests(ExpendableCluster expendable)
         AssertEachOnce(context.ReadSql<Item>(table));
     }
 
+    [Fact]
+    public void RangesOfATableThatIsUpdated_GiveEveryRowOnce()
+    {
+        string name = $"t{Guid.NewGuid():N}";
+        using var server = NpgsqlDataSource.Create(PostgresServer.TwoDatabases()[0]);
+        server.CreateCommand($"CREATE TABLE {name} AS SELECT id, id AS place FROM generate_series(0, {Rows - 1}) id").ExecuteNonQuery();
+        var table = new SqlTable(NpgsqlFactory.Instance, name, PostgresServer.TwoDatabases()[0]) { PartitionColumn = "place" };
+        using DryadContext context = _cluster.Connect(TestCluster.Predictable with { PartitionBytes = 200_000 });
+        Gate gate = _cluster.NewGate();
+
+        Task<DryadTable<Item>> job = Eventually.Start(() =>
+            context.ReadSql<Placed>(table).Select(row => new Item(gate.Hold(row.Id, row.Id == 10), "x")).Materialize()
+        );
+        string holder = gate.WaitForHeld(1)[0];
+        server.CreateCommand($"UPDATE {name} SET place = {Rows} - place").ExecuteNonQuery();
+        _cluster[holder].Send(Signal.Kill, withChildren: true);
+        _cluster.WaitForWorkers(1);
+        gate.Open();
+
+        AssertEachOnce(job.Outcome());
+    }
+
     private static void AssertEachOnce(IQueryable<Item> items) =>
         Assert.Equal(Gate.Numbers(Rows), items.AsEnumerable().Select(item => item.Id).Order());
 
@@ -52,6 +74,8 @@ public sealed class StoreTests(ExpendableCluster expendable)
         gate.Open();
         Assert.Equal(JobState.Succeeded, job.Outcome().State);
     }
+
+    private sealed record Placed(long Id);
 
     private sealed record Item(long Id, string Name);
 }

@@ -63,21 +63,27 @@ internal sealed partial class PostgresHold : IDisposable
         object table = database.Values("SELECT current_database() || ' ' || CAST(CAST(@p0 AS regclass) AS oid)", [database.Table])[0];
         string label = FormattableString.Invariant($"dryad {Key($"{job.JobId} {table}"):x16} ");
         PostgresHold hold = job.Share($"{label}{database.Name}", () => new PostgresHold(database, hold => hold.Export(label)));
-        if (hold._snapshot is null)
-        {
-            return null;
-        }
-
-        Import(database, hold._snapshot);
-        return hold._identity;
+        return hold._snapshot is null ? null
+            : TryImport(database, hold._snapshot) ? hold._identity
+            : throw SqlDialect.SnapshotEnded();
     }
 
     public void Dispose() => _database.Dispose();
 
-    private static void Import(SqlDatabase database, string snapshot)
+    private static bool TryImport(SqlDatabase database, string snapshot)
     {
-        database.Begin();
-        database.Execute($"{BeginSnapshot}; SET TRANSACTION SNAPSHOT '{snapshot}'");
+        try
+        {
+            database.Begin();
+            database.Execute($"{BeginSnapshot}; SET TRANSACTION SNAPSHOT '{snapshot}'");
+            return true;
+        }
+        catch (DbException e) when (!e.IsTransient || e.SqlState == "55000")
+        {
+            // Its holder has ended.
+            database.Rollback();
+            return false;
+        }
     }
 
     [GeneratedRegex(@"^[0-9A-F-]+\z")]
@@ -90,7 +96,7 @@ internal sealed partial class PostgresHold : IDisposable
             IEnumerable<string> advertised = _database
                 .Values("SELECT application_name FROM pg_stat_activity WHERE usename = session_user AND application_name LIKE @p0", [label + "%"])
                 .Select(name => ((string)name)[label.Length..]);
-            if (!advertised.Any(TryImport))
+            if (!advertised.Any(id => SnapshotId().IsMatch(id) && TryImport(_database, id)))
             {
                 _database.Begin();
                 _database.Execute(BeginSnapshot);
@@ -105,24 +111,5 @@ internal sealed partial class PostgresHold : IDisposable
             // The function is missing, forbidden or not supported, as on servers that only speak PostgreSQL's protocol.
             _database.Rollback();
         }
-    }
-
-    private bool TryImport(string snapshot)
-    {
-        try
-        {
-            if (SnapshotId().IsMatch(snapshot))
-            {
-                Import(_database, snapshot);
-                return true;
-            }
-        }
-        catch (DbException e) when (!e.IsTransient)
-        {
-            // Its holder has just ended.
-            _database.Rollback();
-        }
-
-        return false;
     }
 }

@@ -25,6 +25,12 @@ internal class SqlDialect(DbProviderFactory provider)
     /// <summary>Whether a database is a file that the connection string names, and has no server.</summary>
     protected virtual bool IsEmbedded => provider.GetType().Namespace is "System.Data.SQLite" or "DuckDB.NET.Data";
 
+    public static IOException SnapshotEnded() =>
+        new(
+            "The snapshot that its ranges share has ended, so rows could be missed or doubled. Run the job again. If the connection "
+                + "string leads to several servers, name one, or remove PartitionColumn."
+        );
+
     /// <summary>Called on the client: a connection string that means the same in any working directory.</summary>
     public string Resolve(string connectionString) => IsEmbedded ? ConnectionStrings.WithAbsoluteFile(connectionString) : connectionString;
 

@@ -107,10 +107,7 @@ internal sealed class SqlReader(SqlAddress table, SqlSplit split, RecordMap map,
         if (split.Bounds.Length > 0 && !table.IsReplayed && _database.Dialect.EnterSnapshot(_database, context.Job) != split.Snapshot)
         {
             // Where the worker that listed the ranges was lost, another attempt has them listed again.
-            throw new IOException(
-                "The snapshot that its ranges share has ended, so rows could be missed or doubled. Run the job again. If the connection "
-                    + "string leads to several servers, name one, or remove PartitionColumn."
-            );
+            throw SqlDialect.SnapshotEnded();
         }
 
         var filter = new SqlFilter(_database.Dialect, split.Columns, map.Members);

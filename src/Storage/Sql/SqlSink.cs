@@ -46,33 +46,11 @@ internal sealed record SqlSink : DataSink, IHoldsCredentials
             : CommitState.PartlyCommitted;
     }
 
+    // If a database is down, the others keep their outcomes for the attempt that settles the job again.
     public override void Cleanup(VertexContext context)
     {
-        // A database that is down must not leave staged rows in the others.
-        DryadException? first = null;
-        for (int index = 0; index < Databases; index++)
-        {
-            try
-            {
-                Guard(
-                    index,
-                    () =>
-                    {
-                        using SqlStaging staging = StagingAtTheEnd(index, context);
-                        staging.Remove();
-                    }
-                );
-            }
-            catch (DryadException e)
-            {
-                first ??= e;
-            }
-        }
-
-        if (first is not null)
-        {
-            throw first;
-        }
+        InAllThatAreUp(staging => staging.RemoveRows(), context);
+        InAllThatAreUp(staging => staging.RemoveOutcome(), context);
     }
 
     public override string ToString() => $"WriteSql({_table.Name})";
@@ -110,6 +88,28 @@ internal sealed record SqlSink : DataSink, IHoldsCredentials
         for (int index = 0; index < Databases; index++)
         {
             Guard(index, () => step(index));
+        }
+    }
+
+    /// <summary>Throws the first failure, after it has tried every database.</summary>
+    private void InAllThatAreUp(Action<SqlStaging> step, VertexContext context)
+    {
+        DryadException? first = null;
+        InEachDatabase(index =>
+        {
+            try
+            {
+                using SqlStaging staging = StagingAtTheEnd(index, context);
+                step(staging);
+            }
+            catch (Exception e) when (SqlDatabase.IsFailure(e))
+            {
+                first ??= SqlDatabase.Failure("write", _table, index, e);
+            }
+        });
+        if (first is not null)
+        {
+            throw first;
         }
     }
 

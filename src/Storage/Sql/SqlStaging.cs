@@ -116,8 +116,7 @@ internal sealed class SqlStaging : IDisposable
         return Outcome() == true;
     }
 
-    /// <summary>The rows go first, since without the outcome they could be committed again.</summary>
-    public void Remove()
+    public void RemoveRows()
     {
         if (_file is null)
         {
@@ -128,9 +127,10 @@ internal sealed class SqlStaging : IDisposable
             File.Delete(_file);
             File.Delete(_file + "-journal");
         }
-
-        _database.Execute(Dialect.DropOutcome(_outcome));
     }
+
+    /// <summary>Only once the rows are gone, since without the outcome they could be committed again.</summary>
+    public void RemoveOutcome() => _database.Execute(Dialect.DropOutcome(_outcome));
 
     public void Dispose()
     {

@@ -88,6 +88,23 @@ public sealed class SqliteTests : SqlTests, IDisposable
     }
 
     [Fact]
+    public void DatabaseThatIsDownAtTheEnd_DoesNotMakeTheOthersForgetTheirCommit()
+    {
+        Directory.CreateDirectory(_folder["up"]);
+        var table = new SqlTable(Provider, "t", Databases[0], $"Data Source={_folder["up/2.db"]};Pooling=False");
+        DataSink sink = DataSinks.For(new SqlTarget(table), typeof(int));
+        using var job = new Files.StorageJob();
+        sink.Prepare(job.Stage(sink, [1], [2]), job.Attempt()).Commit();
+
+        Directory.Move(_folder["up"], _folder["down"]);
+        Assert.Equal(CommitState.Unknown, sink.Settle(job.Attempt()));
+        Assert.Throws<DryadException>(() => sink.Cleanup(job.Attempt()));
+        Directory.Move(_folder["down"], _folder["up"]);
+
+        Assert.Equal(CommitState.Committed, sink.Settle(job.Attempt()));
+    }
+
+    [Fact]
     public void Staging_LeavesNoFile()
     {
         Scans.Write(new SqlTarget(Table("t")), [1], [2]);
