@@ -8,9 +8,9 @@ namespace DryadNet.Storage;
 
 /// <summary>One try at a request.</summary>
 /// <param name="S3">The client.</param>
-/// <param name="Token">Fires when the job is cancelled, or the request has made no progress for too long.</param>
 /// <param name="Progress">To be called as bytes go out, so that a slow upload is not taken for a silent server.</param>
-internal sealed record S3Try(IAmazonS3 S3, CancellationToken Token, EventHandler<StreamTransferProgressArgs> Progress);
+/// <param name="Token">Fires when the job is cancelled, or the request has made no progress for too long.</param>
+internal sealed record S3Try(IAmazonS3 S3, EventHandler<StreamTransferProgressArgs> Progress, CancellationToken Token);
 
 /// <summary>
 /// An object or a prefix, with the settings and the cancellation that were current when it was made, so that any thread may use it.
@@ -180,7 +180,7 @@ internal sealed class S3Path
         IAmazonS3 client = Connection.IsOpen
             ? Connection.Client
             : Await(stop => Task.Run(() => Connection.Client, stop.Token), LongestSearchForCredentials);
-        return Await(stop => Task.Run(() => request(new S3Try(client, stop.Token, (_, _) => PutOff(stop, limit))), stop.Token), limit);
+        return Await(stop => Task.Run(() => request(new S3Try(client, (_, _) => PutOff(stop, limit), stop.Token)), stop.Token), limit);
     }
 
     private static void PutOff(CancellationTokenSource stop, TimeSpan limit)
