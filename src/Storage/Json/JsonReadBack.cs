@@ -17,6 +17,8 @@ internal static class JsonReadBack
 
     private static readonly Type[] Stacks = [typeof(Stack<>), typeof(ConcurrentStack<>), typeof(ImmutableStack<>), typeof(IImmutableStack<>)];
 
+    private static readonly TypeCache<string?> LossInSubclass = new(LossInCollection);
+
     public static void AddChecks(JsonTypeInfo info)
     {
         if (info.Kind == JsonTypeInfoKind.None)
@@ -27,7 +29,11 @@ internal static class JsonReadBack
         Type type = info.Type;
         if ((info.Kind == JsonTypeInfoKind.Object ? LossInObject(info) : LossInCollection(type)) is { } loss)
         {
-            info.OnSerializing = _ => throw new DryadException($"Cannot write a {Types.Name(type)} as JSON: {loss}");
+            info.OnSerializing = _ => Refuse(type, loss);
+        }
+        else if (info is { Kind: not JsonTypeInfoKind.Object, PolymorphismOptions: null, Type: { IsClass: true, IsSealed: false } })
+        {
+            info.OnSerializing += value => Refuse(value.GetType(), value.GetType() == type ? null : LossInSubclass[value.GetType()]);
         }
         else if (info is { Kind: JsonTypeInfoKind.Object, PolymorphismOptions: null, Type.IsSealed: false })
         {
@@ -92,6 +98,14 @@ internal static class JsonReadBack
             : extensionData;
     }
 
+    private static void Refuse(Type type, string? loss)
+    {
+        if (loss is not null)
+        {
+            throw new DryadException($"Cannot write a {Types.Name(type)} as JSON: {loss}");
+        }
+    }
+
     private static string? LossInObject(JsonTypeInfo info)
     {
         FieldInfo[] fields = info.Type.InstanceFields();
@@ -105,7 +119,8 @@ internal static class JsonReadBack
         int stored = info.Properties.Count(property =>
             (property.Set ?? property.AssociatedParameter ?? (object?)JsonSettings.HiddenSetter(property)) is not null
         );
-        return (info.Type.IsFramework() ? stored < fields.Length : stored == 0 && fields.Length > 0)
+        bool canBeMade = info.Type.IsValueType || info.Type.IsAbstract || info.ConstructorAttributeProvider is not null;
+        return (info.Type.IsFramework() ? stored < fields.Length || !canBeMade : stored == 0 && fields.Length > 0)
             ? $"its public members do not hold its content, so it would not read back. {Convert}"
             : null;
     }
@@ -114,6 +129,7 @@ internal static class JsonReadBack
     {
         Type? definition = type.IsGenericType ? type.GetGenericTypeDefinition() : null;
         return Stacks.Contains(definition) ? "it would read back reversed. Write a list or an array."
+            : type == typeof(System.Collections.BitArray) ? "it would not read back. Write an array of booleans."
             : definition == typeof(IGrouping<,>) ? "its key would be left out. Select the key and the items into a record."
             : Array.Find(RecordMap.Declared(type), IsOwnState) is { } member
                 ? $"a collection is written as its items, which leaves out {member}. {Convert}"

@@ -81,7 +81,7 @@ internal sealed class JsonScope(JsonSerializerOptions options, Func<JsonField, b
             return JsonShape.Opaque;
         }
 
-        if (Nullable.GetUnderlyingType(type) is { } value)
+        if ((Nullable.GetUnderlyingType(type) ?? CollectionConverters.ReadAs(type)) is { } value)
         {
             return ShapeOf(value);
         }

@@ -38,7 +38,7 @@ internal static class JsonSettings
                 AllowOutOfOrderMetadataProperties = true,
                 NumberHandling = JsonNumberHandling.AllowNamedFloatingPointLiterals | JsonNumberHandling.AllowReadingFromString,
                 TypeInfoResolver = IsReflection(given.TypeInfoResolver) ? Filling : given.TypeInfoResolver!.WithAddedModifier(AddSetters),
-                Converters = { new TextConverters(), new EnumNameConverter() },
+                Converters = { new TextConverters(), new EnumNameConverter(), new CollectionConverters() },
             }
         );
 
@@ -58,7 +58,9 @@ internal static class JsonSettings
     /// <summary>Whether the user chose a converter for the type, which then decides how its values are spelled.</summary>
     public static bool HasOwnConverter(Type type, JsonSerializerOptions options) =>
         type.IsDefined(typeof(JsonConverterAttribute), inherit: false)
-        || options.Converters.Any(converter => converter is not (TextConverters or WholeStringConverter) && converter.CanConvert(type));
+        || options.Converters.Any(converter =>
+            converter is not (TextConverters or WholeStringConverter or CollectionConverters) && converter.CanConvert(type)
+        );
 
     public static JsonTypeInfo InfoOf(Type type, JsonSerializerOptions options)
     {

@@ -1,10 +1,11 @@
 using System.Collections.Concurrent;
 using System.Collections.Frozen;
 using System.Collections.Immutable;
+using System.Collections.ObjectModel;
 using System.Linq.Expressions;
 using DryadNet.Vertex;
 
-namespace DryadNet.Storage.Parquet;
+namespace DryadNet.Storage.Mapping;
 
 /// <summary>Makes a collection of a member's type from the items of a list or a map.</summary>
 internal static class Collectors
@@ -36,6 +37,7 @@ internal static class Collectors
             ?? As<T, TItem, ImmutableSortedSet<TItem>>(items => [.. items])
             ?? As<T, TItem, ImmutableQueue<TItem>>(items => [.. items])
             ?? As<T, TItem, FrozenSet<TItem>>(items => [.. items])
+            ?? As<T, TItem, ReadOnlySet<TItem>>(items => new(items.ToHashSet()))
             // A stack lists its top first.
             ?? As<T, TItem, Stack<TItem>>(items => new(Enumerable.Reverse(items)))
             ?? As<T, TItem, ConcurrentStack<TItem>>(items => new(Enumerable.Reverse(items)))
