@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using DryadNet.Vertex;
 
@@ -11,8 +12,9 @@ namespace DryadNet.Storage;
 internal sealed class PartitionedWriter<T> : PartWriter<T>
 {
     private const int MostOpenFiles = 16;
-    private const int AssumedElementBytes = 512;
-    private const int PieceRows = 1024;
+    private const int LeastElementBytes = 512;
+    private const int PieceBytes = 1024 * LeastElementBytes;
+    private const int BytesBetweenSamples = PieceBytes / 8;
 
     private readonly FileSink _sink;
     private readonly FolderOutput _output;
@@ -20,11 +22,13 @@ internal sealed class PartitionedWriter<T> : PartWriter<T>
     private readonly List<FolderPiece<T>>? _pieces;
     private readonly VertexContext _context;
     private readonly Func<T, string?>[] _members;
-    private readonly long _mostWaiting;
+    private readonly long _mostWaitingBytes;
     private readonly Folder _root = new("");
     private readonly List<Folder> _leaves = [];
     private readonly List<WrittenFile> _finished = [];
-    private long _waiting;
+    private long _waitingBytes;
+    private long _sampleAt;
+    private long _elementBytes;
     private int _openFiles;
 
     // Counted over all folders, since some file systems take two that differ only in case for one.
@@ -37,15 +41,24 @@ internal sealed class PartitionedWriter<T> : PartWriter<T>
             $"folders of {typeof(T).TypeHandle.Value} by {string.Join(',', sink.PartitionBy)}",
             () => Array.ConvertAll(sink.PartitionBy, FolderMembers.Text<T>)
         );
-        _mostWaiting = Math.Clamp(context.Job.SlotMemoryBytes / AssumedElementBytes, 1 << 12, 1 << 18);
+        _mostWaitingBytes = Math.Clamp(context.Job.SlotMemoryBytes, 2 << 20, 128 << 20);
     }
 
     public override void Write(ReadOnlySpan<T> elements)
     {
         foreach (T element in elements)
         {
-            FolderOf(element).Waiting.Add(element);
-            if (++_waiting == _mostWaiting)
+            if (_waitingBytes >= _sampleAt)
+            {
+                _elementBytes = Math.Max(LeastElementBytes, Unsafe.SizeOf<T>() + ObjectSizer.HeapBytes(element));
+                _sampleAt = _waitingBytes + BytesBetweenSamples;
+            }
+
+            Folder folder = FolderOf(element);
+            folder.Waiting.Add(element);
+            folder.WaitingBytes += _elementBytes;
+            _waitingBytes += _elementBytes;
+            if (_waitingBytes >= _mostWaitingBytes)
             {
                 Drain(isLast: false);
             }
@@ -86,13 +99,13 @@ internal sealed class PartitionedWriter<T> : PartWriter<T>
 
     private void Drain(bool isLast)
     {
-        foreach (Folder folder in _leaves.OrderByDescending(folder => folder.Waiting.Count))
+        foreach (Folder folder in _leaves.OrderByDescending(folder => folder.WaitingBytes))
         {
             _context.Cancellation.ThrowIfCancellationRequested();
             bool staysOpen = folder.File is not null;
             if (!staysOpen && folder.Waiting.Count > 0)
             {
-                bool isLarge = folder.Waiting.Count >= Math.Max(PieceRows, _waiting / (2 * MostOpenFiles));
+                bool isLarge = folder.WaitingBytes >= Math.Max(PieceBytes, _waitingBytes / (2 * MostOpenFiles));
                 staysOpen = _openFiles < MostOpenFiles && (isLarge || _pieces is null);
                 _openFiles += staysOpen ? 1 : 0;
                 if (staysOpen || _pieces is null)
@@ -101,12 +114,16 @@ internal sealed class PartitionedWriter<T> : PartWriter<T>
                 }
                 else
                 {
-                    _pieces.AddRange(folder.Waiting.Chunk(PieceRows).Select(rows => new FolderPiece<T>(folder.Path, _partition, _sequence++, null, rows)));
+                    int pieceRows = (int)Math.Max(1, (long)folder.Waiting.Count * PieceBytes / folder.WaitingBytes);
+                    foreach (T[] rows in folder.Waiting.Chunk(pieceRows))
+                    {
+                        _pieces.Add(new FolderPiece<T>(folder.Path, _partition, _sequence++, null, rows));
+                    }
                 }
             }
 
             folder.File?.Write(CollectionsMarshal.AsSpan(folder.Waiting));
-            folder.Waiting = [];
+            (folder.Waiting, folder.WaitingBytes) = ([], 0);
             if (folder.File is not null && (isLast || !staysOpen))
             {
                 StagedFiles staged = folder.File.Finish();
@@ -117,7 +134,7 @@ internal sealed class PartitionedWriter<T> : PartWriter<T>
             }
         }
 
-        _waiting = 0;
+        _waitingBytes = _sampleAt = 0;
     }
 
     private sealed class Folder(string path)
@@ -129,6 +146,8 @@ internal sealed class PartitionedWriter<T> : PartWriter<T>
         public Dictionary<string, Folder?> Children { get; } = [];
 
         public List<T> Waiting { get; set; } = [];
+
+        public long WaitingBytes { get; set; }
 
         public EncodedFile<T>? File { get; set; }
 

@@ -14,7 +14,8 @@ public sealed class PartitionByTests : IDisposable
     [InlineData(3, 0, 3 * 8, 3 * 8, false)]
     public void RowsOfAValue_ShareAFile_UnlessEachPartitionHasManyOfThem(int values, int skewedTenths, int least, int most, bool spills)
     {
-        using DryadContext context = Contexts.Create(spills ? Contexts.Tight : new());
+        // Each partition of the sort may begin in the middle of a value, and so add a file.
+        using DryadContext context = Contexts.Create(spills ? Contexts.Tight with { PartitionBytes = 64 << 10 } : new());
         context.Range(0, 40_000, 8).Select(n => new Row(n, KeyOf(n, values, skewedTenths))).WriteCsv(_folder["out/"], write: ByKey);
 
         Assert.InRange(_folder.Files().Count(file => file.EndsWith(".csv")), least, most);
@@ -22,6 +23,16 @@ public sealed class PartitionByTests : IDisposable
             Enumerable.Range(0, 40_000).Select(n => new Row(n, KeyOf(n, values, skewedTenths))).OrderBy(row => $"{row.Key}/", StringComparer.Ordinal),
             context.ReadCsv<Row>(_folder["out/"])
         );
+    }
+
+    [Fact]
+    public void LargeRows_NeedNoShuffle_ThoughTheyAreFew()
+    {
+        using DryadContext context = Contexts.Create(new());
+        context.Range(0, 8, 2).Select(n => new Blob(n % 2, new byte[1 << 20])).WriteParquet(_folder["out/"], ByKey);
+
+        Assert.Equal(4, _folder.Files().Count(file => file.EndsWith(".parquet")));
+        Assert.Equal(8 << 20, context.ReadParquet<Blob>(_folder["out/"]).Sum(blob => blob.Bytes.Length));
     }
 
     [Fact]
@@ -48,6 +59,8 @@ public sealed class PartitionByTests : IDisposable
     private static long KeyOf(long n, int values, int skewedTenths) => n % 10 < skewedTenths ? 0 : (skewedTenths == 0 ? n : n / 10) % values;
 
     public sealed record Row(long Id, long Key);
+
+    public sealed record Blob(long Key, byte[] Bytes);
 
     public sealed record Named(int Id, string Key);
 }
