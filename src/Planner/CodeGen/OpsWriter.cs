@@ -295,7 +295,7 @@ internal sealed class OpsWriter(ClassWriter owner)
     /// <summary>Where rows come in any order, an entry takes the values of each row that precedes its own.</summary>
     private static void KeepFirstRow(CodeWriter code, AggregateNode aggregate, RowLayout row, RowLayout entry)
     {
-        if (aggregate.IsInOrder)
+        if (aggregate.IsInOrder || aggregate.Positions.Count == 0)
         {
             return;
         }
