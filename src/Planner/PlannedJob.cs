@@ -10,7 +10,7 @@ internal sealed class PlannedJob
 {
     private readonly PlanPrinter _printer;
 
-    public PlannedJob(PlanGraph graph, bool isDistributed)
+    public PlannedJob(PlanGraph graph, JobCode code, bool isDistributed)
     {
         var demand = new Demand(graph);
         var cutter = new StageCutter(graph);
@@ -29,10 +29,12 @@ internal sealed class PlannedJob
             ? StageWriter.WriteResultReader(assembly, result, demand)
             : null;
         (Groups, Uploads, Source, References) = (cutter.Groups, cutter.Uploads, assembly.ToString(), assembly.Names.Assemblies);
-        Captures = [.. assembly.Captures.Select(capture => capture.Value.Value)];
         Warnings = isDistributed ? [.. graph.Nodes.Select(UnstableKey).OfType<string>().Distinct()] : [];
         _printer = new PlanPrinter(cutter.Stages, demand);
         Refuse(assembly);
+        object?[] captured = [.. assembly.Captures.Select(capture => capture.Value.Value)];
+        Analysis = new JobAnalysis(code, captured, assembly.ColumnTypes.Keys);
+        Captures = [.. captured, Analysis.Surroundings];
     }
 
     public ImmutableArray<StagePlan> Stages { get; }
@@ -44,6 +46,8 @@ internal sealed class PlannedJob
     public IReadOnlyList<(UploadNode Node, DatasetId Placeholder)> Uploads { get; }
 
     public IReadOnlyList<object?> Captures { get; }
+
+    public JobAnalysis Analysis { get; }
 
     public string Source { get; }
 

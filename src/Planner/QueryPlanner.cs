@@ -128,7 +128,8 @@ internal sealed class QueryPlanner(PlannerContext context)
     private PlannedJob PlanOnThisStack(Func<Translator, (ExchangeNode Root, Finisher Finish)[]> translate)
     {
         bool optimizes = !context.Options.DisableRules;
-        (ExchangeNode Root, Finisher Finish)[] outputs = translate(new Translator(context.Owner, usesIntrinsics: optimizes));
+        var translator = new Translator(context.Owner, usesIntrinsics: optimizes);
+        (ExchangeNode Root, Finisher Finish)[] outputs = translate(translator);
         SizeEstimates? sizes = optimizes ? new SizeEstimates(context.Measure) : null;
         PlanGraph graph = Optimizer.Run(new PlanGraph([.. outputs.Select(output => output.Root)]), sizes, context.Observe);
 
@@ -143,6 +144,7 @@ internal sealed class QueryPlanner(PlannerContext context)
             DeferFailures.Apply(
                 new PlanGraph([.. graph.Roots.Select((root, i) => outputs[i].Finish((ExchangeNode)root, placement.PropertiesOf(root)))])
             ),
+            translator.Code,
             context.IsDistributed
         );
     }

@@ -8,7 +8,7 @@ namespace DryadNet.Analyzers.Tests;
 
 public sealed class EnumerableFallbackTests : IDisposable
 {
-    private static readonly MetadataReference[] References =
+    internal static readonly MetadataReference[] References =
     [
         .. ((string)AppContext.GetData("TRUSTED_PLATFORM_ASSEMBLIES")!)
             .Split(Path.PathSeparator)

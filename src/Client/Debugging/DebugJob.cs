@@ -3,6 +3,7 @@ using System.Globalization;
 using System.Linq.Expressions;
 using DryadNet.Jobs;
 using DryadNet.Operators;
+using DryadNet.Planner;
 using DryadNet.Storage;
 using DryadNet.Vertex;
 
@@ -17,17 +18,21 @@ internal sealed class DebugJob : IDisposable
     private readonly IProgress<JobStatus>? _progress;
     private readonly CancellationToken _callersToken;
     private readonly CancellationTokenSource _cancellation;
+    private readonly CounterTally? _tally;
 
     public DebugJob(
         IDryadProvider owner,
         DryadOptions options,
         IReadOnlyList<Expression> queries,
+        JobAnalysis analysis,
         CancellationToken token,
         CancellationToken closed
     )
     {
         _progress = options.Progress;
         _callersToken = token;
+        Analysis = analysis;
+        _tally = analysis.Counters.Count > 0 ? new CounterTally(analysis.Surroundings.Counters) : null;
         _cancellation = CancellationTokenSource.CreateLinkedTokenSource(token, closed);
         Status = new JobStatus { Id = $"debug-{Guid.NewGuid():N}", State = JobState.Running };
         Context = new VertexContext
@@ -52,6 +57,8 @@ internal sealed class DebugJob : IDisposable
         _progress?.Report(Status);
     }
 
+    public JobAnalysis Analysis { get; }
+
     public VertexContext Context { get; }
 
     public QueryInterpreter Interpreter { get; }
@@ -63,8 +70,10 @@ internal sealed class DebugJob : IDisposable
     {
         // The user's exception is never caught, so a debugger stops where it is thrown.
         JobState? end = JobState.Failed;
+        CounterTally? outer = CounterTally.Current;
         try
         {
+            CounterTally.Current = _tally ?? outer;
             Context.Cancellation.ThrowIfCancellationRequested();
             using var stores = StoreScope.Enter(Context);
             T result = step();
@@ -77,6 +86,7 @@ internal sealed class DebugJob : IDisposable
         }
         finally
         {
+            CounterTally.Current = outer;
             if (end is { } state)
             {
                 End(_cancellation.IsCancellationRequested ? JobState.Canceled : state);
@@ -105,7 +115,14 @@ internal sealed class DebugJob : IDisposable
             Elapsed = Stopwatch.GetElapsedTime(_started),
             BytesRead = Context.BytesRead,
             RowsSkipped = Context.RowsSkipped,
+            Counters = _tally?.Totals ?? Status.Counters,
         };
+        JobStatus ended = Status;
+        foreach (DryadCounter counter in Analysis.Counters)
+        {
+            counter.Follow(() => ended);
+        }
+
         _progress?.Report(Status);
     }
 

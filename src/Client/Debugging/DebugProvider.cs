@@ -23,10 +23,12 @@ internal sealed class DebugProvider(DryadOptions options) : QueryProvider
     {
         using DebugJob job = Start([query], planner => planner.ForClient(query, isScalar: false), cancellationToken);
         using IEnumerator<T> elements = job.Run(() => job.Interpreter.Sequence<T>(query).GetEnumerator());
+        LoopGuard guard = job.Analysis.GuardFor(query);
         Func<bool> moveNext = elements.MoveNext;
         while (job.Run(moveNext))
         {
             yield return elements.Current;
+            guard.Check();
         }
 
         job.End(JobState.Succeeded);
@@ -74,13 +76,14 @@ internal sealed class DebugProvider(DryadOptions options) : QueryProvider
     private DebugJob Start(IReadOnlyList<Expression> queries, Func<QueryPlanner, PlannedJob> plan, CancellationToken cancellationToken)
     {
         ThrowIfDisposed();
-        foreach (object? captured in plan(Planner()).Captures)
+        PlannedJob planned = plan(Planner());
+        foreach (object? captured in planned.Captures)
         {
             _workerLocals.Track(captured is DataSource or DataSink or ScanRequest ? null : captured);
         }
 
         cancellationToken.ThrowIfCancellationRequested();
-        return new DebugJob(this, options, queries, cancellationToken, _closed.Token);
+        return new DebugJob(this, options, queries, planned.Analysis, cancellationToken, _closed.Token);
     }
 
     private QueryPlanner Planner() =>

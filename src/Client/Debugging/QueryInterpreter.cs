@@ -175,7 +175,8 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
     }
 
     private static IEnumerable Join(Expression query, IEnumerable[] partitions) =>
-        Generics.Call<IEnumerable>(
+        CollectionSearches.Of(query)
+        ?? Generics.Call<IEnumerable>(
             typeof(DebugPartitioning),
             nameof(DebugPartitioning.Join),
             query.Type.GenericTypeArguments,

@@ -59,7 +59,7 @@ internal sealed class SubqueryRewriter(Func<Expression, IEnumerable> evaluate) :
             UnaryExpression { NodeType: ExpressionType.Quote } quote => quote.Operand,
             UnaryExpression { Operand: NewExpression { Arguments: [var elements] } wrapper }
                 when wrapper.Type.IsAssignableTo(typeof(EnumerableQuery)) => elements,
-            _ => argument,
+            _ => InMemoryQueries.SequenceOf(argument) ?? argument,
         };
 
     /// <summary>Reads a captured variable or a static, or a chain of members from one.</summary>

@@ -65,6 +65,7 @@ internal sealed class EngineProvider : QueryProvider
     {
         ThrowIfDisposed();
         PlannedJob planned = _planner.ForClient(query, isScalar: false);
+        LoopGuard guard = planned.Analysis.GuardFor(query);
         (IRunningJob job, CompiledCode code) = _launcher.Start(planned, cancellationToken);
         ResultReader<T> reader = ReaderOf<T>(planned, code);
         try
@@ -76,7 +77,10 @@ internal sealed class EngineProvider : QueryProvider
                 {
                     cancellationToken.ThrowIfCancellationRequested();
                     yield return element;
+                    guard.NextTurn();
                 }
+
+                guard.Check();
             }
         }
         finally

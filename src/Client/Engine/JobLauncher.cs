@@ -141,6 +141,11 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
             throw;
         }
 
+        foreach (DryadCounter counter in planned.Analysis.Counters)
+        {
+            counter.Follow(() => job.Completion.IsCompleted ? job.Status : null);
+        }
+
         return TerminalProgress.Watch(job, options);
     }
 

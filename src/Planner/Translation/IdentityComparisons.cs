@@ -40,7 +40,8 @@ internal sealed class IdentityComparisons : TreeVisitor
         {
             ConstantExpression { Value: null } or DefaultExpression or CapturedValue { Value: null } => true,
             MemberExpression { Expression: null } or MethodCallExpression { Object: null, Arguments: [] } => true,
-            CapturedValue { Value: { } known and not Type } => Singletons(known.GetType()).Any(field => field.GetValue(null) == known),
+            CapturedValue { Value: { } known and not Type } => SharedInstances.IdOf(known) != 0
+                || Singletons(known.GetType()).Any(field => field.GetValue(null) == known),
             var other => typeof(Type).IsAssignableFrom(other.Type) || IsEnumeration(other.Type),
         };
 

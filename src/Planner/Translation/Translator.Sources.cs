@@ -62,7 +62,8 @@ internal sealed partial class Translator
             Origin = source.ToString(),
             Order = source.HasOrder ? RowOrder.Linq : new RowOrder(OrderPromise.Scrambled),
         };
-        rows.Shape = rows.Bind(Inliner.Apply((LambdaExpression)_captures.Visit(schema.Shape), usesIntrinsics, fields));
+        var shape = (LambdaExpression)Code.Note(_captures.Visit(schema.Shape), $"{source}");
+        rows.Shape = rows.Bind(Inliner.Apply(shape, usesIntrinsics, fields));
         if (schema.Layout is { } layout)
         {
             TableLayouts.Assume(rows, layout);

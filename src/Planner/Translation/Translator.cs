@@ -10,6 +10,8 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
     private readonly Dictionary<Expression, Relation> _seen = new(ReferenceEqualityComparer.Instance);
     private readonly Dictionary<TreeKey, Relation> _alike = [];
 
+    public JobCode Code { get; } = new();
+
     /// <summary>The relation of a query. Fork it before changing it.</summary>
     /// <param name="query">The query.</param>
     /// <param name="isStopped">
@@ -58,7 +60,12 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
             );
         }
 
-        var call = new OperatorCall(node, _captures.Prepare);
+        if (CollectionSearches.Rewrite(node, _captures.Prepare) is { } search)
+        {
+            return One(search, node.Method.Name);
+        }
+
+        OperatorCall call = Code.Read(node, _captures, isStopped: false);
         Relation rows = Input(call, 0);
         if (call.Name == "SequenceEqual" || (call.Name == "Contains" && !IdentityComparisons.KeepsIdentity(call.Values[0])))
         {
@@ -91,7 +98,7 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
     }
 
     /// <summary>The operators of a query that a lambda names, as if they were written there.</summary>
-    public Expression Unfold(QueryReference reference) => _captures.Visit(reference.Query);
+    public Expression Unfold(QueryReference reference) => Code.Note(_captures.Visit(reference.Query), $"The query '{reference}'");
 
     public Expression Decompose(Relation rows, Expression value, bool isConditional = false) =>
         value.Contains(node => node is GroupShape) ? new GroupAggregates(rows, usesIntrinsics, isConditional).Visit(value) : value;
@@ -134,7 +141,7 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
 
     private Relation Operator(MethodCallExpression node, bool isStopped)
     {
-        var call = new OperatorCall(node, _captures.Prepare) { IsStopped = isStopped };
+        OperatorCall call = Code.Read(node, _captures, isStopped);
         Relation[] inputs = [.. call.Sources.Select((source, i) => Translate(source, Laziness.MayStop(call.Name, i, isStopped)))];
 
         // Two queries that merely look alike are one only if running one of them is as good as running both.

@@ -84,7 +84,7 @@ internal sealed class RowBuffer<T>(MemoryMeter meter) : PagedRows(meter, Unsafe.
 
     public override ulong WriteBlocks(Stream destination, ChannelCompression compression)
     {
-        using var writer = new BlockWriter(new CodecContext(), compression, destination.Write);
+        using var writer = new BlockWriter(new CodecContext { KeepsIdentity = true }, compression, destination.Write);
         using var reader = new RowReader<T>([this]);
         while (reader.Next())
         {

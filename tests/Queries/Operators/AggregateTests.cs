@@ -19,18 +19,18 @@ public sealed class AggregateTests
     {
         Contexts.RequireEngine();
         using DryadContext context = Contexts.InProcess(Contexts.Tight);
-        int adds = 0,
-            merges = 0;
+        CallCount adds = new(),
+            merges = new();
         List<int> folded = context
             .From(Numbers, 5)
             .Fold(
                 () => new List<int>(),
-                (list, n) => Add(list, n) is var more && Interlocked.Increment(ref adds) != 50 ? more : throw new IOException(),
+                (list, n) => Add(list, n) is var more && adds.Next() != 50 ? more : throw new IOException(),
                 (first, second) =>
-                    Merge(first, second) is var both && Interlocked.Increment(ref merges) != 1 ? both : throw new IOException()
+                    Merge(first, second) is var both && merges.Next() != 1 ? both : throw new IOException()
             );
         Assert.Equal(Numbers, folded);
-        Assert.True(adds > Numbers.Length && merges > 1, "No attempt failed.");
+        Assert.True(adds.Value > Numbers.Length && merges.Value > 1, "No attempt failed.");
     }
 
     [Fact]

@@ -3,7 +3,7 @@ namespace DryadNet.Tests.Operators;
 public sealed class ApplyTests
 {
     private static readonly int[] Numbers = [.. Enumerable.Range(0, 1000)];
-    private static int s_forked;
+    private static readonly CallCount Forked = new();
 
     [Fact]
     public void MapAndFlatMap_TakeWhatATreeCannotHold()
@@ -76,9 +76,9 @@ public sealed class ApplyTests
         using var folder = new TempFolder();
         using DryadContext context = Contexts.InProcess();
         (IQueryable<int> even, IQueryable<string> odd) = context.From(Numbers, 3).Fork<int, int, string>(Split);
-        s_forked = 0;
+        Forked.Reset();
         context.Submit(DryadOutput.Records(even, folder["even.bin"]), DryadOutput.Lines(odd, folder["odd.txt"])).Wait();
-        Assert.Equal(1000, s_forked);
+        Assert.Equal(1000, Forked.Value);
         Assert.Equal(500 * sizeof(int), new FileInfo(folder["even.bin"]).Length);
         Assert.Equal(Numbers.Where(n => n % 2 == 1).Select(n => $"{n}"), File.ReadLines(folder["odd.txt"]));
     }
@@ -119,7 +119,7 @@ public sealed class ApplyTests
     {
         foreach (int n in numbers)
         {
-            Interlocked.Increment(ref s_forked);
+            Forked.Next();
             yield return n % 2 == 0 ? ForkItem<int, string>.First(n) : ForkItem<int, string>.Second($"{n}");
         }
     }

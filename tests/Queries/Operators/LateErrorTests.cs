@@ -86,7 +86,7 @@ public sealed class LateErrorTests
         Contexts.RequireEngine();
         using DryadContext context = Contexts.InProcess();
         IQueryable<int> numbers = context.From([1, 2, 3], 1);
-        Flaky.Calls = 0;
+        Flaky.Calls.Reset();
         Assert.Equal([2, 4, 6], numbers.Zip(numbers.Select(n => Flaky.Once(n)), (a, b) => a + b));
     }
 
@@ -94,8 +94,8 @@ public sealed class LateErrorTests
 
     private static class Flaky
     {
-        public static int Calls;
+        public static readonly CallCount Calls = new();
 
-        public static int Once(int n) => Interlocked.Increment(ref Calls) == 2 ? throw new IOException("Try again.") : n;
+        public static int Once(int n) => Calls.Next() == 2 ? throw new IOException("Try again.") : n;
     }
 }

@@ -4,7 +4,7 @@ namespace DryadNet.Tests.Operators;
 public sealed class LazinessTests
 {
     private static readonly int[] ZeroAtTen = [.. Enumerable.Range(-10, 60)];
-    private static long s_read;
+    private static readonly CallCount Reads = new();
 
     [Fact]
     public void Take_DoesNotThrowForLaterElements()
@@ -77,12 +77,12 @@ public sealed class LazinessTests
         const long count = 2_000_000_000;
         using DryadContext context = Contexts.InProcess();
         IQueryable<long> numbers = context.Range(0, count).Where(n => Read(n));
-        s_read = 0;
+        Reads.Reset();
         Assert.Equal([0, 1, 2], numbers.Take(3));
         Assert.Equal(1001, numbers.First(n => n > 1000));
         Assert.True(numbers.Any(n => n == 7));
         Assert.Equal(5, numbers.TakeWhile(n => n < 5).Count());
-        Assert.InRange(s_read, 1, count / 10);
+        Assert.InRange(Reads.Value, 1, count / 10);
     }
 
     [Fact]
@@ -102,5 +102,5 @@ public sealed class LazinessTests
             Enumerable.InfiniteSequence(0, 1).Select(n => n < 100 ? n : throw new InvalidOperationException("It was read too far."));
     }
 
-    private static bool Read(long n) => Interlocked.Increment(ref s_read) > 0 || n > 0;
+    private static bool Read(long n) => Reads.Next() > 0 || n > 0;
 }

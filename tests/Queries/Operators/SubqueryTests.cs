@@ -6,7 +6,7 @@ public sealed class SubqueryTests
 {
     private static readonly int[] Numbers = [.. Enumerable.Range(0, 40)];
     private static readonly int?[] Sparse = [3, null, 3, 10, 21, 0, null, 77];
-    private static int s_calls;
+    private static readonly CallCount Calls = new();
 
     [Fact]
     public void Scalar_IsUsableInAnyLambda() =>
@@ -18,9 +18,9 @@ public sealed class SubqueryTests
         var jobs = new JobLog();
         using DryadContext context = Contexts.InProcess(new() { Progress = jobs });
         IQueryable<int> counted = context.From(Numbers, 2).Select(n => Counted(n));
-        s_calls = 0;
+        Calls.Reset();
         Assert.Equal(20, context.From(Numbers, 3).Count(n => n > counted.Average()));
-        Assert.Equal(Numbers.Length, s_calls);
+        Assert.Equal(Numbers.Length, Calls.Value);
         Assert.Single(jobs.Ended);
     }
 
@@ -168,7 +168,7 @@ public sealed class SubqueryTests
 
     private static int Counted(int n)
     {
-        Interlocked.Increment(ref s_calls);
+        Calls.Next();
         return n;
     }
 }

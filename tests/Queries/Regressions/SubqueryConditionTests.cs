@@ -10,7 +10,7 @@ public sealed class SubqueryConditionTests
 
     private static readonly Address[] Shops = [.. Enumerable.Range(0, 40).Select(i => new Address($"city {i % 5}"))];
 
-    private static int s_keys;
+    private static readonly CallCount KeyCalls = new();
 
     [Fact]
     public void KeyOfTheElement_BehindANullCheck_DoesNotThrow() =>
@@ -82,9 +82,9 @@ public sealed class SubqueryConditionTests
         Contexts.RequireEngine();
         using DryadContext context = Contexts.InProcess();
         IQueryable<int> numbers = context.From(Enumerable.Range(0, 1000), 2);
-        s_keys = 0;
+        KeyCalls.Reset();
         Assert.Equal(1999, numbers.Sum(x => new[] { x, x + 1 }.Count(z => numbers.Any(y => Key(y) == z))));
-        Assert.InRange(s_keys, 1000, 20_000);
+        Assert.InRange(KeyCalls.Value, 1000, 20_000);
     }
 
     [Fact]
@@ -134,7 +134,7 @@ public sealed class SubqueryConditionTests
 
     private static int Key(int n)
     {
-        Interlocked.Increment(ref s_keys);
+        KeyCalls.Next();
         return n;
     }
 

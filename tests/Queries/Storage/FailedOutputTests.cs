@@ -1,3 +1,4 @@
+using System.Collections.Concurrent;
 using System.Diagnostics;
 
 namespace DryadNet.Tests.Storage;
@@ -5,7 +6,7 @@ namespace DryadNet.Tests.Storage;
 /// <summary>However a job fails, it says why, the old output is intact, and nothing else is left.</summary>
 public sealed class FailedOutputTests : IDisposable
 {
-    private static CancellationTokenSource s_cancellation;
+    private static readonly ConcurrentDictionary<string, CancellationTokenSource> Cancellations = [];
 
     private readonly TempFolder _output = new();
     private readonly TempFolder _scratch = new();
@@ -43,10 +44,10 @@ public sealed class FailedOutputTests : IDisposable
     [MemberData(nameof(FileAndFolder))]
     public void Cancellation(string name)
     {
-        using CancellationTokenSource cancellation = s_cancellation = new();
+        using CancellationTokenSource cancellation = Cancellations[name] = new();
         Fails<OperationCanceledException>(
             name,
-            context => context.Range(0, long.MaxValue, 4).Select(n => CancelAt(n)).WriteLines(_output[name], null, cancellation.Token)
+            context => context.Range(0, long.MaxValue, 4).Select(n => CancelAt(n, name)).WriteLines(_output[name], null, cancellation.Token)
         );
     }
 
@@ -106,11 +107,11 @@ public sealed class FailedOutputTests : IDisposable
 
     private static string Refuse(string line) => line == "number 299999" ? throw new InvalidOperationException("the last number") : line;
 
-    private static string CancelAt(long n)
+    private static string CancelAt(long n, string name)
     {
         if (n == 100_000)
         {
-            s_cancellation.Cancel();
+            Cancellations[name].Cancel();
         }
 
         return "";
