@@ -118,6 +118,17 @@ internal static class Trees
         return tuple;
     }
 
+    /// <summary>One of so many values that <see cref="Tuple"/> has made one.</summary>
+    public static Expression Item(Expression tuple, int index, int count)
+    {
+        for (int i = 0; i < index; i++)
+        {
+            tuple = tuple.Member("Item2");
+        }
+
+        return index == count - 1 ? tuple : tuple.Member("Item1");
+    }
+
     public static bool CanBeNull(this Type type) => !type.IsValueType || Nullable.GetUnderlyingType(type) is not null;
 
     public static Expression IsNotNull(this Expression value) =>

@@ -31,6 +31,9 @@ internal sealed record Aggregation(Column Self, Update Add)
     /// <summary>Whether it keeps the rows themselves, so that only one group can be in memory at a time.</summary>
     public bool Collects { get; init; }
 
+    /// <summary>Set if it is one part of the elements that a group keeps. Its update then only names what it needs.</summary>
+    public Ranking? Ranking { get; init; }
+
     public string Origin { get; init; } = "";
 
     /// <summary>Whether what its lambdas throw is kept until the result is asked for.</summary>

@@ -24,6 +24,7 @@ internal static class Optimizer
             [
                 (nameof(KeepFilesWhole), KeepFilesWhole.Apply),
                 (nameof(PruneColumns), plan => PruneColumns.Apply(plan, dropsSorts: true)),
+                (nameof(MergeRankings), MergeRankings.Apply),
                 (nameof(KeepPartitions), KeepPartitions.Apply),
                 (nameof(FlattenConcats), FlattenConcats.Apply),
                 (nameof(PushConditions), PushConditions.Apply),

@@ -40,6 +40,11 @@ internal sealed partial class Translator
             sequence = Trees.Call(typeof(ReusedObjects), nameof(ReusedObjects.GuardEach), [element], sequence);
         }
 
+        if (RankGroups.ByRank(sequence) is var (ranks, byRank))
+        {
+            return rows.Bind(byRank.Body.Replace(byRank.Parameters[0], Unnest(rows, ranks, typeof(int))).As(element));
+        }
+
         Column item = Expression.Parameter(element, "item");
         rows.Add(new UnnestNode(rows.Prepare(ref sequence), item, sequence));
         return item;

@@ -1,0 +1,134 @@
+using System.Runtime.CompilerServices;
+
+namespace DryadNet.Vertex;
+
+/// <summary>The order of one sort key: ascending with sign 1, and descending with -1. A null comparer is the default one.</summary>
+internal readonly struct KeyOrder<T>(IComparer<T>? comparer, int sign) : IComparer<T>
+{
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public int Compare(T? x, T? y)
+    {
+        (x, y) = sign < 0 ? (y, x) : (x, y);
+        return comparer is null ? Comparer<T>.Default.Compare(x, y) : comparer.Compare(x, y);
+    }
+}
+
+/// <summary>The order of a sort key and those that break its ties.</summary>
+internal readonly struct PairOrder<TFirst, TRest, TRestOrder>(KeyOrder<TFirst> first, TRestOrder rest) : IComparer<(TFirst, TRest)>
+    where TRestOrder : struct, IComparer<TRest>
+{
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public int Compare((TFirst, TRest) x, (TFirst, TRest) y) =>
+        first.Compare(x.Item1, y.Item1) is var order and not 0 ? order : rest.Compare(x.Item2, y.Item2);
+}
+
+/// <summary>The value whose key comes first. Of equal keys the earliest row wins, or the latest if <c>takesTies</c> is set.</summary>
+internal struct BestState<TKey, T, TOrder>
+    where TOrder : struct, IComparer<TKey>
+{
+    public T Value;
+    public bool Has;
+    private TKey _key;
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public readonly bool Accepts(TKey key, TOrder order, bool takesTies) => !Has || order.Compare(key, _key) < (takesTies ? 1 : 0);
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public void Add(TKey key, T value, TOrder order, bool takesTies)
+    {
+        if (Accepts(key, order, takesTies))
+        {
+            (_key, Value, Has) = (key, value, true);
+        }
+    }
+
+    public void Merge(BestState<TKey, T, TOrder> other, TOrder order, bool takesTies)
+    {
+        if (other.Has)
+        {
+            Add(other._key, other.Value, order, takesTies);
+        }
+    }
+}
+
+/// <summary>The values whose keys come first, up to a limit, in the order of a stable sort.</summary>
+internal struct TopState<TKey, T, TOrder>
+    where TOrder : struct, IComparer<TKey>
+{
+    public int Count;
+
+    // Most rows are turned down by the last entry alone, and a group of one row needs no array.
+    private (TKey Key, T Value) _last;
+    private (TKey Key, T Value)[]? _others;
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public readonly bool Accepts(TKey key, TOrder order, int limit) => Count < limit || order.Compare(key, _last.Key) < 0;
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public void Add(TKey key, T value, TOrder order, int limit)
+    {
+        if (Accepts(key, order, limit))
+        {
+            Insert((key, value), order, limit);
+        }
+    }
+
+    /// <summary>Copies the other's entries, since another attempt may yet read it.</summary>
+    public void Merge(TopState<TKey, T, TOrder> other, TOrder order, int limit)
+    {
+        for (int i = 0; i < other.Count && Accepts(other.At(i).Key, order, limit); i++)
+        {
+            Insert(other.At(i), order, limit);
+        }
+    }
+
+    public readonly TPart[] Select<TPart>(Func<T, TPart> part)
+    {
+        var parts = new TPart[Count];
+        for (int i = 0; i < parts.Length; i++)
+        {
+            parts[i] = part(At(i).Value);
+        }
+
+        return parts;
+    }
+
+    private readonly (TKey Key, T Value) At(int rank) => rank == Count - 1 ? _last : _others![rank];
+
+    private void Insert((TKey Key, T Value) entry, TOrder order, int limit)
+    {
+        int place = 0;
+        for (int end = Count; place < end; )
+        {
+            int middle = (place + end) / 2;
+            (place, end) = order.Compare(entry.Key, At(middle).Key) < 0 ? (place, middle) : (middle + 1, end);
+        }
+
+        if (Count < limit && Count++ > 0)
+        {
+            if ((_others?.Length ?? 0) < Count - 1)
+            {
+                Array.Resize(ref _others, Math.Min(2 * Count, limit - 1));
+            }
+
+            _others![Count - 2] = _last;
+        }
+
+        if (place == Count - 1)
+        {
+            _last = entry;
+            return;
+        }
+
+        Span<(TKey, T)> later = _others.AsSpan(place..(Count - 1));
+        _last = later[^1];
+        later[..^1].CopyTo(later[1..]);
+        later[0] = entry;
+    }
+}
+
+/// <summary>The places of the elements that a <see cref="TopState{TKey, T, TOrder}"/> has kept.</summary>
+internal static class Ranks
+{
+    public static IEnumerable<int> Between(int first, int count) => Enumerable.Range(first, Math.Max(count - first, 0));
+}
