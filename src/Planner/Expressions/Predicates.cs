@@ -17,20 +17,4 @@ internal static class Predicates
     public static bool IsPassingOnFailure(Expression node) =>
         node is TryExpression { Handlers: [{ Filter: null, Body: ConstantExpression } handler], Finally: null }
         && handler.Test == typeof(Exception);
-
-    public static Expression Negate(Expression condition) =>
-        condition switch
-        {
-            UnaryExpression { NodeType: ExpressionType.Not, Method: null } not => not.Operand,
-            BinaryExpression { NodeType: ExpressionType.OrElse, Method: null } either => Expression.AndAlso(
-                Negate(either.Left),
-                Negate(either.Right)
-            ),
-            BinaryExpression { NodeType: ExpressionType.NotEqual } differ
-                when Effects.IsBuiltIn(differ.Left.Type) && differ.Left.Type == differ.Right.Type => Expression.Equal(
-                differ.Left,
-                differ.Right
-            ),
-            _ => Expression.Not(condition),
-        };
 }

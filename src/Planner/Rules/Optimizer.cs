@@ -37,6 +37,7 @@ internal static class Optimizer
                 (nameof(PruneColumns), plan => PruneColumns.Apply(plan, dropsSorts: true)),
                 (nameof(OrderGroups), OrderGroups.Apply),
                 (nameof(OrderJoins), plan => OrderJoins.Apply(plan, sizes)),
+                (nameof(IndexRangeJoins), IndexRangeJoins.Apply),
             ];
         foreach ((string name, Func<PlanGraph, PlanGraph> apply) in rules)
         {

@@ -33,9 +33,9 @@ internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics, bool i
     }
 
     protected override Expression VisitMethodCall(MethodCallExpression node) =>
-        Rank(node) ?? Decompose(node) ?? Project(node) ?? Narrow(base.VisitMethodCall(node));
+        Rank(node) ?? Decompose(node) ?? Project(node) ?? Search(node) ?? Narrow(base.VisitMethodCall(node));
 
-    protected override Expression VisitMember(MemberExpression node) => Rank(node) ?? base.VisitMember(node);
+    protected override Expression VisitMember(MemberExpression node) => Rank(node) ?? Narrow(base.VisitMember(node));
 
     private static bool IsLinq(MethodCallExpression call) => call.Method.DeclaringType == typeof(Enumerable);
 
@@ -138,7 +138,9 @@ internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics, bool i
     private Expression? Rank(Expression node) =>
         usesIntrinsics ? new RankGroups(rows.Origin, group => _conditions > 0 || !SeesEveryGroup(group), VisitPerElement).Rewrite(node) : null;
 
-    private Expression Narrow(Expression call) => usesIntrinsics && GroupElements.IsLinq((MethodCallExpression)call) ? NarrowGroups.Apply(call) : call;
+    private Expression? Search(MethodCallExpression node) => usesIntrinsics ? Visit(SearchGroupsByRange.Rewrite(node)) : null;
+
+    private Expression Narrow(Expression value) => usesIntrinsics ? NarrowGroups.Apply(value) : value;
 
     /// <summary>Visits the body of a lambda, which LINQ may not call at all.</summary>
     private Expression VisitPerElement(Expression body) => new GroupAggregates(rows, usesIntrinsics, isConditional: true).Visit(body);

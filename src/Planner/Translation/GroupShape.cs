@@ -71,6 +71,13 @@ internal sealed class GroupShape : Leaf
             _ => null,
         };
 
+    /// <summary>The aggregation that keeps a value of every row.</summary>
+    public static Aggregation Collecting(Expression value, string name) =>
+        new(Parameter(typeof(CollectState<>).MakeGenericType(value.Type), name), new Update(nameof(CollectState<>.Add), [value, StageValue.Groups]))
+        {
+            Collects = true,
+        };
+
     /// <summary>The same group under other names for its columns.</summary>
     public GroupShape Rebase(Func<Column, Column> map) =>
         new(Key is null ? null : Shapes.Rebase(Key, map), Element, _aggregations, _states, column => map(_rename(column)))
@@ -132,14 +139,5 @@ internal sealed class GroupShape : Leaf
 
     public override string ToString() => "group";
 
-    private Expression Collected(Expression value, string name) =>
-        StateOf(
-            new Aggregation(
-                Parameter(typeof(CollectState<>).MakeGenericType(value.Type), name),
-                new Update(nameof(CollectState<>.Add), [value, StageValue.Groups])
-            )
-            {
-                Collects = true,
-            }
-        );
+    private Expression Collected(Expression value, string name) => StateOf(Collecting(value, name));
 }

@@ -64,6 +64,8 @@ internal sealed class NarrowGroups(Type element)
         return children;
     }
 
+    private static bool IsRangeQuery(Type type) => type.IsGenericType && type.GetGenericTypeDefinition() == typeof(RangeQuery<,,>);
+
     private bool Holds(Type type) =>
         type == element || (type.HasElementType && Holds(type.GetElementType()!)) || type.GenericTypeArguments.Any(Holds);
 
@@ -84,6 +86,10 @@ internal sealed class NarrowGroups(Type element)
                         Passing.Contains(call.Method.Name)
                         || (ByKey.Contains(call.Method.Name) && call.Arguments is [_, LambdaExpression key, ..] && !Holds(key.ReturnType))
                     );
+            case MethodCallExpression { Object: NewExpression query } when IsRangeQuery(query.Type):
+            case NewExpression when IsRangeQuery(node.Type):
+            case TryExpression { Body: MethodCallExpression { Object: NewExpression search } } when IsRangeQuery(search.Type):
+                return true;
             case MemberExpression member when member.Expression is not GroupShape:
                 FieldInfo? field = member.Member as FieldInfo ?? Members.TrivialGetter((PropertyInfo)member.Member);
                 _read.AddRange(field is null ? [] : [field]);

@@ -41,7 +41,7 @@ internal sealed partial class Subqueries
         {
             (_, [_]) => Expression.Constant(true),
             ("Contains", [_, var value]) => IsPlain(value) ? Expression.Equal(item, value) : null,
-            ("All", [_, var test]) => Of(test, item) is { } holds ? Predicates.Negate(holds) : null,
+            ("All", [_, var test]) => Of(test, item) is { } holds ? Logic.Not(holds) : null,
             (_, [_, var test]) => Of(test, item),
             _ => null,
         };

@@ -28,7 +28,7 @@ internal sealed partial class Subqueries
 
         // All(p) is not Any(not p).
         bool isAll = call.Method.Name == "All";
-        var correlation = new Correlation(item, isAll ? Predicates.Negate(predicate.Body) : predicate.Body);
+        var correlation = new Correlation(item, isAll ? Logic.Not(predicate.Body) : predicate.Body);
         if (correlation.Ties.Count == 0)
         {
             return null;
@@ -37,7 +37,10 @@ internal sealed partial class Subqueries
         List<Expression> rest = [.. correlation.Rest];
         Relation inner = Narrow(Open(call.Arguments[0]).SeenAs(element), correlation, rest);
         SubqueryJoin? join = correlation.Ties.Exists(tie => IsOuter(tie.Outer)) ? Join(inner, correlation, rest) : null;
-        if ((isAll || call.Method.Name == "Any") && join is { IsLoose: false } && TryMark(join, inner, item, rest) is { } found)
+
+        // A mark join would try every element with the row's key, where an index finds those in a band at once.
+        bool mayMark = (isAll || call.Method.Name == "Any") && RangeBounds.Of(rest, item) is not { IsClosed: true };
+        if (mayMark && join is { IsLoose: false } && TryMark(join, inner, item, rest) is { } found)
         {
             return isAll ? Expression.Not(found) : found;
         }

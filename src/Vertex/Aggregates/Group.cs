@@ -57,6 +57,9 @@ internal sealed class Group<T> : ICollection<T>, IReadOnlyCollection<T>, ICustom
     /// <summary>What <see cref="Candidates.WithKey"/> has made of it. A race only makes that twice.</summary>
     public object? Index { get; set; }
 
+    /// <summary>What searches by range have made of it.</summary>
+    public GroupSearches? Searches { get; set; }
+
     bool ICollection<T>.IsReadOnly => true;
 
     public static void Write(ref MessagePackWriter writer, Group<T> value, CodecContext context)

@@ -3,13 +3,20 @@ using MessagePack;
 
 namespace DryadNet.Vertex;
 
+/// <summary>A group with a key of any type.</summary>
+internal interface IKeyedGroup<T>
+{
+    Group<T> Elements { get; }
+}
+
 internal sealed class Grouping<TKey, T>(TKey key, Group<T> elements)
     : IGrouping<TKey, T>,
         IReadOnlyCollection<T>,
         ICustomCodec<Grouping<TKey, T>>,
+        IKeyedGroup<T>,
         IGroup
 {
-    private Group<T> Elements => elements;
+    public Group<T> Elements => elements;
 
     public TKey Key => key;
 

@@ -1,0 +1,43 @@
+namespace DryadNet.Tests.Spellings;
+
+/// <summary>A query that runs again on other data has the same code, and so does not compile again.</summary>
+public sealed class SameCodeTests : IDisposable
+{
+    private readonly DryadContext _context = DryadContext.Local();
+
+    public void Dispose() => _context.Dispose();
+
+    [Fact]
+    public void OrderBy_OverAnotherPathOrRange()
+    {
+        Assert.Equal(Code(_context.ReadLines("a.txt").Order()), Code(_context.ReadLines("b.txt").Order()));
+        Assert.Equal(
+            Code(_context.ReadParquet<Order>("a.parquet").OrderBy(o => o.Id)),
+            Code(_context.ReadParquet<Order>("b.parquet").OrderBy(o => o.Id))
+        );
+        Assert.Equal(Code(_context.Range(0, 10).OrderBy(i => -i)), Code(_context.Range(5, 1000).OrderBy(i => -i)));
+    }
+
+    [Fact]
+    public void SearchThatConcatenatesItsFrontiers()
+    {
+        IQueryable<int> seen = _context.From([1]).Materialize(),
+            frontier = seen;
+        HashSet<string> codes = [];
+        for (int round = 0; round < 8; round++)
+        {
+            IQueryable<int> next = frontier.SelectMany(n => new[] { 2 * n, (2 * n) + 1, n / 2 }).Except(seen);
+            codes.UnionWith(round < 2 ? [] : [Code(next)]);
+            frontier = next.Materialize();
+            seen = seen.Concat(frontier);
+        }
+
+        File.WriteAllText("/tmp/cliffs/c0.txt", codes.First());
+        File.WriteAllText("/tmp/cliffs/c1.txt", codes.Last());
+        File.WriteAllText("/tmp/cliffs/p.txt", frontier.Except(seen).Explain());
+        Assert.Single(codes);
+        Assert.Equal(Enumerable.Range(0, 512), seen.Order());
+    }
+
+    private static string Code<T>(IQueryable<T> query) => query.Explain(ExplainFormat.Code);
+}
