@@ -1,4 +1,5 @@
 using System.Diagnostics.CodeAnalysis;
+using static DryadNet.Planner.GroupElements;
 
 namespace DryadNet.Planner;
 
@@ -37,15 +38,6 @@ internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics, bool i
 
     protected override Expression VisitMember(MemberExpression node) => Rank(node) ?? Narrow(base.VisitMember(node));
 
-    private static bool IsLinq(MethodCallExpression call) => call.Method.DeclaringType == typeof(Enumerable);
-
-    private static bool IsStep(MethodCallExpression call) =>
-        IsLinq(call) && call is { Method.Name: "Where" or "Select", Arguments: [_, LambdaExpression { Parameters.Count: 1 }] };
-
-    /// <summary>Whether an argument can be evaluated before grouping.</summary>
-    private static bool IsEarly(Expression argument, GroupShape group) =>
-        !argument.Contains(node => node is GroupShape or QueryReference) && argument.FreeColumns().All(group.KeyColumns.Contains);
-
     private Expression? Decompose(MethodCallExpression node)
     {
         // What Contains looks for would be evaluated for each element.
@@ -75,33 +67,15 @@ internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics, bool i
             return null;
         }
 
-        // Only the nodes above this stand-in are kept.
-        var start = new UploadNode(Array.Empty<int>(), null, Expression.Parameter(typeof(int)));
-        var elements = new Relation(start, group.Element) { Origin = rows.Origin };
-        Expression Apply(LambdaExpression lambda, Expression[] arguments) =>
-            new GroupAggregates(elements, usesIntrinsics).Visit(Inliner.Apply(lambda, usesIntrinsics, arguments));
+        var elements = new GroupElements(group, rows.Origin, usesIntrinsics);
         foreach (MethodCallExpression step in steps)
         {
-            Expression value = Apply((LambdaExpression)step.Arguments[1], [elements.Shape]);
-            if (step.Method.Name == "Where")
-            {
-                elements.Filter(value);
-            }
-            else
-            {
-                elements.Shape = elements.Bind(value);
-            }
+            elements.Add(step);
         }
 
-        elements.SeenAs(node.Method.GetParameters()[0].ParameterType.ElementType());
-        Reduction reduction = new Reducers(call, elements, Apply, () => group.Positions).Reduce();
-        var chain = new List<RowNode>();
-        for (PlanNode step = elements.Node; step is RowNode row; step = row.Input)
-        {
-            chain.Insert(0, row);
-        }
-
-        Aggregation aggregation = reduction.Aggregation with { Steps = chain, Origin = rows.Origin };
+        elements.Rows.SeenAs(node.Method.GetParameters()[0].ParameterType.ElementType());
+        Reduction reduction = new Reducers(call, elements.Rows, elements.Apply, () => group.Positions).Reduce();
+        Aggregation aggregation = reduction.Aggregation with { Steps = elements.Steps, Origin = rows.Origin };
         bool mayGoUnasked = _conditions > 0 || !SeesEveryGroup(group) || aggregation.DecidedAfter is not null;
         bool compares =
             call.Name is "Min" or "Max" or "MinBy" or "MaxBy"

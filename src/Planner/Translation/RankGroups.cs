@@ -106,6 +106,8 @@ internal sealed class RankGroups(string origin, Func<GroupShape, bool> mayGoUnas
             order.Insert(0, new SortKey(rows.ColumnOf(order[0].Column.IsNotNull()), Descending: true));
         }
 
+        // Rows that come in any order bring their positions, which break the ties.
+        order.AddRange(group.Positions.Select(position => new SortKey(position, Descending: chain.IsLast)));
         if (order.Count == 0)
         {
             order.Add(new SortKey(rows.ColumnOf(Expression.Constant(false))));
@@ -129,6 +131,7 @@ internal sealed class RankGroups(string origin, Func<GroupShape, bool> mayGoUnas
                     State = state,
                     Steps = steps,
                     Ranking = ranking,
+                    IsCommutative = group.Positions.Count > 0,
                     Origin = origin,
                 }
             );

@@ -83,19 +83,17 @@ public sealed class GroupRankingTests(OrderFiles files) : IClassFixture<OrderFil
         }
 
         files.Check(
-            orders => orders.GroupBy(o => o.Id / 100).Select(g => g.OrderBy(o => o.Id).ThenBy(o => 1 / (o.Id - 7)).First().Id),
-            ordered: false
+            orders => orders.GroupBy(o => o.Id / 100).Select(g => g.OrderBy(o => o.Id).ThenBy(o => 1 / (o.Id - 7)).First().Id)
         );
         files.Check(
-            orders => orders.GroupBy(o => o.Id / 100).Select(g => g.OrderBy(o => o.Id).First(o => 1 / (o.Id - 7) == 0).Id),
-            ordered: false
+            orders => orders.GroupBy(o => o.Id / 100).Select(g => g.OrderBy(o => o.Id).First(o => 1 / (o.Id - 7) == 0).Id)
         );
         Bounded(orders => orders.GroupBy(o => o.Id / 100).SelectMany(g => g.OrderBy(o => o.Id).Select(o => 100 / (o.Id - 7)).Take(7)));
     }
 
     [Fact]
     public void ManyGroupsOfObjects_UnderLittleMemory() =>
-        Linq.SameElements(
+        Linq.Same(
             Enumerable.Range(0, 6000).Select(i => OrderFiles.Rows[i % 400] with { Id = i * 7919 % 1500 }),
             orders => orders.GroupBy(o => o.Id).SelectMany(g => g.OrderBy(o => o.Stage).Take(3).Select((o, i) => new { o, i }))
         );
@@ -111,8 +109,7 @@ public sealed class GroupRankingTests(OrderFiles files) : IClassFixture<OrderFil
                         .GroupBy(o => o.Shop)
                         .Select(g =>
                             g.OrderBy(o => o.Price).Zip(g.OrderBy(o => o.Price).Skip(1)).Max(pair => pair.Second.Id - pair.First.Id)
-                        ),
-                ordered: false
+                        )
             )
         );
         files.Check(
@@ -124,8 +121,7 @@ public sealed class GroupRankingTests(OrderFiles files) : IClassFixture<OrderFil
                         Whole = g.Skip(1).Select(o => o.ToString()).First(),
                         Boxed = g.Skip(1).Select<Order, object>(o => o).First(),
                         Kinds = g.Skip(1).Distinct().Count(),
-                    }),
-            ordered: false
+                    })
         );
     }
 
@@ -159,7 +155,7 @@ public sealed class GroupRankingTests(OrderFiles files) : IClassFixture<OrderFil
 
     private string Bounded<T>(Func<IQueryable<Order>, IQueryable<T>> query)
     {
-        string plan = files.Check(query, ordered: false);
+        string plan = files.Check(query);
         Assert.DoesNotContain("whole groups", plan);
         return plan;
     }

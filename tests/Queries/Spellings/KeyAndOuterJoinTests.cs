@@ -5,7 +5,7 @@ public sealed class KeyAndOuterJoinTests(OrderFiles files) : IClassFixture<Order
     [Fact]
     public void NullTestAfterLeftJoin_MakesNoObjectAndNoString()
     {
-        Assert.DoesNotMatch("compute (Note|Shop)", files.Check(Query, ordered: false));
+        Assert.DoesNotMatch("compute (Note|Shop)", files.Check(Query));
         Assert.DoesNotContain("Spellings.Order", Query(files.Orders).Explain(ExplainFormat.Code).Split("ResultReader")[0]);
 
         static IQueryable<object> Query(IQueryable<Order> orders) =>
@@ -29,8 +29,7 @@ public sealed class KeyAndOuterJoinTests(OrderFiles files) : IClassFixture<Order
     [Fact]
     public void MissingRow_StillThrowsWhereItIsNotTestedFor() =>
         files.Check(
-            orders => orders.LeftJoin(orders, a => a.Id * 2, b => b.Id, (a, b) => b != null || a.Id > 300 ? b.Note : null),
-            ordered: false
+            orders => orders.LeftJoin(orders, a => a.Id * 2, b => b.Id, (a, b) => b != null || a.Id > 300 ? b.Note : null)
         );
 
     [Fact]
@@ -38,14 +37,13 @@ public sealed class KeyAndOuterJoinTests(OrderFiles files) : IClassFixture<Order
     {
         Assert.Contains(
             "by [Shop]",
-            files.Check(orders => orders.GroupBy(o => (object)o.Shop).Select(g => new { g.Key, N = g.Count() }), ordered: false)
+            files.Check(orders => orders.GroupBy(o => (object)o.Shop).Select(g => new { g.Key, N = g.Count() }))
         );
-        Assert.Contains("by [Stage]", files.Check(orders => orders.CountBy(o => (object)o.Stage), ordered: false));
+        Assert.Contains("by [Stage]", files.Check(orders => orders.CountBy(o => (object)o.Stage)));
         Assert.Contains(
             "on [Note]",
             files.Check(
-                orders => orders.Join(orders.Where(o => o.Id < 9), a => (object)a.Note, b => b.Note, (a, b) => a.Id + b.Id),
-                ordered: false
+                orders => orders.Join(orders.Where(o => o.Id < 9), a => (object)a.Note, b => b.Note, (a, b) => a.Id + b.Id)
             )
         );
         Assert.Contains(

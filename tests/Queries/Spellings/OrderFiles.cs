@@ -41,9 +41,9 @@ public sealed class OrderFiles : IDisposable
     public IQueryable<Order> Orders => Context.ReadParquet<Order>(Path.Combine(_folder.Path, "*.parquet"));
 
     /// <summary>Asserts that the query gives or throws what LINQ to Objects does, and returns its plan.</summary>
-    public string Check<T>(Func<IQueryable<Order>, IQueryable<T>> query, bool ordered = true)
+    public string Check<T>(Func<IQueryable<Order>, IQueryable<T>> query)
     {
-        Linq.Check(Outcome.Of(() => query(Orders), ordered).Unwrapped().Difference(Outcome.Of(() => query(Rows.AsQueryable()), ordered)));
+        Linq.Check(Outcome.Of(() => query(Orders), ordered: true).Unwrapped().Difference(Outcome.Of(() => query(Rows.AsQueryable()), ordered: true)));
         return query(Orders).Explain();
     }
 

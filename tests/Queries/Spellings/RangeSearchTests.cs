@@ -33,8 +33,7 @@ public sealed class RangeSearchTests(OrderFiles files) : IClassFixture<OrderFile
                     from a in orders
                     join b in orders on a.Stage equals b.Stage
                     where Math.Abs(a.Price - b.Price) < 1
-                    select (a.Id * 1000) + b.Id,
-                ordered: false
+                    select (a.Id * 1000) + b.Id
             )
         );
 
@@ -150,7 +149,7 @@ public sealed class RangeSearchTests(OrderFiles files) : IClassFixture<OrderFile
 
     private int Searches<T>(Func<IQueryable<Order>, IQueryable<T>> query, string method)
     {
-        files.Check(query, ordered: false);
+        files.Check(query);
         return System.Text.RegularExpressions.Regex.Count(query(files.Orders).Explain(ExplainFormat.Code), $@"RangeQuery<.*\)\.{method}\(");
     }
 }
