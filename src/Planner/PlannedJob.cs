@@ -14,17 +14,11 @@ internal sealed class PlannedJob
     {
         var demand = new Demand(graph);
         var cutter = new StageCutter(graph);
-        var assembly = new AssemblyWriter();
-        Stages =
-        [
-            .. cutter.Stages.Select(stage =>
-                cutter.Describe(
-                    stage,
-                    new StageWriter(assembly, stage, demand).Write(),
-                    isDistributed ? new StageWriter(assembly, stage, demand).WriteCombiner() : null
-                )
-            ),
-        ];
+        var assembly = new AssemblyWriter
+        {
+            Locations = [.. graph.Nodes.Where(node => node is ScanNode or ExchangeNode { Destination: ToSink }).Select(node => node.Origin)],
+        };
+        Stages = [.. Write(cutter, assembly, demand, isDistributed)];
         ResultReader = graph.Roots is [ExchangeNode { Destination: ToClient } result]
             ? StageWriter.WriteResultReader(assembly, result, demand)
             : null;
@@ -76,6 +70,22 @@ internal sealed class PlannedJob
                     .Select(assembly => assembly.GetName().Name!),
             ]
         );
+
+    /// <summary>A stage that shares the classes of an earlier one takes no number, so a Concat that grows in a loop keeps its code.</summary>
+    private static IEnumerable<StagePlan> Write(StageCutter cutter, AssemblyWriter assembly, Demand demand, bool isDistributed)
+    {
+        int number = 0;
+        foreach (Stage stage in cutter.Stages)
+        {
+            int classes = assembly.ClassCount;
+            yield return cutter.Describe(
+                stage,
+                new StageWriter(assembly, stage, demand).Write(number),
+                isDistributed ? new StageWriter(assembly, stage, demand).WriteCombiner(number) : null
+            );
+            number += assembly.ClassCount > classes ? 1 : 0;
+        }
+    }
 
     private static string? UnstableKey(PlanNode node) =>
         node is ExchangeNode { Destination: HashShuffle shuffle }

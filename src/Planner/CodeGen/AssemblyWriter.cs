@@ -13,6 +13,11 @@ internal sealed class AssemblyWriter
 
     public TypeNames Names { get; } = new();
 
+    /// <summary>The names of the job's sources and outputs. They hold paths and counts, so they are captured values too.</summary>
+    public HashSet<string> Locations { get; init; } = [];
+
+    public int ClassCount => _classes.Count;
+
     /// <summary>The captured values by slot, each with the first operator that uses it.</summary>
     public List<(CapturedValue Value, string Origin)> Captures { get; } = [];
 

@@ -73,9 +73,7 @@ internal sealed class ClassWriter(AssemblyWriter assembly)
             {
                 code.Line("protected override StepInfo[] Steps =>");
                 code.Line("[");
-                _steps.ForEach(step =>
-                    code.Line($"    new({Literals.Of(step.Operator, assembly.Names)}, {(step.FollowsSource ? "true" : "false")}),")
-                );
+                _steps.ForEach(step => code.Line($"    new({NameOf(step.Operator)}, {(step.FollowsSource ? "true" : "false")}),"));
                 code.Line("];");
             }
 
@@ -95,6 +93,11 @@ internal sealed class ClassWriter(AssemblyWriter assembly)
 
         return code.ToString();
     }
+
+    private string NameOf(string origin) =>
+        assembly.Locations.Contains(origin)
+            ? $"Capture<string>({assembly.SlotOf(Captures.Of(origin, "its name"), origin)})"
+            : Literals.Of(origin, assembly.Names);
 }
 
 /// <summary>The body of one method: where its code goes, and which variable holds each column.</summary>

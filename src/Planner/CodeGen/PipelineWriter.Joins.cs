@@ -42,17 +42,19 @@ internal sealed partial class PipelineWriter
             Produce(join.Right.Input, Terminal.Into($"{table}.Right", right) with { TakesBatchesOf = right }, code);
         }
 
-        string shared = $"\"{stage.Id}/{build}\"";
         run.Line(
             join.MergeOrder is not null ? $"{table}.Build({build});"
-            : join.IsBroadcast ? $"{table}.Build({shared}, {build});"
+            : join.IsBroadcast ? $"{table}.Build({SharedName(build)}, {build});"
             : join.Freedom is { IsGivenUp: false }
-                ? $"{table}.Build(Context.Inputs[{stage.InputOf[(join.Right.Input, InputKind.Partitioned)]}].IsWhole ? {shared} : null, {build});"
+                ? $"{table}.Build(Context.Inputs[{stage.InputOf[(join.Right.Input, InputKind.Partitioned)]}].IsWhole ? {SharedName(build)} : null, {build});"
             : $"{table}.Build(null, {build});"
         );
         Produce(join.Left.Input, Filtered(join, Terminal.Into(table, left) with { TakesBatchesOf = left }, run), run);
         run.Line($"{table}.Finish();");
     }
+
+    /// <summary>Code for the name under which a stage's attempts share something. The stage's number is not in the code, since it may vary.</summary>
+    private string SharedName(string part) => owner.Captured(Captures.Of($"{stage.Id}/{part}", "a shared name"), "");
 
     /// <summary>Has the loop that feeds a join ask its <see cref="KeyFilter"/> first, if the join may have one.</summary>
     private Terminal Filtered(JoinNode join, Terminal probe, CodeWriter run)

@@ -35,7 +35,7 @@ internal sealed class StageWriter(AssemblyWriter assembly, Stage stage, Demand d
         );
     }
 
-    public string Write()
+    public string Write(int number)
     {
         switch (stage.Kind)
         {
@@ -65,11 +65,11 @@ internal sealed class StageWriter(AssemblyWriter assembly, Stage stage, Demand d
                 break;
         }
 
-        return Finish($"Stage{stage.Id.Value}");
+        return Finish($"Stage{number}");
     }
 
     /// <summary>The class that merges this stage's partial aggregates on their way to the next, if they can be merged in any order.</summary>
-    public string? WriteCombiner()
+    public string? WriteCombiner(int number)
     {
         if (
             stage
@@ -98,7 +98,7 @@ internal sealed class StageWriter(AssemblyWriter assembly, Stage stage, Demand d
         _run.Line($"{table}.Finish();");
         _class.Start.Line($"return {output};");
         _class.NewMember().Line("protected override int MemoryShares => 2;");
-        return Finish($"Combiner{stage.Id.Value}");
+        return Finish($"Combiner{number}");
     }
 
     private string Finish(string name)

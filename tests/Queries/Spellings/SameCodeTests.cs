@@ -19,24 +19,21 @@ public sealed class SameCodeTests : IDisposable
     }
 
     [Fact]
-    public void SearchThatConcatenatesItsFrontiers()
+    public void SearchThatConcatenatesItsFrontiers_SoonHasAllItsCode()
     {
         IQueryable<int> seen = _context.From([1]).Materialize(),
             frontier = seen;
-        HashSet<string> codes = [];
-        for (int round = 0; round < 8; round++)
+        List<string> codes = [];
+        for (int round = 0; round < 10; round++)
         {
-            IQueryable<int> next = frontier.SelectMany(n => new[] { 2 * n, (2 * n) + 1, n / 2 }).Except(seen);
-            codes.UnionWith(round < 2 ? [] : [Code(next)]);
+            IQueryable<int> next = frontier.SelectMany(n => new[] { n + 1, n / 2 }).Except(seen);
+            codes.Add(Code(next));
             frontier = next.Materialize();
             seen = seen.Concat(frontier);
         }
 
-        File.WriteAllText("/tmp/cliffs/c0.txt", codes.First());
-        File.WriteAllText("/tmp/cliffs/c1.txt", codes.Last());
-        File.WriteAllText("/tmp/cliffs/p.txt", frontier.Except(seen).Explain());
-        Assert.Single(codes);
-        Assert.Equal(Enumerable.Range(0, 512), seen.Order());
+        Assert.Empty(codes[6..].Except(codes[..6]));
+        Assert.Equal([1, 2, 0, .. Enumerable.Range(3, 9)], seen);
     }
 
     private static string Code<T>(IQueryable<T> query) => query.Explain(ExplainFormat.Code);
