@@ -33,16 +33,27 @@ internal static class AnalyticsBench
         };
         names.AcceptOnlyFromAmong(["h", "g", "j", .. all.Select(query => query.Name)]);
         var repeats = new Option<int>("--repeat") { Description = "Runs after the first", DefaultValueFactory = _ => 4 };
-        var root = new RootCommand("Compares answers and warm times of the analytic queries with DuckDB's.") { data, names, repeats };
+        var unordered = new Option<bool>("--unordered") { Description = "Compares with the same queries after AsUnordered, not with DuckDB" };
+        var root = new RootCommand("Compares answers and warm times of the analytic queries with DuckDB's.") { data, names, repeats, unordered };
         root.SetAction(given =>
-            Compare(
-                [.. all.Where(query => given.GetRequiredValue(names).Intersect([query.Name, query.Name[..1]]).Any())],
-                Path.GetFullPath(given.GetRequiredValue(data)),
-                Math.Max(1, given.GetValue(repeats))
-            )
-        );
+        {
+            (string Name, string Sql)[] chosen = [.. all.Where(query => given.GetRequiredValue(names).Intersect([query.Name, query.Name[..1]]).Any())];
+            (string folder, int runs) = (Path.GetFullPath(given.GetRequiredValue(data)), Math.Max(1, given.GetValue(repeats)));
+            return given.GetValue(unordered) ? CompareOrders(chosen.Select(query => query.Name), folder, runs) : Compare(chosen, folder, runs);
+        });
         return root.Parse(arguments).Invoke();
     }
+
+    private static int CompareOrders(IEnumerable<string> names, string data, int repeats) =>
+        OrderCost.Report(
+            names.Select(name =>
+            {
+                // A process is often faster or slower as a whole, so each side has two.
+                ILookup<bool, Result?> runs = Turns.Take(2, unordered => OnDryadNet(name, data, repeats, unordered), warmsUp: false);
+                bool agrees = runs.SelectMany(side => side).All(run => run is not null && runs[false].First()?.Agrees(run) == true);
+                return new OrderCost.Row(name, runs[false].Min(run => run?.Fastest), runs[true].Min(run => run?.Fastest), agrees);
+            })
+        );
 
     private static int Compare((string Name, string Sql)[] queries, string data, int repeats)
     {
@@ -74,10 +85,10 @@ internal static class AnalyticsBench
     }
 
     /// <summary>Null if the process failed; it has then said why on standard error.</summary>
-    private static Result? OnDryadNet(string name, string data, int repeats)
+    private static Result? OnDryadNet(string name, string data, int repeats, bool unordered = false)
     {
         string program = Path.Combine(AppContext.BaseDirectory, "DryadNet.Bench.Analytics" + (OperatingSystem.IsWindows() ? ".exe" : ""));
-        var start = new ProcessStartInfo(program, [name, data, $"{repeats}"]) { RedirectStandardOutput = true };
+        var start = new ProcessStartInfo(program, [name, data, $"{repeats}", unordered ? "unordered" : "ordered"]) { RedirectStandardOutput = true };
         using Process process = Process.Start(start)!;
         string output = process.StandardOutput.ReadToEnd();
         process.WaitForExit();

@@ -8,7 +8,11 @@ internal enum Engine
     Spark,
 }
 
-internal sealed record Settings(string Data, int Threads, int? MemoryMegabytes, int? HeapMegabytes, long Rows, string Python);
+internal sealed record Settings(string Data, int Threads, int? MemoryMegabytes, int? HeapMegabytes, long Rows, string Python)
+{
+    /// <summary>Whether the jobs that can give up the order of their sources do so.</summary>
+    public bool Unordered { get; init; }
+}
 
 /// <summary>
 /// One question, asked of each engine as its users would ask it. An answer is rows of values in a defined order, or the
@@ -37,6 +41,9 @@ internal sealed record Job(string Suite, string Name, string? Input)
     public Func<DuckDatabase, Workload, IEnumerable<object[]>>? DuckDB { get; init; }
 
     public Func<Workload, IEnumerable<object[]>>? Plinq { get; init; }
+
+    /// <summary>Whether it reads through <see cref="Workload.Source"/>, so that the cost of order can be measured.</summary>
+    public bool CanBeUnordered { get; init; }
 
     /// <summary>Its name in spark_jobs.py.</summary>
     public string? Spark { get; init; }
@@ -69,6 +76,8 @@ internal sealed record Job(string Suite, string Name, string? Input)
 /// <summary>What a job works on.</summary>
 internal sealed record Workload(string Path, Settings Settings)
 {
+    public IQueryable<T> Source<T>(IQueryable<T> rows) => Settings.Unordered ? rows.AsUnordered() : rows;
+
     public ParallelQuery<T> Parallel<T>(IEnumerable<T> source) => source.AsParallel().WithDegreeOfParallelism(Settings.Threads);
 
     public ParallelQuery<string> Lines(int skip = 0) => Parallel(File.ReadLines(Path).Skip(skip));

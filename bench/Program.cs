@@ -47,6 +47,11 @@ if (args is [AnalyticsBench.Command, .. string[] switches])
     return AnalyticsBench.Run(switches);
 }
 
+if (args is [SpellingsBench.Command, .. string[] choices])
+{
+    return SpellingsBench.Run(choices);
+}
+
 if (args is ["kernels", .. string[] rest])
 {
     // In process, because a generated project would have to build the whole engine again.
@@ -79,6 +84,7 @@ var rows = new Option<long>("--rows") { Description = "Rows in the limits suite"
 var python = new Option<string>("--python") { Description = "A Python that has pyspark", DefaultValueFactory = _ => "python3" };
 var repeats = new Option<int>("--repeat") { Description = "Reports the fastest of so many runs", DefaultValueFactory = _ => 1 };
 var recording = new Option<bool>("--recording") { Description = "Compares DryadNet with and without its event log" };
+var unordered = new Option<bool>("--unordered") { Description = "Compares the four large jobs with and without AsUnordered" };
 var root = new RootCommand(
     "Runs each job on each engine, in fresh processes, and compares answers and times. 'kernels' runs BenchmarkDotNet instead."
 )
@@ -93,6 +99,7 @@ var root = new RootCommand(
     python,
     repeats,
     recording,
+    unordered,
 };
 root.SetAction(given =>
 {
@@ -106,8 +113,8 @@ root.SetAction(given =>
         given.GetRequiredValue(python)
     );
     int runs = Math.Max(1, given.GetValue(repeats));
-    return given.GetValue(recording)
-        ? RecordingCost.Run(chosen, common, runs)
+    return given.GetValue(recording) ? RecordingCost.Run(chosen, common, runs)
+        : given.GetValue(unordered) ? OrderCost.Run(chosen, common, runs)
         : Comparison.Run(chosen, given.GetRequiredValue(engines), common, runs);
 });
 return root.Parse(args).Invoke();

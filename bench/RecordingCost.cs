@@ -30,12 +30,7 @@ internal static class RecordingCost
             return Trial.Run(job, Engine.DryadNet, settings);
         }
 
-        // The first run warms the page cache and the code cache. After it, each side goes first in every other pair.
-        bool[] order = [true, .. Enumerable.Range(0, 2 * repeats).Select(run => run % 4 is 1 or 2)];
-        ILookup<bool, Trial?> trials = order
-            .Select(records => (records, Trial: Measure(records)))
-            .ToArray()[1..]
-            .ToLookup(run => run.records, run => run.Trial);
+        ILookup<bool, Trial?> trials = Turns.Take(repeats, Measure);
         if (trials.Any(side => side.Contains(null)) || !new LogFolder(logs).Ids().Any())
         {
             Console.WriteLine($"| {job.Name} | | | FAILED | | | |");

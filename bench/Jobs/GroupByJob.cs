@@ -7,8 +7,7 @@ internal static class GroupByJob
         new("main", "groupby", "groupby.csv")
         {
             DryadNet = (context, work) =>
-                context
-                    .ReadCsv<Sale>(work.Path)
+                work.Source(context.ReadCsv<Sale>(work.Path))
                     .GroupBy(sale => sale.Id)
                     .Select(g => new
                     {
@@ -33,6 +32,7 @@ internal static class GroupByJob
                     FROM (SELECT id, sum(amount) total, count(*) n FROM {Sale.Table(work)} GROUP BY id)
                     """
                 ),
+            CanBeUnordered = true,
             Spark = "groupby",
             Plinq = work =>
             {

@@ -14,13 +14,13 @@ internal static class PageRankJob
             DryadNet = OnDryadNet,
             DuckDB = OnDuckDB,
             Plinq = OnPlinq,
+            CanBeUnordered = true,
             Spark = "pagerank",
         };
 
     private static IEnumerable<object[]> OnDryadNet(DryadContext context, Workload work)
     {
-        DryadTable<Link> links = context
-            .ReadLines(work.Path)
+        DryadTable<Link> links = work.Source(context.ReadLines(work.Path))
             .Select(line => line.Split('\t'))
             .Select(fields => new Link(
                 int.Parse(fields[0], CultureInfo.InvariantCulture),
@@ -28,8 +28,7 @@ internal static class PageRankJob
             ))
             .Materialize();
         int count = links.Max(link => Math.Max(link.From, link.To)) + 1;
-        DryadTable<Page> pages = context
-            .Range(0, count)
+        DryadTable<Page> pages = work.Source(context.Range(0, count))
             .Select(id => (int)id)
             .LeftJoin(
                 links.CountBy(link => link.From),

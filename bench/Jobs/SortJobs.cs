@@ -9,7 +9,9 @@ internal static class SortJobs
     {
         DryadNet = (context, work) =>
         {
-            context.ReadLines(work.Path).OrderBy(line => line.Substring(0, 10), StringComparer.Ordinal).WriteLines(Job.OutputFile);
+            work.Source(context.ReadLines(work.Path))
+                .OrderBy(line => line.Substring(0, 10), StringComparer.Ordinal)
+                .WriteLines(Job.OutputFile);
             return [];
         },
         DuckDB = (duck, work) =>
@@ -19,6 +21,7 @@ internal static class SortJobs
                 (FORMAT csv, HEADER false, DELIMITER '{'\t'}', QUOTE '', ESCAPE '', NEW_LINE '\r\n')
                 """
             ),
+        CanBeUnordered = true,
         Spark = "terasort",
         Plinq = work =>
         {
@@ -32,6 +35,7 @@ internal static class SortJobs
             Lines with
             {
                 Name = "terasort-records",
+                CanBeUnordered = false,
 
                 // These two read lines either way, and take long.
                 Plinq = null,

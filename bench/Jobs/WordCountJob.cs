@@ -6,8 +6,7 @@ internal static class WordCountJob
         new("main", "wordcount", "wordcount.txt")
         {
             DryadNet = (context, work) =>
-                context
-                    .ReadLines(work.Path)
+                work.Source(context.ReadLines(work.Path))
                     .SelectMany(line => line.Split(' '))
                     .GroupBy(word => word)
                     .Select(g => new { Word = g.Key, Count = g.Count() })
@@ -23,6 +22,7 @@ internal static class WordCountJob
                     GROUP BY word ORDER BY n DESC, word LIMIT 10
                     """
                 ),
+            CanBeUnordered = true,
             Spark = "wordcount",
             Plinq = work =>
                 work.Lines()

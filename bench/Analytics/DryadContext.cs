@@ -1,0 +1,17 @@
+using DryadNet;
+
+/// <summary>
+/// The context that queries.cs sees, since a type of the global namespace hides an imported one. It lets the same queries run with
+/// AsUnordered on their sources, if the last argument is "unordered".
+/// </summary>
+internal sealed class DryadContext : IDisposable
+{
+    private readonly DryadNet.DryadContext _context = DryadNet.DryadContext.Create();
+    private readonly bool _isUnordered = Environment.GetCommandLineArgs()[^1] == "unordered";
+
+    public static DryadContext Create() => new();
+
+    public IQueryable<T> ReadParquet<T>(string uri) => _isUnordered ? _context.ReadParquet<T>(uri).AsUnordered() : _context.ReadParquet<T>(uri);
+
+    public void Dispose() => _context.Dispose();
+}
