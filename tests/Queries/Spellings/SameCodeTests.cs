@@ -18,13 +18,16 @@ public sealed class SameCodeTests : IDisposable
         Assert.Equal(Code(_context.Range(0, 10).OrderBy(i => -i)), Code(_context.Range(5, 1000).OrderBy(i => -i)));
     }
 
-    [Fact]
-    public void SearchThatConcatenatesItsFrontiers_SoonHasAllItsCode()
+    // In order, a table keeps up to three positions before it is sorted, so the rounds differ in a cycle of four.
+    [Theory]
+    [InlineData(false, 2)]
+    [InlineData(true, 8)]
+    public void SearchThatConcatenatesItsFrontiers_SoonHasAllItsCode(bool inOrder, int roundsThatCompile)
     {
-        IQueryable<int> seen = _context.From([1]).Materialize(),
+        IQueryable<int> seen = (inOrder ? _context.From([1]) : _context.From([1]).AsUnordered()).Materialize(),
             frontier = seen;
         List<string> codes = [];
-        for (int round = 0; round < 10; round++)
+        for (int round = 0; round < 11; round++)
         {
             IQueryable<int> next = frontier.SelectMany(n => new[] { n + 1, n / 2 }).Except(seen);
             codes.Add(Code(next));
@@ -32,8 +35,8 @@ public sealed class SameCodeTests : IDisposable
             seen = seen.Concat(frontier);
         }
 
-        Assert.Empty(codes[6..].Except(codes[..6]));
-        Assert.Equal([1, 2, 0, .. Enumerable.Range(3, 9)], seen);
+        Assert.Empty(codes[roundsThatCompile..].Except(codes[..roundsThatCompile]));
+        Assert.Equal([0, 1, 2, .. Enumerable.Range(3, 10)], seen.Order());
     }
 
     private static string Code<T>(IQueryable<T> query) => query.Explain(ExplainFormat.Code);
