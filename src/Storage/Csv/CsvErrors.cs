@@ -65,7 +65,11 @@ internal sealed partial class CsvErrors(string uri, CsvLayout layout, CsvOptions
     private static string? Remark(string start) =>
         start.StartsWith("```", StringComparison.Ordinal) ? "The line is a Markdown code fence; remove it."
         : Total().IsMatch(start) ? "It looks like a row of totals, which is not data; remove it."
+        : RowCount().IsMatch(start) ? "It is the count of rows that a database's shell prints; remove it."
         : null;
+
+    [GeneratedRegex(@"^\(\d+ rows?( affected)?\)$")]
+    private static partial Regex RowCount();
 
     [GeneratedRegex(@"^\s*(grand |sub)?(totals?|sum)\s*([:,;\t|]|$)", RegexOptions.IgnoreCase | RegexOptions.CultureInvariant)]
     private static partial Regex Total();

@@ -6,13 +6,17 @@ namespace DryadNet.Storage.Json;
 internal static class JsonErrors
 {
     private const string OneValue = "JSON Lines has one whole value on each line.";
+    private const string OneDocument =
+        $"The file seems to be one JSON document. {OneValue} Convert it, as jq -c '.[]' does for an array and jq -c . for other values.";
 
     /// <summary>For a value that does not fit. The place is the way to the value that was being read, such as .user.</summary>
     public static DryadException Misfit(string uri, long line, ReadOnlySpan<byte> text, string place, Exception cause)
     {
         place = (place + ((cause as JsonMisfit)?.Place ?? (cause as JsonException)?.Path?.TrimStart('$'))).TrimStart('.');
+        bool isDocument = line == 1 && place.Length == 0 && cause is JsonMisfit && text is [(byte)'[', .., (byte)']'] && text.Contains((byte)'{');
+        string problem = isDocument ? OneDocument : Reason(cause);
         return new DryadException(
-            $"'{uri}', line {line}{(place.Length > 0 ? $", property '{place}'" : "")}: {Reason(cause)} The line is {JsonMisfit.Show(text)}.",
+            $"'{uri}', line {line}{(place.Length > 0 ? $", property '{place}'" : "")}: {problem} The line is {JsonMisfit.Show(text)}.",
             cause is JsonMisfit ? null : cause
         );
     }
@@ -32,8 +36,7 @@ internal static class JsonErrors
             : ErrorIn(text, comments) is null || IsComment(text) ? $"It has a comment. {Pass("ReadCommentHandling = JsonCommentHandling.Skip")}"
             : ErrorIn(text, syntax with { MaxDepth = int.MaxValue }) is null ? $"{Reason(cause)} Pass JsonSerializerOptions with a larger MaxDepth."
             : text.StartsWith("```"u8) ? "The line is a Markdown code fence; remove it."
-            : text is [(byte)'{' or (byte)'['] or [(byte)'[', .., (byte)','] ? $"The file seems to be one JSON document. {OneValue} "
-                + "Convert it, as jq -c '.[]' does for an array and jq -c . for other values."
+            : text is [(byte)'{' or (byte)'['] or [(byte)'[', .., (byte)','] ? OneDocument
             : text is [(byte)'{', .., (byte)'}', (byte)','] ? $"A comma follows the value; remove it. {OneValue}"
             : $"{Reason(cause)} {OneValue}";
         return new DryadException(

@@ -21,7 +21,7 @@ internal sealed record JsonLinesSource<T> : TextFileSource
     public override SourceSchema Schema() => new(Contract.Map.Shape());
 
     protected override IReadOnlyList<InputFile> Select(IReadOnlyList<InputFile> files, ScanRequest request, VertexContext context) =>
-        FolderColumns.Prune(Contract.Map, files, request, file => new JsonNames(file, Contract.Info.Options, context).OfFirstLine());
+        FolderColumns.Prune(Contract.Map, files, request, file => new JsonNames(file, Contract.Info.Options, context).OfFirstLines());
 
     protected override PieceReader OpenPiece(FilePiece piece, ScanRequest request, VertexContext context) =>
         new JsonLinesReader(piece, Contract, request, context);

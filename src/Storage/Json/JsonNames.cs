@@ -7,13 +7,14 @@ namespace DryadNet.Storage.Json;
 internal sealed class JsonNames(InputFile file, JsonSerializerOptions options, VertexContext context)
 {
     private const int MostKeptNames = 4096;
+    private const int FirstLines = 100;
 
-    /// <summary>The names in the object on the first line that has any.</summary>
-    public List<string> OfFirstLine()
+    /// <summary>The names in the objects on the first lines.</summary>
+    public List<string> OfFirstLines()
     {
-        List<string> names = [];
-        Visit(mostDepth: 1, names.Add, () => names.Count > 0);
-        return names;
+        HashSet<string> names = [];
+        Visit(mostDepth: 1, name => names.Add(name), lines => lines >= FirstLines);
+        return [.. names];
     }
 
     /// <summary>Whether any object, at any depth, has a property for the field. The file is searched once in each process.</summary>
@@ -24,7 +25,7 @@ internal sealed class JsonNames(InputFile file, JsonSerializerOptions options, V
     {
         HashSet<string> others = [];
         bool found = false;
-        Visit(int.MaxValue, Test, () => found);
+        Visit(int.MaxValue, Test, _ => found);
         return found;
 
         void Test(string name)
@@ -37,7 +38,7 @@ internal sealed class JsonNames(InputFile file, JsonSerializerOptions options, V
         }
     }
 
-    private void Visit(int mostDepth, Action<string> visit, Func<bool> isDone)
+    private void Visit(int mostDepth, Action<string> visit, Func<long, bool> isDoneAfter)
     {
         // A context of its own keeps these bytes out of the job's counts.
         var aside = new VertexContext
@@ -51,9 +52,9 @@ internal sealed class JsonNames(InputFile file, JsonSerializerOptions options, V
         };
         var literals = new BareLiterals();
         using LineReader lines = JsonLinesReader.Open(FilePiece.Whole(file), aside);
-        while (!isDone() && lines.Read() > 0)
+        for (long visited = 0; !isDoneAfter(visited) && lines.Read() > 0;)
         {
-            for (int line = 0; line < lines.Lines.Length && !isDone(); line++)
+            for (int line = 0; line < lines.Lines.Length && !isDoneAfter(visited); line++, visited++)
             {
                 Visit(literals.Quoted(lines.Lines[line].Bytes), JsonScope.SyntaxOf(options), mostDepth, visit);
             }

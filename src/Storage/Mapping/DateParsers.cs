@@ -33,7 +33,7 @@ internal abstract class DateParser<T>(CultureInfo? culture) : ValueParser<T>
 
         date = WithUtcAsZ(date);
 
-        if (DateTime.TryParseExact(date, "yyyyMMdd", CultureInfo.InvariantCulture, DateTimeStyles.None, out plain))
+        if (DateTime.TryParseExact(date, DateForms.Compact, CultureInfo.InvariantCulture, DateTimeStyles.AdjustToUniversal, out plain))
         {
             return TryConvert(plain, out value);
         }
@@ -150,6 +150,9 @@ internal abstract class DateParser<T>(CultureInfo? culture) : ValueParser<T>
 
 internal static partial class DateForms
 {
+    /// <summary>ISO 8601 without hyphens and colons.</summary>
+    public static string[] Compact { get; } = ["yyyyMMdd", "yyyyMMdd'T'HHmmss", "yyyyMMdd'T'HHmmssZ"];
+
     [GeneratedRegex(@"^\d{4}[-/.]\d{1,2}[-/.]\d{1,2}(?!\d)")]
     public static partial Regex YearFirst();
 

@@ -10,6 +10,9 @@ internal sealed class FolderColumns
 {
     private const int FoldersProbedAtOnce = 16;
 
+    // Opening every file of a large lake would cost much of what skipping its folders saves.
+    private const int MostProbedFiles = 1000;
+
     private readonly InputFile _file;
     private readonly Member[] _members;
     private readonly FolderValue?[] _folders;
@@ -38,7 +41,7 @@ internal sealed class FolderColumns
 
     /// <summary>
     /// The files that may have rows that meet the conditions. A folder's name rules its files out only for members that they have no
-    /// column for, which is learnt from its first and last file.
+    /// column for, which is learnt from all of them or, if there are too many, from its first and last file.
     /// </summary>
     /// <param name="map">The members.</param>
     /// <param name="files">All the files.</param>
@@ -57,13 +60,14 @@ internal sealed class FolderColumns
                 .GroupBy(file => Uris.Parent(file.Uri))
                 .Where(folder => !new FolderColumns(map, folder.First()).MayMeet(request.Conditions, [])),
         ];
+        bool probesAll = doubtful.Sum(folder => folder.Count()) <= MostProbedFiles;
         var skipped = new ConcurrentDictionary<string, bool>();
         try
         {
             Parallel.ForEach(
                 doubtful,
                 new ParallelOptions { MaxDegreeOfParallelism = FoldersProbedAtOnce },
-                folder => skipped[folder.Key] = !new[] { folder.First(), folder.Last() }.Distinct().Any(MayMeetByItsColumns)
+                folder => skipped[folder.Key] = !Probed(folder).Any(MayMeetByItsColumns)
             );
         }
         catch (AggregateException e)
@@ -72,6 +76,8 @@ internal sealed class FolderColumns
         }
 
         return doubtful.Length == 0 ? files : [.. files.Where(file => !skipped.GetValueOrDefault(Uris.Parent(file.Uri)))];
+
+        IEnumerable<InputFile> Probed(IEnumerable<InputFile> folder) => probesAll ? folder : new[] { folder.First(), folder.Last() }.Distinct();
 
         bool MayMeetByItsColumns(InputFile file)
         {

@@ -95,7 +95,8 @@ internal static partial class Misfits
             .. CultureInfo
                 .GetCultures(CultureTypes.SpecificCultures)
                 .Where(culture => CommonCultures.Contains(culture.Name))
-                .OrderBy(culture => Array.IndexOf(CommonCultures, culture.Name))
+                .OrderBy(culture => IsDate<T>() && text.AsSpan().IndexOf(Encoding.UTF8.GetBytes(culture.DateTimeFormat.DateSeparator)) < 0)
+                .ThenBy(culture => Array.IndexOf(CommonCultures, culture.Name))
                 .Select(culture => (culture.Name, Value: ValueParser.For<T>(culture).TryParse(text, out T value) ? value : (object?)null))
                 .Where(reading => reading.Value is not null)
                 .DistinctBy(reading => reading.Value)

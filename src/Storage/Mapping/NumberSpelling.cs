@@ -1,3 +1,4 @@
+using System.Buffers;
 using System.Globalization;
 
 namespace DryadNet.Storage.Mapping;
@@ -7,6 +8,7 @@ internal static class NumberSpelling
 {
     private const int FullWidthOffset = '０' - '0';
 
+    private static readonly SearchValues<char> GroupSeparators = SearchValues.Create(", '\u00A0\u202F\u2019");
     private static readonly int[] Thousands = [3];
     private static readonly int[] Lakhs = [3, 2];
 
@@ -57,7 +59,7 @@ internal static class NumberSpelling
     // One comma with no point after it may be a decimal comma. Points are never groups here, or 1.500 in the next row would be misread.
     private static Span<char> WithoutEvidentGroups(Span<char> number)
     {
-        int at = number.IndexOfAny(", '\u00A0\u202F\u2019");
+        int at = number.IndexOfAny(GroupSeparators);
         if (at < 0 || (number[at] == ',' && number.Count(',') == 1 && !number.Contains('.')))
         {
             return number;

@@ -85,10 +85,50 @@ public sealed class CsvCellTests : IDisposable
     [InlineData("2025-03-14 07:30:00.000 Z")]
     [InlineData("2025-03-14T07:30:00Z[UTC]")]
     [InlineData("2025-03-14 07:30:00 GMT")]
+    [InlineData("20250314T073000Z")]
     [InlineData("2025-03-14T09:30:00+02:00")]
     [InlineData("2025-03-14 09:30:00 +0200")]
     public void InstantsAsDatabasesExportThem_AreUtc(string cell) =>
         Assert.Equal("2025-03-14T07:30:00.0000000Z", One<DateTime>(cell).ToString("O"));
+
+    [Theory]
+    [InlineData("04.03.2025", "de-DE", "2025-03-04")]
+    [InlineData("3/4/2025", "en-US", "2025-03-04")]
+    [InlineData("13/03/2025", "en-GB", "2025-03-13")]
+    public void DateWithTheYearLast_IsReadUnderTheFirstAdvisedCulture(string cell, string culture, string day)
+    {
+        Scans.Refuses(() => One<DateOnly>(cell), $"such as new CultureInfo(\"{culture}\") for {day}");
+        Assert.Equal(day, One<DateOnly>(cell, new() { Culture = new CultureInfo(culture) }).ToString("O"));
+    }
+
+    [Fact]
+    public void CellThatNoOptionReads_IsReadIntoTheAdvisedType()
+    {
+        IsAdvised<decimal, double>("NaN", "double", double.NaN);
+        IsAdvised<int, double>("1e+05", "Make the member a double", 100_000);
+        IsAdvised<int, int?>("NA", "nullable", null);
+        IsAdvised<DateOnly, DateTime>("2025-03-14 09:30:00", "Make the member a DateTime", new DateTime(2025, 3, 14, 9, 30, 0));
+        IsAdvised<decimal, string>("12 kg", "string member", "12 kg");
+
+        void IsAdvised<TFirst, TAdvised>(string cell, string advice, TAdvised value)
+        {
+            Scans.Refuses(() => One<TFirst>(cell)!, advice);
+            Assert.Equal(value, One<TAdvised>(cell));
+        }
+    }
+
+    [Theory]
+    [InlineData("Total,,1.5", "totals")]
+    [InlineData("(1 row)", "count of rows")]
+    [InlineData("id,item,price", "repeats the header")]
+    [InlineData("```", "Markdown")]
+    public void LineThatIsNotData_IsNamed_AndSkippedAsAdvised(string line, string cause)
+    {
+        string text = $"id,item,price\n1,bolt,1.5\n{line}\n";
+
+        Scans.Refuses(() => Read<Priced>(text), "line 3", cause, "SkipBadRows");
+        Assert.Equal([new(1, "bolt", 1.5m)], Read<Priced>(text, new() { SkipBadRows = true }));
+    }
 
     [Fact]
     public void BooleansAsDatabasesExportThem_AreRead() =>

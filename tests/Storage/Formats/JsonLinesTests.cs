@@ -112,6 +112,7 @@ public sealed class JsonLinesTests : IDisposable
     [InlineData("{\"id\":1}\n\n{\"id\":2", "line 3")]
     [InlineData("{\"id\":1}{\"id\":2}", "line 1|column 9")]
     [InlineData("[\n{\"id\":1}\n]", "line 1|one whole")]
+    [InlineData("[{\"id\":1},{\"id\":2}]", "line 1|one JSON document")]
     [InlineData("{\"id\":1}\n{\"id\":1.5}", "line 2|'Id'")]
     [InlineData("{\"key\":1}\n{\"name\":2}", "line 1|'Id'|'key'|JsonPropertyName")]
     [InlineData("{\"id\":1,\"knid\":\"x\"}", "Kind|'knid'|misspelling")]
