@@ -46,26 +46,31 @@ internal abstract class QueryProvider : IDryadProvider, IDisposable
         return CreateQuery<T>(new QueryRoot(this, source, typeof(T)));
     }
 
-    public TResult Execute<TResult>(Expression expression) => Execute<TResult>(Prepare(expression), CancellationToken.None);
+    public TResult Execute<TResult>(Expression expression) => ((IDryadProvider)this).Execute<TResult>(expression, CancellationToken.None);
 
     public object? Execute(Expression expression)
     {
         ArgumentNullException.ThrowIfNull(expression);
-        return typeof(IQueryable).IsAssignableFrom(expression.Type)
-            ? CreateQuery(expression)
-            : TypedExecute.MakeGenericMethod(expression.Type).Invoke(this, BindingFlags.DoNotWrapExceptions, null, [expression], null);
+        return TypedExecute.MakeGenericMethod(expression.Type).Invoke(this, BindingFlags.DoNotWrapExceptions, null, [expression], null);
     }
 
-    TResult IDryadProvider.Execute<TResult>(Expression scalar, CancellationToken cancellationToken) =>
-        Execute<TResult>(Prepare(scalar), cancellationToken);
+    TResult IDryadProvider.Execute<TResult>(Expression expression, CancellationToken cancellationToken)
+    {
+        ArgumentNullException.ThrowIfNull(expression);
+        return WrappedProvider.SentDown(expression) is { } asked ? (TResult)(object)asked
+            : QueryNodes.IsSequence(expression) ? (TResult)CreateQuery(expression)
+            : PreparedQueries.Of(this, expression).Execute<TResult>(cancellationToken);
+    }
 
     IEnumerator<T> IDryadProvider.Enumerate<T>(Expression query, CancellationToken cancellationToken) =>
-        Enumerate<T>(Prepare(query), cancellationToken);
+        PreparedQueries.Of(this, query).Enumerate<T>(cancellationToken);
 
     DryadTable<T> IDryadProvider.Materialize<T>(Expression query, CancellationToken cancellationToken) =>
-        Materialize<T>(Prepare(query), cancellationToken);
+        PreparedQueries.Of(this, query).Materialize<T>(cancellationToken);
 
-    string IDryadProvider.Explain(Expression query, ExplainFormat format) => Explain(Prepare(query), format);
+    string IDryadProvider.Explain(Expression query, ExplainFormat format) => Explain(PreparedQueries.Of(this, query).Queries[0], format);
+
+    DryadTable<T> IDryadProvider.GetTable<T>(string uri) => PreparedQueries.GetTable<T>(this, uri);
 
     public DryadTable<T> GetTable<T>(string uri)
     {
@@ -76,8 +81,8 @@ internal abstract class QueryProvider : IDryadProvider, IDisposable
     /// <summary>Starts one job that writes the outputs.</summary>
     public DryadJob Start(IReadOnlyList<DryadOutput> outputs, CancellationToken cancellationToken)
     {
-        QuerySize.Check(outputs.Select(output => output.Source.Expression));
-        return Submit(outputs, cancellationToken);
+        Expression[] queries = [.. outputs.Select(output => WrappedProvider.ExpressionOf(output.Source))];
+        return Submit(PreparedQueries.Of(this, queries).For(outputs), cancellationToken);
     }
 
     public JobStatus Write(DryadOutput output, CancellationToken cancellationToken)
@@ -119,11 +124,4 @@ internal abstract class QueryProvider : IDryadProvider, IDisposable
     protected abstract void Close();
 
     protected void ThrowIfDisposed() => ObjectDisposedException.ThrowIf(Volatile.Read(ref _disposed) != 0, typeof(DryadContext));
-
-    private static Expression Prepare(Expression expression)
-    {
-        ArgumentNullException.ThrowIfNull(expression);
-        QuerySize.Check(expression);
-        return expression;
-    }
 }

@@ -20,6 +20,7 @@ public sealed class PartsTests : IDisposable
         Files = [],
         Code = null,
         Captures = [],
+        Runtime = Environment.Version.Major,
         IsGlobalizationInvariant = false,
         Collation = Collation.Fingerprint("sv-SE"),
     };

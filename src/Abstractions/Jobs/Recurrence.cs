@@ -11,4 +11,7 @@ internal enum Recurrence
 
     /// <summary>The data, the schema or the request is at fault.</summary>
     Everywhere,
+
+    /// <summary>The worker can run none of the job's code, as when it lacks the program's version of .NET.</summary>
+    WorkerIsUnfit,
 }

@@ -28,5 +28,7 @@ internal sealed class CancellableProvider(IDryadProvider inner, CancellationToke
 
     public string Explain(Expression query, ExplainFormat format) => inner.Explain(query, format);
 
+    public Expression Unwrap(Expression expression) => inner.Unwrap(expression);
+
     private CancellationToken Choose(CancellationToken own) => own.CanBeCanceled ? own : token;
 }

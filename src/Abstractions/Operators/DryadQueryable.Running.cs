@@ -13,7 +13,7 @@ public static partial class DryadQueryable
     public static DryadTable<T> Materialize<T>(this IQueryable<T> source, CancellationToken cancellationToken = default)
     {
         ArgumentNullException.ThrowIfNull(source);
-        return source.Provider is IDryadProvider provider
+        return WrappedProvider.Of(source) is { } provider
             ? provider.Materialize<T>(source.Expression, cancellationToken)
             : new ListTable<T>([.. InMemoryOperators.Watch(source, cancellationToken)]);
     }
@@ -75,7 +75,7 @@ public static partial class DryadQueryable
     {
         ArgumentNullException.ThrowIfNull(source);
         ArgumentNullException.ThrowIfNull(scalar);
-        return OnOwnThread(() => scalar.Compile()(WithToken(source, cancellationToken)), cancellationToken);
+        return OnOwnThread(() => QuotedDelegates.Compile(scalar)(WithToken(source, cancellationToken)), cancellationToken);
     }
 
     /// <summary>The plan, or the generated C#, without running it.</summary>
@@ -87,13 +87,13 @@ public static partial class DryadQueryable
             throw new ArgumentOutOfRangeException(nameof(format), format, "There is no such format.");
         }
 
-        return source.Provider is IDryadProvider provider
+        return WrappedProvider.Of(source) is { } provider
             ? provider.Explain(source.Expression, format)
             : throw new DryadPlanException("Explain needs a query of a DryadContext. Start the query with context.From(collection).");
     }
 
     private static IQueryable<T> WithToken<T>(IQueryable<T> source, CancellationToken token) =>
-        source.Provider is IDryadProvider provider && token.CanBeCanceled
+        WrappedProvider.Of(source) is { } provider && token.CanBeCanceled
             ? new DryadQuery<T>(new CancellableProvider(provider, token), source.Expression)
             : source;
 

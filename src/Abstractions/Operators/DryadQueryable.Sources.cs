@@ -9,12 +9,12 @@ public static partial class DryadQueryable
     public static IQueryable<Sourced<T>> WithSource<T>(this IQueryable<T> source)
     {
         ArgumentNullException.ThrowIfNull(source);
-        if (source.Provider is not IDryadProvider provider)
+        if (WrappedProvider.Of(source) is not { } provider)
         {
             return Enumerable.Select(source, (value, index) => new Sourced<T>(value, "", index + 1L)).AsQueryable();
         }
 
-        return source.Expression is QueryRoot { Source: IFileSource files } root
+        return provider.Unwrap(source.Expression) is QueryRoot { Source: IFileSource files } root
             ? provider.CreateQuery<Sourced<T>>(new QueryRoot(root.Owner, files.WithSource<T>(), typeof(Sourced<T>)))
             : throw new DryadPlanException(
                 "WithSource must come directly after a source of files, such as ReadLines or ReadCsv. Move it there."

@@ -68,6 +68,6 @@ public static partial class DryadQueryable
         ProviderForWriting(output.Source).Write(output, cancellationToken);
 
     private static IDryadProvider ProviderForWriting(IQueryable source) =>
-        source.Provider as IDryadProvider
+        WrappedProvider.Of(source)
         ?? throw new DryadPlanException("Only a query of a DryadContext can be written. Start the query with context.From(collection).");
 }

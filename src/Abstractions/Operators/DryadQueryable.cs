@@ -150,7 +150,7 @@ public static partial class DryadQueryable
         ArgumentNullException.ThrowIfNull(seed);
         ArgumentNullException.ThrowIfNull(add);
         ArgumentNullException.ThrowIfNull(merge);
-        if (source.Provider is not IDryadProvider provider)
+        if (WrappedProvider.Of(source) is not { } provider)
         {
             return InMemoryOperators.Watch(source, cancellationToken).Aggregate(seed(), add);
         }
@@ -189,12 +189,13 @@ public static partial class DryadQueryable
         Expression[] arguments,
         Func<IEnumerable<TResult>> inMemory
     ) =>
-        source.Provider is IDryadProvider provider
+        WrappedProvider.Of(source) is { } provider
             ? provider.CreateQuery<TResult>(Call(source, self, arguments))
             : inMemory().AsQueryable();
 
     private static MethodCallExpression Call(IQueryable source, Delegate self, Expression[] arguments) =>
         Expression.Call(self.Method, [source.Expression, .. arguments]);
 
-    private static ConstantExpression Typed<TValue>(TValue value) => Expression.Constant(value, typeof(TValue));
+    private static Expression Typed<TValue>(TValue value) =>
+        (Expression?)QuotedDelegates.LambdaOf(value as Delegate) ?? Expression.Constant(value, typeof(TValue));
 }

@@ -17,4 +17,7 @@ internal interface IDryadProvider : IQueryProvider
     TResult Execute<TResult>(Expression scalar, CancellationToken cancellationToken);
 
     string Explain(Expression query, ExplainFormat format);
+
+    /// <summary>The expression as it reaches the context, after any provider of another library on the way has rewritten it.</summary>
+    Expression Unwrap(Expression expression) => expression;
 }

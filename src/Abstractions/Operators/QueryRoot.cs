@@ -18,6 +18,11 @@ internal sealed class QueryRoot(IDryadProvider owner, object source, Type elemen
 
     public override Type Type { get; } = typeof(IQueryable<>).MakeGenericType(elementType);
 
+    public override bool CanReduce => true;
+
+    /// <summary>For a provider that compiles the tree, as <c>list.AsQueryable().Join(query, …)</c> does. The query is then enumerated.</summary>
+    public override Expression Reduce() => Constant(owner.CreateQuery(this), Type);
+
     public override string ToString() => source.ToString() ?? "source";
 
     protected override Expression VisitChildren(ExpressionVisitor visitor) => this;

@@ -19,6 +19,8 @@ public sealed class DryadOutput
 
     internal OutputTarget Target { get; }
 
+    internal DryadOutput From(IQueryable source) => new(source, Target);
+
     /// <summary>A stored table, which remembers its schema, partitioning and order. It is always a folder.</summary>
     public static DryadOutput Table<T>(IQueryable<T> source, string uri, WriteOptions? write = null) =>
         new(source, new TableTarget(uri, write ?? new()));

@@ -13,11 +13,20 @@ internal static class QueryNodes
     public static bool IsOperator(Expression node) =>
         node is MethodCallExpression { Method.DeclaringType: var type } && (type == typeof(Queryable) || type == typeof(DryadQueryable));
 
+    /// <summary>Whether it is a query. What First gives is a value, even if the elements are queries.</summary>
+    public static bool IsSequence(Expression node) =>
+        node.Type.IsAssignableTo(typeof(IQueryable))
+        && !(node is MethodCallExpression { Method.IsGenericMethod: true } call && call.Method.GetGenericMethodDefinition().ReturnType.IsGenericParameter);
+
     /// <summary>The query in a constant, a captured variable or a field of one. No code of the user's runs to get it.</summary>
     public static IQueryable? CapturedQuery(Expression node) =>
         (node.Type.IsInterface || node.Type.IsAssignableTo(typeof(IQueryable))) && node.Type.IsAssignableTo(typeof(System.Collections.IEnumerable))
             ? Read(node, LongestPath) as IQueryable
             : null;
+
+    /// <summary>A value as a captured variable, which messages call "query".</summary>
+    public static Expression Holding(object? value, Type type) =>
+        Expression.Field(Expression.Constant(Generics.New<object>(typeof(Variable<>), [type], [value])), nameof(Variable<>.query));
 
     private static object? Read(Expression node, int steps)
     {
@@ -30,5 +39,10 @@ internal static class QueryNodes
         return owner is null ? field?.GetValue(null)
             : field is not null && Read(owner, steps - 1) is { } target && field.DeclaringType!.IsInstanceOfType(target) ? field.GetValue(target)
             : null;
+    }
+
+    private sealed class Variable<T>(T value)
+    {
+        public readonly T query = value;
     }
 }

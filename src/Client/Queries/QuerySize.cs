@@ -90,7 +90,7 @@ internal sealed class QuerySize : ExpressionVisitor
         {
             base.VisitMemberBinding((MemberBinding)place.Node);
         }
-        else if (QueryNodes.CapturedQuery(node) is { Provider: IDryadProvider } captured)
+        else if (QueryNodes.CapturedQuery(node) is { Expression: not ConstantExpression } captured && WrappedProvider.Of(captured) is not null)
         {
             _pending.Push(new Place(captured.Expression, 0, place.Nesting + (place.Depth > 1 ? 1 : 0)));
         }

@@ -45,6 +45,7 @@ internal static class LocalKit
             {
                 Version = ReplayKit.Version,
                 Vertex = attempt.Vertex,
+                Runtime = Environment.Version.Major,
                 IsGlobalizationInvariant = Collation.IsInvariant,
                 Files = [],
                 Installed = new InstalledProgram(AppContext.BaseDirectory, Environment.CurrentDirectory, AssembliesOf(job, code)),

@@ -85,6 +85,7 @@ internal sealed class ReplayKeeper(ClusterPool pool, BlobStore blobs, LogFolder 
             {
                 Version = ReplayKit.Version,
                 Vertex = attempt.Vertex,
+                Runtime = package.Runtime,
                 IsGlobalizationInvariant = package.IsGlobalizationInvariant,
                 Files = Array.ConvertAll(package.Files, file => new KeptFile(file.Name, file.Content.Hash, file.IsExecutable)),
             },

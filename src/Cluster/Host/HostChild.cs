@@ -7,7 +7,7 @@ using DryadNet.Watching;
 namespace DryadNet.Cluster;
 
 /// <summary>A vertex host as a child process: its folder, its environment, what it prints and how it ended.</summary>
-internal sealed class HostChild(HostSettings settings, string folder, ShippedFile[] files, bool isGlobalizationInvariant)
+internal sealed class HostChild(HostSettings settings, string folder, ShippedFile[] files, int runtime, bool isGlobalizationInvariant)
 {
     private const long LeastHeapBytes = 1L << 30;
     private const int MostReportLines = 30;
@@ -137,7 +137,7 @@ internal sealed class HostChild(HostSettings settings, string folder, ShippedFil
 
     private Process? Spawn(string program, string socketPath)
     {
-        ProcessStartInfo start = Tool.ForUserCode(isGlobalizationInvariant, HostLauncher.Verb, socketPath);
+        ProcessStartInfo start = Tool.ForUserCode(runtime, folder, isGlobalizationInvariant, HostLauncher.Verb, socketPath);
         start.WorkingDirectory = program;
         start.RedirectStandardInput = start.RedirectStandardOutput = start.RedirectStandardError = true;
         start.Environment[ClusterVariables.Worker] = settings.Worker.Name;

@@ -21,8 +21,9 @@ internal sealed class HostProcess(HostSettings settings, string folder, LearnJob
     private readonly Dictionary<AttemptId, HostedAttempt> _attempts = [];
     private readonly HashSet<int> _jobs = [];
     private readonly TaskCompletionSource _exited = new(TaskCreationOptions.RunContinuationsAsynchronously);
-    private readonly HostChild _child = new(settings, folder, first.Package.Files, first.Package.IsGlobalizationInvariant);
+    private readonly HostChild _child = new(settings, folder, first.Package.Files, first.Package.Runtime, first.Package.IsGlobalizationInvariant);
     private readonly ShippedFile[] _files = first.Package.Files;
+    private readonly int _runtime = first.Package.Runtime;
     private int _attemptsEver;
     private bool _isRetired;
     private bool _isStopped;
@@ -170,7 +171,10 @@ internal sealed class HostProcess(HostSettings settings, string folder, LearnJob
         }
         catch (Exception exception)
         {
-            notStarted = Failure.From(exception);
+            notStarted = Failure.From(exception) with
+            {
+                Recurrence = Runtimes.Has(_runtime) ? Recurrence.Unknown : Recurrence.WorkerIsUnfit,
+            };
             _child.Kill();
         }
 

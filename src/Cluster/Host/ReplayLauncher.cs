@@ -27,6 +27,8 @@ internal static class ReplayLauncher
                 !File.Exists(Path.Combine(folder, Path.GetFileName(path))) && !path.StartsWith(folder, StringComparison.Ordinal)
             );
         ProcessStartInfo start = Tool.ForUserCode(
+            program.Runtime ?? Environment.Version.Major,
+            scratch,
             program.IsGlobalizationInvariant,
             [Verb, kit, folder, scratch, waitsForDebugger ? Wait : "go", .. plugIns]
         );

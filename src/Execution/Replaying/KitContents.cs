@@ -13,6 +13,9 @@ internal sealed record KeptProgram
 
     public required bool IsGlobalizationInvariant { get; init; }
 
+    /// <summary>The major version of .NET, or null for the tool's own.</summary>
+    public int? Runtime { get; init; }
+
     /// <summary>Of a cluster's job: the shipped files, whose bytes the head has, or else the kit.</summary>
     public required KeptFile[] Files { get; init; }
 

@@ -13,6 +13,7 @@ internal sealed class RetryPolicy(JobManager job)
     // Failures in a row, in this job. They may be the job's own fault, so other jobs pay them no heed.
     private Dictionary<Worker, Suspicion>? _suspects;
     private BrokenLinks? _links;
+    private HashSet<Worker>? _unfit;
 
     /// <summary>0 for a worker with nothing against it, 1 if only the vertex had trouble there, and more if it is set aside.</summary>
     public int Distrust(Vertex? vertex, Worker worker)
@@ -20,7 +21,7 @@ internal sealed class RetryPolicy(JobManager job)
         TimeSpan now = job.Cluster.Now;
         bool isSetAside =
             worker.IsSetAside(now) || _suspects?.GetValueOrDefault(worker)?.Until > now || _links?.IsCutOff(worker, now) == true;
-        return (isSetAside ? 2 : 0) + (vertex?.History?.Avoids.Contains(worker) == true ? 1 : 0);
+        return _unfit?.Contains(worker) == true ? 4 : (isSetAside ? 2 : 0) + (vertex?.History?.Avoids.Contains(worker) == true ? 1 : 0);
     }
 
     public void OnSucceeded(Attempt attempt)
@@ -56,6 +57,13 @@ internal sealed class RetryPolicy(JobManager job)
         {
             // Even a commit may run again, since it reads all its input before it changes anything.
             NoteBrokenLink(attempt, lost.Worker, failure);
+            Continue(vertex, null);
+            return;
+        }
+
+        if (failure.Recurrence == Recurrence.WorkerIsUnfit && LeavesToOthers(attempt.Worker, failure))
+        {
+            // None of the vertex's code ran, so this is not one of its attempts.
             Continue(vertex, null);
             return;
         }
@@ -132,6 +140,20 @@ internal sealed class RetryPolicy(JobManager job)
         }
     }
 
+    /// <summary>Keeps the job off a worker that cannot run it, and tells whether any other is left to try.</summary>
+    private bool LeavesToOthers(Worker worker, Failure failure)
+    {
+        HashSet<Worker> unfit = _unfit ??= [];
+        unfit.Add(worker);
+        if (job.Cluster.Workers.Usable.TrueForAll(unfit.Contains))
+        {
+            return false;
+        }
+
+        job.Warn($"Worker {worker.Info.Name} cannot run this job. {failure.Message}");
+        return true;
+    }
+
     private void NoteBrokenLink(Attempt reader, WorkerId source, Failure failure)
     {
         if (job.Cluster.Workers.Find(source) is not { } holder || holder == reader.Worker)
@@ -171,7 +193,7 @@ internal sealed class RetryPolicy(JobManager job)
         // A file that one worker lacks may be on a volume that the others have mounted, so one of them gets to look.
         bool cannotGoAway = failure.Recurrence switch
         {
-            Recurrence.Everywhere => true,
+            Recurrence.Everywhere or Recurrence.WorkerIsUnfit => true,
             Recurrence.OnThisWorker => isSecondLook || !job.Cluster.Workers.Usable.Exists(other => Distrust(vertex, other) == 0),
             _ => isRepeat,
         };

@@ -47,6 +47,28 @@ internal static class RoslynCompiler
         return result.Success ? UnrestrictedAccess.RestoreFileLocalNames(image.ToArray()) : throw Failure(result, text);
     }
 
+    /// <summary>An assembly that has the anonymous type of these properties.</summary>
+    public static byte[] CompileAnonymousType(string assemblyName, string[] properties)
+    {
+        if (Array.Find(properties, name => !SyntaxFacts.IsValidIdentifier(name)) is { } invalid)
+        {
+            throw new DryadPlanException($"The query's anonymous type has a property '{invalid}', which is not a name in C#. Rename it.");
+        }
+
+        string members = string.Join(", ", properties.Select(name => $"@{name} = 0"));
+        SourceText text = SourceText.From($"class Holder {{ object Value = new {{ {members} }}; }}", Encoding.UTF8);
+        using var image = new MemoryStream();
+        EmitResult result = CSharpCompilation
+            .Create(
+                assemblyName,
+                [CSharpSyntaxTree.ParseText(text, Language, FileName)],
+                [MetadataReferences.Of(typeof(object).Assembly, opened: false)],
+                Options
+            )
+            .Emit(image);
+        return result.Success ? image.ToArray() : throw Failure(result, text);
+    }
+
     private static CSharpCompilation Empty(Reference[] references)
     {
         lock (EmptyCompilations)

@@ -26,6 +26,9 @@ internal sealed record JobPackage
     /// <summary>Whether the client runs without culture data, as its vertex hosts then must.</summary>
     public required bool IsGlobalizationInvariant { get; init; }
 
+    /// <summary>The major version of .NET that the client runs on, as its vertex hosts then must.</summary>
+    public required int Runtime { get; init; }
+
     /// <summary>A fingerprint of how the client's culture orders strings.</summary>
     public required ulong Collation { get; init; }
 

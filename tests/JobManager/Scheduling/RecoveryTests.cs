@@ -113,6 +113,28 @@ public sealed class RecoveryTests
         Assert.Contains(_cluster.Running, attempt => attempt.Worker == bad);
     }
 
+    [Theory]
+    [InlineData(2, JobState.Succeeded)]
+    [InlineData(3, JobState.Failed)]
+    public void WorkersThatCannotRunTheJob_AreEachTriedOnce_AndFailItOnlyIfAllAre(int unfit, JobState outcome)
+    {
+        var failure = new Failure("Any", "No such runtime.", null) { Recurrence = Recurrence.WorkerIsUnfit };
+        _plan.Map(From(_plan.Shuffle(_plan.Group(20))));
+        _cluster.Submit(_plan);
+
+        HashSet<WorkerId> tried = [];
+        while (tried.Count < unfit)
+        {
+            Assert.True(tried.Add(_cluster.Running[0].Worker));
+            _cluster.Report(_cluster.Running[0], AttemptOutcome.Failed, report => report with { Failure = failure });
+        }
+
+        _cluster.Finish();
+        Assert.Equal(outcome, _cluster.End.Status.State);
+        Assert.Equal(unfit, _cluster.Started.Count(attempt => tried.Contains(attempt.Worker)));
+        Assert.Equal(2, _cluster.End.Status.Warnings.Count(warning => warning.EndsWith("cannot run this job. No such runtime.")));
+    }
+
     [Fact]
     public void Crash_CountsOnlyWhenTheVertexRanAlone()
     {

@@ -1,0 +1,79 @@
+using System.Linq.Expressions;
+using DryadNet.Operators;
+using DryadNet.Planner;
+using DryadNet.Vertex;
+
+namespace DryadNet.Queries;
+
+/// <summary>The queries of one job as the planner takes them, and the way back from their results to the program's types.</summary>
+/// <param name="Provider">The context's provider.</param>
+/// <param name="Queries">In the order that they were given.</param>
+/// <param name="HasTwins">Whether they have <see cref="AnonymousTwins"/> in place of emitted types.</param>
+internal sealed record PreparedQueries(QueryProvider Provider, Expression[] Queries, bool HasTwins)
+{
+    public static PreparedQueries Of(QueryProvider provider, params Expression[] queries)
+    {
+        QuerySize.Check(queries);
+        try
+        {
+            return Rewrite(provider, queries);
+        }
+        catch (InsufficientExecutionStackException)
+        {
+            return LargeStack.Run(() => Rewrite(provider, queries));
+        }
+    }
+
+    public static DryadTable<T> GetTable<T>(QueryProvider provider, string uri) =>
+        AnonymousTwins.AreIn(typeof(T)) ? WithTwin<T, DryadTable<T>>(nameof(GetTwins), provider, uri) : provider.GetTable<T>(uri);
+
+    public T Execute<T>(CancellationToken token) =>
+        HasTwins ? WithTwin<T, T>(nameof(ExecuteTwin), Provider, Queries[0], token) : Provider.Execute<T>(Queries[0], token);
+
+    public IEnumerator<T> Enumerate<T>(CancellationToken token) =>
+        HasTwins ? WithTwin<T, IEnumerator<T>>(nameof(EnumerateTwins), Provider, Queries[0], token) : Provider.Enumerate<T>(Queries[0], token);
+
+    public DryadTable<T> Materialize<T>(CancellationToken token) =>
+        AnonymousTwins.AreIn(typeof(T))
+            ? WithTwin<T, DryadTable<T>>(nameof(MaterializeTwins), Provider, Queries[0], token)
+            : Provider.Materialize<T>(Queries[0], token);
+
+    /// <summary>The outputs that the queries came from, with the prepared queries.</summary>
+    public DryadOutput[] For(IEnumerable<DryadOutput> outputs) =>
+        [
+            .. outputs.Zip(
+                Queries,
+                (output, query) =>
+                    output.From(Generics.New<IQueryable>(typeof(DryadQuery<>), [AnonymousTwins.Of(output.Source.ElementType)], Provider, query))
+            ),
+        ];
+
+    private static PreparedQueries Rewrite(QueryProvider provider, Expression[] queries)
+    {
+        var normalizer = new QueryNormalizer(provider);
+        queries = Array.ConvertAll(queries, normalizer.Normalize);
+        return normalizer.HasEmittedTypes
+            ? new(provider, Array.ConvertAll(queries, new TwinRewriter(provider).Rewrite), HasTwins: true)
+            : new(provider, queries, HasTwins: false);
+    }
+
+    private static TResult WithTwin<T, TResult>(string method, params object[] arguments) =>
+        Generics.Call<TResult>(typeof(PreparedQueries), method, [typeof(T), AnonymousTwins.Of(typeof(T))], arguments);
+
+    private static TwinTable<T, TTwin> GetTwins<T, TTwin>(QueryProvider provider, string uri) => new(provider.GetTable<TTwin>(uri));
+
+    private static T ExecuteTwin<T, TTwin>(QueryProvider provider, Expression scalar, CancellationToken token) =>
+        TwinValues.ToOriginal<T>(provider.Execute<TTwin>(scalar, token));
+
+    private static TwinTable<T, TTwin> MaterializeTwins<T, TTwin>(QueryProvider provider, Expression query, CancellationToken token) =>
+        new(provider.Materialize<TTwin>(query, token));
+
+    private static IEnumerator<T> EnumerateTwins<T, TTwin>(QueryProvider provider, Expression query, CancellationToken token)
+    {
+        using IEnumerator<TTwin> twins = provider.Enumerate<TTwin>(query, token);
+        while (twins.MoveNext())
+        {
+            yield return TwinValues.ToOriginal<T>(twins.Current);
+        }
+    }
+}
