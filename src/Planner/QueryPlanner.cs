@@ -9,14 +9,14 @@ namespace DryadNet.Planner;
 /// <param name="Slots">How many vertices run at once.</param>
 /// <param name="SlotMemoryBytes">The memory of each.</param>
 /// <param name="IsDistributed">Whether they run in other processes.</param>
-/// <param name="Measure">The sizes of sources, or null if they cannot be had.</param>
+/// <param name="Measure">The statistics of sources, or null if they cannot be had.</param>
 internal sealed record PlannerContext(
     IDryadProvider Owner,
     DryadOptions Options,
     int Slots,
     long SlotMemoryBytes,
     bool IsDistributed,
-    Func<IReadOnlyList<(DataSource Source, ScanRequest Request)>, long[]?> Measure
+    Func<IReadOnlyList<(DataSource Source, ScanRequest Request)>, SourceStatistics[]?> Measure
 )
 {
     /// <summary>Sees the plan after each rule.</summary>
@@ -130,13 +130,12 @@ internal sealed class QueryPlanner(PlannerContext context)
         bool optimizes = !context.Options.DisableRules;
         var translator = new Translator(context.Owner, usesIntrinsics: optimizes);
         (ExchangeNode Root, Finisher Finish)[] outputs = translate(translator);
-        SizeEstimates? sizes = optimizes ? new SizeEstimates(context.Measure) : null;
-        PlanGraph graph = Optimizer.Run(new PlanGraph([.. outputs.Select(output => output.Root)]), sizes, context.Observe);
-
+        CardinalityEstimator? sizes = optimizes ? new CardinalityEstimator(context.Measure) : null;
         long broadcastBytes = Math.Min(
             Math.Min(context.IsDistributed ? LargestClusterBroadcast : LargestLocalBroadcast, context.SlotMemoryBytes / 8),
             context.Options.PartitionBytes ?? long.MaxValue
         );
+        PlanGraph graph = Optimizer.Run(new PlanGraph([.. outputs.Select(output => output.Root)]), sizes, broadcastBytes, context.Observe);
         var placement = new Placement(new PlacementOptions(context.Slots, broadcastBytes, sizes));
         graph = placement.Apply(graph);
         context.Observe?.Invoke(nameof(Placement), graph);

@@ -21,6 +21,9 @@ internal abstract record DataSource
     /// <summary>Called in a vertex, with the request that listed the split. The reader adds to the context's counts of bytes and skipped rows.</summary>
     public abstract SplitReader Open(Split split, ScanRequest request, VertexContext context);
 
+    /// <summary>Called in a vertex. The statistics of some of the listed pieces and of some fields, as far as metadata records them.</summary>
+    public virtual SourceStatistics? Recorded(IReadOnlyList<FilePiece> pieces, int[] fields, VertexContext context) => null;
+
     /// <summary>Whether <see cref="Sample"/> works, so that a sort need not keep the input while it chooses boundaries.</summary>
     public virtual bool CanSample => false;
 

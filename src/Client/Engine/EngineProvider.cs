@@ -11,7 +11,6 @@ internal sealed class EngineProvider : QueryProvider
 {
     private readonly IJobBackend _backend;
     private readonly JobLauncher _launcher;
-    private readonly QueryPlanner _planner;
     private readonly OpenResults _results = new();
 
     public EngineProvider(DryadOptions options, IJobBackend backend)
@@ -19,9 +18,6 @@ internal sealed class EngineProvider : QueryProvider
         Options = options;
         _backend = backend;
         _launcher = new JobLauncher(options, backend);
-        _planner = new QueryPlanner(
-            new PlannerContext(this, options, backend.Slots, backend.SlotMemoryBytes, backend.IsDistributed, _launcher.Measure)
-        );
     }
 
     public bool RunsOnSeveralCores => WarmUp.Helps(_backend);
@@ -31,7 +27,7 @@ internal sealed class EngineProvider : QueryProvider
     public override TResult Execute<TResult>(Expression scalar, CancellationToken cancellationToken)
     {
         ThrowIfDisposed();
-        PlannedJob planned = _planner.ForClient(scalar, isScalar: true);
+        PlannedJob planned = Planner(cancellationToken).ForClient(scalar, isScalar: true);
         (IRunningJob job, CompiledCode code) = _launcher.Start(planned, cancellationToken);
         ResultReader<TResult> reader = ReaderOf<TResult>(planned, code);
         TResult value = default!;
@@ -64,7 +60,7 @@ internal sealed class EngineProvider : QueryProvider
     public override IEnumerator<T> Enumerate<T>(Expression query, CancellationToken cancellationToken)
     {
         ThrowIfDisposed();
-        PlannedJob planned = _planner.ForClient(query, isScalar: false);
+        PlannedJob planned = Planner(cancellationToken).ForClient(query, isScalar: false);
         LoopGuard guard = planned.Analysis.GuardFor(query);
         (IRunningJob job, CompiledCode code) = _launcher.Start(planned, cancellationToken);
         ResultReader<T> reader = ReaderOf<T>(planned, code);
@@ -94,7 +90,7 @@ internal sealed class EngineProvider : QueryProvider
     public override DryadTable<T> Materialize<T>(Expression query, CancellationToken cancellationToken)
     {
         ThrowIfDisposed();
-        (PlannedJob planned, MaterializedTable table) = _planner.ForTable(query);
+        (PlannedJob planned, MaterializedTable table) = Planner(cancellationToken).ForTable(query);
         IRunningJob job = _launcher.Start(planned, cancellationToken).Job;
         using CancellationTokenRegistration registration = cancellationToken.Register(job.Cancel);
         Jobs.PartitionSize[] partitions = JobLauncher.Conclude(job, cancellationToken).Dataset!;
@@ -105,13 +101,13 @@ internal sealed class EngineProvider : QueryProvider
     public override DryadJob Submit(IReadOnlyList<DryadOutput> outputs, CancellationToken cancellationToken)
     {
         ThrowIfDisposed();
-        return new DryadJob(_launcher.Start(_planner.ForOutputs(outputs), cancellationToken).Job);
+        return new DryadJob(_launcher.Start(Planner(cancellationToken).ForOutputs(outputs), cancellationToken).Job);
     }
 
     public override string Explain(Expression query, ExplainFormat format)
     {
         ThrowIfDisposed();
-        return _planner.ForClient(query, isScalar: false).Explain(format);
+        return Planner(CancellationToken.None).ForClient(query, isScalar: false).Explain(format);
     }
 
     protected override void Close()
@@ -123,4 +119,16 @@ internal sealed class EngineProvider : QueryProvider
 
     private static ResultReader<T> ReaderOf<T>(PlannedJob planned, CompiledCode code) =>
         (ResultReader<T>)Activator.CreateInstance(code.Assembly.GetType(planned.ResultReader!, throwOnError: true)!)!;
+
+    private QueryPlanner Planner(CancellationToken cancellationToken) =>
+        new(
+            new PlannerContext(
+                this,
+                Options,
+                _backend.Slots,
+                _backend.SlotMemoryBytes,
+                _backend.IsDistributed,
+                scans => _launcher.Measure(scans, cancellationToken)
+            )
+        );
 }

@@ -65,14 +65,15 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
         }
     }
 
-    /// <summary>The sizes of sources, from a job of one vertex. If that fails, the real job is left to report why.</summary>
-    public long[]? Measure(IReadOnlyList<(DataSource Source, ScanRequest Request)> scans)
+    /// <summary>The statistics of sources, from a job of one vertex. If that fails, the real job is left to report why.</summary>
+    public SourceStatistics[]? Measure(IReadOnlyList<(DataSource Source, ScanRequest Request)> scans, CancellationToken cancellationToken)
     {
+        cancellationToken.ThrowIfCancellationRequested();
         var stage = new StagePlan
         {
             Id = new StageId(0),
             Name = "Measure the sources",
-            Program = typeof(SizeProgram).AssemblyQualifiedName!,
+            Program = typeof(StatisticsProgram).AssemblyQualifiedName!,
             Role = StageRole.Result,
         };
         IRunningJob job = backend.Submit(
@@ -84,17 +85,16 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
                 null
             )
         );
-        var sizes = new List<long>();
-        using var reader = new RowReader<Cell<long>>(job.Results(CancellationToken.None));
+        using CancellationTokenRegistration registration = cancellationToken.Register(job.Cancel);
+        var found = new List<SourceStatistics>();
+        using var reader = new RowReader<Cell<SourceStatistics>>(job.Results(CancellationToken.None));
         while (reader.Next())
         {
-            foreach (Cell<long> size in reader.Batch)
-            {
-                sizes.Add(size.Value);
-            }
+            found.AddRange(reader.Batch.ToArray().Select(cell => cell.Value));
         }
 
-        return sizes.Count == scans.Count ? [.. sizes] : null;
+        cancellationToken.ThrowIfCancellationRequested();
+        return found.Count == scans.Count ? [.. found] : null;
     }
 
     public void Dispose() => _workerLocals.Dispose();

@@ -1,4 +1,5 @@
 using DryadNet.Jobs;
+using DryadNet.Storage;
 
 namespace DryadNet.Planner;
 
@@ -55,6 +56,40 @@ internal sealed partial class PipelineWriter
 
     /// <summary>Code for the name under which a stage's attempts share something. The stage's number is not in the code, since it may vary.</summary>
     private string SharedName(string part) => owner.Captured(Captures.Of($"{stage.Id}/{part}", "a shared name"), "");
+
+    private void Filter(KeyFilterNode filter, Scope scope) =>
+        scope.Code.Line($"if (!{KeysOf(filter)}.MayHave({AsLong(scope, filter.Key, scope[filter.Key])})) continue;");
+
+    /// <summary>Code for a scan's request, with the bounds of the key filters that come first in its loop.</summary>
+    private string Narrowed(string request, ScanNode scan, Loop loop) =>
+        loop
+            .Steps.TakeWhile(step => step is KeyFilterNode or PositionNode)
+            .OfType<KeyFilterNode>()
+            .Where(filter => KeyBounds.Supports(filter.Key.Type) && scan.Fields.Contains(filter.Key))
+            .Aggregate(
+                request,
+                (code, filter) =>
+                    $"KeyBounds.Narrow<{owner.TypeOf(filter.Key.Type)}>({code}, {scan.Fields.ToList().IndexOf(filter.Key)}, {KeysOf(filter)})"
+            );
+
+    private static string AsLong(Scope scope, Column key, string value) =>
+        KeyCode.AsInteger(new KeyColumn(key), value)
+        ?? $"unchecked((long){new KeyCode(scope, "").Hash([new KeyColumn(key)], _ => value, routes: false)})";
+
+    /// <summary>The field with a filter's <see cref="SentKeys"/>.</summary>
+    private string KeysOf(KeyFilterNode filter)
+    {
+        (RowLayout row, int input) = (LayoutOf(filter.Side.Inputs[0]), WholeInput(filter.Side));
+        string field = row.Field(filter.SideKey);
+        string Load()
+        {
+            string bytes = owner.Captured(Captures.Of(filter.MostBytes, "the size of its filter"), filter.Origin),
+                key = AsLong(new Scope(owner, new CodeWriter()), filter.SideKey, $"row.{field}");
+            return $"SentKeys.Of<{row.Type}>(this, {SharedName($"{input}/{field}")}, {input}, {bytes}, (in {row.Type} row) => {key})";
+        }
+
+        return owner.Shared((input, field), "sent", nameof(SentKeys), Load);
+    }
 
     /// <summary>Has the loop that feeds a join ask its <see cref="KeyFilter"/> first, if the join may have one.</summary>
     private Terminal Filtered(JoinNode join, Terminal probe, CodeWriter run)

@@ -165,8 +165,9 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
                     return block;
                 }
             );
+            (string source, string request) = StageWriter.SourceArguments(owner, scan, demand);
             string open =
-                $"new SourceScan(this, {StageWriter.SourceArguments(owner, scan, demand)}, {stage.InputOf[(scan, InputKind.Partitioned)]}{(SampleRows is null ? "" : $", {SampleRows}")})";
+                $"new SourceScan(this, {source}, {Narrowed(request, scan, loop)}, {stage.InputOf[(scan, InputKind.Partitioned)]}{(SampleRows is null ? "" : $", {SampleRows}")})";
             return SampleRows is null ? open : $"{LastScan = owner.Field("scan", "SourceScan", null)} = {open}";
         }
 
@@ -236,6 +237,9 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
                 break;
             case FilterNode filter:
                 code.Line($"if (!{scope.Write(filter.Condition, step.Origin)}) continue;");
+                break;
+            case KeyFilterNode filter:
+                Filter(filter, scope);
                 break;
             case PrefixNode { While: { } condition }:
                 code.Line($"if (!{scope.Write(condition, step.Origin)}) {{ sink.Flush(); throw new PrefixEnded(endsSequence: true); }}");

@@ -12,8 +12,11 @@ internal sealed class StageWriter(AssemblyWriter assembly, Stage stage, Demand d
 
     private RowLayout Row => PipelineWriter.LayoutOf(Exchange, demand, assembly);
 
-    public static string SourceArguments(ClassWriter owner, ScanNode scan, Demand demand) =>
-        $"{owner.Captured(Captures.Of(scan.Source, "its source"), scan.Origin)}, {owner.Captured(Captures.Of(ScanRequests.For(scan, demand), "its conditions"), scan.Origin)}";
+    public static (string Source, string Request) SourceArguments(ClassWriter owner, ScanNode scan, Demand demand) =>
+        (
+            owner.Captured(Captures.Of(scan.Source, "its source"), scan.Origin),
+            owner.Captured(Captures.Of(ScanRequests.For(scan, demand), "its conditions"), scan.Origin)
+        );
 
     /// <summary>The class that makes the user's elements from a result's rows.</summary>
     public static string WriteResultReader(AssemblyWriter assembly, ExchangeNode result, Demand demand)
@@ -40,7 +43,8 @@ internal sealed class StageWriter(AssemblyWriter assembly, Stage stage, Demand d
         switch (stage.Kind)
         {
             case StageKind.List:
-                _class.Start.Line($"return new SplitLister(this, {SourceArguments(_class, (ScanNode)stage.Node!, demand)});");
+                (string source, string request) = SourceArguments(_class, (ScanNode)stage.Node!, demand);
+                _class.Start.Line($"return new SplitLister(this, {source}, {request});");
                 break;
             case StageKind.Commit or StageKind.Cleanup:
                 string sinks = string.Join(", ", stage.Sinks.Select(SinkOf));

@@ -8,22 +8,9 @@ internal sealed record Equality(Expression Left, Expression Right, CapturedValue
 /// <summary>Takes conditions apart, to find those that a join can test by key.</summary>
 internal static class Equalities
 {
-    public static IEnumerable<Expression> Conjuncts(Expression condition)
-    {
-        var pending = new Stack<Expression>([condition]);
-        while (pending.TryPop(out Expression? next))
-        {
-            if (next is BinaryExpression { NodeType: ExpressionType.AndAlso, Method: null, IsLifted: false } both)
-            {
-                pending.Push(both.Right);
-                pending.Push(both.Left);
-            }
-            else
-            {
-                yield return next;
-            }
-        }
-    }
+    public static IEnumerable<Expression> Conjuncts(Expression condition) => Operands(condition, ExpressionType.AndAlso);
+
+    public static IEnumerable<Expression> Disjuncts(Expression condition) => Operands(condition, ExpressionType.OrElse);
 
     public static bool IsRecordOperator(MethodInfo method) =>
         method.Name is "op_Equality" or "op_Inequality"
@@ -80,6 +67,23 @@ internal static class Equalities
             _ => (false, null),
         };
         return isKnown;
+    }
+
+    private static IEnumerable<Expression> Operands(Expression condition, ExpressionType kind)
+    {
+        var pending = new Stack<Expression>([condition]);
+        while (pending.TryPop(out Expression? next))
+        {
+            if (next is BinaryExpression { Method: null, IsLifted: false } both && both.NodeType == kind)
+            {
+                pending.Push(both.Right);
+                pending.Push(both.Left);
+            }
+            else
+            {
+                yield return next;
+            }
+        }
     }
 
     /// <summary>An equality of strings, if the comparison or comparer that it goes by is known before the job.</summary>

@@ -29,6 +29,13 @@ internal static class Trees
     public static Expression Replace(this Expression tree, Column column, Expression value) =>
         tree.Replace(node => node == column ? value : null);
 
+    /// <summary>The tree with a value in the place of each of its free columns.</summary>
+    public static Expression WithColumns(this Expression tree, Func<Column, Expression> value)
+    {
+        List<Column> free = tree.FreeColumns();
+        return tree.Replace(node => node is Column column && free.Contains(column) ? value(column) : null);
+    }
+
     public static bool Contains(this Expression tree, Func<Expression, bool> test)
     {
         bool found = false;

@@ -86,6 +86,10 @@ internal sealed class Demand
 
         switch (node)
         {
+            case KeyFilterNode filter:
+                Ask(filter.Input, need.Columns.Append(filter.Key), need.Order);
+                Ask(filter.Side, [filter.SideKey], order: false);
+                break;
             case RowNode row:
                 bool observes = row is NumberNode or PositionNode or PrefixNode or HintNode { Order: not null };
                 Ask(row.Input, need.Columns.Except(row.Defines).Concat(Reads(row.Expressions)), need.Order || observes);

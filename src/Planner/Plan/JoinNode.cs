@@ -29,6 +29,13 @@ internal sealed record JoinNode(JoinSide Left, JoinSide Right, JoinKind Kind) : 
     /// <summary>Set if some keys may have thrown. Those follow this many firm ones, and <see cref="PairStrays"/> has yet to run.</summary>
     public int? FirmKeys { get; init; }
 
+    /// <summary>Set if every pair that is wanted meets one of these equalities, and <see cref="SplitDisjunctiveJoins"/> has yet to run.</summary>
+    public IReadOnlyList<Alternative>? Alternatives { get; init; }
+
+    /// <summary>Its columns, once they are pruned.</summary>
+    public IEnumerable<Column> Outputs =>
+        Left.Bindings!.Concat(Right.Bindings!).Select(binding => binding.To).Concat(Mark is null ? [] : [Mark]);
+
     public override IReadOnlyList<PlanNode> Inputs => [Left.Input, Right.Input];
 
     public override PlanNode WithInputs(IReadOnlyList<PlanNode> inputs) =>
@@ -49,4 +56,26 @@ internal sealed record JoinSide(PlanNode Input, IReadOnlyList<KeyColumn> Keys, I
 
     /// <summary>The column of the input that a column of the join copies, or null if it is not from this side.</summary>
     public Column? SourceOf(Column output) => Bindings!.FirstOrDefault(binding => binding.To == output)?.From;
+
+    /// <summary>Whether a value over the join's columns reads only those of this side.</summary>
+    public bool Has(Expression value) => value.FreeColumns().All(column => SourceOf(column) is not null);
+
+    /// <summary>A value over the join's columns, as one over those of the input.</summary>
+    public Expression Below(Expression value) => value.WithColumns(column => SourceOf(column)!);
+}
+
+/// <summary>A condition over a join's columns that is an equality, and what that compares of the left side and of the right.</summary>
+internal sealed record Alternative(Expression Condition, Equality Sides);
+
+/// <summary>Drops most of the rows whose key is not among those of a side input, which is the other side of a join further up.</summary>
+internal sealed record KeyFilterNode(PlanNode Input, Column Key, PlanNode Side, Column SideKey) : RowNode(Input)
+{
+    /// <summary>The most memory that it takes in a process.</summary>
+    public long MostBytes { get; init; }
+
+    public override IReadOnlyList<PlanNode> Inputs => [Input, Side];
+
+    public override IEnumerable<Expression> Expressions => [Key];
+
+    public override PlanNode WithInputs(IReadOnlyList<PlanNode> inputs) => this with { Input = inputs[0], Side = inputs[1] };
 }

@@ -12,6 +12,9 @@ internal abstract record PlanNode
     /// <summary>The operator that the user wrote.</summary>
     public string Origin { get; init; } = "";
 
+    /// <summary>How many rows it is expected to yield, once joins are ordered, if its sources have statistics.</summary>
+    public double? EstimatedRows { get; init; }
+
     public abstract IReadOnlyList<PlanNode> Inputs { get; }
 
     public abstract PlanNode WithInputs(IReadOnlyList<PlanNode> inputs);

@@ -5,8 +5,9 @@ internal static class Optimizer
 {
     /// <param name="graph">The plan as translated.</param>
     /// <param name="sizes">Estimates for the rules that choose by size; null runs only the rules that a right answer needs.</param>
+    /// <param name="broadcastBytes">The most that is copied to every worker unasked.</param>
     /// <param name="observe">Sees the plan after each rule.</param>
-    public static PlanGraph Run(PlanGraph graph, SizeEstimates? sizes, Action<string, PlanGraph>? observe = null)
+    public static PlanGraph Run(PlanGraph graph, CardinalityEstimator? sizes, long broadcastBytes, Action<string, PlanGraph>? observe = null)
     {
         (string Name, Func<PlanGraph, PlanGraph> Apply)[] rules = sizes is null
             ?
@@ -28,6 +29,7 @@ internal static class Optimizer
                 (nameof(KeepPartitions), KeepPartitions.Apply),
                 (nameof(FlattenConcats), FlattenConcats.Apply),
                 (nameof(PushConditions), PushConditions.Apply),
+                (nameof(SplitDisjunctiveJoins), SplitDisjunctiveJoins.Apply),
                 (nameof(PairStrays), PairStrays.Apply),
                 (nameof(PushIntoSources), PushIntoSources.Apply),
                 (nameof(PushLimits), PushLimits.Apply),
@@ -36,8 +38,9 @@ internal static class Optimizer
                 (nameof(HoistAggregateArguments), HoistAggregateArguments.Apply),
                 (nameof(PruneColumns), plan => PruneColumns.Apply(plan, dropsSorts: true)),
                 (nameof(OrderGroups), OrderGroups.Apply),
-                (nameof(OrderJoins), plan => OrderJoins.Apply(plan, sizes)),
+                (nameof(ReorderJoins), plan => ReorderJoins.Apply(plan, sizes, broadcastBytes)),
                 (nameof(IndexRangeJoins), IndexRangeJoins.Apply),
+                (nameof(SendKeyFilters), plan => SendKeyFilters.Apply(plan, sizes, broadcastBytes)),
             ];
         foreach ((string name, Func<PlanGraph, PlanGraph> apply) in rules)
         {

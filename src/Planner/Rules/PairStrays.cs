@@ -7,10 +7,14 @@ namespace DryadNet.Planner;
 internal static class PairStrays
 {
     public static PlanGraph Apply(PlanGraph graph) =>
-        graph.Rewrite((node, _) => node is JoinNode { FirmKeys: int firm } join ? Split(join with { FirmKeys = null }, firm) : node);
+        graph.Rewrite((node, _) => node is JoinNode { FirmKeys: int firm } join ? Split(join, firm, keyed => [keyed]) : node);
 
-    private static ConcatNode Split(JoinNode join, int firm)
+    /// <param name="join">The join.</param>
+    /// <param name="firm">How many of its keys no row throws for.</param>
+    /// <param name="pair">From the join of the rows that are not strays to the nodes that yield its pairs.</param>
+    public static ConcatNode Split(JoinNode join, int firm, Func<JoinNode, IEnumerable<PlanNode>> pair)
     {
+        join = join with { FirmKeys = null };
         JoinSide Keyed(JoinSide side) =>
             side.IsStray is null
                 ? side
@@ -26,7 +30,7 @@ internal static class PairStrays
             };
         }
 
-        List<PlanNode> parts = [join with { Left = Keyed(join.Left), Right = Keyed(join.Right) }];
+        List<PlanNode> parts = [.. pair(join with { Left = Keyed(join.Left), Right = Keyed(join.Right) })];
         if (join.Right.IsStray is not null)
         {
             parts.Add(WithStrays(Keyed(join.Left), join.Right));
@@ -37,7 +41,7 @@ internal static class PairStrays
             parts.Add(WithStrays(join.Right, join.Left));
         }
 
-        Column[] columns = [.. join.Left.Bindings!.Concat(join.Right.Bindings!).Select(binding => binding.To)];
+        Column[] columns = [.. join.Outputs];
         return new ConcatNode(parts, columns, [.. parts.Select(_ => columns)]) { Origin = join.Origin };
     }
 }

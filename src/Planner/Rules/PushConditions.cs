@@ -5,43 +5,46 @@ namespace DryadNet.Planner;
 /// <summary>
 /// Moves conditions below joins, groupings, sorts and shuffles, and makes an equality between the sides of a join one of its keys. A
 /// condition on the mark of a mark join makes that a semi or an anti join.
+/// <code>
+/// query:   from o in orders from c in customers where o.Customer == c.Id &amp;&amp; c.Nation == 7
+/// before:  filter (orders join customers on nothing)
+/// after:   orders join (filter customers) on Customer
+/// </code>
 /// <para>
 /// Down there a condition meets rows that LINQ would never have shown it. So one that may throw goes down only as a copy that lets such
 /// a row pass, and the original stays to throw for the rows that do arrive.
 /// </para>
 /// </summary>
-internal sealed class PushConditions(PlanGraph graph)
+internal sealed partial class PushConditions(PlanGraph graph)
 {
-    /// <summary>How far a condition looks for something to go below. This keeps a long chain of them linear.</summary>
+    /// <summary>How far a condition looks for something to go below, after the last join. This keeps a long chain of them linear.</summary>
     private const int FarthestReach = 100;
     private const int LargestSubstitution = 200;
 
+    private readonly NullChecks _nulls = new();
     private string _origin = "";
     private bool _isExact;
 
     /// <summary>Whether the condition has passed nothing that could have kept a row from it.</summary>
     private bool _isFirst;
 
-    public static PlanGraph Apply(PlanGraph graph) =>
-        graph.Rewrite((node, _) => node is FilterNode { Skips: null } filter ? new PushConditions(graph).Push(filter) : node);
+    public static PlanGraph Apply(PlanGraph graph)
+    {
+        var rule = new PushConditions(graph);
+        return graph.Rewrite((node, _) => node is FilterNode { Skips: null } filter ? rule.Push(filter) : node);
+    }
 
     private static Expression Through(Expression condition, IEnumerable<Binding> bindings) =>
         condition.Replace(node => node is Column column ? bindings.FirstOrDefault(binding => binding.To == column)?.From : null);
 
-    private static bool IsOn(JoinSide side, Expression value) =>
-        value.FreeColumns().All(column => side.Bindings!.Any(binding => binding.To == column));
-
-    /// <summary>Some of what has been evaluated for each of a node's rows.</summary>
-    private static IEnumerable<Expression> Evaluated(PlanNode node)
-    {
-        for (int reach = FarthestReach; reach > 0 && node is RowNode row; reach--, node = row.Input)
+    /// <summary>The equality of something of the left side with something of the right that a condition is, if any.</summary>
+    private static Equality? Across(JoinNode join, Expression condition) =>
+        Equalities.Sides(condition) switch
         {
-            foreach (Expression expression in row.Expressions)
-            {
-                yield return expression;
-            }
-        }
-    }
+            var (a, b, comparer) when join.Left.Has(a) && join.Right.Has(b) => new(a, b, comparer),
+            var (a, b, comparer) when join.Left.Has(b) && join.Right.Has(a) => new(b, a, comparer),
+            _ => null,
+        };
 
     private PlanNode Push(FilterNode filter)
     {
@@ -111,21 +114,21 @@ internal sealed class PushConditions(PlanGraph graph)
                     ],
                 };
             case JoinNode join:
-                return Sink(join, condition, reach);
+                return Sink(join, condition);
             default:
                 return null;
         }
     }
 
-    private JoinNode? Sink(JoinNode join, Expression condition, int reach)
+    private PlanNode? Sink(JoinNode join, Expression condition)
     {
         JoinSide? Filtered(JoinSide side)
         {
             _isFirst = false;
-            return Place(side.Input, Through(condition, side.Bindings!), reach) is { } input ? side with { Input = input } : null;
+            return Place(side.Input, side.Below(condition), FarthestReach) is { } input ? side with { Input = input } : null;
         }
 
-        if (IsOn(join.Left, condition))
+        if (join.Left.Has(condition))
         {
             return Filtered(join.Left) is { } left ? join with { Left = left } : null;
         }
@@ -139,48 +142,26 @@ internal sealed class PushConditions(PlanGraph graph)
                 : null;
         }
 
-        if (IsOn(join.Right, condition))
+        if (join.Right.Has(condition))
         {
             return Filtered(join.Right) is { } right ? join with { Right = right } : null;
         }
 
-        return Equalities.Sides(condition) switch
-        {
-            var (a, b, comparer) when IsOn(join.Left, a) && IsOn(join.Right, b) => WithKey(join, a, b, comparer),
-            var (a, b, comparer) when IsOn(join.Left, b) && IsOn(join.Right, a) => WithKey(join, b, a, comparer),
-            _ => null,
-        };
+        return Across(join, condition) is { } equality ? WithKey(join, equality) : SinkDisjunction(join, condition);
     }
 
-    private JoinNode? WithKey(JoinNode join, Expression left, Expression right, CapturedValue? comparer)
+    private JoinNode? WithKey(JoinNode join, Equality equality)
     {
         // With no key yet and no condition before it, LINQ evaluates each side of the equality for every row, as a join does.
         bool seesEveryRow = _isFirst && join.Left.Keys.Count == 0;
-        if (!seesEveryRow && !(Effects.IsPure(left) && Effects.IsPure(right)))
+        if (!seesEveryRow && !(Effects.IsPure(equality.Left) && Effects.IsPure(equality.Right)))
         {
             return null;
         }
 
-        JoinSide[] sides = [join.Left, join.Right];
-        Relation[] rows = [new(join.Left.Input, left) { Origin = _origin }, new(join.Right.Input, right) { Origin = _origin }];
-        Expression[] values = [Through(left, join.Left.Bindings!), Through(right, join.Right.Bindings!)];
-        for (int i = 0; i < sides.Length; i++)
-        {
-            if (!seesEveryRow && Effects.MayThrowAfter(values[i], Evaluated(sides[i].Input)))
-            {
-                var attempt = Attempt.Of(rows[i], values[i]);
-                (values[i], sides[i]) = (attempt.Value, sides[i] with { IsStray = attempt.HasFailedOr(sides[i].IsStray) });
-                join = join with { FirmKeys = join.FirmKeys ?? join.Left.Keys.Count };
-            }
-        }
-
-        _isExact &= join.FirmKeys is null && Equalities.KeysDecide(left.Type);
-        KeyColumn[][] keys = KeyBinder.Equality(rows, values, comparer).Columns;
-        return join with
-        {
-            Left = sides[0] with { Input = rows[0].Node, Keys = [.. join.Left.Keys, .. keys[0]] },
-            Right = sides[1] with { Input = rows[1].Node, Keys = [.. join.Right.Keys, .. keys[1]] },
-        };
+        join = JoinKeys.Add(join, equality, _origin, (value, input) => !seesEveryRow && _nulls.MayThrow(value, input));
+        _isExact &= join.FirmKeys is null && Equalities.KeysDecide(equality.Left.Type);
+        return join;
     }
 
     /// <summary>The node's rows that meet the condition, which is applied as far down as it goes.</summary>
@@ -191,12 +172,13 @@ internal sealed class PushConditions(PlanGraph graph)
             return below;
         }
 
-        if (!Effects.IsPure(condition))
-        {
-            return null;
-        }
+        return Effects.IsPure(condition) ? Filter(node, condition) : null;
+    }
 
-        _isExact &= !Effects.MayThrow(condition);
-        return new FilterNode(node, Predicates.PassingOnFailure(condition)) { Origin = _origin };
+    private FilterNode Filter(PlanNode node, Expression condition)
+    {
+        bool mayThrow = _nulls.MayThrow(condition, node);
+        _isExact &= !mayThrow;
+        return new FilterNode(node, mayThrow ? Predicates.PassingOnFailure(condition) : condition) { Origin = _origin };
     }
 }

@@ -27,7 +27,7 @@ internal static class PushIntoSources
 
         if (node is ScanNode scan)
         {
-            ScanCondition[] added = ScanConditions.Of(condition, scan);
+            ScanCondition[] added = ScanConditions.Of(condition, scan.Fields);
             return added.Length == 0 ? null : scan with { Conditions = [.. scan.Conditions, .. added] };
         }
 

@@ -18,66 +18,66 @@ internal static class ScanConditions
     /// <summary>A larger set is not worth sorting, and sending to the source as well.</summary>
     private const int LargestSet = 1_000_000;
 
-    public static ScanCondition[] Of(Expression condition, ScanNode scan) =>
-        [.. Equalities.Conjuncts(KnownValues.Decide(condition)).Select(part => Convert(part, scan)).OfType<ScanCondition>()];
+    public static ScanCondition[] Of(Expression condition, IReadOnlyList<Column> fields) =>
+        [.. Equalities.Conjuncts(KnownValues.Decide(condition)).Select(part => Convert(part, fields)).OfType<ScanCondition>()];
 
-    private static ScanCondition? Convert(Expression condition, ScanNode scan) =>
+    private static ScanCondition? Convert(Expression condition, IReadOnlyList<Column> fields) =>
         condition switch
         {
-            TryExpression attempt => Convert(attempt.Body, scan),
+            TryExpression attempt => Convert(attempt.Body, fields),
             BinaryExpression { NodeType: ExpressionType.AndAlso, Method: null } both => (
-                Convert(both.Left, scan),
-                Convert(both.Right, scan)
+                Convert(both.Left, fields),
+                Convert(both.Right, fields)
             ) switch
             {
                 ({ } left, { } right) => new AllOf(left, right),
                 var (left, right) => left ?? right,
             },
-            BinaryExpression { NodeType: ExpressionType.OrElse, Method: null } either => Convert(either.Left, scan) is { } left
-            && Convert(either.Right, scan) is { } right
+            BinaryExpression { NodeType: ExpressionType.OrElse, Method: null } either => Convert(either.Left, fields) is { } left
+            && Convert(either.Right, fields) is { } right
                 ? new AnyOf(left, right)
                 : null,
             BinaryExpression test
                 when Mirror(test.NodeType) is { } mirrored && (test.Method is null || Effects.IsBuiltIn(test.Method.DeclaringType!)) =>
-                Compare(test.Left, test.NodeType, test.Right, scan) ?? Compare(test.Right, mirrored, test.Left, scan),
+                Compare(test.Left, test.NodeType, test.Right, fields) ?? Compare(test.Right, mirrored, test.Left, fields),
             MethodCallExpression when HashCapturedCollections.IsLookup(condition, out ValueSet set, out Expression field) => In(
                 field,
                 set,
-                scan
+                fields
             ),
             MethodCallExpression { Method.Name: nameof(Equals), Object: null or { Type.IsValueType: true } }
                 when Equalities.Sides(condition) is (var left, var right, null) && Equalities.KeysDecide(left.Type) => Compare(
                 left,
                 ExpressionType.Equal,
                 right,
-                scan
-            ) ?? Compare(right, ExpressionType.Equal, left, scan),
+                fields
+            ) ?? Compare(right, ExpressionType.Equal, left, fields),
             MethodCallExpression call when call.Method == TextIntrinsics.Equal => Compare(
                 call.Arguments[0],
                 ExpressionType.Equal,
                 call.Arguments[1],
-                scan
+                fields
             ),
             MemberExpression { Member.Name: nameof(Nullable<>.HasValue), Expression: { } value } => Compare(
                 value,
                 ExpressionType.NotEqual,
                 Expression.Constant(null),
-                scan
+                fields
             ),
             UnaryExpression { NodeType: ExpressionType.Not, Operand: Column flag } => Compare(
                 flag,
                 ExpressionType.Equal,
                 Expression.Constant(false),
-                scan
+                fields
             ),
             UnaryExpression { NodeType: ExpressionType.Not } not
-                when Convert(not.Operand, scan) is FieldComparison { Operator: ExpressionType.Equal or ExpressionType.NotEqual } plain
+                when Convert(not.Operand, fields) is FieldComparison { Operator: ExpressionType.Equal or ExpressionType.NotEqual } plain
                     && not.Operand is not BinaryExpression { NodeType: ExpressionType.AndAlso }
                     && !HashCapturedCollections.IsLookup(not.Operand, out _, out _) => plain with
             {
                 Operator = plain.Operator == ExpressionType.Equal ? ExpressionType.NotEqual : ExpressionType.Equal,
             },
-            Column flag => Compare(flag, ExpressionType.Equal, Expression.Constant(true), scan),
+            Column flag => Compare(flag, ExpressionType.Equal, Expression.Constant(true), fields),
             _ => null,
         };
 
@@ -92,17 +92,17 @@ internal static class ScanConditions
             _ => null,
         };
 
-    private static FieldComparison? Compare(Expression field, ExpressionType comparison, Expression value, ScanNode scan) =>
-        FieldOf(field, scan) is var (index, type)
+    private static FieldComparison? Compare(Expression field, ExpressionType comparison, Expression value, IReadOnlyList<Column> fields) =>
+        FieldOf(field, fields) is var (index, type)
         && KnownValues.TryGet(value, out object? known)
         && (known is null ? null : AsValueOf(type, known)) is var sought
         && (known is null || sought is not null)
             ? new FieldComparison(index, comparison, sought)
             : null;
 
-    private static ScanCondition? In(Expression field, ValueSet set, ScanNode scan)
+    private static ScanCondition? In(Expression field, ValueSet set, IReadOnlyList<Column> fields)
     {
-        if (FieldOf(field, scan) is not var (index, type) || !set.IsExact || set.Count > LargestSet)
+        if (FieldOf(field, fields) is not var (index, type) || !set.IsExact || set.Count > LargestSet)
         {
             return null;
         }
@@ -129,7 +129,7 @@ internal static class ScanConditions
     }
 
     /// <summary>The field that an expression is, also as a nullable, a wider integer or an enum's number, and the type of its values.</summary>
-    private static (int Index, Type Type)? FieldOf(Expression field, ScanNode scan)
+    private static (int Index, Type Type)? FieldOf(Expression field, IReadOnlyList<Column> fields)
     {
         while (field is UnaryExpression { NodeType: ExpressionType.Convert, Method: null } cast && KeepsValue(cast.Operand.Type, cast.Type))
         {
@@ -137,7 +137,7 @@ internal static class ScanConditions
         }
 
         field = TextIntrinsics.IsDecode(field, out Expression? text) ? text : field;
-        return field is Column column && Effects.IsBuiltIn(field.Type) && scan.Fields.ToList().IndexOf(column) is >= 0 and var index
+        return field is Column column && Effects.IsBuiltIn(field.Type) && fields.ToList().IndexOf(column) is >= 0 and var index
             ? (index, field.Type == typeof(Utf8Text) ? typeof(string) : Plain(field.Type))
             : null;
     }

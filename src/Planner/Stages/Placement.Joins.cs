@@ -25,8 +25,8 @@ internal sealed partial class Placement
         (Properties ofLeft, Properties ofRight) = (PropertiesOf(left.Input), PropertiesOf(right.Input));
         (int[]? leftHashed, int[]? rightHashed) = (HashedBy(left), HashedBy(right));
         var (leftRanged, rightRanged) = (RangedBy(left), RangedBy(right));
-        double leftBytes = options.Sizes?.Of(old.Left.Input) ?? 0,
-            rightBytes = options.Sizes?.Of(old.Right.Input) ?? double.MaxValue;
+        double leftBytes = options.Sizes?.BytesOf(old.Left) ?? 0,
+            rightBytes = options.Sizes?.BytesOf(old.Right) ?? double.MaxValue;
         bool bothSorted = MergeOrder(left, ofLeft.GlobalOrder, right, ofRight.GlobalOrder) is not null;
 
         // Whether a left row has a match is known only where all its possible partners pass, so a left side is never broadcast.
@@ -63,7 +63,7 @@ internal sealed partial class Placement
         }
         else if (
             left.Keys.Count == 0
-            || OrderJoins.AsksForBroadcast(old.Right.Input)
+            || ReorderJoins.AsksForBroadcast(old.Right.Input)
             || (leftHashed is null && !bothSorted && rightBytes <= options.BroadcastBytes)
         )
         {

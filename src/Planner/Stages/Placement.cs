@@ -6,7 +6,7 @@ namespace DryadNet.Planner;
 /// <param name="Slots">How many vertices run at once.</param>
 /// <param name="BroadcastBytes">The largest join side that is copied to every worker unasked.</param>
 /// <param name="Sizes">Null turns off every choice that is only there for speed.</param>
-internal sealed record PlacementOptions(int Slots, long BroadcastBytes, SizeEstimates? Sizes);
+internal sealed record PlacementOptions(int Slots, long BroadcastBytes, CardinalityEstimator? Sizes);
 
 /// <summary>
 /// Puts in the exchanges that each node needs and that its input does not already make needless, and chooses each node's algorithm.
@@ -70,6 +70,7 @@ internal sealed partial class Placement(PlacementOptions options)
                 new Properties { IsSingle = PropertiesOf(rethrow.Input).IsSingle }
             ),
             AttachNode attach => Passing(attach with { Side = Gather(attach.Side) }),
+            KeyFilterNode filter => Passing(filter with { Side = Gather(filter.Side) }),
             RowNode row => Passing(row),
             ConcatNode concat => With(
                 concat with

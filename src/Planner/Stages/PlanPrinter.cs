@@ -5,7 +5,7 @@ using DryadNet.Storage;
 
 namespace DryadNet.Planner;
 
-/// <summary>Says what each stage does, for Explain and for tests. The text depends only on the query.</summary>
+/// <summary>Says what each stage does, for Explain and for tests. The text depends only on the query and on the statistics of its sources.</summary>
 internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
 {
     public static string NameOf(Stage stage) =>
@@ -142,6 +142,22 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
         return $"{phase}aggregate [{states}] {how}";
     }
 
+    /// <summary>For a step that changes the number of rows, the estimate to two digits.</summary>
+    private static string Estimate(PlanNode node)
+    {
+        if (
+            node.EstimatedRows is not double rows
+            || node is not (SourceNode or FilterNode or KeyFilterNode or UnnestNode or JoinNode or AggregateNode { Phase: not AggregatePhase.Partial })
+        )
+        {
+            return "";
+        }
+
+        double unit = Math.Pow(10, Math.Max(0, Math.Floor(Math.Log10(Math.Max(rows, 1))) - 1));
+        rows = Math.Round(rows / unit) * unit;
+        return string.Create(CultureInfo.InvariantCulture, $" (about {rows:N0} {(rows == 1 ? "row" : "rows")})");
+    }
+
     private static string Join(JoinNode join)
     {
         string how =
@@ -167,7 +183,7 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
             StageKind.Cleanup => ["remove staged files"],
             _ =>
             [
-                .. stage.Nodes.Select(node => Line(stage, node)).OfType<string>(),
+                .. stage.Nodes.Select(node => Line(stage, node) is { } line ? line + Estimate(node) : null).OfType<string>(),
                 stage.Kind == StageKind.Sample ? "sample the keys" : Output((ExchangeNode)stage.Node!),
             ],
         };
@@ -193,6 +209,7 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
             GatherNode => "gather all partitions",
             ComputeNode compute => $"compute {Name(compute.Column)}: {node.Origin}",
             FilterNode => $"filter: {node.Origin}",
+            KeyFilterNode filter => $"filter [{Name(filter.Key)}] by the gathered keys [{Name(filter.SideKey)}]: {node.Origin}",
             UnnestNode => $"unnest: {node.Origin}",
             NumberNode => $"number the rows from partition counts: {node.Origin}",
             PositionNode => $"mark positions: {node.Origin}",

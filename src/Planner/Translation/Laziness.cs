@@ -25,13 +25,15 @@ internal static class Laziness
     public static bool MayFail(PlanNode top)
     {
         HashSet<PlanNode> seen = [];
+        var nulls = new NullChecks();
         for (var pending = new Stack<PlanNode>([top]); pending.TryPop(out PlanNode? node);)
         {
             switch (node)
             {
                 case PrefixNode { Catches: true }:
                     break;
-                case ApplyNode or RowNode { MayThrow: true }:
+                case ApplyNode:
+                case RowNode step when nulls.MayThrow(step):
                     return true;
                 case RowNode row when seen.Add(row):
                     pending.Push(row.Input);

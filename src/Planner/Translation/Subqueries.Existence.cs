@@ -10,6 +10,8 @@ namespace DryadNet.Planner;
 /// </summary>
 internal sealed partial class Subqueries
 {
+    private const int MostArms = 8;
+
     protected override Expression VisitBinary(BinaryExpression node)
     {
         bool? asksForSome = (node.NodeType, (node.Right as ConstantExpression)?.Value) switch
@@ -83,12 +85,36 @@ internal sealed partial class Subqueries
     {
         LambdaExpression predicate = any.Arguments[1].AsLambda()!;
         Relation inner = Open(any.Arguments[0]).SeenAs(predicate.Parameters[0].Type);
-        Expression test = Inliner.Apply(predicate, usesIntrinsics: false, inner.Shape);
-        return Effects.IsPure(test) && !Effects.MayThrow(test) && !Laziness.MayFail(inner.Node);
+        var names = new Renaming();
+        Expression test = Inliner.Apply(predicate, usesIntrinsics: false, Shapes.Rebase(inner.Shape, names.Of));
+        var pairs = new JoinNode(new JoinSide(rows.Node, [], null), new JoinSide(inner.Node, [], names.Bindings), JoinKind.Inner);
+        return Effects.IsPure(test) && !new NullChecks().MayThrow(test, pairs) && !Laziness.MayFail(inner.Node);
     }
 
-    private Expression? TryExists(MethodCallExpression call) =>
-        call.Method.Name is "Any" or "All" or "Contains" && !IsIndependent(call.Arguments[0]) && AsAny(call) is { } any && TryJoin(any) is { } found
-            ? (call.Method.Name == "All" ? Expression.Not(found) : found)
-            : null;
+    private Expression? TryExists(MethodCallExpression call)
+    {
+        if (call.Method.Name is not ("Any" or "All" or "Contains") || !IsCorrelated(call) || AsAny(call) is not { } any)
+        {
+            return null;
+        }
+
+        Expression? found = TryEachArm(any) ?? (IsIndependent(call.Arguments[0]) ? null : TryJoin(any));
+        return found is not null && call.Method.Name == "All" ? Expression.Not(found) : found;
+    }
+
+    /// <summary>Any(p || q) is Any(p) || Any(q), which is two joins if each has an equality, but tests p on more elements.</summary>
+    private Expression? TryEachArm(MethodCallExpression any)
+    {
+        LambdaExpression predicate = any.Arguments[1].AsLambda()!;
+        Expression[] parts = [.. Equalities.Conjuncts(predicate.Body)];
+        bool HasTie(Expression condition) => new Correlation(predicate.Parameters[0], condition).Ties.Exists(tie => IsOuter(tie.Outer));
+        Expression? choice = Array.Find(parts, part => Equalities.Disjuncts(part).Count() <= MostArms && Equalities.Disjuncts(part).All(HasTie));
+        return choice is null || HasTie(predicate.Body) || !IsHarmless(any)
+            ? null
+            : Equalities
+                .Disjuncts(choice)
+                .Select(arm => Expression.Lambda(Predicates.All(parts.Select(part => part == choice ? arm : part))!, predicate.Parameters))
+                .Select(arm => TryJoin(any.Update(null, [any.Arguments[0], Expression.Quote(arm)]))!)
+                .Aggregate(Expression.OrElse);
+    }
 }

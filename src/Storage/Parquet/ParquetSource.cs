@@ -21,6 +21,9 @@ internal sealed record ParquetSource<T>(string Uri) : FileSource(Uri)
         return new SourceSchema(Map.Shape());
     }
 
+    public override SourceStatistics Recorded(IReadOnlyList<FilePiece> pieces, int[] fields, VertexContext context) =>
+        new ParquetStatistics(Map, fields).Of(pieces, context);
+
     protected override IReadOnlyList<InputFile> Select(IReadOnlyList<InputFile> files, ScanRequest request, VertexContext context) =>
         FolderColumns.Prune(
             Map,

@@ -45,6 +45,27 @@ internal sealed class RowGroupFilter
                 }
         );
 
+    /// <summary>The least and the greatest value of a column chunk as a member's type, or null if its statistics do not tell.</summary>
+    public static (T Min, T Max)? BoundsOf<T>(ParquetFile file, LeafNode leaf, Statistics statistics)
+    {
+        try
+        {
+            using var arena = new TextArena();
+            if (LeafDecoders.For<T>(file, leaf, arena) is not { KeepsOrder: true } decoder)
+            {
+                return null;
+            }
+
+            (T min, T max) = decoder.Bounds(statistics);
+            return Conditions.IsNaN(min) || Conditions.IsNaN(max) ? null : (min, max);
+        }
+        catch (Exception e) when (Conversion.IsMisfit(e))
+        {
+            // Reading the row group reports it.
+            return null;
+        }
+    }
+
     // UTF-8 and UTF-16 sort alike only below the surrogates, but that is settled by whichever side is ASCII.
     private static bool MayHoldForText(ExpressionType comparison, string text, Statistics<ByteArray> statistics)
     {
@@ -55,27 +76,9 @@ internal sealed class RowGroupFilter
         int Compare(ByteArray bound) => LeafDecoders.Span(bound.Pointer, bound.Length).SequenceCompareTo(value);
     }
 
-    private static bool MayHoldForValue<T>(ExpressionType comparison, T value, ParquetFile file, LeafNode leaf, Statistics statistics)
-    {
-        try
-        {
-            using var arena = new TextArena();
-            if (LeafDecoders.For<T>(file, leaf, arena) is not { KeepsOrder: true } decoder)
-            {
-                return true;
-            }
-
-            (T min, T max) = decoder.Bounds(statistics);
-            return Conditions.IsNaN(min)
-                || Conditions.IsNaN(max)
-                || Conditions.MayHoldBetween(comparison, Comparer<T>.Default.Compare(min, value), Comparer<T>.Default.Compare(max, value));
-        }
-        catch (Exception e) when (Conversion.IsMisfit(e))
-        {
-            // Reading the row group reports it.
-            return true;
-        }
-    }
+    private static bool MayHoldForValue<T>(ExpressionType comparison, T value, ParquetFile file, LeafNode leaf, Statistics statistics) =>
+        BoundsOf<T>(file, leaf, statistics) is not var (min, max)
+        || Conditions.MayHoldBetween(comparison, Comparer<T>.Default.Compare(min, value), Comparer<T>.Default.Compare(max, value));
 
     private bool MayHold(FieldComparison comparison, LeafNode leaf, RowGroupMetaData group)
     {

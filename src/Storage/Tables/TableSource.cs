@@ -90,6 +90,13 @@ internal sealed record TableSource<T> : DataSource
         return new FileSplitReader((FileSplit)split, piece => new TableReader<T>(piece, request.Fields, members, _deliversFields, context));
     }
 
+    public override SourceStatistics Recorded(IReadOnlyList<FilePiece> pieces, int[] fields, VertexContext context)
+    {
+        HashSet<string> listed = [.. pieces.Select(piece => piece.File.Uri[Uri.Length..])];
+        long rows = _partitions.SelectMany(parts => parts).Where(part => listed.Contains(part.Path)).Sum(part => part.Rows);
+        return new SourceStatistics(rows, new FieldStatistics?[fields.Length]);
+    }
+
     public bool Equals(TableSource<T>? other) => Uri == other?.Uri && _commit == other._commit;
 
     public override int GetHashCode() => HashCode.Combine(Uri, _commit);

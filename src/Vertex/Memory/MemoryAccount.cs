@@ -19,5 +19,8 @@ internal sealed class MemoryAccount(long limitBytes)
         return false;
     }
 
+    /// <summary>Takes memory for something small that cannot spill, so that others spill sooner.</summary>
+    public void Reserve(long bytes) => Interlocked.Add(ref _usedBytes, bytes);
+
     public void Release(long bytes) => Interlocked.Add(ref _usedBytes, -bytes);
 }

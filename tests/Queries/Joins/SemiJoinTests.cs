@@ -19,43 +19,55 @@ public sealed class SemiJoinTests(Shop shop) : IClassFixture<Shop>
             Stage 0 (one vertex)
               list Item
             Stage 1
-              read Item, columns [Order, Part, Supplier, Quantity]
+              read Item, columns [Order, Part, Supplier, Quantity] (about 12,000 rows)
               keep [Order, Supplier, Quantity, Part]
             Stage 2
               read stage 1
               mark positions
-              filter
-              shuffle [Order, Supplier, position] by hash of [Order]
+              filter (about 360 rows)
+              keep [Order, Supplier, position]
             Stage 3
-              read stage 1
-              shuffle [Order, Supplier] by hash of [Order]
+              read stage 2
+              shuffle [Order, Supplier, position] by hash of [Order]
             Stage 4
               read stage 1
-              filter
+              read stage 2
+              gather all partitions
+              filter [Order] by the gathered keys [Order] (about 1,400 rows)
               shuffle [Order, Supplier] by hash of [Order]
             Stage 5
-              read stage 2
               read stage 3
-              hash semi join on [Order] and a condition on [Supplier, Supplier]
               read stage 4
-              hash anti join on [Order] and a condition on [Supplier, Supplier]
+              hash semi join on [Order] and a condition on [Supplier, Supplier], left side built (about 270 rows)
+              keep [Order, Supplier, position]
+            Stage 6
+              read stage 1
+              read stage 5
+              gather all partitions
+              filter [Order] by the gathered keys [Order] (about 1,000 rows)
+              filter (about 500 rows)
+              shuffle [Order, Supplier] by hash of [Order]
+            Stage 7
+              read stage 5
+              read stage 6
+              hash anti join on [Order] and a condition on [Supplier, Supplier] (about 82 rows)
               partial aggregate [count] by [Supplier], hashed
               shuffle [Supplier, position, count] by hash of [Supplier]
-            Stage 6
-              read stage 5
-              final aggregate [count] by [Supplier], hashed
+            Stage 8
+              read stage 7
+              final aggregate [count] by [Supplier], hashed (about 3 rows)
               compute value
               keep [position, Supplier, value]
-            Stage 7
-              read stage 6
-              sample the keys
-            Stage 8 (one vertex)
-              choose range boundaries from stage 7
             Stage 9
-              read stage 6
+              read stage 8
+              sample the keys
+            Stage 10 (one vertex)
+              choose range boundaries from stage 9
+            Stage 11
+              read stage 8
               shuffle [position, Supplier, value] by range of [position]
-            Stage 10
-              read stage 9
+            Stage 12
+              read stage 11
               sort by [position]
               return to the client
             """
@@ -69,23 +81,23 @@ public sealed class SemiJoinTests(Shop shop) : IClassFixture<Shop>
             Stage 0 (one vertex)
               list Customer
             Stage 1
-              read Customer, columns [CustomerId]
+              read Customer, columns [CustomerId] (about 600 rows)
               mark positions
               shuffle [CustomerId, position] by hash of [CustomerId]
             Stage 2 (one vertex)
               list Order
             Stage 3
-              read Order, columns [OrderId, Customer]
+              read Order, columns [OrderId, Customer] (about 3,000 rows)
               shuffle [Customer, OrderId] by hash of [Customer]
             Stage 4
               read stage 1
               read stage 3
-              hash mark join on [CustomerId] and a condition on [OrderId, CustomerId], left side built
+              hash mark join on [CustomerId] and a condition on [OrderId, CustomerId], left side built (about 600 rows)
               partial aggregate [count] by [found], hashed
               shuffle [found, position, count] by hash of [found]
             Stage 5
               read stage 4
-              final aggregate [count] by [found], hashed
+              final aggregate [count] by [found], hashed (about 2 rows)
               compute value
               keep [position, found, value]
             Stage 6
@@ -112,41 +124,45 @@ public sealed class SemiJoinTests(Shop shop) : IClassFixture<Shop>
             """
             Stage 0 (one vertex)
               list Order
-            Stage 1
-              read Order, columns [OrderId, Day]
-              mark positions
-              shuffle [OrderId, position, Day] by hash of [OrderId]
-            Stage 2 (one vertex)
+            Stage 1 (one vertex)
               list Item
-            Stage 3 (one vertex)
+            Stage 2 (one vertex)
               list Part
-            Stage 4
-              read Part, columns [PartId, Size], where Size == 7
-              filter
+            Stage 3
+              read Part, columns [PartId, Size], where Size == 7 (about 1,000 rows)
+              filter (about 20 rows)
               partial aggregate [] by [PartId], hashed
               shuffle [PartId] by hash of [PartId]
-            Stage 5
-              read stage 4
-              final aggregate [] by [PartId], hashed
+            Stage 4
+              read stage 3
+              final aggregate [] by [PartId], hashed (about 20 rows)
               keep [PartId]
-            Stage 6
-              read Item, columns [Order, Part]
-              read stage 5
+            Stage 5
+              read Item, columns [Order, Part] (about 12,000 rows)
+              read stage 4
               gather all partitions
-              broadcast semi join on [Part]
+              filter [Part] by the gathered keys [PartId] (about 240 rows)
+              read stage 4
+              gather all partitions
+              broadcast semi join on [Part] (about 240 rows)
               partial aggregate [] by [Order], hashed
               shuffle [Order] by hash of [Order]
+            Stage 6
+              read stage 5
+              final aggregate [] by [Order], hashed (about 230 rows)
+              keep [Order]
             Stage 7
-              read stage 1
+              read Order, columns [OrderId, Day] (about 3,000 rows)
+              mark positions
               read stage 6
-              final aggregate [] by [Order], hashed
-              hash semi join on [OrderId]
+              gather all partitions
+              broadcast semi join on [OrderId] (about 230 rows)
               compute Year
               partial aggregate [count] by [Year], hashed
               shuffle [Year, position, count] by hash of [Year]
             Stage 8
               read stage 7
-              final aggregate [count] by [Year], hashed
+              final aggregate [count] by [Year], hashed (about 10 rows)
               compute value
               keep [position, Year, value]
             Stage 9
@@ -171,28 +187,29 @@ public sealed class SemiJoinTests(Shop shop) : IClassFixture<Shop>
             """
             Stage 0 (one vertex)
               list Customer
-            Stage 1
-              read Customer, columns [CustomerId]
-              mark positions
-              shuffle [CustomerId, position] by hash of [CustomerId]
-            Stage 2 (one vertex)
+            Stage 1 (one vertex)
               list Order
-            Stage 3
-              read Order, columns [Customer, Day], where Day < 2020-02-01
-              filter
+            Stage 2
+              read Order, columns [Customer, Day], where Day < 2020-02-01 (about 3,000 rows)
+              filter (about 93 rows)
               partial aggregate [count] by [Customer], hashed
               shuffle [Customer, count] by hash of [Customer]
+            Stage 3
+              read stage 2
+              final aggregate [count] by [Customer], hashed (about 86 rows)
+              keep [Customer, count]
             Stage 4
-              read stage 1
+              read Customer, columns [CustomerId] (about 600 rows)
+              mark positions
               read stage 3
-              final aggregate [count] by [Customer], hashed
-              hash outer join on [CustomerId], left side built
+              gather all partitions
+              broadcast outer join on [CustomerId] (about 600 rows)
               compute key
               partial aggregate [count] by [key], hashed
               shuffle [key, position, count] by hash of [key]
             Stage 5
               read stage 4
-              final aggregate [count] by [key], hashed
+              final aggregate [count] by [key], hashed (about 86 rows)
               compute value
               keep [position, key, value]
             Stage 6

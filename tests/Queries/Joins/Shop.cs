@@ -87,7 +87,7 @@ public sealed partial class Shop : IDisposable
     [GeneratedRegex(@"ReadParquet\([^)]*?(\w+)\.parquet\)")]
     private static partial Regex Paths();
 
-    [GeneratedRegex(": .*")]
+    [GeneratedRegex(@": .*?(?= \(about [\d,]+ rows?\)$|$)", RegexOptions.Multiline)]
     private static partial Regex Lambdas();
 
     private string PathOf<T>() => Path.Combine(_folder.Path, $"{typeof(T).Name}.parquet");

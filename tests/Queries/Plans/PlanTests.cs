@@ -250,7 +250,7 @@ public sealed class PlanTests : IDisposable
         IQueryable<long> query = medium
             .Join(large, m => m, l => l % 9000, (m, l) => new { m, l })
             .Join(small, x => x.l, s => s, (x, s) => x.m + s);
-        Assert.Matches(@"(?s)broadcast join on .*hash join on ", Plan(query));
+        Assert.Matches(@"(?s)read Range\(0, 100000\).*broadcast join on .*read Range\(0, 10000\).*broadcast join on ", Plan(query));
         Assert.Equal(Enumerable.Range(5, 10).Select(i => 2L * i), query.ToList().Order());
         Assert.Contains("broadcast join", Plan(medium.Broadcast().Join(large, m => m, l => l, (m, l) => l)));
     }

@@ -33,6 +33,37 @@ internal sealed partial class Move<TKey>
         return inputs[2].Order == Order.Unspecified ? Scattered(rows) : Joined(rows);
     }
 
+    /// <summary>Four tables and a subquery in one condition. One table is thinned out, so that it moves and sends its keys to the others.</summary>
+    private Table JoinMany()
+    {
+        (int wanted, Table third) = (random.Next(6), _mayThrow ? inputs[2].InOrder() : inputs[2]);
+        IQueryable<Row> second = Second,
+            all = third.Rows,
+            few = all.Where(x => x.A == wanted && x.B != 2);
+        (Expression<Func<Row, Row, bool>> near, Expression<Func<Row, Row, bool>> far) = (Tie(), Tie());
+        (Expression<Func<Row, Row, bool>> exists, bool isAnti) = (Tie(), random.Next(2) == 0);
+        IQueryable<Pair<Row, Row>> pairs = Pick(
+            from a in First
+            from b in second
+            from c in few
+            from d in few
+            where near.On(a, b) && c.A == b.A && far.On(c, d) && d.B == a.B
+            select new Pair<Row, Row>(a, d),
+            from a in First
+            join b in second on a.A equals b.A
+            where !all.Any(x => exists.On(b, x))
+            join c in few on b.B equals c.A
+            where far.On(a, c) != isAnti
+            select new Pair<Row, Row>(c, b),
+            from c in few
+            join a in First on c.A equals a.A
+            where all.Any(x => exists.On(a, x))
+            join g in second.CountBy(x => x.A) on a.A equals g.Key
+            select new Pair<Row, Row>(a, new Row(g.Key, g.Value % 7, c.C, c.D))
+        );
+        return third.Order == Order.Unspecified || _second.Order == Order.Unspecified ? Scattered(Finish(pairs)) : Joined(Finish(pairs));
+    }
+
     private Table GroupJoin()
     {
         IQueryable<Pair<Row, IEnumerable<Row>>> groups = First.GroupJoin(
@@ -111,7 +142,12 @@ internal sealed partial class Move<TKey>
             (l, r) => a.On(l) == b.On(r) && c.On(l) == d.On(r),
             (l, r) => c.On(l) == d.On(r) && a.On(l) < b.On(r) && test.On(r),
             (l, r) => l.A == r.A && (test.On(l) || test.On(r)),
-            (l, r) => l.A == r.A && l.A == r.B
+            (l, r) => l.A == r.A && l.A == r.B,
+            (l, r) => a.On(l) < b.On(r) && c.On(l) >= d.On(r),
+            (l, r) => l.A == r.B && a.On(l) != b.On(r),
+            (l, r) => a.On(l) == b.On(r) || c.On(r) == d.On(l),
+            (l, r) => (test.On(l) && a.On(l) == b.On(r)) || (l.D == r.D && test.On(r)),
+            (l, r) => (a.On(l) == b.On(r) && test.On(r)) || (test.On(l) && b.On(r) == a.On(l) && r.B > 1)
         );
     }
 

@@ -57,6 +57,7 @@ internal sealed partial class Move<TKey>(
             Join,
             Join,
             JoinThree,
+            JoinMany,
             GroupJoin,
             From,
             Subquery

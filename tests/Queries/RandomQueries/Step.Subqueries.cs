@@ -49,6 +49,24 @@ internal sealed partial class Step<T, TKey, TOut>
         );
     }
 
+    /// <summary>Joins with an inequality, or with an equality in each arm of an OR.</summary>
+    public Flow ConditionalJoin()
+    {
+        IQueryable<int> other = Other(Kinds.Int);
+        Expression<Func<int, int, bool>> meets = Pick<Expression<Func<int, int, bool>>>(
+            (m, n) => m % _modulus == n % _modulus && m < n,
+            (m, n) => n > m && n <= m + 2,
+            (m, n) => m == n || m + 1 == n / 2,
+            (m, n) => (m == n && m % 2 == 0) || (n == m && n > _count),
+            (m, n) => m == n || (m % 7 != 0 && 60 / (m % 7) == n)
+        );
+        return Pick(
+            () => Tagged(from x in _query from n in other where meets.On(Number.On(x), n) select new Pair<T, int>(x, n), AfterHashing),
+            () => Keep(_query.Where(x => other.Any(n => meets.On(Number.On(x), n)))),
+            () => Tagged(_query.Select(x => new Pair<T, int>(x, other.Count(n => meets.On(Number.On(x), n)))))
+        );
+    }
+
     /// <summary>Keys that throw, but only for the pairs that an earlier condition keeps LINQ from.</summary>
     public Flow GuardedSubquery()
     {
