@@ -24,6 +24,7 @@ internal sealed class PlannedJob
             : null;
         (Groups, Uploads, Source, References) = (cutter.Groups, cutter.Uploads, assembly.ToString(), assembly.Names.Assemblies);
         Warnings = isDistributed ? [.. graph.Nodes.Select(UnstableKey).OfType<string>().Distinct()] : [];
+        UnorderedOutputs = [.. graph.Roots.Select(root => root is ExchangeNode { Destination: ToSink { IsUnordered: true } })];
         _printer = new PlanPrinter(cutter.Stages, demand);
         Refuse(assembly);
         object?[] captured = [.. assembly.Captures.Select(capture => capture.Value.Value)];
@@ -42,6 +43,9 @@ internal sealed class PlannedJob
     public IReadOnlyList<object?> Captures { get; }
 
     public JobAnalysis Analysis { get; }
+
+    /// <summary>For each output, whether it gives up the order of its rows.</summary>
+    public IReadOnlyList<bool> UnorderedOutputs { get; }
 
     public string Source { get; }
 

@@ -17,17 +17,16 @@ internal sealed record PlannerContext(
     long SlotMemoryBytes,
     bool IsDistributed,
     Func<IReadOnlyList<(DataSource Source, ScanRequest Request)>, SourceStatistics[]?> Measure
-)
-{
-    /// <summary>Sees the plan after each rule.</summary>
-    public Action<string, PlanGraph>? Observe { get; init; }
-}
+);
 
 /// <summary>From expression trees to a job: translate, optimize, place exchanges, cut into stages and write their code.</summary>
 internal sealed class QueryPlanner(PlannerContext context)
 {
     private const long LargestLocalBroadcast = 32 << 20;
     private const long LargestClusterBroadcast = 8 << 20;
+
+    /// <summary>For tests: sees every plan after each rule, and after placement.</summary>
+    public static Action<string, PlanGraph>? Observe { get; set; }
 
     /// <summary>A job that returns a query's elements, or the one value of a closing operator.</summary>
     public PlannedJob ForClient(Expression query, bool isScalar) =>
@@ -74,7 +73,8 @@ internal sealed class QueryPlanner(PlannerContext context)
                     DataSink target = DataSinks.For(output.Target, output.Source.ElementType);
                     (IQueryable source, DataSink sink) = GatheredFolders.Of(output.Source, target);
                     Relation rows = Forked(translator, source.Expression);
-                    if (sink is FileSink { IsFolder: false } || !rows.Order.IsFreeForFolders)
+                    bool isUnordered = sink is not FileSink { IsFolder: false } && rows.Order.IsFreeForFolders;
+                    if (!isUnordered)
                     {
                         rows.Arrange();
                     }
@@ -89,7 +89,7 @@ internal sealed class QueryPlanner(PlannerContext context)
                             (root, properties) =>
                                 root with
                                 {
-                                    Destination = new ToSink(sink with { Layout = TableLayouts.Describe(rows, properties) }, element),
+                                    Destination = new ToSink(sink with { Layout = TableLayouts.Describe(rows, properties) }, element) { IsUnordered = isUnordered },
                                 }
                         )
                     );
@@ -135,10 +135,10 @@ internal sealed class QueryPlanner(PlannerContext context)
             Math.Min(context.IsDistributed ? LargestClusterBroadcast : LargestLocalBroadcast, context.SlotMemoryBytes / 8),
             context.Options.PartitionBytes ?? long.MaxValue
         );
-        PlanGraph graph = Optimizer.Run(new PlanGraph([.. outputs.Select(output => output.Root)]), sizes, broadcastBytes, context.Observe);
+        PlanGraph graph = Optimizer.Run(new PlanGraph([.. outputs.Select(output => output.Root)]), sizes, broadcastBytes, Observe);
         var placement = new Placement(new PlacementOptions(context.Slots, broadcastBytes, sizes));
         graph = placement.Apply(graph);
-        context.Observe?.Invoke(nameof(Placement), graph);
+        Observe?.Invoke(nameof(Placement), graph);
         return new PlannedJob(
             DeferFailures.Apply(
                 new PlanGraph([.. graph.Roots.Select((root, i) => outputs[i].Finish((ExchangeNode)root, placement.PropertiesOf(root)))])

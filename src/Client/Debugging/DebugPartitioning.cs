@@ -1,6 +1,7 @@
 using System.Collections;
 using System.Linq.Expressions;
 using DryadNet.Operators;
+using DryadNet.Vertex;
 
 namespace DryadNet.Debugging;
 
@@ -10,6 +11,10 @@ namespace DryadNet.Debugging;
 /// </summary>
 internal static class DebugPartitioning
 {
+    /// <summary>More than one, so that a partitioning operator changes the order as it does in a job.</summary>
+    private const int DefaultCount = 2;
+    private const int ReorderedAtOnce = 1024;
+
     // Keys are dealt out as they first appear, which unlike GetHashCode is the same in every run.
     public static IEnumerable<T>[] HashPartition<T, TKey>(
         IEnumerable[] source,
@@ -19,7 +24,7 @@ internal static class DebugPartitioning
     ) =>
         Place(
             Join<T>(source),
-            partitions ?? 1,
+            partitions ?? DefaultCount,
             elements =>
             {
                 int[] places = new int[elements.Length];
@@ -28,7 +33,7 @@ internal static class DebugPartitioning
                 {
                     foreach (int i in group)
                     {
-                        places[i] = number % (partitions ?? 1);
+                        places[i] = number % (partitions ?? DefaultCount);
                     }
                 }
 
@@ -44,12 +49,12 @@ internal static class DebugPartitioning
     ) =>
         Place(
             Join<T>(source),
-            partitions ?? 1,
+            partitions ?? DefaultCount,
             elements =>
             {
                 TKey[] keys = [.. elements.Select(key.Compile())];
                 TKey[] sorted = [.. keys.Order(comparer)];
-                int count = keys.Length == 0 ? 1 : partitions ?? 1;
+                int count = keys.Length == 0 ? 1 : partitions ?? DefaultCount;
                 return Ranges(keys, [.. Enumerable.Range(1, count - 1).Select(i => sorted[(long)sorted.Length * i / count])], comparer);
             }
         );
@@ -68,6 +73,38 @@ internal static class DebugPartitioning
         IEnumerable[] source,
         Func<IEnumerable<T>, int, IEnumerable<TResult>> function
     ) => [.. source.Select((partition, i) => InMemoryOperators.Apply((IEnumerable<T>)partition, elements => function(elements, i)))];
+
+    public static IEnumerable<T>[] AsUnordered<T>(IEnumerable[] source) => [.. source.Cast<IEnumerable<T>>().Select(Reorder)];
+
+    public static IEnumerable<T>[] AssumePartitionedBy<T, TKey>(
+        IEnumerable[] source,
+        Expression<Func<T, TKey>> key,
+        IEqualityComparer<TKey>? comparer
+    )
+    {
+        if (source.Length == 1)
+        {
+            return [(IEnumerable<T>)source[0]];
+        }
+
+        var homes = new Lazy<T[][]>(() =>
+        {
+            T[][] partitions = [.. source.Select(partition => ((IEnumerable<T>)partition).ToArray())];
+            Func<T, TKey> keyOf = key.Compile();
+            var placed = partitions.SelectMany((elements, partition) => elements.Select(element => (Key: keyOf(element), partition)));
+            foreach (IGrouping<TKey, int> places in placed.GroupBy(row => row.Key, row => row.partition, comparer))
+            {
+                HomeState home = default;
+                places.Distinct().ToList().ForEach(partition => home.Add(partition, [places.Key]));
+            }
+
+            return partitions;
+        });
+        return [.. source.Select((partition, i) => InMemoryOperators.Apply((IEnumerable<T>)partition, _ => homes.Value[i]))];
+    }
+
+    /// <summary>Rows whose order is given up, in another one, so that a program which relies on it fails here too.</summary>
+    public static IEnumerable<T> Reorder<T>(IEnumerable<T> rows) => rows.Chunk(ReorderedAtOnce).SelectMany(Enumerable.Reverse);
 
     /// <summary>The partitions one after another.</summary>
     public static IEnumerable<T> Join<T>(IEnumerable[] partitions) =>

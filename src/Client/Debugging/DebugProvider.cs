@@ -44,11 +44,12 @@ internal sealed class DebugProvider(DryadOptions options) : QueryProvider
     {
         DataSink[] sinks = [.. outputs.Select(output => DataSinks.For(output.Target, output.Source.ElementType))];
         Expression[] queries = [.. outputs.Select(output => output.Source.Expression)];
-        using DebugJob job = Start(queries, planner => planner.ForOutputs(outputs), cancellationToken);
+        PlannedJob? plan = null;
+        using DebugJob job = Start(queries, planner => plan = planner.ForOutputs(outputs), cancellationToken);
         Task<JobStatus> completion;
         try
         {
-            job.RunToEnd(() => DebugWriter.Write(job, outputs, sinks));
+            job.RunToEnd(() => DebugWriter.Write(job, outputs, sinks, plan!.UnorderedOutputs));
             completion = Task.FromResult(job.Status);
         }
         catch (Exception error)

@@ -62,8 +62,8 @@ internal static class DebugSources
         Func<SplitReader, int, T> element = Expression
             .Lambda<Func<SplitReader, int, T>>(Expression.Invoke(shape, cells), batch, row)
             .Compile();
-        var request = new ScanRequest([.. Enumerable.Range(0, shape.Parameters.Count)], []);
-        return [.. source.List(request, context).Select(Read)];
+        var request = new ScanRequest([.. Enumerable.Range(0, shape.Parameters.Count)], []) { WholeFiles = true };
+        return [.. source.List(request, context).Select(split => source.HasOrder ? Read(split) : DebugPartitioning.Reorder(Read(split)))];
 
         IEnumerable<T> Read(Split split)
         {

@@ -11,7 +11,7 @@ internal static class DebugWriter
     private const int BatchSize = 1024;
 
     /// <returns>How many outputs it committed.</returns>
-    public static int Write(DebugJob job, IReadOnlyList<DryadOutput> outputs, IReadOnlyList<DataSink> sinks)
+    public static int Write(DebugJob job, IReadOnlyList<DryadOutput> outputs, IReadOnlyList<DataSink> sinks, IReadOnlyList<bool> unordered)
     {
         int committed = 0;
         CleanupReport? report = null;
@@ -27,7 +27,8 @@ internal static class DebugWriter
                             [output.Source.ElementType],
                             job,
                             output.Source.Expression,
-                            sinks[i]
+                            sinks[i],
+                            unordered[i]
                         )
                 ),
             ];
@@ -61,13 +62,13 @@ internal static class DebugWriter
         }
     }
 
-    private static List<StagedPart> Stage<T>(DebugJob job, Expression query, DataSink sink)
+    private static List<StagedPart> Stage<T>(DebugJob job, Expression query, DataSink sink, bool isUnordered)
     {
         List<StagedPart> parts = [];
         foreach (IEnumerable<T> partition in job.Interpreter.Partitions<T>(query))
         {
             using PartWriter<T> writer = sink.Open<T>(parts.Count, job.Context);
-            foreach (T[] batch in partition.Chunk(BatchSize))
+            foreach (T[] batch in (isUnordered ? DebugPartitioning.Reorder(partition) : partition).Chunk(BatchSize))
             {
                 writer.Write(batch);
             }

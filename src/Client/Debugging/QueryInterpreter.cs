@@ -4,6 +4,7 @@ using System.Reflection;
 using System.Runtime.CompilerServices;
 using DryadNet.Operators;
 using DryadNet.Planner;
+using DryadNet.Storage;
 using DryadNet.Vertex;
 
 namespace DryadNet.Debugging;
@@ -60,9 +61,20 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
         call.Method.Name switch
         {
             "Where" or "Select" or "SelectMany" => call.Arguments[1].Type.GenericTypeArguments[0].GenericTypeArguments.Length == 2,
-            "Cast" or "OfType" or "Map" or "FlatMap" or "AsOrdered" or "AsUnordered" or "Broadcast" => true,
+            "Cast" or "OfType" or "Map" or "FlatMap" or "AsOrdered" or "Broadcast" => true,
             _ => false,
         };
+
+    /// <summary>Whether the engine would choose the partitions, so that a promise about them is not used.</summary>
+    private static bool HasEnginesPartitions(Expression query)
+    {
+        while (query is MethodCallExpression call && (IsElementwise(call) || call.Method.Name == nameof(DryadQueryable.AsUnordered)))
+        {
+            query = call.Arguments[0];
+        }
+
+        return query is MethodCallExpression { Method.Name: "Concat" } or QueryRoot { Source: RangeSource { Partitions: null } or not (CollectionSource or DataSource) };
+    }
 
     private IEnumerable[] Evaluate(Expression query)
     {
@@ -98,7 +110,7 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
 
         var call = (MethodCallExpression)node;
         bool keepsOrder = call.Method.Name == nameof(DryadQueryable.AsOrdered) || _afterAsOrdered.Contains(call.Arguments[0]);
-        if (keepsOrder)
+        if (keepsOrder && call.Method.Name != nameof(DryadQueryable.AsUnordered))
         {
             _afterAsOrdered.Add(call);
         }
@@ -108,6 +120,8 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
             case "HashPartition" or "RangePartition" or "RangePartitionAt" or "RoundRobinPartition" when keepsOrder:
                 return [(IEnumerable)Invoke(call)!];
             case "HashPartition" or "RangePartition" or "RangePartitionAt" or "RoundRobinPartition":
+            case "AsUnordered":
+            case "AssumePartitionedBy" when !HasEnginesPartitions(call.Arguments[0]):
             case "ApplyPerPartition" when call.Arguments.Count == 2:
                 object?[] arguments = [PartitionsOf(call.Arguments[0]), .. call.Arguments.Skip(1).Select(Argument)];
                 return Generics.Call<IEnumerable[]>(

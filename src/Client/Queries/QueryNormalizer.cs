@@ -97,6 +97,7 @@ internal sealed class QueryNormalizer(IDryadProvider owner) : TreeVisitor
             {
                 KnownOverloads.Check(call.Method);
                 result = NewerJoins.Rewrite(call, AsQuery);
+                result = result == call && _lambda is null ? SkippedSelectors.Rewrite(call) : result;
             }
 
             if (_lambda is null)

@@ -253,7 +253,7 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
                 break;
             case KeyHashNode hash:
                 code.Line($"Step = {owner.Step(step.Origin)};");
-                scope.Declare(hash.Hash, new KeyCode(scope, step.Origin).Hash(hash.Keys, column => scope[column], routes: false));
+                scope.Declare(hash.Hash, new KeyCode(scope, step.Origin).Hash(hash.Keys, column => scope[column], routes: hash.IsStable));
                 break;
             case AttachNode attach:
                 LoadSide(attach.Side, attach.Bindings, scope);

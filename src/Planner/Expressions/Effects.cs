@@ -6,6 +6,8 @@ namespace DryadNet.Planner;
 /// <summary>What is known of an expression before it runs. What is not known counts as impure and as able to throw.</summary>
 internal static class Effects
 {
+    private static readonly Type[] ReadingTypes = [typeof(Enumerable), typeof(Queryable), typeof(Convert), typeof(Guid), typeof(string)];
+
     /// <summary>Types whose values are plain data, with operators that mean what their Equals and CompareTo mean.</summary>
     public static bool IsBuiltIn(Type type) =>
         (type = Nullable.GetUnderlyingType(type) ?? type).IsPrimitive
@@ -22,6 +24,9 @@ internal static class Effects
 
     /// <summary>Whether it gives the same value each time and does nothing else, so that it may be evaluated again or elsewhere.</summary>
     public static bool IsPure(Expression tree) => !tree.Contains(node => !IsPureNode(node));
+
+    /// <summary>Whether a lambda's body may do more than give a value or throw. Queries over groups and collections do no more.</summary>
+    public static bool MayAct(Expression tree) => tree.Contains(node => !IsPureNode(node) && !OnlyReads(node));
 
     public static bool MayThrow(Expression tree) =>
         tree.Replace(node => Predicates.IsPassingOnFailure(node) ? Expression.Default(node.Type) : null).Contains(node => !IsSafeNode(node));
@@ -78,6 +83,16 @@ internal static class Effects
             BinaryExpression { Method: { } method } => IsPure(method) || Equalities.IsRecordOperator(method),
             InvocationExpression or IndexExpression or ListInitExpression or DynamicExpression => false,
             _ => true,
+        };
+
+    private static bool OnlyReads(Expression node) =>
+        node switch
+        {
+            MethodCallExpression { Method: { DeclaringType: { } type, Name: var name } } call => type.IsFramework()
+                && (ReadingTypes.Contains(type) || name is "get_Item" or "Contains" or "ContainsKey" or "GetValueOrDefault" or "op_Implicit")
+                && call.Arguments.All(argument => argument is LambdaExpression || !argument.Type.IsAssignableTo(typeof(Delegate))),
+            MemberExpression member => member.Member.DeclaringType!.IsFramework(),
+            _ => false,
         };
 
     private static bool IsPlainLookup(MethodCallExpression call) =>

@@ -72,6 +72,7 @@ internal sealed class Demand
             ComputeNode or NumberNode or PositionNode or AttachNode or EndingNode => !((RowNode)node).Defines.Any(column =>
                 Needs(node, column)
             ),
+            EvaluateNode evaluate => evaluate.UnlessNeeded.Any(column => Needs(node, column)),
             SortNode => _dropsSorts && _needs.GetValueOrDefault(node)?.Order != true,
             _ => false,
         };

@@ -69,6 +69,9 @@ internal sealed record ToTable(DatasetId Dataset) : Destination;
 /// <summary>A file, folder or database. The element is a text where the sink takes one for a string.</summary>
 internal sealed record ToSink(DataSink Sink, Expression Element) : Destination
 {
+    /// <summary>Whether it takes the rows where they were computed, out of their order.</summary>
+    public bool IsUnordered { get; init; }
+
     public override IEnumerable<Expression> Expressions => [Element];
 }
 

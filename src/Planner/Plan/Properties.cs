@@ -9,6 +9,9 @@ internal sealed record Distribution(IReadOnlyList<KeyColumn> Keys, ShuffleGroup?
     /// <summary>Set if the one key's place among known boundaries chose the partition.</summary>
     public RangeCuts? Cuts { get; init; }
 
+    /// <summary>The AssumePartitionedBy that says so, until that has been checked.</summary>
+    public string? PromisedBy { get; init; }
+
     public void Rely() => Freedom?.IsGivenUp = true;
 }
 

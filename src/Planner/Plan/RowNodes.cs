@@ -17,6 +17,18 @@ internal sealed record ComputeNode(PlanNode Input, Column Column, Expression Val
     public override IEnumerable<Expression> Expressions => [Value];
 }
 
+/// <summary>Has columns computed for every row that comes by, for what that does or throws.</summary>
+internal sealed record EvaluateNode(PlanNode Input, IReadOnlyList<Column> Columns) : RowNode(Input)
+{
+    /// <summary>Whether they are not known to be pure. No later operator may then keep a row from coming by.</summary>
+    public bool Acts { get; init; }
+
+    /// <summary>If any of these is needed, the node is not.</summary>
+    public IReadOnlyList<Column> UnlessNeeded { get; init; } = [];
+
+    public override IEnumerable<Expression> Expressions => Columns;
+}
+
 internal sealed record FilterNode(PlanNode Input, Expression Condition) : RowNode(Input)
 {
     /// <summary>Set if the first n rows of the output are among the first n plus this many of the input.</summary>
@@ -99,9 +111,12 @@ internal sealed record HintNode(PlanNode Input) : RowNode(Input)
     public bool Broadcast { get; init; }
 }
 
-/// <summary>A hash of a key that holds within this process.</summary>
+/// <summary>A hash of a key.</summary>
 internal sealed record KeyHashNode(PlanNode Input, Column Hash, IReadOnlyList<KeyColumn> Keys) : RowNode(Input)
 {
+    /// <summary>Whether other processes agree with it.</summary>
+    public bool IsStable { get; init; }
+
     public override IEnumerable<Column> Defines => [Hash];
 
     public override IEnumerable<Expression> Expressions => Keys.Select(key => key.Column);

@@ -85,7 +85,7 @@ internal sealed partial class PushConditions(PlanGraph graph)
                 return Effects.IsPure(compute.Value) && !inlined.Contains(_ => ++size > LargestSubstitution)
                     ? Over(Sink(compute.Input, inlined, reach - 1))
                     : null;
-            case NumberNode or PrefixNode:
+            case NumberNode or PrefixNode or EvaluateNode { Acts: true }:
             case RowNode row when row.Defines.Any(columns.Contains):
                 return null;
             case UnnestNode unnest:

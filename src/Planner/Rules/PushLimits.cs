@@ -27,7 +27,7 @@ internal sealed class PushLimits(PlanGraph graph)
             ? node
             : node switch
             {
-                ComputeNode or PositionNode or AttachNode or EndingNode or HintNode => node.WithInputs(
+                ComputeNode or EvaluateNode or PositionNode or AttachNode or EndingNode or HintNode => node.WithInputs(
                     [Limit(node.Inputs[0], rows, reach - 1), .. node.Inputs.Skip(1)]
                 ),
                 FilterNode { Skips: long skipped } filter => filter with { Input = Limit(filter.Input, rows + skipped, reach - 1) },

@@ -35,6 +35,6 @@ internal sealed partial class Placement
             input = new SortNode(new KeyHashNode(input, hash, keys) { Origin = aggregate.Origin }, runs) { Origin = aggregate.Origin };
         }
 
-        return With(aggregate with { Input = input, Runs = runs }, known);
+        return Checked(With(aggregate with { Input = input, Runs = runs }, known));
     }
 }

@@ -177,7 +177,7 @@ internal sealed partial class Placement(PlacementOptions options)
     private PlanNode Repeatable(PlanNode node) =>
         Below(
             node,
-            step => step is HintNode or PositionNode or NumberNode || (step is ComputeNode compute && Effects.IsPure(compute.Value))
+            step => step is HintNode or EvaluateNode or PositionNode or NumberNode || (step is ComputeNode compute && Effects.IsPure(compute.Value))
         )
             is var source
         && (
@@ -185,7 +185,7 @@ internal sealed partial class Placement(PlacementOptions options)
             || (
                 Optimizes
                 && source is ScanNode { Source.CanSample: true }
-                && Below(node, step => step is HintNode or ComputeNode) is ScanNode
+                && Below(node, step => step is HintNode or EvaluateNode or ComputeNode) is ScanNode
             )
         )
             ? node
@@ -280,12 +280,12 @@ internal sealed partial class Placement(PlacementOptions options)
             null => apply.Input,
             [] => Single(apply.Input),
             var keys => PropertiesOf(apply.Input).KeepsTogether(keys)
-                ? apply.Input
+                ? Checked(apply.Input)
                 : Shuffled(apply.Input, new HashShuffle(keys, new ShuffleGroup())),
         };
 
         // The function pulls its rows, and may do so more than once; only a plain loop over a source can be driven that way.
-        PlanNode source = Below(input, step => step is ComputeNode or FilterNode or HintNode or AttachNode);
+        PlanNode source = Below(input, step => step is ComputeNode or EvaluateNode or FilterNode or HintNode or AttachNode);
         input = IsStored(source) || source is ScanNode or GatherNode ? input : Store(input);
         PlanNode placed = With(
             apply with

@@ -210,6 +210,7 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
             ComputeNode compute => $"compute {Name(compute.Column)}: {node.Origin}",
             FilterNode => $"filter: {node.Origin}",
             KeyFilterNode filter => $"filter [{Name(filter.Key)}] by the gathered keys [{Name(filter.SideKey)}]: {node.Origin}",
+            EvaluateNode evaluate => $"evaluate {List(evaluate.Columns)} even if unused: {node.Origin}",
             UnnestNode => $"unnest: {node.Origin}",
             NumberNode => $"number the rows from partition counts: {node.Origin}",
             PositionNode => $"mark positions: {node.Origin}",

@@ -140,7 +140,7 @@ internal sealed class StageCutter
         if (
             exchange.Destination is ToSink { Sink.CanPlace: true }
             && stage.Inputs is [{ Kind: InputKind.Partitioned } input]
-            && stage.Nodes.TrueForAll(node => node is ComputeNode or HintNode or SortNode { Limit: null } || Placement.IsStored(node))
+            && stage.Nodes.TrueForAll(node => node is ComputeNode or EvaluateNode or HintNode or SortNode { Limit: null } || Placement.IsStored(node))
         )
         {
             stage.Inputs[0] = input with { Kind = InputKind.Numbered };

@@ -122,9 +122,9 @@ internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics, bool i
     private bool SeesEveryGroup(GroupShape group)
     {
         PlanNode node = rows.Node;
-        while (node is ComputeNode compute)
+        while (node is ComputeNode or EvaluateNode)
         {
-            node = compute.Input;
+            node = node.Inputs[0];
         }
 
         return ReferenceEquals(node, group.Node);

@@ -59,7 +59,7 @@ internal sealed partial class Translator
                 rows.Filter(ApplyInAnyOrder(rows, call.Lambda!, ArgumentsFor(call.Lambda!, rows)));
                 break;
             case "Select" or "Map":
-                rows.Shape = rows.Bind(ApplyInAnyOrder(rows, call.Lambda!, ArgumentsFor(call.Lambda!, rows)));
+                rows.Project(call.Lambda!, ApplyInAnyOrder(rows, call.Lambda!, ArgumentsFor(call.Lambda!, rows)));
                 break;
             case "SelectMany" or "FlatMap":
                 SelectMany(call, rows);
@@ -128,7 +128,14 @@ internal sealed partial class Translator
             }
         }
 
-        rows.Shape = call.Lambdas is [_, var result] ? rows.Bind(ApplyInAnyOrder(rows, result, rows.Shape, item)) : item;
+        if (call.Lambdas is [_, var result])
+        {
+            rows.Project(result, ApplyInAnyOrder(rows, result, rows.Shape, item));
+        }
+        else
+        {
+            rows.Shape = item;
+        }
     }
 
     private Relation ApplyFunction(OperatorCall call, Relation rows, Type element)

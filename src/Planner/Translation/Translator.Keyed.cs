@@ -46,7 +46,7 @@ internal sealed partial class Translator
         Expression Inline(LambdaExpression lambda, Expression[] arguments) => Apply(rows, lambda, arguments);
         if (call is { Name: "GroupBy", Lambdas: [_, { Parameters.Count: 1 } element, ..] })
         {
-            rows.Shape = rows.Bind(Apply(rows, element, rows.Shape));
+            rows.Project(element, Apply(rows, element, rows.Shape));
         }
 
         Aggregation? aggregation = call switch
@@ -78,7 +78,7 @@ internal sealed partial class Translator
         rows.MayStop = call.IsStopped;
         if (aggregation is null && call.Lambdas[^1] is { Parameters.Count: 2 } result)
         {
-            rows.Shape = rows.Bind(Apply(rows, result, key, group));
+            rows.Project(result, Apply(rows, result, key, group));
         }
     }
 
@@ -135,7 +135,7 @@ internal sealed partial class Translator
         }
 
         left.Rethrow(caught);
-        left.Shape = left.Bind(Apply(left, call.Lambdas[2], isRight ? [matched, left.Shape] : [left.Shape, matched]));
+        left.Project(call.Lambdas[2], Apply(left, call.Lambdas[2], isRight ? [matched, left.Shape] : [left.Shape, matched]));
         return left;
     }
 }

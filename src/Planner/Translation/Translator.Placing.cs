@@ -23,7 +23,7 @@ internal sealed partial class Translator
                 break;
             case "AssumePartitionedBy":
                 KeyColumn[] together = KeyBinder.Equality(rows, Apply(rows, call.Lambda!, rows.Shape), call.Comparer).Columns;
-                rows.Add(new HintNode(rows.Node) { Distribution = new Distribution(together) });
+                rows.Add(new HintNode(rows.Node) { Distribution = new Distribution(together) { PromisedBy = call.Origin } });
                 break;
             case "AssumeOrderedBy":
                 AssumeOrdered(call, rows);
@@ -117,7 +117,7 @@ internal sealed partial class Translator
     private static PlanNode? ReadAgain(PlanNode node)
     {
         var steps = new Stack<RowNode>();
-        for (; node is RowNode row and (ComputeNode or FilterNode or HintNode) && row.Expressions.All(Effects.IsPure); node = row.Input)
+        for (; node is RowNode row and (ComputeNode or EvaluateNode or FilterNode or HintNode) && row.Expressions.All(Effects.IsPure); node = row.Input)
         {
             steps.Push(row);
         }

@@ -199,7 +199,14 @@ internal sealed partial class Translator
         rows.Order = order;
         rows.Rethrow(caught);
         rows.MayStop = call.IsStopped;
-        rows.Shape = rows.Bind(call.Lambda is null ? Tuple(element, [.. items]) : Apply(rows, call.Lambda, [.. items]));
+        if (call.Lambda is null)
+        {
+            rows.Shape = rows.Bind(Tuple(element, [.. items]));
+        }
+        else
+        {
+            rows.Project(call.Lambda, Apply(rows, call.Lambda, [.. items]));
+        }
     }
 
     private Relation SequenceEqual(OperatorCall call, Relation rows)
@@ -251,7 +258,7 @@ internal sealed partial class Translator
             Order = new RowOrder(rows.Order.Promise),
         };
         result.Rethrow(caught);
-        result.Shape = result.Bind(Apply(result, call.Lambda!, window));
+        result.Project(call.Lambda!, Apply(result, call.Lambda!, window));
         return result;
     }
 }

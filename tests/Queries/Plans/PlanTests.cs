@@ -1,5 +1,4 @@
 using System.Text.Json;
-using DryadNet.Planner;
 
 namespace DryadNet.Tests.Plans;
 
@@ -276,16 +275,7 @@ public sealed class PlanTests : IDisposable
 
     private static int Shuffles(string plan) => Count("  shuffle ", plan);
 
-    private string Plan<T>(IQueryable<T> query)
-    {
-        var context = new PlannerContext(_context.Provider, new DryadOptions { PartitionBytes = 512 }, 2, 1 << 30, false, _ => null)
-        {
-            Observe = PlanValidator.Check,
-        };
-        string plan = new QueryPlanner(context).ForClient(query.Expression, isScalar: false).Explain(ExplainFormat.Text);
-        Assert.Equal(plan, query.Explain());
-        return plan;
-    }
+    private static string Plan<T>(IQueryable<T> query) => query.Explain();
 
     private string Checked<T>(Func<IQueryable<Sale>, IQueryable<T>> query, bool ordered = false)
     {

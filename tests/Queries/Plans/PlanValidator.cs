@@ -1,13 +1,30 @@
 using System.Linq.Expressions;
+using System.Runtime.CompilerServices;
 using DryadNet.Planner;
 
 namespace DryadNet.Tests.Plans;
 
-/// <summary>Checks after a rule that every column that a node needs is defined below it.</summary>
+/// <summary>Checks every plan of these tests: after each rule, that the columns which a node needs are defined below it.</summary>
 internal static class PlanValidator
 {
-    public static void Check(string rule, PlanGraph graph)
+    /// <summary>The check is quadratic, and some tests chain thousands of operators.</summary>
+    private const int MostNodes = 1000;
+
+    [ModuleInitializer]
+    internal static void Install() => QueryPlanner.Observe = Check;
+
+    private static void Check(string rule, PlanGraph graph)
     {
+        if (graph.Nodes.Count > MostNodes)
+        {
+            return;
+        }
+
+        if (rule == nameof(Placement))
+        {
+            PlacementValidator.Check(graph);
+        }
+
         var demand = new Demand(graph);
         Dictionary<PlanNode, HashSet<ParameterExpression>> outputs = PlanGraph.NewMap<HashSet<ParameterExpression>>();
         foreach (PlanNode node in graph.Nodes)
