@@ -84,7 +84,10 @@ internal abstract unsafe class CsvColumn
             for (int row = from; row < end; row++)
             {
                 ReadOnlySpan<byte> cell = rows.Raw(row, column);
-                if (!plain.Contain((byte*)Unsafe.AsPointer(ref MemoryMarshal.GetReference(cell)), cell.Length) && Parse(rows, row, row + 1) == row)
+                if (
+                    !plain.Contain((byte*)Unsafe.AsPointer(ref MemoryMarshal.GetReference(cell)), cell.Length)
+                    && Parse(rows, row, row + 1) == row
+                )
                 {
                     return row;
                 }

@@ -60,7 +60,8 @@ internal sealed partial class CsvErrors(string uri, CsvLayout layout, CsvOptions
         );
     }
 
-    private static bool HasEscapes(ReadOnlySpan<byte> record, CsvOptions options) => !options.BackslashEscapes && record.IndexOf("\\\""u8) >= 0;
+    private static bool HasEscapes(ReadOnlySpan<byte> record, CsvOptions options) =>
+        !options.BackslashEscapes && record.IndexOf("\\\""u8) >= 0;
 
     private static string? Remark(string start) =>
         start.StartsWith("```", StringComparison.Ordinal) ? "The line is a Markdown code fence; remove it."

@@ -69,7 +69,11 @@ internal sealed unsafe class CsvHeader(CsvInput input, RecordMap map, FolderColu
         )
         {
             // A row of cells that are taken as they are cannot show that its spaces are padding; a header can.
-            var dialect = new CsvDialect((byte)separator, separator != ' ' && (options.HasHeader || !TakesAnyCells), options.BackslashEscapes);
+            var dialect = new CsvDialect(
+                (byte)separator,
+                separator != ' ' && (options.HasHeader || !TakesAnyCells),
+                options.BackslashEscapes
+            );
             _rows.Scan(input.Start + offset, input.Window.Length - offset, dialect, mostRows: 1);
             if (dialect.IsPadded && (_rows.Count == 0 || !_rows.ShowsPadding(0)))
             {
@@ -80,13 +84,7 @@ internal sealed unsafe class CsvHeader(CsvInput input, RecordMap map, FolderColu
             if (_rows.Count == 1 && _rows.Rows[0].Line == 0)
             {
                 candidates.Add(
-                    new Candidate(
-                        dialect,
-                        _rows.Decode(0),
-                        offset + _rows.Used.Bytes,
-                        line + _rows.Used.Lines,
-                        _rows.Rows[0].IsMalformed
-                    )
+                    new Candidate(dialect, _rows.Decode(0), offset + _rows.Used.Bytes, line + _rows.Used.Lines, _rows.Rows[0].IsMalformed)
                 );
             }
         }

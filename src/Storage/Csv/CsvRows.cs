@@ -157,7 +157,9 @@ internal sealed unsafe class CsvRows
     {
         ReadOnlySpan<byte> raw = Raw(row, column);
         return Encoding.UTF8.GetString(
-            raw is [Quote, ..] && raw.LastIndexOf(Quote) is > 0 and int end ? Unescape(raw[1..end], raw.Length <= 256 ? stackalloc byte[raw.Length] : new byte[raw.Length]) : raw
+            raw is [Quote, ..] && raw.LastIndexOf(Quote) is > 0 and int end
+                ? Unescape(raw[1..end], raw.Length <= 256 ? stackalloc byte[raw.Length] : new byte[raw.Length])
+                : raw
         );
     }
 

@@ -105,7 +105,8 @@ internal sealed class WholeStringConverter : JsonConverter<string>
 /// <inheritdoc cref="WholeStringConverter"/>
 internal sealed class WholeCharConverter : JsonConverter<char>
 {
-    public override char Read(ref Utf8JsonReader reader, Type typeToConvert, JsonSerializerOptions options) => char.Parse(reader.GetString()!);
+    public override char Read(ref Utf8JsonReader reader, Type typeToConvert, JsonSerializerOptions options) =>
+        char.Parse(reader.GetString()!);
 
     public override void Write(Utf8JsonWriter writer, char value, JsonSerializerOptions options) =>
         writer.WriteStringValue(WholeStringConverter.Checked([value]));

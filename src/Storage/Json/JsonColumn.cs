@@ -13,7 +13,8 @@ internal abstract class JsonColumn(JsonShape shape)
     {
         JsonTypeInfo info = scope.Options.GetTypeInfo(type);
         return type == typeof(string) ? new TextColumn(shape, (JsonTypeInfo<string>)info, scope, arena)
-            : Nullable.GetUnderlyingType(type) is { } value ? Generics.New<JsonColumn>(typeof(NullableColumn<>), [value], shape, info, scope)
+            : Nullable.GetUnderlyingType(type) is { } value
+                ? Generics.New<JsonColumn>(typeof(NullableColumn<>), [value], shape, info, scope)
             : Generics.New<JsonColumn>(typeof(ValueColumn<>), [type], shape, info, scope);
     }
 

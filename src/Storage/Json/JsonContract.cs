@@ -24,7 +24,10 @@ internal sealed class JsonContract
         JsonField[] filled = Array.FindAll(all, field => field.IsInput || field.Property.Set is not null || IsPopulated(field.Property));
         Member[] members = MemberDefaults.Add(info.Type, constructor, Array.ConvertAll(filled, field => field.Member));
         object? blank = members.Any(member => member.Parameter is null) ? MemberDefaults.Blank(info.Type, constructor) : null;
-        Fields = [.. filled.Zip(members, (field, member) => field with { Member = member, HasInitializer = HasInitializer(member, blank) })];
+        Fields =
+        [
+            .. filled.Zip(members, (field, member) => field with { Member = member, HasInitializer = HasInitializer(member, blank) }),
+        ];
         Reserved =
         [
             .. all.Except(filled).Select(field => field.Property.Name),

@@ -13,7 +13,8 @@ internal static class JsonErrors
     public static DryadException Misfit(string uri, long line, ReadOnlySpan<byte> text, string place, Exception cause)
     {
         place = (place + ((cause as JsonMisfit)?.Place ?? (cause as JsonException)?.Path?.TrimStart('$'))).TrimStart('.');
-        bool isDocument = line == 1 && place.Length == 0 && cause is JsonMisfit && text is [(byte)'[', .., (byte)']'] && text.Contains((byte)'{');
+        bool isDocument =
+            line == 1 && place.Length == 0 && cause is JsonMisfit && text is [(byte)'[', .., (byte)']'] && text.Contains((byte)'{');
         string problem = isDocument ? OneDocument : Reason(cause);
         return new DryadException(
             $"'{uri}', line {line}{(place.Length > 0 ? $", property '{place}'" : "")}: {problem} The line is {JsonMisfit.Show(text)}.",
@@ -33,8 +34,10 @@ internal static class JsonErrors
         JsonReaderOptions comments = commas with { CommentHandling = JsonCommentHandling.Skip };
         string problem =
             ErrorIn(text, commas) is null ? $"A comma follows the last item. {Pass("AllowTrailingCommas = true")}"
-            : ErrorIn(text, comments) is null || IsComment(text) ? $"It has a comment. {Pass("ReadCommentHandling = JsonCommentHandling.Skip")}"
-            : ErrorIn(text, syntax with { MaxDepth = int.MaxValue }) is null ? $"{Reason(cause)} Pass JsonSerializerOptions with a larger MaxDepth."
+            : ErrorIn(text, comments) is null || IsComment(text)
+                ? $"It has a comment. {Pass("ReadCommentHandling = JsonCommentHandling.Skip")}"
+            : ErrorIn(text, syntax with { MaxDepth = int.MaxValue }) is null
+                ? $"{Reason(cause)} Pass JsonSerializerOptions with a larger MaxDepth."
             : text.StartsWith("```"u8) ? "The line is a Markdown code fence; remove it."
             : text is [(byte)'{' or (byte)'['] or [(byte)'[', .., (byte)','] ? OneDocument
             : text is [(byte)'{', .., (byte)'}', (byte)','] ? $"A comma follows the value; remove it. {OneValue}"

@@ -27,9 +27,14 @@ internal sealed record JsonField(JsonPropertyInfo Property)
     /// <summary>Whether it has a parameter or a public setter. Other members are filled if an object has them, and never missed.</summary>
     public bool IsInput =>
         Property.AssociatedParameter is not null
-        || (Property.Set is not null && Member.Info is not (PropertyInfo { SetMethod: not { IsPublic: true } } or FieldInfo { IsInitOnly: true }));
+        || (
+            Property.Set is not null
+            && Member.Info is not (PropertyInfo { SetMethod: not { IsPublic: true } } or FieldInfo { IsInitOnly: true })
+        );
 
-    /// <summary>Whether its type can hold null as a value. That of a JsonElement, or one with a converter, may have a value for null.</summary>
+    /// <summary>
+    /// Whether its type can hold null as a value. That of a JsonElement, or one with a converter, may have a value for null.
+    /// </summary>
     public bool TakesNull =>
         !Member.IsNeverNull
         || Property.CustomConverter is not null
@@ -44,7 +49,13 @@ internal sealed record JsonField(JsonPropertyInfo Property)
 
     public bool MayBeAbsent =>
         !Property.IsRequired
-        && (HasDefault || !Member.IsNeverNull || !IsInput || IsLeftOutWhenDefault || Member.Info?.IsDefined(typeof(NotMappedAttribute)) != false);
+        && (
+            HasDefault
+            || !Member.IsNeverNull
+            || !IsInput
+            || IsLeftOutWhenDefault
+            || Member.Info?.IsDefined(typeof(NotMappedAttribute)) != false
+        );
 
     private bool IsLeftOutWhenDefault =>
         Property.Get is null

@@ -135,7 +135,8 @@ internal sealed class JsonLinesReader : PieceReader
 
                 _lineOfRow[_rows++] = line;
             }
-            catch (Exception e) when (e is JsonMisfit or JsonException or InvalidOperationException or NotSupportedException or FormatException)
+            catch (Exception e)
+                when (e is JsonMisfit or JsonException or InvalidOperationException or NotSupportedException or FormatException)
             {
                 long number = _lines.Position(line);
                 _failure =

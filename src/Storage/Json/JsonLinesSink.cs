@@ -60,7 +60,8 @@ internal sealed record JsonLinesSink : FileSink
         return names.Count == 0 ? null : [.. names.Distinct().Select(name => new StoredColumn(name))];
     }
 
-    private bool BecomesFolder(JsonPropertyInfo property) => property.AttributeProvider is MemberInfo member && PartitionBy.Contains(member.Name);
+    private bool BecomesFolder(JsonPropertyInfo property) =>
+        property.AttributeProvider is MemberInfo member && PartitionBy.Contains(member.Name);
 
     private JsonTypeInfo InfoOf(Type element)
     {

@@ -5,7 +5,9 @@ using DryadNet.Storage.Mapping;
 
 namespace DryadNet.Storage.Json;
 
-/// <summary>Matches the properties of one object after another with a type's fields, as <see cref="ColumnNames"/> does for a header.</summary>
+/// <summary>
+/// Matches the properties of one object after another with a type's fields, as <see cref="ColumnNames"/> does for a header.
+/// </summary>
 internal sealed class JsonMembers(JsonContract contract, JsonScope scope)
 {
     /// <summary>The property fills no field, and is the serializer's to ignore, refuse or keep as extension data.</summary>
@@ -87,7 +89,9 @@ internal sealed class JsonMembers(JsonContract contract, JsonScope scope)
     /// <summary>What a field gets from its property's value. Throws for a null that it cannot take.</summary>
     public Content ContentOf(int field, ReadOnlySpan<byte> value) =>
         !ShapeOf(field).IsNull(value) ? Content.Value
-        : _rules[field].TakesNull ? ShapeOf(field) == JsonShape.Opaque ? Content.Value : Content.Null
+        : _rules[field].TakesNull
+            ? ShapeOf(field) == JsonShape.Opaque ? Content.Value
+                : Content.Null
         : _fields[field].HasDefault || !_fields[field].IsInput ? Content.Default
         : throw new JsonMisfit(
             $"{JsonMisfit.Show(scope.Text(value))} cannot be read into {_fields[field].Member}. For missing values, make the member nullable."

@@ -19,7 +19,9 @@ internal abstract class JsonShape
     /// <summary>Whether a value stands for null.</summary>
     public virtual bool IsNull(ReadOnlySpan<byte> json) => json[0] == 'n';
 
-    /// <summary>Throws <see cref="JsonMisfit"/> if the value does not fit. Returns whether the serializer is sure to take the result.</summary>
+    /// <summary>
+    /// Throws <see cref="JsonMisfit"/> if the value does not fit. Returns whether the serializer is sure to take the result.
+    /// </summary>
     /// <param name="json">One well-formed value, with no space around it.</param>
     /// <param name="output">Null to check only.</param>
     public abstract bool Rewrite(ReadOnlySpan<byte> json, IBufferWriter<byte>? output);
@@ -74,7 +76,8 @@ internal sealed class ScalarShape<T>(JsonTypeInfo<T> info, JsonScope scope) : Js
     public bool MayBeObject => _asObject is not null;
 
     public override bool IsNull(ReadOnlySpan<byte> json) =>
-        json[0] == 'n' || (json[0] == '"' && NullTexts.Usual.ContainsTrimmed(scope.Text(json)) && !_parser.TryParse(scope.Text(json), out _));
+        json[0] == 'n'
+        || (json[0] == '"' && NullTexts.Usual.ContainsTrimmed(scope.Text(json)) && !_parser.TryParse(scope.Text(json), out _));
 
     public T Read(ReadOnlySpan<byte> json)
     {

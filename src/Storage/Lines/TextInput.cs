@@ -103,11 +103,14 @@ internal sealed class TextInput : ReadOnlyStream
         return valid;
     }
 
-    public static DryadException Invalid(string uri, string encodingName, long offset, long? line, string advice = SetEncoding, Exception? cause = null) =>
-        new(
-            $"'{uri}' is not valid {encodingName} at byte offset {offset}{(line is null ? "" : $", on line {line}")}. {advice}",
-            cause
-        );
+    public static DryadException Invalid(
+        string uri,
+        string encodingName,
+        long offset,
+        long? line,
+        string advice = SetEncoding,
+        Exception? cause = null
+    ) => new($"'{uri}' is not valid {encodingName} at byte offset {offset}{(line is null ? "" : $", on line {line}")}. {advice}", cause);
 
     public override int Read(Span<byte> buffer)
     {

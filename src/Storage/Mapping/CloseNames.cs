@@ -13,7 +13,11 @@ internal static class CloseNames
     {
         (string a, string b) = (ColumnNames.Simplify(first), ColumnNames.Simplify(second));
         int longest = Math.Max(a.Length, b.Length);
-        if (Math.Min(a.Length, b.Length) < 3 || Math.Abs(a.Length - b.Length) > 2 || !a.Where(char.IsDigit).SequenceEqual(b.Where(char.IsDigit)))
+        if (
+            Math.Min(a.Length, b.Length) < 3
+            || Math.Abs(a.Length - b.Length) > 2
+            || !a.Where(char.IsDigit).SequenceEqual(b.Where(char.IsDigit))
+        )
         {
             return a == b && longest > 0;
         }

@@ -28,7 +28,10 @@ internal static class ColumnNames
                 if (found[i] == Missing)
                 {
                     string name = wanted[i].Name;
-                    found[i] = Array.FindAll(wanted[i].Candidates, c => !taken.Contains(c) && Looseness(name, columns[c]) == looseness) switch
+                    found[i] = Array.FindAll(
+                        wanted[i].Candidates,
+                        c => !taken.Contains(c) && Looseness(name, columns[c]) == looseness
+                    ) switch
                     {
                         [] => Missing,
                         [int only] => only,

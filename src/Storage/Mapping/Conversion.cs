@@ -20,7 +20,9 @@ internal static class Conversion
     public static InvalidCastException NullFor(Type type) =>
         new($"It holds a null, which {Types.Name(type)} cannot; make the member nullable.");
 
-    /// <summary>The conversion between two types, or null if there is none. Only text converts to Nullable, since it can spell null.</summary>
+    /// <summary>
+    /// The conversion between two types, or null if there is none. Only text converts to Nullable, since it can spell null.
+    /// </summary>
     public static Conversion<TFrom, TTo>? Find<TFrom, TTo>()
     {
         (Type from, Type to) = (typeof(TFrom), typeof(TTo));
@@ -45,7 +47,7 @@ internal static class Conversion
 
     public static Conversion<TFrom, TTo> Each<TFrom, TTo>(Func<TFrom, TTo> convert) =>
         [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-    (from, to) =>
+        (from, to) =>
         {
             for (int i = 0; i < from.Length; i++)
             {
@@ -85,10 +87,7 @@ internal static class Conversion
     private static Conversion<Utf8Text, T> FromText<T>()
     {
         ValueParser<T> parser = ValueParser.For<T>(null);
-        return Each(
-            (Utf8Text text) =>
-                parser.TryParse(text.Bytes, out T value) ? value : throw NoValue<T>(text)
-        );
+        return Each((Utf8Text text) => parser.TryParse(text.Bytes, out T value) ? value : throw NoValue<T>(text));
     }
 
     private static Conversion<Utf8Text, T?> FromTextOrNull<T>()
@@ -110,7 +109,7 @@ internal static class Conversion
         where TFrom : INumberBase<TFrom>
         where TTo : INumberBase<TTo> =>
         [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-    (from, to) =>
+        (from, to) =>
         {
             for (int i = 0; i < from.Length; i++)
             {

@@ -19,7 +19,11 @@ internal abstract class DateParser<T>(CultureInfo? culture) : ValueParser<T>
             return TryConvert(plain, out value);
         }
 
-        if (text is [.. var clock, (byte)'+' or (byte)'-', _, _, (byte)':', _, _] && clock.Length > 10 && TryReadOffset(text, out DateTimeOffset time))
+        if (
+            text is [.. var clock, (byte)'+' or (byte)'-', _, _, (byte)':', _, _]
+            && clock.Length > 10
+            && TryReadOffset(text, out DateTimeOffset time)
+        )
         {
             return TryConvert(time, out value);
         }
@@ -160,7 +164,10 @@ internal static partial class DateForms
     public static partial Regex YearLast();
 
     /// <summary>UTC after a time of day, perhaps with an offset of zero before it.</summary>
-    [GeneratedRegex(@"(?<=:\d\d([.,]\d+)?( ?[AP]M)?) ?(Z|\+00:?00)? ?\[?(Etc/)?UTC\]?$", RegexOptions.IgnoreCase | RegexOptions.CultureInvariant)]
+    [GeneratedRegex(
+        @"(?<=:\d\d([.,]\d+)?( ?[AP]M)?) ?(Z|\+00:?00)? ?\[?(Etc/)?UTC\]?$",
+        RegexOptions.IgnoreCase | RegexOptions.CultureInvariant
+    )]
     public static partial Regex UtcAtEnd();
 
     /// <summary>A day, a month's name and a year of four digits, in any usual order, perhaps after the day of the week.</summary>

@@ -77,7 +77,8 @@ internal sealed class FolderColumns
 
         return doubtful.Length == 0 ? files : [.. files.Where(file => !skipped.GetValueOrDefault(Uris.Parent(file.Uri)))];
 
-        IEnumerable<InputFile> Probed(IEnumerable<InputFile> folder) => probesAll ? folder : new[] { folder.First(), folder.Last() }.Distinct();
+        IEnumerable<InputFile> Probed(IEnumerable<InputFile> folder) =>
+            probesAll ? folder : new[] { folder.First(), folder.Last() }.Distinct();
 
         bool MayMeetByItsColumns(InputFile file)
         {

@@ -53,11 +53,15 @@ internal sealed record Member(MemberInfo? Info, Type Type)
 
     /// <summary>Whether it holds a value, as opposed to computing one.</summary>
     public bool IsStored =>
-        Info is not PropertyInfo property || HasSetter || (MemberDefaults.BackingField(property) ?? Members.TrivialGetter(property)) is not null;
+        Info is not PropertyInfo property
+        || HasSetter
+        || (MemberDefaults.BackingField(property) ?? Members.TrivialGetter(property)) is not null;
 
     private NullabilityState Nullability { get; } =
         Type.IsValueType
-            ? Nullable.GetUnderlyingType(Type) is null ? NullabilityState.NotNull : NullabilityState.Nullable
+            ? Nullable.GetUnderlyingType(Type) is null
+                ? NullabilityState.NotNull
+                : NullabilityState.Nullable
             : Info switch
             {
                 PropertyInfo property => new NullabilityInfoContext().Create(property).ReadState,

@@ -3,10 +3,14 @@ using DryadNet.Vertex;
 
 namespace DryadNet.Storage.Mapping;
 
-/// <summary>The order in which a type's source code lists its members, which reflection does not give. Columns without names rely on it.</summary>
+/// <summary>
+/// The order in which a type's source code lists its members, which reflection does not give. Columns without names rely on it.
+/// </summary>
 internal static class MemberOrder
 {
-    /// <summary>The type's own public properties and fields. Those with a field, their own or the compiler's, are in that field's order.</summary>
+    /// <summary>
+    /// The type's own public properties and fields. Those with a field, their own or the compiler's, are in that field's order.
+    /// </summary>
     public static IEnumerable<Member> Declared(Type owner)
     {
         const BindingFlags own = BindingFlags.Instance | BindingFlags.Public | BindingFlags.DeclaredOnly;

@@ -15,7 +15,19 @@ internal static partial class Misfits
 
     private static readonly string[] CommonCultures =
     [
-        "en-US", "en-GB", "de-DE", "fr-FR", "en-IE", "nl-NL", "de-CH", "en-IN", "pt-BR", "ja-JP", "zh-CN", "sv-SE", "pl-PL",
+        "en-US",
+        "en-GB",
+        "de-DE",
+        "fr-FR",
+        "en-IE",
+        "nl-NL",
+        "de-CH",
+        "en-IN",
+        "pt-BR",
+        "ja-JP",
+        "zh-CN",
+        "sv-SE",
+        "pl-PL",
     ];
 
     /// <summary>The advice for a text that its parser refused.</summary>
@@ -63,14 +75,16 @@ internal static partial class Misfits
         }
 
         bool isPlain = ValueParser.For<double>(culture).TryParse(bytes, out double number);
-        return isNumber && isPlain ? $"It has a fraction or an exponent, or is out of range for {Types.Name(typeof(T))}. Make the member a double."
+        return isNumber && isPlain
+                ? $"It has a fraction or an exponent, or is out of range for {Types.Name(typeof(T))}. Make the member a double."
             : isPlain ? CountedTime(number)
             : typeof(T) == typeof(DateOnly) && ValueParser.For<DateTime>(culture).TryParse(bytes, out _)
                 ? "It has a time of day. Make the member a DateTime."
             : $"{cause} {AsText}";
     }
 
-    private static bool IsDate<T>() => typeof(T) == typeof(DateOnly) || typeof(T) == typeof(DateTime) || typeof(T) == typeof(DateTimeOffset);
+    private static bool IsDate<T>() =>
+        typeof(T) == typeof(DateOnly) || typeof(T) == typeof(DateTime) || typeof(T) == typeof(DateTimeOffset);
 
     private static string WhyNoNumber(string text) =>
         text.Any(c => char.GetUnicodeCategory(c) == UnicodeCategory.CurrencySymbol) ? "It has a currency symbol."
@@ -82,8 +96,10 @@ internal static partial class Misfits
     private static string CountedTime(double number) =>
         Math.Abs(number) switch
         {
-            <= LastSerialDay => "It may be a spreadsheet's serial number. Read it into a double, and convert that with DateTime.FromOADate.",
-            < FirstUnixMillisecond => "It may be seconds since 1970. Read it into a long, and convert that with DateTimeOffset.FromUnixTimeSeconds.",
+            <= LastSerialDay =>
+                "It may be a spreadsheet's serial number. Read it into a double, and convert that with DateTime.FromOADate.",
+            < FirstUnixMillisecond =>
+                "It may be seconds since 1970. Read it into a long, and convert that with DateTimeOffset.FromUnixTimeSeconds.",
             < FirstUnixMicrosecond =>
                 "It may be milliseconds since 1970. Read it into a long, and convert that with DateTimeOffset.FromUnixTimeMilliseconds.",
             _ => "It may be microseconds or nanoseconds since 1970. Read it into a long, and add that to DateTime.UnixEpoch.",

@@ -20,7 +20,8 @@ internal readonly record struct PlainNumbers(int MostBytes, bool IsSigned, byte 
 
         Vector128<byte> bytes = Vector128.Load(text);
         uint all = (1u << length) - 1;
-        uint digits = Vector128.LessThan(bytes - Vector128.Create((byte)'0'), Vector128.Create((byte)10)).ExtractMostSignificantBits() & all;
+        uint digits =
+            Vector128.LessThan(bytes - Vector128.Create((byte)'0'), Vector128.Create((byte)10)).ExtractMostSignificantBits() & all;
         uint others = all & ~digits & ~((IsSigned & (*text == '-')) ? 1u : 0u);
         uint points = Vector128.Equals(bytes, Vector128.Create(Point)).ExtractMostSignificantBits();
 

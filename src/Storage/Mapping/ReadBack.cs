@@ -10,7 +10,9 @@ internal static class ReadBack
 {
     private static readonly ConcurrentDictionary<(Type Declared, Type Actual), bool> Covered = [];
 
-    /// <summary>Whether the members of a declared type say all about a value. An interface or an abstract class may be implemented.</summary>
+    /// <summary>
+    /// Whether the members of a declared type say all about a value. An interface or an abstract class may be implemented.
+    /// </summary>
     public static bool Covers(Type declared, Type actual) =>
         declared == actual
         || (declared.IsAbstract && Covered.GetOrAdd((declared, actual), pair => !Names(pair.Actual).Except(Names(pair.Declared)).Any()));
@@ -27,8 +29,7 @@ internal static class ReadBack
     /// <summary>A check of an element that is to be written as a row of its members, or null if every element passes.</summary>
     public static Action<T>? RowCheck<T>() => RowChecks<T>.Check.Value;
 
-    private static IEnumerable<string> Names(Type type) =>
-        RecordMap.Declared(type).Select(member => member.Name);
+    private static IEnumerable<string> Names(Type type) => RecordMap.Declared(type).Select(member => member.Name);
 
     private static Action<T>? CompileRowCheck<T>()
     {

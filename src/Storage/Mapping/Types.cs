@@ -9,7 +9,11 @@ internal static class Types
     public static bool IsScalar(Type type)
     {
         type = Nullable.GetUnderlyingType(type) ?? type;
-        return type.IsEnum || type == typeof(byte[]) || type == typeof(Uri) || type == typeof(Version) || Implements(type, typeof(IParsable<>));
+        return type.IsEnum
+            || type == typeof(byte[])
+            || type == typeof(Uri)
+            || type == typeof(Version)
+            || Implements(type, typeof(IParsable<>));
     }
 
     public static bool IsInteger(Type type) =>

@@ -69,7 +69,13 @@ internal static class ValueParser
             return value || IsOneOf(text, "false"u8, "no"u8, "off"u8, '0');
         }
 
-        private static bool IsOneOf(ReadOnlySpan<byte> text, ReadOnlySpan<byte> word, ReadOnlySpan<byte> answer, ReadOnlySpan<byte> state, char digit) =>
+        private static bool IsOneOf(
+            ReadOnlySpan<byte> text,
+            ReadOnlySpan<byte> word,
+            ReadOnlySpan<byte> answer,
+            ReadOnlySpan<byte> state,
+            char digit
+        ) =>
             text is [byte only]
                 ? only == digit || (only | 0x20) == word[0] || (only | 0x20) == answer[0]
                 : Ascii.EqualsIgnoreCase(text, word) || Ascii.EqualsIgnoreCase(text, answer) || Ascii.EqualsIgnoreCase(text, state);

@@ -104,7 +104,10 @@ public sealed partial class JsonRuleTests : IDisposable
         Assert.True(SameAsInCsv<bool>("t"));
         Assert.Equal(Color.Blue, SameAsInCsv<Color>("blue"));
         Assert.Equal(new DateOnly(2025, 3, 14), SameAsInCsv<DateOnly>("14 March 2025"));
-        Assert.Equal([new("12", 3, 1.5m), new("true", 4, 2)], Read<Row>("{'item':12,'qty':3.0,'price':15e-1}\n{'item':true,'qty':4,'price':2}"));
+        Assert.Equal(
+            [new("12", 3, 1.5m), new("true", 4, 2)],
+            Read<Row>("{'item':12,'qty':3.0,'price':15e-1}\n{'item':true,'qty':4,'price':2}")
+        );
         Assert.Equal(["7", "NA", null], Read<List<string>>("[7,'NA',null]").Single());
         Assert.Equal([false, true], Read<bool>("0\n1"));
     }

@@ -108,7 +108,9 @@ public sealed class JsonWriteTests : IDisposable
         Assert.Contains("lack 'C'", Assert.Throws<DryadException>(() => Scans.Write(target, [new { A = 1, C = 2 }])).Message);
         Assert.Equal(
             [new(1, null), new(2, 3)],
-            StorageJob.ReadAll<Grown>(asCsv ? new Csv.CsvSource<Grown>(_folder["a"], new()) : new JsonLinesSource<Grown>(_folder["a"], null))
+            StorageJob.ReadAll<Grown>(
+                asCsv ? new Csv.CsvSource<Grown>(_folder["a"], new()) : new JsonLinesSource<Grown>(_folder["a"], null)
+            )
         );
     }
 
