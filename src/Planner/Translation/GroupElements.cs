@@ -5,7 +5,11 @@ internal sealed class GroupElements(GroupShape group, string origin, bool usesIn
 {
     /// <summary>Only the nodes above its first, which is a stand-in, are kept.</summary>
     public Relation Rows { get; } =
-        new(new UploadNode(Array.Empty<int>(), null, Expression.Parameter(typeof(int))), group.Element) { Origin = origin };
+        new(new UploadNode(Array.Empty<int>(), null, Expression.Parameter(typeof(int))), group.Element)
+        {
+            Origin = origin,
+            Ungrouped = group.Node?.Inputs[0],
+        };
 
     public List<RowNode> Steps
     {

@@ -147,6 +147,12 @@ internal sealed class Reducers(
     private static NewExpression Pair(Expression first, Expression second) =>
         Expression.New(typeof(ValueTuple<,>).MakeGenericType(first.Type, second.Type).GetConstructors()[0], first, second);
 
+    /// <summary>A sum starts from 0.0 and so is never -0.0, which is what makes it matter which of two equal doubles comes first.</summary>
+    private static bool IsSumOfDoubles(Expression value) =>
+        value is UnaryExpression { NodeType: ExpressionType.Convert or ExpressionType.ConvertChecked, Method: null } conversion
+            ? (Nullable.GetUnderlyingType(value.Type) ?? value.Type) == typeof(double) && IsSumOfDoubles(conversion.Operand)
+            : value is MemberExpression total && total.Member.DeclaringType == typeof(RealSumState);
+
     private void Restrict()
     {
         if (call.Lambda is not null)
@@ -228,7 +234,7 @@ internal sealed class Reducers(
                     call.Comparer is null
                     && key.Type.IsValueType
                     && Effects.IsBuiltIn(key.Type)
-                    && KeyTraits.EqualMeansIdentical(key.Type, null),
+                    && (KeyTraits.EqualMeansIdentical(key.Type, null) || IsSumOfDoubles(rows.DefinitionOf(key))),
             }
             : Of(typeof(ExtremeByState<,>).MakeGenericType(key.Type, Result), "extreme", [key, Whole(rows.Shape).As(Result)], settings);
         if (!aggregation.IsCommutative && positions() is [_, ..] pending)

@@ -115,7 +115,7 @@ internal sealed partial class Relation
 
                 return join;
             case AggregateNode aggregate:
-                bool keeps = Order.IsKept && aggregate.Keys.Count > 0,
+                bool keeps = Order.IsKept && !aggregate.Keys.All(IsConstant),
                     isInOrder = !Order.IsPending || Order.Positions.Count > MostPositions;
                 aggregate = aggregate with { Positions = keeps ? Place() : Order.Positions, IsInOrder = keeps ? isInOrder : !Order.IsPending };
                 (Order, _unique) = (keeps ? Order.DisplacedBy(Displacement.Keys) : new RowOrder(Order.Promise), aggregate.Keys);
@@ -141,6 +141,9 @@ internal sealed partial class Relation
         (Order, _unique) = (ordinal is null ? Order : Order.Then([ordinal]), null);
         return unnest with { Ordinal = ordinal };
     }
+
+    /// <summary>Keys such as that of <c>GroupBy(_ => 0)</c> make at most one group, which has no order to keep.</summary>
+    private bool IsConstant(KeyColumn key) => key.EqualMeansIdentical && DefinitionOf(key.Column) is ConstantExpression or CapturedValue;
 
     private bool HasNoTies(IReadOnlyList<SortKey> keys) =>
         _unique?.All(unique =>

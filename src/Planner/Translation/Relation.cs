@@ -28,6 +28,9 @@ internal sealed partial class Relation(PlanNode node, Expression shape)
     /// <summary>The operator being translated. New nodes carry it.</summary>
     public string Origin { get; set; } = "";
 
+    /// <summary>For the elements of a group, the rows before they were grouped.</summary>
+    public PlanNode? Ungrouped { get; init; }
+
     /// <summary>A relation to go on from, which leaves this one as it is for its other users.</summary>
     public Relation Fork(string origin) =>
         new(Node, Shape)
@@ -115,6 +118,23 @@ internal sealed partial class Relation(PlanNode node, Expression shape)
         }
 
         return computed.Column;
+    }
+
+    /// <summary>What a column was computed from, if that was since the last sort, join or grouping. Other values are their own.</summary>
+    public Expression DefinitionOf(Expression value)
+    {
+        foreach (PlanNode? last in (PlanNode?[])[Node, Ungrouped])
+        {
+            for (PlanNode? each = last; each is RowNode row; each = row.Input)
+            {
+                if (row is ComputeNode compute && compute.Column == value)
+                {
+                    return compute.Value;
+                }
+            }
+        }
+
+        return value;
     }
 
     public void Remember(KnownKey key) => Known = (Known.Count == MostKnownKeys ? Known.RemoveAt(0) : Known).Add(key);
