@@ -30,7 +30,8 @@ internal sealed partial class CsvErrors(string uri, CsvLayout layout, CsvOptions
         int cells = rows.Rows[row].Cells;
         string problem = rows.Rows[row].IsMalformed
             ? "has a quote without a closing one, or text after the closing quote of a cell."
-            : $"has {cells} {(cells == 1 ? "cell" : "cells")}, but the {(options.HasHeader ? "header" : "first row")} has {layout.Names.Length}.";
+            : $"has {cells} {(cells == 1 ? "cell" : "cells")}, "
+                + $"but the {(options.HasHeader ? "header" : "first row")} has {layout.Names.Length}.";
         string advice =
             HasEscapes(record, options) ? SetEscapes
             : rows.Rows[row].IsMalformed ? "Quotes inside a quoted cell must be doubled."

@@ -94,7 +94,8 @@ internal sealed class JsonMembers(JsonContract contract, JsonScope scope)
                 : Content.Null
         : _fields[field].HasDefault || !_fields[field].IsInput ? Content.Default
         : throw new JsonMisfit(
-            $"{JsonMisfit.Show(scope.Text(value))} cannot be read into {_fields[field].Member}. For missing values, make the member nullable."
+            $"{JsonMisfit.Show(scope.Text(value))} cannot be read into {_fields[field].Member}. "
+                + "For missing values, make the member nullable."
         );
 
     /// <summary>Throws unless the object may lack a field.</summary>
