@@ -37,7 +37,7 @@ internal sealed class QueryPlanner(PlannerContext context)
             return
             [
                 (
-                    new ExchangeNode(rows.Node, new ToClient(Shapes.Construct(rows.Shape).As(element))) { Origin = rows.Node.Origin },
+                    new OutputNode(rows.Node, new ToClient(Shapes.Construct(rows.Shape).As(element))) { Origin = rows.Node.Origin },
                     (root, _) => root
                 ),
             ];
@@ -53,7 +53,7 @@ internal sealed class QueryPlanner(PlannerContext context)
             return
             [
                 (
-                    new ExchangeNode(rows.Node, new ToTable(table.Dataset)) { Columns = table.Columns, Origin = "Materialize" },
+                    new OutputNode(rows.Node, new ToTable(table.Dataset)) { Columns = table.Columns, Origin = "Materialize" },
                     (root, properties) =>
                     {
                         table.Planned(properties);
@@ -84,7 +84,7 @@ internal sealed class QueryPlanner(PlannerContext context)
                             ? text
                             : Shapes.Construct(rows.Shape).As(source.ElementType);
                     return (
-                        new ExchangeNode(rows.Node, new ToSink(sink, element)) { Origin = sink.ToString() },
+                        new OutputNode(rows.Node, new ToSink(sink, element)) { Origin = sink.ToString() },
                         (Finisher)(
                             (root, properties) =>
                                 root with
@@ -103,7 +103,7 @@ internal sealed class QueryPlanner(PlannerContext context)
         return rows.Fork(rows.Origin);
     }
 
-    private PlannedJob Plan(Func<Translator, (ExchangeNode Root, Finisher Finish)[]> translate)
+    private PlannedJob Plan(Func<Translator, (OutputNode Root, Finisher Finish)[]> translate)
     {
         try
         {
@@ -125,23 +125,22 @@ internal sealed class QueryPlanner(PlannerContext context)
         }
     }
 
-    private PlannedJob PlanOnThisStack(Func<Translator, (ExchangeNode Root, Finisher Finish)[]> translate)
+    private PlannedJob PlanOnThisStack(Func<Translator, (OutputNode Root, Finisher Finish)[]> translate)
     {
         bool optimizes = !context.Options.DisableRules;
         var translator = new Translator(context.Owner, usesIntrinsics: optimizes);
-        (ExchangeNode Root, Finisher Finish)[] outputs = translate(translator);
+        (OutputNode Root, Finisher Finish)[] outputs = translate(translator);
         CardinalityEstimator? sizes = optimizes ? new CardinalityEstimator(context.Measure) : null;
         long broadcastBytes = Math.Min(
             Math.Min(context.IsDistributed ? LargestClusterBroadcast : LargestLocalBroadcast, context.SlotMemoryBytes / 8),
             context.Options.PartitionBytes ?? long.MaxValue
         );
         PlanGraph graph = Optimizer.Run(new PlanGraph([.. outputs.Select(output => output.Root)]), sizes, broadcastBytes, Observe);
-        var placement = new Placement(new PlacementOptions(context.Slots, broadcastBytes, sizes));
-        graph = placement.Apply(graph);
+        (graph, Properties[] layouts) = new Placement(new PlacementOptions(context.Slots, broadcastBytes, sizes)).Apply(graph);
         Observe?.Invoke(nameof(Placement), graph);
         return new PlannedJob(
             DeferFailures.Apply(
-                new PlanGraph([.. graph.Roots.Select((root, i) => outputs[i].Finish((ExchangeNode)root, placement.PropertiesOf(root)))])
+                new PlanGraph([.. graph.Roots.Select((root, i) => outputs[i].Finish((ExchangeNode)root, layouts[i]))])
             ),
             translator.Code,
             context.IsDistributed

@@ -53,7 +53,7 @@ internal sealed class KeyCode(Scope scope, string origin)
         : null;
 
     /// <summary>Which part of a join's key can address its table, if any. Rows that it rules out must have no user code to run.</summary>
-    public static int? IntegerPart(JoinNode join) =>
+    public static int? IntegerPart(PartitionJoinNode join) =>
         join.Left.Keys.All(key => key.Comparer is null && Effects.IsBuiltIn(key.Column.Type))
         && join.Left.Keys.ToList().FindIndex(key => AsInteger(key, "") is not null) is >= 0 and var part
             ? part

@@ -4,7 +4,7 @@ namespace DryadNet.Planner;
 internal sealed class OpsWriter(ClassWriter owner)
 {
     /// <summary>Adds a row to the states of an entry, or in a final phase merges the row's states into them.</summary>
-    public static void WriteUpdates(Scope scope, AggregateNode aggregate, RowLayout entryLayout, string entry)
+    public static void WriteUpdates(Scope scope, PartitionAggregateNode aggregate, RowLayout entryLayout, string entry)
     {
         CodeWriter code = scope.Code;
         foreach (Aggregation aggregation in aggregate.Aggregations.Where(aggregation => entryLayout.Columns.Contains(aggregation.State)))
@@ -84,7 +84,7 @@ internal sealed class OpsWriter(ClassWriter owner)
         }
     }
 
-    public string Aggregation(AggregateNode aggregate, RowLayout row, RowLayout entry) =>
+    public string Aggregation(PartitionAggregateNode aggregate, RowLayout row, RowLayout entry) =>
         Struct(
             "Aggregation",
             $"IAggregation<{row.Type}, {entry.Type}>",
@@ -146,9 +146,7 @@ internal sealed class OpsWriter(ClassWriter owner)
                             "row",
                             aggregate
                                 .Aggregations.Where(aggregation => entry.Columns.Contains(aggregation.State))
-                                .SelectMany(aggregation =>
-                                    aggregate.Phase == AggregatePhase.Final ? [aggregation.State] : aggregation.Reads
-                                )
+                                .SelectMany(aggregate.ReadsFor)
                                 .Distinct()
                         );
                         WriteUpdates(scope, aggregate, entry, "entry");
@@ -179,7 +177,7 @@ internal sealed class OpsWriter(ClassWriter owner)
             }
         );
 
-    public string Joining(JoinNode join, RowLayout left, RowLayout right) =>
+    public string Joining(PartitionJoinNode join, RowLayout left, RowLayout right) =>
         Struct(
             "Joining",
             $"IJoining<{left.Type}, {right.Type}>",
@@ -272,7 +270,7 @@ internal sealed class OpsWriter(ClassWriter owner)
             }
         );
 
-    private static void WriteMatches(Scope scope, JoinNode join, RowLayout left, RowLayout right)
+    private static void WriteMatches(Scope scope, PartitionJoinNode join, RowLayout left, RowLayout right)
     {
         string OfLeft(Column column) => $"left.{left.Field(column)}";
         string OfRight(Column column) => $"right.{right.Field(column)}";
@@ -293,7 +291,7 @@ internal sealed class OpsWriter(ClassWriter owner)
     }
 
     /// <summary>Where rows come in any order, an entry takes the values of each row that precedes its own.</summary>
-    private static void KeepFirstRow(CodeWriter code, AggregateNode aggregate, RowLayout row, RowLayout entry)
+    private static void KeepFirstRow(CodeWriter code, PartitionAggregateNode aggregate, RowLayout row, RowLayout entry)
     {
         if (aggregate.IsInOrder || aggregate.Positions.Count == 0)
         {

@@ -5,9 +5,9 @@ namespace DryadNet.Planner;
 
 internal sealed partial class PipelineWriter
 {
-    private void Join(JoinNode join, Loop loop, CodeWriter run)
+    private void Join(PartitionJoinNode join, Loop loop, CodeWriter run)
     {
-        (Binding[] fromLeft, Binding[] fromRight) = (demand.Bindings(join, join.Left), demand.Bindings(join, join.Right));
+        (Binding[] fromLeft, Binding[] fromRight) = (join.BindingsOf(join.Left, demand), join.BindingsOf(join.Right, demand));
 
         // To a kernel, the right side is always the build side.
         if (join.BuildsLeft)
@@ -46,7 +46,7 @@ internal sealed partial class PipelineWriter
         run.Line(
             join.MergeOrder is not null ? $"{table}.Build({build});"
             : join.IsBroadcast ? $"{table}.Build({SharedName(build)}, {build});"
-            : join.Freedom is { IsGivenUp: false }
+            : join.Freedom is not null
                 ? $"{table}.Build(Context.Inputs[{stage.InputOf[(join.Right.Input, InputKind.Partitioned)]}].IsWhole ? {SharedName(build)} : null, {build});"
             : $"{table}.Build(null, {build});"
         );
@@ -92,10 +92,10 @@ internal sealed partial class PipelineWriter
     }
 
     /// <summary>Has the loop that feeds a join ask its <see cref="KeyFilter"/> first, if the join may have one.</summary>
-    private Terminal Filtered(JoinNode join, Terminal probe, CodeWriter run)
+    private Terminal Filtered(PartitionJoinNode join, Terminal probe, CodeWriter run)
     {
         if (
-            join is not ({ IsBroadcast: true } or { Freedom.IsGivenUp: false })
+            join is not ({ IsBroadcast: true } or { Freedom: not null })
             || join.Kind is not (JoinKind.Inner or JoinKind.Semi)
             || join.MergeOrder is not null
             || KeyCode.IntegerPart(join) is not int part

@@ -19,10 +19,9 @@ internal sealed partial class PipelineWriter
             demand.Columns(loop.Source).Select(column => (column, layout.Field(column)))
         );
 
-    private void Aggregate(AggregateNode aggregate, Loop loop, CodeWriter run)
+    private void Aggregate(PartitionAggregateNode aggregate, Loop loop, CodeWriter run)
     {
-        Column[] keys = [.. aggregate.Keys.Select(key => key.Column), .. aggregate.Runs?.Select(key => key.Column) ?? []];
-        RowLayout entry = RowOf(aggregate, keys.Concat(demand.Columns(aggregate)).Concat(aggregate.Positions));
+        RowLayout entry = RowOf(aggregate, aggregate.KeyColumns.Concat(demand.Columns(aggregate)).Concat(aggregate.Positions));
         bool isPartial = aggregate.Phase == AggregatePhase.Partial,
             collects = aggregate.Aggregations.Any(aggregation => aggregation.Collects);
 
@@ -37,7 +36,7 @@ internal sealed partial class PipelineWriter
             return;
         }
 
-        RowLayout row = RowOf(aggregate, demand.InputOf(aggregate));
+        RowLayout row = RowOf(aggregate, aggregate.Reads(demand));
         string ops = _ops.Aggregation(aggregate, row, entry),
             types = $"{row.Type}, {entry.Type}, {ops}";
         int step = owner.Step(aggregate.Origin);
@@ -53,7 +52,7 @@ internal sealed partial class PipelineWriter
         (isPartial && aggregate.Runs is null ? Finish : run).Line($"{table}.Finish();");
     }
 
-    private void Sort(SortNode sort, Loop loop, CodeWriter run)
+    private void Sort(PartitionSortNode sort, Loop loop, CodeWriter run)
     {
         RowLayout row = RowOf(sort, sort.Keys.Select(key => key.Column).Concat(demand.Columns(sort)));
         WriteOverOutput(loop, row);

@@ -68,13 +68,13 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
         Loop loop = Plan(top, terminal, run);
         switch (loop.Source)
         {
-            case AggregateNode aggregate:
+            case PartitionAggregateNode aggregate:
                 Aggregate(aggregate, loop, run);
                 break;
-            case SortNode sort:
+            case PartitionSortNode sort:
                 Sort(sort, loop, run);
                 break;
-            case JoinNode join:
+            case PartitionJoinNode join:
                 Join(join, loop, run);
                 break;
             case ApplyNode apply:

@@ -15,7 +15,7 @@ internal sealed class StageWriter(AssemblyWriter assembly, Stage stage, Demand d
     public static (string Source, string Request) SourceArguments(ClassWriter owner, ScanNode scan, Demand demand) =>
         (
             owner.Captured(Captures.Of(scan.Source, "its source"), scan.Origin),
-            owner.Captured(Captures.Of(ScanRequests.For(scan, demand), "its conditions"), scan.Origin)
+            owner.Captured(Captures.Of(scan.RequestFor(demand), "its conditions"), scan.Origin)
         );
 
     /// <summary>The class that makes the user's elements from a result's rows.</summary>
@@ -80,16 +80,16 @@ internal sealed class StageWriter(AssemblyWriter assembly, Stage stage, Demand d
                 is not
                 {
                     Kind: StageKind.Exchange,
-                    Node: ExchangeNode { Destination: HashShuffle, Input: AggregateNode { Phase: AggregatePhase.Partial } partial }
+                    Node: ExchangeNode { Destination: HashShuffle, Input: PartitionAggregateNode { Phase: AggregatePhase.Partial } partial }
                 }
-            || (partial.Positions.Count == 0 && demand.ObservesOrder(partial))
+            || (partial.Positions.Count == 0 && partial.ObservesOrder(demand))
         )
         {
             return null;
         }
 
         RowLayout row = Row;
-        AggregateNode merging = partial with { Phase = AggregatePhase.Final, Runs = null, IsInOrder = false };
+        PartitionAggregateNode merging = partial with { Phase = AggregatePhase.Final, Runs = null, IsInOrder = false };
         string ops = new OpsWriter(_class).Aggregation(merging, row, row),
             type = $"HashAggregator<{row.Type}, {row.Type}, {ops}>";
         string output = _class.Field("output", $"PartitionWriter<{row.Type}>", $"Own(new PartitionWriter<{row.Type}>(this))");
@@ -198,7 +198,7 @@ internal sealed class StageWriter(AssemblyWriter assembly, Stage stage, Demand d
             string ops = Ordering();
             (router, arguments) = (
                 $"RangeRouter<{row}, {ops}>",
-                $"this, new {ops}(this), {stage.BoundaryInput}, splitsTies: {(range.SplitsTies is { IsGivenUp: false } ? "true" : "false")}"
+                $"this, new {ops}(this), {stage.BoundaryInput}, splitsTies: {(range.SplitsTies is not null ? "true" : "false")}"
             );
         }
         else

@@ -41,7 +41,7 @@ internal sealed class CostModel
         {
             Estimate rows = estimator.Of(input.Node);
             _dependent |= input.Dependent is null ? 0 : 1UL << index;
-            _hinted |= ReorderJoins.AsksForBroadcast(input.Node) ? 1UL << index : 0;
+            _hinted |= HintNode.AsksForBroadcast(input.Node) ? 1UL << index : 0;
             Leaves.Add(new JoinTree(1UL << index, rows.Rows, Math.Max(1, input.Columns.Bindings.Sum(binding => rows[binding.From].Bytes)), 0));
         }
 
@@ -106,7 +106,7 @@ internal sealed class CostModel
         {
             HintNode hint => hint.Distribution?.Keys,
             TableNode table => table.Properties.Distribution?.Keys,
-            ExchangeNode { Destination: HashShuffle shuffle } => shuffle.Keys,
+            RepartitionNode { Shuffle: HashShuffle shuffle } => shuffle.Keys,
             _ => null,
         };
         return keys is [var only] && input.Columns.Bindings.Exists(binding => binding.To == key.Value && binding.From == only.Column);

@@ -50,19 +50,8 @@ internal static class ReorderJoins
         return PruneColumns.Apply(ordered, dropsSorts: false);
     }
 
-    /// <summary>Whether the user asked for a node to be copied to every worker.</summary>
-    public static bool AsksForBroadcast(PlanNode node)
-    {
-        while (node is RowNode row and not HintNode { Broadcast: true })
-        {
-            node = row.Input;
-        }
-
-        return node is HintNode;
-    }
-
     /// <summary>A subquery whose side has to be broadcast is there to leave its rows in their partitions.</summary>
-    private static bool MayMove(JoinNode join) => join.Kind == JoinKind.Inner ? join.Residual is null : !AsksForBroadcast(join.Right.Input);
+    private static bool MayMove(JoinNode join) => join.Kind == JoinKind.Inner ? join.Residual is null : !HintNode.AsksForBroadcast(join.Right.Input);
 
     /// <summary>The joins, filters and computed columns that lie within a tree, below its topmost join.</summary>
     private static HashSet<PlanNode> FindInnerNodes(PlanGraph graph)

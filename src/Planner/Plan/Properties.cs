@@ -11,8 +11,6 @@ internal sealed record Distribution(IReadOnlyList<KeyColumn> Keys, ShuffleGroup?
 
     /// <summary>The AssumePartitionedBy that says so, until that has been checked.</summary>
     public string? PromisedBy { get; init; }
-
-    public void Rely() => Freedom?.IsGivenUp = true;
 }
 
 /// <summary>What is known of how a node's rows lie. Not knowing costs speed, never an answer.</summary>
@@ -39,18 +37,6 @@ internal sealed record Properties
 
     public static bool StartsWith(IReadOnlyList<SortKey> order, IReadOnlyList<SortKey> prefix) =>
         prefix.Count > 0 && order.Count >= prefix.Count && prefix.Zip(order).All(pair => pair.First.SameAs(pair.Second));
-
-    /// <summary>Whether rows with equal keys share a partition. If so, the caller relies on it.</summary>
-    public bool KeepsTogether(IReadOnlyList<KeyColumn> keys)
-    {
-        if (!IsSingle && Distribution is { } known && known.Keys.All(key => keys.Any(key.SameAs)))
-        {
-            known.Rely();
-            return true;
-        }
-
-        return IsSingle;
-    }
 
     /// <summary>The leading part of the order, if it brings equal keys together within a partition.</summary>
     public IReadOnlyList<SortKey>? RunsOf(IReadOnlyList<KeyColumn> keys)

@@ -8,9 +8,31 @@ internal abstract record RowNode(PlanNode Input) : UnaryNode(Input)
     public virtual IEnumerable<Column> Defines => [];
 
     public virtual IEnumerable<Expression> Expressions => [];
+
+    /// <summary>Whether what it yields depends on the order of its input.</summary>
+    protected virtual bool ObservesOrder => false;
+
+    public override void AskInputs(Demand demand)
+    {
+        IEnumerable<Column> columns = demand.Columns(this).Except(Defines).Concat(Expressions.SelectMany(Trees.FreeColumns));
+        demand.Ask(Input, columns, demand.NeedsOrder(this) || ObservesOrder);
+        foreach (PlanNode side in Inputs.Skip(1))
+        {
+            demand.Ask(side, SideColumns(demand), order: false);
+        }
+    }
+
+    /// <summary>What it reads of its other inputs.</summary>
+    protected virtual IEnumerable<Column> SideColumns(Demand demand) => [];
 }
 
-internal sealed record ComputeNode(PlanNode Input, Column Column, Expression Value) : RowNode(Input)
+/// <summary>A row node that only adds columns, and so is dropped if none of them is needed.</summary>
+internal abstract record ExtendingNode(PlanNode Input) : RowNode(Input)
+{
+    public override bool IsIdle(Demand demand) => !Defines.Any(column => demand.Needs(this, column));
+}
+
+internal sealed record ComputeNode(PlanNode Input, Column Column, Expression Value) : ExtendingNode(Input)
 {
     public override IEnumerable<Column> Defines => [Column];
 
@@ -27,6 +49,8 @@ internal sealed record EvaluateNode(PlanNode Input, IReadOnlyList<Column> Column
     public IReadOnlyList<Column> UnlessNeeded { get; init; } = [];
 
     public override IEnumerable<Expression> Expressions => Columns;
+
+    public override bool IsIdle(Demand demand) => UnlessNeeded.Any(column => demand.Needs(this, column));
 }
 
 internal sealed record FilterNode(PlanNode Input, Expression Condition) : RowNode(Input)
@@ -49,15 +73,19 @@ internal sealed record UnnestNode(PlanNode Input, Column Item, Expression Sequen
 }
 
 /// <summary>Each row's index in the whole input, and the number of rows. It needs the counts of all partitions first.</summary>
-internal sealed record NumberNode(PlanNode Input, Column Index, Column Total) : RowNode(Input)
+internal sealed record NumberNode(PlanNode Input, Column Index, Column Total) : ExtendingNode(Input)
 {
     public override IEnumerable<Column> Defines => [Index, Total];
+
+    protected override bool ObservesOrder => true;
 }
 
 /// <summary>A number that grows from each row to the next, by which their order can be restored.</summary>
-internal sealed record PositionNode(PlanNode Input, Column Position) : RowNode(Input)
+internal sealed record PositionNode(PlanNode Input, Column Position) : ExtendingNode(Input)
 {
     public override IEnumerable<Column> Defines => [Position];
+
+    protected override bool ObservesOrder => true;
 }
 
 /// <summary>Stops reading once it has at least so many rows, or exactly at the first row that fails a condition.</summary>
@@ -70,10 +98,12 @@ internal sealed record PrefixNode(PlanNode Input, long Rows, Expression? While =
     public bool IsZipped { get; init; }
 
     public override IEnumerable<Expression> Expressions => While is null ? [] : [While];
+
+    protected override bool ObservesOrder => true;
 }
 
 /// <summary>Adds to every row the <see cref="Vertex.Ending"/> of a side input, whose rows it does not read.</summary>
-internal sealed record EndingNode(PlanNode Input, PlanNode Side, Column Ending) : RowNode(Input)
+internal sealed record EndingNode(PlanNode Input, PlanNode Side, Column Ending) : ExtendingNode(Input)
 {
     public override IReadOnlyList<PlanNode> Inputs => [Input, Side];
 
@@ -91,13 +121,16 @@ internal sealed record RethrowNode(PlanNode Input, IReadOnlyList<PlanNode> Sides
 }
 
 /// <summary>Adds to every row the columns of a side input that has exactly one.</summary>
-internal sealed record AttachNode(PlanNode Input, PlanNode Side, IReadOnlyList<Binding> Bindings) : RowNode(Input)
+internal sealed record AttachNode(PlanNode Input, PlanNode Side, IReadOnlyList<Binding> Bindings) : ExtendingNode(Input)
 {
     public override IReadOnlyList<PlanNode> Inputs => [Input, Side];
 
     public override IEnumerable<Column> Defines => Bindings.Select(binding => binding.To);
 
     public override PlanNode WithInputs(IReadOnlyList<PlanNode> inputs) => this with { Input = inputs[0], Side = inputs[1] };
+
+    protected override IEnumerable<Column> SideColumns(Demand demand) =>
+        Bindings.Where(binding => demand.Needs(this, binding.To)).Select(binding => binding.From);
 }
 
 /// <summary>Does nothing, and tells the planner something about its input.</summary>
@@ -109,15 +142,32 @@ internal sealed record HintNode(PlanNode Input) : RowNode(Input)
     public IReadOnlyList<SortKey>? Order { get; init; }
 
     public bool Broadcast { get; init; }
+
+    protected override bool ObservesOrder => Order is not null;
+
+    /// <summary>Whether a node is to be copied to every worker.</summary>
+    public static bool AsksForBroadcast(PlanNode node)
+    {
+        while (node is RowNode row and not HintNode { Broadcast: true })
+        {
+            node = row.Input;
+        }
+
+        return node is HintNode;
+    }
 }
 
-/// <summary>A hash of a key.</summary>
-internal sealed record KeyHashNode(PlanNode Input, Column Hash, IReadOnlyList<KeyColumn> Keys) : RowNode(Input)
+/// <summary>Drops most of the rows whose key is not among those of a side input, which is the other side of a join further up.</summary>
+internal sealed record KeyFilterNode(PlanNode Input, Column Key, PlanNode Side, Column SideKey) : RowNode(Input)
 {
-    /// <summary>Whether other processes agree with it.</summary>
-    public bool IsStable { get; init; }
+    /// <summary>The most memory that it takes in a process.</summary>
+    public long MostBytes { get; init; }
 
-    public override IEnumerable<Column> Defines => [Hash];
+    public override IReadOnlyList<PlanNode> Inputs => [Input, Side];
 
-    public override IEnumerable<Expression> Expressions => Keys.Select(key => key.Column);
+    public override IEnumerable<Expression> Expressions => [Key];
+
+    public override PlanNode WithInputs(IReadOnlyList<PlanNode> inputs) => this with { Input = inputs[0], Side = inputs[1] };
+
+    protected override IEnumerable<Column> SideColumns(Demand demand) => [SideKey];
 }

@@ -15,7 +15,7 @@ internal static class CutUploads
             return graph;
         }
 
-        Dictionary<PlanNode, bool> mayGoUnread = DeferFailures.FindWhatMayGoUnread(graph);
+        Dictionary<PlanNode, bool> mayGoUnread = EarlyStops.FindWhatMayGoUnread(graph);
         return graph.Rewrite((node, old) => IsOpenEnded(node) && mayGoUnread[old] ? Cut((UploadNode)node) : node);
     }
 

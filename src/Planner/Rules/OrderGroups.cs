@@ -26,8 +26,8 @@ internal static class OrderGroups
 
     private static AggregateNode Decide(AggregateNode group, AggregateNode old, Demand demand)
     {
-        bool folds = demand.FoldsInOrder(old);
-        if (!folds && (group.IsInOrder ? demand.Needs(old, group.Positions[0]) : demand.ObservesOrder(old)))
+        bool folds = old.FoldsInOrder(demand);
+        if (!folds && (group.IsInOrder ? demand.Needs(old, group.Positions[0]) : old.ObservesOrder(demand)))
         {
             return group;
         }

@@ -8,7 +8,7 @@ internal static class PruneColumns
         var demand = new Demand(graph, prunes: true, dropsSorts);
         return graph.Rewrite(
             (node, old) =>
-                demand.IsIdle(old)
+                old.IsIdle(demand)
                     ? node.Inputs[0]
                     : node switch
                     {
@@ -22,8 +22,8 @@ internal static class PruneColumns
                         },
                         JoinNode join => join with
                         {
-                            Left = join.Left with { Bindings = demand.Bindings((JoinNode)old, join.Left) },
-                            Right = join.Right with { Bindings = demand.Bindings((JoinNode)old, join.Right) },
+                            Left = join.Left with { Bindings = ((JoinNode)old).BindingsOf(join.Left, demand) },
+                            Right = join.Right with { Bindings = ((JoinNode)old).BindingsOf(join.Right, demand) },
                         },
                         ConcatNode concat => concat with
                         {

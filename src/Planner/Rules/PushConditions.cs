@@ -94,7 +94,7 @@ internal sealed partial class PushConditions(PlanGraph graph)
             case RowNode row:
                 _isFirst &= row is not FilterNode;
                 return Over(Sink(row.Input, condition, reach - 1));
-            case SortNode or ExchangeNode { Destination: HashShuffle or RangeShuffle }:
+            case SortNode or RepartitionNode { Shuffle: HashShuffle or RangeShuffle }:
             case AggregateNode aggregate
                 when columns.All(column => aggregate.Keys.Any(key => key.Column == column && key.EqualMeansIdentical)):
                 return Over(Place(node.Inputs[0], condition, reach));

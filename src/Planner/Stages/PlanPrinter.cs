@@ -128,7 +128,7 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
             _ => ">=",
         };
 
-    private static string Aggregate(AggregateNode aggregate)
+    private static string Aggregate(PartitionAggregateNode aggregate)
     {
         string phase = aggregate.Phase == AggregatePhase.Complete ? "" : $"{aggregate.Phase.ToString().ToLowerInvariant()} ";
         string states = string.Join(
@@ -147,7 +147,7 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
     {
         if (
             node.EstimatedRows is not double rows
-            || node is not (SourceNode or FilterNode or KeyFilterNode or UnnestNode or JoinNode or AggregateNode { Phase: not AggregatePhase.Partial })
+            || node is not (SourceNode or FilterNode or KeyFilterNode or UnnestNode or PartitionJoinNode or PartitionAggregateNode { Phase: not AggregatePhase.Partial })
         )
         {
             return "";
@@ -158,7 +158,7 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
         return string.Create(CultureInfo.InvariantCulture, $" (about {rows:N0} {(rows == 1 ? "row" : "rows")})");
     }
 
-    private static string Join(JoinNode join)
+    private static string Join(PartitionJoinNode join)
     {
         string how =
             join.IsBroadcast ? "broadcast"
@@ -219,9 +219,9 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
             RethrowNode => $"throw a kept exception after the last row: {node.Origin}",
             PrefixNode => $"stop early: {node.Origin}",
             AttachNode => $"attach a broadcast value: {node.Origin}",
-            SortNode sort => $"{(sort.Limit is { } limit ? $"top {limit}" : "sort")} by {Keys(sort.Keys)}: {node.Origin}",
-            AggregateNode aggregate => $"{Aggregate(aggregate)}: {node.Origin}",
-            JoinNode join => $"{Join(join)}: {node.Origin}",
+            PartitionSortNode sort => $"{(sort.Limit is { } limit ? $"top {limit}" : "sort")} by {Keys(sort.Keys)}: {node.Origin}",
+            PartitionAggregateNode aggregate => $"{Aggregate(aggregate)}: {node.Origin}",
+            PartitionJoinNode join => $"{Join(join)}: {node.Origin}",
             ApplyNode apply => $"apply to {(apply.Together is [] ? "all rows, sequential" : "each partition")}: {node.Origin}",
             _ => null,
         };

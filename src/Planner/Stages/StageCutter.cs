@@ -57,7 +57,7 @@ internal sealed class StageCutter
     public StagePlan Describe(Stage stage, string program, string? combiner)
     {
         Destination? destination = (stage.Node as ExchangeNode)?.Destination;
-        PartitionGroupId? group = destination is Shuffle shuffle ? IdOf(shuffle.Group.Root) : null;
+        PartitionGroupId? group = destination is Shuffle shuffle ? IdOf(shuffle.Group) : null;
         bool writes = stage.Kind == StageKind.Exchange;
         return new StagePlan
         {
@@ -76,14 +76,14 @@ internal sealed class StageCutter
             },
             Shuffle = writes ? group : null,
             Prepares = writes ? null : group,
-            MayExpand = stage.Nodes.Exists(node => node is UnnestNode { Separator: null } or ApplyNode or JoinNode { Left.Keys.Count: 0 }),
+            MayExpand = stage.Nodes.Exists(node => node is UnnestNode { Separator: null } or ApplyNode or PartitionJoinNode { Left.Keys.Count: 0 }),
             Streams =
                 !_counted.Contains(Of(stage))
                 && stage.Node
                     is ExchangeNode
                 {
                     Destination: Pointwise,
-                    Input: not (AggregateNode { Keys.Count: 0 } or SortNode { Limit: not null })
+                    Input: not (PartitionAggregateNode { Keys.Count: 0 } or PartitionSortNode { Limit: not null })
                 },
             PrefixRows = (destination as Pointwise)?.PrefixRows,
             EndsAtFailure = destination is Pointwise { OnFailure: not OnFailure.FailJob },
@@ -103,7 +103,7 @@ internal sealed class StageCutter
     }
 
     private AdaptiveJoin? Adaptive(Stage stage) =>
-        stage.Nodes.OfType<JoinNode>().Where(join => !join.IsBroadcast).ToArray() is [{ Freedom.IsGivenUp: false } join]
+        stage.Nodes.OfType<PartitionJoinNode>().Where(join => !join.IsBroadcast).ToArray() is [{ Freedom: not null } join]
         && !_graph.IsShared(join.Left.Input)
         && !_graph.IsShared(join.Right.Input)
         && stage.Inputs.Count(input => input.Kind != InputKind.Whole) == 2
@@ -140,7 +140,7 @@ internal sealed class StageCutter
         if (
             exchange.Destination is ToSink { Sink.CanPlace: true }
             && stage.Inputs is [{ Kind: InputKind.Partitioned } input]
-            && stage.Nodes.TrueForAll(node => node is ComputeNode or EvaluateNode or HintNode or SortNode { Limit: null } || Placement.IsStored(node))
+            && stage.Nodes.TrueForAll(node => node is ComputeNode or EvaluateNode or HintNode or PartitionSortNode { Limit: null } || Placement.IsStored(node))
         )
         {
             stage.Inputs[0] = input with { Kind = InputKind.Numbered };

@@ -6,6 +6,7 @@ namespace DryadNet.Planner;
 /// <summary>Estimates the rows of each node, and the values of its columns, from the statistics of the plan's sources.</summary>
 /// <param name="measure">The statistics of some sources. It may run a job, so it is asked only for plans with joins.</param>
 internal sealed class CardinalityEstimator(Func<IReadOnlyList<(DataSource Source, ScanRequest Request)>, SourceStatistics[]?> measure)
+    : LogicalVisitor<Estimate>
 {
     private const double MostRows = 1e30;
     private const double ItemsForEachRow = 4;
@@ -23,7 +24,7 @@ internal sealed class CardinalityEstimator(Func<IReadOnlyList<(DataSource Source
     {
         var demand = new Demand(graph);
         ScanNode[] scans = [.. graph.Nodes.OfType<ScanNode>().Where(scan => scan.Source is not RangeSource)];
-        ScanRequest[] requests = [.. scans.Select(scan => ScanRequests.For(scan, demand))];
+        ScanRequest[] requests = [.. scans.Select(scan => scan.RequestFor(demand))];
         SourceStatistics[] found = (scans.Length == 0 ? null : measure([.. scans.Select((scan, i) => (scan.Source, requests[i]))])) ?? [];
         for (int i = 0; i < found.Length; i++)
         {
@@ -38,7 +39,7 @@ internal sealed class CardinalityEstimator(Func<IReadOnlyList<(DataSource Source
         if (!_estimates.TryGetValue(node, out Estimate? estimate))
         {
             RuntimeHelpers.EnsureSufficientExecutionStack();
-            estimate = Derive(node);
+            estimate = Dispatch(node);
             _estimates[node] = estimate = estimate with { Rows = Math.Clamp(node.EstimatedRows ?? estimate.Rows, node is SourceNode ? 0 : 1, MostRows) };
         }
 
@@ -70,6 +71,44 @@ internal sealed class CardinalityEstimator(Func<IReadOnlyList<(DataSource Source
             _ => new(column, inputs.Max(input => input.BaseRows), new FieldStatistics { Distinct = ValuesOf(value) }),
         };
     }
+
+    protected override Estimate Visit(ScanNode scan) =>
+        scan.Source is RangeSource range
+            ? Source(range.Count, [(scan.Fields[0], new FieldStatistics { Distinct = range.Count, Bounds = (range.Start, range.Start + (range.Count - 1.0)) })])
+            : Unknown;
+
+    protected override Estimate Visit(TableNode table) =>
+        Source(table.Bytes / Math.Max(1, table.Columns.Sum(column => Unknown[column].Bytes)), table.Columns.Select(column => (column, (FieldStatistics?)null)));
+
+    protected override Estimate Visit(UploadNode upload) =>
+        RowCounts.Of(upload.Items, upload.Item.Type) is var count && count != RowCounts.Unknown
+            ? Source(Math.Min(count, upload.Limit), [(upload.Item, null)])
+            : Unknown;
+
+    protected override Estimate Visit(RowNode row)
+    {
+        Estimate input = Of(row.Input);
+        return row switch
+        {
+            ComputeNode compute => input.With(compute.Column, Computed(input, compute.Column, compute.Value)),
+            FilterNode filter => Selectivity.Filter(input, filter.Condition),
+            UnnestNode => input with { Rows = input.Rows * ItemsForEachRow },
+            PrefixNode prefix => input with { Rows = Math.Min(input.Rows, prefix.Rows) },
+            _ => input,
+        };
+    }
+
+    protected override Estimate Visit(ApplyNode apply) => Of(apply.Input);
+
+    protected override Estimate Visit(SortNode sort) => Of(sort.Input) with { Rows = Math.Min(Of(sort.Input).Rows, sort.Limit ?? MostRows) };
+
+    protected override Estimate Visit(AggregateNode aggregate) => Group(Of(aggregate.Input), aggregate);
+
+    protected override Estimate Visit(JoinNode join) => Join(join, Of(join.Left.Input), Of(join.Right.Input));
+
+    protected override Estimate Visit(RepartitionNode repartition) => Of(repartition.Input);
+
+    protected override Estimate Visit(OutputNode output) => Of(output.Input);
 
     private static double? ValuesOf(Expression value) =>
         value switch
@@ -105,38 +144,8 @@ internal sealed class CardinalityEstimator(Func<IReadOnlyList<(DataSource Source
             : rows with { Rows = groups };
     }
 
-    private Estimate Derive(PlanNode node)
-    {
-        Estimate input = node.Inputs.Count > 0 ? Of(node.Inputs[0]) : Unknown;
-        Estimate Rows(double rows) => input with { Rows = rows };
-        return node switch
-        {
-            ScanNode { Source: RangeSource range } scan => Source(
-                range.Count,
-                [(scan.Fields[0], new FieldStatistics { Distinct = range.Count, Bounds = (range.Start, range.Start + (range.Count - 1.0)) })]
-            ),
-            TableNode table => Source(
-                table.Bytes / Math.Max(1, table.Columns.Sum(column => Unknown[column].Bytes)),
-                table.Columns.Select(column => (column, (FieldStatistics?)null))
-            ),
-            UploadNode upload when RowCounts.Of(upload.Items, upload.Item.Type) is var count && count != RowCounts.Unknown => Source(
-                Math.Min(count, upload.Limit),
-                [(upload.Item, null)]
-            ),
-            ComputeNode compute => input.With(compute.Column, Computed(input, compute.Column, compute.Value)),
-            FilterNode filter => Selectivity.Filter(input, filter.Condition),
-            UnnestNode => Rows(input.Rows * ItemsForEachRow),
-            PrefixNode prefix => Rows(Math.Min(input.Rows, prefix.Rows)),
-            SortNode { Limit: long limit } => Rows(Math.Min(input.Rows, limit)),
-            AggregateNode aggregate => Group(input, aggregate),
-            JoinNode join => Join(join, input, Of(join.Right.Input)),
-            ConcatNode concat => Concat(concat),
-            _ => input,
-        };
-    }
-
     /// <summary>The largest part stands for the values of all.</summary>
-    private Estimate Concat(ConcatNode concat)
+    protected override Estimate Visit(ConcatNode concat)
     {
         (int index, Estimate largest) = concat.Parts.Select(Of).Index().MaxBy(part => part.Item.Rows);
         var all = new Estimate(concat.Parts.Sum(part => Of(part).Rows))

@@ -47,12 +47,6 @@ internal sealed class MaterializedTable
             .. (properties.Distribution?.Keys ?? []).Where(key => MayChange(key.Comparer)).Select(key => key.Column),
         ];
         _properties = properties.Rename(column => Columns.Except(unsettled).Contains(column) ? column : null);
-
-        // Co-partitioning is worth more to a table than a free hand for the join that fills it; an even sort is worth more than ranges.
-        if (_properties.Distribution is { Hash: not null } hashed)
-        {
-            hashed.Rely();
-        }
     }
 
     public void Written(PartitionSize[] partitions)
@@ -61,11 +55,10 @@ internal sealed class MaterializedTable
         _properties = _properties with
         {
             IsSingle = partitions.Length == 1,
-            Distribution = _properties.Distribution is { Freedom: null or { IsGivenUp: true } } known
+            Distribution = _properties.Distribution is { } known
                 ? known with
                 {
                     Hash = known.Hash is null ? null : new ShuffleGroup(partitions.Length),
-                    Freedom = null,
                 }
                 : null,
         };

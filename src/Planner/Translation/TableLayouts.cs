@@ -24,7 +24,7 @@ internal static class TableLayouts
                 ? new LayoutKey(path, Form(column.Type, comparer), descending)
                 : null;
 
-        LayoutKey?[] hashed = properties.Distribution is { Hash: not null, Freedom: null or { IsGivenUp: true } } distribution
+        LayoutKey?[] hashed = properties.Distribution is { Hash: not null } distribution
             ? [.. distribution.Keys.Select(key => Key(key.Column, key.Comparer is null ? Default : null, false))]
             : [];
         IEnumerable<LayoutKey?> order = properties.GlobalOrder.Select(key =>

@@ -43,13 +43,13 @@ internal sealed partial class Translator
         if (rows.Order.Promise == OrderPromise.Strict)
         {
             rows.Place();
-            rows.Add(new ExchangeNode(rows.Node, shuffle));
+            rows.Add(new RepartitionNode(rows.Node, shuffle));
             rows.Order = rows.Order.DisplacedBy(Displacement.Keys);
             return;
         }
 
         // Equal keys keep their relative order, and a partition is something that the user can see.
-        rows.Add(new ExchangeNode(rows.Node, shuffle));
+        rows.Add(new RepartitionNode(rows.Node, shuffle));
         if (rows.Order.IsPending)
         {
             rows.Add(new SortNode(rows.Node, []) { IsLocal = true });

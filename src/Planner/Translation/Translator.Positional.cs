@@ -39,7 +39,7 @@ internal sealed partial class Translator
     /// <summary>Sends rows to partitions by ranges of a number that grows with their order.</summary>
     private static void Spread(Relation rows, Column block, Expression blocks) =>
         rows.Add(
-            new ExchangeNode(
+            new RepartitionNode(
                 rows.Node,
                 new DirectedShuffle(
                     Trees.Call(typeof(Positions), nameof(Positions.Range), null, block, blocks, StageValue.Buckets),

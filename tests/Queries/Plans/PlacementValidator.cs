@@ -43,9 +43,9 @@ internal static class PlacementValidator
             NumberNode number => Numbered(inputs[0], number.Index),
             PositionNode mark => Numbered(inputs[0], mark.Position) with { IsInRanges = true },
             ExchangeNode { Destination: Shuffle shuffle } => Shuffled(inputs[0], shuffle),
-            SortNode sort => inputs[0] with { Orders = [new(sort.Keys, inputs[0].IsInRanges)] },
-            AggregateNode aggregate => Aggregated(aggregate, inputs[0]),
-            JoinNode join => Joined(join, inputs[0], inputs[1]),
+            PartitionSortNode sort => inputs[0] with { Orders = [new(sort.Keys, inputs[0].IsInRanges)] },
+            PartitionAggregateNode aggregate => Aggregated(aggregate, inputs[0]),
+            PartitionJoinNode join => Joined(join, inputs[0], inputs[1]),
             ApplyNode apply => Applied(apply, inputs[0]),
             _ => Passed(node, inputs),
         };
@@ -68,7 +68,7 @@ internal static class PlacementValidator
             Keys = shuffle switch
             {
                 HashShuffle hash => hash.Keys,
-                RangeShuffle { SplitsTies.IsGivenUp: false } => null,
+                RangeShuffle { SplitsTies: not null } => null,
                 _ => ranges.Length > 0 && !ranges.Contains(null) ? ranges : null,
             },
             Placing = shuffle is HashShuffle ? shuffle.Group : (shuffle as DirectedShuffle)?.Cuts,
@@ -77,7 +77,7 @@ internal static class PlacementValidator
         };
     }
 
-    private static Layout Aggregated(AggregateNode aggregate, Layout input)
+    private static Layout Aggregated(PartitionAggregateNode aggregate, Layout input)
     {
         Assert.True(aggregate.Phase == AggregatePhase.Partial || input.KeepsTogether(aggregate.Keys), $"The groups of {aggregate} may be split.");
         Assert.True(aggregate.Runs is null || input.IsSortedBy(aggregate.Runs), $"{aggregate} streams rows that are not sorted.");
@@ -90,7 +90,7 @@ internal static class PlacementValidator
         return new() { IsSingle = input.IsSingle };
     }
 
-    private static Layout Joined(JoinNode join, Layout left, Layout right)
+    private static Layout Joined(PartitionJoinNode join, Layout left, Layout right)
     {
         int[] Places(JoinSide side, IEnumerable<ParameterExpression> columns) =>
             [.. columns.Select(column => side.Keys.ToList().FindIndex(key => key.Column == column))];
@@ -99,7 +99,7 @@ internal static class PlacementValidator
             && lefts.Zip(rights).All(pair => join.Left.Keys.Zip(join.Right.Keys).Any(keys => (keys.First.Column, keys.Second.Column) == pair));
         bool arePlacedAlike = (left.Placing, right.Placing) switch
         {
-            (ShuffleGroup a, ShuffleGroup b) => a.Root == b.Root || (a.Count is not null && a.Count == b.Count),
+            (ShuffleGroup a, ShuffleGroup b) => a == b || (a.Count is not null && a.Count == b.Count),
             (RangeCuts a, RangeCuts b) => a == b,
             _ => false,
         };
@@ -128,7 +128,7 @@ internal static class PlacementValidator
             );
         SortKey[] Renamed(IEnumerable<SortKey> keys) =>
             [.. keys.TakeWhile(key => After(key.Column) is not null).Select(key => key with { Column = After(key.Column) })];
-        bool keepsPlaces = join.Freedom is not { IsGivenUp: false } && left.Keys?.All(key => After(key.Column) is not null) == true;
+        bool keepsPlaces = join.Freedom is null && left.Keys?.All(key => After(key.Column) is not null) == true;
         return left with
         {
             Keys = keepsPlaces ? [.. left.Keys.Select(key => key with { Column = After(key.Column) })] : null,

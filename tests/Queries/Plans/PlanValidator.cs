@@ -20,7 +20,15 @@ internal static class PlanValidator
             return;
         }
 
-        if (rule == nameof(Placement))
+        bool isPhysical = rule == nameof(Placement);
+        Assert.DoesNotContain(
+            graph.Nodes,
+            node =>
+                isPhysical
+                    ? node is JoinNode or AggregateNode or SortNode or RepartitionNode or OutputNode
+                    : node is PartitionJoinNode or PartitionAggregateNode or PartitionSortNode or ExchangeNode or GatherNode
+        );
+        if (isPhysical)
         {
             PlacementValidator.Check(graph);
         }
@@ -36,13 +44,13 @@ internal static class PlanValidator
                 UploadNode upload => [upload.Item],
                 ConcatNode concat => [.. concat.Columns],
                 ApplyNode apply => [apply.Item],
-                JoinNode join =>
+                PairingNode join =>
                 [
                     .. join.Left.Bindings?.Select(binding => binding.To) ?? outputs[join.Left.Input],
                     .. join.Right.Bindings.Select(binding => binding.To),
                     .. join.Mark is null ? [] : new[] { join.Mark },
                 ],
-                AggregateNode aggregate =>
+                GroupingNode aggregate =>
                 [
                     .. outputs[aggregate.Input],
                     .. aggregate.Aggregations.Select(aggregation => aggregation.State),
@@ -54,7 +62,7 @@ internal static class PlanValidator
                 outputs[node].IsSupersetOf(demand.Columns(node)),
                 $"After {rule}, {node} lacks {string.Join(", ", demand.Columns(node).Except(outputs[node]))}."
             );
-            if (node is JoinNode { Left.Keys: var left, Right.Keys: var right })
+            if (node is PairingNode { Left.Keys: var left, Right.Keys: var right })
             {
                 Assert.Equal(left.Select(key => key.Column.Type), right.Select(key => key.Column.Type));
             }

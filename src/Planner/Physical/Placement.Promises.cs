@@ -22,7 +22,7 @@ internal sealed partial class Placement
         Expression key = Expression.NewArrayInit(typeof(object), keys.Select(part => part.Column.As(typeof(object))));
         PlanNode stored = Store(rows),
             check = stored;
-        void Then(PlanNode next) => check = Place(next with { Origin = origin }, next);
+        void Then(PlanNode next) => check = Dispatch(next with { Origin = origin });
         Then(new ComputeNode(check, partition, StageValue.Partition));
         Then(new KeyHashNode(check, hash, keys) { IsStable = true });
         Then(new SortNode(check, [new SortKey(hash)]) { Limit = CheckedRows });

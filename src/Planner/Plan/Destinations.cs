@@ -3,11 +3,14 @@ using DryadNet.Storage;
 
 namespace DryadNet.Planner;
 
-/// <summary>The end of a stage: its rows are written, and whoever uses this node reads them.</summary>
-internal sealed record ExchangeNode(PlanNode Input, Destination Destination) : UnaryNode(Input)
+/// <summary>Sends its rows somewhere.</summary>
+internal abstract record SendingNode(PlanNode Input, Destination Destination) : UnaryNode(Input)
 {
     /// <summary>The columns of a row in order, where a reader needs just these. Otherwise they are those that are needed.</summary>
     public IReadOnlyList<Column>? Columns { get; init; }
+
+    public override void AskInputs(Demand demand) =>
+        demand.Ask(Input, (Columns ?? demand.Columns(this)).Concat(Destination.Expressions.SelectMany(Trees.FreeColumns)), demand.NeedsOrder(this));
 }
 
 internal abstract record Destination
@@ -38,7 +41,7 @@ internal sealed record HashShuffle(IReadOnlyList<KeyColumn> Keys, ShuffleGroup G
     public override IEnumerable<Expression> Expressions => Keys.Select(key => key.Column);
 }
 
-/// <summary>Ranges whose boundaries come from a sample. With a freedom that nobody gave up, equal keys may be split among ranges.</summary>
+/// <summary>Ranges whose boundaries come from a sample. With a freedom, equal keys may be split among ranges.</summary>
 internal sealed record RangeShuffle(IReadOnlyList<SortKey> Keys, ShuffleGroup Group, Freedom? SplitsTies = null) : Shuffle(Group)
 {
     public override IEnumerable<Expression> Expressions => Keys.Select(key => key.Column);
@@ -75,30 +78,11 @@ internal sealed record ToSink(DataSink Sink, Expression Element) : Destination
     public override IEnumerable<Expression> Expressions => [Element];
 }
 
-/// <summary>Shuffles with one partition count, which the job manager chooses unless it is given.</summary>
+/// <summary>Shuffles with one partition count, which the job manager chooses unless it is given. Groups are told apart by reference.</summary>
 internal sealed class ShuffleGroup(int? count = null)
 {
-    private ShuffleGroup? _joined;
-
-    public ShuffleGroup Root => _joined?.Root ?? this;
-
-    public int? Count => _joined is null ? count : Root.Count;
-
-    /// <summary>Makes two groups have the same count, unless they were given different ones.</summary>
-    public bool TryJoin(ShuffleGroup other)
-    {
-        (ShuffleGroup free, ShuffleGroup kept) = Count is null ? (Root, other.Root) : (other.Root, Root);
-        if (free != kept && free.Count is null)
-        {
-            free._joined = kept;
-        }
-
-        return Root == other.Root || Count == other.Count;
-    }
+    public int? Count => count;
 }
 
-/// <summary>Leave to place rows more freely than a node's properties say. It is given up when a later node relies on them.</summary>
-internal sealed class Freedom
-{
-    public bool IsGivenUp { get; set; }
-}
+/// <summary>Stands for leave to place rows more freely than a node's properties say. A finished plan keeps it only if nothing relies on them.</summary>
+internal sealed class Freedom;

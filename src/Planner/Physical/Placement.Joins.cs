@@ -19,7 +19,9 @@ internal sealed partial class Placement
             ? (place, cuts)
             : null;
 
-    private PlanNode Join(JoinNode join, JoinNode old)
+    protected override PlanNode Visit(JoinNode join) => Place(new PartitionJoinNode(join), (JoinNode)_logical!);
+
+    private PlanNode Place(PartitionJoinNode join, JoinNode old)
     {
         (JoinSide left, JoinSide right) = (join.Left, join.Right);
         (Properties ofLeft, Properties ofRight) = (PropertiesOf(left.Input), PropertiesOf(right.Input));
@@ -45,7 +47,7 @@ internal sealed partial class Placement
 
         // Placing a large side to match a small one in few partitions would leave cores idle.
         bool IsWorthMatching(Properties side, bool isLarger) =>
-            isLarger || side.Distribution!.Hash!.Count is not int count || count >= options.Slots;
+            isLarger || _commitments.RootOf(side.Distribution!.Hash!).Count is not int count || count >= options.Slots;
 
         if ((ofLeft.IsSingle && ofRight.IsSingle) || (leftRanged is not null && leftRanged == rightRanged))
         {
@@ -55,15 +57,15 @@ internal sealed partial class Placement
             leftHashed is not null
             && rightHashed is not null
             && leftHashed.SequenceEqual(rightHashed)
-            && ofLeft.Distribution!.Hash!.TryJoin(ofRight.Distribution!.Hash!)
+            && _commitments.TryJoin(ofLeft.Distribution!.Hash!, ofRight.Distribution!.Hash!)
         )
         {
-            ofLeft.Distribution.Rely();
-            ofRight.Distribution.Rely();
+            _commitments.RelyOn(ofLeft.Distribution);
+            _commitments.RelyOn(ofRight.Distribution);
         }
         else if (
             left.Keys.Count == 0
-            || ReorderJoins.AsksForBroadcast(old.Right.Input)
+            || HintNode.AsksForBroadcast(old.Right.Input)
             || (leftHashed is null && !bothSorted && rightBytes <= options.BroadcastBytes)
         )
         {
@@ -71,13 +73,13 @@ internal sealed partial class Placement
         }
         else if (leftHashed is not null && IsWorthMatching(ofLeft, leftBytes >= rightBytes))
         {
-            ofLeft.Distribution!.Rely();
-            right = Shuffle(right, leftHashed, ofLeft.Distribution.Hash!);
+            _commitments.RelyOn(ofLeft.Distribution!);
+            right = Shuffle(right, leftHashed, ofLeft.Distribution!.Hash!);
         }
         else if (rightHashed is not null && IsWorthMatching(ofRight, rightBytes >= leftBytes))
         {
-            ofRight.Distribution!.Rely();
-            left = Shuffle(left, rightHashed, ofRight.Distribution.Hash!);
+            _commitments.RelyOn(ofRight.Distribution!);
+            left = Shuffle(left, rightHashed, ofRight.Distribution!.Hash!);
         }
         else if (leftRanged?.Cuts.Partitions >= options.Slots && !(rightRanged is not null && rightBytes > leftBytes))
         {
@@ -134,7 +136,7 @@ internal sealed partial class Placement
         left.Keys.ToList().FindIndex(other => other.Column == key) is >= 0 and var place ? right.Keys[place].Column : null;
 
     /// <summary>The output column that has the value of a left column, which for a key of an inner join may come from the right.</summary>
-    private static Column? NameAfter(JoinNode join, Column column) =>
+    private static Column? NameAfter(PairingNode join, Column column) =>
         join.Left.Bindings!.FirstOrDefault(binding => binding.From == column)?.To
         ?? (
             join.Kind == JoinKind.Inner

@@ -14,7 +14,7 @@ internal static class DeferFailures
             return graph;
         }
 
-        Dictionary<PlanNode, bool> mayGoUnread = FindWhatMayGoUnread(graph);
+        Dictionary<PlanNode, bool> mayGoUnread = EarlyStops.FindWhatMayGoUnread(graph);
         return graph.Rewrite(
             (node, old) =>
                 node is ExchangeNode { Destination: Pointwise { OnFailure: OnFailure.FailJob } kept } exchange
@@ -32,31 +32,6 @@ internal static class DeferFailures
     public static bool PassesOn(PlanNode stored) =>
         stored is ExchangeNode { Destination: Pointwise { OnFailure: OnFailure.PassOn } }
         || (stored is ConcatNode concat && concat.Parts.Any(PassesOn));
-
-    /// <summary>Whether every user of each node reads it in order, and may stop at any row.</summary>
-    public static Dictionary<PlanNode, bool> FindWhatMayGoUnread(PlanGraph graph)
-    {
-        var demand = new Demand(graph);
-        Dictionary<PlanNode, bool> unread = PlanGraph.NewMap<bool>();
-        for (int i = graph.Nodes.Count - 1; i >= 0; i--)
-        {
-            PlanNode node = graph.Nodes[i];
-            bool stops = node switch
-            {
-                ExchangeNode { Destination: Pointwise { PrefixRows: not null } } => true,
-                PrefixNode { Catches: false } or PrefixNode { IsZipped: true } => true,
-                NumberNode number when demand.Needs(number, number.Total) => false,
-                RowNode or ConcatNode or ExchangeNode { Destination: Pointwise } => unread[node],
-                _ => false,
-            };
-            foreach ((int index, PlanNode input) in node.Inputs.Index())
-            {
-                unread[input] = unread.GetValueOrDefault(input, true) && stops && (index == 0 || node is ConcatNode);
-            }
-        }
-
-        return unread;
-    }
 
     private static bool MayFail(PlanNode node)
     {

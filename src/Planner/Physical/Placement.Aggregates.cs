@@ -2,11 +2,13 @@ namespace DryadNet.Planner;
 
 internal sealed partial class Placement
 {
-    private PlanNode Aggregate(AggregateNode aggregate)
+    protected override PlanNode Visit(AggregateNode aggregate) => Place(new PartitionAggregateNode(aggregate));
+
+    private PlanNode Place(PartitionAggregateNode aggregate)
     {
         PlanNode input = aggregate.Input;
         IReadOnlyList<KeyColumn> keys = aggregate.Keys;
-        if (keys.Count == 0 ? !PropertiesOf(input).IsSingle : !(Optimizes && PropertiesOf(input).KeepsTogether(keys)))
+        if (keys.Count == 0 ? !PropertiesOf(input).IsSingle : !(Optimizes && TryRelyOn(input, keys)))
         {
             if (aggregate.Aggregations.All(aggregation => aggregation.Merge is not null) && (Optimizes || keys.Count == 0))
             {
@@ -32,7 +34,7 @@ internal sealed partial class Placement
             // Groups that are kept whole must come one at a time. Sorting by hash does that for keys that have no order.
             Column hash = Expression.Parameter(typeof(ulong), "hash");
             runs = [new SortKey(hash)];
-            input = new SortNode(new KeyHashNode(input, hash, keys) { Origin = aggregate.Origin }, runs) { Origin = aggregate.Origin };
+            input = new PartitionSortNode(new KeyHashNode(input, hash, keys) { Origin = aggregate.Origin }, runs) { Origin = aggregate.Origin };
         }
 
         return Checked(With(aggregate with { Input = input, Runs = runs }, known));

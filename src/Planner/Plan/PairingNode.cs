@@ -4,7 +4,7 @@ namespace DryadNet.Planner;
 /// Pairs rows whose keys are equal, null included, and that meet the residual condition. Its only columns are those of its bindings, and
 /// its mark.
 /// </summary>
-internal sealed record JoinNode(JoinSide Left, JoinSide Right, JoinKind Kind) : PlanNode
+internal abstract record PairingNode(JoinSide Left, JoinSide Right, JoinKind Kind) : PlanNode
 {
     /// <summary>A further condition on a pair, over the names that the bindings give. It is pure and cannot throw.</summary>
     public Expression? Residual { get; init; }
@@ -14,23 +14,6 @@ internal sealed record JoinNode(JoinSide Left, JoinSide Right, JoinKind Kind) : 
 
     /// <summary>Whether columns of the first match are read, so that the right side has to come in order and be the build side.</summary>
     public bool KeepsFirstMatch { get; init; }
-
-    /// <summary>Whether the left side is the build side. Only placement sets it, and never for an inner join, whose sides are swapped.</summary>
-    public bool BuildsLeft { get; init; }
-
-    public bool IsBroadcast { get; init; }
-
-    /// <summary>If set, both sides are sorted by their keys in this way, and are merged.</summary>
-    public IReadOnlyList<SortKey>? MergeOrder { get; init; }
-
-    /// <summary>Set if the job manager could be left to choose how the sides are partitioned.</summary>
-    public Freedom? Freedom { get; init; }
-
-    /// <summary>Set if some keys may have thrown. Those follow this many firm ones, and <see cref="PairStrays"/> has yet to run.</summary>
-    public int? FirmKeys { get; init; }
-
-    /// <summary>Set if every pair that is wanted meets one of these equalities, and <see cref="SplitDisjunctiveJoins"/> has yet to run.</summary>
-    public IReadOnlyList<Alternative>? Alternatives { get; init; }
 
     /// <summary>Its columns, once they are pruned.</summary>
     public IEnumerable<Column> Outputs =>
@@ -44,6 +27,27 @@ internal sealed record JoinNode(JoinSide Left, JoinSide Right, JoinKind Kind) : 
             Left = Left with { Input = inputs[0] },
             Right = Right with { Input = inputs[1] },
         };
+
+    public override void AskInputs(Demand demand)
+    {
+        foreach (JoinSide side in (JoinSide[])[Left, Right])
+        {
+            demand.Ask(
+                side.Input,
+                side.Keys.Select(key => key.Column).Concat(BindingsOf(side, demand).Select(binding => binding.From)),
+                order: KeepsFirstMatch && ReferenceEquals(side, Right)
+            );
+        }
+    }
+
+    /// <summary>The columns of one side that the join's users or its residual condition need.</summary>
+    public Binding[] BindingsOf(JoinSide side, Demand demand)
+    {
+        Column[] needed = [.. demand.Columns(this).Union(Residual?.FreeColumns() ?? []).Where(column => column != Mark)];
+        return side.Bindings is null
+            ? [.. needed.Except(Right.Bindings!.Select(binding => binding.To)).Select(column => new Binding(column, column))]
+            : [.. side.Bindings.IntersectBy(needed, binding => binding.To)];
+    }
 }
 
 /// <param name="Input">The rows.</param>
@@ -62,20 +66,4 @@ internal sealed record JoinSide(PlanNode Input, IReadOnlyList<KeyColumn> Keys, I
 
     /// <summary>A value over the join's columns, as one over those of the input.</summary>
     public Expression Below(Expression value) => value.WithColumns(column => SourceOf(column)!);
-}
-
-/// <summary>A condition over a join's columns that is an equality, and what that compares of the left side and of the right.</summary>
-internal sealed record Alternative(Expression Condition, Equality Sides);
-
-/// <summary>Drops most of the rows whose key is not among those of a side input, which is the other side of a join further up.</summary>
-internal sealed record KeyFilterNode(PlanNode Input, Column Key, PlanNode Side, Column SideKey) : RowNode(Input)
-{
-    /// <summary>The most memory that it takes in a process.</summary>
-    public long MostBytes { get; init; }
-
-    public override IReadOnlyList<PlanNode> Inputs => [Input, Side];
-
-    public override IEnumerable<Expression> Expressions => [Key];
-
-    public override PlanNode WithInputs(IReadOnlyList<PlanNode> inputs) => this with { Input = inputs[0], Side = inputs[1] };
 }
