@@ -27,6 +27,11 @@ if (args is [PipeBench.Command])
     return PipeBench.Run();
 }
 
+if (args is [AnalysisBench.Command, .. string[] query])
+{
+    return AnalysisBench.Run(query);
+}
+
 if (args is [ShapingBench.Command, string tool])
 {
     return ShapingBench.Run(tool);

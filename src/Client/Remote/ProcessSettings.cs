@@ -1,5 +1,6 @@
 using System.Collections;
 using System.Reflection;
+using System.Text;
 using DryadNet.Vertex;
 
 namespace DryadNet.Remote;
@@ -12,14 +13,22 @@ namespace DryadNet.Remote;
 /// <param name="ZoneId">Its id as a shared instance.</param>
 /// <param name="Switches">What was given to SetSwitch.</param>
 /// <param name="Data">The switches and the program's own settings that came from SetData or runtimeconfig.json.</param>
-internal sealed record ProcessSettings(TimeZoneInfo Zone, long ZoneId, Dictionary<string, object> Switches, Dictionary<string, object> Data)
+/// <param name="HasCodePages">Whether the program has registered a provider of encodings.</param>
+internal sealed record ProcessSettings(
+    TimeZoneInfo Zone,
+    long ZoneId,
+    Dictionary<string, object> Switches,
+    Dictionary<string, object> Data,
+    bool HasCodePages
+)
 {
     public static ProcessSettings Here() =>
         new(
             TimeZoneInfo.Local,
             SharedInstances.Share(TimeZoneInfo.Local),
             Entries("s_switches").ToDictionary(),
-            Entries("s_dataStore").Where(entry => IsTheProgramsOwn(entry.Key, entry.Value)).ToDictionary()
+            Entries("s_dataStore").Where(entry => IsTheProgramsOwn(entry.Key, entry.Value)).ToDictionary(),
+            Field(typeof(EncodingProvider), "s_providers").GetValue(null) is not null
         );
 
     public void Install()
@@ -28,6 +37,11 @@ internal sealed record ProcessSettings(TimeZoneInfo Zone, long ZoneId, Dictionar
         object cache = Field(typeof(TimeZoneInfo), "s_cachedData").GetValue(null)!;
         Field(cache.GetType(), "_localTimeZone").SetValue(cache, Zone);
         SharedInstances.Adopt(ZoneId, Zone);
+        if (HasCodePages)
+        {
+            Encoding.RegisterProvider(CodePagesEncodingProvider.Instance);
+        }
+
         foreach ((string name, object value) in Data)
         {
             AppContext.SetData(name, value);

@@ -12,6 +12,9 @@ internal enum ChangeKind
     /// <summary>A number is drawn from a <see cref="Random"/>.</summary>
     Draw,
 
+    /// <summary>An object such as a hash algorithm does work, which leaves it as it was, but which only one thread may do at a time.</summary>
+    Use,
+
     /// <summary>The place holds a delegate, which is called. What that changes is known only from its value.</summary>
     Invoke,
 
@@ -41,6 +44,15 @@ internal sealed record Change(Place Target, Flow Value, ChangeKind Kind, MethodB
     /// <summary>Whether it fills a dictionary in which the same code looks up its result.</summary>
     public bool IsMemo { get; init; }
 
+    /// <summary>Whether it takes an object from a pool or puts one back, or keeps the order in which a cache drops its entries.</summary>
+    public bool IsUpkeep { get; init; }
+
+    /// <summary>Whether code that makes the change also lets the place decide a result, a branch or another change.</summary>
+    public bool IsObserved { get; init; }
+
+    /// <summary>Whether the place decides if something is logged.</summary>
+    public bool GuardsLog { get; init; }
+
     /// <summary>The variable, or the collection, that a message names.</summary>
     public Place Subject => Target.IsItem ? Target.Parent! : Target;
 
@@ -48,17 +60,25 @@ internal sealed record Change(Place Target, Flow Value, ChangeKind Kind, MethodB
     public bool Accumulates => Array.Exists(Value.From, place => place == Subject || place == Target);
 
     /// <summary>Whether it leaves answers as they are, so that each process may do it for itself.</summary>
-    public bool IsCaching => (IsMemo && IsThreadSafe) || (IsMadeOnce && !Accumulates && !Value.From.Contains(Place.Element));
+    public bool IsCaching =>
+        (IsThreadSafe && (IsUpkeep || Kind == ChangeKind.Use || IsMemo))
+        || (IsMadeOnce && !Accumulates && !Value.From.Contains(Place.Element) && !(Target.IsItem && IsVariable));
+
+    // A table that is filled on first use is a field. A captured local collection is there to be read after the query.
+    private bool IsVariable => Subject.Field is { } variable ? ClosureUse.IsClosure(variable.DeclaringType!) : Subject.Root is CapturedValue;
+
+    private bool Takes => By?.Name is "TryTake" or "TryDequeue" or "TryPop";
 
     /// <summary>Marks the changes of one method that are lazy initialization or memoization.</summary>
     /// <param name="changes">All that it makes, those of its callees included.</param>
     /// <param name="tested">What its branches depend on.</param>
+    /// <param name="testedForLog">What the branches that only log depend on.</param>
     /// <param name="result">What it returns.</param>
     /// <param name="locks">Whether it takes a lock.</param>
-    public static Change[] Classify(List<Change> changes, Flow tested, Flow result, bool locks)
+    public static Change[] Classify(List<Change> changes, Flow tested, Flow testedForLog, Flow result, bool locks)
     {
         // A flag that is tested and set, with nothing else to show for it, is state and not a cache.
-        List<Change> open = changes.FindAll(change => change.IsWrite && !change.IsMadeOnce && !change.Target.Root.Equals(Place.Element.Root));
+        List<Change> open = changes.FindAll(change => change is { IsWrite: true, IsMadeOnce: false, IsMemo: false, Target.IsOfElement: false });
         bool initializes = open.Exists(change =>
             tested.From.Contains(change.Subject) && !change.Accumulates && (open.Count > 1 || !ReferenceEquals(change.Value, Flow.Literal))
         );
@@ -73,10 +93,26 @@ internal sealed record Change(Place Target, Flow Value, ChangeKind Kind, MethodB
                     IsThreadSafe = change.IsThreadSafe || locks,
                     IsMadeOnce = change.IsMadeOnce || initializes,
                     IsMemo = change.IsMemo || (memos.Contains(change.Target) && !change.Accumulates),
+                    IsUpkeep = change.IsUpkeep || change.IsOfPool(changes) || memos.Exists(change.KeepsOrderOf),
+                    IsObserved =
+                        change.IsObserved
+                        || change.Decides(tested)
+                        || change.Decides(result)
+                        || changes.Exists(other => other.Target != change.Target && change.Decides(other.Value)),
+                    GuardsLog = change.GuardsLog || change.Decides(testedForLog),
                 }
             ),
         ];
     }
+
+    private bool Decides(Flow value) => Array.Exists(value.From, place => place.IsWithin(Subject));
+
+    private bool KeepsOrderOf(Place memo) =>
+        By?.DeclaringType!.Name is "LinkedList`1" or "Queue`1" or "ConcurrentQueue`1" && Subject.Parent == memo.Parent?.Parent;
+
+    private bool IsOfPool(List<Change> changes) =>
+        By?.DeclaringType!.GenericTypeArguments is [{ IsArray: true } or { Name: "StringBuilder" or "MemoryStream" or "List`1" }]
+        && changes.Exists(other => other.Target == Target && other.Takes != Takes);
 }
 
 /// <summary>What a method does, in terms of its arguments and of statics.</summary>

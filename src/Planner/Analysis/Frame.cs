@@ -43,6 +43,30 @@ internal sealed class Frame(MethodBase? method)
     public Flow AddressOf(Flow owner, FieldInfo? field) =>
         new(Array.ConvertAll(owner.Is, place => place.Then(field)), Array.FindAll(owner.From, place => !owner.Is.Contains(place)));
 
+    /// <summary>An address as a value, which is computed from what lies there.</summary>
+    public static Flow Addressed(Flow address) => address.Is.Aggregate(address, (all, place) => all.With(Flow.At(place)));
+
+    /// <summary>Something that is computed from all that the values hold.</summary>
+    public Flow All(ReadOnlySpan<Flow> values)
+    {
+        Flow all = Flow.None;
+        foreach (Flow value in values)
+        {
+            all = all.With(Escaping(value).Computed());
+        }
+
+        return all;
+    }
+
+    /// <summary>A new collection of objects that exist already.</summary>
+    public Flow NewSequence(Flow items)
+    {
+        Place[] outside = Array.FindAll(items.Is, place => !place.IsLocal);
+        Place made = Place.NewLocal();
+        Assign(made.Then(null), new Flow(outside, items.From));
+        return Flow.At(made);
+    }
+
     public Flow LoadAt(Flow address, Type? type) =>
         address.Is.Aggregate(address.Computed(), (value, place) => Load(place, type).With(value)) with
         {
@@ -76,11 +100,10 @@ internal sealed class Frame(MethodBase? method)
     public void CompareReferences(Flow left, Flow right, MethodBase? by)
     {
         if (
-            method is not null
-            && right is { Is.Length: > 0, Type: { } type }
-            && JobValues.HasOnlyIdentity(type)
-            && !method.Name.Contains("Equal", StringComparison.OrdinalIgnoreCase)
-            && !method.Name.Contains("Compare", StringComparison.Ordinal)
+            right is { Is.Length: > 0, Type: { } type }
+            && (JobValues.HasOnlyIdentity(type) || type == typeof(object) || (type.IsAbstract && type.IsOwn()))
+            && method?.Name.Contains("Equal", StringComparison.OrdinalIgnoreCase) != true
+            && method?.Name.Contains("Compare", StringComparison.Ordinal) != true
         )
         {
             Store(left, new Change(Place.Element, right, ChangeKind.Compare, by, method) { Compared = type });

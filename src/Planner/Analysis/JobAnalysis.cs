@@ -1,3 +1,4 @@
+using System.Diagnostics;
 using System.Reflection;
 
 namespace DryadNet.Planner;
@@ -14,14 +15,15 @@ internal sealed class JobAnalysis
 
     public JobAnalysis(JobCode code, IEnumerable<object?> captures, IReadOnlyCollection<Type> columns)
     {
+        long started = Stopwatch.GetTimestamp();
         _code = code;
         var reach = new Reach();
         var values = new JobValues(reach, columns);
-        List<(string Origin, LambdaFlow Flow)> lambdas = [];
+        List<(Expression Operator, string Origin, LambdaFlow Flow)> lambdas = [];
         foreach ((Expression node, string origin, Expression tree) in code.Trees)
         {
             var flow = new LambdaFlow(tree, reach);
-            lambdas.Add((origin, flow));
+            lambdas.Add((node, origin, flow));
             _changes.AddRange(flow.Changes);
             _results[node] = [.. _results.GetValueOrDefault(node) ?? [], flow.Result];
         }
@@ -36,9 +38,17 @@ internal sealed class JobAnalysis
             values.AddCaptured(captured);
         }
 
+        code.Collections.ForEach(collection => values.AddRows(collection.Items, collection.Element));
         List<StaticValue> statics = new JobStatics(reach, values, _changes).Collect(code.NamedInstances.Concat(values.InstancesForRows));
-        lambdas.ForEach(lambda => Refusals.Check(lambda.Origin, lambda.Flow, reach));
+        var shared = new SharedState(reach, _changes, [.. code.Collections.Select(collection => collection.Element)]);
+        foreach ((Expression node, string origin, LambdaFlow flow) in lambdas)
+        {
+            shared.Check(node, origin, flow);
+            Refusals.Check(origin, flow, reach);
+        }
+
         Refusals.CheckTreeNodes(columns, reach);
+        Refusals.CheckPrincipal(reach);
         Counters = values.Counters;
         Surroundings = new JobSurroundings
         {
@@ -48,7 +58,10 @@ internal sealed class JobAnalysis
             Counters = [.. values.Counters.Select(counter => counter.Name).Distinct()],
             WorkerLocals = values.WorkerLocals,
         };
+        Elapsed = Stopwatch.GetElapsedTime(started);
     }
+
+    public TimeSpan Elapsed { get; }
 
     public JobSurroundings Surroundings { get; }
 

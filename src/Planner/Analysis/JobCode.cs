@@ -1,3 +1,4 @@
+using System.Collections;
 using System.Reflection;
 
 namespace DryadNet.Planner;
@@ -12,6 +13,9 @@ internal sealed class JobCode
 
     /// <summary>The statics that lambdas name, whose objects are shared instances.</summary>
     public List<FieldInfo> NamedInstances { get; } = [];
+
+    /// <summary>The program's collections that the job reads, whose objects the program still holds.</summary>
+    public List<(IEnumerable Items, Type Element)> Collections { get; } = [];
 
     /// <summary>The variables and fields that an operator's lambdas name.</summary>
     public IEnumerable<Place> VariablesOf(Expression call) => _variables.GetValueOrDefault(call) ?? [];

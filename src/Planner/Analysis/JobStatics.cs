@@ -77,16 +77,35 @@ internal sealed class JobStatics(Reach reach, JobValues values, List<Change> cha
     }
 
     private static bool IsLogger(object value) =>
-        value is TextWriter
+        value is TextWriter and not StringWriter
         || value.GetType().GetInterfaces().Any(face => !face.IsOwn() && face.Name is "ILogger" or "ILoggerFactory" or "ILog")
         || (value is Delegate function && function.Method.ReturnType == typeof(void));
 
     /// <summary>Whether its class makes it from code alone, so that the worker's own is as good and may be better suited to its machine.</summary>
     private static bool IsMadeAnywhere(object value) =>
         value is Lock or Random
-        || TypeShape.Of(value.GetType()) is SequenceShape
-        || (value is Delegate function && !function.Method.IsOwn())
+        || (TypeShape.Of(value.GetType()) is SequenceShape && !IsViewOfCollection(value))
+        || (value is Delegate { Target: not ICollection } function && !function.Method.IsOwn())
         || (value.GetType() is { IsPublic: false } type && type.IsFramework() && TypeShape.Of(type) is ObjectShape && value is not ICollection);
+
+    /// <summary>Whether it is a LINQ query over a collection, which the program may have filled since. Any other sequence may be endless.</summary>
+    private static bool IsViewOfCollection(object? sequence) =>
+        sequence is ICollection
+        || (sequence?.GetType().GetField("_source", TypeFacts.DeclaredInstance) is { } source && IsViewOfCollection(source.GetValue(sequence)));
+
+    /// <summary>Whether it has entries, other than locks and signals, which mean nothing in another process.</summary>
+    private static bool HasEntries(object value) =>
+        value switch
+        {
+            ICollection items => items.Count > 0
+                && (value.GetType().GetElementType() ?? value.GetType().GenericTypeArguments.LastOrDefault())?.Namespace != "System.Threading",
+            _ => value.GetType().Name switch
+            {
+                "DataTable" or "DataSet" => true,
+                "MemoryCache" => value.GetType().GetProperty("Count")?.GetValue(value) is > 0,
+                _ => false,
+            },
+        };
 
     private bool Travels(object? value)
     {
@@ -132,12 +151,24 @@ internal sealed class JobStatics(Reach reach, JobValues values, List<Change> cha
         {
             ExamineMembers(place, path, value!, steps);
         }
-        else if (root.IsOwn() && !place.IsPerThread && !IsLogger(value!) && WouldBeMissed(place, path, value!))
+        else if (!root.IsOwn() || place.IsPerThread || !WouldBeMissed(place, path, value!))
+        {
+            return;
+        }
+        else if (IsLogger(value!))
+        {
+            if (place.Member is FieldInfo { FieldType: var declared } && WorkerLog.CanStandIn(declared))
+            {
+                _found.Add((root.DeclaringType!, new StaticValue(place, new WorkerLog(declared))));
+            }
+        }
+        else
         {
             _refusal ??=
                 $"The query's code reads the static '{place}', which the program has filled, and which cannot be sent to workers: "
                 + $"{Shipping.Refusal(value)?.TrimEnd('.') ?? $"{type!.Display()} belongs to one process"}. "
-                + "Make the object in the field's initializer, so that each worker has its own, or keep a WorkerLocal<T> in the field.";
+                + "Keep the data that the code needs in a static of its own; or make the object in the field's initializer, so that each worker "
+                + "has its own; or keep a WorkerLocal<T> in the field.";
         }
     }
 
@@ -164,12 +195,11 @@ internal sealed class JobStatics(Reach reach, JobValues values, List<Change> cha
     private bool WouldBeMissed(StaticPlace place, Place path, object value) =>
         !reach.Written.Contains(path.Root)
         || (value is Delegate && place.Member is FieldInfo { IsInitOnly: false })
-        || (
-            value is ICollection { Count: > 0 }
-            && !IsChanged(path)
-            && value.GetType().Namespace != "System.Collections.Concurrent"
-            && TypeSurvey.Of(value.GetType()).Types.Any(part => part.IsOwn() || part.IsSubclassOf(typeof(Delegate)))
-        );
+        || (HasEntries(value) && !IsChanged(path) && !FillsMemoryCache(value) && !((FieldInfo)path.Root).IsKeptTo(reach.Methods.Contains));
+
+    private bool FillsMemoryCache(object value) =>
+        value.GetType().Name == "MemoryCache"
+        && reach.Methods.Any(method => !method.IsOwn() && method.Name is "GetOrCreate" or "GetOrCreateAsync" or "Set" or "CreateEntry");
 
     private List<StaticValue> InOrder()
     {

@@ -12,6 +12,8 @@ internal sealed class JobValues
     /// <summary>A larger collection is more likely the program's data than a list of its well-known instances.</summary>
     private const int MostItemsOfUnreadStatic = 1000;
 
+    private const int MostRowsLookedAt = 10_000;
+
     private static readonly TypeCache<bool> ComparesByReference = new(type =>
         type.IsOwn() && !type.IsValueType && (type.IsInterface || type.GetMethod(nameof(Equals), [typeof(object)])?.DeclaringType == typeof(object))
     );
@@ -58,6 +60,15 @@ internal sealed class JobValues
         if (value is not null && !Frame.IsScalar(value.GetType()))
         {
             Note(new ValueWalker(value, runsSequences: false, Visit));
+        }
+    }
+
+    /// <summary>Rows that hold delegates, or values declared as object, lead to code that their type does not tell of.</summary>
+    public void AddRows(System.Collections.IEnumerable rows, Type element)
+    {
+        if (TypeSurvey.Of(element).Types.Any(type => type == typeof(object) || type.IsSubclassOf(typeof(Delegate))))
+        {
+            AddCaptured(rows.Cast<object?>().Take(MostRowsLookedAt).ToArray());
         }
     }
 

@@ -90,6 +90,9 @@ internal sealed class LambdaFlow : TreeVisitor
                 Evaluate(test.Left),
                 Evaluate(test.Right)
             ),
+            NewArrayExpression { NodeType: ExpressionType.NewArrayInit } array => _frame.NewSequence(
+                array.Expressions.Aggregate(Flow.None, (items, item) => items.With(_frame.Escaping(Evaluate(item))))
+            ),
             UnaryExpression { Method: { } method } unary => Call(method, null, [unary.Operand]),
             _ => Children(node),
         };

@@ -4,7 +4,7 @@ namespace DryadNet.Planner;
 
 /// <summary>
 /// What is assumed of a method whose IL is not read. Its result is computed from its arguments, and it changes nothing, unless it is one
-/// of .NET's own that are listed here.
+/// of .NET's own that are listed here or in <see cref="Mutators"/>.
 /// </summary>
 internal static class LibraryMethods
 {
@@ -18,16 +18,21 @@ internal static class LibraryMethods
             return Flow.None;
         }
 
-        Flow inputs = All(frame, arguments);
+        if (owner is { IsArray: true } && !method.IsConstructor)
+        {
+            return ArrayAccess(frame, method, arguments);
+        }
+
+        Flow inputs = frame.All(arguments);
         if (isDotNet && IsProcessHash(method, arguments))
         {
             string source = Name(method) + (frame.Method is { } caller && caller.Name[0] != '<' ? $" in {Name(caller)}" : "");
             return inputs.With(new Flow([], [new Place(new ProcessHash(source))]));
         }
 
-        if (isDotNet && arguments.Length == 2 && method.Name is nameof(ReferenceEquals) or "Contains" or "IndexOf" or "ContainsKey")
+        if (isDotNet && arguments.Length > 0)
         {
-            frame.CompareReferences(owner == typeof(object) ? arguments[0] : frame.AddressOf(arguments[0], null), arguments[1], method);
+            NoteComparison(frame, method, arguments);
         }
 
         Flow? item = isDotNet && GivesItem(method) ? frame.LoadPart(arguments[0], null, null) : null;
@@ -45,104 +50,79 @@ internal static class LibraryMethods
             }
         }
 
-        if (isDotNet && Mutation(frame, method, arguments) is { } change)
+        if (isDotNet)
         {
-            bool isByReference = method.IsStatic && parameters[0].ParameterType.IsByRef;
-            frame.Store(isByReference ? arguments[0] : frame.AddressOf(arguments[0], null), change);
+            Mutators.Apply(frame, method, arguments);
         }
-        else if (!method.IsStatic && arguments.Length > 1 && (method.IsConstructor || owner!.IsValueType))
+
+        if (!method.IsStatic && arguments.Length > 1 && (method.IsConstructor || owner!.IsValueType))
         {
             // A struct such as HashCode or the builder of an interpolated string takes in what it is given.
             frame.Store(new Flow(Array.FindAll(frame.AddressOf(arguments[0], null).Is, place => place.IsLocal), []), inputs);
         }
 
-        return item?.With(All(frame, arguments.AsSpan(1)))
-            ?? (isDotNet && method.Name is "GetEnumerator" or "AsSpan" or "get_Values" ? arguments[0] : inputs);
+        return item?.With(frame.All(arguments.AsSpan(1)))
+            ?? (
+                isDotNet && IsView(method) ? arguments[0]
+                : owner == typeof(Enumerable) && KeepsItems(method) ? inputs.With(frame.NewSequence(frame.LoadPart(arguments[0], null, null)))
+                : inputs
+            );
     }
 
     /// <summary>As in <c>List&lt;Int32&gt;.Add</c>.</summary>
     public static string Name(MethodBase method) =>
         $"{method.DeclaringType!.Display()}.{(method.IsSpecialName && method.Name is [_, 'e', 't', '_', .. var property] ? property : method.Name)}";
 
-    private static Flow All(Frame frame, ReadOnlySpan<Flow> arguments)
+    /// <summary>An array of several dimensions has methods in place of instructions.</summary>
+    private static Flow ArrayAccess(Frame frame, MethodBase method, Flow[] arguments)
     {
-        Flow all = Flow.None;
-        foreach (Flow argument in arguments)
+        Flow item = frame.AddressOf(arguments[0], null).With(frame.All(arguments.AsSpan(1)));
+        if (method.Name == "Set")
         {
-            all = all.With(frame.Escaping(argument).Computed());
+            frame.Store(item, arguments[^1].With(item.Computed()));
         }
 
-        return all;
+        return method.Name == "Get" ? frame.LoadAt(item, null) : Frame.Addressed(item);
     }
 
-    private static bool IsCollection(Type type) => type.Namespace!.StartsWith("System.Collections", StringComparison.Ordinal);
+    private static void NoteComparison(Frame frame, MethodBase method, Flow[] arguments)
+    {
+        Type owner = method.DeclaringType!;
+        switch (method.Name)
+        {
+            case nameof(ReferenceEquals) or nameof(Equals) when owner == typeof(object):
+                frame.CompareReferences(arguments[0], arguments[1], method);
+                break;
+            case "Contains" or "IndexOf" or "ContainsKey" or "ContainsValue" when arguments.Length == 2:
+            case "TryGetValue" or "GetValueOrDefault" or "get_Item" when arguments.Length > 1:
+                frame.CompareReferences(frame.AddressOf(arguments[0], null), arguments[1], method);
+                break;
+            case "Overlaps" or "SetEquals" or "IsSubsetOf" or "IsSupersetOf" or "Intersect" or "Except" or "SequenceEqual" when arguments.Length == 2:
+            case "Distinct" or "ToHashSet" when arguments.Length == 1:
+                Type? item = (method.IsGenericMethod ? method.GetGenericArguments() : owner.GenericTypeArguments).FirstOrDefault();
+                frame.CompareReferences(frame.LoadPart(arguments[0], null, item), frame.LoadPart(arguments[^1], null, item), method);
+                break;
+        }
+    }
+
+    /// <summary>Whether what it returns has the very items of its first argument, so that changing one changes the other.</summary>
+    private static bool IsView(MethodBase method) =>
+        method.Name is "GetEnumerator" or "AsSpan" or "get_Values"
+        || (method.Name == "op_Implicit" && method.DeclaringType!.Name is "Span`1" or "ReadOnlySpan`1")
+        || method is { Name: "get_Rows", DeclaringType.Name: "DataTable" };
+
+    private static bool KeepsItems(MethodBase method) =>
+        method.Name is "Where" or "OrderBy" or "OrderByDescending" or "ThenBy" or "Skip" or "Take" or "OfType" or "Reverse" or "ToList" or "ToArray";
 
     private static bool GivesItem(MethodBase method) =>
         method.Name switch
         {
-            "get_Item" or "get_Current" or "TryGetValue" or "GetValueOrDefault" or "GetOrAdd" or "Peek" or "Find" => IsCollection(
-                method.DeclaringType!
-            ) || method.DeclaringType!.Name == "Span`1",
+            "get_Item" or "get_Current" or "TryGetValue" or "GetValueOrDefault" or "GetOrAdd" or "Peek" or "Find" =>
+                Mutators.IsCollection(method.DeclaringType!) || method.DeclaringType!.Name == "Span`1",
             "First" or "FirstOrDefault" or "Single" or "SingleOrDefault" or "Last" or "ElementAt" => method.DeclaringType == typeof(Enumerable),
             "get_Value" => method.DeclaringType!.Name == "Lazy`1",
             _ => false,
         };
-
-    /// <summary>The change that a known mutator makes to its first argument, or null.</summary>
-    private static Change? Mutation(Frame frame, MethodBase method, Flow[] arguments)
-    {
-        (Type owner, string name) = (method.DeclaringType!, method.Name);
-        bool StartsWithAny(params ReadOnlySpan<string> verbs)
-        {
-            foreach (string verb in verbs)
-            {
-                if (name.StartsWith(verb, StringComparison.Ordinal) || name.StartsWith($"Try{verb}", StringComparison.Ordinal))
-                {
-                    return true;
-                }
-            }
-
-            return false;
-        }
-
-        bool isCollection = IsCollection(owner) && !owner.Name.Contains("Immutable", StringComparison.Ordinal);
-        bool usesOldValue = owner.Name switch
-        {
-            "Random" => !method.IsStatic && name is not (".ctor" or "ToString"),
-            "Interlocked" => name is "Increment" or "Decrement" or "Add" or "And" or "Or",
-            "CollectionsMarshal" => name == "GetValueRefOrAddDefault",
-            _ => isCollection && StartsWithAny("Dequeue", "Pop", "Take", "AddOrUpdate", "Update"),
-        };
-        bool changes =
-            usesOldValue
-            || owner.Name switch
-            {
-                "Interlocked" => name is "Exchange" or "CompareExchange",
-                "Volatile" => name == "Write",
-                "StringBuilder" => StartsWithAny("Append", "Insert", "Remove", "Replace", "Clear", "set_"),
-                "Array" => name is "Sort" or "Reverse" or "Fill" or "Clear" or "Resize" or "SetValue",
-                _ => isCollection
-                    && (
-                        StartsWithAny("Add", "Insert", "Remove", "Clear", "Push", "Enqueue", "Sort", "Reverse", "Set", "set_Item")
-                        || name.EndsWith("With", StringComparison.Ordinal)
-                    ),
-            };
-        if (!changes || arguments.Length == 0)
-        {
-            return null;
-        }
-
-        ChangeKind kind =
-            owner == typeof(Random) ? ChangeKind.Draw
-            : isCollection && arguments.Length == 3 && name is "set_Item" or "Add" or "TryAdd" && (owner.Name.Contains("Dictionary", StringComparison.Ordinal) || method.IsStatic)
-                ? ChangeKind.Entry
-            : ChangeKind.Store;
-        Flow value = All(frame, arguments.AsSpan(usesOldValue ? 0 : 1));
-        return new Change(Place.Element, usesOldValue ? value.With(new Flow([], Array.FindAll(arguments[0].Is, place => !place.IsLocal))) : value, kind, method, frame.Method)
-        {
-            IsThreadSafe = owner.Namespace == "System.Collections.Concurrent",
-        };
-    }
 
     private static bool IsProcessHash(MethodBase method, Flow[] arguments)
     {

@@ -27,8 +27,10 @@ internal sealed class MethodFlow
     private readonly List<Flow> _stack = [];
     private Flow _result = Flow.None;
     private Flow _tested = Flow.None;
+    private Flow _testedForLog = Flow.None;
     private Type? _constrained;
     private MethodBase? _pointedTo;
+    private (MethodBase Method, Flow Target)? _lastDelegate;
     private bool _hasLoop;
 
     private MethodFlow(MethodBase method)
@@ -102,7 +104,7 @@ internal sealed class MethodFlow
 
         RunStateMachine();
         Flow result = _frame.Escaping(_result);
-        return new MethodSummary(result.With(_tested), Change.Classify(_frame.Changes, _tested, result, _frame.Locks));
+        return new MethodSummary(result.With(_tested), Change.Classify(_frame.Changes, _tested, _testedForLog, result, _frame.Locks));
     }
 
     /// <summary>An iterator or an async method only fills an object with its arguments. Its code is that object's MoveNext.</summary>
@@ -226,12 +228,12 @@ internal sealed class MethodFlow
             "ldloc" or "ldarg" => _frame.Load(_variables[variable], _types[variable]),
             "ldloca" or "ldarga" => Flow.At(_variables[variable]),
             "ldfld" => _frame.LoadPart(given[0], field, field!.FieldType),
-            "ldflda" => Addressed(_frame.AddressOf(given[0], field)),
+            "ldflda" => Frame.Addressed(_frame.AddressOf(given[0], field)),
             "ldsfld" or "ldsflda" when IsCompilersCache(field!) => Flow.None,
             "ldsfld" => _frame.Load(new Place(field!), field!.FieldType),
             "ldsflda" => Flow.At(new Place(field!)),
             "ldelem" => _frame.LoadPart(given[0], null, member as Type ?? (at.Code == OpCodes.Ldelem_Ref ? null : typeof(int))).With(given[1].Computed()),
-            "ldelema" => Addressed(_frame.AddressOf(given[0], null)).With(given[1].Computed()),
+            "ldelema" => Frame.Addressed(_frame.AddressOf(given[0], null)).With(given[1].Computed()),
             "ldind" or "ldobj" => _frame.LoadAt(given[0], member as Type ?? (at.Code == OpCodes.Ldind_Ref ? null : typeof(int))),
             "newarr" or "localloc" => Flow.At(Made(at)),
             "castclass" or "isinst" or "unbox" or "box" => given[0] with { Type = (Type)member! },
@@ -239,8 +241,6 @@ internal sealed class MethodFlow
             "ceq" => Test(given[0], given[1]),
             _ => given.Aggregate(Flow.None, (all, one) => all.With(one.Computed())),
         };
-
-        static Flow Addressed(Flow address) => address.Is.Aggregate(address, (all, place) => all.With(Flow.At(place)));
     }
 
     private Flow Test(Flow left, Flow right)
@@ -251,7 +251,15 @@ internal sealed class MethodFlow
 
     private void Branch(Instruction at, Flow condition)
     {
-        _tested = _tested.With(condition.Computed());
+        if (condition.From.Length > 0 && _stack.Count == 0 && LogGuards.GuardsOnlyLogging(MethodUses.Of(_method).Body!, at))
+        {
+            _testedForLog = _testedForLog.With(condition.Computed());
+        }
+        else
+        {
+            _tested = _tested.With(condition.Computed());
+        }
+
         foreach (int target in at.Code == OpCodes.Switch ? at.Cases(_method.GetMethodBody()!.GetILAsByteArray()!) : [at.Operand])
         {
             _hasLoop |= target <= at.Offset;
@@ -273,12 +281,13 @@ internal sealed class MethodFlow
 
             callee = _constrained is not null && callee.IsStatic ? OwnCode.Implementation(_constrained, (MethodInfo)callee) : callee;
             result = _frame.Call(callee, arguments, at.Code == OpCodes.Callvirt, Made(at));
+            result = result.With(CallForItems(callee, arguments, Made(at))) with { Type = result.Type };
         }
         else if (callee.DeclaringType!.IsSubclassOf(typeof(Delegate)) && _pointedTo is { } pointed)
         {
             // A delegate counts as called where it is made, and stands for what it returns.
-            Flow[] unknown = [.. pointed.GetParameters().Select(_ => Flow.None)];
-            result = _frame.Escaping(_frame.Call(pointed, pointed.IsStatic ? unknown : [arguments[0], .. unknown], pointed.IsAbstract, Made(at))).Computed();
+            _lastDelegate = (pointed, arguments[0]);
+            result = _frame.Escaping(CallDelegate(pointed, arguments[0], Flow.None, Made(at))).Computed();
         }
         else
         {
@@ -288,5 +297,29 @@ internal sealed class MethodFlow
 
         _constrained = null;
         _stack.AddRange(pushes > 0 ? [result] : []);
+    }
+
+    /// <summary>In a call such as <c>rules.ForEach(rule => …)</c>, the delegate that was just made is given the collection's items.</summary>
+    private Flow CallForItems(MethodBase callee, Flow[] arguments, Place made)
+    {
+        if (
+            _lastDelegate is not var (method, target)
+            || arguments is not [{ Is.Length: > 0 } collection, _]
+            || !callee.GetParameters()[^1].ParameterType.IsSubclassOf(typeof(Delegate))
+            || !(callee.DeclaringType == typeof(Enumerable) || callee.DeclaringType == typeof(Array) || callee.DeclaringType!.Name == "List`1")
+        )
+        {
+            return Flow.None;
+        }
+
+        _lastDelegate = null;
+        Flow returned = CallDelegate(method, target, _frame.LoadPart(collection, null, null), made);
+        return callee.Name == nameof(Enumerable.Select) ? _frame.NewSequence(returned) : Flow.None;
+    }
+
+    private Flow CallDelegate(MethodBase method, Flow target, Flow first, Place made)
+    {
+        Flow[] given = [.. method.GetParameters().Select(parameter => parameter.Position == 0 ? first : Flow.None)];
+        return _frame.Call(method, method.IsStatic ? given : [target, .. given], method.IsAbstract, made);
     }
 }

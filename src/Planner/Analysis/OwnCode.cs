@@ -37,7 +37,7 @@ internal static class OwnCode
         MethodInfo? found;
         if (method.DeclaringType!.IsInterface)
         {
-            if (type.IsInterface || type.IsArray || Array.IndexOf(type.GetInterfaces(), method.DeclaringType) < 0)
+            if (type.IsInterface || type.IsArray || type.IsGenericParameter || Array.IndexOf(type.GetInterfaces(), method.DeclaringType) < 0)
             {
                 return method;
             }

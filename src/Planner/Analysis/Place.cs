@@ -12,12 +12,17 @@ namespace DryadNet.Planner;
 /// <param name="Field">Null for any item of the collection in the parent.</param>
 internal sealed record Place(object Root, Place? Parent = null, FieldInfo? Field = null)
 {
+    /// <summary>How many items of a collection stand for all of them.</summary>
+    public const int MostItems = 1000;
+
     private const int MostSteps = 6;
 
     /// <summary>Stands for all that comes with the element which a lambda is given.</summary>
     public static readonly Place Element = new(-1);
 
     public bool IsLocal => Root is Local;
+
+    public bool IsOfElement => Root.Equals(Element.Root);
 
     public bool IsItem => Parent is not null && Field is null;
 
@@ -35,7 +40,6 @@ internal sealed record Place(object Root, Place? Parent = null, FieldInfo? Field
     /// <summary>What lies here now, if the root is a captured value or a static.</summary>
     public IEnumerable<object?> Values()
     {
-        const int MostItems = 1000;
         return Parent is null
             ? Root switch
             {

@@ -10,14 +10,19 @@ internal sealed class Reach
 {
     private static readonly TypeCache<MethodBase[]> CalledByLibraries = new(FindOverrides);
     private static readonly TypeCache<MethodBase[]> Accessors = new(FindAccessors);
+    private static readonly TypeCache<MethodBase[]> NamedMethods = new(FindPublicMethods);
     private static readonly TypeCache<FieldInfo[]> PackageSettings = new(FindSettings);
-    private static readonly TypeCache<Type[]> FieldTypes = new(type => Array.ConvertAll(type.InstanceFields(), field => field.FieldType));
+    private static readonly TypeCache<Type[]> Parts = new(FindParts);
 
     private readonly Queue<MethodBase> _pending = [];
     private readonly HashSet<MethodInfo> _virtualCalls = [];
     private readonly HashSet<Type> _live = [];
     private readonly HashSet<Type> _exposed = [];
     private readonly HashSet<(Type, MethodInfo)> _dispatched = [];
+
+    // Whether the code makes objects, or calls methods, that it finds by name.
+    private bool _createsByName;
+    private bool _callsByName;
 
     public HashSet<MethodBase> Methods { get; } = [];
 
@@ -87,7 +92,7 @@ internal sealed class Reach
             AddObject(type);
             Array.ForEach(Accessors[type], AddCall);
             Array.ForEach(type.IsAbstract ? OwnCode.Subtypes(type) : [], Expose);
-            Array.ForEach(FieldTypes[type], Expose);
+            Array.ForEach(Parts[type], Expose);
         }
     }
 
@@ -101,12 +106,17 @@ internal sealed class Reach
                 Follow(method);
             }
 
+            foreach (Type type in _callsByName ? _live.Union(_exposed).ToArray() : [])
+            {
+                Array.ForEach(NamedMethods[type], Add);
+            }
+
             foreach (MethodInfo call in _virtualCalls.ToArray())
             {
                 Type declaring = call.DeclaringType!;
-                if (_exposed.Contains(declaring) && call.Name is not ("PrintMembers" or "get_EqualityContract" or "<Clone>$" or "Equals"))
+                if ((_createsByName || _exposed.Contains(declaring)) && call.Name is not ("PrintMembers" or "get_EqualityContract" or "<Clone>$" or "Equals"))
                 {
-                    Array.ForEach(OwnCode.Subtypes(declaring), AddObject);
+                    Array.ForEach(OwnCode.Subtypes(declaring), _createsByName ? Expose : AddObject);
                 }
 
                 foreach (Type type in _live.Where(type => declaring.IsAssignableFrom(type) && _dispatched.Add((type, call))))
@@ -125,6 +135,20 @@ internal sealed class Reach
                 .Where(method => method.IsVirtual && !method.GetBaseDefinition().IsOwn()),
             .. type.GetInterfaces().Where(face => !face.IsOwn()).SelectMany(face => type.GetInterfaceMap(face).TargetMethods).OfType<MethodInfo>(),
         ];
+
+    /// <summary>The types of its fields, and those that a serializer's attributes name, as in <c>[JsonConverter(typeof(Cents))]</c>.</summary>
+    private static Type[] FindParts(Type type) =>
+        [
+            .. type.InstanceFields().Select(field => field.FieldType),
+            .. type.GetProperties()
+                .Append<MemberInfo>(type)
+                .SelectMany(member => member.CustomAttributes)
+                .Where(mark => mark.AttributeType.Name.EndsWith("ConverterAttribute", StringComparison.Ordinal))
+                .SelectMany(mark => mark.ConstructorArguments.Select(argument => argument.Value).OfType<Type>()),
+        ];
+
+    private static MethodBase[] FindPublicMethods(Type type) =>
+        type.IsOwn() ? [.. type.GetMethods().Where(method => method.IsOwn() && !method.ContainsGenericParameters)] : [];
 
     private static MethodBase[] FindAccessors(Type type) =>
         [.. type.GetConstructors(), .. type.GetProperties(BindingFlags.Instance | BindingFlags.Public).SelectMany(property => property.GetAccessors())];
@@ -147,6 +171,8 @@ internal sealed class Reach
         {
             Array.ForEach(method.IsGenericMethod ? method.GetGenericArguments() : [], Expose);
             Array.ForEach(PackageSettings[owner], Add);
+            _createsByName |= owner == typeof(Activator) && !method.IsGenericMethod;
+            _callsByName |= (owner == typeof(MethodBase) && method.Name == "Invoke") || owner.Namespace == "Microsoft.CSharp.RuntimeBinder";
             return;
         }
 

@@ -1,3 +1,4 @@
+using System.Collections;
 using System.Reflection;
 
 namespace DryadNet.Planner;
@@ -7,23 +8,10 @@ internal static class Refusals
 {
     public static void Check(string origin, LambdaFlow lambda, Reach reach)
     {
-        foreach (Change change in lambda.Changes)
-        {
-            if (
-                change is { IsWrite: true, Target.Root: CapturedValue or FieldInfo, IsCaching: false }
-                && !change.Target.IsPerThread
-                && (change.In is null || reach.Methods.Contains(change.In))
-                && CanHappen(change, lambda.Changes)
-            )
-            {
-                throw new DryadPlanException($"{origin} {Describe(change)}");
-            }
-        }
-
-        if (lambda.Changes.Find(change => change.Kind == ChangeKind.Compare && reach.Methods.Contains(change.In!) && MeetsCopy(change)) is { } test)
+        if (lambda.Changes.Find(change => MeetsCopy(change, reach)) is { } test)
         {
             throw new DryadPlanException(
-                $"{origin} compares objects of the class {test.Compared!.Display()} by reference{Within(test)}, but an element is copied when it "
+                $"{origin} compares objects of the type {test.Compared!.Display()} by reference{SharedState.Within(test)}, but an element is copied when it "
                     + "spills or travels, so it may not equal its original. Compare a member such as an id, or make the class a record."
             );
         }
@@ -62,6 +50,17 @@ internal static class Refusals
         }
     }
 
+    /// <summary>The caller's identity is not sent to other machines.</summary>
+    public static void CheckPrincipal(Reach reach)
+    {
+        if (reach.Methods.Any(method => method.Name == "get_CurrentPrincipal" && !method.IsOwn()) && Thread.CurrentPrincipal is not null)
+        {
+            throw new DryadPlanException(
+                "The query's code reads Thread.CurrentPrincipal, which workers do not have. Read what you need of it into a variable before the query."
+            );
+        }
+    }
+
     private static bool LooksUpward(MethodBase method) =>
         method.Name is "get_Parent" or "Ancestors" or "AncestorsAndSelf" or "get_Document" or "get_NextNode" or "get_PreviousNode" or "GetPath"
             or "ElementsAfterSelf" or "ElementsBeforeSelf" or "GetPropertyName"
@@ -79,54 +78,35 @@ internal static class Refusals
             ? field
         : LeftBehind(place.Parent);
 
-    private static bool MeetsCopy(Change comparison)
+    private static bool MeetsCopy(Change comparison, Reach reach)
     {
-        static bool IsOfElement(Place place) => place.Root.Equals(Place.Element.Root);
-        static bool IsCopied(Place place) =>
-            IsOfElement(place) || (place.Root is CapturedValue && place.Values().Any(value => value is not null && SharedInstances.IdOf(value) == 0));
-
-        // A set or a dictionary searches with its own comparer, which is known only if it is captured.
-        Place left = comparison.Target;
-        bool hasComparer =
-            comparison.By?.DeclaringType is { Name: not ("Object" or "List`1" or "Enumerable" or "MemoryExtensions" or "Array") }
-            && (IsOfElement(left) || comparison.Subject.Values().Any(set => set is not null && CollectionSearches.HasOwnSearch(set, comparison.Compared!)));
-        return !hasComparer
-            && Array.Exists(comparison.Value.Is, right => right != left && (IsOfElement(left) || IsOfElement(right)) && IsCopied(left) && IsCopied(right))
-            && !JobValues.HasSharedInstances(comparison.Compared!);
-    }
-
-    private static string Within(Change change) =>
-        change.In is { } method && method.Name[0] != '<' && method.DeclaringType!.Name[0] != '<' ? $" in {LibraryMethods.Name(method)}" : "";
-
-    /// <summary>Whether the object is there to be changed. An override in a class that the job's objects are not of leads nowhere.</summary>
-    private static bool CanHappen(Change change, List<Change> all)
-    {
-        if (change.Target.Parent is not { } owner)
+        if (comparison is not { Kind: ChangeKind.Compare, Compared: { } type, Target: var left } || (comparison.In is { } method && !reach.Methods.Contains(method)))
         {
-            return true;
+            return false;
         }
 
-        return owner.Values().Any(value => value is not null && value != Random.Shared && change.Target.Field?.DeclaringType!.IsInstanceOfType(value) != false)
-            || IsFilledByJob(owner);
+        // Of an interface or object, only the captured values tell whether they have an equality of their own.
+        bool isKnown = JobValues.HasOnlyIdentity(type);
+        bool IsCopy(object? value) =>
+            type.IsInstanceOfType(value) && SharedInstances.IdOf(value) == 0 && (isKnown || JobValues.HasOnlyIdentity(value.GetType()));
 
-        bool IsFilledByJob(Place place) =>
-            (place.IsItem && place.Parent!.Values().Any(value => value is not null) && !place.Values().Any(value => value is not null))
-            || all.Exists(other => other.IsWrite && other.Target == place && CanHappen(other, all))
-            || (place.Parent is not null && IsFilledByJob(place.Parent));
+        bool IsCopied(Place place) => place.IsOfElement || (place.Root is CapturedValue && place.Values().Concat(KeysAround(place)).Any(IsCopy));
+
+        // The items of one collection are copied together, so each still equals itself.
+        bool Meets(Place right) =>
+            left.IsOfElement && right.IsOfElement
+                ? isKnown && !JobValues.HasSharedInstances(type) && (right != left || !left.IsItem || comparison.By?.Name is "Distinct" or "ToHashSet")
+                : (left.IsOfElement || right.IsOfElement) && IsCopied(left) && IsCopied(right);
+
+        // A set or a dictionary searches with its own comparer, which is known only if it is captured.
+        bool HasComparer() =>
+            comparison.By?.DeclaringType is { Name: not ("Object" or "List`1" or "Enumerable" or "MemoryExtensions" or "Array") }
+            && comparison.By.Name != "ContainsValue"
+            && (left.IsOfElement || comparison.Subject.Values().Any(set => set is not null && CollectionSearches.HasOwnSearch(set, type)));
+
+        return Array.Exists(comparison.Value.Is, Meets) && !HasComparer();
     }
 
-    private static string Describe(Change change)
-    {
-        string subject = change.Target.Root is FieldInfo ? $"the static '{change.Subject}'" : $"the captured '{change.Subject}'";
-        string by = change.By is null ? "" : $" by {LibraryMethods.Name(change.By)}";
-        string remedy =
-            change.Kind == ChangeKind.Draw
-                ? "Threads would corrupt the Random, and workers would all draw the same numbers. Use Random.Shared, or for numbers that "
-                    + "repeat in every run, make a Random in the lambda with a seed from the element."
-            : change.IsMemo ? "Several threads would corrupt this cache. Make it a ConcurrentDictionary and call GetOrAdd."
-            : "A lambda runs on many threads and machines, which each have a copy, and may run again after a failure. "
-                + "To count, use a DryadCounter from context.Counter(name). To collect elements, return them from a query or use Fork. "
-                + "To drop repeats, use Distinct or DistinctBy; to number elements, Index; and for a cache, ConcurrentDictionary.GetOrAdd.";
-        return $"changes {subject}{by}{Within(change)}. {remedy}";
-    }
+    private static IEnumerable<object?> KeysAround(Place item) =>
+        item.IsItem ? item.Parent!.Values().OfType<IDictionary>().SelectMany(table => table.Keys.Cast<object?>().Take(Place.MostItems)) : [];
 }

@@ -22,7 +22,7 @@ internal sealed partial class Translator
 
         return root.Source switch
         {
-            CollectionSource collection => Collection(collection.Items, root.ElementType, collection.Partitions),
+            CollectionSource collection => Collection(collection.Items, root.ElementType, collection.Partitions, isHeld: true),
             MaterializedTable table => Once(new TreeKey(table), () => Open(table)),
             DataSource source => Once(new TreeKey(source), () => Scan(source)),
 
@@ -34,13 +34,14 @@ internal sealed partial class Translator
     private Relation Once(TreeKey source, Func<Relation> open) =>
         _alike.TryGetValue(source, out Relation? known) ? known : _alike[source] = open();
 
-    private Relation Collection(System.Collections.IEnumerable items, Type element, int? partitions) =>
+    private Relation Collection(System.Collections.IEnumerable items, Type element, int? partitions, bool isHeld = false) =>
         Once(
             new TreeKey(Expression.Constant(items), element, partitions),
             () =>
             {
                 Column item = Expression.Parameter(element, "item");
                 bool mayBeEndless = RowCounts.Of(items, element) == RowCounts.Unknown;
+                Code.Collections.AddRange(isHeld && TypeShape.Of(items.GetType()) is ArrayShape or CollectionShape ? [(items, element)] : []);
                 return new Relation(new UploadNode(items, partitions, item) { Origin = "From", MayBeEndless = mayBeEndless }, item);
             }
         );

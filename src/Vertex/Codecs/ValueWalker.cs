@@ -75,6 +75,9 @@ internal sealed class ValueWalker
             case RefusedShape refused:
                 Refuse(path, value.GetType(), refused.Reason);
                 return;
+            case SurrogateShape when value is TextWriter writer && !ConsoleWriters.Includes(writer):
+                Refuse(path, value.GetType(), "a stream");
+                return;
             case DelegateShape:
                 VisitDelegate((Delegate)value, path);
                 return;

@@ -1,5 +1,6 @@
 using System.Collections.Concurrent;
 using System.Text;
+using System.Text.Json.Nodes;
 using Microsoft.Extensions.Logging;
 
 namespace DryadNet.Cluster.Tests;
@@ -49,6 +50,28 @@ public sealed class ChangedCaptureTests(Everywhere everywhere)
         Refused(x => Enumerable.Range(0, x).Count(n => bad++ > n), "'bad'");
         Refused(x => Later(rejects, x).Result, "'rejects'");
         everywhere.Refused(Numbers, q => q.FlatMap(Counted), "_calls'");
+    }
+
+    [Fact]
+    public void Change_ThroughAViewOrAnItem_IsRefused()
+    {
+        (byte[] bytes, int[,] grid, JsonArray json, List<Tally> tallies, List<string> errors) = (new byte[4], new int[4, 1], [], [new()], []);
+        using IEnumerator<int> next = Numbers.AsEnumerable().GetEnumerator();
+        Refused(x => Do(() => bytes.AsSpan().Fill((byte)x)), "'bytes'");
+        Refused(x => Do(() => BitConverter.TryWriteBytes(bytes, x)), "'bytes'");
+        Refused(x => grid[x, 0]++, "'grid'");
+        Refused(x => Do(() => json.Add(x)), "'json'");
+        Refused(x => next.MoveNext() ? next.Current : x, "'next'");
+        Refused(x => tallies.Where(tally => tally != null).ToList()[0].Total++, "'tallies[].Total'");
+        Refused(x => Do(() => tallies.ForEach(tally => tally.Total++)), "'tallies[].Total'");
+        Refused(x => errors.Count < 2 ? Do(() => errors.Add("bad")) : x, "'errors'");
+    }
+
+    [Fact]
+    public void Change_OfAnElement_IsRefused_IfTheProgramHoldsIt()
+    {
+        everywhere.Refused([new Tally()], q => q.Map(tally => ++tally.Total), "'Tally.Total'", "From", "new object");
+        everywhere.Same(Numbers, q => q.Select(x => new Tally { Total = x }).Map(tally => ++tally.Total));
     }
 
     [Fact]
@@ -139,6 +162,11 @@ public sealed class ChangedCaptureTests(Everywhere everywhere)
     }
 
     private void Refused(Func<int, int> selector, string name) => everywhere.Refused(Numbers, q => q.Map(selector), "changes", name);
+
+    private sealed class Tally
+    {
+        public int Total { get; set; }
+    }
 
     private sealed class Keeping : ISink
     {

@@ -15,11 +15,24 @@ public sealed class CopiedElementTests(Everywhere everywhere)
         HashSet<Person> set = [boss];
         everywhere.Refused(_people, q => q.Map(p => p == boss), "Person", "by reference", "record");
         everywhere.Refused(_people, q => q.Count(p => p.Is(boss)), "Person.Is");
+        everywhere.Refused(_people, q => q.Zip(_people, (a, b) => a.Is(b)), "Person.Is");
         everywhere.Refused(_people, q => q.Map(p => list.Contains(p)), "by reference");
         everywhere.Refused(_people, q => q.Map(p => set.Contains(p)), "by reference");
+        everywhere.Refused(_people, q => q.Map(p => p.Equals(boss)), "by reference");
+        everywhere.Refused(_people, q => q.Map(p => list.Exists(other => other == p)), "by reference");
+        everywhere.Refused(_people, q => q.Count(p => set.Overlaps(new[] { p })), "by reference");
+        everywhere.Refused<Person[]>([[boss, boss]], q => q.Map(team => team.Distinct().Count()), "by reference");
 
         HashSet<Person> byName = new([boss], EqualityComparer<Person>.Create((a, b) => a.Name == b.Name, p => p.Name.Length));
         everywhere.Same(_people, q => q.Map(p => p != null && byName.Contains(p) && !p.Is(new Person(p.Name))));
+    }
+
+    [Fact]
+    public void SearchAmongObjects_IsRefused_UnlessTheyHaveAnEquality()
+    {
+        (List<object> people, List<object> names) = ([_people[0]], ["Ann"]);
+        everywhere.Refused<object>(_people, q => q.Count(p => people.Contains(p)), "by reference");
+        everywhere.Same<object>(["Ann", "Bo"], q => q.Count(name => names.Contains(name)));
     }
 
     [Fact]

@@ -1,4 +1,6 @@
 using System.Globalization;
+using System.Security.Principal;
+using System.Text;
 
 namespace DryadNet.Cluster.Tests;
 
@@ -41,6 +43,20 @@ public sealed class ProcessSettingTests(Everywhere everywhere)
             AppContext.SetSwitch("Tests.LegacyTimestamps", value);
             everywhere.Same([1, 2], q => q.Select(_ => IsLegacy()));
         }
+    }
+
+    [Fact]
+    public void CodePages_ThatTheClientRegistered_AreKnown()
+    {
+        Encoding.RegisterProvider(CodePagesEncodingProvider.Instance);
+        everywhere.Same(["€"], q => q.Select(text => Encoding.GetEncoding(1252).GetBytes(text)[0]));
+    }
+
+    [Fact]
+    public void Principal_IsRefused()
+    {
+        Thread.CurrentPrincipal = new GenericPrincipal(new GenericIdentity("ann"), []);
+        everywhere.Refused([1], q => q.Map(_ => Thread.CurrentPrincipal?.Identity.Name), "Thread.CurrentPrincipal", "variable");
     }
 
     private static bool IsLegacy() => AppContext.TryGetSwitch("Tests.LegacyTimestamps", out bool isOn) && isOn;

@@ -79,6 +79,10 @@ public sealed partial class StaticTests(Everywhere everywhere)
         Item[] items = [.. Enumerable.Range(0, 30_000).Select(n => new Item(n, n % 3 == 0 ? Units.Kg : Units.ByName["lb"]))];
         everywhere.Same(items, q => q.OrderBy(x => -x.Id).Skip(1).Count(x => x.IsKg || (x.IsPound && x.Id < 10)));
         everywhere.Same(items, q => q.Count(x => x.Unit == Units.Kg));
+        Dictionary<Unit, int> grams = new() { [Units.Kg] = 1000 };
+        everywhere.Same(items[..9], q => q.Map(x => grams.GetValueOrDefault(x.Unit)));
+        var stone = new Unit("st");
+        everywhere.Refused([new Item(1, stone)], q => q.Map(x => x.Unit == stone), "by reference");
         everywhere.Each(context =>
         {
             using DryadTable<Item> table = context.From(items).Materialize();

@@ -90,7 +90,7 @@ internal sealed class UnpackedJob
     {
         try
         {
-            value.Place.Set(value.Value);
+            value.Place.Set(value.Value is WorkerLog log ? log.Open() : value.Value);
         }
         catch (Exception error) when (error is TypeInitializationException or TargetInvocationException { InnerException: TypeInitializationException })
         {

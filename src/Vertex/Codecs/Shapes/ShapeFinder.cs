@@ -30,6 +30,11 @@ internal static class ShapeFinder
             return new CustomShape(custom);
         }
 
+        if (ConsoleWriters.IsTheirType(type))
+        {
+            return ConsoleWriters.Shape(type);
+        }
+
         if (Unshippable.Reason(type) is { } reason)
         {
             return new RefusedShape(type, reason);

@@ -58,5 +58,8 @@ internal sealed class TypeSurvey
 
     /// <summary>Whether walks must come to each value of the type, although it is data.</summary>
     private static bool IsLookedFor(Type type) =>
-        type.IsAssignableTo(typeof(MemberInfo)) || type.IsAssignableTo(typeof(Assembly)) || type == typeof(DryadCounter);
+        type.IsAssignableTo(typeof(MemberInfo))
+        || type.IsAssignableTo(typeof(Assembly))
+        || type == typeof(DryadCounter)
+        || ConsoleWriters.IsTheirType(type);
 }
