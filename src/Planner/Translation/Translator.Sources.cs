@@ -13,6 +13,9 @@ internal sealed partial class Translator
         return rows;
     }
 
+    /// <summary>Whether its elements exist already, as those of an iterator do not.</summary>
+    private static bool IsStored(object items) => items is System.Collections.ICollection || TypeShape.Of(items.GetType()) is CollectionShape;
+
     private Relation Root(QueryRoot root)
     {
         if (root.Owner != owner)
@@ -41,7 +44,7 @@ internal sealed partial class Translator
             {
                 Column item = Expression.Parameter(element, "item");
                 bool mayBeEndless = RowCounts.Of(items, element) == RowCounts.Unknown;
-                Code.Collections.AddRange(isHeld && TypeShape.Of(items.GetType()) is ArrayShape or CollectionShape ? [(items, element)] : []);
+                Code.Collections.AddRange(isHeld && IsStored(items) ? [(items, element)] : []);
                 return new Relation(new UploadNode(items, partitions, item) { Origin = "From", MayBeEndless = mayBeEndless }, item);
             }
         );
