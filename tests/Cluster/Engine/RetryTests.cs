@@ -18,13 +18,13 @@ public sealed class RetryTests(Everywhere everywhere) : IDisposable
         string badCell = _folder.Write("cell.csv", "Id,Name\n1,a\nx,b\n");
         Action[] jobs =
         [
-            () => context.ReadCsv<Row>(badCell).Sum(row => row.Id),
-            () => context.ReadCsv<Row>(badCell).Take(5).ToList(),
-            () => context.ReadCsv<Row>(_folder.Write("header.csv", "Number,Name\n1,a\n")).Sum(row => row.Id),
-            () => context.ReadJsonLines<Row>(_folder.Write("cut.jsonl", "{\"Id\":")).Sum(row => row.Id),
-            () => context.ReadParquet<Row>(_folder.Write("text.parquet", "This is not a Parquet file.")).Sum(row => row.Id),
+            () => _ = context.ReadCsv<Row>(badCell).Sum(row => row.Id),
+            () => _ = context.ReadCsv<Row>(badCell).Take(5).ToList(),
+            () => _ = context.ReadCsv<Row>(_folder.Write("header.csv", "Number,Name\n1,a\n")).Sum(row => row.Id),
+            () => _ = context.ReadJsonLines<Row>(_folder.Write("cut.jsonl", "{\"Id\":")).Sum(row => row.Id),
+            () => _ = context.ReadParquet<Row>(_folder.Write("text.parquet", "This is not a Parquet file.")).Sum(row => row.Id),
             () => context.From(["a"]).WriteLines(badCell, new() { Mode = WriteMode.ErrorIfExists }),
-            () => context.From([2, 1], 1).AssumeOrderedBy(n => n).ToList(),
+            () => _ = context.From([2, 1], 1).AssumeOrderedBy(n => n).ToList(),
         ];
 
         Assert.All(jobs, job => AssertFails(job, "1 attempt", isOffered: false));
@@ -35,8 +35,8 @@ public sealed class RetryTests(Everywhere everywhere) : IDisposable
     {
         using DryadContext local = DryadContext.Local();
 
-        AssertFails(() => local.ReadLines(_folder["absent.txt"]).Count(), "1 attempt", isOffered: false);
-        AssertFails(() => everywhere.OnCluster.ReadLines(_folder["absent.txt"]).Count(), "2 attempts", isOffered: false);
+        AssertFails(() => _ = local.ReadLines(_folder["absent.txt"]).Count(), "1 attempt", isOffered: false);
+        AssertFails(() => _ = everywhere.OnCluster.ReadLines(_folder["absent.txt"]).Count(), "2 attempts", isOffered: false);
     }
 
     [Fact]
@@ -45,9 +45,9 @@ public sealed class RetryTests(Everywhere everywhere) : IDisposable
         using DryadContext local = DryadContext.Local();
         string absent = _folder["absent.txt"];
 
-        AssertFails(() => local.From([absent]).Select(path => File.ReadAllText(path)).ToList(), "4 attempts", isOffered: true);
-        AssertFails(() => local.From(["x"]).Sum(text => int.Parse(text)), "4 attempts", isOffered: true);
-        AssertFails(() => everywhere.OnCluster.From(["x"]).Sum(text => int.Parse(text)), "2 attempts", isOffered: true);
+        AssertFails(() => _ = local.From([absent]).Select(path => File.ReadAllText(path)).ToList(), "4 attempts", isOffered: true);
+        AssertFails(() => _ = local.From(["x"]).Sum(text => int.Parse(text)), "4 attempts", isOffered: true);
+        AssertFails(() => _ = everywhere.OnCluster.From(["x"]).Sum(text => int.Parse(text)), "2 attempts", isOffered: true);
     }
 
     [Fact]
