@@ -71,7 +71,8 @@ internal sealed class QueryPlanner(PlannerContext context)
                 .. outputs.Select(output =>
                 {
                     DataSink target = DataSinks.For(output.Target, output.Source.ElementType);
-                    (IQueryable source, DataSink sink) = GatheredFolders.Of(output.Source, target);
+                    bool isInAnyOrder = translator.Translate(output.Source.Expression).Order.IsFreeForFolders;
+                    (IQueryable source, DataSink sink) = GatheredFolders.Of(output.Source, target, isInAnyOrder);
                     Relation rows = Forked(translator, source.Expression);
                     bool isUnordered = sink is not FileSink { IsFolder: false } && rows.Order.IsFreeForFolders;
                     if (!isUnordered)

@@ -23,7 +23,7 @@ internal sealed class ParquetMerge(ParquetOutput output, CancellationToken cance
     {
         using var first = new ParquetFile(parts[0]);
         using GroupNode schema = first.Schema.GroupNode;
-        using var output = new ParquetOutput(stream, schema, first.Schema.NumColumns, compression, context);
+        using var output = new ParquetOutput(stream, schema, first.Schema.NumColumns, compression, filesAtOnce: 1, context);
         var merge = new ParquetMerge(output, context.Cancellation);
         Column[] columns = Describe(first.Schema);
         foreach (InputFile part in parts)

@@ -13,7 +13,8 @@ internal sealed class ParquetOutput : IDisposable
     public const string Application = "DryadNet";
 
     private const int MostGroupRows = 1 << 18;
-    private const int LeastGroupBytes = 8 << 20;
+    private const int LeastBytesOfAllGroups = 8 << 20;
+    private const int LeastGroupBytes = 2 << 20;
     private const int MostGroupBytes = 64 << 20;
     private const int LeastPageBytes = 8 << 10;
     private const int MostPageBytes = 1 << 20;
@@ -34,10 +35,11 @@ internal sealed class ParquetOutput : IDisposable
     private long _groupBytes;
     private int _changesOfKind;
 
-    public ParquetOutput(Stream stream, GroupNode schema, int columns, CompressionKind compression, VertexContext context)
+    public ParquetOutput(Stream stream, GroupNode schema, int columns, CompressionKind compression, int filesAtOnce, VertexContext context)
     {
-        // The buffers that hold a row group grow by doubling.
-        _mostGroupBytes = Math.Clamp(context.Job.SlotMemoryBytes / 2, LeastGroupBytes, MostGroupBytes);
+        // The buffers that hold a row group grow by doubling. A vertex's open files share its memory.
+        long allGroupsBytes = Math.Max(context.Job.SlotMemoryBytes / 2, LeastBytesOfAllGroups);
+        _mostGroupBytes = Math.Clamp(allGroupsBytes / filesAtOnce, LeastGroupBytes, MostGroupBytes);
         _kinds = [.. Enumerable.Range(0, columns).Select(_ => new TimeKinds())];
 
         // Every column builds a page and a dictionary at the same time, and a dictionary's hash table is many times its size.

@@ -24,7 +24,7 @@ internal sealed record ParquetSink : FileSink
     protected override string OperatorName => "WriteParquet";
 
     public override FormatWriter<T> OpenFormat<T>(Stream stream, VertexContext context) =>
-        new ParquetWriter<T>(stream, NestedTypes.Written(typeof(T), PartitionBy), base.Compression, context);
+        new ParquetWriter<T>(stream, NestedTypes.Written(typeof(T), PartitionBy), base.Compression, FilesAtOnce, context);
 
     public override StoredColumn[]? Columns() => StandIn.For(_elementType) is null ? StoredColumn.Of(_elementType, PartitionBy) : null;
 

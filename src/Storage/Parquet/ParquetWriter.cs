@@ -13,10 +13,10 @@ internal sealed class ParquetWriter<T> : FormatWriter<T>
     private readonly ParquetOutput _output;
     private int _batchRows;
 
-    public ParquetWriter(Stream stream, Member[] members, CompressionKind compression, VertexContext context)
+    public ParquetWriter(Stream stream, Member[] members, CompressionKind compression, int filesAtOnce, VertexContext context)
     {
         _shredder = Shredder.ForRows<T>(members, _batch);
-        _output = new ParquetOutput(stream, (GroupNode)_shredder.Node, _shredder.Leaves.Length, compression, context);
+        _output = new ParquetOutput(stream, (GroupNode)_shredder.Node, _shredder.Leaves.Length, compression, filesAtOnce, context);
     }
 
     public override void Write(ReadOnlySpan<T> elements)

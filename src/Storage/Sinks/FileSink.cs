@@ -55,6 +55,9 @@ internal abstract record FileSink : DataSink
 
     public bool IsFolder => Uri.EndsWith('/');
 
+    /// <summary>The most files that one vertex keeps open.</summary>
+    public int FilesAtOnce => PartitionBy.Length > 0 ? 16 : 1;
+
     /// <summary>From the name of the file, or of the folder for its parts.</summary>
     public virtual CompressionKind Compression => Storage.Compression.Of(Uri.TrimEnd('/'));
 

@@ -10,10 +10,10 @@ namespace DryadNet.Storage;
 /// </summary>
 internal static class GatheredFolders
 {
-    /// <summary>The query and the sink to plan in place of these.</summary>
-    public static (IQueryable Rows, DataSink Sink) Of(IQueryable rows, DataSink sink) =>
+    /// <summary>The query and the sink to plan in place of these. Rows that a folder may take in any order are not sorted first.</summary>
+    public static (IQueryable Rows, DataSink Sink) Of(IQueryable rows, DataSink sink, bool isInAnyOrder) =>
         sink is FileSink { PartitionBy: [_, ..] } folders && Shipping.Refusal(rows.ElementType) is null && !KeepsLayout(rows, folders)
-            ? Generics.Call<(IQueryable, DataSink)>(typeof(GatheredFolders), nameof(Rewrite), [rows.ElementType], rows, folders)
+            ? Generics.Call<(IQueryable, DataSink)>(typeof(GatheredFolders), nameof(Rewrite), [rows.ElementType], rows, folders, isInAnyOrder)
             : (rows, sink);
 
     /// <summary>The first stage. A replay gives it a sink that discards what it is given.</summary>
@@ -53,8 +53,9 @@ internal static class GatheredFolders
                 or nameof(DryadQueryable.RangePartitionAt)
                 or nameof(DryadQueryable.AssumePartitionedBy);
 
-    private static (IQueryable, DataSink) Rewrite<T>(IQueryable<T> source, FileSink sink)
+    private static (IQueryable, DataSink) Rewrite<T>(IQueryable<T> source, FileSink sink, bool isInAnyOrder)
     {
+        source = isInAnyOrder ? source.AsUnordered() : source;
         ParameterExpression rows = Expression.Parameter(typeof(IEnumerable<T>), "rows"),
             partition = Expression.Parameter(typeof(int), "partition");
         Func<IEnumerable<T>, int, DataSink, IEnumerable<FolderPiece<T>>> write = WriteLargeFolders;

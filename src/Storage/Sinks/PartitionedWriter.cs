@@ -11,7 +11,6 @@ namespace DryadNet.Storage;
 /// </summary>
 internal sealed class PartitionedWriter<T> : PartWriter<T>
 {
-    private const int MostOpenFiles = 16;
     private const int LeastElementBytes = 512;
     private const int PieceBytes = 1024 * LeastElementBytes;
     private const int BytesBetweenSamples = PieceBytes / 8;
@@ -105,8 +104,8 @@ internal sealed class PartitionedWriter<T> : PartWriter<T>
             bool staysOpen = folder.File is not null;
             if (!staysOpen && folder.Waiting.Count > 0)
             {
-                bool isLarge = folder.WaitingBytes >= Math.Max(PieceBytes, _waitingBytes / (2 * MostOpenFiles));
-                staysOpen = _openFiles < MostOpenFiles && (isLarge || _pieces is null);
+                bool isLarge = folder.WaitingBytes >= Math.Max(PieceBytes, _waitingBytes / (2 * _sink.FilesAtOnce));
+                staysOpen = _openFiles < _sink.FilesAtOnce && (isLarge || _pieces is null);
                 _openFiles += staysOpen ? 1 : 0;
                 if (staysOpen || _pieces is null)
                 {

@@ -36,6 +36,20 @@ public sealed class PartitionByTests : IDisposable
     }
 
     [Fact]
+    public void Groups_AreNotSortedBackIntoTheirOrder_ButSortedRowsKeepTheirs()
+    {
+        using DryadContext context = Contexts.Create(new());
+        IQueryable<Row> groups = context.Range(0, 4_000, 8).GroupBy(n => n % 1_000).Select(g => new Row(g.Sum(), g.Key % 10));
+        Assert.Equal(
+            groups.AsUnordered().WriteCsv(_folder["any/"], write: ByKey).Stages.Count,
+            groups.WriteCsv(_folder["groups/"], write: ByKey).Stages.Count
+        );
+
+        groups.OrderByDescending(row => row.Id).WriteCsv(_folder["sorted/"], write: ByKey);
+        Assert.Equal(groups.ToList().OrderBy(row => row.Key).ThenByDescending(row => row.Id), context.ReadCsv<Row>(_folder["sorted/"]));
+    }
+
+    [Fact]
     public void Table_IsGatheredToo_AndAnEmptyQueryMakesAnEmptyOne()
     {
         using DryadContext context = Contexts.Create(new());

@@ -190,6 +190,21 @@ public sealed class ParquetValueTests : IDisposable
         );
     }
 
+    [Fact]
+    public void RowGroups_AreSmallerStill_WhenManyFilesAreOpen()
+    {
+        long[] row = [.. Enumerable.Range(0, 5000).Select(i => (long)i)];
+        Scans.Write(new ParquetTarget(_folder["parts/"], new() { PartitionBy = ["Key"] }), Enumerable.Repeat(new Keyed(0, row), 500).ToArray());
+
+        Assert.Equal(
+            ["True|500"],
+            Scans.Duck(
+                "SELECT max(row_group_num_rows) * 5000 * 8 < 3 << 20, sum(row_group_num_rows)::INT "
+                    + $"FROM parquet_metadata('{_folder["parts"]}/*/*.parquet')"
+            )
+        );
+    }
+
     private string Write<T>(params T[][] partitions)
     {
         Scans.Write(new ParquetTarget(File, new()), partitions);
@@ -199,6 +214,8 @@ public sealed class ParquetValueTests : IDisposable
     private List<T> Read<T>() => StorageJob.ReadAll<T>(new ParquetSource<T>(File));
 
     private sealed record Box<T>(T Item);
+
+    private sealed record Keyed(int Key, long[] Items);
 
     private sealed record Keys(Guid Plain, [property: Column(TypeName = "uuid")] Guid Typed);
 
