@@ -14,10 +14,7 @@ public sealed class StoreTests(ExpendableCluster expendable)
     [Fact]
     public async Task OnS3_EveryRowIsWrittenOnce_AndGoesOnThroughEveryFormat()
     {
-        var config = new AmazonS3Config { ServiceURL = TestEnvironment.RequireS3(), ForcePathStyle = true };
-        using var s3 = new AmazonS3Client("dryadnet", "dryadnet-test-secret", config);
-        string bucket = $"dryadnet-{Guid.NewGuid():N}";
-        await s3.PutBucketAsync(bucket);
+        string bucket = await NewBucket();
         using DryadContext context = _cluster.Connect(TestCluster.Predictable with { PartitionBytes = 1 << 20 });
 
         KillAWorkerDuring(context, rows => rows.WriteCsv($"s3://{bucket}/csv/", write: new WriteOptions { Mode = WriteMode.Append }));
@@ -25,6 +22,34 @@ public sealed class StoreTests(ExpendableCluster expendable)
         context.ReadJsonLines<Item>($"s3://{bucket}/all.jsonl").WriteParquet($"s3://{bucket}/parquet/");
 
         AssertEachOnce(context.ReadParquet<Item>($"s3://{bucket}/parquet/").ToDryadTable($"s3://{bucket}/table/"));
+    }
+
+    [Theory]
+    [InlineData(false)]
+    [InlineData(true)]
+    public async Task InFoldersByValue_EveryRowIsWrittenOnce_AndRareValuesAreGathered(bool onS3)
+    {
+        using var local = new TempFolder();
+        string folder = onS3 ? $"s3://{await NewBucket()}/out/" : local["out/"];
+        using DryadContext context = _cluster.Connect(TestCluster.Predictable with { PartitionBytes = 1 << 20 });
+
+        KillAWorkerDuring(
+            context,
+            rows =>
+                rows.Select(row => new Item(row.Id, row.Id % 1000 < 20 ? $"rare{row.Id % 1000}" : "common"))
+                    .WriteParquet(folder, new WriteOptions { PartitionBy = ["Name"] })
+        );
+
+        AssertEachOnce(context.ReadParquet<Item>(folder));
+        Assert.InRange(context.ReadFiles(folder).Count(), 22, 30);
+    }
+
+    [Fact]
+    public void RelativePaths_AreTheClients()
+    {
+        using var folder = new TempFolder();
+        Assert.Equal("0,1,2\n", ChildProcess.Succeed(ChildProcess.Client("relative", folder.Path), _cluster.Variables));
+        Assert.Equal(["out.csv", "out.db"], folder.Files());
     }
 
     [Fact]
@@ -58,6 +83,16 @@ public sealed class StoreTests(ExpendableCluster expendable)
         gate.Open();
 
         AssertEachOnce(job.Outcome());
+    }
+
+    internal static async Task<string> NewBucket()
+    {
+        var config = new AmazonS3Config { ServiceURL = TestEnvironment.RequireS3(), ForcePathStyle = true };
+        Assert.StartsWith("http://127.0.0.1:", config.ServiceURL);
+        using var s3 = new AmazonS3Client("dryadnet", "dryadnet-test-secret", config);
+        string bucket = $"dryadnet-{Guid.NewGuid():N}";
+        await s3.PutBucketAsync(bucket);
+        return bucket;
     }
 
     private static void AssertEachOnce(IQueryable<Item> items) =>

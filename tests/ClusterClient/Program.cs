@@ -33,6 +33,12 @@ switch (args)
     case ["group"]:
         LargeGroupScene.Play();
         break;
+    case ["relative", string folder]:
+        StorageScenes.WriteRelativePaths(context, folder);
+        break;
+    case ["wide", string verb, string path]:
+        StorageScenes.MeasureWideRows(verb, path);
+        break;
     case ["talk"]:
         Console.WriteLine(context.Range(0, 2, 2).Select(n => Say(n)).Sum());
         break;

@@ -64,6 +64,20 @@ public sealed class KeepingTests : IDisposable
         Assert.NotNull(jobs.Find(id));
     }
 
+    [Theory]
+    [InlineData("--version")]
+    [InlineData("no-such-command")]
+    public void ExpiredKit_IsRemovedByAnyCommand(string command)
+    {
+        var jobs = new LogFolder(_jobs.Path);
+        string kit = KitShelf.Find(jobs, Assert.Throws<DryadJobException>(() => _context.Range(0, 3).Sum(n => 1 / n)).JobId);
+        Recorder.Flush();
+        File.SetLastWriteTimeUtc(kit, DateTime.UtcNow.AddHours(-1 - KitShelf.Hours));
+
+        ChildProcess.Run(ChildProcess.Dryad(command), new Dictionary<string, string> { ["DRYADNET_JOBS"] = _jobs.Path });
+        Assert.False(File.Exists(kit));
+    }
+
     [Fact]
     public void Kits_GoOldestFirst_WhenTheyTakeTooMuchRoom()
     {

@@ -68,6 +68,17 @@ public sealed class ReplayTests(SharedCluster shared) : IDisposable
     }
 
     [Fact]
+    public void VertexThatWritesFoldersByValue_OpensNoOutputInAReplay()
+    {
+        using var context = DryadContext.Local();
+        var rows = context.Range(0, 5000, 1).Select(n => new { Key = 0, Value = 1 / (4999 - n) });
+        DryadJobException error = Assert.Throws<DryadJobException>(() => rows.WriteCsv(_folder["out/"], write: new() { PartitionBy = ["Key"] }));
+
+        Assert.Contains(nameof(DivideByZeroException), Replay(error).Errors);
+        Assert.Empty(Directory.GetFileSystemEntries(_folder.Path));
+    }
+
+    [Fact]
     public void VertexThatCrashesItsProcess_LeavesItsLastWords_AndCrashesTheReplay()
     {
         using DryadContext context = shared.Cluster.Connect(TestCluster.Predictable with { MaxAttempts = 2 });
