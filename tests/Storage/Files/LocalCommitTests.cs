@@ -9,7 +9,7 @@ namespace DryadNet.Storage.Tests.Files;
 
 /// <summary>What a commit asks of the operating system: flushes, permissions and locks.</summary>
 [SupportedOSPlatform("linux")]
-public sealed class LocalCommitTests : IDisposable
+public sealed partial class LocalCommitTests : IDisposable
 {
     private const string Command = "local-commit";
     private const string Strace = "/usr/bin/strace";
@@ -170,11 +170,11 @@ public sealed class LocalCommitTests : IDisposable
         return $"{Run("stat", "-c", "%a %g", path)} {Convert.ToHexString(acl, 0, (int)Math.Max(GetAttribute(path, Acl, acl, 256), 0))}";
     }
 
-    [DllImport("libc", EntryPoint = "setxattr")]
-    private static extern int SetAttribute(string path, string name, byte[] value, nuint size, int flags);
+    [LibraryImport("libc", EntryPoint = "setxattr", StringMarshalling = StringMarshalling.Utf8)]
+    private static partial int SetAttribute(string path, string name, byte[] value, nuint size, int flags);
 
-    [DllImport("libc", EntryPoint = "getxattr")]
-    private static extern nint GetAttribute(string path, string name, byte[] value, nuint size);
+    [LibraryImport("libc", EntryPoint = "getxattr", StringMarshalling = StringMarshalling.Utf8)]
+    private static partial nint GetAttribute(string path, string name, [Out] byte[] value, nuint size);
 
     private string Data(string name) => Assert.Single(FileListing.List(_folder[name])).Uri;
 

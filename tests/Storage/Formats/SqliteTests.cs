@@ -69,7 +69,7 @@ public sealed class SqliteTests : SqlTests, IDisposable
     [InlineData("Data Source=:memory:", null)]
     [InlineData("Data Source=shared;Mode=Memory;Cache=Shared", null)]
     [InlineData("Data Source=file:shared?mode=memory", null)]
-    public void RelativePath_IsResolvedWhereTheQueryIsMade(string given, string file)
+    public void RelativePath_IsResolvedWhereTheQueryIsMade(string given, string? file)
     {
         string resolved = new SqlAddress(new SqlTable(Provider, "t", given)).ConnectionString(0);
 

@@ -1,3 +1,4 @@
+using System.Diagnostics.CodeAnalysis;
 using System.Security.Cryptography;
 using System.Text;
 using System.Xml.Linq;
@@ -52,6 +53,7 @@ internal sealed class MockS3 : IDisposable
 
     public void Dispose() => Server.Dispose();
 
+    [SuppressMessage("Security", "CA5351", Justification = "The protocol's checksum.")]
     private static string Tag(byte[] bytes) => $"\"{Convert.ToHexStringLower(MD5.HashData(bytes))}\"";
 
     private static Answer Xml(params object[] content) => new(200, new XElement("Result", content).ToString());

@@ -1,10 +1,11 @@
 using System.Diagnostics;
+using System.Diagnostics.CodeAnalysis;
 using System.Security.Cryptography;
 using System.Text;
 using Amazon;
-using Amazon.SecurityToken;
 using Amazon.SSO;
 using Amazon.SSOOIDC;
+using Amazon.SecurityToken;
 using DryadNet.Storage.Tests.Files;
 
 namespace DryadNet.Storage.Tests.S3;
@@ -60,6 +61,7 @@ public sealed class S3CredentialTests : IDisposable
     [Theory]
     [InlineData("fresh", 2100)]
     [InlineData("stale", 2020)]
+    [SuppressMessage("Security", "CA5350", Justification = "The SDK names its cached tokens so.")]
     public void SsoProfile_UsesOrRenewsTheCachedToken(string token, int expires)
     {
         Write(

@@ -1,3 +1,4 @@
+using System.Diagnostics.CodeAnalysis;
 using System.Security.Cryptography;
 using static DryadNet.Storage.Tests.Files.StorageJob;
 
@@ -136,5 +137,6 @@ public sealed class S3ServerTests
         Assert.DoesNotContain("hush", new S3Options { AccessKeyId = "hush", SecretAccessKey = "hush", SessionToken = "hush" }.ToString());
     }
 
+    [SuppressMessage("Security", "CA5351", Justification = "The protocol's checksum.")]
     private static string Md5(Request request) => Convert.ToBase64String(MD5.HashData(request.Body));
 }
