@@ -95,7 +95,7 @@ public sealed class TableTests : IDisposable
         IQueryable<Order> joined = _context.GetTable<Order>(stored).Join(fresh, a => a.Id, b => b.Id, (order, _) => order);
 
         Assert.Equal(Manifest(stored)["table"]["ranges"].ToJsonString(), Manifest(today.Path)["table"]["ranges"].ToJsonString());
-        Assert.DoesNotMatch("shuffle|broadcast", joined.Explain());
+        Assert.DoesNotMatch("shuffle|broadcast", joined.AsUnordered().Explain());
         Assert.Equal(Orders, joined.ToArray().OrderBy(order => order.Id));
     }
 

@@ -16,7 +16,7 @@ public sealed class RetryTests(Everywhere everywhere) : IDisposable
         using DryadContext local = DryadContext.Local();
         DryadContext context = onCluster ? everywhere.OnCluster : local;
         string badCell = _folder.Write("cell.csv", "Id,Name\n1,a\nx,b\n");
-        Action[] jobs =
+        Func<object>[] jobs =
         [
             () => _ = context.ReadCsv<Row>(badCell).Sum(row => row.Id),
             () => _ = context.ReadCsv<Row>(badCell).Take(5).ToList(),
@@ -61,7 +61,7 @@ public sealed class RetryTests(Everywhere everywhere) : IDisposable
         Assert.Contains("4 attempts", error.Message);
     }
 
-    private static void AssertFails(Action job, string attempts, bool isOffered)
+    private static void AssertFails(Func<object> job, string attempts, bool isOffered)
     {
         string message = Assert.Throws<DryadJobException>(job).Message;
         Assert.True(message.Contains($", {attempts}") && message.Contains("replay") == isOffered, message);
