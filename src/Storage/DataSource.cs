@@ -27,6 +27,9 @@ internal abstract record DataSource
     /// <summary>Whether <see cref="Sample"/> works, so that a sort need not keep the input while it chooses boundaries.</summary>
     public virtual bool CanSample => false;
 
+    /// <summary>Whether it can cheaply read one field of its splits, and then skip rows by a condition that is added after listing.</summary>
+    public virtual bool SkipsByBounds => false;
+
     /// <summary>Short pieces spread evenly over a split, which together hold about <paramref name="rows"/> rows.</summary>
     public virtual IReadOnlyList<Split> Sample(Split split, int rows) => [split];
 }

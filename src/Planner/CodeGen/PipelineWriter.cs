@@ -167,7 +167,7 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
             );
             (string source, string request) = StageWriter.SourceArguments(owner, scan, demand);
             string open =
-                $"new SourceScan(this, {source}, {Narrowed(request, scan, loop)}, {stage.InputOf[(scan, InputKind.Partitioned)]}{(SampleRows is null ? "" : $", {SampleRows}")})";
+                $"new SourceScan(this, {source}, {Narrowed(CutOff(request, loop), scan, loop)}, {stage.InputOf[(scan, InputKind.Partitioned)]}{(SampleRows is null ? "" : $", {SampleRows}")})";
             return SampleRows is null ? open : $"{LastScan = owner.Field("scan", "SourceScan", null)} = {open}";
         }
 
@@ -180,6 +180,12 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
         );
         return $"Open<{layout.Type}>({InputOf(loop)})";
     }
+
+    /// <summary>Code for a scan's request, with the cutoff of a page if its loop starts with one.</summary>
+    private string CutOff(string request, Loop loop) =>
+        loop.Steps is [AttachNode { NarrowsScan: true, Side: var side, Bindings: [var cutoff] }, ..] && LayoutOf(side.Inputs[0]) is var row
+            ? $"ReadSingle<{row.Type}>({WholeInput(side)}).{row.Field(cutoff.From)}.Narrow({request})"
+            : request;
 
     private void WriteOverRows(Loop loop, string parameter, string rows, IEnumerable<(Column Column, string Field)> columns) =>
         Write(

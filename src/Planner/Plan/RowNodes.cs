@@ -123,6 +123,9 @@ internal sealed record RethrowNode(PlanNode Input, IReadOnlyList<PlanNode> Sides
 /// <summary>Adds to every row the columns of a side input that has exactly one.</summary>
 internal sealed record AttachNode(PlanNode Input, PlanNode Side, IReadOnlyList<Binding> Bindings) : ExtendingNode(Input)
 {
+    /// <summary>Whether its input is a scan, and its one column a <see cref="Storage.Cutoff{T}"/> that the source is told of.</summary>
+    public bool NarrowsScan { get; init; }
+
     public override IReadOnlyList<PlanNode> Inputs => [Input, Side];
 
     public override IEnumerable<Column> Defines => Bindings.Select(binding => binding.To);

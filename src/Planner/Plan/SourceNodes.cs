@@ -10,6 +10,9 @@ internal sealed record ScanNode(DataSource Source, IReadOnlyList<Column> Fields)
 
     public bool WholeFiles { get; init; }
 
+    /// <summary>If set, scans with the same object read the splits of one listing, and so the same files.</summary>
+    public object? Listing { get; init; }
+
     public ScanRequest RequestFor(Demand demand) =>
         new([.. Enumerable.Range(0, Fields.Count).Where(i => demand.Needs(this, Fields[i]))], [.. Conditions]) { WholeFiles = WholeFiles };
 }

@@ -26,6 +26,7 @@ internal static class Optimizer
                 (nameof(KeepFilesWhole), KeepFilesWhole.Apply),
                 (nameof(PruneColumns), plan => PruneColumns.Apply(plan, dropsSorts: true)),
                 (nameof(MergeRankings), MergeRankings.Apply),
+                (nameof(NarrowGroups), NarrowGroups.Apply),
                 (nameof(KeepPartitions), KeepPartitions.Apply),
                 (nameof(FlattenConcats), FlattenConcats.Apply),
                 (nameof(PushConditions), PushConditions.Apply),
@@ -41,6 +42,7 @@ internal static class Optimizer
                 (nameof(ReorderJoins), plan => ReorderJoins.Apply(plan, sizes, broadcastBytes)),
                 (nameof(IndexRangeJoins), IndexRangeJoins.Apply),
                 (nameof(SendKeyFilters), plan => SendKeyFilters.Apply(plan, sizes, broadcastBytes)),
+                (nameof(CutOffPages), CutOffPages.Apply),
             ];
         foreach ((string name, Func<PlanGraph, PlanGraph> apply) in rules)
         {

@@ -218,6 +218,7 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
             EndingNode => $"attach how the gathered rows ended: {node.Origin}",
             RethrowNode => $"throw a kept exception after the last row: {node.Origin}",
             PrefixNode => $"stop early: {node.Origin}",
+            AttachNode { NarrowsScan: true } => $"skip what lies beyond the cutoff: {node.Origin}",
             AttachNode => $"attach a broadcast value: {node.Origin}",
             PartitionSortNode sort => $"{(sort.Limit is { } limit ? $"top {limit}" : "sort")} by {Keys(sort.Keys)}: {node.Origin}",
             PartitionAggregateNode aggregate => $"{Aggregate(aggregate)}: {node.Origin}",

@@ -17,12 +17,14 @@ internal sealed class StageCutter
     public StageCutter(PlanGraph graph)
     {
         _graph = graph;
+        Dictionary<object, Producer> listings = new(ReferenceEqualityComparer.Instance);
         foreach (PlanNode node in graph.Nodes)
         {
             switch (node)
             {
-                case ScanNode:
-                    _producers[node] = Of(Add(StageKind.List, node));
+                case ScanNode scan:
+                    object listing = scan.Listing ?? scan;
+                    _producers[node] = listings.TryGetValue(listing, out Producer listed) ? listed : listings[listing] = Of(Add(StageKind.List, node));
                     break;
                 case TableNode table:
                     _producers[node] = new Producer(null, table.Dataset);

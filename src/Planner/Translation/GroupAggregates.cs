@@ -34,9 +34,9 @@ internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics, bool i
     }
 
     protected override Expression VisitMethodCall(MethodCallExpression node) =>
-        Rank(node) ?? Decompose(node) ?? Project(node) ?? Search(node) ?? Narrow(base.VisitMethodCall(node));
+        Rank(node) ?? Decompose(node) ?? Project(node) ?? Search(node) ?? base.VisitMethodCall(node);
 
-    protected override Expression VisitMember(MemberExpression node) => Rank(node) ?? Narrow(base.VisitMember(node));
+    protected override Expression VisitMember(MemberExpression node) => Rank(node) ?? base.VisitMember(node);
 
     private Expression? Decompose(MethodCallExpression node)
     {
@@ -113,8 +113,6 @@ internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics, bool i
         usesIntrinsics ? new RankGroups(rows.Origin, group => _conditions > 0 || !SeesEveryGroup(group), VisitPerElement).Rewrite(node) : null;
 
     private Expression? Search(MethodCallExpression node) => usesIntrinsics ? Visit(SearchGroupsByRange.Rewrite(node)) : null;
-
-    private Expression Narrow(Expression value) => usesIntrinsics ? NarrowGroups.Apply(value) : value;
 
     /// <summary>Visits the body of a lambda, which LINQ may not call at all.</summary>
     private Expression VisitPerElement(Expression body) => new GroupAggregates(rows, usesIntrinsics, isConditional: true).Visit(body);

@@ -11,6 +11,8 @@ internal sealed record ParquetSource<T>(string Uri) : FileSource(Uri)
     private const int AssumedCompressionRatio = 4;
     private const int LeastBytesForEachValue = 8;
 
+    public override bool SkipsByBounds => true;
+
     protected override string OperatorName => "ReadParquet";
 
     private static RecordMap Map => NestedTypes.Read(typeof(T));

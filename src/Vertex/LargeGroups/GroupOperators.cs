@@ -175,11 +175,18 @@ internal static class GroupOperators
         IEqualityComparer<TKey>? comparer
     ) => SpillingLookup.Group(source.Select(item => (key(item), element(item))), comparer);
 
-    private static SpillingOrder<T, TKey> Sort<T, TKey>(IEnumerable<T> source, Func<T, TKey> key, IComparer<TKey>? comparer, bool descending) =>
-        new(
+    private static SpillingOrder<T, TKey> Sort<T, TKey>(IEnumerable<T> source, Func<T, TKey> key, IComparer<TKey>? comparer, bool descending)
+    {
+        Func<TKey, ulong>? prefix = comparer is null ? SortPrefix.Exact<TKey>() : null;
+        return new(
             descending ? source.OrderByDescending(key, comparer) : source.OrderBy(key, comparer),
             source,
             key,
             SpillingOrder<T>.Comparing(comparer, descending)
-        );
+        )
+        {
+            Prefix = prefix is not null && descending ? value => ~prefix(value) : prefix,
+            PrefixDecides = prefix is not null,
+        };
+    }
 }

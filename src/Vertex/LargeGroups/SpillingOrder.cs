@@ -31,6 +31,12 @@ internal abstract class SpillingOrder<T>(IOrderedEnumerable<T> inMemory) : IOrde
 internal sealed class SpillingOrder<T, TKey>(IOrderedEnumerable<T> inMemory, IEnumerable<T> source, Func<T, TKey> key, Comparison<TKey> compare)
     : SpillingOrder<T>(inMemory)
 {
+    /// <summary>A number that ascends with the order, by which elements are radix-sorted before any are compared.</summary>
+    public Func<TKey, ulong>? Prefix { get; init; }
+
+    /// <summary>Whether keys with the same prefix are equal.</summary>
+    public bool PrefixDecides { get; init; }
+
     public override IEnumerable<T> First(int count)
     {
         if (count <= 0)
@@ -52,19 +58,23 @@ internal sealed class SpillingOrder<T, TKey>(IOrderedEnumerable<T> inMemory, IEn
             source,
             element => (key(element), keySelector(element)),
             (left, right) => compare(left.First, right.First) is not 0 and int order ? order : next(left.Next, right.Next)
-        );
+        )
+        {
+            Prefix = Prefix is null ? null : keys => Prefix(keys.First),
+        };
     }
 
     private IEnumerable<T> Sort(int count, GroupBudget budget)
     {
         using var sorted = new SortedBuffer<(TKey Key, T Element)>(
             budget,
-            Comparer<(TKey Key, T Element)>.Create((left, right) => compare(left.Key, right.Key)),
+            PrefixDecides ? null : Comparer<(TKey Key, T Element)>.Create((left, right) => compare(left.Key, right.Key)),
             count
         );
         foreach (T element in source)
         {
-            sorted.Add(0, (key(element), element));
+            TKey of = key(element);
+            sorted.Add(Prefix?.Invoke(of) ?? 0, (of, element));
         }
 
         foreach ((_, (_, T element)) in sorted.Read())

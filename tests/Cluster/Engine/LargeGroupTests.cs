@@ -59,6 +59,8 @@ public sealed class LargeGroupTests(Everywhere everywhere)
                 Digest(g.OrderBy(v => v.Name, StringComparer.OrdinalIgnoreCase)),
                 Digest(g.OrderByDescending(v => v.Id % 7).ThenBy(v => v.Id % 5).ThenByDescending(v => v.Name, StringComparer.Ordinal)),
                 Digest(g.Select(v => v.Id % 100).Order()),
+                Digest(g.OrderByDescending(v => (v.Id % 5 - 2.0) / (v.Id % 3))),
+                Digest(g.OrderBy(v => DateTimeOffset.UnixEpoch.AddDays(v.Id % 9).ToOffset(TimeSpan.FromHours(v.Id % 4)))),
                 Digest(g.Select(v => v.Id % 100).OrderDescending().Distinct()),
                 Digest(g.OrderBy(v => v.Id % 7).ThenBy(v => v.Id % 5).Take(20)),
                 Digest(g.OrderBy(v => v.Id % 7).Take(-1)),

@@ -99,30 +99,22 @@ public sealed class GroupRankingTests(OrderFiles files) : IClassFixture<OrderFil
         );
 
     [Fact]
-    public void Neighbours_CollectOnlyTheMembersThatAreRead()
+    public void RowsOfAJoin_BreakTiesByPosition_WithoutASort()
     {
-        Assert.Contains(
-            "columns [Id, Shop, Price]",
-            files.Check(
-                orders =>
-                    orders
-                        .GroupBy(o => o.Shop)
-                        .Select(g =>
-                            g.OrderBy(o => o.Price).Zip(g.OrderBy(o => o.Price).Skip(1)).Max(pair => pair.Second.Id - pair.First.Id)
-                        )
-            )
+        string plan = Bounded(orders =>
+            orders
+                .Join(orders, a => a.Id % 50, b => b.Id / 3, (a, b) => new { a.Stage, b.Price, A = a.Id, B = b.Id })
+                .GroupBy(pair => pair.Stage)
+                .Select(g => new
+                {
+                    Top = g.OrderByDescending(pair => pair.Price).Take(5).ToList(),
+                    Latest = g.OrderBy(pair => pair.Price).Last(),
+                    Most = g.MaxBy(pair => pair.Price),
+                    First = g.First(pair => pair.B > 9),
+                    Last = g.Last(),
+                })
         );
-        files.Check(
-            orders =>
-                orders
-                    .GroupBy(o => o.Shop)
-                    .Select(g => new
-                    {
-                        Whole = g.Skip(1).Select(o => o.ToString()).First(),
-                        Boxed = g.Skip(1).Select<Order, object>(o => o).First(),
-                        Kinds = g.Skip(1).Distinct().Count(),
-                    })
-        );
+        Assert.Single(plan.Split('\n'), line => line.Contains("sort by"));
     }
 
     [Fact]
