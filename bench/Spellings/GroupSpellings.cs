@@ -35,7 +35,15 @@ internal static class GroupSpellings
             new($"latest-by-{column}", files => files.Events.GroupBy(key).Select(g => g.OrderBy(e => e.Time).Last()).Sum(e => e.Amount))
             {
                 Plain = files => files.Events.GroupBy(key).Sum(g => g.MaxBy(e => e.Time)!.Amount),
-                Sql = _ => $"SELECT sum(latest) FROM (SELECT arg_max(amount, time) latest FROM events GROUP BY {column})",
+                Sql = _ => Latest(column),
+            },
+            new($"sorted-distinct-by-{column}", files => files.Events.OrderByDescending(e => e.Time).DistinctBy(key).Sum(e => e.Amount))
+            {
+                Sql = _ => Latest(column),
+            },
+            new($"sorted-first-by-{column}", files => files.Events.OrderByDescending(e => e.Time).GroupBy(key).Sum(g => g.First().Amount))
+            {
+                Sql = _ => Latest(column),
             },
             new(
                 $"neighbours-by-{column}",
@@ -60,6 +68,8 @@ internal static class GroupSpellings
                 Sql = _ => Rises(column),
             },
         ];
+
+    private static string Latest(string column) => $"SELECT sum(latest) FROM (SELECT arg_max(amount, time) latest FROM events GROUP BY {column})";
 
     private static string Rises(string column) =>
         $"SELECT count(*) FROM (FROM events QUALIFY amount > lag(amount) OVER (PARTITION BY {column} ORDER BY time))";
