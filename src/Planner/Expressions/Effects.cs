@@ -72,6 +72,7 @@ internal static class Effects
     private static bool IsPureNode(Expression node) =>
         node switch
         {
+            MethodCallExpression call when call.Method.DeclaringType == typeof(SortPrefix) => true,
             MethodCallExpression call when IsPlainLookup(call) || IsPatternTest(call) => true,
             MethodCallExpression call => IsPure(call.Method) && call.Arguments.All(argument => IsPlainArgument(argument.Type)),
             MemberExpression { Member: PropertyInfo property } member => Members.TrivialGetter(property) is not null
@@ -131,6 +132,7 @@ internal static class Effects
             MemberExpression { Expression: null } member => IsStored(member) || member.Member.DeclaringType!.IsFramework(),
             MemberExpression { Expression: { } owner } member => (owner.Type.IsValueType || owner is CapturedValue { Value: not null })
                 && (IsStored(member) || (IsBuiltIn(owner.Type) && member.Member.Name != nameof(Nullable<>.Value))),
+            MethodCallExpression call when call.Method.DeclaringType == typeof(SortPrefix) => true,
             MethodCallExpression call => TextIntrinsics.IsDecode(call, out _) || call.Method == TextIntrinsics.Equal || IsPlainLookup(call),
             NewExpression creation => creation.Constructor is null || Members.TrivialConstructor(creation.Constructor) is not null,
             MemberInitExpression => IsPureNode(node),

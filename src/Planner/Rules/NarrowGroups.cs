@@ -53,6 +53,7 @@ internal sealed class NarrowGroups(Column state, Type element)
             ComputeNode compute => Passes(compute.Value, compute.Column),
             UnnestNode unnest => Passes(unnest.Sequence, unnest.Item),
             AttachNode attach => Passes(attach.Bindings),
+            EvaluateNode => true,
             RowNode row => row.Expressions.All(Ends),
             JoinNode join => Passes([.. join.Left.Bindings!, .. join.Right.Bindings!])
                 && join.Left.Keys.Concat(join.Right.Keys).All(key => Ends(key.Column))

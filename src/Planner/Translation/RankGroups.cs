@@ -88,8 +88,9 @@ internal sealed class RankGroups(string origin, Func<GroupShape, bool> mayGoUnas
         }
 
         // An element that is one value has nothing to prune, and the plain aggregate keeps it as well.
+        bool isPlain = chain.IsExtreme || (keys.Length == 0 && chain.Limit is null && group.Positions.Count == 0);
         if (
-            ((keys.Length == 0 || chain.IsExtreme) && Shapes.Parts(rows.Shape) is null)
+            (isPlain && Shapes.Parts(rows.Shape) is null)
             || (keys.Length == 0 && (group.Key is null || elements.Steps.Exists(step => step.MayThrow)))
         )
         {

@@ -123,7 +123,7 @@ internal sealed class RankedChain
                 Skipped += index;
                 Limit = Skipped + 1;
                 return true;
-            case "Take" when Keys.Count > 0 && CountOf(call) is int count and > 0:
+            case "Take" when CountOf(call) is int count and > 0:
                 Limit = Skipped + count;
                 return true;
             default:

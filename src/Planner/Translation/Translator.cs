@@ -129,7 +129,8 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
     private Relation Input(OperatorCall call, int index)
     {
         bool mayStop = Laziness.MayStop(call.Name, index, call.IsStopped);
-        Relation rows = Translate(call.Sources[index], mayStop).Fork(call.Origin);
+        Relation source = Translate(call.Sources[index], mayStop),
+            rows = WithoutSort(call, source) ?? source.Fork(call.Origin);
         rows.MayStop = mayStop;
         Type parameter = call
             .Method.GetParameters()

@@ -19,6 +19,8 @@ internal static class SortPrefix
         return double.IsNaN(key) ? 0 : (ulong)(bits ^ ((bits >> 63) | long.MinValue));
     }
 
+    public static long Signed(double key) => (long)Of(key) ^ long.MinValue;
+
     /// <summary>Millionths, cut off and clamped. Converting to double would not do: its rounding depends on the scale.</summary>
     public static ulong Of(decimal key) =>
         Of(Math.Abs(key) < 9e12m ? (long)(decimal.Round(key, 6, MidpointRounding.ToZero) * 1_000_000) : Math.Sign(key) * long.MaxValue);

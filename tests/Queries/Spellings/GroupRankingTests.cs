@@ -99,6 +99,25 @@ public sealed class GroupRankingTests(OrderFiles files) : IClassFixture<OrderFil
         );
 
     [Fact]
+    public void SortBeforeGrouping_BecomesPositions()
+    {
+        Unsorted(orders => orders.OrderByDescending(o => o.Price).DistinctBy(o => o.Shop).Select(o => o.Id));
+        Unsorted(orders => orders.OrderBy(o => o.Shop).ThenByDescending(o => o.Stage).GroupBy(o => o.Id % 7).Select(g => g.First()));
+        Unsorted(orders => orders.OrderBy(o => -o.Price).GroupBy(o => o.Note, o => o.Id).Select(g => g.Last()));
+        Unsorted(orders =>
+            orders.OrderByDescending(o => (DateTime?)DateTime.UnixEpoch.AddDays(o.Id % 9)).GroupBy(o => o.Shop).SelectMany(g => g.Take(3))
+        );
+
+        // These need each group's rows in order, or stream the groups.
+        files.Check(orders => orders.OrderByDescending(o => o.Shop).DistinctBy(o => o.Stage).Take(2));
+        files.Check(orders => orders.OrderByDescending(o => o.Price).GroupBy(o => o.Shop).Select(g => g.ToList()));
+        Assert.DoesNotContain("rank", files.Check(orders => orders.OrderBy(o => o.Shop).ThenBy(o => o.Price).DistinctBy(o => o.Shop)));
+
+        void Unsorted<T>(Func<IQueryable<Order>, IQueryable<T>> query) =>
+            Assert.DoesNotMatch("sort by .*: Order", Bounded(query));
+    }
+
+    [Fact]
     public void RowsOfAJoin_BreakTiesByPosition_WithoutASort()
     {
         string plan = Bounded(orders =>
