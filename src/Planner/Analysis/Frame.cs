@@ -40,7 +40,7 @@ internal sealed class Frame(MethodBase? method)
     }
 
     /// <summary>The places of a field, or with null of the items, of whatever the owner may be.</summary>
-    public Flow AddressOf(Flow owner, FieldInfo? field) =>
+    public static Flow AddressOf(Flow owner, FieldInfo? field) =>
         new(Array.ConvertAll(owner.Is, place => place.Then(field)), Array.FindAll(owner.From, place => !owner.Is.Contains(place)));
 
     /// <summary>An address as a value, which is computed from what lies there.</summary>

@@ -40,7 +40,7 @@ internal sealed class JobAnalysis
 
         code.Collections.ForEach(collection => values.AddRows(collection.Items, collection.Element));
         List<StaticValue> statics = new JobStatics(reach, values, _changes).Collect(code.NamedInstances.Concat(values.InstancesForRows));
-        var shared = new SharedState(reach, _changes, [.. code.Collections.Select(collection => collection.Element)]);
+        var shared = new SharedState(reach, _changes, [.. code.Collections.ConvertAll(collection => collection.Element)]);
         foreach ((Expression node, string origin, LambdaFlow flow) in lambdas)
         {
             shared.Check(node, origin, flow);

@@ -24,7 +24,7 @@ internal sealed class JobStatics(Reach reach, JobValues values, List<Change> cha
     });
 
     private readonly Dictionary<object, bool> _travels = new(ReferenceEqualityComparer.Instance);
-    private readonly List<(Type Owner, StaticValue Value)> _found = [];
+    private readonly List<Found> _found = [];
     private string? _refusal;
 
     /// <summary>False if the initializer of its class throws, which the job then finds out if it comes to use the field.</summary>
@@ -141,7 +141,7 @@ internal sealed class JobStatics(Reach reach, JobValues values, List<Change> cha
         }
         else if (Travels(value))
         {
-            _found.Add((root.DeclaringType!, new StaticValue(place, value)));
+            _found.Add(new Found(root.DeclaringType!, new StaticValue(place, value)));
         }
         else if (steps > 0 && type!.DefinitionName() == "System.Lazy`1" && CreatedValue(value!) is { } created && created.GetType().IsOwn())
         {
@@ -159,7 +159,7 @@ internal sealed class JobStatics(Reach reach, JobValues values, List<Change> cha
         {
             if (place.Member is FieldInfo { FieldType: var declared } && WorkerLog.CanStandIn(declared))
             {
-                _found.Add((root.DeclaringType!, new StaticValue(place, new WorkerLog(declared))));
+                _found.Add(new Found(root.DeclaringType!, new StaticValue(place, new WorkerLog(declared))));
             }
         }
         else
@@ -183,13 +183,19 @@ internal sealed class JobStatics(Reach reach, JobValues values, List<Change> cha
 
         if (read.Length == 0 && place.Member is FieldInfo { IsInitOnly: false } && !type.HasFinalizer())
         {
-            _found.Add((((FieldInfo)path.Root).DeclaringType!, new StaticValue(place, RuntimeHelpers.GetUninitializedObject(type))));
+            _found.Add(new Found(((FieldInfo)path.Root).DeclaringType!, new StaticValue(place, RuntimeHelpers.GetUninitializedObject(type))));
         }
     }
 
     /// <summary>Whether each thread keeps an object of its own there to work in, which the threads of a job must not share.</summary>
     private bool IsScratch(StaticPlace place, Place path, Type type) =>
-        place.Owner?.Name != "AsyncLocal`1" && (!type.IsOwn() || IsChanged(path) || (place.Parent is null && reach.Written.Contains(path.Root)) || place.Owner?.Name == "ThreadLocal`1" && !TypeSurvey.Of(type).IsImmutable);
+        place.Owner?.Name != "AsyncLocal`1"
+        && (
+            !type.IsOwn()
+            || IsChanged(path)
+            || (place.Parent is null && reach.Written.Contains(path.Root))
+            || (place.Owner?.Name == "ThreadLocal`1" && !TypeSurvey.Of(type).IsImmutable)
+        );
 
     /// <summary>Whether a worker's own would lack what the client's has: only code outside the job can have put it there.</summary>
     private bool WouldBeMissed(StaticPlace place, Place path, object value) =>
@@ -217,4 +223,6 @@ internal sealed class JobStatics(Reach reach, JobValues values, List<Change> cha
             }
         }
     }
+
+    private sealed record Found(Type Owner, StaticValue Value);
 }

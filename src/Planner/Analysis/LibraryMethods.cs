@@ -58,7 +58,7 @@ internal static class LibraryMethods
         if (!method.IsStatic && arguments.Length > 1 && (method.IsConstructor || owner!.IsValueType))
         {
             // A struct such as HashCode or the builder of an interpolated string takes in what it is given.
-            frame.Store(new Flow(Array.FindAll(frame.AddressOf(arguments[0], null).Is, place => place.IsLocal), []), inputs);
+            frame.Store(new Flow(Array.FindAll(Frame.AddressOf(arguments[0], null).Is, place => place.IsLocal), []), inputs);
         }
 
         return item?.With(frame.All(arguments.AsSpan(1)))
@@ -76,7 +76,7 @@ internal static class LibraryMethods
     /// <summary>An array of several dimensions has methods in place of instructions.</summary>
     private static Flow ArrayAccess(Frame frame, MethodBase method, Flow[] arguments)
     {
-        Flow item = frame.AddressOf(arguments[0], null).With(frame.All(arguments.AsSpan(1)));
+        Flow item = Frame.AddressOf(arguments[0], null).With(frame.All(arguments.AsSpan(1)));
         if (method.Name == "Set")
         {
             frame.Store(item, arguments[^1].With(item.Computed()));
@@ -95,7 +95,7 @@ internal static class LibraryMethods
                 break;
             case "Contains" or "IndexOf" or "ContainsKey" or "ContainsValue" when arguments.Length == 2:
             case "TryGetValue" or "GetValueOrDefault" or "get_Item" when arguments.Length > 1:
-                frame.CompareReferences(frame.AddressOf(arguments[0], null), arguments[1], method);
+                frame.CompareReferences(Frame.AddressOf(arguments[0], null), arguments[1], method);
                 break;
             case "Overlaps" or "SetEquals" or "IsSubsetOf" or "IsSupersetOf" or "Intersect" or "Except" or "SequenceEqual" when arguments.Length == 2:
             case "Distinct" or "ToHashSet" when arguments.Length == 1:

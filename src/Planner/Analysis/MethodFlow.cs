@@ -121,7 +121,7 @@ internal sealed class MethodFlow
         foreach (FieldInfo kept in machine.InstanceFields().Where(field => field.Name.StartsWith("<>3__", StringComparison.Ordinal)))
         {
             // GetEnumerator copies each argument to the field that the code uses.
-            _frame.Store(_frame.AddressOf(state, machine.GetField(kept.Name[5..], TypeFacts.DeclaredInstance)), _frame.LoadPart(state, kept, null));
+            _frame.Store(Frame.AddressOf(state, machine.GetField(kept.Name[5..], TypeFacts.DeclaredInstance)), _frame.LoadPart(state, kept, null));
         }
 
         // Its variables are fields, so the second call sees what the first has put into them.
@@ -201,13 +201,13 @@ internal sealed class MethodFlow
                 _frame.Assign(_variables[variable], given[0]);
                 return null;
             case "stfld":
-                _frame.Store(_frame.AddressOf(given[0], field), MethodUses.KeepsHashCode(field!) ? given[1].WithoutHashes() : given[1]);
+                _frame.Store(Frame.AddressOf(given[0], field), MethodUses.KeepsHashCode(field!) ? given[1].WithoutHashes() : given[1]);
                 return null;
             case "stsfld" when !IsCompilersCache(field!):
                 _frame.Store(Flow.At(new Place(field!)), given[0]);
                 return null;
             case "stelem":
-                _frame.Store(_frame.AddressOf(given[0], null), given[2].With(given[1].Computed()));
+                _frame.Store(Frame.AddressOf(given[0], null), given[2].With(given[1].Computed()));
                 return null;
             case "stind" or "stobj" or "initobj":
                 _frame.Store(given[0], given[^1] == given[0] ? Flow.None : given[1]);
@@ -228,12 +228,12 @@ internal sealed class MethodFlow
             "ldloc" or "ldarg" => _frame.Load(_variables[variable], _types[variable]),
             "ldloca" or "ldarga" => Flow.At(_variables[variable]),
             "ldfld" => _frame.LoadPart(given[0], field, field!.FieldType),
-            "ldflda" => Frame.Addressed(_frame.AddressOf(given[0], field)),
+            "ldflda" => Frame.Addressed(Frame.AddressOf(given[0], field)),
             "ldsfld" or "ldsflda" when IsCompilersCache(field!) => Flow.None,
             "ldsfld" => _frame.Load(new Place(field!), field!.FieldType),
             "ldsflda" => Flow.At(new Place(field!)),
             "ldelem" => _frame.LoadPart(given[0], null, member as Type ?? (at.Code == OpCodes.Ldelem_Ref ? null : typeof(int))).With(given[1].Computed()),
-            "ldelema" => Frame.Addressed(_frame.AddressOf(given[0], null)).With(given[1].Computed()),
+            "ldelema" => Frame.Addressed(Frame.AddressOf(given[0], null)).With(given[1].Computed()),
             "ldind" or "ldobj" => _frame.LoadAt(given[0], member as Type ?? (at.Code == OpCodes.Ldind_Ref ? null : typeof(int))),
             "newarr" or "localloc" => Flow.At(Made(at)),
             "castclass" or "isinst" or "unbox" or "box" => given[0] with { Type = (Type)member! },

@@ -12,7 +12,7 @@ internal static class Mutators
         int buffer = Array.FindLastIndex(parameters, parameter => IsFilled(method, parameter));
         if (buffer >= 0 && arguments.Length >= parameters.Length)
         {
-            Flow filled = frame.AddressOf(arguments[^(parameters.Length - buffer)], null);
+            Flow filled = Frame.AddressOf(arguments[^(parameters.Length - buffer)], null);
             frame.Store(filled, new Change(Place.Element, frame.All(arguments), ChangeKind.Store, method, frame.Method));
         }
 
@@ -20,7 +20,7 @@ internal static class Mutators
         {
             bool isByReference = method.IsStatic && parameters[0].ParameterType.IsByRef;
             Flow owner = method.DeclaringType!.IsValueType ? frame.LoadAt(arguments[0], null) : arguments[0];
-            frame.Store(isByReference ? owner : frame.AddressOf(owner, null), change);
+            frame.Store(isByReference ? owner : Frame.AddressOf(owner, null), change);
         }
     }
 

@@ -9,7 +9,7 @@ internal sealed class ValueWalker
 
     private readonly Stack<(object Value, MemberPath? Path)> _pending = [];
     private readonly HashSet<object> _seen = new(ReferenceEqualityComparer.Instance);
-    private readonly Dictionary<Type, (TypeSurvey Survey, bool IsClosed, Part[] OpenParts, bool HasOpenItems)> _types = [];
+    private readonly Dictionary<Type, Met> _types = [];
     private readonly Action<object>? _visit;
     private readonly IReadOnlySet<Type>? _wanted;
     private readonly bool _runsSequences;
@@ -47,11 +47,11 @@ internal sealed class ValueWalker
         }
 
         Type type = value.GetType();
-        if (!_types.TryGetValue(type, out var entry))
+        if (!_types.TryGetValue(type, out Met? entry))
         {
             TypeSurvey survey = TypeSurvey.Of(type);
             bool isClosed = survey.IsClosed && _wanted?.Overlaps(survey.Types) != true;
-            _types[type] = entry = (
+            _types[type] = entry = new Met(
                 survey,
                 isClosed,
                 isClosed ? [] : [.. survey.Shape.Parts.Where(part => IsOpen(part.Type))],
@@ -166,4 +166,7 @@ internal sealed class ValueWalker
     }
 
     private void Refuse(MemberPath? path, Type type, string reason) => Refusal ??= MemberPath.Describe(_root, path, type, reason);
+
+    /// <summary>A type that was met, and what must be looked into in its values.</summary>
+    private sealed record Met(TypeSurvey Survey, bool IsClosed, Part[] OpenParts, bool HasOpenItems);
 }

@@ -7,10 +7,7 @@ namespace DryadNet.Vertex;
 /// <summary>One IL instruction. The operand is a token, the index of an argument or local, or the offset that a branch goes to.</summary>
 internal readonly record struct Instruction(int Offset, OpCode Code, int Operand)
 {
-    private static readonly Dictionary<short, OpCode> Codes = typeof(OpCodes)
-        .GetFields(BindingFlags.Public | BindingFlags.Static)
-        .Select(field => (OpCode)field.GetValue(null)!)
-        .ToDictionary(code => code.Value);
+    private static readonly OpCode[] Codes = ListCodes();
 
     public bool IsCall => Code == OpCodes.Call || Code == OpCodes.Callvirt;
 
@@ -29,7 +26,7 @@ internal readonly record struct Instruction(int Offset, OpCode Code, int Operand
         for (int at = 0; at < il.Length;)
         {
             int offset = at;
-            OpCode code = Codes[il[at] == 0xFE ? (short)(0xFE00 | il[at + 1]) : il[at]];
+            OpCode code = Codes[il[at] == 0xFE ? 256 + il[at + 1] : il[at]];
             at += code.Size;
             ReadOnlySpan<byte> rest = il.AsSpan(at);
             (int size, int operand) = code.OperandType switch
@@ -93,6 +90,19 @@ internal readonly record struct Instruction(int Offset, OpCode Code, int Operand
         // The names list one value after another, as in Popref_popi_pop1.
         static int Count(StackBehaviour behaviour) =>
             behaviour is StackBehaviour.Pop0 or StackBehaviour.Push0 ? 0 : behaviour.ToString().AsSpan().Count('_') + 1;
+    }
+
+    // Two-byte codes come after the others. This uses no generics over structs, which a new process would have to compile.
+    private static OpCode[] ListCodes()
+    {
+        var codes = new OpCode[512];
+        foreach (FieldInfo field in typeof(OpCodes).GetFields(BindingFlags.Public | BindingFlags.Static))
+        {
+            var code = (OpCode)field.GetValue(null)!;
+            codes[code.Value < 0 ? 256 + (code.Value & 0xFF) : code.Value] = code;
+        }
+
+        return codes;
     }
 
     private static Instruction SpellOut(Instruction given) =>

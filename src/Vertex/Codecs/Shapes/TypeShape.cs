@@ -6,7 +6,7 @@ using System.Runtime.InteropServices;
 namespace DryadNet.Vertex;
 
 /// <summary>A named piece of a value, with its declared type. The name is empty where users would not recognize it.</summary>
-internal readonly record struct Part(string Name, Type Type, Func<object, object?>? Get = null)
+internal sealed record Part(string Name, Type Type, Func<object, object?>? Get = null)
 {
     public static Part Of(FieldInfo field) => new(field.SourceName(), field.FieldType, field.GetValue);
 }
