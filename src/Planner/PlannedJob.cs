@@ -73,7 +73,10 @@ internal sealed class PlannedJob
                     .Where(assembly => assembly.GetCustomAttribute<DebuggableAttribute>() is { IsJITOptimizerDisabled: true })
                     .Select(assembly => assembly.GetName().Name!),
             ]
-        );
+        )
+        {
+            RowCounters = _printer.Counters(),
+        };
 
     /// <summary>A stage that shares the classes of an earlier one takes no number, so a Concat that grows in a loop keeps its code.</summary>
     private static IEnumerable<StagePlan> Write(StageCutter cutter, AssemblyWriter assembly, Demand demand, bool isDistributed)

@@ -14,13 +14,16 @@ public sealed class EventLogTests : IDisposable
 
     public void Dispose() => _jobs.Dispose();
 
-    [Fact]
-    public void Fixture_IsReadAndWrittenBackUnchanged()
+    [Theory]
+    [InlineData("events-v1.jsonl")]
+    [InlineData("events-v1-rows.jsonl")]
+    public void Fixture_IsReadAndWrittenBackUnchanged(string name)
     {
+        string fixture = File.ReadAllText(Path.Combine(TestEnvironment.RepositoryRoot, "tests", "Browser", "Fixtures", name));
         var json = new JsonLines();
-        LogReader.Read(Encoding.UTF8.GetBytes(Fixture)).ForEach(record => LogFormat.Write(json, record));
+        LogReader.Read(Encoding.UTF8.GetBytes(fixture)).ForEach(record => LogFormat.Write(json, record));
 
-        Assert.Equal(Fixture, Encoding.UTF8.GetString(json.ToUtf8()));
+        Assert.Equal(fixture, Encoding.UTF8.GetString(json.ToUtf8()));
     }
 
     [Fact]

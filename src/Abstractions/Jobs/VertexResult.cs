@@ -20,6 +20,9 @@ internal sealed record VertexResult
     /// <summary>From its source, if it has one, and otherwise from its inputs.</summary>
     public long RowsRead { get; init; }
 
+    /// <summary>The rows that its steps gave, in the places that <see cref="StepCounters"/> names; null if its stage counts none.</summary>
+    public long[]? RowCounts { get; init; }
+
     public long BytesRead { get; init; }
 
     public long BytesSpilled { get; init; }

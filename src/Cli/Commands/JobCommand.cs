@@ -15,22 +15,25 @@ internal static class JobCommand
     {
         Argument<string> id = LogAccess.IdArgument();
         Option<bool> json = Listing.JsonOption();
-        var command = new Command("job", "Show a job's stages and error, and say what made it slow.") { id, json };
+        var command = new Command("job", "Show a job's stages, the rows of its steps and its error, and say what made it slow.") { id, json };
         var head = new HeadAccess(command);
         command.SetAction(
             async (parsed, _) =>
             {
-                (JobSummary job, List<Finding>? findings, string? keptVertex) = await ExamineAsync(head, parsed, parsed.GetValue(id)!);
+                (JobSummary job, RecordedJob? log) = await FindAsync(head, parsed, parsed.GetValue(id)!);
+                List<Finding>? findings = log is null ? null : Diagnosis.Of(log);
+                StepRows[] steps = [.. (log?.Stages ?? []).SelectMany(StepRows.Of).Where(step => step.RowsOut is not null)];
                 if (parsed.GetValue(json))
                 {
                     JsonNode node = ToJson(job);
                     node["diagnosis"] = Listing.ToJson(findings);
+                    node["steps"] = Listing.ToJson(steps);
                     Listing.Json(node);
                 }
                 else
                 {
-                    Print(job);
-                    PrintReplay(job.Status.Id, keptVertex, head.IsNamed(parsed) ? head.Address(parsed) : null);
+                    Print(job, steps);
+                    PrintReplay(job.Status.Id, log?.KeptVertex, head.IsNamed(parsed) ? head.Address(parsed) : null);
                     Print(findings);
                 }
             }
@@ -47,15 +50,13 @@ internal static class JobCommand
     }
 
     /// <summary>A head also knows the figures of a job that has no log, and so no diagnosis.</summary>
-    private static async Task<(JobSummary, List<Finding>?, string?)> ExamineAsync(HeadAccess head, ParseResult parsed, string id)
+    private static async Task<(JobSummary, RecordedJob?)> FindAsync(HeadAccess head, ParseResult parsed, string id)
     {
         RecordedJob? job =
             !head.IsNamed(parsed) ? await head.ReadAsync(parsed, id)
             : await head.FindLogAsync(parsed, id) is { } log ? RecordedJob.Read(log)
             : null;
-        return job is null
-            ? (await head.CallAsync(parsed, HeadMethods.GetJob, new JobName(id)), null, null)
-            : (LogIndex.Summarize(job), Diagnosis.Of(job), job.KeptVertex);
+        return (job is null ? await head.CallAsync(parsed, HeadMethods.GetJob, new JobName(id)) : LogIndex.Summarize(job), job);
     }
 
     private static void PrintReplay(string id, string? vertex, ServerAddress? head)
@@ -84,7 +85,20 @@ internal static class JobCommand
         }
     }
 
-    private static void Print(JobSummary job)
+    private static void Print(StepRows[] steps)
+    {
+        StepRows[] telling = Array.FindAll(steps, step => !step.OnlyPassesRowsOn());
+        if (telling.Length > 0)
+        {
+            Console.WriteLine();
+            Listing.Table(
+                ["STAGE", "ROWS IN", "ROWS OUT", "ESTIMATED", "STEP"],
+                telling.Select(step => (object[])[step.Stage, .. step.Cells(), PlanStep.Parse(step.Step).Text])
+            );
+        }
+    }
+
+    private static void Print(JobSummary job, StepRows[] steps)
     {
         JobStatus status = job.Status;
         Console.WriteLine(Listing.Cell($"Job {status.Id} of {job.Program}, submitted {Listing.Cell(job.Submitted)}"));
@@ -109,6 +123,7 @@ internal static class JobCommand
                     }
             )
         );
+        Print(steps);
         if (status.Counters.Count > 0)
         {
             Console.WriteLine();

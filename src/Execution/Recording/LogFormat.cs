@@ -1,4 +1,5 @@
 using System.Globalization;
+using System.Numerics;
 using DryadNet.Jobs;
 
 namespace DryadNet.Recording;
@@ -50,16 +51,54 @@ internal static class LogFormat
         foreach (PlannedStage stage in plan.Stages)
         {
             json.Open(null, '{').Add("name", stage.Name).Add("role", stage.Role.ToString()).Add("program", stage.Program);
-            json.Open("producers", '[');
-            foreach (int producer in stage.Producers)
+            Write(json, "producers", stage.Producers);
+            json.Add("isOneVertex", stage.IsOneVertex).Add("steps", stage.Steps);
+            if (stage.RowCounters is { } counters)
             {
-                json.Add(null, producer);
+                Write(json, counters);
             }
 
-            json.Close(']').Add("isOneVertex", stage.IsOneVertex).Add("steps", stage.Steps).Close('}');
+            json.Close('}');
         }
 
         json.Close(']').Add("unoptimized", plan.Unoptimized).Add("code", plan.Code, MostCodeChars);
+    }
+
+    private static void Write(JsonLines json, StepCounters[] counters)
+    {
+        json.Open("rowCounters", '[');
+        foreach (StepCounters step in counters)
+        {
+            Write(json.Open(null, '{'), "in", step.In);
+            if (step.Out is int given)
+            {
+                json.Add("out", given);
+            }
+
+            if (step.Input is int input)
+            {
+                json.Add("input", input);
+            }
+
+            json.Close('}');
+        }
+
+        json.Close(']');
+    }
+
+    private static void Write<T>(JsonLines json, string name, T[]? numbers)
+        where T : IBinaryInteger<T>
+    {
+        if (numbers is not null)
+        {
+            json.Open(name, '[');
+            foreach (T number in numbers)
+            {
+                json.Add(null, long.CreateChecked(number));
+            }
+
+            json.Close(']');
+        }
     }
 
     private static void Write(JsonLines json, StartRecord start)
@@ -80,6 +119,7 @@ internal static class LogFormat
         json.Add("at", end.At).Add("attempt", end.Attempt).Add("fate", end.Fate.ToString());
         json.Add("rowsWritten", end.RowsWritten).Add("bytesWritten", end.BytesWritten);
         json.Add("bytesRead", end.BytesRead).Add("bytesSpilled", end.BytesSpilled).Add("console", end.Console).Add("splits", end.Splits);
+        Write(json, "rowCounts", end.RowCounts);
         Write(json, "failure", end.Failure, MostInnerFailures);
         if (end.HeavyKey is { } key)
         {
@@ -103,13 +143,19 @@ internal static class LogFormat
             json.Add("recordsRead", stage.RecordsRead).Add("speculativeAttempts", stage.SpeculativeAttempts).Close('}');
         }
 
-        json.Close(']').Open("counters", '{');
-        foreach ((string name, long total) in job.Counters)
+        json.Close(']');
+        if (job.Counters.Count > 0)
         {
-            json.AddEntry(name, total);
+            json.Open("counters", '{');
+            foreach ((string name, long total) in job.Counters)
+            {
+                json.AddEntry(name, total);
+            }
+
+            json.Close('}');
         }
 
-        json.Close('}').Close('}');
+        json.Close('}');
         if (record.Error is { } error)
         {
             json.Open("error", '{').Add("message", error.Message).Add("vertexId", error.VertexId);

@@ -150,7 +150,7 @@ internal sealed class LogWriter(LogFolder folder, JobRecord header, JobPlan plan
             var stages = new PlannedStage[plan.Stages.Length];
             for (int i = 0; i < stages.Length; i++)
             {
-                stages[i] = Describe(plan.Stages[i], description.Steps[i]);
+                stages[i] = Describe(plan.Stages[i], description.Steps[i]) with { RowCounters = description.RowCounters?[i] };
             }
 
             LogFormat.Write(json, header);

@@ -43,6 +43,7 @@ internal sealed class Chronicle(ClusterState cluster, Action<LogRecord> add)
             new EndRecord(At, attempt.Spec.Id.Serial, FateOf(attempt, report))
             {
                 RowsWritten = written.Rows,
+                RowCounts = result?.RowCounts,
                 BytesWritten = written.Bytes,
                 BytesRead = result?.BytesRead ?? 0,
                 BytesSpilled = result?.BytesSpilled ?? 0,

@@ -17,7 +17,11 @@ internal sealed record PlanRecord(PlannedStage[] Stages, string Code, string[] U
 /// <param name="Producers">The stages that it reads, by index.</param>
 /// <param name="IsOneVertex">Whether it has no partitioned input.</param>
 /// <param name="Steps">What it does, with the user's lambdas.</param>
-internal sealed record PlannedStage(string Name, StageRole Role, string Program, int[] Producers, bool IsOneVertex, string[] Steps);
+internal sealed record PlannedStage(string Name, StageRole Role, string Program, int[] Producers, bool IsOneVertex, string[] Steps)
+{
+    /// <summary>One for each step. Null if the stage counts no rows, as in the logs of 0.1.0.</summary>
+    public StepCounters[]? RowCounters { get; init; }
+}
 
 /// <summary>A stage got its vertices.</summary>
 /// <param name="At">When.</param>
@@ -55,6 +59,9 @@ internal sealed record InputSummary(string From, int FirstPartition, int Partiti
 internal sealed record EndRecord(TimeSpan At, int Attempt, AttemptFate Fate) : LogRecord
 {
     public long RowsWritten { get; init; }
+
+    /// <summary>As <see cref="VertexResult.RowCounts"/>.</summary>
+    public long[]? RowCounts { get; init; }
 
     public long BytesWritten { get; init; }
 

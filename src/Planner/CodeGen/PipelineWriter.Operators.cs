@@ -103,6 +103,7 @@ internal sealed partial class PipelineWriter
                 scope.Code.Line($"using var results = {scope.Write(apply.Function, apply.Origin)}.GetEnumerator();");
                 IDisposable block = scope.Code.Block($"while (Resume({step}) && results.MoveNext())");
                 scope.Declare(apply.Item, "results.Current");
+                Count(apply, "1", scope);
                 return block;
             }
         );

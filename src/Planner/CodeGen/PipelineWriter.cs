@@ -83,7 +83,7 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
             default:
                 run.Line(
                     PassesBatches(loop)
-                        ? $"Drain(Open<{terminal.TakesBatchesOf!.Type}>({InputOf(loop)}), reader => {terminal.Sink}.Append(reader.Batch));"
+                        ? $"Drain(Open<{terminal.TakesBatchesOf!.Type}>({InputOf(loop)}), reader => {{ {Counting(loop.Source, "reader.Batch.Length")} {terminal.Sink}.Append(reader.Batch); }});"
                         : $"Drain({Read(loop)}, {loop.Method});"
                 );
                 if (DeferFailures.PassesOn(loop.Source))
@@ -155,6 +155,7 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
                         scope.Code.Line($"var {columns[i]} = scan.Reader.Column<{owner.TypeOf(fields[i].Type)}>({i});");
                     }
 
+                    Count(scan, "scan.Count", scope);
                     IDisposable block = scope.Code.Block("for (int i = 0, count = scan.Count; i < count; i++)");
                     scope.Code.Line("SourceRow = i;");
                     for (int i = 0; i < fields.Length; i++)
@@ -196,6 +197,7 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
             {
                 // For a foreach over a span, the compiler would search every imported type for an extension called Dispose.
                 scope.Code.Line($"var batch = {rows};");
+                Count(loop.Source, "batch.Length", scope);
                 IDisposable block = scope.Code.Block("for (int i = 0; i < batch.Length; i++)");
                 scope.Code.Line("ref readonly var row = ref batch[i];");
                 foreach ((Column column, string field) in columns)
@@ -219,7 +221,12 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
             }
 
             var blocks = new Stack<IDisposable>([open(scope)]);
-            loop.Steps.ForEach(step => WriteStep(step, loop, scope, blocks));
+            foreach (RowNode step in loop.Steps)
+            {
+                WriteStep(step, loop, scope, blocks);
+                Count(step, "1", scope);
+            }
+
             loop.Terminal.Consume(scope);
             while (blocks.TryPop(out IDisposable? block))
             {

@@ -165,6 +165,7 @@ internal sealed class StageWriter(AssemblyWriter assembly, Stage stage, Demand d
 
         var pipelines = new PipelineWriter(_class, stage, demand);
         pipelines.Produce(Exchange.Input, terminal, _run);
+        pipelines.WriteRowCounts();
         _class.Start.Line($"return {terminal.Sink};");
         if (!pipelines.Finish.IsEmpty)
         {

@@ -42,6 +42,8 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
 
     public string[][] Steps() => [.. stages.Select(stage => Lines(stage).ToArray())];
 
+    public StepCounters[]?[] Counters() => [.. stages.Select(stage => stage.Counters?.Describe(node => Line(stage, node) is not null))];
+
     public string Json()
     {
         using var stream = new MemoryStream();

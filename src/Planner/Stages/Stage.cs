@@ -56,4 +56,16 @@ internal sealed class Stage(StageId id, StageKind kind, PlanNode? node)
 
     /// <summary>For a range exchange: the input with the boundaries.</summary>
     public int BoundaryInput { get; set; }
+
+    /// <summary>Null for a stage that only prepares or ends the job's work.</summary>
+    public RowCounters? Counters => kind == StageKind.Exchange ? field ??= new RowCounters(this) : null;
+
+    /// <summary>How a node reads its stored input.</summary>
+    public static InputKind KindReadBy(PlanNode? reader) =>
+        reader switch
+        {
+            GatherNode => InputKind.Whole,
+            NumberNode => InputKind.Numbered,
+            _ => InputKind.Partitioned,
+        };
 }

@@ -176,14 +176,7 @@ internal sealed class StageCutter
 
             foreach (PlanNode input in node.Inputs)
             {
-                pending.Push(
-                    (
-                        input,
-                        node is GatherNode ? InputKind.Whole
-                        : node is NumberNode ? InputKind.Numbered
-                        : InputKind.Partitioned
-                    )
-                );
+                pending.Push((input, Stage.KindReadBy(node)));
             }
         }
 

@@ -53,6 +53,8 @@ internal abstract class StageProgram : VertexProgram
 
     protected virtual StepInfo[] Steps => [];
 
+    protected virtual long[]? RowCounts => null;
+
     /// <summary>Whether the attempt can write nothing without looking at its input.</summary>
     protected virtual bool HasNothingToDo => Context.PrefixRows == 0;
 
@@ -82,6 +84,7 @@ internal abstract class StageProgram : VertexProgram
                     EndsSequence = endsSequence,
                     DeferredFailure = _failure,
                     RowsRead = context.SourceRows ?? _rowsRead,
+                    RowCounts = RowCounts,
                     BytesRead = context.BytesRead,
                     BytesSpilled = context.BytesSpilled,
                     RowsSkipped = context.RowsSkipped,

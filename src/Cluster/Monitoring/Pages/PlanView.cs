@@ -41,7 +41,8 @@ internal sealed class PlanView(RecordedJob job, List<Finding> findings)
         List<PlanStep> steps =
         [
             .. stage
-                .Plan.Steps.Select(line =>
+                .Plan.Steps.Select(line => PlanStep.SplitEstimate(line).Line)
+                .Select(line =>
                     line.Split(", columns [")[0] is ['r', 'e', 'a', 'd', ' ', .. string source] && source.EndsWith(')')
                         ? new PlanStep("read", source)
                         : PlanStep.Parse(line)

@@ -17,15 +17,13 @@ internal static class StagePage
             ("Bytes out", Figures.Size(winners.Sum(attempt => attempt.End!.BytesWritten))),
             ("Spilled", Figures.Size(winners.Sum(attempt => attempt.End!.BytesSpilled)))
         );
-        IEnumerable<Html> steps = stage
-            .Plan.Steps.Select(PlanStep.Parse)
-            .Select(step => Html.Of($"<li>{step.Action}{Html.If(step.Code is not null, $"<code>{step.Code}</code>")}</li>"));
+        Html steps = Parts.Table(["Step", "#Rows in", "#Rows out", "#Estimated"], StepRows.Of(stage).Select(Step));
         IEnumerable<Html> changes = (stage.Shape?.Changes ?? []).Select(change => Html.Of($"""<p class="change">{change}</p>"""));
         IEnumerable<Html> producers = stage.Producers.Select(from => Html.Of($"""<a href="{job.Address(from)}">Reads {from.Label}</a>"""));
         Html body = $"""
             {Parts.Heading(job, null, $"Stage {stage.Label} <small>{stage.Plan.Name}</small>")}{tiles}
             {Parts.Findings(job, Diagnosis.Of(job).FindAll(finding => finding.Stage == stage.Label), [])}
-            {Parts.Card("Steps", $"<ol class=\"steps\">{steps}</ol>{changes}", $"{producers}")}
+            {Parts.Card("Steps", $"{steps}{changes}", $"{producers}")}
             {(winners.Length > 1 ? Parts.Card("Spread over the vertices", Spread(winners)) : null)}
             {AttemptTable.Render(job, stage.Attempts, query)}
             {Parts.Card(
@@ -35,6 +33,13 @@ internal static class StagePage
             )}
             """;
         return new Page($"{stage.Label} of {job.Id}", body) { IsLive = !job.HasEnded };
+    }
+
+    private static Html Step(StepRows rows)
+    {
+        PlanStep step = PlanStep.Parse(rows.Step);
+        IEnumerable<Html> cells = rows.Cells().Select(cell => Html.Of($"""<td class="n">{cell}</td>"""));
+        return $"""<tr><td class="step">{step.Action}{Html.If(step.Code is not null, $"<code>{step.Code}</code>")}</td>{cells}</tr>""";
     }
 
     private static Html Spread(RecordedAttempt[] winners)
