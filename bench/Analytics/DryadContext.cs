@@ -11,7 +11,8 @@ internal sealed class DryadContext : IDisposable
 
     public static DryadContext Create() => new();
 
-    public IQueryable<T> ReadParquet<T>(string uri) => _isUnordered ? _context.ReadParquet<T>(uri).AsUnordered() : _context.ReadParquet<T>(uri);
+    public IQueryable<T> ReadParquet<T>(string uri) =>
+        _isUnordered ? _context.ReadParquet<T>(uri).AsUnordered() : _context.ReadParquet<T>(uri);
 
     public void Dispose() => _context.Dispose();
 }

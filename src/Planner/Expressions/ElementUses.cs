@@ -1,3 +1,4 @@
+using System.Collections.ObjectModel;
 using System.Reflection;
 
 namespace DryadNet.Planner;
@@ -44,10 +45,12 @@ internal sealed class ElementUses(Type element)
 
     /// <summary>Whether the members of a type, other than those of object, only keep and find elements.</summary>
     private static bool IsContainer(Type? type) =>
-        type is { IsGenericType: true } && (type.GetGenericTypeDefinition() == typeof(CollectState<>) || type.GetGenericTypeDefinition() == typeof(RangeQuery<,,>));
+        type is { IsGenericType: true }
+        && (type.GetGenericTypeDefinition() == typeof(CollectState<>) || type.GetGenericTypeDefinition() == typeof(RangeQuery<,,>));
 
     private static bool IsList(Type? type) =>
-        type is { IsGenericType: true, Namespace: "System.Collections.Generic", Name: "List`1" or "IList`1" or "IReadOnlyList`1" or "ICollection`1" or "IReadOnlyCollection`1" };
+        type?.Namespace == typeof(List<>).Namespace
+        && type!.Name is "List`1" or "IList`1" or "IReadOnlyList`1" or "ICollection`1" or "IReadOnlyCollection`1";
 
     private bool AllowsNode(Expression node)
     {
@@ -97,7 +100,7 @@ internal sealed class ElementUses(Type element)
     }
 
     /// <summary>Whether each argument that holds elements still shows that in the type of its parameter, and is no code that cannot be seen.</summary>
-    private bool Keeps(MethodBase method, IReadOnlyList<Expression> arguments) =>
+    private bool Keeps(MethodBase method, ReadOnlyCollection<Expression> arguments) =>
         method
             .GetParameters()
             .All(parameter =>

@@ -84,7 +84,7 @@ internal sealed class HashCapturedCollections : CodeVisitor
             } ?? node;
     }
 
-    private static Expression? Contains(MethodCallExpression call, Expression source, Expression value, Expression? comparer)
+    private static MethodCallExpression? Contains(MethodCallExpression call, Expression source, Expression value, Expression? comparer)
     {
         // MemoryExtensions also looks for a part of a span.
         Type type = call.Method.GetParameters()[call.Object is null ? 1 : 0].ParameterType;

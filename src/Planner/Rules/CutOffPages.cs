@@ -82,7 +82,8 @@ internal static class CutOffPages
         return page with { Input = Chain(rows, steps) };
     }
 
-    private static PlanNode Chain(PlanNode input, IEnumerable<RowNode> steps) => steps.Aggregate(input, (below, step) => step.WithInputs([below]));
+    private static PlanNode Chain(PlanNode input, IEnumerable<RowNode> steps) =>
+        steps.Aggregate(input, (below, step) => step.WithInputs([below]));
 
     private static (PlanNode Row, Column Cutoff) CutoffOf(SortNode keys, ScanNode scan)
     {

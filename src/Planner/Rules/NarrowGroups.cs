@@ -63,7 +63,7 @@ internal sealed class NarrowGroups(Column state, Type element)
             SortNode sort => sort.Keys.All(key => Ends(key.Column)),
             ConcatNode concat => concat.Sources.All(source => source.All(Ends)),
             ApplyNode apply => Ends(apply.Element) && Ends(apply.Function) && (apply.Together ?? []).All(key => Ends(key.Column)),
-            ExchangeNode exchange => exchange.Destination.Expressions.Concat(exchange.Columns ?? []).All(Ends),
+            SendingNode output => output.Destination.Expressions.Concat(output.Columns ?? []).All(Ends),
             _ => node is SourceNode,
         };
 

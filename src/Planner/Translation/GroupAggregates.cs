@@ -110,7 +110,9 @@ internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics, bool i
             : null;
 
     private Expression? Rank(Expression node) =>
-        usesIntrinsics ? new RankGroups(rows.Origin, group => _conditions > 0 || !SeesEveryGroup(group), VisitPerElement).Rewrite(node) : null;
+        usesIntrinsics
+            ? new RankGroups(rows.Origin, group => _conditions > 0 || !SeesEveryGroup(group), VisitPerElement).Rewrite(node)
+            : null;
 
     private Expression? Search(MethodCallExpression node) => usesIntrinsics ? Visit(SearchGroupsByRange.Rewrite(node)) : null;
 

@@ -22,7 +22,7 @@ internal sealed partial class Translator
             number is null ? null
             : plain is null ? [number]
             : [Expression.Condition(key.Column.IsNotNull(), Expression.Constant(1L), Expression.Constant(0L)), number];
-        return key.Descending && ascending is not null ? Array.ConvertAll(ascending, Expression (each) => Expression.OnesComplement(each)) : ascending;
+        return key.Descending && ascending is not null ? [.. ascending.Select(Expression.OnesComplement)] : ascending;
     }
 
     /// <summary>

@@ -33,7 +33,8 @@ internal struct Cutoff<T>
             return request;
         }
 
-        ScanCondition within = new FieldComparison(_field, _sign < 0 ? ExpressionType.GreaterThanOrEqual : ExpressionType.LessThanOrEqual, _last);
+        ExpressionType side = _sign < 0 ? ExpressionType.GreaterThanOrEqual : ExpressionType.LessThanOrEqual;
+        ScanCondition within = new FieldComparison(_field, side, _last);
         within = _sign > 0 && default(T) is null ? new AnyOf(within, new FieldComparison(_field, ExpressionType.Equal, null)) : within;
         return request with { Conditions = [.. request.Conditions, within] };
     }
