@@ -6,12 +6,13 @@ namespace DryadNet.Planner;
 
 /// <summary>
 /// Reads what a lambda captures, now, and puts the values in its place. A chain of fields is followed as far as it goes, so only what the
-/// lambda uses travels. Nothing is called, except to obtain a query.
+/// lambda uses travels. None of the user's code is called, except to obtain a query.
 /// </summary>
 internal sealed class Captures : TreeVisitor
 {
     private readonly Dictionary<TreeKey, Expression> _read = [];
     private readonly SharedVariables _variables = new();
+    private readonly FoldKnownValues _known = new();
 
     /// <summary>An argument of an operator, which no element has a say in. The interpreter cannot handle spans.</summary>
     public static object? Evaluate(Expression argument) =>
@@ -45,7 +46,7 @@ internal sealed class Captures : TreeVisitor
         {
             IdentityComparisons.Refuse(lambda);
             _variables.Check(lambda);
-            argument = InlineInvocations.Apply(HashCapturedCollections.Apply(lambda));
+            argument = _known.Apply(InlineInvocations.Apply(HashCapturedCollections.Apply(lambda)));
         }
 
         return argument;

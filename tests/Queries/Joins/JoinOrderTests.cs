@@ -143,6 +143,31 @@ public sealed class JoinOrderTests(Shop shop) : IClassFixture<Shop>
         );
 
     [Fact]
+    public void DateThatIsComputedFromCapturedValues_IsTestedOnlyBelowTheJoin()
+    {
+        var start = new DateOnly(2020, 2, 1);
+        shop.Check(
+            t =>
+                t.Orders.AsUnordered()
+                    .Join(t.Nations, o => o.Coupon, n => n.NationId, (o, n) => new { o.Day, n.Name })
+                    .Where(row => row.Day < start.AddMonths(1))
+                    .Select(row => row.Name)
+                    .Order(),
+            """
+            ?
+            """
+        );
+    }
+
+    [Fact]
+    public void DateThatCannotBeComputed_ThrowsOnlyIfARowReachesIt()
+    {
+        DateOnly last = DateOnly.MaxValue;
+        Linq.Same([1, 2], rows => rows.Where(n => n > 2 && DateOnly.FromDayNumber(n) < last.AddDays(1)));
+        Linq.BothThrow<ArgumentOutOfRangeException>(from => from([1, 3]).Where(n => n > 2 && DateOnly.FromDayNumber(n) < last.AddDays(1)));
+    }
+
+    [Fact]
     public void TablesWrittenWithoutAnEqualityBetweenThem_MakeNoCrossProduct()
     {
         static IQueryable<long> Query(Tables t) =>
