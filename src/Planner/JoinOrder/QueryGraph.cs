@@ -59,6 +59,9 @@ internal sealed class QueryGraph
         Func<Column, Expression> outputs = AddJoin(root);
         Outputs = [.. root.Outputs.Select(column => (column, outputs(column)))];
         AddImpliedEdges();
+
+        // Of edges that say the same, Between takes the first. Those of a composite key are estimated well only together.
+        Edges = [.. Edges.GroupBy(edge => edge.Left.Inputs | edge.Right.Inputs).OrderByDescending(key => key.Count()).SelectMany(key => key)];
     }
 
     public string Origin { get; }

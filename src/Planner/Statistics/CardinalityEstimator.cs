@@ -177,6 +177,13 @@ internal sealed class CardinalityEstimator(Func<IReadOnlyList<(DataSource Source
             Paired = left.Paired.Union(right.Paired).Union(keys.Select(key => (key.Left.Origin, key.Right.Origin))),
             IsGuess = left.IsGuess || right.IsGuess,
         };
+        foreach ((KeyColumn a, KeyColumn b) in join.Kind is JoinKind.Inner or JoinKind.Semi ? join.Left.Keys.Zip(join.Right.Keys) : [])
+        {
+            double shared = Math.Max(1, Math.Min(left[a.Column].DistinctIn(left.Rows), right[b.Column].DistinctIn(right.Rows)));
+            left = left.With(a.Column, left[a.Column] with { Listed = shared });
+            right = right.With(b.Column, right[b.Column] with { Listed = shared });
+        }
+
         result = join.Left.Bindings!.Aggregate(result, (all, binding) => all.With(binding.To, left[binding.From]));
         return join.Right.Bindings!.Aggregate(result, (all, binding) => all.With(binding.To, right[binding.From]));
     }

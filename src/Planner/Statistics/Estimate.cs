@@ -16,7 +16,7 @@ internal sealed record ColumnEstimate(Column Origin, double BaseRows, FieldStati
     /// <summary>The number of distinct values, or at worst of rows.</summary>
     public double Domain => Math.Max(1, Values.Distinct ?? (Origin.Type == typeof(bool) ? 2 : BaseRows));
 
-    /// <summary>If a filter has left only some listed values, how many.</summary>
+    /// <summary>If a filter or a join has left only certain values, how many.</summary>
     public double? Listed { get; init; }
 
     public double Bytes => RuntimeHelpers.SizeOf(Origin.Type.TypeHandle) + Math.Max(Values.ExtraBytes, Origin.Type.IsValueType ? 0 : ObjectBytes);

@@ -61,9 +61,15 @@ internal static class Selectivity
                 when rows.Paired.Contains((rows[a].Origin, rows[b].Origin)) || rows.Paired.Contains((rows[b].Origin, rows[a].Origin)) => rows,
             ConstantExpression { Value: bool holds } => Keep(holds ? 1 : 0),
             BinaryExpression { NodeType: ExpressionType.AndAlso } both => Apply(Apply(rows, both.Left), both.Right),
+            _ when columns is [var only] && ScanConditions.Of(test, columns) is [var list] && Listing(list) is var (_, values) => Among(
+                rows,
+                only,
+                values
+            ),
             BinaryExpression { NodeType: ExpressionType.OrElse } either => Keep(1 - ((1 - Share(either.Left)) * (1 - Share(either.Right)))),
             UnaryExpression { NodeType: ExpressionType.Not } not => Keep(1 - Share(not.Operand)),
             _ when ScanConditions.Of(test, columns) is [var condition] => Apply(rows, condition, columns),
+            MemberExpression { Expression: Column text, Member.Name: nameof(Utf8Text.IsNull) } => Keep(rows[text].Values.NullShare ?? OfEquality),
             BinaryExpression { NodeType: ExpressionType.Equal } => Keep(OfEquality),
             BinaryExpression { NodeType: ExpressionType.NotEqual } => Keep(1 - OfEquality),
             MethodCallExpression => Keep(OfAnythingElse),
