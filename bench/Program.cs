@@ -37,6 +37,11 @@ if (args is [ShapingBench.Command, string tool])
     return ShapingBench.Run(tool);
 }
 
+if (args is [PlanningBench.Command])
+{
+    return PlanningBench.Run();
+}
+
 if (args is [PageRankBench.Command, .. string[] hosts])
 {
     return PageRankBench.Run(hosts);

@@ -12,7 +12,7 @@ internal static class SpellingsBench
     public static int Run(string[] arguments)
     {
         CultureInfo.CurrentCulture = CultureInfo.InvariantCulture;
-        Spelling[] all = [.. GroupSpellings.All, .. RangeSpellings.All, .. ScanSpellings.All, .. LoopSpellings.All];
+        Spelling[] all = [.. GroupSpellings.All, .. JoinSpellings.All, .. RangeSpellings.All, .. ScanSpellings.All, .. LoopSpellings.All];
         var data = new Option<string>("--data")
         {
             Description = "The folder for the inputs, which are written if they are missing",
