@@ -21,7 +21,7 @@ public sealed class DisjunctionTests(Shop shop) : IClassFixture<Shop>
             Stage 2
               read Customer, columns [CustomerId, Nation], where (Nation == 1 or Nation == 2) (about 600 rows)
               mark positions
-              filter (about 59 rows)
+              filter (about 60 rows)
               keep [CustomerId, position, Nation]
             Stage 3
               read Part, columns [PartId, Size], where (Size < 25 or Size > 40) (about 1,000 rows)
@@ -30,7 +30,7 @@ public sealed class DisjunctionTests(Shop shop) : IClassFixture<Shop>
               read stage 2
               gather all partitions
               broadcast join on [PartId] (about 35 rows)
-              filter (about 1 row)
+              filter (about 11 rows)
               keep [position, position, Size]
             Stage 4
               read stage 3

@@ -154,7 +154,35 @@ public sealed class JoinOrderTests(Shop shop) : IClassFixture<Shop>
                     .Select(row => row.Name)
                     .Order(),
             """
-            ?
+            Stage 0 (one vertex)
+              list Order
+            Stage 1 (one vertex)
+              list Nation
+            Stage 2
+              read Nation, columns [NationId, Name] (about 20 rows)
+              compute key
+              filter (about 20 rows)
+              keep [key, Name]
+            Stage 3
+              read Order, columns [Day, Coupon], where Day < 2020-03-01 (about 3,000 rows)
+              filter (about 180 rows)
+              read stage 2
+              gather all partitions
+              broadcast join on [Coupon] (about 140 rows)
+              compute key
+              keep [key, Name]
+            Stage 4
+              read stage 3
+              sample the keys
+            Stage 5 (one vertex)
+              choose range boundaries from stage 4
+            Stage 6
+              read stage 3
+              shuffle [key, Name] by range of [key]
+            Stage 7
+              read stage 6
+              sort by [key]
+              return to the client
             """
         );
     }

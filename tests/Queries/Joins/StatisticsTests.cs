@@ -1,4 +1,6 @@
 using System.Text.RegularExpressions;
+using DryadNet.Engine;
+using DryadNet.Execution;
 
 namespace DryadNet.Tests.Joins;
 
@@ -49,16 +51,41 @@ public sealed partial class StatisticsTests : IDisposable
         Assert.Contains("bad.csv", Assert.Throws<DryadJobException>(() => Joined(visits).Count()).Message, StringComparison.Ordinal);
     }
 
+    [Fact]
+    public void QueryThatIsCancelledWhileItFetchesStatistics_StartsNoJobOfItsOwn()
+    {
+        Store(Visits[..120], "parquet");
+        using var cancellation = new CancellationTokenSource();
+        DryadOptions options = OptionChecks.Validate(null);
+        using var local = new LocalBackend(options);
+        int jobs = 0;
+        void Cancel()
+        {
+            jobs++;
+            cancellation.Cancel();
+        }
+
+        using var context = new DryadContext(new EngineProvider(options, new SharedBackend(local) { OnSubmit = Cancel }));
+        IQueryable<Visit> visits = context.ReadParquet<Visit>(_folder["visits.parquet"]);
+        OperationCanceledException error = Assert.ThrowsAny<OperationCanceledException>(() =>
+            visits.Join(visits, a => a.Session, b => b.Session, (a, _) => a.Page).Materialize(cancellation.Token)
+        );
+        Assert.Equal((cancellation.Token, 1), (error.CancellationToken, jobs));
+    }
+
     [GeneratedRegex(@"\(about ([\d,]+) rows?\)$")]
     private static partial Regex Rows();
 
     private IQueryable<int> Joined(IQueryable<Visit> visits) =>
         visits.Join(_context.From(Enumerable.Range(0, 100_000).ToArray()), v => v.Session, n => n, (_, n) => n);
 
-    private int Estimated(IQueryable<Visit> visits, string step) =>
-        int.Parse(
-            Rows().Match(Joined(visits).Explain().Split('\n').First(line => line.StartsWith($"  {step}", StringComparison.Ordinal) && !line.StartsWith("  read a", StringComparison.Ordinal) && !line.StartsWith("  read stage", StringComparison.Ordinal))).Groups[1].Value.Replace(",", "")
-        );
+    /// <summary>The estimate of the first such step, other than a read of the numbers or of an earlier stage.</summary>
+    private int Estimated(IQueryable<Visit> visits, string step)
+    {
+        string[] lines = Joined(visits).Explain().Split('\n');
+        string line = lines.First(line => Regex.IsMatch(line, $"^  (?!read a|read stage){step}"));
+        return int.Parse(Rows().Match(line).Groups[1].Value.Replace(",", ""));
+    }
 
     private IQueryable<Visit> Store(Visit[] rows, string format)
     {

@@ -14,6 +14,9 @@ internal sealed class SharedBackend(IJobBackend shared) : IJobBackend
     private readonly ConcurrentQueue<IRunningJob> _jobs = [];
     private readonly ConcurrentQueue<DatasetId> _tables = [];
 
+    /// <summary>Called as each job starts.</summary>
+    public Action? OnSubmit { get; init; }
+
     public bool IsDistributed => shared.IsDistributed;
 
     public int Slots => shared.Slots;
@@ -32,6 +35,7 @@ internal sealed class SharedBackend(IJobBackend shared) : IJobBackend
         IRunningJob job = shared.Submit(submission);
         _jobs.Enqueue(job);
         submission.Plan.Stages.Select(stage => stage.Dataset).OfType<DatasetId>().ToList().ForEach(_tables.Enqueue);
+        OnSubmit?.Invoke();
         return job;
     }
 
