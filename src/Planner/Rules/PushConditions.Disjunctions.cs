@@ -13,7 +13,7 @@ internal sealed partial class PushConditions
 {
     private const int MostArms = 64;
 
-    private PlanNode? SinkDisjunction(JoinNode join, Expression condition)
+    private FilterNode? SinkDisjunction(JoinNode join, Expression condition)
     {
         Expression[][] arms = [.. Equalities.Disjuncts(condition).Select(arm => Equalities.Conjuncts(arm).ToArray())];
         if (arms.Length is < 2 or > MostArms || !Effects.IsPure(condition))

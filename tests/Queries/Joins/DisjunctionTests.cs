@@ -122,7 +122,7 @@ public sealed class DisjunctionTests(Shop shop) : IClassFixture<Shop>
         static IQueryable<string> Pairs(IQueryable<Person> all) =>
             from a in all
             from b in all
-            where a.Weight == b.Weight || (a.Name != null && b.Name != null && a.Name.ToUpperInvariant() == b.Name.ToUpperInvariant())
+            where a.Weight == b.Weight || (a.Name != null && b.Name != null && a.Name.ToUpperInvariant()[0] == b.Name.ToUpperInvariant()[0])
             select a + " " + b;
 
         Linq.Same(people, Pairs);
