@@ -62,6 +62,12 @@ internal sealed class Group<T> : ICollection<T>, IReadOnlyCollection<T>, ICustom
 
     bool ICollection<T>.IsReadOnly => true;
 
+    /// <summary>All its elements, or none if it has spilled.</summary>
+    public ReadOnlySpan<Cell<T>> InMemory => _spilled is null ? System.Runtime.InteropServices.CollectionsMarshal.AsSpan(_tail) : [];
+
+    /// <summary>The group that a sequence is, with or without a key.</summary>
+    public static Group<T>? Behind(IEnumerable<T> elements) => elements as Group<T> ?? (elements as IKeyedGroup<T>)?.Elements;
+
     public static void Write(ref MessagePackWriter writer, Group<T> value, CodecContext context)
     {
         // A group that is larger than memory stays in its file while the process that has the file is the reader.

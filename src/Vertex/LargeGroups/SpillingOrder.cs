@@ -31,6 +31,9 @@ internal abstract class SpillingOrder<T>(IOrderedEnumerable<T> inMemory) : IOrde
 internal sealed class SpillingOrder<T, TKey>(IOrderedEnumerable<T> inMemory, IEnumerable<T> source, Func<T, TKey> key, Comparison<TKey> compare)
     : SpillingOrder<T>(inMemory)
 {
+    /// <summary>What <see cref="SortPlaces"/> needs for each element.</summary>
+    private const int PlaceBytes = 24;
+
     /// <summary>A number that ascends with the order, by which elements are radix-sorted before any are compared.</summary>
     public Func<TKey, ulong>? Prefix { get; init; }
 
@@ -44,7 +47,12 @@ internal sealed class SpillingOrder<T, TKey>(IOrderedEnumerable<T> inMemory, IEn
             yield break;
         }
 
-        foreach (T element in GroupBudget.For<(TKey, T)>() is { } budget ? Sort(count, budget) : InMemory.Take(count))
+        IEnumerable<T> sorted =
+            GroupBudget.For<(TKey, T)>() is not { } budget ? InMemory.Take(count)
+            : PrefixDecides && Group<T>.Behind(source) is { InMemory.Length: > 0 and var size } group && size <= budget.Bytes / PlaceBytes
+                ? SortPlaces(group, count)
+            : Sort(count, budget);
+        foreach (T element in sorted)
         {
             yield return element;
         }
@@ -62,6 +70,30 @@ internal sealed class SpillingOrder<T, TKey>(IOrderedEnumerable<T> inMemory, IEn
         {
             Prefix = Prefix is null ? null : keys => Prefix(keys.First),
         };
+    }
+
+    /// <summary>Sorts a group that is in memory without copying its elements.</summary>
+    private IEnumerable<T> SortPlaces(Group<T> group, int count)
+    {
+        int size = group.Count;
+        var entries = Page.Rent<SortEntry>(2 * size);
+        try
+        {
+            for (int i = 0; i < size; i++)
+            {
+                entries.At<SortEntry>(i) = new SortEntry { Prefix = Prefix!(key(group.InMemory[i].Value)), Index = i };
+            }
+
+            PrefixSort.Sort(entries.Span<SortEntry>(size), entries.Span<SortEntry>(2 * size)[size..]);
+            for (int i = 0; i < Math.Min(size, count); i++)
+            {
+                yield return group.InMemory[entries.At<SortEntry>(i).Index].Value;
+            }
+        }
+        finally
+        {
+            entries.Free();
+        }
     }
 
     private IEnumerable<T> Sort(int count, GroupBudget budget)

@@ -35,7 +35,7 @@ internal readonly record struct RangeQuery<T, TKey, TEnd>(
 
     private SortedElements<T, TKey, TEnd>? IndexOf(IEnumerable<T> elements)
     {
-        if ((elements as Group<T> ?? (elements as IKeyedGroup<T>)?.Elements) is not { IsWorthIndexing: true } group)
+        if (Group<T>.Behind(elements) is not { IsWorthIndexing: true } group)
         {
             return null;
         }
