@@ -96,20 +96,8 @@ internal sealed class CostModel
     private bool IsPartitionedBy(JoinKey key)
     {
         JoinInput input = _graph.Inputs[BitOperations.Log2(key.Inputs)];
-        PlanNode node = input.Node;
-        while (node is (RowNode and not HintNode { Distribution: not null }) or SortNode { IsLocal: true })
-        {
-            node = node.Inputs[0];
-        }
-
-        IReadOnlyList<KeyColumn>? keys = node switch
-        {
-            HintNode hint => hint.Distribution?.Keys,
-            TableNode table => table.Properties.Distribution?.Keys,
-            RepartitionNode { Shuffle: HashShuffle shuffle } => shuffle.Keys,
-            _ => null,
-        };
-        return keys is [var only] && input.Columns.Bindings.Exists(binding => binding.To == key.Value && binding.From == only.Column);
+        return CardinalityEstimator.PartitionKeyOf(input.Node) is { } column
+            && input.Columns.Bindings.Exists(binding => binding.To == key.Value && binding.From == column);
     }
 
     private bool IsHinted(JoinTree tree) => tree.Left is null && (tree.Inputs & _hinted) != 0;

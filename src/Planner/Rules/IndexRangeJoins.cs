@@ -14,10 +14,11 @@ namespace DryadNet.Planner;
 /// </summary>
 internal static class IndexRangeJoins
 {
+    private const double FewRowsForEachKey = 16;
     private const int MostConditions = 32;
     private const int LargestCondition = 200;
 
-    public static PlanGraph Apply(PlanGraph graph)
+    public static PlanGraph Apply(PlanGraph graph, CardinalityEstimator estimator)
     {
         if (!graph.Nodes.Exists(node => node is JoinNode { Kind: JoinKind.Inner }))
         {
@@ -36,11 +37,20 @@ internal static class IndexRangeJoins
 
         return graph.Rewrite(
             (node, old) =>
-                node is JoinNode { Kind: JoinKind.Inner } join
+                node is JoinNode { Kind: JoinKind.Inner } join && !KeysSuffice(((JoinNode)old).Right, estimator)
                     ? Index(join, [.. ConditionsOf(join.Residual), .. above.GetValueOrDefault(old, [])]) ?? node
                     : node
         );
     }
+
+    /// <summary>
+    /// Whether the equalities leave too few pairs to be worth an index and a second join. Without statistics, a key is taken to do so if
+    /// the user has partitioned the side by it, which the second join would undo.
+    /// </summary>
+    private static bool KeysSuffice(JoinSide side, CardinalityEstimator estimator) =>
+        estimator.RowsForEachKey(side) is double rows
+            ? rows <= FewRowsForEachKey
+            : CardinalityEstimator.PartitionKeyOf(side.Input) is { } column && side.Keys.Any(key => key.Column == column);
 
     private static IEnumerable<Expression> ConditionsOf(Expression? test) =>
         test is null ? [] : Equalities.Conjuncts(Predicates.IsPassingOnFailure(test) ? ((TryExpression)test).Body : test);

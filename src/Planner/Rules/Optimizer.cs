@@ -40,7 +40,7 @@ internal static class Optimizer
                 (nameof(PruneColumns), plan => PruneColumns.Apply(plan, dropsSorts: true)),
                 (nameof(OrderGroups), OrderGroups.Apply),
                 (nameof(ReorderJoins), plan => ReorderJoins.Apply(plan, sizes, broadcastBytes)),
-                (nameof(IndexRangeJoins), IndexRangeJoins.Apply),
+                (nameof(IndexRangeJoins), plan => IndexRangeJoins.Apply(plan, sizes)),
                 (nameof(SendKeyFilters), plan => SendKeyFilters.Apply(plan, sizes, broadcastBytes)),
                 (nameof(CutOffPages), CutOffPages.Apply),
             ];

@@ -51,6 +51,32 @@ internal sealed class CardinalityEstimator(Func<IReadOnlyList<(DataSource Source
         Of(side.Input).Rows
         * Math.Max(1, side.Keys.Select(key => key.Column).Union(side.Bindings!.Select(binding => binding.From)).Sum(column => Of(side.Input)[column].Bytes));
 
+    /// <summary>How many rows of a side have the same keys, or null if nothing is known of them.</summary>
+    public double? RowsForEachKey(JoinSide side)
+    {
+        Estimate rows = Of(side.Input);
+        ColumnEstimate[] known = [.. side.Keys.Select(key => rows[key.Column]).Where(key => key.Values.Distinct is not null)];
+        return known.Length == 0 ? null : known.Aggregate(rows.Rows, (each, key) => each / Math.Max(1, key.DistinctIn(rows.Rows)));
+    }
+
+    /// <summary>The column by which the user has partitioned a node's rows, if there is one.</summary>
+    public static Column? PartitionKeyOf(PlanNode node)
+    {
+        while (node is (RowNode and not HintNode { Distribution: not null }) or SortNode { IsLocal: true })
+        {
+            node = node.Inputs[0];
+        }
+
+        IReadOnlyList<KeyColumn>? keys = node switch
+        {
+            HintNode hint => hint.Distribution?.Keys,
+            TableNode table => table.Properties.Distribution?.Keys,
+            RepartitionNode { Shuffle: HashShuffle shuffle } => shuffle.Keys,
+            _ => null,
+        };
+        return keys is [var only] ? only.Column : null;
+    }
+
     /// <summary>A copy of a node that carries its estimate through later rewrites, unless that is a mere guess.</summary>
     public PlanNode Label(PlanNode node, Estimate estimate)
     {

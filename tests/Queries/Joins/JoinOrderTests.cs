@@ -196,6 +196,32 @@ public sealed class JoinOrderTests(Shop shop) : IClassFixture<Shop>
     }
 
     [Fact]
+    public void BandBesideAKey_GetsAnIndexOnlyIfAKeyHasManyRows()
+    {
+        static IQueryable<long> ByOrder(Tables t) =>
+            from i in t.Items
+            join o in t.Orders on i.Order equals o.OrderId
+            where Math.Abs(i.Part - o.Customer) < 3
+            select o.OrderId;
+
+        static IQueryable<int> ByNation(Tables t) =>
+            from p in t.Parts
+            join c in t.Customers on p.Size equals c.Nation
+            where Math.Abs(p.PartId - c.CustomerId) < 30
+            select c.CustomerId;
+
+        shop.Answers(ByOrder);
+        shop.Answers(ByNation);
+        Assert.DoesNotContain("unnest", shop.Plan(ByOrder), StringComparison.Ordinal);
+        Assert.Contains("unnest", shop.Plan(ByNation), StringComparison.Ordinal);
+
+        using DryadContext context = DryadContext.Local();
+        Tables stored = shop.Open(context);
+        using DryadTable<Order> orders = stored.Orders.HashPartition(o => o.OrderId).Materialize();
+        Assert.DoesNotContain("unnest", ByOrder(stored with { Orders = orders }).Explain(), StringComparison.Ordinal);
+    }
+
+    [Fact]
     public void TablesWrittenWithoutAnEqualityBetweenThem_MakeNoCrossProduct()
     {
         static IQueryable<long> Query(Tables t) =>
