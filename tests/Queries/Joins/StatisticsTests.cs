@@ -13,7 +13,7 @@ public sealed partial class StatisticsTests : IDisposable
     ];
 
     private readonly TempFolder _folder = new();
-    private readonly DryadContext _context = DryadContext.Local(new DryadOptions { PartitionBytes = 64 << 10 });
+    private readonly DryadContext _context = Contexts.Create(new DryadOptions { PartitionBytes = 64 << 10 });
 
     public void Dispose()
     {
@@ -82,6 +82,7 @@ public sealed partial class StatisticsTests : IDisposable
     /// <summary>The estimate of the first such step, other than a read of the numbers or of an earlier stage.</summary>
     private int Estimated(IQueryable<Visit> visits, string step)
     {
+        Contexts.RequireEngine();
         string[] lines = Joined(visits).Explain().Split('\n');
         string line = lines.First(line => Regex.IsMatch(line, $"^  (?!read a|read stage){step}"));
         return int.Parse(Rows().Match(line).Groups[1].Value.Replace(",", ""));
