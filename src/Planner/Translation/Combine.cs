@@ -78,7 +78,8 @@ internal static class Combine
         bool isOuter
     )
     {
-        IReadOnlyList<Column> positions = left.Order.IsKept && right.Order.Promise > OrderPromise.None ? right.Place() : [];
+        bool ordersPartners = left.Order.IsKept && right.Order.Promise > OrderPromise.None && !right.IsUniqueIn(rightKeys);
+        IReadOnlyList<Column> positions = ordersPartners ? right.Place() : [];
         Renaming names = Join(left, leftKeys, right, rightKeys, isOuter);
         left.Order = left.Order.Then(positions.Select(names.Of));
         return names;

@@ -52,6 +52,9 @@ internal sealed partial class Relation
         return Order.Positions;
     }
 
+    /// <summary>Whether no two rows are equal in these keys, so that a join by them finds at most one partner for a row.</summary>
+    public bool IsUniqueIn(IReadOnlyList<KeyColumn> keys) => _unique?.All(unique => keys.Any(unique.SameAs)) == true;
+
     /// <summary>Adds one column that grows with the order.</summary>
     public Column MarkPosition()
     {

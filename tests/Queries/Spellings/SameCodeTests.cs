@@ -39,5 +39,21 @@ public sealed class SameCodeTests : IDisposable
         Assert.Equal([0, 1, 2, .. Enumerable.Range(3, 10)], seen.Order());
     }
 
+    [Fact]
+    public void LoopThatJoinsItsOwnGroups_KeepsOnePosition()
+    {
+        IQueryable<int> pages = _context.From([3, 1, 2, 0], 2);
+        List<string> codes = [];
+        for (int round = 0; round < 4; round++)
+        {
+            IQueryable<int> next = pages.LeftJoin(pages.CountBy(page => page / 2), page => page, votes => votes.Key, (page, _) => page);
+            codes.Add(Code(next));
+            pages = next.Materialize();
+        }
+
+        Assert.Equal(codes[2], codes[3]);
+        Assert.Equal([3, 1, 2, 0], pages);
+    }
+
     private static string Code<T>(IQueryable<T> query) => query.Explain(ExplainFormat.Code);
 }
