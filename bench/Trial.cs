@@ -3,7 +3,7 @@ using System.Globalization;
 using System.IO.Hashing;
 using System.Runtime.InteropServices;
 using System.Text.Json;
-using DryadNet.Planner;
+using DryadNet.Planner.Compilation;
 
 namespace DryadNet.Bench;
 

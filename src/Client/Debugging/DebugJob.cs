@@ -3,7 +3,8 @@ using System.Globalization;
 using System.Linq.Expressions;
 using DryadNet.Jobs;
 using DryadNet.Operators;
-using DryadNet.Planner;
+using DryadNet.Planner.Analysis;
+using DryadNet.Planner.Translation;
 using DryadNet.Storage;
 using DryadNet.Vertex;
 

@@ -1,5 +1,6 @@
 using System.Linq.Expressions;
 using DryadNet.Planner;
+using DryadNet.Planner.Analysis;
 using DryadNet.Storage;
 using DryadNet.Vertex;
 

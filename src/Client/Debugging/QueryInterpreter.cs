@@ -3,7 +3,8 @@ using System.Linq.Expressions;
 using System.Reflection;
 using System.Runtime.CompilerServices;
 using DryadNet.Operators;
-using DryadNet.Planner;
+using DryadNet.Planner.Analysis;
+using DryadNet.Planner.Translation;
 using DryadNet.Storage;
 using DryadNet.Vertex;
 

@@ -2,7 +2,8 @@ using System.Collections;
 using System.Linq.Expressions;
 using System.Reflection;
 using DryadNet.Operators;
-using DryadNet.Planner;
+using DryadNet.Planner.Expressions;
+using DryadNet.Planner.Translation;
 
 namespace DryadNet.Debugging;
 

@@ -2,6 +2,9 @@ using System.Linq.Expressions;
 using System.Runtime.ExceptionServices;
 using DryadNet.Execution;
 using DryadNet.Planner;
+using DryadNet.Planner.Analysis;
+using DryadNet.Planner.Compilation;
+using DryadNet.Planner.Translation;
 using DryadNet.Vertex;
 
 namespace DryadNet.Engine;

@@ -1,6 +1,6 @@
 using DryadNet.Execution;
 using DryadNet.Jobs;
-using DryadNet.Planner;
+using DryadNet.Planner.Translation;
 
 namespace DryadNet.Engine;
 

@@ -3,6 +3,8 @@ using System.Globalization;
 using DryadNet.Execution;
 using DryadNet.Jobs;
 using DryadNet.Planner;
+using DryadNet.Planner.Compilation;
+using DryadNet.Planner.Plan;
 using DryadNet.Replaying;
 using DryadNet.Storage;
 using DryadNet.Vertex;

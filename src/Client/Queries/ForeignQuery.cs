@@ -1,6 +1,6 @@
 using System.Linq.Expressions;
 using DryadNet.Operators;
-using DryadNet.Planner;
+using DryadNet.Planner.Expressions;
 
 namespace DryadNet.Queries;
 

@@ -1,5 +1,5 @@
 using System.Linq.Expressions;
-using DryadNet.Planner;
+using DryadNet.Planner.Expressions;
 using DryadNet.Vertex;
 
 namespace DryadNet.Queries;
@@ -56,7 +56,7 @@ internal static class NewerJoins
         rest = Operator("Select", [flagged, inner], rest, Lambda(flagged, pair => pair.Member("Item1")));
         rest = Operator("GroupBy", [inner, key], rest, join.InnerKey, join.Comparer);
         rest = Operator("SelectMany", [group, inner], rest, Lambda(group, same => same.As(typeof(IEnumerable<>).MakeGenericType(inner))));
-        LambdaExpression result = selector.AsLambda() ?? (LambdaExpression)Captures.Evaluate(selector)!;
+        LambdaExpression result = selector.AsLambda() ?? (LambdaExpression)CapturedValue.Evaluate(selector)!;
         Expression alone = Expression.Lambda(result.Body.Replace(result.Parameters[0], Expression.Default(outer)).As(element), result.Parameters[1]);
         return Operator("Concat", [element], join.Call("LeftJoin", selector), Operator("Select", [inner, element], rest, Expression.Quote(alone)));
     }

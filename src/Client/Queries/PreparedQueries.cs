@@ -1,6 +1,7 @@
 using System.Linq.Expressions;
 using DryadNet.Operators;
-using DryadNet.Planner;
+using DryadNet.Planner.Compilation;
+using DryadNet.Planner.CSharp;
 using DryadNet.Vertex;
 
 namespace DryadNet.Queries;

@@ -2,7 +2,9 @@ using System.Diagnostics.CodeAnalysis;
 using System.Linq.Expressions;
 using System.Reflection;
 using DryadNet.Operators;
-using DryadNet.Planner;
+using DryadNet.Planner.Compilation;
+using DryadNet.Planner.Expressions;
+using DryadNet.Planner.Translation;
 
 namespace DryadNet.Queries;
 
@@ -95,7 +97,7 @@ internal sealed class QueryNormalizer(IDryadProvider owner) : TreeVisitor
             result = call;
             if (call.Method.DeclaringType == typeof(Queryable))
             {
-                KnownOverloads.Check(call.Method);
+                _ = OperatorTable.Of(call.Method);
                 result = NewerJoins.Rewrite(call, AsQuery);
                 result = result == call && _lambda is null ? SkippedSelectors.Rewrite(call) : result;
             }
@@ -121,7 +123,7 @@ internal sealed class QueryNormalizer(IDryadProvider owner) : TreeVisitor
         IQueryable? query = QueryNodes.CapturedQuery(source);
         if (query is null && MakesQuery(source))
         {
-            object? value = Captures.Evaluate(source);
+            object? value = CapturedValue.Evaluate(source);
             (query, source) = (value as IQueryable, QueryNodes.Holding(value, source.Type));
         }
 
@@ -146,11 +148,11 @@ internal sealed class QueryNormalizer(IDryadProvider owner) : TreeVisitor
             source = links.Pop();
             if (!IsQuery(source))
             {
-                return QueryNodes.Holding(_lambda is null ? provider.Execute(source) : Captures.Evaluate(source), source.Type);
+                return QueryNodes.Holding(_lambda is null ? provider.Execute(source) : CapturedValue.Evaluate(source), source.Type);
             }
         }
 
-        IQueryable query = _lambda is null ? provider.CreateQuery(source) : (IQueryable)Captures.Evaluate(source)!;
+        IQueryable query = _lambda is null ? provider.CreateQuery(source) : (IQueryable)CapturedValue.Evaluate(source)!;
         if (_lambda is not null)
         {
             ForeignQuery.RefuseNavigation(query, links);

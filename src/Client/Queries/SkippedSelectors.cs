@@ -1,7 +1,7 @@
 using System.Collections;
 using System.Linq.Expressions;
 using DryadNet.Operators;
-using DryadNet.Planner;
+using DryadNet.Planner.Expressions;
 
 namespace DryadNet.Queries;
 
@@ -52,7 +52,7 @@ internal static class SkippedSelectors
                 name.Replace("Last", "First", StringComparison.Ordinal),
                 [.. call.Arguments.Skip(1)]
             ),
-            "ElementAt" or "ElementAtOrDefault" => RangeOf(Captures.Evaluate(call.Arguments[1])) is { } range
+            "ElementAt" or "ElementAtOrDefault" => RangeOf(CapturedValue.Evaluate(call.Arguments[1])) is { } range
                 ? On(Select(On(source, "Take", Expression.Constant(range))), name, Expression.Constant(0))
                 : call,
             _ => Select(On(source, name, call.Arguments[1])),

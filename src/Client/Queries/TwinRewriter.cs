@@ -3,7 +3,8 @@ using System.Diagnostics.CodeAnalysis;
 using System.Linq.Expressions;
 using System.Reflection;
 using DryadNet.Operators;
-using DryadNet.Planner;
+using DryadNet.Planner.Compilation;
+using DryadNet.Planner.Expressions;
 using DryadNet.Storage;
 using DryadNet.Vertex;
 

@@ -1,7 +1,8 @@
 using System.Collections;
 using System.Reflection;
 using System.Runtime.CompilerServices;
-using DryadNet.Planner;
+using DryadNet.Planner.Compilation;
+using DryadNet.Planner.Expressions;
 using DryadNet.Vertex;
 
 namespace DryadNet.Queries;

@@ -1,6 +1,6 @@
 using System.Reflection;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Analysis;
 
 /// <summary>Finds the program's methods that name a field, in order to tell whether code outside a job can see or fill it.</summary>
 internal static class FieldUsers

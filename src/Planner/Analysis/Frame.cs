@@ -1,6 +1,6 @@
 using System.Reflection;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Analysis;
 
 /// <summary>What is known of the places that one method or lambda touches, while the analysis goes through it.</summary>
 /// <param name="method">Null for an expression tree.</param>

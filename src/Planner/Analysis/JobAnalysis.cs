@@ -1,7 +1,7 @@
 using System.Diagnostics;
 using System.Reflection;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Analysis;
 
 /// <summary>
 /// Finds what a job's code needs of the client's process besides its captured values, and refuses code whose answer would depend on where

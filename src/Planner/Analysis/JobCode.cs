@@ -1,7 +1,7 @@
 using System.Collections;
 using System.Reflection;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Analysis;
 
 /// <summary>What the translator notes of a job's code for its <see cref="JobAnalysis"/>.</summary>
 internal sealed class JobCode
@@ -20,35 +20,7 @@ internal sealed class JobCode
     /// <summary>The variables and fields that an operator's lambdas name.</summary>
     public IEnumerable<Place> VariablesOf(Expression call) => _variables.GetValueOrDefault(call) ?? [];
 
-    /// <summary>An operator's call with its captured values in place.</summary>
-    public OperatorCall Read(MethodCallExpression node, Captures captures, bool isStopped)
-    {
-        var call = new OperatorCall(node, argument => CollectionSearches.InLambda(captures.Prepare(NoteVariables(node, argument))))
-        {
-            IsStopped = isStopped,
-        };
-        call.Lambdas.ForEach(lambda => Trees.Add((node, call.Origin, lambda)));
-        return call;
-    }
-
-    /// <summary>Other code that the job runs.</summary>
-    public Expression Note(Expression tree, string origin)
-    {
-        Trees.Add((tree, origin, tree));
-        return tree;
-    }
-
-    private static Place? PlaceOf(Expression? node) =>
-        node switch
-        {
-            ConstantExpression { Value: { } owner } => new Place(new CapturedValue(owner, node.Type, "this")),
-            MemberExpression member
-                when member.Member.IsOwn() && (member.Member as FieldInfo ?? Members.TrivialGetter((PropertyInfo)member.Member)) is { } field =>
-                field.IsStatic ? new Place(field) : PlaceOf(member.Expression)?.Then(field),
-            _ => null,
-        };
-
-    private Expression NoteVariables(Expression call, Expression argument)
+    public Expression NoteVariables(Expression call, Expression argument)
     {
         List<Place> variables = _variables.GetValueOrDefault(call) ?? (_variables[call] = []);
         HashSet<MemberInfo> written = [];
@@ -70,6 +42,23 @@ internal sealed class JobCode
         variables.RemoveAll(place => written.Contains(place.Field ?? place.Root));
         return argument;
     }
+
+    /// <summary>Other code that the job runs.</summary>
+    public Expression Note(Expression tree, string origin)
+    {
+        Trees.Add((tree, origin, tree));
+        return tree;
+    }
+
+    private static Place? PlaceOf(Expression? node) =>
+        node switch
+        {
+            ConstantExpression { Value: { } owner } => new Place(new CapturedValue(owner, node.Type, "this")),
+            MemberExpression member
+                when member.Member.IsOwn() && (member.Member as FieldInfo ?? Members.TrivialGetter((PropertyInfo)member.Member)) is { } field =>
+                field.IsStatic ? new Place(field) : PlaceOf(member.Expression)?.Then(field),
+            _ => null,
+        };
 
     private static bool IsInstance(object? value) =>
         value is not null && SharedInstances.CanBe(value) && (value.GetType().IsOwn() || value.GetType() == typeof(object));

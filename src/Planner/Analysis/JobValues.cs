@@ -1,7 +1,7 @@
 using System.Globalization;
 using System.Reflection;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Analysis;
 
 /// <summary>Walks a job's captured values and statics for the code that they lead to, and for the objects that need more than a copy.</summary>
 internal sealed class JobValues

@@ -1,7 +1,7 @@
 using System.Diagnostics.CodeAnalysis;
 using System.Reflection;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Analysis;
 
 /// <summary>
 /// Does for an operator's lambda what <see cref="MethodFlow"/> does for IL, and adds the methods that it names to the job's reach. The
@@ -73,7 +73,7 @@ internal sealed class LambdaFlow : TreeVisitor
             Column or QueryReference => Flow.At(Place.Element),
             Leaf or ConstantExpression => Flow.None,
             LambdaExpression lambda => Lambda(lambda),
-            MethodCallExpression call when ExpressionWriter.MethodOfGroup(call) is ConstantExpression { Value: MethodInfo method } => Call(
+            MethodCallExpression call when Trees.MethodOfGroup(call) is ConstantExpression { Value: MethodInfo method } => Call(
                 method,
                 [.. method.IsStatic ? [] : (Flow[])[Evaluate(call.Arguments[^1])], .. method.GetParameters().Select(_ => Flow.At(Place.Element))]
             ),

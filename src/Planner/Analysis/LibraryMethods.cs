@@ -1,6 +1,6 @@
 using System.Reflection;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Analysis;
 
 /// <summary>
 /// What is assumed of a method whose IL is not read. Its result is computed from its arguments, and it changes nothing, unless it is one

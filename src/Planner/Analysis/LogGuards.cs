@@ -1,7 +1,7 @@
 using System.Reflection;
 using System.Reflection.Emit;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Analysis;
 
 /// <summary>Recognizes an <c>if</c> that only decides whether to log, as in <c>if (Warned.TryAdd(code, 0)) log.LogWarning(…)</c>.</summary>
 internal static class LogGuards

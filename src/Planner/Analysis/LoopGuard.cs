@@ -1,7 +1,7 @@
 using System.Collections;
 using System.Reflection;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Analysis;
 
 /// <summary>
 /// Notices that a <c>foreach</c> changes what its query reads. LINQ runs the lambdas between the turns of the loop, so they see each change.

@@ -1,7 +1,7 @@
 using System.Reflection;
 using System.Reflection.Emit;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Analysis;
 
 /// <summary>What one of the program's methods names: the methods that it calls, the types that it makes, and the fields that it uses.</summary>
 internal sealed class MethodUses

@@ -1,6 +1,6 @@
 using System.Reflection;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Analysis;
 
 /// <summary>The methods of .NET that are known to change an object which they are given.</summary>
 internal static class Mutators

@@ -2,7 +2,7 @@ using System.Collections.Concurrent;
 using System.Reflection;
 using System.Runtime.CompilerServices;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Analysis;
 
 /// <summary>Tells the program's own assemblies, whose IL the analysis reads, from .NET, DryadNet and NuGet packages.</summary>
 internal static class OwnCode

@@ -1,6 +1,6 @@
 using System.Reflection;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Analysis;
 
 /// <summary>
 /// Where a value lies, as a path such as <c>argument 0 . _rules . item . Hits</c>. It also stands for the object that lies there.

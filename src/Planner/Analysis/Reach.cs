@@ -1,6 +1,6 @@
 using System.Reflection;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Analysis;
 
 /// <summary>
 /// The program's own code that a job can run, by rapid type analysis: a virtual call leads only to the overrides in those types of which

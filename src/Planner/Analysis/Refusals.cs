@@ -1,7 +1,7 @@
 using System.Collections;
 using System.Reflection;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Analysis;
 
 /// <summary>Refuses a lambda whose answer would depend on the process that runs it, or on whether its elements were copied.</summary>
 internal static class Refusals

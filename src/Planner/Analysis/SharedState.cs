@@ -1,6 +1,6 @@
 using System.Reflection;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Analysis;
 
 /// <summary>Refuses a lambda that changes something which outlives its call, unless each process may as well change a copy of its own.</summary>
 /// <param name="reach">The code that the job can run.</param>

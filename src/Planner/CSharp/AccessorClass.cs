@@ -1,7 +1,7 @@
 using System.Reflection;
 using System.Runtime.CompilerServices;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.CSharp;
 
 /// <summary>Declares an <see cref="UnsafeAccessorAttribute"/> method, which the runtime binds by name and exact signature.</summary>
 internal static class AccessorClass

@@ -1,6 +1,6 @@
 using System.Reflection;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.CSharp;
 
 /// <summary>
 /// How generated code reaches an assembly. The framework and the engine share the global namespace. Every other

@@ -1,6 +1,6 @@
 using System.Text;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.CSharp;
 
 /// <summary>Collects lines of C# and indents them.</summary>
 internal sealed class CodeWriter

@@ -2,7 +2,7 @@ using System.Collections.ObjectModel;
 using System.Reflection;
 using System.Runtime.CompilerServices;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.CSharp;
 
 // Members and calls. A receiver is cast to the type that declares the member, arguments to the parameters' types, and
 // type arguments are spelled out, which leaves overload resolution only one choice.
@@ -224,7 +224,7 @@ internal sealed partial class ExpressionWriter
         }
 
         string name = NewName("Call");
-        string byRef = !VariableUses.IsImmutable(instance.Type) && IsVariable(instance) ? "ref " : "";
+        string byRef = !Receivers.IsImmutable(instance.Type) && IsVariable(instance) ? "ref " : "";
         ParameterInfo[] parameters = method.GetParameters();
         string signature = string.Concat(
             parameters.Select(p => $", {AccessorClass.Modifier(p)}{names.Of(AccessorClass.ValueType(p))} {name}p{p.Position}")

@@ -1,6 +1,6 @@
 using System.Reflection;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.CSharp;
 
 // Making objects, arrays and delegates, and invoking delegates.
 internal sealed partial class ExpressionWriter
@@ -113,21 +113,10 @@ internal sealed partial class ExpressionWriter
         return body;
     }
 
-    /// <summary>
-    /// The constant that names the method, if the call is how compilers write a method group:
-    /// method.CreateDelegate(type, target), or Delegate.CreateDelegate(type, target, method).
-    /// </summary>
-    public static ConstantExpression? MethodOfGroup(MethodCallExpression e) =>
-        e.Method.Name == nameof(MethodInfo.CreateDelegate)
-        && e.Arguments is [ConstantExpression { Value: Type }, _, ..]
-        && (e.Object ?? e.Arguments.ElementAtOrDefault(2)) is ConstantExpression { Value: MethodInfo } method
-            ? method
-            : null;
-
     private (string Code, Type Type)? MethodGroup(MethodCallExpression e)
     {
         if (
-            MethodOfGroup(e)?.Value is not MethodInfo method
+            Trees.MethodOfGroup(e)?.Value is not MethodInfo method
             || e.Arguments is not [ConstantExpression { Value: Type type }, var target, ..]
         )
         {

@@ -1,7 +1,7 @@
 using System.Reflection;
 using static System.Linq.Expressions.ExpressionType;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.CSharp;
 
 // Unary and binary operators and conversions, with their lifted forms.
 internal sealed partial class ExpressionWriter

@@ -1,6 +1,6 @@
 using System.Runtime.CompilerServices;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.CSharp;
 
 // The nodes that are statements in C#. Where one is used as a value, it becomes the body of a local function.
 internal sealed partial class ExpressionWriter

@@ -1,7 +1,7 @@
 using System.Reflection;
 using System.Runtime.CompilerServices;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.CSharp;
 
 /// <summary>
 /// Writes an expression tree as C# that means what <see cref="LambdaExpression.Compile()"/> would make of it. Every piece
@@ -86,7 +86,7 @@ internal sealed partial class ExpressionWriter(TypeNames names)
         {
             null => $"(({names.Of(constant.Type)})null)",
             Type type => Cast(Literals.Of(type, names), typeof(Type), constant.Type.IsVisible ? constant.Type : typeof(Type)),
-            { } value when Literals.CanWrite(value) => Cast(Literals.Of(value, names), value.GetType(), constant.Type),
+            { } value when Trees.IsLiteral(value) => Cast(Literals.Of(value, names), value.GetType(), constant.Type),
             _ => Resolved(constant) ?? throw Unwritable(constant, $"a constant of type {constant.Type} has no literal"),
         };
 

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.CSharp;
 
 /// <summary>
 /// The compiler knows a file-local type by its metadata name, "&lt;File&gt;F{checksum}__Name", and hides it from every

@@ -1,6 +1,6 @@
 using System.Reflection;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.CSharp;
 
 /// <summary>
 /// Has LINQ's operators spill where they work on a large group. <c>g.Select(f).Distinct()</c> is written as

@@ -1,11 +1,11 @@
 using System.Globalization;
 using System.Text;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.CSharp;
 
 /// <summary>
 /// Spells any metadata name as a C# identifier. A character that C# does not allow becomes <see cref="EscapeMark"/> and
-/// four hexadecimal digits, which <see cref="UnrestrictedAccess"/> turns back after parsing.
+/// four hexadecimal digits, which <see cref="Compilation.UnrestrictedAccess"/> turns back after parsing.
 /// </summary>
 internal static class Identifiers
 {

@@ -1,6 +1,6 @@
 using System.Runtime.ExceptionServices;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.CSharp;
 
 /// <summary>Runs a deep recursion on a thread of its own, and waits for it.</summary>
 internal static class LargeStack

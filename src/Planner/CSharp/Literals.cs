@@ -1,15 +1,12 @@
 using System.Globalization;
 using System.Text;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.CSharp;
 
 /// <summary>Writes values as C# of exactly their type and bits.</summary>
 internal static class Literals
 {
     private static readonly CultureInfo Invariant = CultureInfo.InvariantCulture;
-
-    public static bool CanWrite(object? value) =>
-        value is null or string or decimal or Enum or Type or DateTime || value.GetType().IsPrimitive;
 
     public static string Of(object value, TypeNames names) =>
         value switch

@@ -1,6 +1,6 @@
 using System.Reflection;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.CSharp;
 
 /// <summary>The symbols of C#'s operators, by node type and by method.</summary>
 internal static class OperatorSyntax

@@ -1,10 +1,12 @@
 using System.Reflection;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.CSharp;
 
 /// <summary>Names types in one generated file, and writes the top of that file, which makes the names valid.</summary>
 internal sealed class TypeNames
 {
+    public const string AssemblyName = "DryadNet.Generated";
+
     private static readonly Dictionary<Type, string> Keywords = new()
     {
         [typeof(void)] = "void",
@@ -72,7 +74,7 @@ internal sealed class TypeNames
         code.Line("using System;");
         _typeAliases.ForEach(code.Line);
         code.Line();
-        code.Line($"namespace {VertexCompiler.AssemblyName};");
+        code.Line($"namespace {AssemblyName};");
         code.Line();
 
         // Imported inside the namespace, the engine's names win over the framework's internal ones.

@@ -1,7 +1,7 @@
 using System.Reflection;
 using System.Runtime.CompilerServices;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.CSharp;
 
 /// <summary>Finds the free variables of an expression that it never changes, so that a copy will do.</summary>
 internal sealed class VariableUses : ExpressionVisitor
@@ -16,13 +16,6 @@ internal sealed class VariableUses : ExpressionVisitor
         uses.Visit(e);
         return uses._used.FindAll(variable => !uses._excluded.Contains(variable));
     }
-
-    public static bool IsImmutable(Type type) =>
-        !type.IsValueType
-        || type.IsPrimitive
-        || type.IsEnum
-        || Nullable.GetUnderlyingType(type) is not null
-        || type.IsDefined(typeof(IsReadOnlyAttribute));
 
     public override Expression? Visit(Expression? node) =>
         node is null or { NodeType: ExpressionType.Extension } ? node
@@ -69,7 +62,7 @@ internal sealed class VariableUses : ExpressionVisitor
 
     protected override Expression VisitMethodCall(MethodCallExpression node)
     {
-        if (node.Object is { } receiver && !IsImmutable(receiver.Type))
+        if (node.Object is { } receiver && !Receivers.IsImmutable(receiver.Type))
         {
             Changes(receiver);
         }

@@ -1,6 +1,6 @@
 using System.Runtime.CompilerServices;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.CodeGen;
 
 /// <summary>What the classes of one vertex assembly share: names of types, row structs, and the slots of captured values.</summary>
 internal sealed class AssemblyWriter

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.CodeGen;
 
 /// <summary>One generated class: its fields, what its Start method sets them to, and its methods.</summary>
 internal sealed class ClassWriter(AssemblyWriter assembly)
@@ -96,7 +96,7 @@ internal sealed class ClassWriter(AssemblyWriter assembly)
 
     private string NameOf(string origin) =>
         assembly.Locations.Contains(origin)
-            ? $"Capture<string>({assembly.SlotOf(Captures.Of(origin, "its name"), origin)})"
+            ? $"Capture<string>({assembly.SlotOf(CapturedValue.Of(origin, "its name"), origin)})"
             : Literals.Of(origin, assembly.Names);
 }
 

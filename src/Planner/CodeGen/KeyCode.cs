@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.CodeGen;
 
 /// <summary>Code for the equality, hash, order and sort prefix of keys.</summary>
 internal sealed class KeyCode(Scope scope, string origin)

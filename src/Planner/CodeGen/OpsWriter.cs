@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.CodeGen;
 
 /// <summary>Writes the structs through which a kernel reaches a plan's keys and aggregates. Being structs, they are inlined into it.</summary>
 internal sealed class OpsWriter(ClassWriter owner)

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.CodeGen;
 
 internal sealed partial class PipelineWriter
 {

@@ -1,7 +1,7 @@
 using DryadNet.Jobs;
 using DryadNet.Storage;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.CodeGen;
 
 internal sealed partial class PipelineWriter
 {
@@ -55,7 +55,7 @@ internal sealed partial class PipelineWriter
     }
 
     /// <summary>Code for the name under which a stage's attempts share something. The stage's number is not in the code, since it may vary.</summary>
-    private string SharedName(string part) => owner.Captured(Captures.Of($"{stage.Id}/{part}", "a shared name"), "");
+    private string SharedName(string part) => owner.Captured(CapturedValue.Of($"{stage.Id}/{part}", "a shared name"), "");
 
     private void Filter(KeyFilterNode filter, Scope scope) =>
         scope.Code.Line($"if (!{KeysOf(filter)}.MayHave({AsLong(scope, filter.Key, scope[filter.Key])})) continue;");
@@ -83,7 +83,7 @@ internal sealed partial class PipelineWriter
         string field = row.Field(filter.SideKey);
         string Load()
         {
-            string bytes = owner.Captured(Captures.Of(filter.MostBytes, "the size of its filter"), filter.Origin),
+            string bytes = owner.Captured(CapturedValue.Of(filter.MostBytes, "the size of its filter"), filter.Origin),
                 key = AsLong(new Scope(owner, new CodeWriter()), filter.SideKey, $"row.{field}");
             return $"SentKeys.Of<{row.Type}>(this, {SharedName($"{input}/{field}")}, {input}, {bytes}, (in {row.Type} row) => {key})";
         }

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.CodeGen;
 
 internal sealed partial class PipelineWriter
 {
@@ -57,7 +57,7 @@ internal sealed partial class PipelineWriter
         RowLayout row = RowOf(sort, sort.Keys.Select(key => key.Column).Concat(demand.Columns(sort)));
         WriteOverOutput(loop, row);
         string ops = _ops.Ordering(sort.Keys, row, sort);
-        string limit = sort.Limit is long rows ? owner.Captured(Captures.Of(rows, "limit"), sort.Origin) : "long.MaxValue";
+        string limit = sort.Limit is long rows ? owner.Captured(CapturedValue.Of(rows, "limit"), sort.Origin) : "long.MaxValue";
         string sorter = Operator(
             "sort",
             $"Sorter<{row.Type}, {ops}>",

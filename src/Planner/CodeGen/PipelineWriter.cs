@@ -1,7 +1,7 @@
 using System.Runtime.CompilerServices;
 using DryadNet.Jobs;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.CodeGen;
 
 /// <summary>Where a fused loop ends.</summary>
 /// <param name="Consume">Writes what is done with each row.</param>

@@ -1,6 +1,6 @@
 using DryadNet.Storage;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.CodeGen;
 
 /// <summary>Writes the class of each kind of stage.</summary>
 internal sealed class StageWriter(AssemblyWriter assembly, Stage stage, Demand demand)
@@ -14,8 +14,8 @@ internal sealed class StageWriter(AssemblyWriter assembly, Stage stage, Demand d
 
     public static (string Source, string Request) SourceArguments(ClassWriter owner, ScanNode scan, Demand demand) =>
         (
-            owner.Captured(Captures.Of(scan.Source, "its source"), scan.Origin),
-            owner.Captured(Captures.Of(scan.RequestFor(demand), "its conditions"), scan.Origin)
+            owner.Captured(CapturedValue.Of(scan.Source, "its source"), scan.Origin),
+            owner.Captured(CapturedValue.Of(scan.RequestFor(demand), "its conditions"), scan.Origin)
         );
 
     /// <summary>The class that makes the user's elements from a result's rows.</summary>
@@ -120,7 +120,7 @@ internal sealed class StageWriter(AssemblyWriter assembly, Stage stage, Demand d
         }
     }
 
-    private string SinkOf(DataSink sink) => _class.Captured(Captures.Of(sink, "its output"), sink.ToString());
+    private string SinkOf(DataSink sink) => _class.Captured(CapturedValue.Of(sink, "its output"), sink.ToString());
 
     private string Ordering() => new OpsWriter(_class).Ordering(((RangeShuffle)Exchange.Destination).Keys, Row, Exchange);
 

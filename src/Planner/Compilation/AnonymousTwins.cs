@@ -4,7 +4,7 @@ using System.Reflection;
 using System.Runtime.Loader;
 using System.Text;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Compilation;
 
 /// <summary>
 /// Libraries such as System.Linq.Dynamic.Core emit anonymous types at run time. Those have no file, so no code can be compiled against

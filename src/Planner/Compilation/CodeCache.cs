@@ -5,7 +5,7 @@ using System.Runtime.Loader;
 using DryadNet.Storage;
 using DryadNet.Vertex;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Compilation;
 
 /// <summary>Keeps the most recently used generated assemblies loaded. A miss asks the disk, and only then Roslyn.</summary>
 internal sealed class CodeCache(int capacity, DiskCodeCache? disk)

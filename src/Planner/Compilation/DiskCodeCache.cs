@@ -2,7 +2,7 @@ using System.Buffers.Binary;
 using System.Globalization;
 using System.IO.Hashing;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Compilation;
 
 /// <summary>
 /// Compiled assemblies in a folder that only the user can write to. A file is a checksum of its key and image, followed

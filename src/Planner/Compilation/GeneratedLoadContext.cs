@@ -1,11 +1,11 @@
 using System.Reflection;
 using System.Runtime.Loader;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Compilation;
 
 /// <summary>Holds one generated assembly, and binds it to the very assemblies that it was compiled against.</summary>
 internal sealed class GeneratedLoadContext(IReadOnlyList<Assembly> references)
-    : AssemblyLoadContext(VertexCompiler.AssemblyName, isCollectible: !KeepsLoaded || references.Any(assembly => assembly.IsCollectible))
+    : AssemblyLoadContext(TypeNames.AssemblyName, isCollectible: !KeepsLoaded || references.Any(assembly => assembly.IsCollectible))
 {
     /// <summary>
     /// The runtime optimizes collectible code fully before its first call. Code that stays loaded is tiered, and so starts sooner.

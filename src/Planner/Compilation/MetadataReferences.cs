@@ -4,7 +4,7 @@ using System.Runtime.CompilerServices;
 using System.Runtime.Loader;
 using Microsoft.CodeAnalysis;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Compilation;
 
 /// <summary>
 /// Gives Roslyn the metadata of loaded assemblies straight from memory. That is the code that really runs, even if its

@@ -6,14 +6,14 @@ using Microsoft.CodeAnalysis.CSharp;
 using Microsoft.CodeAnalysis.Emit;
 using Microsoft.CodeAnalysis.Text;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Compilation;
 
 /// <summary>Runs the C# compiler. Nothing outside this folder mentions Roslyn, so it is not loaded until a cache misses.</summary>
 internal static class RoslynCompiler
 {
     private const int MaxEmptyCompilations = 16;
     private const int MaxErrorsShown = 10;
-    private const string FileName = VertexCompiler.AssemblyName + ".cs";
+    private const string FileName = TypeNames.AssemblyName + ".cs";
     private static readonly CSharpParseOptions Language = new(LanguageVersion.CSharp14, DocumentationMode.None);
     private static readonly EmitOptions Output = new(debugInformationFormat: DebugInformationFormat.Embedded);
 
@@ -97,7 +97,7 @@ internal static class RoslynCompiler
             return MetadataReferences.Of(assembly, opened).WithAliases(isGlobal ? ["global", alias] : [alias]);
         });
         SyntaxTree attributes = CSharpSyntaxTree.ParseText(UnrestrictedAccess.Attributes(all), Language, "Attributes.cs", Encoding.UTF8);
-        var compilation = CSharpCompilation.Create(VertexCompiler.AssemblyName, [attributes], references, Options);
+        var compilation = CSharpCompilation.Create(TypeNames.AssemblyName, [attributes], references, Options);
 
         // Binds the references now, and keeps their symbols alive.
         _ = compilation.Assembly;

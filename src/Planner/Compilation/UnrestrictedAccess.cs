@@ -8,7 +8,7 @@ using System.Text;
 using Microsoft.CodeAnalysis;
 using Microsoft.CodeAnalysis.CSharp;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Compilation;
 
 /// <summary>
 /// Lets generated code use whatever the user's lambda could, although it lives in another assembly. This is the only

@@ -1,13 +1,11 @@
 using System.Reflection;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Compilation;
 
 /// <summary>Turns generated C# into a loaded assembly, through the caches that the whole process shares.</summary>
 internal static class VertexCompiler
 {
     /// <summary>The name, and namespace, of every generated assembly. The engine's internals are visible to it.</summary>
-    public const string AssemblyName = "DryadNet.Generated";
-
     private const int MaxLoadedAssemblies = 128;
     private static readonly CodeCache Cache = new(MaxLoadedAssemblies, DiskCodeCache.ForUser());
 

@@ -3,7 +3,7 @@ using System.Collections.Frozen;
 using System.Collections.Immutable;
 using System.Text.RegularExpressions;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Expressions;
 
 /// <summary>Reads the framework's collections while planning. Any other type may search or enumerate as it likes, and is left alone.</summary>
 internal static partial class CapturedCollections
@@ -41,7 +41,7 @@ internal static partial class CapturedCollections
                     && Of(inner) is not null
                     && Effects.IsPure(step)
                     && call.FreeColumns().Count == 0
-                    && !call.Contains(node => node is Leaf and not CapturedValue) => (IEnumerable?)Captures.Evaluate(call),
+                    && !call.Contains(node => node is Leaf and not CapturedValue) => (IEnumerable?)CapturedValue.Evaluate(call),
             _ => null,
         };
     }

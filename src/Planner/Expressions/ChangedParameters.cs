@@ -1,6 +1,6 @@
 using System.Reflection;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Expressions;
 
 /// <summary>
 /// A lambda that assigns to its parameter, passes it by reference or calls a method that changes it, changes its own copy and never the

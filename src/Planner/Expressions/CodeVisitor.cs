@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Expressions;
 
 /// <summary>A visitor of what the job runs. It leaves alone the trees that a lambda hands to other code, such as another query provider.</summary>
 internal abstract class CodeVisitor : TreeVisitor
@@ -20,7 +20,7 @@ internal abstract class CodeVisitor : TreeVisitor
     private static bool IsOwnQuery(Expression value) =>
         value.WithoutUpcasts() switch
         {
-            MethodCallExpression call => OperatorCall.IsOperator(call.Method)
+            MethodCallExpression call => call.Method.IsOperator()
                 && (InMemoryQueries.SequenceOf(call) is not null || IsOwnQuery(call.Arguments[0])),
             var root => root is QueryReference,
         };

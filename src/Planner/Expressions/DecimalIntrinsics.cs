@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Expressions;
 
 /// <summary>Turns operators on decimals into their twins in <see cref="DecimalMath"/>, which are inlined into the loop.</summary>
 internal static class DecimalIntrinsics

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Expressions;
 
 /// <summary>
 /// A tree that was put together by hand may declare one variable or label several times, even within its own scope. This gives each

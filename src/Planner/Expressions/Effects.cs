@@ -1,7 +1,7 @@
 using System.Reflection;
 using System.Text.RegularExpressions;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Expressions;
 
 /// <summary>What is known of an expression before it runs. What is not known counts as impure and as able to throw.</summary>
 internal static class Effects

@@ -1,6 +1,6 @@
 using System.Reflection;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Expressions;
 
 /// <summary>Two values that a condition finds equal by a comparer, or with none by the default one.</summary>
 internal sealed record Equality(Expression Left, Expression Right, CapturedValue? Comparer = null);

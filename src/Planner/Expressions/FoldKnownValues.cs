@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Expressions;
 
 /// <summary>
 /// Computes once the dates, durations and amounts that no row has a say in. What is left cannot throw, so it can move freely.

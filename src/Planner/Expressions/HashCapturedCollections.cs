@@ -1,6 +1,6 @@
 using System.Collections;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Expressions;
 
 /// <summary>
 /// Turns a search of a captured collection into a hash lookup, whose values a source can skip by.
@@ -183,7 +183,7 @@ internal sealed class HashCapturedCollections : CodeVisitor
             (
                 tie.Left == item
                     ? elements.Value
-                    : Captures.Evaluate(
+                    : CapturedValue.Evaluate(
                         Trees.Call(
                             typeof(Enumerable),
                             nameof(Enumerable.Select),
@@ -194,7 +194,7 @@ internal sealed class HashCapturedCollections : CodeVisitor
                     )
             )!;
         return Lookup(keys, tie.Right, tie.Comparer?.Value, searchesItself: false, elements) is { } lookup
-            ? Expression.AndAlso(Captures.Of(((Array)elements.Value!).Length > 0, $"{elements}.Any()"), lookup)
+            ? Expression.AndAlso(CapturedValue.Of(((Array)elements.Value!).Length > 0, $"{elements}.Any()"), lookup)
             : null;
     }
 
@@ -224,6 +224,6 @@ internal sealed class HashCapturedCollections : CodeVisitor
         && CapturedCollections.Of(captured) is { } items
         && (items is ICollection list ? list.Count : (int?)items.GetType().GetProperty(nameof(ICollection.Count))?.GetValue(items))
             is int count
-            ? Captures.Of(value(count), $"{node}")
+            ? CapturedValue.Of(value(count), $"{node}")
             : null;
 }

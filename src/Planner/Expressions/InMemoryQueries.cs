@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Expressions;
 
 /// <summary>
 /// A plain sequence seen through AsQueryable. It stays recognizable from one lambda to the next, so that its operators can be compiled

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Expressions;
 
 /// <summary>
 /// Writes out the lambdas that a predicate builder has joined, so that the rules see their conditions.

@@ -1,7 +1,7 @@
 using System.Diagnostics.CodeAnalysis;
 using System.Reflection;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Expressions;
 
 /// <summary>Puts shapes in the place of a lambda's parameters, and reads through them.</summary>
 internal sealed class Inliner : TreeVisitor

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Expressions;
 
 /// <summary>Evaluates while planning what no row has a say in.</summary>
 internal static class KnownValues
@@ -14,7 +14,7 @@ internal static class KnownValues
 
         try
         {
-            known = Captures.Evaluate(
+            known = CapturedValue.Evaluate(
                 value is UnaryExpression { NodeType: ExpressionType.Convert } lifted
                 && Nullable.GetUnderlyingType(value.Type) == lifted.Operand.Type
                     ? lifted.Operand

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Expressions;
 
 /// <summary>Builds conditions, leaving out what a literal <c>true</c> or <c>false</c> decides.</summary>
 internal static class Logic

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Expressions;
 
 /// <summary>An expression as a function of one key of an element, which never falls or never rises as the key grows.</summary>
 /// <param name="Key">The part that depends on the element alone.</param>

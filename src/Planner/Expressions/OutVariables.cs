@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Expressions;
 
 /// <summary>
 /// An expression tree cannot declare a variable, so <c>int.TryParse(text, out n) ? n : 0</c> has to capture one. It becomes a local of

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Expressions;
 
 /// <summary>Builds conditions from others.</summary>
 internal static class Predicates

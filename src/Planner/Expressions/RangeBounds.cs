@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Expressions;
 
 /// <summary>
 /// The inequalities of a predicate that a sorted index can answer. Each compares something from outside with a value that only rises or
@@ -90,7 +90,7 @@ internal sealed class RangeBounds
             || !Effects.IsBuiltIn(test.Left.Type)
             || test.Left.FreeColumns().Contains(item) == test.Right.FreeColumns().Contains(item)
             || test.FreeColumns().Count == 1
-            || test.Contains(node => node is GroupShape or QueryReference)
+            || test.Contains(node => node is GroupLeaf or QueryReference)
         )
         {
             return [];

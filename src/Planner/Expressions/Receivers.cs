@@ -1,7 +1,7 @@
 using System.Reflection;
 using System.Reflection.Emit;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Expressions;
 
 /// <summary>Tells from IL whether a method may change the struct that it is called on, as a getter that caches its value does.</summary>
 internal static class Receivers
@@ -9,7 +9,14 @@ internal static class Receivers
     public static bool MayChange(Type receiver, MethodInfo method) =>
         IsChangeable(receiver) && Stores(Implementation(receiver, method), []);
 
-    private static bool IsChangeable(Type type) => !VariableUses.IsImmutable(type) && !type.IsFramework();
+    public static bool IsImmutable(Type type) =>
+        !type.IsValueType
+        || type.IsPrimitive
+        || type.IsEnum
+        || Nullable.GetUnderlyingType(type) is not null
+        || type.IsDefined(typeof(System.Runtime.CompilerServices.IsReadOnlyAttribute));
+
+    private static bool IsChangeable(Type type) => !IsImmutable(type) && !type.IsFramework();
 
     private static MethodInfo Implementation(Type type, MethodInfo method) =>
         method.DeclaringType!.IsInterface && type.GetInterfaces().Contains(method.DeclaringType)

@@ -1,6 +1,6 @@
 using System.Reflection;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Expressions;
 
 /// <summary>
 /// A <em>shape</em> says how columns make the user's element: a column, a text to decode, a group, or a constructor that only stores
@@ -60,7 +60,7 @@ internal static class Shapes
     /// <summary>A member of a shape, if that needs no object.</summary>
     public static Expression? Read(Expression shape, MemberInfo member)
     {
-        if (shape.WithoutUpcasts() is GroupShape { Key: { } key } && member.Name == nameof(IGrouping<,>.Key))
+        if (shape.WithoutUpcasts() is GroupLeaf { Key: { } key } && member.Name == nameof(IGrouping<,>.Key))
         {
             return key;
         }
@@ -101,7 +101,7 @@ internal static class Shapes
 
     public static bool IsShape(Expression value) =>
         value is Column
-        || GroupShape.Within(value) is not null
+        || GroupLeaf.Behind(value) is not null
         || (InMemoryQueries.SequenceOf(value) is { } sequence && IsShape(sequence.WithoutUpcasts()))
         || IsOptional(value, out _, out _)
         || (
@@ -116,13 +116,13 @@ internal static class Shapes
             node switch
             {
                 Column column => map(column),
-                GroupShape group => group.Rebase(map),
+                GroupLeaf group => group.Rebase(map),
                 _ => null,
             }
         );
 
     /// <summary>Code that makes the element. Groups are collected for it.</summary>
-    public static Expression Construct(Expression shape) => shape.Replace(node => (node as GroupShape)?.Collect());
+    public static Expression Construct(Expression shape) => shape.Replace(node => (node as GroupLeaf)?.Collect());
 
     public static FieldInfo? StoredField(MemberBinding binding) =>
         binding is MemberAssignment

@@ -1,7 +1,7 @@
 using System.Diagnostics.CodeAnalysis;
 using System.Reflection;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Expressions;
 
 /// <summary>Turns string methods on decoded text into their twins in <see cref="Utf8Strings"/>, so that no string is made.</summary>
 internal static class TextIntrinsics

@@ -1,6 +1,6 @@
 using System.Runtime.CompilerServices;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Expressions;
 
 /// <summary>Expressions as a dictionary key: equal when they are the same code, whatever their lambdas call their parameters.</summary>
 internal sealed class TreeKey : IEquatable<TreeKey>

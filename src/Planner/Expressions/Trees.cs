@@ -2,7 +2,7 @@ using System.Diagnostics.CodeAnalysis;
 using System.Reflection;
 using System.Runtime.CompilerServices;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Expressions;
 
 /// <summary>A visitor that reports a tree too deep for the stack, and knows when it is inside a lambda.</summary>
 internal abstract class TreeVisitor : ExpressionVisitor
@@ -103,6 +103,23 @@ internal static class Trees
             .Where(parameter => parameter.ParameterType.IsByRef)
             .Select(parameter => (parameter, ((IArgumentProvider)node!).GetArgument(parameter.Position)));
     }
+
+    public static bool IsOperator(this MethodInfo method) => method.DeclaringType == typeof(Queryable) || method.DeclaringType == typeof(DryadQueryable);
+
+    /// <summary>Whether generated code can spell the value out.</summary>
+    public static bool IsLiteral(object? value) =>
+        value is null or string or decimal or Enum or Type or DateTime || value.GetType().IsPrimitive;
+
+    /// <summary>
+    /// The constant that names the method, if the call is how compilers write a method group:
+    /// method.CreateDelegate(type, target), or Delegate.CreateDelegate(type, target, method).
+    /// </summary>
+    public static ConstantExpression? MethodOfGroup(MethodCallExpression e) =>
+        e.Method.Name == nameof(MethodInfo.CreateDelegate)
+        && e.Arguments is [ConstantExpression { Value: Type }, _, ..]
+        && (e.Object ?? e.Arguments.ElementAtOrDefault(2)) is ConstantExpression { Value: MethodInfo } method
+            ? method
+            : null;
 
     public static Expression Member(this Expression owner, string name) => Expression.PropertyOrField(owner, name);
 

@@ -1,6 +1,6 @@
 using System.Numerics;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.JoinOrder;
 
 /// <summary>One way to join a set of a <see cref="QueryGraph"/>'s inputs.</summary>
 /// <param name="Inputs">The set.</param>

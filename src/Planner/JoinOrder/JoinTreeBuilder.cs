@@ -1,6 +1,6 @@
 using System.Numerics;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.JoinOrder;
 
 /// <summary>Turns a tree over a query graph back into nodes, with the columns that the original joins had.</summary>
 internal sealed class JoinTreeBuilder

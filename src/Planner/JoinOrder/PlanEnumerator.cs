@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.JoinOrder;
 
 /// <summary>
 /// Finds a cheap order for a query graph's joins. Up to a dozen inputs, dynamic programming finds the cheapest tree without a cross product.

@@ -1,6 +1,6 @@
 using System.Numerics;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.JoinOrder;
 
 /// <summary>An input of a tree of joins.</summary>
 /// <param name="Node">Its rows.</param>

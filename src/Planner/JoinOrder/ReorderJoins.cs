@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.JoinOrder;
 
 /// <summary>
 /// Gives each tree of joins its cheapest order, and each inner join its smaller side to build.

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Logical;
 
 /// <summary>A join whose algorithm, and whose build side, are still to be chosen.</summary>
 internal sealed record JoinNode(JoinSide Left, JoinSide Right, JoinKind Kind) : PairingNode(Left, Right, Kind)

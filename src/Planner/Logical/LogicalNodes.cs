@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Logical;
 
 /// <summary>A grouping of the whole input.</summary>
 internal sealed record AggregateNode(PlanNode Input, IReadOnlyList<KeyColumn> Keys, IReadOnlyList<Aggregation> Aggregations)

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Logical;
 
 /// <summary>What a step makes of each kind of node in a logical plan. A new kind is a compile error in every step that leaves it out.</summary>
 internal abstract class LogicalVisitor<T>

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Logical;
 
 /// <summary>A stable sort of the whole input.</summary>
 internal sealed record SortNode(PlanNode Input, IReadOnlyList<SortKey> Keys) : UnaryNode(Input)

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Physical;
 
 /// <summary>
 /// What later nodes have come to rely on while a plan is placed: shuffles that must have the same number of partitions, and freedoms that

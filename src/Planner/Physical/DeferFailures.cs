@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Physical;
 
 /// <summary>
 /// LINQ never meets an exception that lies beyond the element where its consumer stops. Within one prefix stage the job manager sees to

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Physical;
 
 /// <summary>The end of a stage: its rows are written, and whoever uses this node reads them.</summary>
 internal sealed record ExchangeNode(PlanNode Input, Destination Destination) : SendingNode(Input, Destination);

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Physical;
 
 internal sealed partial class Placement
 {

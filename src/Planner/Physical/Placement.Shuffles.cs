@@ -1,6 +1,6 @@
 using DryadNet.Storage;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Physical;
 
 internal sealed partial class Placement
 {

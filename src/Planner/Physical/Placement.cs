@@ -1,6 +1,6 @@
 using DryadNet.Storage;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Physical;
 
 /// <summary>What placement may assume of where the job runs.</summary>
 /// <param name="Slots">How many vertices run at once.</param>

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Plan;
 
 /// <summary>A call of a method of an aggregate's state.</summary>
 internal sealed record Update(string Method, Expression[] Arguments, Expression? Condition = null)

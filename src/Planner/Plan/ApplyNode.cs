@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Plan;
 
 /// <summary>Gives each partition to a function as a sequence. Its only column is <paramref name="Item"/>.</summary>
 /// <param name="Input">The rows.</param>

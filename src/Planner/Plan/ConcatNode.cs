@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Plan;
 
 /// <summary>The partitions of each input in turn. <c>Sources[i][j]</c> is the column of input i that becomes column j.</summary>
 internal sealed record ConcatNode(

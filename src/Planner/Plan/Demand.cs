@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Plan;
 
 /// <summary>What the outputs need of each node: which columns, and whether anybody can observe the order of its rows.</summary>
 internal sealed class Demand

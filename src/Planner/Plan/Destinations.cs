@@ -1,7 +1,7 @@
 using DryadNet.Jobs;
 using DryadNet.Storage;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Plan;
 
 /// <summary>Sends its rows somewhere.</summary>
 internal abstract record SendingNode(PlanNode Input, Destination Destination) : UnaryNode(Input)

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Plan;
 
 /// <summary>Groups rows by key. Any other column that is needed later has the value of the group's first row.</summary>
 /// <param name="Input">The rows.</param>

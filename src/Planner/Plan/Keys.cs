@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Plan;
 
 /// <summary>One column of an equality key. A null comparer is the default one.</summary>
 internal sealed record KeyColumn(Column Column, CapturedValue? Comparer = null)

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Plan;
 
 /// <summary>
 /// Pairs rows whose keys are equal, null included, and that meet the residual condition. Its only columns are those of its bindings, and

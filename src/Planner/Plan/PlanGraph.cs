@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Plan;
 
 /// <summary>The nodes that a job's outputs need, each once and after its inputs.</summary>
 internal sealed class PlanGraph

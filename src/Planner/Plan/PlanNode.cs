@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Plan;
 
 /// <summary>
 /// A node of the plan DAG: an ordered list of partitions of rows. Nodes are told apart by reference, so one that two others use is

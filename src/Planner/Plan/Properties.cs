@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Plan;
 
 /// <summary>Rows that are equal in these keys share a partition.</summary>
 /// <param name="Keys">The keys.</param>

@@ -1,7 +1,7 @@
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Plan;
 
 /// <summary>
 /// The boundaries between range partitions, where the planner knows them. Inputs with equal cuts are co-partitioned, and another

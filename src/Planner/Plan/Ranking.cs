@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Plan;
 
 /// <summary>
 /// Which elements of each group are kept: the first in an order, or the first so many. Every member of those elements is an

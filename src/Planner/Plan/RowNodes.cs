@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Plan;
 
 /// <summary>A node that works on a row at a time, and so is fused into a loop with its neighbours.</summary>
 internal abstract record RowNode(PlanNode Input) : UnaryNode(Input)

@@ -1,7 +1,7 @@
 using DryadNet.Jobs;
 using DryadNet.Storage;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Plan;
 
 /// <summary>Reads a source of the storage layer, with a column for each of its fields.</summary>
 internal sealed record ScanNode(DataSource Source, IReadOnlyList<Column> Fields) : SourceNode

@@ -1,6 +1,6 @@
 using DryadNet.Storage;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Rules;
 
 /// <summary>
 /// Finds the last key of a page of wide rows from the keys alone, so that the source can skip most of the other columns.
@@ -92,7 +92,7 @@ internal static class CutOffPages
         Expression[] arguments =
         [
             key.Column,
-            Captures.Of(keys.Limit!.Value, "limit"),
+            CapturedValue.Of(keys.Limit!.Value, "limit"),
             Expression.Constant(scan.Fields.ToList().IndexOf(key.Column)),
             Expression.Constant(key.Descending),
         ];

@@ -1,6 +1,13 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Rules;
 
-/// <summary>A Concat of Concats is one, so that the rows of a long chain are not copied at each link.</summary>
+/// <summary>
+/// A Concat of Concats is one, so that the rows of a long chain are not copied at each link.
+/// <code>
+/// query:   a.Concat(b).Concat(c)
+/// before:  concat (concat (a, b), c)
+/// after:   concat (a, b, c)
+/// </code>
+/// </summary>
 internal static class FlattenConcats
 {
     public static PlanGraph Apply(PlanGraph graph) =>

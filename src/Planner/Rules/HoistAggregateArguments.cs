@@ -1,8 +1,13 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Rules;
 
 /// <summary>
 /// Computes what an aggregate takes of each row in the loop that produces the row. The rows that wait for the hash table are then narrow,
 /// and an error can name its line of the input.
+/// <code>
+/// query:   sales.GroupBy(s => s.Shop).Select(g => g.Sum(s => s.Price * s.Count))
+/// before:  aggregate [sum of Price * Count] by Shop (sales)
+/// after:   aggregate [sum of value] by Shop (compute value = Price * Count (sales))
+/// </code>
 /// </summary>
 internal static class HoistAggregateArguments
 {

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Rules;
 
 /// <summary>
 /// Has a join by inequalities find its pairs in a sorted index of one side, in place of trying them all.

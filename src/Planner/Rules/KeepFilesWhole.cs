@@ -1,10 +1,15 @@
 using DryadNet.Storage;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Rules;
 
 /// <summary>
 /// AssumePartitionedBy speaks of the partitions that the user knows of. Files are then not split, and a promise about rows
 /// whose partitions the engine chooses is not used. This runs first, while the plan still has the sorts that the user wrote.
+/// <code>
+/// query:   ReadCsv&lt;Visit&gt;("users/*.csv").AssumePartitionedBy(v => v.User).CountBy(v => v.User)
+/// before:  aggregate by User (promise of User (scan of any splits))
+/// after:   aggregate by User (promise of User (scan of whole files))
+/// </code>
 /// </summary>
 internal static class KeepFilesWhole
 {

@@ -1,8 +1,13 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Rules;
 
 /// <summary>
 /// A subquery is a join that the user did not write, so it must not move rows among the partitions that ApplyPerPartition sees.
 /// Its side is broadcast instead.
+/// <code>
+/// query:   orders.Where(o => vips.Contains(o.Customer)).ApplyPerPartition(f)
+/// before:  apply (sort by position (orders join vips))
+/// after:   apply (sort each partition by position (orders join broadcast vips))
+/// </code>
 /// </summary>
 internal static class KeepPartitions
 {

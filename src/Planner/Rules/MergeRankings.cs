@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Rules;
 
 /// <summary>
 /// Gives the members of a <see cref="Ranking"/> that are needed one state, which compares each row once. It runs after pruning.

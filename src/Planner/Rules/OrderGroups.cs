@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Rules;
 
 /// <summary>
 /// Decides how a grouping comes by the order of its input, once it is known what is needed of each group. Most need only the values of

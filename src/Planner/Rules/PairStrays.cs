@@ -1,8 +1,13 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Rules;
 
 /// <summary>
 /// A <em>stray</em> is a row that throws for a key that <see cref="PushConditions"/> made of an equality. Whether LINQ would come to that
 /// equality depends on the row's partner, so a stray is paired with every row, and the condition above the join decides.
+/// <code>
+/// query:   from a in xs from b in ys where a != 0 &amp;&amp; 60 / a == b
+/// before:  filter (xs join ys on 60 / a, which may throw)
+/// after:   filter (concat (xs join ys on the keys that did not throw, the other xs join all ys))
+/// </code>
 /// </summary>
 internal static class PairStrays
 {

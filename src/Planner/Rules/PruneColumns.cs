@@ -1,6 +1,13 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Rules;
 
-/// <summary>Drops the columns, aggregates and sorts that no output needs. It also fixes the lists that grew during translation.</summary>
+/// <summary>
+/// Drops the columns, aggregates and sorts that no output needs. It also fixes the lists that grew during translation.
+/// <code>
+/// query:   sales.OrderBy(s => s.Day).Select(s => new { s.Shop, Net = s.Price - s.Tax }).Max(r => r.Shop)
+/// before:  aggregate [max of Shop] (compute Net (sort by Day (sales)))
+/// after:   aggregate [max of Shop] (sales)
+/// </code>
+/// </summary>
 internal static class PruneColumns
 {
     public static PlanGraph Apply(PlanGraph graph, bool dropsSorts)

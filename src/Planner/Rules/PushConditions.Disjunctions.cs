@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Rules;
 
 /// <summary>
 /// An OR over both sides of a join cannot go below it, but what all its arms imply can: a condition that they share, and for each side

@@ -1,6 +1,6 @@
 using System.Runtime.CompilerServices;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Rules;
 
 /// <summary>
 /// Moves conditions below joins, groupings, sorts and shuffles, and makes an equality between the sides of a join one of its keys. A

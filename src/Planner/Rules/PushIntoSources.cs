@@ -1,8 +1,15 @@
 using DryadNet.Storage;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Rules;
 
-/// <summary>Tells a source the conditions on its fields, so that it can skip what cannot match. The conditions stay in the plan.</summary>
+/// <summary>
+/// Tells a source the conditions on its fields, so that it can skip what cannot match. The conditions stay in the plan.
+/// <code>
+/// query:   ReadParquet&lt;Sale&gt;(path).Where(s => s.Day >= start)
+/// before:  filter (scan)
+/// after:   filter (scan of the row groups that may have Day >= start)
+/// </code>
+/// </summary>
 internal static class PushIntoSources
 {
     private const int FarthestReach = 100;

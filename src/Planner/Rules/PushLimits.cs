@@ -1,8 +1,15 @@
 using System.Runtime.CompilerServices;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Rules;
 
-/// <summary>Tells the nodes below a Take how few rows are wanted: a sort becomes a top-k, and numbering and uploads stop early.</summary>
+/// <summary>
+/// Tells the nodes below a Take how few rows are wanted: a sort becomes a top-k, and numbering and uploads stop early.
+/// <code>
+/// query:   sales.OrderBy(s => s.Price).Take(10)
+/// before:  stop after 10 (sort by Price (sales))
+/// after:   stop after 10 (top 10 by Price (sales))
+/// </code>
+/// </summary>
 internal sealed class PushLimits(PlanGraph graph)
 {
     /// <summary>A top-k ends in one vertex, so a larger one is a sort like any other.</summary>

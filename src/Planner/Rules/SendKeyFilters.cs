@@ -1,6 +1,6 @@
 using System.Runtime.CompilerServices;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Rules;
 
 /// <summary>
 /// Sends a filter of the keys of a join's smaller side down its larger one, through joins and groupings, as far as the scan.

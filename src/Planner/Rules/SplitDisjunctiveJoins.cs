@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Rules;
 
 /// <summary>
 /// Makes a cross join whose condition has a different equality in each arm of an OR into one hash join for each. A pair comes from the first

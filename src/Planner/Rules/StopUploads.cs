@@ -1,10 +1,15 @@
 using System.Collections;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Rules;
 
 /// <summary>
 /// A sequence given to From is uploaded before its job starts, and it may be endless. Where only pure conditions stand between it and an
 /// operator that stops early, the client tests them too, and uploads no further than the job will read.
+/// <code>
+/// query:   From(Primes()).Where(p => p % 10 == 7).Take(3)
+/// before:  take (filter (upload of all the primes))
+/// after:   take (filter (upload of the primes up to 37))
+/// </code>
 /// </summary>
 internal static class StopUploads
 {

@@ -1,9 +1,8 @@
-using System.Globalization;
 using System.Text;
 using DryadNet.Jobs;
 using DryadNet.Storage;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Stages;
 
 /// <summary>Says what each stage does, for Explain and for tests. The text depends only on the query and on the statistics of its sources.</summary>
 internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
@@ -30,7 +29,7 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
         var text = new StringBuilder();
         foreach (Stage stage in stages)
         {
-            text.Append(CultureInfo.InvariantCulture, $"Stage {stage.Id.Value}{(IsOneVertex(stage) ? " (one vertex)" : "")}\n");
+            text.Append(System.Globalization.CultureInfo.InvariantCulture, $"Stage {stage.Id.Value}{(IsOneVertex(stage) ? " (one vertex)" : "")}\n");
             foreach (string line in Lines(stage))
             {
                 text.Append("  ").Append(line).Append('\n');
@@ -109,7 +108,7 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
             AnyOf either => $"({Condition(either.Left, scan)} or {Condition(either.Right, scan)})",
             OneOf set => $"{Name(scan.Fields[set.Field])} in {set.Values.Length} values",
             FieldComparison test => string.Create(
-                CultureInfo.InvariantCulture,
+                System.Globalization.CultureInfo.InvariantCulture,
                 $"{Name(scan.Fields[test.Field])} {Symbol(test.Operator)} {Value(test.Value)}"
             ),
             _ => "",
@@ -157,7 +156,7 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
 
         double unit = Math.Pow(10, Math.Max(0, Math.Floor(Math.Log10(Math.Max(rows, 1))) - 1));
         rows = Math.Round(rows / unit) * unit;
-        return string.Create(CultureInfo.InvariantCulture, $" (about {rows:N0} {(rows == 1 ? "row" : "rows")})");
+        return string.Create(System.Globalization.CultureInfo.InvariantCulture, $" (about {rows:N0} {(rows == 1 ? "row" : "rows")})");
     }
 
     private static string Join(PartitionJoinNode join)

@@ -1,6 +1,6 @@
 using DryadNet.Jobs;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Stages;
 
 /// <summary>
 /// Numbers the counters of a stage's rows. Only a node that can change the number of rows has one; any other shares that of its input,

@@ -1,7 +1,7 @@
 using DryadNet.Jobs;
 using DryadNet.Storage;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Stages;
 
 internal enum StageKind
 {

@@ -2,7 +2,7 @@ using System.Collections.Immutable;
 using DryadNet.Jobs;
 using DryadNet.Storage;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Stages;
 
 /// <summary>Cuts a placed plan into stages at its exchanges, and adds those that list, sample and commit.</summary>
 internal sealed class StageCutter

@@ -1,7 +1,7 @@
 using System.Runtime.CompilerServices;
 using DryadNet.Storage;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Statistics;
 
 /// <summary>Estimates the rows of each node, and the values of its columns, from the statistics of the plan's sources.</summary>
 /// <param name="measure">The statistics of some sources. It may run a job, so it is asked only for plans with joins.</param>

@@ -2,7 +2,7 @@ using System.Collections.Immutable;
 using System.Runtime.CompilerServices;
 using DryadNet.Storage;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Statistics;
 
 /// <summary>What a column is expected to hold.</summary>
 /// <param name="Origin">The column where it is first defined, whatever joins have renamed it to since.</param>

@@ -1,6 +1,6 @@
 using DryadNet.Storage;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Statistics;
 
 /// <summary>The share of rows that pass a condition or find a partner, taking values to be evenly spread and columns independent.</summary>
 internal static class Selectivity

@@ -2,7 +2,7 @@ using System.Diagnostics.CodeAnalysis;
 using System.Reflection;
 using DryadNet.Operators;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Translation;
 
 /// <summary>
 /// Reads what a lambda captures, now, and puts the values in its place. A chain of fields is followed as far as it goes, so only what the
@@ -13,30 +13,6 @@ internal sealed class Captures : TreeVisitor
     private readonly Dictionary<TreeKey, Expression> _read = [];
     private readonly SharedVariables _variables = new();
     private readonly FoldKnownValues _known = new();
-
-    /// <summary>An argument of an operator, which no element has a say in. The interpreter cannot handle spans.</summary>
-    public static object? Evaluate(Expression argument) =>
-        argument switch
-        {
-            ConstantExpression constant => constant.Value,
-            CapturedValue captured => captured.Value,
-            _ => Expression
-                .Lambda<Func<object?>>(
-                    argument
-                        .Replace(node =>
-                            node switch
-                            {
-                                CapturedValue captured => Expression.Constant(captured.Value, captured.Type),
-                                QueryReference query => Expression.Constant(OwnerOf(query.Query).CreateQuery(query.Query), query.Type),
-                                _ => null,
-                            }
-                        )
-                        .As(typeof(object))
-                )
-                .Compile(preferInterpretation: !argument.Contains(node => node.Type.IsByRefLike))(),
-        };
-
-    public static CapturedValue Of<T>(T value, string name) => new(value, typeof(T), name);
 
     /// <summary>An argument of an operator with its captured values in place, unless it is a lambda that cannot keep its meaning.</summary>
     public Expression Prepare(Expression argument)
@@ -61,19 +37,19 @@ internal sealed class Captures : TreeVisitor
             visited is MethodCallExpression or MemberExpression or InvocationExpression or IndexExpression or BinaryExpression
             && MakesQuery(visited)
             && _variables.ReadsNow(visited)
-            ? Capture(Evaluate(visited), visited.Type, visited.ToString())
+            ? Capture(CapturedValue.Evaluate(visited), visited.Type, visited.ToString())
             : visited;
     }
 
     protected override Expression VisitConstant(ConstantExpression node) =>
-        node.Value is null || Literals.CanWrite(node.Value) ? node
+        node.Value is null || Trees.IsLiteral(node.Value) ? node
         : node.Value is CancellationToken { CanBeCanceled: false } ? Expression.Default(typeof(CancellationToken)).As(node.Type)
         : Once(new TreeKey(node), () => Capture(node.Value, node.Type, NameOf(node.Value)));
 
     protected override Expression VisitMethodCall(MethodCallExpression node)
     {
         // The method of a method group is code, not a value: the generated C# names it.
-        if (ExpressionWriter.MethodOfGroup(node) is { } method)
+        if (Trees.MethodOfGroup(node) is { } method)
         {
             return node.Update(node.Object, node.Arguments.Select(argument => argument == method ? argument : Visit(argument)));
         }
@@ -88,7 +64,7 @@ internal sealed class Captures : TreeVisitor
         }
 
         var call = (MethodCallExpression)base.VisitMethodCall(node);
-        return OperatorCall.IsOperator(call.Method)
+        return call.Method.IsOperator()
             ? call.Update(null, call.Arguments.Select(Unfold))
             : ThroughDelegate(call.Object, call.Method, call.Arguments) ?? (Expression)call;
     }
@@ -152,19 +128,10 @@ internal sealed class Captures : TreeVisitor
         : value.GetType().Name.StartsWith('<') ? "closure"
         : "this";
 
-    private static IDryadProvider OwnerOf(Expression query) =>
-        query switch
-        {
-            QueryRoot root => root.Owner,
-            QueryReference reference => OwnerOf(reference.Query),
-            MethodCallExpression call => OwnerOf(call.Arguments[0]),
-            _ => OwnerOf(((UnaryExpression)query).Operand),
-        };
-
     /// <summary>Whether it gives a query without looking at an element, as <c>context.ReadLines(path)</c> does.</summary>
     private static bool MakesQuery(Expression node) =>
         typeof(IQueryable).IsAssignableFrom(node.Type)
-        && !(node is MethodCallExpression call && OperatorCall.IsOperator(call.Method))
+        && !(node is MethodCallExpression call && call.Method.IsOperator())
         && node.FreeColumns().Count == 0;
 
     private static Expression Capture(object? value, Type type, string name) =>
@@ -178,7 +145,7 @@ internal sealed class Captures : TreeVisitor
         && typeof(LambdaExpression).IsAssignableFrom(argument.Type)
         && argument.FreeColumns().Count == 0
         && _variables.ReadsNow(argument)
-        && Evaluate(argument) is LambdaExpression lambda
+        && CapturedValue.Evaluate(argument) is LambdaExpression lambda
             ? Expression.Quote(Visit(lambda))
             : argument;
 

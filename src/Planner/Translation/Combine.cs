@@ -1,6 +1,6 @@
 using DryadNet.Jobs;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Translation;
 
 /// <summary>The ways in which two relations become one. The first is changed in place.</summary>
 internal static class Combine

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Translation;
 
 /// <summary>Takes the names that the C# compiler made up out of a printed lambda, so that it reads like the user's source.</summary>
 /// <remarks>Every query passes through here, and loading the regular expression library would slow a program's start.</remarks>

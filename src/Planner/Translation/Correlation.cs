@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Translation;
 
 /// <summary>A condition that is an equality of something of the subquery's element with something from outside.</summary>
 internal sealed record Tie(Expression Condition, Expression Inner, Expression Outer, CapturedValue? Comparer);

@@ -2,7 +2,7 @@ using System.Collections;
 using System.Collections.Concurrent;
 using System.Reflection;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Translation;
 
 /// <summary>Finds the method of <see cref="Enumerable"/> that a method of <see cref="Queryable"/> stands for.</summary>
 internal static class EnumerableMethods

@@ -1,7 +1,7 @@
 using System.Diagnostics.CodeAnalysis;
-using static DryadNet.Planner.GroupElements;
+using static DryadNet.Planner.Translation.GroupElements;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Translation;
 
 /// <summary>
 /// Finds the aggregates of groups in an expression, also behind Where and Select, and has them computed while the rows are grouped.
@@ -41,7 +41,7 @@ internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics, bool i
     private Expression? Decompose(MethodCallExpression node)
     {
         // What Contains looks for would be evaluated for each element.
-        if (!IsLinq(node) || !Reducers.Handles(node.Method.Name) || (node.Method.Name == "Contains" && !Effects.IsPure(node.Arguments[1])))
+        if (!IsLinq(node) || OperatorTable.Named(node.Method.Name)?.Family != OperatorFamily.Reducing || (node.Method.Name == "Contains" && !Effects.IsPure(node.Arguments[1])))
         {
             return null;
         }

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Translation;
 
 /// <summary>The elements of a group behind Where and Select, as steps that one aggregation takes for each row before it is grouped.</summary>
 internal sealed class GroupElements(GroupShape group, string origin, bool usesIntrinsics)

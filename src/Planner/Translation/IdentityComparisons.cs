@@ -1,7 +1,7 @@
 using System.Reflection;
 using System.Reflection.Emit;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Translation;
 
 /// <summary>
 /// Refuses a lambda that compares an element's objects by reference. An element is copied whenever it spills or travels, so the answer

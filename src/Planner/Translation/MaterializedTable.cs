@@ -2,7 +2,7 @@ using System.Collections.Immutable;
 using System.Globalization;
 using DryadNet.Jobs;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Translation;
 
 /// <summary>What a later query needs to know of a materialized table.</summary>
 internal sealed class MaterializedTable

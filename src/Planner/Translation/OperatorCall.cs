@@ -1,6 +1,6 @@
 using System.Reflection;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Translation;
 
 /// <summary>
 /// A call of a query operator, with its arguments by what they are. LINQ's overloads of one name differ only in which lambdas, comparer
@@ -28,7 +28,7 @@ internal sealed class OperatorCall
             }
             else if (generic == typeof(Expression<>))
             {
-                Lambdas.Add((LambdaExpression)prepare(argument.AsLambda() ?? (LambdaExpression)Captures.Evaluate(argument)!));
+                Lambdas.Add((LambdaExpression)prepare(argument.AsLambda() ?? (LambdaExpression)CapturedValue.Evaluate(argument)!));
             }
             else if (typeof(Delegate).IsAssignableFrom(declared[i]))
             {
@@ -63,6 +63,8 @@ internal sealed class OperatorCall
 
     public string Name => Method.Name;
 
+    public OperatorEntry Entry => field ??= OperatorTable.Of(Method);
+
     /// <summary>Whether its consumer may stop early.</summary>
     public bool IsStopped { get; init; }
 
@@ -79,16 +81,13 @@ internal sealed class OperatorCall
     public Expression? ComparerArgument { get; }
 
     public CapturedValue? Comparer =>
-        ComparerArgument is not null && Captures.Evaluate(ComparerArgument) is { } value
+        ComparerArgument is not null && CapturedValue.Evaluate(ComparerArgument) is { } value
             ? new CapturedValue(value, value is StringComparer ? typeof(StringComparer) : ComparerArgument.Type, "comparer")
             : null;
 
     public LambdaExpression? Lambda => Lambdas.FirstOrDefault();
 
-    public static bool IsOperator(MethodInfo method) =>
-        method.DeclaringType == typeof(Queryable) || method.DeclaringType == typeof(DryadQueryable);
-
-    public T Value<T>(int index = 0) => (T)Captures.Evaluate(Values[index])!;
+    public T Value<T>(int index = 0) => (T)CapturedValue.Evaluate(Values[index])!;
 
     /// <summary>An attribute of the one method that a lambda calls with just its parameters, or that a delegate is.</summary>
     public static T? AttributeOf<T>(LambdaExpression lambda)

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Translation;
 
 /// <summary>
 /// Makes a selector's result the relation's element, and keeps what LINQ would have run although no later operator uses it: a member that

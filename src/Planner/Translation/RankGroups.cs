@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Translation;
 
 /// <summary>
 /// Keeps the first few elements of each group while the rows are grouped, and only those members of them that are used.
@@ -117,7 +117,7 @@ internal sealed class RankGroups(string origin, Func<GroupShape, bool> mayGoUnas
         var ranking = new Ranking(
             Trees.Tuple([.. order.Select(key => key.Column)]),
             Ranking.OrderOf(order),
-            chain.Limit is int limit ? Captures.Of(limit, "limit") : null,
+            chain.Limit is int limit ? CapturedValue.Of(limit, "limit") : null,
             chain.IsLast
         );
         List<RowNode> steps = elements.Steps;
@@ -176,7 +176,7 @@ internal sealed class RankGroups(string origin, Func<GroupShape, bool> mayGoUnas
             Expression[] arguments =
                 selector.Parameters.Count == 1
                     ? [value]
-                    : [value, Expression.Subtract(rank!, Captures.Of(ranked.Chain.Skipped, "skipped"))];
+                    : [value, Expression.Subtract(rank!, CapturedValue.Of(ranked.Chain.Skipped, "skipped"))];
             value =
                 Shapes.IsShape(value) ? Inliner.Apply(selector, usesIntrinsics: false, arguments)
                 : selector.Body == selector.Parameters[0] ? value.As(selector.ReturnType)
@@ -195,7 +195,7 @@ internal sealed class RankGroups(string origin, Func<GroupShape, bool> mayGoUnas
 
     private Expression One(Ranked ranked, LambdaExpression then)
     {
-        Expression? rank = ranked.Chain.Limit is null ? null : Captures.Of(ranked.Chain.Skipped, "skipped");
+        Expression? rank = ranked.Chain.Limit is null ? null : CapturedValue.Of(ranked.Chain.Skipped, "skipped");
         Expression value = Element(ranked, rank, then);
         return ranked.Size is null
             ? value
@@ -214,7 +214,7 @@ internal sealed class RankGroups(string origin, Func<GroupShape, bool> mayGoUnas
             typeof(Ranks),
             nameof(Ranks.Between),
             null,
-            Captures.Of(ranked.Chain.Skipped, "skipped"),
+            CapturedValue.Of(ranked.Chain.Skipped, "skipped"),
             ranked.Size!
         );
         return Expression.Call(

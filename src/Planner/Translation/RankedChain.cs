@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Translation;
 
 /// <summary>
 /// A chain of operators that takes the first few elements of a sequence in some order, taken apart:

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Translation;
 
 /// <summary>An operator that gives one value: the state that it keeps, and how the value follows from the state.</summary>
 internal sealed record Reduction(Aggregation Aggregation, Func<Expression, Expression> Finish);
@@ -20,28 +20,6 @@ internal sealed class Reducers(
     private Type Result => call.Method.ReturnType;
 
     private Expression HasPredicate => Expression.Constant(call.Lambda is not null);
-
-    public static bool Handles(string name) =>
-        name
-            is "Count"
-                or "LongCount"
-                or "Any"
-                or "All"
-                or "Contains"
-                or "Sum"
-                or "Average"
-                or "Min"
-                or "Max"
-                or "MinBy"
-                or "MaxBy"
-                or "First"
-                or "FirstOrDefault"
-                or "Last"
-                or "LastOrDefault"
-                or "Single"
-                or "SingleOrDefault"
-                or "Aggregate"
-                or "Fold";
 
     /// <summary>A fold whose accumulator starts from a seed. With a merge it runs in parts, each of which merges a copy of the next.</summary>
     public static Aggregation Fold(

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Translation;
 
 /// <summary>
 /// Searches a group in a sorted index where each row asks for a range of it, as a band join or an as-of join does.
@@ -63,7 +63,7 @@ internal static class SearchGroupsByRange
                 elements,
                 elements,
                 passes,
-                Captures.Of(wanted, "count"),
+                CapturedValue.Of(wanted, "count"),
                 Expression.Constant(isGreatest)
             );
         }

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Translation;
 
 /// <summary>Which captured variables the lambdas of a job set through <c>out</c> arguments, and which they only read. None may be both.</summary>
 internal sealed class SharedVariables

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Translation;
 
 /// <summary>
 /// Brings the ways to ask whether a correlated subquery has an element into one, <c>Any</c> with a predicate, which becomes a mark join.
@@ -88,7 +88,7 @@ internal sealed partial class Subqueries
         var names = new Renaming();
         Expression test = Inliner.Apply(predicate, usesIntrinsics: false, Shapes.Rebase(inner.Shape, names.Of));
         var pairs = new JoinNode(new JoinSide(rows.Node, [], null), new JoinSide(inner.Node, [], names.Bindings), JoinKind.Inner);
-        return Effects.IsPure(test) && !new NullChecks().MayThrow(test, pairs) && !Laziness.MayFail(inner.Node);
+        return Effects.IsPure(test) && !new NullChecks().MayThrow(test, pairs) && !Failures.MayFail(inner.Node);
     }
 
     private Expression? TryExists(MethodCallExpression call)

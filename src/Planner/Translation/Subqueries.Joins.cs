@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Translation;
 
 internal sealed partial class Subqueries
 {
@@ -70,7 +70,7 @@ internal sealed partial class Subqueries
                 break;
             }
 
-            if (correlation.IsOwn(condition) && (narrowed.Node == inner.Node || !Laziness.MayFail(narrowed.Node)))
+            if (correlation.IsOwn(condition) && (narrowed.Node == inner.Node || !Failures.MayFail(narrowed.Node)))
             {
                 narrowed.Filter(Predicates.PassingOnFailure(test));
                 rest.RemoveAll(other => other == condition && !Effects.MayThrow(test));

@@ -1,6 +1,6 @@
 using System.Reflection;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Translation;
 
 /// <summary>
 /// Makes the queries inside a lambda part of the job. The part of one that no element has a say in runs once. If an equality ties it to the
@@ -66,13 +66,13 @@ internal sealed partial class Subqueries(Translator translator, Relation rows) :
     }
 
     private static bool IsQuery(Expression value) =>
-        value is MethodCallExpression call && OperatorCall.IsOperator(call.Method) && typeof(IQueryable).IsAssignableFrom(call.Type);
+        value is MethodCallExpression call && call.Method.IsOperator() && typeof(IQueryable).IsAssignableFrom(call.Type);
 
     private static bool IsCorrelated(Expression value) => value.FreeColumns().Count > 0 || value.Contains(node => node is GroupShape);
 
     private static Expression RootOf(Expression value) =>
         value.WithoutUpcasts() is MethodCallExpression { Arguments: [var source, ..] } call
-        && OperatorCall.IsOperator(call.Method)
+        && call.Method.IsOperator()
         && InMemoryQueries.SequenceOf(call) is null
             ? RootOf(source)
             : value.WithoutUpcasts();
@@ -148,9 +148,9 @@ internal sealed partial class Subqueries(Translator translator, Relation rows) :
             return IsIndependent(query) ? Broadcast(Open(query)) : Visit(query);
         }
 
-        if (call.Method.Name == nameof(Queryable.AsQueryable) || !OperatorCall.IsOperator(call.Method))
+        if (call.Method.Name == nameof(Queryable.AsQueryable) || !call.Method.IsOperator())
         {
-            return OperatorCall.IsOperator(call.Method) ? Rewrite(call.Arguments[0]) : Visit(call);
+            return call.Method.IsOperator() ? Rewrite(call.Arguments[0]) : Visit(call);
         }
 
         if (call.Method.DeclaringType != typeof(Queryable))

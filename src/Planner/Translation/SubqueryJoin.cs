@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Translation;
 
 /// <summary>
 /// Gives each row the elements of a subquery that have its key, and lets it throw just what LINQ would.

@@ -1,7 +1,7 @@
 using System.Reflection;
 using DryadNet.Storage;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Translation;
 
 /// <summary>Says how a stored table is partitioned and sorted in terms of its elements' members, and reads that back.</summary>
 internal static class TableLayouts
@@ -78,7 +78,7 @@ internal static class TableLayouts
                     KeyBinder.Order(
                         rows,
                         Read(key)!,
-                        key.Form.EndsWith(Ordinal, StringComparison.Ordinal) ? Captures.Of(StringComparer.Ordinal, "comparer") : null,
+                        key.Form.EndsWith(Ordinal, StringComparison.Ordinal) ? CapturedValue.Of(StringComparer.Ordinal, "comparer") : null,
                         key.Descending
                     )
                 ),

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Translation;
 
 internal sealed partial class Translator
 {
@@ -50,7 +50,7 @@ internal sealed partial class Translator
         return item;
     }
 
-    private Relation? ElementWise(OperatorCall call, Relation rows)
+    private Relation ElementWise(OperatorCall call, Relation rows)
     {
         Type element = call.Method.ReturnType.ElementType()!;
         switch (call.Name)
@@ -88,7 +88,7 @@ internal sealed partial class Translator
             case "Apply" or "ApplyPerPartition":
                 return ApplyFunction(call, rows, element);
             default:
-                return null;
+                throw Unknown(call);
         }
 
         rows.Settle();

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Translation;
 
 internal sealed partial class Translator
 {
@@ -12,7 +12,7 @@ internal sealed partial class Translator
     private static IReadOnlyList<KeyColumn> AtLeastOne(Relation rows, IReadOnlyList<KeyColumn> keys) =>
         keys.Count > 0 ? keys : [new KeyColumn(rows.ColumnOf(Expression.Constant(0)))];
 
-    private Relation? Keyed(OperatorCall call, Relation rows)
+    private Relation Keyed(OperatorCall call, Relation rows)
     {
         switch (call.Name)
         {
@@ -32,7 +32,7 @@ internal sealed partial class Translator
             case "Join" or "LeftJoin" or "RightJoin" or "GroupJoin":
                 return Join(call, rows);
             default:
-                return null;
+                throw Unknown(call);
         }
     }
 
@@ -83,7 +83,7 @@ internal sealed partial class Translator
     }
 
     private static Expression SharedSeed(OperatorCall call, Expression seed) =>
-        Captures.Evaluate(seed) is { } value && !Codec.IsImmutable(value.GetType())
+        CapturedValue.Evaluate(seed) is { } value && !Codec.IsImmutable(value.GetType())
             ? throw new DryadPlanException(
                 $"{call.Origin} has one {value.GetType().Name} as the seed of every key, and that type can be changed. Use the overload with a seed selector, such as key => new {value.GetType().Name.Split('`')[0]}()."
             )

@@ -1,8 +1,8 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Translation;
 
 internal sealed partial class Translator
 {
-    private Relation? Placing(OperatorCall call, Relation rows)
+    private Relation Placing(OperatorCall call, Relation rows)
     {
         switch (call.Name)
         {
@@ -32,7 +32,7 @@ internal sealed partial class Translator
                 Partition(rows, ShuffleOf(call, rows));
                 break;
             default:
-                return null;
+                throw Unknown(call);
         }
 
         return rows;

@@ -1,11 +1,11 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Translation;
 
 internal sealed partial class Translator
 {
     /// <summary>A sliding window's blocks are at least this long, so that few elements are needed by two.</summary>
     private const int LeastWindowBlock = 64;
 
-    private static CapturedValue Long(long value, string name) => Captures.Of(value, name);
+    private static CapturedValue Long(long value, string name) => CapturedValue.Of(value, name);
 
     private static void Take(Relation rows, long count)
     {
@@ -51,7 +51,7 @@ internal sealed partial class Translator
 
     /// <summary>For inputs that LINQ reads side by side, until the shortest ends.</summary>
     private static PlanNode[] CatchAll(Relation[] inputs) =>
-        inputs.Any(input => Laziness.MayFail(input.Node)) ? [.. inputs.Select(input => input.Catch())] : [];
+        inputs.Any(input => Failures.MayFail(input.Node)) ? [.. inputs.Select(input => input.Catch())] : [];
 
     /// <summary>As <see cref="CatchAll"/>, and reads little more of any input than the shortest can have.</summary>
     private static PlanNode[] EndWithShortest(Relation[] inputs)
@@ -113,7 +113,7 @@ internal sealed partial class Translator
         return rows;
     }
 
-    private Relation? Positional(OperatorCall call, Relation rows)
+    private Relation Positional(OperatorCall call, Relation rows)
     {
         Type element = call.Method.ReturnType.ElementType()!;
         switch (call.Name)
@@ -167,7 +167,7 @@ internal sealed partial class Translator
             case "SlidingWindow":
                 return SlidingWindow(call, rows);
             default:
-                return null;
+                throw Unknown(call);
         }
 
         return rows;
@@ -234,7 +234,7 @@ internal sealed partial class Translator
     /// <summary>Each partition gets a range of blocks, and the start of the next block too, for the windows that reach into it.</summary>
     private Relation SlidingWindow(OperatorCall call, Relation rows)
     {
-        CapturedValue size = Captures.Of(call.Value<int>(), "size"),
+        CapturedValue size = CapturedValue.Of(call.Value<int>(), "size"),
             blockRows = Long(Math.Max(8L * call.Value<int>(), LeastWindowBlock), "block");
         PlanNode? caught = rows.CatchIfMayStop();
         (Column index, Column total) = rows.Number();

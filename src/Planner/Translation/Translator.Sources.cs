@@ -1,7 +1,7 @@
 using DryadNet.Operators;
 using DryadNet.Storage;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Translation;
 
 internal sealed partial class Translator
 {
@@ -53,7 +53,7 @@ internal sealed partial class Translator
     private Relation One(Expression value, string origin)
     {
         var array = Array.CreateInstance(value.Type, 1);
-        array.SetValue(Captures.Evaluate(value), 0);
+        array.SetValue(CapturedValue.Evaluate(value), 0);
         return Collection(array, value.Type, 1).Fork(origin);
     }
 

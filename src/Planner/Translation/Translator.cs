@@ -1,7 +1,7 @@
 using System.Runtime.CompilerServices;
 using DryadNet.Operators;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Translation;
 
 /// <summary>Turns the expression trees of one job into relations. A query that occurs twice becomes one node.</summary>
 internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsics)
@@ -26,15 +26,15 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
             {
                 QueryRoot root => Root(root),
                 QueryReference reference => Translate(reference.Query, isStopped),
-                MethodCallExpression { Method.Name: nameof(Queryable.AsQueryable) } call when OperatorCall.IsOperator(call.Method) =>
+                MethodCallExpression { Method.Name: nameof(Queryable.AsQueryable) } call when call.Method.IsOperator() =>
                     Translate(call.Arguments[0], isStopped),
-                MethodCallExpression call when OperatorCall.IsOperator(call.Method) && typeof(IQueryable).IsAssignableFrom(call.Type) =>
+                MethodCallExpression call when call.Method.IsOperator() && typeof(IQueryable).IsAssignableFrom(call.Type) =>
                     Operator(call, isStopped),
                 UnaryExpression { NodeType: ExpressionType.Convert or ExpressionType.TypeAs, Method: null } cast => Translate(
                     cast.Operand,
                     isStopped
                 ),
-                _ => Captures.Evaluate(query) switch
+                _ => CapturedValue.Evaluate(query) switch
                 {
                     IQueryable { Provider: IDryadProvider } nested => Translate(nested.Expression, isStopped),
                     System.Collections.IEnumerable items => Collection(
@@ -53,7 +53,7 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
     /// <summary>A closing operator: a relation of one row, whose shape gives the value or throws what LINQ throws.</summary>
     public Relation Scalar(Expression scalar)
     {
-        if (scalar.WithoutUpcasts() is not MethodCallExpression node || !OperatorCall.IsOperator(node.Method))
+        if (scalar.WithoutUpcasts() is not MethodCallExpression node || !node.Method.IsOperator())
         {
             throw new DryadPlanException(
                 $"'{scalar}' does not end in one of LINQ's operators, such as Count or First, so it cannot run as a job."
@@ -65,19 +65,19 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
             return One(search, node.Method.Name);
         }
 
-        OperatorCall call = Code.Read(node, _captures, isStopped: false);
+        OperatorCall call = Read(node, isStopped: false);
         Relation rows = Input(call, 0);
         if (call.Name == "SequenceEqual" || (call.Name == "Contains" && !IdentityComparisons.KeepsIdentity(call.Values[0])))
         {
             IdentityComparisons.Refuse(call.Name, rows.Shape.Type, call.Comparer?.Value);
         }
 
-        if (call.Name is "SequenceEqual" or "ElementAt" or "ElementAtOrDefault")
+        if (call.Entry.Family == OperatorFamily.Closing)
         {
             return call.Name == "SequenceEqual" ? SequenceEqual(call, rows) : ElementAt(call, rows);
         }
 
-        Reduction reduction = Reducers.Handles(call.Name)
+        Reduction reduction = call.Entry.Family == OperatorFamily.Reducing
             ? new Reducers(call, rows, (lambda, arguments) => Apply(rows, lambda, arguments), () => rows.Order.Positions).Reduce()
             : throw Unknown(call);
         Combine.Reduce(rows, reduction.Aggregation).Shape = reduction.Finish(reduction.Aggregation.State);
@@ -126,9 +126,20 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
         return value;
     }
 
+    /// <summary>An operator's call with its captured values in place.</summary>
+    private OperatorCall Read(MethodCallExpression node, bool isStopped)
+    {
+        var call = new OperatorCall(node, argument => CollectionSearches.InLambda(_captures.Prepare(Code.NoteVariables(node, argument))))
+        {
+            IsStopped = isStopped,
+        };
+        call.Lambdas.ForEach(lambda => Code.Trees.Add((node, call.Origin, lambda)));
+        return call;
+    }
+
     private Relation Input(OperatorCall call, int index)
     {
-        bool mayStop = Laziness.MayStop(call.Name, index, call.IsStopped);
+        bool mayStop = call.Entry.MayStop(index, call.IsStopped);
         Relation source = Translate(call.Sources[index], mayStop),
             rows = WithoutSort(call, source) ?? source.Fork(call.Origin);
         rows.MayStop = mayStop;
@@ -142,8 +153,8 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
 
     private Relation Operator(MethodCallExpression node, bool isStopped)
     {
-        OperatorCall call = Code.Read(node, _captures, isStopped);
-        Relation[] inputs = [.. call.Sources.Select((source, i) => Translate(source, Laziness.MayStop(call.Name, i, isStopped)))];
+        OperatorCall call = Read(node, isStopped);
+        Relation[] inputs = [.. call.Sources.Select((source, i) => Translate(source, call.Entry.MayStop(i, isStopped)))];
 
         // Two queries that merely look alike are one only if running one of them is as good as running both.
         TreeKey? code =
@@ -163,7 +174,14 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
         }
 
         Relation rows = Input(call, 0);
-        rows = ElementWise(call, rows) ?? Positional(call, rows) ?? Keyed(call, rows) ?? Placing(call, rows) ?? throw Unknown(call);
+        rows = call.Entry.Family switch
+        {
+            OperatorFamily.ElementWise => ElementWise(call, rows),
+            OperatorFamily.Positional => Positional(call, rows),
+            OperatorFamily.Keyed => Keyed(call, rows),
+            OperatorFamily.Placing => Placing(call, rows),
+            _ => throw Unknown(call),
+        };
         if (code is not null)
         {
             _alike[code] = rows;

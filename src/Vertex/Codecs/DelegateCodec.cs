@@ -70,7 +70,7 @@ internal sealed class DelegateCodec(Type type) : ValueCodec<Delegate>
         writer.Write(number);
         if (isNew)
         {
-            writer.Write(TypeNames.Of(link.GetType()));
+            writer.Write(PortableTypeNames.Of(link.GetType()));
         }
 
         FieldInfo[] fields = FieldsOf(link);
@@ -103,7 +103,7 @@ internal sealed class DelegateCodec(Type type) : ValueCodec<Delegate>
         int number = reader.ReadInt32();
         if (number == closures.Count)
         {
-            closures.Add(RuntimeHelpers.GetUninitializedObject(TypeNames.Resolve(reader.ReadString())));
+            closures.Add(RuntimeHelpers.GetUninitializedObject(PortableTypeNames.Resolve(reader.ReadString())));
         }
 
         object link = closures[number];

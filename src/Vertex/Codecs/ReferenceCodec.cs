@@ -125,7 +125,7 @@ internal sealed class ReferenceCodec<T> : ValueCodec<T?>
             shape = TypeShape.Of(content.GetType());
         }
 
-        writer.Write(TypeNames.Of(shape.Type));
+        writer.Write(PortableTypeNames.Of(shape.Type));
         return Exact(shape.Type);
     }
 
@@ -134,10 +134,10 @@ internal sealed class ReferenceCodec<T> : ValueCodec<T?>
     {
         if (!reader.TryReadStringSpan(out ReadOnlySpan<byte> utf8))
         {
-            return TypeNames.Resolve(reader.ReadString());
+            return PortableTypeNames.Resolve(reader.ReadString());
         }
 
         Span<char> name = utf8.Length <= MaxStackChars ? stackalloc char[MaxStackChars] : new char[utf8.Length];
-        return TypeNames.Resolve(name[..Encoding.UTF8.GetChars(utf8, name)]);
+        return PortableTypeNames.Resolve(name[..Encoding.UTF8.GetChars(utf8, name)]);
     }
 }

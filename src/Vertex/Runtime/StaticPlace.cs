@@ -17,7 +17,7 @@ internal sealed record StaticPlace(MemberInfo Member, StaticPlace? Parent = null
             : Parent.IsPerThread || IsPerThreadHolder(Owner!);
 
     /// <summary>Tells it from all other places, in every process.</summary>
-    public string Key => $"{Parent?.Key ?? TypeNames.Of(Member.DeclaringType!)}/{Member.Name}";
+    public string Key => $"{Parent?.Key ?? PortableTypeNames.Of(Member.DeclaringType!)}/{Member.Name}";
 
     public static bool IsPerThreadHolder(Type type) => type.DefinitionName() is "System.Threading.AsyncLocal`1" or "System.Threading.ThreadLocal`1";
 

@@ -2,7 +2,7 @@ using System.IO.Compression;
 using System.Reflection.Metadata;
 using System.Reflection.PortableExecutable;
 using System.Text;
-using DryadNet.Planner;
+using DryadNet.Planner.Compilation;
 using DryadNet.Recording;
 using DryadNet.Replaying;
 

@@ -1,6 +1,6 @@
 using System.Reflection;
 using System.Runtime.InteropServices;
-using DryadNet.Queries;
+using DryadNet.Planner.Translation;
 using Microsoft.CodeAnalysis;
 using Microsoft.CodeAnalysis.CSharp;
 
@@ -49,9 +49,9 @@ public sealed class Net11Tests(Net11Tests.Installation installation) : IClassFix
     [Fact]
     public void OverloadOfALaterVersion_IsRefusedByName()
     {
-        Assert.All(typeof(Queryable).GetMethods(BindingFlags.Public | BindingFlags.Static), KnownOverloads.Check);
+        Assert.All(typeof(Queryable).GetMethods(BindingFlags.Public | BindingFlags.Static), method => OperatorTable.Of(method));
 
-        var error = Assert.Throws<DryadPlanException>(() => KnownOverloads.Check(((Delegate)Take<int>).Method));
+        var error = Assert.Throws<DryadPlanException>(() => OperatorTable.Of(((Delegate)Take<int>).Method));
 
         Assert.Contains("does not know Take(source, count)", error.Message);
     }

@@ -1,5 +1,6 @@
 using System.Linq.Expressions;
 using System.Numerics;
+using DryadNet.Planner.Analysis;
 using static DryadNet.Planner.Tests.WrittenCode;
 
 // The cases are odd on purpose.

@@ -1,5 +1,7 @@
 using System.Linq.Expressions;
 using System.Reflection;
+using DryadNet.Planner.Compilation;
+using DryadNet.Planner.CSharp;
 using static System.Linq.Expressions.Expression;
 
 #pragma warning disable CS0649

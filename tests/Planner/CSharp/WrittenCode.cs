@@ -1,6 +1,8 @@
 using System.Collections;
 using System.Globalization;
 using System.Linq.Expressions;
+using DryadNet.Planner.Compilation;
+using DryadNet.Planner.CSharp;
 
 namespace DryadNet.Planner.Tests;
 

@@ -1,6 +1,8 @@
 using System.Reflection;
 using System.Runtime.CompilerServices;
 using System.Runtime.Loader;
+using DryadNet.Planner.Compilation;
+using DryadNet.Planner.CSharp;
 
 namespace DryadNet.Planner.Tests;
 

@@ -1,4 +1,5 @@
 using System.Linq.Expressions;
+using DryadNet.Planner.Expressions;
 
 namespace DryadNet.Planner.Tests;
 

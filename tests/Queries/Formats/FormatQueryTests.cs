@@ -129,7 +129,7 @@ public sealed class FormatQueryTests : IDisposable
     [Fact]
     public void CompilingAQuery_DoesNotLoadTheLibrariesOfFormats() =>
         Assert.DoesNotContain(
-            Planner.MetadataReferences.WithDependencies([typeof(DryadNet.Storage.DataSource).Assembly]),
+            Planner.Compilation.MetadataReferences.WithDependencies([typeof(DryadNet.Storage.DataSource).Assembly]),
             assembly => assembly.GetName().Name is "ParquetSharp" or "AWSSDK.S3"
         );
 

@@ -44,14 +44,14 @@ public sealed class ScaleTests
     {
         using DryadContext context = Contexts.InProcess();
         int before = LoadedAssemblies();
-        AppContext.SetSwitch(Planner.GeneratedLoadContext.KeepLoadedSwitch, false);
+        AppContext.SetSwitch(Planner.Compilation.GeneratedLoadContext.KeepLoadedSwitch, false);
         try
         {
             RunDifferentQueries(context.From([1]), queries);
         }
         finally
         {
-            AppContext.SetSwitch(Planner.GeneratedLoadContext.KeepLoadedSwitch, true);
+            AppContext.SetSwitch(Planner.Compilation.GeneratedLoadContext.KeepLoadedSwitch, true);
         }
 
         Assert.InRange(LoadedAssemblies() - before, int.MinValue, 200);

@@ -1,5 +1,6 @@
 using System.Linq.Expressions;
-using DryadNet.Planner;
+using DryadNet.Planner.Physical;
+using DryadNet.Planner.Plan;
 using DryadNet.Vertex;
 
 namespace DryadNet.Tests.Plans;

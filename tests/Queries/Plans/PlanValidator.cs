@@ -1,6 +1,9 @@
 using System.Linq.Expressions;
 using System.Runtime.CompilerServices;
 using DryadNet.Planner;
+using DryadNet.Planner.Logical;
+using DryadNet.Planner.Physical;
+using DryadNet.Planner.Plan;
 
 namespace DryadNet.Tests.Plans;
 

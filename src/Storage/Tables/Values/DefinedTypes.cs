@@ -9,7 +9,7 @@ internal static class DefinedTypes
     private static readonly TypeCache<Definition> Definitions = new(type =>
     {
         StoredSchema schema = SchemaBuilder.Of(type, isExact: true);
-        return new Definition(TypeNames.Of(type), schema.ToJson(), new SchemaBinder(schema).Exact(0, type, type.Display()));
+        return new Definition(PortableTypeNames.Of(type), schema.ToJson(), new SchemaBinder(schema).Exact(0, type, type.Display()));
     });
 
     private static readonly TypeCache<ConcurrentDictionary<(string Name, string Schema), StoredCodec>> Bound = new(_ => new());
@@ -72,7 +72,7 @@ internal static class DefinedTypes
         DryadException? cause = null;
         try
         {
-            if (TypeNames.Resolve(name) is var same && same.IsAssignableTo(declared))
+            if (PortableTypeNames.Resolve(name) is var same && same.IsAssignableTo(declared))
             {
                 return same;
             }

@@ -22,11 +22,11 @@ internal static class KnownSurrogates
 
             // A user's subclass has behaviour of its own, which settings would lose.
             _ when level.Assembly != actual.Assembly && !actual.IsFramework() => null,
-            "System.Type" => Immutable((Type type) => TypeNames.Of(type), name => TypeNames.Resolve(name)),
+            "System.Type" => Immutable((Type type) => PortableTypeNames.Of(type), name => PortableTypeNames.Resolve(name)),
             "System.Reflection.MemberInfo" => Immutable<MemberInfo, MemberName>(MemberName.Of, name => name.Resolve()),
             "System.Reflection.Assembly" => Immutable(
                 (Assembly assembly) => assembly.GetName().Name!,
-                name => TypeNames.Load(new AssemblyName(name))
+                name => PortableTypeNames.Load(new AssemblyName(name))
             ),
             "System.Globalization.CultureInfo" => CultureSurrogates.OfCulture(),
             "System.Globalization.DateTimeFormatInfo" => CultureSurrogates.OfDateFormat(),

@@ -43,8 +43,8 @@ foreach ((string name, var query) in queries)
 }
 
 // It throws at an overload that DryadNet does not know.
-Action<MethodInfo> check = typeof(DryadContext).Assembly.GetType("DryadNet.Queries.KnownOverloads").GetMethod("Check").CreateDelegate<Action<MethodInfo>>();
-Array.ForEach(typeof(Queryable).GetMethods(BindingFlags.Public | BindingFlags.Static), check);
+MethodInfo find = Type.GetType("DryadNet.Planner.Translation.OperatorTable, DryadNet.Planner").GetMethod("Of");
+Array.ForEach(typeof(Queryable).GetMethods(BindingFlags.Public | BindingFlags.Static), method => find.Invoke(null, [method]));
 
 if (watcher.HasSpilled)
 {

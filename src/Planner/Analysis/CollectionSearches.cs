@@ -1,7 +1,7 @@
 using System.Collections;
 using DryadNet.Operators;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Analysis;
 
 /// <summary>
 /// LINQ's <c>Contains</c> without a comparer asks the collection itself, so a set that ignores case finds "OSLO". This does the same for a

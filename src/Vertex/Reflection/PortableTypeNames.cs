@@ -5,7 +5,7 @@ using System.Runtime.Loader;
 namespace DryadNet.Vertex;
 
 /// <summary>Names types for other processes: no versions or keys, and no assembly for the core library.</summary>
-internal static class TypeNames
+internal static class PortableTypeNames
 {
     private const char Duplicate = '\n';
 
@@ -44,7 +44,7 @@ internal static class TypeNames
 
     public static Assembly Load(AssemblyName name)
     {
-        AssemblyLoadContext home = AssemblyLoadContext.GetLoadContext(typeof(TypeNames).Assembly)!;
+        AssemblyLoadContext home = AssemblyLoadContext.GetLoadContext(typeof(PortableTypeNames).Assembly)!;
         try
         {
             return home.LoadFromAssemblyName(name);

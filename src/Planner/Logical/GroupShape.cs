@@ -1,10 +1,10 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Logical;
 
 /// <summary>
 /// A group, as part of a shape. Lambdas ask it for aggregates, which it adds to the node that made it; its elements are collected only
 /// if something needs them as a sequence.
 /// </summary>
-internal sealed class GroupShape : Leaf
+internal sealed class GroupShape : GroupLeaf
 {
     private const string WholeGroup = "group";
 
@@ -34,11 +34,7 @@ internal sealed class GroupShape : Leaf
         Dictionary<TreeKey, Column> states,
         Func<Column, Column> rename
     )
-        : base(
-            key is null ? typeof(IEnumerable<>).MakeGenericType(element.Type) : typeof(IGrouping<,>).MakeGenericType(key.Type, element.Type)
-        ) => (Key, Element, _aggregations, _states, _rename) = (key, element, aggregations, states, rename);
-
-    public Expression? Key { get; }
+        : base(key, element.Type) => (Element, _aggregations, _states, _rename) = (element, aggregations, states, rename);
 
     /// <summary>The shape of an element, over the columns before grouping.</summary>
     public Expression Element { get; }
@@ -58,19 +54,6 @@ internal sealed class GroupShape : Leaf
     /// <summary>The <see cref="Vertex.Ending"/> that follows its elements, if they may have broken off.</summary>
     private Column? Ending { get; init; }
 
-    /// <summary>The group that an expression is, perhaps seen as a query or as a plainer type.</summary>
-    public static GroupShape? Within(Expression value) =>
-        value.WithoutUpcasts() switch
-        {
-            GroupShape group => group,
-            MethodCallExpression
-            {
-                Method.Name: nameof(Queryable.AsQueryable) or nameof(Enumerable.AsEnumerable),
-                Arguments: [var inner]
-            } call when call.Method.DeclaringType == typeof(Queryable) || call.Method.DeclaringType == typeof(Enumerable) => Within(inner),
-            _ => null,
-        };
-
     /// <summary>The aggregation that keeps a value of every row.</summary>
     public static Aggregation Collecting(Expression value, string name) =>
         new(Parameter(typeof(CollectState<>).MakeGenericType(value.Type), name), new Update(nameof(CollectState<>.Add), [value, StageValue.Groups]))
@@ -78,8 +61,9 @@ internal sealed class GroupShape : Leaf
             Collects = true,
         };
 
-    /// <summary>The same group under other names for its columns.</summary>
-    public GroupShape Rebase(Func<Column, Column> map) =>
+    public static GroupShape? Within(Expression value) => Behind(value) as GroupShape;
+
+    public override GroupShape Rebase(Func<Column, Column> map) =>
         new(Key is null ? null : Shapes.Rebase(Key, map), Element, _aggregations, _states, column => map(_rename(column)))
         {
             Checks = [.. Checks.Select(check => Shapes.Rebase(check, map))],
@@ -123,7 +107,7 @@ internal sealed class GroupShape : Leaf
         return Checks.Count == 0 ? result : Block([.. Checks, result]);
     }
 
-    public Expression Collect()
+    public override Expression Collect()
     {
         Expression state = Collected(Shapes.Construct(Element), WholeGroup);
         return Key is not null ? Call(state, nameof(CollectState<>.With), [Key.Type], Shapes.Construct(Key))

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Logical;
 
 /// <summary>
 /// How a relation keeps LINQ's order. Before rows are joined or grouped they get a position. A join adds the positions of its other side,

@@ -1,6 +1,6 @@
 using DryadNet.Storage;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Logical;
 
 /// <summary>
 /// Says in a source's terms what every row that passes a filter satisfies, given this job's captured values.

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Logical;
 
 /// <summary>Which operators have to keep the order of a relation. Each promise includes those before it.</summary>
 internal enum OrderPromise

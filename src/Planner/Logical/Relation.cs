@@ -1,6 +1,6 @@
 using System.Collections.Immutable;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Logical;
 
 /// <summary>A key that has been computed, so that the same key further on is the same column and its partitioning is recognized.</summary>
 internal sealed record KnownKey(Expression Value, Column Column)
@@ -165,10 +165,10 @@ internal sealed partial class Relation(PlanNode node, Expression shape)
         return Node;
     }
 
-    public PlanNode? CatchIfMayFail() => Laziness.MayFail(Node) ? Catch() : null;
+    public PlanNode? CatchIfMayFail() => Failures.MayFail(Node) ? Catch() : null;
 
     /// <summary>Called before an operator that needs all the rows at once, although LINQ streams them.</summary>
-    public PlanNode? CatchIfMayStop() => MayStop && !Laziness.IsCrossProduct(Node) ? CatchIfMayFail() : null;
+    public PlanNode? CatchIfMayStop() => MayStop && !Failures.IsCrossProduct(Node) ? CatchIfMayFail() : null;
 
     /// <summary>After the last row, throws what the first of the shortest of these nodes caught.</summary>
     public void Rethrow(params PlanNode?[] caught)

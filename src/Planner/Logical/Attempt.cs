@@ -1,6 +1,6 @@
 using DryadNet.Jobs;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Logical;
 
 /// <summary>A column with a value that was computed earlier than LINQ would, or with what computing it threw.</summary>
 internal sealed class Attempt(Column state)

@@ -1,7 +1,7 @@
 using System.Collections;
 using DryadNet.Storage;
 
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Logical;
 
 /// <summary>What is certain of the number of rows before the job runs.</summary>
 internal static class RowCounts

@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Logical;
 
 /// <summary>Finds out whether reading members of a node's columns can throw, which it can only if one of them is null.</summary>
 internal sealed class NullChecks

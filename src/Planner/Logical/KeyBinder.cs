@@ -1,4 +1,4 @@
-namespace DryadNet.Planner;
+namespace DryadNet.Planner.Logical;
 
 /// <summary>Turns key expressions into columns: one for each member where the key's equality or order is that of its members.</summary>
 internal static class KeyBinder
