@@ -14,6 +14,12 @@ internal sealed record InputFile(string Uri, long Length, string Version)
     /// <summary>For a part of a folder, its <see cref="BlockChecksums"/>, against which every read is checked.</summary>
     public byte[]? Checksums { get; init; }
 
+    /// <summary>Whether it is a part that a manifest lists with no checksums. For text, that means that release 0.1.0 wrote it.</summary>
+    public bool IsUncheckedPart { get; init; }
+
+    /// <summary>How many of its innermost <see cref="Folders"/> PartitionBy made, which left their members out of the file.</summary>
+    public int PartitionFolders { get; init; }
+
     /// <summary>The name=value folders on its path, outermost first.</summary>
     public IReadOnlyList<FolderValue> Folders() => FolderValue.Of(Uri);
 

@@ -32,7 +32,7 @@ internal sealed class JsonLinesReader : PieceReader
     {
         JsonSerializerOptions options = contract.Info.Options;
         (_uri, _contract, _requested) = (piece.File.Uri, contract, request.Fields);
-        _scope = new JsonScope(options, new JsonNames(piece.File, options, context).Include);
+        _scope = new JsonScope(options, new JsonNames(piece.File, options, context).Include) { IsLenient = piece.File.IsUncheckedPart };
         var folders = new FolderColumns(contract.Named ?? contract.Map, piece.File);
         _folders = [.. contract.Fields.Select((_, field) => contract.Named is not null && folders.Fills(field) ? Folder(field) : null)];
         if (contract.HasColumns)
@@ -60,6 +60,13 @@ internal sealed class JsonLinesReader : PieceReader
         {
             EncodingAdvice = "JSON is UTF-8, so convert the file. For Windows-1252, use iconv -f windows-1252 -t utf-8.",
         };
+
+    /// <summary>Control-Z ends files from DOS, and files that were joined have a byte order mark in the middle.</summary>
+    public static ReadOnlySpan<byte> Trim(ReadOnlySpan<byte> line)
+    {
+        line = line.Trim(" \t\x1A"u8);
+        return line is [0xEF, 0xBB, 0xBF, .. var rest] ? rest : line;
+    }
 
     public override int Read()
     {
@@ -113,9 +120,7 @@ internal sealed class JsonLinesReader : PieceReader
         ReadOnlySpan<Utf8Text> lines = _lines.Lines;
         for (int line = 0; line < lines.Length && _failure is null; line++)
         {
-            // Control-Z ends files from DOS, and files that were joined have a byte order mark in the middle.
-            ReadOnlySpan<byte> text = lines[line].Bytes.Trim(" \t\x1A"u8);
-            text = _literals.Quoted(text is [0xEF, 0xBB, 0xBF, .. var rest] ? rest : text);
+            ReadOnlySpan<byte> text = _literals.Quoted(Trim(lines[line].Bytes));
             if (text.IsEmpty || (_scope.Syntax.CommentHandling == JsonCommentHandling.Skip && JsonErrors.IsComment(text)))
             {
                 continue;

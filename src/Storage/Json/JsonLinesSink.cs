@@ -2,6 +2,7 @@ using System.Buffers;
 using System.Reflection;
 using System.Text.Json;
 using System.Text.Json.Serialization.Metadata;
+using DryadNet.Storage.Mapping;
 using DryadNet.Vertex;
 
 namespace DryadNet.Storage.Json;
@@ -9,6 +10,8 @@ namespace DryadNet.Storage.Json;
 /// <summary>Each element as JsonSerializer writes it, on one line.</summary>
 internal sealed record JsonLinesSink : FileSink
 {
+    private const int MostNames = 4096;
+
     private readonly JsonSerializerOptions? _options;
     private readonly Type _elementType;
 
@@ -55,9 +58,23 @@ internal sealed record JsonLinesSink : FileSink
     public override StoredColumn[]? ColumnsOf(InputFile part, long rows)
     {
         using var text = new StreamReader(new TextInput(part.OpenRaw(), TextInput.Utf8CodePage));
+        string[] needed = [.. (Columns() ?? []).Where(column => !column.IsOptional).Select(column => column.Name)];
         List<string> names = [];
-        JsonNames.Visit(System.Text.Encoding.UTF8.GetBytes(text.ReadLine() ?? ""), default, mostDepth: 1, names.Add);
-        return names.Count == 0 ? null : [.. names.Distinct().Select(name => new StoredColumn(name))];
+
+        // A line may have left out its nulls, so the first does not show every column.
+        while (text.ReadLine() is { } line)
+        {
+            int known = names.Count;
+            JsonNames.Visit(System.Text.Encoding.UTF8.GetBytes(line), default, mostDepth: 1, Add);
+            if (names.Count > known && ColumnNames.Find(needed, names).All(found => found != ColumnNames.Missing))
+            {
+                break;
+            }
+        }
+
+        return names.Count == 0 ? null : [.. names.Select(name => new StoredColumn(name))];
+
+        void Add(string name) => names.AddRange(names.Count < MostNames && !names.Contains(name) ? [name] : []);
     }
 
     private bool BecomesFolder(JsonPropertyInfo property) =>
@@ -90,9 +107,9 @@ internal sealed record JsonLinesSink : FileSink
         type.IsAssignableFrom(element)
         || (
             (seen ??= []).Add(type)
-            && !Mapping.Types.IsScalar(type)
+            && !Types.IsScalar(type)
             && (
-                Mapping.Types.ItemOf(type) is { } item
+                Types.ItemOf(type) is { } item
                     ? [item]
                     : type.GetProperties().Select(p => p.PropertyType).Concat(type.GetFields().Select(f => f.FieldType))
             ).Any(inner => Mentions(inner, element, seen))
@@ -124,7 +141,7 @@ internal sealed record JsonLinesSink : FileSink
                 }
                 catch (Exception e) when (e is JsonException or NotSupportedException or InvalidOperationException or ArgumentException)
                 {
-                    throw new DryadException($"Cannot write a {Mapping.Types.Name(typeof(T))} as JSON: {e.Message}", e);
+                    throw new DryadException($"Cannot write a {Types.Name(typeof(T))} as JSON: {e.Message}", e);
                 }
 
                 _json.Reset();

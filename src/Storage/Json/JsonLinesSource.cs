@@ -21,8 +21,15 @@ internal sealed record JsonLinesSource<T> : TextFileSource
     public override SourceSchema Schema() => new(Contract.Map.Shape());
 
     protected override IReadOnlyList<InputFile> Select(IReadOnlyList<InputFile> files, ScanRequest request, VertexContext context) =>
-        FolderColumns.Prune(Contract.Map, files, request, file => new JsonNames(file, Contract.Info.Options, context).OfFirstLines());
+        FolderColumns.Prune(Contract.Map, files, request, file => PropertiesLikeFolders(file, context));
 
     protected override PieceReader OpenPiece(FilePiece piece, ScanRequest request, VertexContext context) =>
         new JsonLinesReader(piece, Contract, request, context);
+
+    private string[] PropertiesLikeFolders(InputFile file, VertexContext context)
+    {
+        JsonContract contract = Contract;
+        var folders = new FolderColumns(contract.Map, file);
+        return new JsonNames(file, contract.Info.Options, context).Among(contract.Fields.Where((_, field) => folders.Fills(field)));
+    }
 }

@@ -1,6 +1,7 @@
 using System.Runtime.InteropServices;
 using System.Text;
 using System.Text.Json;
+using System.Text.Json.Serialization;
 using DryadNet.Storage.Mapping;
 
 namespace DryadNet.Storage.Json;
@@ -16,7 +17,7 @@ internal sealed class JsonMembers(JsonContract contract, JsonScope scope)
     private const int MostKeptNames = 4096;
 
     private readonly JsonField[] _fields = contract.Fields;
-    private readonly Rules[] _rules = Array.ConvertAll(contract.Fields, field => new Rules(field.TakesNull, field.MayBeAbsent));
+    private readonly Rules[] _rules = Array.ConvertAll(contract.Fields, field => RulesOf(field, scope));
     private readonly JsonShape?[] _shapes = new JsonShape?[contract.Fields.Length];
     private readonly int[] _entryOf = new int[contract.Fields.Length];
     private readonly List<Entry> _entries = [];
@@ -102,7 +103,7 @@ internal sealed class JsonMembers(JsonContract contract, JsonScope scope)
     public void AllowAbsent(int field)
     {
         JsonField absent = _fields[field];
-        if (!_rules[field].MayBeAbsent)
+        if (!_rules[field].MayBeAbsent && !(scope.IsLenient && !absent.Property.IsRequired && IsInFile(field)))
         {
             throw new JsonMisfit(
                 $"There is no property '{absent.Property.Name}' for the member {absent.Member}; "
@@ -114,7 +115,7 @@ internal sealed class JsonMembers(JsonContract contract, JsonScope scope)
 
         foreach (Entry entry in Entries)
         {
-            if (entry.Name.CloseFields.Contains(field) && !(_rules[field].IsInFile = _rules[field].IsInFile || scope.FileHas(absent)))
+            if (entry.Name.CloseFields.Contains(field) && !IsInFile(field))
             {
                 throw new JsonMisfit(
                     $"No line has a property for the member {absent.Member}, but this one has {ColumnNames.Misspelling(entry.Name.Text)}"
@@ -122,6 +123,15 @@ internal sealed class JsonMembers(JsonContract contract, JsonScope scope)
             }
         }
     }
+
+    private static Rules RulesOf(JsonField field, JsonScope scope)
+    {
+        bool mayBeNull = scope.IsLenient && !field.Member.Type.IsValueType;
+        bool isLeftOut = mayBeNull && scope.Options.DefaultIgnoreCondition == JsonIgnoreCondition.WhenWritingNull;
+        return new Rules(field.TakesNull || mayBeNull, field.MayBeAbsent || (isLeftOut && !field.Property.IsRequired));
+    }
+
+    private bool IsInFile(int field) => _rules[field].IsInFile = _rules[field].IsInFile || scope.FileHas(_fields[field]);
 
     private Name NameAt(ref Utf8JsonReader reader)
     {

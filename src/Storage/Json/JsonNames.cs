@@ -7,38 +7,38 @@ namespace DryadNet.Storage.Json;
 internal sealed class JsonNames(InputFile file, JsonSerializerOptions options, VertexContext context)
 {
     private const int MostKeptNames = 4096;
-    private const int FirstLines = 100;
 
-    /// <summary>The names in the objects on the first lines.</summary>
-    public List<string> OfFirstLines()
-    {
-        HashSet<string> names = [];
-        Visit(mostDepth: 1, name => names.Add(name), lines => lines >= FirstLines);
-        return [.. names];
-    }
+    /// <summary>The names of those fields for which the object on some line has a property. It may read the whole file.</summary>
+    public string[] Among(IEnumerable<JsonField> fields) => [.. Search(fields, mostDepth: 1).Select(field => field.Property.Name)];
 
     /// <summary>Whether any object, at any depth, has a property for the field. The file is searched once in each process.</summary>
     public bool Include(JsonField field) =>
-        (bool)context.Job.Share<object>($"JSON name {field.Property.Name} for {field.Member.Column} in {file}", () => Search(field));
+        (bool)
+            context.Job.Share<object>(
+                $"JSON name {field.Property.Name} for {field.Member.Column} in {file}",
+                () => Search([field], int.MaxValue).Count > 0
+            );
 
-    private bool Search(JsonField field)
+    private List<JsonField> Search(IEnumerable<JsonField> fields, int mostDepth)
     {
-        HashSet<string> others = [];
-        bool found = false;
-        Visit(int.MaxValue, Test, _ => found);
+        HashSet<string> seen = [];
+        List<JsonField> sought = [.. fields];
+        List<JsonField> found = [];
+        Visit(mostDepth, Test, () => sought.Count == 0);
         return found;
 
         void Test(string name)
         {
-            if (!others.Contains(name))
+            if (!seen.Contains(name))
             {
-                found |= field.Looseness(name) is not null;
-                _ = others.Count < MostKeptNames && others.Add(name);
+                found.AddRange(sought.Where(field => field.Looseness(name) is not null));
+                sought.RemoveAll(found.Contains);
+                _ = seen.Count < MostKeptNames && seen.Add(name);
             }
         }
     }
 
-    private void Visit(int mostDepth, Action<string> visit, Func<long, bool> isDoneAfter)
+    private void Visit(int mostDepth, Action<string> visit, Func<bool> isDone)
     {
         // A context of its own keeps these bytes out of the job's counts.
         var aside = new VertexContext
@@ -52,11 +52,12 @@ internal sealed class JsonNames(InputFile file, JsonSerializerOptions options, V
         };
         var literals = new BareLiterals();
         using LineReader lines = JsonLinesReader.Open(FilePiece.Whole(file), aside);
-        for (long visited = 0; !isDoneAfter(visited) && lines.Read() > 0;)
+        while (!isDone() && lines.Read() > 0)
         {
-            for (int line = 0; line < lines.Lines.Length && !isDoneAfter(visited); line++, visited++)
+            context.Cancellation.ThrowIfCancellationRequested();
+            foreach (Utf8Text line in lines.Lines)
             {
-                Visit(literals.Quoted(lines.Lines[line].Bytes), JsonScope.SyntaxOf(options), mostDepth, visit);
+                Visit(literals.Quoted(JsonLinesReader.Trim(line.Bytes)), JsonScope.SyntaxOf(options), mostDepth, visit);
             }
         }
     }

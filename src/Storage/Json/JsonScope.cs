@@ -18,6 +18,9 @@ internal sealed class JsonScope(JsonSerializerOptions options, Func<JsonField, b
 
     public JsonSerializerOptions Options => options;
 
+    /// <summary>Whether release 0.1.0 wrote the file. It wrote and read nulls in members that are declared non-nullable.</summary>
+    public bool IsLenient { get; init; }
+
     public JsonReaderOptions Syntax { get; } = SyntaxOf(options);
 
     public static JsonReaderOptions SyntaxOf(JsonSerializerOptions options) =>

@@ -1,4 +1,3 @@
-using System.Collections.Concurrent;
 using System.Runtime.ExceptionServices;
 using System.Text;
 using DryadNet.Vertex;
@@ -8,10 +7,7 @@ namespace DryadNet.Storage.Mapping;
 /// <summary>The members that the name=value folders on a file's path fill. A column in the file wins over a folder.</summary>
 internal sealed class FolderColumns
 {
-    private const int FoldersProbedAtOnce = 16;
-
-    // Opening every file of a large lake would cost much of what skipping its folders saves.
-    private const int MostProbedFiles = 1000;
+    private const int FilesProbedAtOnce = 16;
 
     private readonly InputFile _file;
     private readonly Member[] _members;
@@ -41,7 +37,7 @@ internal sealed class FolderColumns
 
     /// <summary>
     /// The files that may have rows that meet the conditions. A folder's name rules its files out only for members that they have no
-    /// column for, which is learnt from all of them or, if there are too many, from its first and last file.
+    /// column for, so each is opened to learn its columns, unless DryadNet itself made the folder from the member.
     /// </summary>
     /// <param name="map">The members.</param>
     /// <param name="files">All the files.</param>
@@ -54,20 +50,31 @@ internal sealed class FolderColumns
         Func<InputFile, IReadOnlyList<string>?> columnsOf
     )
     {
-        IGrouping<string, InputFile>[] doubtful =
-        [
-            .. (request.Conditions.Length == 0 ? [] : files)
-                .GroupBy(file => Uris.Parent(file.Uri))
-                .Where(folder => !new FolderColumns(map, folder.First()).MayMeet(request.Conditions, [])),
-        ];
-        bool probesAll = doubtful.Sum(folder => folder.Count()) <= MostProbedFiles;
-        var skipped = new ConcurrentDictionary<string, bool>();
+        if (request.Conditions.Length == 0)
+        {
+            return files;
+        }
+
+        HashSet<InputFile> skipped = [];
+        List<InputFile> doubtful = [];
+        foreach (IGrouping<(string, int), InputFile> alike in files.GroupBy(file => (Uris.Parent(file.Uri), file.PartitionFolders)))
+        {
+            var folders = new FolderColumns(map, alike.First());
+            if (!folders.MayMeet(request.Conditions, mayHaveColumn: _ => false))
+            {
+                skipped.UnionWith(alike);
+                doubtful.AddRange(folders.MayMeet(request.Conditions, member => !folders.IsPartitionedBy(member)) ? alike : []);
+            }
+        }
+
+        bool[] isKept = new bool[doubtful.Count];
         try
         {
-            Parallel.ForEach(
-                doubtful,
-                new ParallelOptions { MaxDegreeOfParallelism = FoldersProbedAtOnce },
-                folder => skipped[folder.Key] = !Probed(folder).Any(MayMeetByItsColumns)
+            Parallel.For(
+                0,
+                doubtful.Count,
+                new ParallelOptions { MaxDegreeOfParallelism = FilesProbedAtOnce },
+                index => isKept[index] = MayMeetByItsColumns(doubtful[index])
             );
         }
         catch (AggregateException e)
@@ -75,20 +82,20 @@ internal sealed class FolderColumns
             ExceptionDispatchInfo.Throw(e.InnerExceptions[0]);
         }
 
-        return doubtful.Length == 0 ? files : [.. files.Where(file => !skipped.GetValueOrDefault(Uris.Parent(file.Uri)))];
-
-        IEnumerable<InputFile> Probed(IEnumerable<InputFile> folder) =>
-            probesAll ? folder : new[] { folder.First(), folder.Last() }.Distinct();
+        skipped.ExceptWith(doubtful.Where((_, index) => isKept[index]));
+        return [.. files.Where(file => !skipped.Contains(file))];
 
         bool MayMeetByItsColumns(InputFile file)
         {
             try
             {
-                return new FolderColumns(map, file).MayMeet(request.Conditions, columnsOf(file) ?? []);
+                int[] found = ColumnNames.Find(map.Members.Select(member => member.Alias ?? member.Column), columnsOf(file) ?? []);
+                return new FolderColumns(map, file).MayMeet(request.Conditions, member => found[member] != ColumnNames.Missing);
             }
-            catch (DryadException)
+            catch (DryadException e) when (e.InnerException is null || !FileSystem.IsFailure(e.InnerException))
             {
-                // A condition is the way to leave out a folder of files that cannot be read.
+                // A condition is the way to leave out a folder of malformed files. One that could not be fetched may hold any rows.
+                file.CheckUnchanged();
                 return false;
             }
         }
@@ -133,9 +140,8 @@ internal sealed class FolderColumns
         return value is not null || (target.IsNullable && NullTexts.Usual.ContainsTrimmed(text));
     }
 
-    private bool MayMeet(ScanCondition[] conditions, IReadOnlyList<string> columns)
-    {
-        int[] found = ColumnNames.Find(_members.Select(member => member.Alias ?? member.Column), columns);
-        return Conditions.MayHold(conditions, each => !Fills(each.Field) || found[each.Field] != ColumnNames.Missing || MayHold(each));
-    }
+    private bool IsPartitionedBy(int member) => _file.Folders().TakeLast(_file.PartitionFolders).Contains(_folders[member]);
+
+    private bool MayMeet(ScanCondition[] conditions, Func<int, bool> mayHaveColumn) =>
+        Conditions.MayHold(conditions, each => !Fills(each.Field) || MayHold(each) || mayHaveColumn(each.Field));
 }

@@ -3,6 +3,7 @@ using System.IO.Hashing;
 using System.Text;
 using System.Text.Json;
 using System.Text.Json.Serialization;
+using DryadNet.Storage.Mapping;
 
 namespace DryadNet.Storage;
 
@@ -102,6 +103,10 @@ internal sealed record Manifest(
             };
     }
 
+    /// <summary>The <see cref="InputFile.PartitionFolders"/> of its parts: none if another member's column is named like a folder.</summary>
+    public int PartitionFolders() =>
+        PartitionBy.Any(folder => Columns?.Any(column => ColumnNames.AreAlike(folder, column.Name)) == true) ? 0 : PartitionBy.Length;
+
     public byte[] ToBytes()
     {
         string content = JsonSerializer.Serialize(this, ManifestJson.Default.Manifest);
@@ -133,7 +138,13 @@ internal sealed record ManifestPart(string Path, int Partition, long Bytes, long
 {
     /// <summary>Checks the length of the part's file, and has its bytes checked when they are read.</summary>
     public InputFile Check(InputFile file) =>
-        file.Length == Bytes ? file with { Checksums = Checksums } : throw file.Damaged($"it has {file.Length} bytes instead of {Bytes}");
+        file.Length == Bytes
+            ? file with
+            {
+                Checksums = Checksums,
+                IsUncheckedPart = Checksums is null,
+            }
+            : throw file.Damaged($"it has {file.Length} bytes instead of {Bytes}");
 }
 
 [JsonSourceGenerationOptions(

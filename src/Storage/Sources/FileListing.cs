@@ -59,10 +59,12 @@ internal static class FileListing
         {
             ManifestPart[] parts = manifest.WithoutDropped(folder, part => found.ContainsKey(part) || !glob.Matches(part)).Parts;
             hasEmptyOutput |= manifest.IsCommitted && parts.Length == 0;
+            int partitionFolders = manifest.PartitionFolders();
             foreach (ManifestPart part in parts.Where(part => glob.Matches(folder + part.Path)))
             {
                 string uri = folder + part.Path;
-                files.Add(part.Check(found.GetValueOrDefault(uri) ?? store.Find(uri) ?? throw Manifest.MissingPart(uri)));
+                InputFile file = found.GetValueOrDefault(uri) ?? store.Find(uri) ?? throw Manifest.MissingPart(uri);
+                files.Add(part.Check(file) with { PartitionFolders = partitionFolders });
             }
         }
 

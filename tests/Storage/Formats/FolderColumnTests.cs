@@ -1,3 +1,4 @@
+using System.ComponentModel.DataAnnotations.Schema;
 using System.Linq.Expressions;
 using DryadNet.Storage.Csv;
 using DryadNet.Storage.Json;
@@ -27,14 +28,40 @@ public sealed class FolderColumnTests : IDisposable
     }
 
     [Fact]
-    public void Condition_KeepsAFolderInWhichOnlyOneFileHasTheColumn()
+    public void Condition_KeepsTheOneFileOfAFolderThatHasTheColumn()
     {
         _folder.Write("id=8/a.csv", "name\nskipped\n");
         _folder.Write("id=9/a.csv", "name\na\n");
         _folder.Write("id=9/b.csv", "id,name\n1,b\n");
         _folder.Write("id=9/c.csv", "name\nc\n");
 
-        Assert.Equal([9, 1, 9], IdsThatMayBe(new CsvSource<Named>(_folder.Path, new()), 1));
+        Assert.Equal([1], IdsThatMayBe(new CsvSource<Named>(_folder.Path, new()), 1));
+    }
+
+    [Fact]
+    public void Condition_FindsTheOneFileWithTheColumnAmongMany()
+    {
+        for (int file = 0; file < 1100; file++)
+        {
+            _folder.Write($"id=9/{file:D4}.csv", file == 600 ? "id,name\n1,b\n" : "name\na\n");
+        }
+
+        Assert.Equal([1], IdsThatMayBe(new CsvSource<Named>(_folder.Path, new()), 1));
+    }
+
+    [Theory]
+    [InlineData("""{"name":"b","id":1}""")]
+    [InlineData("""{"name":"b","I_D":1}""")]
+    [InlineData("""{"name":"b","\u0069d":1}""")]
+    [InlineData("\uFEFF{\"name\":\"b\",\"id\":1}")]
+    [InlineData("""{"name":"b","key":1}""")]
+    public void Condition_FindsAPropertyOnTheLastOfManyLines(string last)
+    {
+        string lines = string.Concat(Enumerable.Repeat("{\"name\":\"a\",\"inner\":{\"id\":1}}\n", 3000));
+        _folder.Write("id=8/a.jsonl", lines);
+        _folder.Write("id=9/a.jsonl", lines + last);
+
+        Assert.Equal([1, 9], IdsThatMayBe(new JsonLinesSource<Aliased>(_folder.Path, null), 1).Distinct().Order());
     }
 
     [Fact]
@@ -78,6 +105,8 @@ public sealed class FolderColumnTests : IDisposable
         ];
 
     private sealed record Named(int Id, string Name);
+
+    private sealed record Aliased([property: Column("key")] int Id, string Name);
 
     private sealed record Keyed<T>(int Id, T K);
 }
