@@ -18,7 +18,8 @@ internal static class AnalysisBench
     private static readonly Dictionary<string, Func<IQueryable<Sale>, IQueryable<decimal>>> Queries = new()
     {
         ["expressions"] = sales => sales.GroupBy(sale => sale.Country).Select(group => group.Sum(sale => sale.Amount)),
-        ["helpers"] = sales => sales.Where(sale => IsValid(sale)).GroupBy(sale => sale.Country).Select(group => group.Sum(sale => Taxed(sale))),
+        ["helpers"] = sales =>
+            sales.Where(sale => IsValid(sale)).GroupBy(sale => sale.Country).Select(group => group.Sum(sale => Taxed(sale))),
         ["delegate"] = sales => sales.FlatMap(Instalments).Where(amount => amount > 490),
     };
 
@@ -37,7 +38,11 @@ internal static class AnalysisBench
         foreach (string name in Queries.Keys)
         {
             double[][] runs = [.. Enumerable.Range(0, Processes).Select(_ => MeasureApart(name))];
-            (double first, double warm, double whole) = (Median(runs, run => run[0]), Median(runs, run => run[1]), Median(runs, run => run[2]));
+            (double first, double warm, double whole) = (
+                Median(runs, run => run[0]),
+                Median(runs, run => run[1]),
+                Median(runs, run => run[2])
+            );
             Console.WriteLine($"| {name} | {first:F1} | {warm:F3} | {whole:F2} |");
             isQuick &= first < MostFirstMilliseconds && whole < MostWarmMilliseconds;
         }
@@ -47,7 +52,9 @@ internal static class AnalysisBench
 
     private static double[] MeasureApart(string name)
     {
-        using Process process = Process.Start(new ProcessStartInfo(Environment.ProcessPath!, [Command, name]) { RedirectStandardOutput = true })!;
+        using Process process = Process.Start(
+            new ProcessStartInfo(Environment.ProcessPath!, [Command, name]) { RedirectStandardOutput = true }
+        )!;
         string figures = process.StandardOutput.ReadToEnd();
         process.WaitForExit();
         return [.. figures.Split(' ').Select(figure => double.Parse(figure, CultureInfo.InvariantCulture))];
@@ -58,7 +65,9 @@ internal static class AnalysisBench
         (Rates["NO"], Rates["SE"]) = (1.25m, 1.2m);
         Sale[] sales = [.. Enumerable.Range(0, SmallJobs.RowCount).Select(n => new Sale(n % 2 == 0 ? "NO" : "SE", n))];
         using DryadContext context = DryadContext.Local();
-        var planner = new QueryPlanner(new PlannerContext(context.Provider, new DryadOptions(), 1, 64 << 20, IsDistributed: false, _ => null));
+        var planner = new QueryPlanner(
+            new PlannerContext(context.Provider, new DryadOptions(), 1, 64 << 20, IsDistributed: false, _ => null)
+        );
 
         double Analyze() => planner.ForClient(query(context.From(sales)).Expression, isScalar: false).Analysis.Elapsed.TotalMilliseconds;
 
@@ -80,7 +89,8 @@ internal static class AnalysisBench
 
     private static bool IsValid(Sale sale) => sale.Amount > 0 && Rates.ContainsKey(sale.Country);
 
-    private static decimal Taxed(Sale sale) => Rates.TryGetValue(sale.Country, out decimal rate) ? Math.Round(sale.Amount * rate, 2) : sale.Amount;
+    private static decimal Taxed(Sale sale) =>
+        Rates.TryGetValue(sale.Country, out decimal rate) ? Math.Round(sale.Amount * rate, 2) : sale.Amount;
 
     private static IEnumerable<decimal> Instalments(Sale sale)
     {

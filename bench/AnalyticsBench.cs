@@ -33,13 +33,27 @@ internal static class AnalyticsBench
         };
         names.AcceptOnlyFromAmong(["h", "g", "j", .. all.Select(query => query.Name)]);
         var repeats = new Option<int>("--repeat") { Description = "Runs after the first", DefaultValueFactory = _ => 4 };
-        var unordered = new Option<bool>("--unordered") { Description = "Compares with the same queries after AsUnordered, not with DuckDB" };
-        var root = new RootCommand("Compares answers and warm times of the analytic queries with DuckDB's.") { data, names, repeats, unordered };
+        var unordered = new Option<bool>("--unordered")
+        {
+            Description = "Compares with the same queries after AsUnordered, not with DuckDB",
+        };
+        var root = new RootCommand("Compares answers and warm times of the analytic queries with DuckDB's.")
+        {
+            data,
+            names,
+            repeats,
+            unordered,
+        };
         root.SetAction(given =>
         {
-            (string Name, string Sql)[] chosen = [.. all.Where(query => given.GetRequiredValue(names).Intersect([query.Name, query.Name[..1]]).Any())];
+            (string Name, string Sql)[] chosen =
+            [
+                .. all.Where(query => given.GetRequiredValue(names).Intersect([query.Name, query.Name[..1]]).Any()),
+            ];
             (string folder, int runs) = (Path.GetFullPath(given.GetRequiredValue(data)), Math.Max(1, given.GetValue(repeats)));
-            return given.GetValue(unordered) ? CompareOrders(chosen.Select(query => query.Name), folder, runs) : Compare(chosen, folder, runs);
+            return given.GetValue(unordered)
+                ? CompareOrders(chosen.Select(query => query.Name), folder, runs)
+                : Compare(chosen, folder, runs);
         });
         return root.Parse(arguments).Invoke();
     }
@@ -88,7 +102,10 @@ internal static class AnalyticsBench
     private static Result? OnDryadNet(string name, string data, int repeats, bool unordered = false)
     {
         string program = Path.Combine(AppContext.BaseDirectory, "DryadNet.Bench.Analytics" + (OperatingSystem.IsWindows() ? ".exe" : ""));
-        var start = new ProcessStartInfo(program, [name, data, $"{repeats}", unordered ? "unordered" : "ordered"]) { RedirectStandardOutput = true };
+        var start = new ProcessStartInfo(program, [name, data, $"{repeats}", unordered ? "unordered" : "ordered"])
+        {
+            RedirectStandardOutput = true,
+        };
         using Process process = Process.Start(start)!;
         string output = process.StandardOutput.ReadToEnd();
         process.WaitForExit();

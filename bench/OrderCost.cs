@@ -33,7 +33,10 @@ internal static class OrderCost
 
     private static Row Measure(Job job, Settings settings, int repeats)
     {
-        ILookup<bool, Trial?> runs = Turns.Take(repeats, unordered => Trial.Run(job, Engine.DryadNet, settings with { Unordered = unordered }));
+        ILookup<bool, Trial?> runs = Turns.Take(
+            repeats,
+            unordered => Trial.Run(job, Engine.DryadNet, settings with { Unordered = unordered })
+        );
         bool agrees = runs.SelectMany(side => side).All(run => run is not null && runs[false].First()?.Agrees(run) == true);
         return new Row(job.Name, runs[false].Min(run => run?.Seconds), runs[true].Min(run => run?.Seconds), agrees);
     }

@@ -46,7 +46,10 @@ internal sealed class EventFiles : IDisposable
             SELECT (hash(i) % 100)::INT shop, i * 1000000007 % {rows / 10} * 10 "time", i % 1000 price FROM range({rows / 10}) t(i)
             """
         );
-        Define("periods", $"SELECT i id, i * 1000000007 % {rows / 100} * 100 \"start\", \"start\" + i % 90 finish FROM range({rows / 100}) t(i)");
+        Define(
+            "periods",
+            $"SELECT i id, i * 1000000007 % {rows / 100} * 100 \"start\", \"start\" + i % 90 finish FROM range({rows / 100}) t(i)"
+        );
         _duck.Query("SET preserve_insertion_order = false");
     }
 

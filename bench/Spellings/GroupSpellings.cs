@@ -20,17 +20,19 @@ internal static class GroupSpellings
         {
             Sql = _ =>
                 """
-                SELECT sum(amount) FROM (SELECT amount FROM events e JOIN periods p ON e.time // 100 = p.start // 100
-                QUALIFY row_number() OVER (PARTITION BY p.id ORDER BY amount) <= 3)
-                """,
+                    SELECT sum(amount) FROM (SELECT amount FROM events e JOIN periods p ON e.time // 100 = p.start // 100
+                    QUALIFY row_number() OVER (PARTITION BY p.id ORDER BY amount) <= 3)
+                    """,
         };
 
     private static IEnumerable<Spelling> Of(string column, Expression<Func<Event, int>> key) =>
         [
-            new($"top-by-{column}", files => files.Events.GroupBy(key).SelectMany(g => g.OrderByDescending(e => e.Amount).Take(3)).Sum(e => e.Id))
+            new(
+                $"top-by-{column}",
+                files => files.Events.GroupBy(key).SelectMany(g => g.OrderByDescending(e => e.Amount).Take(3)).Sum(e => e.Id)
+            )
             {
-                Sql = _ =>
-                    $"SELECT sum(id) FROM (FROM events QUALIFY row_number() OVER (PARTITION BY {column} ORDER BY amount DESC) <= 3)",
+                Sql = _ => $"SELECT sum(id) FROM (FROM events QUALIFY row_number() OVER (PARTITION BY {column} ORDER BY amount DESC) <= 3)",
             },
             new($"latest-by-{column}", files => files.Events.GroupBy(key).Select(g => g.OrderBy(e => e.Time).Last()).Sum(e => e.Amount))
             {
@@ -69,7 +71,8 @@ internal static class GroupSpellings
             },
         ];
 
-    private static string Latest(string column) => $"SELECT sum(latest) FROM (SELECT arg_max(amount, time) latest FROM events GROUP BY {column})";
+    private static string Latest(string column) =>
+        $"SELECT sum(latest) FROM (SELECT arg_max(amount, time) latest FROM events GROUP BY {column})";
 
     private static string Rises(string column) =>
         $"SELECT count(*) FROM (FROM events QUALIFY amount > lag(amount) OVER (PARTITION BY {column} ORDER BY time))";

@@ -26,9 +26,9 @@ internal static class JoinSpellings
                 // DuckDB would try all pairs for the OR.
                 Sql = _ =>
                     """
-                    SELECT sum(id) FROM (SELECT p.id FROM events e JOIN periods p ON time = start
-                    UNION ALL SELECT p.id FROM events e JOIN periods p ON amount = finish AND time <> start)
-                    """,
+                        SELECT sum(id) FROM (SELECT p.id FROM events e JOIN periods p ON time = start
+                        UNION ALL SELECT p.id FROM events e JOIN periods p ON amount = finish AND time <> start)
+                        """,
             },
             new("left-join-with-null-checks", LeftJoin)
             {
@@ -52,9 +52,31 @@ internal static class JoinSpellings
     // csharpier-ignore
     private static long ManyTables(IQueryable<Period> all) =>
         (
-            from a in all from b in all from c in all from d in all from e in all from f in all from g in all from h in all from i in all
-            from j in all from k in all from l in all from m in all from n in all from o in all from p in all from q in all from r in all
-            from s in all from t in all from u in all from v in all from w in all from x in all from y in all
+            from a in all
+            from b in all
+            from c in all
+            from d in all
+            from e in all
+            from f in all
+            from g in all
+            from h in all
+            from i in all
+            from j in all
+            from k in all
+            from l in all
+            from m in all
+            from n in all
+            from o in all
+            from p in all
+            from q in all
+            from r in all
+            from s in all
+            from t in all
+            from u in all
+            from v in all
+            from w in all
+            from x in all
+            from y in all
             where x.Id + 1 == y.Id && w.Id + 1 == x.Id && v.Id + 1 == w.Id && u.Id + 1 == v.Id && t.Id + 1 == u.Id && s.Id + 1 == t.Id
                 && r.Id + 1 == s.Id && q.Id + 1 == r.Id && p.Id + 1 == q.Id && o.Id + 1 == p.Id && n.Id + 1 == o.Id && m.Id + 1 == n.Id
                 && l.Id + 1 == m.Id && k.Id + 1 == l.Id && j.Id + 1 == k.Id && i.Id + 1 == j.Id && h.Id + 1 == i.Id && g.Id + 1 == h.Id

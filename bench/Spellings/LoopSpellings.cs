@@ -8,8 +8,10 @@ internal static class LoopSpellings
     public static IEnumerable<Spelling> All =>
         [
             new("sort-another-path", SortCopy) { Plain = files => Sort(files, files.PathOf("periods")) },
-            new("sort-another-range", files => SortRange(files, Random.Shared.NextInt64(1L << 40))) { Plain = files => SortRange(files, 0) },
-
+            new("sort-another-range", files => SortRange(files, Random.Shared.NextInt64(1L << 40)))
+            {
+                Plain = files => SortRange(files, 0),
+            },
             // The empty tables make the Concat longer than in any earlier run, so the cache cannot have seen the same plan.
             new("concat-in-a-loop", files => Search(files, (seen, frontier) => seen.Concat(frontier), EmptyTables++))
             {

@@ -43,9 +43,9 @@ internal static class RangeSpellings
                 // DuckDB would try all pairs of a shop, so the shop is made part of the time.
                 Sql = files =>
                     $"""
-                    SELECT sum(price) FROM (SELECT shop * {2L * files.Rows} + time t FROM events) e
-                    JOIN (SELECT shop * {2L * files.Rows} + time t, price FROM quotes) q ON q.t > e.t - 500 AND q.t <= e.t
-                    """,
+                        SELECT sum(price) FROM (SELECT shop * {2L * files.Rows} + time t FROM events) e
+                        JOIN (SELECT shop * {2L * files.Rows} + time t, price FROM quotes) q ON q.t > e.t - 500 AND q.t <= e.t
+                        """,
             },
             new(
                 "as-of-subquery",
@@ -65,7 +65,12 @@ internal static class RangeSpellings
                 "as-of-group-join",
                 files =>
                     files
-                        .Events.GroupJoin(files.Quotes, e => e.Shop, q => q.Shop, (e, g) => g.Where(q => q.Time <= e.Time).MaxBy(q => q.Time))
+                        .Events.GroupJoin(
+                            files.Quotes,
+                            e => e.Shop,
+                            q => q.Shop,
+                            (e, g) => g.Where(q => q.Time <= e.Time).MaxBy(q => q.Time)
+                        )
                         .Sum(q => q == null ? 0 : q.Price)
             )
             {

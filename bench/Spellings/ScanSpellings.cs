@@ -24,7 +24,8 @@ internal static class ScanSpellings
             new("invoked-predicates", files => Amounts(files, Both(e => true, Between(files.Rows / 2, files.Rows / 2)))) { Plain = OneId },
             new("enum-as-text", files => Amounts(files, e => e.Status == Status.Paid))
             {
-                Plain = files => files.Context.ReadParquet<Payment>(files.PathOf("events")).Where(p => p.Status == "Paid").Sum(p => p.Amount),
+                Plain = files =>
+                    files.Context.ReadParquet<Payment>(files.PathOf("events")).Where(p => p.Status == "Paid").Sum(p => p.Amount),
                 Sql = _ => "SELECT sum(amount) FROM events WHERE status = 'Paid'",
             },
             new("boxed-key", files => files.Events.GroupBy(e => (object)e.Customer).Max(g => g.Sum(e => e.Amount)))

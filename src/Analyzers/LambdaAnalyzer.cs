@@ -55,7 +55,10 @@ public sealed class LambdaAnalyzer : DiagnosticAnalyzer
     private static void Analyze(OperationAnalysisContext context)
     {
         var lambda = (IAnonymousFunctionOperation)context.Operation;
-        if (!RunsInJob(lambda, context.CancellationToken) || Ancestors(lambda).OfType<IAnonymousFunctionOperation>().Any(outer => RunsInJob(outer, context.CancellationToken)))
+        if (
+            !RunsInJob(lambda, context.CancellationToken)
+            || Ancestors(lambda).OfType<IAnonymousFunctionOperation>().Any(outer => RunsInJob(outer, context.CancellationToken))
+        )
         {
             return;
         }
@@ -96,14 +99,20 @@ public sealed class LambdaAnalyzer : DiagnosticAnalyzer
             IIncrementOrDecrementOperation step => step.Target,
             ICompoundAssignmentOperation assignment => assignment.Target,
             ISimpleAssignmentOperation { Target: ILocalReferenceOperation or IFieldReferenceOperation } assignment
-                when assignment.Parent is not IObjectOrCollectionInitializerOperation && !Ancestors(assignment).Any(outer => outer is IConditionalOperation) =>
-                assignment.Target,
-            IInvocationOperation { TargetMethod: { Name: "Increment" or "Decrement" or "Add", ContainingType.Name: nameof(Interlocked) } } call =>
-                call.Arguments[0].Value,
+                when assignment.Parent is not IObjectOrCollectionInitializerOperation
+                    && !Ancestors(assignment).Any(outer => outer is IConditionalOperation) => assignment.Target,
+            IInvocationOperation
+            {
+                TargetMethod: { Name: "Increment" or "Decrement" or "Add", ContainingType.Name: nameof(Interlocked) }
+            } call => call.Arguments[0].Value,
             IInvocationOperation { Instance: { } receiver, TargetMethod: var method }
                 when Mutators.Contains(method.Name)
-                    && method.ContainingNamespace.ToDisplayString() is "System.Collections.Generic" or "System.Collections.Concurrent" or "System.Text"
-                    && (method.Name == "AddOrUpdate" || !method.ContainingType.Name.EndsWith("Dictionary", StringComparison.Ordinal)) => receiver,
+                    && method.ContainingNamespace.ToDisplayString()
+                        is "System.Collections.Generic"
+                            or "System.Collections.Concurrent"
+                            or "System.Text"
+                    && (method.Name == "AddOrUpdate" || !method.ContainingType.Name.EndsWith("Dictionary", StringComparison.Ordinal)) =>
+                receiver,
             _ => null,
         };
 
@@ -116,7 +125,9 @@ public sealed class LambdaAnalyzer : DiagnosticAnalyzer
             IArrayElementReferenceOperation item => IsCaptured(item.ArrayReference, lambda),
             IMemberReferenceOperation { Member.ContainingType.Name: "ThreadLocal" or "WorkerLocal" } => false,
             IMemberReferenceOperation { Instance: { } owner } => IsCaptured(owner, lambda),
-            IFieldReferenceOperation { Field: var field } => !field.GetAttributes().Any(mark => mark.AttributeClass?.Name == nameof(ThreadStaticAttribute)),
+            IFieldReferenceOperation { Field: var field } => !field
+                .GetAttributes()
+                .Any(mark => mark.AttributeClass?.Name == nameof(ThreadStaticAttribute)),
             _ => false,
         };
 
@@ -136,6 +147,7 @@ public sealed class LambdaAnalyzer : DiagnosticAnalyzer
         && (
             method.ContainingType.ToDisplayString() == "System.HashCode"
                 ? method.Name is "Combine" or "ToHashCode"
-                : method.Name == nameof(GetHashCode) && call.Instance?.Type is { SpecialType: SpecialType.System_String } or { IsTupleType: true }
+                : method.Name == nameof(GetHashCode)
+                    && call.Instance?.Type is { SpecialType: SpecialType.System_String } or { IsTupleType: true }
         );
 }

@@ -7,7 +7,12 @@ internal static class Optimizer
     /// <param name="sizes">Estimates for the rules that choose by size; null runs only the rules that a right answer needs.</param>
     /// <param name="broadcastBytes">The most that is copied to every worker unasked.</param>
     /// <param name="observe">Sees the plan after each rule.</param>
-    public static PlanGraph Run(PlanGraph graph, CardinalityEstimator? sizes, long broadcastBytes, Action<string, PlanGraph>? observe = null)
+    public static PlanGraph Run(
+        PlanGraph graph,
+        CardinalityEstimator? sizes,
+        long broadcastBytes,
+        Action<string, PlanGraph>? observe = null
+    )
     {
         (string Name, Func<PlanGraph, PlanGraph> Apply)[] rules = sizes is null
             ?

@@ -16,7 +16,10 @@ internal sealed class PlannedJob
         var cutter = new StageCutter(graph);
         var assembly = new AssemblyWriter
         {
-            Locations = [.. graph.Nodes.Where(node => node is ScanNode or ExchangeNode { Destination: ToSink }).Select(node => node.Origin)],
+            Locations =
+            [
+                .. graph.Nodes.Where(node => node is ScanNode or ExchangeNode { Destination: ToSink }).Select(node => node.Origin),
+            ],
         };
         Stages = [.. Write(cutter, assembly, demand, isDistributed)];
         ResultReader = graph.Roots is [ExchangeNode { Destination: ToClient } result]

@@ -90,7 +90,10 @@ internal sealed class QueryPlanner(PlannerContext context)
                             (root, properties) =>
                                 root with
                                 {
-                                    Destination = new ToSink(sink with { Layout = TableLayouts.Describe(rows, properties) }, element) { IsUnordered = isUnordered },
+                                    Destination = new ToSink(sink with { Layout = TableLayouts.Describe(rows, properties) }, element)
+                                    {
+                                        IsUnordered = isUnordered,
+                                    },
                                 }
                         )
                     );
@@ -140,9 +143,7 @@ internal sealed class QueryPlanner(PlannerContext context)
         (graph, Properties[] layouts) = new Placement(new PlacementOptions(context.Slots, broadcastBytes, sizes)).Apply(graph);
         Observe?.Invoke(nameof(Placement), graph);
         return new PlannedJob(
-            DeferFailures.Apply(
-                new PlanGraph([.. graph.Roots.Select((root, i) => outputs[i].Finish((ExchangeNode)root, layouts[i]))])
-            ),
+            DeferFailures.Apply(new PlanGraph([.. graph.Roots.Select((root, i) => outputs[i].Finish((ExchangeNode)root, layouts[i]))])),
             translator.Code,
             context.IsDistributed
         );

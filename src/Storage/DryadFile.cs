@@ -10,7 +10,10 @@ public sealed class DryadFile
     private readonly Guid _settings;
 
     internal DryadFile(InputFile file) =>
-        (_file, _settings) = (file, file.Uri.StartsWith(Uris.S3Scheme, StringComparison.Ordinal) ? StoreScope.Current.Settings.Id : default);
+        (_file, _settings) = (
+            file,
+            file.Uri.StartsWith(Uris.S3Scheme, StringComparison.Ordinal) ? StoreScope.Current.Settings.Id : default
+        );
 
     /// <summary>Its absolute path, or its s3:// uri.</summary>
     public string Uri => _file.Uri;
@@ -25,7 +28,9 @@ public sealed class DryadFile
     {
         StoreSettings settings =
             StoreSettings.Find(_settings)
-            ?? throw new DryadException($"'{Uri}' was listed with S3 options that this process lacks. List it with this context's ReadFiles.");
+            ?? throw new DryadException(
+                $"'{Uri}' was listed with S3 options that this process lacks. List it with this context's ReadFiles."
+            );
         using var scope = StoreScope.Enter(settings, StoreScope.Current.Cancellation);
         InputStream stored = _file.OpenRaw();
         stored.ChecksEveryRead = true;

@@ -19,7 +19,14 @@ public sealed class StepRowsTests(Monitored shared) : IDisposable
     [InlineData(256 << 10)]
     public void EachOperator_CountsItsRows_AlsoWhenItSpills(long memory)
     {
-        using DryadContext context = _jobs.Open(new() { MemoryBytes = memory, Parallelism = 2, PartitionBytes = 64 << 10 });
+        using DryadContext context = _jobs.Open(
+            new()
+            {
+                MemoryBytes = memory,
+                Parallelism = 2,
+                PartitionBytes = 64 << 10,
+            }
+        );
 
         _ = context
             .Range(0, 60_000, 4)
@@ -38,7 +45,10 @@ public sealed class StepRowsTests(Monitored shared) : IDisposable
         Assert.Equal(10_000, steps.Last(step => step.Step.Contains("aggregate")).RowsOut);
         Assert.Equal("10000 > 10000", Flow(steps, "return to the client"));
         Assert.Equal(memory < 1 << 20, _jobs.Last.Status.BytesSpilled > 0);
-        Assert.All(_jobs.Last.Stages.Where(stage => stage.Plan.RowCounters is not null), stage => AssertOutputIsWritten(StepRows.Of(stage)[^1]));
+        Assert.All(
+            _jobs.Last.Stages.Where(stage => stage.Plan.RowCounters is not null),
+            stage => AssertOutputIsWritten(StepRows.Of(stage)[^1])
+        );
     }
 
     [Fact]
@@ -64,7 +74,9 @@ public sealed class StepRowsTests(Monitored shared) : IDisposable
     public void Estimate_IsTheOneThatExplainPrints()
     {
         using DryadContext context = _jobs.Open();
-        IQueryable<int> query = context.From(Enumerable.Range(0, 3000).ToArray()).Join(context.From([1, 2, 3]), n => n, m => m, (n, _) => n);
+        IQueryable<int> query = context
+            .From(Enumerable.Range(0, 3000).ToArray())
+            .Join(context.From([1, 2, 3]), n => n, m => m, (n, _) => n);
 
         Assert.Equal([1, 2, 3], query.ToArray());
 
@@ -95,7 +107,10 @@ public sealed class StepRowsTests(Monitored shared) : IDisposable
         JsonNode job = JsonNode.Parse(ChildProcess.Succeed(ChildProcess.Dryad("job", "last", "--json"), shared.Cluster.Variables));
         JsonNode filter = Assert.Single(job["steps"].AsArray(), step => ((string)step["step"]).StartsWith("filter"));
         Assert.Equal((1, 1000, 250), ((int)job["failedAttempts"], (int)filter["rowsIn"][0], (int)filter["rowsOut"]));
-        Assert.Matches(@"\ns\d +1,000 +250 .*filter: Where", ChildProcess.Succeed(ChildProcess.Dryad("job", "last"), shared.Cluster.Variables));
+        Assert.Matches(
+            @"\ns\d +1,000 +250 .*filter: Where",
+            ChildProcess.Succeed(ChildProcess.Dryad("job", "last"), shared.Cluster.Variables)
+        );
         Microsoft.Playwright.IPage page = await shared.OpenAsync($"/jobs/{job["id"]}/stages/{filter["stage"]}");
         Assert.Matches(@"1,000\s+250", await page.GetByLabel("Steps").Locator("tr", new() { HasText = "filter" }).InnerTextAsync());
     }

@@ -5,7 +5,14 @@ internal static class FewFilesScene
 {
     public static void KeepTables(string scratch)
     {
-        using var context = DryadContext.Local(new() { MemoryBytes = 16 << 20, ScratchDirectory = scratch, Parallelism = 2 });
+        using var context = DryadContext.Local(
+            new()
+            {
+                MemoryBytes = 16 << 20,
+                ScratchDirectory = scratch,
+                Parallelism = 2,
+            }
+        );
         List<DryadTable<long>> tables = [.. Enumerable.Range(0, 300).Select(i => context.Range(i, 100_000).Materialize())];
         Console.WriteLine(tables.Index().All(table => table.Item.Sum() == (100_000L * table.Index) + 4_999_950_000) ? "exact" : "wrong");
     }
@@ -13,7 +20,12 @@ internal static class FewFilesScene
     /// <summary>Prints how each of three jobs ends while every file is taken, and then the result of a job after they are given back.</summary>
     public static void RunWithNoFileLeft(string scratch)
     {
-        var options = new DryadOptions { MemoryBytes = 1 << 20, ScratchDirectory = scratch, Parallelism = 2 };
+        var options = new DryadOptions
+        {
+            MemoryBytes = 1 << 20,
+            ScratchDirectory = scratch,
+            Parallelism = 2,
+        };
         using var plain = DryadContext.Local(options);
         using var watched = DryadContext.Local(options with { Progress = new Silence() });
         using var unused = DryadContext.Local(options);

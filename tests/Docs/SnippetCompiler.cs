@@ -56,7 +56,9 @@ internal static class SnippetCompiler
     /// <summary>The errors and warnings that the block does not announce, and the warning that it announces and does not get.</summary>
     public static async Task<IEnumerable<string>> ProblemsAsync(Snippet snippet)
     {
-        IEnumerable<Diagnostic> all = await Compile(snippet).WithAnalyzers([new EnumerableFallbackAnalyzer(), new LambdaAnalyzer()]).GetAllDiagnosticsAsync();
+        IEnumerable<Diagnostic> all = await Compile(snippet)
+            .WithAnalyzers([new EnumerableFallbackAnalyzer(), new LambdaAnalyzer()])
+            .GetAllDiagnosticsAsync();
         Diagnostic[] found = [.. all.Where(diagnostic => diagnostic.Severity >= DiagnosticSeverity.Warning)];
         string announced = snippet.Note("warns");
         return

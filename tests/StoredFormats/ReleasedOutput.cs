@@ -13,13 +13,24 @@ namespace DryadNet.StoredFormats.Tests;
 /// One of the outputs in the fixture outputs-v1, which release 0.1.0 wrote with this code. Beside each, NAME.read has the rows that the
 /// release read back from it.
 /// </summary>
-internal sealed record ReleasedOutput(
-    string Name,
-    Action<DryadContext, string, WriteMode> Write,
-    Func<DryadContext, string, string[]> Read
-)
+internal sealed record ReleasedOutput(string Name, Action<DryadContext, string, WriteMode> Write, Func<DryadContext, string, string[]> Read)
 {
-    private static readonly string?[] Awkward = [null, "", "NA", "N/A", "NULL", "null", "\\N", " ", " a ", "a,\"b\"\r\nc", "é😀", "=1", "007"];
+    private static readonly string?[] Awkward =
+    [
+        null,
+        "",
+        "NA",
+        "N/A",
+        "NULL",
+        "null",
+        "\\N",
+        " ",
+        " a ",
+        "a,\"b\"\r\nc",
+        "é😀",
+        "=1",
+        "007",
+    ];
     private static readonly DateTime Noon = new DateTime(2025, 1, 31, 12, 30, 15).AddTicks(1_234_567);
     private static readonly Guid Key = new("00112233-4455-6677-8899-aabbccddeeff");
 
@@ -59,7 +70,16 @@ internal sealed record ReleasedOutput(
 
     private static readonly Nested[] NestedRows =
     [
-        new(1, new(Key, Noon, "NA"), [new(Guid.Empty, DateTime.SpecifyKind(Noon, DateTimeKind.Utc), null), null], [[1, null], [], null])
+        new(
+            1,
+            new(Key, Noon, "NA"),
+            [new(Guid.Empty, DateTime.SpecifyKind(Noon, DateTimeKind.Utc), null), null],
+            [
+                [1, null],
+                [],
+                null,
+            ]
+        )
         {
             ByName = new() { ["a"] = 1.5m, [""] = null },
             Set = [Colour.Red],
@@ -100,15 +120,25 @@ internal sealed record ReleasedOutput(
 
     /// <summary>Those in outputs-v2, which has manifests and table parts of version 2, and Parquet with the kinds of times.</summary>
     public static string[] Changed { get; } =
-    ["pairs-csv/", "keyed-csv/", "keyed-jsonl/", "lines.gz/", "records.zst/", "scalars-parquet/", "nested.parquet", "scalars-table/", "nested-table/"];
+    [
+        "pairs-csv/",
+        "keyed-csv/",
+        "keyed-jsonl/",
+        "lines.gz/",
+        "records.zst/",
+        "scalars-parquet/",
+        "nested.parquet",
+        "scalars-table/",
+        "nested-table/",
+    ];
 
     private static IEnumerable<ReleasedOutput> Of<T>(T[] rows, params string[] names) =>
         names.Select(name => new ReleasedOutput(
             name,
             (context, uri, mode) =>
             {
-                IQueryable<T> query = context.From(rows, rows is Keyed[] ? 1 : 2);
-                var options = new WriteOptions { Mode = mode, PartitionBy = rows is Keyed[] ? ["City", "Year"] : [] };
+                IQueryable<T> query = context.From(rows, rows is Keyed[]? 1 : 2);
+                var options = new WriteOptions { Mode = mode, PartitionBy = rows is Keyed[]? ["City", "Year"] : [] };
                 object _ =
                     name.Contains("csv") ? query.WriteCsv(uri, write: options)
                     : name.Contains("jsonl") ? query.WriteJsonLines(uri, write: options)

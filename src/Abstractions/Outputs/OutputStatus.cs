@@ -39,7 +39,10 @@ public sealed class OutputStatus
 
     /// <summary>One for each output of a job, or null if it has none.</summary>
     internal static OutputStatus[]? Of(Jobs.JobPlan plan, Func<int, CommitState> stateOf) =>
-        plan.Stages.FirstOrDefault(stage => stage.Outputs is not null)?.Outputs!.Select((name, i) => new OutputStatus(name, stateOf(i))).ToArray();
+        plan
+            .Stages.FirstOrDefault(stage => stage.Outputs is not null)
+            ?.Outputs!.Select((name, i) => new OutputStatus(name, stateOf(i)))
+            .ToArray();
 
     internal static string Tell(IEnumerable<OutputStatus> outputs) => string.Join("; ", outputs) + ".";
 }

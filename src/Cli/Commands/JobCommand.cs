@@ -15,7 +15,11 @@ internal static class JobCommand
     {
         Argument<string> id = LogAccess.IdArgument();
         Option<bool> json = Listing.JsonOption();
-        var command = new Command("job", "Show a job's stages, the rows of its steps and its error, and say what made it slow.") { id, json };
+        var command = new Command("job", "Show a job's stages, the rows of its steps and its error, and say what made it slow.")
+        {
+            id,
+            json,
+        };
         var head = new HeadAccess(command);
         command.SetAction(
             async (parsed, _) =>

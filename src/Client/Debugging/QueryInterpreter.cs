@@ -74,7 +74,9 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
             query = call.Arguments[0];
         }
 
-        return query is MethodCallExpression { Method.Name: "Concat" } or QueryRoot { Source: RangeSource { Partitions: null } or not (CollectionSource or DataSource) };
+        return query
+            is MethodCallExpression { Method.Name: "Concat" }
+                or QueryRoot { Source: RangeSource { Partitions: null } or not (CollectionSource or DataSource) };
     }
 
     private IEnumerable[] Evaluate(Expression query)

@@ -16,7 +16,9 @@ internal static class ForeignQuery
             .Where(property => property.PropertyType.IsAssignableTo(typeof(IQueryProvider)))
             .Select(property => (IQueryProvider?)property.GetValue(leaf))
             .FirstOrDefault(provider => provider is not null)
-        ?? throw new DryadPlanException($"Nothing tells which provider runs '{leaf}'. Pass that query through context.From, or call AsEnumerable on it.");
+        ?? throw new DryadPlanException(
+            $"Nothing tells which provider runs '{leaf}'. Pass that query through context.From, or call AsEnumerable on it."
+        );
 
     /// <summary>
     /// In LINQ to Objects the database would run a subquery for each element, and follow references to other tables. Here its rows are read

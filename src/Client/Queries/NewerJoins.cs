@@ -25,7 +25,14 @@ internal static class NewerJoins
 
         Type element = call.Type.GenericTypeArguments[0];
         Expression selector = types.Length == 4 ? call.Arguments[4] : Pairing(name, types[0], types[1], element);
-        var join = new Join([.. types[..3], element], call.Arguments[0], call.Arguments[1], call.Arguments[2], call.Arguments[3], call.Arguments[^1]);
+        var join = new Join(
+            [.. types[..3], element],
+            call.Arguments[0],
+            call.Arguments[1],
+            call.Arguments[2],
+            call.Arguments[3],
+            call.Arguments[^1]
+        );
         return name == "FullJoin" ? Full(join with { Inner = asQuery(join.Inner, types[1]) }, selector) : join.Call(name, selector);
     }
 
@@ -57,8 +64,16 @@ internal static class NewerJoins
         rest = Operator("GroupBy", [inner, key], rest, join.InnerKey, join.Comparer);
         rest = Operator("SelectMany", [group, inner], rest, Lambda(group, same => same.As(typeof(IEnumerable<>).MakeGenericType(inner))));
         LambdaExpression result = selector.AsLambda() ?? (LambdaExpression)CapturedValue.Evaluate(selector)!;
-        Expression alone = Expression.Lambda(result.Body.Replace(result.Parameters[0], Expression.Default(outer)).As(element), result.Parameters[1]);
-        return Operator("Concat", [element], join.Call("LeftJoin", selector), Operator("Select", [inner, element], rest, Expression.Quote(alone)));
+        Expression alone = Expression.Lambda(
+            result.Body.Replace(result.Parameters[0], Expression.Default(outer)).As(element),
+            result.Parameters[1]
+        );
+        return Operator(
+            "Concat",
+            [element],
+            join.Call("LeftJoin", selector),
+            Operator("Select", [inner, element], rest, Expression.Quote(alone))
+        );
     }
 
     private static MethodCallExpression Operator(string name, Type[] types, params Expression[] arguments) =>
@@ -74,12 +89,23 @@ internal static class NewerJoins
 
     private static UnaryExpression Lambda(Type first, Type second, Func<Expression, Expression, Expression> body)
     {
-        (ParameterExpression outer, ParameterExpression inner) = (Expression.Parameter(first, "outer"), Expression.Parameter(second, "inner"));
+        (ParameterExpression outer, ParameterExpression inner) = (
+            Expression.Parameter(first, "outer"),
+            Expression.Parameter(second, "inner")
+        );
         return Expression.Quote(Expression.Lambda(body(outer, inner), outer, inner));
     }
 
-    private sealed record Join(Type[] Types, Expression Outer, Expression Inner, Expression OuterKey, Expression InnerKey, Expression Comparer)
+    private sealed record Join(
+        Type[] Types,
+        Expression Outer,
+        Expression Inner,
+        Expression OuterKey,
+        Expression InnerKey,
+        Expression Comparer
+    )
     {
-        public MethodCallExpression Call(string name, Expression selector) => Operator(name, Types, Outer, Inner, OuterKey, InnerKey, selector, Comparer);
+        public MethodCallExpression Call(string name, Expression selector) =>
+            Operator(name, Types, Outer, Inner, OuterKey, InnerKey, selector, Comparer);
     }
 }

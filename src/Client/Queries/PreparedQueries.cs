@@ -32,7 +32,9 @@ internal sealed record PreparedQueries(QueryProvider Provider, Expression[] Quer
         HasTwins ? WithTwin<T, T>(nameof(ExecuteTwin), Provider, Queries[0], token) : Provider.Execute<T>(Queries[0], token);
 
     public IEnumerator<T> Enumerate<T>(CancellationToken token) =>
-        HasTwins ? WithTwin<T, IEnumerator<T>>(nameof(EnumerateTwins), Provider, Queries[0], token) : Provider.Enumerate<T>(Queries[0], token);
+        HasTwins
+            ? WithTwin<T, IEnumerator<T>>(nameof(EnumerateTwins), Provider, Queries[0], token)
+            : Provider.Enumerate<T>(Queries[0], token);
 
     public DryadTable<T> Materialize<T>(CancellationToken token) =>
         AnonymousTwins.AreIn(typeof(T))
@@ -45,7 +47,9 @@ internal sealed record PreparedQueries(QueryProvider Provider, Expression[] Quer
             .. outputs.Zip(
                 Queries,
                 (output, query) =>
-                    output.From(Generics.New<IQueryable>(typeof(DryadQuery<>), [AnonymousTwins.Of(output.Source.ElementType)], Provider, query))
+                    output.From(
+                        Generics.New<IQueryable>(typeof(DryadQuery<>), [AnonymousTwins.Of(output.Source.ElementType)], Provider, query)
+                    )
             ),
         ];
 

@@ -16,11 +16,15 @@ internal static class QueryNodes
     /// <summary>Whether it is a query. What First gives is a value, even if the elements are queries.</summary>
     public static bool IsSequence(Expression node) =>
         node.Type.IsAssignableTo(typeof(IQueryable))
-        && !(node is MethodCallExpression { Method.IsGenericMethod: true } call && call.Method.GetGenericMethodDefinition().ReturnType.IsGenericParameter);
+        && !(
+            node is MethodCallExpression { Method.IsGenericMethod: true } call
+            && call.Method.GetGenericMethodDefinition().ReturnType.IsGenericParameter
+        );
 
     /// <summary>The query in a constant, a captured variable or a field of one. No code of the user's runs to get it.</summary>
     public static IQueryable? CapturedQuery(Expression node) =>
-        (node.Type.IsInterface || node.Type.IsAssignableTo(typeof(IQueryable))) && node.Type.IsAssignableTo(typeof(System.Collections.IEnumerable))
+        (node.Type.IsInterface || node.Type.IsAssignableTo(typeof(IQueryable)))
+        && node.Type.IsAssignableTo(typeof(System.Collections.IEnumerable))
             ? Read(node, LongestPath) as IQueryable
             : null;
 
@@ -37,7 +41,8 @@ internal static class QueryNodes
 
         FieldInfo? field = member as FieldInfo ?? Members.TrivialGetter((PropertyInfo)member);
         return owner is null ? field?.GetValue(null)
-            : field is not null && Read(owner, steps - 1) is { } target && field.DeclaringType!.IsInstanceOfType(target) ? field.GetValue(target)
+            : field is not null && Read(owner, steps - 1) is { } target && field.DeclaringType!.IsInstanceOfType(target)
+                ? field.GetValue(target)
             : null;
     }
 

@@ -76,7 +76,8 @@ internal sealed class QueryNormalizer(IDryadProvider owner) : TreeVisitor
 
     /// <summary>Whether it applies an operator to a query. Outside a lambda, that may be one of another provider's own.</summary>
     private bool IsLink(Expression node) =>
-        node is MethodCallExpression { Object: null, Arguments: [var source, ..] } && (QueryNodes.IsOperator(node) || (_lambda is null && IsQuery(source)));
+        node is MethodCallExpression { Object: null, Arguments: [var source, ..] }
+        && (QueryNodes.IsOperator(node) || (_lambda is null && IsQuery(source)));
 
     /// <summary>A source and the operators on it, without recursion.</summary>
     private Expression Chain(Expression query, Type wanted)
@@ -138,7 +139,9 @@ internal sealed class QueryNormalizer(IDryadProvider owner) : TreeVisitor
         }
 
         Expression normal = Normalize(WrappedProvider.ExpressionOf(query));
-        return _lambda is not null && query.Provider is IDryadProvider && normal == query.Expression ? source : InPlaceOf(source, normal, links, wanted);
+        return _lambda is not null && query.Provider is IDryadProvider && normal == query.Expression
+            ? source
+            : InPlaceOf(source, normal, links, wanted);
     }
 
     private Expression Foreign(Expression source, IQueryProvider provider, Stack<MethodCallExpression> links, Type wanted)
@@ -171,16 +174,21 @@ internal sealed class QueryNormalizer(IDryadProvider owner) : TreeVisitor
 
         wanted = links.TryPeek(out MethodCallExpression? link) ? link.Method.GetParameters()[0].ParameterType : wanted;
         IQueryable value = owner.CreateQuery(query);
-        return wanted.IsAssignableFrom(query.Type) ? QueryNodes.Holding(value, source.Type.IsInstanceOfType(value) ? source.Type : query.Type) : source;
+        return wanted.IsAssignableFrom(query.Type)
+            ? QueryNodes.Holding(value, source.Type.IsInstanceOfType(value) ? source.Type : query.Type)
+            : source;
     }
 
     private Expression AsQuery(Expression sequence, Type element) =>
         IsQuery(sequence) ? sequence
-        : _lambda is null && sequence is ConstantExpression { Value: System.Collections.IEnumerable items } ? Collection(sequence, items, element)
+        : _lambda is null && sequence is ConstantExpression { Value: System.Collections.IEnumerable items }
+            ? Collection(sequence, items, element)
         : Expression.Call(typeof(Queryable), nameof(Queryable.AsQueryable), [element], sequence);
 
     private QueryRoot Collection(Expression key, System.Collections.IEnumerable items, Type element) =>
-        _collections.TryGetValue(key, out QueryRoot? root) ? root : _collections[key] = new QueryRoot(owner, new CollectionSource(items, null), element);
+        _collections.TryGetValue(key, out QueryRoot? root)
+            ? root
+            : _collections[key] = new QueryRoot(owner, new CollectionSource(items, null), element);
 
     /// <summary>Whether code of the user's gives a query without looking at an element. A context's own sources need nothing done.</summary>
     private bool MakesQuery(Expression node) =>

@@ -63,7 +63,9 @@ internal sealed class QuerySize : ExpressionVisitor
     {
         if (count > limit)
         {
-            throw new DryadPlanException(FormattableString.Invariant($"The query is too large: it has more than {limit:N0} {what}. {remedy}"));
+            throw new DryadPlanException(
+                FormattableString.Invariant($"The query is too large: it has more than {limit:N0} {what}. {remedy}")
+            );
         }
     }
 
@@ -90,7 +92,10 @@ internal sealed class QuerySize : ExpressionVisitor
         {
             base.VisitMemberBinding((MemberBinding)place.Node);
         }
-        else if (QueryNodes.CapturedQuery(node) is { Expression: not ConstantExpression } captured && WrappedProvider.Of(captured) is not null)
+        else if (
+            QueryNodes.CapturedQuery(node) is { Expression: not ConstantExpression } captured
+            && WrappedProvider.Of(captured) is not null
+        )
         {
             _pending.Push(new Place(captured.Expression, 0, place.Nesting + (place.Depth > 1 ? 1 : 0)));
         }

@@ -23,7 +23,11 @@ internal static class SkippedSelectors
         bool picksOne = name is "Last" or "LastOrDefault" or "ElementAt" or "ElementAtOrDefault";
         if (
             call.Method.DeclaringType != typeof(Queryable)
-            || !(picksOne || name is "Any" or "Skip" or "TakeLast" or "SkipLast" || (name == "Take" && call.Arguments[1].Type == typeof(Range)))
+            || !(
+                picksOne
+                || name is "Any" or "Skip" or "TakeLast" or "SkipLast"
+                || (name == "Take" && call.Arguments[1].Type == typeof(Range))
+            )
             || call.Arguments.Any(argument => argument.Type.IsAssignableTo(typeof(LambdaExpression)))
         )
         {
@@ -43,7 +47,8 @@ internal static class SkippedSelectors
             return call;
         }
 
-        Expression Select(Expression chosen) => selects.Aggregate(chosen, (input, select) => select.Update(null, [input, select.Arguments[1]]));
+        Expression Select(Expression chosen) =>
+            selects.Aggregate(chosen, (input, select) => select.Update(null, [input, select.Arguments[1]]));
         return name switch
         {
             "Any" => On(source, name),
@@ -74,23 +79,44 @@ internal static class SkippedSelectors
             return source;
         }
 
-        return call.Method.Name == "Take" && Lift(input, selects, reach - 1) is var below && below != input ? On(below, "Take", argument) : query;
+        return call.Method.Name == "Take" && Lift(input, selects, reach - 1) is var below && below != input
+            ? On(below, "Take", argument)
+            : query;
     }
 
     /// <summary>Whether LINQ jumps over the results of a Select on this source. Files count as the list of their records.</summary>
     private static bool CanJump(Expression source) =>
         source switch
         {
-            QueryRoot { Source: CollectionSource { Items: var items } } => items is IList || items.GetType().DeclaringType == typeof(Enumerable),
+            QueryRoot { Source: CollectionSource { Items: var items } } => items is IList
+                || items.GetType().DeclaringType == typeof(Enumerable),
             MethodCallExpression { Method.Name: "AsOrdered" or "AsUnordered" or "Broadcast" } hint => CanJump(hint.Arguments[0]),
             MethodCallExpression { Method.Name: var name } => name
-                is "Order" or "OrderDescending" or "OrderBy" or "OrderByDescending" or "ThenBy" or "ThenByDescending" or "Reverse" or "Shuffle"
-                    or "Skip" or "Take" or "Concat" or "Append" or "Prepend" or "DefaultIfEmpty" or "Cast" or "SelectMany" or "Distinct" or "Union" or "GroupBy",
+                is "Order"
+                    or "OrderDescending"
+                    or "OrderBy"
+                    or "OrderByDescending"
+                    or "ThenBy"
+                    or "ThenByDescending"
+                    or "Reverse"
+                    or "Shuffle"
+                    or "Skip"
+                    or "Take"
+                    or "Concat"
+                    or "Append"
+                    or "Prepend"
+                    or "DefaultIfEmpty"
+                    or "Cast"
+                    or "SelectMany"
+                    or "Distinct"
+                    or "Union"
+                    or "GroupBy",
             _ => true,
         };
 
     private static bool TakesIndex(MethodCallExpression select) =>
-        select.Method.Name == "Select" && select.Method.GetParameters()[1].ParameterType.GenericTypeArguments[0].GenericTypeArguments.Length > 2;
+        select.Method.Name == "Select"
+        && select.Method.GetParameters()[1].ParameterType.GenericTypeArguments[0].GenericTypeArguments.Length > 2;
 
     /// <summary>The range of the one element at an index, if there can be one.</summary>
     private static Range? RangeOf(object? place) =>

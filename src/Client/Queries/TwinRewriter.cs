@@ -43,20 +43,25 @@ internal sealed class TwinRewriter(IDryadProvider owner) : TreeVisitor
     }
 
     protected override Expression VisitExtension(Expression node) =>
-        node is QueryRoot root && AnonymousTwins.AreIn(root.ElementType) ? new QueryRoot(root.Owner, SourceOf(root), Twin(root.ElementType)) : node;
+        node is QueryRoot root && AnonymousTwins.AreIn(root.ElementType)
+            ? new QueryRoot(root.Owner, SourceOf(root), Twin(root.ElementType))
+            : node;
 
     protected override Expression VisitParameter(ParameterExpression node) =>
         AnonymousTwins.AreIn(node.Type) ? Expression.Parameter(Twin(node.Type), node.Name) : node;
 
     protected override Expression VisitConstant(ConstantExpression node) =>
-        AnonymousTwins.AreIn(node.Value?.GetType() ?? node.Type) ? Expression.Constant(TwinValues.ToTwin(node.Value), Twin(node.Type)) : node;
+        AnonymousTwins.AreIn(node.Value?.GetType() ?? node.Type)
+            ? Expression.Constant(TwinValues.ToTwin(node.Value), Twin(node.Type))
+            : node;
 
     protected override Expression VisitDefault(DefaultExpression node) => Expression.Default(Twin(node.Type));
 
     protected override Expression VisitLambda<T>(Expression<T> node) =>
         Expression.Lambda(Twin(node.Type), Visit(node.Body), VisitAndConvert(node.Parameters, nameof(VisitLambda)));
 
-    protected override Expression VisitMember(MemberExpression node) => Expression.MakeMemberAccess(Visit(node.Expression), Twin(node.Member));
+    protected override Expression VisitMember(MemberExpression node) =>
+        Expression.MakeMemberAccess(Visit(node.Expression), Twin(node.Member));
 
     protected override Expression VisitMethodCall(MethodCallExpression node) =>
         Expression.Call(Visit(node.Object), Twin(node.Method), Visit(node.Arguments));
@@ -95,7 +100,8 @@ internal sealed class TwinRewriter(IDryadProvider owner) : TreeVisitor
     protected override Expression VisitMemberInit(MemberInitExpression node) =>
         AnonymousTwins.IsEmitted(node.Type) ? Anonymous(node.NewExpression, node.Bindings) : base.VisitMemberInit(node);
 
-    protected override MemberAssignment VisitMemberAssignment(MemberAssignment node) => Expression.Bind(Twin(node.Member), Visit(node.Expression));
+    protected override MemberAssignment VisitMemberAssignment(MemberAssignment node) =>
+        Expression.Bind(Twin(node.Member), Visit(node.Expression));
 
     private static Type Twin(Type type) => AnonymousTwins.Of(type);
 

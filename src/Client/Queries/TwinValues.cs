@@ -64,7 +64,12 @@ internal static class TwinValues
         if (target.IsGenericType && target.GetGenericTypeDefinition() == typeof(IGrouping<,>))
         {
             object? key = items.GetType().Implementation(typeof(IGrouping<,>))!.GetProperty("Key")!.GetValue(items);
-            return Generics.New<object>(typeof(JoinGroup<,>), target.GenericTypeArguments, Convert(key, target.GenericTypeArguments[0]), elements);
+            return Generics.New<object>(
+                typeof(JoinGroup<,>),
+                target.GenericTypeArguments,
+                Convert(key, target.GenericTypeArguments[0]),
+                elements
+            );
         }
 
         return target.IsArray ? elements.ToArray()
@@ -77,7 +82,10 @@ internal static class TwinValues
     /// <summary>Between two forms of one generic type, such as a tuple or a list. A table would have to hash its keys anew.</summary>
     private static object Fields(object value, Type target)
     {
-        if (!value.GetType().HasSameMetadataDefinitionAs(target) || (value is IEnumerable && target.GetGenericTypeDefinition() != typeof(List<>)))
+        if (
+            !value.GetType().HasSameMetadataDefinitionAs(target)
+            || (value is IEnumerable && target.GetGenericTypeDefinition() != typeof(List<>))
+        )
         {
             throw Unconvertible(target);
         }

@@ -34,7 +34,10 @@ internal sealed record CultureFormats(
     private static byte[] Serialize(CultureInfo culture)
     {
         DateTimeFormatInfo dates = culture.DateTimeFormat;
-        Dictionary<string, object?> settings = PatternKinds.ToDictionary(kind => $"{kind}", object? (kind) => dates.GetAllDateTimePatterns(kind));
+        Dictionary<string, object?> settings = PatternKinds.ToDictionary(
+            kind => $"{kind}",
+            object? (kind) => dates.GetAllDateTimePatterns(kind)
+        );
         return Codec.Serialize(
             new CultureFormats(
                 culture.Name,

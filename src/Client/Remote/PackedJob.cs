@@ -44,7 +44,8 @@ internal sealed class PackedJob
                 groups.Count
             )
         );
-        Captures = slot < 0 ? [.. captures] : [.. captures.Take(slot), null, .. groups.Select(group => group.Bytes), .. captures.Skip(slot + 1)];
+        Captures =
+            slot < 0 ? [.. captures] : [.. captures.Take(slot), null, .. groups.Select(group => group.Bytes), .. captures.Skip(slot + 1)];
         ProcessState = new() { [nameof(ProcessSettings)] = BlobId.Of(process) };
         foreach ((StaticValue[] values, byte[] bytes) in groups)
         {
@@ -65,7 +66,9 @@ internal sealed class PackedJob
     public static IEnumerable<object?> ValuesOf(IReadOnlyList<object?> captures) =>
         captures.SelectMany(captured =>
             captured is JobSurroundings surroundings
-                ? surroundings.Statics.Concat(surroundings.PerThread).SelectMany(held => (object?[])[held.Value, held.Place.Member.DeclaringType])
+                ? surroundings
+                    .Statics.Concat(surroundings.PerThread)
+                    .SelectMany(held => (object?[])[held.Value, held.Place.Member.DeclaringType])
                 : [captured]
         );
 }

@@ -7,7 +7,8 @@ using DryadNet.Watching;
 namespace DryadNet.Remote;
 
 /// <summary>A job on a cluster, as its client sees it.</summary>
-internal sealed class RemoteJob(RemoteSession session, string id, JobPlan plan, string scratchDirectory, IJobObserver? observer) : IRunningJob
+internal sealed class RemoteJob(RemoteSession session, string id, JobPlan plan, string scratchDirectory, IJobObserver? observer)
+    : IRunningJob
 {
     private readonly TaskCompletionSource<JobEnd> _end = new(TaskCreationOptions.RunContinuationsAsynchronously);
     private readonly TaskCompletionSource<JobOutcome> _outcome = new(TaskCreationOptions.RunContinuationsAsynchronously);

@@ -46,12 +46,20 @@ internal sealed record StaticGroup(byte[] Values, Dictionary<int, long> SharedId
     {
         var group = Codec.Deserialize<StaticGroup>(bytes);
         var graph = new ObjectGraph();
-        return (Codec.Deserialize<StaticValue[]>(group.Values, Anew, graph), group.SharedIds.ToDictionary(id => id.Value, id => graph.Get(id.Key)));
+        return (
+            Codec.Deserialize<StaticValue[]>(group.Values, Anew, graph),
+            group.SharedIds.ToDictionary(id => id.Value, id => graph.Get(id.Key))
+        );
     }
 
     private static bool HasIdentity(object held) =>
         held is not (StaticPlace or StaticValue or StaticValue[] or Array { Length: 0 })
-        && (SharedInstances.IdOf(held) != 0 || !held.GetType().IsFramework() || held is Array or System.Collections.ICollection || held.GetType() == typeof(object));
+        && (
+            SharedInstances.IdOf(held) != 0
+            || !held.GetType().IsFramework()
+            || held is Array or System.Collections.ICollection
+            || held.GetType() == typeof(object)
+        );
 
     private static (byte[] Bytes, ObjectGraph Graph) Write(StaticValue[] statics)
     {

@@ -22,7 +22,9 @@ internal static class LocalKit
         using var kit = new KitWriter(failed.Jobs, job.JobId);
 
         // By their size in memory, so that what is too large costs no time.
-        kit.Expect(pieces.Sum(piece => piece.Rows.Sum(rows => rows?.Bytes ?? 0)) + PackedJob.ValuesOf(job.Captures).Sum(ObjectSizer.HeapBytes));
+        kit.Expect(
+            pieces.Sum(piece => piece.Rows.Sum(rows => rows?.Bytes ?? 0)) + PackedJob.ValuesOf(job.Captures).Sum(ObjectSizer.HeapBytes)
+        );
         var packed = new PackedJob(job.Captures);
         kit.Add(ReplayKit.CodeEntry, code.Image.Span);
         foreach ((int slot, object? withheld) in Credentials.Withhold(packed.Captures).Index())

@@ -21,7 +21,13 @@ internal sealed class HostProcess(HostSettings settings, string folder, LearnJob
     private readonly Dictionary<AttemptId, HostedAttempt> _attempts = [];
     private readonly HashSet<int> _jobs = [];
     private readonly TaskCompletionSource _exited = new(TaskCreationOptions.RunContinuationsAsynchronously);
-    private readonly HostChild _child = new(settings, folder, first.Package.Files, first.Package.Runtime, first.Package.IsGlobalizationInvariant);
+    private readonly HostChild _child = new(
+        settings,
+        folder,
+        first.Package.Files,
+        first.Package.Runtime,
+        first.Package.IsGlobalizationInvariant
+    );
     private readonly ShippedFile[] _files = first.Package.Files;
     private readonly int _runtime = first.Package.Runtime;
     private int _attemptsEver;

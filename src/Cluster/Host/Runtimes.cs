@@ -49,11 +49,20 @@ internal static class Runtimes
 
     /// <summary>Any installed version of that major, even a preview. The runtime rolls forward from it to the latest patch.</summary>
     private static IEnumerable<JsonNode> Framework(string name, int major) =>
-        VersionsOf(name).Where(version => MajorOf(version) == major).Take(1).Select(version => new JsonObject { ["name"] = name, ["version"] = version });
+        VersionsOf(name)
+            .Where(version => MajorOf(version) == major)
+            .Take(1)
+            .Select(version => new JsonObject { ["name"] = name, ["version"] = version });
 
     private static string[] VersionsOf(string framework) =>
         new DirectoryInfo(Path.Combine(Root, "shared", framework)) is { Exists: true } folder
-            ? [.. folder.GetDirectories().Where(version => File.Exists(Path.Combine(version.FullName, $"{framework}.deps.json"))).Select(version => version.Name)]
+            ?
+            [
+                .. folder
+                    .GetDirectories()
+                    .Where(version => File.Exists(Path.Combine(version.FullName, $"{framework}.deps.json")))
+                    .Select(version => version.Name),
+            ]
             : [];
 
     private static int? MajorOf(string version) => int.TryParse(version.Split('.')[0], out int major) ? major : null;

@@ -18,9 +18,15 @@ internal static class Tool
     /// For a process that runs the user's code. It needs no secret, and a query that a vertex runs must not wait for a slot of the
     /// cluster that it occupies.
     /// </summary>
-    public static ProcessStartInfo ForUserCode(int runtime, string folder, bool isGlobalizationInvariant, params IEnumerable<string> arguments)
+    public static ProcessStartInfo ForUserCode(
+        int runtime,
+        string folder,
+        bool isGlobalizationInvariant,
+        params IEnumerable<string> arguments
+    )
     {
-        ProcessStartInfo start = runtime == Environment.Version.Major ? StartInfo(arguments) : Runtimes.StartInfo(runtime, folder, arguments);
+        ProcessStartInfo start =
+            runtime == Environment.Version.Major ? StartInfo(arguments) : Runtimes.StartInfo(runtime, folder, arguments);
         start.Environment["DOTNET_SYSTEM_GLOBALIZATION_INVARIANT"] = isGlobalizationInvariant ? "1" : "0";
         start.Environment.Remove(ClusterVariables.Token);
         start.Environment.Remove(ClusterVariables.TokenFile);

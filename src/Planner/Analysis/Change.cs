@@ -65,7 +65,8 @@ internal sealed record Change(Place Target, Flow Value, ChangeKind Kind, MethodB
         || (IsMadeOnce && !Accumulates && !Value.From.Contains(Place.Element) && !(Target.IsItem && IsVariable));
 
     // A table that is filled on first use is a field. A captured local collection is there to be read after the query.
-    private bool IsVariable => Subject.Field is { } variable ? ClosureUse.IsClosure(variable.DeclaringType!) : Subject.Root is CapturedValue;
+    private bool IsVariable =>
+        Subject.Field is { } variable ? ClosureUse.IsClosure(variable.DeclaringType!) : Subject.Root is CapturedValue;
 
     private bool Takes => By?.Name is "TryTake" or "TryDequeue" or "TryPop";
 
@@ -78,12 +79,16 @@ internal sealed record Change(Place Target, Flow Value, ChangeKind Kind, MethodB
     public static Change[] Classify(List<Change> changes, Flow tested, Flow testedForLog, Flow result, bool locks)
     {
         // A flag that is tested and set, with nothing else to show for it, is state and not a cache.
-        List<Change> open = changes.FindAll(change => change is { IsWrite: true, IsMadeOnce: false, IsMemo: false, Target.IsOfElement: false });
+        List<Change> open = changes.FindAll(change =>
+            change is { IsWrite: true, IsMadeOnce: false, IsMemo: false, Target.IsOfElement: false }
+        );
         bool initializes = open.Exists(change =>
             tested.From.Contains(change.Subject) && !change.Accumulates && (open.Count > 1 || !ReferenceEquals(change.Value, Flow.Literal))
         );
         List<Place> memos = changes
-            .FindAll(change => change.Kind == ChangeKind.Entry && !change.Accumulates && result.From.Any(read => read.IsWithin(change.Target)))
+            .FindAll(change =>
+                change.Kind == ChangeKind.Entry && !change.Accumulates && result.From.Any(read => read.IsWithin(change.Target))
+            )
             .ConvertAll(change => change.Target);
         return
         [

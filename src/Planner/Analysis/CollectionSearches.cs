@@ -14,8 +14,9 @@ internal static class CollectionSearches
         query.WithoutUpcasts() switch
         {
             QueryReference reference => Of(reference.Query),
-            QueryRoot { Source: CollectionSource { Items: var items } } root 
-                when typeof(ICollection<>).MakeGenericType(root.ElementType).IsInstanceOfType(items) && HasOwnSearch(items, root.ElementType) => items,
+            QueryRoot { Source: CollectionSource { Items: var items } } root
+                when typeof(ICollection<>).MakeGenericType(root.ElementType).IsInstanceOfType(items)
+                    && HasOwnSearch(items, root.ElementType) => items,
             _ => null,
         };
 
@@ -42,6 +43,8 @@ internal static class CollectionSearches
         // The keys of a dictionary do not show their comparer.
         return Array.Find(type.GetProperties(), property => property.Name is "Comparer" or "KeyComparer") is { } comparer
             ? comparer.GetValue(items) != typeof(EqualityComparer<>).MakeGenericType(element).GetProperty("Default")!.GetValue(null)
-            : type.Name.StartsWith("Key", StringComparison.Ordinal) || type.Name == "ReadOnlySet`1" || (type.IsOwn() && !type.IsCompilerGenerated());
+            : type.Name.StartsWith("Key", StringComparison.Ordinal)
+                || type.Name == "ReadOnlySet`1"
+                || (type.IsOwn() && !type.IsCompilerGenerated());
     }
 }

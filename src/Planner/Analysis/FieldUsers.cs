@@ -12,8 +12,12 @@ internal static class FieldUsers
         Array.TrueForAll(
             Known[field],
             user =>
-                (user.IsConstructor || user == user.DeclaringType!.TypeInitializer) && user.DeclaringType!.HasSameMetadataDefinitionAs(field.DeclaringType!)
-                || (isAllowed(user) && (field.FieldType.IsValueType || (user as MethodInfo)?.ReturnType.IsAssignableFrom(field.FieldType) != true))
+                (user.IsConstructor || user == user.DeclaringType!.TypeInitializer)
+                    && user.DeclaringType!.HasSameMetadataDefinitionAs(field.DeclaringType!)
+                || (
+                    isAllowed(user)
+                    && (field.FieldType.IsValueType || (user as MethodInfo)?.ReturnType.IsAssignableFrom(field.FieldType) != true)
+                )
         );
 
     private static MethodBase[] Find(FieldInfo field)
@@ -29,5 +33,9 @@ internal static class FieldUsers
 
     private static IEnumerable<MethodBase> MethodsWithin(Type type) =>
         type.GetMembers(TypeFacts.DeclaredStatic | TypeFacts.DeclaredInstance)
-            .SelectMany(member => member is Type nested ? MethodsWithin(nested) : member is MethodBase method ? [method] : []);
+            .SelectMany(member =>
+                member is Type nested ? MethodsWithin(nested)
+                : member is MethodBase method ? [method]
+                : []
+            );
 }

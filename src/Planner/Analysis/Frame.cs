@@ -143,7 +143,11 @@ internal sealed class Frame(MethodBase? method)
     public Flow Call(MethodBase callee, Flow[] arguments, bool isVirtual, Place made)
     {
         Flow? result = null;
-        foreach (MethodBase target in isVirtual && callee is MethodInfo { IsVirtual: true } named ? Overrides(named, arguments[0].Type) : [callee])
+        foreach (
+            MethodBase target in isVirtual && callee is MethodInfo { IsVirtual: true } named
+                ? Overrides(named, arguments[0].Type)
+                : [callee]
+        )
         {
             Flow one = MethodFlow.Of(target) is { } summary ? Apply(summary, arguments) : LibraryMethods.Call(this, target, arguments);
             result = result?.With(one) ?? one;

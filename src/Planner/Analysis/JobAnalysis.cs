@@ -33,7 +33,9 @@ internal sealed class JobAnalysis
             reach.Expose(column);
         }
 
-        foreach (object? captured in captures.Where(captured => captured is not (Storage.DataSource or Storage.DataSink or Storage.ScanRequest)))
+        foreach (
+            object? captured in captures.Where(captured => captured is not (Storage.DataSource or Storage.DataSink or Storage.ScanRequest))
+        )
         {
             values.AddCaptured(captured);
         }
@@ -72,7 +74,9 @@ internal sealed class JobAnalysis
         new(
             LoopGuard
                 .LazyOperators(query)
-                .SelectMany(call => _code.VariablesOf(call).Concat((_results.GetValueOrDefault(call) ?? []).SelectMany(result => result.From)))
+                .SelectMany(call =>
+                    _code.VariablesOf(call).Concat((_results.GetValueOrDefault(call) ?? []).SelectMany(result => result.From))
+                )
                 .Where(place => place.Root is CapturedValue or FieldInfo && !place.IsPerThread && !IsChangedByJob(place))
                 .Distinct()
         );

@@ -55,8 +55,10 @@ internal sealed class JobCode
         {
             ConstantExpression { Value: { } owner } => new Place(new CapturedValue(owner, node.Type, "this")),
             MemberExpression member
-                when member.Member.IsOwn() && (member.Member as FieldInfo ?? Members.TrivialGetter((PropertyInfo)member.Member)) is { } field =>
-                field.IsStatic ? new Place(field) : PlaceOf(member.Expression)?.Then(field),
+                when member.Member.IsOwn()
+                    && (member.Member as FieldInfo ?? Members.TrivialGetter((PropertyInfo)member.Member)) is { } field => field.IsStatic
+                ? new Place(field)
+                : PlaceOf(member.Expression)?.Then(field),
             _ => null,
         };
 

@@ -44,7 +44,9 @@ internal sealed class JobStatics(Reach reach, JobValues values, List<Change> cha
 
     /// <summary>The value of a Lazy or a ThreadLocal, if it has been made.</summary>
     public static object? CreatedValue(object holder) =>
-        holder.GetType().GetProperty("IsValueCreated")?.GetValue(holder) is false ? null : holder.GetType().GetProperty("Value")!.GetValue(holder);
+        holder.GetType().GetProperty("IsValueCreated")?.GetValue(holder) is false
+            ? null
+            : holder.GetType().GetProperty("Value")!.GetValue(holder);
 
     /// <summary>What workers must be given, each after the statics that its class's initializer reads.</summary>
     /// <param name="instances">Statics that the job's code need not read, but whose objects its rows may hold.</param>
@@ -86,19 +88,28 @@ internal sealed class JobStatics(Reach reach, JobValues values, List<Change> cha
         value is Lock or Random
         || (TypeShape.Of(value.GetType()) is SequenceShape && !IsViewOfCollection(value))
         || (value is Delegate { Target: not ICollection } function && !function.Method.IsOwn())
-        || (value.GetType() is { IsPublic: false } type && type.IsFramework() && TypeShape.Of(type) is ObjectShape && value is not ICollection);
+        || (
+            value.GetType() is { IsPublic: false } type
+            && type.IsFramework()
+            && TypeShape.Of(type) is ObjectShape
+            && value is not ICollection
+        );
 
     /// <summary>Whether it is a LINQ query over a collection, which the program may have filled since. Any other sequence may be endless.</summary>
     private static bool IsViewOfCollection(object? sequence) =>
         sequence is ICollection
-        || (sequence?.GetType().GetField("_source", TypeFacts.DeclaredInstance) is { } source && IsViewOfCollection(source.GetValue(sequence)));
+        || (
+            sequence?.GetType().GetField("_source", TypeFacts.DeclaredInstance) is { } source
+            && IsViewOfCollection(source.GetValue(sequence))
+        );
 
     /// <summary>Whether it has entries, other than locks and signals, which mean nothing in another process.</summary>
     private static bool HasEntries(object value) =>
         value switch
         {
             ICollection items => items.Count > 0
-                && (value.GetType().GetElementType() ?? value.GetType().GenericTypeArguments.LastOrDefault())?.Namespace != "System.Threading",
+                && (value.GetType().GetElementType() ?? value.GetType().GenericTypeArguments.LastOrDefault())?.Namespace
+                    != "System.Threading",
             _ => value.GetType().Name switch
             {
                 "DataTable" or "DataSet" => true,
@@ -183,7 +194,9 @@ internal sealed class JobStatics(Reach reach, JobValues values, List<Change> cha
 
         if (read.Length == 0 && place.Member is FieldInfo { IsInitOnly: false } && !type.HasFinalizer())
         {
-            _found.Add(new Found(((FieldInfo)path.Root).DeclaringType!, new StaticValue(place, RuntimeHelpers.GetUninitializedObject(type))));
+            _found.Add(
+                new Found(((FieldInfo)path.Root).DeclaringType!, new StaticValue(place, RuntimeHelpers.GetUninitializedObject(type)))
+            );
         }
     }
 

@@ -15,7 +15,9 @@ internal sealed class JobValues
     private const int MostRowsLookedAt = 10_000;
 
     private static readonly TypeCache<bool> ComparesByReference = new(type =>
-        type.IsOwn() && !type.IsValueType && (type.IsInterface || type.GetMethod(nameof(Equals), [typeof(object)])?.DeclaringType == typeof(object))
+        type.IsOwn()
+        && !type.IsValueType
+        && (type.IsInterface || type.GetMethod(nameof(Equals), [typeof(object)])?.DeclaringType == typeof(object))
     );
 
     private static readonly TypeCache<FieldInfo[]> Holders = new(type =>
@@ -24,7 +26,14 @@ internal sealed class JobValues
                 .AssembliesAround(type)
                 .SelectMany(OwnCode.TypesOf)
                 .SelectMany(owner => owner.GetFields(TypeFacts.DeclaredStatic))
-                .Where(field => field.IsInitOnly && (type.IsAssignableFrom(field.FieldType) || field.FieldType.GetElementType() == type || field.FieldType.GenericTypeArguments.Contains(type))),
+                .Where(field =>
+                    field.IsInitOnly
+                    && (
+                        type.IsAssignableFrom(field.FieldType)
+                        || field.FieldType.GetElementType() == type
+                        || field.FieldType.GenericTypeArguments.Contains(type)
+                    )
+                ),
         ]
     );
 
@@ -34,7 +43,13 @@ internal sealed class JobValues
     public JobValues(Reach reach, IEnumerable<Type> columns)
     {
         _reach = reach;
-        _inRows = [.. columns.Where(type => !Effects.IsBuiltIn(type)).SelectMany(type => TypeSurvey.Of(type).Types).Where(type => ComparesByReference[type])];
+        _inRows =
+        [
+            .. columns
+                .Where(type => !Effects.IsBuiltIn(type))
+                .SelectMany(type => TypeSurvey.Of(type).Types)
+                .Where(type => ComparesByReference[type]),
+        ];
     }
 
     public HashSet<DryadCounter> Counters { get; } = [];
@@ -116,8 +131,7 @@ internal sealed class JobValues
         && TypeShape.Of(type) is ObjectShape
         && (type.IsAssignableTo(typeof(IDisposable)) || (type.IsOfPackage() && type.Name.EndsWith("Logger", StringComparison.Ordinal)));
 
-    private static bool IsSmallCollection(object? value) =>
-        value is System.Collections.ICollection { Count: <= MostItemsOfUnreadStatic };
+    private static bool IsSmallCollection(object? value) => value is System.Collections.ICollection { Count: <= MostItemsOfUnreadStatic };
 
     private void Note(ValueWalker walker)
     {

@@ -75,13 +75,23 @@ internal sealed class LambdaFlow : TreeVisitor
             LambdaExpression lambda => Lambda(lambda),
             MethodCallExpression call when Trees.MethodOfGroup(call) is ConstantExpression { Value: MethodInfo method } => Call(
                 method,
-                [.. method.IsStatic ? [] : (Flow[])[Evaluate(call.Arguments[^1])], .. method.GetParameters().Select(_ => Flow.At(Place.Element))]
+                [
+                    .. method.IsStatic ? [] : (Flow[])[Evaluate(call.Arguments[^1])],
+                    .. method.GetParameters().Select(_ => Flow.At(Place.Element)),
+                ]
             ),
             MethodCallExpression call => Call(call.Method, call.Object, call.Arguments),
-            InvocationExpression call when call.Expression.Type.GetMethod("Invoke") is { } invoke => Call(invoke, call.Expression, call.Arguments),
+            InvocationExpression call when call.Expression.Type.GetMethod("Invoke") is { } invoke => Call(
+                invoke,
+                call.Expression,
+                call.Arguments
+            ),
             MemberExpression { Member: PropertyInfo { GetMethod: { } getter } } member => Call(getter, member.Expression, []),
             MemberExpression { Member: FieldInfo field, Expression: { } owner } => Field(Evaluate(owner), field),
-            NewExpression { Constructor: { } constructor } creation when !creation.Type.IsAnonymous() => New(constructor, creation.Arguments),
+            NewExpression { Constructor: { } constructor } creation when !creation.Type.IsAnonymous() => New(
+                constructor,
+                creation.Arguments
+            ),
             BinaryExpression { NodeType: ExpressionType.ArrayIndex } index => _frame
                 .LoadPart(Evaluate(index.Left), null, node.Type)
                 .With(Evaluate(index.Right).Computed()),

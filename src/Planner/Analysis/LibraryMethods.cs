@@ -64,7 +64,8 @@ internal static class LibraryMethods
         return item?.With(frame.All(arguments.AsSpan(1)))
             ?? (
                 isDotNet && IsView(method) ? arguments[0]
-                : owner == typeof(Enumerable) && KeepsItems(method) ? inputs.With(frame.NewSequence(frame.LoadPart(arguments[0], null, null)))
+                : owner == typeof(Enumerable) && KeepsItems(method)
+                    ? inputs.With(frame.NewSequence(frame.LoadPart(arguments[0], null, null)))
                 : inputs
             );
     }
@@ -97,7 +98,13 @@ internal static class LibraryMethods
             case "TryGetValue" or "GetValueOrDefault" or "get_Item" when arguments.Length > 1:
                 frame.CompareReferences(Frame.AddressOf(arguments[0], null), arguments[1], method);
                 break;
-            case "Overlaps" or "SetEquals" or "IsSubsetOf" or "IsSupersetOf" or "Intersect" or "Except" or "SequenceEqual" when arguments.Length == 2:
+            case "Overlaps"
+            or "SetEquals"
+            or "IsSubsetOf"
+            or "IsSupersetOf"
+            or "Intersect"
+            or "Except"
+            or "SequenceEqual" when arguments.Length == 2:
             case "Distinct" or "ToHashSet" when arguments.Length == 1:
                 Type? item = (method.IsGenericMethod ? method.GetGenericArguments() : owner.GenericTypeArguments).FirstOrDefault();
                 frame.CompareReferences(frame.LoadPart(arguments[0], null, item), frame.LoadPart(arguments[^1], null, item), method);
@@ -112,14 +119,27 @@ internal static class LibraryMethods
         || method is { Name: "get_Rows", DeclaringType.Name: "DataTable" };
 
     private static bool KeepsItems(MethodBase method) =>
-        method.Name is "Where" or "OrderBy" or "OrderByDescending" or "ThenBy" or "Skip" or "Take" or "OfType" or "Reverse" or "ToList" or "ToArray";
+        method.Name
+            is "Where"
+                or "OrderBy"
+                or "OrderByDescending"
+                or "ThenBy"
+                or "Skip"
+                or "Take"
+                or "OfType"
+                or "Reverse"
+                or "ToList"
+                or "ToArray";
 
     private static bool GivesItem(MethodBase method) =>
         method.Name switch
         {
-            "get_Item" or "get_Current" or "TryGetValue" or "GetValueOrDefault" or "GetOrAdd" or "Peek" or "Find" =>
-                Mutators.IsCollection(method.DeclaringType!) || method.DeclaringType!.Name == "Span`1",
-            "First" or "FirstOrDefault" or "Single" or "SingleOrDefault" or "Last" or "ElementAt" => method.DeclaringType == typeof(Enumerable),
+            "get_Item" or "get_Current" or "TryGetValue" or "GetValueOrDefault" or "GetOrAdd" or "Peek" or "Find" => Mutators.IsCollection(
+                method.DeclaringType!
+            )
+                || method.DeclaringType!.Name == "Span`1",
+            "First" or "FirstOrDefault" or "Single" or "SingleOrDefault" or "Last" or "ElementAt" => method.DeclaringType
+                == typeof(Enumerable),
             "get_Value" => method.DeclaringType!.Name == "Lazy`1",
             _ => false,
         };
@@ -140,7 +160,12 @@ internal static class LibraryMethods
         hashed = hashed is null ? null : Nullable.GetUnderlyingType(hashed) ?? hashed;
         return !(
             hashed is { IsPrimitive: true } or { IsEnum: true }
-            || hashed is { Namespace: "System", Name: "Decimal" or "Guid" or "DateTime" or "DateTimeOffset" or "TimeSpan" or "DateOnly" or "TimeOnly" }
+            || hashed
+                is
+            {
+                Namespace: "System",
+                Name: "Decimal" or "Guid" or "DateTime" or "DateTimeOffset" or "TimeSpan" or "DateOnly" or "TimeOnly"
+            }
         );
     }
 }

@@ -22,7 +22,9 @@ internal static class LogGuards
                     body,
                     other => !IsInside(other) && Is(other, "ldloc") && other.Instruction.Operand == step.Instruction.Operand
                 ),
-                _ => !Is(step, "st") || Is(step, "stelem.ref") || step.Member is FieldInfo { FieldType.Name: nameof(Boolean), IsPrivate: true },
+                _ => !Is(step, "st")
+                    || Is(step, "stelem.ref")
+                    || step.Member is FieldInfo { FieldType.Name: nameof(Boolean), IsPrivate: true },
             };
 
         return branch.Code.FlowControl == FlowControl.Cond_Branch

@@ -41,7 +41,16 @@ internal sealed class LoopGuard
             if (
                 node is MethodCallExpression { Arguments: [var input, ..] } call
                 && call.Method.Name
-                    is not ("Order" or "OrderDescending" or "OrderBy" or "OrderByDescending" or "ThenBy" or "ThenByDescending" or "Reverse" or "Shuffle")
+                    is not (
+                            "Order"
+                            or "OrderDescending"
+                            or "OrderBy"
+                            or "OrderByDescending"
+                            or "ThenBy"
+                            or "ThenByDescending"
+                            or "Reverse"
+                            or "Shuffle"
+                        )
                         and not ("GroupBy" or "CountBy" or "AggregateBy" or "FoldBy" or "TakeLast")
             )
             {
@@ -64,7 +73,10 @@ internal sealed class LoopGuard
     {
         foreach ((Place place, Func<object?> current, object? value, Func<object, object?>? version, object? firstVersion) in _watched)
         {
-            if (!(value is ValueType or string ? value.Equals(current()) : value == current()) || !Equals(version?.Invoke(value!), firstVersion))
+            if (
+                !(value is ValueType or string ? value.Equals(current()) : value == current())
+                || !Equals(version?.Invoke(value!), firstVersion)
+            )
             {
                 throw new DryadPlanException(
                     $"'{place}' changed while a loop went through a query that reads it. The job runs ahead of the loop, so it cannot see each "
@@ -93,7 +105,11 @@ internal sealed class LoopGuard
     /// <summary>Something that changes whenever a collection does. A concurrent one is left alone, since the job may fill it as a cache.</summary>
     private static Func<object, object?>? VersionOf(Type type)
     {
-        if (!type.IsAssignableTo(typeof(IEnumerable)) || type.Namespace != "System.Collections.Generic" || type.GetProperty("Count") is not { } count)
+        if (
+            !type.IsAssignableTo(typeof(IEnumerable))
+            || type.Namespace != "System.Collections.Generic"
+            || type.GetProperty("Count") is not { } count
+        )
         {
             return null;
         }

@@ -110,7 +110,9 @@ internal sealed class MethodFlow
     /// <summary>An iterator or an async method only fills an object with its arguments. Its code is that object's MoveNext.</summary>
     private void RunStateMachine()
     {
-        Step? first = MethodUses.Of(_method).Body!.FirstOrDefault(step => step.Member?.DeclaringType is { } type && MethodUses.IsStateMachine(type));
+        Step? first = MethodUses
+            .Of(_method)
+            .Body!.FirstOrDefault(step => step.Member?.DeclaringType is { } type && MethodUses.IsStateMachine(type));
         if (first?.Member!.DeclaringType is not { } machine || machine == _method.DeclaringType)
         {
             return;
@@ -121,7 +123,10 @@ internal sealed class MethodFlow
         foreach (FieldInfo kept in machine.InstanceFields().Where(field => field.Name.StartsWith("<>3__", StringComparison.Ordinal)))
         {
             // GetEnumerator copies each argument to the field that the code uses.
-            _frame.Store(Frame.AddressOf(state, machine.GetField(kept.Name[5..], TypeFacts.DeclaredInstance)), _frame.LoadPart(state, kept, null));
+            _frame.Store(
+                Frame.AddressOf(state, machine.GetField(kept.Name[5..], TypeFacts.DeclaredInstance)),
+                _frame.LoadPart(state, kept, null)
+            );
         }
 
         // Its variables are fields, so the second call sees what the first has put into them.
@@ -133,7 +138,8 @@ internal sealed class MethodFlow
 
     private Flow[] State() => [.. _variables.Select(_frame.Content), .. _stack];
 
-    private static Flow[] Merge(Flow[] left, Flow[] right) => [.. left.Select((value, i) => i < right.Length ? value.With(right[i]) : value)];
+    private static Flow[] Merge(Flow[] left, Flow[] right) =>
+        [.. left.Select((value, i) => i < right.Length ? value.With(right[i]) : value)];
 
     private void Restore(Flow[] state)
     {
@@ -232,7 +238,9 @@ internal sealed class MethodFlow
             "ldsfld" or "ldsflda" when IsCompilersCache(field!) => Flow.None,
             "ldsfld" => _frame.Load(new Place(field!), field!.FieldType),
             "ldsflda" => Flow.At(new Place(field!)),
-            "ldelem" => _frame.LoadPart(given[0], null, member as Type ?? (at.Code == OpCodes.Ldelem_Ref ? null : typeof(int))).With(given[1].Computed()),
+            "ldelem" => _frame
+                .LoadPart(given[0], null, member as Type ?? (at.Code == OpCodes.Ldelem_Ref ? null : typeof(int)))
+                .With(given[1].Computed()),
             "ldelema" => Frame.Addressed(Frame.AddressOf(given[0], null)).With(given[1].Computed()),
             "ldind" or "ldobj" => _frame.LoadAt(given[0], member as Type ?? (at.Code == OpCodes.Ldind_Ref ? null : typeof(int))),
             "newarr" or "localloc" => Flow.At(Made(at)),
@@ -276,7 +284,12 @@ internal sealed class MethodFlow
         {
             if (_constrained is not null && !callee.IsStatic)
             {
-                arguments[0] = _constrained.IsValueType ? arguments[0] with { Type = _constrained } : _frame.LoadAt(arguments[0], _constrained);
+                arguments[0] = _constrained.IsValueType
+                    ? arguments[0] with
+                    {
+                        Type = _constrained,
+                    }
+                    : _frame.LoadAt(arguments[0], _constrained);
             }
 
             callee = _constrained is not null && callee.IsStatic ? OwnCode.Implementation(_constrained, (MethodInfo)callee) : callee;
@@ -292,7 +305,9 @@ internal sealed class MethodFlow
         else
         {
             result = Flow.At(Made(at)) with { Type = callee.DeclaringType };
-            result = result.With(_frame.Call(callee, [result, .. arguments], isVirtual: false, Made(at)) is var made && callee.IsOwn() ? Flow.None : made);
+            result = result.With(
+                _frame.Call(callee, [result, .. arguments], isVirtual: false, Made(at)) is var made && callee.IsOwn() ? Flow.None : made
+            );
         }
 
         _constrained = null;
@@ -306,7 +321,11 @@ internal sealed class MethodFlow
             _lastDelegate is not var (method, target)
             || arguments is not [{ Is.Length: > 0 } collection, _]
             || !callee.GetParameters()[^1].ParameterType.IsSubclassOf(typeof(Delegate))
-            || !(callee.DeclaringType == typeof(Enumerable) || callee.DeclaringType == typeof(Array) || callee.DeclaringType!.Name == "List`1")
+            || !(
+                callee.DeclaringType == typeof(Enumerable)
+                || callee.DeclaringType == typeof(Array)
+                || callee.DeclaringType!.Name == "List`1"
+            )
         )
         {
             return Flow.None;

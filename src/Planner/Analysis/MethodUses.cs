@@ -26,7 +26,8 @@ internal sealed class MethodUses
                 case MethodBase called:
                     Calls.Add(called);
                     break;
-                case FieldInfo field when field.IsOwn() || (field.IsStatic && field.IsPublic && !field.IsInitOnly && field.DeclaringType!.IsOfPackage()):
+                case FieldInfo field
+                    when field.IsOwn() || (field.IsStatic && field.IsPublic && !field.IsInitOnly && field.DeclaringType!.IsOfPackage()):
                     (code == OpCodes.Stfld || code == OpCodes.Stsfld ? Written : Read).Add(field);
                     if (field.IsStatic && code == OpCodes.Ldsflda && !field.FieldType.IsValueType)
                     {
@@ -60,7 +61,8 @@ internal sealed class MethodUses
 
     public static MethodUses Of(MethodBase method) => Known[method];
 
-    public static bool IsStateMachine(Type type) => type.Name.StartsWith('<') && type.GetMethod("MoveNext", TypeFacts.DeclaredInstance) is not null;
+    public static bool IsStateMachine(Type type) =>
+        type.Name.StartsWith('<') && type.GetMethod("MoveNext", TypeFacts.DeclaredInstance) is not null;
 
     /// <summary>Whether it is a private field in which a class keeps what its own GetHashCode returns.</summary>
     public static bool KeepsHashCode(FieldInfo field) =>

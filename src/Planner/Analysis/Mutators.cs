@@ -66,7 +66,10 @@ internal static class Mutators
             usesOldValue ? frame.All(arguments).With(new Flow([], Array.FindAll(arguments[0].Is, place => !place.IsLocal)))
             : method.GetParameters() is [{ ParameterType.Name: "LinkedListNode`1" }] ? Flow.None
             : frame.All(arguments.AsSpan(1));
-        return new Change(Place.Element, value, kind, method, frame.Method) { IsThreadSafe = owner.Namespace == "System.Collections.Concurrent" };
+        return new Change(Place.Element, value, kind, method, frame.Method)
+        {
+            IsThreadSafe = owner.Namespace == "System.Collections.Concurrent",
+        };
     }
 
     /// <summary>The function may look up other entries. If it only asks for their number, it hands out ids and is no cache.</summary>
@@ -81,7 +84,8 @@ internal static class Mutators
     // The enumerator that a foreach gets stands for its collection, which MoveNext does not change.
     private static bool HoldsEnumerator(Place place) =>
         !place.IsItem
-        && ((place.Field ?? place.Root as FieldInfo)?.FieldType ?? (place.Root as CapturedValue)?.Type) is { Name: "IEnumerator`1" or "IEnumerator" };
+        && ((place.Field ?? place.Root as FieldInfo)?.FieldType ?? (place.Root as CapturedValue)?.Type)
+            is { Name: "IEnumerator`1" or "IEnumerator" };
 
     private static bool ChangesCollection(string name) =>
         StartsWithAny(name, "Add", "Insert", "Remove", "Clear", "Push", "Enqueue", "Sort", "Reverse", "Set", "set_Item")

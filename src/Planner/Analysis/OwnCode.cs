@@ -12,7 +12,9 @@ internal static class OwnCode
     private static readonly TypeCache<Type[]> Derived = new(FindSubtypes);
 
     private static readonly Lazy<string> Dependencies = new(() =>
-        (AppContext.GetData("APP_CONTEXT_DEPS_FILES") as string)?.Split(';')[0] is { } path && File.Exists(path) ? File.ReadAllText(path) : ""
+        (AppContext.GetData("APP_CONTEXT_DEPS_FILES") as string)?.Split(';')[0] is { } path && File.Exists(path)
+            ? File.ReadAllText(path)
+            : ""
     );
 
     public static bool IsOwn(this MemberInfo member) =>
@@ -23,7 +25,9 @@ internal static class OwnCode
 
     /// <summary>The program's own assemblies that are loaded, and that of the type.</summary>
     public static IEnumerable<Assembly> AssembliesAround(Type type) =>
-        AppDomain.CurrentDomain.GetAssemblies().Where(assembly => assembly == type.Assembly || (!assembly.IsCollectible && IsOwn(assembly)));
+        AppDomain
+            .CurrentDomain.GetAssemblies()
+            .Where(assembly => assembly == type.Assembly || (!assembly.IsCollectible && IsOwn(assembly)));
 
     /// <summary>Those that the program declared, which are not generic.</summary>
     public static Type[] TypesOf(Assembly assembly) => Declared[assembly];
@@ -37,7 +41,12 @@ internal static class OwnCode
         MethodInfo? found;
         if (method.DeclaringType!.IsInterface)
         {
-            if (type.IsInterface || type.IsArray || type.IsGenericParameter || Array.IndexOf(type.GetInterfaces(), method.DeclaringType) < 0)
+            if (
+                type.IsInterface
+                || type.IsArray
+                || type.IsGenericParameter
+                || Array.IndexOf(type.GetInterfaces(), method.DeclaringType) < 0
+            )
             {
                 return method;
             }
@@ -96,7 +105,8 @@ internal static class OwnCode
         {
             ["System" or "Microsoft" or "netstandard" or "mscorlib", ..] or ["FSharp", "Core"] or ["DryadNet"] => true,
             ["DryadNet", "Generated", ..] => true,
-            ["DryadNet", "Abstractions" or "Vertex" or "Storage" or "Planner" or "JobManager" or "Execution" or "Protocol" or "Cluster"] => true,
+            ["DryadNet", "Abstractions" or "Vertex" or "Storage" or "Planner" or "JobManager" or "Execution" or "Protocol" or "Cluster"] =>
+                true,
             _ => false,
         };
 
@@ -114,13 +124,23 @@ internal static class OwnCode
             types = partial.Types;
         }
 
-        return [.. types.OfType<Type>().Where(type => !type.ContainsGenericParameters && !type.Name.StartsWith("<>", StringComparison.Ordinal))];
+        return
+        [
+            .. types.OfType<Type>().Where(type => !type.ContainsGenericParameters && !type.Name.StartsWith("<>", StringComparison.Ordinal)),
+        ];
     }
 
     private static Type[] FindSubtypes(Type type) =>
         type.IsSealed
             ? [type]
-            : [.. AssembliesAround(type).SelectMany(TypesOf).Append(type).Distinct().Where(own => !own.IsAbstract && type.IsAssignableFrom(own))];
+            :
+            [
+                .. AssembliesAround(type)
+                    .SelectMany(TypesOf)
+                    .Append(type)
+                    .Distinct()
+                    .Where(own => !own.IsAbstract && type.IsAssignableFrom(own)),
+            ];
 }
 
 /// <summary>An instruction, and the member that its token stands for.</summary>

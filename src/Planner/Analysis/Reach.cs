@@ -114,7 +114,10 @@ internal sealed class Reach
             foreach (MethodInfo call in _virtualCalls.ToArray())
             {
                 Type declaring = call.DeclaringType!;
-                if ((_createsByName || _exposed.Contains(declaring)) && call.Name is not ("PrintMembers" or "get_EqualityContract" or "<Clone>$" or "Equals"))
+                if (
+                    (_createsByName || _exposed.Contains(declaring))
+                    && call.Name is not ("PrintMembers" or "get_EqualityContract" or "<Clone>$" or "Equals")
+                )
                 {
                     Array.ForEach(OwnCode.Subtypes(declaring), _createsByName ? Expose : AddObject);
                 }
@@ -133,7 +136,10 @@ internal sealed class Reach
                 .TakeWhile(level => level.IsOwn())
                 .SelectMany(level => level.GetMethods(TypeFacts.DeclaredInstance))
                 .Where(method => method.IsVirtual && !method.GetBaseDefinition().IsOwn()),
-            .. type.GetInterfaces().Where(face => !face.IsOwn()).SelectMany(face => type.GetInterfaceMap(face).TargetMethods).OfType<MethodInfo>(),
+            .. type.GetInterfaces()
+                .Where(face => !face.IsOwn())
+                .SelectMany(face => type.GetInterfaceMap(face).TargetMethods)
+                .OfType<MethodInfo>(),
         ];
 
     /// <summary>The types of its fields, and those that a serializer's attributes name, as in <c>[JsonConverter(typeof(Cents))]</c>.</summary>
@@ -151,7 +157,10 @@ internal sealed class Reach
         type.IsOwn() ? [.. type.GetMethods().Where(method => method.IsOwn() && !method.ContainsGenericParameters)] : [];
 
     private static MethodBase[] FindAccessors(Type type) =>
-        [.. type.GetConstructors(), .. type.GetProperties(BindingFlags.Instance | BindingFlags.Public).SelectMany(property => property.GetAccessors())];
+        [
+            .. type.GetConstructors(),
+            .. type.GetProperties(BindingFlags.Instance | BindingFlags.Public).SelectMany(property => property.GetAccessors()),
+        ];
 
     /// <summary>The static settings of a package's class, such as <c>JsonConvert.DefaultSettings</c>, which its methods may read.</summary>
     private static FieldInfo[] FindSettings(Type type) =>

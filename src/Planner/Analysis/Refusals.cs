@@ -16,7 +16,12 @@ internal static class Refusals
             );
         }
 
-        if (lambda.Result.From.Select(LeftBehind).FirstOrDefault(left => left is not null && !lambda.Changes.Exists(change => change.Target.Field == left)) is { } lost)
+        if (
+            lambda
+                .Result.From.Select(LeftBehind)
+                .FirstOrDefault(left => left is not null && !lambda.Changes.Exists(change => change.Target.Field == left)) is
+            { } lost
+        )
         {
             throw new DryadPlanException(
                 $"{origin} reads '{lost.DeclaringType!.Display()}.{lost.SourceName()}', which is marked [NonSerialized], so it is lost when its "
@@ -62,8 +67,17 @@ internal static class Refusals
     }
 
     private static bool LooksUpward(MethodBase method) =>
-        method.Name is "get_Parent" or "Ancestors" or "AncestorsAndSelf" or "get_Document" or "get_NextNode" or "get_PreviousNode" or "GetPath"
-            or "ElementsAfterSelf" or "ElementsBeforeSelf" or "GetPropertyName"
+        method.Name
+            is "get_Parent"
+                or "Ancestors"
+                or "AncestorsAndSelf"
+                or "get_Document"
+                or "get_NextNode"
+                or "get_PreviousNode"
+                or "GetPath"
+                or "ElementsAfterSelf"
+                or "ElementsBeforeSelf"
+                or "GetPropertyName"
         && method.DeclaringType!.Namespace is "System.Xml.Linq" or "System.Text.Json.Nodes";
 
     /// <summary>The [NonSerialized] field of data on the way to a place, if there is one.</summary>
@@ -80,7 +94,10 @@ internal static class Refusals
 
     private static bool MeetsCopy(Change comparison, Reach reach)
     {
-        if (comparison is not { Kind: ChangeKind.Compare, Compared: { } type, Target: var left } || (comparison.In is { } method && !reach.Methods.Contains(method)))
+        if (
+            comparison is not { Kind: ChangeKind.Compare, Compared: { } type, Target: var left }
+            || (comparison.In is { } method && !reach.Methods.Contains(method))
+        )
         {
             return false;
         }
@@ -90,12 +107,15 @@ internal static class Refusals
         bool IsCopy(object? value) =>
             type.IsInstanceOfType(value) && SharedInstances.IdOf(value) == 0 && (isKnown || JobValues.HasOnlyIdentity(value.GetType()));
 
-        bool IsCopied(Place place) => place.IsOfElement || (place.Root is CapturedValue && place.Values().Concat(KeysAround(place)).Any(IsCopy));
+        bool IsCopied(Place place) =>
+            place.IsOfElement || (place.Root is CapturedValue && place.Values().Concat(KeysAround(place)).Any(IsCopy));
 
         // The items of one collection are copied together, so each still equals itself.
         bool Meets(Place right) =>
             left.IsOfElement && right.IsOfElement
-                ? isKnown && !JobValues.HasSharedInstances(type) && (right != left || !left.IsItem || comparison.By?.Name is "Distinct" or "ToHashSet")
+                ? isKnown
+                    && !JobValues.HasSharedInstances(type)
+                    && (right != left || !left.IsItem || comparison.By?.Name is "Distinct" or "ToHashSet")
                 : (left.IsOfElement || right.IsOfElement) && IsCopied(left) && IsCopied(right);
 
         // A set or a dictionary searches with its own comparer, which is known only if it is captured.
@@ -108,5 +128,7 @@ internal static class Refusals
     }
 
     private static IEnumerable<object?> KeysAround(Place item) =>
-        item.IsItem ? item.Parent!.Values().OfType<IDictionary>().SelectMany(table => table.Keys.Cast<object?>().Take(Place.MostItems)) : [];
+        item.IsItem
+            ? item.Parent!.Values().OfType<IDictionary>().SelectMany(table => table.Keys.Cast<object?>().Take(Place.MostItems))
+            : [];
 }

@@ -12,9 +12,14 @@ internal sealed class SharedState(Reach reach, List<Change> all, HashSet<Type> h
     {
         // The first argument of these operators' lambdas is an accumulator, which is theirs to change.
         bool folds = call is MethodCallExpression { Method.Name: "Aggregate" or "AggregateBy" or "Fold" or "FoldBy" };
-        foreach (Change change in lambda.Changes.Where(change => change.IsWrite && (change.In is null || reach.Methods.Contains(change.In))))
+        foreach (
+            Change change in lambda.Changes.Where(change => change.IsWrite && (change.In is null || reach.Methods.Contains(change.In)))
+        )
         {
-            if (change is { Target: { Root: CapturedValue or FieldInfo, IsPerThread: false }, IsCaching: false } && CanHappen(change, lambda.Changes))
+            if (
+                change is { Target: { Root: CapturedValue or FieldInfo, IsPerThread: false }, IsCaching: false }
+                && CanHappen(change, lambda.Changes)
+            )
             {
                 if (!IsPrivateMatter(change) && !DrawsFromOwnRandom(change))
                 {
@@ -32,7 +37,9 @@ internal sealed class SharedState(Reach reach, List<Change> all, HashSet<Type> h
     }
 
     public static string Within(Change change) =>
-        change.In is { } method && method.Name[0] != '<' && method.DeclaringType!.Name[0] != '<' ? $" in {LibraryMethods.Name(method)}" : "";
+        change.In is { } method && method.Name[0] != '<' && method.DeclaringType!.Name[0] != '<'
+            ? $" in {LibraryMethods.Name(method)}"
+            : "";
 
     /// <summary>Whether the object is there to be changed. An override in a class that the job's objects are not of leads nowhere.</summary>
     private static bool CanHappen(Change change, List<Change> all)
@@ -42,8 +49,11 @@ internal sealed class SharedState(Reach reach, List<Change> all, HashSet<Type> h
             return true;
         }
 
-        return owner.Values().Any(value => value is not null && value != Random.Shared && change.Target.Field?.DeclaringType!.IsInstanceOfType(value) != false)
-            || IsFilledByJob(owner);
+        return owner
+                .Values()
+                .Any(value =>
+                    value is not null && value != Random.Shared && change.Target.Field?.DeclaringType!.IsInstanceOfType(value) != false
+                ) || IsFilledByJob(owner);
 
         bool IsFilledByJob(Place place) =>
             (place.IsItem && place.Parent!.Values().Any(value => value is not null) && !place.Values().Any(value => value is not null))
@@ -59,8 +69,10 @@ internal sealed class SharedState(Reach reach, List<Change> all, HashSet<Type> h
             change.Kind == ChangeKind.Draw
                 ? "Threads would corrupt the Random, and workers would all draw the same numbers. Use Random.Shared, or for numbers that "
                     + "repeat in every run, make a Random in the lambda with a seed from the element."
-            : change.Kind == ChangeKind.Use ? "Several threads would use it at once. Call the static HashData, or make the object in the method."
-            : change is { IsMemo: true, IsThreadSafe: false } ? "Several threads would corrupt this cache. Make it a ConcurrentDictionary and call GetOrAdd."
+            : change.Kind == ChangeKind.Use
+                ? "Several threads would use it at once. Call the static HashData, or make the object in the method."
+            : change is { IsMemo: true, IsThreadSafe: false }
+                ? "Several threads would corrupt this cache. Make it a ConcurrentDictionary and call GetOrAdd."
             : "A lambda runs on many threads and machines, which each have a copy, and may run again after a failure. "
                 + "To count, use a DryadCounter from context.Counter(name). To collect elements, return them from a query or use Fork. "
                 + "To drop repeats, use Distinct or DistinctBy; to number elements, Index; and for a cache, ConcurrentDictionary.GetOrAdd.";
@@ -77,7 +89,10 @@ internal sealed class SharedState(Reach reach, List<Change> all, HashSet<Type> h
     private bool IsPrivateMatter(Change change) =>
         (!change.Target.IsItem || change is { GuardsLog: true, IsThreadSafe: true })
         && (change.Subject.Field ?? change.Subject.Root as FieldInfo) is { IsPrivate: true } field
-        && all.FindAll(other => other.IsWrite && other.Subject.Field == change.Subject.Field && other.Subject.Root.Equals(change.Subject.Root)) is var same
+        && all.FindAll(other =>
+            other.IsWrite && other.Subject.Field == change.Subject.Field && other.Subject.Root.Equals(change.Subject.Root)
+        )
+            is var same
         && same.TrueForAll(other => other is { IsObserved: false, In: not null })
         && field.IsKeptTo(user => same.Exists(other => other.In!.HasSameMetadataDefinitionAs(user)));
 

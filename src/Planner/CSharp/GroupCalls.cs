@@ -23,7 +23,10 @@ internal static class GroupCalls
             switch (call.Method.Name)
             {
                 case "First" or "FirstOrDefault" or "Last" or "LastOrDefault":
-                    return call.Update(null, [Helper(nameof(GroupOperators.Unsorted), types, call.Arguments[0]), .. call.Arguments.Skip(1)]);
+                    return call.Update(
+                        null,
+                        [Helper(nameof(GroupOperators.Unsorted), types, call.Arguments[0]), .. call.Arguments.Skip(1)]
+                    );
                 case "Take" when call.Arguments[1].Type == typeof(int):
                     return Helper(nameof(GroupOperators.Top), types, [.. call.Arguments]);
             }
@@ -35,7 +38,9 @@ internal static class GroupCalls
                 [
                     isLarge,
                     .. call.Arguments,
-                    .. twin.GetParameters().Skip(call.Arguments.Count + 1).Select(comparer => Expression.Constant(null, comparer.ParameterType)),
+                    .. twin.GetParameters()
+                        .Skip(call.Arguments.Count + 1)
+                        .Select(comparer => Expression.Constant(null, comparer.ParameterType)),
                 ]
             )
             : null;
@@ -99,7 +104,9 @@ internal static class GroupCalls
             MethodCallExpression { Object: { } state } when Is(state.Type, typeof(CollectState<>)) => GroupIn(
                 Expression.Property(state, nameof(CollectState<>.Elements))
             ),
-            _ => (Is(sequence.Type, typeof(IEnumerable<>)) || Is(sequence.Type, typeof(IGrouping<,>))) && IsStored(sequence) ? sequence : null,
+            _ => (Is(sequence.Type, typeof(IEnumerable<>)) || Is(sequence.Type, typeof(IGrouping<,>))) && IsStored(sequence)
+                ? sequence
+                : null,
         };
 
     private static bool IsStored(Expression? value) =>
@@ -107,7 +114,9 @@ internal static class GroupCalls
         {
             ParameterExpression => true,
             MemberExpression { Expression: { } owner, Member: var member } => IsStored(owner)
-                && (member is FieldInfo || Is(owner.Type, typeof(CollectState<>)) || Members.TrivialGetter((PropertyInfo)member) is not null),
+                && (
+                    member is FieldInfo || Is(owner.Type, typeof(CollectState<>)) || Members.TrivialGetter((PropertyInfo)member) is not null
+                ),
             _ => false,
         };
 }

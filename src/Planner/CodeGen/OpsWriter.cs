@@ -211,11 +211,7 @@ internal sealed class OpsWriter(ClassWriter owner)
                             $"return {Keys(scope, join).Hash(join.Right.Keys, column => $"row.{right.Field(column)}", routes: false)};"
                         )
                 );
-                Method(
-                    code,
-                    $"bool Matches(in {left.Type} left, in {right.Type} right)",
-                    scope => WriteMatches(scope, join, left, right)
-                );
+                Method(code, $"bool Matches(in {left.Type} left, in {right.Type} right)", scope => WriteMatches(scope, join, left, right));
                 if (join.MergeOrder is null)
                 {
                     code.Line($"public int Compare(in {left.Type} left, in {right.Type} right) => 0;");
@@ -274,7 +270,8 @@ internal sealed class OpsWriter(ClassWriter owner)
     {
         string OfLeft(Column column) => $"left.{left.Field(column)}";
         string OfRight(Column column) => $"right.{right.Field(column)}";
-        string equal = Keys(scope, join).Equal(join.Left.Keys, i => OfRight(join.Right.Keys[i].Column), i => OfLeft(join.Left.Keys[i].Column));
+        string equal = Keys(scope, join)
+            .Equal(join.Left.Keys, i => OfRight(join.Right.Keys[i].Column), i => OfLeft(join.Left.Keys[i].Column));
         if (join.Residual is null)
         {
             scope.Code.Line($"return {equal};");

@@ -19,7 +19,9 @@ internal static class AnonymousTwins
 
     /// <summary>Whether the type is an emitted anonymous one, or is made of one.</summary>
     public static bool AreIn(Type type) =>
-        type.HasElementType ? AreIn(type.GetElementType()!) : type.IsConstructedGenericType ? Of(type) != type : IsEmitted(type);
+        type.HasElementType ? AreIn(type.GetElementType()!)
+        : type.IsConstructedGenericType ? Of(type) != type
+        : IsEmitted(type);
 
     public static bool IsEmitted(Type type) => type.Assembly.IsDynamic && type.IsAnonymous();
 
@@ -45,7 +47,8 @@ internal static class AnonymousTwins
             PropertyInfo[] properties = PropertiesOf(type);
             string[] names = [.. properties.Select(property => property.Name)];
             Type definition = Definitions.GetOrAdd(string.Join('\0', names), key => new(() => Define(key, names))).Value;
-            twin = names.Length == 0 ? definition : definition.MakeGenericType([.. properties.Select(property => Of(property.PropertyType))]);
+            twin =
+                names.Length == 0 ? definition : definition.MakeGenericType([.. properties.Select(property => Of(property.PropertyType))]);
         }
         else if (type.IsConstructedGenericType && Array.Exists(type.GenericTypeArguments, AreIn))
         {

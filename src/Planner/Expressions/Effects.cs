@@ -29,13 +29,14 @@ internal static class Effects
     public static bool MayAct(Expression tree) => tree.Contains(node => !IsPureNode(node) && !OnlyReads(node));
 
     public static bool MayThrow(Expression tree) =>
-        tree.Replace(node => Predicates.IsPassingOnFailure(node) ? Expression.Default(node.Type) : null).Contains(node => !IsSafeNode(node));
+        tree.Replace(node => Predicates.IsPassingOnFailure(node) ? Expression.Default(node.Type) : null)
+            .Contains(node => !IsSafeNode(node));
 
     /// <summary>Whether it may throw although some other expressions have not, which shows that what they dereference is not null.</summary>
     public static bool MayThrowAfter(Expression tree, IEnumerable<Expression> evaluated)
     {
         HashSet<TreeKey> notNull = [];
-        for (var pending = new Stack<Expression>(evaluated); pending.TryPop(out Expression? node); )
+        for (var pending = new Stack<Expression>(evaluated); pending.TryPop(out Expression? node);)
         {
             if (node is MemberExpression { Expression: { Type.IsValueType: false } owner } && IsPure(owner))
             {
@@ -90,7 +91,9 @@ internal static class Effects
         node switch
         {
             MethodCallExpression { Method: { DeclaringType: { } type, Name: var name } } call => type.IsFramework()
-                && (ReadingTypes.Contains(type) || name is "get_Item" or "Contains" or "ContainsKey" or "GetValueOrDefault" or "op_Implicit")
+                && (
+                    ReadingTypes.Contains(type) || name is "get_Item" or "Contains" or "ContainsKey" or "GetValueOrDefault" or "op_Implicit"
+                )
                 && call.Arguments.All(argument => argument is LambdaExpression || !argument.Type.IsAssignableTo(typeof(Delegate))),
             MemberExpression member => member.Member.DeclaringType!.IsFramework(),
             _ => false,

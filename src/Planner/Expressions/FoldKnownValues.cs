@@ -14,7 +14,9 @@ internal sealed class FoldKnownValues
 
     public Expression Apply(Expression tree) =>
         tree.Replace(node =>
-            node is MethodCallExpression or NewExpression or BinaryExpression { Method: not null } && IsMadeOfValues(node) ? Fold(node) : null
+            node is MethodCallExpression or NewExpression or BinaryExpression { Method: not null } && IsMadeOfValues(node)
+                ? Fold(node)
+                : null
         );
 
     /// <summary>An array or another object could be changed while the job runs.</summary>

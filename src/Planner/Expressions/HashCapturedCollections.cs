@@ -66,22 +66,22 @@ internal sealed class HashCapturedCollections : CodeVisitor
 
         bool isLinq = owner == typeof(Enumerable) || owner == typeof(ImmutableArrayExtensions);
         return (node.Method.Name, operands) switch
-            {
-                ("Any", [var source]) when isLinq => Size(source, count => count > 0, node),
-                ("Count", [var source]) when isLinq => Size(source, count => count, node),
-                ("Contains", [var source, var value]) => Contains(node, source, value, null),
-                ("Contains", [var source, var value, var comparer]) => Contains(node, source, value, comparer),
-                ("Exists", [var source, LambdaExpression test]) => Search("Any", source, test, []),
-                ("TrueForAll", [var source, LambdaExpression test]) => Search("All", source, test, []),
-                ("Find", [var source, LambdaExpression test]) => Search("FirstOrDefault", source, test, []),
-                (var name, [var source, LambdaExpression test, .. var rest]) when isLinq && Searches.Contains(name) => Search(
-                    name,
-                    source,
-                    test,
-                    rest
-                ),
-                _ => null,
-            } ?? node;
+        {
+            ("Any", [var source]) when isLinq => Size(source, count => count > 0, node),
+            ("Count", [var source]) when isLinq => Size(source, count => count, node),
+            ("Contains", [var source, var value]) => Contains(node, source, value, null),
+            ("Contains", [var source, var value, var comparer]) => Contains(node, source, value, comparer),
+            ("Exists", [var source, LambdaExpression test]) => Search("Any", source, test, []),
+            ("TrueForAll", [var source, LambdaExpression test]) => Search("All", source, test, []),
+            ("Find", [var source, LambdaExpression test]) => Search("FirstOrDefault", source, test, []),
+            (var name, [var source, LambdaExpression test, .. var rest]) when isLinq && Searches.Contains(name) => Search(
+                name,
+                source,
+                test,
+                rest
+            ),
+            _ => null,
+        } ?? node;
     }
 
     private static MethodCallExpression? Contains(MethodCallExpression call, Expression source, Expression value, Expression? comparer)

@@ -69,8 +69,11 @@ internal abstract class GroupLeaf(Expression? key, Type element)
         value.WithoutUpcasts() switch
         {
             GroupLeaf group => group,
-            MethodCallExpression { Method.Name: nameof(Queryable.AsQueryable) or nameof(Enumerable.AsEnumerable), Arguments: [var inner] } call
-                when call.Method.DeclaringType == typeof(Queryable) || call.Method.DeclaringType == typeof(Enumerable) => Behind(inner),
+            MethodCallExpression
+            {
+                Method.Name: nameof(Queryable.AsQueryable) or nameof(Enumerable.AsEnumerable),
+                Arguments: [var inner]
+            } call when call.Method.DeclaringType == typeof(Queryable) || call.Method.DeclaringType == typeof(Enumerable) => Behind(inner),
             _ => null,
         };
 

@@ -77,11 +77,11 @@ internal static class Trees
     public static Expression WithoutUpcasts(this Expression value) =>
         value
             is UnaryExpression
-            {
-                NodeType: ExpressionType.Convert or ExpressionType.TypeAs,
-                Method: null,
-                Operand: { Type.IsValueType: false } inner
-            }
+        {
+            NodeType: ExpressionType.Convert or ExpressionType.TypeAs,
+            Method: null,
+            Operand: { Type.IsValueType: false } inner
+        }
         && value.Type.IsAssignableFrom(inner.Type)
             ? inner.WithoutUpcasts()
             : value;
@@ -104,7 +104,8 @@ internal static class Trees
             .Select(parameter => (parameter, ((IArgumentProvider)node!).GetArgument(parameter.Position)));
     }
 
-    public static bool IsOperator(this MethodInfo method) => method.DeclaringType == typeof(Queryable) || method.DeclaringType == typeof(DryadQueryable);
+    public static bool IsOperator(this MethodInfo method) =>
+        method.DeclaringType == typeof(Queryable) || method.DeclaringType == typeof(DryadQueryable);
 
     /// <summary>Whether generated code can spell the value out.</summary>
     public static bool IsLiteral(object? value) =>

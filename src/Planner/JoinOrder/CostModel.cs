@@ -42,11 +42,15 @@ internal sealed class CostModel
             Estimate rows = estimator.Of(input.Node);
             _dependent |= input.Dependent is null ? 0 : 1UL << index;
             _hinted |= HintNode.AsksForBroadcast(input.Node) ? 1UL << index : 0;
-            Leaves.Add(new JoinTree(1UL << index, rows.Rows, Math.Max(1, input.Columns.Bindings.Sum(binding => rows[binding.From].Bytes)), 0));
+            Leaves.Add(
+                new JoinTree(1UL << index, rows.Rows, Math.Max(1, input.Columns.Bindings.Sum(binding => rows[binding.From].Bytes)), 0)
+            );
         }
 
         _together.UnionWith(
-            graph.Edges.Where(edge => IsPartitionedBy(edge.Left) && IsPartitionedBy(edge.Right)).Select(edge => edge.Left.Inputs | edge.Right.Inputs)
+            graph
+                .Edges.Where(edge => IsPartitionedBy(edge.Left) && IsPartitionedBy(edge.Right))
+                .Select(edge => edge.Left.Inputs | edge.Right.Inputs)
         );
     }
 
@@ -64,11 +68,17 @@ internal sealed class CostModel
             first.Rows
             * (
                 DependentOf(second)?.Factor
-                ?? second.Rows * Selectivity.OfKeys(_graph.Between(first.Inputs, second.Inputs).Select(edge => (edge.Left.Estimate, edge.Right.Estimate)))
+                ?? second.Rows
+                    * Selectivity.OfKeys(
+                        _graph.Between(first.Inputs, second.Inputs).Select(edge => (edge.Left.Estimate, edge.Right.Estimate))
+                    )
             );
         foreach (JoinFilter filter in _graph.Filters)
         {
-            rows *= (filter.Inputs & ~both) == 0 && (filter.Inputs & first.Inputs) != 0 && (filter.Inputs & second.Inputs) != 0 ? filter.Share : 1;
+            rows *=
+                (filter.Inputs & ~both) == 0 && (filter.Inputs & first.Inputs) != 0 && (filter.Inputs & second.Inputs) != 0
+                    ? filter.Share
+                    : 1;
         }
 
         return Math.Clamp(rows, 1, 1e30);
@@ -83,8 +93,13 @@ internal sealed class CostModel
         static double Copy(double rows, double rowBytes) => rows * (1 + (rowBytes / BytesForEachProbe));
         double cost = left.Rows + (BuildCost * Copy(right.Rows, right.RowBytes)) + Copy(rows, left.RowBytes + right.RowBytes);
         bool shuffles =
-            !IsHinted(right) && right.Bytes > _broadcastBytes && !(left.Left is null && right.Left is null && _together.Contains(left.Inputs | right.Inputs));
-        return left.Cost + right.Cost + cost + (shuffles ? ShuffleCost * (Copy(left.Rows, left.RowBytes) + Copy(right.Rows, right.RowBytes)) : 0);
+            !IsHinted(right)
+            && right.Bytes > _broadcastBytes
+            && !(left.Left is null && right.Left is null && _together.Contains(left.Inputs | right.Inputs));
+        return left.Cost
+            + right.Cost
+            + cost
+            + (shuffles ? ShuffleCost * (Copy(left.Rows, left.RowBytes) + Copy(right.Rows, right.RowBytes)) : 0);
     }
 
     public JoinTree Join(JoinTree first, JoinTree second, double rows)

@@ -61,7 +61,10 @@ internal sealed class QueryGraph
         AddImpliedEdges();
 
         // Of edges that say the same, Between takes the first. Those of a composite key are estimated well only together.
-        Edges = [.. Edges.GroupBy(edge => edge.Left.Inputs | edge.Right.Inputs).OrderByDescending(key => key.Count()).SelectMany(key => key)];
+        Edges =
+        [
+            .. Edges.GroupBy(edge => edge.Left.Inputs | edge.Right.Inputs).OrderByDescending(key => key.Count()).SelectMany(key => key),
+        ];
     }
 
     public string Origin { get; }
@@ -153,7 +156,8 @@ internal sealed class QueryGraph
     private Func<Column, Expression> AddJoin(JoinNode join)
     {
         Func<Column, Expression> left = Add(join.Left.Input);
-        Func<Column, Expression> right = join.Kind == JoinKind.Inner ? Add(join.Right.Input) : AddInput(new(join.Right.Input, new Renaming()));
+        Func<Column, Expression> right =
+            join.Kind == JoinKind.Inner ? Add(join.Right.Input) : AddInput(new(join.Right.Input, new Renaming()));
         Column? mark = join.Mark is null ? null : Expression.Parameter(typeof(bool), join.Mark.Name);
         Expression Output(Column column) =>
             column == join.Mark ? mark!
@@ -219,7 +223,8 @@ internal sealed class QueryGraph
         return result;
     }
 
-    private ulong InputsOf(Expression value) => value.FreeColumns().Aggregate(0UL, (all, variable) => all | _owners.GetValueOrDefault(variable));
+    private ulong InputsOf(Expression value) =>
+        value.FreeColumns().Aggregate(0UL, (all, variable) => all | _owners.GetValueOrDefault(variable));
 
     /// <summary>The classes of keys that some edges make equal.</summary>
     private sealed class EqualKeys

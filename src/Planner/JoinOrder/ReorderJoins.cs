@@ -51,7 +51,8 @@ internal static class ReorderJoins
     }
 
     /// <summary>A subquery whose side has to be broadcast is there to leave its rows in their partitions.</summary>
-    private static bool MayMove(JoinNode join) => join.Kind == JoinKind.Inner ? join.Residual is null : !HintNode.AsksForBroadcast(join.Right.Input);
+    private static bool MayMove(JoinNode join) =>
+        join.Kind == JoinKind.Inner ? join.Residual is null : !HintNode.AsksForBroadcast(join.Right.Input);
 
     /// <summary>The joins, filters and computed columns that lie within a tree, below its topmost join.</summary>
     private static HashSet<PlanNode> FindInnerNodes(PlanGraph graph)

@@ -56,7 +56,10 @@ internal sealed class GroupShape : GroupLeaf
 
     /// <summary>The aggregation that keeps a value of every row.</summary>
     public static Aggregation Collecting(Expression value, string name) =>
-        new(Parameter(typeof(CollectState<>).MakeGenericType(value.Type), name), new Update(nameof(CollectState<>.Add), [value, StageValue.Groups]))
+        new(
+            Parameter(typeof(CollectState<>).MakeGenericType(value.Type), name),
+            new Update(nameof(CollectState<>.Add), [value, StageValue.Groups])
+        )
         {
             Collects = true,
         };

@@ -120,7 +120,11 @@ internal sealed partial class Relation
             case AggregateNode aggregate:
                 bool keeps = Order.IsKept && !aggregate.Keys.All(IsConstant),
                     isInOrder = !Order.IsPending || Order.Positions.Count > MostPositions;
-                aggregate = aggregate with { Positions = keeps ? Place() : Order.Positions, IsInOrder = keeps ? isInOrder : !Order.IsPending };
+                aggregate = aggregate with
+                {
+                    Positions = keeps ? Place() : Order.Positions,
+                    IsInOrder = keeps ? isInOrder : !Order.IsPending,
+                };
                 (Order, _unique) = (keeps ? Order.DisplacedBy(Displacement.Keys) : new RowOrder(Order.Promise), aggregate.Keys);
                 return aggregate;
             case SortNode sort:

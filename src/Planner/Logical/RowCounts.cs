@@ -29,7 +29,11 @@ internal static class RowCounts
     public static long Most(PlanNode node)
     {
         long most = Unknown;
-        for (; node is (RowNode and not UnnestNode) or SortNode or RepartitionNode or AggregateNode { Keys.Count: > 0 }; node = node.Inputs[0])
+        for (
+            ;
+            node is (RowNode and not UnnestNode) or SortNode or RepartitionNode or AggregateNode { Keys.Count: > 0 };
+            node = node.Inputs[0]
+        )
         {
             most = Math.Min(most, (node as PrefixNode)?.Rows ?? Unknown);
         }

@@ -45,7 +45,11 @@ internal sealed class Commitments
         {
             Distribution =
                 properties.Distribution is { } known && (known.Freedom is null || _givenUp.Contains(known.Freedom))
-                    ? known with { Hash = known.Hash is null ? null : RootOf(known.Hash), Freedom = null }
+                    ? known with
+                    {
+                        Hash = known.Hash is null ? null : RootOf(known.Hash),
+                        Freedom = null,
+                    }
                     : null,
         };
 

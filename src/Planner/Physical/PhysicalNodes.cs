@@ -12,7 +12,8 @@ internal sealed record GatherNode(PlanNode Input) : UnaryNode(Input)
 /// <summary>A stable sort of each partition, of which so many rows are wanted.</summary>
 internal sealed record PartitionSortNode(PlanNode Input, IReadOnlyList<SortKey> Keys, long? Limit = null) : UnaryNode(Input)
 {
-    public override void AskInputs(Demand demand) => demand.Ask(Input, Keys.Select(key => key.Column).Concat(demand.Columns(this)), order: true);
+    public override void AskInputs(Demand demand) =>
+        demand.Ask(Input, Keys.Select(key => key.Column).Concat(demand.Columns(this)), order: true);
 }
 
 /// <summary>A grouping of each partition, by a hash table or by streaming.</summary>
@@ -28,7 +29,8 @@ internal sealed record PartitionAggregateNode : GroupingNode
 
     public override IEnumerable<Column> KeyColumns => base.KeyColumns.Concat(Runs?.Select(key => key.Column) ?? []);
 
-    public override IEnumerable<Column> ReadsFor(Aggregation aggregation) => Phase == AggregatePhase.Final ? [aggregation.State] : aggregation.Reads;
+    public override IEnumerable<Column> ReadsFor(Aggregation aggregation) =>
+        Phase == AggregatePhase.Final ? [aggregation.State] : aggregation.Reads;
 }
 
 internal enum AggregatePhase

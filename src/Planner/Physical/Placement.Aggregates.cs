@@ -34,7 +34,10 @@ internal sealed partial class Placement
             // Groups that are kept whole must come one at a time. Sorting by hash does that for keys that have no order.
             Column hash = Expression.Parameter(typeof(ulong), "hash");
             runs = [new SortKey(hash)];
-            input = new PartitionSortNode(new KeyHashNode(input, hash, keys) { Origin = aggregate.Origin }, runs) { Origin = aggregate.Origin };
+            input = new PartitionSortNode(new KeyHashNode(input, hash, keys) { Origin = aggregate.Origin }, runs)
+            {
+                Origin = aggregate.Origin,
+            };
         }
 
         return Checked(With(aggregate with { Input = input, Runs = runs }, known));

@@ -26,11 +26,16 @@ internal sealed partial class Placement
         Then(new ComputeNode(check, partition, StageValue.Partition));
         Then(new KeyHashNode(check, hash, keys) { IsStable = true });
         Then(new SortNode(check, [new SortKey(hash)]) { Limit = CheckedRows });
-        Then(new AggregateNode(check, keys, [new Aggregation(home, new Update(nameof(HomeState.Add), [partition, key])) { Origin = origin }]));
+        Then(
+            new AggregateNode(check, keys, [new Aggregation(home, new Update(nameof(HomeState.Add), [partition, key])) { Origin = origin }])
+        );
         Then(new FilterNode(check, Expression.Not(home.Member(nameof(HomeState.Has)))));
         return With(
             new EndingNode(stored, Gather(check), Expression.Parameter(typeof(Ending), "checked")) { Origin = origin },
-            known with { Distribution = promise with { PromisedBy = null } }
+            known with
+            {
+                Distribution = promise with { PromisedBy = null },
+            }
         );
     }
 }

@@ -53,7 +53,8 @@ internal sealed partial class Placement
             return sort.Input;
         }
 
-        PartitionSortNode Local(PlanNode rows) => new(rows, sort.Keys, sort.Limit) { Origin = sort.Origin, EstimatedRows = sort.EstimatedRows };
+        PartitionSortNode Local(PlanNode rows) =>
+            new(rows, sort.Keys, sort.Limit) { Origin = sort.Origin, EstimatedRows = sort.EstimatedRows };
         PlanNode input = sort.Input;
         bool isInRanges = known.IsSingle || (Optimizes && Properties.StartsWith(sort.Keys, known.Ranges));
         if (sort.Within is { } keys)
@@ -113,7 +114,9 @@ internal sealed partial class Placement
     private PlanNode Repeatable(PlanNode node) =>
         Below(
             node,
-            step => step is HintNode or EvaluateNode or PositionNode or NumberNode || (step is ComputeNode compute && Effects.IsPure(compute.Value))
+            step =>
+                step is HintNode or EvaluateNode or PositionNode or NumberNode
+                || (step is ComputeNode compute && Effects.IsPure(compute.Value))
         )
             is var source
         && (

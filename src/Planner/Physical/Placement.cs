@@ -82,7 +82,11 @@ internal sealed partial class Placement(PlacementOptions options) : LogicalVisit
     {
         // Co-partitioning is worth more to a table than a free hand for the join that fills it; an even sort is worth more than ranges.
         Properties known = PropertiesOf(output.Input);
-        if (output.Destination is ToTable && known.Distribution is { Hash: not null } hashed && hashed.Keys.All(key => output.Columns!.Contains(key.Column)))
+        if (
+            output.Destination is ToTable
+            && known.Distribution is { Hash: not null } hashed
+            && hashed.Keys.All(key => output.Columns!.Contains(key.Column))
+        )
         {
             _commitments.RelyOn(hashed);
         }

@@ -10,7 +10,11 @@ internal abstract record SendingNode(PlanNode Input, Destination Destination) : 
     public IReadOnlyList<Column>? Columns { get; init; }
 
     public override void AskInputs(Demand demand) =>
-        demand.Ask(Input, (Columns ?? demand.Columns(this)).Concat(Destination.Expressions.SelectMany(Trees.FreeColumns)), demand.NeedsOrder(this));
+        demand.Ask(
+            Input,
+            (Columns ?? demand.Columns(this)).Concat(Destination.Expressions.SelectMany(Trees.FreeColumns)),
+            demand.NeedsOrder(this)
+        );
 }
 
 internal abstract record Destination

@@ -4,7 +4,8 @@ namespace DryadNet.Planner.Plan;
 /// <param name="Input">The rows.</param>
 /// <param name="Keys">With none, there is exactly one group, even of no rows.</param>
 /// <param name="Aggregations">Grows until translation ends, as lambdas further on ask for aggregates.</param>
-internal abstract record GroupingNode(PlanNode Input, IReadOnlyList<KeyColumn> Keys, IReadOnlyList<Aggregation> Aggregations) : UnaryNode(Input)
+internal abstract record GroupingNode(PlanNode Input, IReadOnlyList<KeyColumn> Keys, IReadOnlyList<Aggregation> Aggregations)
+    : UnaryNode(Input)
 {
     /// <summary>The columns that give the order of the input. A group's first row is the one with the least.</summary>
     public IReadOnlyList<Column> Positions { get; init; } = [];

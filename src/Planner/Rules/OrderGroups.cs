@@ -21,7 +21,9 @@ internal static class OrderGroups
         }
 
         var demand = new Demand(graph);
-        return graph.Rewrite((node, old) => node is AggregateNode { Positions.Count: > 0 } group ? Decide(group, (AggregateNode)old, demand) : node);
+        return graph.Rewrite(
+            (node, old) => node is AggregateNode { Positions.Count: > 0 } group ? Decide(group, (AggregateNode)old, demand) : node
+        );
     }
 
     private static AggregateNode Decide(AggregateNode group, AggregateNode old, Demand demand)

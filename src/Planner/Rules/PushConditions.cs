@@ -138,7 +138,10 @@ internal sealed partial class PushConditions(PlanGraph graph)
             return join.Kind != JoinKind.Mark ? null
                 : condition == join.Mark ? join with { Kind = JoinKind.Semi }
                 : condition is UnaryExpression { NodeType: ExpressionType.Not } not && not.Operand == join.Mark
-                    ? join with { Kind = JoinKind.Anti }
+                    ? join with
+                    {
+                        Kind = JoinKind.Anti,
+                    }
                 : null;
         }
 

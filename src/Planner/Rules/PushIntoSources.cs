@@ -39,7 +39,8 @@ internal static class PushIntoSources
         }
 
         return
-            node is ComputeNode or EvaluateNode { Acts: false } or FilterNode or HintNode or PositionNode && Tell(node.Inputs[0], condition, graph, reach - 1) is { } input
+            node is ComputeNode or EvaluateNode { Acts: false } or FilterNode or HintNode or PositionNode
+            && Tell(node.Inputs[0], condition, graph, reach - 1) is { } input
             ? node.WithInputs([input])
             : null;
     }

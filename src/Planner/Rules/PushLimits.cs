@@ -48,7 +48,10 @@ internal sealed class PushLimits(PlanGraph graph)
                     Input = Limit(prefix.Input, Math.Min(rows, prefix.Rows), reach - 1),
                     Rows = Math.Min(rows, prefix.Rows),
                 },
-                SortNode sort when (!sort.IsLocal || sort.Together is not null) && rows <= LargestTopK => sort with { Limit = Math.Min(rows, sort.Limit ?? rows) },
+                SortNode sort when (!sort.IsLocal || sort.Together is not null) && rows <= LargestTopK => sort with
+                {
+                    Limit = Math.Min(rows, sort.Limit ?? rows),
+                },
                 UploadNode upload => upload with { Limit = Math.Min(rows, upload.Limit) },
                 ConcatNode concat => concat with
                 {

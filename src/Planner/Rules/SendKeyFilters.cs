@@ -54,15 +54,13 @@ internal sealed class SendKeyFilters(PlanGraph graph, CardinalityEstimator estim
         Filter? best = to
             .Keys.Zip(from.Keys)
             .Where(pair => pair.First.Comparer is null && Effects.IsBuiltIn(pair.First.Column.Type))
-            .Select(pair =>
-                new Filter(
-                    pair.First.Column,
-                    side,
-                    pair.Second.Column,
-                    Selectivity.OfMembership(rows[pair.First.Column], keys[pair.Second.Column], keys.Rows),
-                    join.Origin
-                )
-            )
+            .Select(pair => new Filter(
+                pair.First.Column,
+                side,
+                pair.Second.Column,
+                Selectivity.OfMembership(rows[pair.First.Column], keys[pair.Second.Column], keys.Rows),
+                join.Origin
+            ))
             .MinBy(filter => filter.Share);
         bool isWorthIt = best is { Share: <= LargestShare } && !keys.IsGuess && 2 * BloomFilter.BytesForEachKey * keys.Rows <= mostBytes;
         PlanNode target = Visit((isWorthIt ? Place(to.Input, best!) : null) ?? to.Input);
@@ -75,7 +73,11 @@ internal sealed class SendKeyFilters(PlanGraph graph, CardinalityEstimator estim
         RuntimeHelpers.EnsureSufficientExecutionStack();
         Estimate rows = estimator.Of(node);
         PlanNode? filtered = graph.IsShared(node) || _done.ContainsKey(node) ? null : Sink(node, filter);
-        if (filtered is null && rows.Rows >= Math.Max(Math.Min(LeastRows, mostBytes), LeastRatio * estimator.Of(filter.Side).Rows) && !rows.IsGuess)
+        if (
+            filtered is null
+            && rows.Rows >= Math.Max(Math.Min(LeastRows, mostBytes), LeastRatio * estimator.Of(filter.Side).Rows)
+            && !rows.IsGuess
+        )
         {
             filtered = new KeyFilterNode(node, filter.Key, filter.Side, filter.SideKey) { MostBytes = mostBytes, Origin = filter.Origin };
         }
@@ -107,7 +109,11 @@ internal sealed class SendKeyFilters(PlanGraph graph, CardinalityEstimator estim
     private PlanNode? Sink(JoinNode join, Filter filter)
     {
         static Column? Partner(JoinSide side, Column? column, JoinSide other) =>
-            side.Keys.Zip(other.Keys).Where(pair => pair.First.Column == column && pair.First.Comparer is null).Select(pair => pair.Second.Column).FirstOrDefault();
+            side
+                .Keys.Zip(other.Keys)
+                .Where(pair => pair.First.Column == column && pair.First.Comparer is null)
+                .Select(pair => pair.Second.Column)
+                .FirstOrDefault();
 
         Column? left = join.Left.SourceOf(filter.Key),
             right = join.Kind == JoinKind.Inner ? join.Right.SourceOf(filter.Key) : null;

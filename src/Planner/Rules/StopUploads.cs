@@ -26,7 +26,10 @@ internal static class StopUploads
     private static PlanNode? Stop(PrefixNode prefix, PlanGraph graph)
     {
         var steps = new List<RowNode> { prefix };
-        while (steps[^1].Input is RowNode step and (ComputeNode or EvaluateNode or FilterNode or HintNode or PositionNode) && !graph.IsShared(step))
+        while (
+            steps[^1].Input is RowNode step and (ComputeNode or EvaluateNode or FilterNode or HintNode or PositionNode)
+            && !graph.IsShared(step)
+        )
         {
             steps.Add(step);
         }

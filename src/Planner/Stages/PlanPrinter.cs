@@ -29,7 +29,10 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
         var text = new StringBuilder();
         foreach (Stage stage in stages)
         {
-            text.Append(System.Globalization.CultureInfo.InvariantCulture, $"Stage {stage.Id.Value}{(IsOneVertex(stage) ? " (one vertex)" : "")}\n");
+            text.Append(
+                System.Globalization.CultureInfo.InvariantCulture,
+                $"Stage {stage.Id.Value}{(IsOneVertex(stage) ? " (one vertex)" : "")}\n"
+            );
             foreach (string line in Lines(stage))
             {
                 text.Append("  ").Append(line).Append('\n');
@@ -148,7 +151,15 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
     {
         if (
             node.EstimatedRows is not double rows
-            || node is not (SourceNode or FilterNode or KeyFilterNode or UnnestNode or PartitionJoinNode or PartitionAggregateNode { Phase: not AggregatePhase.Partial })
+            || node
+                is not (
+                    SourceNode
+                    or FilterNode
+                    or KeyFilterNode
+                    or UnnestNode
+                    or PartitionJoinNode
+                    or PartitionAggregateNode { Phase: not AggregatePhase.Partial }
+                )
         )
         {
             return "";

@@ -37,7 +37,8 @@ internal sealed class RowCounters
     public int Count { get; private set; }
 
     /// <summary>The counter that a node's code adds to, if it has its own. A node that the stage has twice has two.</summary>
-    public int? Claim(PlanNode node) => _unclaimed.TryGetValue(node, out Queue<int>? free) && free.TryDequeue(out int counter) ? counter : null;
+    public int? Claim(PlanNode node) =>
+        _unclaimed.TryGetValue(node, out Queue<int>? free) && free.TryDequeue(out int counter) ? counter : null;
 
     /// <summary>For the nodes that are shown as steps, and then for the stage's output.</summary>
     public StepCounters[] Describe(Func<PlanNode, bool> isShown) =>

@@ -24,7 +24,9 @@ internal sealed class StageCutter
             {
                 case ScanNode scan:
                     object listing = scan.Listing ?? scan;
-                    _producers[node] = listings.TryGetValue(listing, out Producer listed) ? listed : listings[listing] = Of(Add(StageKind.List, node));
+                    _producers[node] = listings.TryGetValue(listing, out Producer listed)
+                        ? listed
+                        : listings[listing] = Of(Add(StageKind.List, node));
                     break;
                 case TableNode table:
                     _producers[node] = new Producer(null, table.Dataset);
@@ -78,7 +80,9 @@ internal sealed class StageCutter
             },
             Shuffle = writes ? group : null,
             Prepares = writes ? null : group,
-            MayExpand = stage.Nodes.Exists(node => node is UnnestNode { Separator: null } or ApplyNode or PartitionJoinNode { Left.Keys.Count: 0 }),
+            MayExpand = stage.Nodes.Exists(node =>
+                node is UnnestNode { Separator: null } or ApplyNode or PartitionJoinNode { Left.Keys.Count: 0 }
+            ),
             Streams =
                 !_counted.Contains(Of(stage))
                 && stage.Node
@@ -142,7 +146,9 @@ internal sealed class StageCutter
         if (
             exchange.Destination is ToSink { Sink.CanPlace: true }
             && stage.Inputs is [{ Kind: InputKind.Partitioned } input]
-            && stage.Nodes.TrueForAll(node => node is ComputeNode or EvaluateNode or HintNode or PartitionSortNode { Limit: null } || Placement.IsStored(node))
+            && stage.Nodes.TrueForAll(node =>
+                node is ComputeNode or EvaluateNode or HintNode or PartitionSortNode { Limit: null } || Placement.IsStored(node)
+            )
         )
         {
             stage.Inputs[0] = input with { Kind = InputKind.Numbered };

@@ -40,7 +40,10 @@ internal sealed class CardinalityEstimator(Func<IReadOnlyList<(DataSource Source
         {
             RuntimeHelpers.EnsureSufficientExecutionStack();
             estimate = Dispatch(node);
-            _estimates[node] = estimate = estimate with { Rows = Math.Clamp(node.EstimatedRows ?? estimate.Rows, node is SourceNode ? 0 : 1, MostRows) };
+            _estimates[node] = estimate = estimate with
+            {
+                Rows = Math.Clamp(node.EstimatedRows ?? estimate.Rows, node is SourceNode ? 0 : 1, MostRows),
+            };
         }
 
         return estimate;
@@ -49,7 +52,12 @@ internal sealed class CardinalityEstimator(Func<IReadOnlyList<(DataSource Source
     /// <summary>The size of the rows that a join takes from one side.</summary>
     public double BytesOf(JoinSide side) =>
         Of(side.Input).Rows
-        * Math.Max(1, side.Keys.Select(key => key.Column).Union(side.Bindings!.Select(binding => binding.From)).Sum(column => Of(side.Input)[column].Bytes));
+        * Math.Max(
+            1,
+            side.Keys.Select(key => key.Column)
+                .Union(side.Bindings!.Select(binding => binding.From))
+                .Sum(column => Of(side.Input)[column].Bytes)
+        );
 
     /// <summary>How many rows of a side have the same keys, or null if nothing is known of them.</summary>
     public double? RowsForEachKey(JoinSide side)
@@ -92,7 +100,10 @@ internal sealed class CardinalityEstimator(Func<IReadOnlyList<(DataSource Source
         return inputs switch
         {
             [] => new(column, rows.Rows, new FieldStatistics { Distinct = 1 }),
-            [var only] when value is Column or UnaryExpression { NodeType: ExpressionType.Convert, Operand: Column } => only with { Origin = column },
+            [var only] when value is Column or UnaryExpression { NodeType: ExpressionType.Convert, Operand: Column } => only with
+            {
+                Origin = column,
+            },
             [var only] => new(column, only.BaseRows, new FieldStatistics { Distinct = ValuesOf(value) ?? only.Values.Distinct }),
             _ => new(column, inputs.Max(input => input.BaseRows), new FieldStatistics { Distinct = ValuesOf(value) }),
         };
@@ -100,11 +111,22 @@ internal sealed class CardinalityEstimator(Func<IReadOnlyList<(DataSource Source
 
     protected override Estimate Visit(ScanNode scan) =>
         scan.Source is RangeSource range
-            ? Source(range.Count, [(scan.Fields[0], new FieldStatistics { Distinct = range.Count, Bounds = (range.Start, range.Start + (range.Count - 1.0)) })])
+            ? Source(
+                range.Count,
+                [
+                    (
+                        scan.Fields[0],
+                        new FieldStatistics { Distinct = range.Count, Bounds = (range.Start, range.Start + (range.Count - 1.0)) }
+                    ),
+                ]
+            )
             : Unknown;
 
     protected override Estimate Visit(TableNode table) =>
-        Source(table.Bytes / Math.Max(1, table.Columns.Sum(column => Unknown[column].Bytes)), table.Columns.Select(column => (column, (FieldStatistics?)null)));
+        Source(
+            table.Bytes / Math.Max(1, table.Columns.Sum(column => Unknown[column].Bytes)),
+            table.Columns.Select(column => (column, (FieldStatistics?)null))
+        );
 
     protected override Estimate Visit(UploadNode upload) =>
         RowCounts.Of(upload.Items, upload.Item.Type) is var count && count != RowCounts.Unknown
@@ -126,7 +148,11 @@ internal sealed class CardinalityEstimator(Func<IReadOnlyList<(DataSource Source
 
     protected override Estimate Visit(ApplyNode apply) => Of(apply.Input);
 
-    protected override Estimate Visit(SortNode sort) => Of(sort.Input) with { Rows = Math.Min(Of(sort.Input).Rows, sort.Limit ?? MostRows) };
+    protected override Estimate Visit(SortNode sort) =>
+        Of(sort.Input) with
+        {
+            Rows = Math.Min(Of(sort.Input).Rows, sort.Limit ?? MostRows),
+        };
 
     protected override Estimate Visit(AggregateNode aggregate) => Group(Of(aggregate.Input), aggregate);
 
@@ -139,7 +165,9 @@ internal sealed class CardinalityEstimator(Func<IReadOnlyList<(DataSource Source
     private static double? ValuesOf(Expression value) =>
         value switch
         {
-            BinaryExpression { NodeType: ExpressionType.Modulo, Right: ConstantExpression divisor } => FieldStatistics.AsNumber(divisor.Value),
+            BinaryExpression { NodeType: ExpressionType.Modulo, Right: ConstantExpression divisor } => FieldStatistics.AsNumber(
+                divisor.Value
+            ),
             MemberExpression { Member: var part } when part.DeclaringType == typeof(DateOnly) || part.DeclaringType == typeof(DateTime) =>
                 part.Name switch
                 {
@@ -154,7 +182,10 @@ internal sealed class CardinalityEstimator(Func<IReadOnlyList<(DataSource Source
         };
 
     private static Estimate Source(double rows, IEnumerable<(Column Column, FieldStatistics? Values)> columns) =>
-        columns.Aggregate(new Estimate(rows), (all, next) => all.With(next.Column, new(next.Column, rows, next.Values ?? new FieldStatistics())));
+        columns.Aggregate(
+            new Estimate(rows),
+            (all, next) => all.With(next.Column, new(next.Column, rows, next.Values ?? new FieldStatistics()))
+        );
 
     private static Estimate Group(Estimate rows, AggregateNode aggregate)
     {
@@ -166,8 +197,14 @@ internal sealed class CardinalityEstimator(Func<IReadOnlyList<(DataSource Source
             .Aggregate(1.0, (product, next) => product * next);
         groups = aggregate.Keys.Count == 0 ? 1 : Math.Min(groups, rows.Rows);
         return aggregate.Keys is [{ Column: var only }] && rows[only] is var key
-            ? rows.With(only, key with { BaseRows = key.Domain }) with { Rows = groups }
-            : rows with { Rows = groups };
+            ? rows.With(only, key with { BaseRows = key.Domain }) with
+            {
+                Rows = groups,
+            }
+            : rows with
+            {
+                Rows = groups,
+            };
     }
 
     /// <summary>The largest part stands for the values of all.</summary>
@@ -184,7 +221,10 @@ internal sealed class CardinalityEstimator(Func<IReadOnlyList<(DataSource Source
 
     private static Estimate Join(JoinNode join, Estimate left, Estimate right)
     {
-        (ColumnEstimate Left, ColumnEstimate Right)[] keys = [.. join.Left.Keys.Zip(join.Right.Keys, (a, b) => (left[a.Column], right[b.Column]))];
+        (ColumnEstimate Left, ColumnEstimate Right)[] keys =
+        [
+            .. join.Left.Keys.Zip(join.Right.Keys, (a, b) => (left[a.Column], right[b.Column])),
+        ];
         double matches = right.Rows * Selectivity.OfKeys(keys);
         double matched =
             keys.Select(key => Selectivity.OfMembership(key.Left, key.Right, right.Rows)).Append(Math.Min(1, matches)).Min()

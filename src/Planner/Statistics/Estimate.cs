@@ -19,11 +19,15 @@ internal sealed record ColumnEstimate(Column Origin, double BaseRows, FieldStati
     /// <summary>If a filter or a join has left only certain values, how many.</summary>
     public double? Listed { get; init; }
 
-    public double Bytes => RuntimeHelpers.SizeOf(Origin.Type.TypeHandle) + Math.Max(Values.ExtraBytes, Origin.Type.IsValueType ? 0 : ObjectBytes);
+    public double Bytes =>
+        RuntimeHelpers.SizeOf(Origin.Type.TypeHandle) + Math.Max(Values.ExtraBytes, Origin.Type.IsValueType ? 0 : ObjectBytes);
 
     /// <summary>How many distinct values are left in so many rows that were picked at random.</summary>
     public double DistinctIn(double rows) =>
-        Math.Min(Math.Min(rows, Listed ?? Domain), Domain * (1 - Math.Pow(1 - Math.Min(1, rows / BaseRows), Math.Max(1, BaseRows / Domain))));
+        Math.Min(
+            Math.Min(rows, Listed ?? Domain),
+            Domain * (1 - Math.Pow(1 - Math.Min(1, rows / BaseRows), Math.Max(1, BaseRows / Domain)))
+        );
 }
 
 /// <summary>What a node is expected to yield. A wrong estimate costs time, never an answer.</summary>
@@ -40,7 +44,8 @@ internal sealed record Estimate(double Rows)
     /// <summary>Whether it rests on a source of unknown size.</summary>
     public bool IsGuess { get; init; }
 
-    public ColumnEstimate this[Column column] => Columns.GetValueOrDefault(column) ?? new ColumnEstimate(column, Rows, new FieldStatistics());
+    public ColumnEstimate this[Column column] =>
+        Columns.GetValueOrDefault(column) ?? new ColumnEstimate(column, Rows, new FieldStatistics());
 
     public Estimate With(Column column, ColumnEstimate estimate) => this with { Columns = Columns.SetItem(column, estimate) };
 }

@@ -46,7 +46,8 @@ internal static class Selectivity
             ? Math.Min(left.Domain, right.Domain)
             : Math.Max(1, Math.Max(left.Values.Distinct ?? 0, right.Values.Distinct ?? 0));
 
-    private static TreeKey CodeOf(Estimate rows, Expression test) => new(test.Replace(node => node is Column column ? rows[column].Origin : null));
+    private static TreeKey CodeOf(Estimate rows, Expression test) =>
+        new(test.Replace(node => node is Column column ? rows[column].Origin : null));
 
     private static Estimate Apply(Estimate rows, Expression test)
     {
@@ -58,7 +59,8 @@ internal static class Selectivity
         {
             _ when rows.Passed.Contains(CodeOf(rows, test)) => rows,
             BinaryExpression { NodeType: ExpressionType.Equal, Left: Column a, Right: Column b }
-                when rows.Paired.Contains((rows[a].Origin, rows[b].Origin)) || rows.Paired.Contains((rows[b].Origin, rows[a].Origin)) => rows,
+                when rows.Paired.Contains((rows[a].Origin, rows[b].Origin)) || rows.Paired.Contains((rows[b].Origin, rows[a].Origin)) =>
+                rows,
             ConstantExpression { Value: bool holds } => Keep(holds ? 1 : 0),
             BinaryExpression { NodeType: ExpressionType.AndAlso } both => Apply(Apply(rows, both.Left), both.Right),
             _ when columns is [var only] && ScanConditions.Of(test, columns) is [var list] && Listing(list) is var (_, values) => Among(
@@ -69,7 +71,9 @@ internal static class Selectivity
             BinaryExpression { NodeType: ExpressionType.OrElse } either => Keep(1 - ((1 - Share(either.Left)) * (1 - Share(either.Right)))),
             UnaryExpression { NodeType: ExpressionType.Not } not => Keep(1 - Share(not.Operand)),
             _ when ScanConditions.Of(test, columns) is [var condition] => Apply(rows, condition, columns),
-            MemberExpression { Expression: Column text, Member.Name: nameof(Utf8Text.IsNull) } => Keep(rows[text].Values.NullShare ?? OfEquality),
+            MemberExpression { Expression: Column text, Member.Name: nameof(Utf8Text.IsNull) } => Keep(
+                rows[text].Values.NullShare ?? OfEquality
+            ),
             BinaryExpression { NodeType: ExpressionType.Equal } => Keep(OfEquality),
             BinaryExpression { NodeType: ExpressionType.NotEqual } => Keep(1 - OfEquality),
             MethodCallExpression => Keep(OfAnythingElse),

@@ -41,7 +41,11 @@ internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics, bool i
     private Expression? Decompose(MethodCallExpression node)
     {
         // What Contains looks for would be evaluated for each element.
-        if (!IsLinq(node) || OperatorTable.Named(node.Method.Name)?.Family != OperatorFamily.Reducing || (node.Method.Name == "Contains" && !Effects.IsPure(node.Arguments[1])))
+        if (
+            !IsLinq(node)
+            || OperatorTable.Named(node.Method.Name)?.Family != OperatorFamily.Reducing
+            || (node.Method.Name == "Contains" && !Effects.IsPure(node.Arguments[1]))
+        )
         {
             return null;
         }

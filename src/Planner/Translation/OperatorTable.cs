@@ -102,7 +102,11 @@ internal static class OperatorTable
             "SlidingWindow" => new(OperatorFamily.Positional, Laziness.Streams),
             "TakeLast" => new(OperatorFamily.Positional, Laziness.ReadsAll, "(Int32)"),
             "Reverse" or "Shuffle" => new(OperatorFamily.Positional, Laziness.ReadsAll, "()"),
-            "GroupBy" => new(OperatorFamily.Keyed, Laziness.ReadsAll, "(f1) (f1,c) (f1,f1) (f1,f1,c) (f1,f2) (f1,f2,c) (f1,f1,f2) (f1,f1,f2,c)"),
+            "GroupBy" => new(
+                OperatorFamily.Keyed,
+                Laziness.ReadsAll,
+                "(f1) (f1,c) (f1,f1) (f1,f1,c) (f1,f2) (f1,f2,c) (f1,f1,f2) (f1,f1,f2,c)"
+            ),
             "CountBy" => new(OperatorFamily.Keyed, Laziness.ReadsAll, "(f1,c)"),
             "AggregateBy" => new(OperatorFamily.Keyed, Laziness.ReadsAll, "(f1,T,f2,c) (f1,f1,f2,c)"),
             "FoldBy" => new(OperatorFamily.Keyed, Laziness.ReadsAll),
@@ -115,15 +119,26 @@ internal static class OperatorTable
             "Join" or "LeftJoin" or "GroupJoin" => new(OperatorFamily.Keyed, Laziness.StreamsFirst, Joins),
             "RightJoin" => new(OperatorFamily.Keyed, Laziness.StreamsSecond, Joins),
             "Order" or "OrderDescending" => new(OperatorFamily.Placing, Laziness.ReadsAll, "() (c)"),
-            "OrderBy" or "OrderByDescending" or "ThenBy" or "ThenByDescending" => new(OperatorFamily.Placing, Laziness.ReadsAll, "(f1) (f1,c)"),
+            "OrderBy" or "OrderByDescending" or "ThenBy" or "ThenByDescending" => new(
+                OperatorFamily.Placing,
+                Laziness.ReadsAll,
+                "(f1) (f1,c)"
+            ),
             "AsOrdered" or "AsUnordered" => new(OperatorFamily.Placing, Laziness.Streams),
             "Broadcast" or "AssumePartitionedBy" or "AssumeOrderedBy" => new(OperatorFamily.Placing, Laziness.ReadsAll),
-            "HashPartition" or "RangePartition" or "RangePartitionAt" or "RoundRobinPartition" => new(OperatorFamily.Placing, Laziness.ReadsAll),
+            "HashPartition" or "RangePartition" or "RangePartitionAt" or "RoundRobinPartition" => new(
+                OperatorFamily.Placing,
+                Laziness.ReadsAll
+            ),
             "Any" or "First" => new(OperatorFamily.Reducing, Laziness.Stops, "() (f1)"),
             "FirstOrDefault" => new(OperatorFamily.Reducing, Laziness.Stops, "() (T) (f1) (f1,T)"),
             "All" => new(OperatorFamily.Reducing, Laziness.Stops, "(f1)"),
             "Contains" => new(OperatorFamily.Reducing, Laziness.Stops, "(T) (T,c)"),
-            "Average" or "Count" or "Last" or "LongCount" or "Single" or "Sum" => new(OperatorFamily.Reducing, Laziness.ReadsAll, "() (f1)"),
+            "Average" or "Count" or "Last" or "LongCount" or "Single" or "Sum" => new(
+                OperatorFamily.Reducing,
+                Laziness.ReadsAll,
+                "() (f1)"
+            ),
             "LastOrDefault" or "SingleOrDefault" => new(OperatorFamily.Reducing, Laziness.ReadsAll, "() (T) (f1) (f1,T)"),
             "Max" or "Min" => new(OperatorFamily.Reducing, Laziness.ReadsAll, "() (c) (f1)"),
             "MaxBy" or "MinBy" => new(OperatorFamily.Reducing, Laziness.ReadsAll, "(f1) (f1,c)"),

@@ -53,10 +53,10 @@ internal sealed class RankGroups(string origin, Func<GroupShape, bool> mayGoUnas
     public static (Expression Ranks, LambdaExpression Element)? ByRank(Expression sequence) =>
         sequence
             is MethodCallExpression
-            {
-                Method.Name: nameof(Enumerable.Select),
-                Arguments: [MethodCallExpression ranks, LambdaExpression element]
-            }
+        {
+            Method.Name: nameof(Enumerable.Select),
+            Arguments: [MethodCallExpression ranks, LambdaExpression element]
+        }
         && ranks.Method.DeclaringType == typeof(Ranks)
         && element.Parameters.Count == 1
             ? (ranks, element)

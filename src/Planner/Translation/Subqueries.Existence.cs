@@ -70,7 +70,13 @@ internal sealed partial class Subqueries
         return predicate is null
             ? null
             : (MethodCallExpression)
-                Trees.Call(typeof(Queryable), nameof(Queryable.Any), [item.Type], source, Expression.Quote(Expression.Lambda(predicate, item)));
+                Trees.Call(
+                    typeof(Queryable),
+                    nameof(Queryable.Any),
+                    [item.Type],
+                    source,
+                    Expression.Quote(Expression.Lambda(predicate, item))
+                );
     }
 
     /// <summary>Whether == compares it as Contains does, and it may be evaluated for each element or for none.</summary>
@@ -79,7 +85,11 @@ internal sealed partial class Subqueries
 
     private static bool OnlyReadsMembers(Expression value) =>
         Effects.IsPure(value)
-        && !Effects.MayThrow(value.Replace(node => node is MemberExpression { Expression: Column { Type.IsValueType: false } } ? Expression.Default(node.Type) : null));
+        && !Effects.MayThrow(
+            value.Replace(node =>
+                node is MemberExpression { Expression: Column { Type.IsValueType: false } } ? Expression.Default(node.Type) : null
+            )
+        );
 
     private bool IsHarmless(MethodCallExpression any)
     {
@@ -108,7 +118,10 @@ internal sealed partial class Subqueries
         LambdaExpression predicate = any.Arguments[1].AsLambda()!;
         Expression[] parts = [.. Equalities.Conjuncts(predicate.Body)];
         bool HasTie(Expression condition) => new Correlation(predicate.Parameters[0], condition).Ties.Exists(tie => IsOuter(tie.Outer));
-        Expression? choice = Array.Find(parts, part => Equalities.Disjuncts(part).Count() <= MostArms && Equalities.Disjuncts(part).All(HasTie));
+        Expression? choice = Array.Find(
+            parts,
+            part => Equalities.Disjuncts(part).Count() <= MostArms && Equalities.Disjuncts(part).All(HasTie)
+        );
         return choice is null || HasTie(predicate.Body) || !IsHarmless(any)
             ? null
             : Equalities

@@ -13,7 +13,9 @@ internal sealed partial class Translator
 
     /// <summary>Whether the sequence may come from an iterator that fills one object again and again.</summary>
     private static bool IsProgramsIterator(Expression sequence, Type element) =>
-        sequence is InvocationExpression or MethodCallExpression { Method.DeclaringType.Namespace: not ("System.Linq" or "DryadNet.Vertex") }
+        sequence
+            is InvocationExpression
+                or MethodCallExpression { Method.DeclaringType.Namespace: not ("System.Linq" or "DryadNet.Vertex") }
         && sequence.Type == typeof(IEnumerable<>).MakeGenericType(element)
         && !Effects.IsBuiltIn(element)
         && !Codec.IsImmutable(element);

@@ -117,7 +117,11 @@ internal sealed partial class Translator
     private static PlanNode? ReadAgain(PlanNode node)
     {
         var steps = new Stack<RowNode>();
-        for (; node is RowNode row and (ComputeNode or EvaluateNode or FilterNode or HintNode) && row.Expressions.All(Effects.IsPure); node = row.Input)
+        for (
+            ;
+            node is RowNode row and (ComputeNode or EvaluateNode or FilterNode or HintNode) && row.Expressions.All(Effects.IsPure);
+            node = row.Input
+        )
         {
             steps.Push(row);
         }

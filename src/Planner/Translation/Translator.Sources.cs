@@ -14,7 +14,8 @@ internal sealed partial class Translator
     }
 
     /// <summary>Whether its elements exist already, as those of an iterator do not.</summary>
-    private static bool IsStored(object items) => items is System.Collections.ICollection || TypeShape.Of(items.GetType()) is CollectionShape;
+    private static bool IsStored(object items) =>
+        items is System.Collections.ICollection || TypeShape.Of(items.GetType()) is CollectionShape;
 
     private Relation Root(QueryRoot root)
     {

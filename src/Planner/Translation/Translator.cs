@@ -26,10 +26,14 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
             {
                 QueryRoot root => Root(root),
                 QueryReference reference => Translate(reference.Query, isStopped),
-                MethodCallExpression { Method.Name: nameof(Queryable.AsQueryable) } call when call.Method.IsOperator() =>
-                    Translate(call.Arguments[0], isStopped),
-                MethodCallExpression call when call.Method.IsOperator() && typeof(IQueryable).IsAssignableFrom(call.Type) =>
-                    Operator(call, isStopped),
+                MethodCallExpression { Method.Name: nameof(Queryable.AsQueryable) } call when call.Method.IsOperator() => Translate(
+                    call.Arguments[0],
+                    isStopped
+                ),
+                MethodCallExpression call when call.Method.IsOperator() && typeof(IQueryable).IsAssignableFrom(call.Type) => Operator(
+                    call,
+                    isStopped
+                ),
                 UnaryExpression { NodeType: ExpressionType.Convert or ExpressionType.TypeAs, Method: null } cast => Translate(
                     cast.Operand,
                     isStopped
@@ -77,9 +81,10 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
             return call.Name == "SequenceEqual" ? SequenceEqual(call, rows) : ElementAt(call, rows);
         }
 
-        Reduction reduction = call.Entry.Family == OperatorFamily.Reducing
-            ? new Reducers(call, rows, (lambda, arguments) => Apply(rows, lambda, arguments), () => rows.Order.Positions).Reduce()
-            : throw Unknown(call);
+        Reduction reduction =
+            call.Entry.Family == OperatorFamily.Reducing
+                ? new Reducers(call, rows, (lambda, arguments) => Apply(rows, lambda, arguments), () => rows.Order.Positions).Reduce()
+                : throw Unknown(call);
         Combine.Reduce(rows, reduction.Aggregation).Shape = reduction.Finish(reduction.Aggregation.State);
         if (call is { Name: "Aggregate", Lambdas: [_, var result] })
         {

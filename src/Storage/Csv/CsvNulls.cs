@@ -29,14 +29,18 @@ internal sealed class CsvNulls
         // NA may be the name of an enum's member, or a value of a type of the user's.
         bool mayBeWord = isText || (member.ValueType.Assembly != typeof(int).Assembly && !Types.IsNumber(member.ValueType));
         _markOnly = mayHoldMark && mayBeWord && chosen is null && (options.HasHeader ? !member.IsNeverNull : member.IsNullable);
-        _unquoted =
-            _markOnly ? takesNull ? EmptyOrMark : new NullTexts([RowMark])
-            : takesNull && mayBeWord && chosen is null ? NullTexts.OnlyEmpty
-            : _ifNoValue;
+        _unquoted = _markOnly
+            ? takesNull
+                ? EmptyOrMark
+                : new NullTexts([RowMark])
+            : takesNull && mayBeWord && chosen is null
+                ? NullTexts.OnlyEmpty
+                : _ifNoValue;
     }
 
     public static bool MayMarkRows(RecordMap map, int[] places, CsvLayout layout, CsvOptions options) =>
-        map.Members.Zip(places)
+        map
+            .Members.Zip(places)
             .Where(pair => pair.Second >= 0)
             .All(pair => !pair.First.Type.IsValueType && (!options.HasHeader || layout.Names[pair.Second] == pair.First.Column));
 

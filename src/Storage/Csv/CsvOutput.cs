@@ -13,13 +13,9 @@ internal sealed class CsvOutput(Stream stream, CsvOptions options, int codePage,
     private readonly byte _separator = (byte)(options.Separator ?? ',');
 
     // A reader that has no header with several names to go by looks for the separator in the first row.
-    private readonly SearchValues<byte> _special = SearchValues.Create([
-        (byte)(options.Separator ?? ','),
-        Quote,
-        (byte)'\n',
-        (byte)'\r',
-        .. showsSeparator ? default : ",;\t|"u8,
-    ]);
+    private readonly SearchValues<byte> _special = SearchValues.Create(
+        [(byte)(options.Separator ?? ','), Quote, (byte)'\n', (byte)'\r', .. showsSeparator ? default : ",;\t|"u8]
+    );
     private readonly byte[][] _nullTexts = [.. options.NullValues.Select(Encoding.UTF8.GetBytes)];
     private readonly string _null = options.NullValues is [string first, ..] && !options.NullValues.Contains("") ? first : "";
     private readonly bool _hasChosenNulls = options.ChosenNullValues is not null;

@@ -21,7 +21,11 @@ internal static class FileLocks
     /// <summary>Opens a file, waiting while another handle locks it or <paramref name="open"/> returns null.</summary>
     public static FileStream WhenFree(string path, Func<FileStream?> open)
     {
-        for (long deadline = Environment.TickCount64 + (long)Patience.TotalMilliseconds; Environment.TickCount64 < deadline; Thread.Sleep(5))
+        for (
+            long deadline = Environment.TickCount64 + (long)Patience.TotalMilliseconds;
+            Environment.TickCount64 < deadline;
+            Thread.Sleep(5)
+        )
         {
             try
             {
@@ -69,7 +73,9 @@ internal static class FileLocks
         && (
             type is "fuse" or "9p" or "vboxsf" or "virtiofs"
             || type.StartsWith("fuse.", StringComparison.Ordinal)
-            || options.Split(',').Any(option => option is "nolock" or "local_lock=all" or "local_lock=flock" or "localflock" or "localflocks" or "nobrl")
+            || options
+                .Split(',')
+                .Any(option => option is "nolock" or "local_lock=all" or "local_lock=flock" or "localflock" or "localflocks" or "nobrl")
         );
 
     private static string? MountOf(FileStream file)
@@ -77,7 +83,8 @@ internal static class FileLocks
         const string Key = "mnt_id:";
         string info = $"/proc/self/fdinfo/{file.SafeFileHandle.DangerousGetHandle()}";
         return File.Exists(info) && File.ReadLines(info).FirstOrDefault(line => line.StartsWith(Key, StringComparison.Ordinal)) is { } id
-            ? File.ReadLines("/proc/self/mountinfo").FirstOrDefault(line => line.StartsWith(id[Key.Length..].Trim() + " ", StringComparison.Ordinal))
+            ? File.ReadLines("/proc/self/mountinfo")
+                .FirstOrDefault(line => line.StartsWith(id[Key.Length..].Trim() + " ", StringComparison.Ordinal))
             : null;
     }
 

@@ -54,7 +54,11 @@ internal static partial class FilePermissions
         return target =>
         {
             // Only root may give a file away, and others only to a group that they are in.
-            bool hasGroup = ids is not var (owner, group) || IdsOf(target) == ids || Chown(target, owner, group) == 0 || Chown(target, Unchanged, group) == 0;
+            bool hasGroup =
+                ids is not var (owner, group)
+                || IdsOf(target) == ids
+                || Chown(target, owner, group) == 0
+                || Chown(target, Unchanged, group) == 0;
 
             // The new file may have inherited an ACL that the old one did not have.
             _ = posix is null ? RemoveAttribute(target, PosixAcl) : 0;

@@ -8,8 +8,7 @@ namespace DryadNet.Storage;
 /// </summary>
 internal abstract class FileSystem
 {
-    public static FileSystem For(string path) =>
-        path.StartsWith(Uris.S3Scheme, StringComparison.Ordinal) ? S3() : LocalFileSystem.Of(path);
+    public static FileSystem For(string path) => path.StartsWith(Uris.S3Scheme, StringComparison.Ordinal) ? S3() : LocalFileSystem.Of(path);
 
     public static bool IsFailure(Exception exception) => exception is IOException or UnauthorizedAccessException;
 

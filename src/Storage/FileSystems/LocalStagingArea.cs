@@ -200,7 +200,8 @@ internal sealed class LocalStagingArea : StagingArea
 
     public override void Dispose() => _lease.Dispose();
 
-    private static string Above(string folder, int levels) => Enumerable.Range(0, levels).Aggregate(folder, (below, _) => Uris.Parent(below));
+    private static string Above(string folder, int levels) =>
+        Enumerable.Range(0, levels).Aggregate(folder, (below, _) => Uris.Parent(below));
 
     private static void RemoveIfAbandoned(string folder, bool hasFlock)
     {

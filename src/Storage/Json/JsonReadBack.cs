@@ -15,7 +15,13 @@ internal static class JsonReadBack
 {
     private const string Convert = "Select its content into a record, or give the type a JsonConverter.";
 
-    private static readonly Type[] Stacks = [typeof(Stack<>), typeof(ConcurrentStack<>), typeof(ImmutableStack<>), typeof(IImmutableStack<>)];
+    private static readonly Type[] Stacks =
+    [
+        typeof(Stack<>),
+        typeof(ConcurrentStack<>),
+        typeof(ImmutableStack<>),
+        typeof(IImmutableStack<>),
+    ];
 
     private static readonly TypeCache<string?> LossInSubclass = new(LossInCollection);
 
@@ -73,15 +79,18 @@ internal static class JsonReadBack
     /// <summary>Whether a null or zero that the options leave out would read back as another value.</summary>
     private static bool HasOtherDefault(Member member, JsonTypeInfo owner)
     {
-        JsonIgnoreCondition leftOut = member.Info?.GetCustomAttribute<JsonIgnoreAttribute>()?.Condition ?? owner.Options.DefaultIgnoreCondition;
+        JsonIgnoreCondition leftOut =
+            member.Info?.GetCustomAttribute<JsonIgnoreAttribute>()?.Condition ?? owner.Options.DefaultIgnoreCondition;
         if (leftOut is not (JsonIgnoreCondition.WhenWritingNull or JsonIgnoreCondition.WhenWritingDefault))
         {
             return false;
         }
 
         return member.Parameter is { } parameter
-            ? parameter is { HasDefaultValue: true, DefaultValue: { } value } && (!member.IsNeverNull || value is not (0 or 0L or 0.0 or false))
-            : MemberDefaults.Initial(member, MemberDefaults.Blank(owner.Type, owner.ConstructorAttributeProvider as ConstructorInfo)) is not null;
+            ? parameter is { HasDefaultValue: true, DefaultValue: { } value }
+                && (!member.IsNeverNull || value is not (0 or 0L or 0.0 or false))
+            : MemberDefaults.Initial(member, MemberDefaults.Blank(owner.Type, owner.ConstructorAttributeProvider as ConstructorInfo))
+                is not null;
     }
 
     private static object? WithoutNames(object? extensionData, HashSet<string> members)
@@ -94,7 +103,9 @@ internal static class JsonReadBack
             _ => [],
         };
         return keys.FirstOrDefault(members.Contains) is { } name
-            ? throw new DryadException($"Cannot write the extension data '{name}': it would read back as the member of that name. Rename it.")
+            ? throw new DryadException(
+                $"Cannot write the extension data '{name}': it would read back as the member of that name. Rename it."
+            )
             : extensionData;
     }
 
@@ -109,7 +120,10 @@ internal static class JsonReadBack
     private static string? LossInObject(JsonTypeInfo info)
     {
         FieldInfo[] fields = info.Type.InstanceFields();
-        FieldInfo? omitted = Array.Find(fields, field => field.IsPublic && !IsIgnored(field) && !field.IsDefined(typeof(JsonIncludeAttribute)));
+        FieldInfo? omitted = Array.Find(
+            fields,
+            field => field.IsPublic && !IsIgnored(field) && !field.IsDefined(typeof(JsonIncludeAttribute))
+        );
         if (omitted is not null && !info.Options.IncludeFields)
         {
             return $"its field {omitted.Name} would be left out. Set IncludeFields in the options, or mark the field [JsonIgnore].";

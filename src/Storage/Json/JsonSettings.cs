@@ -31,25 +31,29 @@ internal static class JsonSettings
     public static JsonSerializerOptions ForReading(JsonSerializerOptions? options) =>
         Reading.GetValue(
             options ?? Default,
-            given => new(given)
-            {
-                IncludeFields = true,
-                PropertyNameCaseInsensitive = false,
-                AllowOutOfOrderMetadataProperties = true,
-                NumberHandling = JsonNumberHandling.AllowNamedFloatingPointLiterals | JsonNumberHandling.AllowReadingFromString,
-                TypeInfoResolver = IsReflection(given.TypeInfoResolver) ? Filling : given.TypeInfoResolver!.WithAddedModifier(AddSetters),
-                Converters = { new TextConverters(), new EnumNameConverter(), new CollectionConverters() },
-            }
+            given =>
+                new(given)
+                {
+                    IncludeFields = true,
+                    PropertyNameCaseInsensitive = false,
+                    AllowOutOfOrderMetadataProperties = true,
+                    NumberHandling = JsonNumberHandling.AllowNamedFloatingPointLiterals | JsonNumberHandling.AllowReadingFromString,
+                    TypeInfoResolver = IsReflection(given.TypeInfoResolver)
+                        ? Filling
+                        : given.TypeInfoResolver!.WithAddedModifier(AddSetters),
+                    Converters = { new TextConverters(), new EnumNameConverter(), new CollectionConverters() },
+                }
         );
 
     public static JsonSerializerOptions ForWriting(JsonSerializerOptions? options) =>
         Writing.GetValue(
             options ?? Default,
-            given => new(given)
-            {
-                TypeInfoResolver = given.TypeInfoResolver!.WithAddedModifier(JsonReadBack.AddChecks),
-                Converters = { new TextConverters(), new WholeStringConverter(), new WholeCharConverter() },
-            }
+            given =>
+                new(given)
+                {
+                    TypeInfoResolver = given.TypeInfoResolver!.WithAddedModifier(JsonReadBack.AddChecks),
+                    Converters = { new TextConverters(), new WholeStringConverter(), new WholeCharConverter() },
+                }
         );
 
     /// <summary>Whether options for reading know types by reflection alone, with no code of the user's.</summary>
@@ -81,8 +85,9 @@ internal static class JsonSettings
         {
             PropertyInfo { CanWrite: true } member => (owner, value) =>
                 member.SetValue(owner, value, BindingFlags.DoNotWrapExceptions, null, null, null),
-            PropertyInfo member when (MemberDefaults.BackingField(member) ?? Members.TrivialGetter(member)) is { } field
-                && field.FieldType == member.PropertyType => field.SetValue,
+            PropertyInfo member
+                when (MemberDefaults.BackingField(member) ?? Members.TrivialGetter(member)) is { } field
+                    && field.FieldType == member.PropertyType => field.SetValue,
             FieldInfo field => field.SetValue,
             _ => null,
         };

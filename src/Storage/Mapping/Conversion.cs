@@ -47,7 +47,7 @@ internal static class Conversion
 
     public static Conversion<TFrom, TTo> Each<TFrom, TTo>(Func<TFrom, TTo> convert) =>
         [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-        (from, to) =>
+    (from, to) =>
         {
             for (int i = 0; i < from.Length; i++)
             {
@@ -109,7 +109,7 @@ internal static class Conversion
         where TFrom : INumberBase<TFrom>
         where TTo : INumberBase<TTo> =>
         [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-        (from, to) =>
+    (from, to) =>
         {
             for (int i = 0; i < from.Length; i++)
             {

@@ -60,7 +60,8 @@ internal static class ValueFormatter
         return value =>
         {
             string spelled = Convert.ToString(value, culture) ?? "";
-            return T.TryParse(spelled.Trim(), culture, out T? back)
+            return
+                T.TryParse(spelled.Trim(), culture, out T? back)
                 && (hasEquality ? value.Equals(back) : value.GetType() == back.GetType() && Convert.ToString(back, culture) == spelled)
                 ? spelled
                 : throw new DryadException(

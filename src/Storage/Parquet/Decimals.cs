@@ -30,7 +30,7 @@ internal static class Decimals
     public static Conversion<TStored, decimal> Scaled<TStored>(int scale)
         where TStored : IBinaryInteger<TStored> =>
         [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-        (from, to) =>
+    (from, to) =>
         {
             // A decimal is a word with its scale, its sign and the top of its digits, then a word with the rest of them.
             Span<long> words = MemoryMarshal.Cast<decimal, long>(to[..from.Length]);

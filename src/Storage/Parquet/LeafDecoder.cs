@@ -61,7 +61,8 @@ internal sealed class LeafDecoder<TStored, T>(Conversion<TStored, T>? convert) :
 
     public override LeafDecoder<TTo> WithoutValues<TTo>(string? refusal) =>
         new LeafDecoder<TStored, TTo>(
-            refusal is null ? (_, _) => { } : Conversion.Each<TStored, TTo>(_ => throw new InvalidCastException(refusal))
+            refusal is null ? (_, _) => { }
+    : Conversion.Each<TStored, TTo>(_ => throw new InvalidCastException(refusal))
         );
 
     public override int Fetch(ColumnReader reader, Span<short> definitions, Span<short> repetitions, Span<T> values)

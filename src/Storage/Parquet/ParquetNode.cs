@@ -62,10 +62,10 @@ internal abstract record ParquetNode(string Name, short Level)
                 },
                 (ConvertedType.List or ConvertedType.Map, [ListNode { Item: StructNode { Fields: [var item] } } list])
                     when list.Name != "array" && list.Name != name + "_tuple" && !wrapsRepeated => list with
-                {
-                    Name = name,
-                    Item = item,
-                },
+                    {
+                        Name = name,
+                        Item = item,
+                    },
                 (ConvertedType.List, [ListNode list]) => list with { Name = name },
                 _ => new StructNode(name, level, fields),
             };

@@ -77,7 +77,9 @@ internal sealed class S3Connection
         if ((Options.Endpoint ?? config.ServiceURL) is not { } endpoint)
         {
             // Any region will do for a start, since a wrong one is answered with the right one.
-            config.RegionEndpoint = _region is { } region ? RegionEndpoint.GetBySystemName(region) : config.RegionEndpoint ?? RegionEndpoint.USEast1;
+            config.RegionEndpoint = _region is { } region
+                ? RegionEndpoint.GetBySystemName(region)
+                : config.RegionEndpoint ?? RegionEndpoint.USEast1;
             return config;
         }
 

@@ -24,7 +24,10 @@ internal static class S3Errors
         error is DeleteObjectsException partial
             ? partial.Response.DeleteErrors.TrueForAll(key => key.Code is "SlowDown" or "InternalError" or "ServiceUnavailable")
             : error is AmazonS3Exception answer
-                && ((int)answer.StatusCode is 408 or 409 or 429 or 500 or 502 or 503 or 504 || answer.ErrorCode is "InternalError" or "SlowDown");
+                && (
+                    (int)answer.StatusCode is 408 or 409 or 429 or 500 or 502 or 503 or 504
+                    || answer.ErrorCode is "InternalError" or "SlowDown"
+                );
 
     /// <summary>Whether no answer came.</summary>
     public static bool IsBroken(Exception error) =>

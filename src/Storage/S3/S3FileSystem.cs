@@ -70,7 +70,9 @@ internal sealed class S3FileSystem : FileSystem
                 at.Call(call => call.S3.DeleteObjectsAsync(request, call.Token));
             }
             catch (IOException e)
-                when (e.InnerException is DeleteObjectsException some && some.Response.DeleteErrors.TrueForAll(key => key.Code == "NoSuchKey"))
+                when (e.InnerException is DeleteObjectsException some
+                    && some.Response.DeleteErrors.TrueForAll(key => key.Code == "NoSuchKey")
+                )
             {
                 // Some servers count a key that is not there as a failure.
             }

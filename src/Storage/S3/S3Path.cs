@@ -65,7 +65,9 @@ internal sealed class S3Path
         {
             _scope.Cancellation.ThrowIfCancellationRequested();
             throw new TimeoutException(
-                FormattableString.Invariant($"The server was silent for {limit.TotalSeconds} s. If it is only slow, raise S3Options.Timeout.")
+                FormattableString.Invariant(
+                    $"The server was silent for {limit.TotalSeconds} s. If it is only slow, raise S3Options.Timeout."
+                )
             );
         }
     }

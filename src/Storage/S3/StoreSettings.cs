@@ -57,7 +57,8 @@ internal sealed class StoreSettings : IHoldsCredentials
     private static string? ProblemOf(S3Options options) =>
         options switch
         {
-            { Bucket: { } name } when name.Length == 0 || name.Contains('/') => "S3Options.Bucket must be a name alone, without s3:// or /.",
+            { Bucket: { } name } when name.Length == 0 || name.Contains('/') =>
+                "S3Options.Bucket must be a name alone, without s3:// or /.",
             { Endpoint: { } url }
                 when !Uri.TryCreate(url, UriKind.Absolute, out Uri? parsed)
                     || parsed is not { Scheme: "http" or "https", UserInfo: "", Query: "" } =>

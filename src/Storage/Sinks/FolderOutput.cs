@@ -41,7 +41,14 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
     public EncodedFile<T> Create<T>(string subfolder, int partition, int sequence, VertexContext context)
     {
         StagingArea staging = Staging;
-        string path = PartNames.Of(subfolder, Generation(_began), partition, sequence, Token, Sink.Extension + Compression.Extension(Sink.Compression));
+        string path = PartNames.Of(
+            subfolder,
+            Generation(_began),
+            partition,
+            sequence,
+            Token,
+            Sink.Extension + Compression.Extension(Sink.Compression)
+        );
         return new EncodedFile<T>(Sink, Sink.Guard(() => staging.CreateFile(Folder + path)), withHeader: true, path, BasedOn, context);
     }
 
@@ -61,7 +68,9 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
         }
 
         WrittenFile[] files = [.. parts.SelectMany(part => part.Files)];
-        Manifest? kept = old is { IsCommitted: true } ? _rules.Keep(old, contents, [.. files.Select(file => Uris.Parent(file.Path))]) : null;
+        Manifest? kept = old is { IsCommitted: true }
+            ? _rules.Keep(old, contents, [.. files.Select(file => Uris.Parent(file.Path))])
+            : null;
         var manifest = new Manifest(
             Token,
             Sink.Extension,
@@ -178,7 +187,10 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
         List<string> unlisted = new FolderContents(Folder).Unlisted(manifest);
 
         // A store's client that lost the answer and asked again is refused because of its own write.
-        if (!Store.WriteAll(ManifestPath, manifest.ToBytes(), new Precondition(now.StoredVersion)) && Manifest.Read(Folder)?.Commit != Token)
+        if (
+            !Store.WriteAll(ManifestPath, manifest.ToBytes(), new Precondition(now.StoredVersion))
+            && Manifest.Read(Folder)?.Commit != Token
+        )
         {
             throw LostRace();
         }

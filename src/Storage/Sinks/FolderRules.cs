@@ -79,7 +79,10 @@ internal sealed class FolderRules(FileSink sink)
         int[] found = ColumnNames.Find(own.Select(column => column.Name), Array.ConvertAll(old, column => column.Name));
         StoredColumn[] added = [.. own.Where((_, i) => found[i] < 0)];
         StoredColumn[] left = [.. old.Where((_, i) => !found.Contains(i))];
-        (StoredColumn New, StoredColumn Old)[] shared = [.. own.Zip(found).Where(pair => pair.Second >= 0).Select(pair => (pair.First, old[pair.Second]))];
+        (StoredColumn New, StoredColumn Old)[] shared =
+        [
+            .. own.Zip(found).Where(pair => pair.Second >= 0).Select(pair => (pair.First, old[pair.Second])),
+        ];
         string? problem =
             shared.Length == 0 && own.Length + old.Length > 0 ? "they have no column in common"
             : Array.Find(added, column => !column.IsOptional) is { } extra ? $"the old rows lack '{extra.Name}', which is not nullable"
@@ -90,7 +93,13 @@ internal sealed class FolderRules(FileSink sink)
         return problem is null
             ?
             [
-                .. shared.Select(pair => pair.New with { Kind = pair.New.Kind ?? pair.Old.Kind, IsOptional = pair.New.IsOptional || pair.Old.IsOptional }),
+                .. shared.Select(pair =>
+                    pair.New with
+                    {
+                        Kind = pair.New.Kind ?? pair.Old.Kind,
+                        IsOptional = pair.New.IsOptional || pair.Old.IsOptional,
+                    }
+                ),
                 .. added,
                 .. left,
             ]

@@ -15,10 +15,15 @@ internal static class ForeignFiles
             ? name.Any(char.IsAsciiDigit)
             : extension == format
                 || (format, extension)
-                    is (".csv", ".tsv")
-                        or (".jsonl", ".ndjson" or ".json")
-                        or (".parquet", ".parq" or ".pq")
-                        or (".txt", ".log" or ".csv" or ".tsv" or ".jsonl" or ".ndjson")
-                        or (".bin", ".dat");
+                    is
+                        (".csv", ".tsv")
+                        or
+                        (".jsonl", ".ndjson" or ".json")
+                        or
+                        (".parquet", ".parq" or ".pq")
+                        or
+                        (".txt", ".log" or ".csv" or ".tsv" or ".jsonl" or ".ndjson")
+                        or
+                        (".bin", ".dat");
     }
 }

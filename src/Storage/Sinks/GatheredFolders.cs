@@ -13,7 +13,14 @@ internal static class GatheredFolders
     /// <summary>The query and the sink to plan in place of these. Rows that a folder may take in any order are not sorted first.</summary>
     public static (IQueryable Rows, DataSink Sink) Of(IQueryable rows, DataSink sink, bool isInAnyOrder) =>
         sink is FileSink { PartitionBy: [_, ..] } folders && Shipping.Refusal(rows.ElementType) is null && !KeepsLayout(rows, folders)
-            ? Generics.Call<(IQueryable, DataSink)>(typeof(GatheredFolders), nameof(Rewrite), [rows.ElementType], rows, folders, isInAnyOrder)
+            ? Generics.Call<(IQueryable, DataSink)>(
+                typeof(GatheredFolders),
+                nameof(Rewrite),
+                [rows.ElementType],
+                rows,
+                folders,
+                isInAnyOrder
+            )
             : (rows, sink);
 
     /// <summary>The first stage. A replay gives it a sink that discards what it is given.</summary>
@@ -21,7 +28,9 @@ internal static class GatheredFolders
     {
         VertexContext context = StageProgram.Current!.Context;
         var passed = new List<FolderPiece<T>>();
-        using PartWriter<T> writer = sink is FileSink folders ? folders.OpenLargeFolders(partition, passed, context) : sink.Open<T>(partition, context);
+        using PartWriter<T> writer = sink is FileSink folders
+            ? folders.OpenLargeFolders(partition, passed, context)
+            : sink.Open<T>(partition, context);
         foreach (T row in rows)
         {
             writer.Write([row]);

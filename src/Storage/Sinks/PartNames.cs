@@ -10,7 +10,10 @@ internal static partial class PartNames
     public static string Of(string subfolder, int generation, int partition, int sequence, string token, string extension) =>
         subfolder.Length == 0
             ? string.Create(CultureInfo.InvariantCulture, $"part-{generation:D5}-{partition:D6}-{sequence:D5}-{token}{extension}")
-            : string.Create(CultureInfo.InvariantCulture, $"{subfolder}part-{generation:D5}-{partition:D6}-{sequence:D9}-{token}{extension}");
+            : string.Create(
+                CultureInfo.InvariantCulture,
+                $"{subfolder}part-{generation:D5}-{partition:D6}-{sequence:D9}-{token}{extension}"
+            );
 
     /// <summary>Whether a path, relative to its output's folder, is that of a part. No such path leads out of the folder.</summary>
     public static bool IsPart(string path) => Pattern().IsMatch(path);

@@ -22,7 +22,8 @@ internal sealed class Glob
     public string Root { get; }
 
     /// <summary>Whether it asks for files of one extension, as *.csv does.</summary>
-    public bool SpellsExtension => !_foldersOnly && _names is [.., var last] && Path.GetExtension(last) is [_, ..] extension && !extension.Contains('*');
+    public bool SpellsExtension =>
+        !_foldersOnly && _names is [.., var last] && Path.GetExtension(last) is [_, ..] extension && !extension.Contains('*');
 
     public static bool IsHidden(string name) => name is ['.' or '_', ..];
 

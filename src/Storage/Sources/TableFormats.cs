@@ -7,7 +7,12 @@ namespace DryadNet.Storage;
 internal static class TableFormats
 {
     private const string IcebergLog = "metadata";
-    private static readonly (string Log, string Name)[] Formats = [("_delta_log", "Delta Lake"), (".hoodie", "Hudi"), (IcebergLog, "Iceberg")];
+    private static readonly (string Log, string Name)[] Formats =
+    [
+        ("_delta_log", "Delta Lake"),
+        (".hoodie", "Hudi"),
+        (IcebergLog, "Iceberg"),
+    ];
 
     /// <summary>Whether a listing must enter a folder to recognize a table.</summary>
     public static bool MayBeLog(string folder) => Array.Exists(Formats, format => format.Log == Uris.Name(folder));
@@ -72,6 +77,7 @@ internal static class TableFormats
 
     internal sealed record Table(string Folder, string Log, string Format)
     {
-        public bool HasData(string file) => file.StartsWith(Folder, StringComparison.Ordinal) && !file.StartsWith(Log, StringComparison.Ordinal);
+        public bool HasData(string file) =>
+            file.StartsWith(Folder, StringComparison.Ordinal) && !file.StartsWith(Log, StringComparison.Ordinal);
     }
 }

@@ -17,7 +17,18 @@ internal sealed class PostgresDialect(DbProviderFactory provider) : SqlDialect(p
     public override string WithoutCredentials(string connectionString) =>
         ConnectionStrings.Only(
             connectionString,
-            key => key is "HOST" or "SERVER" or "PORT" or "DATABASE" or "DB" or "SEARCH PATH" or "SEARCHPATH" or "TIMEZONE" or "SSL MODE" or "SSLMODE"
+            key =>
+                key
+                    is "HOST"
+                        or "SERVER"
+                        or "PORT"
+                        or "DATABASE"
+                        or "DB"
+                        or "SEARCH PATH"
+                        or "SEARCHPATH"
+                        or "TIMEZONE"
+                        or "SSL MODE"
+                        or "SSLMODE"
         );
 
     public override string Cut(string name)

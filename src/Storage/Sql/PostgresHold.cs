@@ -94,7 +94,10 @@ internal sealed partial class PostgresHold : IDisposable
         try
         {
             IEnumerable<string> advertised = _database
-                .Values("SELECT application_name FROM pg_stat_activity WHERE usename = session_user AND application_name LIKE @p0", [label + "%"])
+                .Values(
+                    "SELECT application_name FROM pg_stat_activity WHERE usename = session_user AND application_name LIKE @p0",
+                    [label + "%"]
+                )
                 .Select(name => ((string)name)[label.Length..]);
             if (!advertised.Any(id => SnapshotId().IsMatch(id) && TryImport(_database, id)))
             {

@@ -28,7 +28,10 @@ internal sealed class SqlDatabase : IDisposable
             Connection.Dispose();
             if (IsFailure(e) && table.Variable(index) is { } variable)
             {
-                throw new InvalidOperationException($"{e.Message} A replay kit keeps no credentials. Set {variable} to the connection string.", e);
+                throw new InvalidOperationException(
+                    $"{e.Message} A replay kit keeps no credentials. Set {variable} to the connection string.",
+                    e
+                );
             }
 
             throw;

@@ -68,8 +68,7 @@ internal sealed partial record SqlField(Member Member, string Column, Type Store
     public static string WithoutConstraints(string type) => Constraints().Replace(type, "");
 
     public string Definition(SqlDialect dialect) =>
-        $"{dialect.Quote(Column)} {dialect.TypeName(this)}"
-        + (Member.Type.IsValueType && !Member.IsNullable ? " NOT NULL" : "");
+        $"{dialect.Quote(Column)} {dialect.TypeName(this)}" + (Member.Type.IsValueType && !Member.IsNullable ? " NOT NULL" : "");
 
     public object ToStored(object? value) =>
         value is null ? DBNull.Value

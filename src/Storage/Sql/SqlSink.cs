@@ -223,8 +223,14 @@ internal sealed record SqlSink : DataSink, IHoldsCredentials
                 () =>
                 {
                     _staging = sink.Staging(database, context);
-                    SqlField[] fields = context.Job.Share(sink.StagingName(database, context), () => _staging.Begin(typeof(T), context.Job));
-                    _fields = Array.ConvertAll(fields, field => (field, field.Member.Getter<T, object?>(), _staging.Dialect.CheckFor(field)));
+                    SqlField[] fields = context.Job.Share(
+                        sink.StagingName(database, context),
+                        () => _staging.Begin(typeof(T), context.Job)
+                    );
+                    _fields = Array.ConvertAll(
+                        fields,
+                        field => (field, field.Member.Getter<T, object?>(), _staging.Dialect.CheckFor(field))
+                    );
                 }
             );
 

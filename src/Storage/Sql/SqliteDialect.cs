@@ -23,7 +23,8 @@ internal sealed partial class SqliteDialect(DbProviderFactory provider) : SqlDia
 
     protected override bool IsEmbedded => true;
 
-    public override string WithoutCredentials(string connectionString) => ConnectionStrings.Only(connectionString, key => key != "PASSWORD");
+    public override string WithoutCredentials(string connectionString) =>
+        ConnectionStrings.Only(connectionString, key => key != "PASSWORD");
 
     public override string Quote(string name) => QuoteAsStandard(name);
 
@@ -50,7 +51,10 @@ internal sealed partial class SqliteDialect(DbProviderFactory provider) : SqlDia
         base.TargetColumns(database, table)
             ?.Select(column =>
                 database.Values("SELECT type FROM pragma_table_info(@p0) WHERE name = @p1", [table, column.Name]) is [string declared]
-                    ? column with { TypeName = declared }
+                    ? column with
+                    {
+                        TypeName = declared,
+                    }
                     : column
             )
             .ToArray();
@@ -61,7 +65,10 @@ internal sealed partial class SqliteDialect(DbProviderFactory provider) : SqlDia
         string declared = base.TypeName(field);
         bool wouldRound =
             AffinityOf(declared) == Affinity.Numeric
-            && (field.Stored == typeof(string) || (field.Stored == typeof(decimal) && DigitsOf(declared).Precision is not <= DigitsOfADouble));
+            && (
+                field.Stored == typeof(string)
+                || (field.Stored == typeof(decimal) && DigitsOf(declared).Precision is not <= DigitsOfADouble)
+            );
         return wouldRound ? "TEXT" + declared[SqlField.WithoutConstraints(declared).Length..] : declared;
     }
 

@@ -69,7 +69,12 @@ internal abstract class FieldSample
                 }
                 else
                 {
-                    Add((ulong)(value?.GetHashCode() ?? 0), value is null, 2 * ((value as string)?.Length ?? 0), FieldStatistics.AsNumber(value));
+                    Add(
+                        (ulong)(value?.GetHashCode() ?? 0),
+                        value is null,
+                        2 * ((value as string)?.Length ?? 0),
+                        FieldStatistics.AsNumber(value)
+                    );
                 }
             }
         }

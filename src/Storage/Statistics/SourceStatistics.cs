@@ -32,7 +32,8 @@ internal sealed record FieldStatistics
 
     /// <summary>Whether <see cref="AsNumber"/> gives neighbouring values neighbouring integers, so that bounds limit their count.</summary>
     public static bool IsDiscrete(Type type) =>
-        (type = Nullable.GetUnderlyingType(type) ?? type) == typeof(DateOnly) || Type.GetTypeCode(type) is >= TypeCode.SByte and <= TypeCode.UInt64;
+        (type = Nullable.GetUnderlyingType(type) ?? type) == typeof(DateOnly)
+        || Type.GetTypeCode(type) is >= TypeCode.SByte and <= TypeCode.UInt64;
 
     /// <summary>A number that ascends with the value, or null for a value that has none.</summary>
     public static double? AsNumber(object? value) =>

@@ -22,7 +22,10 @@ internal static class SourceSurvey
         if (!splits.All(split => split is FileSplit))
         {
             // To sample a database would be to run its query twice.
-            return new SourceStatistics(splits.Sum(split => (double)split.Bytes) / AssumedRowBytes, new FieldStatistics?[request.Fields.Length]);
+            return new SourceStatistics(
+                splits.Sum(split => (double)split.Bytes) / AssumedRowBytes,
+                new FieldStatistics?[request.Fields.Length]
+            );
         }
 
         FileSplit[] parts = [.. splits.Cast<FileSplit>()];
@@ -48,7 +51,8 @@ internal static class SourceSurvey
         int[] sampled = Array.FindAll(request.Fields, field => FieldStatistics.Covers(schema[field].Type));
         FieldSample[] samples = Array.ConvertAll(sampled, field => FieldSample.For(schema[field].Type));
         SourceStatistics? recorded = source.Recorded([.. splits.SelectMany(split => split.Pieces)], request.Fields, context);
-        double rowsPerByte = recorded is not null && samples.Length == 0 ? 0 : Sample(source, splits, request with { Fields = sampled }, samples, context);
+        double rowsPerByte =
+            recorded is not null && samples.Length == 0 ? 0 : Sample(source, splits, request with { Fields = sampled }, samples, context);
         double rows = recorded?.Rows ?? Math.Round(rowsPerByte * splits.Sum(split => (double)split.Bytes));
 
         FieldStatistics? Combine(int field, int index)
@@ -60,7 +64,8 @@ internal static class SourceSurvey
             }
 
             // The bounds of a sample are too narrow to limit anything.
-            double most = known?.Bounds is var (least, greatest) && FieldStatistics.IsDiscrete(schema[field].Type) ? greatest - least + 1 : rows;
+            double most =
+                known?.Bounds is var (least, greatest) && FieldStatistics.IsDiscrete(schema[field].Type) ? greatest - least + 1 : rows;
             return seen with
             {
                 Distinct = Math.Max(1, Math.Min(seen.Distinct!.Value, most)),

@@ -104,7 +104,8 @@ internal sealed record TableSource<T> : DataSource
     public override string ToString() => $"GetTable({Uri})";
 
     private InputFile Check(ManifestPart part, Dictionary<string, InputFile> found) =>
-        found.TryGetValue(Uri + part.Path, out InputFile? file) || TableInfo.Read(Uri).Manifest.Parts.Any(listed => listed.Path == part.Path)
+        found.TryGetValue(Uri + part.Path, out InputFile? file)
+        || TableInfo.Read(Uri).Manifest.Parts.Any(listed => listed.Path == part.Path)
             ? TableInspector.CheckLength(Uri, part, file)
             : throw new DryadException(
                 $"The table '{Uri}' has been replaced since it was opened, in whole or in part. Call GetTable again to read the new one."

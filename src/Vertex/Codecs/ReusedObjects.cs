@@ -23,7 +23,9 @@ internal static class ReusedObjects
 
     /// <summary>For the many sequences of a SelectMany. An iterator is no longer probed once enough of its sequences have shown no reuse.</summary>
     public static IEnumerable<T> GuardEach<T>(IEnumerable<T> source) =>
-        source is not null && Evidence[source.GetType()] is { Value: < EnoughEvidence } evidence && source is not (ICollection or ICollection<T>)
+        source is not null
+        && Evidence[source.GetType()] is { Value: < EnoughEvidence } evidence
+        && source is not (ICollection or ICollection<T>)
             ? Probe(source, long.MaxValue, evidence)
             : source!;
 
@@ -35,7 +37,11 @@ internal static class ReusedObjects
         bool hasMore = true;
         try
         {
-            for (long bytes = 0; first.Count < Math.Min(limit, bytes < BytesProbed ? ElementsProbed : 2) && (hasMore = elements.MoveNext());)
+            for (
+                long bytes = 0;
+                first.Count < Math.Min(limit, bytes < BytesProbed ? ElementsProbed : 2) && (hasMore = elements.MoveNext());
+
+            )
             {
                 first.Add(new Snapshot(elements.Current));
                 bytes += first[^1].Bytes;
@@ -49,7 +55,12 @@ internal static class ReusedObjects
         bool reuses = first.Exists(snapshot => snapshot.HasChanged());
         if (evidence is not null)
         {
-            Interlocked.Add(ref evidence.Value, reuses ? -Math.Max(evidence.Value + int.MaxValue, 0) : first.Count > 1 ? 16 * first.Count : 1);
+            Interlocked.Add(
+                ref evidence.Value,
+                reuses ? -Math.Max(evidence.Value + int.MaxValue, 0)
+                    : first.Count > 1 ? 16 * first.Count
+                    : 1
+            );
         }
 
         foreach (Snapshot snapshot in first)

@@ -23,12 +23,14 @@ internal static class SharedInstances
         || declared.IsAssignableTo(typeof(IFormatProvider));
 
     /// <summary>Whether it is an object whose identity can matter to the program.</summary>
-    public static bool CanBe(object value) => value is not (ValueType or Array or Delegate or DryadCounter or IWorkerLocal) && CanBeIn(value.GetType());
+    public static bool CanBe(object value) =>
+        value is not (ValueType or Array or Delegate or DryadCounter or IWorkerLocal) && CanBeIn(value.GetType());
 
     /// <summary>Zero if the object has no id.</summary>
     public static long IdOf(object value) => s_isAny && Ids.TryGetValue(value, out StrongBox<long>? id) ? id.Value : 0;
 
-    public static object? Find(long id) => Objects.TryGetValue(id, out WeakReference<object>? known) && known.TryGetTarget(out object? value) ? value : null;
+    public static object? Find(long id) =>
+        Objects.TryGetValue(id, out WeakReference<object>? known) && known.TryGetTarget(out object? value) ? value : null;
 
     /// <summary>On the client: the object's id, which it gets if it has none.</summary>
     public static long Share(object value)

@@ -37,7 +37,8 @@ internal sealed class ValueWalker
 
     public static bool IsDynamic(MethodInfo method) => method.DeclaringType is null || method.Module.Assembly.IsDynamic;
 
-    private bool IsOpen(Type variable) => !TypeSurvey.IsClosedVariable(variable) || _wanted?.Overlaps(TypeSurvey.Of(variable).Types) == true;
+    private bool IsOpen(Type variable) =>
+        !TypeSurvey.IsClosedVariable(variable) || _wanted?.Overlaps(TypeSurvey.Of(variable).Types) == true;
 
     private void Push(object? value, MemberPath? path, Type? declared = null)
     {

@@ -37,22 +37,21 @@ internal static class SortPrefix
 
     /// <summary>The prefix for a type whose order it decides alone, or null.</summary>
     public static Func<T, ulong>? Exact<T>() =>
-        (Func<T, ulong>?)
-            (
-                default(T) switch
-                {
-                    int => (Func<int, ulong>)(key => Of(key)),
-                    long => (Func<long, ulong>)Of,
-                    float => (Func<float, ulong>)(key => Of(key)),
-                    double => (Func<double, ulong>)Of,
-                    DateTime => (Func<DateTime, ulong>)Of,
-                    DateTimeOffset => (Func<DateTimeOffset, ulong>)Of,
-                    DateOnly => (Func<DateOnly, ulong>)Of,
-                    TimeOnly => (Func<TimeOnly, ulong>)Of,
-                    TimeSpan => (Func<TimeSpan, ulong>)Of,
-                    _ => (Delegate?)null,
-                }
-            );
+        (Func<T, ulong>?)(
+            default(T) switch
+            {
+                int => (Func<int, ulong>)(key => Of(key)),
+                long => (Func<long, ulong>)Of,
+                float => (Func<float, ulong>)(key => Of(key)),
+                double => (Func<double, ulong>)Of,
+                DateTime => (Func<DateTime, ulong>)Of,
+                DateTimeOffset => (Func<DateTimeOffset, ulong>)Of,
+                DateOnly => (Func<DateOnly, ulong>)Of,
+                TimeOnly => (Func<TimeOnly, ulong>)Of,
+                TimeSpan => (Func<TimeSpan, ulong>)Of,
+                _ => (Delegate?)null,
+            }
+        );
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static ulong OfOwn<T>(T key)

@@ -25,7 +25,9 @@ internal sealed class GroupBudget
 
     /// <summary>The same for an operator with keys, which must still be equal after they were stored.</summary>
     public static GroupBudget? For<TKey, T>(IEqualityComparer<TKey>? comparer) =>
-        KeyTraits.Refusal(typeof(TKey), comparer) is null && (comparer is not null || !MayBeAnything(typeof(TKey))) ? For<(TKey, T)>() : null;
+        KeyTraits.Refusal(typeof(TKey), comparer) is null && (comparer is not null || !MayBeAnything(typeof(TKey)))
+            ? For<(TKey, T)>()
+            : null;
 
     /// <summary>The rank that brings equal keys together.</summary>
     public static ulong RankOf<TKey>(TKey key, IEqualityComparer<TKey>? comparer) =>

@@ -31,8 +31,7 @@ internal static class GroupOperators
         IEnumerable<T> source,
         Func<T, TKey> key,
         IEqualityComparer<TKey>? comparer
-    ) =>
-        isLarge ? FilterBy([], source, key, comparer, keepsSeeded: false) : source.DistinctBy(key, comparer);
+    ) => isLarge ? FilterBy([], source, key, comparer, keepsSeeded: false) : source.DistinctBy(key, comparer);
 
     public static IEnumerable<T> UnionBy<T, TKey>(
         bool isLarge,
@@ -40,8 +39,7 @@ internal static class GroupOperators
         IEnumerable<T> other,
         Func<T, TKey> key,
         IEqualityComparer<TKey>? comparer
-    ) =>
-        isLarge ? FilterBy([], source.Concat(other), key, comparer, keepsSeeded: false) : source.UnionBy(other, key, comparer);
+    ) => isLarge ? FilterBy([], source.Concat(other), key, comparer, keepsSeeded: false) : source.UnionBy(other, key, comparer);
 
     public static IEnumerable<T> ExceptBy<T, TKey>(
         bool isLarge,
@@ -49,8 +47,7 @@ internal static class GroupOperators
         IEnumerable<TKey> other,
         Func<T, TKey> key,
         IEqualityComparer<TKey>? comparer
-    ) =>
-        isLarge ? FilterBy(other, source, key, comparer, keepsSeeded: false) : source.ExceptBy(other, key, comparer);
+    ) => isLarge ? FilterBy(other, source, key, comparer, keepsSeeded: false) : source.ExceptBy(other, key, comparer);
 
     public static IEnumerable<T> IntersectBy<T, TKey>(
         bool isLarge,
@@ -58,8 +55,7 @@ internal static class GroupOperators
         IEnumerable<TKey> other,
         Func<T, TKey> key,
         IEqualityComparer<TKey>? comparer
-    ) =>
-        isLarge ? FilterBy(other, source, key, comparer, keepsSeeded: true) : source.IntersectBy(other, key, comparer);
+    ) => isLarge ? FilterBy(other, source, key, comparer, keepsSeeded: true) : source.IntersectBy(other, key, comparer);
 
     public static IEnumerable<KeyValuePair<TKey, int>> CountBy<T, TKey>(
         bool isLarge,
@@ -97,8 +93,7 @@ internal static class GroupOperators
         IEnumerable<T> source,
         Func<T, TKey> key,
         IEqualityComparer<TKey>? comparer
-    ) =>
-        isLarge ? Group(source, key, item => item, comparer) : source.GroupBy(key, comparer);
+    ) => isLarge ? Group(source, key, item => item, comparer) : source.GroupBy(key, comparer);
 
     public static IEnumerable<IGrouping<TKey, TElement>> GroupBy<T, TKey, TElement>(
         bool isLarge,
@@ -106,8 +101,7 @@ internal static class GroupOperators
         Func<T, TKey> key,
         Func<T, TElement> element,
         IEqualityComparer<TKey>? comparer
-    ) =>
-        isLarge ? Group(source, key, element, comparer) : source.GroupBy(key, element, comparer);
+    ) => isLarge ? Group(source, key, element, comparer) : source.GroupBy(key, element, comparer);
 
     public static IEnumerable<TResult> GroupBy<T, TKey, TResult>(
         bool isLarge,
@@ -143,22 +137,24 @@ internal static class GroupOperators
         IEnumerable<T> source,
         Func<T, TKey> key,
         IComparer<TKey>? comparer
-    ) =>
-        isLarge ? Sort(source, key, comparer, descending: false) : source.OrderBy(key, comparer);
+    ) => isLarge ? Sort(source, key, comparer, descending: false) : source.OrderBy(key, comparer);
 
     public static IOrderedEnumerable<T> OrderByDescending<T, TKey>(
         bool isLarge,
         IEnumerable<T> source,
         Func<T, TKey> key,
         IComparer<TKey>? comparer
-    ) =>
-        isLarge ? Sort(source, key, comparer, descending: true) : source.OrderByDescending(key, comparer);
+    ) => isLarge ? Sort(source, key, comparer, descending: true) : source.OrderByDescending(key, comparer);
 
     public static IEnumerable<T> Reverse<T>(bool isLarge, IEnumerable<T> source) =>
         isLarge ? Sort(source.Index(), item => item.Index, null, descending: true).Select(item => item.Item) : source.Reverse();
 
-    private static IEnumerable<T> Filter<T>(IEnumerable<T> seeds, IEnumerable<T> source, IEqualityComparer<T>? comparer, bool keepsSeeded) =>
-        SpillingSet.Filter(seeds, source.Select(item => (item, false)), comparer, keepsSeeded).Select(item => item.Key);
+    private static IEnumerable<T> Filter<T>(
+        IEnumerable<T> seeds,
+        IEnumerable<T> source,
+        IEqualityComparer<T>? comparer,
+        bool keepsSeeded
+    ) => SpillingSet.Filter(seeds, source.Select(item => (item, false)), comparer, keepsSeeded).Select(item => item.Key);
 
     private static IEnumerable<T> FilterBy<T, TKey>(
         IEnumerable<TKey> seeds,
@@ -175,7 +171,12 @@ internal static class GroupOperators
         IEqualityComparer<TKey>? comparer
     ) => SpillingLookup.Group(source.Select(item => (key(item), element(item))), comparer);
 
-    private static SpillingOrder<T, TKey> Sort<T, TKey>(IEnumerable<T> source, Func<T, TKey> key, IComparer<TKey>? comparer, bool descending)
+    private static SpillingOrder<T, TKey> Sort<T, TKey>(
+        IEnumerable<T> source,
+        Func<T, TKey> key,
+        IComparer<TKey>? comparer,
+        bool descending
+    )
     {
         Func<TKey, ulong>? prefix = comparer is null ? SortPrefix.Exact<TKey>() : null;
         return new(

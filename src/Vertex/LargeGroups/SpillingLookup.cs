@@ -51,7 +51,10 @@ internal static class SpillingLookup
     }
 
     /// <summary>Every group grows until the end, so if the elements do not fit then all of them spill.</summary>
-    public static IEnumerable<IGrouping<TKey, T>> Group<TKey, T>(IEnumerable<(TKey Key, T Element)> source, IEqualityComparer<TKey>? comparer)
+    public static IEnumerable<IGrouping<TKey, T>> Group<TKey, T>(
+        IEnumerable<(TKey Key, T Element)> source,
+        IEqualityComparer<TKey>? comparer
+    )
     {
         GroupBudget? budget = GroupBudget.For<TKey, T>(comparer);
         List<(TKey Key, T Element)> first = [];

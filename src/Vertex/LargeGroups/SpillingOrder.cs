@@ -14,7 +14,11 @@ internal abstract class SpillingOrder<T>(IOrderedEnumerable<T> inMemory) : IOrde
     /// <summary>The first elements. Only those are kept as the others go by.</summary>
     public abstract IEnumerable<T> First(int count);
 
-    public abstract IOrderedEnumerable<T> CreateOrderedEnumerable<TNext>(Func<T, TNext> keySelector, IComparer<TNext>? comparer, bool descending);
+    public abstract IOrderedEnumerable<T> CreateOrderedEnumerable<TNext>(
+        Func<T, TNext> keySelector,
+        IComparer<TNext>? comparer,
+        bool descending
+    );
 
     public IEnumerator<T> GetEnumerator() => First(int.MaxValue).GetEnumerator();
 
@@ -28,8 +32,12 @@ internal abstract class SpillingOrder<T>(IOrderedEnumerable<T> inMemory) : IOrde
 }
 
 /// <summary>The key of each ThenBy is paired with the key before it.</summary>
-internal sealed class SpillingOrder<T, TKey>(IOrderedEnumerable<T> inMemory, IEnumerable<T> source, Func<T, TKey> key, Comparison<TKey> compare)
-    : SpillingOrder<T>(inMemory)
+internal sealed class SpillingOrder<T, TKey>(
+    IOrderedEnumerable<T> inMemory,
+    IEnumerable<T> source,
+    Func<T, TKey> key,
+    Comparison<TKey> compare
+) : SpillingOrder<T>(inMemory)
 {
     /// <summary>What <see cref="SortPlaces"/> needs for each element.</summary>
     private const int PlaceBytes = 24;
@@ -58,7 +66,11 @@ internal sealed class SpillingOrder<T, TKey>(IOrderedEnumerable<T> inMemory, IEn
         }
     }
 
-    public override IOrderedEnumerable<T> CreateOrderedEnumerable<TNext>(Func<T, TNext> keySelector, IComparer<TNext>? comparer, bool descending)
+    public override IOrderedEnumerable<T> CreateOrderedEnumerable<TNext>(
+        Func<T, TNext> keySelector,
+        IComparer<TNext>? comparer,
+        bool descending
+    )
     {
         Comparison<TNext> next = Comparing(comparer, descending);
         return new SpillingOrder<T, (TKey First, TNext Next)>(

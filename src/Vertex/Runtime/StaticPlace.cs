@@ -12,14 +12,13 @@ internal sealed record StaticPlace(MemberInfo Member, StaticPlace? Parent = null
 {
     /// <summary>Whether each thread or flow of execution has a value of its own here.</summary>
     public bool IsPerThread =>
-        Parent is null
-            ? Member.IsDefined(typeof(ThreadStaticAttribute), inherit: false)
-            : Parent.IsPerThread || IsPerThreadHolder(Owner!);
+        Parent is null ? Member.IsDefined(typeof(ThreadStaticAttribute), inherit: false) : Parent.IsPerThread || IsPerThreadHolder(Owner!);
 
     /// <summary>Tells it from all other places, in every process.</summary>
     public string Key => $"{Parent?.Key ?? PortableTypeNames.Of(Member.DeclaringType!)}/{Member.Name}";
 
-    public static bool IsPerThreadHolder(Type type) => type.DefinitionName() is "System.Threading.AsyncLocal`1" or "System.Threading.ThreadLocal`1";
+    public static bool IsPerThreadHolder(Type type) =>
+        type.DefinitionName() is "System.Threading.AsyncLocal`1" or "System.Threading.ThreadLocal`1";
 
     public object? Get() => Member is FieldInfo field ? field.GetValue(OwnerHere()) : ((PropertyInfo)Member).GetValue(OwnerHere());
 
@@ -39,7 +38,8 @@ internal sealed record StaticPlace(MemberInfo Member, StaticPlace? Parent = null
         }
     }
 
-    public override string ToString() => $"{Parent?.ToString() ?? Member.DeclaringType!.Display()}.{(Member as FieldInfo)?.SourceName() ?? Member.Name}";
+    public override string ToString() =>
+        $"{Parent?.ToString() ?? Member.DeclaringType!.Display()}.{(Member as FieldInfo)?.SourceName() ?? Member.Name}";
 
     // Reflection refuses this, since optimized code may have the old value built in. Here no code that reads the field has run yet, or
     // else the new value is a copy of the same object, of which only the class and the length can have been built in.
@@ -61,7 +61,9 @@ internal sealed record StaticPlace(MemberInfo Member, StaticPlace? Parent = null
         object? owner = Parent?.Get();
         if (Parent is not null && owner?.GetType() != Owner)
         {
-            Parent.Set(owner = IsPerThreadHolder(Owner!) ? Activator.CreateInstance(Owner!) : RuntimeHelpers.GetUninitializedObject(Owner!));
+            Parent.Set(
+                owner = IsPerThreadHolder(Owner!) ? Activator.CreateInstance(Owner!) : RuntimeHelpers.GetUninitializedObject(Owner!)
+            );
         }
 
         return owner;

@@ -10,7 +10,8 @@ namespace DryadNet.Vertex;
 /// <param name="Declared">The type of the field.</param>
 internal sealed record WorkerLog(Type Declared)
 {
-    public static bool CanStandIn(Type declared) => declared.IsInterface || declared == typeof(TextWriter) || declared == typeof(StreamWriter);
+    public static bool CanStandIn(Type declared) =>
+        declared.IsInterface || declared == typeof(TextWriter) || declared == typeof(StreamWriter);
 
     public object Open() =>
         Declared.IsInterface ? DispatchProxy.Create(Declared, typeof(Proxy))
@@ -25,7 +26,9 @@ internal sealed record WorkerLog(Type Declared)
         {
             if (targetMethod!.Name is "Warn" or "Warning" or "Error" or "Fatal")
             {
-                Console.Error.WriteLine($"{targetMethod.Name}: {string.Join(' ', args!.SelectMany(given => given as object?[] ?? [given]))}");
+                Console.Error.WriteLine(
+                    $"{targetMethod.Name}: {string.Join(' ', args!.SelectMany(given => given as object?[] ?? [given]))}"
+                );
             }
 
             Type result = targetMethod.ReturnType;

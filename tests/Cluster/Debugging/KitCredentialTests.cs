@@ -24,7 +24,10 @@ public sealed class KitCredentialTests(SharedCluster shared)
 
         AssertNoSecretIsKept(error);
         Assert.Contains("Set DRYADNET_CONNECTION_1", Replay(error, new() { ["PGPASSWORD"] = null }));
-        Assert.Contains(nameof(DivideByZeroException), Replay(error, new() { ["PGPASSWORD"] = null, ["DRYADNET_CONNECTION_1"] = database }));
+        Assert.Contains(
+            nameof(DivideByZeroException),
+            Replay(error, new() { ["PGPASSWORD"] = null, ["DRYADNET_CONNECTION_1"] = database })
+        );
     }
 
     [Theory]
@@ -47,7 +50,8 @@ public sealed class KitCredentialTests(SharedCluster shared)
         Assert.Contains(nameof(DivideByZeroException), Replay(error, []));
     }
 
-    private DryadContext Connect(bool onCluster, DryadOptions options) => onCluster ? shared.Cluster.Connect(options) : DryadContext.Local(options);
+    private DryadContext Connect(bool onCluster, DryadOptions options) =>
+        onCluster ? shared.Cluster.Connect(options) : DryadContext.Local(options);
 
     private void AssertNoSecretIsKept(DryadJobException error)
     {

@@ -72,7 +72,9 @@ public sealed class ReplayTests(SharedCluster shared) : IDisposable
     {
         using var context = DryadContext.Local();
         var rows = context.Range(0, 5000, 1).Select(n => new { Key = 0, Value = 1 / (4999 - n) });
-        DryadJobException error = Assert.Throws<DryadJobException>(() => rows.WriteCsv(_folder["out/"], write: new() { PartitionBy = ["Key"] }));
+        DryadJobException error = Assert.Throws<DryadJobException>(() =>
+            rows.WriteCsv(_folder["out/"], write: new() { PartitionBy = ["Key"] })
+        );
 
         Assert.Contains(nameof(DivideByZeroException), Replay(error).Errors);
         Assert.Empty(Directory.GetFileSystemEntries(_folder.Path));

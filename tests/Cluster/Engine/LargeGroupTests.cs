@@ -79,7 +79,12 @@ public sealed class LargeGroupTests(Everywhere everywhere)
             Visits,
             q =>
                 q.GroupBy(v => v.Site)
-                    .Select(g => new { g.Key, Names = g.Select(v => v.Name).Distinct(), Sorted = g.OrderBy(v => -v.Id) })
+                    .Select(g => new
+                    {
+                        g.Key,
+                        Names = g.Select(v => v.Name).Distinct(),
+                        Sorted = g.OrderBy(v => -v.Id),
+                    })
                     .Materialize()
                     .OrderBy(site => site.Key)
                     .AsEnumerable()

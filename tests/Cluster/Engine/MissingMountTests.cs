@@ -10,7 +10,10 @@ public sealed class MissingMountTests(ExpendableCluster expendable)
         TestCluster cluster = expendable.Cluster.With(workers: 0);
         Array.ForEach([1, 2, 3, 4], n => cluster.Folder.Write($"mounted/{n}.txt", $"{n}\n"));
         string folder = cluster.Folder["mounted"];
-        cluster.StartWorker("blind", under: ["unshare", "--mount", "sh", "-c", "mount -t tmpfs none \"$1\" && shift && exec \"$@\"", "sh", folder]);
+        cluster.StartWorker(
+            "blind",
+            under: ["unshare", "--mount", "sh", "-c", "mount -t tmpfs none \"$1\" && shift && exec \"$@\"", "sh", folder]
+        );
         cluster.WaitForWorkers(1);
         using DryadContext context = cluster.Connect();
         IQueryable<string> lines = context.ReadLines(folder);

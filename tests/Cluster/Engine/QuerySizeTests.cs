@@ -57,7 +57,10 @@ public sealed class QuerySizeTests(Everywhere everywhere)
 
         using DryadContext context = DryadContext.Local();
         IQueryable<int> all = context.From(Numbers);
-        Assert.Equal(Numbers, Repeat(101, all, last => Repeat(2, last, before => all.Where(n => before.Contains(n))).Materialize()).Order());
+        Assert.Equal(
+            Numbers,
+            Repeat(101, all, last => Repeat(2, last, before => all.Where(n => before.Contains(n))).Materialize()).Order()
+        );
     }
 
     [Fact]
@@ -81,7 +84,10 @@ public sealed class QuerySizeTests(Everywhere everywhere)
             (IQueryable<int> query, int sum) = limit switch
             {
                 "operators" => (Repeat(9_999, q, query => query.Where(n => n > 1)), 5),
-                "nodes" => (Select(q, Expression.ArrayLength(Expression.NewArrayInit(typeof(int), Enumerable.Repeat(N, 199_900)))), 599_700),
+                "nodes" => (
+                    Select(q, Expression.ArrayLength(Expression.NewArrayInit(typeof(int), Enumerable.Repeat(N, 199_900)))),
+                    599_700
+                ),
                 "depth" => (Select(q, Repeat<Expression>(9_990, N, total => Expression.Add(total, N))), 6 * 9_991),
                 _ => (Repeat(200, q, before => q.Where(n => before.Contains(n))), 6),
             };
@@ -119,5 +125,6 @@ public sealed class QuerySizeTests(Everywhere everywhere)
 
     private static T Repeat<T>(int times, T start, Func<T, T> step) => Enumerable.Range(0, times).Aggregate(start, (last, _) => step(last));
 
-    private static IQueryable<int> Select(IQueryable<int> source, Expression body) => source.Select(Expression.Lambda<Func<int, int>>(body, N));
+    private static IQueryable<int> Select(IQueryable<int> source, Expression body) =>
+        source.Select(Expression.Lambda<Func<int, int>>(body, N));
 }

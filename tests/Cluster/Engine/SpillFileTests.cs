@@ -15,7 +15,14 @@ public sealed class SpillFileTests : IDisposable
     public SpillFileTests()
     {
         Assert.SkipUnless(OperatingSystem.IsLinux(), "Open files are found in /proc.");
-        _context = DryadContext.Local(new() { MemoryBytes = 256 << 10, Parallelism = 2, ScratchDirectory = Scratch });
+        _context = DryadContext.Local(
+            new()
+            {
+                MemoryBytes = 256 << 10,
+                Parallelism = 2,
+                ScratchDirectory = Scratch,
+            }
+        );
     }
 
     private string Scratch => _folder["scratch"];

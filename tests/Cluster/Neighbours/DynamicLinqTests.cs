@@ -72,7 +72,8 @@ public sealed class DynamicLinqTests(Everywhere everywhere)
 
     private static string Items(object rows) => string.Join(' ', ((System.Collections.IEnumerable)rows).Cast<object>());
 
-    private static string KeyAndItems(object group) => group.GetType().GetInterface("IGrouping`2").GetProperty("Key").GetValue(group) + Items(group);
+    private static string KeyAndItems(object group) =>
+        group.GetType().GetInterface("IGrouping`2").GetProperty("Key").GetValue(group) + Items(group);
 
     private void Same(Func<IQueryable, IQueryable> query, Func<object, object> describe = null) =>
         everywhere.Same(Shops, q => query(q).ToDynamicList<object>().Select(describe ?? (row => $"{row.GetType().BaseType} {row}")));

@@ -19,7 +19,12 @@ public sealed class EntityFrameworkTests : IDisposable
         _db.Database.OpenConnection();
         _db.Database.EnsureCreated();
         _db.AddRange(
-            new Shop { Id = 1, City = "Oslo", Clerks = [new() { Name = "Ada" }, new() { Name = "Bo" }] },
+            new Shop
+            {
+                Id = 1,
+                City = "Oslo",
+                Clerks = [new() { Name = "Ada" }, new() { Name = "Bo" }],
+            },
             new Shop { Id = 2, City = "Bergen" },
             new Shop { Id = 3, City = "Oslo" }
         );
@@ -53,7 +58,10 @@ public sealed class EntityFrameworkTests : IDisposable
 
         _everywhere.Each(context =>
         {
-            Assert.Equal(joined, context.From(visits).LeftJoin(shops, id => id, shop => shop.Id, (_, shop) => shop == null ? null : shop.City));
+            Assert.Equal(
+                joined,
+                context.From(visits).LeftJoin(shops, id => id, shop => shop.Id, (_, shop) => shop == null ? null : shop.City)
+            );
             Assert.Equal(902, context.From(shops).GroupBy(shop => shop.City).Count());
         });
     }
@@ -63,7 +71,9 @@ public sealed class EntityFrameworkTests : IDisposable
         _everywhere.Each(context =>
         {
             IQueryable<int> visits = context.From(Visits);
-            Assert.Throws<InvalidOperationException>(() => _db.Shops.Join(visits, shop => shop.Id, id => id, (shop, _) => shop.City).ToList());
+            Assert.Throws<InvalidOperationException>(() =>
+                _db.Shops.Join(visits, shop => shop.Id, id => id, (shop, _) => shop.City).ToList()
+            );
             Assert.Throws<InvalidOperationException>(() => _db.Shops.Count(shop => visits.Contains(shop.Id)));
         });
 

@@ -41,7 +41,10 @@ public sealed class Net11Tests(Net11Tests.Installation installation) : IClassFix
         Assert.Contains("divide by zero", lines[1]);
 
         string[] replay = lines[2][lines[2].IndexOf("replay")..].Split(' ');
-        (int code, string output, string errors) = ChildProcess.Run([.. installation.Path(with11: true), .. ChildProcess.Dryad(replay)], cluster.Variables);
+        (int code, string output, string errors) = ChildProcess.Run(
+            [.. installation.Path(with11: true), .. ChildProcess.Dryad(replay)],
+            cluster.Variables
+        );
         Assert.Equal(1, code);
         Assert.Contains("DivideByZeroException", output + errors);
     }
@@ -90,7 +93,8 @@ public sealed class Net11Tests(Net11Tests.Installation installation) : IClassFix
         }
 
         /// <summary>What makes <c>dotnet</c> in a command mean one of the installations.</summary>
-        public string[] Path(bool with11) => ["env", $"PATH={_folder[with11 ? "both" : "ten"]}:{Environment.GetEnvironmentVariable("PATH")}"];
+        public string[] Path(bool with11) =>
+            ["env", $"PATH={_folder[with11 ? "both" : "ten"]}:{Environment.GetEnvironmentVariable("PATH")}"];
 
         public void Dispose() => _folder.Dispose();
 
@@ -120,7 +124,12 @@ public sealed class Net11Tests(Net11Tests.Installation installation) : IClassFix
         {
             Copy(System.IO.Path.GetDirectoryName(ChildProcess.Client()[1]), "program", "*.dll");
             string source = File.ReadAllText($"{TestEnvironment.RepositoryRoot}/tests/Cluster/Neighbours/Net11/Program.cs");
-            string[] files = [.. Directory.GetFiles(references, "*.dll"), _folder["program/DryadNet.dll"], _folder["program/DryadNet.Abstractions.dll"]];
+            string[] files =
+            [
+                .. Directory.GetFiles(references, "*.dll"),
+                _folder["program/DryadNet.dll"],
+                _folder["program/DryadNet.Abstractions.dll"],
+            ];
             Microsoft.CodeAnalysis.Emit.EmitResult result = CSharpCompilation
                 .Create("Net11", [CSharpSyntaxTree.ParseText(source)], files.Select(file => MetadataReference.CreateFromFile(file)))
                 .Emit(_folder["program/Net11.dll"]);

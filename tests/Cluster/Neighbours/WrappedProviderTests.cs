@@ -30,11 +30,20 @@ public sealed class WrappedProviderTests(Everywhere everywhere) : IDisposable
         everywhere.Each(context =>
         {
             IQueryable<int> source = context.From(Numbers);
-            IQueryable<int>[] evens = [source.AsExpandable().Where(n => IsEven.Invoke(n)), new EvensOnly<int>(source), new EvensOnly<int>(source.AsExpandable())];
+            IQueryable<int>[] evens =
+            [
+                source.AsExpandable().Where(n => IsEven.Invoke(n)),
+                new EvensOnly<int>(source),
+                new EvensOnly<int>(source.AsExpandable()),
+            ];
             foreach (IQueryable<int> query in evens)
             {
                 using DryadTable<int> table = query.Materialize();
-                using DryadTable<int> looped = query.DoWhile(q => q, (_, _) => false, cancellationToken: TestContext.Current.CancellationToken);
+                using DryadTable<int> looped = query.DoWhile(
+                    q => q,
+                    (_, _) => false,
+                    cancellationToken: TestContext.Current.CancellationToken
+                );
                 query.Map(n => $"{n}").WriteLines(_folder["written.txt"]);
                 context.Submit(DryadOutput.Lines(query.Map(n => $"{n}"), _folder["submitted.txt"])).Wait();
 
@@ -95,7 +104,10 @@ public sealed class WrappedProviderTests(Everywhere everywhere) : IDisposable
     {
         int step = 10;
 
-        everywhere.Same(Numbers, q => q.EvaluateAsync(all => all.Fold(() => 0, (sum, n) => sum + (n * step), (a, b) => a + b, default), default).Result);
+        everywhere.Same(
+            Numbers,
+            q => q.EvaluateAsync(all => all.Fold(() => 0, (sum, n) => sum + (n * step), (a, b) => a + b, default), default).Result
+        );
         everywhere.Same(
             Numbers,
             q =>
@@ -160,6 +172,7 @@ public sealed class WrappedProviderTests(Everywhere everywhere) : IDisposable
 
     private sealed class Filter(IQueryable<int> inner) : System.Linq.Expressions.ExpressionVisitor
     {
-        protected override Expression VisitConstant(ConstantExpression node) => node.Value is EvensOnly<int> ? inner.Where(IsEven).Expression : node;
+        protected override Expression VisitConstant(ConstantExpression node) =>
+            node.Value is EvensOnly<int> ? inner.Where(IsEven).Expression : node;
     }
 }

@@ -23,7 +23,8 @@ public sealed class CacheTests(Everywhere everywhere)
     }
 
     [Fact]
-    public void CacheThatHandsOutIds_IsRefused() => everywhere.Refused(Numbers, q => q.Map(n => Ids.GetOrAdd(n, _ => Ids.Count)), "'CacheTests.Ids'");
+    public void CacheThatHandsOutIds_IsRefused() =>
+        everywhere.Refused(Numbers, q => q.Map(n => Ids.GetOrAdd(n, _ => Ids.Count)), "'CacheTests.Ids'");
 
     [Fact]
     public void HashAlgorithmWithoutALock_IsRefused() =>

@@ -55,7 +55,13 @@ public sealed class ChangedCaptureTests(Everywhere everywhere)
     [Fact]
     public void Change_ThroughAViewOrAnItem_IsRefused()
     {
-        (byte[] bytes, int[,] grid, JsonArray json, List<Tally> tallies, List<string> errors) = (new byte[4], new int[4, 1], [], [new()], []);
+        (byte[] bytes, int[,] grid, JsonArray json, List<Tally> tallies, List<string> errors) = (
+            new byte[4],
+            new int[4, 1],
+            [],
+            [new()],
+            []
+        );
         using IEnumerator<int> next = Numbers.AsEnumerable().GetEnumerator();
         Refused(x => Do(() => bytes.AsSpan().Fill((byte)x)), "'bytes'");
         Refused(x => Do(() => BitConverter.TryWriteBytes(bytes, x)), "'bytes'");
@@ -117,7 +123,10 @@ public sealed class ChangedCaptureTests(Everywhere everywhere)
         {
             IQueryable<int> digits = context.Range(0, 150_000).Select(n => (int)n % 4);
             (HashSet<int> seen, int best) = ([], -1);
-            Assert.Contains("'seen'", Assert.Throws<DryadPlanException>(() => Loop(digits.Where(x => !seen.Contains(x)), x => seen.Add(x))).Message);
+            Assert.Contains(
+                "'seen'",
+                Assert.Throws<DryadPlanException>(() => Loop(digits.Where(x => !seen.Contains(x)), x => seen.Add(x))).Message
+            );
             Assert.Contains("'best'", Assert.Throws<DryadPlanException>(() => Loop(digits.Where(x => x > best), x => best = x)).Message);
 
             seen.Clear();

@@ -19,7 +19,10 @@ public sealed class CollectionComparerTests(Everywhere everywhere)
             _ => new HashSet<string> { "Oslo" },
         };
         string[] wanted = ["OSLO", "Oslo", "Rome"];
-        everywhere.Same(cities, q => (q.Contains("OSLO"), q.Contains("OSLO", StringComparer.Ordinal), q.Where(c => c != null).Contains("OSLO")));
+        everywhere.Same(
+            cities,
+            q => (q.Contains("OSLO"), q.Contains("OSLO", StringComparer.Ordinal), q.Where(c => c != null).Contains("OSLO"))
+        );
         everywhere.Same(wanted, q => q.Select(name => cities.Contains(name) && cities.AsQueryable().Contains(name)));
         everywhere.Each(context =>
         {

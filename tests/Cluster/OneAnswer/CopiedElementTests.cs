@@ -21,7 +21,13 @@ public sealed class CopiedElementTests(Everywhere everywhere)
         everywhere.Refused(_people, q => q.Map(p => p.Equals(boss)), "by reference");
         everywhere.Refused(_people, q => q.Map(p => list.Exists(other => other == p)), "by reference");
         everywhere.Refused(_people, q => q.Count(p => set.Overlaps(new[] { p })), "by reference");
-        everywhere.Refused<Person[]>([[boss, boss]], q => q.Map(team => team.Distinct().Count()), "by reference");
+        everywhere.Refused<Person[]>(
+            [
+                [boss, boss],
+            ],
+            q => q.Map(team => team.Distinct().Count()),
+            "by reference"
+        );
 
         HashSet<Person> byName = new([boss], EqualityComparer<Person>.Create((a, b) => a.Name == b.Name, p => p.Name.Length));
         everywhere.Same(_people, q => q.Map(p => p != null && byName.Contains(p) && !p.Is(new Person(p.Name))));

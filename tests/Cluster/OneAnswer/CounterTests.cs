@@ -49,7 +49,10 @@ public sealed class CounterTests(Everywhere everywhere)
         everywhere.Each(context =>
         {
             DryadCounter counter = context.Counter("read");
-            Assert.Contains("cannot read the counter 'read'", Assert.ThrowsAny<Exception>(() => context.Range(0, 1).Sum(_ => counter.Value)).Message);
+            Assert.Contains(
+                "cannot read the counter 'read'",
+                Assert.ThrowsAny<Exception>(() => context.Range(0, 1).Sum(_ => counter.Value)).Message
+            );
         });
 
     private static int Count(DryadCounter odd, int n)

@@ -36,7 +36,9 @@ public sealed class EvaluationTests(Everywhere everywhere)
     {
         BothFail(q => q.Order().Select(l => new { l, A = Validate(l) }).Where(r => r.l != "header").Select(r => r.A).ToList());
         BothFail(q => q.Join(q, a => a, b => b, (a, b) => new { a, B = Validate(b) }).Where(r => r.a.Length == 1).Sum(r => r.B));
-        BothFail(q => q.Select(l => new { l.Length, A = Validate(l) }).Join(q.Where(l => l == "1"), r => r.Length, l => l.Length, (r, l) => r.A).Sum());
+        BothFail(q =>
+            q.Select(l => new { l.Length, A = Validate(l) }).Join(q.Where(l => l == "1"), r => r.Length, l => l.Length, (r, l) => r.A).Sum()
+        );
     }
 
     [Fact]
@@ -59,8 +61,14 @@ public sealed class EvaluationTests(Everywhere everywhere)
     public void ElementsThatLinqJumpsOver_ThrowNothing()
     {
         string[] badLast = [.. BadFirst.Reverse()];
-        foreach (Func<IQueryable<string>, IQueryable<int>> parse in (Func<IQueryable<string>, IQueryable<int>>[])
-            [q => q.Select(l => int.Parse(l, Invariant)), q => q.Select(l => Validate(l)).Select(n => n + 1), q => q.Select(l => Validate(l)).Take(4)])
+        foreach (
+            Func<IQueryable<string>, IQueryable<int>> parse in (Func<IQueryable<string>, IQueryable<int>>[])
+                [
+                    q => q.Select(l => int.Parse(l, Invariant)),
+                    q => q.Select(l => Validate(l)).Select(n => n + 1),
+                    q => q.Select(l => Validate(l)).Take(4),
+                ]
+        )
         {
             everywhere.Same(BadFirst, q => parse(q).Skip(1));
             everywhere.Same(BadFirst, q => parse(q).TakeLast(2));

@@ -22,7 +22,19 @@ public sealed class Everywhere : ICollectionFixture<Everywhere>, IDisposable
             Cluster.WaitForWorkers(2);
             _contexts.Add(("debug", DryadContext.Debug()));
             _contexts.Add(("local", DryadContext.Local()));
-            _contexts.Add(("spilling", DryadContext.Local(new() { MemoryBytes = 256 << 10, PartitionBytes = 16 << 10, Parallelism = 2 })));
+            _contexts.Add(
+                (
+                    "spilling",
+                    DryadContext.Local(
+                        new()
+                        {
+                            MemoryBytes = 256 << 10,
+                            PartitionBytes = 16 << 10,
+                            Parallelism = 2,
+                        }
+                    )
+                )
+            );
             _contexts.Add(("cluster", Cluster.Connect(TestCluster.Predictable with { PartitionBytes = 64 << 10 })));
         }
         catch

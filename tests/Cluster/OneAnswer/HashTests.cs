@@ -23,7 +23,13 @@ public sealed class HashTests(Everywhere everywhere)
     public void HashThatStaysInItsProcess_OrIsTheSameInAll_IsAllowed() =>
         everywhere.Same(
             Words,
-            q => q.Select(s => new { Length = s.Length.GetHashCode(), Own = new Name(s).GetHashCode() == new Name(s).GetHashCode(), Count = Names(s) })
+            q =>
+                q.Select(s => new
+                {
+                    Length = s.Length.GetHashCode(),
+                    Own = new Name(s).GetHashCode() == new Name(s).GetHashCode(),
+                    Count = Names(s),
+                })
         );
 
     [Fact]

@@ -78,6 +78,7 @@ public sealed class IndirectStaticTests(Everywhere everywhere)
     {
         public override int Read(ref Utf8JsonReader reader, Type type, JsonSerializerOptions options) => reader.GetInt32() / s_rate;
 
-        public override void Write(Utf8JsonWriter writer, int value, JsonSerializerOptions options) => writer.WriteNumberValue(value * s_rate);
+        public override void Write(Utf8JsonWriter writer, int value, JsonSerializerOptions options) =>
+            writer.WriteNumberValue(value * s_rate);
     }
 }

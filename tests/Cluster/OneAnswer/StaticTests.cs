@@ -25,7 +25,10 @@ public sealed partial class StaticTests(Everywhere everywhere)
             Settings.Names[rate] = $"rate {rate}";
             everywhere.Same(
                 Numbers.Select(n => new Sale(n)).ToArray(),
-                q => q.Select(s => $"{Tax(s.Amount)} {s.Taxed} {Settings.NameOf(s.Amount)} {s} {JsonSerializer.Serialize(s, JsonSerializerOptions.Web)}")
+                q =>
+                    q.Select(s =>
+                        $"{Tax(s.Amount)} {s.Taxed} {Settings.NameOf(s.Amount)} {s} {JsonSerializer.Serialize(s, JsonSerializerOptions.Web)}"
+                    )
             );
         }
     }
@@ -166,7 +169,12 @@ public sealed partial class StaticTests(Everywhere everywhere)
             s_primes ??= [2, 3, 5, 7, 11];
             StringBuilder text = (t_text ??= new()).Clear().Append(Cache.GetOrAdd(n, key => $"#{key}"));
             text.Append(s_primes[n]).Append(Squares.Value[n]).Append(Memoized(n)).Append(Fib(n)).Append(Looked(n));
-            return Builders.Value.Clear().Append(Number().Match($"{text}").Value).Append(text).Append($"{n}".AsSpan().IndexOfAny(Digits)).ToString();
+            return Builders
+                .Value.Clear()
+                .Append(Number().Match($"{text}").Value)
+                .Append(text)
+                .Append($"{n}".AsSpan().IndexOfAny(Digits))
+                .ToString();
         }
 
         private static int Memoized(int n)

@@ -10,7 +10,9 @@ public sealed class DisjunctionTests(Shop shop) : IClassFixture<Shop>
                 (
                     from c in t.Customers
                     from p in t.Parts
-                    where (c.CustomerId == p.PartId && c.Nation == 1 && p.Size < 25) || (p.PartId == c.CustomerId && c.Nation == 2 && p.Size > 40)
+                    where
+                        (c.CustomerId == p.PartId && c.Nation == 1 && p.Size < 25)
+                        || (p.PartId == c.CustomerId && c.Nation == 2 && p.Size > 40)
                     select p.Size
                 ),
             """

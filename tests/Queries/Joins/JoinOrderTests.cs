@@ -16,8 +16,7 @@ public sealed class JoinOrderTests(Shop shop) : IClassFixture<Shop>
                     join n in t.Nations on c.Nation equals n.NationId
                     where n.Name == "nation 7"
                     select i.Supplier
-                )
-                    .CountBy(supplier => supplier),
+                ).CountBy(supplier => supplier),
             """
             Stage 0 (one vertex)
               list Item
@@ -86,8 +85,7 @@ public sealed class JoinOrderTests(Shop shop) : IClassFixture<Shop>
                     join o in t.Orders on i.Order equals o.OrderId
                     where t.Customers.Any(c => c.CustomerId == o.Customer && c.Nation == 3)
                     select i.Supplier
-                )
-                    .CountBy(supplier => supplier),
+                ).CountBy(supplier => supplier),
             """
             Stage 0 (one vertex)
               list Item
@@ -307,7 +305,10 @@ public sealed class JoinOrderTests(Shop shop) : IClassFixture<Shop>
         }
 
         Expression condition = links
-            .Zip(links.Skip(1), (later, earlier) => Expression.Equal(Expression.Property(earlier, "Next"), Expression.Property(later, "Id")))
+            .Zip(
+                links.Skip(1),
+                (later, earlier) => Expression.Equal(Expression.Property(earlier, "Next"), Expression.Property(later, "Id"))
+            )
             .Aggregate(Expression.AndAlso);
         Expression kept = Expression.Call(typeof(Queryable), "Where", [row.Type], rows.Expression, Expression.Lambda(condition, row));
         LambdaExpression last = Expression.Lambda(Expression.Property(links[0], "Id"), row);

@@ -53,14 +53,21 @@ public sealed class KeyFilterTests(Shop shop) : IClassFixture<Shop>
     public void LeftRowsWithoutAPartner_AreNeverDropped()
     {
         shop.Answers(t => t.Items.Where(i => !t.Parts.Any(p => p.PartId == i.Part && p.Size == 7)).CountBy(i => i.Supplier));
-        shop.Answers(t => t.Items.LeftJoin(t.Parts.Where(p => p.Size == 7), i => i.Part, p => p.PartId, (i, p) => p == null).CountBy(b => b));
+        shop.Answers(t =>
+            t.Items.LeftJoin(t.Parts.Where(p => p.Size == 7), i => i.Part, p => p.PartId, (i, p) => p == null).CountBy(b => b)
+        );
     }
 
     [Fact]
     public void KeysThatAreSparseTextsNullOrAbsent_FindTheirRows()
     {
         using var folder = new TempFolder();
-        Row[] rows = [.. Enumerable.Range(0, 10_000).Select(i => new Row((i - 5000) * (long.MaxValue / 5001), $"key number {i} of many", i % 999 == 0 ? null : i))];
+        Row[] rows =
+        [
+            .. Enumerable
+                .Range(0, 10_000)
+                .Select(i => new Row((i - 5000) * (long.MaxValue / 5001), $"key number {i} of many", i % 999 == 0 ? null : i)),
+        ];
         using DryadContext context = Contexts.Create(new DryadOptions { PartitionBytes = 64 << 10 });
         context.From(rows).WriteParquet(folder["rows.parquet"]);
         Func<IQueryable<Row>, IQueryable<Row>, IQueryable<string>>[] joins =
@@ -72,7 +79,13 @@ public sealed class KeyFilterTests(Shop shop) : IClassFixture<Shop>
         IQueryable<Row> stored = context.ReadParquet<Row>(folder["rows.parquet"]);
         foreach (var join in joins)
         {
-            foreach (Row[] few in (Row[][])[[.. rows.Where((_, i) => i % 333 == 0)], []])
+            foreach (
+                Row[] few in (Row[][])
+                    [
+                        [.. rows.Where((_, i) => i % 333 == 0)],
+                        [],
+                    ]
+            )
             {
                 Assert.Equal(join(rows.AsQueryable(), few.AsQueryable()), join(stored, context.From(few)));
             }
@@ -91,12 +104,17 @@ public sealed class KeyFilterTests(Shop shop) : IClassFixture<Shop>
         using DryadContext context = DryadContext.Local(new DryadOptions { Progress = log });
         for (int file = 0; file < 4; file++)
         {
-            context.From(Enumerable.Range(file * 3000, 3000).Select(i => new Row(i, "", i)).ToArray(), 1).WriteParquet(folder[$"{file}.parquet"]);
+            context
+                .From(Enumerable.Range(file * 3000, 3000).Select(i => new Row(i, "", i)).ToArray(), 1)
+                .WriteParquet(folder[$"{file}.parquet"]);
         }
 
         log.Reports.Clear();
         long[] wanted = [3001, 5999];
-        Assert.Equal(9000, context.ReadParquet<Row>(folder.Path).Join(context.From(wanted), row => row.Sparse, key => key, (_, key) => key).Sum());
+        Assert.Equal(
+            9000,
+            context.ReadParquet<Row>(folder.Path).Join(context.From(wanted), row => row.Sparse, key => key, (_, key) => key).Sum()
+        );
         Assert.InRange(log.Ended.Single().Stages.Max(stage => stage.RecordsRead), 3000, 3010);
     }
 

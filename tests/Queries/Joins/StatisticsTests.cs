@@ -9,7 +9,9 @@ public sealed partial class StatisticsTests : IDisposable
 {
     private static readonly Visit[] Visits =
     [
-        .. Enumerable.Range(0, 30_000).Select(i => new Visit(i / 3, $"page {Vertex.StableHash.Of((ulong)i) % 40}", i % 10 == 0 ? null : i % 7)),
+        .. Enumerable
+            .Range(0, 30_000)
+            .Select(i => new Visit(i / 3, $"page {Vertex.StableHash.Of((ulong)i) % 40}", i % 10 == 0 ? null : i % 7)),
     ];
 
     private readonly TempFolder _folder = new();

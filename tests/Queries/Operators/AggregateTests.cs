@@ -26,8 +26,7 @@ public sealed class AggregateTests
             .Fold(
                 () => new List<int>(),
                 (list, n) => Add(list, n) is var more && adds.Next() != 50 ? more : throw new IOException(),
-                (first, second) =>
-                    Merge(first, second) is var both && merges.Next() != 1 ? both : throw new IOException()
+                (first, second) => Merge(first, second) is var both && merges.Next() != 1 ? both : throw new IOException()
             );
         Assert.Equal(Numbers, folded);
         Assert.True(adds.Value > Numbers.Length && merges.Value > 1, "No attempt failed.");

@@ -112,11 +112,7 @@ public sealed class SubqueryTests
 
     [Fact]
     public void Subquery_InsideAGroupsLambda_GivesLinqsAnswer() =>
-        Linq.Same(
-            Numbers,
-            Sparse,
-            (a, b) => a.GroupBy(x => x % 4).Select(g => g.Count(x => b.Contains(x)) + b.Count(y => y % 4 == g.Key))
-        );
+        Linq.Same(Numbers, Sparse, (a, b) => a.GroupBy(x => x % 4).Select(g => g.Count(x => b.Contains(x)) + b.Count(y => y % 4 == g.Key)));
 
     [Fact]
     public void FromFromWhere_MatchesNullsAsTheOperatorDoes_AndKeepsOrder() =>

@@ -52,7 +52,10 @@ internal static class PlacementValidator
         };
 
     private static Layout Numbered(Layout input, ParameterExpression number) =>
-        input with { Orders = [.. input.Orders, new([new SortKey(number)], IsGlobal: true)] };
+        input with
+        {
+            Orders = [.. input.Orders, new([new SortKey(number)], IsGlobal: true)],
+        };
 
     private static Layout Passed(PlanNode node, Layout[] inputs)
     {
@@ -62,7 +65,10 @@ internal static class PlacementValidator
 
     private static Layout Shuffled(Layout input, Shuffle shuffle)
     {
-        KeyColumn[] ranges = [.. ((shuffle as RangeShuffle)?.Keys ?? (shuffle as DirectedShuffle)?.Ranges ?? []).Select(key => key.Equality)];
+        KeyColumn[] ranges =
+        [
+            .. ((shuffle as RangeShuffle)?.Keys ?? (shuffle as DirectedShuffle)?.Ranges ?? []).Select(key => key.Equality),
+        ];
         return new()
         {
             IsSingle = shuffle.Group.Count == 1,
@@ -80,7 +86,10 @@ internal static class PlacementValidator
 
     private static Layout Aggregated(PartitionAggregateNode aggregate, Layout input)
     {
-        Assert.True(aggregate.Phase == AggregatePhase.Partial || input.KeepsTogether(aggregate.Keys), $"The groups of {aggregate} may be split.");
+        Assert.True(
+            aggregate.Phase == AggregatePhase.Partial || input.KeepsTogether(aggregate.Keys),
+            $"The groups of {aggregate} may be split."
+        );
         Assert.True(aggregate.Runs is null || input.IsSortedBy(aggregate.Runs), $"{aggregate} streams rows that are not sorted.");
         return input with { Orders = aggregate.Runs is null ? [] : input.Orders };
     }
@@ -97,7 +106,9 @@ internal static class PlacementValidator
             [.. columns.Select(column => side.Keys.ToList().FindIndex(key => key.Column == column))];
         bool PairUp(IEnumerable<ParameterExpression> lefts, IEnumerable<ParameterExpression> rights) =>
             lefts.Count() == rights.Count()
-            && lefts.Zip(rights).All(pair => join.Left.Keys.Zip(join.Right.Keys).Any(keys => (keys.First.Column, keys.Second.Column) == pair));
+            && lefts
+                .Zip(rights)
+                .All(pair => join.Left.Keys.Zip(join.Right.Keys).Any(keys => (keys.First.Column, keys.Second.Column) == pair));
         bool arePlacedAlike = (left.Placing, right.Placing) switch
         {
             (ShuffleGroup a, ShuffleGroup b) => a == b || (a.Count is not null && a.Count == b.Count),
@@ -105,7 +116,8 @@ internal static class PlacementValidator
             _ => false,
         };
         Assert.True(
-            join.IsBroadcast ? right.IsSingle && !join.BuildsLeft
+            join.IsBroadcast
+                ? right.IsSingle && !join.BuildsLeft
                 : (left.IsSingle && right.IsSingle)
                     || (arePlacedAlike && PairUp(left.Keys.Select(key => key.Column), right.Keys.Select(key => key.Column))),
             $"The partners of {join} may not meet."
@@ -114,15 +126,16 @@ internal static class PlacementValidator
             join.MergeOrder is not { } order
                 || (
                     left.IsSortedBy(order)
-                    && right.Orders.Any(other => PairUp(order.Select(key => key.Column), other.Keys.Take(order.Count).Select(key => key.Column)))
+                    && right.Orders.Any(other =>
+                        PairUp(order.Select(key => key.Column), other.Keys.Take(order.Count).Select(key => key.Column))
+                    )
                 ),
             $"{join} merges rows that are not sorted."
         );
 
         // The job manager may broadcast a side of a free join, and leave the other where it was.
         ParameterExpression After(ParameterExpression column) =>
-            join.Left.Bindings.FirstOrDefault(binding => binding.From == column)?.To
-            ?? (
+            join.Left.Bindings.FirstOrDefault(binding => binding.From == column)?.To ?? (
                 join.Kind == JoinKind.Inner && Places(join.Left, [column]) is [>= 0 and var place]
                     ? join.Right.Bindings.FirstOrDefault(binding => binding.From == join.Right.Keys[place].Column)?.To
                     : null

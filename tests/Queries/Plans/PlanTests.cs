@@ -104,7 +104,9 @@ public sealed class PlanTests : IDisposable
     {
         Assert.Equal(
             2,
-            Shuffles(Plan(Sales.Join(Others, a => a.Shop, b => b.Shop, (a, b) => new { b.Shop, a.Amount }).CountBy(x => x.Shop).AsUnordered()))
+            Shuffles(
+                Plan(Sales.Join(Others, a => a.Shop, b => b.Shop, (a, b) => new { b.Shop, a.Amount }).CountBy(x => x.Shop).AsUnordered())
+            )
         );
         using DryadTable<Sale> three = Sales.HashPartition(s => s.Shop, 3).Materialize(),
             same = Others.HashPartition(s => s.Shop, 3).Materialize();
@@ -264,7 +266,11 @@ public sealed class PlanTests : IDisposable
     [Fact]
     public void Explain_AsCodeJsonAndMermaid_KeepsTheUsersTextAsText()
     {
-        IQueryable<int> query = Sales.Where(s => s.Shop.ToString() != "\"]*/\n<b>").GroupBy(s => s.Shop).Select(g => g.Count()).AsUnordered();
+        IQueryable<int> query = Sales
+            .Where(s => s.Shop.ToString() != "\"]*/\n<b>")
+            .GroupBy(s => s.Shop)
+            .Select(g => g.Count())
+            .AsUnordered();
         Assert.Contains("HashAggregator<", query.Explain(ExplainFormat.Code));
         Assert.Equal(2, JsonDocument.Parse(query.Explain(ExplainFormat.Json)).RootElement.GetProperty("stages").GetArrayLength());
         Assert.Matches(@"^flowchart TD\n  s0\[""[^""\n]*""\]\n  s1\[""[^""\n]*""\]\n  s0 --> s1\n$", query.Explain(ExplainFormat.Mermaid));

@@ -53,11 +53,7 @@ internal static class PlanValidator
                     .. join.Right.Bindings.Select(binding => binding.To),
                     .. join.Mark is null ? [] : new[] { join.Mark },
                 ],
-                GroupingNode aggregate =>
-                [
-                    .. outputs[aggregate.Input],
-                    .. aggregate.Aggregations.Select(aggregation => aggregation.State),
-                ],
+                GroupingNode aggregate => [.. outputs[aggregate.Input], .. aggregate.Aggregations.Select(aggregation => aggregation.State)],
                 RowNode row => [.. outputs[row.Input], .. row.Defines],
                 _ => outputs[node.Inputs[0]],
             };

@@ -32,12 +32,18 @@ public sealed class PlannerLayerTests
 
     private static readonly (Type User, Type Used)[] Uses =
     [
-        .. Planner.GetTypes().Where(IsPlanners).SelectMany(type => Named(type).SelectMany(Parts).Where(IsPlanners).Distinct().Select(used => (type, used))),
+        .. Planner
+            .GetTypes()
+            .Where(IsPlanners)
+            .SelectMany(type => Named(type).SelectMany(Parts).Where(IsPlanners).Distinct().Select(used => (type, used))),
     ];
 
     [Fact]
     public void EveryNamespace_IsAStepThatUsesAnother() =>
-        Assert.Equal(Steps[1..].Order(), Uses.Where(use => StepOf(use.User) != StepOf(use.Used)).Select(use => StepOf(use.User)).Distinct().Order());
+        Assert.Equal(
+            Steps[1..].Order(),
+            Uses.Where(use => StepOf(use.User) != StepOf(use.Used)).Select(use => StepOf(use.User)).Distinct().Order()
+        );
 
     [Fact]
     public void NoStep_UsesALaterOne() =>
@@ -47,7 +53,8 @@ public sealed class PlannerLayerTests
     public void OnlyThePlannerItself_CallsTheTranslator() =>
         Assert.Empty(Uses.Where(use => StepOf(use.Used) == "Translation" && StepOf(use.User) is not ("Translation" or "Planner")));
 
-    private static bool IsPlanners(Type type) => type.Assembly == Planner && type.Namespace?.StartsWith("DryadNet.Planner", StringComparison.Ordinal) == true;
+    private static bool IsPlanners(Type type) =>
+        type.Assembly == Planner && type.Namespace?.StartsWith("DryadNet.Planner", StringComparison.Ordinal) == true;
 
     private static string StepOf(Type type) => type.Namespace.Split('.')[^1];
 
@@ -68,7 +75,11 @@ public sealed class PlannerLayerTests
                     (Instruction.Decode(method) ?? [])
                         .Where(instruction => instruction.NamesMember)
                         .Select(instruction =>
-                            type.Module.ResolveMember(instruction.Operand, type.GetGenericArguments(), method.IsGenericMethod ? method.GetGenericArguments() : null)
+                            type.Module.ResolveMember(
+                                instruction.Operand,
+                                type.GetGenericArguments(),
+                                method.IsGenericMethod ? method.GetGenericArguments() : null
+                            )
                         )
                         .Select(member => member as Type ?? member.DeclaringType)
                         .Concat(method.GetParameters().Select(parameter => parameter.ParameterType))

@@ -99,11 +99,7 @@ internal sealed partial class Move<TKey>(
 
     private Table Sets() =>
         Pick(
-            () =>
-                new(
-                    First.Concat(Second),
-                    new[] { _first.Order, _second.Order, Order.Specified }.Min()
-                ),
+            () => new(First.Concat(Second), new[] { _first.Order, _second.Order, Order.Specified }.Min()),
             () => Joined(First.Union(Second)),
             () => Hashed(First.Distinct()),
             () => Hashed(First.Except(Second.Where(One.Test()))),

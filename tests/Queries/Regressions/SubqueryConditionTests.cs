@@ -103,7 +103,10 @@ public sealed class SubqueryConditionTests
         foreach (Func<IQueryable<string>, IQueryable> query in queries)
         {
             Linq.Same(words, query);
-            Assert.Matches(@"(outer|mark) join on \[\w", context.Provider.Explain(query(context.From(words)).Expression, ExplainFormat.Text));
+            Assert.Matches(
+                @"(outer|mark) join on \[\w",
+                context.Provider.Explain(query(context.From(words)).Expression, ExplainFormat.Text)
+            );
         }
     }
 

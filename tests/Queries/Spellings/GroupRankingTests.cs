@@ -82,12 +82,8 @@ public sealed class GroupRankingTests(OrderFiles files) : IClassFixture<OrderFil
             Bounded(orders => orders.GroupBy(o => o.Id % 5).Select(g => g.Key >= least ? g.OrderBy(o => 1000 / o.Id).First().Id : -1));
         }
 
-        files.Check(
-            orders => orders.GroupBy(o => o.Id / 100).Select(g => g.OrderBy(o => o.Id).ThenBy(o => 1 / (o.Id - 7)).First().Id)
-        );
-        files.Check(
-            orders => orders.GroupBy(o => o.Id / 100).Select(g => g.OrderBy(o => o.Id).First(o => 1 / (o.Id - 7) == 0).Id)
-        );
+        files.Check(orders => orders.GroupBy(o => o.Id / 100).Select(g => g.OrderBy(o => o.Id).ThenBy(o => 1 / (o.Id - 7)).First().Id));
+        files.Check(orders => orders.GroupBy(o => o.Id / 100).Select(g => g.OrderBy(o => o.Id).First(o => 1 / (o.Id - 7) == 0).Id));
         Bounded(orders => orders.GroupBy(o => o.Id / 100).SelectMany(g => g.OrderBy(o => o.Id).Select(o => 100 / (o.Id - 7)).Take(7)));
     }
 
@@ -113,8 +109,7 @@ public sealed class GroupRankingTests(OrderFiles files) : IClassFixture<OrderFil
         files.Check(orders => orders.OrderByDescending(o => o.Price).GroupBy(o => o.Shop).Select(g => g.ToList()));
         Assert.DoesNotContain("rank", files.Check(orders => orders.OrderBy(o => o.Shop).ThenBy(o => o.Price).DistinctBy(o => o.Shop)));
 
-        void Unsorted<T>(Func<IQueryable<Order>, IQueryable<T>> query) =>
-            Assert.DoesNotMatch("sort by .*: Order", Bounded(query));
+        void Unsorted<T>(Func<IQueryable<Order>, IQueryable<T>> query) => Assert.DoesNotMatch("sort by .*: Order", Bounded(query));
     }
 
     [Fact]
@@ -122,7 +117,19 @@ public sealed class GroupRankingTests(OrderFiles files) : IClassFixture<OrderFil
     {
         string plan = Bounded(orders =>
             orders
-                .Join(orders, a => a.Id % 50, b => b.Id / 3, (a, b) => new { a.Stage, b.Price, A = a.Id, B = b.Id })
+                .Join(
+                    orders,
+                    a => a.Id % 50,
+                    b => b.Id / 3,
+                    (a, b) =>
+                        new
+                        {
+                            a.Stage,
+                            b.Price,
+                            A = a.Id,
+                            B = b.Id,
+                        }
+                )
                 .GroupBy(pair => pair.Stage)
                 .Select(g => new
                 {

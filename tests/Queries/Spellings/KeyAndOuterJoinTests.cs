@@ -28,23 +28,16 @@ public sealed class KeyAndOuterJoinTests(OrderFiles files) : IClassFixture<Order
 
     [Fact]
     public void MissingRow_StillThrowsWhereItIsNotTestedFor() =>
-        files.Check(
-            orders => orders.LeftJoin(orders, a => a.Id * 2, b => b.Id, (a, b) => b != null || a.Id > 300 ? b.Note : null)
-        );
+        files.Check(orders => orders.LeftJoin(orders, a => a.Id * 2, b => b.Id, (a, b) => b != null || a.Id > 300 ? b.Note : null));
 
     [Fact]
     public void BoxedKeys_AreGroupedJoinedAndSortedUnboxed()
     {
-        Assert.Contains(
-            "by [Shop]",
-            files.Check(orders => orders.GroupBy(o => (object)o.Shop).Select(g => new { g.Key, N = g.Count() }))
-        );
+        Assert.Contains("by [Shop]", files.Check(orders => orders.GroupBy(o => (object)o.Shop).Select(g => new { g.Key, N = g.Count() })));
         Assert.Contains("by [Stage]", files.Check(orders => orders.CountBy(o => (object)o.Stage)));
         Assert.Contains(
             "on [Note]",
-            files.Check(
-                orders => orders.Join(orders.Where(o => o.Id < 9), a => (object)a.Note, b => b.Note, (a, b) => a.Id + b.Id)
-            )
+            files.Check(orders => orders.Join(orders.Where(o => o.Id < 9), a => (object)a.Note, b => b.Note, (a, b) => a.Id + b.Id))
         );
         Assert.Contains(
             "by [Shop descending, Price",

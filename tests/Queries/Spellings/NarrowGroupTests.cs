@@ -23,7 +23,12 @@ public sealed class NarrowGroupTests(OrderFiles files) : IClassFixture<OrderFile
                 let list = g.OrderBy(o => o.Stage).ToList()
                 let array = list.ToArray()
                 from i in Enumerable.Range(1, list.Count - 1)
-                select new { g.Key, Step = list[i].Id - array[i - 1].Id, array.Length }
+                select new
+                {
+                    g.Key,
+                    Step = list[i].Id - array[i - 1].Id,
+                    array.Length,
+                }
             )
         );
 

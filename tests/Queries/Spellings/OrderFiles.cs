@@ -43,7 +43,12 @@ public sealed class OrderFiles : IDisposable
     /// <summary>Asserts that the query gives or throws what LINQ to Objects does, and returns its plan.</summary>
     public string Check<T>(Func<IQueryable<Order>, IQueryable<T>> query)
     {
-        Linq.Check(Outcome.Of(() => query(Orders), ordered: true).Unwrapped().Difference(Outcome.Of(() => query(Rows.AsQueryable()), ordered: true)));
+        Linq.Check(
+            Outcome
+                .Of(() => query(Orders), ordered: true)
+                .Unwrapped()
+                .Difference(Outcome.Of(() => query(Rows.AsQueryable()), ordered: true))
+        );
         return query(Orders).Explain();
     }
 

@@ -28,12 +28,11 @@ public sealed class RangeSearchTests(OrderFiles files) : IClassFixture<OrderFile
     public void BandJoin_WithAKeyAndNaN() =>
         Assert.Contains(
             "unnest",
-            files.Check(
-                orders =>
-                    from a in orders
-                    join b in orders on a.Stage equals b.Stage
-                    where Math.Abs(a.Price - b.Price) < 1
-                    select (a.Id * 1000) + b.Id
+            files.Check(orders =>
+                from a in orders
+                join b in orders on a.Stage equals b.Stage
+                where Math.Abs(a.Price - b.Price) < 1
+                select (a.Id * 1000) + b.Id
             )
         );
 

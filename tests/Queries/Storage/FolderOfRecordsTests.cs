@@ -42,8 +42,14 @@ public sealed class FolderOfRecordsTests : IDisposable
     public void Append_RefusesBinaryRecordsOfAnotherLayout()
     {
         _context.From([1L]).WriteRecords(_folder["out/"]);
-        Assert.Contains("4 bytes", Assert.ThrowsAny<DryadException>(() => _context.From([1]).WriteRecords(_folder["out/"], Append)).Message);
-        Assert.Contains("Double", Assert.ThrowsAny<DryadException>(() => _context.From([1.0]).WriteRecords(_folder["out/"], Append)).Message);
+        Assert.Contains(
+            "4 bytes",
+            Assert.ThrowsAny<DryadException>(() => _context.From([1]).WriteRecords(_folder["out/"], Append)).Message
+        );
+        Assert.Contains(
+            "Double",
+            Assert.ThrowsAny<DryadException>(() => _context.From([1.0]).WriteRecords(_folder["out/"], Append)).Message
+        );
         _context.From([2L]).WriteRecords(_folder["out/"], Append);
         Assert.Equal([1L, 2L], _context.ReadRecords<long>(_folder["out/"]));
     }
@@ -74,7 +80,10 @@ public sealed class FolderOfRecordsTests : IDisposable
         Write(format, "out/", new Sale(1, 2.5m));
         string part = Directory.GetFiles(_folder["out"], "part-*").Single(file => File.ReadAllText(file).Contains("2.5"));
         File.WriteAllText(part, File.ReadAllText(part).Replace("2.5", "3.5"));
-        Assert.Contains($"{Path.GetFileName(part)}' has been damaged", Assert.ThrowsAny<DryadException>(() => Read<Sale>(format, "out/").First()).Message);
+        Assert.Contains(
+            $"{Path.GetFileName(part)}' has been damaged",
+            Assert.ThrowsAny<DryadException>(() => Read<Sale>(format, "out/").First()).Message
+        );
     }
 
     private void Write<T>(string format, string name, T row, WriteOptions write = null)

@@ -20,7 +20,10 @@ public sealed class PartitionByTests : IDisposable
 
         Assert.InRange(_folder.Files().Count(file => file.EndsWith(".csv")), least, most);
         Assert.Equal(
-            Enumerable.Range(0, 40_000).Select(n => new Row(n, KeyOf(n, values, skewedTenths))).OrderBy(row => $"{row.Key}/", StringComparer.Ordinal),
+            Enumerable
+                .Range(0, 40_000)
+                .Select(n => new Row(n, KeyOf(n, values, skewedTenths)))
+                .OrderBy(row => $"{row.Key}/", StringComparer.Ordinal),
             context.ReadCsv<Row>(_folder["out/"])
         );
     }
@@ -70,7 +73,8 @@ public sealed class PartitionByTests : IDisposable
         Assert.Empty(_folder.Files());
     }
 
-    private static long KeyOf(long n, int values, int skewedTenths) => n % 10 < skewedTenths ? 0 : (skewedTenths == 0 ? n : n / 10) % values;
+    private static long KeyOf(long n, int values, int skewedTenths) =>
+        n % 10 < skewedTenths ? 0 : (skewedTenths == 0 ? n : n / 10) % values;
 
     public sealed record Row(long Id, long Key);
 

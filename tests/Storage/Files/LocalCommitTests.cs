@@ -27,7 +27,10 @@ public sealed partial class LocalCommitTests : IDisposable
     public void Dispose() => _folder.Dispose();
 
     [Theory]
-    [InlineData("new/out.txt", @"fsync\(\d+<ROOT>\).*fsync\(\d+<([^>]*\.pieces)>\).*rename\(""\1"", ""ROOT/new/out.txt""\).*fsync\(\d+<ROOT/new>\)")]
+    [InlineData(
+        "new/out.txt",
+        @"fsync\(\d+<ROOT>\).*fsync\(\d+<([^>]*\.pieces)>\).*rename\(""\1"", ""ROOT/new/out.txt""\).*fsync\(\d+<ROOT/new>\)"
+    )]
     [InlineData(
         "out/",
         @"sync_file_range\(\d+<([^>]*)>.*fsync\(\d+<\1>\).*rename\(""\1"", ""ROOT/out/part-.*fsync\(\d+<ROOT/out>\)"
@@ -46,7 +49,11 @@ public sealed partial class LocalCommitTests : IDisposable
     public void FlushThatFails_FailsTheJob_AndLeavesTheOldOutput(string name)
     {
         WriteLines(_folder[name], WriteMode.Replace, ["old"]);
-        Assert.Contains("quota", Trace(name, "-e", "trace=fsync", "-e", "inject=fsync:error=EDQUOT").Output, StringComparison.OrdinalIgnoreCase);
+        Assert.Contains(
+            "quota",
+            Trace(name, "-e", "trace=fsync", "-e", "inject=fsync:error=EDQUOT").Output,
+            StringComparison.OrdinalIgnoreCase
+        );
         Assert.Equal(["old"], Lines(_folder[name]));
     }
 
@@ -57,7 +64,10 @@ public sealed partial class LocalCommitTests : IDisposable
     {
         WriteLines(_folder[name], WriteMode.Replace, ["old"]);
         Assert.Equal(Describe(_folder.Write("plain", "")), Describe(Data(name)));
-        Assert.SkipUnless(SetAttribute(Data(name), Acl, OneMoreReader, (nuint)OneMoreReader.Length, 0) == 0, "The file system has no ACLs.");
+        Assert.SkipUnless(
+            SetAttribute(Data(name), Acl, OneMoreReader, (nuint)OneMoreReader.Length, 0) == 0,
+            "The file system has no ACLs."
+        );
         string group = Environment.IsPrivilegedProcess ? "4321" : Run("id", "-G").Split(' ')[^1];
         Run("chgrp", group, Data(name));
         string before = Describe(Data(name));
@@ -80,7 +90,10 @@ public sealed partial class LocalCommitTests : IDisposable
         string before = Describe(_folder["out.txt"]);
         byte[] acl = [.. OneMoreReader];
         acl[6] = 7;
-        Assert.SkipUnless(SetAttribute(_folder.Path, "system.posix_acl_default", acl, (nuint)acl.Length, 0) == 0, "The file system has no ACLs.");
+        Assert.SkipUnless(
+            SetAttribute(_folder.Path, "system.posix_acl_default", acl, (nuint)acl.Length, 0) == 0,
+            "The file system has no ACLs."
+        );
         WriteLines(_folder["out.txt"], WriteMode.Replace, ["new"]);
         WriteLines(_folder["fresh.txt"], WriteMode.Replace, ["new"]);
         Assert.Equal(before, Describe(_folder["out.txt"]));
@@ -100,7 +113,10 @@ public sealed partial class LocalCommitTests : IDisposable
             3,
             _ =>
             {
-                var start = new ProcessStartInfo("dotnet", [typeof(LocalCommitTests).Assembly.Location, Command, "race", _folder["out.txt"]]);
+                var start = new ProcessStartInfo(
+                    "dotnet",
+                    [typeof(LocalCommitTests).Assembly.Location, Command, "race", _folder["out.txt"]]
+                );
                 start.Environment["DOTNET_SYSTEM_IO_DISABLEFILELOCKING"] = "1";
                 Assert.Equal("False", Processes.Succeed(start).Trim());
             }
@@ -155,14 +171,15 @@ public sealed partial class LocalCommitTests : IDisposable
     private static void Race(string path)
     {
         FileSystem store = LocalFileSystem.Instance;
-        for (int added = 0; added < 20; )
+        for (int added = 0; added < 20;)
         {
             (byte[] Bytes, string Version)? old = store.ReadAll(path);
             added += store.WriteAll(path, [.. old?.Bytes ?? [], 0], new Precondition(old?.Version)) ? 1 : 0;
         }
     }
 
-    private static string Run(string program, params string[] arguments) => Processes.Succeed(new ProcessStartInfo(program, arguments)).Trim();
+    private static string Run(string program, params string[] arguments) =>
+        Processes.Succeed(new ProcessStartInfo(program, arguments)).Trim();
 
     private static string Describe(string path)
     {
@@ -180,8 +197,13 @@ public sealed partial class LocalCommitTests : IDisposable
 
     private (int ExitCode, string Output, string Errors) Trace(string name, params string[] options)
     {
-        Assert.SkipUnless(File.Exists(Strace) && Processes.Run(new(Strace, ["true"])).ExitCode == 0, "strace is missing, or may not trace.");
+        Assert.SkipUnless(
+            File.Exists(Strace) && Processes.Run(new(Strace, ["true"])).ExitCode == 0,
+            "strace is missing, or may not trace."
+        );
         string[] child = ["dotnet", typeof(LocalCommitTests).Assembly.Location, Command, "write", _folder[name]];
-        return Processes.Run(new ProcessStartInfo(Strace, ["-f", "--seccomp-bpf", "-s", "300", "-o", _folder["trace"], .. options, .. child]));
+        return Processes.Run(
+            new ProcessStartInfo(Strace, ["-f", "--seccomp-bpf", "-s", "300", "-o", _folder["trace"], .. options, .. child])
+        );
     }
 }

@@ -127,7 +127,8 @@ public abstract partial class OutputTests
         Put("lake/plain/metadata/b.txt", "b\n");
         Assert.All(
             ["lake", "lake/t", "lake/t/data/", "lake/t/data/day=1", "lake/t/data/*/*.txt", "lake/*/data/**/*.txt", "**/a.txt"],
-            uri => Assert.Contains($"'{Root}lake/t/' is a table of {format}", Assert.Throws<DryadException>(() => Lines(Root + uri)).Message)
+            uri =>
+                Assert.Contains($"'{Root}lake/t/' is a table of {format}", Assert.Throws<DryadException>(() => Lines(Root + uri)).Message)
         );
         Assert.Equal(["deleted"], Lines(Root + "lake/t/data/day=1/a.txt"));
         Assert.Equal(["log"], Lines(Root + "lake/t/" + Uris.Parent(log) + "*"));

@@ -194,7 +194,10 @@ public sealed class ParquetValueTests : IDisposable
     public void RowGroups_AreSmallerStill_WhenManyFilesAreOpen()
     {
         long[] row = [.. Enumerable.Range(0, 5000).Select(i => (long)i)];
-        Scans.Write(new ParquetTarget(_folder["parts/"], new() { PartitionBy = ["Key"] }), Enumerable.Repeat(new Keyed(0, row), 500).ToArray());
+        Scans.Write(
+            new ParquetTarget(_folder["parts/"], new() { PartitionBy = ["Key"] }),
+            Enumerable.Repeat(new Keyed(0, row), 500).ToArray()
+        );
 
         Assert.Equal(
             ["True|500"],

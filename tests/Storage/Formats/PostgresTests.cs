@@ -72,10 +72,7 @@ public sealed class PostgresTests : SqlTests, IDisposable
         (int, string, decimal?)[] rows = [(1, "a", null), (2, null, 1.5m), (3, "c", 2)];
         Scans.Write(new SqlTarget(table), rows);
 
-        Assert.Equal(
-            rows,
-            StorageJob.ReadAll<(int, string, decimal?)>(new SqlSource<(int, string, decimal?)>(table), partitionBytes: 1)
-        );
+        Assert.Equal(rows, StorageJob.ReadAll<(int, string, decimal?)>(new SqlSource<(int, string, decimal?)>(table), partitionBytes: 1));
     }
 
     [Fact]
@@ -158,7 +155,10 @@ public sealed class PostgresTests : SqlTests, IDisposable
     {
         Run(Databases[1], "CREATE TABLE t (value INTEGER UNIQUE INITIALLY DEFERRED); INSERT INTO t VALUES (2)");
 
-        Assert.Equal(CommitState.PartlyCommitted, Settled(stages: true, prepared => Assert.Throws<DryadException>(prepared.Commit), _ => { }));
+        Assert.Equal(
+            CommitState.PartlyCommitted,
+            Settled(stages: true, prepared => Assert.Throws<DryadException>(prepared.Commit), _ => { })
+        );
     }
 
     [Fact]
@@ -166,7 +166,10 @@ public sealed class PostgresTests : SqlTests, IDisposable
     {
         Run(Databases[0], "CREATE TABLE t AS SELECT generate_series(1, 100) AS value");
         var source = new SqlSource<int>(new SqlTable(Provider, "t", Databases[0]) { PartitionColumn = "value" });
-        using StorageJob lister = new(partitionBytes: 400), second = new(), third = new(), late = new();
+        using StorageJob lister = new(partitionBytes: 400),
+            second = new(),
+            third = new(),
+            late = new();
         IReadOnlyList<Split> splits = lister.List(source);
         Assert.True(splits.Count > 2);
 

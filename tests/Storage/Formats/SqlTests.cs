@@ -254,7 +254,10 @@ public abstract class SqlTests
     [Fact]
     public void HalfASurrogatePair_IsRefused()
     {
-        Assert.Contains("U+D800", Assert.Throws<DryadException>(() => Scans.Write(new SqlTarget(Table("t")), [new Row(1, "a\uD800")])).Message);
+        Assert.Contains(
+            "U+D800",
+            Assert.Throws<DryadException>(() => Scans.Write(new SqlTarget(Table("t")), [new Row(1, "a\uD800")])).Message
+        );
         Assert.Contains("U+DC00", Assert.Throws<DryadException>(() => Scans.Write(new SqlTarget(Table("t")), ['\uDC00'])).Message);
     }
 
@@ -292,7 +295,8 @@ public abstract class SqlTests
     private protected CommitState Settled(bool stages, Action<PreparedOutput> before, Action<PreparedOutput> after)
     {
         DataSink sink = DataSinks.For(new SqlTarget(Table("t")), typeof(int));
-        using StorageJob job = new(), other = new();
+        using StorageJob job = new(),
+            other = new();
         PreparedOutput prepared = stages ? sink.Prepare(job.Stage(sink, [1], [2]), job.Attempt()) : null;
         before(prepared);
         CommitState state = sink.Settle(other.Attempt());

@@ -139,7 +139,9 @@ public sealed class SqliteTests : SqlTests, IDisposable
         ParameterExpression x = Expression.Parameter(typeof(T));
         foreach (ExpressionType comparison in comparisons)
         {
-            var holds = Expression.Lambda<Func<T, bool>>(Expression.MakeBinary(comparison, x, Expression.Constant(value, x.Type)), x).Compile();
+            var holds = Expression
+                .Lambda<Func<T, bool>>(Expression.MakeBinary(comparison, x, Expression.Constant(value, x.Type)), x)
+                .Compile();
             List<int> found = Scans.Column<int>(source, "Id", Scans.Where(source, "X", comparison, value));
             Assert.Empty(rows.Where(row => holds(row.X)).Select(row => row.Id).Except(found));
         }

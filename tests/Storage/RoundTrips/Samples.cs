@@ -99,13 +99,15 @@ internal static class Samples
             Of([TimeOnly.MinValue, TimeOnly.FromDateTime(Noon)], TimeOnly.MaxValue),
             Of([TimeSpan.Zero, -new TimeSpan(40, 2, 3, 4, 5), TimeSpan.FromTicks(1_234_561)], TimeSpan.MinValue, TimeSpan.MaxValue),
             Of([Guid.Empty, new Guid(random.GetItems<byte>([0, 1, 0x9f, 0xff], 16))]),
-            Of<byte[]>([
-                [],
-                [0],
-                [0x34, 0, 0xff],
-                Convert.FromBase64String("NULL"),
-                Convert.FromBase64String("null"),
-            ]),
+            Of<byte[]>(
+                [
+                    [],
+                    [0],
+                    [0x34, 0, 0xff],
+                    Convert.FromBase64String("NULL"),
+                    Convert.FromBase64String("null"),
+                ]
+            ),
         ];
 
     /// <summary>Types that Parquet must take, and that other formats may refuse.</summary>
@@ -156,13 +158,15 @@ internal static class Samples
             Of<object>([1, "a", new Animal("any")]),
             Of<IComparable>([1, "a"]),
             Of([new Dictionary<string, object> { ["a"] = 1 }]),
-            Of([
-                new[,]
-                {
-                    { 1, 2 },
-                    { 3, 4 },
-                },
-            ]),
+            Of(
+                [
+                    new[,]
+                    {
+                        { 1, 2 },
+                        { 3, 4 },
+                    },
+                ]
+            ),
             Of([Enumerable.Range(1, 3).GroupBy(i => i % 2).First()]),
             Of([new BitArray([true, false])]),
             Of([new Regex("a+b")]),

@@ -35,7 +35,8 @@ internal sealed record Answer(int Status, byte[] Body, params string[] Headers)
 
     public static Answer HangUp { get; } = new(0);
 
-    public static Answer Error(int status, string code, params string[] headers) => new(status, $"<Error><Code>{code}</Code></Error>", headers);
+    public static Answer Error(int status, string code, params string[] headers) =>
+        new(status, $"<Error><Code>{code}</Code></Error>", headers);
 }
 
 /// <summary>An HTTP server that can misbehave. Once the class is used, the SDK's clients cannot connect to anything but loopback.</summary>
@@ -130,7 +131,12 @@ internal sealed class LoopbackServer : IDisposable
             Requests.Enqueue(request);
             if ((answer = _answer(request)).Status != 0)
             {
-                string[] head = [$"HTTP/1.1 {answer.Status} X", "Connection: close", $"Content-Length: {answer.Promised ?? answer.Body.Length}"];
+                string[] head =
+                [
+                    $"HTTP/1.1 {answer.Status} X",
+                    "Connection: close",
+                    $"Content-Length: {answer.Promised ?? answer.Body.Length}",
+                ];
                 await stream.WriteAsync(Encoding.UTF8.GetBytes(string.Join("\r\n", [.. head, .. answer.Headers, "", ""])));
                 await stream.WriteAsync(request.Method == "HEAD" ? [] : answer.Body);
             }

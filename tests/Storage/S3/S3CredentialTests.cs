@@ -3,9 +3,9 @@ using System.Diagnostics.CodeAnalysis;
 using System.Security.Cryptography;
 using System.Text;
 using Amazon;
+using Amazon.SecurityToken;
 using Amazon.SSO;
 using Amazon.SSOOIDC;
-using Amazon.SecurityToken;
 using DryadNet.Storage.Tests.Files;
 
 namespace DryadNet.Storage.Tests.S3;
@@ -125,6 +125,8 @@ public sealed class S3CredentialTests : IDisposable
         );
         start.Environment["DOTNET_STARTUP_HOOKS"] = typeof(StartupHook).Assembly.Location;
         Processes.Succeed(start);
-        return Assert.Single(_s3.Server.Requests.Where(request => request.Path.StartsWith("/bucket")).Select(r => r.Credential?[0]).Distinct());
+        return Assert.Single(
+            _s3.Server.Requests.Where(request => request.Path.StartsWith("/bucket")).Select(r => r.Credential?[0]).Distinct()
+        );
     }
 }

@@ -11,7 +11,9 @@ public sealed class S3FaultTests : IDisposable
     [Fact]
     public void BusyServerAndBrokenBody_AreRetried_FromWhereTheyStopped()
     {
-        var answers = new Queue<Answer>([Answer.Error(503, "SlowDown"), new Answer(206, "0123") { Promised = 10 }, new Answer(206, "456789")]);
+        var answers = new Queue<Answer>(
+            [Answer.Error(503, "SlowDown"), new Answer(206, "0123") { Promised = 10 }, new Answer(206, "456789")]
+        );
         _s3.Intercept = _ => answers.Dequeue();
         using StoreScope scope = _s3.Enter();
         using var reader = new StreamReader(S3FileSystem.Instance.Open(new InputFile(_s3.Root + "key", 10, "\"v1\"")));
@@ -36,7 +38,9 @@ public sealed class S3FaultTests : IDisposable
             : null;
         using StoreScope scope = _s3.Enter(_s3.Options with { Timeout = TimeSpan.FromMilliseconds(200) });
 
-        Exception error = Assert.ThrowsAny<Exception>(() => WriteLines(_s3.Root + "b.txt", WriteMode.Replace, [.. Lines(_s3.Root + "a.txt")]));
+        Exception error = Assert.ThrowsAny<Exception>(() =>
+            WriteLines(_s3.Root + "b.txt", WriteMode.Replace, [.. Lines(_s3.Root + "a.txt")])
+        );
 
         Assert.Contains("S3Options.Timeout", error.Message);
     }
@@ -105,7 +109,10 @@ public sealed class S3FaultTests : IDisposable
         _s3.Intercept = request => fault == "refuses" && IsConditional(request) ? Answer.Error(501, "NotImplemented") : null;
         using (_s3.Enter())
         {
-            Assert.Contains("SingleWriter", Assert.Throws<DryadException>(() => WriteLines(_s3.Root + name, WriteMode.ErrorIfExists, ["a"])).Message);
+            Assert.Contains(
+                "SingleWriter",
+                Assert.Throws<DryadException>(() => WriteLines(_s3.Root + name, WriteMode.ErrorIfExists, ["a"])).Message
+            );
             Assert.Empty(_s3.Objects);
         }
 

@@ -20,8 +20,14 @@ public sealed class S3ServerTests
 
         Assert.Equal(lines, Lines(s3.Root + name));
         Request[] puts = [.. s3.Server.Requests.Where(request => request.Method == "PUT")];
-        Assert.All(puts, put => Assert.Equal(("UNSIGNED-PAYLOAD", Md5(put)), (put.Headers["x-amz-content-sha256"], put.Headers["Content-MD5"])));
-        Assert.Equal(8 << 20, Assert.Single(puts.Where(put => put.Query["partNumber"] is "1" or "2").Select(put => put.Body.Length).Distinct()));
+        Assert.All(
+            puts,
+            put => Assert.Equal(("UNSIGNED-PAYLOAD", Md5(put)), (put.Headers["x-amz-content-sha256"], put.Headers["Content-MD5"]))
+        );
+        Assert.Equal(
+            8 << 20,
+            Assert.Single(puts.Where(put => put.Query["partNumber"] is "1" or "2").Select(put => put.Body.Length).Distinct())
+        );
     }
 
     [Fact]
@@ -40,7 +46,9 @@ public sealed class S3ServerTests
     {
         using var s3 = new MockS3();
         s3.Intercept = request =>
-            request.Query["delete"] is not null && request.Headers["Content-MD5"] != Md5(request) ? Answer.Error(400, "MissingContentMD5") : null;
+            request.Query["delete"] is not null && request.Headers["Content-MD5"] != Md5(request)
+                ? Answer.Error(400, "MissingContentMD5")
+                : null;
         using StoreScope scope = s3.Enter();
 
         WriteLines(s3.Root + "out/", WriteMode.Replace, ["a"]);
@@ -79,7 +87,8 @@ public sealed class S3ServerTests
     [Fact]
     public void TwoBuckets_HaveTheirOwnServersKeysAndRegions()
     {
-        using MockS3 east = new("east"), west = new("west");
+        using MockS3 east = new("east"),
+            west = new("west");
         east.Put("a.txt", "a\n");
         S3Options other = west.Options with { Bucket = null, AccessKeyId = "other", SessionToken = "token", Region = "us-west-2" };
         using var scope = StoreScope.Enter(StoreSettings.Of([other, east.Options]), CancellationToken.None);
@@ -99,7 +108,8 @@ public sealed class S3ServerTests
     {
         using var s3 = new MockS3();
         s3.Put("a.txt", "a\n");
-        s3.Intercept = request => request.Credential[2] == "eu-north-1" ? null : Answer.Error(status, code, "x-amz-bucket-region: eu-north-1");
+        s3.Intercept = request =>
+            request.Credential[2] == "eu-north-1" ? null : Answer.Error(status, code, "x-amz-bucket-region: eu-north-1");
         using StoreScope scope = s3.Enter();
 
         Assert.Equal(["a"], Lines(s3.Root + "a.txt"));
@@ -134,7 +144,15 @@ public sealed class S3ServerTests
             [new() { Timeout = TimeSpan.Zero }],
         ];
         Assert.All(wrong, options => Assert.Throws<ArgumentException>(() => StoreSettings.Of(options)));
-        Assert.DoesNotContain("hush", new S3Options { AccessKeyId = "hush", SecretAccessKey = "hush", SessionToken = "hush" }.ToString());
+        Assert.DoesNotContain(
+            "hush",
+            new S3Options
+            {
+                AccessKeyId = "hush",
+                SecretAccessKey = "hush",
+                SessionToken = "hush",
+            }.ToString()
+        );
     }
 
     [SuppressMessage("Security", "CA5351", Justification = "The protocol's checksum.")]

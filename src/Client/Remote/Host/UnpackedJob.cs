@@ -92,7 +92,8 @@ internal sealed class UnpackedJob
         {
             value.Place.Set(value.Value is WorkerLog log ? log.Open() : value.Value);
         }
-        catch (Exception error) when (error is TypeInitializationException or TargetInvocationException { InnerException: TypeInitializationException })
+        catch (Exception error)
+            when (error is TypeInitializationException or TargetInvocationException { InnerException: TypeInitializationException })
         {
             // The job may never come to use the class. If it does, it gets the same exception.
         }
@@ -100,7 +101,10 @@ internal sealed class UnpackedJob
 
     private static void Install(Setting setting)
     {
-        if (setting.Keys.Length == 0 || !Array.TrueForAll(setting.Keys, key => Installed.GetValueOrDefault(key)?.Content == setting.Content))
+        if (
+            setting.Keys.Length == 0
+            || !Array.TrueForAll(setting.Keys, key => Installed.GetValueOrDefault(key)?.Content == setting.Content)
+        )
         {
             setting.Apply();
             Array.ForEach(setting.Keys, key => Installed[key] = setting);

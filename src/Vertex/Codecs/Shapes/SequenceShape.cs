@@ -24,7 +24,9 @@ internal sealed class SequenceShape<T>(Type type) : SequenceShape(type)
     public override Type ItemType => typeof(T);
 
     protected override object Collect(object sequence) =>
-        sequence is IOrderedEnumerable<T> ordered ? new SortedElements<T>([.. ordered]) : ReusedObjects.Guard((IEnumerable<T>)sequence).ToArray();
+        sequence is IOrderedEnumerable<T> ordered
+            ? new SortedElements<T>([.. ordered])
+            : ReusedObjects.Guard((IEnumerable<T>)sequence).ToArray();
 }
 
 /// <summary>What is left of an <see cref="IOrderedEnumerable{TElement}"/> after it travelled.</summary>

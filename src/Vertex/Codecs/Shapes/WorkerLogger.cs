@@ -14,7 +14,11 @@ internal sealed class WorkerLogger(string category, LogLevel least) : ILogger
         || (type.Namespace is "Serilog.Extensions.Logging" or "NLog.Extensions.Logging" && type.GetInterface(nameof(ILogger)) is not null)
             ? Shape()
         : type.Name.EndsWith("Factory", StringComparison.Ordinal)
-        && type.Namespace is "Microsoft.Extensions.Logging" or "Serilog.Extensions.Logging" or "NLog.Extensions.Logging" or "DryadNet.Vertex"
+        && type.Namespace
+            is "Microsoft.Extensions.Logging"
+                or "Serilog.Extensions.Logging"
+                or "NLog.Extensions.Logging"
+                or "DryadNet.Vertex"
         && (type.Name == nameof(ILoggerFactory) || type.GetInterface(nameof(ILoggerFactory)) is not null)
             ? FactoryShape()
         : null;
@@ -24,7 +28,13 @@ internal sealed class WorkerLogger(string category, LogLevel least) : ILogger
 
     public bool IsEnabled(LogLevel logLevel) => logLevel >= least && logLevel != LogLevel.None;
 
-    public void Log<TState>(LogLevel logLevel, EventId eventId, TState state, Exception? exception, Func<TState, Exception?, string> formatter)
+    public void Log<TState>(
+        LogLevel logLevel,
+        EventId eventId,
+        TState state,
+        Exception? exception,
+        Func<TState, Exception?, string> formatter
+    )
     {
         if (IsEnabled(logLevel))
         {
@@ -53,7 +63,8 @@ internal sealed class WorkerLogger(string category, LogLevel least) : ILogger
     {
         public ILogger CreateLogger(string categoryName) => new WorkerLogger(categoryName, least);
 
-        public void AddProvider(ILoggerProvider provider) => throw new NotSupportedException("A job cannot add a provider to the client's loggers.");
+        public void AddProvider(ILoggerProvider provider) =>
+            throw new NotSupportedException("A job cannot add a provider to the client's loggers.");
 
         public void Dispose() { }
     }

@@ -6,7 +6,14 @@ using DryadNet;
 
 // Prints the version of .NET that ran a vertex, and then each query whose answer is not that of LINQ to Objects.
 var watcher = new SpillWatcher();
-DryadOptions options = args is ["spill"] ? new() { MemoryBytes = 256 << 10, Parallelism = 2, Progress = watcher } : new();
+DryadOptions options = args is ["spill"]
+    ? new()
+    {
+        MemoryBytes = 256 << 10,
+        Parallelism = 2,
+        Progress = watcher,
+    }
+    : new();
 using DryadContext context = DryadContext.Create(options: options);
 Console.WriteLine($"Vertices ran on {context.Range(0, 1).Select(_ => Environment.Version.Major).Single()}.");
 
