@@ -228,7 +228,7 @@ public sealed partial class StaticTests(Everywhere everywhere)
         public static readonly Dictionary<string, Unit> ByName = new() { ["lb"] = new("lb") };
     }
 
-    private sealed class Service
+    private sealed class Service : IDisposable
     {
         public static readonly Lazy<Service> Lazily = new(() => new Service());
 
@@ -239,6 +239,8 @@ public sealed partial class StaticTests(Everywhere everywhere)
         public int Factor { get; set; }
 
         public static int Scale(int n) => (n * Current.Factor * Current._turns.CurrentCount) + Lazily.Value.Factor;
+
+        public void Dispose() => _turns.Dispose();
     }
 
     private sealed class Scaling : IRule

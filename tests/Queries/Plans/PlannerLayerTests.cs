@@ -47,11 +47,11 @@ public sealed class PlannerLayerTests
 
     [Fact]
     public void NoStep_UsesALaterOne() =>
-        Assert.Empty(Uses.Where(use => Array.IndexOf(Steps, StepOf(use.Used)) > Array.IndexOf(Steps, StepOf(use.User))));
+        Assert.DoesNotContain(Uses, use => Array.IndexOf(Steps, StepOf(use.Used)) > Array.IndexOf(Steps, StepOf(use.User)));
 
     [Fact]
     public void OnlyThePlannerItself_CallsTheTranslator() =>
-        Assert.Empty(Uses.Where(use => StepOf(use.Used) == "Translation" && StepOf(use.User) is not ("Translation" or "Planner")));
+        Assert.DoesNotContain(Uses, use => StepOf(use.Used) == "Translation" && StepOf(use.User) is not ("Translation" or "Planner"));
 
     private static bool IsPlanners(Type type) =>
         type.Assembly == Planner && type.Namespace?.StartsWith("DryadNet.Planner", StringComparison.Ordinal) == true;
