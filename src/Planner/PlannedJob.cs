@@ -10,7 +10,7 @@ internal sealed class PlannedJob
 {
     private readonly PlanPrinter _printer;
 
-    public PlannedJob(PlanGraph graph, JobCode code, bool isDistributed)
+    public PlannedJob(PlanGraph graph, JobCode code, bool isDistributed, IReadOnlyList<string> extraFiles)
     {
         var demand = new Demand(graph);
         var cutter = new StageCutter(graph);
@@ -31,7 +31,7 @@ internal sealed class PlannedJob
         _printer = new PlanPrinter(cutter.Stages, demand);
         Refuse(assembly);
         object?[] captured = [.. assembly.Captures.Select(capture => capture.Value.Value)];
-        Analysis = new JobAnalysis(code, captured, assembly.ColumnTypes.Keys);
+        Analysis = new JobAnalysis(code, captured, assembly.ColumnTypes.Keys, extraFiles);
         Captures = [.. captured, Analysis.Surroundings];
     }
 

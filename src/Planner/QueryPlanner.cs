@@ -145,7 +145,8 @@ internal sealed class QueryPlanner(PlannerContext context)
         return new PlannedJob(
             DeferFailures.Apply(new PlanGraph([.. graph.Roots.Select((root, i) => outputs[i].Finish((ExchangeNode)root, layouts[i]))])),
             translator.Code,
-            context.IsDistributed
+            context.IsDistributed,
+            context.Options.ExtraFiles
         );
     }
 

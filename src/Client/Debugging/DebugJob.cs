@@ -34,7 +34,7 @@ internal sealed class DebugJob : IDisposable
         _callersToken = token;
         Analysis = analysis;
         _tally = analysis.Counters.Count > 0 ? new CounterTally(analysis.Surroundings.Counters) : null;
-        _cancellation = CancellationTokenSource.CreateLinkedTokenSource(token, closed);
+        _cancellation = CancellationTokenSource.CreateLinkedTokenSource([token, closed, .. analysis.Tokens]);
         Status = new JobStatus { Id = $"debug-{Guid.NewGuid():N}", State = JobState.Running };
         Context = new VertexContext
         {

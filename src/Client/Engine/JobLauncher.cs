@@ -148,6 +148,12 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
             counter.Follow(() => job.Completion.IsCompleted ? job.Status : null);
         }
 
+        foreach (CancellationToken token in planned.Analysis.Tokens)
+        {
+            CancellationTokenRegistration link = token.Register(job.Cancel);
+            _ = job.Completion.ContinueWith(_ => link.Unregister(), TaskScheduler.Default);
+        }
+
         return TerminalProgress.Watch(job, options);
     }
 

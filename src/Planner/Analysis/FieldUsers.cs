@@ -5,7 +5,12 @@ namespace DryadNet.Planner.Analysis;
 /// <summary>Finds the program's methods that name a field, in order to tell whether code outside a job can see or fill it.</summary>
 internal static class FieldUsers
 {
-    private static readonly MemberCache<FieldInfo, MethodBase[]> Known = new(Find);
+    private static readonly MemberCache<FieldInfo, MethodBase[]> Known = new(field => Find(field, field.IsPrivate, uses => uses.Read.Concat(uses.Written)));
+    private static readonly MemberCache<MethodBase, MethodBase[]> Calling = new(method => Find(method, method.IsPrivate, uses => uses.Calls));
+
+    public static MethodBase[] Users(this FieldInfo field) => Known[field];
+
+    public static MethodBase[] Callers(MethodBase method) => Calling[method];
 
     /// <summary>Whether no methods but the given ones use the field, apart from its class's constructors, and none hands its object out.</summary>
     public static bool IsKeptTo(this FieldInfo field, Func<MethodBase, bool> isAllowed) =>
@@ -20,22 +25,12 @@ internal static class FieldUsers
                 )
         );
 
-    private static MethodBase[] Find(FieldInfo field)
+    private static MethodBase[] Find(MemberInfo member, bool isPrivate, Func<MethodUses, IEnumerable<MemberInfo>> named)
     {
-        Type owner = field.DeclaringType!;
-        IEnumerable<Type> outermost = field.IsPrivate
+        Type owner = member.DeclaringType!;
+        IEnumerable<Type> outermost = isPrivate
             ? [owner]
             : OwnCode.AssembliesAround(owner).SelectMany(OwnCode.TypesOf).Where(type => !type.IsNested).Append(owner);
-        return [.. outermost.SelectMany(MethodsWithin).Where(method => Names(MethodUses.Of(method), field))];
+        return [.. outermost.SelectMany(TypeFacts.MethodsWithin).Where(method => named(MethodUses.Of(method)).Any(member.HasSameMetadataDefinitionAs))];
     }
-
-    private static bool Names(MethodUses uses, FieldInfo field) => uses.Read.Concat(uses.Written).Any(field.HasSameMetadataDefinitionAs);
-
-    private static IEnumerable<MethodBase> MethodsWithin(Type type) =>
-        type.GetMembers(TypeFacts.DeclaredStatic | TypeFacts.DeclaredInstance)
-            .SelectMany(member =>
-                member is Type nested ? MethodsWithin(nested)
-                : member is MethodBase method ? [method]
-                : []
-            );
 }

@@ -13,7 +13,7 @@ internal sealed class JobAnalysis
     private readonly List<Change> _changes = [];
     private readonly JobCode _code;
 
-    public JobAnalysis(JobCode code, IEnumerable<object?> captures, IReadOnlyCollection<Type> columns)
+    public JobAnalysis(JobCode code, IEnumerable<object?> captures, IReadOnlyCollection<Type> columns, IReadOnlyList<string> extraFiles)
     {
         long started = Stopwatch.GetTimestamp();
         _code = code;
@@ -51,7 +51,14 @@ internal sealed class JobAnalysis
 
         Refusals.CheckTreeNodes(columns, reach);
         Refusals.CheckPrincipal(reach);
+        TestedFiles.Check(code, lambdas.Select(lambda => lambda.Flow), reach, extraFiles);
+        if (reach.Methods.Any(method => method.Name == nameof(Assembly.GetEntryAssembly)))
+        {
+            statics.Insert(0, EntryAssembly.Here);
+        }
+
         Counters = values.Counters;
+        Tokens = values.Tokens;
         Surroundings = new JobSurroundings
         {
             Statics = statics.FindAll(value => !value.Place.IsPerThread),
@@ -68,6 +75,9 @@ internal sealed class JobAnalysis
     public JobSurroundings Surroundings { get; }
 
     public IReadOnlyCollection<DryadCounter> Counters { get; }
+
+    /// <summary>The tokens that the job's code holds. Workers cannot see one being cancelled, so that cancels the job.</summary>
+    public IReadOnlyCollection<CancellationToken> Tokens { get; }
 
     /// <summary>Watches what LINQ would still be reading while a loop goes through the query's result.</summary>
     public LoopGuard GuardFor(Expression query) =>

@@ -92,7 +92,7 @@ internal sealed class JobStatics(Reach reach, JobValues values, List<Change> cha
             value.GetType() is { IsPublic: false } type
             && type.IsFramework()
             && TypeShape.Of(type) is ObjectShape
-            && value is not ICollection
+            && value is not (ICollection or IDisposable)
         );
 
     /// <summary>Whether it is a LINQ query over a collection, which the program may have filled since. Any other sequence may be endless.</summary>
@@ -158,13 +158,21 @@ internal sealed class JobStatics(Reach reach, JobValues values, List<Change> cha
         {
             ExamineMembers(new StaticPlace(type!.GetProperty("Value")!, place, type), path.Then(null), created, steps);
         }
+        else if (type!.DefinitionName() == "System.Lazy`1" && CreatedValue(value!) is { } handle && !WouldBeMissed(place, path, value!))
+        {
+            KeepOwn(new StaticPlace(type!.GetProperty("Value")!, place, type), path, handle);
+        }
         else if (steps > 0 && type!.IsOwn() && !type!.IsValueType && TypeShape.Of(type) is ObjectShape)
         {
             ExamineMembers(place, path, value!, steps);
         }
-        else if (!root.IsOwn() || place.IsPerThread || !WouldBeMissed(place, path, value!))
+        else if (!root.IsOwn() || place.IsPerThread)
         {
             return;
+        }
+        else if (!WouldBeMissed(place, path, value!))
+        {
+            KeepOwn(place, path, value!);
         }
         else if (IsLogger(value!))
         {
@@ -180,6 +188,34 @@ internal sealed class JobStatics(Reach reach, JobValues values, List<Change> cha
                 + $"{Shipping.Refusal(value)?.TrimEnd('.') ?? $"{type!.Display()} belongs to one process"}. "
                 + "Keep the data that the code needs in a static of its own; or make the object in the field's initializer, so that each worker "
                 + "has its own; or keep a WorkerLocal<T> in the field.";
+        }
+    }
+
+    /// <summary>Leaves a handle to the worker's own code to make, unless that would lose what the program did to it afterwards.</summary>
+    private void KeepOwn(StaticPlace place, Place path, object handle)
+    {
+        var root = (FieldInfo)path.Root;
+        if (!root.IsOwn() || place.IsPerThread || IsLogger(handle))
+        {
+            return;
+        }
+
+        if (handle is CancellationTokenSource source)
+        {
+            values.Watch(source);
+        }
+
+        var settings = HandleSettings.Of(handle);
+        if (HandleSetUp.Find(path.Field ?? root, handle.GetType(), settings is not null, reach) is { } outside)
+        {
+            _refusal ??=
+                $"The query's code reads the static '{path}', which {LibraryMethods.Name(outside)} sets up. Each worker makes its own "
+                + $"{handle.GetType().Display()}, and does not run that method. Set the object up in the field's initializer, or keep a "
+                + "WorkerLocal<T> in the field.";
+        }
+        else if (settings is not null)
+        {
+            _found.Add(new Found(root.DeclaringType!, new StaticValue(place, settings)));
         }
     }
 
@@ -213,6 +249,7 @@ internal sealed class JobStatics(Reach reach, JobValues values, List<Change> cha
     /// <summary>Whether a worker's own would lack what the client's has: only code outside the job can have put it there.</summary>
     private bool WouldBeMissed(StaticPlace place, Place path, object value) =>
         !reach.Written.Contains(path.Root)
+        || value is CancellationTokenSource { IsCancellationRequested: true }
         || (value is Delegate && place.Member is FieldInfo { IsInitOnly: false })
         || (HasEntries(value) && !IsChanged(path) && !FillsMemoryCache(value) && !((FieldInfo)path.Root).IsKeptTo(reach.Methods.Contains));
 

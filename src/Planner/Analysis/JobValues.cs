@@ -56,6 +56,9 @@ internal sealed class JobValues
 
     public HashSet<CultureInfo> Cultures { get; } = new(ReferenceEqualityComparer.Instance);
 
+    /// <summary>Those whose cancellation a worker would not see.</summary>
+    public HashSet<CancellationToken> Tokens { get; } = [];
+
     public List<object> WorkerLocals { get; } = [];
 
     /// <summary>The static readonly fields whose objects the rows may hold. A later job may compare the rows with them.</summary>
@@ -78,6 +81,19 @@ internal sealed class JobValues
         }
     }
 
+    /// <summary>A source of which each worker makes its own.</summary>
+    public void Watch(CancellationTokenSource source)
+    {
+        try
+        {
+            Tokens.Add(source.Token);
+        }
+        catch (ObjectDisposedException)
+        {
+            // Nobody can cancel it any more.
+        }
+    }
+
     /// <summary>Rows that hold delegates, or values declared as object, lead to code that their type does not tell of.</summary>
     public void AddRows(System.Collections.IEnumerable rows, Type element)
     {
@@ -91,6 +107,7 @@ internal sealed class JobValues
     public bool AddStatic(object value)
     {
         List<object> shared = [value];
+        CancellationToken[] tokens = [.. Tokens];
         ValueWalker walker;
         try
         {
@@ -115,8 +132,10 @@ internal sealed class JobValues
         }
 
         Note(walker);
-        if (walker.Refusal is not null || walker.Types.Any(HoldsResources))
+        bool hasParts = value is not ValueType && value.GetType().IsOwn() && TypeShape.Of(value.GetType()) is ObjectShape;
+        if (walker.Refusal is not null || walker.Types.Any(type => HoldsResources(type) || (hasParts && Shipping.IsSentOnlyIfRead(type))))
         {
+            Tokens.IntersectWith(tokens);
             return false;
         }
 
@@ -150,6 +169,9 @@ internal sealed class JobValues
                 break;
             case CultureInfo { IsReadOnly: true, Name.Length: > 0 } culture:
                 Cultures.Add(culture);
+                break;
+            case CancellationToken { CanBeCanceled: true, IsCancellationRequested: false } token:
+                Tokens.Add(token);
                 break;
             case IWorkerLocal:
                 WorkerLocals.Add(found);

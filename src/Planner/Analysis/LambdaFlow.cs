@@ -67,6 +67,11 @@ internal sealed class LambdaFlow : TreeVisitor
     private Flow Evaluate(Expression node)
     {
         System.Runtime.CompilerServices.RuntimeHelpers.EnsureSufficientExecutionStack();
+        if (((node as ConstantExpression)?.Value ?? (node as CapturedValue)?.Value) is Type named)
+        {
+            _reach.Expose(named);
+        }
+
         Flow value = node switch
         {
             CapturedValue captured => Flow.At(new Place(captured)),

@@ -24,10 +24,16 @@ internal static class LibraryMethods
         }
 
         Flow inputs = frame.All(arguments);
-        if (isDotNet && IsProcessHash(method, arguments))
+        if (isDotNet && owner!.Name is "File" or "Directory" or "StreamReader" or "FileStream")
+        {
+            // What a file holds does not depend on the folder that each worker keeps it in.
+            inputs = inputs.WithoutProcessValues();
+        }
+
+        if (isDotNet && RemedyForProcessValue(method, arguments) is { } remedy)
         {
             string source = Name(method) + (frame.Method is { } caller && caller.Name[0] != '<' ? $" in {Name(caller)}" : "");
-            return inputs.With(new Flow([], [new Place(new ProcessHash(source))]));
+            return inputs.With(new Flow([], [new Place(new ProcessValue(source, remedy))]));
         }
 
         if (isDotNet && arguments.Length > 0)
@@ -142,6 +148,18 @@ internal static class LibraryMethods
                 == typeof(Enumerable),
             "get_Value" => method.DeclaringType!.Name == "Lazy`1",
             _ => false,
+        };
+
+    /// <summary>Null unless what it returns differs from one process to the next.</summary>
+    private static string? RemedyForProcessValue(MethodBase method, Flow[] arguments) =>
+        (method.DeclaringType!.Name, method.Name) switch
+        {
+            ("Environment", "GetCommandLineArgs" or "get_CommandLine" or "get_CurrentDirectory") or ("Directory", "GetCurrentDirectory") =>
+                "Read it into a variable or a static before the query.",
+            ("Path", "GetFullPath") when arguments.Length == 1 => "Pass the folder that the path is relative to as a second argument.",
+            _ when IsProcessHash(method, arguments) =>
+                "Use DryadHash.Of(value), which is the same everywhere. It takes a tuple of several values, and a seed.",
+            _ => null,
         };
 
     private static bool IsProcessHash(MethodBase method, Flow[] arguments)

@@ -6,7 +6,7 @@ namespace DryadNet.Planner.Analysis;
 /// Where a value lies, as a path such as <c>argument 0 . _rules . item . Hits</c>. It also stands for the object that lies there.
 /// </summary>
 /// <param name="Root">
-/// The number of an argument, a static field, a <see cref="CapturedValue"/>, a <see cref="ProcessHash"/>, or a <see cref="Local"/>.
+/// The number of an argument, a static field, a <see cref="CapturedValue"/>, a <see cref="ProcessValue"/>, or a <see cref="Local"/>.
 /// </param>
 /// <param name="Parent">Null for the root itself.</param>
 /// <param name="Field">Null for any item of the collection in the parent.</param>
@@ -74,9 +74,10 @@ internal sealed record Place(object Root, Place? Parent = null, FieldInfo? Field
     private sealed class Local;
 }
 
-/// <summary>A hash code that holds only in the process that computed it.</summary>
+/// <summary>A value that holds only in the process that computed it, such as a hash code.</summary>
 /// <param name="Source">The method that gave it, and the one that called that.</param>
-internal sealed record ProcessHash(string Source);
+/// <param name="Remedy">What to write instead.</param>
+internal sealed record ProcessValue(string Source, string Remedy);
 
 /// <summary>What the analysis knows of a value.</summary>
 /// <param name="Is">The places whose object, or whose address, it may be.</param>
@@ -91,7 +92,7 @@ internal sealed record Flow(Place[] Is, Place[] From, Type? Type = null)
     /// <summary>A literal. Only this very instance says so.</summary>
     public static readonly Flow Literal = new([], []);
 
-    public ProcessHash? Hash => Array.Find(From, place => place.Root is ProcessHash)?.Root as ProcessHash;
+    public ProcessValue? OfProcess => Array.Find(From, place => place.Root is ProcessValue)?.Root as ProcessValue;
 
     public static Flow At(Place place) => new([place], place.IsLocal ? [] : [place]);
 
@@ -101,7 +102,7 @@ internal sealed record Flow(Place[] Is, Place[] From, Type? Type = null)
     /// <summary>Something that was computed from it.</summary>
     public Flow Computed() => new([], From);
 
-    public Flow WithoutHashes() => this with { From = Array.FindAll(From, place => place.Root is not ProcessHash) };
+    public Flow WithoutProcessValues() => this with { From = Array.FindAll(From, place => place.Root is not ProcessValue) };
 
     private static Place[] Union(Place[] left, Place[] right)
     {

@@ -11,6 +11,7 @@ internal sealed class Reach
     private static readonly TypeCache<MethodBase[]> CalledByLibraries = new(FindOverrides);
     private static readonly TypeCache<MethodBase[]> Accessors = new(FindAccessors);
     private static readonly TypeCache<MethodBase[]> NamedMethods = new(FindPublicMethods);
+    private static readonly TypeCache<MemberInfo[]> NamedStatics = new(FindPublicStatics);
     private static readonly TypeCache<FieldInfo[]> PackageSettings = new(FindSettings);
     private static readonly TypeCache<Type[]> Parts = new(FindParts);
 
@@ -20,9 +21,10 @@ internal sealed class Reach
     private readonly HashSet<Type> _exposed = [];
     private readonly HashSet<(Type, MethodInfo)> _dispatched = [];
 
-    // Whether the code makes objects, or calls methods, that it finds by name.
+    // Whether the code makes objects, calls methods or reads members that it finds by name.
     private bool _createsByName;
     private bool _callsByName;
+    private bool _readsByName;
 
     public HashSet<MethodBase> Methods { get; } = [];
 
@@ -111,6 +113,15 @@ internal sealed class Reach
                 Array.ForEach(NamedMethods[type], Add);
             }
 
+            foreach (MemberInfo member in _readsByName ? _exposed.SelectMany(type => NamedStatics[type]).ToArray() : [])
+            {
+                Add(member as MethodBase);
+                if (member is FieldInfo field)
+                {
+                    Add(field);
+                }
+            }
+
             foreach (MethodInfo call in _virtualCalls.ToArray())
             {
                 Type declaring = call.DeclaringType!;
@@ -156,6 +167,15 @@ internal sealed class Reach
     private static MethodBase[] FindPublicMethods(Type type) =>
         type.IsOwn() ? [.. type.GetMethods().Where(method => method.IsOwn() && !method.ContainsGenericParameters)] : [];
 
+    private static MemberInfo[] FindPublicStatics(Type type) =>
+        type.IsOwn() && !type.IsEnum && !type.ContainsGenericParameters
+            ?
+            [
+                .. type.GetFields(BindingFlags.Static | BindingFlags.Public),
+                .. type.GetProperties(BindingFlags.Static | BindingFlags.Public).Select(property => property.GetMethod).OfType<MethodInfo>(),
+            ]
+            : [];
+
     private static MethodBase[] FindAccessors(Type type) =>
         [
             .. type.GetConstructors(),
@@ -181,6 +201,7 @@ internal sealed class Reach
             Array.ForEach(method.IsGenericMethod ? method.GetGenericArguments() : [], Expose);
             Array.ForEach(PackageSettings[owner], Add);
             _createsByName |= owner == typeof(Activator) && !method.IsGenericMethod;
+            _readsByName |= (owner == typeof(PropertyInfo) || owner == typeof(FieldInfo)) && method.Name == "GetValue";
             _callsByName |= (owner == typeof(MethodBase) && method.Name == "Invoke") || owner.Namespace == "Microsoft.CSharp.RuntimeBinder";
             return;
         }

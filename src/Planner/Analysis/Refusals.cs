@@ -29,11 +29,11 @@ internal static class Refusals
             );
         }
 
-        if (lambda.Result.Hash is { } hash)
+        if (lambda.Result.OfProcess is { } value)
         {
             throw new DryadPlanException(
-                $"{origin} gives a result that depends on {hash.Source}, which differs from one process to the next, so workers would "
-                    + "disagree. Use DryadHash.Of(value), which is the same everywhere. It takes a tuple of several values, and a seed."
+                $"{origin} gives a result that depends on {value.Source}, which differs from one process to the next, so workers would "
+                    + $"disagree. {value.Remedy}"
             );
         }
     }

@@ -89,6 +89,13 @@ internal sealed class Captures : TreeVisitor
             return Once(new TreeKey(owner, field), () => Capture(field.GetValue(table), node.Type, node.Member.Name));
         }
 
+        if (owner is CapturedValue { Value: CancellationTokenSource source } && node.Member.DeclaringType == typeof(CancellationTokenSource) && _variables.ReadsNow(owner))
+        {
+            // The source cannot travel, but its token can.
+            Expression token = Once(new TreeKey(owner, node.Member), () => Capture(source.Token, typeof(CancellationToken), nameof(source.Token)));
+            return node.Type == token.Type ? token : Expression.Property(token, node.Member.Name);
+        }
+
         // The framework's own statics, such as Random.Shared, are already wherever the code runs.
         bool readable = owner is null
             ? !IsFramework(node.Member.Module.Assembly)
@@ -111,7 +118,7 @@ internal sealed class Captures : TreeVisitor
 
         Type[] signature = [.. method.GetParameters().Select(parameter => parameter.ParameterType), method.ReturnType];
         return
-            Shipping.Refusal(target) is not null
+            Shipping.GoesInParts(target)
             && !signature.Any(type => type == typeof(void) || type.IsByRefLike)
             && Expression.TryGetFuncType(signature, out Type? function)
             && Delegate.CreateDelegate(function, target, method, throwOnBindFailure: false) is { } bound

@@ -9,9 +9,6 @@ namespace DryadNet.Planner.Translation;
 /// </summary>
 internal sealed class IdentityComparisons : TreeVisitor
 {
-    private const BindingFlags Declared =
-        BindingFlags.DeclaredOnly | BindingFlags.Instance | BindingFlags.Static | BindingFlags.Public | BindingFlags.NonPublic;
-
     private static readonly HashSet<string> Searches =
     [
         "Contains",
@@ -28,7 +25,7 @@ internal sealed class IdentityComparisons : TreeVisitor
     /// <summary>Refuses to compare values of a type by a comparer, or by the default one, if that looks at references.</summary>
     public static void Refuse(object comparison, Type type, object? comparer)
     {
-        if (!IsEnumeration(type) && KeyTraits.Refusal(type, comparer) is { } reason)
+        if (!EnumerationClasses.Includes(type) && KeyTraits.Refusal(type, comparer) is { } reason)
         {
             throw Refusal(comparison, reason);
         }
@@ -42,7 +39,7 @@ internal sealed class IdentityComparisons : TreeVisitor
             MemberExpression { Expression: null } or MethodCallExpression { Object: null, Arguments: [] } => true,
             CapturedValue { Value: { } known and not Type } => SharedInstances.IdOf(known) != 0
                 || Singletons(known.GetType()).Any(field => field.GetValue(null) == known),
-            var other => typeof(Type).IsAssignableFrom(other.Type) || IsEnumeration(other.Type),
+            var other => typeof(Type).IsAssignableFrom(other.Type) || EnumerationClasses.Includes(other.Type),
         };
 
     protected override Expression VisitBinary(BinaryExpression node)
@@ -179,23 +176,6 @@ internal sealed class IdentityComparisons : TreeVisitor
             NewArrayExpression array => array.Expressions.Any(IsOfElement),
             _ => false,
         };
-
-    /// <summary>Whether it is a class that keeps all its instances in static fields.</summary>
-    private static bool IsEnumeration(Type type) =>
-        type.IsClass
-        && Array.TrueForAll(type.GetConstructors(Declared & ~BindingFlags.Static), constructor => constructor.IsPrivate)
-        && Singletons(type).Length > 0
-        && !CreatesAfterStart(type, type);
-
-    /// <summary>Whether code that can reach private constructors calls one anywhere but in a static constructor.</summary>
-    private static bool CreatesAfterStart(Type owner, Type created) =>
-        owner
-            .GetMethods(Declared)
-            .Any(method =>
-                Instruction
-                    .Decode(method)
-                    ?.Exists(step => step.Code == OpCodes.Newobj && created.IsAssignableFrom(step.Member(method).DeclaringType)) == true
-            ) || owner.GetNestedTypes(Declared).Any(nested => CreatesAfterStart(nested, created));
 
     private static FieldInfo[] Singletons(Type type) => (TypeShape.Of(type) as ObjectShape)?.Singletons ?? [];
 

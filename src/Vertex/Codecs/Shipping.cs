@@ -14,6 +14,16 @@ internal static class Shipping
     public static string? Refusal(object? value) =>
         value is null || TypeSurvey.Of(value.GetType()).IsClosed ? null : new ValueWalker(value, runsSequences: false).Refusal;
 
+    /// <summary>Whether only those of an object's fields that the code reads should travel.</summary>
+    public static bool GoesInParts(object value) =>
+        !TypeSurvey.Of(value.GetType()).IsClosed
+        && new ValueWalker(value, runsSequences: false) is var walker
+        && (walker.Refusal is not null || walker.Types.Any(IsSentOnlyIfRead));
+
+    /// <summary>A configuration may hold secrets that the job has no use for, and a token would cancel the job.</summary>
+    public static bool IsSentOnlyIfRead(Type type) =>
+        type == typeof(CancellationToken) || type.Namespace is ConfigurationSurrogates.Configuration or ConfigurationSurrogates.Options;
+
     /// <summary>The assemblies of the types and methods in a value, those of the class library included.</summary>
     public static IReadOnlySet<Assembly> AssembliesOf(object? value)
     {

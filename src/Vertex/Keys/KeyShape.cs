@@ -74,6 +74,9 @@ internal sealed class KeyShape
         {
             "System.Numerics.BigInteger" => typeof(StableHash).GetMethod(nameof(StableHash.OfBigInteger)),
             "System.Type" or "System.RuntimeType" => typeof(KeyShape).GetMethod(nameof(OfType), TypeFacts.DeclaredStatic),
+            _ when type.IsClass && !HasOwnEquals(type) && EnumerationClasses.CanBeKey(type) => typeof(EnumerationClasses)
+                .GetMethod(nameof(EnumerationClasses.Hash))!
+                .MakeGenericMethod(type),
             _ => typeof(StableHash)
                 .GetMember(nameof(StableHash.OfKey))
                 .Cast<MethodInfo>()

@@ -84,4 +84,9 @@ internal static class TypeFacts
             string name when name.StartsWith("$VB$Local_", StringComparison.Ordinal) => name["$VB$Local_".Length..],
             string name => name.TrimStart('$').TrimEnd('@'),
         };
+
+    /// <summary>Its methods and constructors, and those of the types nested in it.</summary>
+    public static IEnumerable<MethodBase> MethodsWithin(this Type type) =>
+        type.GetMembers(DeclaredStatic | DeclaredInstance)
+            .SelectMany(member => member is Type nested ? MethodsWithin(nested) : member is MethodBase method ? [method] : []);
 }

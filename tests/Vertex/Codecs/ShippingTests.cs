@@ -12,7 +12,7 @@ public sealed class ShippingTests
     [InlineData(typeof(Dictionary<int, Task<int>>), "[].value has the type Task<Int32>, which is a task")]
     [InlineData(typeof(Socket[]), "a network connection")]
     [InlineData(typeof((int, ManualResetEvent)), ".Item2 has the type ManualResetEvent")]
-    [InlineData(typeof(CancellationToken?), "a signal")]
+    [InlineData(typeof(CancellationTokenSource), "a signal")]
     [InlineData(typeof(GCHandle), "a handle")]
     [InlineData(typeof(DbConnection), "a database connection")]
     [InlineData(typeof(DryadTable<int>), "a query")]

@@ -90,7 +90,14 @@ internal sealed class UnpackedJob
     {
         try
         {
-            value.Place.Set(value.Value is WorkerLog log ? log.Open() : value.Value);
+            if (value.Value is HandleSettings settings)
+            {
+                settings.ApplyTo(value.Place.Get());
+            }
+            else
+            {
+                value.Place.Set(value.Value is WorkerLog log ? log.Open() : value.Value);
+            }
         }
         catch (Exception error)
             when (error is TypeInitializationException or TargetInvocationException { InnerException: TypeInitializationException })

@@ -41,6 +41,14 @@ internal static class KnownSurrogates
             "System.TimeZoneInfo" => CultureSurrogates.OfTimeZone(),
             "System.Text.StringBuilder" => Mutable((StringBuilder text) => text.ToString(), text => new StringBuilder(text)),
             "System.Threading.Lock" => Mutable((Lock _) => false, _ => new Lock()),
+
+            // A token that is cancelled later cancels the job.
+            "System.Threading.CancellationToken" => Immutable(
+                (CancellationToken token) => token.IsCancellationRequested,
+                isCanceled => new CancellationToken(isCanceled)
+            ),
+            _ when level == actual && actual.Namespace is ConfigurationSurrogates.Configuration or ConfigurationSurrogates.Options =>
+                ConfigurationSurrogates.Find(actual),
             "System.Uri" => OfUri(),
             "System.Net.IPAddress" => OfAddress(),
             { } name when name.StartsWith("System.Xml.Linq.", StringComparison.Ordinal) => XmlSurrogates.Find(level),

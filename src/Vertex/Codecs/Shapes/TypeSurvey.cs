@@ -61,5 +61,6 @@ internal sealed class TypeSurvey
         type.IsAssignableTo(typeof(MemberInfo))
         || type.IsAssignableTo(typeof(Assembly))
         || type == typeof(DryadCounter)
+        || type == typeof(CancellationToken)
         || ConsoleWriters.IsTheirType(type);
 }

@@ -63,7 +63,6 @@ internal static class Unshippable
             or "System.Threading.CountdownEvent"
             or "System.Threading.Barrier"
             or "System.Threading.ReaderWriterLockSlim"
-            or "System.Threading.CancellationToken"
             or "System.Threading.CancellationTokenSource"
             or "System.Threading.Channels.Channel`2" => "a signal between the threads of one process",
             "System.Runtime.InteropServices.SafeHandle"
@@ -82,6 +81,8 @@ internal static class Unshippable
             or "System.Reflection.Module"
             or "System.Runtime.Loader.AssemblyLoadContext"
             or "System.AppDomain" => "a handle",
+            "Microsoft.Extensions.DependencyInjection.ServiceProvider"
+            or "Microsoft.Extensions.DependencyInjection.ServiceLookup.ServiceProviderEngineScope" => "a container of the program's services",
             "System.Reflection.Emit.DynamicMethod" => "code that was compiled at run time",
             "DryadNet.DryadContext" or "DryadNet.DryadJob" => "usable only in the program that runs the query",
             "DryadNet.DryadTable`1" => "a query",
