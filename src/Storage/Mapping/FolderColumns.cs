@@ -137,7 +137,9 @@ internal sealed class FolderColumns
 
         byte[] text = Encoding.UTF8.GetBytes(folder.Value ?? "");
         value = text.Length == 0 ? null : Generics.Call<object?>(typeof(FolderColumns), nameof(Parse), [target.ValueType], text);
-        return value is not null || (target.IsNullable && NullTexts.Usual.ContainsTrimmed(text));
+        bool isMissing = value is null && target.IsOptional && NullTexts.Usual.ContainsTrimmed(text);
+        value = isMissing && !target.IsNullable ? target.Default : value;
+        return value is not null || isMissing;
     }
 
     private bool IsPartitionedBy(int member) => _file.Folders().TakeLast(_file.PartitionFolders).Contains(_folders[member]);

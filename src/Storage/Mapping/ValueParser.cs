@@ -45,7 +45,7 @@ internal static class ValueParser
             : type == typeof(DateTime) ? new DateTimeParser(culture)
             : type == typeof(DateTimeOffset) ? new DateTimeOffsetParser(culture)
             : type == typeof(DateOnly) ? new DateOnlyParser(culture)
-            : type == typeof(TimeSpan) ? new TimeSpanParser()
+            : type == typeof(TimeSpan) ? new DurationParser()
             : type == typeof(char) ? new CharParser()
             : type == typeof(byte[]) ? new BytesParser()
             : type == typeof(Uri) ? new UriParser()
@@ -112,18 +112,6 @@ internal static class ValueParser
     private sealed class VersionParser : ValueParser<Version>
     {
         public override bool TryParse(ReadOnlySpan<byte> text, out Version value) => Version.TryParse(Decode(text), out value!);
-    }
-
-    private sealed class TimeSpanParser : ValueParser<TimeSpan>
-    {
-        public override string Advice => "A duration is written as [days.]hours:minutes:seconds, with fewer than 24 hours.";
-
-        // TimeSpan.Parse would read 5 and 25:00:00 as days.
-        public override bool TryParse(ReadOnlySpan<byte> text, out TimeSpan value)
-        {
-            value = default;
-            return text.Contains((byte)':') && TimeSpan.TryParseExact(Decode(text), "c", CultureInfo.InvariantCulture, out value);
-        }
     }
 
     private sealed class EnumParser<T> : ValueParser<T>

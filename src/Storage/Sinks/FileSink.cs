@@ -1,7 +1,9 @@
 using System.Globalization;
 using System.IO.Hashing;
+using System.Reflection;
 using System.Text;
 using System.Text.Json;
+using DryadNet.Storage.Mapping;
 using DryadNet.Vertex;
 
 namespace DryadNet.Storage;
@@ -25,6 +27,7 @@ internal abstract record FileSink : DataSink
         (Mode, IsModeSet) = (write.Mode, write.IsModeSet);
         PartitionBy = [.. write.PartitionBy.Select(name => FolderMembers.Find(elementType, name).Name)];
         FolderNames = [.. write.PartitionBy.Select(name => FolderMembers.FolderName(elementType, name))];
+        FolderKinds = [.. write.PartitionBy.Select(name => KindOf(FolderMembers.Find(elementType, name)))];
         string? problem =
             !Enum.IsDefined(Mode) ? $"{Mode} is not a WriteMode."
             : Uri.Contains('*') ? "an output cannot be a glob. Name one file, or a folder that ends in /."
@@ -38,6 +41,9 @@ internal abstract record FileSink : DataSink
         {
             throw new DryadPlanException($"Cannot write '{Uri}': {problem}");
         }
+
+        static string KindOf(MemberInfo member) =>
+            StoredColumn.KindOf(new Member(member, (member as PropertyInfo)?.PropertyType ?? ((FieldInfo)member).FieldType).ValueType);
     }
 
     public string Uri { get; }
@@ -52,6 +58,9 @@ internal abstract record FileSink : DataSink
 
     /// <summary>What the folders of those members are called.</summary>
     public string[] FolderNames { get; }
+
+    /// <summary>The <see cref="StoredColumn.Kind"/> of those members.</summary>
+    public string[] FolderKinds { get; }
 
     public bool IsFolder => Uri.EndsWith('/');
 

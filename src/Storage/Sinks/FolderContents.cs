@@ -25,6 +25,8 @@ internal sealed class FolderContents
     /// <summary>The table that another tool has made of the folder, if any.</summary>
     public TableFormats.Table? Table => _paths.Select(TableFormats.OfLogFile).FirstOrDefault(table => table?.Folder == _folder);
 
+    public IEnumerable<string> Paths => _paths;
+
     public bool Has(string path) => _paths.Contains(path);
 
     /// <summary>The parts that a manifest does not list.</summary>

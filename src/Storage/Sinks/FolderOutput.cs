@@ -9,8 +9,8 @@ namespace DryadNet.Storage;
 /// </summary>
 internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(sink, token, sink.Uri + StagingPrefix)
 {
-    private const string StagingPrefix = "_dryad-staging-";
-    private const string SuccessName = "_SUCCESS";
+    public const string StagingPrefix = "_dryad-staging-";
+    public const string SuccessName = "_SUCCESS";
 
     // It holds the commit that this job's is based on.
     private const string NoteName = "committing";
@@ -78,7 +78,8 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
             Sink.FolderNames,
             [.. kept?.Parts ?? [], .. parts.SelectMany((part, i) => part.Files.Select(file => file.InManifest(i)))],
             Sink.Describe(kept, parts.Count),
-            _rules.Columns(kept)
+            _rules.Columns(kept),
+            Sink.FolderKinds.Length == 0 ? null : Sink.FolderKinds
         );
         Staging.Seal([.. files.Select(file => file.Staged)], old is { Parts: [.., var newest] } ? Folder + newest.Path : null);
         return () => Commit(old, manifest, files);
@@ -138,14 +139,18 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
             old =
                 Manifest.Read(Folder)
                 ?? throw new DryadException(
-                    $"The folder '{Folder}' holds files that DryadNet did not write, such as '{foreign.Uri[Folder.Length..]}'. "
-                        + "Empty it, or write to another folder."
+                    PartNames.IsPart(Uris.Name(foreign.Uri)) && FolderValue.IsOne(Uris.Name(Folder))
+                        ? $"The folder '{Folder}' is a partition of a larger output. Write that output's folder instead, with PartitionBy "
+                            + "and the mode ReplacePartitions or Append."
+                        : $"The folder '{Folder}' holds files that DryadNet did not write, such as '{foreign.Uri[Folder.Length..]}'. "
+                            + "Empty it, or write to another folder."
                 );
         }
 
         var contents = new FolderContents(Folder);
         if (old is { IsCommitted: true } && !Includes(old))
         {
+            StrayParts.Refuse(Folder, old, contents.Paths);
             old = Sink.Mode == WriteMode.ErrorIfExists ? throw AlreadyExists() : old.WithoutDropped(Folder, contents.Has);
             _rules.CheckBeforeWriting(old, contents);
         }

@@ -62,6 +62,7 @@ internal sealed class FolderRules(FileSink sink)
     /// <summary>The columns of the folder once the job's parts lie beside those kept. It throws if no type could read them all.</summary>
     public StoredColumn[]? Columns(Manifest? kept)
     {
+        RefuseOtherKindsOfFolders(kept);
         StoredColumn[]? own = sink.Columns();
         if (own is null || kept is not { Parts: [_, ..] })
         {
@@ -116,6 +117,21 @@ internal sealed class FolderRules(FileSink sink)
         while ((path = Uris.Parent(path)).Length > 0)
         {
             yield return path;
+        }
+    }
+
+    private void RefuseOtherKindsOfFolders(Manifest? kept)
+    {
+        string[] kinds = kept is { Parts: [_, ..], PartitionKinds: { } known } ? known : [];
+        foreach ((string name, string before, string now) in sink.FolderNames.Zip(kinds, sink.FolderKinds))
+        {
+            if (before != now)
+            {
+                throw new DryadException(
+                    $"Cannot add rows to '{Folder}': '{name}' is {before} in the old rows and {now} in the new. "
+                        + "Write the folder's own type, or write another folder."
+                );
+            }
         }
     }
 

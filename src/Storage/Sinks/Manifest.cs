@@ -15,6 +15,7 @@ namespace DryadNet.Storage;
 /// <param name="Parts">The parts, in the order in which they were written.</param>
 /// <param name="Table">For a table, what it knows of itself.</param>
 /// <param name="Columns">The columns of the parts, if their format has any. Version 1 does not say them.</param>
+/// <param name="PartitionKinds">The <see cref="StoredColumn.Kind"/> of the members that became folders, if it is known.</param>
 internal sealed record Manifest(
     string Commit,
     string Format,
@@ -22,7 +23,8 @@ internal sealed record Manifest(
     string[] PartitionBy,
     ManifestPart[] Parts,
     JsonElement? Table = null,
-    StoredColumn[]? Columns = null
+    StoredColumn[]? Columns = null,
+    string[]? PartitionKinds = null
 )
 {
     public const string FileName = "_dryad.json";

@@ -54,9 +54,11 @@ internal static class FileListing
         }
 
         List<InputFile> files = [.. found.Values.Where(file => glob.Matches(file.Uri) && CountsUnlisted(file.Uri))];
+        ILookup<string?, string> byOwner = (outputs.Count == 0 ? [] : found.Keys.Where(glob.Matches)).ToLookup(Owner);
         bool hasEmptyOutput = false;
         foreach ((string folder, Manifest manifest) in outputs)
         {
+            StrayParts.RefuseInPartitions(folder, manifest, byOwner[folder]);
             ManifestPart[] parts = manifest.WithoutDropped(folder, part => found.ContainsKey(part) || !glob.Matches(part)).Parts;
             hasEmptyOutput |= manifest.IsCommitted && parts.Length == 0;
             int partitionFolders = manifest.PartitionFolders();
@@ -75,9 +77,11 @@ internal static class FileListing
 
         return files.Count > 0 || hasEmptyOutput ? files : throw NoMatch(path);
 
+        string? Owner(string uri) => Above(uri).FirstOrDefault(outputs.ContainsKey);
+
         bool CountsUnlisted(string uri) =>
-            Above(uri).Select(outputs.GetValueOrDefault).FirstOrDefault(manifest => manifest is not null) is not { } owner
-            || (!PartNames.IsPart(Uris.Name(uri)) && (glob.SpellsExtension || ForeignFiles.IsData(uri, owner.Format)));
+            Owner(uri) is not { } owner
+            || (!PartNames.IsPart(Uris.Name(uri)) && (glob.SpellsExtension || ForeignFiles.IsData(uri, outputs[owner].Format)));
     }
 
     private static DryadException NoMatch(string path) =>

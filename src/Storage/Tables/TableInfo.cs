@@ -47,7 +47,7 @@ internal sealed record TableInfo(
             return Manifest.Read(folder) switch
             {
                 { Table: not null, PartitionBy: [] } manifest => (manifest, Of(manifest)),
-                { Table: not null } manifest => (manifest.WithoutDropped(folder, FindParts(folder).ContainsKey), Of(manifest)),
+                { Table: not null } manifest => (WithoutDropped(folder, manifest), Of(manifest)),
                 { IsCommitted: true } other => throw new DryadException(
                     $"'{folder}' holds {other.Format} files, not a table. Read it with the Read method of that format."
                 ),
@@ -103,6 +103,13 @@ internal sealed record TableInfo(
 
         bool IsSame(LayoutKey key) =>
             Schema.At(key.Path) is int stored && other.At(key.Path) is int own && Schema.IsSame(stored, other, own);
+    }
+
+    private static Manifest WithoutDropped(string folder, Manifest manifest)
+    {
+        Dictionary<string, InputFile> found = FindParts(folder);
+        StrayParts.RefuseInPartitions(folder, manifest, found.Keys);
+        return manifest.WithoutDropped(folder, found.ContainsKey);
     }
 }
 

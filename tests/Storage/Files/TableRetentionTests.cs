@@ -35,6 +35,17 @@ public sealed class TableRetentionTests : IDisposable
         Assert.Contains($"{Path.GetFileName(part)}' is missing", Assert.Throws<DryadException>(Ids).Message);
     }
 
+    [Fact]
+    public void FolderThatIsRenamed_IsRefused_AndKeepsItsRows()
+    {
+        Directory.Move(_folder["Day=1"], _folder["Day=10"]);
+
+        Assert.Contains("from 'Day=1/part-", Assert.Throws<DryadException>(Ids).Message);
+        Assert.Contains("Undo that", Assert.Throws<DryadException>(() => Write(WriteMode.Append, new Sale(4, 3))).Message);
+        Directory.Move(_folder["Day=10"], _folder["Day=1"]);
+        Assert.Equal([1, 2, 3], Ids());
+    }
+
     private void Write(WriteMode mode, params Sale[] sales) =>
         WriteAll(new TableSink<Sale>(_folder.Path, new() { Mode = mode, PartitionBy = ["Day"] }), sales);
 

@@ -86,6 +86,10 @@ public sealed class FolderColumnTests : IDisposable
     }
 
     [Fact]
+    public void WordForNull_GivesAMemberItsDefault() =>
+        Assert.Equal([new(1, 7)], ReadAll<Defaulted>(new CsvSource<Defaulted>(_folder.Write("k=NULL/a.csv", "id\n1\n"), new())));
+
+    [Fact]
     public void Value_IsSpelledAsACell()
     {
         Assert.Equal([true, true], FromFolder<bool>("t"));
@@ -107,6 +111,8 @@ public sealed class FolderColumnTests : IDisposable
     private sealed record Named(int Id, string Name);
 
     private sealed record Aliased([property: Column("key")] int Id, string Name);
+
+    private sealed record Defaulted(int Id, int K = 7);
 
     private sealed record Keyed<T>(int Id, T K);
 }

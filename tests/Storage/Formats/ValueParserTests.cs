@@ -69,6 +69,31 @@ public sealed class ValueParserTests
     }
 
     [Theory]
+    [InlineData("838:59:59", "34.22:59:59")]
+    [InlineData("-26:03:00", "-1.02:03:00")]
+    [InlineData("3 days", "3.00:00:00")]
+    [InlineData("3 days 01:00:00", "3.01:00:00")]
+    [InlineData("1 day, 2:03:04.5", "1.02:03:04.5000000")]
+    [InlineData("0 days 00:00:00.000000100", "00:00:00.0000001")]
+    [InlineData("-1 days +23:00:00", "-01:00:00")]
+    [InlineData("-1 day, 23:00:00", "-01:00:00")]
+    [InlineData("-1 days -02:00:00", "-1.02:00:00")]
+    [InlineData("P1DT2H3M4S", "1.02:03:04")]
+    [InlineData("P-1DT23H0M0S", "-01:00:00")]
+    [InlineData("-PT93784.25S", "-1.02:03:04.2500000")]
+    [InlineData("PT-1H-30M", "-01:30:00")]
+    [InlineData("", null)]
+    [InlineData("P", null)]
+    [InlineData("P1M", null)]
+    [InlineData("P1DT", null)]
+    [InlineData("1 mon 3 days", null)]
+    [InlineData("25:00", null)]
+    [InlineData("25:61:00", null)]
+    [InlineData("99999999 days", null)]
+    public void Durations_AreReadAsDatabasesAndPandasWriteThem(string text, string? expected) =>
+        Assert.Equal(expected, Parse<TimeSpan>(text)?.ToString());
+
+    [Theory]
     [InlineData("1,5", null)]
     [InlineData("1,234", null)]
     [InlineData("1,5", "en-US")]
@@ -99,7 +124,7 @@ public sealed class ValueParserTests
     public void OtherValues_AreNotStretched()
     {
         Assert.Null(Parse<int>("1.000"));
-        Assert.Null(Parse<TimeSpan>("25:00:00"));
+        Assert.Equal(TimeSpan.FromHours(25), Parse<TimeSpan>("25:00:00"));
         Assert.Null(Parse<Color>("Red,Green"));
         Assert.Null(Parse<DateOnly>("2025-01-01 10:00:00"));
         Assert.Equal(double.NegativeInfinity, Parse<double>("-inf"));
