@@ -50,5 +50,5 @@ internal sealed class CsvNulls
         _unquoted.Contains(cell) && (!_markOnly || cell.IsEmpty || rows.HasOnlyFirstCell(row));
 
     /// <summary>For the content of a cell that did not parse. Some programs quote every cell, even those that stand for null.</summary>
-    public bool IsNullIfNoValue(ReadOnlySpan<byte> text) => _ifNoValue.ContainsTrimmed(text);
+    public bool IsNullIfNoValue(ReadOnlySpan<byte> text) => _ifNoValue.Contains(text) || _ifNoValue.ContainsTrimmed(text);
 }

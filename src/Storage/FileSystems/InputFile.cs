@@ -14,6 +14,9 @@ internal sealed record InputFile(string Uri, long Length, string Version)
     /// <summary>For a part of a folder, its <see cref="BlockChecksums"/>, against which every read is checked.</summary>
     public byte[]? Checksums { get; init; }
 
+    /// <summary>For a part of a folder, what its format says of it in the manifest.</summary>
+    public string? Note { get; init; }
+
     /// <summary>Whether it is a part that a manifest lists with no checksums. For text, that means that release 0.1.0 wrote it.</summary>
     public bool IsUncheckedPart { get; init; }
 

@@ -111,7 +111,11 @@ internal static partial class Misfits
             .. CultureInfo
                 .GetCultures(CultureTypes.SpecificCultures)
                 .Where(culture => CommonCultures.Contains(culture.Name))
-                .OrderBy(culture => IsDate<T>() && text.AsSpan().IndexOf(Encoding.UTF8.GetBytes(culture.DateTimeFormat.DateSeparator)) < 0)
+                .OrderBy(culture =>
+                    IsDate<T>()
+                    && !DayAndMonthName().IsMatch(Encoding.UTF8.GetString(text))
+                    && text.AsSpan().IndexOf(Encoding.UTF8.GetBytes(culture.DateTimeFormat.DateSeparator)) < 0
+                )
                 .ThenBy(culture => Array.IndexOf(CommonCultures, culture.Name))
                 .Select(culture => (culture.Name, Value: ValueParser.For<T>(culture).TryParse(text, out T value) ? value : (object?)null))
                 .Where(reading => reading.Value is not null)
@@ -121,6 +125,10 @@ internal static partial class Misfits
                     + ((IFormattable)reading.Value!).ToString(ValueFormatter.FormatOf(typeof(T)), CultureInfo.InvariantCulture)
                 ),
         ];
+
+    /// <summary>As in Excel's 14-Mar-25, whose hyphens say nothing of the culture.</summary>
+    [GeneratedRegex(@"^\s*\d+\W\p{L}{3}")]
+    private static partial Regex DayAndMonthName();
 
     [GeneratedRegex(@"^[-+(]?[\d.,'\s]+\)?$")]
     private static partial Regex DigitsAndSeparators();

@@ -27,11 +27,13 @@ internal sealed partial class ParquetFile : IDisposable
         _stream = new Ranges(file.OpenRaw());
         try
         {
+            _stream.CheckedEnd = FooterChecksum.ReadEnd(_stream.Stored);
             using var properties = ReaderProperties.GetDefaultReaderProperties();
             properties.EnableBufferedStream();
             properties.EnablePageChecksumVerification();
             properties.BufferSize = Math.Clamp(AllBuffersBytes / Math.Max(columnsAtOnce, 1), LeastBufferBytes, MostBufferBytes);
             Reader = new ParquetFileReader(_stream, properties, leaveOpen: true);
+            _stream.CheckedEnd = [];
             Schema = Reader.FileMetaData.Schema;
             Root = ParquetNode.Of(Schema);
         }
@@ -41,6 +43,11 @@ internal sealed partial class ParquetFile : IDisposable
             {
                 throw Unreadable(e);
             }
+        }
+        catch
+        {
+            Dispose();
+            throw;
         }
     }
 
@@ -150,6 +157,9 @@ internal sealed partial class ParquetFile : IDisposable
 
         public ExceptionDispatchInfo? Failure { get; private set; }
 
+        /// <summary>The last bytes of the file, if they have been fetched already.</summary>
+        public byte[] CheckedEnd { get; set; } = [];
+
         public override bool CanSeek => true;
 
         public override long Length => stored.Length;
@@ -164,6 +174,13 @@ internal sealed partial class ParquetFile : IDisposable
 
         public override int Read(Span<byte> buffer)
         {
+            if (Length - Position is > 0 and long left && left <= CheckedEnd.Length && left >= buffer.Length)
+            {
+                CheckedEnd.AsSpan(CheckedEnd.Length - (int)left, buffer.Length).CopyTo(buffer);
+                Position += buffer.Length;
+                return buffer.Length;
+            }
+
             try
             {
                 stored.End = stored.Position + buffer.Length;

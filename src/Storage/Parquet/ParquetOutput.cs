@@ -65,6 +65,9 @@ internal sealed class ParquetOutput : IDisposable
         _writer = new ParquetFileWriter(_stream, schema, properties, _metadata, leaveOpen: true);
     }
 
+    /// <summary>The checksum of what follows the last row group, once the file is finished.</summary>
+    public FooterChecksum? Footer => _stream.Footer;
+
     /// <summary>A column of the current row group, which this starts if there is none.</summary>
     public ColumnWriter Column(int index)
     {
@@ -103,6 +106,7 @@ internal sealed class ParquetOutput : IDisposable
             _metadata[TimeKinds.MetadataKey] = string.Join(' ', _kindsOfGroups);
         }
 
+        _stream.Footer = new FooterChecksum();
         _writer.Close();
         _stream.Failure?.Throw();
     }
@@ -142,11 +146,14 @@ internal sealed class ParquetOutput : IDisposable
 
         public ExceptionDispatchInfo? Failure { get; private set; }
 
+        public FooterChecksum? Footer { get; set; }
+
         public override long Length => _position;
 
         public override void Write(ReadOnlySpan<byte> buffer)
         {
             _position += buffer.Length;
+            Footer?.Append(buffer);
             try
             {
                 stream.Write(Failure is null ? buffer : []);

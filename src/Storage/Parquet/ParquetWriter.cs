@@ -19,6 +19,8 @@ internal sealed class ParquetWriter<T> : FormatWriter<T>
         _output = new ParquetOutput(stream, (GroupNode)_shredder.Node, _shredder.Leaves.Length, compression, filesAtOnce, context);
     }
 
+    public override string? Note => _output.Footer?.ToString();
+
     public override void Write(ReadOnlySpan<T> elements)
     {
         foreach (T element in elements)

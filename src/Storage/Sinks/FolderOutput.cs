@@ -117,7 +117,19 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
         }
     }
 
-    protected override void Begin() => _began = Inspect().Old;
+    protected override void Begin()
+    {
+        (Manifest? old, FolderContents contents) = Inspect();
+        _began = old;
+
+        // The staging area of a killed job is about to be removed. Then only the missing mark tells its parts from a user's copies.
+        if (old is not null && contents.Unlisted(old).Select(PartNames.Token).Distinct().Any(IsStaging))
+        {
+            Store.Delete(Folder, [Folder + SuccessName]);
+        }
+    }
+
+    private bool IsStaging(string token) => Store.HasFolder($"{Folder}{StagingPrefix}{token}/");
 
     private int Generation(Manifest? old) => old is { IsCommitted: true } && _rules.Adds ? old.Generation + 1 : 0;
 
@@ -276,6 +288,5 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
     /// <summary>
     /// After this job's commit, whether a part may belong to a later job that is committing now, whose staging area still exists.
     /// </summary>
-    private bool IsLater(string path) =>
-        Store.HasFolder($"{Folder}{StagingPrefix}{PartNames.Token(path)}/") || Manifest.Read(Folder)?.Commit != Token;
+    private bool IsLater(string path) => IsStaging(PartNames.Token(path)) || Manifest.Read(Folder)?.Commit != Token;
 }

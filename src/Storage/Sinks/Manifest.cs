@@ -144,6 +144,7 @@ internal sealed record ManifestPart(string Path, int Partition, long Bytes, long
             ? file with
             {
                 Checksums = Checksums,
+                Note = Note,
                 IsUncheckedPart = Checksums is null,
             }
             : throw file.Damaged($"it has {file.Length} bytes instead of {Bytes}");

@@ -86,6 +86,36 @@ public sealed class FolderOfRecordsTests : IDisposable
         );
     }
 
+    [Fact]
+    public void FlippedBitInAParquetFooter_IsRefusedWithThePartsName()
+    {
+        Write("parquet", "out/", new Sale(1, 2.5m));
+        string part = Directory.GetFiles(_folder["out"], "part-*").MaxBy(file => new FileInfo(file).Length);
+        byte[] good = File.ReadAllBytes(part);
+        int footerBytes = BitConverter.ToInt32(good, good.Length - 8) + 8;
+        for (int at = good.Length - footerBytes; at < good.Length; at += 23)
+        {
+            File.WriteAllBytes(part, [.. good[..at], (byte)(good[at] ^ 4), .. good[(at + 1)..]]);
+            Assert.Contains(
+                $"{Path.GetFileName(part)}' has been damaged",
+                Assert.ThrowsAny<DryadException>(() => Read<Sale>("parquet", "out/").Count(sale => sale.Id == 1)).Message
+            );
+        }
+
+        File.WriteAllBytes(part, good);
+        Assert.Equal([new(1, 2.5m)], Read<Sale>("parquet", "out/"));
+    }
+
+    [Theory]
+    [MemberData(nameof(Formats))]
+    public void Condition_OnAFolderAboveAnOutput_StillSeesItsColumn(string format)
+    {
+        Write(format, "price=9/out/", new Sale(1, 2.5m), new() { PartitionBy = ["Id"] });
+
+        Assert.Equal([new(1, 2.5m)], Read<Sale>(format, "price=9/out/").Where(sale => sale.Price == 2.5m && sale.Id == 1));
+        Assert.Empty(Read<Sale>(format, "price=9/out/").Where(sale => sale.Id == 2));
+    }
+
     private void Write<T>(string format, string name, T row, WriteOptions write = null)
     {
         IQueryable<T> rows = _context.From([row]);
