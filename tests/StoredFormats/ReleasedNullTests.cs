@@ -62,7 +62,8 @@ public sealed class ReleasedNullTests : IDisposable
 
     private static string Show(IEnumerable<Row> rows) => JsonSerializer.Serialize(rows.ToArray());
 
-    private string Refusal<T>() => Assert.ThrowsAny<DryadException>(() => _context.ReadJsonLines<T>(_copy["nulls-v1/plain"]).Count()).Message;
+    private string Refusal<T>() =>
+        Assert.ThrowsAny<DryadException>(() => _context.ReadJsonLines<T>(_copy["nulls-v1/plain"]).Count()).Message;
 
     private sealed record Inner(string Name);
 

@@ -3,10 +3,11 @@ using System.Text.RegularExpressions;
 
 namespace DryadNet.Storage.Mapping;
 
-/// <summary>Reads durations as .NET, databases, pandas and ISO 8601 write them. Months and years have no fixed length, and are refused.</summary>
+/// <summary>Reads durations as .NET, databases, pandas and ISO 8601 write them. Months and years are refused.</summary>
 internal sealed partial class DurationParser : ValueParser<TimeSpan>
 {
-    public override string Advice => "A duration is written as 1.02:03:04, 26:03:04, 1 day 02:03:04 or P1DT2H3M4S, with no months or years.";
+    public override string Advice =>
+        "A duration is written as 1.02:03:04, 26:03:04, 1 day 02:03:04 or P1DT2H3M4S, with no months or years.";
 
     public override bool TryParse(ReadOnlySpan<byte> text, out TimeSpan value)
     {
@@ -32,7 +33,8 @@ internal sealed partial class DurationParser : ValueParser<TimeSpan>
         value = fits ? new TimeSpan((long)ticks) : default;
         return fits;
 
-        decimal Part(string name) => match.Groups[name] is { Success: true } part ? decimal.Parse(part.ValueSpan, CultureInfo.InvariantCulture) : 0;
+        decimal Part(string name) =>
+            match.Groups[name] is { Success: true } part ? decimal.Parse(part.ValueSpan, CultureInfo.InvariantCulture) : 0;
 
         int Sign(string name) => match.Groups[name].Success ? -1 : 1;
     }

@@ -105,7 +105,7 @@ internal sealed record Manifest(
             };
     }
 
-    /// <summary>The <see cref="InputFile.PartitionFolders"/> of its parts: none if another member's column is named like a folder.</summary>
+    /// <summary>The <see cref="InputFile.PartitionFolders"/> of its parts: none if a column is named like a folder.</summary>
     public int PartitionFolders() =>
         PartitionBy.Any(folder => Columns?.Any(column => ColumnNames.AreAlike(folder, column.Name)) == true) ? 0 : PartitionBy.Length;
 
