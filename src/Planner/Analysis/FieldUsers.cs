@@ -5,8 +5,12 @@ namespace DryadNet.Planner.Analysis;
 /// <summary>Finds the program's methods that name a field, in order to tell whether code outside a job can see or fill it.</summary>
 internal static class FieldUsers
 {
-    private static readonly MemberCache<FieldInfo, MethodBase[]> Known = new(field => Find(field, field.IsPrivate, uses => uses.Read.Concat(uses.Written)));
-    private static readonly MemberCache<MethodBase, MethodBase[]> Calling = new(method => Find(method, method.IsPrivate, uses => uses.Calls));
+    private static readonly MemberCache<FieldInfo, MethodBase[]> Known = new(field =>
+        Find(field, field.IsPrivate, uses => uses.Read.Concat(uses.Written))
+    );
+    private static readonly MemberCache<MethodBase, MethodBase[]> Calling = new(method =>
+        Find(method, method.IsPrivate, uses => uses.Calls)
+    );
 
     public static MethodBase[] Users(this FieldInfo field) => Known[field];
 
@@ -31,6 +35,11 @@ internal static class FieldUsers
         IEnumerable<Type> outermost = isPrivate
             ? [owner]
             : OwnCode.AssembliesAround(owner).SelectMany(OwnCode.TypesOf).Where(type => !type.IsNested).Append(owner);
-        return [.. outermost.SelectMany(TypeFacts.MethodsWithin).Where(method => named(MethodUses.Of(method)).Any(member.HasSameMetadataDefinitionAs))];
+        return
+        [
+            .. outermost
+                .SelectMany(TypeFacts.MethodsWithin)
+                .Where(method => named(MethodUses.Of(method)).Any(member.HasSameMetadataDefinitionAs)),
+        ];
     }
 }

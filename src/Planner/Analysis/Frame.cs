@@ -162,7 +162,10 @@ internal sealed class Frame(MethodBase? method)
     {
         Type declared = receiver?.IsByRef == true ? receiver.GetElementType()! : receiver ?? method.DeclaringType!;
         declared = method.DeclaringType!.IsAssignableFrom(declared) ? declared : method.DeclaringType;
-        return !declared.IsOwn() || method.IsFinal
+
+        // These two are callbacks, which the program implements in order to note what it is told.
+        bool isFollowed = declared.IsOwn() || declared.DefinitionName() is "System.IProgress`1" or "System.IObserver`1";
+        return !isFollowed || method.IsFinal
             ? [method]
             : OwnCode.Subtypes(declared).Select(type => OwnCode.Implementation(type, method)).Distinct().Take(MostOverrides);
     }

@@ -51,6 +51,7 @@ internal sealed class JobAnalysis
 
         Refusals.CheckTreeNodes(columns, reach);
         Refusals.CheckPrincipal(reach);
+        Refusals.CheckTypeDescriptor(reach);
         TestedFiles.Check(code, lambdas.Select(lambda => lambda.Flow), reach, extraFiles);
         if (reach.Methods.Any(method => method.Name == nameof(Assembly.GetEntryAssembly)))
         {

@@ -61,7 +61,7 @@ internal sealed class JobStatics(Reach reach, JobValues values, List<Change> cha
         }
 
         // A value can lead to more code, which can read more statics, or more members of one.
-        for (int methods = -1; methods != reach.Methods.Count + reach.Read.Count;)
+        for (int methods = -1; methods != reach.Methods.Count + reach.Read.Count; )
         {
             reach.Complete();
             (methods, _refusal) = (reach.Methods.Count + reach.Read.Count, null);
@@ -251,10 +251,16 @@ internal sealed class JobStatics(Reach reach, JobValues values, List<Change> cha
         !reach.Written.Contains(path.Root)
         || value is CancellationTokenSource { IsCancellationRequested: true }
         || (value is Delegate && place.Member is FieldInfo { IsInitOnly: false })
-        || (HasEntries(value) && !IsChanged(path) && !FillsMemoryCache(value) && !((FieldInfo)path.Root).IsKeptTo(reach.Methods.Contains));
+        || (
+            HasEntries(value)
+            && !IsChanged(path)
+            && !FillsMemoryCache(path, value)
+            && !((FieldInfo)path.Root).IsKeptTo(reach.Methods.Contains)
+        );
 
-    private bool FillsMemoryCache(object value) =>
+    private bool FillsMemoryCache(Place path, object value) =>
         value.GetType().Name == "MemoryCache"
+        && !HandleSetUp.SetsEntries(path.Field ?? (FieldInfo)path.Root, reach)
         && reach.Methods.Any(method => !method.IsOwn() && method.Name is "GetOrCreate" or "GetOrCreateAsync" or "Set" or "CreateEntry");
 
     private List<StaticValue> InOrder()

@@ -120,7 +120,7 @@ internal static class LibraryMethods
 
     /// <summary>Whether what it returns has the very items of its first argument, so that changing one changes the other.</summary>
     private static bool IsView(MethodBase method) =>
-        method.Name is "GetEnumerator" or "AsSpan" or "get_Values"
+        method.Name is "GetEnumerator" or "AsSpan" or "get_Values" or "get_Writer"
         || (method.Name == "op_Implicit" && method.DeclaringType!.Name is "Span`1" or "ReadOnlySpan`1")
         || method is { Name: "get_Rows", DeclaringType.Name: "DataTable" };
 
@@ -154,7 +154,11 @@ internal static class LibraryMethods
     private static string? RemedyForProcessValue(MethodBase method, Flow[] arguments) =>
         (method.DeclaringType!.Name, method.Name) switch
         {
-            ("Environment", "GetCommandLineArgs" or "get_CommandLine" or "get_CurrentDirectory") or ("Directory", "GetCurrentDirectory") =>
+
+            ("Environment", "GetCommandLineArgs" or "get_CommandLine" or "get_CurrentDirectory")
+            or
+            ("Directory", "GetCurrentDirectory")
+            or ("Activity", "GetBaggageItem" or "get_Baggage" or "get_TraceId" or "get_Id") =>
                 "Read it into a variable or a static before the query.",
             ("Path", "GetFullPath") when arguments.Length == 1 => "Pass the folder that the path is relative to as a second argument.",
             _ when IsProcessHash(method, arguments) =>
@@ -179,11 +183,10 @@ internal static class LibraryMethods
         return !(
             hashed is { IsPrimitive: true } or { IsEnum: true }
             || hashed
-                is
-            {
-                Namespace: "System",
-                Name: "Decimal" or "Guid" or "DateTime" or "DateTimeOffset" or "TimeSpan" or "DateOnly" or "TimeOnly"
-            }
+                is {
+                    Namespace: "System",
+                    Name: "Decimal" or "Guid" or "DateTime" or "DateTimeOffset" or "TimeSpan" or "DateOnly" or "TimeOnly"
+                }
         );
     }
 }

@@ -77,7 +77,9 @@ internal sealed class MethodFlow
 
     /// <summary>Two hashes of one process are equal in every process or in none, but for collisions.</summary>
     public static Flow Compare(Flow left, Flow right) =>
-        left.OfProcess is not null && right.OfProcess is not null ? left.With(right).WithoutProcessValues().Computed() : left.With(right).Computed();
+        left.OfProcess is not null && right.OfProcess is not null
+            ? left.With(right).WithoutProcessValues().Computed()
+            : left.With(right).Computed();
 
     private MethodSummary Run(Step[] body)
     {
@@ -207,7 +209,10 @@ internal sealed class MethodFlow
                 _frame.Assign(_variables[variable], given[0]);
                 return null;
             case "stfld":
-                _frame.Store(Frame.AddressOf(given[0], field), MethodUses.KeepsHashCode(field!) ? given[1].WithoutProcessValues() : given[1]);
+                _frame.Store(
+                    Frame.AddressOf(given[0], field),
+                    MethodUses.KeepsHashCode(field!) ? given[1].WithoutProcessValues() : given[1]
+                );
                 return null;
             case "stsfld" when !IsCompilersCache(field!):
                 _frame.Store(Flow.At(new Place(field!)), given[0]);

@@ -49,7 +49,7 @@ internal static class Mutators
             "IEnumerator" => name == "MoveNext" && Array.Exists(arguments[0].Is, HoldsEnumerator),
             _ => isCollection && StartsWithAny(name, "Dequeue", "Pop", "Take", "AddOrUpdate", "Update"),
         };
-        if (!usesOldValue && !(isCollection ? ChangesCollection(name) : ChangesOther(method)))
+        if (!usesOldValue && !(isCollection ? ChangesCollection(name) : ChangesOther(method, arguments[0].Type)))
         {
             return null;
         }
@@ -91,13 +91,15 @@ internal static class Mutators
         StartsWithAny(name, "Add", "Insert", "Remove", "Clear", "Push", "Enqueue", "Sort", "Reverse", "Set", "set_Item")
         || name.EndsWith("With", StringComparison.Ordinal);
 
-    private static bool ChangesOther(MethodBase method) =>
+    private static bool ChangesOther(MethodBase method, Type? receiver) =>
         method.DeclaringType switch
         {
             { Name: "Interlocked" } => method.Name is "Exchange" or "CompareExchange",
             { Name: "Volatile" } => method.Name == "Write",
             { Name: "Array" } => method.Name is "Sort" or "Reverse" or "Fill" or "Clear" or "Resize" or "SetValue",
             { Name: "Span`1" } => method.Name is "Fill" or "Clear",
+            { Name: "ChannelWriter`1" } => method.Name is "TryWrite" or "WriteAsync",
+            { Namespace: "System.IO" } => receiver?.Name is "StringWriter" or "MemoryStream" && StartsWithAny(method.Name, "Write"),
             { Name: "HashAlgorithm" } => method.Name == "ComputeHash",
             { Name: "StringBuilder" } or { Namespace: "System.Xml.Linq" or "System.Text.Json.Nodes" or "System.Data" } => !method.IsStatic
                 && StartsWithAny(method.Name, "Add", "Append", "Insert", "Remove", "Replace", "Clear", "Set", "set_"),

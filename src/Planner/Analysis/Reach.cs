@@ -172,7 +172,9 @@ internal sealed class Reach
             ?
             [
                 .. type.GetFields(BindingFlags.Static | BindingFlags.Public),
-                .. type.GetProperties(BindingFlags.Static | BindingFlags.Public).Select(property => property.GetMethod).OfType<MethodInfo>(),
+                .. type.GetProperties(BindingFlags.Static | BindingFlags.Public)
+                    .Select(property => property.GetMethod)
+                    .OfType<MethodInfo>(),
             ]
             : [];
 

@@ -66,6 +66,25 @@ internal static class Refusals
         }
     }
 
+    /// <summary>What the program registers with TypeDescriptor stays in its process.</summary>
+    public static void CheckTypeDescriptor(Reach reach)
+    {
+        if (
+            reach.Methods.FirstOrDefault(method => method.DeclaringType!.Name == "TypeDescriptor" && !method.IsOwn()) is { } used
+            && used.DeclaringType!.GetMember("Add*", BindingFlags.Public | BindingFlags.Static)
+                .OfType<MethodBase>()
+                .SelectMany(FieldUsers.Callers)
+                .FirstOrDefault(caller => !reach.Methods.Contains(caller))
+                is { } outside
+        )
+        {
+            throw new DryadPlanException(
+                $"The query's code calls {LibraryMethods.Name(used)}, but workers lack what {LibraryMethods.Name(outside)} registers with "
+                    + "TypeDescriptor. Put the attribute on the class, or register it in a static constructor that the query's code runs."
+            );
+        }
+    }
+
     private static bool LooksUpward(MethodBase method) =>
         method.Name
             is "get_Parent"

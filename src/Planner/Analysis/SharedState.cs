@@ -26,10 +26,10 @@ internal sealed class SharedState(Reach reach, List<Change> all, HashSet<Type> h
                     throw new DryadPlanException($"{origin} {Describe(change)}");
                 }
             }
-            else if (!folds && HeldMember(change) is { } member)
+            else if (!folds && (HeldMember(change) ?? HeldCollection(change, call)) is { } member)
             {
                 throw new DryadPlanException(
-                    $"{origin} changes '{member.DeclaringType!.Display()}.{member.SourceName()}' of an element that was given to From. Workers "
+                    $"{origin} changes {member} of an element that was given to From. Workers "
                         + "would change copies, and a retry would change the program's own objects twice. Return a new object, as 'with' does."
                 );
             }
@@ -97,11 +97,22 @@ internal sealed class SharedState(Reach reach, List<Change> all, HashSet<Type> h
         && field.IsKeptTo(user => same.Exists(other => other.In!.HasSameMetadataDefinitionAs(user)));
 
     /// <summary>The member that it changes in an object of the program's collection, other than to fill it on first use.</summary>
-    private FieldInfo? HeldMember(Change change) =>
+    private string? HeldMember(Change change) =>
         change is { Subject: { IsOfElement: true, Field: { DeclaringType: { IsValueType: false } owner } member }, IsMemo: false }
         && (!change.IsMadeOnce || change.Accumulates)
         && !MethodUses.KeepsHashCode(member)
         && held.Any(owner.IsAssignableFrom)
-            ? member
+            ? $"'{owner.Display()}.{member.SourceName()}'"
+            : null;
+
+    /// <summary>The same for an element that is itself an array or a list.</summary>
+    private string? HeldCollection(Change change, Expression call) =>
+        change is { Target.IsItem: true, IsMemo: false }
+        && change.Subject == Place.Element
+        && call is MethodCallExpression { Arguments: [var source, ..] }
+        && source.Type.ElementType() is { } element
+        && (element.IsArray || Mutators.IsCollection(element))
+        && held.Contains(element)
+            ? "the items"
             : null;
 }

@@ -21,7 +21,8 @@ internal static partial class TestedFiles
         }
     }
 
-    private static bool IsTest(MethodBase method) => method.Name is "Exists" or "get_Exists" && method.DeclaringType!.Namespace == "System.IO";
+    private static bool IsTest(MethodBase method) =>
+        method.Name is "Exists" or "get_Exists" && method.DeclaringType!.Namespace == "System.IO";
 
     private static void CheckNames(JobCode code, IEnumerable<LambdaFlow> lambdas, Reach reach, IReadOnlyList<string> extraFiles)
     {
@@ -46,7 +47,9 @@ internal static partial class TestedFiles
             .SelectMany(lambda => lambda.Result.From)
             .Concat(reach.Statics.Select(field => new Place(field)))
             .SelectMany(place => place.Values())
-            .Concat(code.Collections.Where(rows => rows.Element == typeof(string)).SelectMany(rows => rows.Items.Cast<object?>().Take(MostRows)))
+            .Concat(
+                code.Collections.Where(rows => rows.Element == typeof(string)).SelectMany(rows => rows.Items.Cast<object?>().Take(MostRows))
+            )
             .Concat(nodes.Select(node => (node as CapturedValue)?.Value));
         string[] names =
         [
@@ -82,7 +85,7 @@ internal static partial class TestedFiles
     private static HashSet<MethodBase> Called(IEnumerable<MethodBase> roots)
     {
         HashSet<MethodBase> all = [.. roots];
-        for (Queue<MethodBase> pending = new(all); pending.TryDequeue(out MethodBase? method);)
+        for (Queue<MethodBase> pending = new(all); pending.TryDequeue(out MethodBase? method); )
         {
             foreach (MethodBase called in MethodUses.Of(method).Calls.Where(called => !called.Name.Contains(">b__") && all.Add(called)))
             {
@@ -105,18 +108,24 @@ internal static partial class TestedFiles
         literals
             .Where(literal => !literal.Contains('*'))
             .Select(literal => Hole().Replace(literal, "*"))
-            .Concat(literals.Zip(literals.Skip(1)).Where(pair => pair.Second.StartsWith('.')).Select(pair => $"{pair.First}*{pair.Second}"));
+            .Concat(
+                literals.Zip(literals.Skip(1)).Where(pair => pair.Second.StartsWith('.')).Select(pair => $"{pair.First}*{pair.Second}")
+            );
 
     private static IEnumerable<string> Matches(string home, string name)
     {
         string path = Path.GetFullPath(name, home);
         return Path.Exists(path) ? [path]
-            : Path.GetFileName(path) is var last && last.Contains('*') && Path.GetDirectoryName(path) is { } folder && Directory.Exists(folder)
+            : Path.GetFileName(path) is var last
+            && last.Contains('*')
+            && Path.GetDirectoryName(path) is { } folder
+            && Directory.Exists(folder)
                 ? Directory.EnumerateFileSystemEntries(folder, last, new EnumerationOptions())
             : [];
     }
 
-    private static bool IsWithin(string path, string folder) => Path.GetRelativePath(folder, path).Split(Path.DirectorySeparatorChar)[0] != "..";
+    private static bool IsWithin(string path, string folder) =>
+        Path.GetRelativePath(folder, path).Split(Path.DirectorySeparatorChar)[0] != "..";
 
     [GeneratedRegex(@"\{\d[^}]*\}")]
     private static partial Regex Hole();

@@ -89,10 +89,17 @@ internal sealed class Captures : TreeVisitor
             return Once(new TreeKey(owner, field), () => Capture(field.GetValue(table), node.Type, node.Member.Name));
         }
 
-        if (owner is CapturedValue { Value: CancellationTokenSource source } && node.Member.DeclaringType == typeof(CancellationTokenSource) && _variables.ReadsNow(owner))
+        if (
+            owner is CapturedValue { Value: CancellationTokenSource source }
+            && node.Member.DeclaringType == typeof(CancellationTokenSource)
+            && _variables.ReadsNow(owner)
+        )
         {
             // The source cannot travel, but its token can.
-            Expression token = Once(new TreeKey(owner, node.Member), () => Capture(source.Token, typeof(CancellationToken), nameof(source.Token)));
+            Expression token = Once(
+                new TreeKey(owner, node.Member),
+                () => Capture(source.Token, typeof(CancellationToken), nameof(source.Token))
+            );
             return node.Type == token.Type ? token : Expression.Property(token, node.Member.Name);
         }
 

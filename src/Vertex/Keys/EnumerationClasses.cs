@@ -27,10 +27,13 @@ internal static class EnumerationClasses
         where T : class =>
         key is null ? 0
         : Members<T>.Hashes.TryGetValue(key, out ulong hash) ? hash
-        : throw new DryadException($"A key cannot be used: this {typeof(T).Display()} is in none of the static readonly fields of its class.");
+        : throw new DryadException(
+            $"A key cannot be used: this {typeof(T).Display()} is in none of the static readonly fields of its class."
+        );
 
     private static int Creations(MethodBase method, Type type) =>
-        Instruction.Decode(method)?.Count(one => one.Code == OpCodes.Newobj && type.IsAssignableFrom(one.Member(method).DeclaringType)) ?? 0;
+        Instruction.Decode(method)?.Count(one => one.Code == OpCodes.Newobj && type.IsAssignableFrom(one.Member(method).DeclaringType))
+        ?? 0;
 
     private static class Members<T>
     {
@@ -38,6 +41,10 @@ internal static class EnumerationClasses
             .Singletons.Select(field => (Value: field.GetValue(null), field.Name))
             .Where(member => member.Value is not null)
             .DistinctBy(member => member.Value, ReferenceEqualityComparer.Instance)
-            .ToDictionary(member => member.Value!, member => StableHash.OfKey(member.Name), (IEqualityComparer<object>)ReferenceEqualityComparer.Instance);
+            .ToDictionary(
+                member => member.Value!,
+                member => StableHash.OfKey(member.Name),
+                (IEqualityComparer<object>)ReferenceEqualityComparer.Instance
+            );
     }
 }

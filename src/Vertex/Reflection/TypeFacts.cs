@@ -88,5 +88,9 @@ internal static class TypeFacts
     /// <summary>Its methods and constructors, and those of the types nested in it.</summary>
     public static IEnumerable<MethodBase> MethodsWithin(this Type type) =>
         type.GetMembers(DeclaredStatic | DeclaredInstance)
-            .SelectMany(member => member is Type nested ? MethodsWithin(nested) : member is MethodBase method ? [method] : []);
+            .SelectMany(member =>
+                member is Type nested ? MethodsWithin(nested)
+                : member is MethodBase method ? [method]
+                : []
+            );
 }

@@ -34,7 +34,10 @@ public sealed class ServiceTests(Everywhere everywhere)
         var snapshot = services.GetRequiredService<IOptionsSnapshot<Shop>>();
         var monitor = services.GetRequiredService<IOptionsMonitor<Shop>>();
 
-        everywhere.Same(Numbers, q => q.Sum(x => x * options.Value.Rate * snapshot.Value.Rate * monitor.CurrentValue.Rate * monitor.Get("b").Rate));
+        everywhere.Same(
+            Numbers,
+            q => q.Sum(x => x * options.Value.Rate * snapshot.Value.Rate * monitor.CurrentValue.Rate * monitor.Get("b").Rate)
+        );
         everywhere.Refused(Numbers, q => q.Sum(x => x * services.GetService<IOptions<Shop>>().Value.Rate), "'services'", "container");
     }
 
@@ -89,7 +92,11 @@ public sealed class ServiceTests(Everywhere everywhere)
     private static ServiceProvider Services()
     {
         IConfiguration root = new ConfigurationBuilder().AddInMemoryCollection(Settings).Build();
-        return new ServiceCollection().AddSingleton(root).Configure<Shop>(root.GetSection("Shop")).Configure<Shop>("b", shop => shop.Rate = 7).BuildServiceProvider();
+        return new ServiceCollection()
+            .AddSingleton(root)
+            .Configure<Shop>(root.GetSection("Shop"))
+            .Configure<Shop>("b", shop => shop.Rate = 7)
+            .BuildServiceProvider();
     }
 
     public sealed class Shop

@@ -1,5 +1,10 @@
+using System.ComponentModel;
+using System.Diagnostics;
 using System.Reflection;
 using System.Security.Cryptography;
+using System.Threading.Channels;
+using Microsoft.Extensions.Caching.Memory;
+using Microsoft.Extensions.DependencyInjection;
 
 namespace DryadNet.Cluster.Tests;
 
@@ -48,7 +53,13 @@ public sealed class WorkersOwnTests(Everywhere everywhere)
         SetUp.OnFirstUse.Timeout = TimeSpan.FromSeconds(3);
         SetUp.Replaced = new HttpClient(new SocketsHttpHandler { AllowAutoRedirect = false });
 
-        everywhere.Refused(Numbers, q => q.Sum(_ => SetUp.Bits()), "SetUp.Key", nameof(Handle_ThatTheProgramSetsUp_IsRefused), "initializer");
+        everywhere.Refused(
+            Numbers,
+            q => q.Sum(_ => SetUp.Bits()),
+            "SetUp.Key",
+            nameof(Handle_ThatTheProgramSetsUp_IsRefused),
+            "initializer"
+        );
         everywhere.Refused(Numbers, q => q.Sum(_ => SetUp.Seconds()), "SetUp.s_client");
         everywhere.Refused(Numbers, q => q.Sum(_ => SetUp.OtherSeconds()), "SetUp.Replaced");
     }
@@ -82,6 +93,36 @@ public sealed class WorkersOwnTests(Everywhere everywhere)
         everywhere.Refused(Numbers, q => q.Sum(_ => Environment.GetCommandLineArgs().Length), "GetCommandLineArgs", "variable");
         everywhere.Refused(Numbers, q => q.Select(x => Path.GetFullPath($"{x}")), "GetFullPath", "second argument");
         everywhere.Same(Numbers, q => q.Count(x => File.Exists(Path.GetFullPath($"absent-{x}"))));
+    }
+
+    [Fact]
+    public void Registry_ThatTheProgramFills_IsRefused()
+    {
+        Registries.Cache.Set(3, 100);
+        Registries.Services.GetRequiredService<Tally>().Count = 3;
+        TypeDescriptor.AddAttributes(typeof(Tally), new TypeConverterAttribute(typeof(StringConverter)));
+
+        everywhere.Refused(Numbers, q => q.Sum(x => Registries.Cached(x)), "Registries.Cache");
+        everywhere.Refused(Numbers, q => q.Sum(_ => Registries.Served()), "Registries.Services");
+        everywhere.Refused(Numbers, q => q.Select(_ => TypeDescriptor.GetConverter(typeof(Tally)).ToString()), "TypeDescriptor");
+        everywhere.Refused(Numbers, q => q.Select(_ => Activity.Current.GetBaggageItem("tenant")), "GetBaggageItem");
+    }
+
+    [Fact]
+    public void Output_ThatWouldStayOnTheWorker_IsRefused()
+    {
+        var tally = new Tally();
+        everywhere.Refused(Numbers, q => q.Sum(x => Outputs.Report(x, tally)), "Count");
+        everywhere.Refused(Numbers, q => q.Count(x => Outputs.Post(x)), "Outputs.Queue");
+        everywhere.Refused(Numbers, q => q.Sum(x => Outputs.Write(x)), "Outputs.Text");
+        everywhere.Refused<int[]>(
+            [
+                [2, 1],
+            ],
+            q => q.Sum(row => Outputs.Least(row)),
+            "the items",
+            "From"
+        );
     }
 
     [Fact]
@@ -123,12 +164,56 @@ public sealed class WorkersOwnTests(Everywhere everywhere)
         public static bool GoesOn() => Ready.IsSet && !Stop.IsCancellationRequested;
     }
 
+    private sealed class Tally : IProgress<int>
+    {
+        public int Count { get; set; }
+
+        public void Report(int value) => Count++;
+    }
+
+    private static class Registries
+    {
+        public static readonly MemoryCache Cache = new(new MemoryCacheOptions());
+        public static readonly ServiceProvider Services = new ServiceCollection().AddSingleton(new Tally()).BuildServiceProvider();
+
+        public static int Cached(int number) => Cache.GetOrCreate(number, _ => number);
+
+        public static int Served() => Services.GetRequiredService<Tally>().Count;
+    }
+
+    private static class Outputs
+    {
+        public static readonly Channel<int> Queue = Channel.CreateUnbounded<int>();
+        public static readonly StringWriter Text = new();
+
+        public static bool Post(int number) => Queue.Writer.TryWrite(number);
+
+        public static int Report(int number, IProgress<int> progress)
+        {
+            progress.Report(number);
+            return number;
+        }
+
+        public static int Write(int number)
+        {
+            Text.Write(number);
+            return number;
+        }
+
+        public static int Least(int[] row)
+        {
+            Array.Sort(row);
+            return row[0];
+        }
+    }
+
     private static class Web
     {
         public static readonly HttpClient Client = new();
         public static readonly Lazy<HttpClient> Deferred = new(() => new());
 
-        public static string Describe() => $"{Client.BaseAddress} {Client.DefaultRequestHeaders.Authorization} {Deferred.Value.BaseAddress}";
+        public static string Describe() =>
+            $"{Client.BaseAddress} {Client.DefaultRequestHeaders.Authorization} {Deferred.Value.BaseAddress}";
     }
 
     private static class Secrets

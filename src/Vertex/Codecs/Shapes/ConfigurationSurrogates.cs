@@ -72,7 +72,9 @@ internal static class ConfigurationSurrogates
 
     private static FieldInfo Field<T>(string name) =>
         typeof(T).GetField(name, TypeFacts.DeclaredInstance)
-        ?? throw new DryadException($"This version of {typeof(T).Display()} cannot be sent to workers. Capture the options' value instead.");
+        ?? throw new DryadException(
+            $"This version of {typeof(T).Display()} cannot be sent to workers. Capture the options' value instead."
+        );
 
     private static object? Call(object target, string face, string method, params object?[] arguments) =>
         target.GetType().GetInterface(face)!.GetMethod(method)!.Invoke(target, BindingFlags.DoNotWrapExceptions, null, arguments, null);
@@ -81,16 +83,19 @@ internal static class ConfigurationSurrogates
         new((string)Call(section, "IConfigurationSection", "get_Path")!, (string?)Call(section, "IConfigurationSection", "get_Value"));
 
     private static IEnumerable<KeyValuePair<string, string?>> Below(object configuration) =>
-        ((IEnumerable)Call(configuration, "IConfiguration", "GetChildren")!).Cast<object>().SelectMany(child => Below(child).Prepend(EntryOf(child)));
+        ((IEnumerable)Call(configuration, "IConfiguration", "GetChildren")!)
+            .Cast<object>()
+            .SelectMany(child => Below(child).Prepend(EntryOf(child)));
 
     /// <summary>A root with these entries, which is a ConfigurationManager if that is the type wanted.</summary>
     private static object Build(Type wanted, Entries entries)
     {
         object source = wanted.Assembly.CreateInstance($"{Configuration}.Memory.MemoryConfigurationSource")!;
         source.GetType().GetProperty("InitialData")!.SetValue(source, entries);
-        object builder = wanted.Name == "ConfigurationManager"
-            ? Activator.CreateInstance(wanted)!
-            : wanted.Assembly.CreateInstance($"{Configuration}.ConfigurationBuilder")!;
+        object builder =
+            wanted.Name == "ConfigurationManager"
+                ? Activator.CreateInstance(wanted)!
+                : wanted.Assembly.CreateInstance($"{Configuration}.ConfigurationBuilder")!;
         Call(builder, "IConfigurationBuilder", "Add", source);
         return Call(builder, "IConfigurationBuilder", "Build")!;
     }

@@ -82,7 +82,8 @@ internal static class Unshippable
             or "System.Runtime.Loader.AssemblyLoadContext"
             or "System.AppDomain" => "a handle",
             "Microsoft.Extensions.DependencyInjection.ServiceProvider"
-            or "Microsoft.Extensions.DependencyInjection.ServiceLookup.ServiceProviderEngineScope" => "a container of the program's services",
+            or "Microsoft.Extensions.DependencyInjection.ServiceLookup.ServiceProviderEngineScope" =>
+                "a container of the program's services",
             "System.Reflection.Emit.DynamicMethod" => "code that was compiled at run time",
             "DryadNet.DryadContext" or "DryadNet.DryadJob" => "usable only in the program that runs the query",
             "DryadNet.DryadTable`1" => "a query",
