@@ -139,6 +139,7 @@ internal sealed class CardinalityEstimator(Func<IReadOnlyList<(DataSource Source
         return row switch
         {
             ComputeNode compute => input.With(compute.Column, Computed(input, compute.Column, compute.Value)),
+            FilterNode { Skips: long skipped } => input with { Rows = input.Rows - skipped },
             FilterNode filter => Selectivity.Filter(input, filter.Condition),
             UnnestNode => input with { Rows = input.Rows * ItemsForEachRow },
             PrefixNode prefix => input with { Rows = Math.Min(input.Rows, prefix.Rows) },
