@@ -19,8 +19,9 @@ public sealed class RunTimeChoiceTests(ExpendableCluster expendable)
         );
         long[] numbers = [.. Enumerable.Range(0, 40_000).Select(n => (long)n)];
 
-        // The planner cannot tell the size of a lazy sequence, so it leaves the kind of join to the scheduler.
-        IQueryable<long> Lazy(int count) => context.From(numbers.Where(n => n < count));
+        // The planner cannot tell the size of a lazy sequence, so it leaves the kind of join to the scheduler. With no order to
+        // restore, the join's own shuffles are the only ones.
+        IQueryable<long> Lazy(int count) => context.From(numbers.Where(n => n < count)).AsUnordered();
         IQueryable<long> many = Lazy(numbers.Length);
 
         Assert.Equal(
