@@ -8,12 +8,12 @@ namespace DryadNet.Storage.Csv;
 /// <summary>Parses one column of a batch's rows, or only checks it if the query does not use it.</summary>
 internal abstract unsafe class CsvColumn
 {
-    public static CsvColumn For(Member member, int column, CsvNulls nulls, CsvOptions options, TextArena arena) =>
+    public static CsvColumn For(Member member, int column, CsvNulls nulls, CsvOptions options, TextArena arena, InputFile file) =>
         member.Type == typeof(string[]) ? new AllCells()
         : member.Type == typeof(string) ? new TextColumn(column, nulls, arena)
         : member.Type == member.ValueType
-            ? Generics.New<CsvColumn>(typeof(ValueColumn<>), [member.Type], new Cells(column, nulls, options, arena), member)
-        : Generics.New<CsvColumn>(typeof(NullableColumn<>), [member.ValueType], new Cells(column, nulls, options, arena));
+            ? Generics.New<CsvColumn>(typeof(ValueColumn<>), [member.Type], new Cells(column, nulls, options, arena, file), member)
+        : Generics.New<CsvColumn>(typeof(NullableColumn<>), [member.ValueType], new Cells(column, nulls, options, arena, file));
 
     /// <summary>Parses the rows from one on, and returns the first that does not parse, or the number of rows.</summary>
     public int Parse(CsvRows rows, int from) => Parse(rows, from, rows.Count);
@@ -23,7 +23,7 @@ internal abstract unsafe class CsvColumn
 
     protected abstract int Parse(CsvRows rows, int from, int end);
 
-    private sealed record Cells(int Column, CsvNulls Nulls, CsvOptions Options, TextArena Arena);
+    private sealed record Cells(int Column, CsvNulls Nulls, CsvOptions Options, TextArena Arena, InputFile File);
 
     private sealed class AllCells : CsvColumn, IBatchColumn<string[]>
     {
@@ -67,7 +67,8 @@ internal abstract unsafe class CsvColumn
 
     private abstract class ParsedColumn<T>(Cells cells) : CsvColumn
     {
-        protected ValueParser<T> Parser { get; } = ValueParser.For<T>(cells.Options.ChosenCulture);
+        protected ValueParser<T> Parser { get; } =
+            ValueParser.For<T>(cells.Options.ChosenCulture, prefersBase64: cells.File.IsUncheckedPart);
 
         protected Cells Source { get; } = cells;
 

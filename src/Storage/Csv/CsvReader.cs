@@ -67,10 +67,9 @@ internal sealed unsafe class CsvReader : PieceReader
             }
 
             var nulls = new CsvNulls(member, options, mayMarkRows && places[field] == 0);
-            _parsed.Add(
-                (CsvColumn.For(member, places[field], nulls, options, _batchTexts), member, places[field], request.Fields.Contains(field))
-            );
-            return _parsed[^1].Parser;
+            CsvColumn parser = CsvColumn.For(member, places[field], nulls, options, _batchTexts, folders.File);
+            _parsed.Add((parser, member, places[field], request.Fields.Contains(field)));
+            return parser;
         }
     }
 

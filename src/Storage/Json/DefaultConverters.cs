@@ -111,3 +111,22 @@ internal sealed class WholeCharConverter : JsonConverter<char>
     public override void Write(Utf8JsonWriter writer, char value, JsonSerializerOptions options) =>
         writer.WriteStringValue(WholeStringConverter.Checked([value]));
 }
+
+/// <summary>Writes Base64 that cannot be taken for hexadecimal.</summary>
+internal sealed class BytesConverter : JsonConverter<byte[]>
+{
+    public override byte[] Read(ref Utf8JsonReader reader, Type typeToConvert, JsonSerializerOptions options) =>
+        reader.GetBytesFromBase64();
+
+    public override void Write(Utf8JsonWriter writer, byte[] value, JsonSerializerOptions options)
+    {
+        if (ByteTexts.Spaced(value) is { } spaced)
+        {
+            writer.WriteStringValue(spaced);
+        }
+        else
+        {
+            writer.WriteBase64StringValue(value);
+        }
+    }
+}

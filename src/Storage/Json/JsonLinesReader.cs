@@ -24,7 +24,9 @@ internal sealed class JsonLinesReader : PieceReader
     private readonly Lazy<object?>?[] _folders;
     private readonly JsonMembers? _members;
     private readonly JsonShape? _whole;
+    private readonly JsonNames _names;
     private DryadException? _failure;
+    private bool _needsAMatch;
     private int _rows;
     private int _field;
 
@@ -32,7 +34,8 @@ internal sealed class JsonLinesReader : PieceReader
     {
         JsonSerializerOptions options = contract.Info.Options;
         (_uri, _contract, _requested) = (piece.File.Uri, contract, request.Fields);
-        _scope = new JsonScope(options, new JsonNames(piece.File, options, context).Include) { IsLenient = piece.File.IsUncheckedPart };
+        _names = new JsonNames(piece.File, options, context);
+        _scope = new JsonScope(options, _names.Include) { IsLenient = piece.File.IsUncheckedPart };
         var folders = new FolderColumns(contract.Named ?? contract.Map, piece.File);
         _folders = [.. contract.Fields.Select((_, field) => contract.Named is not null && folders.Fills(field) ? Folder(field) : null)];
         if (contract.HasColumns)
@@ -48,6 +51,10 @@ internal sealed class JsonLinesReader : PieceReader
         }
 
         _isUsed = [.. _columns.Select((_, field) => request.Fields.Contains(field))];
+        _needsAMatch =
+            contract is { Named: not null, Info.PolymorphismOptions: null }
+            && !contract.Info.Properties.Any(property => property.IsExtensionData)
+            && contract.Fields.Where((field, index) => field.IsInput && _folders[index] is null).Any();
         _lines = Open(piece, context);
 
         Lazy<object?> Folder(int field) => new(() => folders.Value(field));
@@ -138,7 +145,11 @@ internal sealed class JsonLinesReader : PieceReader
                     ParseObject(text, _members);
                 }
 
-                _lineOfRow[_rows++] = line;
+                _failure = _needsAMatch ? MatchNames(text) : null;
+                if (_failure is null)
+                {
+                    _lineOfRow[_rows++] = line;
+                }
             }
             catch (Exception e)
                 when (e is JsonMisfit or JsonException or InvalidOperationException or NotSupportedException or FormatException)
@@ -149,6 +160,19 @@ internal sealed class JsonLinesReader : PieceReader
                     ?? JsonErrors.Misfit(_uri, number, text, _field < 0 ? "" : _contract.Fields[_field].Property.Name, e);
             }
         }
+    }
+
+    /// <summary>The error for a file that has properties, as this line may show, but none for any member on any line.</summary>
+    private DryadException? MatchNames(ReadOnlySpan<byte> text)
+    {
+        List<string> names = [];
+        JsonNames.Visit(text, _scope.Syntax, mostDepth: 1, names.Add);
+        names.RemoveAll(name => name.StartsWith('$') || _contract.Reserved.Contains(name));
+        _needsAMatch = names.Count == 0;
+        JsonField[] fields = _contract.Fields;
+        return _needsAMatch || names.Exists(name => fields.Any(field => field.Looseness(name) is not null)) || _names.IncludeAny(fields)
+            ? null
+            : ColumnNames.NoneFits(_uri, names, fields.Select(field => field.Property.Name), "JsonPropertyName");
     }
 
     private void ParseWhole(ReadOnlySpan<byte> text)

@@ -19,12 +19,20 @@ internal sealed class JsonNames(InputFile file, JsonSerializerOptions options, V
                 () => Search([field], int.MaxValue).Count > 0
             );
 
-    private List<JsonField> Search(IEnumerable<JsonField> fields, int mostDepth)
+    /// <summary>Whether some line has a property for one of the fields. The file is searched once in each process.</summary>
+    public bool IncludeAny(JsonField[] fields) =>
+        (bool)
+            context.Job.Share<object>(
+                $"JSON names {string.Join(", ", fields.Select(field => $"{field.Property.Name} for {field.Member.Column}"))} in {file}",
+                () => Search(fields, mostDepth: 1, enough: 1).Count > 0
+            );
+
+    private List<JsonField> Search(IEnumerable<JsonField> fields, int mostDepth, int enough = int.MaxValue)
     {
         HashSet<string> seen = [];
         List<JsonField> sought = [.. fields];
         List<JsonField> found = [];
-        Visit(mostDepth, Test, () => sought.Count == 0);
+        Visit(mostDepth, Test, () => sought.Count == 0 || found.Count >= enough);
         return found;
 
         void Test(string name)

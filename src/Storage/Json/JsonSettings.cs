@@ -52,7 +52,7 @@ internal static class JsonSettings
                 new(given)
                 {
                     TypeInfoResolver = given.TypeInfoResolver!.WithAddedModifier(JsonReadBack.AddChecks),
-                    Converters = { new TextConverters(), new WholeStringConverter(), new WholeCharConverter() },
+                    Converters = { new TextConverters(), new WholeStringConverter(), new WholeCharConverter(), new BytesConverter() },
                 }
         );
 
@@ -63,7 +63,8 @@ internal static class JsonSettings
     public static bool HasOwnConverter(Type type, JsonSerializerOptions options) =>
         type.IsDefined(typeof(JsonConverterAttribute), inherit: false)
         || options.Converters.Any(converter =>
-            converter is not (TextConverters or WholeStringConverter or CollectionConverters) && converter.CanConvert(type)
+            converter is not (TextConverters or WholeStringConverter or CollectionConverters or BytesConverter)
+            && converter.CanConvert(type)
         );
 
     public static JsonTypeInfo InfoOf(Type type, JsonSerializerOptions options)

@@ -68,7 +68,7 @@ internal sealed class TextShape(JsonScope scope) : JsonShape
 /// <summary>A single value, which is read from the text of a string or a number as it is from a cell of CSV.</summary>
 internal sealed class ScalarShape<T>(JsonTypeInfo<T> info, JsonScope scope) : JsonShape
 {
-    private readonly ValueParser<T> _parser = ValueParser.For<T>(null);
+    private readonly ValueParser<T> _parser = ValueParser.For<T>(null, prefersBase64: scope.IsLenient);
 
     // A type of the user's that can be parsed may also be an object of its members.
     private readonly ObjectShape? _asObject = info.Kind == JsonTypeInfoKind.Object ? new ObjectShape(JsonContract.Of(info), scope) : null;

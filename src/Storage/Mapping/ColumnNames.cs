@@ -124,6 +124,13 @@ internal static class ColumnNames
                 + "If the column may be absent, make the member nullable or give it a default value."
         );
 
+    /// <summary>For a file with columns of which none fills a member. It would give rows of nothing but nulls and defaults.</summary>
+    public static DryadException NoneFits(string uri, IReadOnlyList<string> columns, IEnumerable<string> members, string attribute) =>
+        new(
+            $"No name in '{uri}' matches a member. It has {List(columns)}, and the members are {List([.. members])}. "
+                + $"Rename the members, use [{attribute}(\"name\")], or add a member for one of the file's names."
+        );
+
     /// <summary>The end of the message about an unused name that is close to a member's.</summary>
     public static string Misspelling(string name) =>
         $"{Quote(name)}, which looks like a misspelling. Rename it or the member. If they are different things, add a member for it too.";

@@ -35,6 +35,8 @@ internal sealed class FolderColumns
         }
     }
 
+    public InputFile File => _file;
+
     /// <summary>
     /// The files that may have rows that meet the conditions. A folder's name rules its files out only for members that they have no
     /// column for, so each is opened to learn its columns, unless DryadNet itself made the folder from the member.
@@ -124,7 +126,8 @@ internal sealed class FolderColumns
     public bool MayHold(FieldComparison comparison) =>
         !TryGetValue(comparison.Field, out object? value) || Conditions.MayHoldFor(comparison, value);
 
-    private static object? Parse<T>(byte[] text) => ValueParser.For<T>(null).TryParse(text, out T value) ? value : null;
+    private static object? Parse<T>(byte[] text, InputFile file) =>
+        ValueParser.For<T>(null, prefersBase64: file.IsUncheckedPart).TryParse(text, out T value) ? value : null;
 
     private bool TryGetValue(int member, out object? value)
     {
@@ -136,7 +139,7 @@ internal sealed class FolderColumns
         }
 
         byte[] text = Encoding.UTF8.GetBytes(folder.Value ?? "");
-        value = text.Length == 0 ? null : Generics.Call<object?>(typeof(FolderColumns), nameof(Parse), [target.ValueType], text);
+        value = text.Length == 0 ? null : Generics.Call<object?>(typeof(FolderColumns), nameof(Parse), [target.ValueType], text, _file);
         bool isMissing = value is null && target.IsOptional && NullTexts.Usual.ContainsTrimmed(text);
         value = isMissing && !target.IsNullable ? target.Default : value;
         return value is not null || isMissing;

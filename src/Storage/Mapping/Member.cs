@@ -2,6 +2,7 @@ using System.Collections.Concurrent;
 using System.ComponentModel.DataAnnotations.Schema;
 using System.Linq.Expressions;
 using System.Reflection;
+using System.Runtime.CompilerServices;
 using DryadNet.Vertex;
 
 namespace DryadNet.Storage.Mapping;
@@ -45,6 +46,10 @@ internal sealed record Member(MemberInfo? Info, Type Type)
 
     /// <summary>Its value when the input lacks it, as its own type.</summary>
     public object? Default { get; init; }
+
+    /// <summary>Its default, if it has one and its type cannot hold null. Otherwise null.</summary>
+    public object? InPlaceOfNull =>
+        HasDefault && Type.IsValueType && !IsNullable ? Default ?? RuntimeHelpers.GetUninitializedObject(Type) : null;
 
     /// <summary>Whether an input may lack it.</summary>
     public bool IsOptional => HasDefault || IsNullable;

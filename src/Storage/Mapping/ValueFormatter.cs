@@ -23,7 +23,10 @@ internal static class ValueFormatter
             : type == typeof(char) ? new ValueFormatter<char>((value, text, out length) => Chars([value], text, out length))
             : type == typeof(byte[])
                 ? new ValueFormatter<byte[]>(
-                    (value, text, out length) => Base64.EncodeToUtf8(value, text, out _, out length) == OperationStatus.Done
+                    (value, text, out length) =>
+                        ByteTexts.Spaced(value) is { } spaced
+                            ? Text(spaced, text, out length)
+                            : Base64.EncodeToUtf8(value, text, out _, out length) == OperationStatus.Done
                 )
             : type == typeof(Uri) ? new ValueFormatter<Uri>(OfUri)
             : type.IsEnum ? Generics.Call<object>(typeof(ValueFormatter), nameof(OfEnum), [type])

@@ -1,4 +1,3 @@
-using System.Buffers.Text;
 using System.Globalization;
 using System.Text;
 using DryadNet.Vertex;
@@ -33,7 +32,7 @@ internal abstract class ValueParser<T>
 internal static class ValueParser
 {
     /// <summary>The parser of a scalar type other than string and Nullable. The culture is null unless the user chose one.</summary>
-    public static ValueParser<T> For<T>(CultureInfo? culture)
+    public static ValueParser<T> For<T>(CultureInfo? culture, bool prefersBase64 = false)
     {
         Type type = typeof(T);
         object parser =
@@ -47,7 +46,7 @@ internal static class ValueParser
             : type == typeof(DateOnly) ? new DateOnlyParser(culture)
             : type == typeof(TimeSpan) ? new DurationParser()
             : type == typeof(char) ? new CharParser()
-            : type == typeof(byte[]) ? new BytesParser()
+            : type == typeof(byte[]) ? new ByteTexts.Parser(prefersBase64)
             : type == typeof(Uri) ? new UriParser()
             : type == typeof(Version) ? new VersionParser()
             : type.IsEnum ? Generics.New<object>(typeof(EnumParser<>), [type])
@@ -88,18 +87,6 @@ internal static class ValueParser
             Rune.DecodeFromUtf8(text, out Rune rune, out int length);
             value = (char)rune.Value;
             return length > 0 && length == text.Length && rune.IsBmp;
-        }
-    }
-
-    private sealed class BytesParser : ValueParser<byte[]>
-    {
-        public override string Advice => "Bytes are written in Base64.";
-
-        public override bool TryParse(ReadOnlySpan<byte> text, out byte[] value)
-        {
-            bool valid = Base64.IsValid(text, out int length);
-            value = new byte[length];
-            return valid && Base64.DecodeFromUtf8(text, value, out _, out _) == System.Buffers.OperationStatus.Done;
         }
     }
 

@@ -44,6 +44,12 @@ internal abstract class Assembler
             Generics.New<Assembler<T>>(definition, types, [node, columns, memory, .. more]);
     }
 
+    public static Assembler<T> ForMember<T>(Member member, ParquetNode node, RowGroupColumns columns, BatchMemory memory)
+    {
+        Assembler<T> value = For<T>(node, columns, memory);
+        return member.InPlaceOfNull is T fallback ? new Defaulted<T>(value, node.Level, fallback) : value;
+    }
+
     protected static T Null<T>() => default(T) is null ? default! : throw Conversion.NullFor(typeof(T));
 
     /// <summary>Moves past the value if it lacks this definition level.</summary>
@@ -75,6 +81,18 @@ internal abstract class Assembler
         }
 
         public override T? Read() => SkipsBelow(_level) ? null : _value.Read();
+    }
+
+    private sealed class Defaulted<T> : Assembler<T>
+    {
+        private readonly Assembler<T> _value;
+        private readonly short _level;
+        private readonly T _default;
+
+        public Defaulted(Assembler<T> value, short level, T fallback) =>
+            (_value, _level, _default, Leaves) = (value, level, fallback, value.Leaves);
+
+        public override T Read() => SkipsBelow(_level) ? _default : _value.Read();
     }
 
     private sealed class Replaced<T, TStored> : Assembler<T>
@@ -178,8 +196,9 @@ internal abstract class Assembler
                                 ? Generics.New<Assembler>(typeof(Absent<>), [member.Type], [member.Default])
                                 : Generics.Call<Assembler>(
                                     typeof(Assembler),
-                                    nameof(For),
+                                    nameof(ForMember),
                                     [member.Type],
+                                    member,
                                     node.Fields[place],
                                     columns,
                                     memory

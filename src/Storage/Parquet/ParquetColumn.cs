@@ -25,7 +25,8 @@ internal abstract class ParquetColumn(BatchMemory memory) : IDisposable
             node is not LeafNode leaf || !Types.IsScalar(member.Type) ? (typeof(NestedColumn<>), member.Type)
             : member.Type != member.ValueType && !leaf.IsText ? (typeof(NullableColumn<>), member.ValueType)
             : (typeof(PlainColumn<>), member.FieldType);
-        return Generics.New<ParquetColumn>(kind, [value], node, memory);
+        object[] arguments = kind == typeof(NullableColumn<>) ? [node, memory] : [member, node, memory];
+        return Generics.New<ParquetColumn>(kind, [value], arguments);
     }
 
     public abstract void Open(RowGroupColumns columns);
@@ -104,13 +105,16 @@ internal abstract class ParquetColumn(BatchMemory memory) : IDisposable
         }
     }
 
-    private sealed class PlainColumn<T>(LeafNode leaf, BatchMemory memory) : FlatColumn<T, T>(leaf, memory)
+    private sealed class PlainColumn<T>(Member member, LeafNode leaf, BatchMemory memory) : FlatColumn<T, T>(leaf, memory)
     {
+        private readonly bool _takesNull = default(T) is null || typeof(T) == typeof(Utf8Text) || member.InPlaceOfNull is not null;
+        private readonly T _null = member.InPlaceOfNull is T value ? value : default!;
+
         protected override T[] Packed => Values;
 
         protected override int Spread(int first, int end, int values)
         {
-            if (values < end - first && default(T) is not null && typeof(T) != typeof(Utf8Text))
+            if (values < end - first && !_takesNull)
             {
                 Misfit = Conversion.NullFor(typeof(T));
                 return Array.IndexOf(Levels, (short)0, first);
@@ -118,7 +122,7 @@ internal abstract class ParquetColumn(BatchMemory memory) : IDisposable
 
             for (int row = end - 1, next = first + values; row >= next; row--)
             {
-                Values[row] = Levels[row] > 0 ? Values[--next] : default!;
+                Values[row] = Levels[row] > 0 ? Values[--next] : _null;
             }
 
             return end;
@@ -142,12 +146,13 @@ internal abstract class ParquetColumn(BatchMemory memory) : IDisposable
         }
     }
 
-    private sealed class NestedColumn<T>(ParquetNode node, BatchMemory memory) : Column<T>(memory)
+    private sealed class NestedColumn<T>(Member member, ParquetNode node, BatchMemory memory) : Column<T>(memory)
     {
         private Func<Assembler<T>> _open = null!;
         private Assembler<T>? _assembler;
 
-        public override void Open(RowGroupColumns columns) => (_open, _assembler) = (() => Assembler.For<T>(node, columns, Memory), null);
+        public override void Open(RowGroupColumns columns) =>
+            (_open, _assembler) = (() => Assembler.ForMember<T>(member, node, columns, Memory), null);
 
         protected override void Fill(int windowRows)
         {

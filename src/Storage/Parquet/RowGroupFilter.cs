@@ -25,6 +25,14 @@ internal sealed class RowGroupFilter
                 ColumnNames.Bind(map, file.Root.Names, $"'{file.Uri}'", folders.Fills),
                 place => place < 0 ? null : file.Root.Fields[place]
             );
+        if (!file.IsEmpty && file.Root.Names.Length > 0 && Array.TrueForAll(Nodes, node => node is null))
+        {
+            string[] wanted = [.. map.Members.Where((_, member) => !folders.Fills(member)).Select(member => member.Column)];
+            if (wanted.Length > 0)
+            {
+                throw ColumnNames.NoneFits(file.Uri, file.Root.Names, wanted, "Column");
+            }
+        }
     }
 
     public FolderColumns Folders { get; }
@@ -90,7 +98,7 @@ internal sealed class RowGroupFilter
         // A count of no nulls may be one that was never written, and the bounds leave out NaN.
         if (
             statistics is null
-            || (leaf.Level > 0 && Conditions.MayHoldFor(comparison, null))
+            || (leaf.Level > 0 && Conditions.MayHoldFor(comparison, _map.Members[comparison.Field].InPlaceOfNull))
             || Conditions.IsNaN(comparison.Value)
             || (comparison.Operator == ExpressionType.NotEqual && column.PhysicalType is PhysicalType.Float or PhysicalType.Double)
         )
