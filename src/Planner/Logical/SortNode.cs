@@ -6,6 +6,9 @@ internal sealed record SortNode(PlanNode Input, IReadOnlyList<SortKey> Keys) : U
     /// <summary>How many rows are wanted of it.</summary>
     public long? Limit { get; init; }
 
+    /// <summary>Whether it only puts rows back into LINQ's order, so that nothing relies on its partitions.</summary>
+    public bool RestoresOrder { get; init; }
+
     /// <summary>A column that ascends with the keys. If set, rows that are equal in it end up in one partition.</summary>
     public Column? Together { get; init; }
 

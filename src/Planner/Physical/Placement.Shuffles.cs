@@ -4,6 +4,9 @@ namespace DryadNet.Planner.Physical;
 
 internal sealed partial class Placement
 {
+    private const long FewRows = 10_000;
+    private const long AssumedRowBytes = 64;
+
     protected override PlanNode Visit(RepartitionNode repartition)
     {
         Shuffle shuffle = repartition.Shuffle;
@@ -65,6 +68,10 @@ internal sealed partial class Placement
         {
             input = Gather(With(Local(input), Properties.Unknown));
         }
+        else if (!isInRanges && sort.RestoresOrder && AreFew(_logical!))
+        {
+            input = Gather(input);
+        }
         else if (!isInRanges && !sort.IsLocal)
         {
             input = Shuffled(
@@ -84,6 +91,9 @@ internal sealed partial class Placement
             }
         );
     }
+
+    /// <summary>Whether a node is certain to have so few rows that one vertex sorts them sooner than ranges could be chosen.</summary>
+    private bool AreFew(PlanNode logical) => Optimizes && RowCounts.Most(logical) <= Math.Min(FewRows, options.BroadcastBytes / AssumedRowBytes);
 
     /// <summary>A shuffle. Consumers take producers in order, so each partition of it keeps an order that the whole input had.</summary>
     private PlanNode Shuffled(PlanNode input, Shuffle shuffle, Freedom? freedom = null)

@@ -69,6 +69,11 @@ internal sealed class FolderColumns
             }
         }
 
+        if (skipped.Count == 0)
+        {
+            return files;
+        }
+
         bool[] isKept = new bool[doubtful.Count];
         try
         {

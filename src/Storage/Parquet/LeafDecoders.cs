@@ -23,7 +23,7 @@ internal static unsafe class LeafDecoders
         using LogicalType logical = ParquetFile.LogicalTypeOf(column);
         LeafDecoder nearest =
             typeof(T) == typeof(TimeSpan) && (column.PhysicalType, logical) is (PhysicalType.Int64, NoneLogicalType or IntLogicalType)
-                ? Durations(file.DurationUnitOf(leaf.Column))
+                ? Durations(file, leaf)
                 : Nearest(column, logical, typeof(T), arena);
         string held = $"{column.PhysicalType}{(logical is NoneLogicalType ? "" : $" as {logical.Type}")}";
         LeafDecoder<T> decoder =
@@ -106,8 +106,9 @@ internal static unsafe class LeafDecoders
         };
     }
 
-    private static LeafDecoder Durations(Apache.Arrow.Types.TimeUnit? unit) =>
-        unit is { } known ? Ordered(Conversion.Each((long count) => Times.Duration(count, known))) : Same<long>();
+    /// <summary>This alone names Arrow's types, so that other columns do not load its assembly.</summary>
+    private static LeafDecoder Durations(ParquetFile file, LeafNode leaf) =>
+        file.DurationUnitOf(leaf.Column) is { } known ? Ordered(Conversion.Each((long count) => Times.Duration(count, known))) : Same<long>();
 
     private static Guid Uuid(FixedLenByteArray bytes) => new(Span(bytes.Pointer, 16), bigEndian: true);
 
