@@ -61,7 +61,7 @@ internal sealed class JobStatics(Reach reach, JobValues values, List<Change> cha
         }
 
         // A value can lead to more code, which can read more statics, or more members of one.
-        for (int methods = -1; methods != reach.Methods.Count + reach.Read.Count; )
+        for (int methods = -1; methods != reach.Methods.Count + reach.Read.Count;)
         {
             reach.Complete();
             (methods, _refusal) = (reach.Methods.Count + reach.Read.Count, null);

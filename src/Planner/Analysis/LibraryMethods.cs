@@ -183,10 +183,11 @@ internal static class LibraryMethods
         return !(
             hashed is { IsPrimitive: true } or { IsEnum: true }
             || hashed
-                is {
-                    Namespace: "System",
-                    Name: "Decimal" or "Guid" or "DateTime" or "DateTimeOffset" or "TimeSpan" or "DateOnly" or "TimeOnly"
-                }
+                is
+            {
+                Namespace: "System",
+                Name: "Decimal" or "Guid" or "DateTime" or "DateTimeOffset" or "TimeSpan" or "DateOnly" or "TimeOnly"
+            }
         );
     }
 }

@@ -85,7 +85,7 @@ internal static partial class TestedFiles
     private static HashSet<MethodBase> Called(IEnumerable<MethodBase> roots)
     {
         HashSet<MethodBase> all = [.. roots];
-        for (Queue<MethodBase> pending = new(all); pending.TryDequeue(out MethodBase? method); )
+        for (Queue<MethodBase> pending = new(all); pending.TryDequeue(out MethodBase? method);)
         {
             foreach (MethodBase called in MethodUses.Of(method).Calls.Where(called => !called.Name.Contains(">b__") && all.Add(called)))
             {

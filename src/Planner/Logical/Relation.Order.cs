@@ -33,7 +33,13 @@ internal sealed partial class Relation
                 Append(new ComputeNode(Node, partition, Trees.Call(typeof(Positions), nameof(Positions.PartitionOf), null, positions[0])));
             }
 
-            Append(new SortNode(Node, [.. positions.Select(position => new SortKey(position))]) { Together = partition, RestoresOrder = partition is null });
+            Append(
+                new SortNode(Node, [.. positions.Select(position => new SortKey(position))])
+                {
+                    Together = partition,
+                    RestoresOrder = partition is null,
+                }
+            );
         }
 
         Order = new RowOrder(Order.Promise);

@@ -93,7 +93,8 @@ internal sealed partial class Placement
     }
 
     /// <summary>Whether a node is certain to have so few rows that one vertex sorts them sooner than ranges could be chosen.</summary>
-    private bool AreFew(PlanNode logical) => Optimizes && RowCounts.Most(logical) <= Math.Min(FewRows, options.BroadcastBytes / AssumedRowBytes);
+    private bool AreFew(PlanNode logical) =>
+        Optimizes && RowCounts.Most(logical) <= Math.Min(FewRows, options.BroadcastBytes / AssumedRowBytes);
 
     /// <summary>A shuffle. Consumers take producers in order, so each partition of it keeps an order that the whole input had.</summary>
     private PlanNode Shuffled(PlanNode input, Shuffle shuffle, Freedom? freedom = null)

@@ -108,7 +108,9 @@ internal static unsafe class LeafDecoders
 
     /// <summary>This alone names Arrow's types, so that other columns do not load its assembly.</summary>
     private static LeafDecoder Durations(ParquetFile file, LeafNode leaf) =>
-        file.DurationUnitOf(leaf.Column) is { } known ? Ordered(Conversion.Each((long count) => Times.Duration(count, known))) : Same<long>();
+        file.DurationUnitOf(leaf.Column) is { } known
+            ? Ordered(Conversion.Each((long count) => Times.Duration(count, known)))
+            : Same<long>();
 
     private static Guid Uuid(FixedLenByteArray bytes) => new(Span(bytes.Pointer, 16), bigEndian: true);
 

@@ -63,7 +63,9 @@ internal sealed record Manifest(
             Manifest manifest = content.Deserialize(ManifestJson.Default.Manifest)!;
             return
                 document.RootElement.GetProperty("checksum").GetString() == Checksum(content.GetRawText())
-                && manifest.Parts.All(part => PartNames.IsPart(part.Path) && (part.Checksums is null || BlockChecksums.Fit(part.Checksums, part.Bytes)))
+                && manifest.Parts.All(part =>
+                    PartNames.IsPart(part.Path) && (part.Checksums is null || BlockChecksums.Fit(part.Checksums, part.Bytes))
+                )
                 ? manifest with
                 {
                     StoredVersion = storedVersion,
@@ -120,7 +122,9 @@ internal sealed record Manifest(
     {
         var store = FileSystem.For(partition);
         string[] files = [.. store.List(partition, _ => false).Select(file => file.Uri)];
-        return files.Length == 0 ? !store.HasFolder(partition) : files.All(file => PartNames.IsPart(Uris.Name(file)) && !listed.Contains(file));
+        return files.Length == 0
+            ? !store.HasFolder(partition)
+            : files.All(file => PartNames.IsPart(Uris.Name(file)) && !listed.Contains(file));
     }
 
     private static string Checksum(string content) =>
