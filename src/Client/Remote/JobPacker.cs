@@ -46,6 +46,7 @@ internal sealed class JobPacker(ProgramFiles program)
                         (value, withheld) => withheld is null ? value : value with { WithoutCredentials = Codec.Serialize(withheld) }
                     ),
             ],
+            KitRefusal = PackedJob.KitRefusal(job.Captures),
             Runtime = Environment.Version.Major,
             IsGlobalizationInvariant = Collation.IsInvariant,
             Collation = Collation.Fingerprint(job.Plan.Settings.Culture),

@@ -62,6 +62,12 @@ internal sealed class PackedJob
 
     public Dictionary<string, BlobId> ProcessState { get; }
 
+    /// <summary>Why a job's values must not be kept on a disk for replay, or null if they may.</summary>
+    public static string? KitRefusal(IReadOnlyList<object?> captures) =>
+        ValuesOf(captures).Any(Shipping.HoldsConfiguration)
+            ? "its code uses a configuration or options, which may hold secrets. Copy the settings that it needs into variables."
+            : null;
+
     /// <summary>All objects that would travel, and the classes whose statics would.</summary>
     public static IEnumerable<object?> ValuesOf(IReadOnlyList<object?> captures) =>
         captures.SelectMany(captured =>

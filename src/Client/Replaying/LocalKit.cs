@@ -18,6 +18,11 @@ internal static class LocalKit
         CultureInfo.CurrentCulture = culture;
         SequenceShape.ForbidEvaluation();
         (AttemptSpec attempt, JobEnvironment job) = (failed.Attempt, failed.Environment);
+        if (PackedJob.KitRefusal(job.Captures) is { } refusal)
+        {
+            throw new DryadException(refusal);
+        }
+
         var pieces = KitWriter.PiecesOf(attempt).Select(piece => (piece, Rows: RowsOf(failed, piece))).ToArray();
         using var kit = new KitWriter(failed.Jobs, job.JobId);
 

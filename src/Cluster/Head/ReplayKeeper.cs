@@ -23,7 +23,7 @@ internal sealed class ReplayKeeper(ClusterPool pool, BlobStore blobs, LogFolder 
     {
         try
         {
-            string? refusal = attempt.Refusal ?? await WriteAsync(attempt.Spec, package);
+            string? refusal = package.KitRefusal ?? attempt.Refusal ?? await WriteAsync(attempt.Spec, package);
             return refusal is null ? KitShelf.Kept(error, package.Id) : KitShelf.NotKept(error, refusal);
         }
         catch (Exception exception)

@@ -23,6 +23,9 @@ internal sealed record JobPackage
 
     public required ShippedValue[] Captures { get; init; }
 
+    /// <summary>Why no vertex of it may be kept for replay, if none may.</summary>
+    public string? KitRefusal { get; init; }
+
     /// <summary>Whether the client runs without culture data, as its vertex hosts then must.</summary>
     public required bool IsGlobalizationInvariant { get; init; }
 

@@ -21,8 +21,14 @@ internal static class Shipping
         && (walker.Refusal is not null || walker.Types.Any(IsSentOnlyIfRead));
 
     /// <summary>A configuration may hold secrets that the job has no use for, and a token would cancel the job.</summary>
-    public static bool IsSentOnlyIfRead(Type type) =>
-        type == typeof(CancellationToken) || type.Namespace is ConfigurationSurrogates.Configuration or ConfigurationSurrogates.Options;
+    public static bool IsSentOnlyIfRead(Type type) => type == typeof(CancellationToken) || IsConfiguration(type);
+
+    public static bool HoldsConfiguration(object? value) =>
+        value is not null
+        && (
+            IsConfiguration(value.GetType())
+            || (!TypeSurvey.Of(value.GetType()).IsClosed && new ValueWalker(value, runsSequences: false).Types.Any(IsConfiguration))
+        );
 
     /// <summary>The assemblies of the types and methods in a value, those of the class library included.</summary>
     public static IReadOnlySet<Assembly> AssembliesOf(object? value)
@@ -64,4 +70,7 @@ internal static class Shipping
             }
         }
     }
+
+    private static bool IsConfiguration(Type type) =>
+        type.Namespace is ConfigurationSurrogates.Configuration or ConfigurationSurrogates.Options;
 }

@@ -1,5 +1,7 @@
 using System.IO.Compression;
 using System.Text;
+using Microsoft.Extensions.Configuration;
+using Microsoft.Extensions.Options;
 using Npgsql;
 
 namespace DryadNet.Cluster.Tests;
@@ -8,6 +10,8 @@ namespace DryadNet.Cluster.Tests;
 public sealed class KitCredentialTests(SharedCluster shared)
 {
     private const string Secret = "dryadnet-test-secret";
+
+    private static IConfiguration s_configuration;
 
     [Theory]
     [InlineData(false)]
@@ -50,16 +54,48 @@ public sealed class KitCredentialTests(SharedCluster shared)
         Assert.Contains(nameof(DivideByZeroException), Replay(error, []));
     }
 
+    [Theory]
+    [InlineData(false)]
+    [InlineData(true)]
+    public void JobThatUsesAConfiguration_KeepsNoKit_UntilItCopiesTheSetting(bool onCluster)
+    {
+        s_configuration = new ConfigurationBuilder().AddInMemoryCollection([new("Rate", "0"), new("Password", Secret)]).Build();
+        (IConfiguration configuration, IOptions<string> options) = (s_configuration, Options.Create(Secret));
+        using DryadContext context = Connect(onCluster, TestCluster.Predictable);
+        IQueryable<int> zero = context.From([0]);
+        Assert.All(
+            (Func<int>[])
+                [
+                    () => zero.Sum(n => configuration["Rate"].Length / n),
+                    () => zero.Sum(n => Rate() / n),
+                    () => zero.Sum(n => Tuple.Create(options).Item1.Value.Length / n),
+                ],
+            query =>
+            {
+                DryadJobException error = Assert.Throws<DryadJobException>(() => query());
+                Assert.Contains("may hold secrets", error.Message);
+                Assert.Empty(KitsOf(error));
+            }
+        );
+
+        int rate = Rate();
+        AssertNoSecretIsKept(Assert.Throws<DryadJobException>(() => zero.Sum(n => rate / n)));
+    }
+
+    private static int Rate() => s_configuration["Rate"].Length;
+
+    private IEnumerable<string> KitsOf(DryadJobException error) =>
+        new[] { Environment.GetEnvironmentVariable("DRYADNET_JOBS"), shared.Cluster.Folder.Path }
+            .SelectMany(root => Directory.GetDirectories(root, error.JobId, SearchOption.AllDirectories))
+            .Select(job => Path.Combine(job, "replay.zip"))
+            .Where(File.Exists);
+
     private DryadContext Connect(bool onCluster, DryadOptions options) =>
         onCluster ? shared.Cluster.Connect(options) : DryadContext.Local(options);
 
     private void AssertNoSecretIsKept(DryadJobException error)
     {
-        string kit = new[] { Environment.GetEnvironmentVariable("DRYADNET_JOBS"), shared.Cluster.Folder.Path }
-            .SelectMany(root => Directory.GetDirectories(root, error.JobId, SearchOption.AllDirectories))
-            .Select(job => Path.Combine(job, "replay.zip"))
-            .Single(File.Exists);
-        using ZipArchive zip = ZipFile.OpenRead(kit);
+        using ZipArchive zip = ZipFile.OpenRead(KitsOf(error).Single());
         foreach (ZipArchiveEntry entry in zip.Entries)
         {
             // Text is stored as UTF-8 or as UTF-16.
