@@ -5,6 +5,7 @@ using System.Runtime.CompilerServices;
 using DryadNet.Operators;
 using DryadNet.Planner.Analysis;
 using DryadNet.Planner.Translation;
+using DryadNet.Queries;
 using DryadNet.Storage;
 using DryadNet.Vertex;
 
@@ -28,21 +29,19 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
     public IEnumerable<T> Sequence<T>(Expression query) => DebugPartitioning.Join<T>(Evaluate(query));
 
     public object? Scalar(Expression scalar) =>
-        IsOperator(scalar)
+        QueryNodes.IsOperator(scalar)
             ? Invoke((MethodCallExpression)scalar)
             : Expression.Lambda<Func<object?>>(Expression.Convert(Rewrite(scalar), typeof(object))).Compile()();
 
     public void Dispose() => _replays.ForEach(replay => replay.Dispose());
 
-    private static bool IsOperator(Expression node) =>
-        node is MethodCallExpression { Method.DeclaringType: var type } && (type == typeof(Queryable) || type == typeof(DryadQueryable));
-
     private static bool IsLinq(MethodCallExpression call) => call.Method.DeclaringType == typeof(Queryable);
 
-    private static bool IsQuery(Expression node) => node is QueryRoot || (IsOperator(node) && node.Type.IsAssignableTo(typeof(IQueryable)));
+    private static bool IsQuery(Expression node) =>
+        node is QueryRoot || (QueryNodes.IsOperator(node) && node.Type.IsAssignableTo(typeof(IQueryable)));
 
     private static IEnumerable<Expression> Inputs(Expression node) =>
-        IsOperator(node) ? ((MethodCallExpression)node).Arguments.Where(IsQuery) : [];
+        QueryNodes.IsOperator(node) ? ((MethodCallExpression)node).Arguments.Where(IsQuery) : [];
 
     private static Dictionary<Expression, int> CountReaders(IEnumerable<Expression> outputs)
     {
@@ -61,7 +60,7 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
     private static bool IsElementwise(MethodCallExpression call) =>
         call.Method.Name switch
         {
-            "Where" or "Select" or "SelectMany" => call.Arguments[1].Type.GenericTypeArguments[0].GenericTypeArguments.Length == 2,
+            "Where" or "Select" or "SelectMany" => !QueryNodes.TakesIndex(call),
             "Cast" or "OfType" or "Map" or "FlatMap" or "AsOrdered" or "Broadcast" => true,
             _ => false,
         };

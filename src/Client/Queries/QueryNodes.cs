@@ -1,5 +1,6 @@
 using System.Linq.Expressions;
 using System.Reflection;
+using DryadNet.Planner.Expressions;
 using DryadNet.Vertex;
 
 namespace DryadNet.Queries;
@@ -10,8 +11,12 @@ internal static class QueryNodes
     /// <summary>No program reaches a query through more members in a row, and a tree made by hand must not exhaust the stack.</summary>
     private const int LongestPath = 32;
 
-    public static bool IsOperator(Expression node) =>
-        node is MethodCallExpression { Method.DeclaringType: var type } && (type == typeof(Queryable) || type == typeof(DryadQueryable));
+    public static bool IsOperator(Expression node) => node is MethodCallExpression call && call.Method.IsOperator();
+
+    /// <summary>Whether the lambda of a Where, Select or SelectMany takes the element's index too.</summary>
+    public static bool TakesIndex(MethodCallExpression call) =>
+        call.Method.DeclaringType == typeof(Queryable)
+        && call.Method.GetParameters()[1].ParameterType.GenericTypeArguments[0].GenericTypeArguments.Length > 2;
 
     /// <summary>Whether it is a query. What First gives is a value, even if the elements are queries.</summary>
     public static bool IsSequence(Expression node) =>
@@ -39,7 +44,7 @@ internal static class QueryNodes
             return (node as ConstantExpression)?.Value;
         }
 
-        FieldInfo? field = member as FieldInfo ?? Members.TrivialGetter((PropertyInfo)member);
+        FieldInfo? field = Members.FieldOf(member);
         return owner is null ? field?.GetValue(null)
             : field is not null && Read(owner, steps - 1) is { } target && field.DeclaringType!.IsInstanceOfType(target)
                 ? field.GetValue(target)

@@ -72,7 +72,7 @@ internal static class SkippedSelectors
             return query;
         }
 
-        if (call.Method.Name is "Select" or "Map" && !TakesIndex(call))
+        if (call.Method.Name is "Select" or "Map" && !QueryNodes.TakesIndex(call))
         {
             Expression source = Lift(input, selects, reach - 1);
             selects.Add(call);
@@ -113,10 +113,6 @@ internal static class SkippedSelectors
                     or "GroupBy",
             _ => true,
         };
-
-    private static bool TakesIndex(MethodCallExpression select) =>
-        select.Method.Name == "Select"
-        && select.Method.GetParameters()[1].ParameterType.GenericTypeArguments[0].GenericTypeArguments.Length > 2;
 
     /// <summary>The range of the one element at an index, if there can be one.</summary>
     private static Range? RangeOf(object? place) =>

@@ -54,9 +54,7 @@ internal sealed class JobCode
         node switch
         {
             ConstantExpression { Value: { } owner } => new Place(new CapturedValue(owner, node.Type, "this")),
-            MemberExpression member
-                when member.Member.IsOwn()
-                    && (member.Member as FieldInfo ?? Members.TrivialGetter((PropertyInfo)member.Member)) is { } field => field.IsStatic
+            MemberExpression member when member.Member.IsOwn() && Members.FieldOf(member.Member) is { } field => field.IsStatic
                 ? new Place(field)
                 : PlaceOf(member.Expression)?.Then(field),
             _ => null,

@@ -83,7 +83,7 @@ internal sealed class ElementUses(Type element)
                 return (test.Method is null || Equalities.IsRecordOperator(test.Method))
                     && (test.Left is ConstantExpression { Value: null } || test.Right is ConstantExpression { Value: null });
             case MemberExpression member:
-                FieldInfo? field = member.Member as FieldInfo ?? Members.TrivialGetter((PropertyInfo)member.Member);
+                FieldInfo? field = Members.FieldOf(member.Member);
                 _read.AddRange(field is null ? [] : [field]);
                 return field is not null && (member.Expression!.Type == element || member.Expression.Type.IsSealed);
             case LambdaExpression lambda:

@@ -70,7 +70,7 @@ internal static class Shapes
             return Expression.Condition(has, value, Expression.MakeMemberAccess(Expression.Default(shape.Type), member));
         }
 
-        FieldInfo? field = member as FieldInfo ?? Members.TrivialGetter((PropertyInfo)member);
+        FieldInfo? field = Members.FieldOf(member);
         if (field is null || Parts(shape) is not { } parts)
         {
             return null;

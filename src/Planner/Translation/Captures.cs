@@ -83,7 +83,7 @@ internal sealed class Captures : TreeVisitor
     protected override Expression VisitMember(MemberExpression node)
     {
         Expression? owner = Visit(node.Expression);
-        FieldInfo? field = node.Member as FieldInfo ?? Members.TrivialGetter((PropertyInfo)node.Member);
+        FieldInfo? field = Members.FieldOf(node.Member);
         if (owner is QueryReference { Value: { } table } && field is not null)
         {
             return Once(new TreeKey(owner, field), () => Capture(field.GetValue(table), node.Type, node.Member.Name));

@@ -122,9 +122,6 @@ internal sealed class Reducers(
         return aggregation with { Merge = new Update("Add", [merged], other.Member("Has")) };
     }
 
-    private static NewExpression Pair(Expression first, Expression second) =>
-        Expression.New(typeof(ValueTuple<,>).MakeGenericType(first.Type, second.Type).GetConstructors()[0], first, second);
-
     /// <summary>A sum starts from 0.0 and so is never -0.0, which is what makes it matter which of two equal doubles comes first.</summary>
     private static bool IsSumOfDoubles(Expression value) =>
         value is UnaryExpression { NodeType: ExpressionType.Convert or ExpressionType.ConvertChecked, Method: null } conversion
@@ -218,7 +215,7 @@ internal sealed class Reducers(
         if (!aggregation.IsCommutative && positions() is [_, ..] pending)
         {
             // With the positions at hand, ties are broken without a sort.
-            Expression place = pending.Reverse().Aggregate<Expression>((rest, position) => Pair(position, rest)),
+            Expression place = Trees.Tuple([.. pending]),
                 element = call.Name is "Min" or "Max" ? Expression.Constant(false) : aggregation.Add.Arguments[1];
             Type state = typeof(PlacedExtremeState<,,>).MakeGenericType(key.Type, element.Type, place.Type);
             aggregation = Of(state, "extreme", [key, element, place], settings) with { IsCommutative = true };

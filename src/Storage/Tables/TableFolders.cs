@@ -12,7 +12,7 @@ internal static class TableFolders
     public static string StoredMember(Type type, string partitionBy)
     {
         MemberInfo member = FolderMembers.Find(type, partitionBy);
-        FieldInfo? field = member as FieldInfo ?? Members.TrivialGetter((PropertyInfo)member);
+        FieldInfo? field = Members.FieldOf(member);
         return SchemaBuilder.FieldsOf(type).FirstOrDefault(stored => field?.HasSameMetadataDefinitionAs(stored.Field) == true).Name ?? "";
     }
 

@@ -13,6 +13,9 @@ internal static class Members
     public static FieldInfo? TrivialGetter(PropertyInfo property) =>
         IsFixed(property, property.GetMethod) ? Remember(property.GetMethod!, ReadGetter)?[0] : null;
 
+    /// <summary>A field itself, or the one that a property only reads.</summary>
+    public static FieldInfo? FieldOf(MemberInfo member) => member as FieldInfo ?? TrivialGetter((PropertyInfo)member);
+
     /// <summary>The field that a setter stores its value in, if that is all it does and it cannot be overridden.</summary>
     public static FieldInfo? TrivialSetter(PropertyInfo property) =>
         IsFixed(property, property.SetMethod) ? Remember(property.SetMethod!, ReadSetter)?[0] : null;

@@ -96,27 +96,27 @@ internal static class OverloadCases
 
     private static OverloadCase[] Keyed() =>
         [
-            Keyed((q, other) => q.Distinct()),
-            Keyed((q, other) => q.Distinct(NoCase)),
-            Keyed((q, other) => q.DistinctBy(s => Length(s))),
-            Keyed((q, other) => q.DistinctBy(s => s, NoCase)),
-            Keyed((q, other) => q.Union(other)),
-            Keyed((q, other) => q.Union(InMemory, NoCase)),
-            Keyed((q, other) => q.UnionBy(other, s => Length(s))),
-            Keyed((q, other) => q.UnionBy(other, s => s, NoCase)),
-            Keyed((q, other) => q.Intersect(other)),
-            Keyed((q, other) => q.Intersect(other, NoCase)),
-            Keyed((q, other) => q.IntersectBy(other.Select(s => Length(s)), s => Length(s))),
-            Keyed((q, other) => q.IntersectBy(InMemory, s => s, NoCase)),
-            Keyed((q, other) => q.Except(other)),
-            Keyed((q, other) => q.Except(other, NoCase)),
-            Keyed((q, other) => q.ExceptBy(other.Select(s => Length(s)), s => Length(s))),
-            Keyed((q, other) => q.ExceptBy(InMemory, s => s, NoCase)),
-            Keyed((q, other) => q.GroupBy(s => Length(s))),
-            Keyed((q, other) => q.GroupBy(s => s, NoCase)),
-            Keyed((q, other) => q.GroupBy(s => Length(s), s => s + "!")),
-            Keyed((q, other) => q.GroupBy(s => s, s => s + "!", NoCase)),
-            Keyed(
+            Text((q, other) => q.Distinct()),
+            Text((q, other) => q.Distinct(NoCase)),
+            Text((q, other) => q.DistinctBy(s => Length(s))),
+            Text((q, other) => q.DistinctBy(s => s, NoCase)),
+            Text((q, other) => q.Union(other)),
+            Text((q, other) => q.Union(InMemory, NoCase)),
+            Text((q, other) => q.UnionBy(other, s => Length(s))),
+            Text((q, other) => q.UnionBy(other, s => s, NoCase)),
+            Text((q, other) => q.Intersect(other)),
+            Text((q, other) => q.Intersect(other, NoCase)),
+            Text((q, other) => q.IntersectBy(other.Select(s => Length(s)), s => Length(s))),
+            Text((q, other) => q.IntersectBy(InMemory, s => s, NoCase)),
+            Text((q, other) => q.Except(other)),
+            Text((q, other) => q.Except(other, NoCase)),
+            Text((q, other) => q.ExceptBy(other.Select(s => Length(s)), s => Length(s))),
+            Text((q, other) => q.ExceptBy(InMemory, s => s, NoCase)),
+            Text((q, other) => q.GroupBy(s => Length(s))),
+            Text((q, other) => q.GroupBy(s => s, NoCase)),
+            Text((q, other) => q.GroupBy(s => Length(s), s => s + "!")),
+            Text((q, other) => q.GroupBy(s => s, s => s + "!", NoCase)),
+            Text(
                 (q, other) =>
                     q.GroupBy(
                         s => Length(s),
@@ -129,21 +129,21 @@ internal static class OverloadCases
                             }
                     )
             ),
-            Keyed((q, other) => q.GroupBy(s => s, (k, g) => k + string.Join("|", g), NoCase)),
-            Keyed((q, other) => q.GroupBy(s => s, s => Length(s), (k, g) => new { k, Sum = g.Sum() })),
-            Keyed((q, other) => q.GroupBy(s => s, s => s + "!", (k, g) => new { k, All = g.ToList() }, NoCase)),
-            Keyed((q, other) => q.CountBy(s => s ?? "none")),
-            Keyed((q, other) => q.CountBy(s => s ?? "none", NoCase)),
-            Keyed((q, other) => q.AggregateBy(s => s ?? "none", ">", (all, s) => all + s, NoCase)),
-            Keyed((q, other) => q.AggregateBy(s => Length(s) ?? -1, k => k + ":", (all, s) => all + s)),
-            Keyed((q, other) => q.Join(other, a => Length(a), b => Length(b), (a, b) => a + b)),
-            Keyed((q, other) => q.Join(InMemory, a => a, b => b, (a, b) => new { a, b }, NoCase)),
-            Keyed((q, other) => q.LeftJoin(other, a => Length(a), b => Length(b), (a, b) => new { a, b })),
-            Keyed((q, other) => q.LeftJoin(other, a => a, b => b, (a, b) => new { a, b }, NoCase)),
-            Keyed((q, other) => q.RightJoin(other, a => Length(a), b => Length(b), (a, b) => new { a, b })),
-            Keyed((q, other) => q.RightJoin(other, a => a, b => b, (a, b) => new { a, b }, NoCase)),
-            Keyed((q, other) => q.GroupJoin(other, a => Length(a), b => Length(b), (a, g) => new { a, All = g.ToList() })),
-            Keyed((q, other) => q.GroupJoin(other, a => a, b => b, (a, g) => new { a, Count = g.Count() }, NoCase)),
+            Text((q, other) => q.GroupBy(s => s, (k, g) => k + string.Join("|", g), NoCase)),
+            Text((q, other) => q.GroupBy(s => s, s => Length(s), (k, g) => new { k, Sum = g.Sum() })),
+            Text((q, other) => q.GroupBy(s => s, s => s + "!", (k, g) => new { k, All = g.ToList() }, NoCase)),
+            Text((q, other) => q.CountBy(s => s ?? "none")),
+            Text((q, other) => q.CountBy(s => s ?? "none", NoCase)),
+            Text((q, other) => q.AggregateBy(s => s ?? "none", ">", (all, s) => all + s, NoCase)),
+            Text((q, other) => q.AggregateBy(s => Length(s) ?? -1, k => k + ":", (all, s) => all + s)),
+            Text((q, other) => q.Join(other, a => Length(a), b => Length(b), (a, b) => a + b)),
+            Text((q, other) => q.Join(InMemory, a => a, b => b, (a, b) => new { a, b }, NoCase)),
+            Text((q, other) => q.LeftJoin(other, a => Length(a), b => Length(b), (a, b) => new { a, b })),
+            Text((q, other) => q.LeftJoin(other, a => a, b => b, (a, b) => new { a, b }, NoCase)),
+            Text((q, other) => q.RightJoin(other, a => Length(a), b => Length(b), (a, b) => new { a, b })),
+            Text((q, other) => q.RightJoin(other, a => a, b => b, (a, b) => new { a, b }, NoCase)),
+            Text((q, other) => q.GroupJoin(other, a => Length(a), b => Length(b), (a, g) => new { a, All = g.ToList() })),
+            Text((q, other) => q.GroupJoin(other, a => a, b => b, (a, g) => new { a, Count = g.Count() }, NoCase)),
         ];
 
     private static OverloadCase[] Closing() =>
@@ -273,11 +273,6 @@ internal static class OverloadCases
         );
         return Text(model.Update(call, model.Parameters), Expect.Exact, $"(q, other) => q.{name}(s => s, NoCase), the obsolete overload");
     }
-
-    private static OverloadCase<string?> Keyed(
-        Expression<Func<IQueryable<string?>, IQueryable<string?>, object?>> query,
-        [CallerArgumentExpression(nameof(query))] string text = ""
-    ) => new(query, text, Expect.Exact, Texts);
 
     private static OverloadCase<int?> Number(
         Expression<Func<IQueryable<int?>, IQueryable<int?>, object?>> query,
