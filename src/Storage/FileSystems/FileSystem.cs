@@ -37,6 +37,12 @@ internal abstract class FileSystem
     /// <summary>Replaces a small file atomically and durably. Returns false, and changes nothing, if the condition does not hold.</summary>
     public abstract bool WriteAll(string path, byte[] bytes, Precondition? condition = null);
 
+    /// <summary>
+    /// Creates a small file, whole and durably, unless there is one. Of several writers exactly one succeeds, also if the others are not
+    /// DryadNet. Call <see cref="StagingArea.RequireConditionalWrites"/> first, since some object stores ignore the condition.
+    /// </summary>
+    public virtual bool PutIfAbsent(string path, byte[] bytes) => WriteAll(path, bytes, new Precondition(null));
+
     /// <summary>Deletes those of the files that exist, and the folders below <paramref name="root"/> that this empties.</summary>
     public abstract void Delete(string root, IEnumerable<string> paths);
 

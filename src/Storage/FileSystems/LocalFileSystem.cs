@@ -122,7 +122,15 @@ internal sealed class LocalFileSystem : FileSystem
                 Durability.Flush(file, path);
             }
 
-            File.Move(temporary, path, overwrite: true);
+            if (condition is not { Version: null })
+            {
+                File.Move(temporary, path, overwrite: true);
+            }
+            else if (!LocalFiles.TryMoveToNew(temporary, path))
+            {
+                return false;
+            }
+
             Durability.FlushFolder(Uris.Parent(path));
             return true;
         }
@@ -130,6 +138,12 @@ internal sealed class LocalFileSystem : FileSystem
         {
             File.Delete(temporary);
         }
+    }
+
+    public override bool PutIfAbsent(string path, byte[] bytes)
+    {
+        Directory.CreateDirectory(Uris.Parent(path));
+        return base.PutIfAbsent(path, bytes);
     }
 
     public override void Delete(string root, IEnumerable<string> paths)

@@ -26,6 +26,29 @@ internal static unsafe partial class LocalFiles
         }
     }
 
+    /// <summary>
+    /// Gives a file a name, unless that name is taken. Outside Windows, File.Move looks and then renames, and so can replace a file that
+    /// another program creates in between. A hard link cannot. The file may keep its old name as well.
+    /// </summary>
+    public static bool TryMoveToNew(string from, string to)
+    {
+        if (!OperatingSystem.IsWindows() && Link(from, to) == 0)
+        {
+            return true;
+        }
+
+        // The name is taken, or the file system has no hard links.
+        try
+        {
+            File.Move(from, to, overwrite: false);
+            return true;
+        }
+        catch (IOException) when (File.Exists(to))
+        {
+            return false;
+        }
+    }
+
     /// <summary>On Linux the kernel copies the range, and a file system that can share blocks between files copies nothing.</summary>
     public static void Copy(SafeFileHandle from, long start, long length, SafeFileHandle to, long at, CancellationToken cancellation)
     {
@@ -58,6 +81,9 @@ internal static unsafe partial class LocalFiles
             block.Free();
         }
     }
+
+    [LibraryImport("libc", EntryPoint = "link", StringMarshalling = StringMarshalling.Utf8)]
+    private static partial int Link(string from, string to);
 
     [LibraryImport("libc", EntryPoint = "copy_file_range")]
     private static partial nint CopyFileRange(
