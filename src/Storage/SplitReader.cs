@@ -1,3 +1,5 @@
+using DryadNet.Vertex;
+
 namespace DryadNet.Storage;
 
 /// <summary>Reads a split as batches of columns. A batch, with the text that it points to, is good until the next is read.</summary>
@@ -11,6 +13,13 @@ internal abstract class SplitReader : IDisposable
 
     /// <summary>The batch's values of the request's field at this index. <typeparamref name="T"/> is exactly the field's type.</summary>
     public abstract ReadOnlySpan<T> Column<T>(int index);
+
+    /// <summary>
+    /// The same for the selected rows alone, so that a reader which decodes late can leave out the others. Within a batch the selection only
+    /// narrows, and a column may be asked for never or again. If a selected value is bad, the selection ends before its row, and the next
+    /// <see cref="Read"/> throws.
+    /// </summary>
+    public virtual ColumnVector<T> Vector<T>(int index, Selection rows) => new(Column<T>(index));
 
     /// <summary>For an error message: the file and line of a row of the batch. It may be slow.</summary>
     public virtual string? Locate(int row) => null;

@@ -10,8 +10,7 @@ internal interface IBatchColumn<T>
 
 internal static class BatchColumn
 {
-    /// <summary>The most rows in a batch: few enough that the columns of a query stay in the cache.</summary>
-    public const int Rows = 2048;
+    public const int Rows = Selection.MostRows;
 
     public static ReadOnlySpan<T> Values<T>(object column, int rows) => ((IBatchColumn<T>)column).Values.AsSpan(0, rows);
 

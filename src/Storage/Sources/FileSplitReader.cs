@@ -1,3 +1,5 @@
+using DryadNet.Vertex;
+
 namespace DryadNet.Storage;
 
 /// <summary>Reads the pieces of a split one after another, and checks before and after each that its file has not changed.</summary>
@@ -49,6 +51,8 @@ internal sealed class FileSplitReader(FileSplit split, Func<FilePiece, PieceRead
     }
 
     public override ReadOnlySpan<T> Column<T>(int index) => _reader!.Column<T>(index);
+
+    public override ColumnVector<T> Vector<T>(int index, Selection rows) => _reader!.Vector<T>(index, rows);
 
     public override string? Locate(int row) => _reader is null ? null : _reader.Locate(row) ?? File.Uri;
 
