@@ -118,6 +118,35 @@ public static partial class DryadQueryable
         );
     }
 
+    /// <summary>The pairs of LeftJoin, then the inner elements that found no partner, in their order. A null key matches nothing.</summary>
+    public static IQueryable<TResult> FullOuterJoin<TOuter, TInner, TKey, TResult>(
+        this IQueryable<TOuter> outer,
+        IEnumerable<TInner> inner,
+        Expression<Func<TOuter, TKey>> outerKey,
+        Expression<Func<TInner, TKey>> innerKey,
+        Expression<Func<TOuter?, TInner?, TResult>> result,
+        IEqualityComparer<TKey>? comparer = null
+    )
+    {
+        ArgumentNullException.ThrowIfNull(outer);
+        ArgumentNullException.ThrowIfNull(inner);
+        ArgumentNullException.ThrowIfNull(outerKey);
+        ArgumentNullException.ThrowIfNull(innerKey);
+        ArgumentNullException.ThrowIfNull(result);
+        return Extend(
+            outer,
+            FullOuterJoin<TOuter, TInner, TKey, TResult>,
+            [
+                (inner as IQueryable<TInner>)?.Expression ?? Typed(inner),
+                Expression.Quote(outerKey),
+                Expression.Quote(innerKey),
+                Expression.Quote(result),
+                Typed(comparer),
+            ],
+            () => InMemoryOperators.FullOuterJoin(outer, inner, outerKey.Compile(), innerKey.Compile(), result.Compile(), comparer)
+        );
+    }
+
     /// <summary>Maps each element to any number of values, groups those by key, and reduces each group to any number of results.</summary>
     public static IQueryable<TResult> MapReduce<T, TMapped, TKey, TResult>(
         this IQueryable<T> source,

@@ -32,6 +32,42 @@ internal static class InMemoryOperators
         }
     }
 
+    public static IEnumerable<TResult> FullOuterJoin<TOuter, TInner, TKey, TResult>(
+        IEnumerable<TOuter> outer,
+        IEnumerable<TInner> inner,
+        Func<TOuter, TKey> outerKey,
+        Func<TInner, TKey> innerKey,
+        Func<TOuter?, TInner?, TResult> result,
+        IEqualityComparer<TKey>? comparer
+    )
+    {
+        TInner[] partners = [.. inner];
+        bool[] isMatched = new bool[partners.Length];
+        ILookup<TKey, int> places = partners
+            .Select((partner, place) => (Key: innerKey(partner), Place: place))
+            .Where(keyed => keyed.Key is not null)
+            .ToLookup(keyed => keyed.Key, keyed => keyed.Place, comparer);
+        foreach (TOuter element in outer)
+        {
+            IEnumerable<int> matches = outerKey(element) is { } key ? places[key] : [];
+            foreach (int place in matches)
+            {
+                isMatched[place] = true;
+                yield return result(element, partners[place]);
+            }
+
+            if (!matches.Any())
+            {
+                yield return result(element, default);
+            }
+        }
+
+        foreach (TInner alone in partners.Where((_, place) => !isMatched[place]))
+        {
+            yield return result(default, alone);
+        }
+    }
+
     public static IEnumerable<KeyValuePair<TKey, TAccumulate>> FoldBy<T, TKey, TAccumulate>(
         IEnumerable<T> source,
         Func<T, TKey> key,

@@ -4,11 +4,11 @@ using DryadNet.Vertex;
 
 namespace DryadNet.Queries;
 
-/// <summary>Spells the joins that came with .NET 11 in the operators of .NET 10: those with no result selector, and FullJoin.</summary>
+/// <summary>Spells the joins that came with .NET 11 in older operators: those with no result selector, and FullJoin.</summary>
 internal static class NewerJoins
 {
     /// <param name="call">A call of one of <see cref="Queryable"/>'s methods.</param>
-    /// <param name="asQuery">Makes a query of a sequence, which is read once however often the query is used.</param>
+    /// <param name="asQuery">Makes a query of a sequence.</param>
     public static Expression Rewrite(MethodCallExpression call, Func<Expression, Type, Expression> asQuery)
     {
         string name = call.Method.Name;
@@ -45,34 +45,22 @@ internal static class NewerJoins
             )
             : Lambda(outer, inner, (left, right) => New(element, left, right));
 
-    /// <summary>The left join, and then the inner elements that have no match, key by key as LINQ gives them.</summary>
+    /// <summary>FullOuterJoin gives the inner elements that have no match in their order, and LINQ gives them key by key.</summary>
     private static MethodCallExpression Full(Join join, Expression selector)
     {
-        (Type outer, Type inner, Type key, Type element) = (join.Types[0], join.Types[1], join.Types[2], join.Types[3]);
-        Type flagged = typeof(ValueTuple<,>).MakeGenericType(inner, typeof(bool));
+        (Type inner, Type key) = (join.Types[1], join.Types[2]);
         Type group = typeof(IGrouping<,>).MakeGenericType(key, inner);
-        Expression rest = new Join([inner, outer, key, flagged], join.Inner, join.Outer, join.InnerKey, join.OuterKey, join.Comparer).Call(
-            "GroupJoin",
-            Lambda(
-                inner,
-                typeof(IEnumerable<>).MakeGenericType(outer),
-                (item, matches) => New(flagged, item, Expression.Call(typeof(Enumerable), "Any", [outer], matches))
-            )
+        Expression byKey = Operator(
+            "SelectMany",
+            [group, inner],
+            Operator("GroupBy", [inner, key], join.Inner, join.InnerKey, join.Comparer),
+            Lambda(group, same => same.As(typeof(IEnumerable<>).MakeGenericType(inner)))
         );
-        rest = Operator("Where", [flagged], rest, Lambda(flagged, pair => Expression.Not(pair.Member("Item2"))));
-        rest = Operator("Select", [flagged, inner], rest, Lambda(flagged, pair => pair.Member("Item1")));
-        rest = Operator("GroupBy", [inner, key], rest, join.InnerKey, join.Comparer);
-        rest = Operator("SelectMany", [group, inner], rest, Lambda(group, same => same.As(typeof(IEnumerable<>).MakeGenericType(inner))));
-        LambdaExpression result = selector.AsLambda() ?? (LambdaExpression)CapturedValue.Evaluate(selector)!;
-        Expression alone = Expression.Lambda(
-            result.Body.Replace(result.Parameters[0], Expression.Default(outer)).As(element),
-            result.Parameters[1]
-        );
-        return Operator(
-            "Concat",
-            [element],
-            join.Call("LeftJoin", selector),
-            Operator("Select", [inner, element], rest, Expression.Quote(alone))
+        return Expression.Call(
+            typeof(DryadQueryable),
+            nameof(DryadQueryable.FullOuterJoin),
+            join.Types,
+            [join.Outer, byKey, join.OuterKey, join.InnerKey, selector, join.Comparer]
         );
     }
 

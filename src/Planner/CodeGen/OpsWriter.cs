@@ -184,7 +184,7 @@ internal sealed class OpsWriter(ClassWriter owner)
             code =>
             {
                 code.Line($"public static JoinKind Kind => JoinKind.{join.Kind};");
-                if (join.BuildsLeft)
+                if (join is { BuildsLeft: true, Kind: not JoinKind.Full })
                 {
                     code.Line("public static bool IsMirrored => true;");
                 }

@@ -50,9 +50,17 @@ internal static class ReorderJoins
         return PruneColumns.Apply(ordered, dropsSorts: false);
     }
 
-    /// <summary>A subquery whose side has to be broadcast is there to leave its rows in their partitions.</summary>
+    /// <summary>
+    /// A full join adds rows to its left side, so no join commutes with it: the trees below and above it are ordered apart. A subquery
+    /// whose side has to be broadcast is there to leave its rows in their partitions.
+    /// </summary>
     private static bool MayMove(JoinNode join) =>
-        join.Kind == JoinKind.Inner ? join.Residual is null : !HintNode.AsksForBroadcast(join.Right.Input);
+        join.Kind switch
+        {
+            JoinKind.Inner => join.Residual is null,
+            JoinKind.Full => false,
+            _ => !HintNode.AsksForBroadcast(join.Right.Input),
+        };
 
     /// <summary>The joins, filters and computed columns that lie within a tree, below its topmost join.</summary>
     private static HashSet<PlanNode> FindInnerNodes(PlanGraph graph)

@@ -55,7 +55,7 @@ internal sealed class NullChecks
                     break;
                 case JoinNode join:
                     Column? right = join.Right.SourceOf(owner);
-                    if (right is not null && join.Kind != JoinKind.Inner)
+                    if (join.Kind == JoinKind.Full || (right is not null && join.Kind != JoinKind.Inner))
                     {
                         return false;
                     }

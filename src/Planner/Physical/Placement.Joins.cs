@@ -33,6 +33,9 @@ internal sealed partial class Placement
 
         // Whether a left row has a match is known only where all its possible partners pass, so a left side is never broadcast.
         bool mayBuildLeft = join.Kind != JoinKind.Inner && Optimizes && !join.KeepsFirstMatch && 2 * leftBytes < rightBytes;
+
+        // The same holds for the right rows of a full join, so neither of its sides is broadcast. It is always a hash join.
+        bool isFull = join.Kind == JoinKind.Full;
         JoinSide Shuffle(JoinSide side, IEnumerable<int> keys, ShuffleGroup group, Freedom? freedom = null) =>
             side with
             {
@@ -64,9 +67,12 @@ internal sealed partial class Placement
             _commitments.RelyOn(ofRight.Distribution);
         }
         else if (
-            left.Keys.Count == 0
-            || HintNode.AsksForBroadcast(old.Right.Input)
-            || (leftHashed is null && !bothSorted && rightBytes <= options.BroadcastBytes)
+            !isFull
+            && (
+                left.Keys.Count == 0
+                || HintNode.AsksForBroadcast(old.Right.Input)
+                || (leftHashed is null && !bothSorted && rightBytes <= options.BroadcastBytes)
+            )
         )
         {
             (right, join) = (right with { Input = Gather(right.Input) }, join with { IsBroadcast = true });
@@ -92,7 +98,7 @@ internal sealed partial class Placement
         else
         {
             var group = new ShuffleGroup();
-            join = join with { Freedom = bothSorted || mayBuildLeft || !Optimizes ? null : new Freedom() };
+            join = join with { Freedom = isFull || bothSorted || mayBuildLeft || !Optimizes ? null : new Freedom() };
             (left, right) = (
                 Shuffle(left, Enumerable.Range(0, left.Keys.Count), group, join.Freedom),
                 Shuffle(right, Enumerable.Range(0, right.Keys.Count), group)
@@ -101,7 +107,9 @@ internal sealed partial class Placement
 
         Properties known = PropertiesOf(left.Input);
         IReadOnlyList<SortKey>? mergeOrder =
-            join.IsBroadcast || join.Freedom is not null ? null : MergeOrder(left, known.Order, right, PropertiesOf(right.Input).Order);
+            isFull || join.IsBroadcast || join.Freedom is not null
+                ? null
+                : MergeOrder(left, known.Order, right, PropertiesOf(right.Input).Order);
         join = join with
         {
             Left = left,
@@ -109,6 +117,9 @@ internal sealed partial class Placement
             MergeOrder = mergeOrder,
             BuildsLeft = mayBuildLeft && !join.IsBroadcast && mergeOrder is null,
         };
+
+        // The rows that a full join adds have zeros in the left columns, wherever they lie.
+        known = isFull ? new Properties { IsSingle = known.IsSingle } : known;
         return With(
             join,
             (mergeOrder is null ? known with { Order = [], IsOrderGlobal = false } : known).Rename(column => NameAfter(join, column))

@@ -128,6 +128,12 @@ internal sealed partial class PushConditions(PlanGraph graph)
             return Place(side.Input, side.Below(condition), FarthestReach) is { } input ? side with { Input = input } : null;
         }
 
+        // A row that is dropped below a full join would leave its partners behind as rows with none.
+        if (join.Kind == JoinKind.Full)
+        {
+            return null;
+        }
+
         if (join.Left.Has(condition))
         {
             return Filtered(join.Left) is { } left ? join with { Left = left } : null;

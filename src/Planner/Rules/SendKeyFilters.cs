@@ -35,7 +35,7 @@ internal sealed class SendKeyFilters(PlanGraph graph, CardinalityEstimator estim
         RuntimeHelpers.EnsureSufficientExecutionStack();
         if (!_done.TryGetValue(node, out PlanNode? result))
         {
-            PlanNode[] inputs = node is JoinNode join ? Send(join) : [.. node.Inputs.Select(Visit)];
+            PlanNode[] inputs = node is JoinNode { Kind: not JoinKind.Full } join ? Send(join) : [.. node.Inputs.Select(Visit)];
             result = _done[node] = estimator.Label(node.WithInputs(inputs), estimator.Of(node));
             _done[result] = result;
         }
@@ -101,7 +101,7 @@ internal sealed class SendKeyFilters(PlanGraph graph, CardinalityEstimator estim
                 ),
             _ => false,
         };
-        return node is JoinNode join ? Sink(join, filter)
+        return node is JoinNode { Kind: not JoinKind.Full } join ? Sink(join, filter)
             : passes && Place(node.Inputs[0], filter) is { } input ? node.WithInputs([input, .. node.Inputs.Skip(1)])
             : null;
     }

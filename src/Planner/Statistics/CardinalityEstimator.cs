@@ -233,12 +233,16 @@ internal sealed class CardinalityEstimator(Func<IReadOnlyList<(DataSource Source
         double rowsForEach = join.Kind switch
         {
             JoinKind.Inner => matches,
-            JoinKind.Left => Math.Max(1, matches),
+            JoinKind.Left or JoinKind.Full => Math.Max(1, matches),
             JoinKind.Semi => matched,
             JoinKind.Anti => Math.Max(1 - matched, 1 - ResidualShare),
             _ => 1,
         };
-        var result = new Estimate(left.Rows * rowsForEach)
+        double rightAlone =
+            join.Kind == JoinKind.Full
+                ? right.Rows * (1 - keys.Select(key => Selectivity.OfMembership(key.Right, key.Left, left.Rows)).Append(1).Min())
+                : 0;
+        var result = new Estimate((left.Rows * rowsForEach) + rightAlone)
         {
             Passed = left.Passed.Union(right.Passed),
             Paired = left.Paired.Union(right.Paired).Union(keys.Select(key => (key.Left.Origin, key.Right.Origin))),

@@ -117,6 +117,7 @@ internal static class OperatorTable
             "Except" or "Intersect" => new(OperatorFamily.Keyed, Laziness.StreamsFirst, "(s) (s,c)"),
             "ExceptBy" or "IntersectBy" => new(OperatorFamily.Keyed, Laziness.StreamsFirst, "(s,f1) (s,f1,c)"),
             "Join" or "LeftJoin" or "GroupJoin" => new(OperatorFamily.Keyed, Laziness.StreamsFirst, Joins),
+            "FullOuterJoin" => new(OperatorFamily.Keyed, Laziness.StreamsFirst),
             "RightJoin" => new(OperatorFamily.Keyed, Laziness.StreamsSecond, Joins),
             "Order" or "OrderDescending" => new(OperatorFamily.Placing, Laziness.ReadsAll, "() (c)"),
             "OrderBy" or "OrderByDescending" or "ThenBy" or "ThenByDescending" => new(

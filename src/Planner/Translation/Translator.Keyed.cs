@@ -31,6 +31,8 @@ internal sealed partial class Translator
                 return rows;
             case "Join" or "LeftJoin" or "RightJoin" or "GroupJoin":
                 return Join(call, rows);
+            case "FullOuterJoin":
+                return FullJoin(call, rows);
             default:
                 throw Unknown(call);
         }

@@ -1,4 +1,5 @@
 using System.Collections;
+using System.Runtime.CompilerServices;
 
 namespace DryadNet.Vertex;
 
@@ -25,6 +26,7 @@ internal sealed partial class HashJoin<TLeft, TRight, TOps>
             int row = found[i];
             if ((uint)row < (uint)candidates.Length && _ops.Matches(in rows[i], in candidates[row]))
             {
+                NoteMatch(row);
                 if (TOps.Kind.KeepsMatched())
                 {
                     matches[count++].Pair(in rows[i], in candidates[row]);
@@ -55,6 +57,7 @@ internal sealed partial class HashJoin<TLeft, TRight, TOps>
                 if (_ops.Matches(in rows[i], in candidates[row]))
                 {
                     any = true;
+                    NoteMatch(row);
                     if (TOps.Kind.KeepsMatched())
                     {
                         outlet.Append().Pair(in rows[i], in candidates[row]);
@@ -70,6 +73,15 @@ internal sealed partial class HashJoin<TLeft, TRight, TOps>
         }
 
         outlet.Flush();
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private void NoteMatch(int rightRow)
+    {
+        if (TOps.Kind == JoinKind.Full)
+        {
+            _matchedRight![rightRow] = true;
+        }
     }
 
     /// <summary>For a mirrored join: notes which right rows have a match. One that needs no second leaves its chain, which keeps a heavy key linear.</summary>
@@ -104,7 +116,7 @@ internal sealed partial class HashJoin<TLeft, TRight, TOps>
         _outlet.Flush();
     }
 
-    /// <summary>For a mirrored join, once every left row has met the table: yields the right rows that are still owed.</summary>
+    /// <summary>For a mirrored or full join, once every left row has met the table: yields the right rows that are still owed.</summary>
     private void YieldRightRows()
     {
         Span<TRight> rows = _own.Rows.Span;

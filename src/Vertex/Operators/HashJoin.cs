@@ -40,6 +40,9 @@ internal sealed partial class HashJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, 
     /// <summary>Which integer keys of left rows can have a partner, from <see cref="Build"/> until <see cref="Finish"/>.</summary>
     public KeyFilter Filter => _rightParts is null ? _table!.Filter : default;
 
+    /// <summary>Whether some right rows are yielded only after all left rows have passed.</summary>
+    private static bool TracksRight => TOps.IsMirrored || TOps.Kind == JoinKind.Full;
+
     private long PartBytes => _program.OperatorBytes / 4;
 
     /// <summary>Takes in the right side for a partition. One that is the same for all has a name, and is read once, and shared by all attempts if it fits.</summary>
@@ -85,7 +88,7 @@ internal sealed partial class HashJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, 
             _leftParts.Dispose();
             _leftParts = null;
         }
-        else if (TOps.IsMirrored)
+        else if (TracksRight)
         {
             YieldRightRows();
         }
@@ -147,7 +150,7 @@ internal sealed partial class HashJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, 
     private void Index(bool wantsFilter)
     {
         _own.Index<TLeft, TOps>(ref _ops, _seed, wantsFilter);
-        _matchedRight = TOps.IsMirrored ? new BitArray(_own.Rows.Count) : null;
+        _matchedRight = TracksRight ? new BitArray(_own.Rows.Count) : null;
     }
 
     private SharedTable TryGiveAway(MemoryAccount account)
@@ -207,7 +210,7 @@ internal sealed partial class HashJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, 
         {
             long rows = right.RowsIn(part);
             long bytes = (2 * right.BytesIn(part)) + (rows * JoinTable<TRight>.IndexBytesPerRow);
-            if (left.RowsIn(part) == 0 && !(TOps.IsMirrored && TOps.Kind.KeepsUnmatched()))
+            if (left.RowsIn(part) == 0 && !(TracksRight && TOps.Kind.KeepsUnmatched()))
             {
                 continue;
             }
@@ -237,12 +240,16 @@ internal sealed partial class HashJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, 
             if (TOps.IsMirrored)
             {
                 ForEachBatch(left, part, ProbeAndMark);
-                YieldRightRows();
             }
             else
             {
                 long position = 0;
                 ForEachBatch(left, part, rows => ProbeAgain(rows, (position += rows.Length) - rows.Length, isLast));
+            }
+
+            if (TracksRight)
+            {
+                YieldRightRows();
             }
 
             _own.Dispose();

@@ -11,6 +11,9 @@ internal enum JoinKind
     /// <summary>A row for each match, or one row if there is none.</summary>
     Left,
 
+    /// <summary>As <see cref="Left"/>, and one row for each right row that has no match.</summary>
+    Full,
+
     /// <summary>One row if there is a match.</summary>
     Semi,
 
@@ -28,7 +31,7 @@ internal static class JoinKinds
     public static bool KeepsMatched(this JoinKind kind) => kind != JoinKind.Anti;
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public static bool KeepsUnmatched(this JoinKind kind) => kind is JoinKind.Left or JoinKind.Anti or JoinKind.Mark;
+    public static bool KeepsUnmatched(this JoinKind kind) => kind is JoinKind.Left or JoinKind.Full or JoinKind.Anti or JoinKind.Mark;
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static bool StopsAtFirstMatch(this JoinKind kind) => kind is JoinKind.Semi or JoinKind.Anti or JoinKind.Mark;

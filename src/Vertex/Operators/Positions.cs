@@ -3,6 +3,9 @@ namespace DryadNet.Vertex;
 /// <summary>Arithmetic for operators that place rows by their index.</summary>
 internal static class Positions
 {
+    /// <summary>Greater than the position of any row.</summary>
+    public const long Beyond = 1L << 62;
+
     /// <summary>A partition's first place in an order that needs no counts: the partition, then 40 bits for the row.</summary>
     public static long FirstOf(int partition) => (long)partition << 40;
 

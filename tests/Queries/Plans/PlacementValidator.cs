@@ -133,6 +133,12 @@ internal static class PlacementValidator
             $"{join} merges rows that are not sorted."
         );
 
+        if (join.Kind == JoinKind.Full)
+        {
+            Assert.True(join is { IsBroadcast: false, Freedom: null, MergeOrder: null }, $"{join} may yield a right row more than once.");
+            return new() { IsSingle = left.IsSingle };
+        }
+
         // The job manager may broadcast a side of a free join, and leave the other where it was.
         ParameterExpression After(ParameterExpression column) =>
             join.Left.Bindings.FirstOrDefault(binding => binding.From == column)?.To ?? (

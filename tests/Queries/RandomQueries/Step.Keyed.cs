@@ -169,6 +169,49 @@ internal sealed partial class Step<T, TKey, TOut>
                 )
         );
 
+    public Flow FullJoin()
+    {
+        var boxed = _query.Select(x => new { x, Key = _key.On(x) });
+        return Pick(
+            () =>
+                PerKey(
+                    boxed.FullOuterJoin(
+                        Keyed(),
+                        a => a.Key,
+                        p => p.Left,
+                        (a, p) =>
+                            new Pair<TKey, int>(a == null ? p.Left : a.Key, (a == null ? -3 : Number.On(a.x)) + (p == null ? -7 : p.Right)),
+                        _equality
+                    )
+                ),
+            () =>
+                Hashed(
+                    boxed
+                        .FullOuterJoin(Keyed(), a => a.Key, p => p.Left, (a, p) => new { a, p }, _equality)
+                        .Where(both => both.a == null || Number.On(both.a.x) % 3 != 1)
+                        .Select(both => both.a == null ? _kind.Make.On(both.p.Right) : both.a.x)
+                ),
+            () =>
+                Numbers(
+                    _query.Select(Number).FullOuterJoin(Other(Kinds.Int), n => n % _modulus, n => n, (a, b) => (3 * a) + b),
+                    AfterHashing
+                ),
+            () =>
+                Flow.Of(
+                    Keyed()
+                        .FullOuterJoin(
+                            InOrder.GroupBy(_key, _equality),
+                            p => p.Left,
+                            g => g.Key,
+                            (p, g) => new Pair<TKey, int>(g == null ? p.Left : g.Key, g == null ? p.Right : g.Count()),
+                            _equality
+                        ),
+                    Kind.PairOf(_keyKind, Kinds.Int),
+                    Order.Unspecified
+                )
+        );
+    }
+
     public Flow GroupJoin() =>
         Pick(
             () =>
