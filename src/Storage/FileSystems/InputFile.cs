@@ -4,7 +4,7 @@ namespace DryadNet.Storage;
 /// <param name="Uri">Its absolute path.</param>
 /// <param name="Length">Its stored length. Nothing beyond is read.</param>
 /// <param name="Version">Differs once the file has been written to.</param>
-internal sealed record InputFile(string Uri, long Length, string Version)
+internal record InputFile(string Uri, long Length, string Version)
 {
     /// <summary>A hash of samples of its bytes, on a store whose files can grow.</summary>
     public ulong? Fingerprint { get; init; }
@@ -24,7 +24,7 @@ internal sealed record InputFile(string Uri, long Length, string Version)
     public int PartitionFolders { get; init; }
 
     /// <summary>The name=value folders on its path, outermost first.</summary>
-    public IReadOnlyList<FolderValue> Folders() => FolderValue.Of(Uri);
+    public virtual IReadOnlyList<FolderValue> Folders() => FolderValue.Of(Uri);
 
     /// <summary>The stored bytes, seekable.</summary>
     public InputStream OpenRaw()

@@ -24,7 +24,9 @@ internal static unsafe class LeafDecoders
         LeafDecoder nearest =
             typeof(T) == typeof(TimeSpan) && (column.PhysicalType, logical) is (PhysicalType.Int64, NoneLogicalType or IntLogicalType)
                 ? Durations(file, leaf)
-                : Nearest(column, logical, typeof(T), arena);
+            : leaf.IsInstant && column.PhysicalType == PhysicalType.Int96
+                ? Unordered((Int96 time) => DateTime.SpecifyKind(Times.Timestamp(time), DateTimeKind.Utc))
+            : Nearest(column, logical, typeof(T), arena);
         string held = $"{column.PhysicalType}{(logical is NoneLogicalType ? "" : $" as {logical.Type}")}";
         LeafDecoder<T> decoder =
             nearest.As<T>()

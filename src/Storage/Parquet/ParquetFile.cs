@@ -22,8 +22,10 @@ internal sealed partial class ParquetFile : IDisposable
 
     /// <param name="file">The file.</param>
     /// <param name="columnsAtOnce">About how many columns will be open together, each with a buffer.</param>
-    public ParquetFile(InputFile file, int columnsAtOnce = 1)
+    /// <param name="view">How a table sees it.</param>
+    public ParquetFile(InputFile file, int columnsAtOnce = 1, ParquetView? view = null)
     {
+        View = view;
         _stream = new Ranges(file.OpenRaw());
         try
         {
@@ -36,6 +38,7 @@ internal sealed partial class ParquetFile : IDisposable
             _stream.CheckedEnd = [];
             Schema = Reader.FileMetaData.Schema;
             Root = ParquetNode.Of(Schema);
+            Root = view?.Arrange(Root) ?? Root;
         }
         catch (Exception e) when (IsFailure(e))
         {
@@ -60,6 +63,8 @@ internal sealed partial class ParquetFile : IDisposable
     public SchemaDescriptor Schema { get; }
 
     public StructNode Root { get; }
+
+    public ParquetView? View { get; }
 
     /// <summary>A file without rows often has no columns either, or not the ones that it should have.</summary>
     public bool IsEmpty => Reader.FileMetaData.NumRows == 0 && Enumerable.Range(0, RowGroups).All(HasNoRows);

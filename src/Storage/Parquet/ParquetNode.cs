@@ -10,6 +10,9 @@ internal abstract record ParquetNode(string Name, short Level)
 {
     public const int MaxDepth = 100;
 
+    /// <summary>The id that the writer gave the field, or -1.</summary>
+    public int FieldId { get; init; } = -1;
+
     public abstract IEnumerable<int> Columns { get; }
 
     public static StructNode Of(SchemaDescriptor schema)
@@ -45,7 +48,10 @@ internal abstract record ParquetNode(string Name, short Level)
             }
 
             Node[] nodes = group.Fields;
-            ParquetNode[] fields = Array.ConvertAll(nodes, field => Field(field, level, repeats, depth + 1));
+            ParquetNode[] fields = Array.ConvertAll(
+                nodes,
+                field => Field(field, level, repeats, depth + 1) with { FieldId = field.FieldId }
+            );
             bool repeatsOne = nodes is [{ Repetition: Repetition.Repeated }];
             bool wrapsRepeated = nodes is [GroupNode { FieldCount: 1 } only] && IsRepeated(only.Field(0));
             Array.ForEach(nodes, field => field.Dispose());
@@ -62,10 +68,10 @@ internal abstract record ParquetNode(string Name, short Level)
                 },
                 (ConvertedType.List or ConvertedType.Map, [ListNode { Item: StructNode { Fields: [var item] } } list])
                     when list.Name != "array" && list.Name != name + "_tuple" && !wrapsRepeated => list with
-                    {
-                        Name = name,
-                        Item = item,
-                    },
+                {
+                    Name = name,
+                    Item = item,
+                },
                 (ConvertedType.List, [ListNode list]) => list with { Name = name },
                 _ => new StructNode(name, level, fields),
             };
@@ -83,6 +89,9 @@ internal abstract record ParquetNode(string Name, short Level)
 
 internal sealed record LeafNode(string Name, short Level, int Column, bool IsText) : ParquetNode(Name, Level)
 {
+    /// <summary>Whether its times are known to be UTC, which an INT96 column cannot say itself.</summary>
+    public bool IsInstant { get; init; }
+
     public override IEnumerable<int> Columns => [Column];
 }
 

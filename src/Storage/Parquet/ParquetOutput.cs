@@ -68,6 +68,9 @@ internal sealed class ParquetOutput : IDisposable
     /// <summary>The checksum of what follows the last row group, once the file is finished.</summary>
     public FooterChecksum? Footer => _stream.Footer;
 
+    /// <summary>The footer, once the file is finished.</summary>
+    public FileMetaData Metadata => _writer.FileMetaData!;
+
     /// <summary>A column of the current row group, which this starts if there is none.</summary>
     public ColumnWriter Column(int index)
     {

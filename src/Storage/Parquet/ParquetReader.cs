@@ -15,6 +15,7 @@ internal sealed class ParquetReader : PieceReader
     private readonly TextArena _folderTexts = new();
     private readonly List<(ParquetColumn Column, Member Member, string Name)> _decoded = [];
     private readonly object[] _columns;
+    private readonly long[] _deleted;
     private readonly int _firstGroup;
     private readonly int _endGroup;
     private RowGroupColumns? _group;
@@ -32,6 +33,7 @@ internal sealed class ParquetReader : PieceReader
     {
         (_file, _context, _rowsBefore) = (file, context, piece.RowsBefore ?? 0);
         (_firstGroup, _nextGroup, _endGroup) = (piece.FirstGroup, piece.FirstGroup, Math.Min(piece.EndGroup, file.RowGroups));
+        _deleted = file.View?.DeletedRows() ?? [];
         _filter = new RowGroupFilter(file, map, new FolderColumns(map, piece.File), request.Conditions);
         _columns = Array.ConvertAll(
             file.IsEmpty ? [] : request.Fields,
@@ -53,6 +55,25 @@ internal sealed class ParquetReader : PieceReader
         (_nextGroup - _firstGroup - ((double)_rowsLeft / Math.Max(_groupRows, 1))) / Math.Max(_endGroup - _firstGroup, 1);
 
     public override int Read()
+    {
+        while (ReadAny() > 0)
+        {
+            int next = Array.BinarySearch(_deleted, _rowsBefore);
+            int rows =
+                next >= 0 ? 1
+                : ~next < _deleted.Length ? (int)Math.Min(_rows, _deleted[~next] - _rowsBefore)
+                : _rows;
+            (_rowsLeft, _rows) = (_rowsLeft + _rows - rows, rows);
+            if (next < 0)
+            {
+                break;
+            }
+        }
+
+        return _rows;
+    }
+
+    private int ReadAny()
     {
         _context.Cancellation.ThrowIfCancellationRequested();
         (_rowsBefore, _first) = (_rowsBefore + _rows, _first + _rows);

@@ -5,7 +5,7 @@ using ParquetSharp;
 namespace DryadNet.Storage.Parquet;
 
 /// <summary>The rows of Parquet files, cut at row groups.</summary>
-internal sealed record ParquetSource<T>(string Uri) : FileSource(Uri)
+internal record ParquetSource<T>(string Uri) : FileSource(Uri)
 {
     // Small files are not opened just to be listed.
     private const int AssumedCompressionRatio = 4;
@@ -24,7 +24,9 @@ internal sealed record ParquetSource<T>(string Uri) : FileSource(Uri)
     }
 
     public override SourceStatistics Recorded(IReadOnlyList<FilePiece> pieces, int[] fields, VertexContext context) =>
-        new ParquetStatistics(Map, fields).Of(pieces, context);
+        new ParquetStatistics(Map, fields).Of(pieces, ViewOf, context);
+
+    protected virtual ParquetView? ViewOf(InputFile file) => null;
 
     protected override IReadOnlyList<InputFile> Select(IReadOnlyList<InputFile> files, ScanRequest request, VertexContext context) =>
         FolderColumns.Prune(
@@ -45,7 +47,7 @@ internal sealed record ParquetSource<T>(string Uri) : FileSource(Uri)
             return [new ParquetPiece(file, 0, int.MaxValue, file.Length * AssumedCompressionRatio)];
         }
 
-        using var open = new ParquetFile(file);
+        using var open = new ParquetFile(file, view: ViewOf(file));
         try
         {
             return Pieces(open, file, targetBytes, request);
@@ -58,7 +60,7 @@ internal sealed record ParquetSource<T>(string Uri) : FileSource(Uri)
 
     protected override PieceReader OpenPiece(FilePiece piece, ScanRequest request, VertexContext context)
     {
-        var file = new ParquetFile(piece.File, request.Fields.Length);
+        var file = new ParquetFile(piece.File, request.Fields.Length, ViewOf(piece.File));
         try
         {
             return new ParquetReader(file, (ParquetPiece)piece, Map, request, context);

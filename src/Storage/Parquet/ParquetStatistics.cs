@@ -13,13 +13,13 @@ internal sealed class ParquetStatistics(RecordMap map, int[] fields)
     private readonly long?[] _nulls = new long?[fields.Length];
     private long _rows;
 
-    public SourceStatistics Of(IReadOnlyList<FilePiece> pieces, VertexContext context)
+    public SourceStatistics Of(IReadOnlyList<FilePiece> pieces, Func<InputFile, ParquetView?> viewOf, VertexContext context)
     {
         double bytes = 0;
         foreach (IGrouping<InputFile, FilePiece> file in SourceSurvey.Spread([.. pieces.GroupBy(piece => piece.File)], MostFooters))
         {
             context.Cancellation.ThrowIfCancellationRequested();
-            using var open = new ParquetFile(file.Key);
+            using var open = new ParquetFile(file.Key, view: viewOf(file.Key));
             ParquetNode?[] nodes = new RowGroupFilter(open, map, new FolderColumns(map, file.Key), []).Nodes;
             foreach (ParquetPiece piece in file.Cast<ParquetPiece>())
             {

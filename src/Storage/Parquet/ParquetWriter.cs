@@ -13,13 +13,24 @@ internal sealed class ParquetWriter<T> : FormatWriter<T>
     private readonly ParquetOutput _output;
     private int _batchRows;
 
-    public ParquetWriter(Stream stream, Member[] members, CompressionKind compression, int filesAtOnce, VertexContext context)
+    public ParquetWriter(
+        Stream stream,
+        Member[] members,
+        CompressionKind compression,
+        int filesAtOnce,
+        VertexContext context,
+        Func<GroupNode, GroupNode>? arrange = null
+    )
     {
         _shredder = Shredder.ForRows<T>(members, _batch);
-        _output = new ParquetOutput(stream, (GroupNode)_shredder.Node, _shredder.Leaves.Length, compression, filesAtOnce, context);
+        var schema = (GroupNode)_shredder.Node;
+        _output = new ParquetOutput(stream, arrange?.Invoke(schema) ?? schema, _shredder.Leaves.Length, compression, filesAtOnce, context);
     }
 
     public override string? Note => _output.Footer?.ToString();
+
+    /// <inheritdoc cref="ParquetOutput.Metadata"/>
+    public ParquetSharp.FileMetaData Metadata => _output.Metadata;
 
     public override void Write(ReadOnlySpan<T> elements)
     {

@@ -36,6 +36,12 @@ internal sealed record Manifest(
     [JsonIgnore]
     public bool IsCommitted => Commit.Length > 0;
 
+    /// <summary>
+    /// Files of other tools that this commit or an earlier one replaced, by their relative paths, with the versions that they had. They
+    /// are deleted after the commit, and until then are not read.
+    /// </summary>
+    public Dictionary<string, string>? Superseded { get; init; }
+
     /// <summary>The store's version of the file that this was read from.</summary>
     [JsonIgnore]
     public string? StoredVersion { get; init; }
@@ -106,6 +112,8 @@ internal sealed record Manifest(
                 Parts = Array.FindAll(Parts, part => !dropped.Contains(Uris.Parent(part.Path))),
             };
     }
+
+    public bool Supersedes(string folder, InputFile file) => Superseded?.GetValueOrDefault(file.Uri[folder.Length..]) == file.Version;
 
     /// <summary>The <see cref="InputFile.PartitionFolders"/> of its parts: none if a column is named like a folder.</summary>
     public int PartitionFolders() =>

@@ -81,7 +81,11 @@ internal static class FileListing
 
         bool CountsUnlisted(string uri) =>
             Owner(uri) is not { } owner
-            || (!PartNames.IsPart(Uris.Name(uri)) && (glob.SpellsExtension || ForeignFiles.IsData(uri, outputs[owner].Format)));
+            || (
+                !PartNames.IsPart(Uris.Name(uri))
+                && !outputs[owner].Supersedes(owner, found[uri])
+                && (glob.SpellsExtension || ForeignFiles.IsData(uri, outputs[owner].Format))
+            );
     }
 
     private static DryadException NoMatch(string path) =>

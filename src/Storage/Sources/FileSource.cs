@@ -39,7 +39,7 @@ internal abstract record FileSource(string Uri) : DataSource, IFileSource
 
     public sealed override IReadOnlyList<Split> List(ScanRequest request, VertexContext context)
     {
-        IReadOnlyList<InputFile> files = Select(FileListing.List(Uri, ReadsRows), request, context);
+        IReadOnlyList<InputFile> files = Select(Find(request, context), request, context);
         long target = SplitBytes(files.Sum(file => FilePiece.Whole(file).Bytes), context);
         var splits = new List<Split>();
         var pack = new List<FilePiece>();
@@ -90,6 +90,9 @@ internal abstract record FileSource(string Uri) : DataSource, IFileSource
 
     /// <summary>False if the elements are the files themselves.</summary>
     protected virtual bool ReadsRows => true;
+
+    /// <summary>The files, in the source's order.</summary>
+    protected virtual IReadOnlyList<InputFile> Find(ScanRequest request, VertexContext context) => FileListing.List(Uri, ReadsRows);
 
     /// <summary>
     /// Sees all the files first: the place to drop those whose folders fail the request's conditions, or to compare their columns.
