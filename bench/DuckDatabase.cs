@@ -25,16 +25,26 @@ internal sealed class DuckDatabase : IDisposable
 
     public static string Lines(string path) => Csv(path, "line: 'VARCHAR'", "header = false, delim = '\t'");
 
-    public List<object[]> Query(string sql)
+    public List<object[]> Query(string sql) =>
+        Query(
+            sql,
+            reader =>
+            {
+                object[] row = new object[reader.FieldCount];
+                reader.GetValues(row);
+                return row;
+            }
+        );
+
+    public List<T> Query<T>(string sql, Func<DuckDBDataReader, T> read)
     {
         using DuckDBCommand command = _connection.CreateCommand();
         command.CommandText = sql;
         using DuckDBDataReader reader = command.ExecuteReader();
-        List<object[]> rows = [];
+        List<T> rows = [];
         while (reader.Read())
         {
-            rows.Add(new object[reader.FieldCount]);
-            reader.GetValues(rows[^1]);
+            rows.Add(read(reader));
         }
 
         return rows;

@@ -62,6 +62,11 @@ if (args is [SpellingsBench.Command, .. string[] choices])
     return SpellingsBench.Run(choices);
 }
 
+if (args is [string suite, .. string[] options] && BreadthBench.Has(suite))
+{
+    return BreadthBench.Run(suite, options);
+}
+
 if (args is ["kernels", .. string[] rest])
 {
     // In process, because a generated project would have to build the whole engine again.
