@@ -72,6 +72,14 @@ public sealed partial class DryadContext
     public IQueryable<T> ReadJsonLines<T>(string uri, JsonSerializerOptions? options = null) =>
         Source<T>(new JsonLinesSource<T>(uri, options));
 
+    /// <summary>The items of files that each hold one JSON array, read in bounded memory and by the rules of JSON Lines.</summary>
+    /// <param name="uri">
+    /// A path, file:// or s3://, naming a file, a folder or a glob. A folder named date=2025-01-31 fills a member Date.
+    /// </param>
+    /// <param name="options">Converters, a naming policy and other settings for JsonSerializer, which makes the elements.</param>
+    public IQueryable<T> ReadJson<T>(string uri, JsonSerializerOptions? options = null) =>
+        Source<T>(new JsonLinesSource<T>(uri, options) { IsArray = true });
+
     /// <summary>
     /// The rows of a table in all its databases, in no order. The databases get the columns that the query uses, and those of its
     /// conditions that mean the same there.

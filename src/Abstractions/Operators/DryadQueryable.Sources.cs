@@ -20,4 +20,19 @@ public static partial class DryadQueryable
                 "WithSource must come directly after a source of files, such as ReadLines or ReadCsv. Move it there."
             );
     }
+
+    /// <summary>Directly after ReadCsv, ReadJsonLines or ReadJson: every record, as its value or as why it has none.</summary>
+    /// <remarks>On a query of no context, every element is a value.</remarks>
+    public static IQueryable<ReadResult<T>> WithErrors<T>(this IQueryable<T> source)
+    {
+        ArgumentNullException.ThrowIfNull(source);
+        if (WrappedProvider.Of(source) is not { } provider)
+        {
+            return Enumerable.Select(source, value => new ReadResult<T>(value, null)).AsQueryable();
+        }
+
+        return provider.Unwrap(source.Expression) is QueryRoot { Source: IFileSource files } root && files.WithErrors<T>() is { } results
+            ? provider.CreateQuery<ReadResult<T>>(new QueryRoot(root.Owner, results, typeof(ReadResult<T>)))
+            : throw new DryadPlanException("WithErrors must come directly after ReadCsv, ReadJsonLines or ReadJson. Move it there.");
+    }
 }

@@ -5,4 +5,7 @@ internal interface IFileSource
 {
     /// <summary>A source of the same elements as <see cref="Sourced{T}"/>.</summary>
     object WithSource<T>();
+
+    /// <summary>A source of its records as <see cref="ReadResult{T}"/>, or null if the format cannot go on after a bad one.</summary>
+    object? WithErrors<T>();
 }

@@ -1,4 +1,5 @@
 using System.Runtime.CompilerServices;
+using System.Text;
 using DryadNet.Storage.Mapping;
 using DryadNet.Vertex;
 
@@ -80,6 +81,9 @@ internal sealed unsafe class CsvReader : PieceReader
 
     public DryadException? FirstSkipped { get; private set; }
 
+    /// <summary>Where the rows that are skipped go, if they are not just to be counted.</summary>
+    public List<Reject>? Rejects { get; init; }
+
     private CsvErrors Errors => new(_input.Uri, _layout!, _options);
 
     public override int Read()
@@ -89,7 +93,8 @@ internal sealed unsafe class CsvReader : PieceReader
             _batchTexts.Clear();
             CheckRows();
             ParseColumns();
-            if (_rows.Count > 0)
+            PlaceRejects();
+            if (_rows.Count > 0 || Rejects is [_, ..])
             {
                 return _rows.Count;
             }
@@ -165,7 +170,7 @@ internal sealed unsafe class CsvReader : PieceReader
             {
                 _failure = Errors.BadShape(_rows, row, Position(row));
             }
-            else if (_rows.Record(row).ContainsAny((byte)'\n', (byte)'\r'))
+            else if ((Rejects is null || rows[row].IsMalformed) && _rows.Record(row).ContainsAny((byte)'\n', (byte)'\r'))
             {
                 (bytes, lines) = (_rows.StartOf(row), rows[row].Line);
                 _lineByLineBytes = _rows.Record(row).Length + CsvInput.LineLength(_input.Window[(bytes + _rows.Record(row).Length)..]);
@@ -173,8 +178,7 @@ internal sealed unsafe class CsvReader : PieceReader
             }
             else
             {
-                FirstSkipped ??= ExplainsSkips ? Errors.BadShape(_rows, row, Position(row)) : null;
-                _context.RowsSkipped++;
+                Skip(row, column: -1, member: null);
             }
         }
 
@@ -196,6 +200,37 @@ internal sealed unsafe class CsvReader : PieceReader
         return _rows.Rows[row].Cells >= _fewestCells;
     }
 
+    /// <summary>Accounts for a bad row: one whose cell does not fit a member, or without a member, one that has the wrong cells.</summary>
+    private void Skip(int row, int column, Member? member)
+    {
+        _context.RowsSkipped += Rejects is null ? 1 : 0;
+        if (Rejects is null && (!ExplainsSkips || FirstSkipped is not null))
+        {
+            return;
+        }
+
+        long line = Position(row);
+        DryadException error = member is null ? Errors.BadShape(_rows, row, line) : Errors.BadValue(_rows, row, line, column, member);
+        string? name = member is not null && _options.HasHeader ? _layout!.Names[column] : member?.Name;
+        FirstSkipped ??= error;
+        Rejects?.Add(new Reject(0, new ReadError(_input.Uri, line, name, Encoding.UTF8.GetString(_rows.Record(row)), error.Message)));
+    }
+
+    /// <summary>Rejects are found a column at a time, and only then is it known which rows are left.</summary>
+    private void PlaceRejects()
+    {
+        Rejects?.Sort((left, right) => left.Error.Line.CompareTo(right.Error.Line));
+        for (int i = 0, row = 0; i < Rejects?.Count; i++)
+        {
+            while (row < _rows.Count && Position(row) < Rejects[i].Error.Line)
+            {
+                row++;
+            }
+
+            Rejects[i] = Rejects[i] with { RowsBefore = row };
+        }
+    }
+
     private void ParseColumns()
     {
         HashSet<int>? bad = null;
@@ -209,8 +244,10 @@ internal sealed unsafe class CsvReader : PieceReader
                     break;
                 }
 
-                FirstSkipped ??= ExplainsSkips ? Errors.BadValue(_rows, row, Position(row), column, member) : null;
-                (bad ??= []).Add(row);
+                if ((bad ??= []).Add(row))
+                {
+                    Skip(row, column, member);
+                }
             }
         }
 
@@ -223,7 +260,6 @@ internal sealed unsafe class CsvReader : PieceReader
             }
 
             _rows.Count = kept;
-            _context.RowsSkipped += bad.Count;
             ParseColumns();
         }
     }

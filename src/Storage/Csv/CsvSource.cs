@@ -4,7 +4,7 @@ using DryadNet.Vertex;
 namespace DryadNet.Storage.Csv;
 
 /// <summary>The rows of CSV files, each file with its own header and separator.</summary>
-internal sealed record CsvSource<T> : FileSource
+internal sealed record CsvSource<T> : FileSource, IRejectingSource
 {
     private readonly CsvOptions _options;
     private readonly int _codePage;
@@ -25,6 +25,9 @@ internal sealed record CsvSource<T> : FileSource
         RecordMap.RequireScalars(typeof(T), typeof(T) == typeof(string[]) ? [] : Map.Members, "CSV");
         return new SourceSchema(Map.Shape());
     }
+
+    public PieceReader OpenPiece(FilePiece piece, ScanRequest request, VertexContext context, List<Reject> rejects) =>
+        OpenReader(piece, request, context, explainsSkips: false, rejects);
 
     protected override IReadOnlyList<InputFile> Select(IReadOnlyList<InputFile> files, ScanRequest request, VertexContext context) =>
         FolderColumns.Prune(Map, files, request, file => _options.HasHeader ? LayoutOf(file)?.Names : null);
@@ -74,14 +77,25 @@ internal sealed record CsvSource<T> : FileSource
         (context.BytesRead, context.RowsSkipped) = (bytesRead, rowsSkipped);
     }
 
-    private CsvReader OpenReader(FilePiece piece, ScanRequest request, VertexContext context, bool explainsSkips)
+    private CsvReader OpenReader(
+        FilePiece piece,
+        ScanRequest request,
+        VertexContext context,
+        bool explainsSkips,
+        List<Reject>? rejects = null
+    )
     {
         var folders = new FolderColumns(Map, piece.File);
         CsvInput input = piece is CsvPiece part ? Open(part, context) : Open(piece.File);
         try
         {
             CsvLayout? layout = (piece as CsvPiece)?.Layout ?? new CsvHeader(input, Map, folders, _options, _codePage).Read();
-            return new CsvReader(input, layout, Map, folders, _options, request, context) { ExplainsSkips = explainsSkips };
+            CsvOptions options = rejects is null ? _options : _options with { SkipBadRows = true };
+            return new CsvReader(input, layout, Map, folders, options, request, context)
+            {
+                ExplainsSkips = explainsSkips,
+                Rejects = rejects,
+            };
         }
         catch
         {

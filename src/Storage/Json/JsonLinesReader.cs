@@ -11,7 +11,8 @@ namespace DryadNet.Storage.Json;
 /// </summary>
 internal sealed class JsonLinesReader : PieceReader
 {
-    private readonly LineReader _lines;
+    private readonly PieceReader _lines;
+    private readonly bool _isArray;
     private readonly string _uri;
     private readonly JsonContract _contract;
     private readonly JsonScope _scope;
@@ -30,11 +31,11 @@ internal sealed class JsonLinesReader : PieceReader
     private int _rows;
     private int _field;
 
-    public JsonLinesReader(FilePiece piece, JsonContract contract, ScanRequest request, VertexContext context)
+    public JsonLinesReader(FilePiece piece, JsonContract contract, bool isArray, ScanRequest request, VertexContext context)
     {
         JsonSerializerOptions options = contract.Info.Options;
-        (_uri, _contract, _requested) = (piece.File.Uri, contract, request.Fields);
-        _names = new JsonNames(piece.File, options, context);
+        (_uri, _contract, _isArray, _requested) = (piece.File.Uri, contract, isArray, request.Fields);
+        _names = new JsonNames(piece.File, isArray, options, context);
         _scope = new JsonScope(options, _names.Include) { IsLenient = piece.File.IsUncheckedPart };
         var folders = new FolderColumns(contract.Named ?? contract.Map, piece.File);
         _folders = [.. contract.Fields.Select((_, field) => contract.Named is not null && folders.Fills(field) ? Folder(field) : null)];
@@ -55,18 +56,15 @@ internal sealed class JsonLinesReader : PieceReader
             contract is { Named: not null, Info.PolymorphismOptions: null }
             && !contract.Info.Properties.Any(property => property.IsExtensionData)
             && contract.Fields.Where((field, index) => field.IsInput && _folders[index] is null).Any();
-        _lines = Open(piece, context);
+        _lines = JsonInput.Open(piece, isArray, _scope.Syntax, context);
 
         Lazy<object?> Folder(int field) => new(() => folders.Value(field));
     }
 
     public override double Progress => _lines.Progress;
 
-    public static LineReader Open(FilePiece piece, VertexContext context) =>
-        new(piece, TextInput.Utf8CodePage, context)
-        {
-            EncodingAdvice = "JSON is UTF-8, so convert the file. For Windows-1252, use iconv -f windows-1252 -t utf-8.",
-        };
+    /// <summary>Where bad lines go, if they are not to fail the job.</summary>
+    public List<Reject>? Rejects { get; init; }
 
     /// <summary>Control-Z ends files from DOS, and files that were joined have a byte order mark in the middle.</summary>
     public static ReadOnlySpan<byte> Trim(ReadOnlySpan<byte> line)
@@ -78,7 +76,7 @@ internal sealed class JsonLinesReader : PieceReader
     public override int Read()
     {
         _texts.Clear();
-        for (_rows = 0; _rows == 0 && _failure is null && _lines.Read() > 0;)
+        for (_rows = 0; _rows == 0 && _failure is null && Rejects is null or [] && _lines.Read() > 0; )
         {
             ParseLines();
         }
@@ -90,7 +88,7 @@ internal sealed class JsonLinesReader : PieceReader
 
     public override long Position(int row) => _lines.Position(_lineOfRow[row]);
 
-    public override string Locate(int row) => _lines.Locate(_lineOfRow[row]);
+    public override string? Locate(int row) => _lines.Locate(_lineOfRow[row]);
 
     public override void Dispose()
     {
@@ -124,7 +122,7 @@ internal sealed class JsonLinesReader : PieceReader
 
     private void ParseLines()
     {
-        ReadOnlySpan<Utf8Text> lines = _lines.Lines;
+        ReadOnlySpan<Utf8Text> lines = _lines.Column<Utf8Text>(0);
         for (int line = 0; line < lines.Length && _failure is null; line++)
         {
             ReadOnlySpan<byte> text = _literals.Quoted(Trim(lines[line].Bytes));
@@ -154,10 +152,10 @@ internal sealed class JsonLinesReader : PieceReader
             catch (Exception e)
                 when (e is JsonMisfit or JsonException or InvalidOperationException or NotSupportedException or FormatException)
             {
-                long number = _lines.Position(line);
-                _failure =
-                    JsonErrors.Malformed(_uri, number, text, _scope.Syntax)
-                    ?? JsonErrors.Misfit(_uri, number, text, _field < 0 ? "" : _contract.Fields[_field].Property.Name, e);
+                var errors = new JsonErrors(_uri, _lines.Position(line), _isArray, _scope.Syntax);
+                string place = _field < 0 ? "" : _contract.Fields[_field].Property.Name;
+                _failure = Rejects is null ? errors.Of(text, place, e) : null;
+                Rejects?.Add(new Reject(_rows, errors.Rejected(lines[line], text, place, e)));
             }
         }
     }

@@ -4,7 +4,7 @@ using DryadNet.Vertex;
 namespace DryadNet.Storage.Json;
 
 /// <summary>Looks through a file for the names of properties, which stand in for its header.</summary>
-internal sealed class JsonNames(InputFile file, JsonSerializerOptions options, VertexContext context)
+internal sealed class JsonNames(InputFile file, bool isArray, JsonSerializerOptions options, VertexContext context)
 {
     private const int MostKeptNames = 4096;
 
@@ -59,11 +59,11 @@ internal sealed class JsonNames(InputFile file, JsonSerializerOptions options, V
             Cancellation = context.Cancellation,
         };
         var literals = new BareLiterals();
-        using LineReader lines = JsonLinesReader.Open(FilePiece.Whole(file), aside);
+        using PieceReader lines = JsonInput.Open(FilePiece.Whole(file), isArray, JsonScope.SyntaxOf(options), aside);
         while (!isDone() && lines.Read() > 0)
         {
             context.Cancellation.ThrowIfCancellationRequested();
-            foreach (Utf8Text line in lines.Lines)
+            foreach (Utf8Text line in lines.Column<Utf8Text>(0))
             {
                 Visit(literals.Quoted(JsonLinesReader.Trim(line.Bytes)), JsonScope.SyntaxOf(options), mostDepth, visit);
             }
@@ -75,7 +75,7 @@ internal sealed class JsonNames(InputFile file, JsonSerializerOptions options, V
     {
         try
         {
-            for (var reader = new Utf8JsonReader(line, syntax); !line.IsEmpty && reader.Read();)
+            for (var reader = new Utf8JsonReader(line, syntax); !line.IsEmpty && reader.Read(); )
             {
                 if (reader.TokenType == JsonTokenType.PropertyName && reader.CurrentDepth <= mostDepth)
                 {

@@ -13,6 +13,9 @@ internal abstract record TextFileSource(string Uri, int CodePage) : FileSource(U
     private const int SampledPlaces = 16;
     private const int AssumedLineBytes = 64;
 
+    /// <summary>False for a kind of file whose records take any number of lines, so that it is read whole.</summary>
+    protected virtual bool HasLines => true;
+
     public override IReadOnlyList<Split> Sample(Split split, int rows) =>
         FileSamples.Of((FileSplit)split, (long)rows * AssumedLineBytes, SampledPlaces, unit: 1, piece => CanCut(piece.File));
 
@@ -36,5 +39,5 @@ internal abstract record TextFileSource(string Uri, int CodePage) : FileSource(U
         }
     }
 
-    private bool CanCut(InputFile file) => !file.IsCompressed && TextInput.CanCut(file, CodePage);
+    private bool CanCut(InputFile file) => HasLines && !file.IsCompressed && TextInput.CanCut(file, CodePage);
 }

@@ -83,6 +83,8 @@ internal abstract record FileSource(string Uri) : DataSource, IFileSource
 
     public object WithSource<T>() => new SourcedSource<T>(this, Schema().Shape.Parameters.Count);
 
+    public object? WithErrors<T>() => this is IRejectingSource ? new ResultSource<T>(this, Schema().Shape.Parameters.Count) : null;
+
     /// <summary>The name of the operator and what it reads, as in ReadLines(/data/*.txt).</summary>
     public sealed override string ToString() => $"{OperatorName}({Uri})";
 
