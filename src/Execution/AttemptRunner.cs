@@ -30,6 +30,7 @@ internal static class AttemptRunner
         {
             Job = job,
             AttemptName = spec.AttemptName(),
+            Stage = spec.Stage,
             FirstPartition = spec.FirstPartition,
             PartitionCount = spec.PartitionCount,
             Inputs = inputs,

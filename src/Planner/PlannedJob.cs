@@ -32,7 +32,7 @@ internal sealed class PlannedJob
         Refuse(assembly);
         object?[] captured = [.. assembly.Captures.Select(capture => capture.Value.Value)];
         Analysis = new JobAnalysis(code, captured, assembly.ColumnTypes.Keys, extraFiles);
-        Captures = [.. captured, Analysis.Surroundings];
+        Captures = [.. captured, .. PartNumbersOf(cutter.Stages), Analysis.Surroundings];
     }
 
     public ImmutableArray<StagePlan> Stages { get; }
@@ -95,6 +95,15 @@ internal sealed class PlannedJob
             );
             number += assembly.ClassCount > classes ? 1 : 0;
         }
+    }
+
+    /// <summary>Each input of a Concat ends a stage of its own, so a stage has at most one such number.</summary>
+    private static PartNumbers[] PartNumbersOf(List<Stage> stages)
+    {
+        List<long?> parts = stages.ConvertAll(stage =>
+            stage.Nodes.Select(node => ((node as ComputeNode)?.Value as StageValue)?.Part).SingleOrDefault(part => part is not null)
+        );
+        return parts.Exists(part => part is not null) ? [new PartNumbers([.. parts.Select(part => part ?? 0)])] : [];
     }
 
     private static string? UnstableKey(PlanNode node) =>

@@ -122,7 +122,7 @@ internal sealed class QueryPlanner(PlannerContext context)
             catch (InsufficientExecutionStackException error)
             {
                 throw new DryadPlanException(
-                    "The query is nested more deeply than the roughly 100,000 levels that can be planned. Materialize a part of it.",
+                    "The query is nested too deeply to be planned. If a lambda uses its own query, or a loop builds it, call Materialize on a part of it.",
                     error
                 );
             }

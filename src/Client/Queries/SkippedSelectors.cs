@@ -2,6 +2,7 @@ using System.Collections;
 using System.Linq.Expressions;
 using DryadNet.Operators;
 using DryadNet.Planner.Expressions;
+using DryadNet.Planner.Translation;
 
 namespace DryadNet.Queries;
 
@@ -20,14 +21,10 @@ internal static class SkippedSelectors
     public static Expression Rewrite(MethodCallExpression call)
     {
         string name = call.Method.Name;
-        bool picksOne = name is "Last" or "LastOrDefault" or "ElementAt" or "ElementAtOrDefault";
+        bool picksOne = OperatorTable.Has(name, OperatorTraits.PicksOne);
         if (
             call.Method.DeclaringType != typeof(Queryable)
-            || !(
-                picksOne
-                || name is "Any" or "Skip" or "TakeLast" or "SkipLast"
-                || (name == "Take" && call.Arguments[1].Type == typeof(Range))
-            )
+            || !(picksOne || OperatorTable.Has(name, OperatorTraits.Seeks) || (name == "Take" && call.Arguments[1].Type == typeof(Range)))
             || call.Arguments.Any(argument => argument.Type.IsAssignableTo(typeof(LambdaExpression)))
         )
         {
@@ -90,27 +87,8 @@ internal static class SkippedSelectors
         {
             QueryRoot { Source: CollectionSource { Items: var items } } => items is IList
                 || items.GetType().DeclaringType == typeof(Enumerable),
-            MethodCallExpression { Method.Name: "AsOrdered" or "AsUnordered" or "Broadcast" } hint => CanJump(hint.Arguments[0]),
-            MethodCallExpression { Method.Name: var name } => name
-                is "Order"
-                    or "OrderDescending"
-                    or "OrderBy"
-                    or "OrderByDescending"
-                    or "ThenBy"
-                    or "ThenByDescending"
-                    or "Reverse"
-                    or "Shuffle"
-                    or "Skip"
-                    or "Take"
-                    or "Concat"
-                    or "Append"
-                    or "Prepend"
-                    or "DefaultIfEmpty"
-                    or "Cast"
-                    or "SelectMany"
-                    or "Distinct"
-                    or "Union"
-                    or "GroupBy",
+            MethodCallExpression hint when OperatorTable.Has(hint.Method.Name, OperatorTraits.Hint) => CanJump(hint.Arguments[0]),
+            MethodCallExpression call => OperatorTable.Has(call.Method.Name, OperatorTraits.Seekable),
             _ => true,
         };
 

@@ -83,7 +83,7 @@ internal sealed class JobAnalysis
     /// <summary>Watches what LINQ would still be reading while a loop goes through the query's result.</summary>
     public LoopGuard GuardFor(Expression query) =>
         new(
-            LoopGuard
+            _code
                 .LazyOperators(query)
                 .SelectMany(call =>
                     _code.VariablesOf(call).Concat((_results.GetValueOrDefault(call) ?? []).SelectMany(result => result.From))

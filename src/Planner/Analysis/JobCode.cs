@@ -17,6 +17,18 @@ internal sealed class JobCode
     /// <summary>The program's collections that the job reads, whose objects the program still holds.</summary>
     public List<(IEnumerable Items, Type Element)> Collections { get; } = [];
 
+    /// <summary>The operators that LINQ finishes before they give their first element.</summary>
+    public HashSet<Expression> Buffering { get; } = new(ReferenceEqualityComparer.Instance);
+
+    /// <summary>The operators at the end of a query, back to one that buffers.</summary>
+    public IEnumerable<Expression> LazyOperators(Expression query)
+    {
+        for (; query is MethodCallExpression { Arguments: [var input, ..] } && !Buffering.Contains(query); query = input)
+        {
+            yield return query;
+        }
+    }
+
     /// <summary>The variables and fields that an operator's lambdas name.</summary>
     public IEnumerable<Place> VariablesOf(Expression call) => _variables.GetValueOrDefault(call) ?? [];
 

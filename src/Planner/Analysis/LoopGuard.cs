@@ -33,33 +33,6 @@ internal sealed class LoopGuard
         }
     }
 
-    /// <summary>The operators at the end of a query, back to one that LINQ finishes before it gives the first element.</summary>
-    public static IEnumerable<Expression> LazyOperators(Expression query)
-    {
-        for (var pending = new Stack<Expression>([query]); pending.TryPop(out Expression? node);)
-        {
-            if (
-                node is MethodCallExpression { Arguments: [var input, ..] } call
-                && call.Method.Name
-                    is not (
-                            "Order"
-                            or "OrderDescending"
-                            or "OrderBy"
-                            or "OrderByDescending"
-                            or "ThenBy"
-                            or "ThenByDescending"
-                            or "Reverse"
-                            or "Shuffle"
-                        )
-                        and not ("GroupBy" or "CountBy" or "AggregateBy" or "FoldBy" or "TakeLast")
-            )
-            {
-                yield return call;
-                pending.Push(input);
-            }
-        }
-    }
-
     /// <summary>To be called when the loop asks for another element.</summary>
     public void NextTurn()
     {

@@ -109,6 +109,12 @@ internal sealed class StageValue : Leaf
 
     public static StageValue Groups { get; } = new(typeof(GroupSpace), nameof(StageProgram.Groups));
 
+    /// <summary>For <see cref="OfPart"/>, the value.</summary>
+    public long? Part { get; private init; }
+
+    /// <summary>The number of one input of a Concat. It is not in the code, so that all inputs of one shape share theirs.</summary>
+    public static StageValue OfPart(long number) => new(typeof(long), nameof(StageProgram.PartNumber)) { Part = number };
+
     /// <summary>The member of <see cref="StageProgram"/> that gives it.</summary>
     public string Member { get; }
 

@@ -50,6 +50,9 @@ internal sealed record RowOrder(OrderPromise Promise)
     /// <summary>If the first position numbers the inputs of a Concat, how many there are.</summary>
     public int Parts { get; init; }
 
+    /// <summary>If the first positions come from a materialized table: the operator that made the table, and how many it stored.</summary>
+    public (string Origin, int Positions)? Stored { get; init; }
+
     public bool IsKept => Promise >= OrderPromise.ElementWise;
 
     public bool IsPending => Positions.Count > 0;

@@ -74,7 +74,9 @@ internal sealed partial class Placement(PlacementOptions options) : LogicalVisit
 
     protected override PlanNode Visit(ConcatNode concat)
     {
-        ExchangeNode Part(PlanNode part, int i) => new(part, new Pointwise()) { Columns = concat.Sources[i], Origin = concat.Origin };
+        // A table gets a node of its own, so that the code that copies it does not depend on what else reads it in this job.
+        ExchangeNode Part(PlanNode part, int i) =>
+            new(part is TableNode table ? table with { } : part, new Pointwise()) { Columns = concat.Sources[i], Origin = concat.Origin };
         return With(concat with { Parts = [.. concat.Parts.Select(Part)] }, Properties.Unknown);
     }
 

@@ -140,7 +140,7 @@ internal static class Combine
         Displacement cause = parts.Select(part => part.Order.Displacement).Append(Displacement.Pairing).Max();
         List<Column>[] positions = [.. parts.Select(part => part.Place().ToList())];
         int before = parts[0].Order.Parts;
-        Column Constant(int part, long value) => parts[part].ColumnOf(Expression.Constant(value), name: "part");
+        Column Constant(int part, long value) => parts[part].ColumnOf(StageValue.OfPart(value), name: "part");
         if (before == 0)
         {
             positions[0].Insert(0, Constant(0, before++));

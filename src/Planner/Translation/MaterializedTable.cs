@@ -7,7 +7,7 @@ namespace DryadNet.Planner.Translation;
 /// <summary>What a later query needs to know of a materialized table.</summary>
 internal sealed class MaterializedTable
 {
-    /// <summary>A table stores positions instead of sorting, up to this many. A loop would otherwise add some with each round.</summary>
+    /// <summary>A table stores positions instead of sorting, up to this many.</summary>
     private const int MostPositions = 3;
 
     private readonly Expression _shape;
@@ -20,8 +20,12 @@ internal sealed class MaterializedTable
     /// <summary>A table holds the columns of its elements, and the keys that were computed from them, by which it may be partitioned.</summary>
     public MaterializedTable(Relation rows)
     {
+        // A loop that added positions in each round would need new code in each, so it is sorted in every second one.
+        int positions = rows.Order.Positions.Count;
+        bool growsInLoop = rows.Order.Stored is var (origin, before) && origin == rows.Origin && positions > before;
+
         // A subquery must not be seen to have moved rows among partitions.
-        if (rows.Order.Positions.Count > MostPositions || rows.Order.Displacement == Displacement.Subquery)
+        if (positions > MostPositions || growsInLoop || rows.Order.Displacement == Displacement.Subquery)
         {
             rows.Arrange();
         }
@@ -29,7 +33,7 @@ internal sealed class MaterializedTable
         _shape = Shapes.Construct(rows.Shape);
         List<Column> own = _shape.FreeColumns();
         _known = rows.Known.FindAll(known => known.Value.FreeColumns().All(own.Contains) && !known.Value.Contains(MayDifferLater));
-        _order = rows.Order;
+        _order = rows.Order with { Stored = rows.Order.IsPending ? (rows.Origin, positions) : null };
         Columns = [.. own.Union(_known.Select(known => known.Column)).Union(_order.Positions)];
     }
 

@@ -1,4 +1,5 @@
 using System.Reflection;
+using static DryadNet.Planner.Translation.OperatorTraits;
 
 namespace DryadNet.Planner.Translation;
 
@@ -36,6 +37,28 @@ internal enum Laziness
     StreamsSecond,
 }
 
+/// <summary>What else LINQ to Objects does that decides which lambdas it calls, and when.</summary>
+[Flags]
+internal enum OperatorTraits
+{
+    None = 0,
+
+    /// <summary>It is done with its input before it gives the first element.</summary>
+    Buffers = 1,
+
+    /// <summary>A Select on its result can jump to an element without calling the selector for those before.</summary>
+    Seekable = 2,
+
+    /// <summary>With no lambda, it jumps over the elements that it does not need if its source is seekable.</summary>
+    Seeks = 4,
+
+    /// <summary>It calls a selector only for the one element that it returns, whatever the source.</summary>
+    PicksOne = 8,
+
+    /// <summary>It speaks to the planner, and is its input to LINQ.</summary>
+    Hint = 16,
+}
+
 /// <param name="Family">How it is translated.</param>
 /// <param name="Laziness">How far it reads.</param>
 /// <param name="Overloads">
@@ -44,6 +67,8 @@ internal enum Laziness
 /// </param>
 internal sealed record OperatorEntry(OperatorFamily Family, Laziness Laziness, string Overloads = "")
 {
+    public OperatorTraits Traits { get; init; }
+
     /// <param name="input">Which of its inputs.</param>
     /// <param name="isStopped">Whether the operator's own consumer may stop early.</param>
     public bool MayStop(int input, bool isStopped) =>
@@ -82,70 +107,81 @@ internal static class OperatorTable
             );
     }
 
+    public static bool Has(string name, OperatorTraits trait) => Named(name)?.Traits.HasFlag(trait) == true;
+
     public static OperatorEntry? Named(string name) =>
         name switch
         {
             "Select" or "Where" => new(OperatorFamily.ElementWise, Laziness.Streams, "(f1) (f2)"),
-            "SelectMany" => new(OperatorFamily.ElementWise, Laziness.Streams, "(f1) (f2) (f1,f2) (f2,f2)"),
-            "Cast" or "OfType" => new(OperatorFamily.ElementWise, Laziness.Streams, "()"),
-            "Concat" => new(OperatorFamily.ElementWise, Laziness.Streams, "(s)"),
-            "Append" or "Prepend" => new(OperatorFamily.ElementWise, Laziness.Streams, "(T)"),
-            "DefaultIfEmpty" => new(OperatorFamily.ElementWise, Laziness.Streams, "() (T)"),
+            "SelectMany" => new(OperatorFamily.ElementWise, Laziness.Streams, "(f1) (f2) (f1,f2) (f2,f2)") { Traits = Seekable },
+            "Cast" => new(OperatorFamily.ElementWise, Laziness.Streams, "()") { Traits = Seekable },
+            "OfType" => new(OperatorFamily.ElementWise, Laziness.Streams, "()"),
+            "Concat" => new(OperatorFamily.ElementWise, Laziness.Streams, "(s)") { Traits = Seekable },
+            "Append" or "Prepend" => new(OperatorFamily.ElementWise, Laziness.Streams, "(T)") { Traits = Seekable },
+            "DefaultIfEmpty" => new(OperatorFamily.ElementWise, Laziness.Streams, "() (T)") { Traits = Seekable },
             "Map" or "FlatMap" => new(OperatorFamily.ElementWise, Laziness.Streams),
             "Apply" or "ApplyPerPartition" => new(OperatorFamily.ElementWise, Laziness.ReadsAll),
-            "Take" => new(OperatorFamily.Positional, Laziness.Stops, "(Int32) (Range)"),
+            "Take" => new(OperatorFamily.Positional, Laziness.Stops, "(Int32) (Range)") { Traits = Seekable },
             "TakeWhile" => new(OperatorFamily.Positional, Laziness.Stops, "(f1) (f2)"),
             "Zip" => new(OperatorFamily.Positional, Laziness.Stops, "(s) (s,s) (s,f2)"),
-            "Chunk" or "Skip" or "SkipLast" => new(OperatorFamily.Positional, Laziness.Streams, "(Int32)"),
+            "Chunk" => new(OperatorFamily.Positional, Laziness.Streams, "(Int32)"),
+            "Skip" => new(OperatorFamily.Positional, Laziness.Streams, "(Int32)") { Traits = Seekable | Seeks },
+            "SkipLast" => new(OperatorFamily.Positional, Laziness.Streams, "(Int32)") { Traits = Seeks },
             "SkipWhile" => new(OperatorFamily.Positional, Laziness.Streams, "(f1) (f2)"),
             "Index" => new(OperatorFamily.Positional, Laziness.Streams, "()"),
             "SlidingWindow" => new(OperatorFamily.Positional, Laziness.Streams),
-            "TakeLast" => new(OperatorFamily.Positional, Laziness.ReadsAll, "(Int32)"),
-            "Reverse" or "Shuffle" => new(OperatorFamily.Positional, Laziness.ReadsAll, "()"),
+            "TakeLast" => new(OperatorFamily.Positional, Laziness.ReadsAll, "(Int32)") { Traits = Buffers | Seeks },
+            "Reverse" or "Shuffle" => new(OperatorFamily.Positional, Laziness.ReadsAll, "()") { Traits = Buffers | Seekable },
             "GroupBy" => new(
                 OperatorFamily.Keyed,
                 Laziness.ReadsAll,
                 "(f1) (f1,c) (f1,f1) (f1,f1,c) (f1,f2) (f1,f2,c) (f1,f1,f2) (f1,f1,f2,c)"
-            ),
-            "CountBy" => new(OperatorFamily.Keyed, Laziness.ReadsAll, "(f1,c)"),
-            "AggregateBy" => new(OperatorFamily.Keyed, Laziness.ReadsAll, "(f1,T,f2,c) (f1,f1,f2,c)"),
-            "FoldBy" => new(OperatorFamily.Keyed, Laziness.ReadsAll),
-            "Distinct" => new(OperatorFamily.Keyed, Laziness.Streams, "() (c)"),
+            )
+            {
+                Traits = Buffers | Seekable,
+            },
+            "CountBy" => new(OperatorFamily.Keyed, Laziness.ReadsAll, "(f1,c)") { Traits = Buffers },
+            "AggregateBy" => new(OperatorFamily.Keyed, Laziness.ReadsAll, "(f1,T,f2,c) (f1,f1,f2,c)") { Traits = Buffers },
+            "FoldBy" => new(OperatorFamily.Keyed, Laziness.ReadsAll) { Traits = Buffers },
+            "Distinct" => new(OperatorFamily.Keyed, Laziness.Streams, "() (c)") { Traits = Seekable },
             "DistinctBy" => new(OperatorFamily.Keyed, Laziness.Streams, "(f1) (f1,c)"),
-            "Union" => new(OperatorFamily.Keyed, Laziness.Streams, "(s) (s,c)"),
+            "Union" => new(OperatorFamily.Keyed, Laziness.Streams, "(s) (s,c)") { Traits = Seekable },
             "UnionBy" => new(OperatorFamily.Keyed, Laziness.Streams, "(s,f1) (s,f1,c)"),
             "Except" or "Intersect" => new(OperatorFamily.Keyed, Laziness.StreamsFirst, "(s) (s,c)"),
             "ExceptBy" or "IntersectBy" => new(OperatorFamily.Keyed, Laziness.StreamsFirst, "(s,f1) (s,f1,c)"),
             "Join" or "LeftJoin" or "GroupJoin" => new(OperatorFamily.Keyed, Laziness.StreamsFirst, Joins),
             "FullOuterJoin" => new(OperatorFamily.Keyed, Laziness.StreamsFirst),
             "RightJoin" => new(OperatorFamily.Keyed, Laziness.StreamsSecond, Joins),
-            "Order" or "OrderDescending" => new(OperatorFamily.Placing, Laziness.ReadsAll, "() (c)"),
+            "Order" or "OrderDescending" => new(OperatorFamily.Placing, Laziness.ReadsAll, "() (c)") { Traits = Buffers | Seekable },
             "OrderBy" or "OrderByDescending" or "ThenBy" or "ThenByDescending" => new(
                 OperatorFamily.Placing,
                 Laziness.ReadsAll,
                 "(f1) (f1,c)"
-            ),
-            "AsOrdered" or "AsUnordered" => new(OperatorFamily.Placing, Laziness.Streams),
-            "Broadcast" or "AssumePartitionedBy" or "AssumeOrderedBy" => new(OperatorFamily.Placing, Laziness.ReadsAll),
+            )
+            {
+                Traits = Buffers | Seekable,
+            },
+            "AsOrdered" or "AsUnordered" => new(OperatorFamily.Placing, Laziness.Streams) { Traits = Hint },
+            "Broadcast" => new(OperatorFamily.Placing, Laziness.ReadsAll) { Traits = Hint },
+            "AssumePartitionedBy" or "AssumeOrderedBy" => new(OperatorFamily.Placing, Laziness.ReadsAll),
             "HashPartition" or "RangePartition" or "RangePartitionAt" or "RoundRobinPartition" => new(
                 OperatorFamily.Placing,
                 Laziness.ReadsAll
             ),
-            "Any" or "First" => new(OperatorFamily.Reducing, Laziness.Stops, "() (f1)"),
+            "Any" => new(OperatorFamily.Reducing, Laziness.Stops, "() (f1)") { Traits = Seeks },
+            "First" => new(OperatorFamily.Reducing, Laziness.Stops, "() (f1)"),
             "FirstOrDefault" => new(OperatorFamily.Reducing, Laziness.Stops, "() (T) (f1) (f1,T)"),
             "All" => new(OperatorFamily.Reducing, Laziness.Stops, "(f1)"),
             "Contains" => new(OperatorFamily.Reducing, Laziness.Stops, "(T) (T,c)"),
-            "Average" or "Count" or "Last" or "LongCount" or "Single" or "Sum" => new(
-                OperatorFamily.Reducing,
-                Laziness.ReadsAll,
-                "() (f1)"
-            ),
-            "LastOrDefault" or "SingleOrDefault" => new(OperatorFamily.Reducing, Laziness.ReadsAll, "() (T) (f1) (f1,T)"),
+            "Average" or "Count" or "LongCount" or "Single" or "Sum" => new(OperatorFamily.Reducing, Laziness.ReadsAll, "() (f1)"),
+            "Last" => new(OperatorFamily.Reducing, Laziness.ReadsAll, "() (f1)") { Traits = PicksOne },
+            "LastOrDefault" => new(OperatorFamily.Reducing, Laziness.ReadsAll, "() (T) (f1) (f1,T)") { Traits = PicksOne },
+            "SingleOrDefault" => new(OperatorFamily.Reducing, Laziness.ReadsAll, "() (T) (f1) (f1,T)"),
             "Max" or "Min" => new(OperatorFamily.Reducing, Laziness.ReadsAll, "() (c) (f1)"),
             "MaxBy" or "MinBy" => new(OperatorFamily.Reducing, Laziness.ReadsAll, "(f1) (f1,c)"),
             "Aggregate" => new(OperatorFamily.Reducing, Laziness.ReadsAll, "(f2) (T,f2) (T,f2,f1)"),
             "Fold" => new(OperatorFamily.Reducing, Laziness.ReadsAll),
-            "ElementAt" or "ElementAtOrDefault" => new(OperatorFamily.Closing, Laziness.Stops, "(Int32) (Index)"),
+            "ElementAt" or "ElementAtOrDefault" => new(OperatorFamily.Closing, Laziness.Stops, "(Int32) (Index)") { Traits = PicksOne },
             "SequenceEqual" => new(OperatorFamily.Closing, Laziness.Stops, "(s) (s,c)"),
             "AsQueryable" => new(OperatorFamily.Rewritten, Laziness.Streams, "()"),
             "FullJoin" => new(OperatorFamily.Rewritten, Laziness.StreamsFirst, "(s,f1,f1,c) (s,f1,f1,f2,c)"),

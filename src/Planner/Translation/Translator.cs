@@ -138,6 +138,11 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
         {
             IsStopped = isStopped,
         };
+        if (OperatorTable.Has(call.Name, OperatorTraits.Buffers))
+        {
+            Code.Buffering.Add(node);
+        }
+
         call.Lambdas.ForEach(lambda => Code.Trees.Add((node, call.Origin, lambda)));
         return call;
     }

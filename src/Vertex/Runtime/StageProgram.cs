@@ -22,6 +22,7 @@ internal abstract class StageProgram : VertexProgram
     private GroupSpace? _groups;
     private Failure? _failure;
     private Failure? _passedOn;
+    private long? _partNumber;
     private long _inputRows;
     private long _rowsRead;
     private bool _reading;
@@ -48,6 +49,9 @@ internal abstract class StageProgram : VertexProgram
 
     /// <summary>The partition being computed.</summary>
     public int Partition { get; private set; }
+
+    /// <summary>Which input of a Concat the stage computes.</summary>
+    public long PartNumber => _partNumber ??= Context.Job.Captures.OfType<PartNumbers>().Single().ByStage[Context.Stage.Value];
 
     protected virtual int MemoryShares => 1;
 

@@ -14,6 +14,8 @@ internal sealed class VertexContext
     /// <summary>Unique within the job and fit for a file name. Whatever the attempt stages carries it.</summary>
     public required string AttemptName { get; init; }
 
+    public Jobs.StageId Stage { get; init; }
+
     public required int FirstPartition { get; init; }
 
     public required int PartitionCount { get; init; }

@@ -18,10 +18,10 @@ public sealed class SameCodeTests : IDisposable
         Assert.Equal(Code(_context.Range(0, 10).OrderBy(i => -i)), Code(_context.Range(5, 1000).OrderBy(i => -i)));
     }
 
-    // In order, a table keeps up to three positions before it is sorted, so the rounds differ in a cycle of four.
+    // The first round has no Concat yet. In order, every second frontier is sorted, so two kinds of round follow.
     [Theory]
     [InlineData(false, 2)]
-    [InlineData(true, 8)]
+    [InlineData(true, 3)]
     public void SearchThatConcatenatesItsFrontiers_SoonHasAllItsCode(bool inOrder, int roundsThatCompile)
     {
         IQueryable<int> seen = (inOrder ? _context.From([1]) : _context.From([1]).AsUnordered()).Materialize(),
@@ -37,6 +37,27 @@ public sealed class SameCodeTests : IDisposable
 
         Assert.Empty(codes[roundsThatCompile..].Except(codes[..roundsThatCompile]));
         Assert.Equal([0, 1, 2, .. Enumerable.Range(3, 10)], seen.Order());
+    }
+
+    [Theory]
+    [InlineData(false)]
+    [InlineData(true)]
+    public void GrowingConcat_WhoseOrderIsObserved_KeepsItsCode(bool materializes)
+    {
+        IQueryable<int> seen = _context.From([1]).Materialize(),
+            frontier = seen;
+        List<string> codes = [];
+        List<int> expected = [1];
+        for (int round = 0; round < 9; round++)
+        {
+            frontier = frontier.SelectMany(n => new[] { n + 2, n + 1 }).Except(seen).Materialize();
+            seen = materializes ? seen.Concat(frontier).Materialize() : seen.Concat(frontier);
+            codes.Add(Code(seen));
+            expected.AddRange((2 * round) + 3, (2 * round) + 2);
+            Assert.Equal(expected, seen);
+        }
+
+        Assert.Empty(codes[2..].Except(codes[..2]));
     }
 
     [Fact]
