@@ -220,7 +220,7 @@ public static partial class DryadQueryable
     ) =>
         WrappedProvider.Of(source) is { } provider
             ? provider.CreateQuery<TResult>(Call(source, self, arguments))
-            : inMemory().AsQueryable();
+            : new InMemoryCall(Call(source, self, arguments), source.Provider).Giving(inMemory());
 
     private static MethodCallExpression Call(IQueryable source, Delegate self, Expression[] arguments) =>
         Expression.Call(self.Method, [source.Expression, .. arguments]);

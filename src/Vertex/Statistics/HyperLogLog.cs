@@ -1,0 +1,73 @@
+using System.Numerics;
+using System.Runtime.CompilerServices;
+
+namespace DryadNet.Vertex;
+
+/// <summary>Estimates the number of distinct hashes from 2^14 registers, with a standard error of 0.81%.</summary>
+internal sealed class HyperLogLog
+{
+    public const int Registers = 1 << IndexBits;
+    private const int IndexBits = 14;
+    private const int HighestRank = 65 - IndexBits;
+
+    private readonly byte[] _ranks = new byte[Registers];
+
+    /// <summary>How many registers hold each rank. It is kept up to date, since a window asks for an estimate after every row.</summary>
+    private readonly int[] _histogram = [Registers, .. new int[HighestRank]];
+    private long _estimate;
+
+    public long Estimate => _estimate < 0 ? _estimate = Compute() : _estimate;
+
+    /// <summary>The register of a hash, and one more than the number of zeros that its other bits start with.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static (int Register, int Rank) Place(ulong hash) =>
+        ((int)(hash >> (64 - IndexBits)), BitOperations.LeadingZeroCount((hash << IndexBits) | (1UL << (IndexBits - 1))) + 1);
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public void Add(ulong hash)
+    {
+        (int register, int rank) = Place(hash);
+        if (rank > _ranks[register])
+        {
+            Set(register, rank);
+        }
+    }
+
+    public void Merge(HyperLogLog other)
+    {
+        for (int register = 0; register < Registers; register++)
+        {
+            if (other._ranks[register] > _ranks[register])
+            {
+                Set(register, other._ranks[register]);
+            }
+        }
+    }
+
+    public void Set(int register, int rank)
+    {
+        _histogram[_ranks[register]]--;
+        _histogram[rank]++;
+        (_ranks[register], _estimate) = ((byte)rank, -1);
+    }
+
+    /// <summary>Ertl's estimator, which has no bias at any count. No count that a long holds needs its correction for full registers.</summary>
+    private long Compute()
+    {
+        double sum = 0;
+        for (int rank = HighestRank; rank > 0; rank--)
+        {
+            sum = (sum + _histogram[rank]) / 2;
+        }
+
+        double empty = (double)_histogram[0] / Registers,
+            correction = empty;
+        for (double weight = 1; empty > 1e-20 && double.IsFinite(correction); weight *= 2)
+        {
+            empty *= empty;
+            correction += empty * weight;
+        }
+
+        return (long)Math.Round((double)Registers * Registers / (2 * Math.Log(2) * (sum + (Registers * correction))));
+    }
+}
