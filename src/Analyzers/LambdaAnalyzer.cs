@@ -84,12 +84,12 @@ public sealed class LambdaAnalyzer : DiagnosticAnalyzer
         }
     }
 
-    /// <summary>The functions of DoWhile and EvaluateAsync are given a query, and run on the client.</summary>
+    /// <summary>The functions of DoWhile and EvaluateAsync are given a query, and run on the client. That of ForEach may do anything.</summary>
     private static bool RunsInJob(IAnonymousFunctionOperation lambda, CancellationToken cancellationToken) =>
         Ancestors(lambda).FirstOrDefault(outer => outer is not (IConversionOperation or IDelegateCreationOperation or IArgumentOperation))
             is IInvocationOperation { TargetMethod: var method } call
         && method.ContainingType.ToDisplayString() is "System.Linq.Queryable" or "DryadNet.DryadQueryable"
-        && method.Name is not ("DoWhile" or "EvaluateAsync")
+        && method.Name is not ("DoWhile" or "DoWhileAsync" or "EvaluateAsync" or "ForEach")
         && QueryOrigin.MayBeDryad(call.Arguments[0].Value, cancellationToken);
 
     /// <summary>What the operation changes, unless it may be filling a cache, which takes the planner to tell.</summary>

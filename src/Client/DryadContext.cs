@@ -51,6 +51,14 @@ public sealed partial class DryadContext : IDisposable
         return Provider.Root<T>(new CollectionSource(source, partitions));
     }
 
+    /// <summary>From for an asynchronous sequence. Each job that uses it first reads it to the end, and gives it the job's token.</summary>
+    /// <inheritdoc cref="From" path="/param"/>
+    public IQueryable<T> FromAsync<T>(IAsyncEnumerable<T> source, int? partitions = null)
+    {
+        ArgumentNullException.ThrowIfNull(source);
+        return From(new AsyncSequence<T>(source), partitions);
+    }
+
     /// <summary>Starts one job that writes all the outputs and computes what they share once.</summary>
     public DryadJob Submit(params IEnumerable<DryadOutput> outputs)
     {

@@ -68,6 +68,12 @@ internal abstract class QueryProvider : IDryadProvider, IDisposable
     DryadTable<T> IDryadProvider.Materialize<T>(Expression query, CancellationToken cancellationToken) =>
         PreparedQueries.Of(this, query).Materialize<T>(cancellationToken);
 
+    Task<TResult> IDryadProvider.ExecuteAsync<TResult>(Expression scalar, CancellationToken cancellationToken) =>
+        OwnThread.Run(() => PreparedQueries.Of(this, scalar).StartExecute<TResult>(cancellationToken), cancellationToken).Unwrap();
+
+    Task<DryadTable<T>> IDryadProvider.MaterializeAsync<T>(Expression query, CancellationToken cancellationToken) =>
+        OwnThread.Run(() => PreparedQueries.Of(this, query).StartMaterialize<T>(cancellationToken), cancellationToken).Unwrap();
+
     string IDryadProvider.Explain(Expression query, ExplainFormat format) => Explain(PreparedQueries.Of(this, query).Queries[0], format);
 
     DryadTable<T> IDryadProvider.GetTable<T>(string uri) => PreparedQueries.GetTable<T>(this, uri);
@@ -106,6 +112,14 @@ internal abstract class QueryProvider : IDryadProvider, IDisposable
     public abstract IEnumerator<T> Enumerate<T>(Expression query, CancellationToken cancellationToken);
 
     public abstract DryadTable<T> Materialize<T>(Expression query, CancellationToken cancellationToken);
+
+    /// <summary>Blocks until the job has started, or if the provider has no other way, until it has ended.</summary>
+    public virtual Task<TResult> StartExecute<TResult>(Expression scalar, CancellationToken cancellationToken) =>
+        Task.FromResult(Execute<TResult>(scalar, cancellationToken));
+
+    /// <inheritdoc cref="StartExecute"/>
+    public virtual Task<DryadTable<T>> StartMaterialize<T>(Expression query, CancellationToken cancellationToken) =>
+        Task.FromResult(Materialize<T>(query, cancellationToken));
 
     public abstract string Explain(Expression query, ExplainFormat format);
 

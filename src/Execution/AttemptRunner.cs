@@ -35,6 +35,7 @@ internal static class AttemptRunner
             PartitionCount = spec.PartitionCount,
             Inputs = inputs,
             Buckets = spec.Buckets,
+            Calls = spec.Calls,
             PrefixRows = spec.PrefixRows,
             Cancellation = cancellation,
         };

@@ -43,12 +43,12 @@ internal sealed class QueryPlanner(PlannerContext context)
             ];
         });
 
-    public (PlannedJob Job, MaterializedTable Table) ForTable(Expression query)
+    public (PlannedJob Job, MaterializedTable Table) ForTable(Expression query, bool isScalar = false)
     {
         MaterializedTable? table = null;
         PlannedJob job = Plan(translator =>
         {
-            Relation rows = Forked(translator, query);
+            Relation rows = isScalar ? translator.Scalar(query) : Forked(translator, query);
             table = new MaterializedTable(rows);
             return
             [

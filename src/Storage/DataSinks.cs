@@ -10,6 +10,7 @@ internal static class DataSinks
     public static DataSink For(OutputTarget target, Type elementType) =>
         target switch
         {
+            NowhereTarget => new NowhereSink(),
             LinesTarget lines => new LinesSink(lines.Uri, lines.Write),
             RecordsTarget records => new RecordsSink(records.Uri, records.Write, elementType),
             ParquetTarget parquet => new Parquet.ParquetSink(parquet.Uri, parquet.Write, elementType),

@@ -29,15 +29,21 @@ public sealed class StragglerTests(ExpendableCluster expendable)
     }
 
     [Fact]
-    public void BothCopiesOfAVertex_FinishTogether_AndOnlyOneIsCommitted()
+    public void BothCopiesOfAVertex_FinishTogether_AndOnlyOneIsCommittedAndCounted()
     {
         TestCluster cluster = expendable.Cluster.With(workers: 2);
         using DryadContext context = cluster.Connect(Speculating);
         Gate gate = cluster.NewGate();
+        DryadCounter counter = context.Counter("rows");
         Task<JobStatus> job = Eventually.Start(() =>
             context
                 .Range(0, 400, 4)
                 .ApplyPerPartition((rows, index) => gate.Hold(rows, when: index == 3))
+                .Map(n =>
+                {
+                    counter.Add();
+                    return n;
+                })
                 .Select(n => n + "")
                 .WriteLines(cluster.Folder["out/lines/"], new WriteOptions { Mode = WriteMode.Append })
         );
@@ -46,6 +52,7 @@ public sealed class StragglerTests(ExpendableCluster expendable)
         gate.Open();
 
         Assert.Equal(JobState.Succeeded, job.Outcome().State);
+        Assert.Equal(400, counter.Value);
         WorkerLossTests.AssertHoldsOnly(cluster.Folder["out"], 400);
         cluster.AssertNothingLeft();
     }

@@ -24,6 +24,9 @@ internal sealed record AttemptSpec
 
     public long? PrefixRows { get; init; }
 
+    /// <summary>Its share of the stage's <see cref="StagePlan.MostCalls"/>.</summary>
+    public int? Calls { get; init; }
+
     /// <summary>The vertex was in a process that crashed, so this attempt must have a process to itself.</summary>
     public bool Alone { get; init; }
 

@@ -32,6 +32,12 @@ internal sealed record StagePlan
     /// <summary>Whether the output can be far larger than the input, so that a small input promises nothing.</summary>
     public bool MayExpand { get; init; }
 
+    /// <summary>Whether its code acts on the world outside the job, so that a vertex runs again only after a failure.</summary>
+    public bool Acts { get; init; }
+
+    /// <summary>For MapAsync: how many calls its attempts may have under way together.</summary>
+    public int? MostCalls { get; init; }
+
     /// <summary>
     /// Only a prefix of the (pointwise) output is wanted: up to this many rows, or up to the first vertex that reports
     /// <see cref="VertexResult.EndsSequence"/>. Vertices start in order. Once the finished prefix suffices, all later partitions

@@ -19,6 +19,12 @@ internal sealed class CancellableProvider(IDryadProvider inner, CancellationToke
     public DryadTable<T> Materialize<T>(Expression query, CancellationToken cancellationToken) =>
         inner.Materialize<T>(query, Choose(cancellationToken));
 
+    public Task<TResult> ExecuteAsync<TResult>(Expression scalar, CancellationToken cancellationToken) =>
+        inner.ExecuteAsync<TResult>(scalar, Choose(cancellationToken));
+
+    public Task<DryadTable<T>> MaterializeAsync<T>(Expression query, CancellationToken cancellationToken) =>
+        inner.MaterializeAsync<T>(query, Choose(cancellationToken));
+
     public DryadTable<T> GetTable<T>(string uri) => inner.GetTable<T>(uri);
 
     public JobStatus Write(DryadOutput output, CancellationToken cancellationToken) => inner.Write(output, Choose(cancellationToken));

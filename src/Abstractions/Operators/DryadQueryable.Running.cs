@@ -9,56 +9,6 @@ public static partial class DryadQueryable
 {
     private const int MaxElementsAhead = 256;
 
-    /// <summary>Runs now and keeps the result, partitioned as it is, in memory or on disk, until disposed.</summary>
-    public static DryadTable<T> Materialize<T>(this IQueryable<T> source, CancellationToken cancellationToken = default)
-    {
-        ArgumentNullException.ThrowIfNull(source);
-        return WrappedProvider.Of(source) is { } provider
-            ? provider.Materialize<T>(source.Expression, cancellationToken)
-            : new ListTable<T>([.. InMemoryOperators.Watch(source, cancellationToken)]);
-    }
-
-    /// <summary>
-    /// Applies the body once, then again while condition(before, after) holds, and stops without error after
-    /// <paramref name="maxRounds"/>. Frees each round, never the source.
-    /// </summary>
-    public static DryadTable<T> DoWhile<T>(
-        this IQueryable<T> source,
-        Func<IQueryable<T>, IQueryable<T>> body,
-        Func<IQueryable<T>, IQueryable<T>, bool> condition,
-        int maxRounds = int.MaxValue,
-        CancellationToken cancellationToken = default
-    )
-    {
-        ArgumentNullException.ThrowIfNull(source);
-        ArgumentNullException.ThrowIfNull(body);
-        ArgumentNullException.ThrowIfNull(condition);
-        ArgumentOutOfRangeException.ThrowIfNegativeOrZero(maxRounds);
-        DryadTable<T>? before = null;
-        DryadTable<T>? after = null;
-        try
-        {
-            for (int round = 1; ; round++)
-            {
-                IQueryable<T> input = WithToken(before ?? source, cancellationToken);
-                after = body(input).Materialize(cancellationToken);
-                if (round == maxRounds || !condition(input, WithToken(after, cancellationToken)))
-                {
-                    (DryadTable<T> result, after) = (after, null);
-                    return result;
-                }
-
-                before?.Dispose();
-                (before, after) = (after, null);
-            }
-        }
-        finally
-        {
-            before?.Dispose();
-            after?.Dispose();
-        }
-    }
-
     /// <summary>Enumerates the query without blocking the caller. Leaving the loop early cancels the job.</summary>
     public static IAsyncEnumerable<T> StreamAsync<T>(this IQueryable<T> source, CancellationToken cancellationToken = default)
     {
@@ -75,7 +25,7 @@ public static partial class DryadQueryable
     {
         ArgumentNullException.ThrowIfNull(source);
         ArgumentNullException.ThrowIfNull(scalar);
-        return OnOwnThread(() => QuotedDelegates.Compile(scalar)(WithToken(source, cancellationToken)), cancellationToken);
+        return OwnThread.Run(() => QuotedDelegates.Compile(scalar)(WithToken(source, cancellationToken)), cancellationToken);
     }
 
     /// <summary>The plan, or the generated C#, without running it.</summary>
@@ -97,15 +47,11 @@ public static partial class DryadQueryable
             ? new DryadQuery<T>(new CancellableProvider(provider, token), source.Expression)
             : source;
 
-    // A job can wait for hours, which a thread of the pool should not.
-    private static Task<TResult> OnOwnThread<TResult>(Func<TResult> work, CancellationToken token) =>
-        Task.Factory.StartNew(work, token, TaskCreationOptions.LongRunning | TaskCreationOptions.DenyChildAttach, TaskScheduler.Default);
-
     private static async IAsyncEnumerable<T> Stream<T>(IQueryable<T> source, [EnumeratorCancellation] CancellationToken cancellationToken)
     {
         using var stop = CancellationTokenSource.CreateLinkedTokenSource(cancellationToken);
         var elements = Channel.CreateBounded<T>(new BoundedChannelOptions(MaxElementsAhead) { SingleReader = true, SingleWriter = true });
-        Task producer = OnOwnThread(() => Pump(WithToken(source, stop.Token), elements.Writer, stop.Token), CancellationToken.None);
+        Task producer = OwnThread.Run(() => Pump(WithToken(source, stop.Token), elements.Writer, stop.Token), CancellationToken.None);
         try
         {
             await foreach (T element in elements.Reader.ReadAllAsync(cancellationToken).ConfigureAwait(false))

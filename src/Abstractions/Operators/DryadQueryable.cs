@@ -175,17 +175,25 @@ public static partial class DryadQueryable
         CancellationToken cancellationToken = default
     )
     {
-        ArgumentNullException.ThrowIfNull(source);
-        ArgumentNullException.ThrowIfNull(seed);
-        ArgumentNullException.ThrowIfNull(add);
-        ArgumentNullException.ThrowIfNull(merge);
-        if (WrappedProvider.Of(source) is not { } provider)
-        {
-            return InMemoryOperators.Watch(source, cancellationToken).Aggregate(seed(), add);
-        }
+        Expression call = FoldCall(source, seed, add, merge);
+        return WrappedProvider.Of(source) is { } provider
+            ? provider.Execute<TAccumulate>(call, cancellationToken)
+            : InMemoryOperators.Watch(source, cancellationToken).Aggregate(seed(), add);
+    }
 
-        Expression call = Call(source, Fold<T, TAccumulate>, [Typed(seed), Typed(add), Typed(merge), Typed(CancellationToken.None)]);
-        return provider.Execute<TAccumulate>(call, cancellationToken);
+    /// <summary>Fold without blocking the caller. No thread waits while the elements are folded, and the token cancels that.</summary>
+    public static Task<TAccumulate> FoldAsync<T, TAccumulate>(
+        this IQueryable<T> source,
+        Func<TAccumulate> seed,
+        Func<TAccumulate, T, TAccumulate> add,
+        Func<TAccumulate, TAccumulate, TAccumulate> merge,
+        CancellationToken cancellationToken = default
+    )
+    {
+        Expression call = FoldCall(source, seed, add, merge);
+        return WrappedProvider.Of(source) is { } provider
+            ? provider.ExecuteAsync<TAccumulate>(call, cancellationToken)
+            : OwnThread.Run(() => source.Fold(seed, add, merge, cancellationToken), cancellationToken);
     }
 
     /// <summary>Fold for each key.</summary>
@@ -209,6 +217,20 @@ public static partial class DryadQueryable
             [Expression.Quote(key), Typed(seed), Typed(add), Typed(merge), Typed(comparer)],
             () => InMemoryOperators.FoldBy(source, key.Compile(), seed, add, comparer)
         );
+    }
+
+    private static MethodCallExpression FoldCall<T, TAccumulate>(
+        IQueryable<T> source,
+        Func<TAccumulate> seed,
+        Func<TAccumulate, T, TAccumulate> add,
+        Func<TAccumulate, TAccumulate, TAccumulate> merge
+    )
+    {
+        ArgumentNullException.ThrowIfNull(source);
+        ArgumentNullException.ThrowIfNull(seed);
+        ArgumentNullException.ThrowIfNull(add);
+        ArgumentNullException.ThrowIfNull(merge);
+        return Call(source, Fold<T, TAccumulate>, [Typed(seed), Typed(add), Typed(merge), Typed(CancellationToken.None)]);
     }
 
     /// <summary>On a context's query, a call of the operator itself; on any other, its meaning in LINQ to Objects.</summary>

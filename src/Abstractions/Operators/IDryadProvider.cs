@@ -7,6 +7,8 @@ internal interface IDryadProvider : IQueryProvider
 {
     DryadTable<T> Materialize<T>(Expression query, CancellationToken cancellationToken);
 
+    Task<DryadTable<T>> MaterializeAsync<T>(Expression query, CancellationToken cancellationToken);
+
     DryadTable<T> GetTable<T>(string uri);
 
     /// <summary>Runs one output as a job and waits for it.</summary>
@@ -15,6 +17,8 @@ internal interface IDryadProvider : IQueryProvider
     IEnumerator<T> Enumerate<T>(Expression query, CancellationToken cancellationToken);
 
     TResult Execute<TResult>(Expression scalar, CancellationToken cancellationToken);
+
+    Task<TResult> ExecuteAsync<TResult>(Expression scalar, CancellationToken cancellationToken);
 
     string Explain(Expression query, ExplainFormat format);
 

@@ -17,6 +17,15 @@ internal static class InMemoryOperators
         Func<IEnumerable<T>, IEnumerable<TOther>, IEnumerable<TResult>> function
     ) => Apply(source, all => function(all, other));
 
+    public static IEnumerable<bool> ForEach<T>(IEnumerable<T> source, Action<T> action, bool result)
+    {
+        foreach (T element in source)
+        {
+            action(element);
+            yield return result;
+        }
+    }
+
     public static IEnumerable<TResult> SlidingWindow<T, TResult>(IEnumerable<T> source, int size, Func<IReadOnlyList<T>, TResult> selector)
     {
         var window = new Queue<T>();

@@ -46,6 +46,12 @@ internal sealed class WrappedProvider(IQueryProvider wrapper, IDryadProvider inn
     public DryadTable<T> Materialize<T>(Expression query, CancellationToken cancellationToken) =>
         inner.Materialize<T>(Unwrap(query), cancellationToken);
 
+    public Task<TResult> ExecuteAsync<TResult>(Expression scalar, CancellationToken cancellationToken) =>
+        inner.ExecuteAsync<TResult>(Unwrap(scalar), cancellationToken);
+
+    public Task<DryadTable<T>> MaterializeAsync<T>(Expression query, CancellationToken cancellationToken) =>
+        inner.MaterializeAsync<T>(Unwrap(query), cancellationToken);
+
     public DryadTable<T> GetTable<T>(string uri) => inner.GetTable<T>(uri);
 
     public JobStatus Write(DryadOutput output, CancellationToken cancellationToken) => inner.Write(output, cancellationToken);
@@ -65,7 +71,7 @@ internal sealed class WrappedProvider(IQueryProvider wrapper, IDryadProvider inn
     private static IDryadProvider? HeldBy(IQueryProvider wrapper)
     {
         HashSet<object> seen = new(ReferenceEqualityComparer.Instance) { wrapper };
-        for (var pending = new Queue<object>([wrapper]); pending.TryDequeue(out object? holder);)
+        for (var pending = new Queue<object>([wrapper]); pending.TryDequeue(out object? holder); )
         {
             if (holder is IDryadProvider ours)
             {

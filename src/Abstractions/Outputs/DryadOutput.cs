@@ -19,6 +19,8 @@ public sealed class DryadOutput
 
     internal OutputTarget Target { get; }
 
+    internal static DryadOutput Nowhere(IQueryable source) => new(source, new NowhereTarget());
+
     internal DryadOutput From(IQueryable source) => new(source, Target);
 
     /// <summary>A stored table, which remembers its schema, partitioning and order. It is always a folder.</summary>

@@ -18,3 +18,6 @@ internal sealed record ParquetTarget(string Uri, WriteOptions Write) : OutputTar
 internal sealed record JsonLinesTarget(string Uri, JsonSerializerOptions? Options, WriteOptions Write) : OutputTarget;
 
 internal sealed record SqlTarget(SqlTable Table) : OutputTarget;
+
+/// <summary>For a query that is run only for what its code does.</summary>
+internal sealed record NowhereTarget : OutputTarget;

@@ -74,6 +74,13 @@ internal static class DebugPartitioning
         Func<IEnumerable<T>, int, IEnumerable<TResult>> function
     ) => [.. source.Select((partition, i) => InMemoryOperators.Apply((IEnumerable<T>)partition, elements => function(elements, i)))];
 
+    public static IEnumerable<TResult>[] MapAsync<T, TResult>(
+        IEnumerable[] source,
+        Func<T, CancellationToken, ValueTask<TResult>> selector,
+        int maxConcurrency,
+        CancellationToken token
+    ) => [.. source.Select(partition => ConcurrentCalls.Map((IEnumerable<T>)partition, selector, maxConcurrency, token))];
+
     public static IEnumerable<T>[] AsUnordered<T>(IEnumerable[] source) => [.. source.Cast<IEnumerable<T>>().Select(Reorder)];
 
     public static IEnumerable<T>[] AssumePartitionedBy<T, TKey>(

@@ -16,6 +16,11 @@ internal static class DebugSources
 
     public static IEnumerable<T>[] Open<T>(object source, VertexContext context)
     {
+        if (source is CollectionSource { Items: AsyncSequence<T> waiting } asynchronous)
+        {
+            source = asynchronous with { Items = waiting.Read(context.Cancellation) };
+        }
+
         IEnumerable<T>[] partitions = source switch
         {
             CollectionSource { Partitions: int count and > 1 } collection => Cut(
@@ -68,7 +73,7 @@ internal static class DebugSources
         IEnumerable<T> Read(Split split)
         {
             using SplitReader reader = source.Open(split, request, context);
-            for (int count; (count = reader.Read()) > 0;)
+            for (int count; (count = reader.Read()) > 0; )
             {
                 for (int i = 0; i < count; i++)
                 {

@@ -46,7 +46,7 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
     private static Dictionary<Expression, int> CountReaders(IEnumerable<Expression> outputs)
     {
         Dictionary<Expression, int> readers = [];
-        for (var pending = new Stack<Expression>(outputs); pending.TryPop(out Expression? node);)
+        for (var pending = new Stack<Expression>(outputs); pending.TryPop(out Expression? node); )
         {
             if ((readers[node] = readers.GetValueOrDefault(node) + 1) == 1)
             {
@@ -61,7 +61,7 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
         call.Method.Name switch
         {
             "Where" or "Select" or "SelectMany" => !QueryNodes.TakesIndex(call),
-            "Cast" or "OfType" or "Map" or "FlatMap" or "AsOrdered" or "Broadcast" => true,
+            "Cast" or "OfType" or "Map" or "FlatMap" or "MapAsync" or "MapBatches" or "AsOrdered" or "Broadcast" => true,
             _ => false,
         };
 
@@ -82,7 +82,7 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
     {
         // Only a lambda that captures its own query can recurse without end.
         RuntimeHelpers.EnsureSufficientExecutionStack();
-        for (var pending = new Stack<Expression>([query]); pending.TryPeek(out Expression? node);)
+        for (var pending = new Stack<Expression>([query]); pending.TryPeek(out Expression? node); )
         {
             if (Inputs(node).FirstOrDefault(input => !_partitions.ContainsKey(input)) is { } missing)
             {
@@ -131,6 +131,13 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
                     call.Method.Name,
                     call.Method.GetGenericArguments(),
                     arguments
+                );
+            case "MapAsync":
+                return Generics.Call<IEnumerable[]>(
+                    typeof(DebugPartitioning),
+                    call.Method.Name,
+                    call.Method.GetGenericArguments(),
+                    [PartitionsOf(call.Arguments[0]), .. call.Arguments.Skip(1).Select(Argument), context.Cancellation]
                 );
             case "Concat":
                 return [.. PartitionsOf(call.Arguments[0]), .. PartitionsOf(call.Arguments[1])];

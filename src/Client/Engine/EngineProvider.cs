@@ -4,13 +4,12 @@ using DryadNet.Execution;
 using DryadNet.Planner;
 using DryadNet.Planner.Analysis;
 using DryadNet.Planner.Compilation;
-using DryadNet.Planner.Translation;
 using DryadNet.Vertex;
 
 namespace DryadNet.Engine;
 
 /// <summary>Runs queries as compiled jobs, in this process or on a cluster.</summary>
-internal sealed class EngineProvider : QueryProvider
+internal sealed partial class EngineProvider : QueryProvider
 {
     private readonly IJobBackend _backend;
     private readonly JobLauncher _launcher;
@@ -88,17 +87,6 @@ internal sealed class EngineProvider : QueryProvider
         }
 
         JobLauncher.Conclude(job, cancellationToken);
-    }
-
-    public override DryadTable<T> Materialize<T>(Expression query, CancellationToken cancellationToken)
-    {
-        ThrowIfDisposed();
-        (PlannedJob planned, MaterializedTable table) = Planner(cancellationToken).ForTable(query);
-        IRunningJob job = _launcher.Start(planned, cancellationToken).Job;
-        using CancellationTokenRegistration registration = cancellationToken.Register(job.Cancel);
-        Jobs.PartitionSize[] partitions = JobLauncher.Conclude(job, cancellationToken).Dataset!;
-        table.Written(partitions);
-        return new EngineTable<T>(Root<T>(table), table, partitions, _backend);
     }
 
     public override DryadJob Submit(IReadOnlyList<DryadOutput> outputs, CancellationToken cancellationToken)

@@ -41,6 +41,12 @@ internal sealed record PreparedQueries(QueryProvider Provider, Expression[] Quer
             ? WithTwin<T, DryadTable<T>>(nameof(MaterializeTwins), Provider, Queries[0], token)
             : Provider.Materialize<T>(Queries[0], token);
 
+    public Task<T> StartExecute<T>(CancellationToken token) =>
+        HasTwins ? Task.FromResult(Execute<T>(token)) : Provider.StartExecute<T>(Queries[0], token);
+
+    public Task<DryadTable<T>> StartMaterialize<T>(CancellationToken token) =>
+        AnonymousTwins.AreIn(typeof(T)) ? Task.FromResult(Materialize<T>(token)) : Provider.StartMaterialize<T>(Queries[0], token);
+
     /// <summary>The outputs that the queries came from, with the prepared queries.</summary>
     public DryadOutput[] For(IEnumerable<DryadOutput> outputs) =>
         [

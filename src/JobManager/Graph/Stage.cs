@@ -62,6 +62,9 @@ internal sealed class Stage(JobManager job, StagePlan plan, string label)
     /// <summary>Its attempts that hold a slot.</summary>
     public int ActiveAttempts { get; set; }
 
+    /// <summary>The sum of those attempts' <see cref="AttemptSpec.Calls"/>.</summary>
+    public int CallsInUse { get; set; }
+
     /// <summary>Its outputs of which a copy is being made.</summary>
     public int CopyingOutputs { get; private set; }
 

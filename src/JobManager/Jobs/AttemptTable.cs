@@ -42,6 +42,7 @@ internal sealed class AttemptTable(JobManager job)
             Inputs = inputs,
             Buckets = stage.Buckets,
             PrefixRows = stage.Plan.PrefixRows,
+            Calls = CallShares.For(vertex),
             WritesPipe = Gangs.WritesPipes(stage),
             Alone = vertex.History?.RunsAlone == true,
         };
@@ -60,7 +61,7 @@ internal sealed class AttemptTable(JobManager job)
 
         stage.Figures.FirstStart ??= attempt.Started;
         _attempts.Add(_lastSerial, attempt);
-        Tally(vertex, 1);
+        Tally(attempt, 1);
         job.Cluster.Workers.Occupy(attempt);
         job.Chronicle?.OnStarted(attempt);
         job.Cluster.Emit(new StartAttempt(worker.Id, spec));
@@ -78,7 +79,7 @@ internal sealed class AttemptTable(JobManager job)
 
         vertex.Stage.Figures.LastEnd = job.Cluster.Now;
         _attempts.Remove(attempt.Spec.Id.Serial);
-        Tally(vertex, -1);
+        Tally(attempt, -1);
         job.Cluster.Workers.Vacate(attempt);
     }
 
@@ -109,8 +110,10 @@ internal sealed class AttemptTable(JobManager job)
         }
     }
 
-    private void Tally(Vertex vertex, int change)
+    private void Tally(Attempt attempt, int change)
     {
+        Vertex vertex = attempt.Vertex;
+        vertex.Stage.CallsInUse += change * (attempt.Spec.Calls ?? 0);
         vertex.ActiveAttempts += change;
         vertex.Stage.ActiveAttempts += change;
         _commits += vertex.Stage.Role == StageRole.Commit ? change : 0;

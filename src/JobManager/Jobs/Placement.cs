@@ -95,7 +95,9 @@ internal sealed class Placement(JobManager job)
     }
 
     private bool MayStart(Stage stage, bool recompute) =>
-        job.Lineage.AreBarriersOpen(stage, recompute) && (stage.Role != StageRole.Commit || job.Graph.MayCommit);
+        !CallShares.AreTaken(stage)
+        && job.Lineage.AreBarriersOpen(stage, recompute)
+        && (stage.Role != StageRole.Commit || job.Graph.MayCommit);
 
     private int LimitOf(Stage stage) =>
         Math.Min(stage.Prefix?.Limit ?? int.MaxValue, stage.Role == StageRole.Result ? job.Cursor!.Limit : int.MaxValue);

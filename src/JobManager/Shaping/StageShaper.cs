@@ -51,8 +51,11 @@ internal sealed class StageShaper(JobManager job, JobPlan plan, List<Stage> stag
 
     private Vertex[] Divide(Stage stage, double[] weights, bool spreads)
     {
-        var coalescer = new Coalescer(weights, job.Cluster.Workers.Slots, job.Settings.PartitionBytes);
-        int count = stage.Role == StageRole.Commit ? 1 : coalescer.VertexCount(spreads, job.Cluster.Options.IsCluster);
+        // Calls that wait are no faster on a faster worker, and each further vertex ends with a few of them alone.
+        int slots = Math.Min(job.Cluster.Workers.Slots, stage.Plan.MostCalls ?? int.MaxValue);
+        bool slotsDiffer = job.Cluster.Options.IsCluster && stage.Plan.MostCalls is null;
+        var coalescer = new Coalescer(weights, slots, job.Settings.PartitionBytes);
+        int count = stage.Role == StageRole.Commit ? 1 : coalescer.VertexCount(spreads, slotsDiffer);
         bool startsSmall = stage.Role == StageRole.Result || stage.Plan.PrefixRows is not null;
         List<Vertex> vertices = coalescer.Cut(stage, count, startsSmall);
         return stage.Plan.Join is null

@@ -87,6 +87,7 @@ internal abstract class Speculator(JobManager job)
 
     private bool MayBeCopied(Vertex vertex) =>
         vertex.Copy is null
+        && !vertex.Stage.Plan.Acts
         && vertex.Stage.Role is not (StageRole.Commit or StageRole.Cleanup)
         && !(vertex.History?.Copies >= MostCopiesOfVertex)
         && job.Lineage.AreBarriersOpen(vertex.Stage, recompute: false)

@@ -10,6 +10,11 @@ internal sealed class SharedState(Reach reach, List<Change> all, HashSet<Type> h
 {
     public void Check(Expression call, string origin, LambdaFlow lambda)
     {
+        if (call is MethodCallExpression { Method.Name: nameof(DryadQueryable.ForEach) })
+        {
+            return;
+        }
+
         // The first argument of these operators' lambdas is an accumulator, which is theirs to change.
         bool folds = call is MethodCallExpression { Method.Name: "Aggregate" or "AggregateBy" or "Fold" or "FoldBy" };
         foreach (

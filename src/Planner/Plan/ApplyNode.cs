@@ -17,6 +17,12 @@ internal sealed record ApplyNode(PlanNode Input, Expression Element, Column Item
     /// <summary>Whether its results may depend on where the partitions begin and end.</summary>
     public bool SeesPartitions { get; init; }
 
+    /// <summary>Whether it is there to act on the world outside the job, so that only a failure may make it see a row twice.</summary>
+    public bool Acts { get; init; }
+
+    /// <summary>For MapAsync, which gives one result for each row: how many calls may be under way in the whole stage.</summary>
+    public int? MostCalls { get; init; }
+
     /// <summary>A single row whose columns the function reads.</summary>
     public PlanNode? Side { get; init; }
 

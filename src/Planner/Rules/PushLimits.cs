@@ -27,6 +27,14 @@ internal sealed class PushLimits(PlanGraph graph)
                     : node
         );
 
+    /// <summary>A prefix may have many rows to spare, and each would be a call of somebody's service.</summary>
+    private static FilterNode Exactly(PlanNode input, long rows, string origin)
+    {
+        (Column index, Column total) = (Expression.Parameter(typeof(long), "index"), Expression.Parameter(typeof(long), "total"));
+        var numbered = new NumberNode(new PrefixNode(input, rows) { Origin = origin }, index, total) { Origin = origin };
+        return new FilterNode(numbered, Expression.LessThan(index, CapturedValue.Of(rows, "count"))) { Skips = 0, Origin = origin };
+    }
+
     private PlanNode Limit(PlanNode node, long rows, int reach)
     {
         RuntimeHelpers.EnsureSufficientExecutionStack();
@@ -51,6 +59,10 @@ internal sealed class PushLimits(PlanGraph graph)
                 SortNode sort when (!sort.IsLocal || sort.Together is not null) && rows <= LargestTopK => sort with
                 {
                     Limit = Math.Min(rows, sort.Limit ?? rows),
+                },
+                ApplyNode { MostCalls: not null } calls => calls with
+                {
+                    Input = Exactly(Limit(calls.Input, rows, reach - 1), rows, calls.Origin),
                 },
                 UploadNode upload => upload with { Limit = Math.Min(rows, upload.Limit) },
                 ConcatNode concat => concat with

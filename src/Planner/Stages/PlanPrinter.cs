@@ -235,6 +235,7 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
             PartitionSortNode sort => $"{(sort.Limit is { } limit ? $"top {limit}" : "sort")} by {Keys(sort.Keys)}: {node.Origin}",
             PartitionAggregateNode aggregate => $"{Aggregate(aggregate)}: {node.Origin}",
             PartitionJoinNode join => $"{Join(join)}: {node.Origin}",
+            ApplyNode { MostCalls: int calls } => $"call for up to {calls} rows at a time: {node.Origin}",
             ApplyNode apply => $"apply to {(apply.Together is [] ? "all rows, sequential" : "each partition")}: {node.Origin}",
             _ => null,
         };

@@ -83,14 +83,16 @@ internal sealed class StageCutter
             MayExpand = stage.Nodes.Exists(node =>
                 node is UnnestNode { Separator: null } or ApplyNode or PartitionJoinNode { Left.Keys.Count: 0 }
             ),
+            Acts = stage.Nodes.Exists(node => node is ApplyNode { Acts: true }),
+            MostCalls = stage.Nodes.Min(node => (node as ApplyNode)?.MostCalls),
             Streams =
                 !_counted.Contains(Of(stage))
                 && stage.Node
                     is ExchangeNode
-                {
-                    Destination: Pointwise,
-                    Input: not (PartitionAggregateNode { Keys.Count: 0 } or PartitionSortNode { Limit: not null })
-                },
+                    {
+                        Destination: Pointwise,
+                        Input: not (PartitionAggregateNode { Keys.Count: 0 } or PartitionSortNode { Limit: not null })
+                    },
             PrefixRows = (destination as Pointwise)?.PrefixRows,
             EndsAtFailure = destination is Pointwise { OnFailure: not OnFailure.FailJob },
             Join = writes ? Adaptive(stage) : null,

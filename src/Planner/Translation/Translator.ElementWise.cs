@@ -87,6 +87,12 @@ internal sealed partial class Translator
                 Relation fallback = One(call.Values.FirstOrDefault() ?? Expression.Default(element), call.Origin);
                 fallback.Filter(Expression.Not(Combine.Attach(fallback, rows.Fork(call.Origin), Reducers.Any()).Member("Has")));
                 return Combine.Concat(rows, fallback);
+            case "MapAsync":
+                return MapAsync(call, rows);
+            case "MapBatches":
+                return MapBatches(call, rows, element);
+            case "ForEach":
+                return ForEach(call, rows);
             case "Apply" or "ApplyPerPartition":
                 return ApplyFunction(call, rows, element);
             default:

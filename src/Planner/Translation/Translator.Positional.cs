@@ -164,6 +164,9 @@ internal sealed partial class Translator
                 ArgumentOutOfRangeException.ThrowIfNegativeOrZero(call.Value<int>(), "size");
                 Chunk(rows, call.Value<int>());
                 break;
+            case "Sample":
+                Sample(call, rows);
+                break;
             case "SlidingWindow":
                 return SlidingWindow(call, rows);
             default:

@@ -5,7 +5,7 @@ using DryadNet.Jobs;
 namespace DryadNet.Vertex;
 
 /// <summary>The frame around a stage's generated code: its life cycle, its inputs, and which of the user's operators is at work.</summary>
-internal abstract class StageProgram : VertexProgram
+internal abstract partial class StageProgram : VertexProgram
 {
     /// <summary>Below this an operator would spill a few rows at a time, whatever the budget says.</summary>
     private const long LeastOperatorBytes = 4 << 10;

@@ -31,6 +31,9 @@ internal sealed class VertexContext
     /// <summary>The stage's <see cref="Jobs.StagePlan.PrefixRows"/>.</summary>
     public long? PrefixRows { get; init; }
 
+    /// <summary>How many calls of a MapAsync it may have under way.</summary>
+    public int? Calls { get; init; }
+
     /// <summary>Where the rows go, if a consumer may read them while the attempt runs. Set before the attempt starts.</summary>
     public RowPipe? Pipe { get; set; }
 

@@ -54,6 +54,61 @@ public sealed class CancellationTests : IDisposable
         );
 
     [Fact]
+    public Task MaterializeAsync_CanBeCancelled() =>
+        Assert.ThrowsAnyAsync<OperationCanceledException>(() => _endless.MaterializeAsync(_cancellation.Token));
+
+    [Fact]
+    public Task FoldAsync_CanBeCancelled() =>
+        Assert.ThrowsAnyAsync<OperationCanceledException>(() =>
+            _endless.FoldAsync(() => 0L, (a, n) => a + n, (a, b) => a + b, _cancellation.Token)
+        );
+
+    [Fact]
+    public Task DoWhileAsync_CanBeCancelled_InItsCondition() =>
+        Assert.ThrowsAnyAsync<OperationCanceledException>(() =>
+            _context.From([1L]).DoWhileAsync(q => q, (_, after) => after.Concat(_endless).Sum() > 0, cancellationToken: _cancellation.Token)
+        );
+
+    [Fact]
+    public void ForEach_CanBeCancelled() =>
+        Assert.ThrowsAny<OperationCanceledException>(() =>
+            _context.Range(0, 1L << 55, 4).ForEach(n => s_onProgress!(), _cancellation.Token)
+        );
+
+    [Fact]
+    public Task MapAsync_GivesItsCallsTheJobsToken() =>
+        Assert.ThrowsAnyAsync<OperationCanceledException>(() =>
+            _context
+                .Range(0, 9)
+                .MapAsync(
+                    async (n, token) =>
+                    {
+                        s_onProgress!();
+                        await Task.Delay(Timeout.Infinite, token);
+                        return n;
+                    }
+                )
+                .MaterializeAsync(_cancellation.Token)
+        );
+
+    [Fact]
+    public Task FromAsync_GivesItsSequenceTheJobsToken()
+    {
+        static async IAsyncEnumerable<int> Stalled(
+            [System.Runtime.CompilerServices.EnumeratorCancellation] CancellationToken token = default
+        )
+        {
+            yield return 1;
+            s_onProgress!();
+            await Task.Delay(Timeout.Infinite, token);
+        }
+
+        return Assert.ThrowsAnyAsync<OperationCanceledException>(() =>
+            _context.FromAsync(Stalled(CancellationToken.None)).MaterializeAsync(_cancellation.Token)
+        );
+    }
+
+    [Fact]
     public Task EvaluateAsync_CanBeCancelled() =>
         Assert.ThrowsAnyAsync<OperationCanceledException>(() =>
             _endless.EvaluateAsync(q => q.Where(n => n > 1).Count(), _cancellation.Token)

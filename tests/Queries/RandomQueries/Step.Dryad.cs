@@ -5,6 +5,14 @@ internal sealed partial class Step<T, TKey, TOut>
     public Flow Map() =>
         Pick(() => Numbers(_query.Map(Canonical.Hash)), () => Keep(_query.FlatMap(x => Enumerable.Repeat(x, Canonical.Hash(x) % 3))));
 
+    public Flow MapInOtherWays() =>
+        Pick(
+            () => Numbers(_query.MapAsync(HashLater, Pick(1, 3, 50)), AfterMixing),
+            () => Flow.Of(_query.MapBatches(Pick(1, 4, 100), DropSome), _kind, AfterMixing)
+        );
+
+    public Flow Sample() => Flow.Of(Pick(InOrder.Sample(0.7, _count), InOrder.SplitSample(0.3, _count).Others), _kind, AfterMixing);
+
     public Flow Apply() =>
         Pick(
             () => Tagged(InOrder.Apply(all => all.Select((x, i) => new Pair<T, int>(x, i))), AfterMixing),
@@ -83,6 +91,12 @@ internal sealed partial class Step<T, TKey, TOut>
         );
 
     public Flow Store() => Flow.Of(_sources.Stored(_query), _kind, _order <= Order.Mixed ? Order.Unspecified : Order.Specified);
+
+    private static async ValueTask<int> HashLater(T element, CancellationToken token)
+    {
+        await Task.Yield();
+        return Canonical.Hash(element);
+    }
 
     [Homomorphic]
     private static IEnumerable<T> DropSome(IEnumerable<T> elements) => elements.Where(x => Canonical.Hash(x) % 4 != 0);
