@@ -30,6 +30,9 @@ internal abstract record DataSource
     /// <summary>Whether it can cheaply read one field of its splits, and then skip rows by a condition that is added after listing.</summary>
     public virtual bool SkipsByBounds => false;
 
+    /// <summary>Whether its batches may have dictionary vectors, so that code for them is worth generating.</summary>
+    public virtual bool HasDictionaries => false;
+
     /// <summary>Short pieces spread evenly over a split, which together hold about <paramref name="rows"/> rows.</summary>
     public virtual IReadOnlyList<Split> Sample(Split split, int rows) => [split];
 }

@@ -106,7 +106,7 @@ internal sealed class ClassWriter(AssemblyWriter assembly)
 /// <param name="program">How the method reaches its class: "this", or a variable in a nested struct.</param>
 internal sealed class Scope(ClassWriter owner, CodeWriter code, string program = "this")
 {
-    private readonly Dictionary<Column, string> _columns = [];
+    private Dictionary<Column, string> _columns = [];
 
     public CodeWriter Code => code;
 
@@ -123,6 +123,9 @@ internal sealed class Scope(ClassWriter owner, CodeWriter code, string program =
                 : throw new InvalidOperationException($"The plan uses the column {column} where it is not defined.");
         set => _columns[column] = value;
     }
+
+    /// <summary>A scope for another method of the class. It can use those columns of this one that are fields.</summary>
+    public Scope CopyFor(CodeWriter body) => new(owner, body, program) { FollowsSource = FollowsSource, _columns = new(_columns) };
 
     public string NameFor(Column column) =>
         _columns[column] = owner.NewName(
@@ -153,9 +156,9 @@ internal sealed class Scope(ClassWriter owner, CodeWriter code, string program =
     public string Member(string name) => program == "this" ? name : $"{program}.{name}";
 
     /// <summary>Code for an expression. If it may throw, a line before it notes whose it is.</summary>
-    public string Write(Expression value, string? origin)
+    public string Write(Expression value, string? origin, bool notesStep = true)
     {
-        if (origin is not null && Effects.MayThrow(value))
+        if (notesStep && origin is not null && Effects.MayThrow(value))
         {
             code.Line($"{Member("Step")} = {owner.Step(origin, FollowsSource)};");
         }

@@ -58,7 +58,7 @@ internal sealed partial class PipelineWriter
     private string SharedName(string part) => owner.Captured(CapturedValue.Of($"{stage.Id}/{part}", "a shared name"), "");
 
     private void Filter(KeyFilterNode filter, Scope scope) =>
-        scope.Code.Line($"if (!{KeysOf(filter)}.MayHave({AsLong(scope, filter.Key, scope[filter.Key])})) continue;");
+        scope.Code.Line($"if (!{KeysOf(filter)}.Test.MayHave({AsLong(scope, filter.Key, scope[filter.Key])})) continue;");
 
     /// <summary>Code for a scan's request, with the bounds of the key filters that come first in its loop.</summary>
     private string Narrowed(string request, ScanNode scan, Loop loop) =>

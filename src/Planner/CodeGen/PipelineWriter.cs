@@ -11,6 +11,9 @@ internal sealed record Terminal(Action<Scope> Consume, string? Sink)
     /// <summary>If set, a batch of stored rows of exactly these columns may go to the sink as it is, with no loop.</summary>
     public RowLayout? TakesBatchesOf { get; init; }
 
+    /// <summary>Set if the sink can find a row's key by dictionary codes.</summary>
+    public CodedTerminal? Coded { get; init; }
+
     public static Terminal Into(string sink, RowLayout layout, IEnumerable<Column>? only = null) =>
         new(
             scope =>
@@ -21,6 +24,10 @@ internal sealed record Terminal(Action<Scope> Consume, string? Sink)
             sink
         );
 }
+
+/// <param name="Key">The columns of the sink's key.</param>
+/// <param name="Consume">Writes what is done with each row, given code for its codes, which is valid while the variable <c>isCoded</c> is true.</param>
+internal sealed record CodedTerminal(IReadOnlyList<Column> Key, Action<Scope, string> Consume);
 
 /// <summary>
 /// Writes a stage's nodes as methods. Each is one loop over a batch, from a source or from an operator that holds rows, through all the
@@ -137,57 +144,6 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
 
     private RowLayout LayoutOf(PlanNode stored) => LayoutOf(stored, demand, owner.Assembly);
 
-    /// <summary>Writes the loop over a scan or a stored input, and returns the code that opens that.</summary>
-    private string Read(Loop loop)
-    {
-        if (loop.Source is ScanNode scan)
-        {
-            Column[] fields = [.. scan.Fields.Where(field => demand.Needs(scan, field))];
-            Write(
-                loop,
-                "SourceScan scan",
-                followsSource: true,
-                scope =>
-                {
-                    string[] columns = [.. fields.Select(_ => owner.NewName("column"))];
-                    for (int i = 0; i < fields.Length; i++)
-                    {
-                        scope.Code.Line($"var {columns[i]} = scan.Reader.Column<{owner.TypeOf(fields[i].Type)}>({i});");
-                    }
-
-                    Count(scan, "scan.Count", scope);
-                    IDisposable block = scope.Code.Block("for (int i = 0, count = scan.Count; i < count; i++)");
-                    scope.Code.Line("SourceRow = i;");
-                    for (int i = 0; i < fields.Length; i++)
-                    {
-                        loop.Load(scope, fields[i], $"{columns[i]}[i]");
-                    }
-
-                    return block;
-                }
-            );
-            (string source, string request) = StageWriter.SourceArguments(owner, scan, demand);
-            string open =
-                $"new SourceScan(this, {source}, {Narrowed(CutOff(request, loop), scan, loop)}, {stage.InputOf[(scan, InputKind.Partitioned)]}{(SampleRows is null ? "" : $", {SampleRows}")})";
-            return SampleRows is null ? open : $"{LastScan = owner.Field("scan", "SourceScan", null)} = {open}";
-        }
-
-        RowLayout layout = LayoutOf(loop.Source is GatherNode gather ? gather.Input : loop.Source);
-        WriteOverRows(
-            loop,
-            $"RowReader<{layout.Type}> reader",
-            "reader.Batch",
-            demand.Columns(loop.Source).Select(column => (column, layout.Field(column)))
-        );
-        return $"Open<{layout.Type}>({InputOf(loop)})";
-    }
-
-    /// <summary>Code for a scan's request, with the cutoff of a page if its loop starts with one.</summary>
-    private string CutOff(string request, Loop loop) =>
-        loop.Steps is [AttachNode { NarrowsScan: true, Side: var side, Bindings: [var cutoff] }, ..] && LayoutOf(side.Inputs[0]) is var row
-            ? $"ReadSingle<{row.Type}>({WholeInput(side)}).{row.Field(cutoff.From)}.Narrow({request})"
-            : request;
-
     private void WriteOverRows(Loop loop, string parameter, string rows, IEnumerable<(Column Column, string Field)> columns) =>
         Write(
             loop,
@@ -205,11 +161,11 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
                     loop.Load(scope, column, $"row.{field}");
                 }
 
-                return block;
+                return new Opened([block], loop.Steps);
             }
         );
 
-    private void Write(Loop loop, string parameters, bool followsSource, Func<Scope, IDisposable> open)
+    private void Write(Loop loop, string parameters, bool followsSource, Func<Scope, Opened> open, string? last = null)
     {
         CodeWriter code = owner.NewMember();
         var scope = new Scope(owner, code) { FollowsSource = followsSource };
@@ -220,14 +176,23 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
                 code.Line($"var sink = {loop.Terminal.Sink};");
             }
 
-            var blocks = new Stack<IDisposable>([open(scope)]);
-            foreach (RowNode step in loop.Steps)
+            Opened opened = open(scope);
+            var blocks = new Stack<IDisposable>(opened.Blocks);
+            foreach (RowNode step in opened.Steps)
             {
                 WriteStep(step, loop, scope, blocks);
                 Count(step, "1", scope);
             }
 
-            loop.Terminal.Consume(scope);
+            if (loop.Code is null)
+            {
+                loop.Terminal.Consume(scope);
+            }
+            else
+            {
+                loop.Terminal.Coded!.Consume(scope, loop.Code);
+            }
+
             while (blocks.TryPop(out IDisposable? block))
             {
                 block.Dispose();
@@ -236,6 +201,11 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
             if (loop.Terminal.Sink is not null)
             {
                 code.Line("sink.Flush();");
+            }
+
+            if (last is not null)
+            {
+                code.Line(last);
             }
         }
     }
@@ -246,10 +216,10 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
         switch (step)
         {
             case ComputeNode compute:
-                scope.Declare(compute.Column, scope.Write(compute.Value, step.Origin));
+                scope.Declare(compute.Column, scope.Write(loop.Expressions.GetValueOrDefault(step, compute.Value), step.Origin));
                 break;
             case FilterNode filter:
-                code.Line($"if (!{scope.Write(filter.Condition, step.Origin)}) continue;");
+                code.Line($"if (!{scope.Write(loop.Expressions.GetValueOrDefault(step, filter.Condition), step.Origin)}) continue;");
                 break;
             case KeyFilterNode filter:
                 Filter(filter, scope);
@@ -262,7 +232,10 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
                 scope[number.Total] = owner.Field("total", "long", $"{NumberedInput(step)}.TotalRows");
                 break;
             case PositionNode position:
-                scope.Declare(position.Position, $"{loop.Counters[step]}++");
+                scope.Declare(
+                    position.Position,
+                    loop.FirstPositions.TryGetValue(step, out string? first) ? $"{first} + i" : $"{loop.Counters[step]}++"
+                );
                 break;
             case KeyHashNode hash:
                 code.Line($"Step = {owner.Step(step.Origin)};");
@@ -334,9 +307,21 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
         }
     }
 
+    /// <summary>The open blocks of a loop whose source's columns are in scope, and the steps that are left to write.</summary>
+    private sealed record Opened(IEnumerable<IDisposable> Blocks, IReadOnlyList<RowNode> Steps);
+
     private sealed record Loop(string Method, PlanNode Source, List<RowNode> Steps, Terminal Terminal)
     {
         public Dictionary<PlanNode, string> Counters { get; } = PlanGraph.NewMap<string>();
+
+        /// <summary>For positions that follow from a row's place in its batch: the variable with that of the batch's first row.</summary>
+        public Dictionary<PlanNode, string> FirstPositions { get; } = PlanGraph.NewMap<string>();
+
+        /// <summary>What to write in place of a step's own expression.</summary>
+        public Dictionary<PlanNode, Expression> Expressions { get; } = PlanGraph.NewMap<Expression>();
+
+        /// <summary>If the terminal may go by dictionary codes, the code for those of a row as one number.</summary>
+        public string? Code { get; set; }
 
         /// <summary>A large struct that is only passed on, or has a member read, is not copied out of its row.</summary>
         public void Load(Scope scope, Column column, string value)

@@ -13,6 +13,8 @@ internal record ParquetSource<T>(string Uri) : FileSource(Uri)
 
     public override bool SkipsByBounds => true;
 
+    public override bool HasDictionaries => true;
+
     protected override string OperatorName => "ReadParquet";
 
     private static RecordMap Map => NestedTypes.Read(typeof(T));

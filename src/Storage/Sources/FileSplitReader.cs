@@ -52,7 +52,18 @@ internal sealed class FileSplitReader(FileSplit split, Func<FilePiece, PieceRead
 
     public override ReadOnlySpan<T> Column<T>(int index) => _reader!.Column<T>(index);
 
-    public override ColumnVector<T> Vector<T>(int index, Selection rows) => _reader!.Vector<T>(index, rows);
+    public override ColumnVector<T> Vector<T>(int index, Selection rows)
+    {
+        try
+        {
+            return _reader!.Vector<T>(index, rows);
+        }
+        catch (DryadException)
+        {
+            File.CheckUnchanged();
+            throw;
+        }
+    }
 
     public override string? Locate(int row) => _reader is null ? null : _reader.Locate(row) ?? File.Uri;
 

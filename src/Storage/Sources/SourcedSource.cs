@@ -12,6 +12,8 @@ internal sealed record SourcedSource<T>(FileSource Inner, int UriField) : DataSo
 {
     private int PositionField => UriField + 1;
 
+    public override bool HasDictionaries => Inner.HasDictionaries;
+
     public override SourceSchema Schema()
     {
         LambdaExpression value = Inner.Schema().Shape;
@@ -62,7 +64,7 @@ internal sealed record SourcedSource<T>(FileSource Inner, int UriField) : DataSo
         {
             if (fields[index] < uriField)
             {
-                return inner.Column<TField>(index - fields.AsSpan(0, index).Count(uriField) - fields.AsSpan(0, index).Count(uriField + 1));
+                return inner.Column<TField>(InnerIndex(index));
             }
 
             if (_positions.Length < _rows)
@@ -84,6 +86,11 @@ internal sealed record SourcedSource<T>(FileSource Inner, int UriField) : DataSo
 
             return MemoryMarshal.CreateReadOnlySpan(ref Unsafe.As<long, TField>(ref _positions[0]), _rows);
         }
+
+        public override ColumnVector<TField> Vector<TField>(int index, Selection rows) =>
+            fields[index] < uriField ? inner.Vector<TField>(InnerIndex(index), rows) : base.Vector<TField>(index, rows);
+
+        private int InnerIndex(int index) => index - fields.AsSpan(0, index).Count(uriField) - fields.AsSpan(0, index).Count(uriField + 1);
 
         public override string? Locate(int row) => inner.Locate(row);
 

@@ -25,10 +25,14 @@ internal sealed class SourceScan : BatchSource
     /// <summary>How many times larger the split is than what is read of it.</summary>
     public double Scale { get; }
 
-    public SplitReader Reader => _reader!;
-
     /// <summary>The rows in the current batch.</summary>
     public int Count { get; private set; }
+
+    public ColumnVector<T> Vector<T>(int index, Selection rows)
+    {
+        _program.Step = -1;
+        return _reader!.Vector<T>(index, rows);
+    }
 
     public override bool Next()
     {

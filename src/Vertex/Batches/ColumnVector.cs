@@ -1,3 +1,4 @@
+using System.Numerics;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 
@@ -35,6 +36,8 @@ internal readonly ref struct ColumnVector<T>
     /// <summary>The values by row, or the dictionary's entries by code.</summary>
     public ReadOnlySpan<T> Values => MemoryMarshal.CreateReadOnlySpan(ref _values, _length);
 
+    public CodedColumn Coded => new(Dictionary, _length);
+
     public ref readonly T this[int row]
     {
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
@@ -44,4 +47,8 @@ internal readonly ref struct ColumnVector<T>
     /// <summary>The index of a row's value in <see cref="Values"/>.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public int Code(int row) => Unsafe.Add(ref _codes, (uint)row);
+
+    /// <summary>For a flat vector whose values are numbers of this type in memory: those from a row on.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public Vector<TLane> Lanes<TLane>(int row) => Vector.LoadUnsafe(ref Unsafe.As<T, TLane>(ref _values), (uint)row);
 }

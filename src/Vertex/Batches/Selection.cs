@@ -6,11 +6,12 @@ internal sealed class Selection
     /// <summary>The most rows in a batch: few enough that the columns of a query stay in the cache.</summary>
     public const int MostRows = 2048;
 
-    private readonly int[] _narrowed = new int[MostRows];
     private int[] _rows = Identity;
+    private int[]? _one;
+    private int[]? _other;
 
     /// <summary>The numbers from zero, as many as a batch has rows.</summary>
-    public static int[] Identity { get; } = [.. Enumerable.Range(0, MostRows)];
+    public static int[] Identity { get; } = Numbers();
 
     public int Count { get; private set; }
 
@@ -19,14 +20,29 @@ internal sealed class Selection
     /// <summary>Whether the rows are 0 to <see cref="Count"/> - 1, with no gap.</summary>
     public bool IsDense => Count == 0 || _rows[Count - 1] == Count - 1;
 
-    /// <summary>Where a condition writes the rows that pass. It may be the memory of <see cref="Rows"/>, so it is filled from the front.</summary>
-    public Span<int> Passing => _narrowed;
+    /// <summary>Where a condition writes the rows that pass. It is not the memory of <see cref="Rows"/>, so a condition that throws can run again.</summary>
+    public int[] Passing => _rows == _one ? _other ??= new int[MostRows] : _one ??= new int[MostRows];
 
     public void SelectAll(int rows) => (_rows, Count) = (Identity, rows);
 
     /// <summary>Selects the first rows of <see cref="Passing"/>.</summary>
-    public void KeepPassing(int count) => (_rows, Count) = (_narrowed, count);
+    public void KeepPassing(int count) => (_rows, Count) = (Passing, count);
 
     /// <summary>Drops this row and those after it.</summary>
-    public void EndBefore(int row) => Count = Rows.BinarySearch(row) is var index and >= 0 ? index : ~Rows.BinarySearch(row);
+    public void EndBefore(int row)
+    {
+        int index = Rows.BinarySearch(row);
+        Count = index >= 0 ? index : ~index;
+    }
+
+    private static int[] Numbers()
+    {
+        int[] numbers = new int[MostRows];
+        for (int i = 0; i < numbers.Length; i++)
+        {
+            numbers[i] = i;
+        }
+
+        return numbers;
+    }
 }

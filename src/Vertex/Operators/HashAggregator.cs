@@ -168,18 +168,23 @@ internal sealed partial class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRo
             // What the rest of this batch put in the table must precede the rows that pass by.
             Empty();
         }
-        else if (
-            RuntimeHelpers.IsReferenceOrContainsReferences<TEntry>()
-            && _rowsSeen > _rowsMeasured + (_rowsMeasured / 4) + RowsBetweenMeasures
-        )
+        else
         {
-            MeasureAgain();
+            MeasureIfDue();
         }
     }
 
     /// <summary>An entry is charged when it is made, but an accumulator such as a set goes on growing.</summary>
-    private void MeasureAgain()
+    private void MeasureIfDue()
     {
+        if (
+            !RuntimeHelpers.IsReferenceOrContainsReferences<TEntry>()
+            || _rowsSeen <= _rowsMeasured + (_rowsMeasured / 4) + RowsBetweenMeasures
+        )
+        {
+            return;
+        }
+
         (long bytes, int entries) = (0, 0);
         for (int i = 0; i < _slots && entries < MeasuredEntries; i++)
         {
@@ -278,6 +283,7 @@ internal sealed partial class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRo
         (Page old, int oldSlots) = (_table, _count == 0 ? 0 : _slots);
         _table = Page.Rent<Slot>(slots);
         (_slots, _isDirect) = (slots, false);
+        _codes.Clear();
         _table.Span<Slot>(slots).Clear();
         foreach (ref Slot slot in old.Span<Slot>(oldSlots))
         {
@@ -314,6 +320,7 @@ internal sealed partial class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRo
             _outlet.Flush();
             bool sparse = _count < _slots / 16 && _slots > LeastSlots;
             _texts.Clear();
+            _codes.Clear();
             (_count, _rowsSeen, _repeats, _rowsMeasured, _meter.Bytes, _hasGrown) = (0, 0, 0, 0, 0, false);
             if (sparse)
             {

@@ -14,19 +14,26 @@ internal readonly unsafe struct KeyFilter
 
     public KeyFilter(long first, long count)
     {
-        (_bits, _first, _count) = (NativeBlock.Rent((count + 7) / 8), first, (ulong)count);
-        new Span<byte>(_bits.Start, (int)((count + 7) / 8)).Clear();
+        (_bits, _first, _count) = (NativeBlock.Rent(((count / 64) + 1) * 8), first, (ulong)count);
+        new Span<ulong>(_bits.Start, (int)(count / 64) + 1).Clear();
     }
 
     public long Bytes => _bits.Bytes;
 
-    public void Add(long key) => _bits.Start[(key - _first) >> 3] |= (byte)(1 << (int)((key - _first) & 7));
+    public bool HasBits => _count != 0;
+
+    public void Add(long key) => ((ulong*)_bits.Start)[(key - _first) >> 6] |= 1UL << (int)(key - _first);
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public bool MayHave(long key)
+    public bool MayHave(long key) => !HasBits || Has(key);
+
+    /// <summary>A key out of range reads the bit after the last, which is never set. That takes no branch.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public bool Has(long key)
     {
         ulong bit = (ulong)(key - _first);
-        return bit < _count ? ((_bits.Start[bit >> 3] >> (int)(bit & 7)) & 1) != 0 : _count == 0;
+        bit = bit < _count ? bit : _count;
+        return ((((ulong*)_bits.Start)[bit >> 6] >> (int)bit) & 1) != 0;
     }
 
     public void Free()

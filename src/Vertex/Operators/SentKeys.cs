@@ -28,6 +28,9 @@ internal sealed class SentKeys : IDisposable
 
     public long Greatest { get; private set; } = long.MinValue;
 
+    /// <summary>A copy that a loop can keep in registers.</summary>
+    public KeyTest Test => new(_bitmap, _bloom, Least, Greatest);
+
     /// <summary>Reads the keys from a whole input, once for all attempts in the process.</summary>
     public static SentKeys Of<T>(StageProgram program, string name, int input, long mostBytes, KeyOf<T> keyOf)
         where T : struct, IRow<T> =>
@@ -48,9 +51,6 @@ internal sealed class SentKeys : IDisposable
                 }
             }
         );
-
-    [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public bool MayHave(long key) => _bitmap.MayHave(key) && key >= Least && key <= Greatest && _bloom.MayHave(key);
 
     public void Dispose()
     {
@@ -93,6 +93,12 @@ internal sealed class SentKeys : IDisposable
             ForEach(program, input, keyOf, key => _bloom.Add(key));
         }
     }
+}
+
+internal readonly struct KeyTest(KeyFilter bitmap, BloomFilter bloom, long least, long greatest)
+{
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public bool MayHave(long key) => bitmap.HasBits ? bitmap.Has(key) : key >= least & key <= greatest & bloom.MayHave(key);
 }
 
 internal delegate long KeyOf<T>(in T row);

@@ -19,19 +19,31 @@ internal abstract class SegmentReader(IEnumerable<RowSegment> segments, StagePro
     private Page _page;
     private int _pageRows;
 
+    /// <summary>The part of the page or block that is the current batch.</summary>
+    private int _first;
+    private int _rows;
+
+    private int RowsHeld => _stream is null ? _pageRows : _blocks?.Rows ?? 0;
+
     public sealed override bool Next()
     {
         program?.BeginRead();
-        while (!NextBlock() && !NextPage())
+        _first += _rows;
+        if (_first >= RowsHeld)
         {
-            if (!NextSegment())
+            (_first, _rows) = (0, 0);
+            while (!NextBlock() && !NextPage())
             {
-                program?.EndRead(0);
-                return false;
+                if (!NextSegment())
+                {
+                    program?.EndRead(0);
+                    return false;
+                }
             }
         }
 
-        program?.EndRead(_stream is null ? _pageRows : _blocks!.Rows);
+        _rows = Math.Min(RowsHeld - _first, Selection.MostRows);
+        program?.EndRead(_rows);
         return true;
     }
 
@@ -45,7 +57,7 @@ internal abstract class SegmentReader(IEnumerable<RowSegment> segments, StagePro
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     protected ReadOnlySpan<T> BatchOf<T>()
-        where T : struct, IRow<T> => _stream is null ? _page.Span<T>(_pageRows) : _blocks!.Batch<T>();
+        where T : struct, IRow<T> => (_stream is null ? _page.Span<T>(_pageRows) : _blocks!.Batch<T>()).Slice(_first, _rows);
 
     protected abstract void Decode(BlockReader block, CodecContext codecs);
 

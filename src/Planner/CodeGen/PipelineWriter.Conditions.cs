@@ -1,0 +1,104 @@
+namespace DryadNet.Planner.CodeGen;
+
+// The conditions that run ahead of a loop. Each is a method that narrows the batch's selection, and asks only for its own columns.
+internal sealed partial class PipelineWriter
+{
+    /// <summary>For operands that are cheap and safe, <c>&amp;</c> and <c>|</c> cost less than a mispredicted branch.</summary>
+    private static Expression WithoutBranches(Expression condition) =>
+        condition is BinaryExpression { NodeType: ExpressionType.AndAlso or ExpressionType.OrElse, Method: null } both
+        && !Effects.MayThrow(both.Right)
+        && !BatchColumns.IsCostly(both.Right)
+            ? Expression.MakeBinary(
+                both.NodeType == ExpressionType.AndAlso ? ExpressionType.And : ExpressionType.Or,
+                WithoutBranches(both.Left),
+                WithoutBranches(both.Right)
+            )
+            : condition;
+
+    /// <summary>Writes the calls of a filter's conditions.</summary>
+    private void Narrow(RowNode filter, Expression[] conditions, Batch batch, Scope scope)
+    {
+        CodeWriter code = scope.Code;
+        foreach (Expression condition in conditions)
+        {
+            Column[] read = [.. condition.FreeColumns().Where(batch.Columns.Contains)];
+            string method = WriteCondition(filter, condition, read, batch, scope);
+            using (code.Block("if (selection.Count > 0)"))
+            {
+                string[] vectors = [.. read.Select(_ => owner.NewName("column"))];
+                for (int i = 0; i < read.Length; i++)
+                {
+                    code.Line($"var {vectors[i]} = {batch.Vector(read[i])};");
+                }
+
+                string call = $"{method}({string.Join(", ", vectors.Prepend("selection"))});";
+                code.Line(
+                    Effects.MayThrow(condition)
+                        ? $"try {{ {call} }} catch (Exception error) {{ failure = new PostponedFailure(this, error, selection); {call} }}"
+                        : call
+                );
+            }
+        }
+
+        Count(filter, "selection.Count", scope);
+    }
+
+    private string WriteCondition(RowNode filter, Expression condition, Column[] read, Batch batch, Scope outer)
+    {
+        string method = owner.NewName("Condition");
+        CodeWriter code = owner.NewMember();
+        Scope scope = outer.CopyFor(code);
+        var columns = new BatchColumns(scope, batch.MayBeCoded);
+        IEnumerable<string> parameters = read.Select(column => $"ColumnVector<{owner.TypeOf(column.Type)}> {columns.Add(column)}");
+        using (code.Block($"private void {method}({string.Join(", ", parameters.Prepend("Selection selection"))})"))
+        {
+            code.Line("var selected = selection.Rows;");
+            code.Line("var passing = new Narrowing(selection);");
+            code.Line("int j = 0;");
+            string? keys = filter is KeyFilterNode sent ? KeysOf(sent) : null;
+            if (keys is not null)
+            {
+                code.Line($"var keys = {keys}.Test;");
+            }
+            else if (read is [var first, ..] && LaneCode.Supports(condition, first.Type))
+            {
+                WriteLanes(condition, read, columns, scope);
+            }
+
+            Expression value = columns.Remembering(WithoutBranches(condition));
+            using (code.Block("for (; j < selected.Length; j++)"))
+            {
+                code.Line("int i = selected[j];");
+                if (Effects.MayThrow(condition))
+                {
+                    code.Line("SourceRow = i;");
+                    code.Line($"Step = {owner.Step(filter.Origin, scope.FollowsSource)};");
+                }
+
+                Array.ForEach(read, column => scope.Declare(column, $"{columns[column]}[i]"));
+                columns.DeclareCodes();
+                string test = scope.Write(value, filter.Origin, notesStep: false);
+                code.Line(
+                    $"passing.Note(i, {(keys is null ? test : $"keys.MayHave({AsLong(scope, ((KeyFilterNode)filter).Key, test)})")});"
+                );
+            }
+
+            code.Line("passing.Finish(selection);");
+        }
+
+        return method;
+    }
+
+    private static void WriteLanes(Expression condition, Column[] read, BatchColumns columns, Scope scope)
+    {
+        CodeWriter code = scope.Code;
+        var lanes = new LaneCode(scope, columns, read[0].Type);
+        string areFlat = string.Join(" && ", read.Select(column => $"{columns[column]}.Dictionary is null")),
+            width = $"{LaneCode.Vector}<{lanes.Lane}>.Count";
+        using (code.Block($"if ({LaneCode.Vector}.IsHardwareAccelerated && selection.IsDense && {areFlat})"))
+        {
+            string passes = lanes.Write(condition);
+            code.Line($"for (; j + {width} <= selected.Length; j += {width}) passing.Note<{lanes.Lane}>(j, {passes});");
+        }
+    }
+}
