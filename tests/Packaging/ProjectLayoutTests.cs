@@ -10,7 +10,9 @@ public class ProjectLayoutTests
         ["Abstractions"] = [],
         ["Vertex"] = ["Abstractions"],
         ["Storage"] = ["Vertex"],
-        ["Planner"] = ["Storage"],
+        ["Roslyn"] = [],
+        ["Compiler"] = [],
+        ["Planner"] = ["Storage", "Compiler"],
         ["JobManager"] = ["Abstractions"],
         ["Execution"] = ["JobManager", "Storage"],
         ["Protocol"] = ["Abstractions"],
@@ -30,10 +32,7 @@ public class ProjectLayoutTests
     public void Project_ReferencesOnlyTheLayersBelowIt(string project)
     {
         Assert.Subset(Closure(project, p => Allowed[p]), Closure(project, References));
-        if (project is not ("Planner" or "Analyzers"))
-        {
-            Assert.DoesNotContain(Items("src/" + project, "PackageReference"), package => package.StartsWith("Microsoft.CodeAnalysis.C"));
-        }
+        Assert.DoesNotContain(Items("src/" + project, "PackageReference"), package => package.StartsWith("Microsoft.CodeAnalysis.C"));
     }
 
     [Fact]

@@ -158,7 +158,8 @@ internal sealed class ProgramFiles
     {
         if (Path.Combine(folder, "runtimes", platform) is var specific && Directory.Exists(specific))
         {
-            AddFolder($"runtimes/{platform}", specific);
+            // Workers seldom compile, so the portable compiler will do. The precompiled one is larger than the rest of the engine.
+            AddFolder($"runtimes/{platform}", specific, except: "DryadNet.Compiler.dll");
         }
 
         // A build for one platform puts them beside the assemblies.
@@ -171,9 +172,13 @@ internal sealed class ProgramFiles
         }
     }
 
-    private void AddFolder(string name, string folder)
+    private void AddFolder(string name, string folder, string? except = null)
     {
-        foreach (string path in Directory.EnumerateFiles(folder, "*", SearchOption.AllDirectories))
+        foreach (
+            string path in Directory
+                .EnumerateFiles(folder, "*", SearchOption.AllDirectories)
+                .Where(path => Path.GetFileName(path) != except)
+        )
         {
             Add(Path.Join(name == "." ? null : name, Path.GetRelativePath(folder, path)), path);
         }

@@ -5,7 +5,7 @@ namespace DryadNet.Planner.CSharp;
 
 /// <summary>
 /// Spells any metadata name as a C# identifier. A character that C# does not allow becomes <see cref="EscapeMark"/> and
-/// four hexadecimal digits, which <see cref="Compilation.UnrestrictedAccess"/> turns back after parsing.
+/// four hexadecimal digits, which the compiler turns back after parsing.
 /// </summary>
 internal static class Identifiers
 {

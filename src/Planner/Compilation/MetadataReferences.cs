@@ -2,7 +2,7 @@ using System.Reflection;
 using System.Reflection.Metadata;
 using System.Runtime.CompilerServices;
 using System.Runtime.Loader;
-using Microsoft.CodeAnalysis;
+using DryadNet.Compiler;
 
 namespace DryadNet.Planner.Compilation;
 
@@ -12,12 +12,12 @@ namespace DryadNet.Planner.Compilation;
 /// </summary>
 internal static unsafe class MetadataReferences
 {
-    private static readonly ConditionalWeakTable<Assembly, PortableExecutableReference> AsLoaded = [];
-    private static readonly ConditionalWeakTable<Assembly, PortableExecutableReference> Opened = [];
+    private static readonly ConditionalWeakTable<Assembly, object> AsLoaded = [];
+    private static readonly ConditionalWeakTable<Assembly, object> Opened = [];
     private static readonly ConditionalWeakTable<Assembly, Assembly[]> Dependencies = [];
 
     /// <summary>The reference is valid while the assembly is alive. An opened one hides nothing from the compiler.</summary>
-    public static PortableExecutableReference Of(Assembly assembly, bool opened) =>
+    public static object Of(Assembly assembly, bool opened) =>
         opened ? Opened.GetValue(assembly, ReadOpened) : AsLoaded.GetValue(assembly, ReadAsLoaded);
 
     /// <summary>Adds the assemblies that signatures in these can mention, and the ones that facades forward to.</summary>
@@ -64,23 +64,17 @@ internal static unsafe class MetadataReferences
         return [.. loaded];
     }
 
-    private static PortableExecutableReference ReadAsLoaded(Assembly assembly) =>
-        Reference(ModuleMetadata.CreateFromMetadata((nint)Raw(assembly, out int length), length), assembly);
+    private static object ReadAsLoaded(Assembly assembly) =>
+        PrivateRoslyn.Import(AssemblyAliases.NameOf(assembly), (nint)Raw(assembly, out int length), length, owner: null);
 
-    private static PortableExecutableReference ReadOpened(Assembly assembly)
+    private static object ReadOpened(Assembly assembly)
     {
         byte* raw = Raw(assembly, out int length);
         byte[] copy = GC.AllocateUninitializedArray<byte>(length, pinned: true);
         new ReadOnlySpan<byte>(raw, length).CopyTo(copy);
         UnrestrictedAccess.Open(new MetadataReader(raw, length), copy);
-        return Reference(
-            ModuleMetadata.CreateFromMetadata((nint)Unsafe.AsPointer(ref copy[0]), length, onDispose: () => GC.KeepAlive(copy)),
-            assembly
-        );
+        return PrivateRoslyn.Import(AssemblyAliases.NameOf(assembly), (nint)Unsafe.AsPointer(ref copy[0]), length, owner: copy);
     }
-
-    private static PortableExecutableReference Reference(ModuleMetadata module, Assembly assembly) =>
-        AssemblyMetadata.Create(module).GetReference(display: AssemblyAliases.NameOf(assembly));
 
     private static byte* Raw(Assembly assembly, out int length) =>
         assembly.TryGetRawMetadata(out byte* metadata, out length)

@@ -4,19 +4,15 @@ using System.Reflection.Metadata;
 using System.Reflection.Metadata.Ecma335;
 using System.Reflection.PortableExecutable;
 using System.Runtime.InteropServices;
-using System.Text;
-using Microsoft.CodeAnalysis;
-using Microsoft.CodeAnalysis.CSharp;
 
 namespace DryadNet.Planner.Compilation;
 
 /// <summary>
-/// Lets generated code use whatever the user's lambda could, although it lives in another assembly. This is the only
-/// file that depends on Roslyn's internals, and the reason why Roslyn's version is pinned.
+/// Lets generated code use whatever the user's lambda could, although it lives in another assembly.
 /// <list type="bullet">
-/// <item>Private members: an internal binder flag turns off the compiler's checks, and IgnoresAccessChecksTo the runtime's.</item>
+/// <item>Private members: the compiler's checks are off, and IgnoresAccessChecksTo turns off the runtime's.</item>
 /// <item>Private types in declarations, required and obsolete members: the compiler sees an edited copy of the metadata.</item>
-/// <item>Names that C# cannot spell: the compiler looks up a token's value, which need not be its text.</item>
+/// <item>Names that C# cannot spell: the compiler is told what each escaped identifier stands for.</item>
 /// </list>
 /// </summary>
 internal static class UnrestrictedAccess
@@ -29,17 +25,6 @@ internal static class UnrestrictedAccess
         "OverloadResolutionPriorityAttribute",
         "ConditionalAttribute",
     ];
-
-    public static CSharpCompilationOptions Allow(CSharpCompilationOptions options)
-    {
-        options = options.WithMetadataImportOptions(MetadataImportOptions.All);
-        PropertyInfo flags = typeof(CSharpCompilationOptions).GetProperty(
-            "TopLevelBinderFlags",
-            BindingFlags.Instance | BindingFlags.NonPublic
-        )!;
-        flags.SetValue(options, Enum.Parse(flags.PropertyType, "IgnoreAccessibility"));
-        return options;
-    }
 
     /// <summary>The source of the attributes that turn off the runtime's checks.</summary>
     public static string Attributes(IEnumerable<Assembly> assemblies) =>
@@ -57,38 +42,6 @@ internal static class UnrestrictedAccess
                 public IgnoresAccessChecksToAttribute(string assemblyName) { }
             }
             """;
-
-    /// <summary>Gives each escaped identifier the name that it stands for.</summary>
-    public static SyntaxTree RestoreNames(SyntaxTree tree, string source)
-    {
-        SyntaxNode root = tree.GetRoot();
-        HashSet<SyntaxToken> escaped = [];
-        for (int at = source.IndexOf(Identifiers.EscapeMark); at >= 0; at = source.IndexOf(Identifiers.EscapeMark, at + 1))
-        {
-            if (root.FindToken(at) is var token && token.IsKind(SyntaxKind.IdentifierToken) && token.Span.Contains(at))
-            {
-                escaped.Add(token);
-            }
-        }
-
-        if (escaped.Count == 0)
-        {
-            return tree;
-        }
-
-        root = root.ReplaceTokens(
-            escaped,
-            (token, _) =>
-                SyntaxFactory.Identifier(
-                    token.LeadingTrivia,
-                    SyntaxKind.IdentifierToken,
-                    token.Text,
-                    Identifiers.Unescape(token.ValueText),
-                    token.TrailingTrivia
-                )
-        );
-        return CSharpSyntaxTree.Create((CSharpSyntaxNode)root, (CSharpParseOptions)tree.Options, tree.FilePath, Encoding.UTF8);
-    }
 
     /// <summary>Edits a copy of the metadata in place (ECMA-335 II.22 has the tables' layouts).</summary>
     public static void Open(MetadataReader reader, Span<byte> copy)
