@@ -8,7 +8,7 @@ internal abstract class SplitReader : IDisposable
     /// <summary>The share of the split that has been read, from 0 to 1.</summary>
     public abstract double Progress { get; }
 
-    /// <summary>Moves to the next batch and returns its number of rows, or zero at the end. Rows before a bad one come first.</summary>
+    /// <summary>Moves to the next batch and returns its number of rows, at most <see cref="Selection.MostRows"/>, or zero at the end. Rows before a bad one come first.</summary>
     public abstract int Read();
 
     /// <summary>The batch's values of the request's field at this index. <typeparamref name="T"/> is exactly the field's type.</summary>

@@ -16,6 +16,8 @@ internal sealed class TableReader<T> : PieceReader
     private readonly Field[] _inStoredOrder;
     private long _countedBytes;
     private long _rowsBefore;
+    private int _blockRows;
+    private int _first;
     private int _rows;
 
     /// <param name="piece">What to read.</param>
@@ -51,13 +53,16 @@ internal sealed class TableReader<T> : PieceReader
 
     public override int Read()
     {
+        (_rowsBefore, _first) = (_rowsBefore + _rows, _first + _rows);
         try
         {
-            _rowsBefore += _rows;
-            _rows = _file.NextBlock(_binding.ColumnCount);
-            foreach (Field field in _rows > 0 ? _inStoredOrder : [])
+            if (_first == _blockRows)
             {
-                field.Read(_file, _rows);
+                (_first, _blockRows) = (0, _file.NextBlock(_binding.ColumnCount));
+                foreach (Field field in _blockRows > 0 ? _inStoredOrder : [])
+                {
+                    field.Read(_file, _blockRows);
+                }
             }
         }
         catch (Exception e) when (e is SchemaMismatchException or InvalidDataException)
@@ -69,10 +74,10 @@ internal sealed class TableReader<T> : PieceReader
 
         _context.BytesRead += _file.BytesRead - _countedBytes;
         _countedBytes = _file.BytesRead;
-        return _rows;
+        return _rows = Math.Min(_blockRows - _first, Selection.MostRows);
     }
 
-    public override ReadOnlySpan<TField> Column<TField>(int index) => new(((Field<TField>)_fields[index]).Values, 0, _rows);
+    public override ReadOnlySpan<TField> Column<TField>(int index) => new(((Field<TField>)_fields[index]).Values, _first, _rows);
 
     public override long Position(int row) => throw new NotSupportedException();
 

@@ -23,7 +23,12 @@ internal sealed class Selection
     /// <summary>Where a condition writes the rows that pass. It is not the memory of <see cref="Rows"/>, so a condition that throws can run again.</summary>
     public int[] Passing => _rows == _one ? _other ??= new int[MostRows] : _one ??= new int[MostRows];
 
-    public void SelectAll(int rows) => (_rows, Count) = (Identity, rows);
+    public void SelectAll(int rows)
+    {
+        // Vectors are read without bounds checks.
+        ArgumentOutOfRangeException.ThrowIfGreaterThan(rows, MostRows);
+        (_rows, Count) = (Identity, rows);
+    }
 
     /// <summary>Selects the first rows of <see cref="Passing"/>.</summary>
     public void KeepPassing(int count) => (_rows, Count) = (Passing, count);
