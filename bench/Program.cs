@@ -22,6 +22,11 @@ if (args is [StragglerBench.Command])
     return StragglerBench.Run();
 }
 
+if (args is [CallsBench.Command])
+{
+    return CallsBench.Run();
+}
+
 if (args is [PipeBench.Command])
 {
     return PipeBench.Run();

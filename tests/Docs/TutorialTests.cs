@@ -5,7 +5,7 @@ using Microsoft.CodeAnalysis.Emit;
 
 namespace DryadNet.Docs.Tests;
 
-/// <summary>Follows the tutorial: each C# block becomes the program, and each command after a <c>$</c> prints what the page shows.</summary>
+/// <summary>Follows the tutorial and the recipes: each C# block becomes the program, and each command after a <c>$</c> prints what the page shows.</summary>
 public sealed class TutorialTests : IDisposable
 {
     private const string Program = $"program/{SnippetCompiler.AssemblyName}";
@@ -15,13 +15,18 @@ public sealed class TutorialTests : IDisposable
 
     public void Dispose() => _shell.Dispose();
 
-    [Fact]
-    public void Commands_PrintWhatThePageShows()
+    [Theory]
+    [InlineData("docs/tutorial.md")]
+    [InlineData("docs/recipes.md")]
+    public void Commands_PrintWhatThePageShows(string page)
     {
+        using var geocoder = new Geocoder();
+        _shell.Variables["GEOCODER"] = geocoder.Url;
+        _shell.Variables["no_proxy"] = "127.0.0.1";
         Install();
         Snippet notYetRun = null;
         var differences = new List<string>();
-        foreach (Snippet snippet in Page.Load("docs/tutorial.md").Snippets)
+        foreach (Snippet snippet in Page.Load(page).Snippets)
         {
             if (snippet.Language == "csharp")
             {
