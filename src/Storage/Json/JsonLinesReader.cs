@@ -133,7 +133,7 @@ internal sealed class JsonLinesReader : PieceReader
 
             try
             {
-                _field = -1;
+                (_field, _scope.MayHaveEscapes) = (-1, text.Contains((byte)'\\'));
                 if (_members is null)
                 {
                     ParseWhole(text);

@@ -1,6 +1,5 @@
 using System.Runtime.InteropServices;
 using System.Text;
-using System.Text.Json;
 using System.Text.Json.Serialization;
 using DryadNet.Storage.Mapping;
 
@@ -20,6 +19,7 @@ internal sealed class JsonMembers(JsonContract contract, JsonScope scope)
     private readonly Rules[] _rules = Array.ConvertAll(contract.Fields, field => RulesOf(field, scope));
     private readonly JsonShape?[] _shapes = new JsonShape?[contract.Fields.Length];
     private readonly int[] _entryOf = new int[contract.Fields.Length];
+    private readonly JsonProperties _properties = new(scope.Syntax);
     private readonly List<Entry> _entries = [];
     private readonly Dictionary<string, Name> _names = [];
 
@@ -40,29 +40,28 @@ internal sealed class JsonMembers(JsonContract contract, JsonScope scope)
     /// <summary>Reads an object, and throws if anything follows it.</summary>
     public void Match(ReadOnlySpan<byte> json)
     {
-        var reader = new Utf8JsonReader(json, scope.Syntax);
-        if (!reader.Read() || reader.TokenType != JsonTokenType.StartObject)
+        if (!_properties.Read(json))
         {
-            reader.Skip();
             throw JsonMisfit.WrongKind(json, contract.Info.Type, "an object");
         }
 
-        _entries.Clear();
+        ReadOnlySpan<JsonProperties.Property> found = _properties.Found;
+        CollectionsMarshal.SetCount(_entries, found.Length);
+        Span<Entry> entries = CollectionsMarshal.AsSpan(_entries);
         _entryOf.AsSpan().Fill(-1);
         bool hasRivals = false;
-        while (reader.Read() && reader.TokenType == JsonTokenType.PropertyName)
+        for (int place = 0; place < found.Length; place++)
         {
-            (Name name, int start) = (NameAt(ref reader), (int)reader.TokenStartIndex);
-            reader.Read();
-            _entries.Add(new Entry(name, name.Field, start, JsonScope.Skip(ref reader)));
+            ref readonly JsonProperties.Property property = ref found[place];
+            Name name = NameAt(place, json[property.NameStart..property.NameEnd], property.IsEscaped);
+            entries[place] = new Entry(name, name.Field, property.NameStart, property.ValueStart..property.ValueEnd);
             if (name.Field >= 0)
             {
                 hasRivals |= Has(name.Field);
-                _entryOf[name.Field] = _entries.Count - 1;
+                _entryOf[name.Field] = place;
             }
         }
 
-        reader.Read();
         if (hasRivals)
         {
             ChooseAmongRivals();
@@ -89,15 +88,19 @@ internal sealed class JsonMembers(JsonContract contract, JsonScope scope)
 
     /// <summary>What a field gets from its property's value. Throws for a null that it cannot take.</summary>
     public Content ContentOf(int field, ReadOnlySpan<byte> value) =>
-        !ShapeOf(field).IsNull(value) ? Content.Value
-        : _rules[field].TakesNull
-            ? ShapeOf(field) == JsonShape.Opaque ? Content.Value
+        value[0] is (byte)'n' or (byte)'"' && ShapeOf(field).IsNull(value) ? ContentOfNull(field, value) : Content.Value;
+
+    private Content ContentOfNull(int field, ReadOnlySpan<byte> value) =>
+        _rules[field].TakesNull
+            ? ShapeOf(field) == JsonShape.Opaque
+                ? Content.Value
                 : Content.Null
-        : _fields[field].HasDefault || !_fields[field].IsInput ? Content.Default
-        : throw new JsonMisfit(
-            $"{JsonMisfit.Show(scope.Text(value))} cannot be read into {_fields[field].Member}. "
-                + "For missing values, make the member nullable."
-        );
+            : _fields[field].HasDefault || !_fields[field].IsInput
+                ? Content.Default
+                : throw new JsonMisfit(
+                    $"{JsonMisfit.Show(scope.Text(value))} cannot be read into {_fields[field].Member}. "
+                        + "For missing values, make the member nullable."
+                );
 
     /// <summary>Throws unless the object may lack a field.</summary>
     public void AllowAbsent(int field)
@@ -133,15 +136,15 @@ internal sealed class JsonMembers(JsonContract contract, JsonScope scope)
 
     private bool IsInFile(int field) => _rules[field].IsInFile = _rules[field].IsInFile || scope.FileHas(_fields[field]);
 
-    private Name NameAt(ref Utf8JsonReader reader)
+    private Name NameAt(int place, ReadOnlySpan<byte> quoted, bool isEscaped)
     {
-        int place = _entries.Count;
-        if (place < _expected.Count && reader.ValueTextEquals(_expected[place].Utf8))
-        {
-            return _expected[place];
-        }
+        ReadOnlySpan<byte> utf8 = isEscaped ? scope.Text(quoted) : quoted[1..^1];
+        return place < _expected.Count && utf8.SequenceEqual(_expected[place].Utf8) ? _expected[place] : Expect(place, utf8);
+    }
 
-        string text = reader.GetString()!;
+    private Name Expect(int place, ReadOnlySpan<byte> utf8)
+    {
+        string text = Encoding.UTF8.GetString(utf8);
         if (!_names.TryGetValue(text, out Name? name))
         {
             name = Describe(text);

@@ -21,6 +21,9 @@ internal sealed class JsonScope(JsonSerializerOptions options, Func<JsonField, b
     /// <summary>Whether release 0.1.0 wrote the file. It wrote and read nulls in members that are declared non-nullable.</summary>
     public bool IsLenient { get; init; }
 
+    /// <summary>False while the line that is being read has no backslash, which spares looking for one in each string.</summary>
+    public bool MayHaveEscapes { get; set; } = true;
+
     public JsonReaderOptions Syntax { get; } = SyntaxOf(options);
 
     public static JsonReaderOptions SyntaxOf(JsonSerializerOptions options) =>
@@ -46,13 +49,13 @@ internal sealed class JsonScope(JsonSerializerOptions options, Func<JsonField, b
     public JsonShape ShapeOf(Type type) => _shapes.TryGetValue(type, out JsonShape? shape) ? shape : _shapes[type] = Create(type);
 
     /// <summary>The content of a string, or the text of a number, true or false. It is good until the next call.</summary>
-    public ReadOnlySpan<byte> Text(ReadOnlySpan<byte> json)
-    {
-        if (json[0] != '"' || !json.Contains((byte)'\\'))
-        {
-            return json[0] == '"' ? json[1..^1] : json;
-        }
+    public ReadOnlySpan<byte> Text(ReadOnlySpan<byte> json) =>
+        json[0] != '"' ? json
+        : MayHaveEscapes && json.Contains((byte)'\\') ? Unescape(json)
+        : json[1..^1];
 
+    private ReadOnlySpan<byte> Unescape(ReadOnlySpan<byte> json)
+    {
         _unescaped = _unescaped.Length < json.Length ? new byte[2 * json.Length] : _unescaped;
         var reader = new Utf8JsonReader(json);
         reader.Read();
