@@ -80,10 +80,7 @@ internal sealed class QueryPlanner(PlannerContext context)
                         rows.Arrange();
                     }
 
-                    Expression element =
-                        sink.AcceptsText && TextIntrinsics.IsDecode(rows.Shape, out Expression? text) && !TextIntrinsics.IsSlice(rows.Shape)
-                            ? text
-                            : Shapes.Construct(rows.Shape).As(source.ElementType);
+                    Expression element = SinkElements.Of(rows.Shape, source.ElementType, sink);
                     return (
                         new OutputNode(rows.Node, new ToSink(sink, element)) { Origin = sink.ToString() },
                         (Finisher)(

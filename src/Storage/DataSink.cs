@@ -12,6 +12,12 @@ internal abstract record DataSink
     /// <summary>Whether a writer of strings can also be opened for <see cref="Utf8Text"/>.</summary>
     public virtual bool AcceptsText => false;
 
+    /// <summary>Members whose <see cref="Mapping.MemberValues{TTuple}"/> a writer takes in place of an element, or null.</summary>
+    public virtual Mapping.Member[]? SeparateMembers() => null;
+
+    /// <summary>Whether one part may hold consecutive partitions. It is opened for the first of them.</summary>
+    public virtual bool JoinsPartitions => false;
+
     /// <summary>How the partitions lie, for a sink that records it. The planner sets it.</summary>
     public TableLayout? Layout { get; init; }
 

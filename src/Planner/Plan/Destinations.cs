@@ -73,7 +73,7 @@ internal sealed record ToClient(Expression Element) : Destination
 
 internal sealed record ToTable(DatasetId Dataset) : Destination;
 
-/// <summary>A file, folder or database. The element is a text where the sink takes one for a string.</summary>
+/// <summary>A file, folder or database. The element is a text, or the values of its members, where the sink takes those.</summary>
 internal sealed record ToSink(DataSink Sink, Expression Element) : Destination
 {
     /// <summary>Whether it takes the rows where they were computed, out of their order.</summary>

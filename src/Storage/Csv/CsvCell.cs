@@ -7,31 +7,28 @@ namespace DryadNet.Storage.Csv;
 /// <summary>Writes one member of each element. Any thread may use it.</summary>
 internal abstract class CsvCell<T>
 {
-    public static CsvCell<T>[] All(string[] partitionBy, CultureInfo culture) =>
+    /// <summary>The cells of the members that are written. An array of strings has none of those.</summary>
+    public static CsvCell<T>[] All(Member[] members, CultureInfo culture) =>
         typeof(T) == typeof(string[])
             ? [(CsvCell<T>)(object)new EveryCell()]
-            : Array.ConvertAll(
-                RecordMap.Written(typeof(T), partitionBy),
-                member =>
-                    Generics.New<CsvCell<T>>(
-                        member.Type == member.ValueType ? typeof(ValueCell<,>) : typeof(NullableCell<,>),
-                        [typeof(T), member.ValueType],
-                        member,
-                        culture
-                    )
-            );
+            : [.. members.Select((member, index) => Of(member, index, culture))];
 
-    public abstract void Write(T element, CsvOutput output);
+    public abstract void Write(in T element, CsvOutput output);
 
     /// <summary>Whether any text can come of a member's values, as opposed to numbers, dates and the like.</summary>
     protected static bool IsText(Type type) => !type.IsValueType || type == typeof(char) || type.Assembly != typeof(int).Assembly;
+
+    private static CsvCell<T> Of(Member member, int index, CultureInfo culture) =>
+        member.Type == member.ValueType
+            ? Generics.New<CsvCell<T>>(typeof(ValueCell<,>), [typeof(T), MemberValues.TypeIn<T>(member, index)], member, index, culture)
+            : Generics.New<CsvCell<T>>(typeof(NullableCell<,>), [typeof(T), member.ValueType], member, index, culture);
 }
 
 file sealed class EveryCell : CsvCell<string?[]?>
 {
     private readonly ValueFormatter<string> _format = ValueFormatter.Text;
 
-    public override void Write(string?[]? element, CsvOutput output)
+    public override void Write(in string?[]? element, CsvOutput output)
     {
         foreach (string? cell in element is [_, ..] ? element : throw NoCells())
         {
@@ -49,30 +46,37 @@ file sealed class EveryCell : CsvCell<string?[]?>
     private static DryadException NoCells() => new("A null or empty array cannot be written as a row of CSV. Filter them out first.");
 }
 
-file sealed class ValueCell<T, TValue>(Member member, CultureInfo culture) : CsvCell<T>
+file sealed class ValueCell<T, TValue>(Member member, int index, CultureInfo culture) : CsvCell<T>
 {
-    private readonly Func<T, TValue> _get = member.Getter<T, TValue>();
+    private readonly MemberReader<T, TValue> _member = new(member, index);
     private readonly ValueFormatter<TValue> _format = ValueFormatter.For<TValue>(culture);
     private readonly bool _isText = IsText(typeof(TValue));
     private readonly bool _isNeverNull = member.IsNeverNull;
 
-    public override void Write(T element, CsvOutput output)
+    public override void Write(in T element, CsvOutput output)
     {
-        TValue value = _get(element);
-        output.Write(value is null && _isNeverNull ? throw ReadBack.Null(member) : value, _format, _isText);
+        TValue value = _member.Read(in element);
+        if (MemberValues.IsNull(value))
+        {
+            output.WriteNull(isString: _isNeverNull ? throw ReadBack.Null(member) : true);
+        }
+        else
+        {
+            output.Write(value, _format, _isText);
+        }
     }
 }
 
-file sealed class NullableCell<T, TValue>(Member member, CultureInfo culture) : CsvCell<T>
+file sealed class NullableCell<T, TValue>(Member member, int index, CultureInfo culture) : CsvCell<T>
     where TValue : struct
 {
-    private readonly Func<T, TValue?> _get = member.Getter<T, TValue?>();
+    private readonly MemberReader<T, TValue?> _member = new(member, index);
     private readonly ValueFormatter<TValue> _format = ValueFormatter.For<TValue>(culture);
     private readonly bool _isText = IsText(typeof(TValue));
 
-    public override void Write(T element, CsvOutput output)
+    public override void Write(in T element, CsvOutput output)
     {
-        if (_get(element) is { } value)
+        if (_member.Read(in element) is { } value)
         {
             output.Write(value, _format, _isText);
         }

@@ -26,14 +26,9 @@ internal sealed class CsvOutput(Stream stream, CsvOptions options, int codePage,
     private int _cells;
     private int _firstValueCell = -1;
 
-    public void Write<TValue>(TValue? value, ValueFormatter<TValue> format, bool isText)
+    /// <summary>Writes a value that is not null.</summary>
+    public void Write<TValue>(TValue value, ValueFormatter<TValue> format, bool isText)
     {
-        if (value is null)
-        {
-            WriteNull(isString: !typeof(TValue).IsValueType);
-            return;
-        }
-
         int length;
         while (!format(value, _buffer.AsSpan(_used), out length))
         {

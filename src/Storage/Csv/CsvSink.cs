@@ -20,7 +20,7 @@ internal sealed record CsvSink : FileSink
         _elementType = elementType;
         (_options, _codePage) = (options with { Encoding = null }, TextInput.CodePageOf(options.Encoding));
         _hasBom = options.ForSpreadsheet || options.Encoding?.Preamble.IsEmpty == false;
-        Member[] members = elementType == typeof(string[]) ? [] : RecordMap.Written(elementType, PartitionBy);
+        Member[] members = Written();
         RecordMap.RequireScalars(elementType, members, "CSV");
         _names = options.HasHeader ? Array.ConvertAll(members, member => member.Column) : [];
     }
@@ -43,7 +43,9 @@ internal sealed record CsvSink : FileSink
     }
 
     public override FormatWriter<T> OpenFormat<T>(Stream stream, VertexContext context) =>
-        new CsvWriter<T>(OutputTo(stream), CsvCell<T>.All(PartitionBy, _options.Culture));
+        new CsvWriter<T>(OutputTo(stream), CsvCell<T>.All(Written(), _options.Culture));
+
+    public override Member[]? SeparateMembers() => PartitionBy.Length == 0 ? MemberValues.IfSeparable(_elementType, Written()) : null;
 
     public override byte[] Header()
     {
@@ -81,6 +83,8 @@ internal sealed record CsvSink : FileSink
     public override StoredColumn[]? ColumnsOf(InputFile part, long rows) =>
         HeaderOf(part) is { } names ? Array.ConvertAll(names, name => new StoredColumn(name)) : null;
 
+    private Member[] Written() => _elementType == typeof(string[]) ? [] : RecordMap.Written(_elementType, PartitionBy);
+
     private string[]? HeaderOf(InputFile file)
     {
         RecordMap any = RecordMap.Of(typeof(string[]));
@@ -97,7 +101,7 @@ internal sealed record CsvSink : FileSink
         using var text = new TextInput(existing.OpenRaw(), _codePage);
         byte[] buffer = new byte[1 << 16];
         byte last = (byte)'\n';
-        for (int read; (read = text.Read(buffer)) > 0;)
+        for (int read; (read = text.Read(buffer)) > 0; )
         {
             last = buffer[read - 1];
         }

@@ -4,16 +4,16 @@ namespace DryadNet.Storage.Csv;
 
 internal sealed class CsvWriter<T>(CsvOutput output, CsvCell<T>[] cells) : FormatWriter<T>
 {
-    private readonly Action<T>? _check = ReadBack.RowCheck<T>();
+    private readonly Action<T>? _check = MemberValues.Is<T>() ? null : ReadBack.RowCheck<T>();
 
     public override void Write(ReadOnlySpan<T> elements)
     {
-        foreach (T element in elements)
+        foreach (ref readonly T element in elements)
         {
             _check?.Invoke(element);
             foreach (CsvCell<T> cell in cells)
             {
-                cell.Write(element, output);
+                cell.Write(in element, output);
             }
 
             output.EndRow();

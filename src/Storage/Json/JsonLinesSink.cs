@@ -1,4 +1,3 @@
-using System.Buffers;
 using System.Reflection;
 using System.Text.Json;
 using System.Text.Json.Serialization.Metadata;
@@ -27,10 +26,10 @@ internal sealed record JsonLinesSink : FileSink
     protected override string OperatorName => "WriteJsonLines";
 
     public override FormatWriter<T> OpenFormat<T>(Stream stream, VertexContext context) =>
-        new Writer<T>(
-            stream,
-            (JsonTypeInfo<T>)context.Job.Share($"JSON of {typeof(T).TypeHandle.Value} for {Uri}", () => InfoOf(typeof(T)))
-        );
+        new JsonLinesWriter<T>(stream, context.Job.Share($"JSON of {_elementType.TypeHandle.Value} for {Uri}", () => InfoOf(_elementType)));
+
+    public override Member[]? SeparateMembers() =>
+        _options is null && PartitionBy.Length == 0 ? JsonCells.MembersOf(InfoOf(_elementType)) : null;
 
     public override byte[] Continue(InputFile existing) => LinesSink.MissingLineEnd(existing);
 
@@ -114,55 +113,4 @@ internal sealed record JsonLinesSink : FileSink
                     : type.GetProperties().Select(p => p.PropertyType).Concat(type.GetFields().Select(f => f.FieldType))
             ).Any(inner => Mentions(inner, element, seen))
         );
-
-    private sealed class Writer<T> : FormatWriter<T>
-    {
-        private const int FlushBytes = 32 << 10;
-
-        private readonly ArrayBufferWriter<byte> _buffer = new();
-        private readonly Stream _stream;
-        private readonly JsonTypeInfo<T> _info;
-        private readonly Utf8JsonWriter _json;
-
-        public Writer(Stream stream, JsonTypeInfo<T> info) =>
-            (_stream, _info, _json) = (
-                stream,
-                info,
-                new Utf8JsonWriter(_buffer, new() { Encoder = info.Options.Encoder, SkipValidation = true })
-            );
-
-        public override void Write(ReadOnlySpan<T> elements)
-        {
-            foreach (T element in elements)
-            {
-                try
-                {
-                    JsonSerializer.Serialize(_json, element, _info);
-                }
-                catch (Exception e) when (e is JsonException or NotSupportedException or InvalidOperationException or ArgumentException)
-                {
-                    throw new DryadException($"Cannot write a {Types.Name(typeof(T))} as JSON: {e.Message}", e);
-                }
-
-                _json.Reset();
-                _buffer.Write("\n"u8);
-                if (_buffer.WrittenCount >= FlushBytes)
-                {
-                    Finish();
-                }
-            }
-        }
-
-        public override void Finish()
-        {
-            _stream.Write(_buffer.WrittenSpan);
-            _buffer.ResetWrittenCount();
-        }
-
-        public override void Dispose()
-        {
-            _json.Dispose();
-            base.Dispose();
-        }
-    }
 }

@@ -117,7 +117,7 @@ internal static class JsonReadBack
         }
     }
 
-    private static string? LossInObject(JsonTypeInfo info)
+    public static string? LossInObject(JsonTypeInfo info)
     {
         FieldInfo[] fields = info.Type.InstanceFields();
         FieldInfo? omitted = Array.Find(

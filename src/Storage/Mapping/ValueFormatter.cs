@@ -19,7 +19,10 @@ internal static class ValueFormatter
         Type type = typeof(T);
         object formatter =
             type == typeof(string) ? new ValueFormatter<string>(Text)
-            : type == typeof(bool) ? new ValueFormatter<bool>((value, text, out length) => Text(value ? "true" : "false", text, out length))
+            : type == typeof(Utf8Text) ? new ValueFormatter<Utf8Text>((value, text, out length) => Bytes(value.Bytes, text, out length))
+            : QuickFormatters.For(type, culture) is { } quick ? quick
+            : type == typeof(bool)
+                ? new ValueFormatter<bool>((value, text, out length) => Bytes(value ? "true"u8 : "false"u8, text, out length))
             : type == typeof(char) ? new ValueFormatter<char>((value, text, out length) => Chars([value], text, out length))
             : type == typeof(byte[])
                 ? new ValueFormatter<byte[]>(
@@ -99,6 +102,12 @@ internal static class ValueFormatter
 
             return System.Text.Encoding.UTF8.GetString(text[..length]);
         };
+    }
+
+    private static bool Bytes(ReadOnlySpan<byte> value, Span<byte> text, out int length)
+    {
+        length = value.Length;
+        return value.TryCopyTo(text);
     }
 
     private static bool Chars(ReadOnlySpan<char> value, Span<byte> text, out int length)

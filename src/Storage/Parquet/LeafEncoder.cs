@@ -56,6 +56,11 @@ internal abstract unsafe partial record LeafEncoder(PhysicalType Physical, Logic
                 arena,
                 (bytes, value) => value.TryWriteBytes(bytes, bigEndian: true, out _)
             ),
+            _ when type == typeof(Utf8Text) => Of(
+                PhysicalType.ByteArray,
+                LogicalType.String(),
+                (Utf8Text value) => Copy(value.Bytes, arena)
+            ),
             _ when type == typeof(byte[]) => Of(PhysicalType.ByteArray, LogicalType.None(), (byte[] value) => Copy(value, arena)),
             _ => OfText(type, arena),
         };
@@ -140,12 +145,12 @@ internal abstract unsafe partial record LeafEncoder(PhysicalType Physical, Logic
     private static Int128 Digits(decimal value, int precision, int scale)
     {
         decimal rounded = value.Scale > scale ? decimal.Round(value, scale, MidpointRounding.AwayFromZero) : value;
-        Span<int> bits = stackalloc int[4];
+        Span<int> bits = [0, 0, 0, 0];
         decimal.GetBits(rounded, bits);
         var size = new UInt128((uint)bits[2], ((ulong)(uint)bits[1] << 32) | (uint)bits[0]);
         int zeros = scale - rounded.Scale;
         return size < Decimals.PowersOfTen[precision - zeros]
-            ? (Int128)(size * Decimals.PowersOfTen[zeros]) * (decimal.IsNegative(rounded) ? -1 : 1)
+            ? (Int128)(decimal.IsNegative(rounded) ? -(size * Decimals.PowersOfTen[zeros]) : size * Decimals.PowersOfTen[zeros])
             : throw new DryadException(
                 string.Create(
                     CultureInfo.InvariantCulture,

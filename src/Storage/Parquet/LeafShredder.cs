@@ -1,14 +1,19 @@
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
+using DryadNet.Storage.Mapping;
+using DryadNet.Vertex;
 using ParquetSharp;
 using ParquetSharp.Schema;
 
 namespace DryadNet.Storage.Parquet;
 
 /// <summary>Gathers a batch of one column's levels and encoded values.</summary>
-internal sealed class LeafShredder<T, TStored> : Shredder<T>, Shredder.ILeaf
+internal sealed unsafe class LeafShredder<T, TStored> : Shredder<T>, Shredder.ILeaf
     where TStored : unmanaged
 {
+    private const int MostDictionaryEntries = 1 << 16;
+    private const int LeastSample = 1024;
+
     private readonly List<short> _definitions = [];
     private readonly List<short> _repetitions = [];
     private readonly List<TStored> _values = [];
@@ -31,8 +36,9 @@ internal sealed class LeafShredder<T, TStored> : Shredder<T>, Shredder.ILeaf
 
     public override void Add(T value, short repetition)
     {
-        AddLevels(value is null ? (short)(_level - 1) : _level, repetition);
-        if (value is not null)
+        bool isNull = MemberValues.IsNull(value);
+        AddLevels(isNull ? (short)(_level - 1) : _level, repetition);
+        if (!isNull)
         {
             _values.Add(_encode(value));
             if (_keys is not null)
@@ -41,13 +47,57 @@ internal sealed class LeafShredder<T, TStored> : Shredder<T>, Shredder.ILeaf
             }
         }
 
-        if (typeof(T) == typeof(DateTime))
+        AddKinds(new ReadOnlySpan<T>(in value));
+    }
+
+    public override void AddRows(ReadOnlySpan<T> rows)
+    {
+        int count = _values.Count;
+        CollectionsMarshal.SetCount(_values, count + rows.Length);
+        CollectionsMarshal.SetCount(_definitions, _definitions.Count + rows.Length);
+        Span<TStored> values = CollectionsMarshal.AsSpan(_values);
+        Span<short> definitions = CollectionsMarshal.AsSpan(_definitions)[^rows.Length..];
+        definitions.Fill(_level);
+        for (int row = 0; row < rows.Length; row++)
         {
-            _kinds.Add(Unsafe.As<T, DateTime>(ref value).Kind, 1);
+            if (MemberValues.IsNull(rows[row]))
+            {
+                definitions[row]--;
+            }
+            else
+            {
+                values[count++] = _encode(rows[row]);
+            }
         }
+
+        CollectionsMarshal.SetCount(_values, count);
+        _memory.Bytes += rows.Length * Unsafe.SizeOf<TStored>();
+        AddKinds(rows);
     }
 
     void ILeaf.AddNull(short definition, short repetition) => AddLevels(definition, repetition);
+
+    public bool HardlyRepeats()
+    {
+        var hashes = new HashSet<ulong>(_values.Count);
+        foreach (TStored value in _values)
+        {
+            hashes.Add(
+                StableHash.OfBytes(
+                    value switch
+                    {
+                        ByteArray bytes => new ReadOnlySpan<byte>((void*)bytes.Pointer, bytes.Length),
+                        FixedLenByteArray bytes => new ReadOnlySpan<byte>((void*)bytes.Pointer, Unsafe.SizeOf<Int128>()),
+                        _ => new ReadOnlySpan<byte>(&value, sizeof(TStored)),
+                    }
+                )
+            );
+        }
+
+        // Among n values that are drawn evenly from d, about n² / 2d are repeats.
+        double repeats = _values.Count - hashes.Count;
+        return _values.Count >= LeastSample && repeats < (double)_values.Count * _values.Count / (2 * MostDictionaryEntries);
+    }
 
     public void Flush(ColumnWriter writer, TimeKinds kinds)
     {
@@ -56,7 +106,7 @@ internal sealed class LeafShredder<T, TStored> : Shredder<T>, Shredder.ILeaf
         ((ColumnWriter<TStored>)writer).WriteBatch(
             _definitions.Count,
             CollectionsMarshal.AsSpan(_definitions),
-            CollectionsMarshal.AsSpan(_repetitions),
+            _place.Repeats > 0 ? CollectionsMarshal.AsSpan(_repetitions) : default,
             CollectionsMarshal.AsSpan(_values)
         );
         kinds.Add(_kinds);
@@ -66,7 +116,7 @@ internal sealed class LeafShredder<T, TStored> : Shredder<T>, Shredder.ILeaf
         _kinds.Clear();
     }
 
-    private unsafe void RequireNewKey(HashSet<Int128> keys, TStored key, short repetition)
+    private void RequireNewKey(HashSet<Int128> keys, TStored key, short repetition)
     {
         if (repetition < _place.Repeats)
         {
@@ -86,10 +136,27 @@ internal sealed class LeafShredder<T, TStored> : Shredder<T>, Shredder.ILeaf
         }
     }
 
+    private void AddKinds(ReadOnlySpan<T> values)
+    {
+        for (int start = 0, end = 1; typeof(T) == typeof(DateTime) && start < values.Length; end++)
+        {
+            DateTimeKind kind = ((DateTime)(object)values[start]!).Kind;
+            if (end == values.Length || ((DateTime)(object)values[end]!).Kind != kind)
+            {
+                _kinds.Add(kind, end - start);
+                start = end;
+            }
+        }
+    }
+
     private void AddLevels(short definition, short repetition)
     {
         _definitions.Add(definition);
-        _repetitions.Add(repetition);
+        if (_place.Repeats > 0)
+        {
+            _repetitions.Add(repetition);
+        }
+
         _memory.Bytes += Unsafe.SizeOf<TStored>();
     }
 }

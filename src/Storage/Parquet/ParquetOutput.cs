@@ -12,13 +12,14 @@ internal sealed class ParquetOutput : IDisposable
     /// <summary>How the name of the writer starts, in the footer.</summary>
     public const string Application = "DryadNet";
 
+    public const int MostChangesOfKind = 1_000_000;
+
     private const int MostGroupRows = 1 << 18;
     private const int LeastBytesOfAllGroups = 8 << 20;
     private const int LeastGroupBytes = 2 << 20;
     private const int MostGroupBytes = 64 << 20;
     private const int LeastPageBytes = 8 << 10;
     private const int MostPageBytes = 1 << 20;
-    private const int MostChangesOfKind = 1_000_000;
 
     private readonly Sink _stream;
     private readonly ParquetFileWriter _writer;
@@ -35,7 +36,15 @@ internal sealed class ParquetOutput : IDisposable
     private long _groupBytes;
     private int _changesOfKind;
 
-    public ParquetOutput(Stream stream, GroupNode schema, int columns, CompressionKind compression, int filesAtOnce, VertexContext context)
+    public ParquetOutput(
+        Stream stream,
+        GroupNode schema,
+        int columns,
+        CompressionKind compression,
+        int filesAtOnce,
+        VertexContext context,
+        IEnumerable<int>? plainColumns = null
+    )
     {
         // The buffers that hold a row group grow by doubling. A vertex's open files share its memory.
         long allGroupsBytes = Math.Max(context.Job.SlotMemoryBytes / 2, LeastBytesOfAllGroups);
@@ -45,11 +54,19 @@ internal sealed class ParquetOutput : IDisposable
         // Every column builds a page and a dictionary at the same time, and a dictionary's hash table is many times its size.
         long pageBytes = Math.Clamp(_mostGroupBytes / 4 / Math.Max(columns, 1), LeastPageBytes, MostPageBytes);
         using var builder = new WriterPropertiesBuilder();
+        ColumnPath[] paths = plainColumns is null ? [] : [.. LeafPaths(schema, [])];
+        foreach (int column in plainColumns ?? [])
+        {
+            builder.DisableDictionary(paths[column]);
+        }
+
+        Array.ForEach(paths, path => path.Dispose());
         using WriterProperties properties = builder
             .CreatedBy(
                 $"{Application} version {typeof(ParquetOutput).Assembly.GetCustomAttribute<AssemblyFileVersionAttribute>()?.Version}"
             )
             .EnablePageChecksum()
+            .EnableWritePageIndex()
             .DataPagesize(pageBytes)
             .DictionaryPagesizeLimit(pageBytes)
             .Compression(
@@ -115,6 +132,11 @@ internal sealed class ParquetOutput : IDisposable
     }
 
     public void Dispose() => _writer.Dispose();
+
+    private static IEnumerable<ColumnPath> LeafPaths(GroupNode group, string[] path) =>
+        group.Fields.SelectMany(field =>
+            field is GroupNode inner ? LeafPaths(inner, [.. path, field.Name]) : [new ColumnPath([.. path, field.Name])]
+        );
 
     private void CloseGroup()
     {

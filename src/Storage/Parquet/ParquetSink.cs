@@ -1,3 +1,4 @@
+using DryadNet.Storage.Mapping;
 using DryadNet.Vertex;
 using ParquetSharp;
 
@@ -24,7 +25,10 @@ internal sealed record ParquetSink : FileSink
     protected override string OperatorName => "WriteParquet";
 
     public override FormatWriter<T> OpenFormat<T>(Stream stream, VertexContext context) =>
-        new ParquetWriter<T>(stream, NestedTypes.Written(typeof(T), PartitionBy), base.Compression, FilesAtOnce, context);
+        new ParquetWriter<T>(stream, NestedTypes.Written(_elementType, PartitionBy), base.Compression, FilesAtOnce, context);
+
+    public override Member[]? SeparateMembers() =>
+        PartitionBy.Length == 0 ? MemberValues.IfSeparable(_elementType, NestedTypes.Written(_elementType, PartitionBy)) : null;
 
     public override StoredColumn[]? Columns() => StandIn.For(_elementType) is null ? StoredColumn.Of(_elementType, PartitionBy) : null;
 
@@ -40,7 +44,7 @@ internal sealed record ParquetSink : FileSink
         {
             Generics.Call<object>(typeof(ParquetSink), nameof(WriteEmpty), [_elementType], this, output, context);
         }
-        else
+        else if (Mode == WriteMode.Append || !new ParquetSplice(output, context.Cancellation).TryJoin(parts))
         {
             ParquetMerge.Join(parts, output, base.Compression, context);
         }

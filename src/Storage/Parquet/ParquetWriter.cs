@@ -7,11 +7,17 @@ namespace DryadNet.Storage.Parquet;
 internal sealed class ParquetWriter<T> : FormatWriter<T>
 {
     private const int BatchBytes = 1 << 20;
+    private const int BatchRows = 8192;
+    private const int LongestStep = 256;
 
     private readonly BatchMemory _batch = new(BatchBytes);
     private readonly Shredder<T> _shredder;
-    private readonly ParquetOutput _output;
+    private readonly Func<ParquetOutput> _open;
+    private ParquetOutput? _output;
     private int _batchRows;
+
+    // How many elements are taken before the batch's size is looked at. It stays small while elements are large.
+    private int _step = 1;
 
     public ParquetWriter(
         Stream stream,
@@ -24,20 +30,33 @@ internal sealed class ParquetWriter<T> : FormatWriter<T>
     {
         _shredder = Shredder.ForRows<T>(members, _batch);
         var schema = (GroupNode)_shredder.Node;
-        _output = new ParquetOutput(stream, arrange?.Invoke(schema) ?? schema, _shredder.Leaves.Length, compression, filesAtOnce, context);
+        schema = arrange?.Invoke(schema) ?? schema;
+        Shredder.ILeaf[] leaves = _shredder.Leaves;
+
+        // The file is opened at the first batch, which shows the columns that a dictionary would only slow down.
+        IEnumerable<int> plain = Enumerable.Range(0, leaves.Length).Where(column => leaves[column].HardlyRepeats());
+        _open = () => new ParquetOutput(stream, schema, leaves.Length, compression, filesAtOnce, context, plain);
     }
 
-    public override string? Note => _output.Footer?.ToString();
+    public override string? Note => Output.Footer?.ToString();
 
     /// <inheritdoc cref="ParquetOutput.Metadata"/>
-    public ParquetSharp.FileMetaData Metadata => _output.Metadata;
+    public ParquetSharp.FileMetaData Metadata => Output.Metadata;
+
+    private ParquetOutput Output => _output ??= _open();
+
+    private long Bytes => _batch.Bytes + _batch.Arena.Bytes;
 
     public override void Write(ReadOnlySpan<T> elements)
     {
-        foreach (T element in elements)
+        while (!elements.IsEmpty)
         {
-            _shredder.Add(element, 0);
-            if (++_batchRows == BatchColumn.Rows || _batch.Bytes + _batch.Arena.Bytes >= BatchBytes)
+            (int count, long before) = (Math.Min(elements.Length, Math.Min(_step, BatchRows - _batchRows)), Bytes);
+            _shredder.AddRows(elements[..count]);
+            elements = elements[count..];
+            _batchRows += count;
+            _step = Bytes - before > BatchBytes / 8 ? Math.Max(count / 2, 1) : Math.Clamp(2 * count, _step, LongestStep);
+            if (_batchRows == BatchRows || Bytes >= BatchBytes)
             {
                 FlushBatch();
             }
@@ -51,25 +70,25 @@ internal sealed class ParquetWriter<T> : FormatWriter<T>
             FlushBatch();
         }
 
-        _output.Finish();
+        Output.Finish();
     }
 
     public override void Dispose()
     {
-        _output.Dispose();
+        _output?.Dispose();
         _batch.Dispose();
         base.Dispose();
     }
 
     private void FlushBatch()
     {
-        _output.MakeRoom(_batchRows, 0);
+        Output.MakeRoom(_batchRows, 0);
         for (int column = 0; column < _shredder.Leaves.Length; column++)
         {
-            _shredder.Leaves[column].Flush(_output.Column(column), _output.Kinds(column));
+            _shredder.Leaves[column].Flush(Output.Column(column), Output.Kinds(column));
         }
 
-        _output.Wrote(_batchRows, _batch.Bytes + _batch.Arena.Bytes);
+        Output.Wrote(_batchRows, Bytes);
         _batch.Clear();
         _batchRows = 0;
     }

@@ -1,4 +1,5 @@
 using System.Collections.Immutable;
+using System.Runtime.CompilerServices;
 using DryadNet.Storage.Mapping;
 using DryadNet.Vertex;
 using ParquetSharp;
@@ -16,6 +17,9 @@ internal abstract class Shredder
     public interface ILeaf
     {
         void AddNull(short definition, short repetition);
+
+        /// <summary>Whether so few of the values that were added are alike that a row group would have too many for a dictionary.</summary>
+        bool HardlyRepeats();
 
         /// <summary>Passes on what was added.</summary>
         void Flush(ColumnWriter writer, TimeKinds kinds);
@@ -38,7 +42,7 @@ internal abstract class Shredder
             return Generics.New<Shredder>(typeof(Replaced<,>), [type, standIn.Stored], place, standIn);
         }
 
-        if (Types.IsScalar(type))
+        if (Types.IsScalar(type) || type == typeof(Utf8Text))
         {
             LeafEncoder encoder = LeafEncoder.For(type, place.ColumnType, place.Memory.Arena);
             return Generics.New<Shredder>(typeof(LeafShredder<,>), encoder.GetType().GenericTypeArguments, place, encoder);
@@ -185,37 +189,62 @@ internal abstract class Shredder
 
     private sealed class Field<T, TValue> : Shredder<T>
     {
-        private readonly Func<T, TValue> _get;
+        private readonly MemberReader<T, TValue> _member;
         private readonly Shredder<TValue> _value;
+        private TValue[] _values = [];
 
-        public Field(Member member, Place place)
+        public Field(Member member, int index, Place place)
         {
-            (_get, _value) = (member.Getter<T, TValue>(), (Shredder<TValue>)For(typeof(TValue), place));
+            (_member, _value) = (new(member, index), (Shredder<TValue>)For(typeof(TValue), place));
             (Node, Leaves) = (_value.Node, _value.Leaves);
         }
 
-        public override void Add(T value, short repetition) => _value.Add(_get(value), repetition);
+        public override void Add(T value, short repetition) => _value.Add(_member.Read(in value), repetition);
+
+        public override void AddRows(ReadOnlySpan<T> rows)
+        {
+            _values = _values.Length < rows.Length ? new TValue[rows.Length] : _values;
+            Span<TValue> values = _values.AsSpan(0, rows.Length);
+            for (int row = 0; row < values.Length; row++)
+            {
+                values[row] = _member.Read(in rows[row]);
+            }
+
+            _value.AddRows(values);
+            if (RuntimeHelpers.IsReferenceOrContainsReferences<TValue>())
+            {
+                values.Clear();
+            }
+        }
     }
 
     private sealed class Struct<T> : Shredder<T>
     {
-        private readonly Action<T>? _check = ReadBack.RowCheck<T>();
+        private readonly Action<T>? _check = MemberValues.Is<T>() ? null : ReadBack.RowCheck<T>();
         private readonly Shredder<T>[] _fields;
         private readonly Place _place;
 
         public Struct(Place place, Member[] members)
         {
             _place = place;
-            _fields = Array.ConvertAll(
-                members,
-                member =>
-                {
-                    string name = place.IsEntry ? member.Name.ToLowerInvariant() : member.Column;
-                    bool isKey = place.IsEntry && name == "key";
-                    Place child = place.Child(name, CanBeNull(member.Type) && !isKey, member.ColumnType) with { IsKey = isKey };
-                    return Generics.New<Shredder<T>>(typeof(Field<,>), [typeof(T), member.Type], member, child);
-                }
-            );
+            _fields =
+            [
+                .. members.Select(
+                    (member, index) =>
+                    {
+                        string name = place.IsEntry ? member.Name.ToLowerInvariant() : member.Column;
+                        bool isKey = place.IsEntry && name == "key";
+                        Place child = place.Child(name, CanBeNull(member.Type) && !isKey, member.ColumnType) with { IsKey = isKey };
+                        return Generics.New<Shredder<T>>(
+                            typeof(Field<,>),
+                            [typeof(T), MemberValues.TypeIn<T>(member, index)],
+                            member,
+                            index,
+                            child
+                        );
+                    }
+                ),
+            ];
             Leaves = [.. _fields.SelectMany(field => field.Leaves)];
             Node = new GroupNode(place.Name, place.Repetition, Array.ConvertAll(_fields, field => field.Node));
         }
@@ -234,10 +263,38 @@ internal abstract class Shredder
                 field.Add(value, repetition);
             }
         }
+
+        public override void AddRows(ReadOnlySpan<T> rows)
+        {
+            if (_place.IsOptional)
+            {
+                base.AddRows(rows);
+                return;
+            }
+
+            for (int row = 0; _check is not null && row < rows.Length; row++)
+            {
+                _check(rows[row]);
+            }
+
+            foreach (Shredder<T> field in _fields)
+            {
+                field.AddRows(rows);
+            }
+        }
     }
 }
 
 internal abstract class Shredder<T> : Shredder
 {
     public abstract void Add(T value, short repetition);
+
+    /// <summary>Adds values that each start a row, a column at a time where it can.</summary>
+    public virtual void AddRows(ReadOnlySpan<T> rows)
+    {
+        foreach (T value in rows)
+        {
+            Add(value, 0);
+        }
+    }
 }

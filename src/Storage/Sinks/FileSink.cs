@@ -76,6 +76,8 @@ internal abstract record FileSink : DataSink
     /// <summary>False for a format whose parts are whole files, which only <see cref="Merge"/> can join.</summary>
     public virtual bool Concatenates => true;
 
+    public sealed override bool JoinsPartitions => !IsFolder;
+
     public sealed override bool CanPlace =>
         RecordBytes is not null && !IsFolder && Compression == CompressionKind.None && FileSystem.For(Uri) is LocalFileSystem;
 

@@ -2,7 +2,7 @@ using DryadNet.Vertex;
 
 namespace DryadNet.Storage;
 
-/// <summary>The end of a stage that writes an output: it stages a part for each partition, and passes on what it staged.</summary>
+/// <summary>The end of a stage that writes an output: it stages its partitions as parts, and passes on what it staged.</summary>
 internal sealed class SinkWriter<T>(StageProgram program, DataSink sink, bool knowsPlaces) : BatchSink<Cell<T>>, IStageOutput, IDisposable
 {
     private readonly PartitionWriter<Cell<StagedPart>> _staged = new(program);
@@ -10,10 +10,15 @@ internal sealed class SinkWriter<T>(StageProgram program, DataSink sink, bool kn
 
     public void StartPartition(int partition)
     {
-        EndPart();
+        // One part for the whole vertex has larger row groups, and compresses better.
+        if (knowsPlaces || !sink.JoinsPartitions)
+        {
+            EndPart();
+        }
+
         _staged.StartPartition(partition);
         VertexContext context = program.Context;
-        _part = knowsPlaces
+        _part ??= knowsPlaces
             ? sink.OpenAt<T>(partition, context.Inputs[0].RowsBefore(partition), context)
             : sink.Open<T>(partition, context);
     }
