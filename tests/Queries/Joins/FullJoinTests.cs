@@ -41,23 +41,35 @@ public sealed class FullJoinTests
     }
 
     [Theory]
-    [InlineData(20_000, 1500)]
-    [InlineData(6000, 30_000)]
-    public void EitherSideIsBuilt_AndSpills_AlsoWithAHeavyKey(int lefts, int rights) =>
-        Linq.Same(
-            [.. Enumerable.Range(0, lefts).Select(i => i * 3)],
+    [InlineData(false)]
+    [InlineData(true)]
+    public void EitherSideIsBuilt_AndSpills_AlsoWithHeavyKeys(bool buildsLeft)
+    {
+        // Of the build side's two heavy keys, only 6 has a partner.
+        int[] small =
+
             [
                 .. Enumerable
-                    .Range(0, rights)
+                    .Range(0, 12_000)
                     .Select(i =>
                         i % 2 == 0 ? i * 5
                         : i % 4 == 1 ? 6
-                        : -i % 2
+                        : -1
                     ),
             ],
-            (IQueryable<int> l, IQueryable<int> r) =>
-                l.FullOuterJoin(r.Select((n, i) => new { n, i }), a => a, b => b.n, (a, b) => new { a, b })
-        );
+            large = [.. Enumerable.Range(0, 40_000).Select(i => i * 3)];
+        (int[] left, int[] right) = buildsLeft ? (small, large) : (large, small);
+        static IQueryable<(int, int)> Joined(IQueryable<int> l, IQueryable<int> r) =>
+            l.Index().FullOuterJoin(r.Index(), a => a.Item, b => b.Item, (a, b) => ValueTuple.Create(a.Index, b.Index));
+        using DryadContext context = DryadContext.Local(new() { MemoryBytes = 256 << 10, Parallelism = 2 });
+
+        // Two single partitions are joined where they are, so nothing but the join divides them.
+        IQueryable<(int, int)> joined = Joined(context.From(left, 1), context.From(right, 1));
+
+        Assert.Equal(buildsLeft, joined.Explain().Contains("left side built"));
+        Assert.Equal(Joined(left.AsQueryable(), right.AsQueryable()).ToList(), joined.ToList());
+        Linq.Same(left, right, Joined);
+    }
 
     [Fact]
     public void LaterOperators_SeeTheRowsThatItAdded()
