@@ -80,7 +80,7 @@ internal abstract class QueryProvider : IDryadProvider, IDisposable
 
     public DryadTable<T> GetTable<T>(string uri)
     {
-        using var stores = StoreScope.Enter(StoreSettings.Of(Options.S3), CancellationToken.None);
+        using var stores = StoreScope.Enter(StoreSettings.Of(Options), CancellationToken.None);
         return new StoredTable<T>(this, new TableSource<T>(uri));
     }
 

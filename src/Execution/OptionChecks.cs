@@ -40,7 +40,7 @@ internal static class OptionChecks
         Require(speculation.SlowNodeThreshold is >= 0 and <= 1, "Speculation.SlowNodeThreshold must be from 0 to 1.");
         Require(speculation.SlowTaskThreshold is >= 0 and <= 1, "Speculation.SlowTaskThreshold must be from 0 to 1.");
         Require(speculation.MinRuntime is not { Ticks: < 0 }, "Speculation.MinRuntime must not be negative.");
-        _ = StoreSettings.Of(options.S3);
+        _ = StoreSettings.Of(options);
         return options;
 
         // A message begins with the option's name.

@@ -10,12 +10,9 @@ public sealed class DryadFile
     private readonly Guid _settings;
 
     internal DryadFile(InputFile file) =>
-        (_file, _settings) = (
-            file,
-            file.Uri.StartsWith(Uris.S3Scheme, StringComparison.Ordinal) ? StoreScope.Current.Settings.Id : default
-        );
+        (_file, _settings) = (file, FileSystem.For(file.Uri) is LocalFileSystem ? default : StoreScope.Current.Settings.Id);
 
-    /// <summary>Its absolute path, or its s3:// uri.</summary>
+    /// <summary>Its absolute path, or its uri in S3 or Azure Storage.</summary>
     public string Uri => _file.Uri;
 
     /// <summary>The bytes that it takes in its store.</summary>
@@ -29,7 +26,7 @@ public sealed class DryadFile
         StoreSettings settings =
             StoreSettings.Find(_settings)
             ?? throw new DryadException(
-                $"'{Uri}' was listed with S3 options that this process lacks. List it with this context's ReadFiles."
+                $"'{Uri}' was listed with S3 or Azure options that this process lacks. List it with this context's ReadFiles."
             );
         using var scope = StoreScope.Enter(settings, StoreScope.Current.Cancellation);
         InputStream stored = _file.OpenRaw();

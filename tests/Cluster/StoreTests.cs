@@ -24,6 +24,26 @@ public sealed class StoreTests(ExpendableCluster expendable)
         AssertEachOnce(context.ReadParquet<Item>($"s3://{bucket}/parquet/").ToDryadTable($"s3://{bucket}/table/"));
     }
 
+    [Fact]
+    public void OnAzure_EveryRowIsWrittenOnce_ByWorkersThatGotThePackageWithTheProgram()
+    {
+        using var container = new AzuriteContainer();
+        using DryadContext context = _cluster.Connect(
+            TestCluster.Predictable with
+            {
+                PartitionBytes = 1 << 20,
+                AzureConnectionStrings = [AzuriteContainer.ConnectionString],
+            }
+        );
+
+        KillAWorkerDuring(context, rows => rows.WriteCsv($"{container.Uri}csv/", write: new WriteOptions { Mode = WriteMode.Append }));
+        context.ReadCsv<Item>($"{container.Uri}csv/").WriteParquet($"{container.AbfssUri}all.parquet");
+
+        AssertEachOnce(context.ReadParquet<Item>($"{container.Uri}all.parquet"));
+        using var header = new StreamReader(context.ReadFiles($"{container.Uri}csv/").First().OpenRead());
+        Assert.Equal("Id,Name", header.ReadLine());
+    }
+
     [Theory]
     [InlineData(false)]
     [InlineData(true)]

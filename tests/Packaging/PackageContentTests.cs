@@ -13,7 +13,7 @@ public sealed class PackageContentTests(PackageFeed feed)
 {
     private const long NuGetOrgLimitBytes = 250_000_000;
     private static readonly Guid EmbeddedSource = new("0E8A571B-6926-466E-B4AD-8AB04611F5FE");
-    private static readonly string[] Ids = ["DryadNet", "DryadNet.Numerics", "DryadNet.Cli"];
+    private static readonly string[] Ids = ["DryadNet", "DryadNet.Azure", "DryadNet.Numerics", "DryadNet.Cli"];
 
     private static readonly string VersionPrefix = XDocument
         .Load(Path.Combine(TestEnvironment.RepositoryRoot, "Directory.Build.props"))
@@ -26,7 +26,7 @@ public sealed class PackageContentTests(PackageFeed feed)
     public static TheoryData<string> Packages => [.. Ids];
 
     [Fact]
-    public void UntaggedClone_PacksThreePrereleases()
+    public void UntaggedClone_PacksEveryPackageAsAPrerelease()
     {
         Assert.Equal(Ids.Select(_feed.PathOf).Order(), Directory.GetFiles(_feed.Folder).Order());
         Assert.StartsWith($"{Version.Parse(VersionPrefix).ToString(2)}.0-", _feed.Version);
@@ -111,6 +111,16 @@ public sealed class PackageContentTests(PackageFeed feed)
             _feed.FilesOf("DryadNet.Numerics").Keys.Where(path => path.StartsWith("lib/")).Order()
         );
         Assert.Equal([("DryadNet", _feed.Version)], OwnDependencies("DryadNet.Numerics"));
+    }
+
+    [Fact]
+    public void Azure_HoldsOneAssembly_AndDependsOnJustThisVersionOfTheLibrary()
+    {
+        Assert.Equal(
+            ["lib/net10.0/DryadNet.Azure.dll", "lib/net10.0/DryadNet.Azure.xml"],
+            _feed.FilesOf("DryadNet.Azure").Keys.Where(path => path.StartsWith("lib/")).Order()
+        );
+        Assert.Equal([("DryadNet", $"[{_feed.Version}]")], OwnDependencies("DryadNet.Azure"));
     }
 
     [Fact]

@@ -13,6 +13,7 @@ public class ProjectLayoutTests
         ["Roslyn"] = [],
         ["Compiler"] = [],
         ["Planner"] = ["Storage", "Compiler"],
+        ["Azure"] = ["Storage"],
         ["JobManager"] = ["Abstractions"],
         ["Execution"] = ["JobManager", "Storage"],
         ["Protocol"] = ["Abstractions"],
@@ -49,6 +50,10 @@ public class ProjectLayoutTests
     [Fact]
     public void NumericsPackage_DependsOnWhatItsAssemblyDoes() =>
         Assert.Equal(Items("src/Numerics", "PackageReference").Order(), Items("packaging/Numerics", "PackageReference").Order());
+
+    [Fact]
+    public void AzurePackage_DependsOnWhatItsAssemblyDoes() =>
+        Assert.Equal(Items("src/Azure", "PackageReference").Order(), Items("packaging/Azure", "PackageReference").Order());
 
     [Fact]
     public void Solution_ListsEveryProject()

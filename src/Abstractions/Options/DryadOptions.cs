@@ -49,6 +49,12 @@ public sealed record DryadOptions
     /// <summary>How to reach S3 buckets: an entry for each that needs its own, and at most one for all others. ToString leaves it out.</summary>
     public IReadOnlyList<S3Options> S3 { get; init; } = [];
 
+    /// <summary>
+    /// For the package DryadNet.Azure: a connection string for each storage account that needs one. The first is the account of uris that
+    /// name none. Default: the environment of each process, and then signing in. ToString leaves them out.
+    /// </summary>
+    public IReadOnlyList<string> AzureConnectionStrings { get; init; } = [];
+
     /// <summary>Where the context logs its jobs, their stages and attempts, and its dealings with a cluster. Default: nowhere.</summary>
     public ILoggerFactory? LoggerFactory { get; init; }
 

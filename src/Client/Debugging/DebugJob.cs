@@ -42,7 +42,7 @@ internal sealed class DebugJob : IDisposable
             {
                 JobId = Status.Id,
                 Settings = new JobSettings { PartitionBytes = options.PartitionBytes, Culture = CultureInfo.CurrentCulture.Name },
-                Captures = StoreSettings.Of(options.S3).AddTo([]),
+                Captures = StoreSettings.Of(options).AddTo([]),
                 ChannelMemory = new MemoryAccount(options.MemoryBytes ?? DefaultMemoryBytes),
                 SlotMemoryBytes = options.MemoryBytes ?? DefaultMemoryBytes,
                 ScratchDirectory = options.ScratchDirectory ?? Path.GetTempPath(),

@@ -16,7 +16,7 @@ namespace DryadNet.Engine;
 internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : IDisposable
 {
     private readonly WorkerLocalScope _workerLocals = new();
-    private readonly StoreSettings _stores = StoreSettings.Of(options.S3);
+    private readonly StoreSettings _stores = StoreSettings.Of(options);
 
     /// <summary>Waits for a job, and throws unless it succeeded.</summary>
     public static JobOutcome Conclude(IRunningJob job, CancellationToken cancellationToken) => WaitFor(job).OrThrow(cancellationToken);

@@ -8,7 +8,12 @@ namespace DryadNet.Storage;
 /// </summary>
 internal abstract class FileSystem
 {
-    public static FileSystem For(string path) => path.StartsWith(Uris.S3Scheme, StringComparison.Ordinal) ? S3() : LocalFileSystem.Of(path);
+    private static FileSystem? _azure;
+
+    public static FileSystem For(string path) =>
+        path.StartsWith(Uris.S3Scheme, StringComparison.Ordinal) ? S3()
+        : AzureUri.IsOne(path) ? _azure ??= LoadAzure(path)
+        : LocalFileSystem.Of(path);
 
     public static bool IsFailure(Exception exception) => exception is IOException or UnauthorizedAccessException;
 
@@ -63,6 +68,15 @@ internal abstract class FileSystem
     // Kept apart, so that the SDK is loaded only by a job that uses it.
     [MethodImpl(MethodImplOptions.NoInlining)]
     private static FileSystem S3() => S3FileSystem.Instance;
+
+    // Workers get all of a program's assemblies, so they find it by the same name.
+    private static FileSystem LoadAzure(string path) =>
+        Type.GetType("DryadNet.Storage.AzureFileSystem, DryadNet.Azure") is { } type
+            ? (FileSystem)Activator.CreateInstance(type)!
+            : throw new DryadPlanException(
+                $"'{path}' is in Azure Storage, which needs the package DryadNet.Azure. "
+                    + "Add it to the program: dotnet add package DryadNet.Azure"
+            );
 }
 
 /// <summary>What must be at a path for a write to go ahead.</summary>

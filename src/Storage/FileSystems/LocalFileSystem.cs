@@ -158,20 +158,8 @@ internal sealed class LocalFileSystem : FileSystem
         FlushFolders(root, existing);
     }
 
-    public override void FlushFolders(string root, IEnumerable<string> paths)
-    {
-        var folders = new HashSet<string>();
-        foreach (string path in paths)
-        {
-            string folder = Uris.Parent(path);
-            while (folder.Length >= root.Length && folders.Add(folder))
-            {
-                folder = Uris.Parent(folder);
-            }
-        }
-
-        Durability.ForEach(folders, Durability.FlushFolder);
-    }
+    public override void FlushFolders(string root, IEnumerable<string> paths) =>
+        Durability.ForEach(Uris.FoldersOf(paths, root), Durability.FlushFolder);
 
     public override CommitState Settle(StagedFile file, string destination) => LocalStagingArea.Withdraw(file);
 

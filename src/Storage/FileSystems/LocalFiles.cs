@@ -27,17 +27,17 @@ internal static unsafe partial class LocalFiles
     }
 
     /// <summary>
-    /// Gives a file a name, unless that name is taken. Outside Windows, File.Move looks and then renames, and so can replace a file that
-    /// another program creates in between. A hard link cannot. The file may keep its old name as well.
+    /// Renames a file, unless the new name is taken. Outside Windows, File.Move looks and then renames, and so can replace a file that
+    /// another program creates in between.
     /// </summary>
     public static bool TryMoveToNew(string from, string to)
     {
-        if (!OperatingSystem.IsWindows() && Link(from, to) == 0)
+        if (TryRenameExclusively(from, to))
         {
             return true;
         }
 
-        // The name is taken, or the file system has no hard links.
+        // The name is taken, or the file system lacks that call, as NFS does.
         try
         {
             File.Move(from, to, overwrite: false);
@@ -82,8 +82,26 @@ internal static unsafe partial class LocalFiles
         }
     }
 
-    [LibraryImport("libc", EntryPoint = "link", StringMarshalling = StringMarshalling.Utf8)]
-    private static partial int Link(string from, string to);
+    private static bool TryRenameExclusively(string from, string to)
+    {
+        const int WorkingFolder = -100; // AT_FDCWD
+        try
+        {
+            return OperatingSystem.IsLinux()
+                ? RenameOnLinux(WorkingFolder, from, WorkingFolder, to, 1) == 0 // RENAME_NOREPLACE
+                : OperatingSystem.IsMacOS() && RenameOnMac(from, to, 4) == 0; // RENAME_EXCL
+        }
+        catch (EntryPointNotFoundException)
+        {
+            return false;
+        }
+    }
+
+    [LibraryImport("libc", EntryPoint = "renameat2", StringMarshalling = StringMarshalling.Utf8)]
+    private static partial int RenameOnLinux(int fromFolder, string from, int toFolder, string to, uint flags);
+
+    [LibraryImport("libc", EntryPoint = "renamex_np", StringMarshalling = StringMarshalling.Utf8)]
+    private static partial int RenameOnMac(string from, string to, uint flags);
 
     [LibraryImport("libc", EntryPoint = "copy_file_range")]
     private static partial nint CopyFileRange(

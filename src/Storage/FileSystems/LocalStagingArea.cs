@@ -194,6 +194,11 @@ internal sealed class LocalStagingArea : StagingArea
             return false;
         }
 
+        if (condition is { Version: null })
+        {
+            return LocalFiles.TryMoveToNew(file.Path, destination);
+        }
+
         File.Move(file.Path, destination, overwrite: true);
         return true;
     }

@@ -18,6 +18,14 @@ internal static class Uris
                 : S3Scheme + (rest.Contains('/') ? rest : rest + "/");
         }
 
+        if (AzureUri.IsOne(uri))
+        {
+            // A missing package is named when the query is built, and not by a failed job.
+            uri = AzureUri.Resolve(uri);
+            _ = FileSystem.For(uri);
+            return uri;
+        }
+
         if (uri.StartsWith(FileScheme, StringComparison.OrdinalIgnoreCase))
         {
             uri =
@@ -30,7 +38,9 @@ internal static class Uris
         }
         else if (uri.IndexOf("://", StringComparison.Ordinal) is > 1 and int end && Uri.CheckSchemeName(uri[..end]))
         {
-            throw new DryadPlanException($"DryadNet has no store for {uri[..end]}:// uris. Give a path, a file:// uri or an s3:// uri.");
+            throw new DryadPlanException(
+                $"DryadNet has no store for {uri[..end]}:// uris. Give a path, or a file://, s3://, az:// or abfss:// uri."
+            );
         }
 
         return WithoutAddedDrive(uri, WithSlashes(Path.GetFullPath(uri)));
@@ -52,6 +62,22 @@ internal static class Uris
 
     /// <summary>The folder that holds a file or a folder.</summary>
     public static string Parent(string path) => path[..(path.AsSpan().TrimEnd('/').LastIndexOf('/') + 1)];
+
+    /// <summary>The folders that hold the paths, and all above them up to and with <paramref name="root"/>.</summary>
+    public static HashSet<string> FoldersOf(IEnumerable<string> paths, string root)
+    {
+        var folders = new HashSet<string>();
+        foreach (string path in paths)
+        {
+            string folder = Parent(path);
+            while (folder.Length >= root.Length && folders.Add(folder))
+            {
+                folder = Parent(folder);
+            }
+        }
+
+        return folders;
+    }
 
     public static string Name(string path) => path[Parent(path).Length..].TrimEnd('/');
 }

@@ -2,27 +2,19 @@ using System.Net;
 
 namespace DryadNet.Storage;
 
-/// <summary>Staging on a store that cannot rename. A file is an <see cref="S3Upload"/> to its final key.</summary>
-internal sealed class S3StagingArea(string folder) : StagingArea(folder)
+/// <summary>Staging by <see cref="S3Upload"/>s, on a server that has been seen to obey conditions.</summary>
+internal sealed class S3StagingArea(string folder) : ObjectStagingArea(folder)
 {
     private const string NoVersion = "\"00000000000000000000000000000000\"";
-    private static readonly TimeSpan AbandonedAfter = TimeSpan.FromDays(1);
 
     private static FileSystem Store => S3FileSystem.Instance;
 
     public static S3StagingArea Open(string prefix, string token)
     {
         string folder = $"{prefix}{token}/";
-        foreach (var other in S3FileSystem.Objects(prefix).GroupBy(item => Uris.Parent(item.File.Uri), item => item.Written))
+        foreach (string abandoned in Abandoned(S3FileSystem.Objects(prefix), folder))
         {
-            if (
-                other.Key.Length == folder.Length
-                && other.Key != folder
-                && DateTime.UtcNow - other.Max().ToUniversalTime() > AbandonedAfter
-            )
-            {
-                Remove(other.Key);
-            }
+            Remove(abandoned);
         }
 
         return new S3StagingArea(folder);
@@ -40,24 +32,6 @@ internal sealed class S3StagingArea(string folder) : StagingArea(folder)
         }
 
         Store.Delete(folder, paths);
-    }
-
-    public override StagedStream CreatePiece(string attempt, int partition) =>
-        new S3Upload(new S3Path(FormattableString.Invariant($"{Folder}piece-{attempt}-{partition}")), Folder, isPiece: true);
-
-    public override StagedStream CreateFile(string destination) => new S3Upload(new S3Path(destination), Folder, isPiece: false);
-
-    public override StagedFile Join(IReadOnlyList<StagedFile> pieces, string destination, CancellationToken cancellation)
-    {
-        using var joined = new S3Upload(new S3Path(destination), Folder, isPiece: false, pieces.Sum(piece => piece.Length));
-        foreach (StagedFile piece in pieces.Where(piece => piece.Length > 0))
-        {
-            cancellation.ThrowIfCancellationRequested();
-            using InputStream bytes = piece.Open();
-            bytes.CopyTo(joined);
-        }
-
-        return joined.Finish();
     }
 
     public override void RequireConditionalWrites()
@@ -91,7 +65,8 @@ internal sealed class S3StagingArea(string folder) : StagingArea(folder)
         return S3Upload.Publish(file, path, condition);
     }
 
-    public override void Dispose() { }
+    protected override StagedStream Upload(string path, bool isPiece, long? expectedBytes) =>
+        new S3Upload(new S3Path(path), Folder, isPiece, expectedBytes);
 
     /// <summary>Writes over an object under conditions that do not hold, and throws unless the server refuses.</summary>
     private void Probe(Func<S3Path, Precondition, bool> write)

@@ -12,7 +12,7 @@ namespace DryadNet.Storage;
 /// <param name="staging">The staging folder.</param>
 /// <param name="isPiece">Whether it is published as soon as it is finished.</param>
 /// <param name="expectedBytes">Its length, if that is known.</param>
-internal sealed class S3Upload(S3Path path, string staging, bool isPiece, long? expectedBytes = null) : StagedStream(Uris.Parent(staging))
+internal sealed class S3Upload(S3Path path, string staging, bool isPiece, long? expectedBytes = null) : UploadInParts(Uris.Parent(staging))
 {
     public const string NotePrefix = "upload-";
 
@@ -24,9 +24,10 @@ internal sealed class S3Upload(S3Path path, string staging, bool isPiece, long? 
     private const int TimeoutsForCompleting = 10;
 
     private readonly string _mark = Guid.NewGuid().ToString("N");
-    private readonly MemoryStream _part = new();
     private readonly List<string> _tags = [];
     private string? _uploadId;
+
+    protected override int PartLimit => PartBytes(_tags.Count, expectedBytes, path.Connection.IsAmazon);
 
     /// <summary>
     /// Cloudflare R2 wants all parts but the last to be equal. Only where the length is unknown do they double in size, so that the
@@ -88,32 +89,15 @@ internal sealed class S3Upload(S3Path path, string staging, bool isPiece, long? 
         }
     }
 
-    protected override void Append(ReadOnlySpan<byte> bytes)
-    {
-        while (!bytes.IsEmpty)
-        {
-            int room = PartBytes(_tags.Count, expectedBytes, path.Connection.IsAmazon) - (int)_part.Length;
-            if (room == 0)
-            {
-                SendPart();
-                continue;
-            }
-
-            int length = Math.Min(bytes.Length, room);
-            _part.Write(bytes[..length]);
-            bytes = bytes[length..];
-        }
-    }
-
     protected override StagedFile Complete()
     {
         if (isPiece && _uploadId is null)
         {
-            path.Put(_part.ToArray());
+            path.Put(Gathered.ToArray());
             return new StagedFile(path.Uri, 0, Length);
         }
 
-        SendPart();
+        SendGathered();
         var file = new StagedFile(path.Uri, 0, Length, string.Join('\n', [_mark, _uploadId, .. _tags]));
         if (isPiece)
         {
@@ -137,7 +121,7 @@ internal sealed class S3Upload(S3Path path, string staging, bool isPiece, long? 
         }
     }
 
-    private void SendPart()
+    protected override void Send(ArraySegment<byte> part)
     {
         if (_uploadId is null)
         {
@@ -153,18 +137,17 @@ internal sealed class S3Upload(S3Path path, string staging, bool isPiece, long? 
 
         UploadPartResponse sent = path.Call(call =>
         {
-            var part = new UploadPartRequest
+            var request = new UploadPartRequest
             {
                 BucketName = path.Bucket,
                 Key = path.Key,
                 UploadId = _uploadId,
                 PartNumber = _tags.Count + 1,
-                InputStream = new MemoryStream(_part.GetBuffer(), 0, (int)_part.Length),
+                InputStream = new MemoryStream(part.Array!, part.Offset, part.Count),
             };
-            part.StreamTransferProgress += call.Progress;
-            return call.S3.UploadPartAsync(part, call.Token);
+            request.StreamTransferProgress += call.Progress;
+            return call.S3.UploadPartAsync(request, call.Token);
         });
         _tags.Add(sent.ETag);
-        _part.SetLength(0);
     }
 }

@@ -53,7 +53,7 @@ internal static class TableFormats
     /// <summary>The tables that a folder may lie in. Iceberg's files are below its folder "data", which saves most of the looking.</summary>
     private static IEnumerable<Table?> Around(string folder)
     {
-        for (string parent; (parent = Uris.Parent(folder)).Length > 0 && parent != Uris.S3Scheme; folder = parent)
+        for (string parent; (parent = Uris.Parent(folder)).Length > 0 && parent is not [.., ':', '/', '/']; folder = parent)
         {
             foreach ((string log, _) in Formats.Where(format => format.Log != IcebergLog || Uris.Name(folder) == "data"))
             {

@@ -44,37 +44,6 @@ public sealed class S3Tests : OutputTests, IAsyncLifetime
     }
 
     [Fact]
-    public void CsvAndParquet_AreJoinedIntoOneObject_AndReadByRanges()
-    {
-        Formats.Wide[] rows = Formats.Wide.Samples(100);
-        WriteAll(new Csv.CsvSink(Root + "a.csv", new(), new(), typeof(Formats.Wide)), rows[..40], rows[40..]);
-        WriteAll(new Parquet.ParquetSink(Root + "a.parquet", new(), typeof(Formats.Wide)), rows[..40], rows[40..]);
-        Assert.Equal(rows, ReadAll<Formats.Wide>(new Csv.CsvSource<Formats.Wide>(Root + "a.csv", new()), 8000));
-        Assert.Equal(rows, ReadAll<Formats.Wide>(new Parquet.ParquetSource<Formats.Wide>(Root + "a.parquet"), 8000));
-    }
-
-    [Fact]
-    public void LinesInOddlyNamedObjects_AreCutAnywhere()
-    {
-        string[] lines = [.. Enumerable.Range(0, 200).Select(i => $"line {i} é")];
-        WriteLines(Root + "k=a%2Fb +&é/x y.txt", WriteMode.Replace, lines);
-        Assert.Equal(lines, Lines(Root + "*/*.txt", 333));
-        Assert.Equal([new FolderValue("k", "a/b +&é")], FileListing.List(Root)[0].Folders());
-    }
-
-    [Fact]
-    public async Task ObjectReplacedBetweenTwoRangedReads_IsAnError()
-    {
-        await Put("a.txt", "one\ntwo\n");
-        var source = new LinesSource(Root + "a.txt", null);
-        using var job = new StorageJob(4);
-        IReadOnlyList<Split> splits = job.List(source);
-        Assert.Equal(["one"], job.Read<string>(source, [splits[0]])[0]);
-        await Put("a.txt", "ONE\nTWO\n");
-        Assert.Contains("changed while", Assert.Throws<DryadException>(() => job.Read<string>(source, [splits[1]])).Message);
-    }
-
-    [Fact]
     public async Task ListingOfOverAThousandKeys_HasThemAll()
     {
         string[] names = [.. Enumerable.Range(0, 1005).Select(i => i.ToString("D4"))];

@@ -45,10 +45,10 @@ internal sealed class LoopbackServer : IDisposable
     private static readonly Lazy<X509Certificate2> Certificate = new(() =>
     {
         using var key = ECDsa.Create(ECCurve.NamedCurves.nistP256);
-        using X509Certificate2 made = new CertificateRequest("CN=127.0.0.1", key, HashAlgorithmName.SHA256).CreateSelfSigned(
-            DateTimeOffset.UtcNow.AddDays(-1),
-            DateTimeOffset.UtcNow.AddDays(1)
-        );
+        var names = new SubjectAlternativeNameBuilder();
+        names.AddIpAddress(IPAddress.Loopback);
+        var request = new CertificateRequest("CN=127.0.0.1", key, HashAlgorithmName.SHA256) { CertificateExtensions = { names.Build() } };
+        using X509Certificate2 made = request.CreateSelfSigned(DateTimeOffset.UtcNow.AddDays(-1), DateTimeOffset.UtcNow.AddDays(1));
         return X509CertificateLoader.LoadPkcs12(made.Export(X509ContentType.Pfx), null);
     });
 
@@ -65,6 +65,9 @@ internal sealed class LoopbackServer : IDisposable
         Url = $"{(tls ? "https" : "http")}://{_listener.LocalEndpoint}";
         _ = Task.Run(AcceptAsync);
     }
+
+    /// <summary>For a process that is to trust the servers that use TLS.</summary>
+    public static string CertificatePem => Certificate.Value.ExportCertificatePem();
 
     public string Url { get; }
 

@@ -38,7 +38,7 @@ internal sealed class MockS3 : IDisposable
 
     public StoreScope Enter(S3Options options = null, CancellationToken cancellation = default)
     {
-        var scope = StoreScope.Enter(StoreSettings.Of([options ?? Options]), cancellation);
+        var scope = StoreScope.Enter(StoreSettings.Of(new DryadOptions { S3 = [options ?? Options] }), cancellation);
         Assert.StartsWith(Server.Url + "/", new S3Path(Root).Connection.Endpoint);
         return scope;
     }

@@ -89,7 +89,7 @@ public sealed class S3CredentialTests : IDisposable
         Assert.StartsWith(url, new AmazonSSOConfig { RegionEndpoint = RegionEndpoint.USEast1 }.ServiceURL);
         Assert.StartsWith(url, new AmazonSSOOIDCConfig { RegionEndpoint = RegionEndpoint.USEast1 }.ServiceURL);
         S3Options[] options = profile == "" ? [] : [new() { Profile = profile }];
-        using var scope = StoreScope.Enter(StoreSettings.Of(options), CancellationToken.None);
+        using var scope = StoreScope.Enter(StoreSettings.Of(new DryadOptions { S3 = options }), CancellationToken.None);
         Assert.StartsWith(url, new S3Path("s3://bucket/").Connection.Endpoint);
         Assert.Equal(["a"], StorageJob.Lines("s3://bucket/a.txt"));
     }

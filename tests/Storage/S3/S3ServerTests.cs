@@ -91,7 +91,7 @@ public sealed class S3ServerTests
             west = new("west");
         east.Put("a.txt", "a\n");
         S3Options other = west.Options with { Bucket = null, AccessKeyId = "other", SessionToken = "token", Region = "us-west-2" };
-        using var scope = StoreScope.Enter(StoreSettings.Of([other, east.Options]), CancellationToken.None);
+        using var scope = StoreScope.Enter(StoreSettings.Of(new DryadOptions { S3 = [other, east.Options] }), CancellationToken.None);
         Assert.All([east, west], s3 => Assert.StartsWith(s3.Server.Url, new S3Path(s3.Root).Connection.Endpoint));
 
         WriteLines(west.Root + "b.txt", WriteMode.Replace, [.. Lines(east.Root + "a.txt")]);
@@ -143,7 +143,7 @@ public sealed class S3ServerTests
             [new() { AccessKeyId = "a" }],
             [new() { Timeout = TimeSpan.Zero }],
         ];
-        Assert.All(wrong, options => Assert.Throws<ArgumentException>(() => StoreSettings.Of(options)));
+        Assert.All(wrong, options => Assert.Throws<ArgumentException>(() => StoreSettings.Of(new DryadOptions { S3 = options })));
         Assert.DoesNotContain(
             "hush",
             new S3Options

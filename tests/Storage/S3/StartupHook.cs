@@ -1,11 +1,17 @@
+using DryadNet.Storage;
+using DryadNet.Storage.Tests.Blobs;
 using DryadNet.Storage.Tests.S3;
 
-/// <summary>Runs a child of <see cref="S3CredentialTests"/>. A module initializer would keep other threads out of this assembly.</summary>
+/// <summary>Runs a child of the tests of credentials. A module initializer would keep other threads out of this assembly.</summary>
 internal static class StartupHook
 {
     public static void Initialize()
     {
-        S3CredentialTests.ReadAsTheChild(Environment.GetCommandLineArgs()[^2], Environment.GetCommandLineArgs()[^1]);
+        string[] arguments = Environment.GetCommandLineArgs();
+        Action<string, string> read = AzureUri.IsOne(arguments[^1])
+            ? AzureCredentialTests.ReadAsTheChild
+            : S3CredentialTests.ReadAsTheChild;
+        read(arguments[^2], arguments[^1]);
         Environment.Exit(0);
     }
 }

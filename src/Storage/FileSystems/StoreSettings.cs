@@ -13,29 +13,34 @@ internal sealed class StoreSettings : IHoldsCredentials
 
     private readonly S3Options[] _s3;
 
-    private StoreSettings(Guid id, S3Options[] s3) => (Id, _s3) = (id, s3);
+    private StoreSettings(Guid id, S3Options[] s3, string[] azure) => (Id, _s3, Azure) = (id, s3, azure);
 
     /// <summary>Those of a context that sets nothing.</summary>
-    public static StoreSettings None { get; } = new(Guid.Empty, []);
+    public static StoreSettings None { get; } = new(Guid.Empty, [], []);
 
     public Guid Id { get; }
 
+    /// <summary>The connection strings of storage accounts.</summary>
+    public string[] Azure { get; }
+
     /// <summary>Called on the client. It throws <see cref="ArgumentException"/> for options that make no sense.</summary>
-    public static StoreSettings Of(IReadOnlyList<S3Options> options)
+    public static StoreSettings Of(DryadOptions options)
     {
-        if (options is { Count: 0 })
+        (IReadOnlyList<S3Options> s3, IReadOnlyList<string> azure) = (options.S3, options.AzureConnectionStrings);
+        if (s3 is { Count: 0 } && azure is { Count: 0 })
         {
             return None;
         }
 
         string? problem =
-            options is null || options.Contains(null) ? "S3 must not be null, or hold null."
-            : options.DistinctBy(bucket => bucket.Bucket).Count() < options.Count ? "S3 has two entries with the same Bucket. Keep one."
-            : options.Select(ProblemOf).FirstOrDefault(found => found is not null);
+            azure is null || azure.Any(string.IsNullOrWhiteSpace) ? "AzureConnectionStrings must not be null, or hold an empty string."
+            : s3 is null || s3.Contains(null) ? "S3 must not be null, or hold null."
+            : s3.DistinctBy(bucket => bucket.Bucket).Count() < s3.Count ? "S3 has two entries with the same Bucket. Keep one."
+            : s3.Select(ProblemOf).FirstOrDefault(found => found is not null);
         return problem is not null
             ? throw new ArgumentException(problem, nameof(options))
-            : Known.Values.FirstOrDefault(known => known._s3.SequenceEqual(options!))
-                ?? new StoreSettings(Guid.NewGuid(), [.. options!]).Remembered();
+            : Known.Values.FirstOrDefault(known => known._s3.SequenceEqual(s3!) && known.Azure.SequenceEqual(azure!))
+                ?? new StoreSettings(Guid.NewGuid(), [.. s3!], [.. azure!]).Remembered();
     }
 
     public static StoreSettings Of(IReadOnlyList<object?> captures) => captures is [.., StoreSettings last] ? last.Remembered() : None;
@@ -51,7 +56,8 @@ internal sealed class StoreSettings : IHoldsCredentials
     public object WithoutCredentials(Func<string, string> variableFor) =>
         new StoreSettings(
             Id,
-            Array.ConvertAll(_s3, options => options with { AccessKeyId = null, SecretAccessKey = null, SessionToken = null })
+            Array.ConvertAll(_s3, options => options with { AccessKeyId = null, SecretAccessKey = null, SessionToken = null }),
+            azure: []
         );
 
     private static string? ProblemOf(S3Options options) =>
