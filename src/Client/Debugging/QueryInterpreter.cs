@@ -4,10 +4,12 @@ using System.Reflection;
 using System.Runtime.CompilerServices;
 using DryadNet.Operators;
 using DryadNet.Planner.Analysis;
+using DryadNet.Planner.Expressions;
 using DryadNet.Planner.Translation;
 using DryadNet.Queries;
 using DryadNet.Storage;
 using DryadNet.Vertex;
+using DryadNet.Windows;
 
 namespace DryadNet.Debugging;
 
@@ -139,6 +141,8 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
                     call.Method.GetGenericArguments(),
                     [PartitionsOf(call.Arguments[0]), .. call.Arguments.Skip(1).Select(Argument), context.Cancellation]
                 );
+            case "Window" when WindowSelectors.MayReadRanks(call.Arguments.Select(Trees.AsLambda).Last(lambda => lambda is not null)!):
+                return [SinceSort(call)];
             case "Concat":
                 return [.. PartitionsOf(call.Arguments[0]), .. PartitionsOf(call.Arguments[1])];
             case var _ when IsElementwise(call):
@@ -153,6 +157,25 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
             default:
                 return [(IEnumerable)Invoke(call)!];
         }
+    }
+
+    /// <summary>A window finds its ties in the expression of its source, so the operators from the sort on become an in-memory query.</summary>
+    private IQueryable SinceSort(MethodCallExpression window)
+    {
+        var ties = SortTies.Of(window.Arguments[0]);
+        object? InMemory(Expression argument) => IsQuery(argument) ? ((IEnumerable)Argument(argument)!).AsQueryable() : Argument(argument);
+        IQueryable Apply(MethodCallExpression call, object? source) =>
+            (IQueryable)Generics.Call(call.Method, [source, .. call.Arguments.Skip(1).Select(InMemory)])!;
+        IQueryable Sorted(MethodCallExpression sort) =>
+            Apply(
+                sort,
+                sort.Method.Name.StartsWith("Then", StringComparison.Ordinal)
+                    ? Sorted((MethodCallExpression)sort.Arguments[0])
+                    : InMemory(sort.Arguments[0])
+            );
+        return ties.HasSort
+            ? ties.After.Append(window).Aggregate(Sorted((MethodCallExpression)ties.Start), (source, call) => Apply(call, source))
+            : (IQueryable)Invoke(window)!;
     }
 
     private IEnumerable[] PartitionsOf(Expression argument) => IsQuery(argument) ? Evaluate(argument) : [(IEnumerable)Argument(argument)!];

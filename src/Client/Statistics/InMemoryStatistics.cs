@@ -15,14 +15,13 @@ internal static class InMemoryStatistics
 
     public static double? ApproximatePercentile(IEnumerable<double?> values, double fraction)
     {
-        Percentiles.Checked(fraction);
         QuantileState state = default;
         foreach (double value in values.OfType<double>())
         {
             state.Add(Percentiles.Key(value));
         }
 
-        return state.Count == 0 ? null : Percentiles.Interpolate(state.At(fraction));
+        return state.At(fraction) is { } keys ? Percentiles.Interpolate(keys) : null;
     }
 
     public static double? StandardDeviation(IEnumerable<double?> values)

@@ -317,7 +317,7 @@ internal sealed class OpsWriter(ClassWriter owner)
     private static void IntegerKey(CodeWriter code, string name, KeyColumn key, RowLayout row) =>
         code.Line($"public static long {name}(in {row.Type} row) => {KeyCode.AsInteger(key, $"row.{row.Field(key.Column)}")};");
 
-    private string Struct(string stem, string contract, Action<CodeWriter> members)
+    public string Struct(string stem, string contract, Action<CodeWriter> members)
     {
         string name = owner.NewName(stem);
         CodeWriter code = owner.NewMember();
@@ -330,7 +330,7 @@ internal sealed class OpsWriter(ClassWriter owner)
         return name;
     }
 
-    private void Method(CodeWriter code, string signature, Action<Scope> body)
+    public void Method(CodeWriter code, string signature, Action<Scope> body)
     {
         code.Line(ClassWriter.Inline);
         using (code.Block($"public {signature}"))

@@ -84,6 +84,12 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
             case PartitionJoinNode join:
                 Join(join, loop, run);
                 break;
+            case PartitionWindowNode window:
+                Window(window, loop, run);
+                break;
+            case WindowEdgesNode edges:
+                WindowEdges(edges, loop, run);
+                break;
             case ApplyNode apply:
                 Apply(apply, loop, run);
                 break;

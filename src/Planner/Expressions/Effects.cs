@@ -36,7 +36,7 @@ internal static class Effects
     public static bool MayThrowAfter(Expression tree, IEnumerable<Expression> evaluated)
     {
         HashSet<TreeKey> notNull = [];
-        for (var pending = new Stack<Expression>(evaluated); pending.TryPop(out Expression? node);)
+        for (var pending = new Stack<Expression>(evaluated); pending.TryPop(out Expression? node); )
         {
             if (node is MemberExpression { Expression: { Type.IsValueType: false } owner } && IsPure(owner))
             {
@@ -73,7 +73,7 @@ internal static class Effects
     private static bool IsPureNode(Expression node) =>
         node switch
         {
-            MethodCallExpression call when call.Method.DeclaringType == typeof(SortPrefix) => true,
+            MethodCallExpression call when IsEncoding(call.Method) => true,
             MethodCallExpression call when IsPlainLookup(call) || IsPatternTest(call) => true,
             MethodCallExpression call => IsPure(call.Method) && call.Arguments.All(argument => IsPlainArgument(argument.Type)),
             MemberExpression { Member: PropertyInfo property } member => Members.TrivialGetter(property) is not null
@@ -98,6 +98,14 @@ internal static class Effects
             MemberExpression member => member.Member.DeclaringType!.IsFramework(),
             _ => false,
         };
+
+    /// <summary>Whether it is one of the engine's own functions that turn a plain value into a number.</summary>
+    private static bool IsEncoding(MethodInfo method) =>
+        method.DeclaringType == typeof(SortPrefix)
+        || method.DeclaringType == typeof(StableHash)
+        || method.DeclaringType == typeof(DistinctHash)
+        || method.DeclaringType == typeof(Windows.WindowTime)
+        || (method.DeclaringType == typeof(Percentiles) && method.Name == nameof(Percentiles.Key));
 
     private static bool IsPlainLookup(MethodCallExpression call) =>
         HashCapturedCollections.IsLookup(call, out _, out Expression value) && IsBuiltIn(value.Type);
@@ -135,7 +143,7 @@ internal static class Effects
             MemberExpression { Expression: null } member => IsStored(member) || member.Member.DeclaringType!.IsFramework(),
             MemberExpression { Expression: { } owner } member => (owner.Type.IsValueType || owner is CapturedValue { Value: not null })
                 && (IsStored(member) || (IsBuiltIn(owner.Type) && member.Member.Name != nameof(Nullable<>.Value))),
-            MethodCallExpression call when call.Method.DeclaringType == typeof(SortPrefix) => true,
+            MethodCallExpression call when IsEncoding(call.Method) => true,
             MethodCallExpression call => TextIntrinsics.IsDecode(call, out _) || call.Method == TextIntrinsics.Equal || IsPlainLookup(call),
             NewExpression creation => creation.Constructor is null || Members.TrivialConstructor(creation.Constructor) is not null,
             MemberInitExpression => IsPureNode(node),

@@ -1,6 +1,7 @@
 using System.Diagnostics.CodeAnalysis;
 using System.Reflection;
 using System.Runtime.CompilerServices;
+using DryadNet.Windows;
 
 namespace DryadNet.Planner.Expressions;
 
@@ -77,11 +78,11 @@ internal static class Trees
     public static Expression WithoutUpcasts(this Expression value) =>
         value
             is UnaryExpression
-        {
-            NodeType: ExpressionType.Convert or ExpressionType.TypeAs,
-            Method: null,
-            Operand: { Type.IsValueType: false } inner
-        }
+            {
+                NodeType: ExpressionType.Convert or ExpressionType.TypeAs,
+                Method: null,
+                Operand: { Type.IsValueType: false } inner
+            }
         && value.Type.IsAssignableFrom(inner.Type)
             ? inner.WithoutUpcasts()
             : value;
@@ -105,7 +106,9 @@ internal static class Trees
     }
 
     public static bool IsOperator(this MethodInfo method) =>
-        method.DeclaringType == typeof(Queryable) || method.DeclaringType == typeof(DryadQueryable);
+        method.DeclaringType == typeof(Queryable)
+        || method.DeclaringType == typeof(DryadQueryable)
+        || (method.IsStatistic() && method.GetParameters()[0].ParameterType.IsAssignableTo(typeof(IQueryable)));
 
     /// <summary>Whether generated code can spell the value out.</summary>
     public static bool IsLiteral(object? value) =>

@@ -64,6 +64,10 @@ internal sealed class GroupShape : GroupLeaf
             Collects = true,
         };
 
+    /// <summary>A frame of a window, whose aggregates are added to a list.</summary>
+    public static GroupShape Of(Expression element, List<Aggregation> aggregations) =>
+        new(null, element, aggregations, [], column => column);
+
     public static GroupShape? Within(Expression value) => Behind(value) as GroupShape;
 
     public override GroupShape Rebase(Func<Column, Column> map) =>
@@ -83,14 +87,22 @@ internal sealed class GroupShape : GroupLeaf
         };
 
     /// <summary>The state of an aggregation over this group. The same pure aggregation is computed once.</summary>
-    public Expression StateOf(Aggregation aggregation)
+    /// <param name="aggregation">What is computed.</param>
+    /// <param name="isSequence">Whether it is the elements, whose reader meets a failure at their end.</param>
+    public Expression StateOf(Aggregation aggregation, bool isSequence = false)
     {
         Column state = aggregation.State;
         if ((aggregation.Collects || aggregation.Expressions.All(Effects.IsPure)) && aggregation.Steps.Count == 0)
         {
             bool isWhole = aggregation.Collects && state.Name == WholeGroup;
             var code = new TreeKey(
-                [state.Type, aggregation.DecidedAfter, aggregation.Add.Method, .. isWhole ? [] : aggregation.Add.Expressions]
+                [
+                    state.Type,
+                    aggregation.IsCommutative,
+                    aggregation.DecidedAfter,
+                    aggregation.Add.Method,
+                    .. isWhole ? [] : aggregation.Add.Expressions,
+                ]
             );
             state = _states.TryAdd(code, state) ? state : _states[code];
         }
@@ -101,7 +113,7 @@ internal sealed class GroupShape : GroupLeaf
         }
 
         Expression result = aggregation.IsGuarded ? _rename(state).Member(nameof(GuardedState<>.Checked)) : _rename(state);
-        if (Ending is not null && !aggregation.Collects)
+        if (Ending is not null && !isSequence)
         {
             Expression isDecided = aggregation.DecidedAfter is int rows ? result.Member(rows == 1 ? "Has" : "HasMore") : Constant(false);
             result = Block(Call(Ending, nameof(Vertex.Ending.ThrowUnless), null, isDecided), result);
@@ -126,5 +138,5 @@ internal sealed class GroupShape : GroupLeaf
 
     public override string ToString() => "group";
 
-    private Expression Collected(Expression value, string name) => StateOf(Collecting(value, name));
+    private Expression Collected(Expression value, string name) => StateOf(Collecting(value, name), isSequence: true);
 }

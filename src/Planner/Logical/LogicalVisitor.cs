@@ -14,6 +14,7 @@ internal abstract class LogicalVisitor<T>
             ApplyNode apply => Visit(apply),
             SortNode sort => Visit(sort),
             AggregateNode aggregate => Visit(aggregate),
+            WindowNode window => Visit(window),
             JoinNode join => Visit(join),
             RepartitionNode repartition => Visit(repartition),
             OutputNode output => Visit(output),
@@ -35,6 +36,8 @@ internal abstract class LogicalVisitor<T>
     protected abstract T Visit(SortNode sort);
 
     protected abstract T Visit(AggregateNode aggregate);
+
+    protected abstract T Visit(WindowNode window);
 
     protected abstract T Visit(JoinNode join);
 

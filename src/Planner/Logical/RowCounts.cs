@@ -31,7 +31,7 @@ internal static class RowCounts
         long most = Unknown;
         for (
             ;
-            node is (RowNode and not UnnestNode) or SortNode or RepartitionNode or AggregateNode { Keys.Count: > 0 };
+            node is (RowNode and not UnnestNode) or SortNode or WindowNode or RepartitionNode or AggregateNode { Keys.Count: > 0 };
             node = node.Inputs[0]
         )
         {

@@ -126,7 +126,7 @@ internal sealed partial class Placement
         Below(
             node,
             step =>
-                step is HintNode or EvaluateNode or PositionNode or NumberNode
+                step is HintNode or EvaluateNode or KeyHashNode or PositionNode or NumberNode
                 || (step is ComputeNode compute && Effects.IsPure(compute.Value))
         )
             is var source
@@ -135,7 +135,7 @@ internal sealed partial class Placement
             || (
                 Optimizes
                 && source is ScanNode { Source.CanSample: true }
-                && Below(node, step => step is HintNode or EvaluateNode or ComputeNode) is ScanNode
+                && Below(node, step => step is HintNode or EvaluateNode or KeyHashNode or ComputeNode) is ScanNode
             )
         )
             ? node

@@ -140,6 +140,10 @@ internal sealed partial class Placement(PlacementOptions options) : LogicalVisit
 
     private PlanNode Store(PlanNode node) => IsStored(node) ? node : Exchange(node, new Pointwise(), PropertiesOf(node));
 
+    /// <summary>Stored rows whose partitions are settled, which those of a shuffle are not until it is read.</summary>
+    private PlanNode StoreAsItLies(PlanNode node) =>
+        node is ExchangeNode { Destination: Shuffle } ? Exchange(node, new Pointwise(), PropertiesOf(node)) : Store(node);
+
     private PlanNode Gather(PlanNode node) =>
         With(new GatherNode(Store(node)), Properties.Single with { Order = PropertiesOf(node).GlobalOrder });
 
@@ -162,9 +166,7 @@ internal sealed partial class Placement(PlacementOptions options) : LogicalVisit
 
     private PlanNode Number(NumberNode number)
     {
-        PlanNode input = number.Input is ExchangeNode { Destination: Shuffle }
-            ? Exchange(number.Input, new Pointwise(), PropertiesOf(number.Input))
-            : Store(number.Input);
+        PlanNode input = StoreAsItLies(number.Input);
         Properties known = PropertiesOf(input);
         return With(
             number with

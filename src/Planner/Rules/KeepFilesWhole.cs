@@ -34,7 +34,7 @@ internal static class KeepFilesWhole
             {
                 UploadNode upload => upload.Partitions is not null && !mayStopEarly,
                 ScanNode { Source: RangeSource range } => range.Partitions is not null,
-                _ => source is not (ConcatNode or JoinNode or SortNode or AggregateNode or TableNode),
+                _ => source is not (ConcatNode or JoinNode or SortNode or AggregateNode or WindowNode or TableNode),
             };
 
         return sources.Count == 0

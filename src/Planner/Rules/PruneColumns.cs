@@ -23,6 +23,7 @@ internal static class PruneColumns
                         {
                             Aggregations = [.. aggregate.Aggregations.Where(aggregation => demand.Needs(old, aggregation.State))],
                         },
+                        WindowNode window => window with { Functions = ((WindowNode)old).Needed(demand) },
                         AttachNode attach => attach with
                         {
                             Bindings = [.. attach.Bindings.Where(binding => demand.Needs(old, binding.To))],

@@ -170,6 +170,10 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
         return string.Create(System.Globalization.CultureInfo.InvariantCulture, $" (about {rows:N0} {(rows == 1 ? "row" : "rows")})");
     }
 
+    private static string Placing(PartitionWindowNode window) =>
+        (window.Edges is null ? ", each in one partition" : ", across partitions")
+        + (window.Functions.Cumulative.Any(aggregation => aggregation.Collects) ? ", collected" : "");
+
     private static string Join(PartitionJoinNode join)
     {
         string how =
@@ -234,6 +238,8 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
             AttachNode => $"attach a broadcast value: {node.Origin}",
             PartitionSortNode sort => $"{(sort.Limit is { } limit ? $"top {limit}" : "sort")} by {Keys(sort.Keys)}: {node.Origin}",
             PartitionAggregateNode aggregate => $"{Aggregate(aggregate)}: {node.Origin}",
+            PartitionWindowNode window => $"window by {Keys(window.Functions.Keys)}{Placing(window)}: {node.Origin}",
+            WindowEdgesNode => $"sum up the first and last window of each partition: {node.Origin}",
             PartitionJoinNode join => $"{Join(join)}: {node.Origin}",
             ApplyNode { MostCalls: int calls } => $"call for up to {calls} rows at a time: {node.Origin}",
             ApplyNode apply => $"apply to {(apply.Together is [] ? "all rows, sequential" : "each partition")}: {node.Origin}",

@@ -149,6 +149,8 @@ internal sealed class CardinalityEstimator(Func<IReadOnlyList<(DataSource Source
 
     protected override Estimate Visit(ApplyNode apply) => Of(apply.Input);
 
+    protected override Estimate Visit(WindowNode window) => Of(window.Input);
+
     protected override Estimate Visit(SortNode sort) =>
         Of(sort.Input) with
         {

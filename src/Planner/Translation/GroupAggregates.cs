@@ -1,4 +1,5 @@
 using System.Diagnostics.CodeAnalysis;
+using DryadNet.Windows;
 using static DryadNet.Planner.Translation.GroupElements;
 
 namespace DryadNet.Planner.Translation;
@@ -38,11 +39,12 @@ internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics, bool i
 
     protected override Expression VisitMember(MemberExpression node) => Rank(node) ?? base.VisitMember(node);
 
-    private Expression? Decompose(MethodCallExpression node)
+    /// <summary>The aggregate of a group that a call is, as a value of its state, or null if it is none.</summary>
+    public Expression? Decompose(MethodCallExpression node)
     {
         // What Contains looks for would be evaluated for each element.
         if (
-            !IsLinq(node)
+            !(IsLinq(node) || node.Method.IsStatistic())
             || OperatorTable.Named(node.Method.Name)?.Family != OperatorFamily.Reducing
             || (node.Method.Name == "Contains" && !Effects.IsPure(node.Arguments[1]))
         )
@@ -51,7 +53,7 @@ internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics, bool i
         }
 
         var steps = new Stack<MethodCallExpression>();
-        Expression source = node.Arguments[0].WithoutUpcasts();
+        Expression source = (InMemoryQueries.SequenceOf(node.Arguments[0]) ?? node.Arguments[0]).WithoutUpcasts();
         for (; source is MethodCallExpression step && IsStep(step); source = step.Arguments[0].WithoutUpcasts())
         {
             steps.Push(step);
@@ -78,7 +80,9 @@ internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics, bool i
         }
 
         elements.Rows.SeenAs(node.Method.GetParameters()[0].ParameterType.ElementType());
-        Reduction reduction = new Reducers(call, elements.Rows, elements.Apply, () => group.Positions).Reduce();
+        Reduction reduction = node.Method.IsStatistic()
+            ? new StatisticReducers(call, elements.Rows, elements.Apply(call.Lambda!, elements.Rows.Shape)).Reduce()
+            : new Reducers(call, elements.Rows, elements.Apply, () => group.Positions).Reduce();
         Aggregation aggregation = reduction.Aggregation with { Steps = elements.Steps, Origin = rows.Origin };
         bool mayGoUnasked = _conditions > 0 || !SeesEveryGroup(group) || aggregation.DecidedAfter is not null;
         bool compares =

@@ -94,7 +94,7 @@ internal static class OperatorTable
         return
             Named(method.Name) is { } entry
             && (
-                method.DeclaringType == typeof(DryadQueryable)
+                method.DeclaringType != typeof(Queryable)
                 || entry.Overloads.Contains(
                     $"({string.Join(',', Array.ConvertAll(parameters[1..], parameter => KindOf(parameter.ParameterType)))})",
                     StringComparison.Ordinal
@@ -143,6 +143,7 @@ internal static class OperatorTable
             "CountBy" => new(OperatorFamily.Keyed, Laziness.ReadsAll, "(f1,c)") { Traits = Buffers },
             "AggregateBy" => new(OperatorFamily.Keyed, Laziness.ReadsAll, "(f1,T,f2,c) (f1,f1,f2,c)") { Traits = Buffers },
             "FoldBy" => new(OperatorFamily.Keyed, Laziness.ReadsAll) { Traits = Buffers },
+            "Window" => new(OperatorFamily.Keyed, Laziness.ReadsAll) { Traits = Buffers },
             "Distinct" => new(OperatorFamily.Keyed, Laziness.Streams, "() (c)") { Traits = Seekable },
             "DistinctBy" => new(OperatorFamily.Keyed, Laziness.Streams, "(f1) (f1,c)"),
             "Union" => new(OperatorFamily.Keyed, Laziness.Streams, "(s) (s,c)") { Traits = Seekable },
@@ -180,6 +181,10 @@ internal static class OperatorTable
             "Max" or "Min" => new(OperatorFamily.Reducing, Laziness.ReadsAll, "() (c) (f1)"),
             "MaxBy" or "MinBy" => new(OperatorFamily.Reducing, Laziness.ReadsAll, "(f1) (f1,c)"),
             "Aggregate" => new(OperatorFamily.Reducing, Laziness.ReadsAll, "(f2) (T,f2) (T,f2,f1)"),
+            "Percentile" or "ApproximatePercentile" or "ApproximateDistinctCount" or "StandardDeviation" => new(
+                OperatorFamily.Reducing,
+                Laziness.ReadsAll
+            ),
             "Fold" => new(OperatorFamily.Reducing, Laziness.ReadsAll),
             "ElementAt" or "ElementAtOrDefault" => new(OperatorFamily.Closing, Laziness.Stops, "(Int32) (Index)") { Traits = PicksOne },
             "SequenceEqual" => new(OperatorFamily.Closing, Laziness.Stops, "(s) (s,c)"),

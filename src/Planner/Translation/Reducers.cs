@@ -52,6 +52,19 @@ internal sealed class Reducers(
         return aggregation with { Merge = new Update("Merge", [aggregation.Other, .. settings]) };
     }
 
+    /// <summary>Leaves out the rows for which a nullable number is null, and gives the number of the others.</summary>
+    public static Expression WithoutNulls(Relation rows, Expression value)
+    {
+        if (Nullable.GetUnderlyingType(value.Type) is null)
+        {
+            return value;
+        }
+
+        value = rows.ColumnOf(value);
+        rows.Filter(value.IsNotNull());
+        return Expression.Call(value, nameof(Nullable<>.GetValueOrDefault), null);
+    }
+
     public Reduction Reduce()
     {
         switch (call.Name)
@@ -150,14 +163,7 @@ internal sealed class Reducers(
 
     private Reduction Arithmetic()
     {
-        Expression value = Selected();
-        if (Nullable.GetUnderlyingType(value.Type) is not null)
-        {
-            value = rows.ColumnOf(value);
-            rows.Filter(value.IsNotNull());
-            value = Expression.Call(value, nameof(Nullable<>.GetValueOrDefault), null);
-        }
-
+        Expression value = WithoutNulls(rows, Selected());
         Type type = value.Type;
         (Type sum, Type wide) =
             type == typeof(decimal) ? (typeof(DecimalSumState), type)

@@ -26,6 +26,8 @@ internal sealed partial class Translator
                 Distinct(rows, keys);
                 rows.Rethrow(caught);
                 return rows;
+            case "Window":
+                return Window(call, rows);
             case "Except" or "ExceptBy" or "Intersect" or "IntersectBy":
                 Subtract(call, rows);
                 return rows;

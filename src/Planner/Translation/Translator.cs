@@ -1,5 +1,6 @@
 using System.Runtime.CompilerServices;
 using DryadNet.Operators;
+using DryadNet.Windows;
 
 namespace DryadNet.Planner.Translation;
 
@@ -74,6 +75,11 @@ internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsi
         if (call.Name == "SequenceEqual" || (call.Name == "Contains" && !IdentityComparisons.KeepsIdentity(call.Values[0])))
         {
             IdentityComparisons.Refuse(call.Name, rows.Shape.Type, call.Comparer?.Value);
+        }
+
+        if (call.Method.IsStatistic())
+        {
+            return new StatisticReducers(call, rows, Apply(rows, call.Lambda!, rows.Shape)).ReduceAll();
         }
 
         if (call.Entry.Family == OperatorFamily.Closing)

@@ -24,7 +24,7 @@ internal struct CollectState<T>
 }
 
 /// <summary>A group's elements in order: those that spilled, then those in memory.</summary>
-internal sealed class Group<T> : ICollection<T>, IReadOnlyCollection<T>, ICustomCodec<Group<T>>, IHeapSize, IGroup
+internal sealed partial class Group<T> : ICollection<T>, IReadOnlyCollection<T>, ICustomCodec<Group<T>>, IHeapSize, IGroup
 {
     /// <summary>With fewer elements, LINQ's own operators need little memory, whatever is computed from each.</summary>
     private const int LargeCount = 8192;
@@ -77,8 +77,14 @@ internal sealed class Group<T> : ICollection<T>, IReadOnlyCollection<T>, ICustom
             return;
         }
 
-        writer.Write(value.Count);
-        foreach (T element in value)
+        WriteElements(ref writer, value, context);
+    }
+
+    /// <summary>Writes any elements so that they are read as a group.</summary>
+    public static void WriteElements(ref MessagePackWriter writer, IReadOnlyCollection<T> elements, CodecContext context)
+    {
+        writer.Write(elements.Count);
+        foreach (T element in elements)
         {
             Codec<T>.Write(ref writer, element, context);
         }
@@ -112,12 +118,7 @@ internal sealed class Group<T> : ICollection<T>, IReadOnlyCollection<T>, ICustom
         _tailBytes += space.Meter.Bytes - before;
         if (_tailBytes > space.GroupBytes || (_spilled is not null && _tailBytes > SpilledTailBytes))
         {
-            space.Spill.Write<Cell<T>>(System.Runtime.InteropServices.CollectionsMarshal.AsSpan(_tail));
-            (_spilled ??= []).AddRange(space.Spill.EndRun());
-            (_codecs, _spilledCount, _tailBytes) = (space.Spill.Codecs, _spilledCount + _tail.Count, 0);
-            _region = space.Spill.Region;
-            _tail.Clear();
-            _tail.TrimExcess();
+            SpillTail(space.Spill);
         }
     }
 

@@ -8,8 +8,6 @@ internal struct QuantileState
 {
     private QuantileSketch? _sketch;
 
-    public readonly long Count => _sketch?.Count ?? 0;
-
     public void Add(long key) => (_sketch ??= new QuantileSketch(0)).Add(key);
 
     /// <summary>For a part of the values, which has to know its place among all of them.</summary>
@@ -23,7 +21,11 @@ internal struct QuantileState
         }
     }
 
-    public readonly Neighbours<long> At(double fraction) => _sketch!.At(fraction);
+    public readonly Neighbours<long>? At(double fraction)
+    {
+        Percentiles.Checked(fraction);
+        return _sketch?.At(fraction);
+    }
 }
 
 /// <summary>

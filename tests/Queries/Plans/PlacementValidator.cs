@@ -47,6 +47,8 @@ internal static class PlacementValidator
             PartitionSortNode sort => inputs[0] with { Orders = [new(sort.Keys, inputs[0].IsInRanges)] },
             PartitionAggregateNode aggregate => Aggregated(aggregate, inputs[0]),
             PartitionJoinNode join => Joined(join, inputs[0], inputs[1]),
+            PartitionWindowNode window => Windowed(window, inputs[0]),
+            WindowEdgesNode => new(),
             ApplyNode apply => Applied(apply, inputs[0]),
             _ => Passed(node, inputs),
         };
@@ -92,6 +94,20 @@ internal static class PlacementValidator
         );
         Assert.True(aggregate.Runs is null || input.IsSortedBy(aggregate.Runs), $"{aggregate} streams rows that are not sorted.");
         return input with { Orders = aggregate.Runs is null ? [] : input.Orders };
+    }
+
+    private static Layout Windowed(PartitionWindowNode window, Layout input)
+    {
+        IReadOnlyList<KeyColumn> keys = window.Functions.Keys;
+        Assert.True(window.Edges is not null || input.KeepsTogether(keys), $"The windows of {window} may be split.");
+        Assert.True(
+            keys.Count == 0
+                || (window.Edges is null ? input.Orders : input.GlobalOrders).Any(order =>
+                    keys.All(key => order.Keys.Take(keys.Count + 1).Any(sorted => sorted.Column == key.Column))
+                ),
+            $"{window} reads rows that are not sorted by its keys."
+        );
+        return window.Edges is null ? input : new() { Orders = input.GlobalOrders };
     }
 
     private static Layout Applied(ApplyNode apply, Layout input)

@@ -28,7 +28,7 @@ internal static class PlanValidator
             graph.Nodes,
             node =>
                 isPhysical
-                    ? node is JoinNode or AggregateNode or SortNode or RepartitionNode or OutputNode
+                    ? node is JoinNode or AggregateNode or SortNode or WindowNode or RepartitionNode or OutputNode
                     : node is PartitionJoinNode or PartitionAggregateNode or PartitionSortNode or ExchangeNode or GatherNode
         );
         if (isPhysical)
@@ -54,6 +54,9 @@ internal static class PlanValidator
                     .. join.Mark is null ? [] : new[] { join.Mark },
                 ],
                 GroupingNode aggregate => [.. outputs[aggregate.Input], .. aggregate.Aggregations.Select(aggregation => aggregation.State)],
+                WindowNode window => [.. outputs[window.Input], .. window.Functions.Defines],
+                PartitionWindowNode window => [.. outputs[window.Input], .. window.Functions.Defines],
+                WindowEdgesNode edges => [.. outputs[edges.Input], .. edges.Functions.Defines, edges.Mark],
                 RowNode row => [.. outputs[row.Input], .. row.Defines],
                 _ => outputs[node.Inputs[0]],
             };
