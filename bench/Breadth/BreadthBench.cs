@@ -9,7 +9,7 @@ internal static class BreadthBench
     // The runtime optimizes code only after it has run for a while, so quick work is repeated for this long.
     private const double LeastSeconds = 0.3;
 
-    public static bool Has(string command) => command is "formats" or "operators" or "loops";
+    public static bool Has(string command) => command is "formats" or "operators" or "loops" or "untyped";
 
     public static int Run(string command, string[] arguments)
     {
@@ -18,9 +18,14 @@ internal static class BreadthBench
         {
             "formats" => (FormatContests.All, "DuckDB"),
             "operators" => (OperatorContests.All, "DuckDB"),
+            "untyped" => (UntypedContests.All, "Typed"),
             _ => (LoopContests.All, "A list"),
         };
-        var sizes = new Option<int[]>("--rows") { AllowMultipleArgumentsPerToken = true, DefaultValueFactory = _ => [10_000, 1_000_000] };
+        var sizes = new Option<int[]>("--rows")
+        {
+            AllowMultipleArgumentsPerToken = true,
+            DefaultValueFactory = _ => command == "untyped" ? [10_000_000] : [10_000, 1_000_000],
+        };
         var names = new Option<string[]>("--query")
         {
             Description = $"The beginnings of names among {string.Join(", ", all.Select(each => each.Name))}",

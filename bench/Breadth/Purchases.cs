@@ -39,7 +39,6 @@ internal sealed class Purchases : IDisposable
                 md5(i::TEXT) Note, hash(hash(i), 6) % 3 > 0 Paid FROM range({rows}) r(i)
             """
         );
-        Table = Context.ReadParquet<Purchase>(Input("in.parquet", "t", "FORMAT parquet")).Materialize();
     }
 
     public int Rows { get; }
@@ -49,7 +48,7 @@ internal sealed class Purchases : IDisposable
     /// <summary>It has the purchases as the table t.</summary>
     public DuckDatabase Duck { get; }
 
-    public IQueryable<Purchase> Table { get; }
+    public IQueryable<Purchase> Table => field ??= Context.ReadParquet<Purchase>(Input("in.parquet", "t", "FORMAT parquet")).Materialize();
 
     public string PathOf(string name) => Path.Combine(_folder.FullName, name);
 

@@ -6,6 +6,7 @@ using DryadNet.Storage.Csv;
 using DryadNet.Storage.Json;
 using DryadNet.Storage.Parquet;
 using DryadNet.Storage.Sql;
+using DryadNet.Storage.Untyped;
 
 namespace DryadNet;
 
@@ -48,7 +49,8 @@ public sealed partial class DryadContext
     /// A path, file:// or s3://, naming a file, a folder or a glob. A folder named date=2025-01-31 fills a member Date.
     /// </param>
     /// <param name="options">Default: a header, and the separator under which it fits <typeparamref name="T"/>.</param>
-    public IQueryable<T> ReadCsv<T>(string uri, CsvOptions? options = null) => Source<T>(new CsvSource<T>(uri, options ?? new()));
+    public IQueryable<T> ReadCsv<T>(string uri, CsvOptions? options = null) =>
+        Source<T>(new CsvSource<T>(uri, options ?? new()), () => new CsvRowSource(uri, options ?? new()));
 
     /// <summary>The rows of Parquet files. Only the columns that the query uses are read, and its conditions skip row groups.</summary>
     /// <param name="uri">
@@ -61,7 +63,7 @@ public sealed partial class DryadContext
             Engine.WarmUp.Parquet();
         }
 
-        return Source<T>(new ParquetSource<T>(uri));
+        return Source<T>(new ParquetSource<T>(uri), () => new ParquetRowSource(uri));
     }
 
     /// <summary>A JSON value from each line that is not blank. Names, nulls, numbers and times are read as in CSV.</summary>
@@ -70,7 +72,7 @@ public sealed partial class DryadContext
     /// </param>
     /// <param name="options">Converters, a naming policy and other settings for JsonSerializer, which makes the elements.</param>
     public IQueryable<T> ReadJsonLines<T>(string uri, JsonSerializerOptions? options = null) =>
-        Source<T>(new JsonLinesSource<T>(uri, options));
+        Source<T>(new JsonLinesSource<T>(uri, options), () => new JsonRowSource(uri, options, isArray: false));
 
     /// <summary>The items of files that each hold one JSON array, read in bounded memory and by the rules of JSON Lines.</summary>
     /// <param name="uri">
@@ -78,7 +80,7 @@ public sealed partial class DryadContext
     /// </param>
     /// <param name="options">Converters, a naming policy and other settings for JsonSerializer, which makes the elements.</param>
     public IQueryable<T> ReadJson<T>(string uri, JsonSerializerOptions? options = null) =>
-        Source<T>(new JsonLinesSource<T>(uri, options) { IsArray = true });
+        Source<T>(new JsonLinesSource<T>(uri, options) { IsArray = true }, () => new JsonRowSource(uri, options, isArray: true));
 
     /// <summary>
     /// The rows of a table in all its databases, in no order. The databases get the columns that the query uses, and those of its
@@ -87,6 +89,6 @@ public sealed partial class DryadContext
     public IQueryable<T> ReadSql<T>(SqlTable table)
     {
         ArgumentNullException.ThrowIfNull(table);
-        return Source<T>(new SqlSource<T>(table));
+        return Source<T>(new SqlSource<T>(table), () => new SqlRowSource(new SqlAddress(table)));
     }
 }

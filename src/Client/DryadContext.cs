@@ -77,6 +77,10 @@ public sealed partial class DryadContext : IDisposable
 
     internal IQueryable<T> Source<T>(DataSource source) => Provider.Root<T>(source);
 
+    /// <summary>The source, or for <see cref="DryadRow"/> its untyped form.</summary>
+    internal IQueryable<T> Source<T>(DataSource source, Func<Storage.Untyped.RowSource> untyped) =>
+        Provider.Root<T>(typeof(T) == typeof(DryadRow) ? untyped() : source);
+
     // Small queries would run without dynamic code, and fail only once their rows spill or travel.
     private static DryadOptions Checked(DryadOptions? options) =>
         RuntimeFeature.IsDynamicCodeSupported

@@ -3,6 +3,7 @@ using System.Reflection;
 using DryadNet.Operators;
 using DryadNet.Queries;
 using DryadNet.Storage;
+using DryadNet.Storage.Untyped;
 
 namespace DryadNet;
 
@@ -85,16 +86,36 @@ internal abstract class QueryProvider : IDryadProvider, IDisposable
     }
 
     /// <summary>Starts one job that writes the outputs.</summary>
-    public DryadJob Start(IReadOnlyList<DryadOutput> outputs, CancellationToken cancellationToken)
+    public DryadJob Start(IReadOnlyList<DryadOutput> outputs, CancellationToken cancellationToken, bool trustsSamples = false)
     {
+        using var untyped = new RowOutputs(this, trustsSamples, cancellationToken);
+        outputs = [.. outputs.Select(output => RowOutputs.NeedsColumns(output) ? untyped.Typed(output) : output)];
         Expression[] queries = [.. outputs.Select(output => WrappedProvider.ExpressionOf(output.Source))];
         return Submit(PreparedQueries.Of(this, queries).For(outputs), cancellationToken);
     }
 
     public JobStatus Write(DryadOutput output, CancellationToken cancellationToken)
     {
-        DryadJob job = Start([output], cancellationToken);
+        try
+        {
+            return Wait(Start([output], cancellationToken, trustsSamples: true), cancellationToken);
+        }
+        catch (DryadException e)
+            when (RowOutputs.NeedsColumns(output) && e.Message.Contains(BeyondSampleException.Text, StringComparison.Ordinal))
+        {
+            return Wait(Start([output], cancellationToken), cancellationToken);
+        }
+    }
 
+    /// <summary>The columns of a query's untyped rows, or null if only running it tells them.</summary>
+    public RowColumns? ColumnsOf(Expression query, CancellationToken cancellationToken)
+    {
+        ThrowIfDisposed();
+        return Planner(cancellationToken).ColumnsOf(PreparedQueries.Of(this, query).Queries[0]);
+    }
+
+    private static JobStatus Wait(DryadJob job, CancellationToken cancellationToken)
+    {
         // Waiting out a cancelled job means that its staged files are gone when the call throws.
         using CancellationTokenRegistration registration = cancellationToken.Register(job.Cancel);
         try
@@ -133,6 +154,8 @@ internal abstract class QueryProvider : IDryadProvider, IDisposable
             Close();
         }
     }
+
+    protected abstract Planner.QueryPlanner Planner(CancellationToken cancellationToken = default);
 
     /// <summary>Cancels the jobs and frees the tables. Called once.</summary>
     protected abstract void Close();

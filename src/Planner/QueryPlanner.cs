@@ -1,5 +1,6 @@
 using DryadNet.Operators;
 using DryadNet.Storage;
+using DryadNet.Storage.Untyped;
 
 namespace DryadNet.Planner;
 
@@ -10,13 +11,15 @@ namespace DryadNet.Planner;
 /// <param name="SlotMemoryBytes">The memory of each.</param>
 /// <param name="IsDistributed">Whether they run in other processes.</param>
 /// <param name="Measure">The statistics of sources, or null if they cannot be had.</param>
+/// <param name="Survey">Finds the columns of a source of untyped rows.</param>
 internal sealed record PlannerContext(
     IDryadProvider Owner,
     DryadOptions Options,
     int Slots,
     long SlotMemoryBytes,
     bool IsDistributed,
-    Func<IReadOnlyList<(DataSource Source, ScanRequest Request)>, SourceStatistics[]?> Measure
+    Func<IReadOnlyList<(DataSource Source, ScanRequest Request)>, SourceStatistics[]?> Measure,
+    Func<RowSource, SourceColumns> Survey
 );
 
 /// <summary>From expression trees to a job: translate, optimize, place exchanges, cut into stages and write their code.</summary>
@@ -98,6 +101,14 @@ internal sealed class QueryPlanner(PlannerContext context)
             ]
         );
 
+    /// <summary>The columns of a query's untyped rows, or null if only running it tells them.</summary>
+    public RowColumns? ColumnsOf(Expression query)
+    {
+        Expression shape = LargeStack.Run(() => new Translator(context.Owner, usesIntrinsics: true, context.Survey).Translate(query).Shape);
+        shape = Shapes.IsOptional(shape, out _, out Expression? present) ? present : shape;
+        return RowIntrinsics.IsRow(shape, out RowColumns? columns, out _) ? columns : null;
+    }
+
     private static Relation Forked(Translator translator, Expression query)
     {
         Relation rows = translator.Translate(query);
@@ -129,7 +140,7 @@ internal sealed class QueryPlanner(PlannerContext context)
     private PlannedJob PlanOnThisStack(Func<Translator, (OutputNode Root, Finisher Finish)[]> translate)
     {
         bool optimizes = !context.Options.DisableRules;
-        var translator = new Translator(context.Owner, usesIntrinsics: optimizes);
+        var translator = new Translator(context.Owner, usesIntrinsics: optimizes, context.Survey);
         (OutputNode Root, Finisher Finish)[] outputs = translate(translator);
         CardinalityEstimator? sizes = optimizes ? new CardinalityEstimator(context.Measure) : null;
         long broadcastBytes = Math.Min(

@@ -12,6 +12,12 @@ internal abstract record DataSource
     /// <summary>Called on the client. It throws <see cref="DryadPlanException"/> for an element type that the format cannot fill.</summary>
     public abstract SourceSchema Schema();
 
+    /// <summary>If set, the elements are untyped rows of these columns, and the type in <see cref="Schema"/> only lists their fields.</summary>
+    public Untyped.RowColumns? RowColumns { get; init; }
+
+    /// <summary>The schema of the elements that a query sees.</summary>
+    public SourceSchema ElementSchema() => RowColumns is null ? Schema() : new(Untyped.RowSource.RowShape(RowColumns, Schema().Shape));
+
     /// <summary>Whether its rows come in the same order each time.</summary>
     public virtual bool HasOrder => true;
 

@@ -14,8 +14,8 @@ public static partial class DryadQueryable
             return Enumerable.Select(source, (value, index) => new Sourced<T>(value, "", index + 1L)).AsQueryable();
         }
 
-        return provider.Unwrap(source.Expression) is QueryRoot { Source: IFileSource files } root
-            ? provider.CreateQuery<Sourced<T>>(new QueryRoot(root.Owner, files.WithSource<T>(), typeof(Sourced<T>)))
+        return provider.Unwrap(source.Expression) is QueryRoot { Source: IFileSource files } root && files.WithSource<T>() is { } sourced
+            ? provider.CreateQuery<Sourced<T>>(new QueryRoot(root.Owner, sourced, typeof(Sourced<T>)))
             : throw new DryadPlanException(
                 "WithSource must come directly after a source of files, such as ReadLines or ReadCsv. Move it there."
             );

@@ -8,7 +8,7 @@ namespace DryadNet;
 /// </summary>
 public sealed class DryadOutput
 {
-    private DryadOutput(IQueryable source, OutputTarget target)
+    internal DryadOutput(IQueryable source, OutputTarget target)
     {
         ArgumentNullException.ThrowIfNull(source);
         Source = source;

@@ -1,5 +1,4 @@
 using System.Diagnostics;
-using System.Globalization;
 using System.Linq.Expressions;
 using DryadNet.Jobs;
 using DryadNet.Operators;
@@ -13,8 +12,6 @@ namespace DryadNet.Debugging;
 /// <summary>One job of the debug context: what sources and sinks need, and its status. Disposing it before its end cancels it.</summary>
 internal sealed class DebugJob : IDisposable
 {
-    private const long DefaultMemoryBytes = 256L << 20;
-
     private readonly long _started = Stopwatch.GetTimestamp();
     private readonly IProgress<JobStatus>? _progress;
     private readonly CancellationToken _callersToken;
@@ -36,24 +33,7 @@ internal sealed class DebugJob : IDisposable
         _tally = analysis.Counters.Count > 0 ? new CounterTally(analysis.Surroundings.Counters) : null;
         _cancellation = CancellationTokenSource.CreateLinkedTokenSource([token, closed, .. analysis.Tokens]);
         Status = new JobStatus { Id = $"debug-{Guid.NewGuid():N}", State = JobState.Running };
-        Context = new VertexContext
-        {
-            Job = new JobEnvironment
-            {
-                JobId = Status.Id,
-                Settings = new JobSettings { PartitionBytes = options.PartitionBytes, Culture = CultureInfo.CurrentCulture.Name },
-                Captures = StoreSettings.Of(options).AddTo([]),
-                ChannelMemory = new MemoryAccount(options.MemoryBytes ?? DefaultMemoryBytes),
-                SlotMemoryBytes = options.MemoryBytes ?? DefaultMemoryBytes,
-                ScratchDirectory = options.ScratchDirectory ?? Path.GetTempPath(),
-                Slots = 1,
-            },
-            AttemptName = "debug",
-            FirstPartition = 0,
-            PartitionCount = 1,
-            Inputs = [],
-            Cancellation = _cancellation.Token,
-        };
+        Context = LoneContext.Create(Status.Id, options, _cancellation.Token);
         Interpreter = new QueryInterpreter(owner, Context, queries);
         _progress?.Report(Status);
     }

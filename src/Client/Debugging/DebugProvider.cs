@@ -2,6 +2,7 @@ using System.Linq.Expressions;
 using DryadNet.Planner;
 using DryadNet.Planner.Analysis;
 using DryadNet.Storage;
+using DryadNet.Storage.Untyped;
 using DryadNet.Vertex;
 
 namespace DryadNet.Debugging;
@@ -88,6 +89,16 @@ internal sealed class DebugProvider(DryadOptions options) : QueryProvider
         return new DebugJob(this, options, queries, planned.Analysis, cancellationToken, _closed.Token);
     }
 
-    private QueryPlanner Planner() =>
-        new(new PlannerContext(this, options, Environment.ProcessorCount, long.MaxValue, IsDistributed: false, Measure: _ => null));
+    private SourceColumns Survey(RowSource source)
+    {
+        VertexContext context = LoneContext.Create("survey", options, _closed.Token);
+        using (context.Job)
+        using (StoreScope.Enter(context))
+        {
+            return source.Survey(context);
+        }
+    }
+
+    protected override QueryPlanner Planner(CancellationToken cancellationToken = default) =>
+        new(new PlannerContext(this, options, Environment.ProcessorCount, long.MaxValue, IsDistributed: false, Measure: _ => null, Survey));
 }

@@ -30,6 +30,7 @@ internal static class DebugSources
             ),
             CollectionSource collection => [ReusedObjects.Guard((IEnumerable<T>)collection.Items)],
             DebugTable<T> table => table.Read(),
+            Storage.Untyped.RowSource untyped => Scan<T>(untyped.With(untyped.Survey(context)), context),
             _ => Scan<T>((DataSource)source, context),
         };
         return [.. partitions.DefaultIfEmpty([]).Select(partition => InMemoryOperators.Watch(partition, context.Cancellation))];
@@ -58,7 +59,7 @@ internal static class DebugSources
 
     private static IEnumerable<T>[] Scan<T>(DataSource source, VertexContext context)
     {
-        LambdaExpression shape = source.Schema().Shape;
+        LambdaExpression shape = source.ElementSchema().Shape;
         ParameterExpression batch = Expression.Parameter(typeof(SplitReader));
         ParameterExpression row = Expression.Parameter(typeof(int));
         IEnumerable<Expression> cells = shape.Parameters.Select(

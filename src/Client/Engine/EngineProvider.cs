@@ -111,7 +111,7 @@ internal sealed partial class EngineProvider : QueryProvider
     private static ResultReader<T> ReaderOf<T>(PlannedJob planned, CompiledCode code) =>
         (ResultReader<T>)Activator.CreateInstance(code.Assembly.GetType(planned.ResultReader!, throwOnError: true)!)!;
 
-    private QueryPlanner Planner(CancellationToken cancellationToken) =>
+    protected override QueryPlanner Planner(CancellationToken cancellationToken = default) =>
         new(
             new PlannerContext(
                 this,
@@ -119,7 +119,8 @@ internal sealed partial class EngineProvider : QueryProvider
                 _backend.Slots,
                 _backend.SlotMemoryBytes,
                 _backend.IsDistributed,
-                scans => _launcher.Measure(scans, cancellationToken)
+                scans => _launcher.Measure(scans, cancellationToken),
+                source => _launcher.Survey(source, cancellationToken)
             )
         );
 }

@@ -7,6 +7,7 @@ using DryadNet.Planner.Compilation;
 using DryadNet.Planner.Plan;
 using DryadNet.Replaying;
 using DryadNet.Storage;
+using DryadNet.Storage.Untyped;
 using DryadNet.Vertex;
 using DryadNet.Watching;
 
@@ -70,33 +71,27 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
     /// <summary>The statistics of sources, from a job of one vertex. If that fails, the real job is left to report why.</summary>
     public SourceStatistics[]? Measure(IReadOnlyList<(DataSource Source, ScanRequest Request)> scans, CancellationToken cancellationToken)
     {
-        cancellationToken.ThrowIfCancellationRequested();
-        var stage = new StagePlan
-        {
-            Id = new StageId(0),
-            Name = "Measure the sources",
-            Program = typeof(StatisticsProgram).AssemblyQualifiedName!,
-            Role = StageRole.Result,
-        };
-        IRunningJob job = backend.Submit(
-            new JobSubmission(
-                NewId(),
-                new JobPlan([stage], [], Settings() with { MaxAttempts = 1 }),
-                null,
-                _stores.AddTo([.. scans.SelectMany(scan => (object[])[scan.Source, scan.Request])]),
-                null
-            )
-        );
-        using CancellationTokenRegistration registration = cancellationToken.Register(job.Cancel);
-        var found = new List<SourceStatistics>();
-        using var reader = new RowReader<Cell<SourceStatistics>>(job.Results(CancellationToken.None));
-        while (reader.Next())
-        {
-            found.AddRange(reader.Batch.ToArray().Select(cell => cell.Value));
-        }
-
-        cancellationToken.ThrowIfCancellationRequested();
+        object[] captures = [.. scans.SelectMany(scan => (object[])[scan.Source, scan.Request])];
+        List<SourceStatistics> found = Ask<StatisticsProgram, SourceStatistics>(
+            "Measure the sources",
+            captures,
+            attempts: 1,
+            cancellationToken
+        ).Found;
         return found.Count == scans.Count ? [.. found] : null;
+    }
+
+    /// <summary>The columns of a source of untyped rows, from a job of one vertex.</summary>
+    public SourceColumns Survey(RowSource source, CancellationToken cancellationToken)
+    {
+        (List<SourceColumns> found, IRunningJob job) = Ask<SurveyProgram, SourceColumns>(
+            "Find the columns",
+            [source],
+            options.MaxAttempts,
+            cancellationToken
+        );
+        Conclude(job, cancellationToken);
+        return found[0];
     }
 
     public void Dispose() => _workerLocals.Dispose();
@@ -122,6 +117,43 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
                 }
             ),
         ];
+
+    /// <summary>Runs a stage that needs no generated code, and collects what it gives.</summary>
+    private (List<T> Found, IRunningJob Job) Ask<TProgram, T>(
+        string name,
+        object[] captures,
+        int attempts,
+        CancellationToken cancellationToken
+    )
+    {
+        cancellationToken.ThrowIfCancellationRequested();
+        var stage = new StagePlan
+        {
+            Id = new StageId(0),
+            Name = name,
+            Program = typeof(TProgram).AssemblyQualifiedName!,
+            Role = StageRole.Result,
+        };
+        IRunningJob job = backend.Submit(
+            new JobSubmission(
+                NewId(),
+                new JobPlan([stage], [], Settings() with { MaxAttempts = attempts }),
+                null,
+                _stores.AddTo(captures),
+                null
+            )
+        );
+        using CancellationTokenRegistration registration = cancellationToken.Register(job.Cancel);
+        var found = new List<T>();
+        using var reader = new RowReader<Cell<T>>(job.Results(CancellationToken.None));
+        while (reader.Next())
+        {
+            found.AddRange(reader.Batch.ToArray().Select(cell => cell.Value));
+        }
+
+        cancellationToken.ThrowIfCancellationRequested();
+        return (found, job);
+    }
 
     private IRunningJob Submit(string id, JobPlan plan, VertexCode code, PlannedJob planned)
     {

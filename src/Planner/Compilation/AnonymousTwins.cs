@@ -1,7 +1,6 @@
 using System.Collections.Concurrent;
 using System.IO.Hashing;
 using System.Reflection;
-using System.Runtime.Loader;
 using System.Text;
 
 namespace DryadNet.Planner.Compilation;
@@ -15,7 +14,6 @@ internal static class AnonymousTwins
     private static readonly TypeCache<Type> Twins = new(FindTwin);
     private static readonly ConcurrentDictionary<Type, Type> Originals = [];
     private static readonly ConcurrentDictionary<string, Lazy<Type>> Definitions = [];
-    private static readonly Lazy<string> Folder = new(CreateFolder, LazyThreadSafetyMode.PublicationOnly);
 
     /// <summary>Whether the type is an emitted anonymous one, or is made of one.</summary>
     public static bool AreIn(Type type) =>
@@ -66,26 +64,7 @@ internal static class AnonymousTwins
     private static Type Define(string key, string[] names)
     {
         string name = $"Anonymous{XxHash128.HashToUInt128(Encoding.UTF8.GetBytes(key)):x32}";
-        string path = Path.Combine(Folder.Value, $"{name}.dll");
-        File.WriteAllBytes(path, RoslynCompiler.CompileAnonymousType(name, names));
-        Assembly assembly = AssemblyLoadContext.GetLoadContext(typeof(AnonymousTwins).Assembly)!.LoadFromAssemblyPath(path);
+        Assembly assembly = AssemblyFiles.Load(name, RoslynCompiler.CompileAnonymousType(name, names));
         return assembly.GetTypes().Single(type => type.IsAnonymous());
-    }
-
-    private static string CreateFolder()
-    {
-        DirectoryInfo folder = Directory.CreateTempSubdirectory("dryadnet-types-");
-        AppDomain.CurrentDomain.ProcessExit += (_, _) =>
-        {
-            try
-            {
-                folder.Delete(recursive: true);
-            }
-            catch (Exception error) when (error is IOException or UnauthorizedAccessException)
-            {
-                // Windows keeps a loaded assembly's file. It is a few kilobytes in the temporary folder.
-            }
-        };
-        return folder.FullName;
     }
 }

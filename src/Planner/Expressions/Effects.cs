@@ -74,7 +74,7 @@ internal static class Effects
         node switch
         {
             MethodCallExpression call when IsEncoding(call.Method) => true,
-            MethodCallExpression call when IsPlainLookup(call) || IsPatternTest(call) => true,
+            MethodCallExpression call when IsPlainLookup(call) || IsPatternTest(call) || RowIntrinsics.IsPure(call) => true,
             MethodCallExpression call => IsPure(call.Method) && call.Arguments.All(argument => IsPlainArgument(argument.Type)),
             MemberExpression { Member: PropertyInfo property } member => Members.TrivialGetter(property) is not null
                 || (member.Expression is not null && IsPure(property.GetMethod!))
@@ -144,8 +144,10 @@ internal static class Effects
             MemberExpression { Expression: { } owner } member => (owner.Type.IsValueType || owner is CapturedValue { Value: not null })
                 && (IsStored(member) || (IsBuiltIn(owner.Type) && member.Member.Name != nameof(Nullable<>.Value))),
             MethodCallExpression call when IsEncoding(call.Method) => true,
+            MethodCallExpression call when RowIntrinsics.IsRow(call, out _, out _) => true,
             MethodCallExpression call => TextIntrinsics.IsDecode(call, out _) || call.Method == TextIntrinsics.Equal || IsPlainLookup(call),
             NewExpression creation => creation.Constructor is null || Members.TrivialConstructor(creation.Constructor) is not null,
+            NewArrayExpression { NodeType: ExpressionType.NewArrayInit } => true,
             MemberInitExpression => IsPureNode(node),
             UnaryExpression unary => unary.NodeType switch
             {

@@ -60,7 +60,9 @@ internal sealed class Inliner : TreeVisitor
     protected override Expression VisitMethodCall(MethodCallExpression node)
     {
         var call = (MethodCallExpression)base.VisitMethodCall(node);
-        return IsFactory(call.Method) ? Expression.New(call.Type.GetConstructors()[0], call.Arguments) : Lower(call);
+        return IsFactory(call.Method)
+            ? Expression.New(call.Type.GetConstructors()[0], call.Arguments)
+            : (_usesIntrinsics ? RowIntrinsics.Lower(call, LambdaDepth == 0) : null) ?? Lower(call);
     }
 
     protected override Expression VisitBinary(BinaryExpression node)

@@ -28,7 +28,7 @@ internal sealed class OptionalRows
         )?.WithoutUpcasts()
             is { Type.IsValueType: false } row
         && Shapes.IsOptional(row, out Column? has, out Expression? present)
-        && Shapes.Parts(present) is not null
+        && (Shapes.Parts(present) is not null || RowIntrinsics.IsRow(present, out _, out _))
             ? test.NodeType == ExpressionType.Equal
                 ? Expression.Not(has)
                 : has
@@ -38,7 +38,7 @@ internal sealed class OptionalRows
     public Expression Assuming(Expression test, bool outcome, Func<Expression> visit)
     {
         ImmutableHashSet<Column> before = _found;
-        for (var pending = new Stack<(Expression Test, bool Outcome)>([(test, outcome)]); pending.TryPop(out var next);)
+        for (var pending = new Stack<(Expression Test, bool Outcome)>([(test, outcome)]); pending.TryPop(out var next); )
         {
             switch (next)
             {

@@ -25,6 +25,9 @@ internal static class Shapes
             _ => null,
         };
 
+    /// <summary>Whether a key's shape is one column that may be null, as opposed to an object that is made from its columns.</summary>
+    public static bool MayBeNull(Expression key) => key.Type.CanBeNull() && Parts(key) is null && !RowIntrinsics.IsRow(key, out _, out _);
+
     public static Expression WithParts(Expression shape, IReadOnlyList<Expression> parts)
     {
         if (shape is NewExpression creation)
@@ -108,6 +111,7 @@ internal static class Shapes
             (TextIntrinsics.IsDecode(value, out Expression? text) || TextIntrinsics.IsSplit(value, out text, out _, out _))
             && text is Column
         )
+        || (RowIntrinsics.IsRow(value, out _, out Expression[] cells) && cells.All(IsShape))
         || Parts(value)?.All(IsShape) == true;
 
     /// <summary>The same shape over other columns.</summary>

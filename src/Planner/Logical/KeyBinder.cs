@@ -53,6 +53,14 @@ internal static class KeyBinder
             );
         }
 
+        if (mayOpen(typeof(string)) && RowIntrinsics.CellsToAlign(values, isKey) is { } rows)
+        {
+            return RowIntrinsics.WithCells(
+                values[0],
+                [.. rows[0].Select((_, i) => Align(relations, [.. rows.Select(own => own[i])], columns, isKey, mayOpen))]
+            );
+        }
+
         bool isText = mayOpen(values[0].Type) && values.All(value => TextIntrinsics.IsDecode(value, out _));
         for (int i = 0; i < values.Length; i++)
         {

@@ -79,6 +79,11 @@ internal sealed partial class Relation(PlanNode node, Expression shape)
             return value;
         }
 
+        if (RowIntrinsics.IsRow(value, out _, out Expression[] cells))
+        {
+            return RowIntrinsics.WithCells(value, [.. cells.Select(cell => Bind(cell, isKey))]);
+        }
+
         if (InMemoryQueries.SequenceOf(value) is { } sequence)
         {
             return value.Replace(node => node == sequence ? ColumnOf(sequence, isKey, name) : null);

@@ -74,9 +74,9 @@ internal static class ScanConditions
                 when Convert(not.Operand, fields) is FieldComparison { Operator: ExpressionType.Equal or ExpressionType.NotEqual } plain
                     && not.Operand is not BinaryExpression { NodeType: ExpressionType.AndAlso }
                     && !HashCapturedCollections.IsLookup(not.Operand, out _, out _) => plain with
-                    {
-                        Operator = plain.Operator == ExpressionType.Equal ? ExpressionType.NotEqual : ExpressionType.Equal,
-                    },
+            {
+                Operator = plain.Operator == ExpressionType.Equal ? ExpressionType.NotEqual : ExpressionType.Equal,
+            },
             Column flag => Compare(flag, ExpressionType.Equal, Expression.Constant(true), fields),
             _ => null,
         };
@@ -134,6 +134,11 @@ internal static class ScanConditions
         while (field is UnaryExpression { NodeType: ExpressionType.Convert, Method: null } cast && KeepsValue(cast.Operand.Type, cast.Type))
         {
             field = cast.Operand;
+        }
+
+        if (RowIntrinsics.Kept(field) is { } cell)
+        {
+            return FieldOf(cell, fields);
         }
 
         field = TextIntrinsics.IsDecode(field, out Expression? text) ? text : field;

@@ -8,7 +8,7 @@ internal sealed partial class Translator
         Relation right = Input(call, 1);
         Expression[] values = [Apply(left, call.Lambdas[0], left.Shape), Apply(right, call.Lambdas[1], right.Shape)];
         (KeyColumn[][] keys, Expression key) = KeyBinder.Equality([left, right], values, call.Comparer);
-        if (keys[0].Length == 0 || (Shapes.Parts(key) is null && key.Type.CanBeNull()))
+        if (keys[0].Length == 0 || Shapes.MayBeNull(key))
         {
             // One more key keeps null from matching null. A residual condition would try every pair of such rows.
             Expression isNull = keys[1] is [var only] ? Expression.Not(only.Column.IsNotNull()) : Expression.Constant(false);

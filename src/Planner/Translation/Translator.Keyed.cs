@@ -69,7 +69,7 @@ internal sealed partial class Translator
             Expression state = group.StateOf(aggregation with { Origin = call.Origin });
             Expression value =
                 call.Name == "CountBy" ? Expression.ConvertChecked(state.Member("Count"), typeof(int)) : state.Member("Value");
-            if (call.Name != "FoldBy" && Shapes.Parts(key) is null && key.Type.CanBeNull())
+            if (call.Name != "FoldBy" && Shapes.MayBeNull(key))
             {
                 // LINQ keeps these results in a dictionary, which takes no null key.
                 Expression refusal = Trees.Call(typeof(LinqErrors), nameof(LinqErrors.NullKey), [value.Type], Expression.Constant("key"));
@@ -118,7 +118,7 @@ internal sealed partial class Translator
         Expression[] values = [Apply(outer, call.Lambdas[0], outer.Shape), Apply(inner, call.Lambdas[1], inner.Shape)];
         (Relation left, Relation right) = isRight ? (inner, outer) : (outer, inner);
         (KeyColumn[][] keys, Expression key) = KeyBinder.Equality([left, right], isRight ? [values[1], values[0]] : values, call.Comparer);
-        if (Shapes.Parts(key) is null && key.Type.CanBeNull())
+        if (Shapes.MayBeNull(key))
         {
             right.Filter(keys[1][0].Column.IsNotNull());
         }

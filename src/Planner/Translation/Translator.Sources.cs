@@ -1,5 +1,6 @@
 using DryadNet.Operators;
 using DryadNet.Storage;
+using DryadNet.Storage.Untyped;
 
 namespace DryadNet.Planner.Translation;
 
@@ -29,6 +30,7 @@ internal sealed partial class Translator
             CollectionSource collection => Collection(collection.Items, root.ElementType, collection.Partitions, isHeld: true),
             MaterializedTable table => Once(new TreeKey(table), () => Open(table)),
             DataSource source => Once(new TreeKey(source), () => Scan(source)),
+            RowSource untyped => Once(new TreeKey(untyped), () => Scan(untyped.With(survey(untyped)))),
 
             // A table of the debug context, whose plan is only checked.
             var table => Collection((System.Collections.IEnumerable)table, root.ElementType, null),
@@ -60,7 +62,7 @@ internal sealed partial class Translator
 
     private Relation Scan(DataSource source)
     {
-        SourceSchema schema = source.Schema();
+        SourceSchema schema = source.ElementSchema();
         Column[] fields = [.. schema.Shape.Parameters.Select(field => Expression.Parameter(field.Type, field.Name))];
         var rows = new Relation(new ScanNode(source, fields) { Origin = source.ToString() }, schema.Shape.Body)
         {

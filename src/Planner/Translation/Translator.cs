@@ -1,11 +1,12 @@
 using System.Runtime.CompilerServices;
 using DryadNet.Operators;
+using DryadNet.Storage.Untyped;
 using DryadNet.Windows;
 
 namespace DryadNet.Planner.Translation;
 
 /// <summary>Turns the expression trees of one job into relations. A query that occurs twice becomes one node.</summary>
-internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsics)
+internal sealed partial class Translator(IDryadProvider owner, bool usesIntrinsics, Func<RowSource, SourceColumns> survey)
 {
     private readonly Captures _captures = new();
     private readonly Dictionary<Expression, Relation> _seen = new(ReferenceEqualityComparer.Instance);

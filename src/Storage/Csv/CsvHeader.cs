@@ -8,10 +8,14 @@ namespace DryadNet.Storage.Csv;
 /// <param name="Names">The header's cells. Without a header, the first row's, which give only their number.</param>
 /// <param name="Lines">How many lines come before the rows.</param>
 /// <param name="Bytes">How many bytes those take, in a file of UTF-8 or of one byte for each character.</param>
-internal sealed record CsvLayout(CsvDialect Dialect, string[] Names, long Lines, long Bytes);
+internal sealed record CsvLayout(CsvDialect Dialect, string[] Names, long Lines, long Bytes)
+{
+    /// <summary>For untyped rows, the cells from which their names were made. Otherwise null.</summary>
+    public string[]? Original { get; init; }
+}
 
 /// <summary>Finds the header and the separator: the first line, and the separator, under which the most members have a column.</summary>
-internal sealed unsafe class CsvHeader(CsvInput input, RecordMap map, FolderColumns folders, CsvOptions options, int codePage)
+internal sealed unsafe partial class CsvHeader(CsvInput input, RecordMap map, FolderColumns folders, CsvOptions options, int codePage)
 {
     private const int MostTitleLines = 1000;
 
@@ -21,7 +25,7 @@ internal sealed unsafe class CsvHeader(CsvInput input, RecordMap map, FolderColu
     private readonly CsvRows _rows = new();
     private long _bytes = input.StartOffset;
 
-    private bool TakesAnyCells => map.Type == typeof(string[]);
+    private bool TakesAnyCells => IsUntyped || map.Type == typeof(string[]);
 
     /// <summary>Moves the input to the first row. Returns null if the file has neither header nor rows.</summary>
     public CsvLayout? Read()
@@ -41,13 +45,16 @@ internal sealed unsafe class CsvHeader(CsvInput input, RecordMap map, FolderColu
             return null;
         }
 
-        Candidate found = options.HasHeader && !map.ByPosition ? ByNames() : ByWidth();
+        Candidate found =
+            IsUntyped ? ByRows()
+            : options.HasHeader && !map.ByPosition ? ByNames()
+            : ByWidth();
         if (options.HasHeader)
         {
             Skip(found.End, found.EndLine);
         }
 
-        return new CsvLayout(found.Dialect, found.Cells, input.Lines, _bytes);
+        return new CsvLayout(found.Dialect, found.Cells, input.Lines, _bytes) { Original = found.Original };
     }
 
     private bool IsEmptyLine(ReadOnlySpan<byte> line) =>
@@ -209,5 +216,7 @@ internal sealed unsafe class CsvHeader(CsvInput input, RecordMap map, FolderColu
     private sealed record Candidate(CsvDialect Dialect, string[] Cells, int End, int EndLine, bool IsMalformed)
     {
         public byte Separator => Dialect.Separator;
+
+        public string[]? Original { get; init; }
     }
 }

@@ -47,7 +47,7 @@ internal sealed unsafe class CsvReader : PieceReader
         }
 
         int[] places =
-            options.HasHeader && !map.ByPosition
+            (options.HasHeader || layout.Original is not null) && !map.ByPosition
                 ? ColumnNames.Bind(map, layout.Names, $"'{input.Uri}'", folders.Fills)
                 : ColumnNames.BindByPosition(map, layout.Names.Length, folders.Fills);
         if (map.Type != typeof(string[]))

@@ -89,7 +89,7 @@ internal sealed record CsvSource<T> : FileSource, IRejectingSource
         CsvInput input = piece is CsvPiece part ? Open(part, context) : Open(piece.File);
         try
         {
-            CsvLayout? layout = (piece as CsvPiece)?.Layout ?? new CsvHeader(input, Map, folders, _options, _codePage).Read();
+            CsvLayout? layout = (piece as CsvPiece)?.Layout ?? Header(input, folders);
             CsvOptions options = rejects is null ? _options : _options with { SkipBadRows = true };
             return new CsvReader(input, layout, Map, folders, options, request, context)
             {
@@ -107,8 +107,11 @@ internal sealed record CsvSource<T> : FileSource, IRejectingSource
     private CsvLayout? LayoutOf(InputFile file)
     {
         using CsvInput input = Open(file);
-        return new CsvHeader(input, Map, new FolderColumns(Map, file), _options, _codePage).Read();
+        return Header(input, new FolderColumns(Map, file));
     }
+
+    private CsvLayout? Header(CsvInput input, FolderColumns folders) =>
+        new CsvHeader(input, Map, folders, _options, _codePage) { IsUntyped = RowColumns is not null }.Read();
 
     private CsvInput Open(InputFile file) => new(file.OpenRaw(), _codePage, () => 0);
 

@@ -24,7 +24,7 @@ internal sealed record Member(MemberInfo? Info, Type Type)
 
     public string Name => Info?.Name ?? "Value";
 
-    public string Column => _attribute?.Name ?? Name;
+    public string Column => _attribute?.Name ?? Untyped.EmittedRecords.BlankColumnOf(Info) ?? Name;
 
     /// <summary>The TypeName of its [Column], such as "decimal(15,2)".</summary>
     public string? ColumnType => _attribute?.TypeName;
@@ -76,6 +76,15 @@ internal sealed record Member(MemberInfo? Info, Type Type)
 
     /// <summary>From an element to this member's value, converted to <typeparamref name="TValue"/>.</summary>
     public Func<T, TValue> Getter<T, TValue>() => Getters<T, TValue>.ByName.GetOrAdd(Name, _ => Compile<T, TValue>());
+
+    /// <summary>Its value in an element of any type. It is slow.</summary>
+    public object? ValueOf(object element) =>
+        Info switch
+        {
+            FieldInfo variable => variable.GetValue(element),
+            PropertyInfo property => property.GetValue(element, BindingFlags.DoNotWrapExceptions, null, null, null),
+            _ => element,
+        };
 
     public override string ToString() => $"{Name} ({Types.Name(Type)})";
 

@@ -4,10 +4,11 @@ using DryadNet.Vertex;
 
 namespace DryadNet.Storage.Mapping;
 
-/// <summary>Reads one type from UTF-8 text. It refuses text that has two readings. An instance serves one thread.</summary>
+/// <summary>Reads one type from UTF-8 text. It refuses text that has two readings. Thread-safe.</summary>
 internal abstract class ValueParser<T>
 {
-    private char[] _chars = [];
+    [ThreadStatic]
+    private static char[]? t_chars;
 
     /// <summary>How values are spelled, for the message about a text that was refused.</summary>
     public virtual string? Advice => null;
@@ -17,15 +18,11 @@ internal abstract class ValueParser<T>
 
     public abstract bool TryParse(ReadOnlySpan<byte> text, out T value);
 
-    /// <summary>The text without the white space around it, good until the next call.</summary>
-    protected Span<char> Decode(ReadOnlySpan<byte> text)
+    /// <summary>The text without the white space around it, good until this thread's next call.</summary>
+    protected static Span<char> Decode(ReadOnlySpan<byte> text)
     {
-        if (_chars.Length < text.Length)
-        {
-            _chars = new char[text.Length + 64];
-        }
-
-        return _chars.AsSpan(0, Encoding.UTF8.GetChars(text, _chars)).Trim();
+        char[] chars = t_chars?.Length >= text.Length ? t_chars : t_chars = new char[text.Length + 64];
+        return chars.AsSpan(0, Encoding.UTF8.GetChars(text, chars)).Trim();
     }
 }
 
@@ -107,25 +104,25 @@ internal static class ValueParser
         private readonly bool _flags = typeof(T).IsDefined(typeof(FlagsAttribute), inherit: false);
 
         /// <summary>Some texts that were read before, since a column has few and parsing one is slow.</summary>
-        private readonly (byte[]? Text, T Value)[] _recent = new (byte[]?, T)[256];
+        private readonly Tuple<byte[], T>?[] _recent = new Tuple<byte[], T>?[256];
 
         public override string Advice => $"Its values are {ColumnNames.List(Enum.GetNames<T>())}.";
 
         public override bool TryParse(ReadOnlySpan<byte> text, out T value)
         {
-            ref (byte[]? Text, T Value) recent = ref _recent[
+            ref Tuple<byte[], T>? recent = ref _recent[
                 text.IsEmpty ? 0 : (byte)((text[0] * 7) + (text[text.Length / 2] * 29) + text[^1] + (text.Length * 67))
             ];
-            if (recent.Text is not null && text.SequenceEqual(recent.Text))
+            if (recent is { } known && text.SequenceEqual(known.Item1))
             {
-                value = recent.Value;
+                value = known.Item2;
                 return true;
             }
 
             Span<char> name = Decode(text);
             bool parsed =
                 (Enum.TryParse(name, out value) || Enum.TryParse(name, ignoreCase: true, out value)) && (_flags || !name.Contains(','));
-            recent = parsed && recent.Text is null ? (text.ToArray(), value) : recent;
+            recent = parsed && recent is null ? new(text.ToArray(), value) : recent;
             return parsed;
         }
     }

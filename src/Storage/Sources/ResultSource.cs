@@ -37,7 +37,7 @@ internal sealed record ResultSource<T>(FileSource Inner, int GoodField) : DataSo
 
     public override SourceSchema Schema()
     {
-        LambdaExpression value = Inner.Schema().Shape;
+        LambdaExpression value = Inner.ElementSchema().Shape;
         ParameterExpression[] extras = Array.ConvertAll(Enum.GetValues<Extra>(), extra => Expression.Parameter(TypeOf(extra), $"{extra}"));
         Expression error = Expression.New(typeof(ReadError).GetConstructors()[0], extras[(int)Extra.Uri..].Select(SourceFields.ValueOf));
         Expression result = Expression.New(

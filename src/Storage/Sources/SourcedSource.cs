@@ -16,7 +16,7 @@ internal sealed record SourcedSource<T>(FileSource Inner, int UriField) : DataSo
 
     public override SourceSchema Schema()
     {
-        LambdaExpression value = Inner.Schema().Shape;
+        LambdaExpression value = Inner.ElementSchema().Shape;
         ParameterExpression uri = Expression.Parameter(typeof(Utf8Text), "Uri");
         ParameterExpression position = Expression.Parameter(typeof(long), "Position");
         Expression sourced = Expression.New(typeof(Sourced<T>).GetConstructors()[0], value.Body, SourceFields.ValueOf(uri), position);

@@ -34,8 +34,8 @@ public sealed class RandomQueryTests
             .Concat(typeof(DryadQueryable).GetMethods().Where(method => method.ReturnType.IsAssignableTo(typeof(IQueryable))))
             .Select(method => method.Name);
 
-        // A step builds the calls of the first two by name, and the third is about files.
-        Assert.Equal(["Append", "Prepend", "WithSource"], operators.Except(used).Order(StringComparer.Ordinal));
+        // A step builds the calls of the first two by name, and the others are about files.
+        Assert.Equal(["Append", "Prepend", "WithErrors", "WithSource"], operators.Except(used).Order(StringComparer.Ordinal));
 
         static IEnumerable<MethodBase> Callees(MethodInfo method) =>
             Instruction
