@@ -11,7 +11,10 @@ internal abstract class SplitReader : IDisposable
     /// <summary>Moves to the next batch and returns its number of rows, at most <see cref="Selection.MostRows"/>, or zero at the end. Rows before a bad one come first.</summary>
     public abstract int Read();
 
-    /// <summary>The batch's values of the request's field at this index. <typeparamref name="T"/> is exactly the field's type.</summary>
+    /// <summary>
+    /// The batch's values of the request's field at this index. <typeparamref name="T"/> is exactly the field's type. A reader that decodes
+    /// late throws here if one of them is bad.
+    /// </summary>
     public abstract ReadOnlySpan<T> Column<T>(int index);
 
     /// <summary>

@@ -14,6 +14,8 @@ internal static class DebugSources
         BindingFlags.Static | BindingFlags.NonPublic
     )!;
 
+    private static readonly MethodInfo DecodeMethod = typeof(DebugSources).GetMethod(nameof(Decode), TypeFacts.DeclaredStatic)!;
+
     public static IEnumerable<T>[] Open<T>(object source, VertexContext context)
     {
         if (source is CollectionSource { Items: AsyncSequence<T> waiting } asynchronous)
@@ -62,27 +64,44 @@ internal static class DebugSources
         LambdaExpression shape = source.ElementSchema().Shape;
         ParameterExpression batch = Expression.Parameter(typeof(SplitReader));
         ParameterExpression row = Expression.Parameter(typeof(int));
+        ParameterExpression rows = Expression.Parameter(typeof(Selection));
         IEnumerable<Expression> cells = shape.Parameters.Select(
-            (field, i) => Expression.Call(CellMethod.MakeGenericMethod(field.Type), batch, Expression.Constant(i), row)
+            (field, i) => Expression.Call(CellMethod.MakeGenericMethod(field.Type), batch, Expression.Constant(i), rows, row)
         );
-        Func<SplitReader, int, T> element = Expression
-            .Lambda<Func<SplitReader, int, T>>(Expression.Invoke(shape, cells), batch, row)
+        Func<SplitReader, Selection, int, T> element = Expression
+            .Lambda<Func<SplitReader, Selection, int, T>>(Expression.Invoke(shape, cells), batch, rows, row)
             .Compile();
+        Action<SplitReader, int, Selection>[] decoders =
+        [
+            .. shape.Parameters.Select(field =>
+                DecodeMethod.MakeGenericMethod(field.Type).CreateDelegate<Action<SplitReader, int, Selection>>()
+            ),
+        ];
         var request = new ScanRequest([.. Enumerable.Range(0, shape.Parameters.Count)], []) { WholeFiles = true };
         return [.. source.List(request, context).Select(split => source.HasOrder ? Read(split) : DebugPartitioning.Reorder(Read(split)))];
 
         IEnumerable<T> Read(Split split)
         {
             using SplitReader reader = source.Open(split, request, context);
-            for (int count; (count = reader.Read()) > 0; )
+            var selection = new Selection();
+            while (reader.Read() is > 0 and int count)
             {
-                for (int i = 0; i < count; i++)
+                // A bad value ends the selection before its row, so every column is decoded before the first element is made.
+                selection.SelectAll(count);
+                for (int column = 0; column < decoders.Length; column++)
                 {
-                    yield return element(reader, i);
+                    decoders[column](reader, column, selection);
+                }
+
+                for (int i = 0; i < selection.Count; i++)
+                {
+                    yield return element(reader, selection, i);
                 }
             }
         }
     }
 
-    private static TField Cell<TField>(SplitReader batch, int column, int row) => batch.Column<TField>(column)[row];
+    private static void Decode<TField>(SplitReader batch, int column, Selection rows) => batch.Vector<TField>(column, rows);
+
+    private static TField Cell<TField>(SplitReader batch, int column, Selection rows, int row) => batch.Vector<TField>(column, rows)[row];
 }

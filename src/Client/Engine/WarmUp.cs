@@ -25,7 +25,22 @@ internal static class WarmUp
     {
         if (Interlocked.Exchange(ref s_loadedParquet, 1) == 0)
         {
-            InBackground(ParquetFile.LoadLibrary);
+            InBackground(() =>
+            {
+                foreach (
+                    Type decoder in (Type[])
+                        [
+                            typeof(FlatCursor),
+                            typeof(RleBitPackedDecoder),
+                            typeof(BitPacking),
+                            typeof(DictionaryDecoder),
+                            typeof(PlainDecoder),
+                        ]
+                )
+                {
+                    Prepare(decoder, _ => true);
+                }
+            });
         }
     }
 

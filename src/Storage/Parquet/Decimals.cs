@@ -1,13 +1,15 @@
+using System.Buffers.Binary;
 using System.Globalization;
 using System.Numerics;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using DryadNet.Storage.Mapping;
+using DryadNet.Vertex;
 
 namespace DryadNet.Storage.Parquet;
 
 /// <summary>Reads Parquet's decimals, which are whole numbers with a scale and may have more digits than a .NET decimal.</summary>
-internal static class Decimals
+internal static unsafe class Decimals
 {
     public const int MostDigits = 38;
 
@@ -15,6 +17,10 @@ internal static class Decimals
     public const int PaddedScale = 18;
 
     private const int LargestDecimalScale = 28;
+    private const int LargestPowerInLong = 18;
+
+    // Printing a number takes time that grows faster than its length. The widest in use has 32 bytes.
+    private const int MostBytes = 512;
 
     // Up to these, the digits and the power of ten are exact as doubles, so their quotient is the nearest double.
     private const long LargestExactDouble = 1L << 53;
@@ -26,27 +32,24 @@ internal static class Decimals
     public static bool IsBeyondDecimal(Type type) =>
         Types.IsFloat(type) || type == typeof(Int128) || type == typeof(UInt128) || type == typeof(BigInteger);
 
-    /// <summary>For digits of up to 64 bits, with the column's scale kept.</summary>
-    public static Conversion<TStored, decimal> Scaled<TStored>(int scale)
-        where TStored : IBinaryInteger<TStored> =>
-        [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-    (from, to) =>
+    /// <summary>A conversion with the results of <see cref="Nearest{T}(Int128, int)"/>, or null if the column is of no usual kind.</summary>
+    public static StoredConversion<decimal>? QuickConversion(ColumnType type) =>
+        type switch
         {
-            // A decimal is a word with its scale, its sign and the top of its digits, then a word with the rest of them.
-            Span<long> words = MemoryMarshal.Cast<decimal, long>(to[..from.Length]);
-            long places = (long)scale << 16;
-            for (int i = 0; i < from.Length; i++)
-            {
-                long digits = long.CreateTruncating(from[i]),
-                    sign = digits >> 63;
-                words[(2 * i) + 1] = (digits ^ sign) - sign;
-                words[2 * i] = places | (sign & (1L << 31));
-            }
+            { Stored: StoredType.Int32, Scale: < PaddedScale } => Scaled<int>(type.Scale),
+            { Stored: StoredType.Int64, Scale: < PaddedScale } => Scaled<long>(type.Scale),
+            { Stored: StoredType.FixedLenByteArray, Length: <= 16, Scale: <= LargestDecimalScale } => new BigEndian(
+                type.Length,
+                type.Scale
+            ).Convert,
+            _ => null,
         };
 
     public static T Nearest<T>(ReadOnlySpan<byte> bigEndian, int scale)
         where T : INumberBase<T> =>
-        TryRead(bigEndian, out Int128 digits) ? Nearest<T>(digits, scale) : Parse<T>(new BigInteger(bigEndian, isBigEndian: true), scale);
+        TryRead(bigEndian, out Int128 digits) ? Nearest<T>(digits, scale)
+        : bigEndian.Length <= MostBytes ? Parse<T>(new BigInteger(bigEndian, isBigEndian: true), scale)
+        : throw new OverflowException($"It holds a decimal of more than {MostBytes} bytes, which is the limit.");
 
     public static T Nearest<T>(Int128 digits, int scale)
         where T : INumberBase<T>
@@ -71,6 +74,24 @@ internal static class Decimals
             : Parse<T>(digits, scale);
     }
 
+    /// <summary>For digits of up to 64 bits, with the column's scale kept.</summary>
+    private static StoredConversion<decimal> Scaled<TStored>(int scale)
+        where TStored : unmanaged, IBinaryInteger<TStored> =>
+        [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+        (stored, values) =>
+        {
+            // A decimal is a word with its scale, its sign and the top of its digits, then a word with the rest of them.
+            ref long words = ref Unsafe.As<decimal, long>(ref MemoryMarshal.GetReference(values));
+            long places = (long)scale << 16;
+            for (nint i = 0; i < values.Length; i++)
+            {
+                long digits = long.CreateTruncating(((TStored*)stored)[i]),
+                    sign = digits >> 63;
+                Unsafe.Add(ref words, (2 * i) + 1) = (digits ^ sign) - sign;
+                Unsafe.Add(ref words, 2 * i) = places | (sign & (1L << 31));
+            }
+        };
+
     private static bool TryRead<T>(ReadOnlySpan<byte> bigEndian, out T digits)
         where T : IBinaryInteger<T> => T.TryReadBigEndian(bigEndian, isUnsigned: false, out digits);
 
@@ -81,5 +102,62 @@ internal static class Decimals
         return T.TryParse(text, NumberStyles.Float, CultureInfo.InvariantCulture, out T? value)
             ? value
             : throw new OverflowException($"It holds {text}, which {typeof(T).Name} cannot; make the member a double.");
+    }
+
+    /// <summary>
+    /// Reads digits of up to 16 bytes. Dropping the zeros of a padded scale by division would cost more than all else in a scan. A column's
+    /// values tend to end in equally many, and an exact quotient is a product with the divisor's inverse modulo 2^64. So this tries the
+    /// zeros of the last value that it had to divide, and checks by multiplying back.
+    /// </summary>
+    private sealed class BigEndian(int width, int scale)
+    {
+        private int _zeros;
+        private ulong _power = 1;
+        private ulong _inverse = 1;
+
+        [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+        public void Convert(byte* stored, Span<decimal> values)
+        {
+            int leastPlaces = scale < PaddedScale ? scale : 0;
+            for (int i = 0; i < values.Length; i++, stored += width)
+            {
+                // The bytes after a short value are its neighbour's, or padding.
+                Int128 digits = new Int128(Word(stored), Word(stored + 8)) >> (8 * (16 - width));
+                var sign = digits >> 127;
+                var size = (UInt128)((digits ^ sign) - sign);
+                ulong shorter = (ulong)(size >> _zeros) * _inverse;
+                if (Math.BigMul(shorter, _power) != size)
+                {
+                    values[i] = Divide(digits);
+                    continue;
+                }
+
+                int places = scale - _zeros;
+                for (; places > leastPlaces && shorter % 10 == 0; places--)
+                {
+                    shorter /= 10;
+                }
+
+                values[i] = DecimalBits.Value((places << 16) | ((int)sign & DecimalBits.SignBit), 0, shorter);
+            }
+        }
+
+        private static ulong Word(byte* stored) => BinaryPrimitives.ReverseEndianness(Unsafe.ReadUnaligned<ulong>(stored));
+
+        private decimal Divide(Int128 digits)
+        {
+            decimal value = Nearest<decimal>(digits, scale);
+            _zeros = scale < PaddedScale ? 0 : Math.Clamp(scale - value.Scale, 0, LargestPowerInLong);
+            _power = (ulong)PowersOfTen[_zeros];
+
+            // The power's factors of two are shifted out. Each of Newton's steps doubles the correct bits of the inverse of the rest.
+            _inverse = 1;
+            for (int step = 0; step < 6; step++)
+            {
+                _inverse *= 2 - ((_power >> _zeros) * _inverse);
+            }
+
+            return value;
+        }
     }
 }

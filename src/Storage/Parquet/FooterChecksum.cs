@@ -9,9 +9,6 @@ namespace DryadNet.Storage.Parquet;
 /// </summary>
 internal sealed class FooterChecksum
 {
-    // The library starts by reading this much of a file's end.
-    private const int FirstReadBytes = 64 << 10;
-
     private readonly XxHash3 _hash = new();
     private long _length;
 
@@ -23,11 +20,11 @@ internal sealed class FooterChecksum
             return [];
         }
 
-        byte[] end = new byte[Math.Min(Math.Max(length, FirstReadBytes), stored.Length)];
+        byte[] end = new byte[Math.Clamp(length, 0, stored.Length)];
         stored.Position = stored.Length - end.Length;
         stored.ReadExactly(end);
         var found = new FooterChecksum();
-        found.Append(end.AsSpan(Math.Max(end.Length - length, 0)));
+        found.Append(end);
         return found.ToString() == stored.File.Note ? end : throw stored.File.Damaged("its footer does not match its checksum");
     }
 

@@ -1,7 +1,5 @@
-using System.Buffers.Text;
 using DryadNet.Storage.Mapping;
 using DryadNet.Vertex;
-using ParquetSharp;
 using ParquetSharp.Schema;
 
 namespace DryadNet.Storage.Parquet;
@@ -10,26 +8,19 @@ namespace DryadNet.Storage.Parquet;
 /// Joins files of one schema by copying their stored values, so that small row groups become full ones. The first file gives the types,
 /// so a file that is appended to keeps its own.
 /// </summary>
-internal sealed class ParquetMerge(ParquetOutput output, CancellationToken cancellation)
+internal static class ParquetMerge
 {
-    private const int UuidBytes = 16;
     private const string Text = "ByteArray String";
-    private const string Uuid = "FixedLenByteArray UUID";
-
-    private readonly short[] _definitions = new short[BatchColumn.Rows];
-    private readonly short[] _repetitions = new short[BatchColumn.Rows];
+    private const string Uuid = "FixedLenByteArray Uuid";
 
     public static void Join(IReadOnlyList<InputFile> parts, Stream stream, CompressionKind compression, VertexContext context)
     {
         using var first = new ParquetFile(parts[0]);
-        using GroupNode schema = first.Schema.GroupNode;
-        using var output = new ParquetOutput(stream, schema, first.Schema.NumColumns, compression, filesAtOnce: 1, context);
-        var merge = new ParquetMerge(output, context.Cancellation);
-        Column[] columns = Describe(first.Schema);
-        foreach (InputFile part in parts)
+        Column[] columns = Describe(first.Footer);
+        foreach (InputFile part in parts.Skip(1))
         {
             using var file = new ParquetFile(part);
-            Column[] added = Describe(file.Schema);
+            Column[] added = Describe(file.Footer);
             if (added.Length != columns.Length || !columns.Zip(added).All(pair => pair.First.Takes(pair.Second)))
             {
                 throw new DryadException(
@@ -37,12 +28,19 @@ internal sealed class ParquetMerge(ParquetOutput output, CancellationToken cance
                         + "Write the same columns, or append to a folder, whose files may differ."
                 );
             }
+        }
 
+        using GroupNode schema = LibrarySchema.Of(first.Footer);
+        using var output = new ParquetOutput(stream, schema, columns.Length, compression, filesAtOnce: 1, context);
+        using var copier = new ChunkCopier();
+        foreach (InputFile part in parts)
+        {
+            using var file = new ParquetFile(part);
             try
             {
-                merge.Add(file);
+                Add(file, output, copier, context.Cancellation);
             }
-            catch (Exception e) when (ParquetFile.IsFailure(e))
+            catch (Exception e) when (ParquetFile.IsFailure(e) || e is ParquetSharp.ParquetException)
             {
                 throw file.Unreadable(e);
             }
@@ -57,98 +55,64 @@ internal sealed class ParquetMerge(ParquetOutput output, CancellationToken cance
 
     private static string List(Column[] columns) => ColumnNames.List([.. columns.Select(each => $"{each.Path} {each.Type}{each.Levels}")]);
 
-    private static Column[] Describe(SchemaDescriptor schema) =>
+    private static Column[] Describe(FileFooter footer)
+    {
+        List<string> paths = [];
+        int next = 1;
+        AddPaths("", footer.Schema[0].Children);
+        return
         [
-            .. Enumerable
-                .Range(0, schema.NumColumns)
-                .Select(schema.Column)
-                .Select(column =>
-                {
-                    using ColumnPath path = column.Path;
-                    using LogicalType logical = ParquetFile.LogicalTypeOf(column);
-                    string meaning = logical switch
-                    {
-                        NoneLogicalType => "",
-                        TimestampLogicalType time => $" Timestamp({time.TimeUnit}{(time.IsAdjustedToUtc ? ", UTC" : "")})",
-                        _ => $" {logical}",
-                    };
-                    string levels = new string('?', column.MaxDefinitionLevel) + new string('*', column.MaxRepetitionLevel);
-                    return new Column(path.ToDotString(), $"{column.PhysicalType}{meaning}", levels);
-                }),
+            .. footer.Root.Leaves.Select(leaf => new Column(
+                paths[leaf.Column],
+                $"{leaf.Type.Stored}{MeaningOf(leaf.Type)}",
+                new string('?', leaf.Level) + new string('*', leaf.Repeats)
+            )),
         ];
 
-    private static int Same<T>(ParquetMerge merge, ColumnReader<T> reader, ColumnWriter<T> writer)
-        where T : unmanaged => merge.Copy(reader, writer, (from, to) => from.CopyTo(to));
-
-    private void Add(ParquetFile file)
-    {
-        for (int index = 0; index < file.RowGroups; index++)
+        void AddPaths(string prefix, int fields)
         {
-            using RowGroupReader source = file.Reader.RowGroup(index);
-            (long rows, long bytes) = (source.MetaData.NumRows, source.MetaData.TotalByteSize);
-            output.MakeRoom(rows, bytes);
-            for (int column = 0; column < file.Schema.NumColumns; column++)
+            for (; fields > 0; fields--)
+            {
+                SchemaElement field = footer.Schema[next++];
+                paths.AddRange(field.IsLeaf ? [prefix + field.Name] : []);
+                AddPaths($"{prefix}{field.Name}.", field.Children);
+            }
+        }
+    }
+
+    private static string MeaningOf(ColumnType type) =>
+        type.Annotation switch
+        {
+            Annotation.None => type.Stored == StoredType.FixedLenByteArray ? $"({type.Length})" : "",
+            Annotation.Time or Annotation.Timestamp => $" {type.Annotation}({type.Unit}{(type.IsUtc ? ", UTC" : "")})",
+            Annotation.Decimal =>
+                $"{(type.Stored == StoredType.FixedLenByteArray ? $"({type.Length})" : "")} Decimal({type.Precision}, {type.Scale})",
+            Annotation.Int => $" {(type.IsUnsigned ? "UInt" : "Int")}{type.Bits}",
+            _ => $" {type.Annotation}",
+        };
+
+    private static void Add(ParquetFile file, ParquetOutput output, ChunkCopier copier, CancellationToken cancellation)
+    {
+        foreach (RowGroupFooter group in file.Footer.RowGroups.Where(group => group.Rows > 0))
+        {
+            output.MakeRoom(group.Rows, group.UncompressedBytes);
+            foreach (LeafNode leaf in file.Root.Leaves)
             {
                 cancellation.ThrowIfCancellationRequested();
-                using ColumnReader reader = source.Column(column);
-                int values = (reader, output.Column(column)) switch
+                using var pages = new PageReader(file, group, leaf);
+                int values = copier.Copy(pages, output.Column(leaf.Column));
+                if (file.KindsOf(group.Index, leaf.Column) is { } kinds)
                 {
-                    (ColumnReader<ByteArray> texts, ColumnWriter<FixedLenByteArray> uuids) => CopyAsUuids(texts, uuids),
-                    (_, var writer) => Generics.Call<int>(typeof(ParquetMerge), nameof(Same), [reader.ElementType], this, reader, writer),
-                };
-                if (file.KindsOf(index, column) is { } kinds)
-                {
-                    output.Kinds(column).Add(kinds);
+                    output.Kinds(leaf.Column).Add(kinds);
                 }
                 else
                 {
-                    output.Kinds(column).Add(DateTimeKind.Unspecified, values);
+                    output.Kinds(leaf.Column).Add(DateTimeKind.Unspecified, values);
                 }
             }
 
-            output.Wrote(rows, bytes);
+            output.Wrote(group.Rows, group.UncompressedBytes);
         }
-    }
-
-    private unsafe int CopyAsUuids(ColumnReader<ByteArray> reader, ColumnWriter<FixedLenByteArray> writer)
-    {
-        using var arena = new TextArena();
-        byte* room = arena.Allocate(BatchColumn.Rows * UuidBytes);
-        return Copy(
-            reader,
-            writer,
-            (from, to) =>
-            {
-                for (int i = 0; i < from.Length; i++)
-                {
-                    ReadOnlySpan<byte> text = LeafDecoders.Span(from[i].Pointer, from[i].Length);
-                    if (!Utf8Parser.TryParse(text, out Guid id, out int length) || length < text.Length)
-                    {
-                        throw new FormatException($"its column '{writer.ColumnDescriptor.Name}' holds UUIDs. Make the member a Guid.");
-                    }
-
-                    to[i] = new FixedLenByteArray((nint)(room + (i * UuidBytes)));
-                    id.TryWriteBytes(new Span<byte>((void*)to[i].Pointer, UuidBytes), bigEndian: true, out _);
-                }
-            }
-        );
-    }
-
-    /// <summary>Returns how many values were not null.</summary>
-    private int Copy<TFrom, TTo>(ColumnReader<TFrom> reader, ColumnWriter<TTo> writer, Conversion<TFrom, TTo> convert)
-        where TFrom : unmanaged
-        where TTo : unmanaged
-    {
-        (TFrom[] from, TTo[] to, int total) = (new TFrom[BatchColumn.Rows], new TTo[BatchColumn.Rows], 0);
-        while (reader.HasNext)
-        {
-            long levels = reader.ReadBatch(from.Length, _definitions, _repetitions, from, out long values);
-            convert(from.AsSpan(0, (int)values), to);
-            writer.WriteBatch((int)levels, _definitions, _repetitions, to);
-            total += (int)values;
-        }
-
-        return total;
     }
 
     private sealed record Column(string Path, string Type, string Levels)

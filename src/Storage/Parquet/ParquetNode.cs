@@ -1,6 +1,3 @@
-using ParquetSharp;
-using ParquetSharp.Schema;
-
 namespace DryadNet.Storage.Parquet;
 
 /// <summary>A value in a file's schema, with the format's several spellings of lists and maps reduced to one.</summary>
@@ -13,33 +10,39 @@ internal abstract record ParquetNode(string Name, short Level)
     /// <summary>The id that the writer gave the field, or -1.</summary>
     public int FieldId { get; init; } = -1;
 
-    public abstract IEnumerable<int> Columns { get; }
+    public abstract IEnumerable<LeafNode> Leaves { get; }
 
-    public static StructNode Of(SchemaDescriptor schema)
+    public IEnumerable<int> Columns => Leaves.Select(leaf => leaf.Column);
+
+    public static StructNode Of(IReadOnlyList<SchemaElement> schema)
     {
-        int columns = 0;
-        using GroupNode root = schema.GroupNode;
-        return (StructNode)Value(root, "", 0, 0, 0);
+        (int next, int columns) = (0, 0);
+        ParquetNode root = Value(Take(), "", 0, 0, 0);
+        return next == schema.Count && root is StructNode fields ? fields : throw NoTree();
 
-        ParquetNode Field(Node node, short level, short repeats, int depth) =>
+        SchemaElement Take() => next < schema.Count ? schema[next++] : throw NoTree();
+
+        ParquetNode Field(SchemaElement node, short level, short repeats, int depth) =>
             node.Repetition switch
             {
-                Repetition.Repeated => new ListNode(
+                FieldRepetition.Repeated => new ListNode(
                     node.Name,
                     level,
                     (short)(repeats + 1),
                     Value(node, node.Name, (short)(level + 1), (short)(repeats + 1), depth)
                 ),
-                Repetition.Optional => Value(node, node.Name, (short)(level + 1), repeats, depth),
+                FieldRepetition.Optional => Value(node, node.Name, (short)(level + 1), repeats, depth),
                 _ => Value(node, node.Name, level, repeats, depth),
+            } with
+            {
+                FieldId = node.FieldId ?? -1,
             };
 
-        ParquetNode Value(Node node, string name, short level, short repeats, int depth)
+        ParquetNode Value(SchemaElement node, string name, short level, short repeats, int depth)
         {
-            if (node is not GroupNode group)
+            if (node.IsLeaf && depth > 0)
             {
-                bool isBytes = ((PrimitiveNode)node).PhysicalType == PhysicalType.ByteArray;
-                return new LeafNode(name, level, columns++, IsText: isBytes && node.ConvertedType != ConvertedType.Decimal);
+                return new LeafNode(name, level, columns++, repeats, node.Type);
             }
 
             if (depth > MaxDepth)
@@ -47,57 +50,51 @@ internal abstract record ParquetNode(string Name, short Level)
                 throw new InvalidDataException($"Its schema is nested more than {MaxDepth} levels deep, which is the limit.");
             }
 
-            Node[] nodes = group.Fields;
-            ParquetNode[] fields = Array.ConvertAll(
-                nodes,
-                field => Field(field, level, repeats, depth + 1) with { FieldId = field.FieldId }
-            );
-            bool repeatsOne = nodes is [{ Repetition: Repetition.Repeated }];
-            bool wrapsRepeated = nodes is [GroupNode { FieldCount: 1 } only] && IsRepeated(only.Field(0));
-            Array.ForEach(nodes, field => field.Dispose());
-            return (repeatsOne ? group.ConvertedType : ConvertedType.None, fields) switch
+            int first = next;
+            var fields = new ParquetNode[node.Children <= schema.Count - first ? node.Children : throw NoTree()];
+            for (int i = 0; i < fields.Length; i++)
             {
-                (
-                    ConvertedType.Map
-                        or ConvertedType.MapKeyValue,
-                    [ListNode { Item: StructNode { Fields: [var key, var value] } entry } list]
-                ) => list with
+                fields[i] = Field(Take(), level, repeats, depth + 1);
+            }
+
+            bool repeatsOne = depth > 0 && fields.Length == 1 && schema[first].Repetition == FieldRepetition.Repeated;
+            bool wrapsRepeated = repeatsOne && schema[first].Children == 1 && schema[first + 1].Repetition == FieldRepetition.Repeated;
+            return (repeatsOne ? node.Type.Annotation : Annotation.None, fields) switch
+            {
+                (Annotation.Map, [ListNode { Item: StructNode { Fields: [var key, var value] } entry } list]) => list with
                 {
                     Name = name,
                     Item = entry with { Fields = [key with { Name = "Key" }, value with { Name = "Value" }] },
                 },
-                (ConvertedType.List or ConvertedType.Map, [ListNode { Item: StructNode { Fields: [var item] } } list])
+                (Annotation.List or Annotation.Map, [ListNode { Item: StructNode { Fields: [var item] } } list])
                     when list.Name != "array" && list.Name != name + "_tuple" && !wrapsRepeated => list with
                 {
                     Name = name,
                     Item = item,
                 },
-                (ConvertedType.List, [ListNode list]) => list with { Name = name },
+                (Annotation.List, [ListNode list]) => list with { Name = name },
                 _ => new StructNode(name, level, fields),
             };
         }
     }
 
-    private static bool IsRepeated(Node node)
-    {
-        using (node)
-        {
-            return node.Repetition == Repetition.Repeated;
-        }
-    }
+    private static InvalidDataException NoTree() => new("The fields of its schema do not form a tree.");
 }
 
-internal sealed record LeafNode(string Name, short Level, int Column, bool IsText) : ParquetNode(Name, Level)
+/// <summary>A column. Its greatest repetition level is <paramref name="Repeats"/>.</summary>
+internal sealed record LeafNode(string Name, short Level, int Column, short Repeats, ColumnType Type) : ParquetNode(Name, Level)
 {
     /// <summary>Whether its times are known to be UTC, which an INT96 column cannot say itself.</summary>
     public bool IsInstant { get; init; }
 
-    public override IEnumerable<int> Columns => [Column];
+    public bool IsText => Type.Stored == StoredType.ByteArray && Type.Annotation != Annotation.Decimal;
+
+    public override IEnumerable<LeafNode> Leaves => [this];
 }
 
 internal sealed record StructNode(string Name, short Level, ParquetNode[] Fields) : ParquetNode(Name, Level)
 {
-    public override IEnumerable<int> Columns => Fields.SelectMany(node => node.Columns);
+    public override IEnumerable<LeafNode> Leaves => Fields.SelectMany(node => node.Leaves);
 
     public string[] Names => Array.ConvertAll(Fields, node => node.Name);
 }
@@ -107,5 +104,5 @@ internal sealed record StructNode(string Name, short Level, ParquetNode[] Fields
 /// </summary>
 internal sealed record ListNode(string Name, short Level, short Repeats, ParquetNode Item) : ParquetNode(Name, Level)
 {
-    public override IEnumerable<int> Columns => Item.Columns;
+    public override IEnumerable<LeafNode> Leaves => Item.Leaves;
 }

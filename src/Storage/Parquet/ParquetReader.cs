@@ -3,7 +3,10 @@ using DryadNet.Vertex;
 
 namespace DryadNet.Storage.Parquet;
 
-/// <summary>Reads the requested columns of a range of row groups. A batch is the rows of a window that every column has filled.</summary>
+/// <summary>
+/// Reads the requested columns of a piece. It goes through the ranges of rows that the filter leaves, in batches that end wherever a column
+/// needs them to, such as at the end of a page. Values are decoded when they are asked for.
+/// </summary>
 internal sealed class ParquetReader : PieceReader
 {
     private const int BatchBytes = 8 << 20;
@@ -12,139 +15,175 @@ internal sealed class ParquetReader : PieceReader
     private readonly ParquetFile _file;
     private readonly RowGroupFilter _filter;
     private readonly VertexContext _context;
-    private readonly TextArena _folderTexts = new();
-    private readonly List<(ParquetColumn Column, Member Member, string Name)> _decoded = [];
-    private readonly object[] _columns;
+    private readonly RecordMap _map;
+    private readonly int[] _fields;
+    private readonly List<ParquetColumn> _columns = [];
+    private readonly List<RowRange> _ranges = [];
     private readonly long[] _deleted;
-    private readonly int _firstGroup;
     private readonly int _endGroup;
-    private RowGroupColumns? _group;
+    private readonly long _firstRow;
+    private readonly long _endRow;
+    private RowGroupFooter? _group;
+    private Selection? _all;
+    private DryadException? _failure;
     private int _nextGroup;
-    private long _groupRows;
-    private long _rowsLeft;
-    private long _rowsBefore;
+    private int _nextRange;
+    private int _nextDeleted;
     private long _countedBytes;
-    private int _windowRows;
-    private int _first;
+
+    // The batch: its first row in the file, and its length.
+    private long _row;
     private int _rows;
 
     /// <summary>It disposes the file.</summary>
     public ParquetReader(ParquetFile file, ParquetPiece piece, RecordMap map, ScanRequest request, VertexContext context)
     {
-        (_file, _context, _rowsBefore) = (file, context, piece.RowsBefore ?? 0);
-        (_firstGroup, _nextGroup, _endGroup) = (piece.FirstGroup, piece.FirstGroup, Math.Min(piece.EndGroup, file.RowGroups));
-        _deleted = file.View?.DeletedRows() ?? [];
+        (_file, _context, _map, _fields) = (file, context, map, request.Fields);
+        (_nextGroup, _endGroup) = (piece.FirstGroup, Math.Min(piece.EndGroup, file.RowGroups));
+        (_firstRow, _endRow) = piece.RowsIn(file.Footer);
+        (_row, _deleted) = (_firstRow, file.View?.DeletedRows() ?? []);
         _filter = new RowGroupFilter(file, map, new FolderColumns(map, piece.File), request.Conditions);
-        _columns = Array.ConvertAll(
-            file.IsEmpty ? [] : request.Fields,
-            field =>
-            {
-                if (_filter.Nodes[field] is not { } node)
-                {
-                    return _filter.Folders.Column(field, _folderTexts);
-                }
-
-                var memory = new BatchMemory(Math.Max(BatchBytes / request.Fields.Length, LeastColumnBytes));
-                _decoded.Add((ParquetColumn.For(map.Members[field], node, memory), map.Members[field], node.Name));
-                return _decoded[^1].Column;
-            }
-        );
+        foreach (int field in file.IsEmpty ? [] : _fields)
+        {
+            _columns.Add(
+                _filter.Nodes[field] is { } node
+                    ? ParquetColumn.For(map.Members[field], node, file, Math.Max(BatchBytes / _fields.Length, LeastColumnBytes))
+                    : ParquetColumn.Constant(map.Members[field], _filter.Folders.Value(field))
+            );
+        }
     }
 
-    public override double Progress =>
-        (_nextGroup - _firstGroup - ((double)_rowsLeft / Math.Max(_groupRows, 1))) / Math.Max(_endGroup - _firstGroup, 1);
+    public override double Progress => (double)(_row - _firstRow) / Math.Max(_endRow - _firstRow, 1);
 
     public override int Read()
     {
-        while (ReadAny() > 0)
+        _context.Cancellation.ThrowIfCancellationRequested();
+        if (_failure is null)
         {
-            int next = Array.BinarySearch(_deleted, _rowsBefore);
-            int rows =
-                next >= 0 ? 1
-                : ~next < _deleted.Length ? (int)Math.Min(_rows, _deleted[~next] - _rowsBefore)
-                : _rows;
-            (_rowsLeft, _rows) = (_rowsLeft + _rows - rows, rows);
-            if (next < 0)
+            try
             {
-                break;
+                _row += _rows;
+                _rows = StartBatch();
+            }
+            catch (Exception e) when (ParquetFile.IsFailure(e))
+            {
+                throw _file.Unreadable(e);
             }
         }
 
-        return _rows;
+        CountBytes();
+        return _failure is null ? _rows : throw _failure;
     }
 
-    private int ReadAny()
+    public override ColumnVector<T> Vector<T>(int index, Selection rows)
     {
-        _context.Cancellation.ThrowIfCancellationRequested();
-        (_rowsBefore, _first) = (_rowsBefore + _rows, _first + _rows);
+        var column = (ParquetColumn<T>)_columns[index];
         try
         {
-            if (_first == _windowRows)
-            {
-                (_first, _windowRows) = (0, _rowsLeft == 0 && !NextGroup() ? 0 : (int)Math.Min(_rowsLeft, BatchColumn.Rows));
-            }
-
-            _rows = _windowRows == 0 ? 0 : FillColumns();
+            int selected = rows.Count;
+            ColumnVector<T> vector = selected == 0 ? default : column.Vector(rows);
+            _failure = rows.Count < selected ? Misfit(index) : _failure;
+            return vector;
         }
         catch (Exception e) when (ParquetFile.IsFailure(e))
         {
-            throw _file.Unreadable(e);
+            // No rows come from a damaged page. The next Read reports it, where a file that has changed meanwhile is told apart.
+            _failure = _file.Unreadable(e);
+            rows.EndBefore(0);
+            return default;
         }
-
-        _rowsLeft -= _rows;
-        _context.BytesRead += _file.BytesRead - _countedBytes;
-        _countedBytes = _file.BytesRead;
-        return _rows;
     }
 
-    public override ReadOnlySpan<T> Column<T>(int index) => BatchColumn.Values<T>(_columns[index], _first + _rows)[_first..];
+    public override ReadOnlySpan<T> Column<T>(int index)
+    {
+        (_all ??= new Selection()).SelectAll(_failure is null ? _rows : 0);
+        ColumnVector<T> vector = Vector<T>(index, _all);
+        return _failure is null ? ((ParquetColumn<T>)_columns[index]).Expand(vector, _rows, _row) : throw _failure;
+    }
 
-    public override long Position(int row) => _rowsBefore + row + 1;
+    public override long Position(int row) => _row + row + 1;
 
     public override string Locate(int row) => $"{_file.Uri}, row {Position(row)}";
 
     public override void Dispose()
     {
-        _group?.Dispose();
+        CountBytes();
+        _columns.ForEach(column => column.Dispose());
         _file.Dispose();
-        _decoded.ForEach(each => each.Column.Dispose());
-        _folderTexts.Dispose();
     }
 
-    private int FillColumns()
+    private void CountBytes()
     {
-        int end = _windowRows;
-        foreach ((ParquetColumn column, Member member, string name) in _decoded)
+        _context.BytesRead += _file.BytesRead - _countedBytes;
+        _countedBytes = _file.BytesRead;
+    }
+
+    private DryadException Misfit(int index)
+    {
+        (int row, Exception cause) = _columns[index].Misfit!.Value;
+        return new DryadException(
+            $"The column '{_filter.Nodes[_fields[index]]!.Name}' of '{_file.Uri}' cannot fill the member {_map.Members[_fields[index]]} "
+                + $"in row {Position(row)}. {cause.Message}",
+            cause
+        );
+    }
+
+    private int StartBatch()
+    {
+        int rows = (int)Math.Min(NextRows(), Selection.MostRows);
+        for (int index = 0; index < _columns.Count && rows > 0; index++)
         {
-            column.Reach(_first, _windowRows);
-            end =
-                column.Filled > _first
-                    ? Math.Min(end, column.Filled)
-                    : throw new DryadException(
-                        $"The column '{name}' of '{_file.Uri}' cannot fill the member {member} in row {Position(0)}. {column.Misfit!.Message}",
-                        column.Misfit
-                    );
+            rows = _columns[index].Start(_row - _group!.FirstRow, rows);
+            _failure = rows == 0 ? Misfit(index) : null;
         }
 
-        return end - _first;
+        return rows;
+    }
+
+    /// <summary>Moves to the next row that is wanted, and returns how many are wanted from there on without a gap.</summary>
+    private long NextRows()
+    {
+        while (_nextRange < _ranges.Count || NextGroup())
+        {
+            long end = _group!.FirstRow + _ranges[_nextRange].End;
+            _row = Math.Max(_row, _group.FirstRow + _ranges[_nextRange].First);
+            for (; _nextDeleted < _deleted.Length && _deleted[_nextDeleted] <= _row && _row < end; _nextDeleted++)
+            {
+                _row += _deleted[_nextDeleted] == _row ? 1 : 0;
+            }
+
+            if (_row < end)
+            {
+                return Math.Min(end, _nextDeleted < _deleted.Length ? _deleted[_nextDeleted] : end) - _row;
+            }
+
+            _nextRange++;
+        }
+
+        return 0;
     }
 
     private bool NextGroup()
     {
-        while (_nextGroup < _endGroup)
+        _ranges.Clear();
+        for (_nextRange = 0; _nextGroup < _endGroup && _ranges.Count == 0; _nextGroup++)
         {
-            _group?.Dispose();
-            _group = new RowGroupColumns(_file, _nextGroup++);
-            if (_filter.MayMatch(_group.MetaData))
-            {
-                _groupRows = _rowsLeft = _group.MetaData.NumRows;
-                _decoded.ForEach(each => each.Column.Open(_group));
-                return true;
-            }
-
-            _rowsBefore += _group.MetaData.NumRows;
+            _context.Cancellation.ThrowIfCancellationRequested();
+            _group = _file.Footer.RowGroups[_nextGroup];
+            _filter.FindRows(_group, Math.Max(_firstRow - _group.FirstRow, 0), Math.Min(_endRow - _group.FirstRow, _group.Rows), _ranges);
         }
 
-        return false;
+        if (_ranges.Count == 0)
+        {
+            return false;
+        }
+
+        _group!.CheckRows();
+        foreach (ParquetColumn column in _columns)
+        {
+            column.Open(_group);
+        }
+
+        return true;
     }
 }

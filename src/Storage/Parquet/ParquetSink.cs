@@ -1,6 +1,5 @@
 using DryadNet.Storage.Mapping;
 using DryadNet.Vertex;
-using ParquetSharp;
 
 namespace DryadNet.Storage.Parquet;
 
@@ -35,7 +34,7 @@ internal sealed record ParquetSink : FileSink
     public override StoredColumn[] ColumnsOf(InputFile part, long rows)
     {
         using var file = new ParquetFile(part);
-        return Array.ConvertAll(file.Root.Fields, node => new StoredColumn(node.Name, KindOf(node, file)));
+        return Array.ConvertAll(file.Root.Fields, node => new StoredColumn(node.Name, KindOf(node)));
     }
 
     public override void Merge(IReadOnlyList<InputFile> parts, Stream output, VertexContext context)
@@ -51,21 +50,19 @@ internal sealed record ParquetSink : FileSink
     }
 
     /// <summary>Null for text and structs, which members of several kinds are written as.</summary>
-    private static string? KindOf(ParquetNode node, ParquetFile file)
+    private static string? KindOf(ParquetNode node)
     {
         if (node is not LeafNode leaf)
         {
             return node is ListNode ? StoredColumn.KindOf(typeof(Array)) : null;
         }
 
-        ColumnDescriptor column = file.Schema.Column(leaf.Column);
-        using LogicalType logical = ParquetFile.LogicalTypeOf(column);
-        Type? like = (column.PhysicalType, logical) switch
+        Type? like = (leaf.Type.Stored, leaf.Type.Annotation) switch
         {
-            (PhysicalType.Boolean, _) => typeof(bool),
-            (_, TimestampLogicalType or DateLogicalType) => typeof(DateTime),
-            (_, TimeLogicalType) => typeof(TimeOnly),
-            (PhysicalType.ByteArray, _) or (_, UuidLogicalType) => null,
+            (StoredType.Boolean, _) => typeof(bool),
+            (_, Annotation.Timestamp or Annotation.Date) => typeof(DateTime),
+            (_, Annotation.Time) => typeof(TimeOnly),
+            (StoredType.ByteArray, _) or (_, Annotation.Uuid) => null,
             _ => typeof(double),
         };
         return like is null ? null : StoredColumn.KindOf(like);

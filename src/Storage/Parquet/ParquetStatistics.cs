@@ -1,6 +1,5 @@
 using DryadNet.Storage.Mapping;
 using DryadNet.Vertex;
-using ParquetSharp;
 
 namespace DryadNet.Storage.Parquet;
 
@@ -10,8 +9,8 @@ internal sealed class ParquetStatistics(RecordMap map, int[] fields)
     private const int MostFooters = 8;
 
     private readonly (double Least, double Greatest)?[] _bounds = new (double, double)?[fields.Length];
-    private readonly long?[] _nulls = new long?[fields.Length];
-    private long _rows;
+    private readonly double?[] _nulls = new double?[fields.Length];
+    private double _rows;
 
     public SourceStatistics Of(IReadOnlyList<FilePiece> pieces, Func<InputFile, ParquetView?> viewOf, VertexContext context)
     {
@@ -20,15 +19,18 @@ internal sealed class ParquetStatistics(RecordMap map, int[] fields)
         {
             context.Cancellation.ThrowIfCancellationRequested();
             using var open = new ParquetFile(file.Key, view: viewOf(file.Key));
-            ParquetNode?[] nodes = new RowGroupFilter(open, map, new FolderColumns(map, file.Key), []).Nodes;
-            foreach (ParquetPiece piece in file.Cast<ParquetPiece>())
+            var filter = new RowGroupFilter(open, map, new FolderColumns(map, file.Key), []);
+            try
             {
-                bytes += piece.Bytes;
-                for (int index = piece.FirstGroup; index < Math.Min(piece.EndGroup, open.RowGroups); index++)
+                foreach (ParquetPiece piece in file.Cast<ParquetPiece>())
                 {
-                    using RowGroupReader reader = open.Reader.RowGroup(index);
-                    Add(open, nodes, reader.MetaData);
+                    bytes += piece.Bytes;
+                    Add(filter, open.Footer, piece);
                 }
+            }
+            catch (Exception e) when (ParquetFile.IsFailure(e))
+            {
+                throw open.Unreadable(e);
             }
         }
 
@@ -38,36 +40,37 @@ internal sealed class ParquetStatistics(RecordMap map, int[] fields)
         );
     }
 
-    private static (double? Least, double? Greatest) BoundsOf<T>(ParquetFile file, LeafNode leaf, Statistics statistics) =>
-        RowGroupFilter.BoundsOf<T>(file, leaf, statistics) is var (least, greatest)
-            ? (FieldStatistics.AsNumber(least), FieldStatistics.AsNumber(greatest))
-            : default;
-
-    private void Add(ParquetFile file, ParquetNode?[] nodes, RowGroupMetaData group)
+    private void Add(RowGroupFilter filter, FileFooter footer, ParquetPiece piece)
     {
-        _rows += group.NumRows;
+        (long first, long end) = piece.RowsIn(footer);
+        for (int index = piece.FirstGroup; index < Math.Min(piece.EndGroup, footer.RowGroups.Count); index++)
+        {
+            RowGroupFooter group = footer.RowGroups[index];
+            if (Math.Min(end, group.FirstRow + group.Rows) - Math.Max(first, group.FirstRow) is > 0 and long rows)
+            {
+                Add(filter, group, rows);
+            }
+        }
+    }
+
+    private void Add(RowGroupFilter filter, RowGroupFooter group, double rows)
+    {
+        _rows += rows;
         for (int i = 0; i < fields.Length; i++)
         {
-            if (nodes[fields[i]] is not LeafNode leaf)
+            if (filter.ColumnOf(fields[i]) is not { } column)
             {
                 continue;
             }
 
-            using ColumnChunkMetaData chunk = group.GetColumnChunkMetaData(leaf.Column);
-            using Statistics? statistics = chunk.IsStatsSet ? chunk.Statistics : null;
+            ColumnChunk chunk = group.Column(column.Leaf.Column);
             Type type = map.Members[fields[i]].ValueType;
-            _nulls[i] = statistics is null ? _nulls[i] : (_nulls[i] ?? 0) + statistics.NullCount;
-            if (statistics is { HasMinMax: true } && type.IsValueType && FieldStatistics.Covers(type))
+            _nulls[i] = chunk.NullCount is long nulls
+                ? (_nulls[i] ?? 0) + (Math.Clamp(nulls, 0, group.Rows) * rows / group.Rows)
+                : _nulls[i];
+            if (type.IsValueType && FieldStatistics.Covers(type) && column.Decode(chunk.Bounds) is var (least, greatest))
             {
-                (double? least, double? greatest) = Generics.Call<(double?, double?)>(
-                    typeof(ParquetStatistics),
-                    nameof(BoundsOf),
-                    [type],
-                    file,
-                    leaf,
-                    statistics
-                );
-                _bounds[i] = FieldStatistics.Widen(_bounds[i], least, greatest);
+                _bounds[i] = FieldStatistics.Widen(_bounds[i], FieldStatistics.AsNumber(least), FieldStatistics.AsNumber(greatest));
             }
         }
     }

@@ -23,6 +23,9 @@ internal sealed partial class TimeKinds
 
     public bool AreAllUnspecified => _runs is [] or [(DateTimeKind.Unspecified, _)];
 
+    /// <summary>The kind that all the values have, if there is one.</summary>
+    public DateTimeKind? OnlyKind => _runs.Count == 1 ? _runs[0].Kind : null;
+
     public static TimeKinds Parse(string runs)
     {
         var kinds = new TimeKinds();

@@ -1,56 +1,69 @@
 using System.Buffers.Binary;
 using System.Runtime.CompilerServices;
-using ParquetSharp;
-using ArrowUnit = Apache.Arrow.Types.TimeUnit;
 
 namespace DryadNet.Storage.Parquet;
 
 /// <summary>Reads Parquet's dates, times and durations, which reach further than those of .NET.</summary>
-internal static class Times
+internal static unsafe class Times
 {
     public const int UnixEpochDay = 719_162;
     private const int JulianUnixEpochDay = 2_440_588;
     private const int Days = 3_652_059;
     private const long UnixEpochTicks = UnixEpochDay * TimeSpan.TicksPerDay;
 
+    /// <summary>For every unit but nanoseconds.</summary>
+    public static long TicksIn(TimeResolution unit) =>
+        unit switch
+        {
+            TimeResolution.Seconds => TimeSpan.TicksPerSecond,
+            TimeResolution.Millis => TimeSpan.TicksPerMillisecond,
+            _ => TimeSpan.TicksPerMicrosecond,
+        };
+
     [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-    public static void Dates(ReadOnlySpan<int> from, Span<DateOnly> to)
+    public static void Dates(byte* stored, Span<DateOnly> dates)
     {
-        for (int i = 0; i < from.Length; i++)
+        var from = (int*)stored;
+        for (int i = 0; i < dates.Length; i++)
         {
             int day = from[i] + UnixEpochDay;
-            to[i] = (uint)day < Days ? DateOnly.FromDayNumber(day) : throw OutOfRange(from[i] is int.MaxValue or <= -int.MaxValue);
+            dates[i] = (uint)day < Days ? DateOnly.FromDayNumber(day) : throw OutOfRange(from[i] is int.MaxValue or <= -int.MaxValue);
         }
     }
 
-    public static DateTime Timestamp(long time, TimeUnit unit, DateTimeKind kind) =>
-        At(UnixEpochTicks + Ticks(time, unit), kind, isInfinite: time is long.MaxValue or <= -long.MaxValue);
+    public static StoredConversion<DateTime> Timestamps(TimeResolution unit, DateTimeKind kind) =>
+        [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+        (stored, times) =>
+        {
+            // Nanoseconds in 64 bits reach only from 1677 to 2262.
+            (bool isNanos, long ticks, DateTimeKind ownKind) = (unit == TimeResolution.Nanos, TicksIn(unit), kind);
+            (long least, long end) = (-UnixEpochTicks / ticks, ((Days * TimeSpan.TicksPerDay) - UnixEpochTicks) / ticks);
+            for (int i = 0; i < times.Length; i++)
+            {
+                long time = ((long*)stored)[i];
+                times[i] =
+                    isNanos ? new DateTime(UnixEpochTicks + TicksOfNanos(time), ownKind)
+                    : time >= least && time < end ? new DateTime(UnixEpochTicks + (time * ticks), ownKind)
+                    : throw OutOfRange(time is long.MaxValue or <= -long.MaxValue);
+            }
+        };
 
-    public static DateTime Timestamp(Int96 time) =>
-        At(
-            (((Int128)time.C - JulianUnixEpochDay + UnixEpochDay) * TimeSpan.TicksPerDay)
-                + Ticks(unchecked((uint)time.A) | ((long)time.B << 32), TimeUnit.Nanos),
-            DateTimeKind.Unspecified,
-            isInfinite: false
-        );
+    /// <summary>From the two parts of an INT96.</summary>
+    public static DateTime Timestamp(int julianDay, long nanos, DateTimeKind kind) =>
+        Math.BigMul((long)julianDay - JulianUnixEpochDay + UnixEpochDay, TimeSpan.TicksPerDay) + TicksOfNanos(nanos) is var ticks
+        && (UInt128)ticks < Days * TimeSpan.TicksPerDay
+            ? new DateTime((long)ticks, kind)
+            : throw OutOfRange(isInfinite: false);
 
-    public static TimeOnly OfDay(long time, TimeUnit unit) =>
-        Ticks(time, unit) is var ticks && ticks >= 0 && ticks < TimeSpan.TicksPerDay
+    public static TimeOnly OfDay(long time, TimeResolution unit) =>
+        (unit == TimeResolution.Nanos ? TicksOfNanos(time) : Math.BigMul(time, TicksIn(unit))) is var ticks
+        && ticks >= 0
+        && ticks < TimeSpan.TicksPerDay
             ? new TimeOnly((long)ticks)
             : throw new OverflowException("It holds a time of day that is not from 00:00 to before 24:00.");
 
-    public static TimeSpan Duration(long count, ArrowUnit unit) =>
-        new(
-            checked(
-                unit switch
-                {
-                    ArrowUnit.Second => count * TimeSpan.TicksPerSecond,
-                    ArrowUnit.Millisecond => count * TimeSpan.TicksPerMillisecond,
-                    ArrowUnit.Microsecond => count * TimeSpan.TicksPerMicrosecond,
-                    _ => count / TimeSpan.NanosecondsPerTick,
-                }
-            )
-        );
+    public static TimeSpan Duration(long count, TimeResolution unit) =>
+        new(unit == TimeResolution.Nanos ? count / TimeSpan.NanosecondsPerTick : checked(count * TicksIn(unit)));
 
     /// <summary>From months, days and milliseconds.</summary>
     public static TimeSpan Interval(ReadOnlySpan<byte> bytes) =>
@@ -59,16 +72,8 @@ internal static class Times
                 + TimeSpan.FromMilliseconds(BinaryPrimitives.ReadUInt32LittleEndian(bytes[8..]))
             : throw new OverflowException("It holds an interval with months, which have no fixed length; make the member a byte[].");
 
-    private static Int128 Ticks(long time, TimeUnit unit) =>
-        unit switch
-        {
-            TimeUnit.Millis => Math.BigMul(time, TimeSpan.TicksPerMillisecond),
-            TimeUnit.Micros => Math.BigMul(time, TimeSpan.TicksPerMicrosecond),
-            _ => (time / TimeSpan.NanosecondsPerTick) - (time % TimeSpan.NanosecondsPerTick < 0 ? 1 : 0),
-        };
-
-    private static DateTime At(Int128 ticks, DateTimeKind kind, bool isInfinite) =>
-        (UInt128)ticks < Days * TimeSpan.TicksPerDay ? new DateTime((long)ticks, kind) : throw OutOfRange(isInfinite);
+    private static long TicksOfNanos(long nanos) =>
+        (nanos / TimeSpan.NanosecondsPerTick) - (nanos % TimeSpan.NanosecondsPerTick < 0 ? 1 : 0);
 
     private static OverflowException OutOfRange(bool isInfinite) =>
         new(

@@ -221,17 +221,27 @@ public sealed class ParquetForeignTests : IDisposable
         var source = new ParquetSource<T>(path);
         using var job = new StorageJob();
         using SplitReader reader = source.Open(job.List(source).Single(), StorageJob.Everything(source), job.Attempt());
-        int delivered = 0;
+        (int delivered, var selection) = (0, new Vertex.Selection());
         Scans.Refuses(
             () =>
             {
-                for (int rows; (rows = reader.Read()) > 0; delivered += rows) { }
+                for (int rows; (rows = reader.Read()) > 0; delivered += selection.Count)
+                {
+                    selection.SelectAll(rows);
+                    foreach ((int index, ParameterExpression field) in source.Schema().Shape.Parameters.Index())
+                    {
+                        Vertex.Generics.Call<object>(typeof(ParquetForeignTests), nameof(Decode), [field.Type], reader, index, selection);
+                    }
+                }
+
                 return delivered;
             },
             $"in row {bad}."
         );
         Assert.Equal(bad - 1, delivered);
     }
+
+    private static void Decode<T>(SplitReader reader, int index, Vertex.Selection rows) => reader.Vector<T>(index, rows);
 
     private static string PathOf(string name) =>
         Path.Combine(TestEnvironment.RepositoryRoot, "tests", "Storage", "Fixtures", "parquet", name);

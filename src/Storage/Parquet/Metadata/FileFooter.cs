@@ -22,6 +22,7 @@ internal sealed unsafe class FileFooter
             }
         }
 
+        Root = ParquetNode.Of(_schema);
         Leaves = [.. _schema.Skip(1).Where(element => element.IsLeaf)];
         long rows = 0;
         foreach (RowGroupFooter group in _rowGroups)
@@ -51,6 +52,8 @@ internal sealed unsafe class FileFooter
     public string CreatedBy { get; private set; } = "";
 
     public IReadOnlyList<SchemaElement> Schema => _schema;
+
+    public StructNode Root { get; }
 
     /// <summary>The schema's columns, in the order of each row group's chunks.</summary>
     public SchemaElement[] Leaves { get; }

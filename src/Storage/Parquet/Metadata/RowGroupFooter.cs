@@ -58,6 +58,19 @@ internal sealed class RowGroupFooter
     /// <summary>The ColumnChunk struct of a column, as it is stored.</summary>
     public ReadOnlyMemory<byte> ColumnBytes(int column) => _footer.Bytes.AsMemory(_starts[column].._starts[column + 1]);
 
+    /// <summary>A query that only counts reads no page, so this compares the count of rows with the first column's count of values.</summary>
+    public void CheckRows()
+    {
+        if (
+            _footer.Root.Leaves.FirstOrDefault() is { } leaf
+            && Column(0).Values is var values
+            && (leaf.Repeats > 0 ? values < Rows : values != Rows)
+        )
+        {
+            throw new InvalidDataException($"A row group should have {Rows} rows, and its first column has {values} values.");
+        }
+    }
+
     /// <summary>Threads that race here parse a chunk twice, which does no harm.</summary>
     public ColumnChunk Column(int column) =>
         (_chunks ??= new ColumnChunk?[ColumnCount])[column] ??= new ColumnChunk(ColumnBytes(column), _footer.Leaves[column]);

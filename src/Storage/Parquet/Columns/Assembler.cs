@@ -15,12 +15,15 @@ internal abstract class Assembler
 
     public interface ILeaf
     {
-        short Definition { get; }
+        int Definition { get; }
 
         /// <summary>Zero at the end of the column.</summary>
-        short Repetition { get; }
+        int Repetition { get; }
 
         void SkipNull();
+
+        /// <summary>Moves from the start of one row of the row group to the start of a later one.</summary>
+        void SkipRows(long row, long toRow);
     }
 
     public static Assembler<T> For<T>(ParquetNode node, RowGroupColumns columns, BatchMemory memory)
@@ -32,11 +35,11 @@ internal abstract class Assembler
         {
             _ when value != typeof(T) && !(node is LeafNode { IsText: true } && Types.IsScalar(value)) => New(typeof(Optional<>), [value]),
             _ when standIn is not null => New(typeof(Replaced<,>), [value, standIn.Stored], standIn),
-            LeafNode leaf => new LeafAssembler<T>(leaf, columns, memory, columns.Decoder<T>(leaf, memory)),
-            ListNode when item is not null => New(typeof(Collection<,>), [value, item]),
-            StructNode when item is null && !Types.IsScalar(value) => New(typeof(Struct<>), [value]),
+            LeafNode leaf => columns.Open<T>(leaf, memory),
+            ListNode when item is not null && node.Leaves.Any() => New(typeof(Collection<,>), [value, item]),
+            StructNode when item is null && !Types.IsScalar(value) && value != typeof(Utf8Text) => New(typeof(Struct<>), [value]),
             _ => throw new InvalidCastException(
-                $"'{node.Name}' is {(node is ListNode ? "a list or a map" : "a struct")}, not {Types.Name(typeof(T))}."
+                $"'{node.Name}' is {(node is ListNode ? "a list or a map" : "a struct")}, not {Types.Name(value == typeof(Utf8Text) ? typeof(string) : typeof(T))}."
             ),
         };
 
@@ -161,7 +164,7 @@ internal abstract class Assembler
                 node = (node as ListNode)?.Item ?? ((StructNode)node).Fields.First(field => field.Columns.Any());
             }
 
-            _leaf = new((LeafNode)node, columns, memory, columns.LevelsOnly<byte>((LeafNode)node, memory));
+            _leaf = columns.Open<byte>((LeafNode)node, memory);
             Leaves = [_leaf];
         }
 
