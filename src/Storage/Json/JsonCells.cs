@@ -1,6 +1,7 @@
 using System.Buffers;
 using System.Globalization;
 using System.Reflection;
+using System.Runtime.CompilerServices;
 using System.Text.Encodings.Web;
 using System.Text.Json;
 using System.Text.Json.Serialization;
@@ -100,6 +101,7 @@ internal static class JsonCells
         private readonly JsonTypeInfo _info = field.Property.Options.GetTypeInfo(field.Member.Type);
         private readonly Member? _neverNull = field.RefusesNull ? field.Member : null;
 
+        [MethodImpl(MethodImplOptions.AggressiveOptimization)]
         public override void Write(in T row, ArrayBufferWriter<byte> buffer, Utf8JsonWriter json)
         {
             TValue value = _member.Read(in row);

@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using System.Text.Json;
 using System.Text.Json.Serialization.Metadata;
 using DryadNet.Storage.Mapping;
@@ -196,6 +197,7 @@ internal sealed class JsonLinesReader : PieceReader
         }
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     private void ParseObject(ReadOnlySpan<byte> text, JsonMembers members)
     {
         members.Match(text);
@@ -229,6 +231,7 @@ internal sealed class JsonLinesReader : PieceReader
         }
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private void Take(int field, ReadOnlySpan<byte> value)
     {
         if (_isUsed[field])

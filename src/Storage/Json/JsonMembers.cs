@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Text;
 using System.Text.Json.Serialization;
@@ -38,6 +39,7 @@ internal sealed class JsonMembers(JsonContract contract, JsonScope scope)
     public JsonShape ShapeOf(int field) => _shapes[field] ??= scope.ShapeOf(_fields[field]);
 
     /// <summary>Reads an object, and throws if anything follows it.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public void Match(ReadOnlySpan<byte> json)
     {
         if (!_properties.Read(json))
@@ -87,6 +89,7 @@ internal sealed class JsonMembers(JsonContract contract, JsonScope scope)
     }
 
     /// <summary>What a field gets from its property's value. Throws for a null that it cannot take.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public Content ContentOf(int field, ReadOnlySpan<byte> value) =>
         value[0] is (byte)'n' or (byte)'"' && ShapeOf(field).IsNull(value) ? ContentOfNull(field, value) : Content.Value;
 
@@ -136,6 +139,7 @@ internal sealed class JsonMembers(JsonContract contract, JsonScope scope)
 
     private bool IsInFile(int field) => _rules[field].IsInFile = _rules[field].IsInFile || scope.FileHas(_fields[field]);
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private Name NameAt(int place, ReadOnlySpan<byte> quoted, bool isEscaped)
     {
         ReadOnlySpan<byte> utf8 = isEscaped ? scope.Text(quoted) : quoted[1..^1];

@@ -83,6 +83,7 @@ internal sealed class JsonProperties(JsonReaderOptions syntax)
         : json[at..].StartsWith("false"u8) ? at + "false".Length
         : Unusual;
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     private bool TryReadPlain(ReadOnlySpan<byte> json)
     {
         if (json.Length is < Width or >= Unusual || json[0] != '{')

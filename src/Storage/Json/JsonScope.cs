@@ -1,4 +1,5 @@
 using System.Buffers;
+using System.Runtime.CompilerServices;
 using System.Text.Json;
 using System.Text.Json.Serialization.Metadata;
 using DryadNet.Storage.Mapping;
@@ -49,6 +50,7 @@ internal sealed class JsonScope(JsonSerializerOptions options, Func<JsonField, b
     public JsonShape ShapeOf(Type type) => _shapes.TryGetValue(type, out JsonShape? shape) ? shape : _shapes[type] = Create(type);
 
     /// <summary>The content of a string, or the text of a number, true or false. It is good until the next call.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public ReadOnlySpan<byte> Text(ReadOnlySpan<byte> json) =>
         json[0] != '"' ? json
         : MayHaveEscapes && json.Contains((byte)'\\') ? Unescape(json)

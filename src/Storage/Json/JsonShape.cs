@@ -1,4 +1,5 @@
 using System.Buffers;
+using System.Runtime.CompilerServices;
 using System.Text;
 using System.Text.Json;
 using System.Text.Json.Serialization.Metadata;
@@ -79,6 +80,7 @@ internal sealed class ScalarShape<T>(JsonTypeInfo<T> info, JsonScope scope) : Js
         json[0] == 'n'
         || (json[0] == '"' && NullTexts.Usual.ContainsTrimmed(scope.Text(json)) && !_parser.TryParse(scope.Text(json), out _));
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public T Read(ReadOnlySpan<byte> json)
     {
         if (json[0] is (byte)'{' or (byte)'[' or (byte)'n')
@@ -86,7 +88,8 @@ internal sealed class ScalarShape<T>(JsonTypeInfo<T> info, JsonScope scope) : Js
             throw JsonMisfit.WrongKind(json, typeof(T), "a single value");
         }
 
-        return _parser.TryParse(scope.Text(json), out T value) ? value : throw Misfit(Encoding.UTF8.GetString(scope.Text(json)));
+        ReadOnlySpan<byte> text = scope.Text(json);
+        return _parser.TryParse(text, out T value) ? value : throw Misfit(Encoding.UTF8.GetString(text));
     }
 
     public override bool Rewrite(ReadOnlySpan<byte> json, IBufferWriter<byte>? output)

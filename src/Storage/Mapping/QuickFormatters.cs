@@ -1,4 +1,5 @@
 using System.Globalization;
+using System.Runtime.CompilerServices;
 
 namespace DryadNet.Storage.Mapping;
 
@@ -85,6 +86,7 @@ internal static class QuickFormatters
         return text[length - 1] == '.' ? length - 1 : length;
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     private static int Scaled(ulong digits, int places, bool isNegative, Span<byte> text)
     {
         int count = 1;

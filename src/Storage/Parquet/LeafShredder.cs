@@ -50,6 +50,7 @@ internal sealed unsafe class LeafShredder<T, TStored> : Shredder<T>, Shredder.IL
         AddKinds(new ReadOnlySpan<T>(in value));
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public override void AddRows(ReadOnlySpan<T> rows)
     {
         int count = _values.Count;
@@ -77,6 +78,7 @@ internal sealed unsafe class LeafShredder<T, TStored> : Shredder<T>, Shredder.IL
 
     void ILeaf.AddNull(short definition, short repetition) => AddLevels(definition, repetition);
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public bool HardlyRepeats()
     {
         var hashes = new HashSet<ulong>(_values.Count);
@@ -136,6 +138,7 @@ internal sealed unsafe class LeafShredder<T, TStored> : Shredder<T>, Shredder.IL
         }
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     private void AddKinds(ReadOnlySpan<T> values)
     {
         for (int start = 0, end = 1; typeof(T) == typeof(DateTime) && start < values.Length; end++)

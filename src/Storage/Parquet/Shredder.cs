@@ -201,6 +201,7 @@ internal abstract class Shredder
 
         public override void Add(T value, short repetition) => _value.Add(_member.Read(in value), repetition);
 
+        [MethodImpl(MethodImplOptions.AggressiveOptimization)]
         public override void AddRows(ReadOnlySpan<T> rows)
         {
             _values = _values.Length < rows.Length ? new TValue[rows.Length] : _values;
