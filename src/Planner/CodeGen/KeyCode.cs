@@ -59,11 +59,26 @@ internal sealed class KeyCode(Scope scope, string origin)
             ? part
             : null;
 
-    public string Prefix(SortKey key, string value)
+    /// <summary>Code for the <see cref="Tie"/> of rows that have the same prefix for a key.</summary>
+    public static string TieOf(SortKey key, bool isLast, string prefix)
+    {
+        (Type type, string equal) = (key.Column.Type, isLast ? "Tie.None" : "Tie.NextKey");
+        Type plain = Nullable.GetUnderlyingType(type) ?? type;
+        prefix = key.Descending ? $"~{prefix}" : prefix;
+
+        // Null shares its prefix with the least value.
+        return type == typeof(Utf8Text) ? $"Utf8Order.TieOf({prefix}, {equal})"
+            : key.Comparer is not null || !HasPrefix(plain) ? "Tie.Compare"
+            : plain == typeof(decimal) ? $"SortPrefix.IsExactDecimal({prefix}) ? {equal} : Tie.Compare"
+            : plain != type ? $"{prefix} != 0 ? {equal} : Tie.Compare"
+            : equal;
+    }
+
+    public string Prefix(SortKey key, string value, string? offset = null)
     {
         Type type = key.Column.Type;
         string prefix =
-            type == typeof(Utf8Text) ? $"Utf8Order.Prefix({value})"
+            type == typeof(Utf8Text) ? $"Utf8Order.Prefix({value}{(offset is null ? "" : $", {offset}")})"
             : IsOrdinal(key) ? $"SortPrefix.OfOrdinal({value})"
             : type == typeof(string) && CulturePrefix.Supports(key.Comparer?.Value)
                 ? $"CulturePrefix.Of({value}, {(key.Comparer is null ? "null" : scope.Write(key.Comparer, origin))})"

@@ -170,12 +170,26 @@ internal sealed class OpsWriter(ClassWriter owner)
                 );
                 Method(
                     code,
+                    $"ulong Prefix(in {row.Type} row, int key, int offset)",
+                    scope =>
+                        code.Line(
+                            $"return {ByKey(keys, i => Keys(scope, node).Prefix(keys[i], $"row.{row.Field(keys[i].Column)}", "offset"))};"
+                        )
+                );
+                code.Line(
+                    $"public Tie TieOf(int key, ulong prefix) => {ByKey(keys, i => KeyCode.TieOf(keys[i], i == keys.Count - 1, "prefix"))};"
+                );
+                Method(
+                    code,
                     $"int Compare(in {row.Type} left, in {row.Type} right)",
                     scope =>
                         Keys(scope, node).ReturnOrder(keys, column => $"left.{row.Field(column)}", column => $"right.{row.Field(column)}")
                 );
             }
         );
+
+    private static string ByKey(IReadOnlyList<SortKey> keys, Func<int, string> code) =>
+        $"key switch {{ {string.Join(", ", keys.Select((_, i) => $"{(i < keys.Count - 1 ? i : "_")} => {code(i)}"))} }}";
 
     public string Joining(PartitionJoinNode join, RowLayout left, RowLayout right) =>
         Struct(

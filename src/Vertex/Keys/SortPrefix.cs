@@ -5,6 +5,8 @@ namespace DryadNet.Vertex;
 /// <summary>Numbers that order as keys do under their default comparers.</summary>
 internal static class SortPrefix
 {
+    private static ReadOnlySpan<int> Millionths => [1_000_000, 100_000, 10_000, 1000, 100, 10, 1];
+
     public static ulong Of(long key) => (ulong)key ^ (1UL << 63);
 
     public static ulong Of(ulong key) => key;
@@ -21,9 +23,23 @@ internal static class SortPrefix
 
     public static long Signed(double key) => (long)Of(key) ^ long.MinValue;
 
-    /// <summary>Millionths, cut off and clamped. Converting to double would not do: its rounding depends on the scale.</summary>
-    public static ulong Of(decimal key) =>
-        Of(Math.Abs(key) < 9e12m ? (long)(decimal.Round(key, 6, MidpointRounding.ToZero) * 1_000_000) : Math.Sign(key) * long.MaxValue);
+    /// <summary>
+    /// Twice its millionths, or the odd number between two of those if it lies between or is too large. Converting to double would not do:
+    /// its rounding depends on the scale.
+    /// </summary>
+    public static ulong Of(decimal key)
+    {
+        Span<int> bits = [0, 0, 0, 0];
+        decimal.GetBits(key, bits);
+        long size =
+            bits[2] == 0 && (uint)bits[1] < 1 << 8 && key.Scale < Millionths.Length
+                ? 2 * (((long)bits[1] << 32) | (uint)bits[0]) * Millionths[key.Scale]
+                : HalfMillionths(Math.Abs(key));
+        return Of(bits[3] < 0 ? -size : size);
+    }
+
+    /// <summary>Whether only one decimal has this prefix.</summary>
+    public static bool IsExactDecimal(ulong prefix) => prefix % 2 == 0;
 
     public static ulong Of(DateTime key) => (ulong)key.Ticks;
 
@@ -71,5 +87,11 @@ internal static class SortPrefix
         }
 
         return prefix;
+    }
+
+    private static long HalfMillionths(decimal size)
+    {
+        decimal cut = decimal.Round(size, 6, MidpointRounding.ToZero);
+        return size < 4e12m ? (2 * (long)(cut * 1_000_000)) + (cut == size ? 0 : 1) : long.MaxValue;
     }
 }

@@ -56,6 +56,10 @@ internal sealed class SortedBuffer<T> : IDisposable
 
         public ulong Prefix(in Cell<(ulong Rank, T Value)> row) => row.Value.Rank;
 
+        public ulong Prefix(in Cell<(ulong Rank, T Value)> row, int key, int offset) => row.Value.Rank;
+
+        public Tie TieOf(int key, ulong prefix) => Tie.Compare;
+
         public int Compare(in Cell<(ulong Rank, T Value)> left, in Cell<(ulong Rank, T Value)> right) =>
             left.Value.Rank.CompareTo(right.Value.Rank) is not 0 and int order
                 ? order

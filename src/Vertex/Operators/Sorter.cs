@@ -3,7 +3,7 @@ using System.Runtime.CompilerServices;
 namespace DryadNet.Vertex;
 
 /// <summary>
-/// A stable external sort. Rows stay where they are while their key prefixes are radix-sorted and ties are merge-sorted; what does not
+/// A stable external sort. Rows stay where they are while their key prefixes are radix-sorted, and then those of ties. What does not
 /// fit in memory becomes sorted runs, which are merged. With a limit, only the first rows are kept as the input goes by.
 /// </summary>
 internal sealed class Sorter<T, TOps>(StageProgram program, TOps ops, long limit, int step, Action<ReadOnlySpan<T>> next)
@@ -13,6 +13,10 @@ internal sealed class Sorter<T, TOps>(StageProgram program, TOps ops, long limit
     where TOps : struct, IOrdering<T>
 {
     private const int PrefetchDistance = 12;
+    private const int MostComparedAtOnce = 3;
+
+    // Each further prefix of a text is a level of recursion.
+    private const int MostPrefixOffset = 256;
 
     private readonly List<List<Extent>> _runs = [];
     private readonly Outlet<T> _outlet = new(program, next);
@@ -136,20 +140,54 @@ internal sealed class Sorter<T, TOps>(StageProgram program, TOps ops, long limit
         }
 
         PrefixSort.Sort(entries, spare);
-        for (int start = 0, end; !_ops.PrefixDecides && start < entries.Length; start = end)
+        if (!_ops.PrefixDecides)
         {
-            for (end = start + 1; end < entries.Length && entries[end].Prefix == entries[start].Prefix;)
+            SortTies(entries, spare, key: 0, offset: 0);
+        }
+
+        return entries;
+    }
+
+    /// <summary>Sorts each run of equal prefixes, by further prefixes where the keys allow it.</summary>
+    private void SortTies(Span<SortEntry> entries, Span<SortEntry> spare, int key, int offset)
+    {
+        for (int start = 0, end; start < entries.Length; start = end)
+        {
+            ulong prefix = entries[start].Prefix;
+            for (end = start + 1; end < entries.Length && entries[end].Prefix == prefix; )
             {
                 end++;
             }
 
-            if (end - start > 1)
+            Tie tie = end - start > 1 ? _ops.TieOf(key, prefix) : Tie.None;
+            if (tie == Tie.None)
             {
-                MergeSort(entries[start..end], spare);
+                continue;
+            }
+
+            Span<SortEntry> run = entries[start..end];
+            if (tie == Tie.Compare || run.Length <= MostComparedAtOnce || offset > MostPrefixOffset)
+            {
+                MergeSort(run, spare);
+            }
+            else
+            {
+                SortBy(run, spare, tie == Tie.NextKey ? key + 1 : key, tie == Tie.NextKey ? 0 : offset + Utf8Order.PrefixBytes);
             }
         }
+    }
 
-        return entries;
+    private void SortBy(Span<SortEntry> entries, Span<SortEntry> spare, int key, int offset)
+    {
+        program.Pulse();
+        RowList<T> rows = _rows;
+        foreach (ref SortEntry entry in entries)
+        {
+            entry.Prefix = _ops.Prefix(in rows[entry.Index], key, offset);
+        }
+
+        PrefixSort.Sort(entries, spare);
+        SortTies(entries, spare, key, offset);
     }
 
     private void MergeSort(Span<SortEntry> entries, Span<SortEntry> spare)
