@@ -30,7 +30,7 @@ internal static class Compression
 
     /// <summary>The content of a file, given its stored bytes. Disposing it disposes them.</summary>
     public static Stream Decompress(InputStream stored, string path) =>
-        Of(path) == CompressionKind.None ? stored : new Decompressor(stored, Of(path));
+        Of(path) == CompressionKind.None ? stored : ReadAhead.Of(new Decompressor(stored, Of(path)), StageProgram.Current?.Context.Job);
 
     /// <summary>Disposing the result ends the compressed stream and leaves the output open.</summary>
     public static Stream Compress(Stream output, CompressionKind kind)
