@@ -1,7 +1,6 @@
 using System.Buffers;
 using System.Buffers.Binary;
 using System.Globalization;
-using System.Text;
 
 namespace DryadNet.Storage.Parquet;
 
@@ -85,8 +84,8 @@ internal sealed class ParquetSplice(Stream output, CancellationToken cancellatio
         {
             IEnumerable<string> own = part
                 .Footer.Structs(FileMetadata)
-                .Where(entry => Encoding.UTF8.GetString(entry.Bytes(EntryKey)) == TimeKinds.MetadataKey)
-                .SelectMany(entry => Encoding.UTF8.GetString(entry.Bytes(EntryValue)).Split(' '));
+                .Where(entry => entry.Text(EntryKey) == TimeKinds.MetadataKey)
+                .SelectMany(entry => entry.Text(EntryValue).Split(' '));
             foreach (string[] entry in own.Select(text => text.Split('.', '=')))
             {
                 changes += TimeKinds.Parse(entry[2]).Changes;
@@ -99,8 +98,8 @@ internal sealed class ParquetSplice(Stream output, CancellationToken cancellatio
         }
 
         var joined = new ThriftStruct();
-        joined.Set(EntryKey, Encoding.UTF8.GetBytes(TimeKinds.MetadataKey));
-        joined.Set(EntryValue, Encoding.UTF8.GetBytes(string.Join(' ', entries)));
+        joined.Set(EntryKey, TimeKinds.MetadataKey);
+        joined.Set(EntryValue, string.Join(' ', entries));
         return changes > ParquetOutput.MostChangesOfKind ? null
             : entries.Count > 0 ? [joined]
             : [];
