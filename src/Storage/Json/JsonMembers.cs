@@ -26,6 +26,7 @@ internal sealed class JsonMembers(JsonContract contract, JsonScope scope)
 
     // The name that was last seen at each place in an object, which is nearly always the next object's too.
     private readonly List<Name> _expected = [];
+    private bool _areNamesMatched;
 
     public enum Content
     {
@@ -36,6 +37,7 @@ internal sealed class JsonMembers(JsonContract contract, JsonScope scope)
 
     public ReadOnlySpan<Entry> Entries => CollectionsMarshal.AsSpan(_entries);
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public JsonShape ShapeOf(int field) => _shapes[field] ??= scope.ShapeOf(_fields[field]);
 
     /// <summary>Reads an object, and throws if anything follows it.</summary>
@@ -50,13 +52,28 @@ internal sealed class JsonMembers(JsonContract contract, JsonScope scope)
         ReadOnlySpan<JsonProperties.Property> found = _properties.Found;
         CollectionsMarshal.SetCount(_entries, found.Length);
         Span<Entry> entries = CollectionsMarshal.AsSpan(_entries);
+        if (!_properties.HasSameNames || !_areNamesMatched)
+        {
+            _areNamesMatched = false;
+            MatchNames(json, found, entries);
+            _areNamesMatched = true;
+        }
+
+        for (int place = 0; place < found.Length; place++)
+        {
+            (entries[place].Start, entries[place].Value) = (found[place].NameStart, found[place].ValueStart..found[place].ValueEnd);
+        }
+    }
+
+    private void MatchNames(ReadOnlySpan<byte> json, ReadOnlySpan<JsonProperties.Property> found, Span<Entry> entries)
+    {
         _entryOf.AsSpan().Fill(-1);
         bool hasRivals = false;
         for (int place = 0; place < found.Length; place++)
         {
             ref readonly JsonProperties.Property property = ref found[place];
             Name name = NameAt(place, json[property.NameStart..property.NameEnd], property.IsEscaped);
-            entries[place] = new Entry(name, name.Field, property.NameStart, property.ValueStart..property.ValueEnd);
+            entries[place] = new Entry(name, name.Field, Start: 0, Value: default);
             if (name.Field >= 0)
             {
                 hasRivals |= Has(name.Field);
@@ -207,7 +224,7 @@ internal sealed class JsonMembers(JsonContract contract, JsonScope scope)
     }
 
     /// <summary>A property of the object: the field that it fills, where its name starts, and where its value lies.</summary>
-    public readonly record struct Entry(Name Name, int Field, int Start, Range Value);
+    public record struct Entry(Name Name, int Field, int Start, Range Value);
 
     /// <summary>A property's name, with the field that it fits best, or else the fields that it looks like a misspelling of.</summary>
     public sealed record Name(string Text, byte[] Utf8, int Field, int Looseness, int[] CloseFields);

@@ -14,6 +14,7 @@ internal sealed class JsonProperties(JsonReaderOptions syntax)
 {
     private const int Width = 16;
     private const int DefaultDepth = 64;
+    private const int MostModelBytes = 32 << 10;
 
     // No position in a text, so every test of a byte there fails.
     private const int Unusual = int.MaxValue / 2;
@@ -21,6 +22,14 @@ internal sealed class JsonProperties(JsonReaderOptions syntax)
     private readonly JsonReaderOptions _nested = syntax with { MaxDepth = (syntax.MaxDepth == 0 ? DefaultDepth : syntax.MaxDepth) - 1 };
     private Property[] _found = new Property[16];
     private int _count;
+
+    // An earlier object that had the names of the last one.
+    private byte[] _model = [];
+    private Lead[] _modelLeads = [];
+    private int _modelCount;
+
+    /// <summary>True only if the last object had the names of the one that was found before it, in the same order.</summary>
+    public bool HasSameNames { get; private set; }
 
     /// <summary>The properties of the last object, in order.</summary>
     public ReadOnlySpan<Property> Found => _found.AsSpan(0, _count);
@@ -91,28 +100,68 @@ internal sealed class JsonProperties(JsonReaderOptions syntax)
             return false;
         }
 
-        _count = 0;
-        int at = 0;
-        do
+        (int known, int at) = (_modelCount, 0);
+        for (_count = 0; _count == 0 || ByteAt(json, at) == ','; )
         {
-            int name = SkipSpaces(json, at + 1),
-                quote = SkipRun(json, name + 1, inString: true),
-                colon = SkipSpaces(json, quote + 1);
-            if (ByteAt(json, name) != '"' || ByteAt(json, quote) != '"' || ByteAt(json, colon) != ':')
+            // The comma, the name and the colon are nearly always those of the object before, and then need only be compared.
+            int name,
+                quote,
+                value;
+            if (_count < known && _modelLeads[_count] is var lead && json[at..].StartsWith(_model.AsSpan(lead.Start, lead.Length)))
             {
-                return false;
+                (name, quote, value) = (at + lead.Name, at + lead.Quote, SkipSpaces(json, at + lead.Length));
+            }
+            else
+            {
+                (known, name) = (0, SkipSpaces(json, at + 1));
+                quote = SkipRun(json, name + 1, inString: true);
+                int colon = SkipSpaces(json, quote + 1);
+                if (ByteAt(json, name) != '"' || ByteAt(json, quote) != '"' || ByteAt(json, colon) != ':')
+                {
+                    return false;
+                }
+
+                value = SkipSpaces(json, colon + 1);
             }
 
-            int value = SkipSpaces(json, colon + 1),
-                first = ByteAt(json, value),
+            int first = ByteAt(json, value),
                 end = first == '"' && SkipRun(json, value + 1, inString: true) is var last && ByteAt(json, last) == '"' ? last + 1
                 : first is '"' or '{' or '[' ? SkipNested(json, value)
                 : first is 't' or 'f' or 'n' ? SkipWord(json, value)
                 : SkipNumber(json, value);
             Add(new Property(name, quote + 1, IsEscaped: false, value, end));
             at = SkipSpaces(json, end);
-        } while (ByteAt(json, at) == ',');
-        return at == json.Length - 1 && json[at] == '}';
+        }
+
+        if (at != json.Length - 1 || json[at] != '}')
+        {
+            return false;
+        }
+
+        HasSameNames = known == _count;
+        if (!HasSameNames)
+        {
+            Remember(json);
+        }
+
+        return true;
+    }
+
+    private void Remember(ReadOnlySpan<byte> json)
+    {
+        _modelCount = json.Length <= MostModelBytes ? _count : 0;
+        if (_modelCount > 0)
+        {
+            _model = _model.Length < json.Length ? new byte[2 * json.Length] : _model;
+            _modelLeads = _modelLeads.Length < _count ? new Lead[_found.Length] : _modelLeads;
+            json.CopyTo(_model);
+        }
+
+        for (int i = 0; i < _modelCount; i++)
+        {
+            (Property property, int start) = (_found[i], i == 0 ? 0 : SkipSpaces(json, _found[i - 1].ValueEnd));
+            _modelLeads[i] = new Lead(start, property.ValueStart - start, property.NameStart - start, property.NameEnd - 1 - start);
+        }
     }
 
     // Inlined, the reader would make every call of the loop clear its large frame.
@@ -127,6 +176,7 @@ internal sealed class JsonProperties(JsonReaderOptions syntax)
     [MethodImpl(MethodImplOptions.NoInlining)]
     private bool ReadAny(ReadOnlySpan<byte> json)
     {
+        (HasSameNames, _modelCount) = (false, 0);
         var reader = new Utf8JsonReader(json, syntax);
         if (!reader.Read() || reader.TokenType != JsonTokenType.StartObject)
         {
@@ -160,4 +210,7 @@ internal sealed class JsonProperties(JsonReaderOptions syntax)
 
     /// <summary>Where a name lies with its quotes, whether it has escapes, and where the value lies.</summary>
     public readonly record struct Property(int NameStart, int NameEnd, bool IsEscaped, int ValueStart, int ValueEnd);
+
+    /// <summary>The bytes before a value, from the comma or brace on, and where among them the name's quotes are.</summary>
+    private readonly record struct Lead(int Start, int Length, int Name, int Quote);
 }

@@ -6,6 +6,7 @@ namespace DryadNet.Storage.Tests.Formats;
 
 public sealed class JsonPropertiesTests
 {
+    private const string NoObject = "no object";
     private const string Noise = "\"\\{}[],: \t\n\u0001-+.eE019tfn/*é";
 
     private static readonly string[] Names = ["a", "", "a name of more than sixteen bytes", "\\u00e9", "é"];
@@ -44,6 +45,11 @@ public sealed class JsonPropertiesTests
         for (int round = 0; round < 4000; round++)
         {
             string text = $"{{{string.Join(',', Enumerable.Range(0, random.Next(5)).Select(_ => Property()))}}}";
+
+            // The sound object comes first, so that the damaged one is read with its names expected.
+            string sound = Outcome(() => Found(text, properties));
+            Assert.Equal(Outcome(() => Expected(text, syntax)), sound);
+            string[] names = sound == NoObject ? [] : NamesIn(text, properties);
             int place = random.Next(text.Length);
             text =
                 round % 4 == 0
@@ -51,18 +57,25 @@ public sealed class JsonPropertiesTests
                     : text.Remove(place, random.Next(2)).Insert(place, Noise.Substring(random.Next(Noise.Length), random.Next(2)));
 
             Assert.Equal((text, Outcome(() => Expected(text, syntax))), (text, Outcome(() => Found(text, properties))));
+            if (properties.HasSameNames && sound != NoObject && Outcome(() => Expected(text, syntax)) != NoObject)
+            {
+                Assert.Equal(names, NamesIn(text, properties));
+            }
         }
     }
+
+    private static string[] NamesIn(string text, JsonProperties properties) =>
+        [.. properties.Found.ToArray().Select(each => Encoding.UTF8.GetString(Encoding.UTF8.GetBytes(text)[each.NameStart..each.NameEnd]))];
 
     private static string Outcome(Func<IEnumerable<string>?> read)
     {
         try
         {
-            return read() is { } found ? string.Join('|', found) : "no object";
+            return read() is { } found ? string.Join('|', found) : NoObject;
         }
         catch (JsonException)
         {
-            return "no object";
+            return NoObject;
         }
     }
 
