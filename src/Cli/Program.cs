@@ -30,6 +30,8 @@ static async Task<int> RunAsync(string[] args)
         CancelCommand.Create(),
         UiCommand.Create(),
         TableCommand.Create(),
+        SchemaCommand.Create(),
+        ShowCommand.Create(),
         SimulateCommand.Create(),
     };
 

@@ -211,7 +211,10 @@ internal sealed unsafe partial class CsvHeader(CsvInput input, RecordMap map, Fo
         return problem is null ? chosen : throw new DryadException($"Line {input.LineNumber(input.Lines)} of '{input.Uri}' {problem}");
     }
 
-    private bool IsNumber(string cell) => double.TryParse(cell, options.Culture, out double number) && double.IsFinite(number);
+    private bool IsNumber(string cell) => IsNumber(cell, options);
+
+    public static bool IsNumber(string cell, CsvOptions options) =>
+        double.TryParse(cell, options.Culture, out double number) && double.IsFinite(number);
 
     private sealed record Candidate(CsvDialect Dialect, string[] Cells, int End, int EndLine, bool IsMalformed)
     {

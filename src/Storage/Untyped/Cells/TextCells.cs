@@ -67,11 +67,14 @@ internal sealed class NullableTextCells<T>(RowColumn column, TextRule rule, bool
     where T : struct
 {
     private readonly RequiredTextCells<T> _values = new(column, rule);
+    private readonly TextType _suggested = rule.Suggested;
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public T? ReadCell(Utf8Text cell) =>
         cell.IsNull ? null
-        : _values.TryRead(_values.Content(cell.Bytes), out T value) && (!isStrict || IsSuggested(cell.Bytes)) ? value
+        : _values.TryRead(_values.Content(cell.Bytes), out T value)
+        && (!isStrict || TextTypes.PlainlySuggests(_suggested, cell.Bytes) || IsSuggested(cell.Bytes))
+            ? value
         : Otherwise(cell);
 
     public override T? Read(ReadOnlySpan<byte> content) =>

@@ -93,6 +93,29 @@ internal sealed class TextTypes
         return digits.Length is > 0 and <= 18 && (digits[0] != '0' || text.Length == 1);
     }
 
+    /// <summary>Whether a glance shows that a text which the type's parser accepts suggests the type, as nearly all do.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static bool PlainlySuggests(TextType type, ReadOnlySpan<byte> text)
+    {
+        if (type is not (TextType.Integer or TextType.Double or TextType.Decimal))
+        {
+            return type == TextType.Date && text is [_, _, _, _, (byte)'-', _, _, (byte)'-', _, _];
+        }
+
+        ReadOnlySpan<byte> digits = text is [(byte)'-', ..] ? text[1..] : text;
+        foreach (byte next in digits)
+        {
+            if ((uint)(next - '0') > 9 && (next != '.' || type == TextType.Integer))
+            {
+                return false;
+            }
+        }
+
+        return digits is [>= (byte)'1', ..] or [(byte)'0'] or [(byte)'0', (byte)'.', ..]
+            && digits.Length <= ExactDigits
+            && digits[^1] != '.';
+    }
+
     public static bool IsFloatName(ReadOnlySpan<byte> text) =>
         (text is [(byte)'-', .. var name] ? name : text) is var rest
         && (rest.SequenceEqual("NaN"u8) || rest.SequenceEqual("nan"u8) || rest.SequenceEqual("inf"u8) || rest.SequenceEqual("Infinity"u8));
@@ -124,9 +147,9 @@ internal sealed class TextTypes
     /// <summary>Whether a text that the type's parser accepts also suggests the type.</summary>
     public bool Suggests(TextType type, ReadOnlySpan<byte> text)
     {
-        if (IsPlainInteger(text) && text.Length <= ExactDigits)
+        if (PlainlySuggests(type, text))
         {
-            return type is TextType.Integer or TextType.Double or TextType.Decimal;
+            return true;
         }
 
         text = text.Trim((byte)' ');

@@ -31,15 +31,14 @@ internal sealed record ParquetRowSource(string Uri) : FileRowSource(Uri)
     private static (CellType Row, bool IsEmpty) RowOf(InputFile file)
     {
         using var open = new ParquetFile(file);
-        using InputStream stream = file.OpenRaw();
-        byte[] end = new byte[8];
-        stream.Position = file.Length - 8;
-        stream.ReadExactly(end);
-        byte[] bytes = new byte[BitConverter.ToInt32(end)];
-        stream.Position = file.Length - 8 - bytes.Length;
-        stream.ReadExactly(bytes);
-        var footer = new FileFooter(bytes, 0);
-        return (TypeOf(open.Root, 0, footer), footer.Rows == 0);
+        try
+        {
+            return (TypeOf(open.Root, 0, open.Footer), open.Footer.Rows == 0);
+        }
+        catch (Exception e) when (ParquetFile.IsFailure(e))
+        {
+            throw open.Unreadable(e);
+        }
     }
 
     /// <summary>The level is the definition level at which its parent is there.</summary>
@@ -64,9 +63,11 @@ internal sealed record ParquetRowSource(string Uri) : FileRowSource(Uri)
 
     private static CellType LeafType(LeafNode leaf, bool isOptional, FileFooter footer)
     {
-        ColumnType type = footer.Leaves[leaf.Column].Type;
         bool hasNulls = isOptional && footer.RowGroups.Any(group => group.Rows > 0 && group.Column(leaf.Column).NullCount != 0);
-        return type.Annotation == Annotation.Null ? CellType.Null : CellType.Of(ScalarOf(type), hasNulls);
+        bool isDuration = leaf.Type.Stored == Stored.Int64 && ArrowSchema.DurationUnitOf(footer, leaf.Column) is not null;
+        return leaf.Type.Annotation == Annotation.Null
+            ? CellType.Null
+            : CellType.Of(isDuration ? typeof(TimeSpan) : ScalarOf(leaf.Type), hasNulls);
     }
 
     private static Type ScalarOf(ColumnType type) =>

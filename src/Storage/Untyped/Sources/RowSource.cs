@@ -9,6 +9,9 @@ namespace DryadNet.Storage.Untyped;
 /// <param name="IsOpen">Whether rows beyond the sample may have other columns.</param>
 internal sealed record SourceColumns(RowColumn[] Columns, bool IsOpen = false)
 {
+    /// <summary>Whether some rows were not looked at, and might have changed the types.</summary>
+    public bool IsSample { get; init; }
+
     /// <summary>The rows that were looked at and are bad whatever the types, such as ragged ones.</summary>
     public long BadRows { get; init; }
 

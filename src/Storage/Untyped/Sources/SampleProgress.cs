@@ -69,5 +69,10 @@ internal sealed class SampleProgress(long rows, int files)
     }
 
     public SourceColumns Report(IEnumerable<RowColumn> columns, bool mayHaveOthers) =>
-        new([.. columns], mayHaveOthers && !IsComplete) { BadRows = BadRows, Problem = _problem };
+        new([.. columns], mayHaveOthers && !IsComplete)
+        {
+            IsSample = !IsComplete,
+            BadRows = BadRows,
+            Problem = _problem,
+        };
 }
