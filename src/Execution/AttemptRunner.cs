@@ -37,6 +37,7 @@ internal static class AttemptRunner
             Buckets = spec.Buckets,
             Calls = spec.Calls,
             PrefixRows = spec.PrefixRows,
+            JobHasFailed = spec.JobHasFailed,
             Cancellation = cancellation,
         };
     }

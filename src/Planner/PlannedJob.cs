@@ -129,10 +129,7 @@ internal sealed class PlannedJob
                 );
             }
 
-            if (
-                captured.Value is not (Storage.DataSource or Storage.DataSink or Storage.ScanRequest)
-                && Shipping.Refusal(captured.Value) is { } reason
-            )
+            if (Shipping.Refusal(Storage.UserValues.In(captured.Value)) is { } reason)
             {
                 throw new DryadPlanException(
                     $"{origin} captures '{captured}', which cannot be sent to workers: {reason.TrimEnd('.')}. "

@@ -77,13 +77,15 @@ internal sealed class QueryPlanner(PlannerContext context)
                     bool isInAnyOrder = translator.Translate(output.Source.Expression).Order.IsFreeForFolders;
                     (IQueryable source, DataSink sink) = GatheredFolders.Of(output.Source, target, isInAnyOrder);
                     Relation rows = Forked(translator, source.Expression);
+                    Type written = sink.PullsPartitions ? typeof(StagedPart) : source.ElementType;
+                    rows = sink.PullsPartitions ? PulledPartitions.Of(rows, source.ElementType, sink) : rows;
                     bool isUnordered = sink is not FileSink { IsFolder: false } && rows.Order.IsFreeForFolders;
                     if (!isUnordered)
                     {
                         rows.Arrange();
                     }
 
-                    Expression element = SinkElements.Of(rows.Shape, source.ElementType, sink);
+                    Expression element = SinkElements.Of(rows.Shape, written, sink);
                     return (
                         new OutputNode(rows.Node, new ToSink(sink, element)) { Origin = sink.ToString() },
                         (Finisher)(

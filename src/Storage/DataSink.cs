@@ -24,6 +24,22 @@ internal abstract record DataSink
     /// <summary>Starts the part for one partition. Every partition is opened, also an empty one.</summary>
     public abstract PartWriter<T> Open<T>(int partition, VertexContext context);
 
+    /// <summary>Whether the engine must use <see cref="Stage"/> too. It then opens the sink for the parts that this returns.</summary>
+    public virtual bool PullsPartitions => false;
+
+    /// <summary>Stages a whole partition.</summary>
+    public virtual StagedPart Stage<T>(IEnumerable<T> elements, int partition, VertexContext context)
+    {
+        const int BatchRows = 1024;
+        using PartWriter<T> writer = Open<T>(partition, context);
+        foreach (T[] batch in elements.Chunk(BatchRows))
+        {
+            writer.Write(batch);
+        }
+
+        return writer.Finish();
+    }
+
     /// <summary>Whether <see cref="OpenAt"/> saves copying the output, so that it is worth telling the sink where each partition starts.</summary>
     public virtual bool CanPlace => false;
 

@@ -16,8 +16,13 @@ internal static class DataSinks
             ParquetTarget parquet => new Parquet.ParquetSink(parquet.Uri, parquet.Write, elementType),
             JsonLinesTarget json => new Json.JsonLinesSink(json.Uri, json.Options, json.Write, elementType),
             SqlTarget sql => new Sql.SqlSink(sql.Table, elementType),
+            OwnTarget own => Generics.New<DataSink>(typeof(OwnSink<,>), [own.Element, own.Part], own.Sink),
             CsvTarget csv => new Csv.CsvSink(csv.Uri, csv.Options, csv.Write, elementType),
             TableTarget table => Generics.New<DataSink>(typeof(TableSink<>), [elementType], table.Uri, table.Write),
             _ => throw new ArgumentException($"There is no sink for {target.GetType().Name}.", nameof(target)),
         };
+
+    /// <summary>What generated code calls for a sink that <see cref="DataSink.PullsPartitions"/>.</summary>
+    public static IEnumerable<StagedPart> StageInVertex<T>(DataSink sink, IEnumerable<T> elements, int partition) =>
+        [sink.Stage(elements, partition, StageProgram.Current!.Context)];
 }

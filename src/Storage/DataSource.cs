@@ -45,7 +45,11 @@ internal abstract record DataSource
 
 /// <summary>A piece of a source that one vertex reads, as plain data.</summary>
 /// <param name="Bytes">About how much work it is, as uncompressed bytes.</param>
-internal abstract record Split(long Bytes);
+internal abstract record Split(long Bytes)
+{
+    /// <summary>The sorted names of the only workers that can read it, or null if any can.</summary>
+    public string[]? Workers { get; init; }
+}
 
 /// <summary>The fields that a source can deliver, and how they make an element.</summary>
 /// <param name="Shape">

@@ -32,6 +32,20 @@ public sealed class SampleTests(SharedCluster shared) : IDisposable
         );
 
     [Theory]
+    [InlineData("debug")]
+    [InlineData("local")]
+    [InlineData("cluster")]
+    public void WorkerLogs_CountsTheLogsOfEachWorker(string target) =>
+        Assert.Matches(
+            @"(?s)^worker-1 +1,000 lines +1 errors\n.*worker-3 +1,000 lines +3 errors\nValid",
+            _runner.Succeed(target, Sample("WorkerLogs"))
+        );
+
+    [Fact]
+    public void WorkerLogs_NamesAWorkerThatIsMissing() =>
+        Assert.Contains("only on 'worker-9'", _runner.Fail("cluster", Sample("WorkerLogs", _runner.Folder.Path, "worker-1", "worker-9")));
+
+    [Theory]
     [InlineData("debug", "3 x")]
     [InlineData("debug", "3")]
     [InlineData("debug", "3 2147483648")]

@@ -30,6 +30,9 @@ internal sealed record AttemptSpec
     /// <summary>The vertex was in a process that crashed, so this attempt must have a process to itself.</summary>
     public bool Alone { get; init; }
 
+    /// <summary>For the attempt that cleans up: whether the job failed or was cancelled.</summary>
+    public bool JobHasFailed { get; init; }
+
     /// <summary>Whether it hands on its rows as it goes, so that a consumer can start before it ends.</summary>
     public bool WritesPipe { get; init; }
 

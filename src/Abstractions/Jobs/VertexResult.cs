@@ -32,6 +32,9 @@ internal sealed record VertexResult
     /// <summary>What it added to each <see cref="DryadCounter"/>; null if the job has none.</summary>
     public Dictionary<string, long>? Counters { get; init; }
 
+    /// <summary>From a vertex that lists a source: for each split, the only workers that may read it, or null for any.</summary>
+    public string[]?[]? SplitLocations { get; init; }
+
     /// <summary>Set by the vertex that cleans up after the job.</summary>
     public CleanupReport? Cleanup { get; init; }
 

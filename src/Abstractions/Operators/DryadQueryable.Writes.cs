@@ -64,6 +64,13 @@ public static partial class DryadQueryable
     public static JobStatus WriteSql<T>(this IQueryable<T> source, SqlTable table, CancellationToken cancellationToken = default) =>
         Write(DryadOutput.Sql(source, table), cancellationToken);
 
+    /// <summary>Has a sink of your own stage each partition and then commit them all, and waits.</summary>
+    public static JobStatus WriteTo<T, TPart>(
+        this IQueryable<T> source,
+        IDryadSink<T, TPart> sink,
+        CancellationToken cancellationToken = default
+    ) => Write(DryadOutput.To(source, sink), cancellationToken);
+
     private static JobStatus Write(DryadOutput output, CancellationToken cancellationToken) =>
         ProviderForWriting(output.Source).Write(output, cancellationToken);
 

@@ -54,4 +54,8 @@ public sealed class DryadOutput
     /// <summary>Appends to a table in one transaction for each of its databases, and creates the table if there is none.</summary>
     public static DryadOutput Sql<T>(IQueryable<T> source, SqlTable table) =>
         new(source, new SqlTarget(table ?? throw new ArgumentNullException(nameof(table))));
+
+    /// <summary>A sink of your own, which is given the partitions in LINQ's order.</summary>
+    public static DryadOutput To<T, TPart>(IQueryable<T> source, IDryadSink<T, TPart> sink) =>
+        new(source, new OwnTarget(sink ?? throw new ArgumentNullException(nameof(sink)), typeof(T), typeof(TPart)));
 }

@@ -19,5 +19,8 @@ internal sealed record JsonLinesTarget(string Uri, JsonSerializerOptions? Option
 
 internal sealed record SqlTarget(SqlTable Table) : OutputTarget;
 
+/// <summary>An <see cref="IDryadSink{T, TPart}"/>, with its type arguments.</summary>
+internal sealed record OwnTarget(object Sink, Type Element, Type Part) : OutputTarget;
+
 /// <summary>For a query that is run only for what its code does.</summary>
 internal sealed record NowhereTarget : OutputTarget;

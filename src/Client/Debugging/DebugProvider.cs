@@ -82,7 +82,7 @@ internal sealed class DebugProvider(DryadOptions options) : QueryProvider
         PlannedJob planned = plan(Planner());
         foreach (object? captured in planned.Captures)
         {
-            _workerLocals.Track(captured is DataSource or DataSink or ScanRequest ? null : captured);
+            _workerLocals.Track(UserValues.In(captured));
         }
 
         cancellationToken.ThrowIfCancellationRequested();

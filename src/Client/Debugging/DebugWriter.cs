@@ -8,8 +8,6 @@ namespace DryadNet.Debugging;
 /// <summary>Stages every output of a job, and only then commits them.</summary>
 internal static class DebugWriter
 {
-    private const int BatchSize = 1024;
-
     /// <returns>How many outputs it committed.</returns>
     public static int Write(DebugJob job, IReadOnlyList<DryadOutput> outputs, IReadOnlyList<DataSink> sinks, IReadOnlyList<bool> unordered)
     {
@@ -58,6 +56,7 @@ internal static class DebugWriter
         CleanupReport Conclude()
         {
             using var stores = StoreScope.EnterUncancelled();
+            job.Context.JobHasFailed = committed < sinks.Count;
             return OutputCommit.Conclude(sinks, job.Context);
         }
     }
@@ -67,13 +66,7 @@ internal static class DebugWriter
         List<StagedPart> parts = [];
         foreach (IEnumerable<T> partition in job.Interpreter.Partitions<T>(query))
         {
-            using PartWriter<T> writer = sink.Open<T>(parts.Count, job.Context);
-            foreach (T[] batch in (isUnordered ? DebugPartitioning.Reorder(partition) : partition).Chunk(BatchSize))
-            {
-                writer.Write(batch);
-            }
-
-            parts.Add(writer.Finish());
+            parts.Add(sink.Stage(isUnordered ? DebugPartitioning.Reorder(partition) : partition, parts.Count, job.Context));
         }
 
         return parts;

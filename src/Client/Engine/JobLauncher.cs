@@ -40,7 +40,7 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
         }
 
         (string id, JobSettings settings) = (NewId(), Settings());
-        foreach (object? captured in planned.Captures.Where(captured => captured is not (DataSource or DataSink or ScanRequest)))
+        foreach (object? captured in planned.Captures.Select(UserValues.In))
         {
             _workerLocals.Track(captured);
         }

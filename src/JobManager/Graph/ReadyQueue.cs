@@ -11,6 +11,7 @@ internal sealed class ReadyQueue
     private PriorityQueue<Vertex, int>? _again;
     private Dictionary<Worker, Queue<Vertex>>? _byWorker;
     private Dictionary<string, Queue<Vertex>>? _byRack;
+    private Dictionary<WorkerNames, PriorityQueue<Vertex, int>>? _tied;
 
     /// <summary>The queued vertices that avoid some workers. They are in none of the other lists.</summary>
     public List<Vertex> Retries { get; } = [];
@@ -18,11 +19,19 @@ internal sealed class ReadyQueue
     /// <summary>Whether the job's list of stages with queued vertices has this one.</summary>
     public bool IsListed { get; set; }
 
-    public bool IsEmpty => Retries.Count == 0 && First() is null;
+    public bool IsEmpty => First() is null && !Choosy.Any();
+
+    /// <summary>The next vertices that will not run just anywhere: the retries, and the first of those that are tied to the same workers.</summary>
+    public IEnumerable<Vertex> Choosy => _tied is null ? Retries : Retries.Concat(_tied.Values.Select(FirstOf).OfType<Vertex>());
 
     public void Fill(Vertex[] vertices, bool byLocation)
     {
         _fresh = vertices;
+        foreach (Vertex vertex in vertices.Where(vertex => vertex.Workers is not null))
+        {
+            Add(vertex);
+        }
+
         if (byLocation)
         {
             IndexByLocation(vertices);
@@ -33,7 +42,7 @@ internal sealed class ReadyQueue
     {
         if (vertex.History is not { Avoids.Count: > 0 })
         {
-            (_again ??= new()).Enqueue(vertex, vertex.Index);
+            (vertex.Workers is { } workers ? TiedTo(workers) : _again ??= new()).Enqueue(vertex, vertex.Index);
         }
         else if (!Retries.Contains(vertex))
         {
@@ -49,14 +58,26 @@ internal sealed class ReadyQueue
         }
 
         Vertex? fresh = _next < _fresh.Length ? _fresh[_next] : null;
-        return _again is null ? fresh : FirstAgainOr(fresh);
+        return _again is not null && FirstOf(_again) is { } again && !(fresh?.Index <= again.Index) ? again : fresh;
     }
 
     public Vertex? FirstOn(Worker worker) => FirstOf(_byWorker?.GetValueOrDefault(worker));
 
     public Vertex? FirstIn(string rack) => FirstOf(_byRack?.GetValueOrDefault(rack));
 
-    private static bool IsHere(Vertex vertex) => vertex.State == VertexState.Queued && vertex.History is not { Avoids.Count: > 0 };
+    private static bool IsUntried(Vertex vertex) => vertex.State == VertexState.Queued && vertex.History is not { Avoids.Count: > 0 };
+
+    private static bool IsHere(Vertex vertex) => IsUntried(vertex) && vertex.Workers is null;
+
+    private static Vertex? FirstOf(PriorityQueue<Vertex, int> queue)
+    {
+        while (queue.Count > 0 && !IsUntried(queue.Peek()))
+        {
+            queue.Dequeue();
+        }
+
+        return queue.Count > 0 ? queue.Peek() : null;
+    }
 
     private static Vertex? FirstOf(Queue<Vertex>? queue)
     {
@@ -79,15 +100,7 @@ internal sealed class ReadyQueue
         queue.Enqueue(vertex);
     }
 
-    private Vertex? FirstAgainOr(Vertex? fresh)
-    {
-        while (_again!.Count > 0 && !IsHere(_again.Peek()))
-        {
-            _again.Dequeue();
-        }
-
-        return _again.Count > 0 && (fresh is null || _again.Peek().Index < fresh.Index) ? _again.Peek() : fresh;
-    }
+    private PriorityQueue<Vertex, int> TiedTo(WorkerNames workers) => (_tied ??= []).GetValueOrDefault(workers) ?? (_tied[workers] = new());
 
     private void IndexByLocation(Vertex[] vertices)
     {

@@ -128,6 +128,7 @@ internal sealed class Stage(JobManager job, StagePlan plan, string label)
         if (Role == StageRole.List)
         {
             vertex.PartitionCount = sizes.Length;
+            vertex.SplitLocations = SplitLocations.Of(result);
         }
 
         if (!vertex.IsCounted)

@@ -50,6 +50,12 @@ internal sealed class Vertex(Stage stage, int firstPartition, int inputPartition
     /// <summary>The largest piece that it reads, near which it is best run.</summary>
     public Piece? Home { get; set; }
 
+    /// <summary>Null if any worker may run it.</summary>
+    public WorkerNames? Workers { get; init; }
+
+    /// <summary>If it has listed a source whose splits lie on the workers' own disks, where each does.</summary>
+    public WorkerNames?[] SplitLocations { get; set; } = [];
+
     /// <summary>Changed only by <see cref="Stage.SetState"/>.</summary>
     public VertexState State { get; set; }
 

@@ -43,6 +43,7 @@ internal sealed class AttemptTable(JobManager job)
             Buckets = stage.Buckets,
             PrefixRows = stage.Plan.PrefixRows,
             Calls = CallShares.For(vertex),
+            JobHasFailed = job.HasFailed,
             WritesPipe = Gangs.WritesPipes(stage),
             Alone = vertex.History?.RunsAlone == true,
         };

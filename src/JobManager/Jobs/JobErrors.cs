@@ -5,6 +5,8 @@ namespace DryadNet.Scheduling.Model;
 /// <summary>The words for each way in which a job can fail.</summary>
 internal static class JobErrors
 {
+    private const int MostNames = 20;
+
     public static JobError Threw(JobManager job, Vertex vertex, Worker worker, Failure failure)
     {
         string location = failure.Location is null ? "" : $" at {failure.Location}";
@@ -75,6 +77,23 @@ internal static class JobErrors
             null,
             null
         );
+
+    public static JobError WorkersMissing(JobManager job, Vertex[] stranded)
+    {
+        string[] missing = [.. stranded.SelectMany(vertex => vertex.Workers!.Names).Distinct()];
+        return About(
+            job,
+            stranded[0],
+            missing.Length == 0
+                ? "it reads splits together that lie on different workers. Repartition one of its sources first."
+                : $"some of its splits can be read only on {Listed(missing)}, and the cluster has no such worker. "
+                    + "Start it with 'dryad worker --name', or correct the source's Locations. 'dryad workers' lists the workers."
+        );
+
+        static string Listed(string[] names) =>
+            string.Join(", ", names.Order(StringComparer.Ordinal).Take(MostNames).Select(name => $"'{name}'"))
+            + (names.Length > MostNames ? $" and {names.Length - MostNames} more" : "");
+    }
 
     public static JobError UnknownDataset(JobManager job) =>
         new(

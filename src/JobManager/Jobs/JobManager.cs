@@ -74,6 +74,9 @@ internal sealed class JobManager
     /// <summary>Whether no more of its work is wanted, cleanup aside.</summary>
     public bool IsStopping => _outcome is not null || _error is not null || _isAborted;
 
+    /// <summary>Whether its outcome is decided, and is no success.</summary>
+    public bool HasFailed => _outcome is JobState.Failed or JobState.Canceled;
+
     public bool HasQueuedVertices => (_isCleaning || !IsStopping) && Placement.HasQueuedVertices;
 
     /// <summary>
@@ -146,6 +149,7 @@ internal sealed class JobManager
 
     public void OnTick()
     {
+        Placement.FailIfWorkersStayMissing();
         if (Cluster.Workers.Slots > 0)
         {
             _lastHadWorkers = Cluster.Now;

@@ -108,7 +108,7 @@ internal sealed class Lineage(JobManager job)
     {
         Vertex vertex = attempt.Vertex;
         Stage stage = vertex.Stage;
-        if (Objection(vertex, result.Partitions.Length) is { } error)
+        if (Objection(vertex, result) is { } error)
         {
             job.Fail(error);
             return false;
@@ -203,12 +203,13 @@ internal sealed class Lineage(JobManager job)
             _ => piece.SizeAt(0).Bytes,
         };
 
-    private JobError? Objection(Vertex vertex, int partitions)
+    private JobError? Objection(Vertex vertex, VertexResult result)
     {
-        Stage stage = vertex.Stage;
+        (Stage stage, int partitions) = (vertex.Stage, result.Partitions.Length);
         if (stage.Role == StageRole.List)
         {
-            return vertex.IsCounted && partitions != vertex.PartitionCount ? JobErrors.SourceChanged(job, vertex) : null;
+            bool isSame = partitions == vertex.PartitionCount && SplitLocations.Of(result).SequenceEqual(vertex.SplitLocations);
+            return vertex.IsCounted && !isSame ? JobErrors.SourceChanged(job, vertex) : null;
         }
 
         int expected = stage.BucketSizes?.Length ?? vertex.PartitionCount;

@@ -7,7 +7,11 @@ namespace DryadNet.Scheduling.Model;
 /// </summary>
 internal sealed class Placement(JobManager job)
 {
+    // Long enough for a worker to restart.
+    private static readonly TimeSpan LongestWaitForNamedWorker = TimeSpan.FromSeconds(10);
+
     private readonly List<Stage> _stages = [];
+    private TimeSpan? _missingSince;
     private int _enqueued;
 
     public bool HasQueuedVertices => _stages.Count > 0;
@@ -39,7 +43,7 @@ internal sealed class Placement(JobManager job)
         _stages.Exists(stage =>
             MayStart(stage, recompute: false)
             && stage
-                .Queue.Retries.Append(stage.Queue.First())
+                .Queue.Choosy.Append(stage.Queue.First())
                 .Any(vertex =>
                     vertex is { State: VertexState.Queued }
                     && vertex.Index < LimitOf(stage)
@@ -78,6 +82,27 @@ internal sealed class Placement(JobManager job)
         return false;
     }
 
+    /// <summary>Fails the job once it has waited long enough for a vertex whose workers are all absent.</summary>
+    public void FailIfWorkersStayMissing()
+    {
+        List<Worker> present = job.Cluster.Workers.Usable;
+        Vertex[] stranded =
+        [
+            .. _stages.SelectMany(stage =>
+                stage.Queue.Choosy.Where(vertex =>
+                    vertex is { State: VertexState.Queued, Workers: { } named }
+                    && vertex.Index < LimitOf(stage)
+                    && !present.Exists(named.Include)
+                )
+            ),
+        ];
+        _missingSince = stranded.Length == 0 ? null : _missingSince ?? job.Cluster.Now;
+        if (job.Cluster.Now - _missingSince >= LongestWaitForNamedWorker)
+        {
+            job.Fail(JobErrors.WorkersMissing(job, stranded));
+        }
+    }
+
     private void List(Stage stage)
     {
         if (!stage.Queue.IsListed)
@@ -110,12 +135,11 @@ internal sealed class Placement(JobManager job)
         }
 
         int limit = LimitOf(stage);
-        for (int i = 0; i < stage.Queue.Retries.Count; i++)
+        foreach (Vertex choosy in stage.Queue.Choosy.ToArray())
         {
-            Vertex retry = stage.Queue.Retries[i];
-            if (retry.Index < limit && FreeWorker(retry) is { } other && job.Lineage.AreInputsReady(retry, recompute: true))
+            if (choosy.Index < limit && FreeWorker(choosy) is { } other && job.Lineage.AreInputsReady(choosy, recompute: true))
             {
-                job.Attempts.Start(retry, other);
+                job.Attempts.Start(choosy, other);
                 return true;
             }
         }
@@ -164,6 +188,11 @@ internal sealed class Placement(JobManager job)
         for (int i = 0; i < workers.Usable.Count && least > 0; i++)
         {
             least = Math.Min(least, job.Retries.Distrust(vertex, workers.Usable[i]));
+        }
+
+        if (least == RetryPolicy.Barred)
+        {
+            return null;
         }
 
         Worker? slow = null;

@@ -5,6 +5,9 @@ namespace DryadNet.Scheduling.Model;
 /// <summary>Decides who is to blame when an attempt does not succeed, and whether its vertex gets another.</summary>
 internal sealed class RetryPolicy(JobManager job)
 {
+    /// <summary>The <see cref="Distrust"/> of a worker that lacks the vertex's splits.</summary>
+    public const int Barred = int.MaxValue;
+
     private const int MostWorkerLosses = 3;
     private const int MostMishaps = 10;
     private const int StrikesToSetAside = 3;
@@ -18,6 +21,11 @@ internal sealed class RetryPolicy(JobManager job)
     /// <summary>0 for a worker with nothing against it, 1 if only the vertex had trouble there, and more if it is set aside.</summary>
     public int Distrust(Vertex? vertex, Worker worker)
     {
+        if (vertex?.Workers?.Include(worker) == false)
+        {
+            return Barred;
+        }
+
         TimeSpan now = job.Cluster.Now;
         bool isSetAside =
             worker.IsSetAside(now) || _suspects?.GetValueOrDefault(worker)?.Until > now || _links?.IsCutOff(worker, now) == true;
@@ -61,7 +69,7 @@ internal sealed class RetryPolicy(JobManager job)
             return;
         }
 
-        if (failure.Recurrence == Recurrence.WorkerIsUnfit && LeavesToOthers(attempt.Worker, failure))
+        if (failure.Recurrence == Recurrence.WorkerIsUnfit && LeavesToOthers(vertex, attempt.Worker, failure))
         {
             // None of the vertex's code ran, so this is not one of its attempts.
             Continue(vertex, null);
@@ -141,11 +149,11 @@ internal sealed class RetryPolicy(JobManager job)
     }
 
     /// <summary>Keeps the job off a worker that cannot run it, and tells whether any other is left to try.</summary>
-    private bool LeavesToOthers(Worker worker, Failure failure)
+    private bool LeavesToOthers(Vertex vertex, Worker worker, Failure failure)
     {
         HashSet<Worker> unfit = _unfit ??= [];
         unfit.Add(worker);
-        if (job.Cluster.Workers.Usable.TrueForAll(unfit.Contains))
+        if (job.Cluster.Workers.Usable.TrueForAll(other => unfit.Contains(other) || Distrust(vertex, other) == Barred))
         {
             return false;
         }

@@ -57,7 +57,7 @@ internal sealed class StageShaper(JobManager job, JobPlan plan, List<Stage> stag
         var coalescer = new Coalescer(weights, slots, job.Settings.PartitionBytes);
         int count = stage.Role == StageRole.Commit ? 1 : coalescer.VertexCount(spreads, slotsDiffer);
         bool startsSmall = stage.Role == StageRole.Result || stage.Plan.PrefixRows is not null;
-        List<Vertex> vertices = coalescer.Cut(stage, count, startsSmall);
+        List<Vertex> vertices = SplitLocations.Tie(stage, coalescer.Cut(stage, count, startsSmall), weights);
         return stage.Plan.Join is null
             ? [.. vertices]
             : JoinShaper.SplitHeavyPartitions(stage, vertices, weights, coalescer.Total / Math.Min(count, weights.Length));

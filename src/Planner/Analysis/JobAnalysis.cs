@@ -33,9 +33,7 @@ internal sealed class JobAnalysis
             reach.Expose(column);
         }
 
-        foreach (
-            object? captured in captures.Where(captured => captured is not (Storage.DataSource or Storage.DataSink or Storage.ScanRequest))
-        )
+        foreach (object? captured in captures.Select(Storage.UserValues.In))
         {
             values.AddCaptured(captured);
         }

@@ -21,6 +21,7 @@ internal sealed class SplitLister(StageProgram program, DataSource source, ScanR
             (stores[i], sizes[i]) = (store, new PartitionSize(1, splits[i].Bytes));
         }
 
+        program.Context.SplitLocations = splits.Any(split => split.Workers is not null) ? [.. splits.Select(split => split.Workers)] : null;
         return new VertexOutput(stores, sizes, release: null);
     }
 }

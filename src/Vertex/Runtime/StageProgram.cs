@@ -94,6 +94,7 @@ internal abstract partial class StageProgram : VertexProgram
                     RowsSkipped = context.RowsSkipped,
                     Counters = scope.Counters,
                     Cleanup = context.Cleanup,
+                    SplitLocations = context.SplitLocations,
                     HeavyKey = context.ShuffledKeys?.Heaviest,
                 }
             );

@@ -55,6 +55,12 @@ internal sealed class VertexContext
 
     public long RowsSkipped { get; set; }
 
+    /// <summary>The attempt's <see cref="Jobs.AttemptSpec.JobHasFailed"/>.</summary>
+    public bool JobHasFailed { get; set; }
+
+    /// <summary>What becomes its <see cref="Jobs.VertexResult.SplitLocations"/>.</summary>
+    public string[]?[]? SplitLocations { get; set; }
+
     public Jobs.CleanupReport? Cleanup { get; set; }
 
     /// <summary>Null unless the attempt has shuffled some batches by hash.</summary>
