@@ -77,7 +77,7 @@ public sealed class CallTests(Everywhere everywhere)
             IQueryable<long> shared = Calls(0, 100);
             Assert.Equal(200, shared.Concat(shared).OrderBy(n => -n).ToList().Count);
             Assert.Equal([100, 101, 102], Calls(100, 100_000).Take(3));
-            Assert.Equal(103, folder.Files().Count());
+            Assert.Equal(103, folder.Files().Length);
         });
 
     [Fact]
