@@ -20,7 +20,7 @@ try
     }
 
     (IQueryable<Request> requests, IQueryable<Rejected> rejected) = context.ReadLines(log).WithSource().Fork(AccessLog.Parse);
-    IQueryable<Visit> visits = requests.GroupBy(r => r.Client).SelectMany(g => Visit.Split(g.OrderBy(r => r.Time)));
+    IQueryable<Visit> visits = Visit.Among(requests);
     IQueryable<StatusTotal> statuses =
         from r in requests
         group r by r.Status into g

@@ -1,3 +1,5 @@
+using DryadNet;
+
 namespace LogMining;
 
 /// <summary>A client's requests with no pause of more than half an hour. It belongs to the day, in UTC, on which it starts.</summary>
@@ -5,25 +7,14 @@ internal sealed record Visit(DateOnly Day, string Client, DateTime Start, DateTi
 {
     private static readonly TimeSpan LongestPause = TimeSpan.FromMinutes(30);
 
-    /// <summary>The visits of one client, from its requests in the order of time.</summary>
-    public static IEnumerable<Visit> Split(IEnumerable<Request> requests)
-    {
-        Visit? visit = null;
-        foreach (Request request in requests)
-        {
-            if (visit is not null && request.Time - visit.End > LongestPause)
-            {
-                yield return visit;
-                visit = null;
-            }
-
-            visit ??= new Visit(DateOnly.FromDateTime(request.Time), request.Client, request.Time, request.Time, request.Page, 0, 0);
-            visit = visit with { End = request.Time, Requests = visit.Requests + 1, Bytes = visit.Bytes + (request.Bytes ?? 0) };
-        }
-
-        if (visit is not null)
-        {
-            yield return visit;
-        }
-    }
+    /// <summary>Marks each request that follows a pause, and numbers a client's visits by counting the marks.</summary>
+    public static IQueryable<Visit> Among(IQueryable<Request> requests) =>
+        from row in requests
+            .OrderBy(r => r.Time)
+            .Window(r => r.Client, w => new { Request = w.Current, Pause = w.Current.Time - w.Lag(r => r.Time, w.Current.Time) })
+            .Window(r => r.Request.Client, w => new { w.Current.Request, Number = w.Running.LongCount(r => r.Pause > LongestPause) })
+        group row.Request by new { row.Request.Client, row.Number } into g
+        let first = g.First()
+        let day = DateOnly.FromDateTime(first.Time)
+        select new Visit(day, first.Client, first.Time, g.Max(r => r.Time), first.Page, g.LongCount(), g.Sum(r => r.Bytes ?? 0));
 }
