@@ -30,7 +30,9 @@ internal static class Optimizer
             [
                 (nameof(KeepFilesWhole), KeepFilesWhole.Apply),
                 (nameof(PruneColumns), plan => PruneColumns.Apply(plan, dropsSorts: true)),
+                (nameof(RepeatScans), RepeatScans.Apply),
                 (nameof(MergeRankings), MergeRankings.Apply),
+                (nameof(CountDistinctValues), CountDistinctValues.Apply),
                 (nameof(NarrowGroups), NarrowGroups.Apply),
                 (nameof(KeepPartitions), KeepPartitions.Apply),
                 (nameof(FlattenConcats), FlattenConcats.Apply),
@@ -44,6 +46,7 @@ internal static class Optimizer
                 (nameof(HoistAggregateArguments), HoistAggregateArguments.Apply),
                 (nameof(PruneColumns), plan => PruneColumns.Apply(plan, dropsSorts: true)),
                 (nameof(OrderGroups), OrderGroups.Apply),
+                (nameof(SendKeyFilters), plan => SendKeyFilters.FromSubqueries(plan, sizes, broadcastBytes)),
                 (nameof(ReorderJoins), plan => ReorderJoins.Apply(plan, sizes, broadcastBytes)),
                 (nameof(IndexRangeJoins), plan => IndexRangeJoins.Apply(plan, sizes)),
                 (nameof(SendKeyFilters), plan => SendKeyFilters.Apply(plan, sizes, broadcastBytes)),

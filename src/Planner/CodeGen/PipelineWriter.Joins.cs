@@ -85,10 +85,12 @@ internal sealed partial class PipelineWriter
         {
             string bytes = owner.Captured(CapturedValue.Of(filter.MostBytes, "the size of its filter"), filter.Origin),
                 key = AsLong(new Scope(owner, new CodeWriter()), filter.SideKey, $"row.{field}");
-            return $"SentKeys.Of<{row.Type}>(this, {SharedName($"{input}/{field}")}, {input}, {bytes}, (in {row.Type} row) => {key})";
+            string keys =
+                $"SentKeys.Of<{row.Type}>(this, {SharedName($"{input}/{field}")}, {input}, {bytes}, (in {row.Type} row) => {key})";
+            return filter.Caught is null ? keys : $"EndingOf({WholeInput(filter.Caught)}).HasFailed ? SentKeys.All : {keys}";
         }
 
-        return owner.Shared((input, field), "sent", nameof(SentKeys), Load);
+        return owner.Shared((input, field, filter.Caught is null), "sent", nameof(SentKeys), Load);
     }
 
     /// <summary>Has the loop that feeds a join ask its <see cref="KeyFilter"/> first, if the join may have one.</summary>

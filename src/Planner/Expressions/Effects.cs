@@ -1,5 +1,4 @@
 using System.Reflection;
-using System.Text.RegularExpressions;
 
 namespace DryadNet.Planner.Expressions;
 
@@ -74,7 +73,9 @@ internal static class Effects
         node switch
         {
             MethodCallExpression call when IsEncoding(call.Method) => true,
-            MethodCallExpression call when IsPlainLookup(call) || IsPatternTest(call) || RowIntrinsics.IsPure(call) => true,
+            MethodCallExpression call
+                when IsPlainLookup(call) || call.Method.DeclaringType == typeof(LinqErrors) || RowIntrinsics.IsPure(call) => true,
+            MethodCallExpression or MemberExpression when PatternIntrinsics.IsPure(node) || ReadsState(node) => true,
             MethodCallExpression call => IsPure(call.Method) && call.Arguments.All(argument => IsPlainArgument(argument.Type)),
             MemberExpression { Member: PropertyInfo property } member => Members.TrivialGetter(property) is not null
                 || (member.Expression is not null && IsPure(property.GetMethod!))
@@ -110,14 +111,13 @@ internal static class Effects
     private static bool IsPlainLookup(MethodCallExpression call) =>
         HashCapturedCollections.IsLookup(call, out _, out Expression value) && IsBuiltIn(value.Type);
 
-    /// <summary>With a timeout, the outcome would depend on the machine.</summary>
-    private static bool IsPatternTest(MethodCallExpression call) =>
-        call.Method.DeclaringType == typeof(Regex)
-        && call.Method.Name == nameof(Regex.IsMatch)
-        && call.Arguments.All(argument => IsBuiltIn(argument.Type) && argument.Type != typeof(TimeSpan))
+    /// <summary>Reading an aggregate's result may throw, but changes nothing.</summary>
+    private static bool ReadsState(Expression node) =>
+        node is MemberExpression { Member.DeclaringType: { } type }
         && (
-            call.Object is null
-            || (call.Object is CapturedValue { Value: Regex pattern } && pattern.MatchTimeout == Regex.InfiniteMatchTimeout)
+            type == typeof(DecimalSumState)
+            || type == typeof(IntegerSumState)
+            || (type.IsGenericType && type.GetGenericTypeDefinition() == typeof(GuardedState<>))
         );
 
     private static bool IsCulture(PropertyInfo property) => property.DeclaringType == typeof(System.Globalization.CultureInfo);
@@ -125,6 +125,7 @@ internal static class Effects
     private static bool IsPlainArgument(Type type) =>
         IsBuiltIn(type)
         || type == typeof(TextArena)
+        || type == typeof(System.Text.RegularExpressions.Regex)
         || typeof(IFormatProvider).IsAssignableFrom(type)
         || (type.IsArray && IsBuiltIn(type.GetElementType()!));
 

@@ -88,5 +88,7 @@ internal sealed class Inliner : TreeVisitor
 
     // A nested lambda may run after the batch that a text points into has gone.
     private Expression Lower(Expression node) =>
-        _usesIntrinsics && LambdaDepth == 0 ? TextIntrinsics.Lower(node) ?? DecimalIntrinsics.Lower(node) ?? node : node;
+        _usesIntrinsics && LambdaDepth == 0
+            ? TextIntrinsics.Lower(node) ?? DecimalIntrinsics.Lower(node) ?? PatternIntrinsics.Lower(node) ?? node
+            : node;
 }

@@ -101,6 +101,14 @@ internal static class TextIntrinsics
             ),
             (nameof(string.Contains), [var value]) => Call(nameof(Utf8Strings.Contains), text, value),
             (nameof(string.StartsWith), [var value]) when value.Type == typeof(char) => Call(nameof(Utf8Strings.StartsWith), text, value),
+            (nameof(string.StartsWith) or nameof(string.EndsWith), [var value]) when value.Type == typeof(string) => Call(
+                call.Method.Name,
+                text,
+                value,
+                Expression.Constant(StringComparison.CurrentCulture)
+            ),
+            (nameof(string.StartsWith) or nameof(string.EndsWith) or nameof(string.Contains), [var value, var comparison])
+                when value.Type == typeof(string) => Call(call.Method.Name, text, value, comparison),
             _ => null,
         };
 

@@ -136,6 +136,10 @@ internal sealed class GroupShape : GroupLeaf
             ? Collected(value, "values").Member(nameof(CollectState<>.Elements))
             : null;
 
+    /// <summary>The <see cref="CountState"/> of a value's distinct values, or null if the elements may have broken off.</summary>
+    public Expression? CountDistinct(Expression value, string origin) =>
+        Ending is null ? StateOf(DistinctCount.For(value) with { Origin = origin }) : null;
+
     public override string ToString() => "group";
 
     private Expression Collected(Expression value, string name) => StateOf(Collecting(value, name), isSequence: true);

@@ -68,7 +68,13 @@ internal sealed partial class Placement(PlacementOptions options) : LogicalVisit
                 new Properties { IsSingle = PropertiesOf(rethrow.Input).IsSingle }
             ),
             AttachNode attach => Passing(attach with { Side = Gather(attach.Side) }),
-            KeyFilterNode filter => Passing(filter with { Side = Gather(filter.Side) }),
+            KeyFilterNode filter => Passing(
+                filter with
+                {
+                    Side = Gather(filter.Side),
+                    Caught = filter.Caught is null ? null : Gather(filter.Caught),
+                }
+            ),
             _ => Passing(row),
         };
 

@@ -34,7 +34,9 @@ internal sealed class PlanGraph
     public static Dictionary<PlanNode, T> NewMap<T>() => new(ReferenceEqualityComparer.Instance);
 
     /// <summary>Whether several nodes use it, so that a rewrite for the sake of one would harm the others.</summary>
-    public bool IsShared(PlanNode node) => _uses.GetValueOrDefault(node) > 1;
+    public bool IsShared(PlanNode node) => UsesOf(node) > 1;
+
+    public int UsesOf(PlanNode node) => _uses.GetValueOrDefault(node);
 
     /// <summary>Rewrites each node once, from the sources up. <see cref="IsShared"/> also answers for the results.</summary>
     /// <param name="rewrite">From a node with its new inputs, and the node as it was, to its replacement.</param>

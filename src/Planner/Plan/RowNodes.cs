@@ -16,14 +16,14 @@ internal abstract record RowNode(PlanNode Input) : UnaryNode(Input)
     {
         IEnumerable<Column> columns = demand.Columns(this).Except(Defines).Concat(Expressions.SelectMany(Trees.FreeColumns));
         demand.Ask(Input, columns, demand.NeedsOrder(this) || ObservesOrder);
-        foreach (PlanNode side in Inputs.Skip(1))
+        for (int input = 1; input < Inputs.Count; input++)
         {
-            demand.Ask(side, SideColumns(demand), order: false);
+            demand.Ask(Inputs[input], SideColumns(demand, input), order: false);
         }
     }
 
-    /// <summary>What it reads of its other inputs.</summary>
-    protected virtual IEnumerable<Column> SideColumns(Demand demand) => [];
+    /// <summary>What it reads of one of its other inputs.</summary>
+    protected virtual IEnumerable<Column> SideColumns(Demand demand, int input) => [];
 }
 
 /// <summary>A row node that only adds columns, and so is dropped if none of them is needed.</summary>
@@ -132,7 +132,7 @@ internal sealed record AttachNode(PlanNode Input, PlanNode Side, IReadOnlyList<B
 
     public override PlanNode WithInputs(IReadOnlyList<PlanNode> inputs) => this with { Input = inputs[0], Side = inputs[1] };
 
-    protected override IEnumerable<Column> SideColumns(Demand demand) =>
+    protected override IEnumerable<Column> SideColumns(Demand demand, int input) =>
         Bindings.Where(binding => demand.Needs(this, binding.To)).Select(binding => binding.From);
 }
 
@@ -166,11 +166,20 @@ internal sealed record KeyFilterNode(PlanNode Input, Column Key, PlanNode Side, 
     /// <summary>The most memory that it takes in a process.</summary>
     public long MostBytes { get; init; }
 
-    public override IReadOnlyList<PlanNode> Inputs => [Input, Side];
+    /// <summary>If set, and these rows broke off at an exception, the keys are incomplete and every row passes.</summary>
+    public PlanNode? Caught { get; init; }
+
+    public override IReadOnlyList<PlanNode> Inputs => Caught is null ? [Input, Side] : [Input, Side, Caught];
 
     public override IEnumerable<Expression> Expressions => [Key];
 
-    public override PlanNode WithInputs(IReadOnlyList<PlanNode> inputs) => this with { Input = inputs[0], Side = inputs[1] };
+    public override PlanNode WithInputs(IReadOnlyList<PlanNode> inputs) =>
+        this with
+        {
+            Input = inputs[0],
+            Side = inputs[1],
+            Caught = Caught is null ? null : inputs[2],
+        };
 
-    protected override IEnumerable<Column> SideColumns(Demand demand) => [SideKey];
+    protected override IEnumerable<Column> SideColumns(Demand demand, int input) => input == 1 ? [SideKey] : [];
 }

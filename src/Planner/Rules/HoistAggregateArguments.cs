@@ -21,6 +21,7 @@ internal static class HoistAggregateArguments
                 }
 
                 PlanNode input = aggregate.Input;
+                Dictionary<TreeKey, Column> computed = [];
                 Aggregation Hoist(Aggregation aggregation)
                 {
                     foreach (RowNode step in aggregation.Steps)
@@ -29,8 +30,13 @@ internal static class HoistAggregateArguments
                     }
 
                     Expression value = aggregation.Add.Arguments[0];
-                    Column argument = value as Column ?? Expression.Parameter(value.Type, "value");
-                    input = argument == value ? input : new ComputeNode(input, argument, value) { Origin = aggregation.Origin };
+                    Column? argument = value as Column ?? (Effects.IsPure(value) ? computed.GetValueOrDefault(new TreeKey(value)) : null);
+                    if (argument is null)
+                    {
+                        argument = computed[new TreeKey(value)] = Expression.Parameter(value.Type, "value");
+                        input = new ComputeNode(input, argument, value) { Origin = aggregation.Origin };
+                    }
+
                     return aggregation with
                     {
                         Steps = [],

@@ -40,11 +40,11 @@ internal static class MergeRankings
         Aggregation[] members = Array.FindAll(parts, part => part.Add.Method == Ranking.Member);
         Expression value =
             members.Length == 0 ? Expression.Constant(false) : Trees.Tuple([.. members.Select(member => member.Add.Arguments[0])]);
-        Type type = (ranking.Limit is null ? typeof(BestState<,,>) : typeof(TopState<,,>)).MakeGenericType(
-            ranking.Key.Type,
-            value.Type,
-            ranking.Order.Type
-        );
+        Type[] types = [ranking.Key.Type, value.Type, ranking.Order.Type];
+        Type room = ranking.Limit?.Value is <= InlineRoom<int>.Places + 1 ? typeof(InlineRoom<>) : typeof(ArrayRoom<>);
+        Type type = ranking.Limit is null
+            ? typeof(BestState<,,>).MakeGenericType(types)
+            : typeof(TopState<,,,>).MakeGenericType([.. types, room.MakeGenericType(typeof(ValueTuple<,>).MakeGenericType(types[..2]))]);
         Column self = Expression.Parameter(type, ranking.Limit is null ? "best" : "top"),
             other = Expression.Parameter(type, "other");
         Column state = parts[0].IsGuarded ? Expression.Parameter(typeof(GuardedState<>).MakeGenericType(type), self.Name) : self;

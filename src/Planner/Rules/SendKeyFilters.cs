@@ -11,7 +11,7 @@ namespace DryadNet.Planner.Rules;
 /// </code>
 /// It works from the outputs down, so that a side that one filter has thinned out can in turn send its keys to another.
 /// </summary>
-internal sealed class SendKeyFilters(PlanGraph graph, CardinalityEstimator estimator, long mostBytes)
+internal sealed partial class SendKeyFilters(PlanGraph graph, CardinalityEstimator estimator, long mostBytes)
 {
     /// <summary>A filter is sent if it is expected to let at most this share of the rows pass.</summary>
     private const double LargestShare = 0.4;
@@ -47,24 +47,31 @@ internal sealed class SendKeyFilters(PlanGraph graph, CardinalityEstimator estim
     {
         // A right row without a partner is never wanted. A left one is, in a left, anti or mark join.
         bool fromLeft = join.Kind.KeepsUnmatched() || estimator.Of(join.Left.Input).Rows < estimator.Of(join.Right.Input).Rows;
-        (JoinSide from, JoinSide to) = fromLeft ? (join.Left, join.Right) : (join.Right, join.Left);
-        PlanNode side = Visit(from.Input);
-        Estimate keys = estimator.Of(side),
+        (JoinSide sender, JoinSide to) = fromLeft ? (join.Left, join.Right) : (join.Right, join.Left);
+        PlanNode side = Visit(sender.Input);
+        PlanNode target = Visit(Filtered(to, sender with { Input = side }, join.Origin) ?? to.Input);
+        return fromLeft ? [side, target] : [target, side];
+    }
+
+    /// <summary>One side's input with a filter of the other's keys, or null if that is not worth it.</summary>
+    private PlanNode? Filtered(JoinSide to, JoinSide sender, string origin, PlanNode? caught = null)
+    {
+        Estimate keys = estimator.Of(sender.Input),
             rows = estimator.Of(to.Input);
         Filter? best = to
-            .Keys.Zip(from.Keys)
+            .Keys.Zip(sender.Keys)
             .Where(pair => pair.First.Comparer is null && Effects.IsBuiltIn(pair.First.Column.Type))
             .Select(pair => new Filter(
                 pair.First.Column,
-                side,
+                sender.Input,
                 pair.Second.Column,
                 Selectivity.OfMembership(rows[pair.First.Column], keys[pair.Second.Column], keys.Rows),
-                join.Origin
+                origin,
+                caught
             ))
             .MinBy(filter => filter.Share);
         bool isWorthIt = best is { Share: <= LargestShare } && !keys.IsGuess && 2 * BloomFilter.BytesForEachKey * keys.Rows <= mostBytes;
-        PlanNode target = Visit((isWorthIt ? Place(to.Input, best!) : null) ?? to.Input);
-        return fromLeft ? [side, target] : [target, side];
+        return isWorthIt ? Place(to.Input, best!) : null;
     }
 
     /// <summary>The node with the filter as far down as it goes, or null if it meets too few rows anywhere.</summary>
@@ -79,7 +86,12 @@ internal sealed class SendKeyFilters(PlanGraph graph, CardinalityEstimator estim
             && !rows.IsGuess
         )
         {
-            filtered = new KeyFilterNode(node, filter.Key, filter.Side, filter.SideKey) { MostBytes = mostBytes, Origin = filter.Origin };
+            filtered = new KeyFilterNode(node, filter.Key, filter.Side, filter.SideKey)
+            {
+                MostBytes = mostBytes,
+                Caught = filter.Caught,
+                Origin = filter.Origin,
+            };
         }
 
         return filtered is null ? null : estimator.Label(filtered, rows with { Rows = Math.Max(1, rows.Rows * filter.Share) });
@@ -126,5 +138,5 @@ internal sealed class SendKeyFilters(PlanGraph graph, CardinalityEstimator estim
         };
     }
 
-    private sealed record Filter(Column Key, PlanNode Side, Column SideKey, double Share, string Origin);
+    private sealed record Filter(Column Key, PlanNode Side, Column SideKey, double Share, string Origin, PlanNode? Caught);
 }

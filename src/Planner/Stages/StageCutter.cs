@@ -188,7 +188,7 @@ internal sealed class StageCutter
             }
         }
 
-        if (stage.Nodes.Exists(node => node is EndingNode or RethrowNode))
+        if (stage.Nodes.Exists(node => node is EndingNode or RethrowNode or KeyFilterNode { Caught: not null }))
         {
             _counted.UnionWith(stage.Inputs.SelectMany(input => input.Producers));
         }

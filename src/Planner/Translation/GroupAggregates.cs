@@ -35,7 +35,7 @@ internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics, bool i
     }
 
     protected override Expression VisitMethodCall(MethodCallExpression node) =>
-        Rank(node) ?? Decompose(node) ?? Project(node) ?? Search(node) ?? base.VisitMethodCall(node);
+        Rank(node) ?? CountDistinct(node) ?? Decompose(node) ?? Project(node) ?? Search(node) ?? base.VisitMethodCall(node);
 
     protected override Expression VisitMember(MemberExpression node) => Rank(node) ?? base.VisitMember(node);
 
@@ -104,9 +104,45 @@ internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics, bool i
 
     /// <summary>A Select that only picks plain values from a group's elements is done before they are collected, so they are never made.</summary>
     private Expression? Project(MethodCallExpression node) =>
+        IsStep(node) && node.Method.Name == nameof(Enumerable.Select) && PlainValueOf(node) is var (group, value)
+            ? group.CollectOnly(value)
+            : null;
+
+    /// <summary>Finds <c>g.Select(…).Distinct().Count()</c>, also with <c>DistinctBy</c> and on plain elements.</summary>
+    private Expression? CountDistinct(MethodCallExpression node) =>
+        node is { Method.Name: nameof(Enumerable.Count) or nameof(Enumerable.LongCount), Arguments: [var source] }
+        && IsLinq(node)
+        && source.WithoutUpcasts() is MethodCallExpression distinct
+        && IsLinq(distinct)
+        && (distinct.Method.Name, distinct.Arguments) switch
+        {
+            (nameof(Enumerable.Distinct), [var values]) => PlainValueOf(values.WithoutUpcasts()),
+            (nameof(Enumerable.DistinctBy), [var elements, LambdaExpression key]) => PlainValueOf(elements, key),
+            _ => null,
+        }
+            is var (group, value)
+        && group.CountDistinct(value, rows.Origin) is { } count
+            ? Expression.ConvertChecked(count.Member(nameof(CountState.Count)), node.Type)
+            : null;
+
+    /// <summary>If a sequence is a group or a Select of one, and has plain values that are safe to compute before grouping, their expression.</summary>
+    private (GroupShape Group, Expression Value)? PlainValueOf(Expression values)
+    {
+        Column element = Expression.Parameter(values.Type.ElementType()!, "element");
+        return
+            values
+                is MethodCallExpression
+                {
+                    Method.Name: nameof(Enumerable.Select),
+                    Arguments: [var source, LambdaExpression selector]
+                } select
+            && IsStep(select)
+            ? PlainValueOf(source, selector)
+            : PlainValueOf(values, Expression.Lambda(element, element));
+    }
+
+    private (GroupShape Group, Expression Value)? PlainValueOf(Expression source, LambdaExpression selector) =>
         usesIntrinsics
-        && IsStep(node)
-        && node is { Method.Name: nameof(Enumerable.Select), Arguments: [var source, LambdaExpression selector] }
         && GroupShape.Within(source) is { } group
         && Effects.IsBuiltIn(selector.ReturnType)
         && IsEarly(selector, group)
@@ -114,7 +150,7 @@ internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics, bool i
         && !value.Contains(part => part is Leaf and not CapturedValue)
         && Effects.IsPure(value)
         && !Effects.MayThrow(value)
-            ? group.CollectOnly(value)
+            ? (group, value)
             : null;
 
     private Expression? Rank(Expression node) =>

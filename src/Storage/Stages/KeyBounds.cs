@@ -17,6 +17,11 @@ internal static class KeyBounds
 
         // Without keys no row is wanted, so any range will do.
         (long least, long greatest) = keys.Least <= keys.Greatest ? (keys.Least, keys.Greatest) : (0, 0);
-        return request with { Conditions = [.. request.Conditions, OneOf.Between(field, Value(least), Value(greatest))] };
+        return keys == SentKeys.All
+            ? request
+            : request with
+            {
+                Conditions = [.. request.Conditions, OneOf.Between(field, Value(least), Value(greatest))],
+            };
     }
 }

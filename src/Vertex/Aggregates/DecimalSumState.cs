@@ -15,6 +15,12 @@ internal struct DecimalSumState : ISumState<DecimalSumState, decimal>
     /// <summary>The sum, rounded to the digits that a decimal has.</summary>
     public readonly decimal Total
     {
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        get => _high == 0 && _low <= ulong.MaxValue ? DecimalBits.Value(_scale << 16, 0, (ulong)_low) : AnyTotal;
+    }
+
+    private readonly decimal AnyTotal
+    {
         get
         {
             var small = (Int128)_low;
@@ -50,6 +56,10 @@ internal struct DecimalSumState : ISumState<DecimalSumState, decimal>
         {
             lowest = sum;
         }
+        else if (BitConverter.IsLittleEndian && bits.Flags >= _scale << 16 && bits.High == 0 && _low == 0 && _high == 0)
+        {
+            (lowest, _scale) = (bits.Low, bits.Flags >> 16);
+        }
         else
         {
             AddAny(bits.Flags, bits.High, bits.Low);
@@ -59,6 +69,12 @@ internal struct DecimalSumState : ISumState<DecimalSumState, decimal>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void Merge(DecimalSumState other)
     {
+        if (_low == 0 && _high == 0 && other._scale >= _scale)
+        {
+            this = other;
+            return;
+        }
+
         if (other._scale != _scale)
         {
             int scale = Math.Max(_scale, other._scale);
@@ -74,16 +90,10 @@ internal struct DecimalSumState : ISumState<DecimalSumState, decimal>
     private static decimal ToDecimal(UInt128 digits, bool negative, int scale) =>
         new((int)(uint)digits, (int)(uint)(digits >> 32), (int)(uint)(digits >> 64), negative, (byte)scale);
 
-    [MethodImpl(MethodImplOptions.NoInlining)]
+    [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.AggressiveOptimization)]
     private void AddAny(int flags, uint high, ulong low)
     {
         int scale = (byte)(flags >> 16);
-        if (flags >= 0 && high == 0 && scale >= _scale && _low == 0 && _high == 0)
-        {
-            (_low, _scale) = (low, scale);
-            return;
-        }
-
         var digits = new Int128(high, low);
         Int128 signed = flags < 0 ? -digits : digits;
         if (scale < _scale && _scale - scale < DecimalMath.PowersOfTen.Length)

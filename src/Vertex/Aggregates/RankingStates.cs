@@ -52,14 +52,17 @@ internal struct BestState<TKey, T, TOrder>
 }
 
 /// <summary>The values whose keys come first, up to a limit, in the order of a stable sort.</summary>
-internal struct TopState<TKey, T, TOrder>
+internal struct TopState<TKey, T, TOrder, TRoom>
     where TOrder : struct, IComparer<TKey>
+    where TRoom : struct, IRoom<(TKey Key, T Value)>
 {
     public int Count;
 
     // Most rows are turned down by the last entry alone, and a group of one row needs no array.
     private (TKey Key, T Value) _last;
-    private (TKey Key, T Value)[]? _others;
+#pragma warning disable CS0649 // It is filled through its own methods.
+    private TRoom _others;
+#pragma warning restore CS0649
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public readonly bool Accepts(TKey key, TOrder order, int limit) => Count < limit || order.Compare(key, _last.Key) < 0;
@@ -74,7 +77,7 @@ internal struct TopState<TKey, T, TOrder>
     }
 
     /// <summary>Copies the other's entries, since another attempt may yet read it.</summary>
-    public void Merge(TopState<TKey, T, TOrder> other, TOrder order, int limit)
+    public void Merge(TopState<TKey, T, TOrder, TRoom> other, TOrder order, int limit)
     {
         for (int i = 0; i < other.Count && Accepts(other.At(i).Key, order, limit); i++)
         {
@@ -82,7 +85,7 @@ internal struct TopState<TKey, T, TOrder>
         }
     }
 
-    public readonly TPart[] Select<TPart>(Func<T, TPart> part)
+    public TPart[] Select<TPart>(Func<T, TPart> part)
     {
         var parts = new TPart[Count];
         for (int i = 0; i < parts.Length; i++)
@@ -93,12 +96,14 @@ internal struct TopState<TKey, T, TOrder>
         return parts;
     }
 
-    private readonly (TKey Key, T Value) At(int rank) => rank == Count - 1 ? _last : _others![rank];
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private (TKey Key, T Value) At(int rank) => rank == Count - 1 ? _last : _others.At(rank);
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     private void Insert((TKey Key, T Value) entry, TOrder order, int limit)
     {
         int place = 0;
-        for (int end = Count; place < end;)
+        for (int end = Count; place < end; )
         {
             int middle = (place + end) / 2;
             (place, end) = order.Compare(entry.Key, At(middle).Key) < 0 ? (place, middle) : (middle + 1, end);
@@ -106,12 +111,8 @@ internal struct TopState<TKey, T, TOrder>
 
         if (Count < limit && Count++ > 0)
         {
-            if ((_others?.Length ?? 0) < Count - 1)
-            {
-                Array.Resize(ref _others, Math.Min(2 * Count, limit - 1));
-            }
-
-            _others![Count - 2] = _last;
+            _others.Reserve(Count - 1, limit - 1);
+            _others.At(Count - 2) = _last;
         }
 
         if (place == Count - 1)
@@ -120,14 +121,13 @@ internal struct TopState<TKey, T, TOrder>
             return;
         }
 
-        Span<(TKey, T)> later = _others.AsSpan(place..(Count - 1));
-        _last = later[^1];
-        later[..^1].CopyTo(later[1..]);
-        later[0] = entry;
+        _last = _others.At(Count - 2);
+        _others.Shift(place, Count - 2);
+        _others.At(place) = entry;
     }
 }
 
-/// <summary>The places of the elements that a <see cref="TopState{TKey, T, TOrder}"/> has kept.</summary>
+/// <summary>The places of the elements that a <see cref="TopState{TKey, T, TOrder, TRoom}"/> has kept.</summary>
 internal static class Ranks
 {
     public static IEnumerable<int> Between(int first, int count) => Enumerable.Range(first, Math.Max(count - first, 0));

@@ -16,12 +16,15 @@ internal sealed class SentKeys : IDisposable
     private const int BitmapRatio = 4;
     private const int SmallBitmapBytes = 1 << 20;
 
-    private readonly MemoryAccount _account;
+    private readonly MemoryAccount? _account;
     private KeyFilter _bitmap;
     private BloomFilter _bloom;
     private long _bytes;
 
-    private SentKeys(MemoryAccount account) => _account = account;
+    private SentKeys(MemoryAccount? account) => _account = account;
+
+    /// <summary>Lets every key pass.</summary>
+    public static SentKeys All { get; } = new(null) { Least = long.MinValue, Greatest = long.MaxValue };
 
     /// <summary>Greater than <see cref="Greatest"/> if there is no key.</summary>
     public long Least { get; private set; } = long.MaxValue;
@@ -56,7 +59,7 @@ internal sealed class SentKeys : IDisposable
     {
         _bitmap.Free();
         _bloom.Free();
-        _account.Release(_bytes);
+        _account!.Release(_bytes);
     }
 
     private static void ForEach<T>(StageProgram program, int input, KeyOf<T> keyOf, Action<long> action)
@@ -82,13 +85,13 @@ internal sealed class SentKeys : IDisposable
         long bloomBytes = BloomFilter.BytesFor(count);
         if (count > 0 && bitmapBytes <= (ulong)Math.Min(Math.Max(BitmapRatio * bloomBytes, SmallBitmapBytes), mostBytes))
         {
-            _account.Reserve(_bytes = (long)bitmapBytes);
+            _account!.Reserve(_bytes = (long)bitmapBytes);
             _bitmap = new KeyFilter(Least, Greatest - Least + 1);
             ForEach(program, input, keyOf, key => _bitmap.Add(key));
         }
         else if (count > 0 && bloomBytes <= mostBytes)
         {
-            _account.Reserve(_bytes = bloomBytes);
+            _account!.Reserve(_bytes = bloomBytes);
             _bloom = new BloomFilter(count);
             ForEach(program, input, keyOf, key => _bloom.Add(key));
         }

@@ -11,7 +11,7 @@ namespace DryadNet.Vertex;
 /// <see cref="DecodeSlice"/> reads; the planner never gives a substring to anything that expects valid UTF-8.
 /// </para>
 /// </summary>
-internal static class Utf8Strings
+internal static partial class Utf8Strings
 {
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static ref readonly Utf8Text NotNull(in Utf8Text text)
@@ -48,7 +48,7 @@ internal static class Utf8Strings
 
         byte[] bytes = new byte[3 * value.Length];
         int written = 0;
-        for (ReadOnlySpan<char> rest = value; !rest.IsEmpty;)
+        for (ReadOnlySpan<char> rest = value; !rest.IsEmpty; )
         {
             OperationStatus status = System.Text.Unicode.Utf8.FromUtf16(
                 rest,

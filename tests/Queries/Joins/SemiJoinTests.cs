@@ -19,55 +19,56 @@ public sealed class SemiJoinTests(Shop shop) : IClassFixture<Shop>
             Stage 0 (one vertex)
               list Item
             Stage 1
-              read Item, columns [Order, Part, Supplier, Quantity] (about 12,000 rows)
-              keep [Order, Supplier, Quantity, Part]
-            Stage 2
-              read stage 1
+              read Item, columns [Order, Part, Supplier], where Part < 30 (about 12,000 rows)
               mark positions
               filter (about 360 rows)
               keep [Order, Supplier, position]
-            Stage 3
-              read stage 2
-              shuffle [Order, Supplier, position] by hash of [Order]
-            Stage 4
+            Stage 2
               read stage 1
-              read stage 2
+              shuffle [Order, Supplier, position] by hash of [Order]
+            Stage 3 (one vertex)
+              list Item
+            Stage 4
+              read Item, columns [Order, Supplier] (about 12,000 rows)
+              read stage 1
               gather all partitions
               filter [Order] by the gathered keys [Order] (about 1,400 rows)
               shuffle [Order, Supplier] by hash of [Order]
             Stage 5
-              read stage 3
+              read stage 2
               read stage 4
               hash semi join on [Order] and a condition on [Supplier, Supplier], left side built (about 270 rows)
               keep [Order, Supplier, position]
-            Stage 6
-              read stage 1
+            Stage 6 (one vertex)
+              list Item
+            Stage 7
+              read Item, columns [Order, Supplier, Quantity], where Quantity > 25 (about 12,000 rows)
               read stage 5
               gather all partitions
               filter [Order] by the gathered keys [Order] (about 1,000 rows)
               filter (about 500 rows)
               shuffle [Order, Supplier] by hash of [Order]
-            Stage 7
+            Stage 8
               read stage 5
-              read stage 6
+              read stage 7
               hash anti join on [Order] and a condition on [Supplier, Supplier] (about 82 rows)
               partial aggregate [count] by [Supplier], hashed
               shuffle [Supplier, position, count] by hash of [Supplier]
-            Stage 8
-              read stage 7
+            Stage 9
+              read stage 8
               final aggregate [count] by [Supplier], hashed (about 3 rows)
               compute value
               keep [position, Supplier, value]
-            Stage 9
-              read stage 8
+            Stage 10
+              read stage 9
               sample the keys
-            Stage 10 (one vertex)
-              choose range boundaries from stage 9
-            Stage 11
-              read stage 8
-              shuffle [position, Supplier, value] by range of [position]
+            Stage 11 (one vertex)
+              choose range boundaries from stage 10
             Stage 12
-              read stage 11
+              read stage 9
+              shuffle [position, Supplier, value] by range of [position]
+            Stage 13
+              read stage 12
               sort by [position]
               return to the client
             """

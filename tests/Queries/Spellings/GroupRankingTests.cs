@@ -146,22 +146,29 @@ public sealed class GroupRankingTests(OrderFiles files) : IClassFixture<OrderFil
     [Fact]
     public void TopState_IsAStableSortCutShort_HoweverItIsMerged()
     {
+        CheckTopState<ArrayRoom<(int, int)>>(mostKept: 11);
+        CheckTopState<InlineRoom<(int, int)>>(mostKept: InlineRoom<int>.Places + 1);
+    }
+
+    private static void CheckTopState<TRoom>(int mostKept)
+        where TRoom : struct, IRoom<(int, int)>
+    {
         var random = new Random(1);
         var order = new KeyOrder<int>(null, -1);
         for (int trial = 0; trial < 500; trial++)
         {
-            int limit = random.Next(1, 12);
+            int limit = random.Next(1, mostKept + 1);
             int[] keys = [.. Enumerable.Range(0, random.Next(40)).Select(_ => random.Next(8))];
-            TopState<int, int, KeyOrder<int>> all = default;
+            TopState<int, int, KeyOrder<int>, TRoom> all = default;
             foreach ((int Index, int Item)[] chunk in keys.Index().Chunk(random.Next(1, 20)))
             {
-                TopState<int, int, KeyOrder<int>> part = default;
+                TopState<int, int, KeyOrder<int>, TRoom> part = default;
                 foreach ((int index, int key) in chunk)
                 {
                     part.Add(key, index, order, limit);
                 }
 
-                all.Merge(Codec<TopState<int, int, KeyOrder<int>>>.Clone(part), order, limit);
+                all.Merge(Codec<TopState<int, int, KeyOrder<int>, TRoom>>.Clone(part), order, limit);
             }
 
             Assert.Equal(
