@@ -63,11 +63,11 @@ internal sealed record Input(int[] Main, int[] Other, int Modulus, int Count)
 }
 
 /// <summary>Where a run's sources come from: a context, or LINQ to Objects if there is none.</summary>
-internal sealed class Sources(DryadContext? context, int? partitions, TempFolder folder)
+internal class Sources(DryadContext? context, int? partitions, TempFolder folder)
 {
-    public IQueryable<T> From<T>(T[] elements) => context?.From(elements, partitions) ?? elements.AsQueryable();
+    public virtual IQueryable<T> From<T>(T[] elements) => context?.From(elements, partitions) ?? elements.AsQueryable();
 
-    public IQueryable<T> Second<T>(T[] elements) => context?.From(elements, (partitions % 4) + 1) ?? elements.AsQueryable();
+    public virtual IQueryable<T> Second<T>(T[] elements) => context?.From(elements, (partitions % 4) + 1) ?? elements.AsQueryable();
 
     public IQueryable<long> Range(long start, int count) =>
         context?.Range(start, count, partitions) ?? Enumerable.Range(0, count).Select(i => start + i).AsQueryable();

@@ -6,13 +6,13 @@ namespace DryadNet.Tests.RandomQueries;
 public sealed class PortableCodeTests
 {
     [Fact]
-    public void RandomQueries_WithoutHardwareIntrinsics_GiveWhatTheDebugContextGives()
+    public void RandomQueries_WithoutHardwareIntrinsics_GiveWhatTheDebugContextGives() =>
+        RunWithoutIntrinsics(nameof(RandomQueryTests.RandomQueries_GiveWhatTheDebugContextGives));
+
+    internal static void RunWithoutIntrinsics(string test)
     {
         string program = Path.ChangeExtension(typeof(PortableCodeTests).Assembly.Location, OperatingSystem.IsWindows() ? ".exe" : null);
-        var start = new ProcessStartInfo(
-            program,
-            ["-noColor", "-method", $"*.{nameof(RandomQueryTests.RandomQueries_GiveWhatTheDebugContextGives)}"]
-        )
+        var start = new ProcessStartInfo(program, ["-noColor", "-method", $"*.{test}"])
         {
             Environment =
             {
