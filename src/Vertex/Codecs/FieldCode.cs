@@ -13,12 +13,12 @@ internal sealed class FieldCode<T>(IReadOnlyList<FieldInfo> fields)
 
     public Writer Write { get; } =
         Emit<Writer>(
-            typeof(MessagePackWriter),
+            ParametersWith(typeof(MessagePackWriter)),
             fields,
             (il, field) =>
             {
                 il.Emit(OpCodes.Ldarg_1);
-                LoadHolder(il);
+                LoadHolder(il, OpCodes.Ldarg_2);
                 il.Emit(OpCodes.Ldfld, field);
                 il.Emit(OpCodes.Ldarg_3);
                 il.Emit(OpCodes.Call, CodecMethod(field, nameof(Declared<>.Write)));
@@ -27,11 +27,11 @@ internal sealed class FieldCode<T>(IReadOnlyList<FieldInfo> fields)
 
     public Reader Read { get; } =
         Emit<Reader>(
-            typeof(MessagePackReader),
+            ParametersWith(typeof(MessagePackReader)),
             fields,
             (il, field) =>
             {
-                LoadHolder(il);
+                LoadHolder(il, OpCodes.Ldarg_2);
                 il.Emit(OpCodes.Ldarg_1);
                 il.Emit(OpCodes.Ldarg_3);
                 il.Emit(OpCodes.Call, CodecMethod(field, nameof(Declared<>.Read)));
@@ -42,9 +42,13 @@ internal sealed class FieldCode<T>(IReadOnlyList<FieldInfo> fields)
     private static MethodInfo CodecMethod(FieldInfo field, string name) =>
         typeof(Declared<>).MakeGenericType(field.FieldType).GetMethod(name)!;
 
-    private static void LoadHolder(ILGenerator il)
+    private static Type[] ParametersWith(Type stream) =>
+        [stream.MakeByRefType(), typeof(T).MakeByRefType(), typeof(CodecState).MakeByRefType()];
+
+    /// <summary>Loads what holds the fields, from an argument that refers to a T.</summary>
+    public static void LoadHolder(ILGenerator il, OpCode loadArgument)
     {
-        il.Emit(OpCodes.Ldarg_2);
+        il.Emit(loadArgument);
         if (!typeof(T).IsValueType)
         {
             il.Emit(OpCodes.Ldind_Ref);
@@ -52,14 +56,13 @@ internal sealed class FieldCode<T>(IReadOnlyList<FieldInfo> fields)
     }
 
     // The unused first parameter makes the delegate a closed one, which is called without shuffling the arguments.
-    private static TDelegate Emit<TDelegate>(Type stream, IReadOnlyList<FieldInfo> fields, Action<ILGenerator, FieldInfo> emitField)
+    public static TDelegate Emit<TDelegate>(Type[] parameters, IReadOnlyList<FieldInfo> fields, Action<ILGenerator, FieldInfo> emitField)
         where TDelegate : Delegate
     {
-        Type[] parameters = [typeof(object), stream.MakeByRefType(), typeof(T).MakeByRefType(), typeof(CodecState).MakeByRefType()];
         var method = new DynamicMethod(
             $"{typeof(TDelegate).Name} of {typeof(T).Name}",
             null,
-            parameters,
+            [typeof(object), .. parameters],
             typeof(FieldCode<>).Module,
             skipVisibility: true
         );

@@ -8,6 +8,8 @@ internal sealed class MemoryAccount(long limitBytes)
     /// <summary>The whole budget unless the user sets one: half of what a process may use on this machine or in this container.</summary>
     public static long UsualBudgetBytes => GC.GetGCMemoryInfo().TotalAvailableMemoryBytes / 2;
 
+    public bool IsHalfFree => Volatile.Read(ref _usedBytes) <= limitBytes / 2;
+
     public bool TryReserve(long bytes)
     {
         if (Interlocked.Add(ref _usedBytes, bytes) <= limitBytes)

@@ -55,7 +55,8 @@ internal abstract class BufferSet(StageProgram program, int count, long limitByt
             Spill();
         }
 
-        if (freeze && hasReferences)
+        // Objects are quicker to read than their bytes, but larger.
+        if (freeze && hasReferences && !(Account.IsHalfFree && Array.TrueForAll(_buffers, buffer => buffer?.TryOwnObjects() ?? true)))
         {
             CodecContext codecs = _spill?.Codecs ?? new CodecContext(isLocal: true);
             long frozen = _buffers.Sum(buffer => buffer?.Freeze(codecs) ?? 0);

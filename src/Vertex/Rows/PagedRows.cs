@@ -2,7 +2,7 @@ namespace DryadNet.Vertex;
 
 /// <summary>
 /// Blocks, then pages. It does not name the type of its rows, so a later job reads a table through its own struct of the same
-/// columns; rows with references are first <see cref="Freeze">frozen</see> for that.
+/// columns; rows with references are first <see cref="TryOwnObjects">copied</see> or <see cref="Freeze">frozen</see> for that.
 /// </summary>
 internal abstract class PagedRows(MemoryMeter meter, int rowBytes, bool hasTexts) : RowStore
 {
@@ -21,6 +21,9 @@ internal abstract class PagedRows(MemoryMeter meter, int rowBytes, bool hasTexts
     /// <summary>All but the last are full.</summary>
     public List<Page> Pages { get; } = [];
 
+    /// <summary>Whether a reader must copy the rows of the pages, since it could change their objects.</summary>
+    public bool OwnsObjects { get; protected set; }
+
     public int RowsInLastPage { get; protected set; }
 
     public sealed override long Rows => _earlierRows + RowsInLastPage;
@@ -35,6 +38,9 @@ internal abstract class PagedRows(MemoryMeter meter, int rowBytes, bool hasTexts
 
     /// <summary>Moves the pages to scratch.</summary>
     public abstract void Spill(SpillWriter spill);
+
+    /// <summary>Replaces the objects in the pages with copies that nobody else has, if they are <see cref="Copier{T}">plain</see>.</summary>
+    public abstract bool TryOwnObjects();
 
     /// <summary>Encodes the pages in memory, so that no reader shares an object with another. Returns the bytes that this takes.</summary>
     public abstract long Freeze(CodecContext codecs);

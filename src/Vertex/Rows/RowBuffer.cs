@@ -59,6 +59,22 @@ internal sealed class RowBuffer<T>(MemoryMeter meter) : PagedRows(meter, Unsafe.
         Dispose();
     }
 
+    public override bool TryOwnObjects()
+    {
+        bool failed = Copier<T>.Instance is null;
+        for (int page = 0; page < Pages.Count && !failed && !Codec.IsImmutable(typeof(T)); page++)
+        {
+            foreach (ref T row in RowsOf(Pages[page]))
+            {
+                T copy = Copier<T>.Of(row, ref failed);
+                row = failed ? row : copy;
+            }
+        }
+
+        OwnsObjects = !failed && !Codec.IsImmutable(typeof(T));
+        return !failed;
+    }
+
     public override long Freeze(CodecContext codecs)
     {
         long bytes = 0;

@@ -23,6 +23,9 @@ internal abstract class SegmentReader(IEnumerable<RowSegment> segments, StagePro
     private int _first;
     private int _rows;
 
+    /// <summary>Whether the batch is the one that <see cref="CopyBatch"/> made.</summary>
+    protected bool IsCopy { get; private set; }
+
     private int RowsHeld => _stream is null ? _pageRows : _blocks?.Rows ?? 0;
 
     public sealed override bool Next()
@@ -43,6 +46,14 @@ internal abstract class SegmentReader(IEnumerable<RowSegment> segments, StagePro
         }
 
         _rows = Math.Min(RowsHeld - _first, Selection.MostRows);
+        IsCopy = _stream is null && _paged!.OwnsObjects;
+        if (IsCopy)
+        {
+            // As many rows as a block would have, so that their copies stay in the cache.
+            _rows = (int)Math.Clamp(BlockWriter.TargetBytes * _paged!.Rows / _paged.Bytes, 1, _rows);
+            CopyBatch();
+        }
+
         program?.EndRead(_rows);
         return true;
     }
@@ -60,6 +71,8 @@ internal abstract class SegmentReader(IEnumerable<RowSegment> segments, StagePro
         where T : struct, IRow<T> => (_stream is null ? _page.Span<T>(_pageRows) : _blocks!.Batch<T>()).Slice(_first, _rows);
 
     protected abstract void Decode(BlockReader block, CodecContext codecs);
+
+    protected abstract void CopyBatch();
 
     private bool NextBlock()
     {
