@@ -11,7 +11,7 @@ namespace DryadNet;
 /// Runs the queries of one context. Thread-safe. The program's queries come in through <see cref="IDryadProvider"/> and
 /// <see cref="Start"/>, which prepare them for the abstract methods.
 /// </summary>
-internal abstract class QueryProvider : IDryadProvider, IDisposable
+internal abstract partial class QueryProvider : IDryadProvider, IDisposable
 {
     private static readonly MethodInfo TypedExecute = typeof(IQueryProvider)
         .GetMethods()
@@ -90,6 +90,10 @@ internal abstract class QueryProvider : IDryadProvider, IDisposable
     {
         using var untyped = new RowOutputs(this, trustsSamples, cancellationToken);
         outputs = [.. outputs.Select(output => RowOutputs.NeedsColumns(output) ? untyped.Typed(output) : output)];
+        outputs =
+        [
+            .. outputs.Select(output => output.Target is Outputs.DeltaTarget delta ? OpenDelta(output, delta, cancellationToken) : output),
+        ];
         Expression[] queries = [.. outputs.Select(output => WrappedProvider.ExpressionOf(output.Source))];
         return Submit(PreparedQueries.Of(this, queries).For(outputs), cancellationToken);
     }

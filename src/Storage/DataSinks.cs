@@ -18,6 +18,7 @@ internal static class DataSinks
             SqlTarget sql => new Sql.SqlSink(sql.Table, elementType),
             OwnTarget own => Generics.New<DataSink>(typeof(OwnSink<,>), [own.Element, own.Part], own.Sink),
             CsvTarget csv => new Csv.CsvSink(csv.Uri, csv.Options, csv.Write, elementType),
+            Delta.DeltaWrite delta => delta.Sink(elementType),
             TableTarget table => Generics.New<DataSink>(typeof(TableSink<>), [elementType], table.Uri, table.Write),
             _ => throw new ArgumentException($"There is no sink for {target.GetType().Name}.", nameof(target)),
         };

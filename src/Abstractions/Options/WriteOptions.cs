@@ -34,5 +34,11 @@ public sealed record WriteOptions
     /// <summary>Members that become folders, name=value/, as in Hive and Spark.</summary>
     public IReadOnlyList<string> PartitionBy { get; init; } = [];
 
+    /// <summary>
+    /// Values of the leading <see cref="PartitionBy"/> members. The job replaces exactly that partition, also with no rows and in a folder
+    /// that another tool wrote, and fails for a row that belongs elsewhere. Append and ErrorIfExists apply to that partition instead.
+    /// </summary>
+    public IReadOnlyDictionary<string, object?>? Partition { get; init; }
+
     internal bool IsModeSet => _mode is not null;
 }

@@ -21,7 +21,7 @@ public sealed class DryadOutput
 
     internal static DryadOutput Nowhere(IQueryable source) => new(source, new NowhereTarget());
 
-    internal DryadOutput From(IQueryable source) => new(source, Target);
+    internal DryadOutput From(IQueryable source, OutputTarget? target = null) => new(source, target ?? Target);
 
     /// <summary>A stored table, which remembers its schema, partitioning and order. It is always a folder.</summary>
     public static DryadOutput Table<T>(IQueryable<T> source, string uri, WriteOptions? write = null) =>
@@ -42,6 +42,14 @@ public sealed class DryadOutput
     /// <summary>Parquet, with a column for each public property and field. Records, lists and dictionaries nest.</summary>
     public static DryadOutput Parquet<T>(IQueryable<T> source, string uri, WriteOptions? write = null) =>
         new(source, new ParquetTarget(uri, write ?? new()));
+
+    /// <summary>One new version of a Delta table, which is created if there is none. It is always a folder.</summary>
+    public static DryadOutput Delta<T>(IQueryable<T> source, string uri, WriteOptions? write = null) =>
+        new(source, new DeltaTarget(uri, write ?? new()));
+
+    /// <summary>Inserts into a Delta table, or updates the row with the same keys. Of several elements with one key the last counts.</summary>
+    public static DryadOutput UpsertDelta<T>(IQueryable<T> source, string uri, UpsertOptions<T> upsert) =>
+        new(source, new DeltaTarget(uri, new() { Mode = WriteMode.Append }, UpsertOptions<T>.Checked(upsert)));
 
     /// <summary>Each element as JsonSerializer writes it, on one line.</summary>
     public static DryadOutput JsonLines<T>(

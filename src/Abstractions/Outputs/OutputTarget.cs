@@ -15,6 +15,9 @@ internal sealed record CsvTarget(string Uri, CsvOptions Options, WriteOptions Wr
 
 internal sealed record ParquetTarget(string Uri, WriteOptions Write) : OutputTarget;
 
+/// <summary>With <c>Upsert</c>, which is the <see cref="UpsertOptions{T}"/> of the elements, it is an upsert.</summary>
+internal sealed record DeltaTarget(string Uri, WriteOptions Write, object? Upsert = null) : OutputTarget;
+
 internal sealed record JsonLinesTarget(string Uri, JsonSerializerOptions? Options, WriteOptions Write) : OutputTarget;
 
 internal sealed record SqlTarget(SqlTable Table) : OutputTarget;

@@ -18,9 +18,10 @@ internal sealed unsafe class ChunkCopier : IDisposable
     private readonly FixedLenByteArray[] _fixedArrays = new FixedLenByteArray[Rows];
     private readonly DataPage _page = new();
     private readonly PageBuffer _uuids = new();
+    private readonly PageBuffer _kept = new();
 
     /// <summary>Returns how many values were not null. Text that goes into a column of UUIDs is parsed, and may throw <see cref="FormatException"/>.</summary>
-    public int Copy(PageReader pages, ColumnWriter writer)
+    public int Copy(PageReader pages, ColumnWriter writer, RowFilter? filter = null)
     {
         (int copied, LeafNode leaf) = (0, pages.Leaf);
         while (pages.Next())
@@ -32,7 +33,28 @@ internal sealed unsafe class ChunkCopier : IDisposable
                 ReadLevels(_page.Repetitions, _repetitions.AsSpan(0, count), leaf.Repeats);
                 ReadLevels(_page.Definitions, _definitions.AsSpan(0, count), leaf.Level);
                 int values = _definitions.AsSpan(0, count).Count(leaf.Level);
-                Write(writer, leaf, count, _page.Values.Read(values), values);
+                byte* stored = _page.Values.Read(values);
+                int levels = count;
+                if (filter is not null)
+                {
+                    int width = ValueDecoder.WidthOf(leaf.Type);
+                    byte* kept = _kept.Reserve((values + 1L) * width);
+                    (levels, values) = filter.Apply(
+                        leaf,
+                        _definitions.AsSpan(0, count),
+                        _repetitions.AsSpan(0, count),
+                        new(stored, values * width),
+                        new(kept, values * width),
+                        width
+                    );
+                    stored = kept;
+                }
+
+                if (levels > 0)
+                {
+                    Write(writer, leaf, levels, stored, values);
+                }
+
                 copied += values;
             }
         }
@@ -44,6 +66,7 @@ internal sealed unsafe class ChunkCopier : IDisposable
     {
         _page.Dispose();
         _uuids.Dispose();
+        _kept.Dispose();
     }
 
     private void ReadLevels(LevelDecoder? decoder, Span<short> levels, int highest)

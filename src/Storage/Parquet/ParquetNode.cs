@@ -97,6 +97,12 @@ internal sealed record StructNode(string Name, short Level, ParquetNode[] Fields
     public override IEnumerable<LeafNode> Leaves => Fields.SelectMany(node => node.Leaves);
 
     public string[] Names => Array.ConvertAll(Fields, node => node.Name);
+
+    /// <summary>Fields that its table has and the file was written without. They are null.</summary>
+    public string[] Absent { get; init; } = [];
+
+    public bool IsNullFor(Mapping.Member member) =>
+        !member.Type.IsValueType && Array.Exists(Absent, name => Mapping.ColumnNames.AreAlike(member.Column, name));
 }
 
 /// <summary>

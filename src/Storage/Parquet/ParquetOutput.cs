@@ -1,3 +1,4 @@
+using System.Buffers;
 using System.Reflection;
 using System.Runtime.ExceptionServices;
 using DryadNet.Vertex;
@@ -85,8 +86,8 @@ internal sealed class ParquetOutput : IDisposable
     /// <summary>The checksum of what follows the last row group, once the file is finished.</summary>
     public FooterChecksum? Footer => _stream.Footer;
 
-    /// <summary>The footer, once the file is finished.</summary>
-    public FileMetaData Metadata => _writer.FileMetaData!;
+    /// <summary>Those bytes themselves, which end with the footer.</summary>
+    public ReadOnlySpan<byte> End => _stream.End.WrittenSpan;
 
     /// <summary>A column of the current row group, which this starts if there is none.</summary>
     public ColumnWriter Column(int index)
@@ -173,12 +174,15 @@ internal sealed class ParquetOutput : IDisposable
 
         public FooterChecksum? Footer { get; set; }
 
+        public ArrayBufferWriter<byte> End { get; } = new();
+
         public override long Length => _position;
 
         public override void Write(ReadOnlySpan<byte> buffer)
         {
             _position += buffer.Length;
             Footer?.Append(buffer);
+            End.Write(Footer is null ? [] : buffer);
             try
             {
                 stream.Write(Failure is null ? buffer : []);

@@ -40,8 +40,8 @@ internal sealed class ParquetWriter<T> : FormatWriter<T>
 
     public override string? Note => Output.Footer?.ToString();
 
-    /// <inheritdoc cref="ParquetOutput.Metadata"/>
-    public ParquetSharp.FileMetaData Metadata => Output.Metadata;
+    /// <inheritdoc cref="ParquetOutput.End"/>
+    public ReadOnlySpan<byte> End => Output.End;
 
     private ParquetOutput Output => _output ??= _open();
 

@@ -1,6 +1,5 @@
 using System.Globalization;
 using System.IO.Hashing;
-using System.Reflection;
 using System.Text;
 using System.Text.Json;
 using DryadNet.Storage.Mapping;
@@ -27,7 +26,13 @@ internal abstract record FileSink : DataSink
         (Mode, IsModeSet) = (write.Mode, write.IsModeSet);
         PartitionBy = [.. write.PartitionBy.Select(name => FolderMembers.Find(elementType, name).Name)];
         FolderNames = [.. write.PartitionBy.Select(name => FolderMembers.FolderName(elementType, name))];
-        FolderKinds = [.. write.PartitionBy.Select(name => KindOf(FolderMembers.Find(elementType, name)))];
+        FolderKinds =
+        [
+            .. write.PartitionBy.Select(name =>
+                StoredColumn.KindOf(FolderMembers.AsMember(FolderMembers.Find(elementType, name)).ValueType)
+            ),
+        ];
+        Partition = ChosenPartition.Of(write, elementType, Uri);
         string? problem =
             !Enum.IsDefined(Mode) ? $"{Mode} is not a WriteMode."
             : Uri.Contains('*') ? "an output cannot be a glob. Name one file, or a folder that ends in /."
@@ -41,9 +46,6 @@ internal abstract record FileSink : DataSink
         {
             throw new DryadPlanException($"Cannot write '{Uri}': {problem}");
         }
-
-        static string KindOf(MemberInfo member) =>
-            StoredColumn.KindOf(new Member(member, (member as PropertyInfo)?.PropertyType ?? ((FieldInfo)member).FieldType).ValueType);
     }
 
     public string Uri { get; }
@@ -57,10 +59,13 @@ internal abstract record FileSink : DataSink
     public string[] PartitionBy { get; }
 
     /// <summary>What the folders of those members are called.</summary>
-    public string[] FolderNames { get; }
+    public string[] FolderNames { get; protected init; }
 
     /// <summary>The <see cref="StoredColumn.Kind"/> of those members.</summary>
     public string[] FolderKinds { get; }
+
+    /// <summary>The partition that all rows belong to, if the user named one.</summary>
+    public ChosenPartition? Partition { get; }
 
     public bool IsFolder => Uri.EndsWith('/');
 
@@ -113,6 +118,31 @@ internal abstract record FileSink : DataSink
     /// <summary>What a table's manifest says besides its parts. <paramref name="kept"/> is the manifest that this job adds to.</summary>
     public virtual JsonElement? Describe(Manifest? kept, int partitions) => null;
 
+    /// <summary>How the folders of one level spell the values of their member, whose type is given without Nullable.</summary>
+    public virtual Func<object?, string?> FolderSpelling(int level, Type member) => FolderMembers.Spell;
+
+    /// <summary>For each level of folders, from an element to its folder's value.</summary>
+    public Func<T, string?>[] FolderTexts<T>(VertexContext context) =>
+        context.Job.Share(
+            $"folders of {typeof(T).TypeHandle.Value} for {_id}",
+            () => PartitionBy.Select((name, level) => FolderMembers.Text<T>(name, type => FolderSpelling(level, type))).ToArray()
+        );
+
+    /// <summary>How the folder of <see cref="Partition"/> at one level spells its value.</summary>
+    public string? ChosenText(int level) => Partition!.Values[level] is { } value ? FolderSpelling(level, value.GetType())(value) : null;
+
+    /// <summary>Throws if rows with this value lie outside <see cref="Partition"/>.</summary>
+    public void CheckInPartition(int level, string? value)
+    {
+        if (level < Partition?.Values.Length && !Partition.Matches(level, value) && value != ChosenText(level))
+        {
+            throw new DryadException(
+                $"A row has {Partition.Names[level]}={value ?? "null"}, and so lies outside the partition {Partition} that this job writes to '{Uri}'. "
+                    + "Filter the rows, or leave out WriteOptions.Partition and use ReplacePartitions."
+            );
+        }
+    }
+
     public sealed override PartWriter<T> Open<T>(int partition, VertexContext context) =>
         Guard(() => Output(context).Open<T>(partition, context));
 
@@ -120,7 +150,7 @@ internal abstract record FileSink : DataSink
     public PartWriter<T> OpenLargeFolders<T>(int partition, List<FolderPiece<T>> pieces, VertexContext context) =>
         new PartitionedWriter<T>(this, OpenFolder(context), partition, pieces, context);
 
-    public FolderOutput OpenFolder(VertexContext context) => Guard(((FolderOutput)Output(context)).Join);
+    public PartsOutput OpenFolder(VertexContext context) => Guard(((PartsOutput)Output(context)).Join);
 
     // Machines that share a file system cannot all be trusted to write one file at once.
     public sealed override PartWriter<T> OpenAt<T>(int partition, long rowsBefore, VertexContext context) =>
@@ -157,6 +187,9 @@ internal abstract record FileSink : DataSink
         }
     }
 
+    protected virtual StagedOutput CreateOutput(string token) =>
+        IsFolder ? new FolderOutput(this, token) : new SingleFileOutput(this, token);
+
     private void Guard(Action step) =>
         Guard(() =>
         {
@@ -169,10 +202,7 @@ internal abstract record FileSink : DataSink
         string token = XxHash3
             .HashToUInt64(Encoding.UTF8.GetBytes($"{_id} {context.Job.JobId}"))
             .ToString("x16", CultureInfo.InvariantCulture);
-        return context.Job.Share<StagedOutput>(
-            $"output {token}",
-            () => IsFolder ? new FolderOutput(this, token) : new SingleFileOutput(this, token)
-        );
+        return context.Job.Share($"output {token}", () => CreateOutput(token));
     }
 
     private sealed class Prepared(FileSink sink, Action commit) : PreparedOutput

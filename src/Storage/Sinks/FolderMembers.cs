@@ -21,7 +21,7 @@ internal static class FolderMembers
         typeof(TimeSpan),
     ];
 
-    public static MemberInfo Find(Type element, string name)
+    public static MemberInfo Find(Type element, string name, string option = "PartitionBy")
     {
         MemberInfo[] members =
         [
@@ -34,11 +34,10 @@ internal static class FolderMembers
             Array.Find(members, m => m.Name == name)
             ?? Array.Find(members, m => m.Name.Equals(name, StringComparison.OrdinalIgnoreCase) || ColumnName(m) == name)
             ?? throw new DryadPlanException(
-                $"PartitionBy names '{name}', but {element.Name} has no such member. "
+                $"{option} names '{name}', but {element.Name} has no such member. "
                     + $"It has: {string.Join(", ", members.Select(m => m.Name))}."
             );
-        Type type = (member as PropertyInfo)?.PropertyType ?? ((FieldInfo)member).FieldType;
-        type = Nullable.GetUnderlyingType(type) ?? type;
+        Type type = AsMember(member).ValueType;
         return type.IsPrimitive || type.IsEnum || OtherTypes.Contains(type)
             ? member
             : throw new DryadPlanException(
@@ -46,6 +45,9 @@ internal static class FolderMembers
                     + "Use a member that is text, a number, a boolean, an enum, a Guid, a date or a time."
             );
     }
+
+    public static Member AsMember(MemberInfo member) =>
+        new(member, (member as PropertyInfo)?.PropertyType ?? ((FieldInfo)member).FieldType);
 
     /// <summary>The name as the user spelled it, unless the member has a [Column] name, under which readers look for it.</summary>
     public static string FolderName(Type element, string name) =>
@@ -57,13 +59,14 @@ internal static class FolderMembers
             );
 
     /// <summary>From an element to the text of a member.</summary>
-    public static Func<T, string?> Text<T>(string name)
+    public static Func<T, string?> Text<T>(string name, Func<Type, Func<object?, string?>> spelling)
     {
+        Func<object?, string?> spell = spelling(AsMember(Find(typeof(T), name)).ValueType);
         ParameterExpression element = Expression.Parameter(typeof(T));
         Expression value = Expression.Convert(Expression.MakeMemberAccess(element, Find(typeof(T), name)), typeof(object));
         Func<T, object?> get = Expression.Lambda<Func<T, object?>>(value, element).Compile();
         return item =>
-            Spell(get(item ?? throw new DryadException($"A null element has no '{name}' to partition by. Filter out nulls first.")));
+            spell(get(item ?? throw new DryadException($"A null element has no '{name}' to partition by. Filter out nulls first.")));
     }
 
     public static string? Spell(object? value) =>

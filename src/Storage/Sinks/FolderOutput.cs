@@ -7,9 +7,8 @@ namespace DryadNet.Storage;
 /// still the one that the job began with, and then deletes the parts that are no longer listed. Those are chosen before the
 /// manifest is replaced: any that were there then and are not listed belong to the past, or to a job that will lose the race.
 /// </summary>
-internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(sink, token, sink.Uri + StagingPrefix)
+internal sealed class FolderOutput(FileSink sink, string token) : PartsOutput(sink, token)
 {
-    public const string StagingPrefix = "_dryad-staging-";
     public const string SuccessName = "_SUCCESS";
 
     // It holds the commit that this job's is based on.
@@ -17,40 +16,11 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
 
     private readonly FolderRules _rules = new(sink);
     private Manifest? _began;
+    private string[] _spellings = [];
 
-    /// <summary>The commit that the folder held when this process first looked.</summary>
-    public string BasedOn => _began?.Commit ?? "";
-
-    private string Folder => Sink.Uri;
+    public override string BasedOn => _began?.Commit ?? "";
 
     private string ManifestPath => Folder + Manifest.FileName;
-
-    public override PartWriter<T> Open<T>(int partition, VertexContext context) =>
-        Sink.PartitionBy.Length == 0
-            ? Join().Create<T>("", partition, 0, context)
-            : new PartitionedWriter<T>(Sink, Join(), partition, pieces: null, context);
-
-    /// <summary>Looks at the folder and makes the staging area, before this process writes any part.</summary>
-    public FolderOutput Join()
-    {
-        Staging.RequireConditionalWrites();
-        return this;
-    }
-
-    /// <summary>Starts a part. Within a subfolder, parts are read in the order of their partitions and then of their sequence numbers.</summary>
-    public EncodedFile<T> Create<T>(string subfolder, int partition, int sequence, VertexContext context)
-    {
-        StagingArea staging = Staging;
-        string path = PartNames.Of(
-            subfolder,
-            Generation(_began),
-            partition,
-            sequence,
-            Token,
-            Sink.Extension + Compression.Extension(Sink.Compression)
-        );
-        return new EncodedFile<T>(Sink, Sink.Guard(() => staging.CreateFile(Folder + path)), withHeader: true, path, BasedOn, context);
-    }
 
     public override Action Prepare(IReadOnlyList<StagedFiles> parts, VertexContext context)
     {
@@ -80,7 +50,10 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
             Sink.Describe(kept, parts.Count),
             _rules.Columns(kept),
             Sink.FolderKinds.Length == 0 ? null : Sink.FolderKinds
-        );
+        )
+        {
+            Superseded = _rules.Superseded(contents),
+        };
         Staging.Seal([.. files.Select(file => file.Staged)], old is { Parts: [.., var newest] } ? Folder + newest.Path : null);
         return () => Commit(old, manifest, files);
     }
@@ -120,7 +93,7 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
     protected override void Begin()
     {
         (Manifest? old, FolderContents contents) = Inspect();
-        _began = old;
+        (_began, _spellings) = (old, _rules.Adds ? contents.Spellings(Sink.FolderNames) : []);
 
         // The staging area of a killed job is about to be removed. Then only the missing mark tells its parts from a user's copies.
         if (old is not null && contents.Unlisted(old).Select(PartNames.Token).Distinct().Any(IsStaging))
@@ -128,6 +101,19 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
             Store.Delete(Folder, [Folder + SuccessName]);
         }
     }
+
+    // Other tools refuse a folder in which day= stands beside Day=.
+    protected override string PathOf(string subfolder, int partition, int sequence) =>
+        PartNames.Of(
+            _spellings.Length == 0
+                ? subfolder
+                : string.Concat(FolderValue.Of(subfolder + "part").Zip(_spellings, (folder, name) => $"{folder with { Name = name }}/")),
+            Generation(_began),
+            partition,
+            sequence,
+            Token,
+            Sink.Extension + Compression.Extension(Sink.Compression)
+        );
 
     private bool IsStaging(string token) => Store.HasFolder($"{Folder}{StagingPrefix}{token}/");
 
@@ -145,7 +131,11 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
         }
 
         Manifest? old = Manifest.Read(Folder);
-        if (old is null && Store.List(Folder, folder => !IsOurs(folder)).FirstOrDefault(file => !IsOurs(file.Uri)) is { } foreign)
+        if (
+            old is null
+            && Sink.Partition is null
+            && Store.List(Folder, folder => !IsOurs(folder)).FirstOrDefault(file => !IsOurs(file.Uri)) is { } foreign
+        )
         {
             // A job that commits for the first time may have claimed the folder since.
             old =
@@ -154,16 +144,21 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
                     PartNames.IsPart(Uris.Name(foreign.Uri)) && FolderValue.IsOne(Uris.Name(Folder))
                         ? $"The folder '{Folder}' is a partition of a larger output. Write that output's folder instead, with PartitionBy "
                             + "and the mode ReplacePartitions or Append."
-                        : $"The folder '{Folder}' holds files that DryadNet did not write, such as '{foreign.Uri[Folder.Length..]}'. "
-                            + "Empty it, or write to another folder."
+                        : _rules.NotOurs(foreign.Uri[Folder.Length..])
                 );
         }
 
-        var contents = new FolderContents(Folder);
-        if (old is { IsCommitted: true } && !Includes(old))
+        var contents = new FolderContents(Folder, old);
+        if (old is not { IsCommitted: true })
+        {
+            _rules.CheckUncommitted(old, contents);
+        }
+        else if (!Includes(old))
         {
             StrayParts.Refuse(Folder, old, contents.Paths);
-            old = Sink.Mode == WriteMode.ErrorIfExists ? throw AlreadyExists() : old.WithoutDropped(Folder, contents.Has);
+            old = Sink is { Mode: WriteMode.ErrorIfExists, Partition: null }
+                ? throw AlreadyExists(Folder)
+                : old.WithoutDropped(Folder, contents.Has);
             _rules.CheckBeforeWriting(old, contents);
         }
 
@@ -180,7 +175,9 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
         CommitSteps.Reach("prepared");
         if (old is null)
         {
-            Store.WriteAll(ManifestPath, Manifest.Claim.ToBytes(), new Precondition(null));
+            // The format tells a reader which files of other tools are still data.
+            Manifest claim = Sink.Partition is null ? Manifest.Claim : Manifest.Claim with { Format = Sink.Extension };
+            Store.WriteAll(ManifestPath, claim.ToBytes(), new Precondition(null));
             CommitSteps.Reach("claimed");
         }
 
@@ -201,7 +198,8 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
         }
 
         Store.FlushFolders(Folder, files.Select(file => Folder + file.Path));
-        List<string> unlisted = new FolderContents(Folder).Unlisted(manifest);
+        var contents = new FolderContents(Folder, manifest);
+        List<string> unlisted = [.. contents.Unlisted(manifest), .. contents.Superseded];
 
         // A store's client that lost the answer and asked again is refused because of its own write.
         if (
@@ -258,11 +256,12 @@ internal sealed class FolderOutput(FileSink sink, string token) : StagedOutput(s
 
         try
         {
-            ILookup<bool, string> unlisted = new FolderContents(Folder)
+            var contents = new FolderContents(Folder, now);
+            ILookup<bool, string> unlisted = contents
                 .Unlisted(now)
                 .ToLookup(path => PartNames.Token(path) == Token || (isOurs && !IsLater(path)));
             CommitSteps.Reach("sweeping");
-            Store.Delete(Folder, unlisted[true]);
+            Store.Delete(Folder, [.. unlisted[true], .. contents.Superseded]);
             if (now.IsCommitted && !isMarked && !unlisted[false].Any())
             {
                 Finish([]);

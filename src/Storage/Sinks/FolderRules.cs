@@ -7,18 +7,54 @@ internal sealed class FolderRules(FileSink sink)
 {
     private string Folder => sink.Uri;
 
-    public bool Adds => sink.Mode is WriteMode.Append or WriteMode.ReplacePartitions;
+    public bool Adds => sink.Mode is WriteMode.Append or WriteMode.ReplacePartitions || sink.Partition is not null;
+
+    /// <summary>The partition that the job empties, whatever rows it has.</summary>
+    private ChosenPartition? Replaced => sink.Mode == WriteMode.Append ? null : sink.Partition;
+
+    public static DryadException NoModeFor(string output, string partition) =>
+        new(
+            $"{output} has partitions that this job does not write, such as '{partition}', "
+                + "and no mode says what becomes of them. Set WriteOptions.Mode: ReplacePartitions keeps them and replaces those "
+                + "that the job writes, Append keeps every row, and Replace deletes them."
+        );
+
+    public string NotOurs(string path) =>
+        $"The folder '{Folder}' holds files that DryadNet did not write, such as '{path}'. Empty it, or write to another folder.";
+
+    /// <summary>The refusals for a folder to which no job has committed. Only a job that names its partition may write among other tools' files.</summary>
+    public void CheckUncommitted(Manifest? claim, FolderContents contents)
+    {
+        string? foreign = sink.Partition is null
+            ? claim is { Format: [_, ..] }
+                ? contents.Foreign(claim.Format).FirstOrDefault()
+                : null
+            : contents.Foreign(sink.Extension).Any()
+                ? null
+                : contents.Others.FirstOrDefault();
+        RefuseTable(contents);
+        if (foreign is not null)
+        {
+            throw new DryadException(NotOurs(foreign));
+        }
+
+        CheckChosenPartition([], contents);
+    }
+
+    /// <summary>The files of other tools that the commit replaces, with their versions. Null if there are none.</summary>
+    public Dictionary<string, string>? Superseded(FolderContents contents) =>
+        contents
+            .Superseded.Concat(contents.Foreign(sink.Extension).Where(path => Replaced?.Holds(path) == true).Select(path => Folder + path))
+            .ToDictionary(path => path[Folder.Length..], contents.VersionOf)
+            is { Count: > 0 } files
+            ? files
+            : null;
 
     /// <summary>The refusals that do not depend on the job's rows.</summary>
     public void CheckBeforeWriting(Manifest old, FolderContents contents)
     {
-        if (contents.Table is { } table)
-        {
-            throw new DryadException(
-                $"The folder '{Folder}' has become a table of {table.Format}, whose log DryadNet cannot write. Write to another folder."
-            );
-        }
-
+        RefuseTable(contents);
+        CheckChosenPartition(old.Parts, contents);
         if (!Adds)
         {
             RefuseToLeave(contents.Foreign(sink.Extension).Concat(contents.Foreign(old.Format)));
@@ -40,14 +76,15 @@ internal sealed class FolderRules(FileSink sink)
     /// <summary>What stays of the old manifest when the job writes these subfolders, or null if the job replaces it all.</summary>
     public Manifest? Keep(Manifest old, FolderContents contents, HashSet<string> written)
     {
+        if (Replaced is { } replaced)
+        {
+            return old with { Parts = Array.FindAll(old.Parts, part => !replaced.Holds(part.Path)) };
+        }
+
         ManifestPart[] others = Array.FindAll(old.Parts, part => !written.Contains(Uris.Parent(part.Path)));
         if (!sink.IsModeSet && old.PartitionBy.Length > 0 && others.Length > 0)
         {
-            throw new DryadException(
-                $"The folder '{Folder}' has partitions that this job does not write, such as '{Uris.Parent(others[0].Path)}', "
-                    + "and no mode says what becomes of them. Set WriteOptions.Mode: ReplacePartitions keeps them and replaces those "
-                    + "that the job writes, Append keeps every row, and Replace deletes them."
-            );
+            throw NoModeFor($"The folder '{Folder}'", Uris.Parent(others[0].Path));
         }
 
         if (sink.Mode != WriteMode.ReplacePartitions)
@@ -117,6 +154,39 @@ internal sealed class FolderRules(FileSink sink)
         while ((path = Uris.Parent(path)).Length > 0)
         {
             yield return path;
+        }
+    }
+
+    private void RefuseTable(FolderContents contents)
+    {
+        if (contents.Table is { } table)
+        {
+            throw new DryadException(
+                $"The folder '{Folder}' has become a table of {table.Format}, whose log {(table.IsDelta ? "only WriteDelta writes. Use that, or write" : "DryadNet cannot write. Write")} to another folder."
+            );
+        }
+    }
+
+    private void CheckChosenPartition(ManifestPart[] parts, FolderContents contents)
+    {
+        if (sink.Partition is not { } chosen)
+        {
+            return;
+        }
+
+        string[] foreign = [.. contents.Foreign(sink.Extension)];
+        if (Array.Find(foreign, path => chosen.FoldersOf(path) is null) is { } astray)
+        {
+            throw new DryadException(
+                $"Cannot write the partition {chosen} of '{Folder}': the file '{astray}' is not in folders named "
+                    + $"{string.Join('/', chosen.Names.Select(name => name + "=…"))}, so it may hold rows of that partition. Move it, or partition as the folder does."
+            );
+        }
+
+        RefuseToLeave(foreign.Where(path => chosen.Holds(path) && contents.IsInOtherOutput(Folder + path)));
+        if (sink.Mode == WriteMode.ErrorIfExists && foreign.Concat(parts.Select(part => part.Path)).Any(chosen.Holds))
+        {
+            throw StagedOutput.AlreadyExists(Folder, chosen);
         }
     }
 

@@ -16,7 +16,7 @@ internal sealed record GatheringSink<TRow>(FileSink Real) : DataSink
 
     public override string ToString() => Real.ToString();
 
-    private sealed class Writer(FolderOutput output, VertexContext context) : PartWriter<FolderPiece<TRow>>
+    private sealed class Writer(PartsOutput output, VertexContext context) : PartWriter<FolderPiece<TRow>>
     {
         private readonly List<WrittenFile> _files = [];
         private EncodedFile<TRow>? _open;

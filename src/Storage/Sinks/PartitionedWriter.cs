@@ -16,7 +16,7 @@ internal sealed class PartitionedWriter<T> : PartWriter<T>
     private const int BytesBetweenSamples = PieceBytes / 8;
 
     private readonly FileSink _sink;
-    private readonly FolderOutput _output;
+    private readonly PartsOutput _output;
     private readonly int _partition;
     private readonly List<FolderPiece<T>>? _pieces;
     private readonly VertexContext _context;
@@ -33,13 +33,10 @@ internal sealed class PartitionedWriter<T> : PartWriter<T>
     // Counted over all folders, since some file systems take two that differ only in case for one.
     private int _sequence;
 
-    public PartitionedWriter(FileSink sink, FolderOutput output, int partition, List<FolderPiece<T>>? pieces, VertexContext context)
+    public PartitionedWriter(FileSink sink, PartsOutput output, int partition, List<FolderPiece<T>>? pieces, VertexContext context)
     {
         (_sink, _output, _partition, _pieces, _context) = (sink, output, partition, pieces, context);
-        _members = context.Job.Share(
-            $"folders of {typeof(T).TypeHandle.Value} by {string.Join(',', sink.PartitionBy)}",
-            () => Array.ConvertAll(sink.PartitionBy, FolderMembers.Text<T>)
-        );
+        _members = sink.FolderTexts<T>(context);
         _mostWaitingBytes = Math.Clamp(context.Job.SlotMemoryBytes, 2 << 20, 128 << 20);
     }
 
@@ -83,6 +80,7 @@ internal sealed class PartitionedWriter<T> : PartWriter<T>
                 : ref CollectionsMarshal.GetValueRefOrAddDefault(folder.Children, value, out _);
             if (child is null)
             {
+                _sink.CheckInPartition(level, value);
                 child = new Folder($"{folder.Path}{new FolderValue(_sink.FolderNames[level], value)}/");
                 if (level == _members.Length - 1)
                 {

@@ -73,7 +73,7 @@ internal sealed class SingleFileOutput : StagedOutput
             CommitSteps.Reach("joined");
             if (!Staging.Publish(joined, _path, condition))
             {
-                throw Sink.Mode == WriteMode.ErrorIfExists ? AlreadyExists() : LostRace();
+                throw Sink.Mode == WriteMode.ErrorIfExists ? AlreadyExists(Sink.Uri) : LostRace();
             }
 
             Store.FlushFolders(Uris.Parent(_path), [_path]);
@@ -143,7 +143,7 @@ internal sealed class SingleFileOutput : StagedOutput
     {
         if (old is not null && Sink.Mode == WriteMode.ErrorIfExists)
         {
-            throw AlreadyExists();
+            throw AlreadyExists(Sink.Uri);
         }
     }
 

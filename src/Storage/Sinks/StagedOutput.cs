@@ -38,6 +38,12 @@ internal abstract class StagedOutput(FileSink sink, string token, string staging
 
     private string StagingFolder => $"{stagingPrefix}{token}/";
 
+    public static DryadException AlreadyExists(string uri, ChosenPartition? partition = null) =>
+        new(
+            $"{(partition is null ? "" : $"The partition {partition} of ")}'{uri}' already exists, and the mode is ErrorIfExists. "
+                + "Remove it, write elsewhere, or choose another WriteMode."
+        );
+
     public abstract PartWriter<T> Open<T>(int partition, VertexContext context);
 
     /// <summary>Returns the commit. Both may run again, in another process, if the one that ran them died.</summary>
@@ -84,14 +90,13 @@ internal abstract class StagedOutput(FileSink sink, string token, string staging
 
     protected void WriteNote(string name, string text) => Store.WriteAll(StagingFolder + name, Encoding.UTF8.GetBytes(text));
 
-    protected DryadException AlreadyExists() =>
-        new($"'{sink.Uri}' already exists, and the mode is ErrorIfExists. Remove it, write elsewhere, or choose another WriteMode.");
+    protected IEnumerable<string> Notes() => Store.List(StagingFolder, _ => false).Select(file => Uris.Name(file.Uri));
 }
 
 /// <summary>What an attempt staged for one partition.</summary>
 /// <param name="Files">One file or piece, or with PartitionBy any number.</param>
 /// <param name="BasedOn">For a folder, the commit that it held when the attempt's process first looked.</param>
-internal sealed record StagedFiles(WrittenFile[] Files, string BasedOn) : StagedPart;
+internal record StagedFiles(WrittenFile[] Files, string BasedOn) : StagedPart;
 
 /// <param name="Path">Where it goes, relative to the output's folder.</param>
 /// <param name="Staged">Its bytes.</param>

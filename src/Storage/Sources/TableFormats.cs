@@ -40,7 +40,12 @@ internal static class TableFormats
             {
                 throw new DryadException(
                     $"Cannot read '{path}': '{table.Folder}' is a table of {table.Format}, whose files also hold rows that were deleted or "
-                        + $"replaced. Export the table to a plain folder with a tool that reads {table.Format}, such as Spark or DuckDB. "
+                        + "replaced. "
+                        + (
+                            table.IsDelta
+                                ? "Read that folder with ReadDelta. "
+                                : $"Export the table to a plain folder with a tool that reads {table.Format}, such as Spark or DuckDB. "
+                        )
                         + "To read one of its files as it is, name that file."
                 );
             }
@@ -77,6 +82,8 @@ internal static class TableFormats
 
     internal sealed record Table(string Folder, string Log, string Format)
     {
+        public bool IsDelta => Format == Formats[0].Name;
+
         public bool HasData(string file) =>
             file.StartsWith(Folder, StringComparison.Ordinal) && !file.StartsWith(Log, StringComparison.Ordinal);
     }

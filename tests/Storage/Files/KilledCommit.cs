@@ -33,7 +33,15 @@ internal static class KilledCommit
                 Process.GetCurrentProcess().Kill();
             }
         };
-        StorageJob.WriteLines(uri, WriteMode.Replace, ["a"], ["b"]);
+        if (uri.EndsWith(".delta"))
+        {
+            StorageJob.WriteAll<string>(Delta.DeltaWrite.Open(uri, new()).Sink(typeof(string)), ["a"], ["b"]);
+        }
+        else
+        {
+            StorageJob.WriteLines(uri, WriteMode.Replace, ["a"], ["b"]);
+        }
+
         bool loadedSdk = AppDomain.CurrentDomain.GetAssemblies().Any(assembly => assembly.FullName.StartsWith("AWSSDK"));
         Environment.Exit(loadedSdk == uri.StartsWith("s3://") ? 0 : 1);
     }

@@ -191,7 +191,7 @@ internal abstract class Assembler
             _members =
             [
                 .. ColumnNames
-                    .Bind(map, node.Names, $"The struct '{node.Name}' in '{columns.Uri}'")
+                    .Bind(map, node.Names, $"The struct '{node.Name}' in '{columns.Uri}'", member => node.IsNullFor(map.Members[member]))
                     .Zip(
                         map.Members,
                         (place, member) =>

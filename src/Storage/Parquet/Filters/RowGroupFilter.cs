@@ -19,7 +19,12 @@ internal sealed class RowGroupFilter
         Nodes = file.IsEmpty
             ? new ParquetNode?[map.Members.Length]
             : Array.ConvertAll(
-                ColumnNames.Bind(map, file.Root.Names, $"'{file.Uri}'", folders.Fills),
+                ColumnNames.Bind(
+                    map,
+                    file.Root.Names,
+                    $"'{file.Uri}'",
+                    member => folders.Fills(member) || file.Root.IsNullFor(map.Members[member])
+                ),
                 place => place < 0 ? null : file.Root.Fields[place]
             );
         if (!file.IsEmpty && file.Root.Names.Length > 0 && Array.TrueForAll(Nodes, node => node is null))
