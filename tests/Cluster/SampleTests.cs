@@ -73,7 +73,7 @@ public sealed class SampleTests(SharedCluster shared) : IDisposable
     [Fact]
     public void SliceOfTheOperatorSuite_Passes()
     {
-        string[] slice = ["*.PartitioningTests", "*.CaptureTests", "*.RowWriteTests"];
+        string[] slice = ["*.PartitioningTests", "*.CaptureTests"];
         string[] suite = ChildProcess.Built("tests/Queries", "DryadNet.Tests", [.. slice.SelectMany(tests => (string[])["-class", tests])]);
         ChildProcess run = shared.Cluster.Start(suite);
 

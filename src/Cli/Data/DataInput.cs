@@ -73,7 +73,7 @@ internal sealed class DataInput : IDisposable
             ['P', 'A', 'R', '1', ..] => DataFormat.Parquet,
             ['{', ..] => DataFormat.Jsonl,
             ['[', ..] => DataFormat.Json,
-            _ => DataFormat.Csv,
+            _ => extension == ".JSON" ? DataFormat.Json : DataFormat.Csv,
         };
     }
 

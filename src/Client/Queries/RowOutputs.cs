@@ -22,10 +22,10 @@ internal sealed class RowOutputs(QueryProvider provider, bool trustsSamples, Can
 {
     private readonly Dictionary<Expression, (DryadTable<DryadRow> Rows, CellType Type)> _tables = [];
 
-    /// <summary>JSON names the cells of each row, and a table stores the rows as they are.</summary>
+    /// <summary>JSON names the cells of each row, and a table or a sink of the user's takes the rows as they are.</summary>
     public static bool NeedsColumns(DryadOutput output) =>
         output.Source.ElementType == typeof(DryadRow)
-        && output.Target is not (NowhereTarget or TableTarget or JsonLinesTarget { Write.PartitionBy: [] });
+        && output.Target is CsvTarget or ParquetTarget or SqlTarget or JsonLinesTarget { Write.PartitionBy.Count: > 0 };
 
     public DryadOutput Typed(DryadOutput output)
     {

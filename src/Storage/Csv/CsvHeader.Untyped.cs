@@ -50,11 +50,29 @@ internal sealed unsafe partial class CsvHeader
             );
         }
 
+        if (
+            options is { HasHeader: true, SkipLines: null }
+            && table.Rows[(hasTitle ? full : 0)..] is [var top, var next, var third, ..]
+            && IsAboveHeader(top.Cells, next.Cells, third.Cells)
+        )
+        {
+            throw TwoHeaders(header, header with { EndLine = next.Line + 1 });
+        }
+
         // A separator at the end of each line makes no column.
         int width = Math.Max(Filled(header.Cells), Math.Min(used, header.Cells.Length));
         string[] cells = header.Cells[..(options.HasHeader ? Math.Max(width, 1) : header.Cells.Length)];
         return header with { Cells = Distinct(cells.Select(cell => options.HasHeader ? cell : "")), Original = cells };
     }
+
+    private static bool HasFigures(string[] cells) => cells.Any(cell => cell is [_, ..] && char.IsDigit(cell[0]));
+
+    /// <summary>A spreadsheet's row of merged cells has gaps, and stands above a full row of words and then one with figures.</summary>
+    private static bool IsAboveHeader(string[] top, string[] next, string[] third) =>
+        top[..Filled(top)].Skip(1).Any(string.IsNullOrWhiteSpace)
+        && !next.Any(string.IsNullOrWhiteSpace)
+        && !HasFigures(next)
+        && HasFigures(third);
 
     /// <summary>Whether the rows before the first full one are a title, and not a header over rows that are too wide for it.</summary>
     private bool IsUnderTitle(Table table, int full, int used)
@@ -62,8 +80,7 @@ internal sealed unsafe partial class CsvHeader
         (string[] cells, _, int line) = table.Rows[full];
         bool isShort = table.Rows.Take(full).All(row => Filled(row.Cells) <= Math.Max(1, used / 2));
         bool hasNames = !cells.Any(cell => cell is [_, ..] && char.IsDigit(cell[0]) && IsNumber(cell));
-        bool standsOut =
-            hasNames && table.Rows.Skip(full + 1).Take(1).Any(row => row.Cells.Any(cell => cell is [_, ..] && char.IsDigit(cell[0])));
+        bool standsOut = hasNames && table.Rows.Skip(full + 1).Take(1).Any(row => HasFigures(row.Cells));
         bool isSetOff = line > full || table.Rows[0].Cells.Length > 1;
         if (standsOut || (isShort && isSetOff && !IsNumber(cells[0])))
         {

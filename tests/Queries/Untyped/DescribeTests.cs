@@ -37,6 +37,7 @@ public sealed class DescribeTests : UntypedTests
     [Theory]
     [InlineData("1,bolt\n2,nut\n", "HasHeader")]
     [InlineData("name\nSmith, J\nDoe, A\n", "may be a title")]
+    [InlineData("Item,,Values\nid,name,price\n1,bolt,2\n", "Lines 1 and 2")]
     [InlineData("a,b\n1,2,3\n4,5,6\n", "has 3 cells, but the header has 2")]
     public void AnAmbiguousFile_IsRefusedWithTheCause(string text, string message) =>
         Assert.Contains(message, Failure(() => Text("a.csv", text).ToList()));
