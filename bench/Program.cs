@@ -27,6 +27,11 @@ if (args is [CallsBench.Command])
     return CallsBench.Run();
 }
 
+if (args is [DeltaBench.Command, .. string[] peer])
+{
+    return DeltaBench.Run(peer);
+}
+
 if (args is [PipeBench.Command])
 {
     return PipeBench.Run();
