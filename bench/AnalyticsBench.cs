@@ -9,7 +9,9 @@ internal static class AnalyticsBench
 {
     public const string Command = "analytics";
 
-    public static int Run(string[] arguments)
+    /// <param name="arguments">The command line.</param>
+    /// <param name="duckData">The folder that DuckDB reads, if it is not the same.</param>
+    public static int Run(string[] arguments, string? duckData = null)
     {
         CultureInfo.CurrentCulture = CultureInfo.InvariantCulture;
         (string Name, string Sql)[] all =
@@ -53,7 +55,7 @@ internal static class AnalyticsBench
             (string folder, int runs) = (Path.GetFullPath(given.GetRequiredValue(data)), Math.Max(1, given.GetValue(repeats)));
             return given.GetValue(unordered)
                 ? CompareOrders(chosen.Select(query => query.Name), folder, runs)
-                : Compare(chosen, folder, runs);
+                : Compare(chosen, folder, duckData ?? folder, runs);
         });
         return root.Parse(arguments).Invoke();
     }
@@ -69,14 +71,14 @@ internal static class AnalyticsBench
             })
         );
 
-    private static int Compare((string Name, string Sql)[] queries, string data, int repeats)
+    private static int Compare((string Name, string Sql)[] queries, string data, string duckData, int repeats)
     {
         Console.WriteLine("| Query | DryadNet, first run, s | DryadNet, warm, s | DuckDB, warm, s | Ratio | Rows | Answer |");
         Console.WriteLine("| --- | ---: | ---: | ---: | ---: | ---: | --- |");
         List<(string Name, double Ratio)> ratios = [];
         foreach ((string name, string sql) in queries)
         {
-            (Result? ours, Result duck) = (OnDryadNet(name, data, repeats), OnDuckDB(sql, data, repeats));
+            (Result? ours, Result duck) = (OnDryadNet(name, data, repeats), OnDuckDB(sql, duckData, repeats));
             bool agrees = ours?.Agrees(duck) == true;
             Console.WriteLine(
                 $"| {name} | {ours?.First:F3} | {ours?.Fastest:F3} | {duck.Fastest:F3} | {ours?.Fastest / duck.Fastest:F2} "

@@ -32,6 +32,11 @@ if (args is [DeltaBench.Command, .. string[] peer])
     return DeltaBench.Run(peer);
 }
 
+if (args is [ParquetBench.Command, .. string[] tables])
+{
+    return ParquetBench.Run(tables.SingleOrDefault("artifacts/data/analytics"));
+}
+
 if (args is [PipeBench.Command])
 {
     return PipeBench.Run();

@@ -73,7 +73,7 @@ internal sealed unsafe class ParquetFile : IDisposable
     public int RowGroups => Footer.RowGroups.Count;
 
     /// <summary>Whether it says that the bytes are damaged, or use a feature that cannot be read. <see cref="Unreadable"/> words it.</summary>
-    public static bool IsFailure(Exception exception) => exception is InvalidDataException or NotSupportedException;
+    public static bool IsFailure(Exception exception) => exception is InvalidDataException or UnsupportedFeatureException;
 
     /// <summary>Null if all are unspecified.</summary>
     public TimeKinds? KindsOf(int group, int column) =>
@@ -108,7 +108,7 @@ internal sealed unsafe class ParquetFile : IDisposable
                     + "If it lies among Parquet files, leave it out with a glob such as **/*.parquet."
             : _stored.Length <= 2 * start.Length || !BytesAt(_stored.Length - start.Length, start.Length).SequenceEqual(start)
                 ? "is damaged: it has no footer, so it was cut short or is still being written. Restore it from a copy."
-            : cause is NotSupportedException
+            : cause is UnsupportedFeatureException
                 ? $"{cause.Message}, which DryadNet cannot read. Write it again with the writer's default settings, or if it is damaged, restore it."
             : $"is damaged: {cause.Message.TrimEnd('.', '\n', ' ')}. Restore it from a copy.";
         return new DryadException($"'{Uri}' {problem}", cause as InvalidDataException);

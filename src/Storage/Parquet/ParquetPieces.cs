@@ -39,7 +39,7 @@ internal static class ParquetPieces
                 );
             }
 
-            long StartOf(long part) => group.FirstRow + (long)((Int128)group.Rows * part / parts);
+            long StartOf(long part) => group.FirstRow + (part == parts ? group.Rows : group.Rows / parts * part);
         }
 
         return pieces;

@@ -64,10 +64,15 @@ internal sealed unsafe class BloomFilters(ParquetFile file, RowGroupFooter group
 
     private bool MayContain(ColumnChunk chunk, ulong hash)
     {
-        _window ??= new FileWindow(file, file.Footer.Offset);
-        if (_chunk != chunk)
+        if (_window is null || _chunk != chunk)
         {
-            ReadHeader(_window, chunk);
+            long bytes = Math.Min(
+                chunk.BloomFilterBytes > 0 ? chunk.BloomFilterBytes : long.MaxValue,
+                file.Footer.Offset - chunk.BloomFilterOffset
+            );
+            _window?.Dispose();
+            _window = new FileWindow(file, chunk.BloomFilterOffset + bytes);
+            ReadHeader(_window.Fetch(chunk.BloomFilterOffset, (int)Math.Clamp(bytes, 0, HeaderBytes)), chunk);
         }
 
         if (_blocks == 0)
@@ -88,12 +93,8 @@ internal sealed unsafe class BloomFilters(ParquetFile file, RowGroupFooter group
     }
 
     /// <summary>It leaves no blocks if the filter's algorithm, hash or compression is not the first that the format defined.</summary>
-    private void ReadHeader(FileWindow window, ColumnChunk chunk)
+    private void ReadHeader(ByteCursor header, ColumnChunk chunk)
     {
-        ByteCursor header = window.Fetch(
-            chunk.BloomFilterOffset,
-            (int)Math.Clamp(file.Footer.Offset - chunk.BloomFilterOffset, 0, HeaderBytes)
-        );
         var thrift = new ThriftReader(header.Next, header.Left);
         (int bytes, int known) = (0, 0);
         for (int id = 0; thrift.NextField(ref id); )

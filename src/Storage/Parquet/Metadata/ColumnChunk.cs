@@ -63,6 +63,9 @@ internal sealed unsafe class ColumnChunk
     /// <summary>Zero if it has no Bloom filter.</summary>
     public long BloomFilterOffset { get; private set; }
 
+    /// <summary>Zero if the writer has not given it.</summary>
+    public int BloomFilterBytes { get; private set; }
+
     /// <summary>Zero if it has no offset index.</summary>
     public long OffsetIndexOffset { get; private set; }
 
@@ -141,6 +144,10 @@ internal sealed unsafe class ColumnChunk
                 break;
             case 14:
                 BloomFilterOffset = thrift.Int64();
+                break;
+            // Dremio has used this number for a field of its own.
+            case 15 when thrift.Type == ThriftType.Int32:
+                BloomFilterBytes = thrift.Int32();
                 break;
             default:
                 thrift.Skip();

@@ -35,11 +35,18 @@ internal sealed unsafe class FileFooter
             }
         }
 
-        // Some writers leave the file's own count at zero.
-        Rows =
-            Rows == rows || Rows == 0
-                ? rows
-                : throw new InvalidDataException($"It should have {Rows} rows, and its row groups have {rows}.");
+        // Some writers get the file's own count wrong, so where it differs, the columns decide.
+        if (Rows != rows && Leaves.Length == 0)
+        {
+            throw new InvalidDataException($"It should have {Rows} rows, and its row groups have {rows}.");
+        }
+
+        foreach (RowGroupFooter group in Rows == rows ? [] : _rowGroups)
+        {
+            group.CheckRows();
+        }
+
+        Rows = rows;
     }
 
     public byte[] Bytes { get; }

@@ -62,9 +62,10 @@ internal sealed class RowGroupFooter
     public void CheckRows()
     {
         if (
-            _footer.Root.Leaves.FirstOrDefault() is { } leaf
+            ColumnCount > 0
+            && _footer.Root.Leaves.FirstOrDefault() is { } leaf
             && Column(0).Values is var values
-            && (leaf.Repeats > 0 ? values < Rows : values != Rows)
+            && (leaf.Repeats > 0 && Rows > 0 ? values < Rows : values != Rows)
         )
         {
             throw new InvalidDataException($"A row group should have {Rows} rows, and its first column has {values} values.");

@@ -78,7 +78,9 @@ internal sealed class DataPage : IDisposable
                 type,
                 _values
             ),
-            (> PageEncoding.ByteStreamSplit, _) => throw new NotSupportedException($"uses the unknown encoding {(int)header.Encoding}"),
+            (> PageEncoding.ByteStreamSplit, _) => throw new UnsupportedFeatureException(
+                $"uses the unknown encoding {(int)header.Encoding}"
+            ),
             _ => throw new InvalidDataException($"A page of {type.Stored} values has the encoding {header.Encoding}."),
         };
 }

@@ -21,8 +21,8 @@ internal static unsafe class PageCodecs
             PageCodec.Gzip => 1100,
             PageCodec.Zstd => 1 << 16,
             PageCodec.Brotli => int.MaxValue,
-            PageCodec.Lzo => throw new NotSupportedException("is compressed with LZO"),
-            _ => throw new NotSupportedException($"is compressed with the unknown codec {(int)codec}"),
+            PageCodec.Lzo => throw new UnsupportedFeatureException("is compressed with LZO"),
+            _ => throw new UnsupportedFeatureException($"is compressed with the unknown codec {(int)codec}"),
         };
         if (uncompressed > compressed * mostTimes)
         {

@@ -32,7 +32,7 @@ internal sealed unsafe class PageReader : IDisposable
         {
             throw _chunk.IsEncrypted
                 ? new InvalidDataException(ParquetFile.Encrypted)
-                : new NotSupportedException("keeps its columns in other files");
+                : new UnsupportedFeatureException("keeps its columns in other files");
         }
 
         (_next, _valuesLeft) = (_chunk.Offset, _chunk.Values);

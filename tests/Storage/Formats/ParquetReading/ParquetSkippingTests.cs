@@ -79,6 +79,9 @@ public sealed class ParquetSkippingTests : IDisposable
     [InlineData("::DOUBLE + 0.5", 5)]
     [InlineData("::UINTEGER + 3000000000::UINTEGER", 6)]
     [InlineData("::INT * INTERVAL 1 SECOND + TIMESTAMP '2025-01-01'", 7)]
+    [InlineData("::SMALLINT - 200::SMALLINT", 1)]
+    [InlineData("::FLOAT + 0.5::FLOAT", 8)]
+    [InlineData(".concat('').md5()::UUID", 9)]
     public void BloomFilters_SkipRowGroupsThatBoundsCannot_AndNeverDropAMatch(string expression, int type)
     {
         // Row group g has the numbers that leave g when divided by 4.
@@ -93,6 +96,8 @@ public sealed class ParquetSkippingTests : IDisposable
             typeof(double),
             typeof(uint),
             typeof(DateTime),
+            typeof(float),
+            typeof(Guid),
         ];
         var source = (DataSource)Activator.CreateInstance(typeof(ParquetSource<>).MakeGenericType(types[type]), Path)!;
         List<object?> all = [];
@@ -207,6 +212,27 @@ public sealed class ParquetSkippingTests : IDisposable
         }
 
         Assert.NotNull(Assert.Single(dictionaries));
+    }
+
+    [Fact]
+    public void WrongCountOfRows_IsSettledByTheColumns()
+    {
+        Scans.Duck($"COPY (SELECT 1000000 AS value FROM range(61)) TO '{Path}'");
+        byte[] sound = File.ReadAllBytes(Path);
+        var source = new ParquetSource<int>(Path);
+
+        // In the footer, the file's count comes first and the row group's last.
+        ReadOnlySpan<byte> count = [0x16, 2 * 61];
+        int footer = sound.Length - 8 - BitConverter.ToInt32(sound, sound.Length - 8);
+        Write(footer + sound.AsSpan(footer).IndexOf(count), 5);
+        Assert.Equal(61, Scans.Count(source));
+        foreach (int rows in (int[])[0, 5, 63])
+        {
+            Write(sound.AsSpan().LastIndexOf(count), rows);
+            Scans.Refuses(() => Scans.Count(source), "is damaged", "61 values");
+        }
+
+        void Write(int field, int rows) => File.WriteAllBytes(Path, [.. sound[..(field + 1)], (byte)(2 * rows), .. sound[(field + 2)..]]);
     }
 
     [Fact]
