@@ -1,3 +1,4 @@
+using System.Buffers.Binary;
 using System.Globalization;
 using System.Numerics;
 using System.Runtime.CompilerServices;
@@ -42,6 +43,11 @@ internal class NumberParser<T>(CultureInfo? culture) : ValueParser<T>
     {
         negative = text.Length > 0 && text[0] == '-';
         text = negative ? text[1..] : text;
+        if (text.Length is >= sizeof(uint) and <= sizeof(ulong))
+        {
+            return TryReadWord(text, out digits, out scale);
+        }
+
         long sum = 0;
         int fraction = 0;
         (digits, scale) = (0, 0);
@@ -64,6 +70,39 @@ internal class NumberParser<T>(CultureInfo? culture) : ValueParser<T>
 
         (digits, scale) = (sum, fraction);
         return text.Length is > 0 and <= MostPlainDigits;
+    }
+
+    /// <summary>The same for four to eight bytes, all at once. A loop would end at a length that the processor cannot predict.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private bool TryReadWord(ReadOnlySpan<byte> text, out long digits, out int scale)
+    {
+        const ulong ones = 0x0101_0101_0101_0101;
+        int padding = 8 * (sizeof(ulong) - text.Length);
+        ulong bytes =
+            ((ulong)BinaryPrimitives.ReadUInt32LittleEndian(text) << padding)
+            | ((ulong)BinaryPrimitives.ReadUInt32LittleEndian(text[^4..]) << 32);
+
+        // The text ends in the highest byte, after zeros. A byte that is no digit gets its high bit set.
+        ulong values = bytes ^ (('0' * ones) << padding),
+            others = (values | ((values & (0x7F * ones)) + (0x76 * ones))) & (0x80 * ones);
+        scale = 0;
+        if (others != 0)
+        {
+            int at = BitOperations.TrailingZeroCount(others) - 7;
+            scale = (56 - at) / 8;
+            if (!BitOperations.IsPow2(others) || (byte)(bytes >> at) != _point || at == padding || scale == 0)
+            {
+                digits = 0;
+                return false;
+            }
+
+            values = (values & (ulong.MaxValue << (at + 8))) | ((values & ~(ulong.MaxValue << at)) << 8);
+        }
+
+        values = ((values * 10) + (values >> 8)) & 0x00FF_00FF_00FF_00FF;
+        values = ((values * 100) + (values >> 16)) & 0x0000_FFFF_0000_FFFF;
+        digits = (uint)((values * 10_000) + (values >> 32));
+        return true;
     }
 
     private static bool TryParseName(ReadOnlySpan<char> text, out T value)
