@@ -82,6 +82,11 @@ if (args is [string suite, .. string[] options] && BreadthBench.Has(suite))
     return BreadthBench.Run(suite, options);
 }
 
+if (args is [ProfileCommand.Command, .. string[] folders])
+{
+    return ProfileCommand.Run(folders);
+}
+
 if (args is ["kernels", .. string[] rest])
 {
     // In process, because a generated project would have to build the whole engine again.

@@ -22,6 +22,11 @@ internal sealed class PrivateRoslyn : AssemblyLoadContext
         : base("DryadNet's Roslyn", Carrier.IsCollectible) =>
         _driver = LoadFromAssemblyName(new AssemblyName("DryadNet.Roslyn")).GetType("DryadNet.Roslyn.Driver", throwOnError: true)!;
 
+    /// <summary>
+    /// Gives the path of a file of this name and content, or null. The runtime uses the ReadyToRun code only of what it loads from a file.
+    /// </summary>
+    public static Func<string, Stream, string?>? Unpack { get; set; }
+
     public static bool IsIdentifier(string name) => Method<Func<string, bool>>(nameof(IsIdentifier))(name);
 
     /// <summary>A reference to an assembly's metadata, which stays where it is for as long as <paramref name="owner"/> is alive.</summary>
@@ -58,7 +63,14 @@ internal sealed class PrivateRoslyn : AssemblyLoadContext
             }
 
             using Stream? image = Carrier.GetManifestResourceStream(name);
-            return image is null ? null : _loaded[name] = LoadFromStream(image);
+            if (image is null)
+            {
+                return null;
+            }
+
+            string? path = Unpack?.Invoke($"{Carrier.ManifestModule.ModuleVersionId:N}-{name}.dll", image);
+            image.Position = 0;
+            return _loaded[name] = path is null ? LoadFromStream(image) : LoadFromAssemblyPath(path);
         }
     }
 

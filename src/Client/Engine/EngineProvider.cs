@@ -17,6 +17,7 @@ internal sealed partial class EngineProvider : QueryProvider
 
     public EngineProvider(DryadOptions options, IJobBackend backend)
     {
+        WarmUp.Compiler();
         Options = options;
         _backend = backend;
         _launcher = new JobLauncher(options, backend);

@@ -1,6 +1,7 @@
 using System.Reflection;
 using System.Runtime.CompilerServices;
 using DryadNet.Execution;
+using DryadNet.Planner.Compilation;
 using DryadNet.Storage.Parquet;
 
 namespace DryadNet.Engine;
@@ -18,8 +19,18 @@ internal static class WarmUp
 
     private static readonly ConditionalWeakTable<Assembly, object> Prepared = [];
     private static int s_loadedParquet;
+    private static int s_loadedCompiler;
 
     public static bool Helps(IJobBackend backend) => backend is { IsDistributed: false, Slots: > 1 } && Environment.ProcessorCount > 1;
+
+    /// <summary>The program has yet to describe its sources, and the planner to list and measure them.</summary>
+    public static void Compiler()
+    {
+        if (Environment.ProcessorCount > 1 && Interlocked.Exchange(ref s_loadedCompiler, 1) == 0)
+        {
+            InBackground(VertexCompiler.WarmUp);
+        }
+    }
 
     public static void Parquet()
     {

@@ -10,7 +10,7 @@ namespace DryadNet.Planner.Compilation;
 /// <summary>Keeps the most recently used generated assemblies loaded. A miss asks the disk, and only then Roslyn.</summary>
 internal sealed class CodeCache(int capacity, DiskCodeCache? disk)
 {
-    private static readonly Assembly[] Always =
+    public static readonly Assembly[] Always =
     [
         typeof(object).Assembly,
         typeof(DryadException).Assembly,
@@ -34,7 +34,7 @@ internal sealed class CodeCache(int capacity, DiskCodeCache? disk)
         {
             if (entry.Code is null)
             {
-                byte[] image = disk?.Read(entry.Key) ?? Compile(entry, source);
+                byte[] image = disk?.Read(entry.Key) ?? Make(entry, source);
                 entry.Code = new CompiledCode(new GeneratedLoadContext(all).Load(image), image, all);
             }
 
@@ -43,7 +43,7 @@ internal sealed class CodeCache(int capacity, DiskCodeCache? disk)
     }
 
     // A module's version id changes whenever its content does. The planner's stands for the options it compiles with.
-    private static UInt128 Key(string source, Assembly[] references)
+    public static UInt128 Key(string source, Assembly[] references)
     {
         var hash = new XxHash128();
         hash.Append(MemoryMarshal.AsBytes(source.AsSpan()));
@@ -82,10 +82,26 @@ internal sealed class CodeCache(int capacity, DiskCodeCache? disk)
         }
     }
 
-    private byte[] Compile(Entry entry, string source)
+    /// <summary>Takes the code of an earlier build of the program if what it uses is declared alike, and otherwise compiles.</summary>
+    private byte[] Make(Entry entry, string source)
     {
-        byte[] image = LargeStack.Run(() => RoslynCompiler.Compile(source, entry.References));
-        Interlocked.Increment(ref _compilations);
+        Assembly[] own = Array.FindAll(entry.References, assembly => !UsedDeclarations.IsFixed(assembly));
+        UInt128? lasting =
+            disk is not null && own.Length > 0 && UsedDeclarations.Describe(source, own) is { } declarations
+                ? Key($"{source}\0{declarations}", Array.FindAll(entry.References, UsedDeclarations.IsFixed))
+                : null;
+        byte[]? image = lasting is null ? null : disk!.Read(lasting.Value);
+        if (image is null)
+        {
+            image = LargeStack.Run(() => RoslynCompiler.Compile(source, entry.References));
+            Interlocked.Increment(ref _compilations);
+            if (lasting is not null)
+            {
+                disk!.Write(lasting.Value, image);
+            }
+        }
+
+        // This key is far quicker to compute, so later runs of this build find the code by it.
         disk?.Write(entry.Key, image);
         return image;
     }

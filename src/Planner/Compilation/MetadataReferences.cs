@@ -38,8 +38,9 @@ internal static unsafe class MetadataReferences
         return all;
     }
 
-    private static bool ForwardsTypes(Assembly assembly) =>
-        new MetadataReader(Raw(assembly, out int length), length).ExportedTypes.Count > 0;
+    public static MetadataReader Reader(Assembly assembly) => new(Raw(assembly, out int length), length);
+
+    private static bool ForwardsTypes(Assembly assembly) => Reader(assembly).ExportedTypes.Count > 0;
 
     // Generated code never names these, and a job should not load the library of a format or a store that it does not use.
     private static bool IsLibraryOfAStore(Assembly user, AssemblyName used) =>

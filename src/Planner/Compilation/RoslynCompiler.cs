@@ -11,6 +11,8 @@ internal static class RoslynCompiler
     // Compilations derived from one another share their bound references, which cost more than a small source does.
     private static readonly List<EmptyCompilation> EmptyCompilations = [];
 
+    static RoslynCompiler() => PrivateRoslyn.Unpack = (name, content) => DiskCodeCache.ForUser?.Unpack(name, content);
+
     public static byte[] Compile(string source, IReadOnlyList<Assembly> references)
     {
         Reference[] named =
