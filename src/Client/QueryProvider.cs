@@ -151,6 +151,13 @@ internal abstract partial class QueryProvider : IDryadProvider, IDisposable
     /// <summary>Starts one job. The token covers what happens before it starts; <see cref="DryadJob.Cancel"/> covers the rest.</summary>
     public abstract DryadJob Submit(IReadOnlyList<DryadOutput> outputs, CancellationToken cancellationToken);
 
+    /// <summary>The slots that a job could use now. It throws if no job could start.</summary>
+    public virtual int CheckSlots()
+    {
+        ThrowIfDisposed();
+        return 1;
+    }
+
     public void Dispose()
     {
         if (Interlocked.Exchange(ref _disposed, 1) == 0)

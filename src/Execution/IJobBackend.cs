@@ -15,6 +15,10 @@ internal interface IJobBackend : IDisposable
     /// <summary>The memory that one attempt can expect.</summary>
     long SlotMemoryBytes { get; }
 
+    /// <summary>The slots that there are now, after connecting to the cluster again if need be.</summary>
+    /// <exception cref="DryadException">The cluster is out of reach.</exception>
+    int CheckSlots() => Slots;
+
     /// <summary>An environment for the part of a job that runs on the client: reading collections and decoding results.</summary>
     JobEnvironment ClientEnvironment(string jobId, JobSettings settings, IReadOnlyList<object?> captures);
 

@@ -22,6 +22,7 @@ public class ProjectLayoutTests
         ["Simulator"] = ["JobManager"],
         ["Cli"] = ["Cluster", "Simulator"],
         ["Analyzers"] = [],
+        ["Hosting"] = ["Client"],
         ["Numerics"] = ["Client"],
     };
 
@@ -50,6 +51,10 @@ public class ProjectLayoutTests
     [Fact]
     public void NumericsPackage_DependsOnWhatItsAssemblyDoes() =>
         Assert.Equal(Items("src/Numerics", "PackageReference").Order(), Items("packaging/Numerics", "PackageReference").Order());
+
+    [Fact]
+    public void HostingPackage_DependsOnWhatItsAssemblyDoes() =>
+        Assert.Equal(Items("src/Hosting", "PackageReference").Order(), Items("packaging/Hosting", "PackageReference").Order());
 
     [Fact]
     public void AzurePackage_DependsOnWhatItsAssemblyDoes() =>

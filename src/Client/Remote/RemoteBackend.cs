@@ -46,6 +46,8 @@ internal sealed class RemoteBackend : IJobBackend
 
     public long SlotMemoryBytes => _session.Capacity.SlotMemoryBytes;
 
+    public int CheckSlots() => Session().Capacity.Slots;
+
     public JobEnvironment ClientEnvironment(string jobId, JobSettings settings, IReadOnlyList<object?> captures) =>
         new()
         {
