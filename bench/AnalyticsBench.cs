@@ -9,12 +9,7 @@ internal static class AnalyticsBench
 {
     public const string Command = "analytics";
 
-    /// <param name="arguments">The command line.</param>
-    /// <param name="duckData">The folder that DuckDB reads, if it is not the same.</param>
-    public static int Run(string[] arguments, string? duckData = null)
-    {
-        CultureInfo.CurrentCulture = CultureInfo.InvariantCulture;
-        (string Name, string Sql)[] all =
+    public static (string Name, string Sql)[] Queries() =>
         [
             .. File.ReadAllText(Path.Combine(AppContext.BaseDirectory, "analytics.sql"))
                 .Split("\n-- ")
@@ -22,6 +17,13 @@ internal static class AnalyticsBench
                 .Where(part => part is [{ Length: <= 3 }, _])
                 .Select(part => (part[0], part[1])),
         ];
+
+    /// <param name="arguments">The command line.</param>
+    /// <param name="duckData">The folder that DuckDB reads, if it is not the same.</param>
+    public static int Run(string[] arguments, string? duckData = null)
+    {
+        CultureInfo.CurrentCulture = CultureInfo.InvariantCulture;
+        (string Name, string Sql)[] all = Queries();
         var data = new Option<string>("--data")
         {
             Description = "The folder that make_analytics.py wrote",
@@ -116,7 +118,7 @@ internal static class AnalyticsBench
         return figures is [double first, double fastest, .. double[] answer] ? new Result(first, fastest, answer) : null;
     }
 
-    private static Result OnDuckDB(string sql, string data, int repeats)
+    public static Result OnDuckDB(string sql, string data, int repeats)
     {
         using var duck = new DuckDatabase(new Settings(data, Environment.ProcessorCount, null, null, 0, ""));
         foreach (string file in Directory.GetFiles(data, "*.parquet", SearchOption.AllDirectories))
@@ -142,7 +144,7 @@ internal static class AnalyticsBench
     }
 
     /// <param name="Answer">The number of rows, and the sum of each column.</param>
-    private sealed record Result(double First, double Fastest, double[] Answer)
+    public sealed record Result(double First, double Fastest, double[] Answer)
     {
         public bool Agrees(Result other) =>
             Answer.Length == other.Answer.Length

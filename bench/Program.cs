@@ -82,6 +82,16 @@ if (args is [string suite, .. string[] options] && BreadthBench.Has(suite))
     return BreadthBench.Run(suite, options);
 }
 
+if (args is [StartupBench.Command, .. string[] startup])
+{
+    return StartupBench.Run(startup);
+}
+
+if (args is [ServingBench.Command, .. string[] serving])
+{
+    return ServingBench.Run(serving);
+}
+
 if (args is [ProfileCommand.Command, .. string[] folders])
 {
     return ProfileCommand.Run(folders);

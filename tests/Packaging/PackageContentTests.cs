@@ -1,6 +1,8 @@
+using System.IO.Compression;
 using System.Reflection.Metadata;
 using System.Reflection.PortableExecutable;
 using System.Runtime.InteropServices;
+using System.Runtime.Loader;
 using System.Text;
 using System.Text.RegularExpressions;
 using System.Xml.Linq;
@@ -13,7 +15,7 @@ public sealed class PackageContentTests(PackageFeed feed)
 {
     private const long NuGetOrgLimitBytes = 250_000_000;
     private static readonly Guid EmbeddedSource = new("0E8A571B-6926-466E-B4AD-8AB04611F5FE");
-    private static readonly string[] Ids = ["DryadNet", "DryadNet.Azure", "DryadNet.Numerics", "DryadNet.Cli"];
+    private static readonly string[] Ids = ["DryadNet", "DryadNet.Azure", "DryadNet.Hosting", "DryadNet.Numerics", "DryadNet.Cli"];
 
     private static readonly string VersionPrefix = XDocument
         .Load(Path.Combine(TestEnvironment.RepositoryRoot, "Directory.Build.props"))
@@ -97,10 +99,51 @@ public sealed class PackageContentTests(PackageFeed feed)
         {
             Assert.True(IsPortable(files[$"lib/net10.0/DryadNet{part}.dll"]));
             Assert.False(IsPortable(files[$"runtimes/{RuntimeInformation.RuntimeIdentifier}/lib/net10.0/DryadNet{part}.dll"]));
+            Assert.False(IsPortable(files[$"runtimes/{PackageFeed.OtherPlatform}/lib/net10.0/DryadNet{part}.dll"]));
             Assert.Contains("<summary>", Encoding.UTF8.GetString(files[$"lib/net10.0/DryadNet{part}.xml"]));
         }
 
         Assert.Empty(OwnDependencies("DryadNet"));
+    }
+
+    [Fact]
+    public void Library_HoldsRoslynPrivately_PrecompiledForEachPlatform_WithItsLicence()
+    {
+        Dictionary<string, byte[]> files = _feed.FilesOf("DryadNet");
+        Machine MachineOfRoslyn(string folder)
+        {
+            var context = new AssemblyLoadContext(folder, isCollectible: true);
+            using var file = new PEReader(
+                context
+                    .LoadFromStream(new MemoryStream(files[$"{folder}/net10.0/DryadNet.Compiler.dll"]))
+                    .GetManifestResourceStream("Microsoft.CodeAnalysis.CSharp")
+            );
+            return file.PEHeaders.CoffHeader.Machine;
+        }
+
+        string[] folders = ["lib", $"runtimes/{RuntimeInformation.RuntimeIdentifier}/lib", $"runtimes/{PackageFeed.OtherPlatform}/lib"];
+        Assert.Distinct(folders.Select(MachineOfRoslyn));
+        Assert.DoesNotContain("Microsoft.CodeAnalysis", Encoding.UTF8.GetString(files["DryadNet.nuspec"]));
+        Assert.Contains("Roslyn", Encoding.UTF8.GetString(files["THIRD-PARTY-NOTICES.txt"]));
+    }
+
+    [Fact]
+    public void Library_WithAllItsPlatforms_WouldStayUnder60MB()
+    {
+        string platforms = XDocument
+            .Load(Path.Combine(TestEnvironment.RepositoryRoot, "packaging/DryadNet.Package.csproj"))
+            .Descendants("OtherPlatforms")
+            .Single()
+            .Value;
+        using ZipArchive package = ZipFile.OpenRead(_feed.PathOf("DryadNet"));
+        long BytesIn(string folder) =>
+            package.Entries.Where(entry => entry.FullName.StartsWith(folder)).Sum(entry => entry.CompressedLength);
+
+        Assert.InRange(
+            BytesIn("") - BytesIn("runtimes/") + (platforms.Split(',').Length * BytesIn("runtimes/") / 2),
+            10_000_000,
+            60_000_000
+        );
     }
 
     [Fact]

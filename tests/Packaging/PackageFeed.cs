@@ -21,7 +21,7 @@ public sealed class PackageFeed : IDisposable
 
         // No package that the user has installed can then pass for one of these.
         Shell.Variables["MinVerDefaultPreReleaseIdentifiers"] = $"test{Guid.NewGuid():N}";
-        Shell.Dotnet("pack", "clone", "-o", "feed");
+        Shell.Dotnet("pack", "clone", "-o", "feed", $"-p:OtherPlatforms={OtherPlatform}");
         Version = Path.GetFileNameWithoutExtension(Directory.GetFiles(Folder, "DryadNet.Cli.*").Single())["DryadNet.Cli.".Length..];
 
         // What the tests install goes into their own folder. The user's is only read, for the dependencies.
@@ -34,6 +34,9 @@ public sealed class PackageFeed : IDisposable
         Shell.Dotnet("nuget", "add", "source", Folder, "--name", "dryadnet-test", "--configfile", "nuget.config");
         Shell.Folder.Write("Directory.Build.props", "<Project><PropertyGroup><NuGetAudit>false</NuGetAudit></PropertyGroup></Project>");
     }
+
+    /// <summary>The one platform besides this that gets ReadyToRun code, since each takes half a minute.</summary>
+    public static string OtherPlatform => OperatingSystem.IsWindows() ? "linux-x64" : "win-x64";
 
     public string Version { get; }
 

@@ -9,22 +9,69 @@ public sealed class PackageTests(PackageFeed feed)
 {
     private readonly PackageFeed _feed = feed.Require();
 
+    private string PackageReference => $"""<PackageReference Include="DryadNet" Version="{_feed.Version}" />""";
+
     [Fact]
-    public void Program_CompilesOnce_AndAgainWhenItIsRebuilt()
+    public void Program_CompilesOnce_AndKeepsItsCodeWhenAMethodIsRebuilt()
     {
         Build("app", factor: 2);
         Assert.Equal("0:90 1:110 Roslyn:True", _feed.Shell.Dotnet("app/out/app.dll"));
         Assert.Equal("0:90 1:110 Roslyn:False", _feed.Shell.Dotnet("app/out/app.dll"));
+        string[] before = CachedImages();
         Build("app", factor: 3);
-        Assert.Equal("0:135 1:165 Roslyn:True", _feed.Shell.Dotnet("app/out/app.dll"));
+        Assert.StartsWith("0:135 1:165", _feed.Shell.Dotnet("app/out/app.dll"));
+        Assert.Equal(before, CachedImages());
+
+        // An entry starts with 16 bytes that depend on its key.
+        string[] CachedImages() =>
+            [
+                .. Directory
+                    .GetFiles(_feed.Shell.Folder["cache/code-v1"], "*.bin")
+                    .Select(path => Convert.ToBase64String(File.ReadAllBytes(path)[16..]))
+                    .Distinct()
+                    .Order(),
+            ];
+    }
+
+    [Theory]
+    [InlineData("Microsoft.CodeAnalysis.CSharp", "4.8.0", "4.8", false)]
+    [InlineData("Microsoft.CodeAnalysis.CSharp", "5.6.0", "5.6", false)]
+    [InlineData("Microsoft.EntityFrameworkCore.Design", "9.0.19", "4.8", false)]
+    [InlineData("Microsoft.EntityFrameworkCore.Design", "8.0.31", "4.5", true)]
+    [InlineData("Microsoft.CodeAnalysis.CSharp", "5.6.0", "5.6", true)]
+    public void Program_RunsBesideAnotherRoslyn(string package, string version, string roslyn, bool referencesTheClone)
+    {
+        // Its type is in the query, so that each program has code of its own to compile.
+        string name = $"beside{version.Replace('.', '_')}{referencesTheClone}";
+        WriteProject(
+            name,
+            """
+            using DryadNet;
+            using Microsoft.CodeAnalysis.CSharp;
+
+            using var context = DryadContext.Local();
+            int tokens = context.From(["1 + 2", "f(x)"]).Select(text => new Code(text)).Sum(code => code.Tokens());
+            Console.Write($"{tokens} {typeof(CSharpSyntaxTree).Assembly.GetName().Version!.ToString(2)}");
+
+            record Code(string Text)
+            {
+                public int Tokens() => SyntaxFactory.ParseExpression(Text).DescendantTokens().Count();
+            }
+            """,
+            $"""<PackageReference Include="{package}" Version="{version}" />"""
+                + (referencesTheClone ? """<ProjectReference Include="../clone/src/Client/DryadNet.csproj" />""" : PackageReference)
+        );
+
+        // Packing has built the clone's projects.
+        Assert.DoesNotContain("NU1608", _feed.Shell.Dotnet("build", name, "-c", "Release", "-p:BuildProjectReferences=false"));
+        Assert.Equal($"7 {roslyn}", _feed.Shell.Dotnet($"{name}/bin/Release/net10.0/{name}.dll"));
     }
 
     [Fact]
     public void ProgramForAnotherPlatform_GetsThePortableEngine()
     {
         WriteProject("foreign", Source(factor: 6));
-        string other = OperatingSystem.IsMacOS() ? "linux-arm64" : "osx-arm64";
-        _feed.Shell.Dotnet("build", "foreign", "-o", "foreign/out", "-r", other, "-p:UseAppHost=false", "-p:PlatformTarget=AnyCPU");
+        _feed.Shell.Dotnet("build", "foreign", "-o", "foreign/out", "-r", "linux-arm", "-p:UseAppHost=false", "-p:PlatformTarget=AnyCPU");
         Assert.All(
             Directory.GetFiles(_feed.Shell.Folder["foreign/out"], "DryadNet*.dll", SearchOption.AllDirectories),
             path => Assert.True(PackageContentTests.IsPortable(File.ReadAllBytes(path)))
@@ -135,7 +182,7 @@ public sealed class PackageTests(PackageFeed feed)
 
     private void WriteProject(string name, string source, string reference = null)
     {
-        reference ??= $"""<PackageReference Include="DryadNet" Version="{_feed.Version}" />""";
+        reference ??= PackageReference;
         _feed.Shell.Folder.Write($"{name}/Program.cs", source);
         _feed.Shell.Folder.Write(
             $"{name}/{name}.csproj",

@@ -70,6 +70,35 @@ public sealed class CodeCacheTests : IDisposable
     }
 
     [Fact]
+    public void Disk_DropsWhatWasNotUsedForAMonth_HoweverOldTheRestIs()
+    {
+        var disk = new DiskCodeCache(_folder.Path);
+        disk.Write(1, [1]);
+        disk.Write(2, [2]);
+        Array.ForEach(_folder.Files(), file => File.SetLastWriteTimeUtc(_folder[file], DateTime.UtcNow.AddDays(-31)));
+        Assert.NotNull(disk.Read(1));
+
+        new DiskCodeCache(_folder.Path).Write(3, [3]);
+
+        Assert.Equal((true, false), (disk.Read(1) is not null, disk.Read(2) is not null));
+    }
+
+    [Theory]
+    [InlineData("")]
+    [InlineData("library, and more")]
+    [InlineData("librarz")]
+    public void UnpackedLibrary_IsWrittenAgain_IfDamaged(string damaged)
+    {
+        var disk = new DiskCodeCache(_folder.Path);
+        string Unpack() => disk.Unpack("a.dll", new MemoryStream("library"u8.ToArray()));
+        File.WriteAllText(Unpack(), damaged);
+        Assert.Equal("library", File.ReadAllText(Unpack()));
+    }
+
+    [Fact]
+    public void Rehearsal_Compiles() => Assert.NotEmpty(VertexCompiler.Rehearse());
+
+    [Fact]
     public void Disk_ReadsTheStoredFormat()
     {
         var disk = new DiskCodeCache(_folder.Path);
