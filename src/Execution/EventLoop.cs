@@ -32,7 +32,7 @@ internal sealed class EventLoop : IDisposable
     {
         _pool = pool;
         _holds = new InputHolds(_gate, pool.Free);
-        _scheduler = new Scheduler(isCluster ? SchedulerOptions.Cluster : SchedulerOptions.Local);
+        _scheduler = new Scheduler(isCluster ? SchedulerOptions.Cluster : SchedulerOptions.Local with { HasSpareSlots = true });
         _timer = isCluster ? new Timer(_ => Post(new Ticked()), null, TickInterval, TickInterval) : null;
     }
 

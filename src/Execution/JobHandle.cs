@@ -25,6 +25,9 @@ internal sealed class JobHandle(EventLoop loop, int number, string id)
     /// <summary>Once the job has ended, the attempt that it failed of, if that was asked for.</summary>
     public HeldAttempt? Failed { get; set; }
 
+    /// <summary>Called on the loop whenever <see cref="ReadResultAsync"/> may have been answered, for a reader that waits for more.</summary>
+    public Action? OnAnswer { get; set; }
+
     /// <summary>Stops the job: as failed if there is an error, and otherwise as canceled.</summary>
     public void Abort(JobError? error = null) => loop.Post(new JobAborted(number, error));
 
@@ -76,6 +79,7 @@ internal sealed class JobHandle(EventLoop loop, int number, string id)
             if (index == _wanted)
             {
                 _piece?.TrySetResult(piece);
+                OnAnswer?.Invoke();
             }
         }
     }
@@ -87,6 +91,7 @@ internal sealed class JobHandle(EventLoop loop, int number, string id)
             if (_end.TrySetResult(end))
             {
                 _piece?.TrySetResult(null);
+                OnAnswer?.Invoke();
                 _onEnd?.Invoke(end);
             }
         }

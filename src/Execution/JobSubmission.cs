@@ -22,6 +22,12 @@ internal sealed record JobSubmission(
     /// <summary>Set if the job is to have a log. Any thread may call it.</summary>
     public Func<JobDescription>? Describe { get; init; }
 
+    /// <summary>Whether a loop reads the result, and should get each row as soon as the backend can give it.</summary>
+    public bool StreamsResult { get; init; }
+
+    /// <summary>Whether its code is seen to print. A local job that does not has no reason to tap the program's console.</summary>
+    public bool UsesConsole { get; init; }
+
     /// <summary>Set if somebody listens for logs, traces or metrics.</summary>
     public IJobObserver? Observer { get; init; }
 

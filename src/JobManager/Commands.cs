@@ -6,7 +6,11 @@ namespace DryadNet.Scheduling;
 internal abstract record Command;
 
 /// <summary>Answered by one <see cref="AttemptEnded"/>, unless the worker is lost.</summary>
-internal sealed record StartAttempt(WorkerId Worker, AttemptSpec Spec) : Command;
+internal sealed record StartAttempt(WorkerId Worker, AttemptSpec Spec) : Command
+{
+    /// <summary>The piece of the result that the attempt's rows are, if nobody but the client reads them.</summary>
+    public int? ResultPiece { get; init; }
+}
 
 /// <summary>The attempt should end soon. Its job cannot end before it does, so a worker kills an attempt that does not stop.</summary>
 internal sealed record CancelAttempt(WorkerId Worker, AttemptId Attempt) : Command;

@@ -38,6 +38,9 @@ internal sealed record ResultRequested(int Job, int Index, bool IsUntouched = fa
 /// <summary>A running attempt is this far, from 0 to 1.</summary>
 internal sealed record AttemptProgressed(AttemptId Attempt, double Progress) : SchedulerEvent;
 
+/// <summary>A local attempt has started or stopped waiting for the client to read its rows. Other jobs may use its slot meanwhile.</summary>
+internal sealed record AttemptWaited(AttemptId Attempt, bool IsWaiting) : SchedulerEvent;
+
 internal sealed record AttemptEnded(AttemptReport Report) : SchedulerEvent;
 
 /// <summary>Somebody other than an attempt, such as the reader of a result, found this copy missing or damaged.</summary>

@@ -27,7 +27,14 @@ internal sealed class Scheduler(SchedulerOptions options)
             _cluster.Outputs.StartCopies();
             AdvanceTouchedJobs();
             FillSlots();
-            TakeSlotsFromGangs();
+            if (options.HasSpareSlots)
+            {
+                while (_cluster.Workers.Free.Count == 0 && SpareSlots.TryStart(_cluster, _jobs.Values)) { }
+            }
+            else
+            {
+                TakeSlotsFromGangs();
+            }
         } while (_cluster.Touched.Count > 0);
 
         foreach (JobManager job in _jobs.Values)
@@ -65,6 +72,9 @@ internal sealed class Scheduler(SchedulerOptions options)
                 break;
             case AttemptProgressed progressed:
                 _jobs.GetValueOrDefault(progressed.Attempt.Job)?.OnProgress(progressed.Attempt, progressed.Progress);
+                break;
+            case AttemptWaited waited when _jobs.GetValueOrDefault(waited.Attempt.Job)?.Attempts is { } attempts:
+                attempts.SetWaiting(attempts.Find(waited.Attempt), waited.IsWaiting);
                 break;
             case JobSubmitted submitted when !_jobs.ContainsKey(submitted.Job):
                 _jobs.Add(submitted.Job, new JobManager(submitted, _cluster));

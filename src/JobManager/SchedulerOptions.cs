@@ -18,6 +18,9 @@ internal sealed record SchedulerOptions(bool IsCluster)
     /// <summary>How many workers hold each partition of a dataset.</summary>
     public int DatasetCopies { get; init; } = IsCluster ? 2 : 1;
 
+    /// <summary>Whether the one worker can run more attempts than it has slots, in turns. See <see cref="Model.SpareSlots"/>.</summary>
+    public bool HasSpareSlots { get; init; }
+
     public bool PrefersLocalInput { get; init; } = true;
 
     public bool SplitsHeavyPartitions { get; init; } = true;

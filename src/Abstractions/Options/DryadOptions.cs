@@ -8,7 +8,7 @@ namespace DryadNet;
 /// <summary>The settings of a context.</summary>
 public sealed record DryadOptions
 {
-    /// <summary>Vertices run at once by a local context. Default: the number of cores.</summary>
+    /// <summary>Vertices run at once by a local context; those of concurrent jobs take turns beyond it. Default: the number of cores.</summary>
     public int? Parallelism { get; init; }
 
     /// <summary>Memory for data in a local context; the rest spills. Default: half of what the process may use.</summary>

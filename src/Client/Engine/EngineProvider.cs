@@ -65,7 +65,7 @@ internal sealed partial class EngineProvider : QueryProvider
         ThrowIfDisposed();
         PlannedJob planned = Planner(cancellationToken).ForClient(query, isScalar: false);
         LoopGuard guard = planned.Analysis.GuardFor(query);
-        (IRunningJob job, CompiledCode code) = _launcher.Start(planned, cancellationToken);
+        (IRunningJob job, CompiledCode code) = _launcher.Start(planned, cancellationToken, streams: true);
         ResultReader<T> reader = ReaderOf<T>(planned, code);
         try
         {
@@ -100,6 +100,12 @@ internal sealed partial class EngineProvider : QueryProvider
     {
         ThrowIfDisposed();
         return Planner(CancellationToken.None).ForClient(query, isScalar: false).Explain(format);
+    }
+
+    public override int CheckSlots()
+    {
+        ThrowIfDisposed();
+        return _backend.CheckSlots();
     }
 
     protected override void Close()

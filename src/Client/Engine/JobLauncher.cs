@@ -30,7 +30,7 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
         return outcome;
     }
 
-    public (IRunningJob Job, CompiledCode Code) Start(PlannedJob planned, CancellationToken cancellationToken)
+    public (IRunningJob Job, CompiledCode Code) Start(PlannedJob planned, CancellationToken cancellationToken, bool streams = false)
     {
         cancellationToken.ThrowIfCancellationRequested();
         CompiledCode code = VertexCompiler.Compile(planned.Source, planned.References);
@@ -57,7 +57,7 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
             {
                 Warnings = planned.Warnings,
             };
-            return (Submit(id, plan, new VertexCode(code.Assembly, code.Image, code.References), planned), code);
+            return (Submit(id, plan, new VertexCode(code.Assembly, code.Image, code.References), planned, streams), code);
         }
         finally
         {
@@ -155,12 +155,14 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
         return (found, job);
     }
 
-    private IRunningJob Submit(string id, JobPlan plan, VertexCode code, PlannedJob planned)
+    private IRunningJob Submit(string id, JobPlan plan, VertexCode code, PlannedJob planned, bool streams)
     {
         CultureInfo culture = CultureInfo.CurrentCulture;
         var submission = new JobSubmission(id, plan, code, _stores.AddTo(planned.Captures), options.Progress)
         {
             Describe = options.RecordJobs ? planned.Describe : null,
+            StreamsResult = streams,
+            UsesConsole = planned.Analysis.UsesConsole,
             Observer = ClientTelemetry.Start(id, options),
             WriteKit = failed => LocalKit.Write(failed, code, culture),
         };

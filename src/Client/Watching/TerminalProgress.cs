@@ -10,8 +10,10 @@ internal static class TerminalProgress
     private static readonly TimeSpan Interval = TimeSpan.FromMilliseconds(100);
     private static readonly TimeSpan UsualDelay = TimeSpan.FromSeconds(1);
     private static readonly List<DrawnJob> Jobs = [];
+    private static readonly Lock Tapping = new();
     private static TerminalLine? _line;
     private static bool _isPolling;
+    private static volatile bool _isTapping;
     private static volatile bool _isExiting;
 
     /// <summary>The job, drawn as it runs if the options and the terminal allow.</summary>
@@ -21,11 +23,41 @@ internal static class TerminalProgress
             : job;
 
     /// <summary>Takes jobs that have ended off the line, before the program goes on.</summary>
-    public static void Refresh() => _line?.Refresh();
+    public static void Refresh()
+    {
+        if (_line is { } line)
+        {
+            line.Refresh();
+            Tap(onlyRemove: true);
+        }
+    }
+
+    /// <summary>The console is tapped only while there is a job to draw.</summary>
+    private static void Tap(bool onlyRemove)
+    {
+        lock (Tapping)
+        {
+            bool isNeeded;
+            lock (Jobs)
+            {
+                isNeeded = Jobs.Exists(job => job.IsDue && !job.Completion.IsCompleted);
+            }
+
+            if (isNeeded && !_isTapping && !onlyRemove)
+            {
+                ConsoleTap.Install();
+                _isTapping = true;
+            }
+            else if (!isNeeded && _isTapping)
+            {
+                ConsoleTap.Remove();
+                _isTapping = false;
+            }
+        }
+    }
 
     private static DrawnJob Add(DrawnJob job)
     {
-        ConsoleTap.Install();
         lock (Jobs)
         {
             if (_line is null)
@@ -70,7 +102,7 @@ internal static class TerminalProgress
     {
         using var interrupt = PosixSignalRegistration.Create(PosixSignal.SIGINT, Erase);
         using var terminate = PosixSignalRegistration.Create(PosixSignal.SIGTERM, Erase);
-        for (bool isLast = false; !isLast;)
+        for (bool isLast = false; !isLast; )
         {
             Thread.Sleep(Interval);
             DrawnJob[] running;
@@ -84,6 +116,7 @@ internal static class TerminalProgress
 
             // Outside the locks, since a status takes the event loop's.
             Array.ForEach(running, job => job.Update());
+            Tap(onlyRemove: false);
             Refresh();
         }
     }
@@ -92,7 +125,9 @@ internal static class TerminalProgress
     {
         lock (Jobs)
         {
-            List<DrawnJob> shown = Jobs.FindAll(job => job.IsShown && !_isExiting);
+            // A loop over a result may print through a writer or a stream that the tap does not see.
+            bool isHidden = _isExiting || !_isTapping || Jobs.Exists(job => job.IsWithProgram);
+            List<DrawnJob> shown = Jobs.FindAll(job => job.IsDue && !job.Completion.IsCompleted && !isHidden);
             return shown.Count switch
             {
                 0 => null,
@@ -109,7 +144,9 @@ internal static class TerminalProgress
 
         public string? Text { get; private set; }
 
-        public bool IsShown => Text is not null && !_isWithProgram && !Completion.IsCompleted;
+        public bool IsDue => Text is not null;
+
+        public bool IsWithProgram => _isWithProgram && !Completion.IsCompleted;
 
         public JobStatus Status => job.Status;
 
@@ -127,7 +164,7 @@ internal static class TerminalProgress
             {
                 _isWithProgram = line.SharesOutput;
                 Interlocked.MemoryBarrier();
-                if (Text is not null)
+                if (_isTapping)
                 {
                     line.Refresh();
                 }

@@ -23,7 +23,7 @@ internal sealed class LocalBackend : IJobBackend
         SlotMemoryBytes = Math.Max(memory / 2 / Slots, 1);
         _channelMemory = new MemoryAccount(memory / 2);
         _scratchDirectory = Path.GetFullPath(options.ScratchDirectory ?? Path.GetTempPath());
-        _worker = new LocalWorker(Slots, SlotMemoryBytes);
+        _worker = new LocalWorker(Slots, SlotMemoryBytes, _channelMemory);
         _logs = new LocalLogs(options);
     }
 
@@ -93,10 +93,14 @@ internal sealed class LocalBackend : IJobBackend
                 log is not null && submission.WriteKit is { } write
                     ? new LocalKeeper(write, environment, _worker.Outputs, log.Folder)
                     : null;
+
+            // A job has at most a vertex for each slot running, and as many finished, so these take up to half of the channels' memory.
+            LiveResult? result = submission.StreamsResult ? new LiveResult(Math.Clamp(SlotMemoryBytes / 4, 64 << 10, 256 << 20)) : null;
             var job = new LocalJob(
-                _worker.Submit(submission, environment, log, holdsFailed: keeper is not null),
+                _worker.Submit(submission, environment, result, log, holdsFailed: keeper is not null),
                 _worker,
                 submission,
+                result,
                 keeper
             );
             log?.Status = () => job.Status;

@@ -9,13 +9,16 @@ internal sealed class LocalJob : IRunningJob
     private readonly TaskCompletionSource<JobOutcome> _outcome = new(TaskCreationOptions.RunContinuationsAsynchronously);
     private readonly JobHandle _handle;
     private readonly LocalWorker _worker;
+    private readonly LiveResult? _live;
     private readonly LocalKeeper? _keeper;
 
-    public LocalJob(JobHandle handle, LocalWorker worker, JobSubmission submission, LocalKeeper? keeper)
+    public LocalJob(JobHandle handle, LocalWorker worker, JobSubmission submission, LiveResult? live, LocalKeeper? keeper)
     {
         _handle = handle;
         _worker = worker;
         _keeper = keeper;
+        _live = live;
+        handle.OnAnswer = live is null ? null : live.Wake;
         if (submission is { Progress: null, Observer: null })
         {
             handle.OnEnd(Complete);
@@ -44,38 +47,52 @@ internal sealed class LocalJob : IRunningJob
         using CancellationTokenRegistration registration = cancellationToken.UnsafeRegister(static job => ((LocalJob)job!).Cancel(), this);
         try
         {
-            for (int index = 0; _handle.ReadResultAsync(index).GetAwaiter().GetResult() is { } piece; index++)
+            for (int index = 0; !_handle.Completion.IsCompleted; index++)
             {
-                if (_worker.Outputs.Pin(piece.Location.Output) is not { } output)
+                foreach (RowSegment rows in Piece(index))
                 {
-                    // Only the end of the job frees a piece that the client has not passed.
-                    break;
-                }
-
-                try
-                {
-                    for (int partition = 0; partition < piece.PartitionCount; partition++)
+                    if (_handle.Completion.IsCompleted || cancellationToken.IsCancellationRequested)
                     {
-                        if (_handle.Completion.IsCompleted || cancellationToken.IsCancellationRequested)
-                        {
-                            yield break;
-                        }
-
-                        if (output.Partitions[partition] is { } rows)
-                        {
-                            yield return rows;
-                        }
+                        yield break;
                     }
-                }
-                finally
-                {
-                    _worker.Outputs.Unpin(piece.Location.Output);
+
+                    yield return rows;
                 }
             }
         }
         finally
         {
+            _live?.EndRead();
             Cancel();
+        }
+    }
+
+    /// <summary>What one vertex gives while it runs, and then what it leaves as its output.</summary>
+    private IEnumerable<RowSegment> Piece(int index)
+    {
+        Task<ResultPiece?> ended = _handle.ReadResultAsync(index);
+        while (_live?.Read(index, ended) is { } rows)
+        {
+            yield return rows;
+        }
+
+        if (ended.GetAwaiter().GetResult() is not { } piece || _worker.Outputs.Pin(piece.Location.Output) is not { } output)
+        {
+            // Only the end of the job frees a piece that the client has not passed.
+            _handle.Completion.Wait();
+            yield break;
+        }
+
+        try
+        {
+            foreach (RowStore rows in output.Partitions.Take(piece.PartitionCount).OfType<RowStore>())
+            {
+                yield return rows;
+            }
+        }
+        finally
+        {
+            _worker.Outputs.Unpin(piece.Location.Output);
         }
     }
 

@@ -1,6 +1,5 @@
 using System.Diagnostics;
 using System.Globalization;
-using System.Reflection;
 using DryadNet.Jobs;
 using DryadNet.Recording;
 using DryadNet.Scheduling;
@@ -13,11 +12,12 @@ namespace DryadNet.Execution;
 internal sealed class LocalWorker : IWorkerPool, IDisposable
 {
     private readonly Lock _gate = new();
-    private readonly Dictionary<int, Job> _jobs = [];
+    private readonly Dictionary<int, LocalRun> _jobs = [];
     private readonly SlotThreads _threads = new();
 
-    public LocalWorker(int slots, long slotMemoryBytes)
+    public LocalWorker(int slots, long slotMemoryBytes, MemoryAccount channelMemory)
     {
+        Turns = new SlotTurns(slots, slotMemoryBytes, channelMemory);
         Loop = new EventLoop(this, isCluster: false);
         Loop.Post(new WorkerJoined(new WorkerInfo(Id, "local", "", slots) { SlotMemoryBytes = slotMemoryBytes }));
     }
@@ -28,10 +28,19 @@ internal sealed class LocalWorker : IWorkerPool, IDisposable
 
     public LocalOutputs Outputs { get; } = new();
 
-    public JobHandle Submit(JobSubmission submission, JobEnvironment environment, LogWriter? log, bool holdsFailed)
+    public SlotTurns Turns { get; }
+
+    public JobHandle Submit(JobSubmission submission, JobEnvironment environment, LiveResult? result, LogWriter? log, bool holdsFailed)
     {
         int number = Loop.NewJobNumber();
-        var job = new Job(environment, submission.Code?.Loaded, CultureInfo.CurrentCulture, IsRecorded: log is not null);
+        var job = new LocalRun(
+            environment,
+            submission.Code?.Loaded,
+            CultureInfo.CurrentCulture,
+            LogsConsole: log is not null && submission.UsesConsole,
+            IsNested: _threads.IsCaller,
+            result
+        );
         lock (_gate)
         {
             _jobs.Add(number, job);
@@ -44,7 +53,7 @@ internal sealed class LocalWorker : IWorkerPool, IDisposable
         }
 
         return job.Handle = Loop.Submit(
-            new JobSubmitted(number, submission.Id, submission.Plan, IsNested: _threads.IsCaller) { Record = record },
+            new JobSubmitted(number, submission.Id, submission.Plan, job.IsNested) { Record = record },
             holdsFailed
         );
     }
@@ -55,7 +64,7 @@ internal sealed class LocalWorker : IWorkerPool, IDisposable
         LocalAttempt[] attempts;
         lock (_gate)
         {
-            attempts = _jobs.TryGetValue(job, out Job? found) ? [.. found.Attempts.Values] : [];
+            attempts = _jobs.TryGetValue(job, out LocalRun? found) ? [.. found.Attempts.Values] : [];
         }
 
         foreach (LocalAttempt attempt in attempts)
@@ -69,8 +78,8 @@ internal sealed class LocalWorker : IWorkerPool, IDisposable
         LocalAttempt attempt;
         lock (_gate)
         {
-            Job job = _jobs[command.Spec.Id.Job];
-            job.Attempts.Add(command.Spec.Id.Serial, attempt = new LocalAttempt(this, job, command.Spec));
+            LocalRun job = _jobs[command.Spec.Id.Job];
+            job.Attempts.Add(command.Spec.Id.Serial, attempt = new LocalAttempt(this, job, command));
         }
 
         try
@@ -81,6 +90,14 @@ internal sealed class LocalWorker : IWorkerPool, IDisposable
         {
             attempt.Fail(EngineThread.NotStarted(exception));
             attempt.Report();
+        }
+    }
+
+    public void Forget(LocalRun job, LocalAttempt attempt)
+    {
+        lock (_gate)
+        {
+            job.Attempts.Remove(attempt.Id.Serial);
         }
     }
 
@@ -100,25 +117,26 @@ internal sealed class LocalWorker : IWorkerPool, IDisposable
 
     public void Finish(FinishJob command)
     {
-        Job? job;
+        LocalRun? job;
         lock (_gate)
         {
             _jobs.Remove(command.Job, out job);
         }
 
-        job!.Environment.Dispose();
+        job!.Result?.Dispose();
+        job.Environment.Dispose();
     }
 
     /// <summary>Cancels the jobs and waits for them, unless it is one of their attempts that calls.</summary>
     public void Dispose()
     {
-        Job[] jobs;
+        LocalRun[] jobs;
         lock (_gate)
         {
             jobs = [.. _jobs.Values];
         }
 
-        foreach (Job job in jobs)
+        foreach (LocalRun job in jobs)
         {
             job.Handle!.Abort();
         }
@@ -130,103 +148,5 @@ internal sealed class LocalWorker : IWorkerPool, IDisposable
 
         _threads.Dispose();
         Loop.Dispose();
-    }
-
-    /// <param name="Environment">What its attempts share.</param>
-    /// <param name="Code">Its vertex assembly.</param>
-    /// <param name="Culture">The client's own, which may have settings that its name does not tell.</param>
-    /// <param name="IsRecorded">Whether it has a log, which takes what its attempts print.</param>
-    private sealed record Job(JobEnvironment Environment, Assembly? Code, CultureInfo Culture, bool IsRecorded)
-    {
-        public Dictionary<int, LocalAttempt> Attempts { get; } = [];
-
-        public JobHandle? Handle { get; set; }
-    }
-
-    private sealed class LocalAttempt(LocalWorker worker, Job job, AttemptSpec spec) : SlotThreads.IWork, IDisposable
-    {
-        private readonly CancellationTokenSource _cancellation = new();
-        private readonly List<OutputId> _pinned = [];
-
-        // Made on the event loop, so that it is there for a consumer that starts before this attempt does.
-        private readonly MemoryPipe? _pipe = spec.WritesPipe
-            ? worker.Outputs.AddPipe(new OutputLocation(spec.Id.Output, LocalWorker.Id), spec.PartitionCount)
-            : null;
-        private VertexContext? _context;
-        private VertexOutput? _output;
-        private AttemptReport? _report;
-
-        public AttemptId Id => spec.Id;
-
-        public double Progress => _context?.Progress ?? 0;
-
-        // Callbacks on the token are the user's code, which must not run on the event loop.
-        public void Cancel() => _ = _cancellation.CancelAsync();
-
-        public void Run()
-        {
-            try
-            {
-                Execute();
-            }
-            catch (Exception exception)
-            {
-                Fail(exception);
-            }
-        }
-
-        /// <summary>For a failure of the engine around the vertex's code. If that code has failed already, its error stands.</summary>
-        public void Fail(Exception exception)
-        {
-            _output?.Dispose();
-            _output = null;
-            if (_report?.Failure is null)
-            {
-                _report = new AttemptReport(spec.Id, AttemptOutcome.Failed) { Failure = Failure.From(exception) };
-            }
-        }
-
-        public void Report()
-        {
-            EngineThread.Shield(HandOver, Fail);
-            lock (worker._gate)
-            {
-                job.Attempts.Remove(spec.Id.Serial);
-            }
-
-            Dispose();
-            worker.Loop.Post(new AttemptEnded(_report!));
-        }
-
-        public void Dispose() => _cancellation.Dispose();
-
-        private void Execute()
-        {
-            CultureInfo.CurrentCulture = job.Culture;
-            _context = AttemptRunner.CreateContext(
-                spec,
-                job.Environment,
-                input => worker.Outputs.Open(input, spec.FirstPartition, _pinned, _cancellation.Token),
-                _cancellation.Token
-            );
-            _context.Pipe = _pipe;
-            PrintedText? printed = job.IsRecorded ? PrintedText.Begin() : null;
-            _report = AttemptRunner.Run(spec, job.Code, _context, out _output);
-            _report = _report with { Console = printed?.End() };
-        }
-
-        private void HandOver()
-        {
-            _pipe?.Close(isComplete: _output is not null);
-            _pinned.ForEach(worker.Outputs.Unpin);
-            if (_pipe is null && _output is not null)
-            {
-                worker.Outputs.Add(spec.Id.Output, _output);
-            }
-            else if (_pipe is not null && _output is null)
-            {
-                worker.Outputs.Unpin(spec.Id.Output);
-            }
-        }
     }
 }

@@ -30,6 +30,7 @@ internal sealed class PrintedText
     public string? End()
     {
         Current.Value = null;
+        ConsoleTap.Remove();
         return Read();
     }
 

@@ -16,6 +16,9 @@ internal sealed class Attempt(Vertex vertex, Worker worker, AttemptSpec spec, Ti
     /// <summary>Whether it was told to stop, so that whatever it reports is thrown away.</summary>
     public bool IsAbandoned { get; set; }
 
+    /// <summary>Whether it waits for the client, and so holds no slot.</summary>
+    public bool IsWaiting { get; set; }
+
     /// <summary>Null until it reports progress.</summary>
     public ProgressTrace? Trace { get; private set; }
 

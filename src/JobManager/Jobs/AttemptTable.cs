@@ -8,8 +8,12 @@ internal sealed class AttemptTable(JobManager job)
     private readonly Dictionary<int, Attempt> _attempts = [];
     private int _lastSerial;
     private int _commits;
+    private int _waiting;
 
     public int Count => _attempts.Count;
+
+    /// <summary>Those that do not wait for the client.</summary>
+    public int Working => Count - _waiting;
 
     public Dictionary<int, Attempt>.ValueCollection All => _attempts.Values;
 
@@ -65,12 +69,33 @@ internal sealed class AttemptTable(JobManager job)
         Tally(attempt, 1);
         job.Cluster.Workers.Occupy(attempt);
         job.Chronicle?.OnStarted(attempt);
-        job.Cluster.Emit(new StartAttempt(worker.Id, spec));
+        bool isPiece = stage is { Role: StageRole.Result, Prefix: null, Consumers.Count: 0 };
+        job.Cluster.Emit(new StartAttempt(worker.Id, spec) { ResultPiece = isPiece ? vertex.Index : null });
+    }
+
+    public void SetWaiting(Attempt? attempt, bool isWaiting)
+    {
+        if (attempt is null || attempt.IsWaiting == isWaiting)
+        {
+            return;
+        }
+
+        attempt.IsWaiting = isWaiting;
+        _waiting += isWaiting ? 1 : -1;
+        if (isWaiting)
+        {
+            job.Cluster.Workers.Vacate(attempt);
+        }
+        else
+        {
+            job.Cluster.Workers.Occupy(attempt);
+        }
     }
 
     /// <summary>Frees the attempt's slot. If it had a copy, that takes its place.</summary>
     public void End(Attempt attempt)
     {
+        SetWaiting(attempt, false);
         Vertex vertex = attempt.Vertex;
         if (!attempt.IsAbandoned)
         {

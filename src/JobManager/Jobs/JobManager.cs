@@ -22,6 +22,7 @@ internal sealed class JobManager
     private bool _isTouched;
     private bool _isCleaning;
     private bool _hasEnded;
+    private bool _takesSpareSlot;
 
     public JobManager(JobSubmitted submission, ClusterState cluster)
     {
@@ -82,9 +83,12 @@ internal sealed class JobManager
     /// <summary>
     /// Whether it may start an attempt although every slot is taken: the attempt that waits for it holds one and is idle.
     /// </summary>
-    public bool BorrowsSlot => _submission.IsNested && Attempts.Count == 0;
+    public bool BorrowsSlot => _takesSpareSlot || (_submission.IsNested && Attempts.Working == 0 && HasRoom);
 
-    public bool HasSlot => Cluster.Workers.Free.Count > 0 || BorrowsSlot;
+    public bool HasSlot => (Cluster.Workers.Free.Count > 0 && HasRoom) || BorrowsSlot;
+
+    // The slots that its attempts leave while they wait for the client are for other jobs.
+    private bool HasRoom => Attempts.Working == Attempts.Count || Attempts.Count < Cluster.Workers.Slots;
 
     public JobStatus Status(TimeSpan now) => _report.Status(Attempts.HasStartedAny ? JobState.Running : JobState.Queued, now);
 
@@ -118,9 +122,17 @@ internal sealed class JobManager
     public void Warn(string warning) => _report.Warn(warning);
 
     /// <summary>Whether it would use a slot on this worker. A nested job has one to borrow, and may be run by the attempt there.</summary>
-    public bool WaitsForSlotOn(Worker worker) => !_submission.IsNested && HasQueuedVertices && Placement.Wants(worker);
+    public bool WaitsForSlotOn(Worker worker) => !_submission.IsNested && HasRoom && HasQueuedVertices && Placement.Wants(worker);
 
     public bool TryStartAttempt() => HasQueuedVertices && Placement.TryStart();
+
+    public bool TryStartSpareAttempt()
+    {
+        _takesSpareSlot = !_submission.IsNested && HasRoom;
+        bool hasStarted = _takesSpareSlot && TryStartAttempt();
+        _takesSpareSlot = false;
+        return hasStarted;
+    }
 
     /// <summary>Does whatever has become possible, and says how the job ended if it has.</summary>
     public JobEnd? Advance()

@@ -56,6 +56,7 @@ internal sealed class JobAnalysis
             statics.Insert(0, EntryAssembly.Here);
         }
 
+        UsesConsole = reach.Methods.Any(method => method.DeclaringType!.FullName == "System.Console");
         Counters = values.Counters;
         Tokens = values.Tokens;
         Surroundings = new JobSurroundings
@@ -70,6 +71,8 @@ internal sealed class JobAnalysis
     }
 
     public TimeSpan Elapsed { get; }
+
+    public bool UsesConsole { get; }
 
     public JobSurroundings Surroundings { get; }
 

@@ -77,8 +77,7 @@ internal sealed class StageWriter(AssemblyWriter assembly, Stage stage, Demand d
     {
         if (
             stage
-                is not
-                {
+                is not {
                     Kind: StageKind.Exchange,
                     Node: ExchangeNode { Destination: HashShuffle, Input: PartitionAggregateNode { Phase: AggregatePhase.Partial } partial }
                 }
@@ -161,6 +160,10 @@ internal sealed class StageWriter(AssemblyWriter assembly, Stage stage, Demand d
         {
             (string type, string arguments) = Writer();
             terminal = Terminal.Into(_class.Field("output", type, $"Own(new {type}(this{arguments}))"), Row);
+            if (Exchange.Destination is ToClient)
+            {
+                terminal = terminal with { Consume = terminal.Consume + (scope => scope.Code.Line("sink.Offer();")) };
+            }
         }
 
         var pipelines = new PipelineWriter(_class, stage, demand);

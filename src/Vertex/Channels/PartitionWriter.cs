@@ -1,3 +1,5 @@
+using System.Runtime.CompilerServices;
+
 namespace DryadNet.Vertex;
 
 /// <summary>Writes one partition for each that the vertex computes.</summary>
@@ -10,9 +12,10 @@ internal class PartitionWriter<T>(StageProgram program, bool isTable = false, in
         IDisposable
     where T : struct, IRow<T>
 {
-    private readonly PipeWriter<T>? _pipe = program.Context.Pipe is { } pipe ? new PipeWriter<T>(program, pipe) : null;
+    private readonly PipeWriter? _pipe = program.Context.Pipe is { } pipe ? new PipeWriter(program, pipe) : null;
     private long _wanted = program.Context.PrefixRows ?? long.MaxValue;
     private int _current;
+    private int _offeredRows = program.Context.Pipe is null ? int.MaxValue : 1;
 
     protected BufferSet<T> Buffers { get; } =
         new(program, partitions ?? program.Context.PartitionCount, program.OperatorBytes, isOutput: true);
@@ -21,6 +24,16 @@ internal class PartitionWriter<T>(StageProgram program, bool isTable = false, in
     {
         _current = partition - program.Context.FirstPartition;
         _pipe?.StartPartition(_current);
+    }
+
+    /// <summary>Called after each row of a result, so that a row that took long to make does not wait for a full batch.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public void Offer()
+    {
+        if (Gathered >= _offeredRows)
+        {
+            Flush();
+        }
     }
 
     public VertexOutput Finish() => _pipe?.Finish() ?? Buffers.Detach(freeze: isTable && !program.Context.Job.IsDistributed);
@@ -35,7 +48,16 @@ internal class PartitionWriter<T>(StageProgram program, bool isTable = false, in
     {
         if (_pipe is not null)
         {
-            _pipe.Write(rows);
+            for (int taken; !rows.IsEmpty; rows = rows[taken..])
+            {
+                taken = Math.Min(rows.Length, _pipe.Room);
+                _pipe.Chunk ??= new BufferSet<T>(program, 1, program.OperatorBytes, isOutput: true);
+                Unsafe.As<BufferSet<T>>(_pipe.Chunk).AddRange(0, rows[..taken]);
+                _pipe.OnAdded();
+            }
+
+            _offeredRows = _pipe.Pace(_offeredRows);
+            program.Pulse();
             return;
         }
 

@@ -1,18 +1,27 @@
+using System.Diagnostics;
+
 namespace DryadNet.Vertex;
 
-/// <summary>
-/// Cuts rows into the chunks of a pipe. Chunks start small, so that few but costly rows flow too, and grow. They are cut by count
-/// alone, so the same rows give the same fingerprint.
-/// </summary>
-internal sealed class PipeWriter<T>(StageProgram program, RowPipe pipe) : IDisposable
-    where T : struct, IRow<T>
+/// <summary>Cuts rows into the chunks of a pipe. It is not generic, so that a new type of row has less to compile.</summary>
+internal sealed class PipeWriter : IDisposable
 {
-    private const int FirstChunkRows = 16;
-    private const int LargestChunkRows = 32 << 10;
+    private static readonly long SlowBatchTicks = Stopwatch.Frequency / 1000;
 
-    private BufferSet<T>? _chunk;
-    private int _chunkRows = FirstChunkRows;
+    private readonly StageProgram _program;
+    private readonly RowPipe _pipe;
+    private long _lastWritten;
     private int _partition;
+
+    public PipeWriter(StageProgram program, RowPipe pipe)
+    {
+        (_program, _pipe) = (program, pipe);
+        program.Context.BetweenBatches += SealIfDue;
+    }
+
+    /// <summary>The chunk that is being filled, which the caller makes if there is none.</summary>
+    public BufferSet? Chunk { get; set; }
+
+    public int Room => (int)(_pipe.ChunkRows - (Chunk?.RowsIn(0) ?? 0));
 
     public void StartPartition(int partition)
     {
@@ -20,45 +29,49 @@ internal sealed class PipeWriter<T>(StageProgram program, RowPipe pipe) : IDispo
         _partition = partition;
     }
 
-    public void Write(ReadOnlySpan<T> rows)
+    public void OnAdded()
     {
-        while (!rows.IsEmpty)
+        Chunk!.Settle();
+        if (Room == 0)
         {
-            BufferSet<T> chunk = _chunk ??= new BufferSet<T>(program, 1, program.OperatorBytes, isOutput: true);
-            int taken = (int)Math.Min(rows.Length, _chunkRows - chunk.RowsIn(0));
-            foreach (ref readonly T row in rows[..taken])
-            {
-                chunk.Add(0, in row);
-            }
-
-            rows = rows[taken..];
-            chunk.Settle();
-            if (chunk.RowsIn(0) == _chunkRows)
-            {
-                Seal();
-                _chunkRows = Math.Min(_chunkRows + (_chunkRows / 4), LargestChunkRows);
-            }
+            Seal();
         }
 
-        program.Pulse();
+        SealIfDue();
+    }
+
+    /// <summary>How many rows to gather before the next write: about a millisecond's worth, going by the time since the last.</summary>
+    public int Pace(int rows)
+    {
+        (long before, _lastWritten) = (_lastWritten, Stopwatch.GetTimestamp());
+        return _lastWritten - before > SlowBatchTicks ? Math.Max(rows / 4, 1) : Math.Min(rows * 2, 1 << 10);
     }
 
     public VertexOutput Finish()
     {
         Seal();
-        return pipe.Finish();
+        return _pipe.Finish();
     }
 
-    public void Dispose() => _chunk?.Dispose();
+    public void Dispose() => Chunk?.Dispose();
+
+    private void SealIfDue()
+    {
+        if (Chunk is not null && _pipe.IsDue(Chunk.BytesIn(0)))
+        {
+            Seal();
+        }
+    }
 
     private void Seal()
     {
-        if (_chunk is not null)
+        if (Chunk is not null)
         {
-            VertexOutput rows = _chunk.Detach(freeze: false);
-            _chunk = null;
-            program.Step = -1;
-            pipe.Write(_partition, rows);
+            VertexOutput rows = Chunk.Detach(freeze: false);
+            Chunk = null;
+            (int step, _program.Step) = (_program.Step, -1);
+            _pipe.Write(_partition, rows);
+            _program.Step = step;
         }
     }
 }

@@ -18,6 +18,8 @@ internal abstract class BatchSink<T>
     ];
     private int _count;
 
+    protected int Gathered => _count;
+
     /// <summary>Room for the next row. The caller sets every field that is read.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public ref T Append()

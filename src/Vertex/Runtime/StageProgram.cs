@@ -37,7 +37,7 @@ internal abstract partial class StageProgram : VertexProgram
     public Func<int, string?>? Locate { get; set; }
 
     /// <summary>The memory of each operator that holds rows.</summary>
-    public long OperatorBytes => Math.Max(Context.Job.SlotMemoryBytes / MemoryShares, LeastOperatorBytes);
+    public long OperatorBytes => Math.Max(Context.MemoryBytes / MemoryShares, LeastOperatorBytes);
 
     /// <summary>For the rare text that an expression has to build. It lasts as long as the attempt.</summary>
     public TextArena Texts => _texts ??= Own(new TextArena());
@@ -171,6 +171,7 @@ internal abstract partial class StageProgram : VertexProgram
         while (source.Next())
         {
             pipeline(source);
+            Context.BetweenBatches?.Invoke();
         }
 
         _owned.RemoveAt(_owned.LastIndexOf(source));
@@ -205,6 +206,7 @@ internal abstract partial class StageProgram : VertexProgram
 
             Step = failedStep;
             error?.Throw();
+            Context.BetweenBatches?.Invoke();
         }
 
         Step = step;

@@ -37,6 +37,16 @@ internal sealed class VertexContext
     /// <summary>Where the rows go, if a consumer may read them while the attempt runs. Set before the attempt starts.</summary>
     public RowPipe? Pipe { get; set; }
 
+    /// <summary>Memory for the attempt's operators: a slot's, unless it runs beyond the slots.</summary>
+    public long MemoryBytes
+    {
+        get => field > 0 ? field : Job.SlotMemoryBytes;
+        set;
+    }
+
+    /// <summary>Called on the attempt's thread after each batch that it has read and worked through. It may block.</summary>
+    public Action? BetweenBatches { get; set; }
+
     public CancellationToken Cancellation { get; init; }
 
     /// <summary>From 0 to 1. Any thread may read it.</summary>
