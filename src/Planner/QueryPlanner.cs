@@ -79,7 +79,7 @@ internal sealed class QueryPlanner(PlannerContext context)
                     Relation rows = Forked(translator, source.Expression);
                     Type written = sink.PullsPartitions ? typeof(StagedPart) : source.ElementType;
                     rows = sink.PullsPartitions ? PulledPartitions.Of(rows, source.ElementType, sink) : rows;
-                    bool isUnordered = sink is not FileSink { IsFolder: false } && rows.Order.IsFreeForFolders;
+                    bool isUnordered = sink is not (FileSink { IsFolder: false } or { NeedsOrder: true }) && rows.Order.IsFreeForFolders;
                     if (!isUnordered)
                     {
                         rows.Arrange();

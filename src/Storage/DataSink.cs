@@ -18,6 +18,9 @@ internal abstract record DataSink
     /// <summary>Whether one part may hold consecutive partitions. It is opened for the first of them.</summary>
     public virtual bool JoinsPartitions => false;
 
+    /// <summary>Whether it needs LINQ's order even where a folder or a database may take the rows where they were computed.</summary>
+    public virtual bool NeedsOrder => false;
+
     /// <summary>How the partitions lie, for a sink that records it. The planner sets it.</summary>
     public TableLayout? Layout { get; init; }
 

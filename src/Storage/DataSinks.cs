@@ -15,7 +15,7 @@ internal static class DataSinks
             RecordsTarget records => new RecordsSink(records.Uri, records.Write, elementType),
             ParquetTarget parquet => new Parquet.ParquetSink(parquet.Uri, parquet.Write, elementType),
             JsonLinesTarget json => new Json.JsonLinesSink(json.Uri, json.Options, json.Write, elementType),
-            SqlTarget sql => new Sql.SqlSink(sql.Table, elementType),
+            SqlTarget sql => new Sql.SqlSink(sql.Table, elementType, sql.Upsert),
             OwnTarget own => Generics.New<DataSink>(typeof(OwnSink<,>), [own.Element, own.Part], own.Sink),
             CsvTarget csv => new Csv.CsvSink(csv.Uri, csv.Options, csv.Write, elementType),
             Delta.DeltaWrite delta => delta.Sink(elementType),

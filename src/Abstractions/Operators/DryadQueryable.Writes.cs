@@ -64,6 +64,17 @@ public static partial class DryadQueryable
     public static JobStatus WriteSql<T>(this IQueryable<T> source, SqlTable table, CancellationToken cancellationToken = default) =>
         Write(DryadOutput.Sql(source, table), cancellationToken);
 
+    /// <summary>
+    /// Inserts into a table, or updates the row with the same keys, and waits. Of several elements with one key the last counts. The table
+    /// is created if there is none.
+    /// </summary>
+    public static JobStatus UpsertSql<T>(
+        this IQueryable<T> source,
+        SqlTable table,
+        UpsertOptions<T> upsert,
+        CancellationToken cancellationToken = default
+    ) => Write(DryadOutput.UpsertSql(source, table, upsert), cancellationToken);
+
     /// <summary>Has a sink of your own stage each partition and then commit them all, and waits.</summary>
     public static JobStatus WriteTo<T, TPart>(
         this IQueryable<T> source,

@@ -30,4 +30,23 @@ public sealed record UpsertOptions<T>(params IReadOnlyList<string> Keys)
         };
         return problem is null ? upsert with { Keys = [.. upsert.Keys!] } : throw new ArgumentException(problem, nameof(upsert));
     }
+
+    /// <summary>The members that <see cref="DeleteWhen"/> reads. One that only marks deletions needs no column in the table.</summary>
+    internal string[] Flags()
+    {
+        var read = new MembersRead();
+        read.Visit(DeleteWhen);
+        return [.. read.Names];
+    }
+
+    private sealed class MembersRead : ExpressionVisitor
+    {
+        public HashSet<string> Names { get; } = [];
+
+        protected override Expression VisitMember(MemberExpression node)
+        {
+            Names.UnionWith(node.Expression is ParameterExpression ? [node.Member.Name] : []);
+            return base.VisitMember(node);
+        }
+    }
 }

@@ -63,6 +63,14 @@ public sealed class DryadOutput
     public static DryadOutput Sql<T>(IQueryable<T> source, SqlTable table) =>
         new(source, new SqlTarget(table ?? throw new ArgumentNullException(nameof(table))));
 
+    /// <summary>Inserts into a table, or updates the row with the same keys, in one transaction for each of its databases.</summary>
+    public static DryadOutput UpsertSql<T>(IQueryable<T> source, SqlTable table, UpsertOptions<T> upsert)
+    {
+        ArgumentNullException.ThrowIfNull(source);
+        ArgumentNullException.ThrowIfNull(table);
+        return SqlUpsert.Output(source, table, UpsertOptions<T>.Checked(upsert));
+    }
+
     /// <summary>A sink of your own, which is given the partitions in LINQ's order.</summary>
     public static DryadOutput To<T, TPart>(IQueryable<T> source, IDryadSink<T, TPart> sink) =>
         new(source, new OwnTarget(sink ?? throw new ArgumentNullException(nameof(sink)), typeof(T), typeof(TPart)));

@@ -20,7 +20,11 @@ internal sealed record DeltaTarget(string Uri, WriteOptions Write, object? Upser
 
 internal sealed record JsonLinesTarget(string Uri, JsonSerializerOptions? Options, WriteOptions Write) : OutputTarget;
 
-internal sealed record SqlTarget(SqlTable Table) : OutputTarget;
+internal sealed record SqlTarget(SqlTable Table) : OutputTarget
+{
+    /// <summary>Null for an append.</summary>
+    public SqlUpsert? Upsert { get; init; }
+}
 
 /// <summary>An <see cref="IDryadSink{T, TPart}"/>, with its type arguments.</summary>
 internal sealed record OwnTarget(object Sink, Type Element, Type Part) : OutputTarget;

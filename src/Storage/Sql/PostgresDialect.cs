@@ -12,6 +12,8 @@ internal sealed class PostgresDialect(DbProviderFactory provider) : SqlDialect(p
 {
     private const int MostNameBytes = 63;
 
+    public override bool CanUpsert => true;
+
     public override string Quote(string name) => QuoteAsStandard(name);
 
     public override string WithoutCredentials(string connectionString) =>
@@ -83,7 +85,7 @@ internal sealed class PostgresDialect(DbProviderFactory provider) : SqlDialect(p
     // With the table's own types, the server parses the text for an enum or jsonb column, and refuses a bad value before the commit.
     public override void CreateStaging(SqlDatabase database, string staging, SqlField[] fields, bool targetExists)
     {
-        PostgresStaging.Create(database, staging, StagingDefinition(database, fields, targetExists));
+        PostgresStaging.Create(database, staging, StagingDefinition(fields, targetExists ? database.Table : null));
         PostgresStaging.RemoveAbandoned(database, staging);
     }
 
@@ -94,6 +96,20 @@ internal sealed class PostgresDialect(DbProviderFactory provider) : SqlDialect(p
     public override string RecordOutcome(string outcome, int committed) => PostgresStaging.Record(outcome, committed);
 
     public override string DropOutcome(string outcome) => $"DROP VIEW IF EXISTS {outcome}";
+
+    // An advisory lock, so that the table's other writers go on.
+    public override void BeginUpsert(SqlDatabase database, SqlField[] fields) =>
+        database.Execute(
+            "SELECT pg_advisory_xact_lock(@p0 + CAST(CAST(CAST(@p1 AS regclass) AS oid) AS bigint))",
+            [SqlDatabase.LockKey("upsert") >> 1, database.Table]
+        );
+
+    // Without statistics the server would take the table to be tiny, and might scan the user's for each of its rows.
+    public override void CreateChanges(SqlDatabase database, string changes, string query, SqlField[] fields)
+    {
+        base.CreateChanges(database, changes, query, fields);
+        database.Execute($"CREATE INDEX ON {changes} (place); ANALYZE {changes}");
+    }
 
     public override void Load(SqlDatabase database, string staging, List<object> values, int width)
     {

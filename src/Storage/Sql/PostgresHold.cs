@@ -1,6 +1,4 @@
 using System.Data.Common;
-using System.IO.Hashing;
-using System.Text;
 using System.Text.RegularExpressions;
 using DryadNet.Vertex;
 
@@ -36,8 +34,6 @@ internal sealed partial class PostgresHold : IDisposable
         }
     }
 
-    public static long Key(string name) => (long)XxHash3.HashToUInt64(Encoding.UTF8.GetBytes(name));
-
     /// <summary>Shows that a staging table is in use: its advisory lock cannot be taken exclusively.</summary>
     public static void Lock(SqlDatabase database, string staging, JobEnvironment job) =>
         job.Share(
@@ -48,7 +44,7 @@ internal sealed partial class PostgresHold : IDisposable
                     hold =>
                     {
                         hold._database.Begin();
-                        hold._database.Execute("SELECT pg_advisory_xact_lock_shared(@p0)", [Key(staging)]);
+                        hold._database.Execute("SELECT pg_advisory_xact_lock_shared(@p0)", [SqlDatabase.LockKey(staging)]);
                     }
                 )
         );
@@ -61,7 +57,7 @@ internal sealed partial class PostgresHold : IDisposable
     public static long? EnterSnapshot(SqlDatabase database, JobEnvironment job)
     {
         object table = database.Values("SELECT current_database() || ' ' || CAST(CAST(@p0 AS regclass) AS oid)", [database.Table])[0];
-        string label = FormattableString.Invariant($"dryad {Key($"{job.JobId} {table}"):x16} ");
+        string label = FormattableString.Invariant($"dryad {SqlDatabase.LockKey($"{job.JobId} {table}"):x16} ");
         PostgresHold hold = job.Share($"{label}{database.Name}", () => new PostgresHold(database, hold => hold.Export(label)));
         return hold._snapshot is null ? null
             : TryImport(database, hold._snapshot) ? hold._identity
@@ -105,7 +101,7 @@ internal sealed partial class PostgresHold : IDisposable
                 _database.Execute(BeginSnapshot);
             }
 
-            _identity = Key((string)_database.Values("SELECT CAST(txid_current_snapshot() AS text)")[0]);
+            _identity = SqlDatabase.LockKey((string)_database.Values("SELECT CAST(txid_current_snapshot() AS text)")[0]);
             _snapshot = (string)_database.Values("SELECT pg_export_snapshot()")[0];
             _database.Execute("SELECT set_config('application_name', @p0, true)", [label + _snapshot]);
         }

@@ -55,7 +55,7 @@ internal static class PostgresStaging
                 database.Execute("SET LOCAL lock_timeout = '1s'");
                 if (!name.EndsWith(SqlStaging.OutcomeSuffix, StringComparison.Ordinal))
                 {
-                    DropIf("SELECT pg_try_advisory_xact_lock(@p0)", PostgresHold.Key(name), $"TABLE {database.Sibling(name)}");
+                    DropIf("SELECT pg_try_advisory_xact_lock(@p0)", SqlDatabase.LockKey(name), $"TABLE {database.Sibling(name)}");
                 }
                 else
                 {

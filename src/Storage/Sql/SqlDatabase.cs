@@ -1,4 +1,6 @@
 using System.Data.Common;
+using System.IO.Hashing;
+using System.Text;
 
 namespace DryadNet.Storage.Sql;
 
@@ -20,8 +22,12 @@ internal sealed class SqlDatabase : IDisposable
         Connection = table.Provider.CreateConnection() ?? throw new NotSupportedException($"{table.Provider} makes no connections.");
         try
         {
-            Connection.ConnectionString = table.ConnectionString(index) + (settings is null ? "" : $";{settings}");
+            Connection.ConnectionString = string.Join(
+                ';',
+                ((string?[])[table.ConnectionString(index), Dialect.Settings, settings]).OfType<string>()
+            );
             Connection.Open();
+            Dialect.Opened(this);
         }
         catch (Exception e)
         {
@@ -61,6 +67,9 @@ internal sealed class SqlDatabase : IDisposable
                 or NotSupportedException
                 or TimeoutException
                 or IOException;
+
+    /// <summary>A number that stands for a name in a lock of the server's.</summary>
+    public static long LockKey(string name) => (long)XxHash3.HashToUInt64(Encoding.UTF8.GetBytes(name));
 
     public static DryadException Failure(string verb, SqlAddress table, int index, Exception cause) =>
         new($"Cannot {verb} the table {table.Describe(index)}: {cause.Message}", cause);
@@ -152,17 +161,7 @@ internal sealed class SqlDatabase : IDisposable
     public long Count(string from, IEnumerable<object>? parameters = null) =>
         Convert.ToInt64(Values($"SELECT COUNT(*) FROM {from}", parameters)[0], null);
 
-    public SqlColumn[] Columns(string table)
-    {
-        using DbCommand command = Command($"SELECT * FROM {table} WHERE 1 = 0");
-        using DbDataReader reader = command.ExecuteReader();
-        return
-        [
-            .. Enumerable
-                .Range(0, reader.FieldCount)
-                .Select(i => new SqlColumn(reader.GetName(i), TypeOf(reader, i), reader.GetDataTypeName(i))),
-        ];
-    }
+    public SqlColumn[] Columns(string table) => Dialect.WithDeclaredTypes(this, table, ProvidersColumns(table));
 
     /// <summary>Null if the table cannot be read. Should it exist all the same, creating it fails with the reason.</summary>
     public SqlColumn[]? TryColumns(string table)
@@ -217,6 +216,18 @@ internal sealed class SqlDatabase : IDisposable
         _registration.Dispose();
         Rollback();
         Connection.Dispose();
+    }
+
+    private SqlColumn[] ProvidersColumns(string table)
+    {
+        using DbCommand command = Command($"SELECT * FROM {table} WHERE 1 = 0");
+        using DbDataReader reader = command.ExecuteReader();
+        return
+        [
+            .. Enumerable
+                .Range(0, reader.FieldCount)
+                .Select(i => new SqlColumn(reader.GetName(i), TypeOf(reader, i), reader.GetDataTypeName(i))),
+        ];
     }
 
     private static Type TypeOf(DbDataReader reader, int column)

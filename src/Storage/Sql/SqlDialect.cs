@@ -8,17 +8,21 @@ namespace DryadNet.Storage.Sql;
 internal sealed record SqlColumn(string Name, Type Type, string TypeName);
 
 /// <summary>What differs between databases. This base is standard SQL, for any provider that is not known.</summary>
-internal class SqlDialect(DbProviderFactory provider)
+internal partial class SqlDialect(DbProviderFactory provider)
 {
     private readonly DbCommandBuilder? _quoter = provider.CanCreateCommandBuilder ? provider.CreateCommandBuilder() : null;
 
     public virtual int CommandTimeoutSeconds => 0;
+
+    /// <summary>What overrides the user's connection string, if anything.</summary>
+    public virtual string? Settings => null;
 
     public static SqlDialect For(DbProviderFactory provider) =>
         provider.GetType().Namespace switch
         {
             "Npgsql" => new PostgresDialect(provider),
             "Microsoft.Data.Sqlite" => new SqliteDialect(provider),
+            "MySqlConnector" or "MySql.Data.MySqlClient" => new MySqlDialect(provider),
             _ => new SqlDialect(provider),
         };
 
@@ -38,6 +42,15 @@ internal class SqlDialect(DbProviderFactory provider)
 
     /// <summary>What may be kept of a connection string. Any setting of an unknown provider may be a secret.</summary>
     public virtual string WithoutCredentials(string connectionString) => "";
+
+    /// <summary>Sets up a new connection, which this instance serves from then on.</summary>
+    public virtual void Opened(SqlDatabase database) { }
+
+    /// <summary>Called on the connection that commits, before its transaction begins.</summary>
+    public virtual void BeforeChangingTheTable(SqlDatabase database) { }
+
+    /// <summary>Adds to the provider's description of a table's columns what it leaves out.</summary>
+    public virtual SqlColumn[] WithDeclaredTypes(SqlDatabase database, string table, SqlColumn[] columns) => columns;
 
     /// <summary>What the database keeps of a name.</summary>
     public virtual string Cut(string name) => name;
@@ -107,18 +120,20 @@ internal class SqlDialect(DbProviderFactory provider)
     /// <summary>The type of a new column.</summary>
     public virtual string TypeName(SqlField field) => field.Member.ColumnType ?? TypeName(field.Stored);
 
-    /// <summary>Throws for a stored value that the field's column would silently change. Null if it would change none.</summary>
-    public virtual Action<object>? CheckFor(SqlField field) => null;
+    /// <summary>
+    /// Gives what to load for a stored value, and throws for one that the field's column would silently change. Null if all go as they are.
+    /// </summary>
+    public virtual Func<object, object>? ConverterFor(SqlField field) => null;
 
     /// <summary>Tells other jobs that a staging table is in use, for as long as this process takes part in the job.</summary>
     public virtual void HoldStaging(SqlDatabase database, string name, JobEnvironment job) { }
 
-    /// <summary>Makes a staging table: a column "attempt", then c0, c1 and so on with the types of the fields' columns.</summary>
+    /// <summary>Makes a staging table: its <see cref="SqlStaging.Counters"/>, then c0, c1 and so on with the types of the fields' columns.</summary>
     public virtual void CreateStaging(SqlDatabase database, string staging, SqlField[] fields, bool targetExists)
     {
         try
         {
-            database.Execute($"CREATE TABLE {staging} {StagingDefinition(database, fields, targetExists)}");
+            database.Execute($"CREATE TABLE {staging} {StagingDefinition(fields, targetExists ? database.Table : null)}");
         }
         catch (DbException standard) when (targetExists && !standard.IsTransient)
         {
@@ -175,13 +190,20 @@ internal class SqlDialect(DbProviderFactory provider)
 
     protected virtual object ToParameter(object value) => value;
 
-    /// <summary>What follows a staging table's name in CREATE TABLE.</summary>
-    protected string StagingDefinition(SqlDatabase database, SqlField[] fields, bool targetExists) =>
-        targetExists
-            ? $"AS SELECT {StagingColumns(fields)} FROM {database.Table} WHERE 1 = 0"
-            : $"(attempt BIGINT, {string.Join(", ", fields.Select((field, i) => $"c{i} {SqlField.WithoutConstraints(TypeName(field))}"))})";
+    /// <summary>What follows a staging table's name in CREATE TABLE. Its types are those of the table to be written, if that exists.</summary>
+    protected string StagingDefinition(SqlField[] fields, string? existing) =>
+        existing is not null
+            ? $"AS SELECT {StagingColumns(fields)} FROM {existing} WHERE 1 = 0"
+            : Declared(fields, field => SqlField.WithoutConstraints(TypeName(field)));
+
+    /// <summary>The same with types that are given.</summary>
+    protected static string Declared(SqlField[] fields, Func<SqlField, string> typeOf) =>
+        $"({Listed(fields, counter => $"{counter} BIGINT", (field, name) => $"{name} {typeOf(field)}")})";
+
+    private static string Listed(SqlField[] fields, Func<string, string> counter, Func<SqlField, string, string> field) =>
+        string.Join(", ", SqlStaging.Counters(fields).Select(counter).Concat(fields.Select((each, i) => field(each, $"c{i}"))));
 
     // Databases spell a cast to 64 bits differently, but all give this number room for that many.
     private string StagingColumns(SqlField[] fields) =>
-        $"{long.MaxValue} AS attempt, {string.Join(", ", fields.Select((field, i) => $"{Quote(field.Column)} AS c{i}"))}";
+        Listed(fields, counter => $"{long.MaxValue} AS {counter}", (field, name) => $"{Quote(field.Column)} AS {name}");
 }

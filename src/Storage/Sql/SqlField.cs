@@ -25,6 +25,12 @@ internal sealed partial record SqlField(Member Member, string Column, Type Store
     /// <summary>Null if the table is yet to be made.</summary>
     public SqlColumn? Target { get; private init; }
 
+    /// <summary>Whether it is one of the keys of an upsert.</summary>
+    public bool IsKey { get; init; }
+
+    /// <summary>Whether it is the NewerBy of an upsert.</summary>
+    public bool IsVersion { get; init; }
+
     /// <summary>Called on the client. It throws <see cref="DryadPlanException"/> for a type that cannot be a row.</summary>
     public static void Validate(Type element)
     {
@@ -38,10 +44,9 @@ internal sealed partial record SqlField(Member Member, string Column, Type Store
         }
     }
 
-    /// <summary>The fields of an element for a table that has these columns, or for a new one.</summary>
-    public static SqlField[] Of(Type element, SqlColumn[]? columns, SqlDatabase database)
+    /// <summary>The fields of some members of an element, for a table that has these columns, or for a new one.</summary>
+    public static SqlField[] Of(Type element, Member[] members, SqlColumn[]? columns, SqlDatabase database)
     {
-        Member[] members = RecordMap.Readable(element);
         if (columns is null)
         {
             SqlNames.RequireDistinct(Array.ConvertAll(members, member => member.Column), database);

@@ -72,7 +72,7 @@ internal sealed partial class SqliteDialect(DbProviderFactory provider) : SqlDia
         return wouldRound ? "TEXT" + declared[SqlField.WithoutConstraints(declared).Length..] : declared;
     }
 
-    public override Action<object>? CheckFor(SqlField field)
+    public override Func<object, object>? ConverterFor(SqlField field)
     {
         string declared = field.Target?.TypeName ?? TypeName(field);
         if (field.Stored != typeof(decimal) || AffinityOf(declared) is not (Affinity.Numeric or Affinity.Integer))
@@ -87,14 +87,14 @@ internal sealed partial class SqliteDialect(DbProviderFactory provider) : SqlDia
             {
                 RequireDouble(number, scale, field, declared);
             }
+
+            return value;
         };
     }
 
     // The staging table is in another file, and with these types it changes no value.
     public override void CreateStaging(SqlDatabase database, string staging, SqlField[] fields, bool targetExists) =>
-        database.Execute(
-            $"CREATE TABLE {staging} (attempt INTEGER, {string.Join(", ", fields.Select((field, i) => $"c{i} {TypeName(field.Stored)}"))})"
-        );
+        database.Execute($"CREATE TABLE {staging} {Declared(fields, field => TypeName(field.Stored))}");
 
     public override string TypeName(Type type) =>
         Type.GetTypeCode(type) switch

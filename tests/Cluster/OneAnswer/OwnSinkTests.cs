@@ -26,6 +26,17 @@ public sealed class OwnSinkTests(Everywhere everywhere)
         });
 
     [Fact]
+    public void UntypedRows_ReachTheSinkAsTheyAre() =>
+        everywhere.Each(context =>
+        {
+            using var folder = new TempFolder();
+            var sink = new Recording(everywhere.Cluster.NewGate());
+            IQueryable<DryadRow> rows = context.ReadCsv<DryadRow>(folder.Write("a.csv", "id,name\n1,a\n"));
+            rows.WriteTo(sink);
+            Assert.Equal([$"0:{rows.Single()}"], sink.Committed);
+        });
+
+    [Fact]
     public void StageThatFailsOnce_RunsAgain_AndCountsOnce()
     {
         var sink = new Recording(everywhere.Cluster.NewGate(), FailsIn: "first stage");

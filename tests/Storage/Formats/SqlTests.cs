@@ -8,7 +8,7 @@ using DryadNet.Storage.Tests.Files;
 namespace DryadNet.Storage.Tests.Formats;
 
 /// <summary>What holds for a table spread over two databases of any kind.</summary>
-public abstract class SqlTests
+public abstract partial class SqlTests
 {
     protected abstract DbProviderFactory Provider { get; }
 
@@ -242,7 +242,7 @@ public abstract class SqlTests
     }
 
     [Fact]
-    public void DecimalWithManyDigits_KeepsThemAll()
+    public virtual void DecimalWithManyDigits_KeepsThemAll()
     {
         Exact[] rows = [new(1234567890123456789.123456789m, 1.25m, "007"), new(-0.000000001m, -3, "1e3")];
         Scans.Write(new SqlTarget(Table("t")), rows[..1]);
