@@ -20,6 +20,7 @@ internal sealed class LocalBackend : IJobBackend
     {
         long memory = options.MemoryBytes ?? MemoryAccount.UsualBudgetBytes;
         Slots = options.Parallelism ?? Environment.ProcessorCount;
+        NativeBlock.SpareBytes = Math.Min(memory / 16, 256 << 20);
         SlotMemoryBytes = Math.Max(memory / 2 / Slots, 1);
         _channelMemory = new MemoryAccount(memory / 2);
         _scratchDirectory = Path.GetFullPath(options.ScratchDirectory ?? Path.GetTempPath());

@@ -27,6 +27,8 @@ internal static class GroupCalls
                         null,
                         [Helper(nameof(GroupOperators.Unsorted), types, call.Arguments[0]), .. call.Arguments.Skip(1)]
                     );
+                case "ElementAt" when call.Arguments[1].Type == typeof(int) && NumbersSortedBy(call.Arguments[0]) is { } numbers:
+                    return Helper(nameof(GroupOperators.AtRank), types, numbers, call.Arguments[1]);
                 case "Take" when call.Arguments[1].Type == typeof(int):
                     return Helper(nameof(GroupOperators.Top), types, [.. call.Arguments]);
             }
@@ -50,6 +52,15 @@ internal static class GroupCalls
 
     private static bool IsSort(Expression value) =>
         value is MethodCallExpression call && IsLinq(call) && Is(call.Type, typeof(IOrderedEnumerable<>));
+
+    /// <summary>What a sort puts into ascending order, if that is plain numbers by their own value.</summary>
+    private static Expression? NumbersSortedBy(Expression sort) =>
+        sort is MethodCallExpression { Method.Name: "Order" or "OrderBy", Arguments: [var source, ..] arguments } call
+        && (arguments is [_] || (arguments is [_, LambdaExpression key] && key.Body == key.Parameters[0]))
+        && call.Method.GetGenericArguments()[0] is var type
+        && (type == typeof(int) || type == typeof(long) || type == typeof(double))
+            ? source
+            : null;
 
     private static bool Is(Type type, Type definition) => type.IsGenericType && type.GetGenericTypeDefinition() == definition;
 
@@ -77,7 +88,7 @@ internal static class GroupCalls
     private static Expression? IsLarge(IEnumerable<Expression> sequences)
     {
         Expression? test = null;
-        for (var pending = new Stack<Expression>(sequences); pending.TryPop(out Expression? sequence);)
+        for (var pending = new Stack<Expression>(sequences); pending.TryPop(out Expression? sequence); )
         {
             if (sequence is UnaryExpression { NodeType: ExpressionType.Convert or ExpressionType.TypeAs, Method: null } cast)
             {

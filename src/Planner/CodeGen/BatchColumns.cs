@@ -51,7 +51,9 @@ internal sealed class BatchColumns(Scope scope, bool mayBeCoded)
             node switch
             {
                 MethodCallExpression call => Nullable.GetUnderlyingType(call.Method.DeclaringType!) is null,
-                BinaryExpression { Method.DeclaringType: var type } => type == typeof(decimal) || type == typeof(string),
+                BinaryExpression { Method.DeclaringType: var type } => type == typeof(decimal)
+                    || type == typeof(DecimalMath)
+                    || type == typeof(string),
                 UnaryExpression { Method: not null } => node.FreeColumns().Count > 0,
                 MemberExpression { Member: PropertyInfo { DeclaringType: var type } } => type == typeof(DateOnly)
                     || type == typeof(DateTime),

@@ -115,6 +115,9 @@ internal sealed class Scope(ClassWriter owner, CodeWriter code, string program =
     /// <summary>Whether the row at hand is still the source's current one.</summary>
     public bool FollowsSource { get; init; }
 
+    /// <summary>What to write in place of certain expressions.</summary>
+    public Dictionary<Expression, Expression> Substitutes { get; } = [];
+
     public string this[Column column]
     {
         get =>
@@ -164,7 +167,7 @@ internal sealed class Scope(ClassWriter owner, CodeWriter code, string program =
         }
 
         return owner.Expressions.Write(
-            value,
+            Substitutes.GetValueOrDefault(value, value),
             code,
             node =>
                 node switch

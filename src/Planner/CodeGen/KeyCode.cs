@@ -39,6 +39,7 @@ internal sealed class KeyCode(Scope scope, string origin)
             string order =
                 type == typeof(Utf8Text) ? $"Utf8Order.Compare({pair})"
                 : IsOrdinal(key) ? $"string.CompareOrdinal({pair})"
+                : type == typeof(string) && key.Comparer is null ? $"(string.Equals({pair}) ? 0 : string.Compare({pair}))"
                 : key.Comparer is null ? $"{TypeOf(typeof(Comparer<>), type)}.Default.Compare({pair})"
                 : $"(({TypeOf(typeof(IComparer<>), type)}){scope.Write(key.Comparer, origin)}).Compare({pair})";
             scope.Code.Line(i == keys.Count - 1 ? $"return {order};" : $"if ({order} is var order{i} and not 0) return order{i};");

@@ -114,12 +114,15 @@ internal sealed partial class PipelineWriter
             Array.ForEach(read, column => code.Line($"var {columns.Add(column)} = {batch.Vector(column)};"));
         }
 
-        foreach (RowNode step in left.Where(step => step is ComputeNode or FilterNode))
+        loop.Code = batch.MayBeCoded ? StartCodes(loop, left, columns, scope) : null;
+        IEnumerable<Expression> evaluated = left.Where(step => step is ComputeNode or FilterNode)
+            .SelectMany(step => step.Expressions)
+            .Concat(loop.Terminal.Coded is null || loop.Code is not null ? loop.Terminal.Expressions : []);
+        foreach (Expression value in evaluated.Distinct())
         {
-            loop.Expressions[step] = columns.Remembering(step.Expressions.Single());
+            scope.Substitutes[value] = columns.Remembering(value);
         }
 
-        loop.Code = batch.MayBeCoded ? StartCodes(loop, left, columns, scope) : null;
         if (steps.Ahead.Count > 0)
         {
             code.Line("var selected = selection.Rows;");
@@ -162,8 +165,19 @@ internal sealed partial class PipelineWriter
         }
 
         string[] vectors = [.. sources.Select(column => columns[column]).Order(StringComparer.Ordinal)];
-        scope.Code.Line($"bool isCoded = sink.StartCodes(selection.Count{string.Concat(vectors.Select(vector => $", {vector}.Coded"))});");
-        return vectors.Aggregate("0", (code, vector) => $"({code} * {vector}.Values.Length + {vector}.Code(i))");
+        string[] offsets = [.. vectors.Select(_ => owner.NewName("offsets"))];
+        for (int i = 0; i < vectors.Length; i++)
+        {
+            scope.Code.Line($"sink.Codes.Use({i}, {vectors[i]}.Coded);");
+        }
+
+        scope.Code.Line("bool isCoded = sink.StartCodes(selection.Count);");
+        for (int i = 0; i < vectors.Length; i++)
+        {
+            scope.Code.Line($"var {offsets[i]} = sink.Codes.Offsets({i}, {vectors[i]});");
+        }
+
+        return vectors.Length == 0 ? "0" : string.Join(" + ", offsets.Select(column => $"{column}[i]"));
     }
 
     /// <summary>How a loop reaches the batch of its source.</summary>

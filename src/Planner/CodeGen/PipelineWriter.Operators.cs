@@ -28,10 +28,17 @@ internal sealed partial class PipelineWriter
         // A share has room for two collections and the groups that wait to be handed on.
         MemoryShares += (aggregate.Aggregations.Count(aggregation => aggregation.Collects) + 1) / 2;
         WriteOverOutput(loop, entry);
+        IEnumerable<Expression> evaluated = aggregate
+            .Aggregations.Where(aggregation => aggregate.Phase != AggregatePhase.Final && entry.Columns.Contains(aggregation.State))
+            .SelectMany(aggregation => aggregation.Expressions);
         if (aggregate.Keys.Count == 0)
         {
             string all = owner.Field("all", entry.Type, null);
-            Produce(aggregate.Input, new Terminal(scope => OpsWriter.WriteUpdates(scope, aggregate, entry, all), null), run);
+            Produce(
+                aggregate.Input,
+                new Terminal(scope => OpsWriter.WriteUpdates(scope, aggregate, entry, all), null) { Expressions = evaluated },
+                run
+            );
             (isPartial ? Finish : run).Line($"{loop.Method}(new ReadOnlySpan<{entry.Type}>(in {all}));");
             return;
         }
@@ -71,7 +78,13 @@ internal sealed partial class PipelineWriter
         bool takesCodes = aggregate.Runs is null && (aggregate.IsInOrder || aggregate.Positions.Count == 0);
         Produce(
             aggregate.Input,
-            takesCodes ? appending with { Coded = new([.. aggregate.Keys.Select(key => key.Column)], ConsumeCoded) } : appending,
+            takesCodes
+                ? appending with
+                {
+                    Expressions = evaluated,
+                    Coded = new([.. aggregate.Keys.Select(key => key.Column)], ConsumeCoded),
+                }
+                : appending,
             run
         );
         (isPartial && aggregate.Runs is null ? Finish : run).Line($"{table}.Finish();");

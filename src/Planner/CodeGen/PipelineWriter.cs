@@ -11,6 +11,9 @@ internal sealed record Terminal(Action<Scope> Consume, string? Sink)
     /// <summary>If set, a batch of stored rows of exactly these columns may go to the sink as it is, with no loop.</summary>
     public RowLayout? TakesBatchesOf { get; init; }
 
+    /// <summary>The expressions that it evaluates in the loop itself.</summary>
+    public IEnumerable<Expression> Expressions { get; init; } = [];
+
     /// <summary>Set if the sink can find a row's key by dictionary codes.</summary>
     public CodedTerminal? Coded { get; init; }
 
@@ -222,10 +225,10 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
         switch (step)
         {
             case ComputeNode compute:
-                scope.Declare(compute.Column, scope.Write(loop.Expressions.GetValueOrDefault(step, compute.Value), step.Origin));
+                scope.Declare(compute.Column, scope.Write(compute.Value, step.Origin));
                 break;
             case FilterNode filter:
-                code.Line($"if (!{scope.Write(loop.Expressions.GetValueOrDefault(step, filter.Condition), step.Origin)}) continue;");
+                code.Line($"if (!{scope.Write(filter.Condition, step.Origin)}) continue;");
                 break;
             case KeyFilterNode filter:
                 Filter(filter, scope);
@@ -322,9 +325,6 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
 
         /// <summary>For positions that follow from a row's place in its batch: the variable with that of the batch's first row.</summary>
         public Dictionary<PlanNode, string> FirstPositions { get; } = PlanGraph.NewMap<string>();
-
-        /// <summary>What to write in place of a step's own expression.</summary>
-        public Dictionary<PlanNode, Expression> Expressions { get; } = PlanGraph.NewMap<Expression>();
 
         /// <summary>If the terminal may go by dictionary codes, the code for those of a row as one number.</summary>
         public string? Code { get; set; }

@@ -70,12 +70,7 @@ internal static class TextIntrinsics
             BinaryExpression { NodeType: ExpressionType.Equal or ExpressionType.NotEqual } test
                 when test.Method?.DeclaringType == typeof(string) => LowerEquality(test),
             MethodCallExpression { Object: CapturedValue { Value: ValueSet<string> } set, Arguments: [var sought] }
-                when IsDecode(sought, out Expression? text) && !IsSlice(sought) => Expression.Call(
-                set,
-                nameof(ValueSet<>.ContainsText),
-                null,
-                text
-            ),
+                when IsDecode(sought, out Expression? text) => Expression.Call(set, nameof(ValueSet<>.ContainsText), null, text),
             MethodCallExpression { Object: { } owner } call when IsDecode(owner, out Expression? text) => LowerInstance(call, text),
             MethodCallExpression { Object: null, Arguments: [var first, ..] } call when IsDecode(first, out Expression? text) =>
                 LowerStatic(call, text),

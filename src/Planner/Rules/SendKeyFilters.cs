@@ -17,7 +17,7 @@ internal sealed partial class SendKeyFilters(PlanGraph graph, CardinalityEstimat
     private const double LargestShare = 0.4;
 
     /// <summary>The rows that it is tested on must be this many times those that it is made of, which every process reads.</summary>
-    private const double LeastRatio = 4;
+    private const double LeastRatio = 2;
 
     /// <summary>Fewer rows are not worth a filter, unless partitions are so small that they fill several.</summary>
     private const double LeastRows = 8192;

@@ -92,15 +92,15 @@ internal static class DecimalMath
         return DecimalBits.Value(flags, high, low);
     }
 
-    [MethodImpl(MethodImplOptions.NoInlining)]
+    [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.AggressiveOptimization)]
     private static decimal AddAny(int xFlags, uint xHigh, ulong xLow, int yFlags, uint yHigh, ulong yLow) =>
         DecimalBits.Value(xFlags, xHigh, xLow) + DecimalBits.Value(yFlags, yHigh, yLow);
 
-    [MethodImpl(MethodImplOptions.NoInlining)]
+    [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.AggressiveOptimization)]
     private static decimal SubtractAny(int xFlags, uint xHigh, ulong xLow, int yFlags, uint yHigh, ulong yLow) =>
         DecimalBits.Value(xFlags, xHigh, xLow) - DecimalBits.Value(yFlags, yHigh, yLow);
 
-    [MethodImpl(MethodImplOptions.NoInlining)]
+    [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.AggressiveOptimization)]
     private static decimal MultiplyAny(int xFlags, uint xHigh, ulong xLow, int yFlags, uint yHigh, ulong yLow) =>
         DecimalBits.Value(xFlags, xHigh, xLow) * DecimalBits.Value(yFlags, yHigh, yLow);
 }

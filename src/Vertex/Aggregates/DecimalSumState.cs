@@ -56,13 +56,9 @@ internal struct DecimalSumState : ISumState<DecimalSumState, decimal>
         {
             lowest = sum;
         }
-        else if (BitConverter.IsLittleEndian && bits.Flags >= _scale << 16 && bits.High == 0 && _low == 0 && _high == 0)
-        {
-            (lowest, _scale) = (bits.Low, bits.Flags >> 16);
-        }
         else
         {
-            AddAny(bits.Flags, bits.High, bits.Low);
+            AddOther(bits.Flags, bits.High, bits.Low);
         }
     }
 
@@ -90,7 +86,27 @@ internal struct DecimalSumState : ISumState<DecimalSumState, decimal>
     private static decimal ToDecimal(UInt128 digits, bool negative, int scale) =>
         new((int)(uint)digits, (int)(uint)(digits >> 32), (int)(uint)(digits >> 64), negative, (byte)scale);
 
+    /// <summary>The first value, a negative one or one with fewer places still changes only the lowest word, unless that wraps around.</summary>
     [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.AggressiveOptimization)]
+    private void AddOther(int flags, uint high, ulong low)
+    {
+        int scale = (byte)(flags >> 16);
+        _scale = scale > _scale && _low == 0 && _high == 0 ? scale : _scale;
+        if (BitConverter.IsLittleEndian && high == 0 && (uint)(_scale - scale) < (uint)DecimalMath.PowersOfTen.Length)
+        {
+            ref ulong lowest = ref Unsafe.As<UInt128, ulong>(ref _low);
+            bool fits = Math.BigMul(low, DecimalMath.PowersOfTen[_scale - scale], out ulong digits) == 0;
+            if (fits && (flags < 0 ? digits <= lowest : lowest + digits >= digits))
+            {
+                lowest += flags < 0 ? 0 - digits : digits;
+                return;
+            }
+        }
+
+        AddAny(flags, high, low);
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
     private void AddAny(int flags, uint high, ulong low)
     {
         int scale = (byte)(flags >> 16);

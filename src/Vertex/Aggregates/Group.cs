@@ -109,6 +109,7 @@ internal sealed partial class Group<T> : ICollection<T>, IReadOnlyCollection<T>,
         return group;
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public void Add(T element, GroupSpace space)
     {
         long before = space.Meter.Bytes;

@@ -43,20 +43,28 @@ internal struct CountState
 /// <summary>A sum of ints or longs in 128 bits, so that only the total can overflow.</summary>
 internal struct IntegerSumState : ISumState<IntegerSumState, long>
 {
-    private ulong _low;
-    private long _high;
+    // The sum is _low + _wraps * 2^64, where _low has a sign. Adding changes only _low, unless that wraps around.
+    private long _low;
+    private long _wraps;
 
-    public readonly long Total => _high == (long)_low >> 63 ? (long)_low : throw new OverflowException();
+    public readonly long Total => _wraps == 0 ? _low : throw new OverflowException();
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public void Add(long value) => Merge(new IntegerSumState { _low = (ulong)value, _high = value >> 63 });
+    public void Add(long value)
+    {
+        long low = _low,
+            sum = _low = low + value;
+        if (((low ^ sum) & (value ^ sum)) < 0)
+        {
+            _wraps += (value >> 63) | 1;
+        }
+    }
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void Merge(IntegerSumState other)
     {
-        ulong low = _low + other._low;
-        _high += other._high + (low < other._low ? 1 : 0);
-        _low = low;
+        Add(other._low);
+        _wraps += other._wraps;
     }
 }
 

@@ -4,57 +4,172 @@ using System.Runtime.InteropServices;
 namespace DryadNet.Vertex;
 
 /// <summary>
-/// An array with a number for each combination of the dictionary codes of some columns, in which an operator notes where it found their
-/// key. Later rows with those codes need neither a hash nor a comparison. Zero means that nothing is noted.
+/// An array with a place for each combination of the values of some dictionary columns, in which an operator notes where it found their
+/// key. Later rows with those values need neither a hash nor a comparison. Zero means that nothing is noted.
+/// <para>
+/// Each row group has dictionaries of its own. So the values of a column are numbered as they first appear in one, and a row's place is the
+/// sum of its columns' <see cref="Offsets"/>. What was noted then outlasts the row group.
+/// </para>
 /// </summary>
-internal sealed class CodeIndex
+internal sealed class CodeIndex : IDisposable
 {
-    /// <summary>With more combinations the array leaves the cache, and few rows find what an earlier one noted.</summary>
-    private const int MostCodes = 1 << 15;
+    /// <summary>With more places the array leaves the cache.</summary>
+    private const int MostPlaces = 1 << 16;
+
+    /// <summary>Numbering a larger dictionary costs about as much as hashing its rows.</summary>
+    private const int MostEntries = 1 << 14;
+
+    /// <summary>Bounds the copies of the texts that have been numbered.</summary>
+    private const int MostTextBytes = 1 << 20;
 
     private readonly List<int> _noted = [];
-    private CodedColumn[] _columns = [];
+    private readonly List<Numbering> _columns = [];
+    private readonly TextArena _texts = new();
+    private readonly TextArena _scratch = new();
     private int[] _places = [];
+    private bool _hasChanged;
     private bool _isUsable;
 
-    public int this[int code]
+    public int this[int place]
     {
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
-        get => Unsafe.Add(ref MemoryMarshal.GetArrayDataReference(_places), (uint)code);
+        get => Unsafe.Add(ref MemoryMarshal.GetArrayDataReference(_places), (uint)place);
     }
 
-    /// <summary>Whether a batch with these columns can use the array. What was noted for other dictionaries is forgotten.</summary>
-    public bool Start(ReadOnlySpan<CodedColumn> columns)
-    {
-        if (_places.Length == 0 || !columns.SequenceEqual(_columns))
-        {
-            long codes = 1;
-            foreach (CodedColumn column in columns)
-            {
-                codes = Math.Min(column.Dictionary is null ? long.MaxValue : codes * column.Entries, MostCodes + 1);
-            }
+    /// <summary>For each code of a column's dictionary, its share of a row's place.</summary>
+    public ColumnVector<int> Offsets<T>(int column, ColumnVector<T> vector) => vector.WithEntries<int>(_columns[column].Offsets);
 
-            Clear();
-            (_columns, _isUsable) = (columns.ToArray(), codes <= MostCodes);
-            _places = _places.Length == 0 || (_isUsable && codes > _places.Length) ? new int[_isUsable ? Math.Max(codes, 1) : 1] : _places;
+    /// <summary>Called for each column in turn before <see cref="Start"/>.</summary>
+    public void Use(int column, CodedColumn coded)
+    {
+        if (column == _columns.Count)
+        {
+            _columns.Add(new Numbering());
+        }
+
+        Numbering known = _columns[column];
+        if (coded.Dictionary != known.Dictionary)
+        {
+            (known.Dictionary, known.Numbers, _hasChanged) = (coded.Dictionary, null, true);
+            if (coded.Dictionary is not null && coded.Count <= MostEntries)
+            {
+                Number(known, coded);
+            }
+        }
+    }
+
+    /// <summary>Whether the batch can use the array.</summary>
+    public bool Start()
+    {
+        if (_hasChanged || (_columns.Count == 0 && !_isUsable))
+        {
+            (_isUsable, _hasChanged) = (_columns.TrueForAll(column => column.Numbers is not null) && Lay(), false);
         }
 
         return _isUsable;
     }
 
-    public void Note(int code, int place)
+    public void Note(int place, int found)
     {
-        _places[code] = place;
-        _noted.Add(code);
+        _places[place] = found;
+        _noted.Add(place);
     }
 
     public void Clear()
     {
-        foreach (int code in _noted)
+        foreach (int place in _noted)
         {
-            _places[code] = 0;
+            _places[place] = 0;
         }
 
         _noted.Clear();
+    }
+
+    public void Dispose()
+    {
+        _texts.Dispose();
+        _scratch.Dispose();
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    private void Number(Numbering known, CodedColumn coded)
+    {
+        known.Numbers = new int[coded.Count];
+        for (int code = 0; code < coded.Count; code++)
+        {
+            Utf8Text value = coded.Identity(code, _scratch);
+            if (!known.Values.TryGetValue(value, out known.Numbers[code]))
+            {
+                if (_texts.Bytes + value.ByteCount > MostTextBytes)
+                {
+                    known.Numbers = null;
+                    break;
+                }
+
+                _texts.Own(ref value);
+                known.Values.Add(value, known.Numbers[code] = known.Values.Count);
+            }
+        }
+
+        _scratch.Clear();
+        if (known.Numbers is null || known.Values.Count > 2 * MostEntries)
+        {
+            Forget();
+        }
+    }
+
+    /// <summary>Starts the numbering again with the next dictionaries, as the values of sorted data keep changing.</summary>
+    private void Forget()
+    {
+        Clear();
+        _texts.Clear();
+        foreach (Numbering column in _columns)
+        {
+            column.Values.Clear();
+            (column.Numbers, column.Room) = (null, 0);
+        }
+    }
+
+    /// <summary>Gives each column room for its values, and returns whether all their combinations fit.</summary>
+    private bool Lay()
+    {
+        if (_columns.Exists(column => column.Values.Count > column.Room))
+        {
+            Clear();
+            _columns.ForEach(column => column.Room = Math.Max(column.Room, column.Values.Count + (column.Values.Count / 8)));
+        }
+
+        long places = 1;
+        foreach (Numbering column in _columns)
+        {
+            column.Offsets = new int[column.Numbers!.Length];
+            for (int code = 0; code < column.Offsets.Length; code++)
+            {
+                column.Offsets[code] = column.Numbers[code] * (int)places;
+            }
+
+            if ((places *= Math.Max(column.Room, 1)) > MostPlaces)
+            {
+                Forget();
+                return false;
+            }
+        }
+
+        _places = places > _places.Length ? new int[places] : _places;
+        return true;
+    }
+
+    private sealed class Numbering
+    {
+        public Dictionary<Utf8Text, int> Values { get; } = [];
+
+        public object? Dictionary { get; set; }
+
+        /// <summary>The number of each entry of the dictionary, or null if they have none.</summary>
+        public int[]? Numbers { get; set; }
+
+        public int[] Offsets { get; set; } = [];
+
+        public int Room { get; set; }
     }
 }

@@ -36,7 +36,7 @@ internal readonly ref struct ColumnVector<T>
     /// <summary>The values by row, or the dictionary's entries by code.</summary>
     public ReadOnlySpan<T> Values => MemoryMarshal.CreateReadOnlySpan(ref _values, _length);
 
-    public CodedColumn Coded => new(Dictionary, _length);
+    public CodedColumn Coded => CodedColumn.Of(Dictionary, Values);
 
     public ref readonly T this[int row]
     {
@@ -47,6 +47,10 @@ internal readonly ref struct ColumnVector<T>
     /// <summary>The index of a row's value in <see cref="Values"/>.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public int Code(int row) => Unsafe.Add(ref _codes, (uint)row);
+
+    /// <summary>The same codes for other entries.</summary>
+    public ColumnVector<TOther> WithEntries<TOther>(ReadOnlySpan<TOther> entries) =>
+        new(entries, MemoryMarshal.CreateReadOnlySpan(ref _codes, Selection.MostRows), Dictionary);
 
     /// <summary>For a flat vector whose values are numbers of this type in memory: those from a row on.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]

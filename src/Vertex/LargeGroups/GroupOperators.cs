@@ -1,3 +1,7 @@
+using System.Buffers;
+using System.Numerics;
+using System.Runtime.InteropServices;
+
 namespace DryadNet.Vertex;
 
 /// <summary>
@@ -13,6 +17,26 @@ internal static class GroupOperators
 
     public static IEnumerable<T> Top<T>(IEnumerable<T> ordered, int count) =>
         ordered is SpillingOrder<T> large ? large.First(count) : ordered.Take(count);
+
+    /// <summary>For <c>Order().ElementAt(rank)</c> on numbers. NaN, and the two zeros that a stable sort keeps in their order, are left to that.</summary>
+    public static T AtRank<T>(IEnumerable<T> source, int rank)
+        where T : struct, INumber<T>
+    {
+        if (source is Group<T> { InMemory: var cells } && (uint)rank < (uint)cells.Length)
+        {
+            T[] copy = ArrayPool<T>.Shared.Rent(cells.Length);
+            Span<T> values = copy.AsSpan(0, cells.Length);
+            MemoryMarshal.Cast<Cell<T>, T>(cells).CopyTo(values);
+            T? found = Quickselect.TryFind(values, rank);
+            ArrayPool<T>.Shared.Return(copy);
+            if (found is T value && (!T.IsZero(value) || typeof(T) != typeof(double)))
+            {
+                return value;
+            }
+        }
+
+        return Order(IsLarge(source), source, null).ElementAt(rank);
+    }
 
     public static IEnumerable<T> Distinct<T>(bool isLarge, IEnumerable<T> source, IEqualityComparer<T>? comparer) =>
         isLarge ? Filter([], source, comparer, keepsSeeded: false) : source.Distinct(comparer);

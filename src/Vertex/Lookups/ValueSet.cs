@@ -1,6 +1,6 @@
+using System.Buffers;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
-using System.Text;
 
 namespace DryadNet.Vertex;
 
@@ -40,19 +40,25 @@ internal sealed class ValueSet<T> : ValueSet
 
     public bool Contains(T value) => _values.Contains(value);
 
-    /// <summary><see cref="Contains"/> for a set of strings and valid UTF-8, without making a string.</summary>
+    /// <summary><see cref="Contains"/> for a set of strings, without making a string.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public bool ContainsText(Utf8Text text) =>
         _shortTexts is null || text.IsBorrowed || text.IsNull ? ContainsDecoded(text) : !SlotOf(_shortTexts, text).IsNull;
 
-    private static ulong[] ShortTexts(HashSet<string?> strings)
+    private static ulong[]? ShortTexts(HashSet<string?> strings)
     {
         ulong[] table = new ulong[2 * System.Numerics.BitOperations.RoundUpToPowerOf2((uint)Math.Max(2 * strings.Count, 256))];
         Span<byte> bytes = stackalloc byte[Utf8Text.MaxInlineBytes];
         foreach (string value in strings.OfType<string>())
         {
-            // No valid text equals a string with half a surrogate pair.
-            if (System.Text.Unicode.Utf8.FromUtf16(value, bytes, out _, out int length, false) == System.Buffers.OperationStatus.Done)
+            OperationStatus status = System.Text.Unicode.Utf8.FromUtf16(value, bytes, out _, out int length, false);
+            if (status == OperationStatus.InvalidData)
+            {
+                // Half a surrogate pair, which a substring may have too.
+                return null;
+            }
+
+            if (status == OperationStatus.Done)
             {
                 var text = Utf8Text.CopyInline(bytes[..length]);
                 SlotOf(table, text) = text;
@@ -78,12 +84,13 @@ internal sealed class ValueSet<T> : ValueSet
     }
 
     [SkipLocalsInit]
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     private bool ContainsDecoded(Utf8Text text)
     {
         var strings = Unsafe.As<HashSet<string?>>(_values);
         Span<char> chars = stackalloc char[LongestOnStack];
-        return !text.IsNull && text.ByteCount <= LongestOnStack && strings.TryGetAlternateLookup<ReadOnlySpan<char>>(out var lookup)
-            ? lookup.Contains(chars[..Encoding.UTF8.GetChars(text.Bytes, chars)])
-            : strings.Contains(text.Decode());
+        return !text.IsNull && strings.TryGetAlternateLookup<ReadOnlySpan<char>>(out var lookup)
+            ? lookup.Contains(Utf8Strings.Characters(text, chars))
+            : strings.Contains(Utf8Strings.DecodeSlice(text));
     }
 }

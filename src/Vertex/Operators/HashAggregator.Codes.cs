@@ -6,12 +6,12 @@ namespace DryadNet.Vertex;
 // Only the first row of each combination of codes is appended and hashed.
 internal sealed partial class HashAggregator<TRow, TEntry, TOps>
 {
-    private readonly CodeIndex _codes = new();
+    public CodeIndex Codes { get; } = new();
 
-    /// <summary>Whether the loop may use codes for a batch of so many rows. No row may be waiting.</summary>
-    public bool StartCodes(int rows, params ReadOnlySpan<CodedColumn> columns)
+    /// <summary>Whether the loop may use codes for a batch of so many rows. <see cref="Codes"/> has been told its columns, and no row is waiting.</summary>
+    public bool StartCodes(int rows)
     {
-        if (_bypassRows > 0 || _overflow is not null || !_codes.Start(columns))
+        if (_bypassRows > 0 || _overflow is not null || !Codes.Start())
         {
             return false;
         }
@@ -25,7 +25,7 @@ internal sealed partial class HashAggregator<TRow, TEntry, TOps>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public ref TEntry EntryOf(int code)
     {
-        int place = _codes[code];
+        int place = Codes[code];
         return ref place == 0 ? ref Unsafe.NullRef<TEntry>() : ref _table.At<Slot>(place - 1).Entry;
     }
 
@@ -49,7 +49,7 @@ internal sealed partial class HashAggregator<TRow, TEntry, TOps>
             ref Slot slot = ref _table.At<Slot>(index);
             if (slot.Tag == tag && _ops.Matches(in slot.Entry, in row))
             {
-                _codes.Note(code, index + 1);
+                Codes.Note(code, index + 1);
                 return;
             }
 

@@ -56,7 +56,7 @@ internal sealed partial class HashAggregator<TRow, TEntry, TOps>
 
         _table.Free();
         (_table, _slots, _isDirect) = (table, slots, true);
-        _codes.Clear();
+        Codes.Clear();
     }
 
     /// <summary>Returns how many rows it took. At a key out of range it stops, and leaves a hash table.</summary>

@@ -22,6 +22,9 @@ internal sealed partial class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRo
     /// <summary>Up to here a table stays in the cache, and is cheap even if it reduces nothing.</summary>
     private const int CachedSlots = 1 << 17;
 
+    /// <summary>Enough for keys that repeat only side by side.</summary>
+    private const int ClusteredSlots = 1 << 10;
+
     /// <summary>How many rows pass unaggregated for each that a fruitless table took in.</summary>
     private const int BypassFactor = 30;
 
@@ -49,6 +52,9 @@ internal sealed partial class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRo
     private long _repeats;
     private long _rowsMeasured;
     private long _bypassRows;
+
+    /// <summary>The size at which a partial aggregation asks whether its table is worth growing.</summary>
+    private int _trialSlots = CachedSlots;
     private BufferSet<TRow>? _overflow;
 
     public HashAggregator(StageProgram program, TOps ops, bool isPartial, int step, Action<ReadOnlySpan<TEntry>> next)
@@ -96,6 +102,7 @@ internal sealed partial class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRo
     {
         _table.Free();
         _texts.Dispose();
+        Codes.Dispose();
         _overflow?.Dispose();
         foreach ((BufferSet<TRow> parts, _, _) in _pending)
         {
@@ -243,8 +250,8 @@ internal sealed partial class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRo
     private bool MakeRoom()
     {
         bool canGrow = _overflow is null && _count >= _slots / 2 && _slots < MostSlots && _meter.Bytes + (3 * _table.Bytes) <= _limitBytes;
-        bool isOnTrial = _isPartial && (_slots >= CachedSlots || !canGrow);
-        bool fruitless = isOnTrial && _rowsSeen < _count + (_count / 8);
+        bool isOnTrial = _isPartial && (_slots >= _trialSlots || !canGrow);
+        bool fruitless = isOnTrial && (_trialSlots == CachedSlots || !canGrow) && _rowsSeen < _count + (_count / 8);
 
         // Keys that repeat only side by side are reduced as well by a table that is emptied often.
         bool clustered = isOnTrial && _rowsSeen - _repeats < _count + (_count / 8);
@@ -253,7 +260,7 @@ internal sealed partial class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRo
             // A table that has left the cache and still fills is likely to go on, and each resize misses the cache for every key.
             bool leaps = _slots >= CachedSlots && _slots < 8 * CachedSlots && _meter.Bytes + (16 * _table.Bytes) <= _limitBytes;
             Resize(_slots * (leaps ? 4 : 2));
-            _hasGrown = true;
+            (_hasGrown, _trialSlots) = (true, CachedSlots);
             return true;
         }
 
@@ -261,6 +268,10 @@ internal sealed partial class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRo
         {
             _bypassRows = fruitless ? BypassFactor * _rowsSeen : 0;
             Empty();
+            if (clustered && !fruitless && _slots > ClusteredSlots)
+            {
+                Resize(_trialSlots = ClusteredSlots);
+            }
         }
 
         return _isPartial;
@@ -283,7 +294,7 @@ internal sealed partial class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRo
         (Page old, int oldSlots) = (_table, _count == 0 ? 0 : _slots);
         _table = Page.Rent<Slot>(slots);
         (_slots, _isDirect) = (slots, false);
-        _codes.Clear();
+        Codes.Clear();
         _table.Span<Slot>(slots).Clear();
         foreach (ref Slot slot in old.Span<Slot>(oldSlots))
         {
@@ -320,7 +331,7 @@ internal sealed partial class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRo
             _outlet.Flush();
             bool sparse = _count < _slots / 16 && _slots > LeastSlots;
             _texts.Clear();
-            _codes.Clear();
+            Codes.Clear();
             (_count, _rowsSeen, _repeats, _rowsMeasured, _meter.Bytes, _hasGrown) = (0, 0, 0, 0, 0, false);
             if (sparse)
             {

@@ -24,7 +24,25 @@ internal static class Quickselect
         return new Neighbours<TKey>(values[index], high, place.Weight);
     }
 
+    /// <summary>The value at a place of the order, or null if there is a NaN among them. It reorders the values.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    public static TKey? TryFind<TKey>(Span<TKey> values, int index)
+        where TKey : struct, INumber<TKey>
+    {
+        foreach (TKey value in values)
+        {
+            if (TKey.IsNaN(value))
+            {
+                return null;
+            }
+        }
+
+        Select(values, index);
+        return values[index];
+    }
+
     /// <summary>Afterwards the value at the index is in its sorted place, with none greater before it and none less after it.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     private static void Select<TKey>(Span<TKey> values, int index)
         where TKey : INumber<TKey>
     {

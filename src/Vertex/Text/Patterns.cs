@@ -1,4 +1,5 @@
 using System.Globalization;
+using System.Runtime.CompilerServices;
 using System.Text.RegularExpressions;
 
 namespace DryadNet.Vertex;
@@ -16,6 +17,7 @@ internal static class Patterns
     private static List<Entry>? _entries;
 
     /// <summary>What the static methods of <see cref="Regex"/> would use.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public static Regex For(string pattern, RegexOptions options)
     {
         // The culture decides which letters match when case is ignored.

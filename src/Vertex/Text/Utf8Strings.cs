@@ -24,6 +24,7 @@ internal static partial class Utf8Strings
         return ref text;
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public static string? DecodeSlice(Utf8Text text)
     {
         ReadOnlySpan<byte> bytes = text.Bytes;
@@ -74,6 +75,7 @@ internal static partial class Utf8Strings
         return arena.Add(bytes.AsSpan(0, written));
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public static int Length(Utf8Text text) => Ascii.IsValid(NotNull(in text).Bytes) ? text.ByteCount : DecodeSlice(text)!.Length;
 
     public static bool IsNullOrEmpty(Utf8Text text) => text.ByteCount == 0;
@@ -84,12 +86,14 @@ internal static partial class Utf8Strings
             ? text.Slice(start, length)
             : Find(text, start, DecodeSlice(text)!.Substring(start, length), arena);
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public static Utf8Text Substring(Utf8Text text, int start, TextArena arena) =>
         !text.IsNull && (uint)start <= (uint)text.ByteCount && Ascii.IsValid(text.Bytes[..start])
             ? text.Slice(start, text.ByteCount - start)
             : Find(text, start, DecodeSlice(text)!.Substring(start), arena);
 
     /// <summary><c>text.Split(separator)[index]</c>.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public static Utf8Text Field(Utf8Text text, char separator, int index)
     {
         var splitter = new Utf8Splitter(in text, separator);
@@ -105,20 +109,25 @@ internal static partial class Utf8Strings
     }
 
     /// <summary><c>text.Split(separator).Length</c>.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public static int FieldCount(Utf8Text text, char separator) => NotNull(in text).Bytes.Count((byte)separator) + 1;
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public static bool Equal(Utf8Text text, string? other) =>
         other is null || text.IsNull ? other is null && text.IsNull
         : other.Length == text.ByteCount ? Ascii.Equals(text.Bytes, other)
         : other.Length < text.ByteCount && !Ascii.IsValid(other) && DecodeSlice(text) == other;
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public static bool StartsWith(Utf8Text text, char value) =>
         char.IsAscii(value) ? NotNull(in text).Bytes.StartsWith((byte)value) : DecodeSlice(text)!.StartsWith(value);
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public static bool Contains(Utf8Text text, char value) =>
         char.IsAscii(value) ? NotNull(in text).Bytes.Contains((byte)value) : DecodeSlice(text)!.Contains(value);
 
     [SkipLocalsInit]
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public static bool Contains(Utf8Text text, string value)
     {
         Span<byte> ascii = stackalloc byte[128];

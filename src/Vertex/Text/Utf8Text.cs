@@ -100,6 +100,7 @@ internal readonly unsafe struct Utf8Text : IEquatable<Utf8Text>
             0xFFFFFFFFFFFFFF,
         ];
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public static Utf8Text CopyInline(ReadOnlySpan<byte> bytes)
     {
         Span<ulong> words = [0, (ulong)(bytes.Length + 1) << 56];
@@ -115,6 +116,7 @@ internal readonly unsafe struct Utf8Text : IEquatable<Utf8Text>
     public Utf8Text Slice(int start, int length) =>
         IsBorrowed ? new Utf8Text((byte*)_low + start, length) : CopyInline(Bytes.Slice(start, length));
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public string? Decode() => IsNull ? null : Encoding.UTF8.GetString(Bytes);
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
@@ -132,7 +134,7 @@ internal readonly unsafe struct Utf8Text : IEquatable<Utf8Text>
     {
         ulong mixed = (_low ^ (_low >> 31)) + ((_high ^ (_high >> 29)) * 0x9E3779B97F4A7C15);
         mixed *= 0xD6E8FEB86659FD93;
-        return IsBorrowed ? Hash() : mixed ^ (mixed >> 32);
+        return IsBorrowed ? TableHashOf((byte*)_low, (int)_high) : mixed ^ (mixed >> 32);
     }
 
     public override bool Equals(object? obj) => obj is Utf8Text other && Equals(other);
@@ -141,7 +143,24 @@ internal readonly unsafe struct Utf8Text : IEquatable<Utf8Text>
 
     public override string ToString() => Decode() ?? "";
 
-    [MethodImpl(MethodImplOptions.NoInlining)]
+    /// <summary>Of at least sixteen bytes. Each step folds the 128-bit product of two words, and the last may overlap the one before.</summary>
+    [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.AggressiveOptimization)]
+    private static ulong TableHashOf(byte* bytes, int length)
+    {
+        ulong hash = (ulong)length;
+        for (byte* last = bytes + length - 16, step = bytes; ; step = step + 16 < last ? step + 16 : last)
+        {
+            ulong first = Unsafe.ReadUnaligned<ulong>(step),
+                second = Unsafe.ReadUnaligned<ulong>(step + 8);
+            hash += Math.BigMul(first ^ 0x9E3779B97F4A7C15, second ^ hash ^ 0xD6E8FEB86659FD93, out ulong low) ^ low;
+            if (step == last)
+            {
+                return StableHash.Of(hash);
+            }
+        }
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.AggressiveOptimization)]
     private static bool SameBytes(ulong left, ulong right, int length) =>
         new ReadOnlySpan<byte>((byte*)left, length).SequenceEqual(new ReadOnlySpan<byte>((byte*)right, length));
 }

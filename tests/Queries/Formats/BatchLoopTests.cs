@@ -107,6 +107,14 @@ public sealed class BatchLoopTests(Readings readings) : IClassFixture<Readings>
     }
 
     [Fact]
+    public void ValueAtARank_IsLinqs_WithNaNAndBothZeros()
+    {
+        readings.Same(q => q.GroupBy(r => r.Id % 700).Select(g => 1 / g.Select(r => r.Level).Order().ElementAt(g.Count() / 2)));
+        readings.Same(q => q.GroupBy(r => r.Sensor).Select(g => g.Select(r => r.Large).OrderBy(value => value).ElementAt(g.Key * 3)));
+        readings.Same(q => q.GroupBy(r => r.Sensor).Select(g => g.Select(r => r.Id).Order().ElementAt(g.Count())));
+    }
+
+    [Fact]
     public void SearchesInText_AreLinqs()
     {
         var digits = new Regex(@"/\d{3}/");
@@ -123,6 +131,8 @@ public sealed class BatchLoopTests(Readings readings) : IClassFixture<Readings>
             })
         );
         readings.Same(q => q.Count(r => Regex.IsMatch(r.Place!, "o")));
+        string[] starts = ["x\ud83d", "Os", "År"];
+        readings.Same(q => q.Where(r => r.Place != null).Count(r => starts.Contains(r.Place!.Substring(0, 2))));
         readings.Same(q => q.Count(r => r.Place!.EndsWith("o")));
         string unclosed = "(";
         readings.Same(q => q.Count(r => r.Id < 0 && Regex.IsMatch(r.Page, unclosed)));
