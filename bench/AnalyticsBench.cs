@@ -41,12 +41,16 @@ internal static class AnalyticsBench
         {
             Description = "Compares with the same queries after AsUnordered, not with DuckDB",
         };
+        var memory = new Option<int?>("--memory") { Description = "DryadNet's budget, in megabytes" };
+        var python = new Option<string>("--python") { Description = "A Python that has Polars, to time that too" };
         var root = new RootCommand("Compares answers and warm times of the analytic queries with DuckDB's.")
         {
             data,
             names,
             repeats,
             unordered,
+            memory,
+            python,
         };
         root.SetAction(given =>
         {
@@ -55,6 +59,7 @@ internal static class AnalyticsBench
                 .. all.Where(query => given.GetRequiredValue(names).Intersect([query.Name, query.Name[..1]]).Any()),
             ];
             (string folder, int runs) = (Path.GetFullPath(given.GetRequiredValue(data)), Math.Max(1, given.GetValue(repeats)));
+            Environment.SetEnvironmentVariable("BENCH_MEMORY_MEGABYTES", $"{given.GetValue(memory)}");
             return given.GetValue(unordered)
                 ? CompareOrders(chosen.Select(query => query.Name), folder, runs)
                 : Compare(chosen, folder, duckData ?? folder, runs);

@@ -37,6 +37,16 @@ if (args is [ParquetBench.Command, .. string[] tables])
     return ParquetBench.Run(tables.SingleOrDefault("artifacts/data/analytics"));
 }
 
+if (args is [ClickLogBench.Command, .. string[] clicks])
+{
+    return ClickLogBench.Run(clicks);
+}
+
+if (args is [AnalyticsCopies.Command, ("own" or "zstd" or "tenfold") and string way, string original, string copy])
+{
+    return AnalyticsCopies.Run(way, original, copy);
+}
+
 if (args is [PipeBench.Command])
 {
     return PipeBench.Run();
