@@ -66,7 +66,15 @@ internal static class AnalysisBench
         Sale[] sales = [.. Enumerable.Range(0, SmallJobs.RowCount).Select(n => new Sale(n % 2 == 0 ? "NO" : "SE", n))];
         using DryadContext context = DryadContext.Local();
         var planner = new QueryPlanner(
-            new PlannerContext(context.Provider, new DryadOptions(), 1, 64 << 20, IsDistributed: false, _ => null, _ => new([]))
+            new PlannerContext(
+                context.Provider,
+                new DryadOptions(),
+                1,
+                64 << 20,
+                IsDistributed: false,
+                _ => null,
+                source => throw new NotSupportedException($"{source} is untyped.")
+            )
         );
 
         double Analyze() => planner.ForClient(query(context.From(sales)).Expression, isScalar: false).Analysis.Elapsed.TotalMilliseconds;

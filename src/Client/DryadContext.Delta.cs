@@ -13,6 +13,7 @@ public sealed partial class DryadContext
     public IQueryable<T> ReadDelta<T>(string uri, long? version = null)
     {
         ArgumentOutOfRangeException.ThrowIfNegative(version ?? 0, nameof(version));
-        return Source<T>(new DeltaSource<T>(Provider.OpenDelta(uri, version)));
+        DeltaTable table = Provider.OpenDelta(uri, version);
+        return Source<T>(new DeltaSource<T>(table), () => new Storage.Untyped.DeltaRowSource(table));
     }
 }

@@ -15,6 +15,12 @@ internal abstract partial class QueryProvider
         return DeltaTable.Open(Uris.AsFolder(Uris.Resolve(uri)), version);
     }
 
+    public DeltaTable? TryOpenDelta(string uri, CancellationToken cancellationToken)
+    {
+        using var stores = StoreScope.Enter(StoreSettings.Of(Options), cancellationToken);
+        return DeltaTable.TryOpen(Uris.AsFolder(Uris.Resolve(uri)));
+    }
+
     private DryadOutput OpenDelta(DryadOutput output, DeltaTarget target, CancellationToken cancellationToken)
     {
         using var stores = StoreScope.Enter(StoreSettings.Of(Options), cancellationToken);

@@ -45,6 +45,7 @@ public sealed class SchemaCommandTests : IDisposable
             .. Directory
                 .EnumerateFiles(TestEnvironment.Data("."), "*", SearchOption.AllDirectories)
                 .Where(path => Path.GetExtension(path) is ".csv" or ".tsv" or ".json" or ".jsonl" or ".parquet"),
+            .. Directory.EnumerateDirectories(TestEnvironment.Data("delta")),
         ];
         Dictionary<string, object[]> read = files.Zip(ReadAll(files)).ToDictionary();
         Dictionary<string, int> known = File.ReadLines(TestEnvironment.Data("parquet/expected.tsv"))
@@ -52,7 +53,14 @@ public sealed class SchemaCommandTests : IDisposable
             .Select(line => line.Split('\t'))
             .Select(cells => ("parquet/" + cells[0], int.Parse(cells[1])))
             .Concat([("csv/bundestag-2021-kerg2.csv", 18_818), ("csv/castle-solutions.csv", 1349), ("csv/penguins_raw.csv", 344)])
-            .Concat([("logs/nginx-plus-status.jsonl", 500), ("graphs/p2p-Gnutella08.pagerank.tsv", 6301), ("tpch/sf1/q06.csv", 1)])
+            .Concat(
+                [
+                    ("logs/nginx-plus-status.jsonl", 500),
+                    ("graphs/p2p-Gnutella08.pagerank.tsv", 6301),
+                    ("tpch/sf1/q06.csv", 1),
+                    ("delta/simple_table", 3),
+                ]
+            )
             .ToDictionary();
 
         Assert.InRange(files.Length, 100, 1000);
@@ -129,6 +137,7 @@ public sealed class SchemaCommandTests : IDisposable
             DataFormat.Csv => _context.ReadCsv<DryadRow>(file, input.Csv),
             DataFormat.Jsonl => _context.ReadJsonLines<DryadRow>(file),
             DataFormat.Json => _context.ReadJson<DryadRow>(file),
+            DataFormat.Delta => _context.ReadDelta<DryadRow>(file),
             _ => _context.ReadParquet<DryadRow>(file),
         };
     }

@@ -16,7 +16,7 @@ internal static class SchemaCommand
             Description = "About how many rows of CSV or JSON to look at.",
             DefaultValueFactory = _ => DefaultRows,
         };
-        var command = new Command("schema", "Print a C# record that reads CSV, JSON or Parquet input.")
+        var command = new Command("schema", "Print a C# record that reads CSV, JSON, Parquet or Delta input.")
         {
             name,
             InputOptions.Positive(rows),

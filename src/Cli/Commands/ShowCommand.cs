@@ -10,7 +10,7 @@ internal static class ShowCommand
     public static Command Create()
     {
         var count = new Option<int>("--rows", "-n") { Description = "How many rows to print.", DefaultValueFactory = _ => 20 };
-        var command = new Command("show", "Print the first rows of CSV, JSON or Parquet input.") { InputOptions.Positive(count) };
+        var command = new Command("show", "Print the first rows of CSV, JSON, Parquet or Delta input.") { InputOptions.Positive(count) };
         var options = new InputOptions(command);
         command.SetAction(parsed =>
         {

@@ -1,5 +1,6 @@
 using DryadNet.Storage;
 using DryadNet.Storage.Csv;
+using DryadNet.Storage.Delta;
 using DryadNet.Storage.Untyped;
 using DryadNet.Vertex;
 
@@ -11,6 +12,7 @@ internal enum DataFormat
     Jsonl,
     Json,
     Parquet,
+    Delta,
 }
 
 /// <summary>Files that this process reads as untyped rows, without the engine.</summary>
@@ -23,7 +25,14 @@ internal sealed class DataInput : IDisposable
     public DataInput(string uri, DataFormat? format, CsvOptions csv)
     {
         (Uri, Csv) = (uri, csv);
-        _first = FileListing.List(Uris.Resolve(uri)).FirstOrDefault(file => file.Length > 0);
+        string path = Uris.Resolve(uri);
+        if (format == DataFormat.Delta || (format is null && IsDelta(path)))
+        {
+            Format = DataFormat.Delta;
+            return;
+        }
+
+        _first = FileListing.List(path).FirstOrDefault(file => file.Length > 0);
         Format = format ?? (_first is null ? DataFormat.Csv : FormatOf(_first));
         if (Format == DataFormat.Csv && csv is { HasHeader: true, SkipLines: null } && StartsWithData())
         {
@@ -44,6 +53,7 @@ internal sealed class DataInput : IDisposable
         Format switch
         {
             DataFormat.Csv => new CsvRowSource(Uri, Csv),
+            DataFormat.Delta => new DeltaRowSource(DeltaTable.Open(Uris.AsFolder(Uris.Resolve(Uri)))),
             DataFormat.Parquet => new ParquetRowSource(Uri),
             _ => new JsonRowSource(Uri, options: null, isArray: Format == DataFormat.Json),
         };
@@ -54,6 +64,11 @@ internal sealed class DataInput : IDisposable
     public SourceColumns Survey(long rows) => Source.Survey(Context, rows);
 
     public void Dispose() => Context.Job.Dispose();
+
+    private static bool IsDelta(string path) =>
+        !path.Contains('*')
+        && (path.EndsWith('/') || FileSystem.For(path).Find(path) is null)
+        && DeltaTable.TryOpen(Uris.AsFolder(path)) is not null;
 
     private static DataFormat FormatOf(InputFile file)
     {

@@ -1,5 +1,4 @@
 using System.Diagnostics.CodeAnalysis;
-using System.Reflection;
 using DryadNet.Storage.Mapping;
 using DryadNet.Storage.Untyped;
 
@@ -16,13 +15,11 @@ namespace DryadNet.Planner.Expressions;
 /// </summary>
 internal static class RowIntrinsics
 {
-    private static readonly MethodInfo Of = new Func<RowColumns, object?[], DryadRow>(DryadRow.Of).Method;
-
     public static bool IsRow(Expression value, [NotNullWhen(true)] out RowColumns? columns, out Expression[] cells)
     {
         (columns, cells) =
             value is MethodCallExpression { Arguments: [CapturedValue { Value: RowColumns known }, NewArrayExpression array] } call
-            && call.Method == Of
+            && call.Method == RowSource.OfCells
                 ? (
                     known,
                     [
@@ -37,7 +34,7 @@ internal static class RowIntrinsics
 
     /// <summary>The same row over other cells.</summary>
     public static Expression WithCells(Expression row, IEnumerable<Expression> cells) =>
-        Row(((MethodCallExpression)row).Arguments[0], cells);
+        RowSource.Row(((MethodCallExpression)row).Arguments[0], cells);
 
     /// <summary>The cells of rows that have the same columns, or null. As keys, the rows must be equal just when their cells are.</summary>
     public static Expression[][]? CellsToAlign(Expression[] rows, bool areKeys)
@@ -74,7 +71,7 @@ internal static class RowIntrinsics
         || call.Method.DeclaringType == typeof(RowCells)
         || call.Method.DeclaringType == typeof(JsonRule)
         || call.Method.DeclaringType == typeof(TextRule)
-        || (call.Method.Name == nameof(RequiredTextCells<>.ReadCell) && call.Method.Module == Of.Module);
+        || (call.Method.Name == nameof(RequiredTextCells<>.ReadCell) && call.Method.Module == RowSource.OfCells.Module);
 
     /// <summary>The value that a call gives as it is, if it gives one at all: what is not null, or a whole number that fits.</summary>
     public static Expression? Kept(Expression node) =>
@@ -140,13 +137,6 @@ internal static class RowIntrinsics
 
     private static (string, CellRule) KeyOf(RowColumn column) => (column.Name, column.Rule);
 
-    private static MethodCallExpression Row(Expression columns, IEnumerable<Expression> cells) =>
-        Expression.Call(
-            Of,
-            columns,
-            Expression.NewArrayInit(typeof(object), cells.Select(cell => Expression.Convert(cell, typeof(object))))
-        );
-
     private static Expression Cells(string method, Type[]? types, params Expression[] arguments) =>
         Trees.Call(typeof(RowCells), method, types, arguments);
 
@@ -160,7 +150,8 @@ internal static class RowIntrinsics
     private static object? Constant(Expression argument)
     {
         if (
-            argument.Contains(node => node is Column or Leaf and not CapturedValue)
+            argument.FreeColumns().Count > 0
+            || argument.Contains(node => node is Leaf and not CapturedValue)
             || Effects.MayAct(argument)
             || argument.Contains(IsRandom)
         )
@@ -194,7 +185,7 @@ internal static class RowIntrinsics
             return null;
         }
 
-        return Row(CapturedValue.Of(columns.Pick(names).Columns, $"[{string.Join(", ", names)}]"), found.Select(Canonical));
+        return RowSource.Row(CapturedValue.Of(columns.Pick(names).Columns, $"[{string.Join(", ", names)}]"), found.Select(Canonical));
 
         Expression Canonical(int index)
         {

@@ -105,6 +105,7 @@ public sealed class RowQueryTests : UntypedTests
 
     [Theory]
     [InlineData("parquet", "[UnitCount, Price], where UnitCount > 3")]
+    [InlineData("delta", "[UnitCount, Price], where UnitCount > 3")]
     [InlineData("sql", "[UnitCount, Price], where UnitCount > 3")]
     [InlineData("csv", "[UnitCount, Price]")]
     [InlineData("jsonl", "[UnitCount, Price]")]

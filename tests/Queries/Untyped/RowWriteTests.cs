@@ -7,7 +7,8 @@ public sealed class RowWriteTests : UntypedTests
     [InlineData("jsonl", "csv")]
     [InlineData("json", "sql")]
     [InlineData("parquet", "jsonl")]
-    [InlineData("sql", "parquet")]
+    [InlineData("sql", "delta")]
+    [InlineData("delta", "parquet")]
     public void RowsOfOneFormat_AreWrittenToAnother(string from, string to)
     {
         Write(Stored(from).Where(r => r.Get<int>("Id") > 0), "out." + to);
@@ -95,6 +96,36 @@ public sealed class RowWriteTests : UntypedTests
         Assert.Empty(Read<DryadRow>("out.csv").Concat(Read<DryadRow>("out.parquet")));
     }
 
+    [Theory]
+    [InlineData("delta")]
+    public void AnUpsert_NamesColumns_AndItsFlagNeedsNone(string format)
+    {
+        Write(Context.From([new Stock(1, 5, 1), new Stock(2, 5, 1), new Stock(3, 5, 9)]), "stock." + format);
+        string flag = "is gone";
+        var upsert = new UpsertOptions<DryadRow>("item id") { NewerBy = "version", DeleteWhen = row => row.Get<bool>(flag) };
+        Upsert(Text("changes.csv", "item id,qty,version,is gone\n1,,2,false\n2,,2,true\n3,,2,false\n4,,1,false\n"));
+        Upsert(Context.From(Array.Empty<DryadRow>()).Select(row => row), upsert with { DeleteWhen = null });
+
+        Assert.Equal([new(1, null, 2), new(3, 5, 9), new(4, null, 1)], Read<Stock>("stock." + format).OrderBy(stock => stock.ItemId));
+        Assert.Equal(3, Read<DryadRow>("stock." + format).Describe().Count);
+
+        void Upsert(IQueryable<DryadRow> rows, UpsertOptions<DryadRow>? options = null) =>
+            rows.UpsertDelta(Folder["stock.delta"], options ?? upsert);
+    }
+
+    [Fact]
+    public void NoRows_EmptyADeltaTableOrAPartition_ThatTheyReplace()
+    {
+        IQueryable<DryadRow> none = Context.From(Array.Empty<DryadRow>());
+        var byDay = new WriteOptions { PartitionBy = ["Day"] };
+        Stored("delta").WriteParquet(Folder["lake.parquet/"], byDay);
+        none.WriteDelta(Folder["sales.delta"], new WriteOptions { Mode = WriteMode.Replace });
+        none.WriteParquet(Folder["lake.parquet/"], byDay with { Partition = new Dictionary<string, object?> { ["Day"] = Sales[0].Day } });
+
+        Assert.Empty(Read<Sale>("sales.delta"));
+        Assert.Equal(Sales.Count(sale => sale.Day != Sales[0].Day), Read<Sale>("lake.parquet").Count());
+    }
+
     [Fact]
     public void AStoredTable_KeepsRowsAsTheyAre()
     {
@@ -107,6 +138,29 @@ public sealed class RowWriteTests : UntypedTests
         Assert.Equal(rows, table);
         Assert.Equal("1.50", table.First().Get<string>("a"));
     }
+
+    [Fact]
+    public void TheBytesOfAStoredRow_StillRead()
+    {
+        DryadRow[] rows =
+        [
+            Context
+                .ReadCsv<DryadRow>(
+                    Folder.Write("in.csv", "a;b\n1,50;x\n"),
+                    new() { Culture = System.Globalization.CultureInfo.GetCultureInfo("de-DE"), NullValues = ["x"] }
+                )
+                .Single(),
+            Text("in.jsonl", """{"c":{"d":[1]}}""").Single(),
+            Row(("e", 2)),
+        ];
+        const string stored =
+            "wwPDxB4AwwKhYQEEw6VkZS1ERQHAwMMBoXihYgEAAcMBoXitU3lzdGVtLlN0cmluZ6QxLDUwwMPECQDD"
+            + "AaFjAgDAwK1TeXN0ZW0uU3RyaW5nqXsiZCI6WzFdfcPECQDDAaFlAADAwKxTeXN0ZW0uSW50MzIC";
+
+        Assert.Equal(rows, Vertex.Codec.Deserialize<DryadRow[]>(Convert.FromBase64String(stored)));
+    }
+
+    public sealed record Stock(int ItemId, int? Qty, int Version);
 
     public sealed record User(List<string?> Tags);
 }

@@ -21,7 +21,7 @@ public abstract class UntypedTests : IDisposable
             )),
     ];
 
-    public static TheoryData<string> Formats => ["csv", "jsonl", "json", "parquet", "sql"];
+    public static TheoryData<string> Formats => ["csv", "jsonl", "json", "parquet", "delta", "sql"];
 
     protected DryadContext Context { get; } = Contexts.Create(new DryadOptions { PartitionBytes = 16 << 10 });
 
@@ -52,6 +52,7 @@ public abstract class UntypedTests : IDisposable
             ".jsonl" => Context.ReadJsonLines<T>(Folder[name]),
             ".json" => Context.ReadJson<T>(Folder[name]),
             ".parquet" => Context.ReadParquet<T>(Folder[name]),
+            ".delta" => Context.ReadDelta<T>(Folder[name]),
             _ => Context.ReadSql<T>(Table(name)),
         };
 
@@ -68,6 +69,7 @@ public abstract class UntypedTests : IDisposable
             ".csv" => rows.WriteCsv(Folder[name]),
             ".jsonl" => rows.WriteJsonLines(Folder[name]),
             ".parquet" => rows.WriteParquet(Folder[name]),
+            ".delta" => rows.WriteDelta(Folder[name]),
             _ => rows.WriteSql(Table(name)),
         };
     }

@@ -25,7 +25,7 @@ internal sealed record ParquetRowSource(string Uri) : FileRowSource(Uri)
             all = all.Widen(CellType.Struct(renamed.DistinctBy(field => field.Name)), isRow: true);
         }
 
-        return new SourceColumns([.. all.Fields.Select(field => RowColumn.Of(field.Name) with { Type = field.Type })]);
+        return new SourceColumns(all.Fields);
     }
 
     private static (CellType Row, bool IsEmpty) RowOf(InputFile file)

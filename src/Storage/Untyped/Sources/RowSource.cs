@@ -1,4 +1,5 @@
 using System.Linq.Expressions;
+using System.Reflection;
 using DryadNet.Operators;
 using DryadNet.Vertex;
 
@@ -9,6 +10,10 @@ namespace DryadNet.Storage.Untyped;
 /// <param name="IsOpen">Whether rows beyond the sample may have other columns.</param>
 internal sealed record SourceColumns(RowColumn[] Columns, bool IsOpen = false)
 {
+    /// <summary>Columns whose types are declared.</summary>
+    public SourceColumns(CellField[] fields)
+        : this(Array.ConvertAll(fields, field => RowColumn.Of(field.Name) with { Type = field.Type })) { }
+
     /// <summary>Whether some rows were not looked at, and might have changed the types.</summary>
     public bool IsSample { get; init; }
 
@@ -32,7 +37,7 @@ internal abstract record RowSource : IFileSource
     /// <summary>The name of a field that is no column. It keeps a class from being empty, and holds the other properties in JSON.</summary>
     protected const string Spare = "\0";
 
-    private static readonly System.Reflection.MethodInfo RowOf = new Func<RowColumns, object?[], DryadRow>(DryadRow.Of).Method;
+    public static readonly MethodInfo OfCells = new Func<RowColumns, object?[], DryadRow>(DryadRow.Of).Method;
 
     protected enum Wrapping
     {
@@ -48,14 +53,18 @@ internal abstract record RowSource : IFileSource
     /// <summary>The row of a typed source's element, which must be an emitted class.</summary>
     public static LambdaExpression RowShape(RowColumns columns, LambdaExpression typed)
     {
-        IEnumerable<Expression> cells = ((MemberInitExpression)typed.Body)
-            .Bindings.Take(columns.Count + (columns.IsOpen ? 1 : 0))
-            .Select(binding => Expression.Convert(((MemberAssignment)binding).Expression, typeof(object)));
-        return Expression.Lambda(
-            Expression.Call(RowOf, Expression.Constant(columns), Expression.NewArrayInit(typeof(object), cells)),
-            typed.Parameters
-        );
+        IEnumerable<MemberBinding> cells = ((MemberInitExpression)typed.Body).Bindings.Take(columns.Count + (columns.IsOpen ? 1 : 0));
+        return Expression.Lambda(Row(columns, cells.Select(cell => ((MemberAssignment)cell).Expression)), typed.Parameters);
     }
+
+    public static MethodCallExpression Row(RowColumns columns, IEnumerable<Expression> cells) => Row(Expression.Constant(columns), cells);
+
+    public static MethodCallExpression Row(Expression columns, IEnumerable<Expression> cells) =>
+        Expression.Call(
+            OfCells,
+            columns,
+            Expression.NewArrayInit(typeof(object), cells.Select(cell => Expression.Convert(cell, typeof(object))))
+        );
 
     /// <summary>Called in a vertex. A text format looks at no more than about so many rows.</summary>
     public abstract SourceColumns Survey(VertexContext context, long rows = SampledRows);

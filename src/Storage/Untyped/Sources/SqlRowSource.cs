@@ -13,7 +13,7 @@ internal sealed record SqlRowSource(SqlAddress Table) : RowSource, IHoldsCredent
             .Range(0, Table.Databases)
             .Select(index => SqlDatabase.Guard("read", Table, index, () => RowOf(index, context)))
             .Aggregate((first, second) => first.Widen(second, isRow: true));
-        return new SourceColumns([.. all.Fields.Select(field => RowColumn.Of(field.Name) with { Type = field.Type })]);
+        return new SourceColumns(all.Fields);
     }
 
     public override object? WithSource<T>() => null;
