@@ -27,7 +27,7 @@ internal sealed class RowOutputs(QueryProvider provider, bool trustsSamples, Can
 
     /// <summary>JSON names the cells of each row, and a table or a sink of the user's takes the rows as they are.</summary>
     public static bool NeedsColumns(DryadOutput output) =>
-        output.Source.ElementType == typeof(DryadRow)
+        output.Source is IQueryable<DryadRow> or IQueryable<SqlChange<DryadRow>>
         && output.Target is CsvTarget or ParquetTarget or DeltaTarget or SqlTarget or JsonLinesTarget { Write.PartitionBy.Count: > 0 };
 
     public DryadOutput Typed(DryadOutput output)

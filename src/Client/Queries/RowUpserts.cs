@@ -13,7 +13,17 @@ internal static class RowUpserts
 {
     /// <summary>The output's rows, and its options if it is an upsert.</summary>
     public static (Expression Rows, UpsertOptions<DryadRow>? Upsert) Of(OutputTarget target, Expression source) =>
-        (source, (target as DeltaTarget)?.Upsert as UpsertOptions<DryadRow>);
+        (target, source) switch
+        {
+            // UpsertSql has made DeleteWhen the last step of the query.
+            (SqlTarget { Upsert: { Flags: not null } sql }, MethodCallExpression { Arguments: [var rows, var selector] })
+                when selector.AsLambda() is { Body: NewExpression { Arguments: [_, var deletes] } } change => (
+                rows,
+                new(sql.Keys) { NewerBy = sql.NewerBy, DeleteWhen = Expression.Lambda<Func<DryadRow, bool>>(deletes, change.Parameters) }
+            ),
+            (SqlTarget { Upsert: { } sql }, _) => (source, new(sql.Keys) { NewerBy = sql.NewerBy }),
+            _ => (source, (target as DeltaTarget)?.Upsert as UpsertOptions<DryadRow>),
+        };
 
     public static DryadOutput Output(IQueryable records, OutputTarget target, UpsertOptions<DryadRow> upsert) =>
         Generics.Call<DryadOutput>(typeof(RowUpserts), nameof(Typed), [records.ElementType], records, target, upsert);
@@ -25,7 +35,9 @@ internal static class RowUpserts
             NewerBy = upsert.NewerBy,
             DeleteWhen = upsert.DeleteWhen is { } test ? Over<T>(test) : null,
         };
-        return DryadOutput.UpsertDelta(records, ((DeltaTarget)target).Uri, typed);
+        return target is SqlTarget sql
+            ? DryadOutput.UpsertSql(records, sql.Table, typed)
+            : DryadOutput.UpsertDelta(records, ((DeltaTarget)target).Uri, typed);
     }
 
     /// <summary>

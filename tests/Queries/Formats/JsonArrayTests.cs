@@ -34,6 +34,14 @@ public sealed class JsonArrayTests : IDisposable
     }
 
     [Fact]
+    public void Items_ComeBeforeTheRestOfTheFileIsRead()
+    {
+        IQueryable<int> cut = _context.ReadJson<int>(_folder.Write("a.json", "[" + string.Join(',', Enumerable.Range(0, 200_000))));
+        Assert.Equal([0, 1], cut.Take(2));
+        Assert.Contains("ends before its array", Assert.ThrowsAny<DryadException>(() => cut.Count()).Message);
+    }
+
+    [Fact]
     public void ItemsOfAnyKind_CommentsAndEmptyFiles()
     {
         var lenient = new JsonSerializerOptions { AllowTrailingCommas = true, ReadCommentHandling = JsonCommentHandling.Skip };

@@ -98,11 +98,18 @@ public sealed class RowWriteTests : UntypedTests
 
     [Theory]
     [InlineData("delta")]
+    [InlineData("sql")]
     public void AnUpsert_NamesColumns_AndItsFlagNeedsNone(string format)
     {
-        Write(Context.From([new Stock(1, 5, 1), new Stock(2, 5, 1), new Stock(3, 5, 9)]), "stock." + format);
         string flag = "is gone";
         var upsert = new UpsertOptions<DryadRow>("item id") { NewerBy = "version", DeleteWhen = row => row.Get<bool>(flag) };
+        Upsert(
+            Context.From([1, 2, 3]).Map(id => Row(("ItemId", id), ("Qty", 5), ("Version", id == 3 ? 9 : 1))),
+            upsert with
+            {
+                DeleteWhen = null,
+            }
+        );
         Upsert(Text("changes.csv", "item id,qty,version,is gone\n1,,2,false\n2,,2,true\n3,,2,false\n4,,1,false\n"));
         Upsert(Context.From(Array.Empty<DryadRow>()).Select(row => row), upsert with { DeleteWhen = null });
 
@@ -110,7 +117,10 @@ public sealed class RowWriteTests : UntypedTests
         Assert.Equal(3, Read<DryadRow>("stock." + format).Describe().Count);
 
         void Upsert(IQueryable<DryadRow> rows, UpsertOptions<DryadRow>? options = null) =>
-            rows.UpsertDelta(Folder["stock.delta"], options ?? upsert);
+            _ =
+                format == "sql"
+                    ? rows.UpsertSql(Table("stock.sql"), options ?? upsert)
+                    : rows.UpsertDelta(Folder["stock.delta"], options ?? upsert);
     }
 
     [Fact]
