@@ -107,6 +107,11 @@ if (args is [ProfileCommand.Command, .. string[] folders])
     return ProfileCommand.Run(folders);
 }
 
+if (args is [WindowsBench.Command, .. string[] selection])
+{
+    return WindowsBench.Run(selection);
+}
+
 if (args is ["kernels", .. string[] rest])
 {
     // In process, because a generated project would have to build the whole engine again.
