@@ -80,7 +80,13 @@ internal static class WindowsBench
             DefaultValueFactory = _ => [""],
         };
         var repeats = new Option<int>("--repeat") { Description = "Runs after the first", DefaultValueFactory = _ => 2 };
-        var root = new RootCommand("Compares answers and warm times of windows and statistics with DuckDB's.") { data, rows, names, repeats };
+        var root = new RootCommand("Compares answers and warm times of windows and statistics with DuckDB's.")
+        {
+            data,
+            rows,
+            names,
+            repeats,
+        };
         root.SetAction(given =>
             Compare(
                 Queries.Where(query => given.GetRequiredValue(names).Any(name => query.Name.StartsWith(name, StringComparison.Ordinal))),
@@ -107,7 +113,9 @@ internal static class WindowsBench
             ILookup<bool, Lap> laps = Turns.Take(repeats, isOurs => Lap.Of(() => isOurs ? query.Ours(events) : Scalar(query.Sql)));
             (double ours, double theirs) = (laps[true].Min(lap => lap.Seconds), laps[false].Min(lap => lap.Seconds));
             double work = laps[true].Min(lap => lap.ProcessorSeconds) / laps[false].Min(lap => lap.ProcessorSeconds);
-            double error = Math.Abs((laps[true].First().Answer() / (query.Exact is null ? laps[false].First().Answer() : Scalar(query.Exact))) - 1);
+            double error = Math.Abs(
+                (laps[true].First().Answer() / (query.Exact is null ? laps[false].First().Answer() : Scalar(query.Exact))) - 1
+            );
             bool agrees = error <= (query.Exact is null ? 1e-9 : 0.025);
             string verdict =
                 !agrees ? "DIFFERS"

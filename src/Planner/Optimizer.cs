@@ -47,6 +47,7 @@ internal static class Optimizer
                 (nameof(PruneColumns), plan => PruneColumns.Apply(plan, dropsSorts: true)),
                 (nameof(OrderGroups), OrderGroups.Apply),
                 (nameof(SendKeyFilters), plan => SendKeyFilters.FromSubqueries(plan, sizes, broadcastBytes)),
+                (nameof(ChooseMerges), plan => ChooseMerges.Apply(plan, sizes)),
                 (nameof(ReorderJoins), plan => ReorderJoins.Apply(plan, sizes, broadcastBytes)),
                 (nameof(IndexRangeJoins), plan => IndexRangeJoins.Apply(plan, sizes)),
                 (nameof(SendKeyFilters), plan => SendKeyFilters.Apply(plan, sizes, broadcastBytes)),

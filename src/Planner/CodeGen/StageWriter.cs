@@ -81,6 +81,7 @@ internal sealed class StageWriter(AssemblyWriter assembly, Stage stage, Demand d
                     Kind: StageKind.Exchange,
                     Node: ExchangeNode { Destination: HashShuffle, Input: PartitionAggregateNode { Phase: AggregatePhase.Partial } partial }
                 }
+            || partial.Aggregations.Any(aggregation => aggregation.Collects)
             || (partial.Positions.Count == 0 && partial.ObservesOrder(demand))
         )
         {

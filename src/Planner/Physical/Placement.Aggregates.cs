@@ -16,7 +16,7 @@ internal sealed partial class Placement
                     aggregate with
                     {
                         Phase = AggregatePhase.Partial,
-                        Runs = PropertiesOf(input).RunsOf(keys),
+                        Runs = aggregate.Aggregations.Any(aggregation => aggregation.Collects) ? null : PropertiesOf(input).RunsOf(keys),
                     },
                     Properties.Unknown
                 );

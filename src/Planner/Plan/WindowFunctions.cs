@@ -40,7 +40,7 @@ internal sealed record WindowFunctions(
 )
 {
     /// <summary>The most rows that partitions hand one another, beyond which it is cheaper to keep each window in one.</summary>
-    private const long FarthestSharedReach = 1 << 16;
+    private const long FarthestSharedReach = 8192;
 
     public Column Rank { get; init; } = Expression.Parameter(typeof(long), "rank");
 

@@ -4,7 +4,7 @@ using DryadNet.Storage;
 namespace DryadNet.Planner.Statistics;
 
 /// <summary>Estimates the rows of each node, and the values of its columns, from the statistics of the plan's sources.</summary>
-/// <param name="measure">The statistics of some sources. It may run a job, so it is asked only for plans with joins.</param>
+/// <param name="measure">The statistics of some sources. It may run a job, so it is asked only for plans that have a choice to make.</param>
 internal sealed class CardinalityEstimator(Func<IReadOnlyList<(DataSource Source, ScanRequest Request)>, SourceStatistics[]?> measure)
     : LogicalVisitor<Estimate>
 {

@@ -1,4 +1,5 @@
 using System.Collections.Concurrent;
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using DryadNet.Windows;
 
@@ -26,6 +27,17 @@ internal sealed partial class Group<T> : IWindowElements<T>
     public T this[int index] => index >= _spilledCount ? _tail[index - (int)_spilledCount].Value : Spilled(index);
 
     public IEnumerable<T> Slice(int start, int count) => new GroupSlice<T>(this, start, count);
+
+    /// <summary>Counts the room of new elements, and whatever else the meter has been charged since it stood at <paramref name="before"/>.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private void Charge(int elements, long before, GroupSpace space)
+    {
+        _tailBytes += (space.Meter.Bytes += 2L * elements * Unsafe.SizeOf<T>()) - before;
+        if (_tailBytes > space.GroupBytes || (_spilled is not null && _tailBytes > SpilledTailBytes))
+        {
+            SpillTail(space.Spill);
+        }
+    }
 
     private void SpillTail(SpillWriter spill)
     {

@@ -20,6 +20,10 @@ internal struct CollectState<T>
 
     public void Add(T element, GroupSpace space) => (_group ??= new Group<T>()).Add(element, space);
 
+    /// <summary>For plain values. The other part stays as it is, since another attempt may read it.</summary>
+    public void Merge(CollectState<T> other, GroupSpace space) =>
+        (_group ??= new Group<T>()).AddRange(other._group ?? Group<T>.Empty, space);
+
     public readonly IGrouping<TKey, T> With<TKey>(TKey key) => new Grouping<TKey, T>(key, _group ?? Group<T>.Empty);
 }
 
@@ -109,17 +113,28 @@ internal sealed partial class Group<T> : ICollection<T>, IReadOnlyCollection<T>,
         return group;
     }
 
-    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    [MethodImpl(MethodImplOptions.AggressiveOptimization | MethodImplOptions.AggressiveInlining)]
     public void Add(T element, GroupSpace space)
     {
         long before = space.Meter.Bytes;
         space.Meter.Count(in element);
-        space.Meter.Bytes += 2 * Unsafe.SizeOf<T>();
         _tail.Add(new Cell<T>(element));
-        _tailBytes += space.Meter.Bytes - before;
-        if (_tailBytes > space.GroupBytes || (_spilled is not null && _tailBytes > SpilledTailBytes))
+        Charge(1, before, space);
+    }
+
+    /// <summary>Adds elements that keep nothing else alive.</summary>
+    public void AddRange(Group<T> other, GroupSpace space)
+    {
+        if (other._spilled is null)
         {
-            SpillTail(space.Spill);
+            _tail.AddRange(other.InMemory);
+            Charge(other.Count, space.Meter.Bytes, space);
+            return;
+        }
+
+        foreach (T element in other)
+        {
+            Add(element, space);
         }
     }
 

@@ -6,7 +6,10 @@ namespace DryadNet.Vertex;
 /// </summary>
 internal sealed class GroupSpace(StageProgram program) : IDisposable
 {
+    private const long MostUnshuffledBytes = 16 << 20;
+
     private SpillWriter? _spill;
+    private long _shuffledBytes;
     private long _takenBytes;
 
     public MemoryMeter Meter { get; } = new();
@@ -21,6 +24,14 @@ internal sealed class GroupSpace(StageProgram program) : IDisposable
         bool crowded = Meter.Bytes - _takenBytes > GroupBytes;
         _takenBytes = crowded ? Meter.Bytes : _takenBytes;
         return crowded;
+    }
+
+    /// <summary>Whether a partial aggregation should hand on what it has collected. Each part of a group travels as one row.</summary>
+    public bool TakeIfDueToShuffle()
+    {
+        bool isDue = Meter.Bytes - _shuffledBytes > Math.Min(GroupBytes / 2, MostUnshuffledBytes);
+        _shuffledBytes = isDue ? Meter.Bytes : _shuffledBytes;
+        return isDue;
     }
 
     public void Dispose() => _spill?.Close();

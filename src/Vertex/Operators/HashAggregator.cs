@@ -184,6 +184,11 @@ internal sealed partial class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRo
     /// <summary>An entry is charged when it is made, but an accumulator such as a set goes on growing.</summary>
     private void MeasureIfDue()
     {
+        if (RuntimeHelpers.IsReferenceOrContainsReferences<TEntry>() && _isPartial && _program.Groups.TakeIfDueToShuffle())
+        {
+            Empty();
+        }
+
         if (
             !RuntimeHelpers.IsReferenceOrContainsReferences<TEntry>()
             || _rowsSeen <= _rowsMeasured + (_rowsMeasured / 4) + RowsBetweenMeasures

@@ -49,7 +49,7 @@ internal struct DistinctState
 
     private void AddExactly(ulong hash)
     {
-        ulong[] hashes = _hashes ??= new ulong[4];
+        ulong[] hashes = _hashes ??= new ulong[8];
         int slot = (int)(hash >> 1) & (hashes.Length - 1);
         while (hashes[slot] != hash && hashes[slot] != 0)
         {
@@ -59,9 +59,9 @@ internal struct DistinctState
         if (hashes[slot] == 0)
         {
             hashes[slot] = hash;
-            if (++_count > hashes.Length / 2)
+            if (++_count > Math.Min(hashes.Length / 4 * 3, MostExact))
             {
-                MoveTo(_count > MostExact ? null : new ulong[Math.Min(4 * hashes.Length, 2 * MostExact)]);
+                MoveTo(_count > MostExact ? null : new ulong[4 * hashes.Length]);
             }
         }
     }

@@ -67,6 +67,22 @@ public sealed class StatisticsOperatorTests
     }
 
     [Fact]
+    public void OfFewLargeGroupsInAFile_GiveWhatLinqGives()
+    {
+        using var folder = new TempFolder();
+        using DryadContext context = Contexts.Create(Contexts.Tight with { PartitionBytes = 64 << 10 });
+        Click[] clicks = Click.Make(20_000, users: 3);
+        context.From(clicks).WriteJsonLines(folder["clicks.jsonl"]);
+        IQueryable<double> Medians(IQueryable<Click> all) =>
+            all.GroupBy(c => c.User).Select(g => g.Percentile(c => c.Id, 0.5) + g.ApproximateDistinctCount(c => c.Page));
+        IQueryable<double> Lists(IQueryable<Click> all) =>
+            all.GroupBy(c => c.User).Select(g => g.Percentile(c => 1000 / (c.Id + 1.0), 0.5));
+        IQueryable<Click> stored = context.ReadJsonLines<Click>(folder["clicks.jsonl"]);
+        Assert.Equal(Medians(clicks.AsQueryable()), Medians(stored));
+        Assert.Equal(Lists(clicks.AsQueryable()), Lists(stored));
+    }
+
+    [Fact]
     public void NoValues_GiveNullOrThrow_AndBadArgumentsAreRefused()
     {
         Linq.Same(

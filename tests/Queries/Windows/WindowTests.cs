@@ -197,6 +197,12 @@ public sealed class WindowTests
                     .Select(g => g.First().Current.Id)
         );
         Linq.Same(Clicks, q => q.OrderBy(c => c.Time).Window(c => c.User, w => w.Lead(c => c.Id, 0, 1)).Take(9));
+        Linq.Same(Clicks, q => q.Window(w => w.All.Count() + w.Lead(c => c.Id, 0, 20)).Take(9));
+        Linq.Same(
+            Clicks[..200],
+            Clicks[..60],
+            (a, b) => a.Window(c => c.User, w => b.Count(other => other.Score == w.Current.Score) + w.Rows(1, 0).Percentile(c => c.Id, 0.5))
+        );
     }
 
     [Fact]
