@@ -62,7 +62,7 @@ internal static class AnalyticsBench
             Environment.SetEnvironmentVariable("BENCH_MEMORY_MEGABYTES", $"{given.GetValue(memory)}");
             return given.GetValue(unordered)
                 ? CompareOrders(chosen.Select(query => query.Name), folder, runs)
-                : Compare(chosen, folder, duckData ?? folder, runs);
+                : Compare(chosen, folder, duckData ?? folder, runs, given.GetValue(python));
         });
         return root.Parse(arguments).Invoke();
     }
@@ -78,44 +78,53 @@ internal static class AnalyticsBench
             })
         );
 
-    private static int Compare((string Name, string Sql)[] queries, string data, string duckData, int repeats)
+    private static int Compare((string Name, string Sql)[] queries, string data, string duckData, int repeats, string? python)
     {
-        Console.WriteLine("| Query | DryadNet, first run, s | DryadNet, warm, s | DuckDB, warm, s | Ratio | Rows | Answer |");
-        Console.WriteLine("| --- | ---: | ---: | ---: | ---: | ---: | --- |");
-        List<(string Name, double Ratio)> ratios = [];
+        Console.WriteLine(
+            "| Query | DryadNet, first run, s | DryadNet, warm, s | DuckDB, warm, s | Ratio | Polars, warm, s | Ratio | Rows | Answer |"
+        );
+        Console.WriteLine("| --- | ---: | ---: | ---: | ---: | ---: | ---: | ---: | --- |");
+        List<(string Name, double Ratio, double? OverPolars)> ratios = [];
         foreach ((string name, string sql) in queries)
         {
             (Result? ours, Result duck) = (OnDryadNet(name, data, repeats), OnDuckDB(sql, duckData, repeats));
-            bool agrees = ours?.Agrees(duck) == true;
+            Result? polars = python is null
+                ? null
+                : Start(python, Path.Combine(AppContext.BaseDirectory, "polars_analytics.py"), name, duckData, $"{repeats}");
+            bool agrees = ours?.Agrees(duck) == true && (python is null || polars?.Agrees(duck) == true);
             Console.WriteLine(
                 $"| {name} | {ours?.First:F3} | {ours?.Fastest:F3} | {duck.Fastest:F3} | {ours?.Fastest / duck.Fastest:F2} "
-                    + $"| {duck.Answer[0]:N0} | {(agrees ? "same" : ours is null ? "FAILED" : "DIFFERS")} |"
+                    + $"| {polars?.Fastest:F3} | {ours?.Fastest / polars?.Fastest:F2} | {duck.Answer[0]:N0} | {(agrees ? "same" : ours is null ? "FAILED" : "DIFFERS")} |"
             );
             if (agrees)
             {
-                ratios.Add((name, ours!.Fastest / duck.Fastest));
+                ratios.Add((name, ours!.Fastest / duck.Fastest, ours.Fastest / polars?.Fastest));
             }
         }
 
         Console.WriteLine();
-        foreach (IGrouping<string, double> family in ratios.GroupBy(each => each.Name[0] == 'h' ? "h" : "g and j", each => each.Ratio))
+        foreach (var family in ratios.GroupBy(each => each.Name[0] == 'h' ? "h" : "g and j"))
         {
-            Console.WriteLine($"Geometric mean of {family.Key}: {Math.Exp(family.Average(Math.Log)):F2}");
+            string overPolars = python is null
+                ? ""
+                : $", and {Math.Exp(family.Average(each => Math.Log(each.OverPolars!.Value))):F2} over Polars";
+            Console.WriteLine($"Geometric mean of {family.Key}: {Math.Exp(family.Average(each => Math.Log(each.Ratio))):F2}{overPolars}");
         }
 
         Console.WriteLine($"Geometric mean of all {ratios.Count}: {Math.Exp(ratios.Sum(each => Math.Log(each.Ratio)) / ratios.Count):F2}");
         return ratios.Count == queries.Length ? 0 : 1;
     }
 
-    /// <summary>Null if the process failed; it has then said why on standard error.</summary>
     private static Result? OnDryadNet(string name, string data, int repeats, bool unordered = false)
     {
         string program = Path.Combine(AppContext.BaseDirectory, "DryadNet.Bench.Analytics" + (OperatingSystem.IsWindows() ? ".exe" : ""));
-        var start = new ProcessStartInfo(program, [name, data, $"{repeats}", unordered ? "unordered" : "ordered"])
-        {
-            RedirectStandardOutput = true,
-        };
-        using Process process = Process.Start(start)!;
+        return Start(program, name, data, $"{repeats}", unordered ? "unordered" : "ordered");
+    }
+
+    /// <summary>Null if the process failed; it has then said why on standard error.</summary>
+    private static Result? Start(string program, params string[] arguments)
+    {
+        using Process process = Process.Start(new ProcessStartInfo(program, arguments) { RedirectStandardOutput = true })!;
         string output = process.StandardOutput.ReadToEnd();
         process.WaitForExit();
         double[] figures =

@@ -8,10 +8,13 @@ internal static class Comparison
     public static int Run(IEnumerable<Job> jobs, Engine[] engines, Settings settings, int repeats)
     {
         CultureInfo.CurrentCulture = CultureInfo.InvariantCulture;
-        if (engines.Contains(Engine.Spark) && !Spark.IsInstalled(settings))
+        foreach (Engine engine in engines)
         {
-            Console.Error.WriteLine($"Spark is left out, because {settings.Python} cannot import pyspark.");
-            engines = [.. engines.Except([Engine.Spark])];
+            if (PythonEngines.Package(engine) is { } package && !PythonEngines.IsInstalled(engine, settings))
+            {
+                Console.Error.WriteLine($"{engine} is left out, because {settings.Python} cannot import {package}.");
+                engines = [.. engines.Except([engine])];
+            }
         }
 
         Console.WriteLine(
@@ -71,8 +74,9 @@ internal static class Comparison
                 !agrees ? "DIFFERS"
                 : trials.Count > 1 ? "agrees"
                 : "not compared";
-            string allocated =
-                runs.Key == Engine.Spark ? "|" : $"{best.AllocatedBytes / 1048576.0:N1} | {(double)best.AllocatedBytes / rows:N2}";
+            string allocated = PythonEngines.Package(runs.Key) is not null
+                ? "|"
+                : $"{best.AllocatedBytes / 1048576.0:N1} | {(double)best.AllocatedBytes / rows:N2}";
             Console.WriteLine(
                 $"| {job.Name} | {runs.Key} | {seconds} | {best.Seconds / ours:F2} | {best.ProcessSeconds:F2} "
                     + $"| {best.PeakBytes >> 20:N0} | {allocated} | {verdict} |"

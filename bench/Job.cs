@@ -6,6 +6,7 @@ internal enum Engine
     DuckDB,
     Plinq,
     Spark,
+    Polars,
 }
 
 internal sealed record Settings(string Data, int Threads, int? MemoryMegabytes, int? HeapMegabytes, long Rows, string Python)
@@ -48,6 +49,9 @@ internal sealed record Job(string Suite, string Name, string? Input)
     /// <summary>Its name in spark_jobs.py.</summary>
     public string? Spark { get; init; }
 
+    /// <summary>Its name in polars_jobs.py.</summary>
+    public string? Polars { get; init; }
+
     /// <summary>If set, the job runs so often to warm up and as often again, and the median of the later runs counts.</summary>
     public int WarmRuns { get; init; }
 
@@ -69,6 +73,7 @@ internal sealed record Job(string Suite, string Name, string? Input)
             Engine.DuckDB => DuckDB is not null,
             Engine.Plinq => Plinq is not null,
             Engine.Spark => Spark is not null && WarmRuns == 0,
+            Engine.Polars => Polars is not null,
             _ => true,
         };
 }

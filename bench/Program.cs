@@ -141,7 +141,11 @@ var threads = new Option<int>("--threads") { DefaultValueFactory = _ => Environm
 var memory = new Option<int?>("--memory") { Description = "MemoryBytes, and DuckDB's limit, in MB. The limits suite gives DryadNet 128" };
 var heap = new Option<int?>("--heap") { Description = "DryadNet's GC heap limit in MB. The limits suite gives it 400" };
 var rows = new Option<long>("--rows") { Description = "Rows in the limits suite", DefaultValueFactory = _ => 30_000_000 };
-var python = new Option<string>("--python") { Description = "A Python that has pyspark", DefaultValueFactory = _ => "python3" };
+var python = new Option<string>("--python")
+{
+    Description = "A Python that has pyspark, polars or both",
+    DefaultValueFactory = _ => "python3",
+};
 var repeats = new Option<int>("--repeat") { Description = "Reports the fastest of so many runs", DefaultValueFactory = _ => 1 };
 var recording = new Option<bool>("--recording") { Description = "Compares DryadNet with and without its event log" };
 var unordered = new Option<bool>("--unordered") { Description = "Compares the four large jobs with and without AsUnordered" };

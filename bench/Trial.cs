@@ -24,13 +24,12 @@ internal sealed record Trial(double Seconds, long PeakBytes, long AllocatedBytes
         DirectoryInfo folder = Directory.CreateTempSubdirectory("dryadnet-bench-");
         try
         {
-            ProcessStartInfo start =
-                engine == Engine.Spark
-                    ? Spark.Start(job, settings)
-                    : new ProcessStartInfo(
-                        Path.ChangeExtension(typeof(Trial).Assembly.Location, OperatingSystem.IsWindows() ? ".exe" : null),
-                        [Command, job.Name, engine.ToString(), JsonSerializer.Serialize(settings)]
-                    );
+            ProcessStartInfo start = PythonEngines.Package(engine) is not null
+                ? PythonEngines.Start(job, engine, settings)
+                : new ProcessStartInfo(
+                    Path.ChangeExtension(typeof(Trial).Assembly.Location, OperatingSystem.IsWindows() ? ".exe" : null),
+                    [Command, job.Name, engine.ToString(), JsonSerializer.Serialize(settings)]
+                );
             start.WorkingDirectory = folder.FullName;
             if (engine == Engine.DryadNet && settings.HeapMegabytes is { } heap)
             {

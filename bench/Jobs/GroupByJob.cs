@@ -34,6 +34,7 @@ internal static class GroupByJob
                 ),
             CanBeUnordered = true,
             Spark = "groupby",
+            Polars = "groupby",
             Plinq = work =>
             {
                 var all = Sale.Read(work)

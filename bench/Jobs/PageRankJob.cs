@@ -16,6 +16,7 @@ internal static class PageRankJob
             Plinq = OnPlinq,
             CanBeUnordered = true,
             Spark = "pagerank",
+            Polars = "pagerank",
         };
 
     private static IEnumerable<object[]> OnDryadNet(DryadContext context, Workload work)

@@ -23,6 +23,7 @@ internal static class SortJobs
             ),
         CanBeUnordered = true,
         Spark = "terasort",
+        Polars = "terasort",
         Plinq = work =>
         {
             File.WriteAllLines(Job.OutputFile, work.Lines().OrderBy(line => line[..10], StringComparer.Ordinal));
@@ -40,6 +41,7 @@ internal static class SortJobs
                 // These two read lines either way, and take long.
                 Plinq = null,
                 Spark = null,
+                Polars = null,
                 DryadNet = (context, work) =>
                 {
                     context.ReadRecords<Record>(work.Path).OrderBy(record => record.Key).WriteRecords(Job.OutputFile);

@@ -24,6 +24,7 @@ internal static class WordCountJob
                 ),
             CanBeUnordered = true,
             Spark = "wordcount",
+            Polars = "wordcount",
             Plinq = work =>
                 work.Lines()
                     .SelectMany(line => line.Split(' '))
