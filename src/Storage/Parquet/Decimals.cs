@@ -22,10 +22,6 @@ internal static unsafe class Decimals
     // Printing a number takes time that grows faster than its length. The widest in use has 32 bytes.
     private const int MostBytes = 512;
 
-    // Up to these, the digits and the power of ten are exact as doubles, so their quotient is the nearest double.
-    private const long LargestExactDouble = 1L << 53;
-    private const int LargestExactPower = 22;
-
     public static UInt128[] PowersOfTen { get; } = [.. Enumerable.Range(0, MostDigits + 1).Select(n => (UInt128)BigInteger.Pow(10, n))];
 
     /// <summary>Whether a member's type has values that a decimal lacks, so that it must not be filled by way of one.</summary>
@@ -54,23 +50,23 @@ internal static unsafe class Decimals
     public static T Nearest<T>(Int128 digits, int scale)
         where T : INumberBase<T>
     {
-        var size = (UInt128)(digits < 0 ? -digits : digits);
-        int places = scale;
+        (bool isNegative, int places) = (Int128.IsNegative(digits), scale);
+        var size = (UInt128)(isNegative ? -digits : digits);
         if (scale >= PaddedScale || size >> 96 != 0)
         {
             foreach (int zeros in (ReadOnlySpan<int>)[16, 16, 8, 4, 2, 1])
             {
-                if (zeros <= places && UInt128.DivRem(size, PowersOfTen[zeros]) is (var shorter, var rest) && rest == 0)
+                if (zeros <= places && TenPowers.TryDivide(ref size, zeros))
                 {
-                    (size, places) = (shorter, places - zeros);
+                    places -= zeros;
                 }
             }
         }
 
         return typeof(T) == typeof(decimal) && size >> 96 == 0 && places <= LargestDecimalScale
-                ? (T)(object)new decimal((int)size, (int)(size >> 32), (int)(size >> 64), digits < 0, (byte)places)
-            : typeof(T) == typeof(double) && size <= LargestExactDouble && places <= LargestExactPower
-                ? (T)(object)((digits < 0 ? -(long)size : (long)size) / (double)PowersOfTen[places])
+                ? (T)(object)new decimal((int)size, (int)(size >> 32), (int)(size >> 64), isNegative, (byte)places)
+            : typeof(T) == typeof(double) && places <= TenPowers.LargestForDouble
+                ? (T)(object)(TenPowers.NearestQuotient(size, places) * (isNegative ? -1 : 1))
             : Parse<T>(digits, scale);
     }
 
@@ -105,9 +101,9 @@ internal static unsafe class Decimals
     }
 
     /// <summary>
-    /// Reads digits of up to 16 bytes. Dropping the zeros of a padded scale by division would cost more than all else in a scan. A column's
-    /// values tend to end in equally many, and an exact quotient is a product with the divisor's inverse modulo 2^64. So this tries the
-    /// zeros of the last value that it had to divide, and checks by multiplying back.
+    /// Reads digits of up to 16 bytes. Finding the zeros of a padded scale anew for each value would cost more than all else in a scan. A
+    /// column's values tend to end in equally many, so this tries the zeros of the last value that it had to search, in 64 bits, and checks
+    /// by multiplying back.
     /// </summary>
     private sealed class BigEndian(int width, int scale)
     {
@@ -148,15 +144,7 @@ internal static unsafe class Decimals
         {
             decimal value = Nearest<decimal>(digits, scale);
             _zeros = scale < PaddedScale ? 0 : Math.Clamp(scale - value.Scale, 0, LargestPowerInLong);
-            _power = (ulong)PowersOfTen[_zeros];
-
-            // The power's factors of two are shifted out. Each of Newton's steps doubles the correct bits of the inverse of the rest.
-            _inverse = 1;
-            for (int step = 0; step < 6; step++)
-            {
-                _inverse *= 2 - ((_power >> _zeros) * _inverse);
-            }
-
+            (_power, _inverse) = ((ulong)PowersOfTen[_zeros], (ulong)TenPowers.InverseOfFives(_zeros));
             return value;
         }
     }

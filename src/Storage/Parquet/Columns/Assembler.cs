@@ -136,7 +136,7 @@ internal abstract class Assembler
             _items.Clear();
             for (bool more = !SkipsBelow(_node.Level + 1); more; more = Leaves[0].Repetition == _node.Repeats)
             {
-                _items.Add(_item.Read());
+                _item.ReadItems(_items, _node.Repeats);
             }
 
             return _collect(_items);
@@ -255,4 +255,7 @@ internal abstract class Assembler
 internal abstract class Assembler<T> : Assembler
 {
     public abstract T Read();
+
+    /// <summary>Adds a list's next item, and may add those after it that have the list's repetition level.</summary>
+    public virtual void ReadItems(List<T> items, int repetition) => items.Add(Read());
 }

@@ -81,12 +81,18 @@ internal sealed unsafe class FlatColumn<T> : ParquetColumn<T>
         _buffer.Dispose();
     }
 
+    /// <summary>Moves the values from the front to their rows, and fills the null rows.</summary>
     [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-    private static void Spread(Span<T> values, ReadOnlySpan<int> rows)
+    private static void Spread(Span<T> values, ReadOnlySpan<int> rows, ReadOnlySpan<int> nullRows, T inPlaceOfNull)
     {
         for (int i = rows.Length - 1; i >= 0; i--)
         {
             values[rows[i]] = values[i];
+        }
+
+        foreach (int row in nullRows)
+        {
+            values[row] = inPlaceOfNull;
         }
     }
 
@@ -134,28 +140,10 @@ internal sealed unsafe class FlatColumn<T> : ParquetColumn<T>
         ReadOnlySpan<int> present = rows.Rows;
         stored = _cursor.Select(stored, ref present);
         int fitting = decoder.DecodeWhileFit(stored, _cursor.Width, values[..present.Length], out Exception? misfit);
-        Spread(values, present[..fitting]);
+        Spread(values, present[..fitting], _cursor.NullRows, _null);
         if (misfit is not null)
         {
             Refuse(rows, present[fitting], misfit);
-        }
-
-        if (_cursor.HasNulls)
-        {
-            FillNulls(values, rows.Rows);
-        }
-    }
-
-    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-    private void FillNulls(Span<T> values, ReadOnlySpan<int> rows)
-    {
-        Span<int> levels = _cursor.Levels;
-        foreach (int row in rows)
-        {
-            if (levels[row] == 0)
-            {
-                values[row] = _null;
-            }
         }
     }
 

@@ -26,6 +26,7 @@ internal sealed unsafe class FlatCursor(ParquetFile file, LeafNode leaf, long ba
     private long _decodedRow;
     private int _rows;
     private int _values;
+    private int _nullRows;
 
     public int Width { get; } = ValueDecoder.WidthOf(leaf.Type);
 
@@ -36,7 +37,10 @@ internal sealed unsafe class FlatCursor(ParquetFile file, LeafNode leaf, long ba
     public DictionaryPage? Dictionary => (_page.Values as DictionaryDecoder)?.Dictionary;
 
     /// <summary>For each row, 0 if it is null and otherwise 1. They are there only if <see cref="HasNulls"/>.</summary>
-    public Span<int> Levels => Numbers(0);
+    private Span<int> Levels => Numbers(0);
+
+    /// <summary>The selected rows that <see cref="Select"/> has found to be null.</summary>
+    public ReadOnlySpan<int> NullRows => Numbers(3)[.._nullRows];
 
     public Span<int> Codes => Numbers(1);
 
@@ -45,7 +49,7 @@ internal sealed unsafe class FlatCursor(ParquetFile file, LeafNode leaf, long ba
         _pages?.Dispose();
         _pages = new PageReader(file, group, leaf);
         (_groupRows, _pageEnd) = (group.Rows, 0);
-        _numbers.Reserve(3 * Rows * sizeof(int));
+        _numbers.Reserve(4 * Rows * sizeof(int));
     }
 
     /// <summary>Starts a batch, and returns how many rows it can have.</summary>
@@ -124,23 +128,28 @@ internal sealed unsafe class FlatCursor(ParquetFile file, LeafNode leaf, long ba
     public byte* Select(byte* values, ref ReadOnlySpan<int> rows)
     {
         ReadOnlySpan<int> indexes = rows;
+        _nullRows = 0;
         if (HasNulls)
         {
             Span<int> levels = Levels;
             Span<int> valuesBefore = Codes;
             Span<int> present = Numbers(2);
+            Span<int> absent = Numbers(3);
             for (int row = 0, sum = 0; row < _rows; sum += levels[row++])
             {
                 valuesBefore[row] = sum;
             }
 
-            int count = 0;
+            // Each row is written to both lists, and counted in one, since a branch on a level could not be predicted.
+            (int count, int nulls) = (0, 0);
             foreach (int row in rows)
             {
-                (present[count], valuesBefore[count]) = (row, valuesBefore[row]);
-                count += levels[row];
+                int level = levels[row];
+                (present[count], absent[nulls], valuesBefore[count]) = (row, row, valuesBefore[row]);
+                (count, nulls) = (count + level, nulls + 1 - level);
             }
 
+            _nullRows = nulls;
             rows = present[..count];
             indexes = valuesBefore[..count];
         }

@@ -101,6 +101,20 @@ internal sealed unsafe class LeafAssembler<T> : Assembler<T>, Assembler.ILeaf, I
         return value;
     }
 
+    public override void ReadItems(List<T> items, int repetition)
+    {
+        items.Add(Read());
+        int run = _kinds is null ? _endDecoded - _nextValue : 0;
+        if (run > 0)
+        {
+            run = _repetitions.AsSpan(_next, run).IndexOfAnyExcept(repetition) is >= 0 and int ofList ? ofList : run;
+            run = _definitions.AsSpan(_next, run).IndexOfAnyExcept(_level) is >= 0 and int present ? present : run;
+            items.AddRange(_values.AsSpan(_nextValue - _firstDecoded, run));
+            (_next, _nextValue) = (_next + run, _nextValue + run);
+            _memory.Bytes += run * _width;
+        }
+    }
+
     public void Dispose()
     {
         _pages.Dispose();

@@ -1,4 +1,5 @@
 using System.Buffers.Binary;
+using System.Globalization;
 using System.Text.Json;
 using DryadNet.Storage.Parquet;
 
@@ -43,6 +44,17 @@ public sealed class ParquetOracleTests : IDisposable
     }
 
     [Fact]
+    public void LongListsOfNumbers_EndWhereTheirRowsDo()
+    {
+        string path = _folder["a.parquet"];
+        Scans.Duck($"COPY (SELECT list_transform(range(i % 4), j -> range(i, i + i * j * 37 % 1100)) FROM range(200) t(i)) TO '{path}'");
+        var table = new ArrowTable(path);
+        var source = new ParquetSource<long[][]>(path);
+
+        Assert.Equal(200, Selected.Read(source, null, (row, _, value) => Assert.True(ArrowTable.IsSame(table.Rows[(int)row][0], value))));
+    }
+
+    [Fact]
     public unsafe void PackedNumbers_OfEveryWidth_ComeBackFromAnyPosition()
     {
         var random = new Random(1);
@@ -82,8 +94,9 @@ public sealed class ParquetOracleTests : IDisposable
     [Theory]
     [InlineData(2)]
     [InlineData(18)]
+    [InlineData(27)]
     [InlineData(28)]
-    public unsafe void WideDecimals_HaveTheDigitsAndScaleOfTheSlowConversion(int scale)
+    public unsafe void WideDecimals_AreWhatTheirTextParsesAs(int scale)
     {
         var random = new Random(scale);
         StoredConversion<decimal> quick = Decimals.QuickConversion(
@@ -103,7 +116,18 @@ public sealed class ParquetOracleTests : IDisposable
                 * (Int128)Decimals.PowersOfTen[random.Next(scale == 2 ? 9 : 19)];
             BinaryPrimitives.WriteInt128BigEndian(new Span<byte>(stored, 16), digits);
             quick(stored, read);
-            Assert.Equal(decimal.GetBits(Decimals.Nearest<decimal>(digits, scale)), decimal.GetBits(read[0]));
+            string padded = Int128.Abs(digits).ToString().PadLeft(scale + 1, '0');
+            string text = $"{(digits < 0 ? "-" : "")}{padded[..^scale]}.{padded[^scale..]}";
+            text = scale < Decimals.PaddedScale ? text : text.TrimEnd('0');
+            Assert.Equal(decimal.GetBits(decimal.Parse(text, CultureInfo.InvariantCulture)), decimal.GetBits(read[0]));
+            Assert.Equal(double.Parse(text, CultureInfo.InvariantCulture), Decimals.Nearest<double>(digits, scale));
+
+            // Full-width digits, and those at or beside a tie between two doubles.
+            Int128 wide =
+                i % 2 == 0
+                    ? new((ulong)random.NextInt64(), (ulong)random.NextInt64())
+                    : ((((Int128)1 << 53) + i) * (Int128)Decimals.PowersOfTen[Math.Min(scale, 20)]) + random.Next(-1, 2);
+            Assert.Equal(double.Parse($"{wide}e-{scale}", CultureInfo.InvariantCulture), Decimals.Nearest<double>(wide, scale));
         }
     }
 
