@@ -1,7 +1,6 @@
 using System.Buffers.Binary;
 using System.IO.Compression;
 using K4os.Compression.LZ4;
-using Snappier;
 
 namespace DryadNet.Storage.Parquet;
 
@@ -38,7 +37,7 @@ internal static unsafe class PageCodecs
             page.IsEmpty
             || codec switch
             {
-                PageCodec.Snappy => FromSnappy(from, page),
+                PageCodec.Snappy => SnappyPage.Decompress(compressed, page),
                 PageCodec.Zstd => FromZstd(from, page),
                 PageCodec.Gzip => FromGzip(compressed, page),
                 PageCodec.Brotli => FromBrotli(from, page),
@@ -53,9 +52,6 @@ internal static unsafe class PageCodecs
     }
 
     private static InvalidDataException WrongSize() => new("A page does not decompress to the size that its header gives.");
-
-    private static bool FromSnappy(ReadOnlySpan<byte> from, Span<byte> to) =>
-        Snappy.GetUncompressedLength(from) == to.Length && Snappy.TryDecompress(from, to, out int written) && written == to.Length;
 
     private static bool FromZstd(ReadOnlySpan<byte> from, Span<byte> to)
     {

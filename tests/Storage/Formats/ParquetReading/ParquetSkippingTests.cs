@@ -152,6 +152,17 @@ public sealed class ParquetSkippingTests : IDisposable
     }
 
     [Fact]
+    public void LargePage_TakesNoRoomOnTheManagedHeap()
+    {
+        Scans.Duck($"COPY (SELECT i || repeat('x', 1000000) AS value FROM range(40) t(i)) TO '{Path}' (DICTIONARY_SIZE_LIMIT 1)");
+        var source = new ParquetSource<string>(Path);
+        long allocated = GC.GetAllocatedBytesForCurrentThread();
+
+        Assert.Equal(40, Scans.Column<Utf8Text>(source, "Value").Count(text => text.ByteCount > 1_000_000));
+        Assert.InRange(GC.GetAllocatedBytesForCurrentThread() - allocated, 0, 4 << 20);
+    }
+
+    [Fact]
     public void PageThatNobodyAsksFor_IsNotRead()
     {
         Scans.Duck($"COPY (SELECT i AS a, hash(i) AS b FROM range(100000) t(i)) TO '{Path}'");
