@@ -79,7 +79,7 @@ internal sealed class DebugProvider(DryadOptions options) : QueryProvider
     private DebugJob Start(IReadOnlyList<Expression> queries, Func<QueryPlanner, PlannedJob> plan, CancellationToken cancellationToken)
     {
         ThrowIfDisposed();
-        PlannedJob planned = plan(Planner());
+        PlannedJob planned = plan(Planner(cancellationToken));
         foreach (object? captured in planned.Captures)
         {
             _workerLocals.Track(UserValues.In(captured));
@@ -89,9 +89,9 @@ internal sealed class DebugProvider(DryadOptions options) : QueryProvider
         return new DebugJob(this, options, queries, planned.Analysis, cancellationToken, _closed.Token);
     }
 
-    private SourceColumns Survey(RowSource source)
+    private SourceColumns Survey(RowSource source, CancellationToken cancellationToken)
     {
-        VertexContext context = LoneContext.Create("survey", options, _closed.Token);
+        VertexContext context = LoneContext.Create("survey", options, cancellationToken);
         using (context.Job)
         using (StoreScope.Enter(context))
         {
@@ -100,5 +100,15 @@ internal sealed class DebugProvider(DryadOptions options) : QueryProvider
     }
 
     protected override QueryPlanner Planner(CancellationToken cancellationToken = default) =>
-        new(new PlannerContext(this, options, Environment.ProcessorCount, long.MaxValue, IsDistributed: false, Measure: _ => null, Survey));
+        new(
+            new PlannerContext(
+                this,
+                options,
+                Environment.ProcessorCount,
+                long.MaxValue,
+                IsDistributed: false,
+                Measure: _ => null,
+                source => Survey(source, cancellationToken)
+            )
+        );
 }

@@ -130,7 +130,7 @@ internal sealed class RowColumns(RowColumn[] columns, bool isOpen = false) : IEq
 
     public override bool Equals(object? obj) => Equals(obj as RowColumns);
 
-    public override int GetHashCode() => HashCode.Combine(Count, Names.FirstOrDefault());
+    public override int GetHashCode() => HashCode.Combine(Count, _columns is [var first, ..] ? first.Name : null);
 
     public override string ToString() => $"[{string.Join(", ", Names)}]";
 

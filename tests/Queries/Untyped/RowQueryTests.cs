@@ -146,6 +146,28 @@ public sealed class RowQueryTests : UntypedTests
         Assert.Contains("where Day ==", ids.Explain());
     }
 
+    [Theory]
+    [InlineData("csv")]
+    [InlineData("jsonl")]
+    [InlineData("parquet")]
+    public void OtherOperators_GiveWhatLinqGivesForTheSameRows(string format)
+    {
+        IQueryable<DryadRow> source = Stored(format);
+        IQueryable<DryadRow> list = source.ToList().AsQueryable();
+        int[] steps = [1, 2];
+
+        Same(rows => rows.GroupBy(r => r["UnitCount"]).SelectMany(g => g.OrderByDescending(r => r.Get<double>("Price")).Take(2)));
+        Same(rows => rows.GroupBy(r => r.Pick("City")).Select(g => string.Join(",", g.Select(r => r.Get<string>("Id") + g.Key["City"]))));
+        Same(rows => rows.Join(rows, a => a.Get<int?>("UnitCount"), b => b.Get<int>("Id"), (a, b) => new { a, Day = b["Day"] }));
+        Same(rows => rows.Where(r => steps.Any(step => r.Get<string>("City").EndsWith("é" + step) && r.Get<long>("Id") % step == 0)));
+        Same(rows => rows.Where(r => rows.Any(o => o.Get<long>("Id") == r.Get<long?>("UnitCount") && o.Get<bool>("IsPaid"))).Take(5));
+        Same(rows => rows.Concat(rows).Distinct().Skip(1990));
+        Same(rows => rows.Select(r => r.Pick("Day", "IsPaid")).CountBy(r => r));
+        Same(rows => rows.Window(r => r.Pick("Day"), w => w.Lag(r => r.Get<string>("City"), "", 1) + w.Current["Id"]));
+
+        void Same<T>(Func<IQueryable<DryadRow>, IQueryable<T>> query) => Assert.Equal(query(list).ToList(), query(source).ToList());
+    }
+
     [Fact]
     public void ACellThatDoesNotFit_AndAnUnknownName_FailWithTheColumn()
     {
