@@ -12,7 +12,10 @@ internal sealed class DryadContext : IDisposable
     public static DryadContext Create() => new();
 
     public IQueryable<T> ReadParquet<T>(string uri) =>
-        _isUnordered ? _context.ReadParquet<T>(uri).AsUnordered() : _context.ReadParquet<T>(uri);
+        _isUnordered ? Unordered(_context.ReadParquet<T>(uri)) : _context.ReadParquet<T>(uri);
 
     public void Dispose() => _context.Dispose();
+
+    // A method of its own, so that the queries also run on release 0.1.0, which lacks the operator.
+    private static IQueryable<T> Unordered<T>(IQueryable<T> source) => source.AsUnordered();
 }

@@ -58,11 +58,7 @@ public sealed partial class DryadContext
     /// </param>
     public IQueryable<T> ReadParquet<T>(string uri)
     {
-        if (Provider is Engine.EngineProvider { RunsOnSeveralCores: true })
-        {
-            Engine.WarmUp.Parquet();
-        }
-
+        WarmUpEngine(readsParquet: true);
         return Source<T>(new ParquetSource<T>(uri), () => new ParquetRowSource(uri));
     }
 

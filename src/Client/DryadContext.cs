@@ -48,7 +48,7 @@ public sealed partial class DryadContext : IDisposable
     {
         ArgumentNullException.ThrowIfNull(source);
         PartitionCounts.Check(partitions);
-        return Provider.Root<T>(new CollectionSource(source, partitions));
+        return Root<T>(new CollectionSource(source, partitions));
     }
 
     /// <summary>From for an asynchronous sequence. Each job that uses it first reads it to the end, and gives it the job's token.</summary>
@@ -75,11 +75,25 @@ public sealed partial class DryadContext : IDisposable
     /// <summary>Cancels this context's jobs and frees its materialized tables and scratch files.</summary>
     public void Dispose() => Provider.Dispose();
 
-    internal IQueryable<T> Source<T>(DataSource source) => Provider.Root<T>(source);
+    internal IQueryable<T> Source<T>(DataSource source) => Root<T>(source);
 
     /// <summary>The source, or for <see cref="DryadRow"/> its untyped form.</summary>
     internal IQueryable<T> Source<T>(DataSource source, Func<Storage.Untyped.RowSource> untyped) =>
-        Provider.Root<T>(typeof(T) == typeof(DryadRow) ? untyped() : source);
+        Root<T>(typeof(T) == typeof(DryadRow) ? untyped() : source);
+
+    private IQueryable<T> Root<T>(object source)
+    {
+        WarmUpEngine(readsParquet: false);
+        return Provider.Root<T>(source);
+    }
+
+    private void WarmUpEngine(bool readsParquet)
+    {
+        if (Provider is EngineProvider { RunsOnSeveralCores: true })
+        {
+            WarmUp.Engine(readsParquet);
+        }
+    }
 
     // Small queries would run without dynamic code, and fail only once their rows spill or travel.
     private static DryadOptions Checked(DryadOptions? options) =>

@@ -40,7 +40,9 @@ switch (args)
         StorageScenes.MeasureWideRows(verb, path);
         break;
     case ["talk"]:
+        (TextWriter, TextWriter) writers = (Console.Out, Console.Error);
         Console.WriteLine(context.Range(0, 2, 2).Select(n => Say(n)).Sum());
+        Console.Write(writers == (Console.Out, Console.Error) ? "" : "The program's writers were not put back.");
         break;
     case ["sort", .. string[] words]:
         Console.WriteLine(string.Join(' ', context.From(words).OrderBy(word => word)));

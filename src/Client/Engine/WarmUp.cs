@@ -2,7 +2,6 @@ using System.Reflection;
 using System.Runtime.CompilerServices;
 using DryadNet.Execution;
 using DryadNet.Planner.Compilation;
-using DryadNet.Storage.Parquet;
 
 namespace DryadNet.Engine;
 
@@ -18,7 +17,7 @@ internal static class WarmUp
     private static readonly string[] HotMethods = ["Process", "ProbeUnique", "Pair", "Insert", "Finish", "Empty", "Emit", "Sort"];
 
     private static readonly ConditionalWeakTable<Assembly, object> Prepared = [];
-    private static int s_loadedParquet;
+    private static int s_rehearsed;
     private static int s_loadedCompiler;
 
     public static bool Helps(IJobBackend backend) => backend is { IsDistributed: false, Slots: > 1 } && Environment.ProcessorCount > 1;
@@ -32,26 +31,12 @@ internal static class WarmUp
         }
     }
 
-    public static void Parquet()
+    /// <summary>For each source that the program names. The first tells what kind of query is coming.</summary>
+    public static void Engine(bool readsParquet)
     {
-        if (Interlocked.Exchange(ref s_loadedParquet, 1) == 0)
+        if (Interlocked.Exchange(ref s_rehearsed, 1) == 0)
         {
-            InBackground(() =>
-            {
-                foreach (
-                    Type decoder in (Type[])
-                        [
-                            typeof(FlatCursor),
-                            typeof(RleBitPackedDecoder),
-                            typeof(BitPacking),
-                            typeof(DictionaryDecoder),
-                            typeof(PlainDecoder),
-                        ]
-                )
-                {
-                    Prepare(decoder, _ => true);
-                }
-            });
+            InBackground(() => Rehearsal.Run(readsParquet));
         }
     }
 

@@ -116,6 +116,18 @@ public sealed class ServingTests : IDisposable
         Assert.Matches("differ from those that were already delivered.*The disk hiccuped", error.Message);
     }
 
+    [Theory]
+    [InlineData(false, "Range")]
+    [InlineData(true, "rehearsal.parquet")]
+    public void Rehearsal_GetsAsFarAsAPlan(bool readsParquet, string source) => Assert.Contains(source, Engine.Rehearsal.Run(readsParquet));
+
+    [Fact]
+    public void JobThatDoesNotPrint_LeavesTheConsoleAlone()
+    {
+        using DryadContext context = DryadContext.Local(new() { JobsDirectory = _scratch.Path });
+        Assert.False(context.Range(0, 1).Select(_ => Watching.PrintedText.OfCaller != null).Single());
+    }
+
     private static long HoldFrom(Scene scene, long n, long first)
     {
         if (n >= first)
