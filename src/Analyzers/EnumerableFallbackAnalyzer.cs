@@ -18,7 +18,7 @@ public sealed class EnumerableFallbackAnalyzer : DiagnosticAnalyzer
     private static readonly DiagnosticDescriptor Rule = new(
         Id,
         "The query leaves DryadNet here",
-        "'{0}' is not a lambda, so this is Enumerable.{1}: every element goes to the client, which runs the rest of the query on one "
+        "'{0}' is not a lambda, so this is {1}: every element goes to the client, which runs the rest of the query on one "
             + "thread. Use {2}, or call AsEnumerable() first if that is what you want.",
         "Performance",
         DiagnosticSeverity.Warning,
@@ -70,13 +70,17 @@ public sealed class EnumerableFallbackAnalyzer : DiagnosticAnalyzer
         var call = (IInvocationOperation)context.Operation;
         IMethodSymbol method = call.TargetMethod;
 
+        bool isStatistic = method.ContainingType is { Name: "DryadStatistics", ContainingNamespace.Name: "DryadNet" };
+        bool isLinq =
+            method.ContainingType.Name == nameof(Enumerable)
+            && method.ContainingNamespace.ToDisplayString() == "System.Linq"
+            && queryable.GetMembers(method.Name).OfType<IMethodSymbol>().Any(twin => twin.Parameters.Length == method.Parameters.Length);
+
         // Whoever writes Enumerable.Select(query, f) means it; then the source is an explicit argument.
         if (
-            method.ContainingType.Name != nameof(Enumerable)
-            || method.ContainingNamespace.ToDisplayString() != "System.Linq"
+            !(isLinq || isStatistic)
             || call.Arguments.FirstOrDefault() is not { IsImplicit: true } source
             || Culprits(call).FirstOrDefault() is not { } culprit
-            || !queryable.GetMembers(method.Name).OfType<IMethodSymbol>().Any(twin => twin.Parameters.Length == method.Parameters.Length)
             || !QueryOrigin.MayBeDryad(source.Value, context.CancellationToken)
         )
         {
@@ -91,7 +95,7 @@ public sealed class EnumerableFallbackAnalyzer : DiagnosticAnalyzer
                 Rule,
                 name.GetLocation(),
                 function.IsKind(SyntaxKind.AnonymousMethodExpression) ? "delegate { }" : function.NormalizeWhitespace(eol: " ").ToString(),
-                method.Name,
+                isLinq ? $"Enumerable.{method.Name}" : $"the {method.Name} of a sequence",
                 Replacement(method) is { } replacement ? $"{replacement} or a lambda" : "a lambda"
             )
         );

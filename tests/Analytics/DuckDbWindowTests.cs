@@ -55,6 +55,8 @@ public sealed class DuckDbWindowTests : IDisposable
         Query($"SET autoinstall_known_extensions = false; CREATE TABLE clicks AS FROM read_parquet('{file.Replace("'", "''")}')");
     }
 
+    private IQueryable<Click> ByTime => _clicks.OrderBy(c => c.Time);
+
     public void Dispose()
     {
         _duck.Dispose();
@@ -127,8 +129,6 @@ public sealed class DuckDbWindowTests : IDisposable
             Assert.Equal(column == "Page", ours.Explain().Contains("partial aggregate"));
         }
     }
-
-    private IQueryable<Click> ByTime => _clicks.OrderBy(c => c.Time);
 
     private static string Windowed(string[] functions, string partition) =>
         $"""

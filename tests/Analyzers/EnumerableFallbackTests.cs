@@ -81,6 +81,24 @@ public sealed class EnumerableFallbackTests : IDisposable
     }
 
     [Fact]
+    public async Task Statistic_WithAMethodGroup_Warns()
+    {
+        // The real class lies in an assembly that these tests do not load.
+        const string Statistics = """
+            namespace DryadNet
+            {
+                static class DryadStatistics
+                {
+                    public static double Percentile<T>(this System.Collections.Generic.IEnumerable<T> all, System.Func<T, int> f, double p) => p;
+                }
+            }
+            """;
+        Diagnostic warning = Assert.Single(await Analyze(Create(Program("_ = lines.Percentile(Parse, 0.5);") + Statistics)));
+
+        Assert.StartsWith("'Parse' is not a lambda, so this is the Percentile of a sequence", warning.GetMessage());
+    }
+
+    [Fact]
     public async Task Map_WhereTheNamespaceIsNotImported_AddsTheUsing()
     {
         Document document = Create(Program("_ = lines.Select(Parse);", imports: ""));

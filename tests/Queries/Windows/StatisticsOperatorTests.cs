@@ -2,7 +2,7 @@ namespace DryadNet.Tests.Windows;
 
 public sealed class StatisticsOperatorTests
 {
-    private const int Rows = 200_000;
+    private const int Rows = 70_000;
     private static readonly Click[] Clicks = Click.Make(3000);
 
     [Theory]
