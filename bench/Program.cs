@@ -42,9 +42,9 @@ if (args is [ClickLogBench.Command, .. string[] clicks])
     return ClickLogBench.Run(clicks);
 }
 
-if (args is [AnalyticsCopies.Command, ("own" or "zstd" or "tenfold") and string way, string original, string copy])
+if (args is [ScaleBench.Command, .. string[] original])
 {
-    return AnalyticsCopies.Run(way, original, copy);
+    return ScaleBench.Run(original.SingleOrDefault("artifacts/data/analytics"));
 }
 
 if (args is [PipeBench.Command])

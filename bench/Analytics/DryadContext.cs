@@ -2,11 +2,19 @@ using DryadNet;
 
 /// <summary>
 /// The context that queries.cs sees, since a type of the global namespace hides an imported one. It lets the same queries run with
-/// AsUnordered on their sources, if the last argument is "unordered".
+/// AsUnordered on their sources, if the last argument is "unordered", and within the budget that BENCH_MEMORY_MEGABYTES names.
 /// </summary>
 internal sealed class DryadContext : IDisposable
 {
-    private readonly DryadNet.DryadContext _context = DryadNet.DryadContext.Create();
+    private readonly DryadNet.DryadContext _context = DryadNet.DryadContext.Create(
+        null,
+        new DryadOptions
+        {
+            MemoryBytes = long.TryParse(Environment.GetEnvironmentVariable("BENCH_MEMORY_MEGABYTES"), out long megabytes)
+                ? megabytes << 20
+                : null,
+        }
+    );
     private readonly bool _isUnordered = Environment.GetCommandLineArgs()[^1] == "unordered";
 
     public static DryadContext Create() => new();

@@ -24,7 +24,11 @@ internal static class ClickLogBench
         var root = new RootCommand("Compares answers and warm times on a click log with DuckDB's.") { data, rows, names, repeats };
         root.SetAction(given =>
             Compare(
-                [.. HitQueries.All.Where(query => given.GetRequiredValue(names).Any(name => query.Name.StartsWith(name, StringComparison.Ordinal)))],
+                [
+                    .. HitQueries.All.Where(query =>
+                        given.GetRequiredValue(names).Any(name => query.Name.StartsWith(name, StringComparison.Ordinal))
+                    ),
+                ],
                 Directory.CreateDirectory(given.GetRequiredValue(data)).FullName,
                 given.GetValue(rows),
                 Math.Max(1, given.GetValue(repeats))
@@ -39,14 +43,16 @@ internal static class ClickLogBench
         using var duck = new DuckDatabase(new Settings(folder, Environment.ProcessorCount, null, null, 0, ""));
         if (!File.Exists(file))
         {
-            duck.Query($"SET preserve_insertion_order = true; COPY ({Hit.Generating(rows)}) TO {DuckDatabase.Quote(file + ".new")} (FORMAT parquet)");
+            duck.Query(
+                $"SET preserve_insertion_order = true; COPY ({Hit.Generating(rows)}) TO {DuckDatabase.Quote(file + ".new")} (FORMAT parquet)"
+            );
             duck.Query("SET preserve_insertion_order = false");
             File.Move(file + ".new", file);
         }
 
         using var context = DryadContext.Create();
         IQueryable<Hit> hits = context.ReadParquet<Hit>(file);
-        Hit sought = hits.ElementAt(rows / 3);
+        Hit sought = hits.First(hit => hit.Day == new DateOnly(2026, 7, 10));
         duck.Query($"CREATE VIEW hits AS FROM read_parquet({DuckDatabase.Quote(file)})");
         duck.Query($"SET VARIABLE sought_id = {sought.Id}; SET VARIABLE sought_visitor = {sought.Visitor}");
         Console.WriteLine("| Query | DryadNet, ms | DuckDB, ms | Ratio | Ratio of processor time | Answer |");
@@ -59,7 +65,11 @@ internal static class ClickLogBench
                 .. Enumerable.Range(0, repeats + 1).Select(_ => (Time(() => query.Linq(hits, sought)), Time(() => duck.Query(query.Sql)))),
             ];
             laps = laps[1..];
-            (double ours, double peer, double right) = (laps.Min(lap => lap.Ours.Seconds), laps.Min(lap => lap.Peer.Seconds), laps[0].Peer.Answer());
+            (double ours, double peer, double right) = (
+                laps.Min(lap => lap.Ours.Seconds),
+                laps.Min(lap => lap.Peer.Seconds),
+                laps[0].Peer.Answer()
+            );
             bool agrees = Math.Abs(laps[0].Ours.Answer() - right) <= 1e-9 * Math.Abs(right);
             Console.WriteLine(
                 $"| {query.Name} | {ours * 1000:F1} | {peer * 1000:F1} | {ours / peer:F2} "

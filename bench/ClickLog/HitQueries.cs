@@ -6,7 +6,7 @@ namespace DryadNet.Bench;
 /// <summary>A query as a user would write it, and the same in SQL. Where only some rows are kept, the order leaves no ties that change the answer.</summary>
 internal sealed record HitQuery(string Name, Func<IQueryable<Hit>, Hit, IEnumerable> Linq, string Sql);
 
-/// <summary>Queries of the kinds that ClickBench has. Lookups search for the values of one row of the log, which SQL finds in <c>sought</c> variables.</summary>
+/// <summary>Queries of the kinds that ClickBench has. Lookups search for the values of one row of the log, which SQL finds in variables.</summary>
 internal static class HitQueries
 {
     private static readonly DateOnly Tenth = new(2026, 7, 10);
@@ -18,11 +18,20 @@ internal static class HitQueries
             "totals",
             (hits, _) =>
                 hits.GroupBy(_ => 0)
-                    .Select(g => new { A = g.Sum(h => (long)h.Campaign), B = g.Average(h => h.ScreenWidth), C = g.Average(h => h.LoadMilliseconds) })
+                    .Select(g => new
+                    {
+                        A = g.Sum(h => (long)h.Campaign),
+                        B = g.Average(h => h.ScreenWidth),
+                        C = g.Average(h => h.LoadMilliseconds),
+                    })
                     .ToList(),
             "SELECT sum(Campaign), avg(ScreenWidth), avg(LoadMilliseconds) FROM hits"
         ),
-        new("distinct-visitors", (hits, _) => One(hits.Select(h => h.Visitor).Distinct().Count()), "SELECT count(DISTINCT Visitor) FROM hits"),
+        new(
+            "distinct-visitors",
+            (hits, _) => One(hits.Select(h => h.Visitor).Distinct().Count()),
+            "SELECT count(DISTINCT Visitor) FROM hits"
+        ),
         new(
             "distinct-phrases",
             (hits, _) => One(hits.Select(h => h.SearchPhrase).Distinct().Count()),
@@ -32,7 +41,13 @@ internal static class HitQueries
             "distinct-by-region",
             (hits, _) =>
                 hits.GroupBy(h => h.Region)
-                    .Select(g => new { g.Key, Rows = g.Count(), Width = g.Average(h => h.ScreenWidth), Visitors = g.Select(h => h.Visitor).Distinct().Count() })
+                    .Select(g => new
+                    {
+                        g.Key,
+                        Rows = g.Count(),
+                        Width = g.Average(h => h.ScreenWidth),
+                        Visitors = g.Select(h => h.Visitor).Distinct().Count(),
+                    })
                     .OrderByDescending(r => r.Rows)
                     .Take(10)
                     .ToList(),
@@ -53,7 +68,12 @@ internal static class HitQueries
             "two-distincts",
             (hits, _) =>
                 hits.GroupBy(h => h.Day)
-                    .Select(g => new { g.Key, Visitors = g.Select(h => h.Visitor).Distinct().Count(), Sites = g.Select(h => h.Site).Distinct().Count() })
+                    .Select(g => new
+                    {
+                        g.Key,
+                        Visitors = g.Select(h => h.Visitor).Distinct().Count(),
+                        Sites = g.Select(h => h.Site).Distinct().Count(),
+                    })
                     .ToList(),
             "SELECT Day, count(DISTINCT Visitor), count(DISTINCT Site) FROM hits GROUP BY 1"
         ),
@@ -65,24 +85,29 @@ internal static class HitQueries
         new(
             "top-visitor-minutes",
             (hits, _) =>
-                hits.GroupBy(h => new { h.Visitor, h.Time.Minute, h.SearchPhrase })
+                hits.GroupBy(h => new
+                    {
+                        h.Visitor,
+                        h.Time.Minute,
+                        h.SearchPhrase,
+                    })
                     .Select(g => new { Rows = g.Count() })
                     .OrderByDescending(r => r.Rows)
                     .Take(10)
                     .ToList(),
             "SELECT count(*) AS n FROM hits GROUP BY Visitor, minute(Time), SearchPhrase ORDER BY n DESC LIMIT 10"
         ),
-        new(
-            "lookup",
-            (hits, one) => hits.Where(h => h.Id == one.Id).ToList(),
-            "SELECT * FROM hits WHERE Id = getvariable('sought_id')"
-        ),
+        new("lookup", (hits, one) => hits.Where(h => h.Id == one.Id).ToList(), "SELECT * FROM hits WHERE Id = getvariable('sought_id')"),
         new(
             "lookup-visitor",
             (hits, one) => hits.Where(h => h.Visitor == one.Visitor).OrderBy(h => h.Time).Select(h => new { h.Time, h.Url }).ToList(),
             "SELECT Time, Url FROM hits WHERE Visitor = getvariable('sought_visitor') ORDER BY Time"
         ),
-        new("substring", (hits, _) => One(hits.Count(h => h.Url.Contains("google"))), "SELECT count(*) FROM hits WHERE Url LIKE '%google%'"),
+        new(
+            "substring",
+            (hits, _) => One(hits.Count(h => h.Url.Contains("google"))),
+            "SELECT count(*) FROM hits WHERE Url LIKE '%google%'"
+        ),
         new(
             "substring-any-case",
             (hits, _) => One(hits.Count(h => h.Title.Contains("berlin", StringComparison.OrdinalIgnoreCase))),
@@ -93,7 +118,12 @@ internal static class HitQueries
             (hits, _) =>
                 hits.Where(h => h.Title.Contains("Google") && !h.Url.Contains("/maps/") && h.SearchPhrase != "")
                     .GroupBy(h => h.SearchEngine)
-                    .Select(g => new { g.Key, Least = g.Select(h => h.Url).Min(StringComparer.Ordinal), Rows = g.Count() })
+                    .Select(g => new
+                    {
+                        g.Key,
+                        Least = g.Select(h => h.Url).Min(StringComparer.Ordinal),
+                        Rows = g.Count(),
+                    })
                     .ToList(),
             "SELECT SearchEngine, min(Url), count(*) FROM hits WHERE Title LIKE '%Google%' AND Url NOT LIKE '%/maps/%' AND SearchPhrase <> '' GROUP BY 1"
         ),
@@ -112,7 +142,12 @@ internal static class HitQueries
             (hits, _) =>
                 hits.Where(h => h.Referer != "")
                     .GroupBy(h => Regex.Replace(h.Referer, "^https?://(?:www\\.)?([^/]+)/.*$", "$1"))
-                    .Select(g => new { g.Key, Length = g.Average(h => h.Referer.Length), Rows = g.Count() })
+                    .Select(g => new
+                    {
+                        g.Key,
+                        Length = g.Average(h => h.Referer.Length),
+                        Rows = g.Count(),
+                    })
                     .Where(r => r.Rows > 100)
                     .ToList(),
             @"SELECT regexp_replace(Referer, '^https?://(?:www\.)?([^/]+)/.*$', '\1'), avg(length(Referer)), count(*) AS n FROM hits WHERE Referer <> '' GROUP BY 1 HAVING n > 100"
@@ -125,12 +160,15 @@ internal static class HitQueries
         new(
             "first-titles-by-culture",
             (hits, _) => hits.OrderBy(h => h.Title).Select(h => h.Title).Take(10).ToList(),
-            "SELECT Title FROM hits ORDER BY 1 LIMIT 10"
+            "SELECT Title FROM hits ORDER BY lower(Title) LIMIT 10"
         ),
         new(
             "url-lengths",
             (hits, _) =>
-                hits.GroupBy(h => h.Site).Where(g => g.Count() > 2000).Select(g => new { g.Key, Length = g.Average(h => h.Url.Length) }).ToList(),
+                hits.GroupBy(h => h.Site)
+                    .Where(g => g.Count() > 2000)
+                    .Select(g => new { g.Key, Length = g.Average(h => h.Url.Length) })
+                    .ToList(),
             "SELECT Site, avg(length(Url)) FROM hits GROUP BY 1 HAVING count(*) > 2000"
         ),
         new(
@@ -149,7 +187,12 @@ internal static class HitQueries
             "by-hour",
             (hits, _) =>
                 hits.GroupBy(h => new { h.Time.Date, h.Time.Hour })
-                    .Select(g => new { g.Key.Hour, Bytes = g.Sum(h => (long)h.Bytes), Slow = g.Count(h => h.LoadMilliseconds > 3000) })
+                    .Select(g => new
+                    {
+                        g.Key.Hour,
+                        Bytes = g.Sum(h => (long)h.Bytes),
+                        Slow = g.Count(h => h.LoadMilliseconds > 3000),
+                    })
                     .ToList(),
             "SELECT hour(Time), sum(Bytes), count(*) FILTER (LoadMilliseconds > 3000) FROM hits GROUP BY Time::DATE, 1"
         ),

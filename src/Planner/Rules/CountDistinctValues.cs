@@ -7,7 +7,8 @@ namespace DryadNet.Planner.Rules;
 /// before:  aggregate [distinct count of User, sum] by Site
 /// after:   aggregate [count, merged sum] by Site (aggregate [sum] by Site, User)
 /// </code>
-/// That needs other aggregates that can be merged in any order. Otherwise, and for a second such count, the values are collected.
+/// For several such counts each row is taken once for each, with only that count's value. The other aggregates must be ones that can be
+/// merged in any order. Otherwise the values are collected.
 /// </summary>
 internal static class CountDistinctValues
 {
@@ -16,35 +17,61 @@ internal static class CountDistinctValues
 
     private static PlanNode Count(AggregateNode group)
     {
-        Aggregation distinct = group.Aggregations.First(DistinctCount.Is);
-        Aggregation[] others = [.. group.Aggregations.Where(aggregation => !ReferenceEquals(aggregation, distinct))];
+        Aggregation[] counts = [.. group.Aggregations.Where(DistinctCount.Is)],
+            others = [.. group.Aggregations.Where(aggregation => !DistinctCount.Is(aggregation))];
         if (!others.All(CanBeMerged))
         {
             return Collect(group);
         }
 
-        Expression value = distinct.Add.Arguments[0];
-        value = TextIntrinsics.IsDecode(value, out Expression? text) && !TextIntrinsics.IsSlice(value) ? text : value;
-        Column column = value as Column ?? Expression.Parameter(value.Type, "value");
-        PlanNode input = column == value ? group.Input : new ComputeNode(group.Input, column, value) { Origin = distinct.Origin };
-        Aggregation[] parts = [.. others.Select(aggregation => Renamed(aggregation))];
+        (PlanNode input, List<KeyColumn> keys) = (group.Input, [.. group.Keys]);
+        Column? turn = counts.Length > 1 ? Expression.Parameter(typeof(int), "turn") : null;
+        Expression? IsTurnOf(int count) => turn is null ? null : Expression.Equal(turn, Expression.Constant(count));
+        if (turn is not null)
+        {
+            input = new UnnestNode(input, turn, CapturedValue.Of(Enumerable.Range(0, counts.Length).ToArray(), "its distinct counts"))
+            {
+                Origin = counts[0].Origin,
+            };
+            keys.Add(new KeyColumn(turn));
+        }
+
+        foreach ((int i, Aggregation count) in counts.Index())
+        {
+            Expression value = count.Add.Arguments[0];
+            value = TextIntrinsics.IsDecode(value, out Expression? text) && !TextIntrinsics.IsSlice(value) ? text : value;
+            value = IsTurnOf(i) is { } isTurn ? Expression.Condition(isTurn, value, Expression.Default(value.Type)) : value;
+            Column column = value as Column ?? Expression.Parameter(value.Type, "value");
+            input = column == value ? input : new ComputeNode(input, column, value) { Origin = count.Origin };
+            keys.Add(new KeyColumn(column));
+        }
+
+        Aggregation[] parts = [.. others.Select(aggregation => Part(aggregation, IsTurnOf(0), input))];
         return group with
         {
-            Input = group with { Input = input, Keys = [.. group.Keys, new KeyColumn(column)], Aggregations = parts },
-            Aggregations = [distinct with { Add = new Update(nameof(CountState.Add), []) }, .. others.Zip(parts, Merging)],
+            Input = group with { Input = input, Keys = keys, Aggregations = parts },
+            Aggregations =
+            [
+                .. counts.Select((count, i) => count with { Add = new Update(nameof(CountState.Add), [], IsTurnOf(i)) }),
+                .. others.Zip(parts, Merging),
+            ],
             IsInOrder = group.Positions.Count == 0,
         };
     }
 
     private static bool CanBeMerged(Aggregation aggregation) =>
         aggregation is { IsCommutative: true, IsGuarded: false, Collects: false, DecidedAfter: null, Merge: not null }
-        && !DistinctCount.Is(aggregation)
         && !aggregation.Expressions.Concat(aggregation.Merge.Expressions).Any(value => value.FreeColumns().Contains(aggregation.Self));
 
-    private static Aggregation Renamed(Aggregation aggregation)
+    private static Aggregation Part(Aggregation aggregation, Expression? isFirstTurn, PlanNode input)
     {
         Column state = Expression.Parameter(aggregation.State.Type, aggregation.State.Name);
-        return aggregation with { Self = state, State = state };
+        return aggregation with
+        {
+            Self = state,
+            State = state,
+            Steps = isFirstTurn is null ? aggregation.Steps : [new FilterNode(input, isFirstTurn), .. aggregation.Steps],
+        };
     }
 
     private static Aggregation Merging(Aggregation aggregation, Aggregation part) =>

@@ -40,14 +40,23 @@ internal abstract record FileSource(string Uri) : DataSource, IFileSource
     public sealed override IReadOnlyList<Split> List(ScanRequest request, VertexContext context)
     {
         IReadOnlyList<InputFile> files = Select(Find(request, context), request, context);
-        long target = SplitBytes(files.Sum(file => FilePiece.Whole(file).Bytes), context);
+        long fileBytes = files.Sum(file => FilePiece.Whole(file).Bytes),
+            target = SplitBytes(fileBytes, context);
+        FilePiece[][] pieces = CutAll(files, target, request, context);
+
+        // Of a columnar file a query may read a few columns and row groups, and those must still be spread over all slots.
+        long wantedBytes = pieces.Sum(parts => parts.Sum(piece => piece.Bytes));
+        if (SkipsByBounds && SplitBytes(wantedBytes / 2, context) is var smaller && smaller < target)
+        {
+            pieces = CutAll(files, target = smaller, request, context);
+        }
+
         var splits = new List<Split>();
         var pack = new List<FilePiece>();
         long packed = 0;
-        foreach (InputFile file in files)
+        foreach (FilePiece[] parts in pieces)
         {
-            context.Cancellation.ThrowIfCancellationRequested();
-            foreach (FilePiece piece in Cut(file, request.WholeFiles || file.IsCompressed ? long.MaxValue : target, request, context))
+            foreach (FilePiece piece in parts)
             {
                 if (!request.WholeFiles && packed + piece.Bytes > target)
                 {
@@ -107,4 +116,16 @@ internal abstract record FileSource(string Uri) : DataSource, IFileSource
 
     /// <summary>The reader adds to the context's counts of bytes and skipped rows.</summary>
     protected abstract PieceReader OpenPiece(FilePiece piece, ScanRequest request, VertexContext context);
+
+    private FilePiece[][] CutAll(IReadOnlyList<InputFile> files, long target, ScanRequest request, VertexContext context)
+    {
+        var pieces = new FilePiece[files.Count][];
+        for (int i = 0; i < pieces.Length; i++)
+        {
+            context.Cancellation.ThrowIfCancellationRequested();
+            pieces[i] = [.. Cut(files[i], request.WholeFiles || files[i].IsCompressed ? long.MaxValue : target, request, context)];
+        }
+
+        return pieces;
+    }
 }

@@ -27,6 +27,8 @@ internal sealed class CodeIndex : IDisposable
     private readonly TextArena _texts = new();
     private readonly TextArena _scratch = new();
     private int[] _places = [];
+    private long _dictionariesToSkip;
+    private long _failures;
     private bool _hasChanged;
     private bool _isUsable;
 
@@ -51,7 +53,7 @@ internal sealed class CodeIndex : IDisposable
         if (coded.Dictionary != known.Dictionary)
         {
             (known.Dictionary, known.Numbers, _hasChanged) = (coded.Dictionary, null, true);
-            if (coded.Dictionary is not null && coded.Count <= MostEntries)
+            if (coded.Dictionary is not null && coded.Count <= MostEntries && --_dictionariesToSkip < 0)
             {
                 Number(known, coded);
             }
@@ -118,9 +120,10 @@ internal sealed class CodeIndex : IDisposable
         }
     }
 
-    /// <summary>Starts the numbering again with the next dictionaries, as the values of sorted data keep changing.</summary>
+    /// <summary>Starts the numbering again later, as the values of sorted data keep changing. The pause grows, in case they are just too many.</summary>
     private void Forget()
     {
+        _dictionariesToSkip = _columns.Count * _failures * _failures++;
         Clear();
         _texts.Clear();
         foreach (Numbering column in _columns)

@@ -94,6 +94,16 @@ public sealed class BatchLoopTests(Readings readings) : IClassFixture<Readings>
                     g.Last().Id,
                 })
         );
+        readings.Same(q =>
+            q.GroupBy(r => r.Grade)
+                .Select(g => new
+                {
+                    Places = g.DistinctBy(r => r.Place).Count(),
+                    Days = g.DistinctBy(r => r.Day).Count(),
+                    Sum = g.Sum(r => r.Large),
+                    Cheap = g.Count(r => r.Price < 9),
+                })
+        );
         readings.Same(q => q.Where(r => r.Id < 50).Select(r => q.Where(o => o.Sensor == r.Id).Select(o => o.Day).Distinct().Count()));
     }
 
