@@ -114,7 +114,7 @@ internal sealed partial class PipelineWriter
             Array.ForEach(read, column => code.Line($"var {columns.Add(column)} = {batch.Vector(column)};"));
         }
 
-        loop.Code = batch.MayBeCoded ? StartCodes(loop, left, columns, scope) : null;
+        loop.Code = batch.MayBeCoded && loop.Terminal.Coded is { } coded ? StartCodes(coded, left, columns, scope) : null;
         IEnumerable<Expression> evaluated = left.Where(step => step is ComputeNode or FilterNode)
             .SelectMany(step => step.Expressions)
             .Concat(loop.Terminal.Coded is null || loop.Code is not null ? loop.Terminal.Expressions : []);
@@ -141,43 +141,6 @@ internal sealed partial class PipelineWriter
         );
         columns.DeclareCodes();
         return new Opened(blocks, left);
-    }
-
-    /// <summary>
-    /// If the terminal's key depends only on columns of the batch, asks the terminal whether it can use their dictionaries, and returns code
-    /// for a row's codes as one number.
-    /// </summary>
-    private string? StartCodes(Loop loop, List<RowNode> steps, BatchColumns columns, Scope scope)
-    {
-        HashSet<Column> sources = [.. loop.Terminal.Coded?.Key ?? []];
-        foreach (ComputeNode compute in steps.OfType<ComputeNode>().Reverse())
-        {
-            if (sources.Contains(compute.Column) && BatchColumns.IsOfItsColumnsAlone(compute.Value))
-            {
-                sources.Remove(compute.Column);
-                sources.UnionWith(compute.Value.FreeColumns());
-            }
-        }
-
-        if (loop.Terminal.Coded is null || !sources.All(columns.Has))
-        {
-            return null;
-        }
-
-        string[] vectors = [.. sources.Select(column => columns[column]).Order(StringComparer.Ordinal)];
-        string[] offsets = [.. vectors.Select(_ => owner.NewName("offsets"))];
-        for (int i = 0; i < vectors.Length; i++)
-        {
-            scope.Code.Line($"sink.Codes.Use({i}, {vectors[i]}.Coded);");
-        }
-
-        scope.Code.Line("bool isCoded = sink.StartCodes(selection.Count);");
-        for (int i = 0; i < vectors.Length; i++)
-        {
-            scope.Code.Line($"var {offsets[i]} = sink.Codes.Offsets({i}, {vectors[i]});");
-        }
-
-        return vectors.Length == 0 ? "0" : string.Join(" + ", offsets.Select(column => $"{column}[i]"));
     }
 
     /// <summary>How a loop reaches the batch of its source.</summary>

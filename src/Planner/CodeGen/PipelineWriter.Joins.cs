@@ -50,7 +50,8 @@ internal sealed partial class PipelineWriter
                 ? $"{table}.Build(Context.Inputs[{stage.InputOf[(join.Right.Input, InputKind.Partitioned)]}].IsWhole ? {SharedName(build)} : null, {build});"
             : $"{table}.Build(null, {build});"
         );
-        Produce(join.Left.Input, Filtered(join, Terminal.Into(table, left) with { TakesBatchesOf = left }, run), run);
+        var probing = Terminal.Into(table, left);
+        Produce(join.Left.Input, Filtered(join, probing with { TakesBatchesOf = left, Coded = Coded(join, left, probing) }, run), run);
         run.Line($"{table}.Finish();");
     }
 

@@ -56,37 +56,8 @@ internal sealed partial class PipelineWriter
             : Operator("aggregate", $"RunAggregator<{types}>", $"new {ops}(this), {step}, {(collects ? "Groups" : "null")}, {loop.Method}");
         MemoryShares -= aggregate.Runs is null ? 0 : 1;
         var appending = Terminal.Into(table, row);
-        void ConsumeCoded(Scope scope, string codes)
-        {
-            CodeWriter code = scope.Code;
-            code.Line($"int codes = isCoded ? {codes} : 0;");
-            using (code.Block("if (isCoded)"))
-            {
-                code.Line("ref var entry = ref sink.EntryOf(codes);");
-                using (code.Block("if (!System.Runtime.CompilerServices.Unsafe.IsNullRef(ref entry))"))
-                {
-                    code.Line($"Step = {step};");
-                    OpsWriter.WriteUpdates(scope, aggregate, entry, "entry");
-                    code.Line("continue;");
-                }
-            }
-
-            appending.Consume(scope);
-            code.Line("if (isCoded) sink.NoteEntry(codes, in next);");
-        }
-
-        bool takesCodes = aggregate.Runs is null && (aggregate.IsInOrder || aggregate.Positions.Count == 0);
-        Produce(
-            aggregate.Input,
-            takesCodes
-                ? appending with
-                {
-                    Expressions = evaluated,
-                    Coded = new([.. aggregate.Keys.Select(key => key.Column)], ConsumeCoded),
-                }
-                : appending,
-            run
-        );
+        CodedTerminal? coded = Coded(aggregate, entry, step, appending);
+        Produce(aggregate.Input, appending with { Coded = coded, Expressions = coded is null ? [] : evaluated }, run);
         (isPartial && aggregate.Runs is null ? Finish : run).Line($"{table}.Finish();");
     }
 

@@ -28,10 +28,6 @@ internal sealed record Terminal(Action<Scope> Consume, string? Sink)
         );
 }
 
-/// <param name="Key">The columns of the sink's key.</param>
-/// <param name="Consume">Writes what is done with each row, given code for its codes, which is valid while the variable <c>isCoded</c> is true.</param>
-internal sealed record CodedTerminal(IReadOnlyList<Column> Key, Action<Scope, string> Consume);
-
 /// <summary>
 /// Writes a stage's nodes as methods. Each is one loop over a batch, from a source or from an operator that holds rows, through all the
 /// nodes that work on a row at a time, into the next such operator.
@@ -199,12 +195,18 @@ internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Dem
             }
             else
             {
-                loop.Terminal.Coded!.Consume(scope, loop.Code);
+                code.Line($"int codes = isCoded ? {loop.Code} : 0;");
+                loop.Terminal.Coded!.Consume(scope);
             }
 
             while (blocks.TryPop(out IDisposable? block))
             {
                 block.Dispose();
+            }
+
+            if (loop.Code is not null && loop.Terminal.Coded!.End is { } end)
+            {
+                code.Line(end);
             }
 
             if (loop.Terminal.Sink is not null)

@@ -104,6 +104,7 @@ internal sealed partial class HashJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, 
     public void Dispose()
     {
         _own.Dispose();
+        Codes.Dispose();
         _rightParts?.Dispose();
         _leftParts?.Dispose();
     }
@@ -137,6 +138,7 @@ internal sealed partial class HashJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, 
 
     private void Load(Action produceRight)
     {
+        Codes.Clear();
         produceRight();
         Right.Flush();
         _program.Step = _step;

@@ -72,6 +72,27 @@ public sealed class BatchLoopTests(Readings readings) : IClassFixture<Readings>
     }
 
     [Fact]
+    public void JoinsOnCodedColumns_HaveLinqsPairs()
+    {
+        static IQueryable<KeyValuePair<string, int>> Some(IQueryable<Reading> q) =>
+            q.Where(r => r.Id < 20).CountBy(r => r.Place!).Where(count => count.Key != "oslo");
+        readings.Same(q => q.Join(Some(q), r => r.Place, count => count.Key, (r, count) => new { r.Page, count.Value }));
+        readings.Same(q =>
+            q.LeftJoin(Some(q), r => r.Place, count => count.Key, (r, count) => r.Id + count.Value, StringComparer.OrdinalIgnoreCase)
+        );
+        readings.Same(q => q.Join(q.Where(r => r.Id < 9), r => r.Place, other => other.Place, (r, other) => r.Id * other.Id));
+        readings.Same(q => q.Where(r => !q.Any(other => other.Id < 3 && other.Place == r.Place)).Select(r => r.Id));
+        Contexts.RequireEngine();
+        IQueryable<int> joined = readings.Parquet.Join(
+            Some(readings.Parquet),
+            r => r.Place,
+            count => count.Key,
+            (r, count) => r.Id + count.Value
+        );
+        Assert.Contains("NotePartner", joined.Explain(ExplainFormat.Code), StringComparison.Ordinal);
+    }
+
+    [Fact]
     public void DistinctCounts_AreLinqs()
     {
         readings.Same(q =>
