@@ -172,7 +172,7 @@ internal sealed class DeltaBench(DryadContext context, Process python, string fo
             $"Upsert 1% of {rows:N0} rows",
             "deltalake",
             1,
-            pairs: 2,
+            pairs: 1,
             isOurs =>
             {
                 Copy($"{folder}/orders", table, "*");
