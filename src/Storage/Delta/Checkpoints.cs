@@ -160,14 +160,18 @@ internal static partial class Checkpoints
         }
 
         var actions = new List<LogAction>();
-        Take<AddFile>(0, add => new(Add: add));
+
+        // Old versions of delta-rs wrote an empty deletion vector for none.
+        Take<AddFile>(0, add => new(Add: add.DeletionVector is { StorageType: null or "" } ? add with { DeletionVector = null } : add));
         Take<RemoveFile>(1, remove => new(Remove: remove));
         Take<TableMetadata>(2, metadata => new(MetaData: metadata));
         Take<TableProtocol>(3, protocol => new(Protocol: protocol));
         Take<AppTransaction>(4, transaction => new(Txn: transaction));
         Take<DomainMetadata>(5, domain => new(DomainMetadata: domain));
         Take<Sidecar>(6, sidecar => new(Sidecar: sidecar));
-        return actions;
+        return actions.Exists(action => action is { Add.Path: null } or { Remove.Path: null } or { Sidecar.Path: null })
+            ? throw new DryadException("It lists a file without a path.")
+            : actions;
 
         void Take<T>(int column, Func<T, LogAction> wrap)
             where T : class

@@ -20,6 +20,8 @@ internal sealed record DeltaTable(string Uri, long Version, TableProtocol Protoc
             ? Property("delta.columnMapping.mode")?.ToLowerInvariant() ?? "none"
             : "none";
 
+    public bool IsClustered => Protocol.WriterFeatures?.Contains("clustering") == true;
+
     public DeltaField[] PartitionFields =>
         Array.ConvertAll(
             Metadata.PartitionColumns ?? [],
@@ -86,9 +88,13 @@ internal sealed record DeltaTable(string Uri, long Version, TableProtocol Protoc
 
     private StructType ParseSchema()
     {
+        // Delta Live Tables creates a table before it knows its columns.
+        string text =
+            Metadata.SchemaString
+            ?? throw new DryadException($"Version {Version} of the Delta table '{Uri}' has no schema yet. Use a later version.");
         try
         {
-            JsonElement json = JsonElement.Parse(Metadata.SchemaString, new JsonDocumentOptions { MaxDepth = 400 });
+            JsonElement json = JsonElement.Parse(text, new JsonDocumentOptions { MaxDepth = 400 });
             return DeltaType.Parse(json, ColumnMapping != "none") as StructType ?? throw new JsonException("It is not a struct.");
         }
         catch (Exception e) when (e is JsonException or KeyNotFoundException or InvalidOperationException or FormatException)

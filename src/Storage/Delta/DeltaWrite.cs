@@ -95,7 +95,7 @@ internal sealed record DeltaWrite(string Uri, DeltaTable? Old, WriteOptions Opti
             name => schema.Names[found[Array.FindIndex(members, member => member.Name == name)]]
         );
         string[] before = [.. Old?.PartitionFields.Select(column => column.Name) ?? partitions];
-        if (!partitions.SequenceEqual(before) && (!ReplacesAll || Old!.Protocol.WriterFeatures?.Contains("clustering") == true))
+        if (!partitions.SequenceEqual(before) && (!ReplacesAll || Old!.IsClustered))
         {
             throw new DryadPlanException(
                 $"Cannot write rows partitioned by [{string.Join(", ", partitions)}] to the Delta table '{Uri}', which is partitioned by "

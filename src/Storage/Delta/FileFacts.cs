@@ -104,7 +104,7 @@ internal sealed class FileFacts(AddFile file, DeltaField[] partitionColumns) : I
     }
 
     /// <summary>Without the last character, where that may stand for half of one.</summary>
-    private static object? Whole(object? bound) => bound is string text ? text.TrimEnd('\uFFFD', '?') : null;
+    private static string? Whole(object? bound) => bound is string text ? text.TrimEnd('\uFFFD', '?') : null;
 
     private static object? Widen(object? bound, int direction) =>
         bound switch

@@ -33,7 +33,9 @@ internal sealed class FileStatistics
         _columnsLeft = int.TryParse(table.Property("delta.dataSkippingNumIndexedCols"), CultureInfo.InvariantCulture, out int wanted)
             ? wanted
             : UsualColumns;
-        _columnsLeft = _columnsLeft < 0 ? int.MaxValue : _columnsLeft;
+
+        // The columns that a table is clustered by must have statistics, wherever they stand.
+        _columnsLeft = _columnsLeft < 0 || table.IsClustered ? int.MaxValue : _columnsLeft;
     }
 
     /// <param name="table">The file's table.</param>

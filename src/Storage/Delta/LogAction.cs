@@ -61,7 +61,7 @@ internal sealed record DeletionVector(
 
 internal sealed record TableMetadata(
     string Id,
-    string SchemaString,
+    string? SchemaString = null,
     string? Name = null,
     string? Description = null,
     FileFormat? Format = null,

@@ -1,5 +1,4 @@
 using System.Text.Json;
-using System.Text.RegularExpressions;
 using DryadNet.Storage.Mapping;
 using DryadNet.Storage.Parquet;
 
@@ -7,7 +6,7 @@ namespace DryadNet.Storage.Delta;
 
 /// <summary>Finds the schema that holds an element type's members: a table's own, with new fields for nullable members that it lacks.</summary>
 /// <param name="lastId">With column mapping, the highest field id that has been given out. Otherwise null.</param>
-internal sealed partial class SchemaFit(int? lastId)
+internal sealed class SchemaFit(int? lastId)
 {
     private const string UsualDecimal = "decimal(38,18)";
 
@@ -74,9 +73,7 @@ internal sealed partial class SchemaFit(int? lastId)
             TypeCode.UInt64 => "decimal(20,0)",
             TypeCode.Single => "float",
             TypeCode.Double => "double",
-            TypeCode.Decimal => DeclaredDecimal().Match(columnType ?? "") is { Success: true, Groups: var parts }
-                ? $"decimal({parts[1].Value},{(parts[2].Success ? parts[2].Value : "0")})"
-                : UsualDecimal,
+            TypeCode.Decimal when LeafEncoder.DecimalOf(columnType) is var (precision, scale) => $"decimal({precision},{scale})",
             TypeCode.DateTime => columnType?.ToLowerInvariant() is (PrimitiveType.Timestamp or "date") and var named
                 ? named
                 : PrimitiveType.TimestampNtz,
@@ -103,9 +100,6 @@ internal sealed partial class SchemaFit(int? lastId)
                 _ => false,
             }
         );
-
-    [GeneratedRegex(@"^\s*(?:decimal|numeric)\s*\(\s*0*([0-9]{1,4})\s*(?:,\s*([0-9]{1,4})\s*)?\)\s*$", RegexOptions.IgnoreCase)]
-    private static partial Regex DeclaredDecimal();
 
     private DeltaType Fit(Type member, string? columnType, DeltaType? existing, string path)
     {

@@ -42,16 +42,13 @@ internal static class UpsertQuery
         }
 
         // A flag that only marks deletions does not become a column.
-        var flags = new MembersRead();
-        flags.Visit(upsert.DeleteWhen);
+        var flags = upsert.Flags();
         write = write with
         {
             Keys = Array.ConvertAll(keys, key => key.Name),
             Ignored =
             [
-                .. members
-                    .Where(member => IsNew(member) && member != newerBy && flags.Names.Contains(member.Name))
-                    .Select(member => member.Name),
+                .. members.Where(member => IsNew(member) && member != newerBy && flags.Contains(member.Name)).Select(member => member.Name),
             ],
         };
         var sink = new DeltaSink(write, typeof(T));
@@ -63,8 +60,8 @@ internal static class UpsertQuery
             member.Info is null ? element
             : member.ValueType == typeof(decimal) || member.ValueType == typeof(DateTime) || member.ValueType == typeof(DateTimeOffset)
                 ? Expression.Call(
-                    typeof(UpsertQuery),
-                    nameof(AsStored),
+                    typeof(UpsertValues),
+                    nameof(UpsertValues.AsStored),
                     [member.Type],
                     Expression.MakeMemberAccess(element, member.Info),
                     Expression.Constant(Column(member).Type)
@@ -103,47 +100,14 @@ internal static class UpsertQuery
         return (Gather((IQueryable<UpsertStep<T>>)steps, sink, gatheredBy), write);
     }
 
-    /// <summary>A key or a version as it reads back from its column, so that an element finds the row that it wrote.</summary>
-    public static T AsStored<T>(T value, PrimitiveType column) =>
-        (T)
-            (object?)
-                (
-                    value switch
-                    {
-                        decimal number => number.Scale > column.Scale
-                            ? decimal.Round(number, column.Scale, MidpointRounding.AwayFromZero)
-                            : number,
-                        DateTime time => (column.Name == PrimitiveType.Timestamp ? StoredRows.Instant(time).UtcDateTime : time).AddTicks(
-                            -(time.Ticks % TimeSpan.TicksPerMicrosecond)
-                        ),
-                        DateTimeOffset time => time.AddTicks(-(time.Ticks % TimeSpan.TicksPerMicrosecond)),
-                        _ => (object?)value,
-                    }
-                )!;
-
-    /// <summary>Null comes first, and texts are compared ordinally.</summary>
-    public static int Compare<T>(T left, T right) =>
-        (left, right) is (string first, string second) ? string.CompareOrdinal(first, second) : Comparer<T>.Default.Compare(left, right);
-
-    private static T Required<T>(T value, string name) =>
-        value
-        ?? throw new DryadException(
-            $"An element's key '{name}' is null, and so identifies no row. Filter such elements out before the upsert."
-        );
-
     private static Expression NotNull(Expression value, string name) =>
         value.Type.IsValueType && Nullable.GetUnderlyingType(value.Type) is null
             ? value
-            : Expression.Call(typeof(UpsertQuery), nameof(Required), [value.Type], value, Expression.Constant(name));
+            : Expression.Call(typeof(UpsertValues), nameof(UpsertValues.Required), [value.Type], value, Expression.Constant(name));
 
     private static Member Find(Member[] members, string name, DeltaWrite write)
     {
-        Member member =
-            ColumnNames.Find([name], Array.ConvertAll(members, each => each.Name))[0] is >= 0 and int named ? members[named]
-            : ColumnNames.Find([name], Array.ConvertAll(members, each => each.Column))[0] is >= 0 and int stored ? members[stored]
-            : throw new DryadPlanException(
-                $"Cannot upsert into '{write.Uri}': the elements have no member '{name}'. They have {ColumnNames.List(Array.ConvertAll(members, each => each.Name))}."
-            );
+        Member member = UpsertMembers.Find(members, name, write.Uri);
         return Types.IsScalar(member.Type) && member.ValueType.IsAssignableTo(typeof(IComparable))
             ? member
             : throw new DryadPlanException(
@@ -188,7 +152,7 @@ internal static class UpsertQuery
             .GroupBy(change => change.Key);
         IQueryable<Change<T, TKey, TVersion>> changes = version is null
             ? byKey.Select(group => group.Last())
-            : byKey.Select(group => group.Aggregate((kept, next) => Compare(next.Version, kept.Version) >= 0 ? next : kept));
+            : byKey.Select(group => group.Aggregate((kept, next) => UpsertValues.Compare(next.Version, kept.Version) >= 0 ? next : kept));
         if (table is null)
         {
             return changes.AsUnordered().Select(change => new UpsertStep<T>(null, 0, change.Element, !change.Deletes));
@@ -216,7 +180,7 @@ internal static class UpsertQuery
                         change,
                         row.File,
                         row.Row,
-                        Applies = Compare(change.Version, row.Version) >= 0,
+                        Applies = UpsertValues.Compare(change.Version, row.Version) >= 0,
                     }
             )
             .AsUnordered()
@@ -269,17 +233,6 @@ internal static class UpsertQuery
         T6 Key6,
         T7 Key7
     );
-
-    private sealed class MembersRead : ExpressionVisitor
-    {
-        public HashSet<string> Names { get; } = [];
-
-        protected override Expression VisitMember(MemberExpression node)
-        {
-            Names.UnionWith(node.Expression is ParameterExpression ? [node.Member.Name] : []);
-            return base.VisitMember(node);
-        }
-    }
 
     /// <summary>Replaces <c>lambda.Compile()</c>, on a local variable, by the lambda itself, which the planner then inlines.</summary>
     private sealed class CompiledCalls : ExpressionVisitor

@@ -126,7 +126,7 @@ internal sealed record UpsertSink<TRow>(DeltaSink Real, string[] Keys) : DataSin
             _column = ColumnNames.Find(members.Select(member => member.Column), schema.Names)[index];
             Type type = members[index].ValueType;
             (Func<TRow, object> get, DeltaType column) = (members[index].Getter<TRow, object>(), schema.Fields[_column].Type);
-            _get = element => UpsertQuery.AsStored(get(element), (PrimitiveType)column);
+            _get = element => UpsertValues.AsStored(get(element), (PrimitiveType)column);
             _isOrdered = type.IsAssignableTo(typeof(IComparable)) && type.Assembly == typeof(int).Assembly;
         }
 
@@ -137,8 +137,8 @@ internal sealed record UpsertSink<TRow>(DeltaSink Real, string[] Keys) : DataSin
             if (_isOrdered)
             {
                 object value = _get(element);
-                _least = _least is null || UpsertQuery.Compare(value, _least) < 0 ? value : _least;
-                _greatest = _greatest is null || UpsertQuery.Compare(value, _greatest) > 0 ? value : _greatest;
+                _least = _least is null || UpsertValues.Compare(value, _least) < 0 ? value : _least;
+                _greatest = _greatest is null || UpsertValues.Compare(value, _greatest) > 0 ? value : _greatest;
             }
         }
     }

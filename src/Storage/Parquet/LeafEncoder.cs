@@ -65,6 +65,12 @@ internal abstract unsafe partial record LeafEncoder(PhysicalType Physical, Logic
             _ => OfText(type, arena),
         };
 
+    /// <summary>The digits that a [Column] type such as decimal(15,2) asks for, or else the usual ones.</summary>
+    public static (int Precision, int Scale) DecimalOf(string? columnType) =>
+        DecimalType().Match(columnType ?? "") is { Success: true, Groups: var parts }
+            ? (int.Parse(parts[1].ValueSpan, CultureInfo.InvariantCulture), int.Parse("0" + parts[2].Value, CultureInfo.InvariantCulture))
+            : (Decimals.MostDigits, Decimals.PaddedScale);
+
     private static LeafEncoder<T, TStored> Of<T, TStored>(
         PhysicalType physical,
         LogicalType logical,
@@ -126,9 +132,7 @@ internal abstract unsafe partial record LeafEncoder(PhysicalType Physical, Logic
 
     private static LeafEncoder OfDecimal(string? columnType, TextArena arena)
     {
-        (int precision, int scale) = DecimalType().Match(columnType ?? "") is { Success: true, Groups: var parts }
-            ? (int.Parse(parts[1].ValueSpan, CultureInfo.InvariantCulture), int.Parse("0" + parts[2].Value, CultureInfo.InvariantCulture))
-            : (Decimals.MostDigits, Decimals.PaddedScale);
+        (int precision, int scale) = DecimalOf(columnType);
         return precision is < 1 or > Decimals.MostDigits || scale > precision
                 ? throw new DryadException(
                     $"Parquet has no type '{columnType}': a decimal has 1 to 38 digits, and at most that many after the point."

@@ -213,7 +213,7 @@ internal sealed class FolderOutput(FileSink sink, string token) : PartsOutput(si
         try
         {
             CommitSteps.Reach("committed");
-            Finish(unlisted);
+            Finish(manifest, unlisted);
         }
         catch (Exception e) when (FileSystem.IsFailure(e))
         {
@@ -264,7 +264,7 @@ internal sealed class FolderOutput(FileSink sink, string token) : PartsOutput(si
             Store.Delete(Folder, [.. unlisted[true], .. contents.Superseded]);
             if (now.IsCommitted && !isMarked && !unlisted[false].Any())
             {
-                Finish([]);
+                Finish(now, []);
             }
         }
         catch (Exception e) when (isOurs && FileSystem.IsFailure(e))
@@ -277,9 +277,10 @@ internal sealed class FolderOutput(FileSink sink, string token) : PartsOutput(si
         }
     }
 
-    private void Finish(IEnumerable<string> unlisted)
+    private void Finish(Manifest manifest, IEnumerable<string> unlisted)
     {
         Store.Delete(Folder, unlisted);
+        manifest.ForgetSuperseded(Folder);
         CommitSteps.Reach("swept");
         Store.WriteAll(Folder + SuccessName, []);
     }

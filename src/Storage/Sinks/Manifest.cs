@@ -115,6 +115,17 @@ internal sealed record Manifest(
 
     public bool Supersedes(string folder, InputFile file) => Superseded?.GetValueOrDefault(file.Uri[folder.Length..]) == file.Version;
 
+    /// <summary>Once those files are gone. On an object store, a new file with the same name and bytes would have the same version.</summary>
+    public void ForgetSuperseded(string folder)
+    {
+        if (Superseded is not null && Read(folder) is { } stored && stored.Commit == Commit)
+        {
+            FileSystem
+                .For(folder)
+                .WriteAll(folder + FileName, (stored with { Superseded = null }).ToBytes(), new Precondition(stored.StoredVersion));
+        }
+    }
+
     /// <summary>The <see cref="InputFile.PartitionFolders"/> of its parts: none if a column is named like a folder.</summary>
     public int PartitionFolders() =>
         PartitionBy.Any(folder => Columns?.Any(column => ColumnNames.AreAlike(folder, column.Name)) == true) ? 0 : PartitionBy.Length;

@@ -133,6 +133,16 @@ public sealed class DeltaReadTests : DeltaTests
     }
 
     [Fact]
+    public void TableThatAPipelineMadeWithoutASchema_IsReadOnceItHasOne()
+    {
+        Write(Items(0, 2));
+        File.Move(Log(0), Log(1));
+        Commit(0, new { protocol = Actions(1, "protocol")[0] }, new { metaData = new { id = Actions(1, "metaData")[0]["id"] } });
+        Assert.Equal(Items(0, 2), Read<Item>());
+        Fails("has no schema yet", () => Read<Item>(0));
+    }
+
+    [Fact]
     public void InlineDeletionVector_OfTheProtocolsExample_DropsItsRows()
     {
         Write(Items(0, 30));
