@@ -19,7 +19,7 @@ public sealed class DeltaReadTests : DeltaTests
         Assert.Equal(8, Public<int>("table-with-dv-small").Count());
         Assert.Equal(10, Public<int>("table-with-dv-small", 0).Count());
         Assert.Equal(5, Public<Company>("table_with_column_mapping").Count(row => row.SuperName.Length > 0));
-        Assert.Equal(4, Public<Company>("table_with_column_mapping").Count(row => row.Short == "BMS"));
+        Assert.Equal(4, Public<Company>("table_with_column_mapping").Count(row => row.Code == "BMS"));
         Assert.Equal(["A/A", "B B"], Public<Special>("delta-0.8.0-special-partition").Select(row => row.X).ToArray().Order());
         Assert.Equal([null, "A"], Public<Nulls>("delta-0.8.0-null-partition").Select(row => row.K).ToArray().Order());
     }
@@ -296,7 +296,7 @@ public sealed class DeltaReadTests : DeltaTests
         Fails($"'{path}' is missing", () => Read<int>());
     }
 
-    public sealed record Company([property: Column("Company Very Short")] string Short, string SuperName);
+    public sealed record Company([property: Column("Company Very Short")] string Code, string SuperName);
 
     public sealed record Special(string X, long Y);
 
