@@ -10,11 +10,6 @@ internal sealed record SqlLayout(Type Element, SqlUpsert? Upsert)
     public static SqlLayout Of(Type rows, SqlUpsert? upsert, SqlAddress table)
     {
         Type element = upsert?.Flags is null ? rows : rows.GenericTypeArguments[0];
-        if (element == typeof(DryadRow))
-        {
-            throw new DryadPlanException("DeleteWhen needs elements with members. Select a record from each DryadRow before UpsertSql.");
-        }
-
         SqlField.Validate(element);
         if (upsert is null)
         {

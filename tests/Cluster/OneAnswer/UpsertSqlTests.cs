@@ -33,10 +33,8 @@ public sealed class UpsertSqlTests(Everywhere everywhere) : IDisposable
             IQueryable<DryadRow> rows = context.ReadCsv<DryadRow>(_folder.Write("a.csv", "the id,value\n1,5\n2,6\n1,7\n"));
             rows.UpsertSql(table, new("the id"));
             Assert.Equal([(1, 7), (2, 6)], context.ReadSql<(long, long)>(table).AsEnumerable().Order());
-            Assert.Contains(
-                "DeleteWhen needs",
-                Assert.Throws<DryadPlanException>(() => rows.UpsertSql(table, new("the id") { DeleteWhen = _ => true })).Message
-            );
+            rows.UpsertSql(table, new("the id") { DeleteWhen = row => row.Get<int>("value") == 7 });
+            Assert.Equal([(2, 6)], context.ReadSql<(long, long)>(table).AsEnumerable());
         });
 
     // A grouping leaves its rows out of order, and an append would take them so.
