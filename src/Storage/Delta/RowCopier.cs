@@ -23,10 +23,12 @@ internal sealed class RowCopier(DeltaTable table, Stream stream, VertexContext c
         using GroupNode schema = LibrarySchema.Of(file.Footer);
         LeafNode[] leaves = [.. file.Root.Leaves];
         RowGroupFooter first = file.Footer.RowGroups.First(group => group.Rows > 0);
-        IEnumerable<int> plain = file.Root.Columns.Where(column =>
+        IEnumerable<ColumnContent> contents = file.Root.Columns.Select(column =>
             first.Column(column).UncompressedBytes >= PlainBytes * first.Column(column).Values
+                ? ColumnContent.Distinct
+                : ColumnContent.Repeating
         );
-        using var output = new ParquetOutput(stream, schema, leaves.Length, CompressionKind.None, filesAtOnce: 1, context, plain);
+        using var output = new ParquetOutput(stream, schema, leaves.Length, CompressionKind.None, filesAtOnce: 1, context, contents);
         foreach (RowGroupFooter group in file.Footer.RowGroups)
         {
             long[] listed = Within(group, dropped);

@@ -1,19 +1,15 @@
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using DryadNet.Storage.Mapping;
-using DryadNet.Vertex;
 using ParquetSharp;
 using ParquetSharp.Schema;
 
 namespace DryadNet.Storage.Parquet;
 
 /// <summary>Gathers a batch of one column's levels and encoded values.</summary>
-internal sealed unsafe class LeafShredder<T, TStored> : Shredder<T>, Shredder.ILeaf
+internal sealed class LeafShredder<T, TStored> : Shredder<T>, Shredder.ILeaf
     where TStored : unmanaged
 {
-    private const int MostDictionaryEntries = 1 << 16;
-    private const int LeastSample = 1024;
-
     private readonly List<short> _definitions = [];
     private readonly List<short> _repetitions = [];
     private readonly List<TStored> _values = [];
@@ -78,28 +74,7 @@ internal sealed unsafe class LeafShredder<T, TStored> : Shredder<T>, Shredder.IL
 
     void ILeaf.AddNull(short definition, short repetition) => AddLevels(definition, repetition);
 
-    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-    public bool HardlyRepeats()
-    {
-        var hashes = new HashSet<ulong>(_values.Count);
-        foreach (TStored value in _values)
-        {
-            hashes.Add(
-                StableHash.OfBytes(
-                    value switch
-                    {
-                        ByteArray bytes => new ReadOnlySpan<byte>((void*)bytes.Pointer, bytes.Length),
-                        FixedLenByteArray bytes => new ReadOnlySpan<byte>((void*)bytes.Pointer, Unsafe.SizeOf<Int128>()),
-                        _ => new ReadOnlySpan<byte>(&value, sizeof(TStored)),
-                    }
-                )
-            );
-        }
-
-        // Among n values that are drawn evenly from d, about n² / 2d are repeats.
-        double repeats = _values.Count - hashes.Count;
-        return _values.Count >= LeastSample && repeats < (double)_values.Count * _values.Count / (2 * MostDictionaryEntries);
-    }
+    public ColumnContent Judge() => ColumnSample.Judge<TStored>(CollectionsMarshal.AsSpan(_values));
 
     public void Flush(ColumnWriter writer, TimeKinds kinds)
     {
@@ -118,7 +93,7 @@ internal sealed unsafe class LeafShredder<T, TStored> : Shredder<T>, Shredder.IL
         _kinds.Clear();
     }
 
-    private void RequireNewKey(HashSet<Int128> keys, TStored key, short repetition)
+    private unsafe void RequireNewKey(HashSet<Int128> keys, TStored key, short repetition)
     {
         if (repetition < _place.Repeats)
         {

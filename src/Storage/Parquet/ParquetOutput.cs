@@ -44,7 +44,7 @@ internal sealed class ParquetOutput : IDisposable
         CompressionKind compression,
         int filesAtOnce,
         VertexContext context,
-        IEnumerable<int>? plainColumns = null
+        IEnumerable<ColumnContent>? contents = null
     )
     {
         // The buffers that hold a row group grow by doubling. A vertex's open files share its memory.
@@ -55,13 +55,20 @@ internal sealed class ParquetOutput : IDisposable
         // Every column builds a page and a dictionary at the same time, and a dictionary's hash table is many times its size.
         long pageBytes = Math.Clamp(_mostGroupBytes / 4 / Math.Max(columns, 1), LeastPageBytes, MostPageBytes);
         using var builder = new WriterPropertiesBuilder();
-        ColumnPath[] paths = plainColumns is null ? [] : [.. LeafPaths(schema, [])];
-        foreach (int column in plainColumns ?? [])
+        foreach ((ColumnContent content, string[] names) in (contents ?? []).Zip(LeafPaths(schema, [])))
         {
-            builder.DisableDictionary(paths[column]);
+            using var path = new ColumnPath(names);
+            if (content != ColumnContent.Repeating)
+            {
+                builder.DisableDictionary(path);
+            }
+
+            if (content == ColumnContent.Random && compression == CompressionKind.None)
+            {
+                builder.Compression(path, ParquetSharp.Compression.Uncompressed);
+            }
         }
 
-        Array.ForEach(paths, path => path.Dispose());
         using WriterProperties properties = builder
             .CreatedBy(
                 $"{Application} version {typeof(ParquetOutput).Assembly.GetCustomAttribute<AssemblyFileVersionAttribute>()?.Version}"
@@ -134,9 +141,14 @@ internal sealed class ParquetOutput : IDisposable
 
     public void Dispose() => _writer.Dispose();
 
-    private static IEnumerable<ColumnPath> LeafPaths(GroupNode group, string[] path) =>
+    private static IEnumerable<string[]> LeafPaths(GroupNode group, string[] path) =>
         group.Fields.SelectMany(field =>
-            field is GroupNode inner ? LeafPaths(inner, [.. path, field.Name]) : [new ColumnPath([.. path, field.Name])]
+            field is GroupNode inner
+                ? LeafPaths(inner, [.. path, field.Name])
+                :
+                [
+                    [.. path, field.Name],
+                ]
         );
 
     private void CloseGroup()

@@ -33,9 +33,9 @@ internal sealed class ParquetWriter<T> : FormatWriter<T>
         schema = arrange?.Invoke(schema) ?? schema;
         Shredder.ILeaf[] leaves = _shredder.Leaves;
 
-        // The file is opened at the first batch, which shows the columns that a dictionary would only slow down.
-        IEnumerable<int> plain = Enumerable.Range(0, leaves.Length).Where(column => leaves[column].HardlyRepeats());
-        _open = () => new ParquetOutput(stream, schema, leaves.Length, compression, filesAtOnce, context, plain);
+        // The file is opened at the first batch, which shows how each column is best encoded.
+        _open = () =>
+            new ParquetOutput(stream, schema, leaves.Length, compression, filesAtOnce, context, leaves.Select(leaf => leaf.Judge()));
     }
 
     public override string? Note => Output.Footer?.ToString();

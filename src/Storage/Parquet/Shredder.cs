@@ -18,8 +18,8 @@ internal abstract class Shredder
     {
         void AddNull(short definition, short repetition);
 
-        /// <summary>Whether so few of the values that were added are alike that a row group would have too many for a dictionary.</summary>
-        bool HardlyRepeats();
+        /// <summary>What the values that were added say of the column.</summary>
+        ColumnContent Judge();
 
         /// <summary>Passes on what was added.</summary>
         void Flush(ColumnWriter writer, TimeKinds kinds);

@@ -76,6 +76,19 @@ public sealed class ParquetLayoutTests : IDisposable
         );
     }
 
+    [Theory]
+    [InlineData("a.parquet", "SNAPPY", "UNCOMPRESSED")]
+    [InlineData("a.parquet.zst", "ZSTD", "ZSTD")]
+    public void RandomColumn_IsCompressedOnlyWithACodecThatWasAskedFor(string name, string ofIds, string ofRandom)
+    {
+        var random = new Random(1);
+        (long, double)[] rows = [.. Enumerable.Range(0, 5000).Select(i => ((long)i, random.NextDouble()))];
+        Scans.Write(new ParquetTarget(_folder[name], new()), rows);
+
+        Assert.Equal([ofIds, ofRandom], Scans.Duck($"SELECT compression FROM parquet_metadata('{_folder[name]}') ORDER BY column_id"));
+        Assert.Equal(rows.Select(row => row.Item2), Scans.Column<double>(new ParquetSource<(long, double)>(_folder[name]), "Item2"));
+    }
+
     private static Row[] Rows(int count) =>
         [
             .. Enumerable
