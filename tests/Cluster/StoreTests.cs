@@ -84,6 +84,22 @@ public sealed class StoreTests(ExpendableCluster expendable)
     }
 
     [Fact]
+    public void UpsertIntoTwoMariaDbs_KeepsOneRowForEachKey()
+    {
+        using var server = new MySqlServer();
+        var table = new SqlTable(MySqlConnector.MySqlConnectorFactory.Instance, "t", server.Databases);
+        using DryadContext context = _cluster.Connect();
+        context.Range(0, 1000, 3).Select(id => new Item(id * 7, "old")).WriteSql(table);
+
+        KillAWorkerDuring(context, rows => rows.Where(row => row.Id % 7 == 0).UpsertSql(table, new(nameof(Item.Id))));
+
+        Assert.Equal(
+            Gate.Numbers(Rows).Where(id => id % 7 == 0).Select(id => new Item(id, "x")),
+            context.ReadSql<Item>(table).AsEnumerable().OrderBy(item => item.Id)
+        );
+    }
+
+    [Fact]
     public void RangesOfATableThatIsUpdated_GiveEveryRowOnce()
     {
         string name = $"t{Guid.NewGuid():N}";

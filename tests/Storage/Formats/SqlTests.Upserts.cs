@@ -77,6 +77,7 @@ public abstract partial class SqlTests
         );
         Upsert(table, options, [.. rows.Select(row => row with { Note = "old" })]);
         Upsert(table, options, rows);
+        Upsert(table, options, Array.Empty<Wide>());
 
         Assert.Equal(rows, Read<Wide>(table).OrderBy(row => row.Id));
         Assert.Throws<DryadException>(() => Scans.Write(new SqlTarget(table), rows[..1]));
