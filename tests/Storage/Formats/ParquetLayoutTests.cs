@@ -36,8 +36,8 @@ public sealed class ParquetLayoutTests : IDisposable
 
         // The numbers are those of the fields in parquet.thrift.
         byte[] file = System.IO.File.ReadAllBytes(File);
-        ThriftStruct footer = ThriftStruct.Read(file[^(BitConverter.ToInt32(file.AsSpan(^8)) + 8)..]);
-        ThriftStruct At(long? offset) => ThriftStruct.Read(file[(int)offset!..]);
+        ThriftStruct footer = ThriftStruct.Read(file.AsSpan(^(BitConverter.ToInt32(file.AsSpan(^8)) + 8)));
+        ThriftStruct At(long? offset) => ThriftStruct.Read(file.AsSpan((int)offset!));
         foreach (ThriftStruct chunk in footer.Structs(4).SelectMany(group => group.Structs(1)))
         {
             ThriftStruct[] pages = At(chunk.Number(4)).Structs(1);
