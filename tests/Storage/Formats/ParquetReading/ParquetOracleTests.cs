@@ -131,6 +131,29 @@ public sealed class ParquetOracleTests : IDisposable
         }
     }
 
+    [Fact]
+    public unsafe void Decimals_OfEveryWidth_KeepTheirSign()
+    {
+        byte* stored = stackalloc byte[16 + PageBuffer.Padding];
+        decimal[] read = new decimal[1];
+        for (int width = 1; width <= 16; width++)
+        {
+            StoredConversion<decimal> quick = Decimals.QuickConversion(
+                new ColumnType { Stored = Parquet.StoredType.FixedLenByteArray, Length = width }
+            )!;
+            for (int bit = 0; bit < Math.Min((8 * width) - 1, 95); bit++)
+            {
+                Int128 power = Int128.One << bit;
+                foreach (Int128 digits in (Int128[])[power, power - 1, -power, -2 * power, 1 - power])
+                {
+                    BinaryPrimitives.WriteInt128BigEndian(new Span<byte>(stored, 16), digits);
+                    quick(stored + 16 - width, read);
+                    Assert.Equal((decimal)digits, read[0]);
+                }
+            }
+        }
+    }
+
     /// <summary>Reads all rows, and then random shares of each batch, with some batches left out.</summary>
     private static void Compare(string path, int seed)
     {
