@@ -21,6 +21,7 @@ internal static class ProfileCommand
         "DryadNet.Storage",
         "DryadNet.Planner",
         "DryadNet.JobManager",
+        "DryadNet.Coordination",
         "DryadNet.Execution",
         "DryadNet",
     ];

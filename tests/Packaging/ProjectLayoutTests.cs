@@ -15,12 +15,15 @@ public class ProjectLayoutTests
         ["Planner"] = ["Storage", "Compiler"],
         ["Azure"] = ["Storage"],
         ["JobManager"] = ["Abstractions"],
-        ["Execution"] = ["JobManager", "Storage"],
+        ["Coordination"] = ["JobManager"],
+        ["Execution"] = ["Coordination", "Storage"],
         ["Protocol"] = ["Abstractions"],
-        ["Client"] = ["Planner", "Execution", "Protocol"],
-        ["Cluster"] = ["Execution", "Protocol"],
+        ["VertexHost"] = ["Execution", "Protocol"],
+        ["Client"] = ["Planner", "VertexHost"],
+        ["Cluster"] = ["Coordination", "Protocol"],
+        ["Monitoring"] = ["Cluster"],
         ["Simulator"] = ["JobManager"],
-        ["Cli"] = ["Cluster", "Simulator"],
+        ["Cli"] = ["Monitoring", "Simulator", "Storage"],
         ["Analyzers"] = [],
         ["Hosting"] = ["Client"],
         ["Numerics"] = ["Client"],
@@ -35,6 +38,33 @@ public class ProjectLayoutTests
     {
         Assert.Subset(Closure(project, p => Allowed[p]), Closure(project, References));
         Assert.DoesNotContain(Items("src/" + project, "PackageReference"), package => package.StartsWith("Microsoft.CodeAnalysis.C"));
+    }
+
+    // Numerics shows what the public API is enough for.
+    [Theory]
+    [MemberData(nameof(Projects))]
+    public void Project_ShowsItsInternalsOnlyToThoseThatReferenceIt(string project) =>
+        Assert.Equal(
+            Allowed.Keys.Where(user => user != "Numerics" && References(user).Contains(project)).Select(AssemblyOf).Order(),
+            Items("src/" + project, "InternalsVisibleTo").SelectMany(names => names.Split(';')).Order()
+        );
+
+    [Fact]
+    public void SharedSettings_ShowInternalsToNoProject() =>
+        Assert.Empty(
+            XDocument
+                .Load(Root("src/Directory.Build.props"))
+                .Descendants("InternalsVisibleTo")
+                .SelectMany(item => ((string)item.Attribute("Include")).Split(';'))
+                .Intersect(Allowed.Keys.Select(AssemblyOf))
+        );
+
+    [Fact]
+    public void Daemons_ReferenceNoStorage()
+    {
+        HashSet<string> projects = Closure("Cluster", References);
+        Assert.Empty(projects.Intersect(["Vertex", "Storage", "Execution", "Monitoring"]));
+        Assert.All(projects.SelectMany(p => Items("src/" + p, "PackageReference")), package => Assert.DoesNotMatch("AWS|Azure|Parquet", package));
     }
 
     [Fact]
@@ -71,6 +101,9 @@ public class ProjectLayoutTests
             project => Assert.Contains("\\" + Path.GetFileName(project), solution)
         );
     }
+
+    private static string AssemblyOf(string project) =>
+        Path.GetFileNameWithoutExtension(Directory.GetFiles(Root("src/" + project), "*.csproj").Single());
 
     private static string Root(string path) => Path.Combine(TestEnvironment.RepositoryRoot, path);
 

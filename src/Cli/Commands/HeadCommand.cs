@@ -87,7 +87,7 @@ internal static class HeadCommand
                 );
                 await using BrowserServer? browser = await ui.StartAsync(
                     parsed,
-                    head.Feed,
+                    JobFeed.Of(head),
                     token,
                     presented,
                     parsed.GetValue(insecure),

@@ -1,5 +1,6 @@
 using System.CommandLine;
 using System.Text.Json.Nodes;
+using DryadNet.Cluster;
 using DryadNet.Monitoring;
 using DryadNet.Protocol;
 using DryadNet.Recording;

@@ -1,5 +1,5 @@
 using System.CommandLine;
-using DryadNet.Monitoring;
+using DryadNet.Cluster;
 using DryadNet.Protocol;
 using DryadNet.Watching;
 

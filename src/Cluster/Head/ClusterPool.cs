@@ -1,4 +1,4 @@
-using DryadNet.Execution;
+using DryadNet.Coordination;
 using DryadNet.Jobs;
 using DryadNet.Protocol;
 using DryadNet.Recording;

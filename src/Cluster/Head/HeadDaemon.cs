@@ -1,6 +1,5 @@
 using System.Diagnostics.Metrics;
 using DryadNet.Jobs;
-using DryadNet.Monitoring;
 using DryadNet.Protocol;
 using DryadNet.Recording;
 using Grpc.Core;
@@ -34,7 +33,7 @@ internal sealed class HeadDaemon : IAsyncDisposable
         Logs = new LogFolder(Path.Combine(options.StateDirectory, "jobs"));
         _jobs = new JobTable(_pool, _blobs, new UnfinishedJobs(Path.Combine(options.StateDirectory, "unfinished"), log), Logs, log);
         _sessions = new SessionTable(_pool, _jobs, _leases);
-        Feed = JobFeed.Of($"Cluster on {Environment.MachineName}", Logs, _pool.Describe);
+        Index = new LogIndex(Logs);
     }
 
     public int Port => _server!.Port;
@@ -43,7 +42,9 @@ internal sealed class HeadDaemon : IAsyncDisposable
 
     public string PathOfShipped(string hash) => _blobs.PathOf(new BlobId(hash));
 
-    public JobFeed Feed { get; }
+    public LogIndex Index { get; }
+
+    public WorkerSummary[] DescribeWorkers() => _pool.Describe();
 
     public int WorkerCount => _pool.Workers().Length;
 
@@ -106,7 +107,7 @@ internal sealed class HeadDaemon : IAsyncDisposable
         routes.Unary(HeadMethods.Cancel, _jobs.Cancel);
         routes.Unary(HeadMethods.ListJobs, _ => _jobs.List());
         routes.Unary(HeadMethods.GetJob, name => _jobs.Describe(name.Id));
-        routes.Unary(HeadMethods.ListLogs, _ => Feed.Jobs());
+        routes.Unary(HeadMethods.ListLogs, _ => Task.FromResult(Index.List()));
         routes.Unary(HeadMethods.GetLog, name => _jobs.LogOf(name.Id));
         routes.Download(HeadMethods.GetReplay, _jobs.Replays.ServeAsync);
         routes.Unary(HeadMethods.ListWorkers, _ => _pool.Describe());

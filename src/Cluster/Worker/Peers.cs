@@ -1,5 +1,4 @@
 using System.Collections.Concurrent;
-using DryadNet.Execution;
 using DryadNet.Jobs;
 using DryadNet.Protocol;
 using Grpc.Core;

@@ -1,5 +1,4 @@
 using System.Diagnostics.CodeAnalysis;
-using DryadNet.Execution;
 using DryadNet.Jobs;
 using DryadNet.Protocol;
 

@@ -1,5 +1,6 @@
 using System.Globalization;
 using System.Reflection;
+using DryadNet.Coordination;
 using DryadNet.Jobs;
 using DryadNet.Scheduling;
 using DryadNet.Vertex;
@@ -108,7 +109,7 @@ internal sealed class LocalAttempt(LocalWorker worker, LocalRun job, StartAttemp
                 ? new ResultPipe(result, index, _spec.PartitionCount, SetWaiting, _cancellation.Token)
                 : null;
         _context.Pipe = (RowPipe?)live ?? _pipe;
-        PrintedText? printed = job.LogsConsole ? PrintedText.Begin() : null;
+        AttemptConsole? printed = job.LogsConsole ? AttemptConsole.Begin() : null;
         _report = AttemptRunner.Run(_spec, job.Code, _context, out _output);
         _report = _report with { Console = printed?.End() };
         live?.OnFailed(_report.Failure?.Original);

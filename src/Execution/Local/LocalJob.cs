@@ -1,3 +1,4 @@
+using DryadNet.Coordination;
 using DryadNet.Jobs;
 using DryadNet.Vertex;
 

@@ -1,5 +1,6 @@
 using System.Diagnostics;
 using System.Globalization;
+using DryadNet.Coordination;
 using DryadNet.Jobs;
 using DryadNet.Recording;
 using DryadNet.Scheduling;

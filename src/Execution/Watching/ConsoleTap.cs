@@ -132,7 +132,7 @@ internal sealed class ConsoleTap : TextWriter
         {
             if (!wasWriting)
             {
-                PrintedText.OfCaller?.Add(text, endsLine);
+                AttemptConsole.OfCaller?.Add(text, endsLine);
             }
 
             if (Guard is { } guard)

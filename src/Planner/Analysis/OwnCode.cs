@@ -105,8 +105,8 @@ internal static class OwnCode
         {
             ["System" or "Microsoft" or "netstandard" or "mscorlib", ..] or ["FSharp", "Core"] or ["DryadNet"] => true,
             ["DryadNet", "Generated", ..] => true,
-            ["DryadNet", "Abstractions" or "Vertex" or "Storage" or "Planner" or "JobManager" or "Execution" or "Protocol" or "Cluster"] =>
-                true,
+            ["DryadNet", "Abstractions" or "Vertex" or "Storage" or "Planner" or "JobManager" or "Coordination" or "Execution"] => true,
+            ["DryadNet", "Protocol" or "VertexHost" or "Cluster"] => true,
             _ => false,
         };
 

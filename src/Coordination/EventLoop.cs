@@ -3,7 +3,7 @@ using DryadNet.Jobs;
 using DryadNet.Replaying;
 using DryadNet.Scheduling;
 
-namespace DryadNet.Execution;
+namespace DryadNet.Coordination;
 
 /// <summary>
 /// Gives a <see cref="Scheduler"/> its events, one at a time and with the time, and has its commands carried out. Thread-safe. The

@@ -1,6 +1,5 @@
 using System.Diagnostics.CodeAnalysis;
 using System.Net.Sockets;
-using DryadNet.Execution;
 using DryadNet.Jobs;
 using DryadNet.Protocol;
 using DryadNet.Vertex;

@@ -9,30 +9,10 @@ internal sealed class PrintedText
     /// <summary>How much is kept of each end.</summary>
     public const int EndChars = 8 << 10;
 
-    private static readonly AsyncLocal<PrintedText?> Current = new();
-
     private readonly Lock _gate = new();
     private StringBuilder? _start;
     private char[]? _ring;
     private long _later;
-
-    /// <summary>That of the attempt whose code is calling, itself or through a task or a thread that it started.</summary>
-    public static PrintedText? OfCaller => Current.Value;
-
-    /// <summary>Collects what the caller prints from now until <see cref="End"/>.</summary>
-    public static PrintedText Begin()
-    {
-        ConsoleTap.Install();
-        return Current.Value = new PrintedText();
-    }
-
-    /// <summary>The text, or null if there was none.</summary>
-    public string? End()
-    {
-        Current.Value = null;
-        ConsoleTap.Remove();
-        return Read();
-    }
 
     public void Add(ReadOnlySpan<char> text, bool endsLine)
     {
@@ -43,6 +23,7 @@ internal sealed class PrintedText
         }
     }
 
+    /// <summary>The text, or null if there was none.</summary>
     public string? Read()
     {
         lock (_gate)

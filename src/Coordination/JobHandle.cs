@@ -2,7 +2,7 @@ using DryadNet.Jobs;
 using DryadNet.Replaying;
 using DryadNet.Scheduling;
 
-namespace DryadNet.Execution;
+namespace DryadNet.Coordination;
 
 /// <summary>A submitted job, as its owner sees it. Thread-safe.</summary>
 internal sealed class JobHandle(EventLoop loop, int number, string id)

@@ -1,6 +1,6 @@
 using DryadNet.Scheduling;
 
-namespace DryadNet.Execution;
+namespace DryadNet.Coordination;
 
 /// <summary>
 /// Carries out the scheduler's commands: threads of this process, or the workers of a cluster. The event loop calls it one command

@@ -1,6 +1,4 @@
-using DryadNet.Jobs;
-
-namespace DryadNet.Execution;
+namespace DryadNet.Jobs;
 
 /// <summary>What a segment throws when its output is missing, damaged or out of reach, so that the producer is blamed.</summary>
 internal sealed class ChannelLostException(OutputLocation location, string message, Exception? innerException = null)

@@ -1,3 +1,4 @@
+using DryadNet.Cluster;
 using DryadNet.Jobs;
 using DryadNet.Protocol;
 using DryadNet.Recording;
@@ -16,14 +17,11 @@ internal sealed record JobFeed(
     Func<Task<WorkerSummary[]>>? Workers
 )
 {
-    public static JobFeed Of(string name, LogFolder folder, Func<WorkerSummary[]>? workers = null)
-    {
-        var index = new LogIndex(folder);
-        return new JobFeed(
-            name,
-            () => Task.FromResult(index.List()),
-            id => Task.FromResult(folder.Find(id)),
-            workers is null ? null : () => Task.FromResult(workers())
-        );
-    }
+    public static JobFeed Of(string name, LogFolder folder) => Of(name, folder, new LogIndex(folder));
+
+    public static JobFeed Of(HeadDaemon head) =>
+        Of($"Cluster on {Environment.MachineName}", head.Logs, head.Index) with { Workers = () => Task.FromResult(head.DescribeWorkers()) };
+
+    private static JobFeed Of(string name, LogFolder folder, LogIndex index) =>
+        new(name, () => Task.FromResult(index.List()), id => Task.FromResult(folder.Find(id)), null);
 }

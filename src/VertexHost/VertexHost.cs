@@ -10,7 +10,7 @@ using DryadNet.Vertex;
 namespace DryadNet.Remote;
 
 /// <summary>
-/// The process in which a worker runs one context's attempts. It lives in the client's assembly because it is shipped with the job.
+/// The process in which a worker runs one context's attempts. Its assembly is the program's own copy, shipped with the job.
 /// Nothing here uses the thread pool, which the user's code may block.
 /// </summary>
 internal sealed class VertexHost(MessageSocket daemon, ConfigureHost settings) : IDisposable

@@ -23,7 +23,7 @@ internal sealed class HostAttempt(ExecuteAttempt order, HostedJob job, Action<At
 
     public void Run()
     {
-        var printed = PrintedText.Begin();
+        var printed = AttemptConsole.Begin();
         try
         {
             _executed = Execute(order.Spec);

@@ -1,7 +1,7 @@
 using DryadNet.Protocol;
 using DryadNet.Recording;
 
-namespace DryadNet.Monitoring;
+namespace DryadNet.Cluster;
 
 /// <summary>Lists the jobs of a folder, reading the log of one that has ended only once. Thread-safe.</summary>
 internal sealed class LogIndex(LogFolder folder)
