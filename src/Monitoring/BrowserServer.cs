@@ -41,13 +41,13 @@ internal sealed class BrowserServer(WebServer server) : IAsyncDisposable
 
     public ValueTask DisposeAsync() => server.DisposeAsync();
 
-    private static async Task<Page> AnswerAsync(HttpContext context, BrowserGate gate, JobFeed feed)
+    private static async Task<WebPage> AnswerAsync(HttpContext context, BrowserGate gate, JobFeed feed)
     {
         HttpRequest request = context.Request;
         if (!gate.KnowsHost(request))
         {
             const string advice = "The job browser does not answer to this name. Use its address, or start the head with --ui-host NAME.";
-            return Page.Notice(StatusCodes.Status421MisdirectedRequest, "Unknown host", advice) with { IsPublic = true };
+            return WebPage.Notice(StatusCodes.Status421MisdirectedRequest, "Unknown host", advice) with { IsPublic = true };
         }
 
         if (HttpMethods.IsPost(request.Method) && request.Path == BrowserGate.SignInPath)
@@ -59,27 +59,27 @@ internal sealed class BrowserServer(WebServer server) : IAsyncDisposable
             }
 
             context.Response.Headers.Location = next;
-            return Page.Notice(StatusCodes.Status303SeeOther, "Signed in", "");
+            return WebPage.Notice(StatusCodes.Status303SeeOther, "Signed in", "");
         }
 
         try
         {
             return !gate.Admits(context) ? SignInPage.Render(request.Path, wasRefused: false)
                 : HttpMethods.IsGet(request.Method) ? await RouteAsync(request, feed) ?? NotFound()
-                : Page.Notice(StatusCodes.Status405MethodNotAllowed, "Read-only", "The job browser changes nothing.");
+                : WebPage.Notice(StatusCodes.Status405MethodNotAllowed, "Read-only", "The job browser changes nothing.");
         }
         catch (DryadException exception)
         {
-            return Page.Notice(StatusCodes.Status503ServiceUnavailable, "Not available", exception.Message);
+            return WebPage.Notice(StatusCodes.Status503ServiceUnavailable, "Not available", exception.Message);
         }
     }
 
     private static bool IsOwnPath(string path) => path is ['/', not '/', ..] && path.All(c => char.IsAsciiLetterOrDigit(c) || c == '/');
 
-    private static Page NotFound() =>
-        Page.Notice(StatusCodes.Status404NotFound, "Not found", "There is no such page. The logs of old jobs are removed after a time.");
+    private static WebPage NotFound() =>
+        WebPage.Notice(StatusCodes.Status404NotFound, "Not found", "There is no such page. The logs of old jobs are removed after a time.");
 
-    private static async Task<Page?> RouteAsync(HttpRequest request, JobFeed feed)
+    private static async Task<WebPage?> RouteAsync(HttpRequest request, JobFeed feed)
     {
         var query = new PageQuery(request.Query);
         switch (request.Path.Value!.Split('/', StringSplitOptions.RemoveEmptyEntries))
@@ -109,7 +109,7 @@ internal sealed class BrowserServer(WebServer server) : IAsyncDisposable
         }
     }
 
-    private static Task SendAsync(HttpContext context, JobFeed feed, Page page)
+    private static Task SendAsync(HttpContext context, JobFeed feed, WebPage page)
     {
         HttpResponse response = context.Response;
         response.StatusCode = page.Status;

@@ -20,7 +20,10 @@ internal sealed record JobFeed(
     public static JobFeed Of(string name, LogFolder folder) => Of(name, folder, new LogIndex(folder));
 
     public static JobFeed Of(HeadDaemon head) =>
-        Of($"Cluster on {Environment.MachineName}", head.Logs, head.Index) with { Workers = () => Task.FromResult(head.DescribeWorkers()) };
+        Of($"Cluster on {Environment.MachineName}", head.Logs, head.Index) with
+        {
+            Workers = () => Task.FromResult(head.DescribeWorkers()),
+        };
 
     private static JobFeed Of(string name, LogFolder folder, LogIndex index) =>
         new(name, () => Task.FromResult(index.List()), id => Task.FromResult(folder.Find(id)), null);

@@ -95,9 +95,9 @@ public sealed class DistributedMatrix : IDisposable
     public DistributedMatrix Multiply(Matrix<double> matrix)
     {
         ArgumentNullException.ThrowIfNull(matrix);
-        Sizes.RequireEqual(ColumnCount, matrix.RowCount, "rows", nameof(matrix));
+        Dimensions.RequireEqual(ColumnCount, matrix.RowCount, "rows", nameof(matrix));
         ArgumentOutOfRangeException.ThrowIfZero(matrix.ColumnCount);
-        ArgumentOutOfRangeException.ThrowIfGreaterThan(matrix.ColumnCount, Sizes.MostColumns);
+        ArgumentOutOfRangeException.ThrowIfGreaterThan(matrix.ColumnCount, Dimensions.MostColumns);
         double[][] columns = matrix.ToColumnArrays();
         return new(Rows.Select(row => Dense.Dots(columns, row)), RowCount, columns.Length);
     }
@@ -106,7 +106,7 @@ public sealed class DistributedMatrix : IDisposable
     public Vector<double> TransposeMultiply(DistributedVector vector, CancellationToken cancellationToken = default)
     {
         ArgumentNullException.ThrowIfNull(vector);
-        Sizes.RequireEqual(RowCount, vector.Count, "entries", nameof(vector));
+        Dimensions.RequireEqual(RowCount, vector.Count, "entries", nameof(vector));
         return SumOf(Rows.Zip(vector.Values, (row, value) => Dense.Scaled(row, value)), cancellationToken);
     }
 
@@ -114,7 +114,7 @@ public sealed class DistributedMatrix : IDisposable
     public Matrix<double> TransposeMultiply(DistributedMatrix other, CancellationToken cancellationToken = default)
     {
         ArgumentNullException.ThrowIfNull(other);
-        Sizes.RequireEqual(RowCount, other.RowCount, "rows", nameof(other));
+        Dimensions.RequireEqual(RowCount, other.RowCount, "rows", nameof(other));
         int size = ColumnCount * other.ColumnCount;
         double[] product = (other == this ? Rows.Select(row => ValueTuple.Create(row, row)) : Rows.Zip(other.Rows)).Fold(
             () => new double[size],
@@ -148,22 +148,22 @@ public sealed class DistributedMatrix : IDisposable
             _ when least > most => "A matrix needs at least one row.",
             -1 => "A row is null, or holds NaN or an infinity. Leave such rows out with Where.",
             _ when least < most => $"All rows must be equally long, but some have {least:N0} values and some {most:N0}.",
-            0 or > Sizes.MostColumns => $"A row must have 1 to {Sizes.MostColumns:N0} values, but these have {least:N0}.",
+            0 or > Dimensions.MostColumns => $"A row must have 1 to {Dimensions.MostColumns:N0} values, but these have {least:N0}.",
             _ => null,
         };
 
     private IQueryable<double[]> SameSize(DistributedMatrix other)
     {
         ArgumentNullException.ThrowIfNull(other);
-        Sizes.RequireEqual(RowCount, other.RowCount, "rows", nameof(other));
-        Sizes.RequireEqual(ColumnCount, other.ColumnCount, "columns", nameof(other));
+        Dimensions.RequireEqual(RowCount, other.RowCount, "rows", nameof(other));
+        Dimensions.RequireEqual(ColumnCount, other.ColumnCount, "columns", nameof(other));
         return other.Rows;
     }
 
     private double[] OfRowLength(Vector<double> vector)
     {
         ArgumentNullException.ThrowIfNull(vector);
-        Sizes.RequireEqual(ColumnCount, vector.Count, "entries", nameof(vector));
+        Dimensions.RequireEqual(ColumnCount, vector.Count, "entries", nameof(vector));
         return vector.ToArray();
     }
 

@@ -51,7 +51,7 @@ public sealed class DistributedVector : IDisposable
     private IQueryable<double> SameLength(DistributedVector other)
     {
         ArgumentNullException.ThrowIfNull(other);
-        Sizes.RequireEqual(Count, other.Count, "entries", nameof(other));
+        Dimensions.RequireEqual(Count, other.Count, "entries", nameof(other));
         return other.Values;
     }
 }

@@ -6,7 +6,7 @@ internal static class Finite
     public static void RequirePoint(double[] point, int length, string parameter)
     {
         ArgumentNullException.ThrowIfNull(point, parameter);
-        Sizes.RequireEqual(length, point.Length, "values", parameter);
+        Dimensions.RequireEqual(length, point.Length, "values", parameter);
         if (!Array.TrueForAll(point, double.IsFinite))
         {
             throw new ArgumentException("It holds NaN or an infinity. Leave such rows out with Where.", parameter);

@@ -40,7 +40,7 @@ public sealed class LeastSquares
     {
         ArgumentNullException.ThrowIfNull(features);
         ArgumentNullException.ThrowIfNull(targets);
-        Sizes.RequireEqual(features.RowCount, targets.Count, "entries", nameof(targets));
+        Dimensions.RequireEqual(features.RowCount, targets.Count, "entries", nameof(targets));
         return Fit(features.Rows.Zip(targets.Values).Map(Joined), features.ColumnCount, intercept, cancellationToken);
 
         static double[] Joined((double[] Row, double Target) pair) => [.. pair.Row, pair.Target];

@@ -48,7 +48,7 @@ public sealed class PrincipalComponents
     public DistributedMatrix Project(DistributedMatrix points)
     {
         ArgumentNullException.ThrowIfNull(points);
-        Sizes.RequireEqual(_mean.Length, points.ColumnCount, "columns", nameof(points));
+        Dimensions.RequireEqual(_mean.Length, points.ColumnCount, "columns", nameof(points));
         return points.AddToRows(-Mean).Multiply(Axes);
     }
 

@@ -85,7 +85,7 @@ internal sealed class PlannedJob
     private static IEnumerable<StagePlan> Write(StageCutter cutter, AssemblyWriter assembly, Demand demand, bool isDistributed)
     {
         int number = 0;
-        foreach (Stage stage in cutter.Stages)
+        foreach (PhysicalStage stage in cutter.Stages)
         {
             int classes = assembly.ClassCount;
             yield return cutter.Describe(
@@ -98,7 +98,7 @@ internal sealed class PlannedJob
     }
 
     /// <summary>Each input of a Concat ends a stage of its own, so a stage has at most one such number.</summary>
-    private static PartNumbers[] PartNumbersOf(List<Stage> stages)
+    private static PartNumbers[] PartNumbersOf(List<PhysicalStage> stages)
     {
         List<long?> parts = stages.ConvertAll(stage =>
             stage.Nodes.Select(node => ((node as ComputeNode)?.Value as StageValue)?.Part).SingleOrDefault(part => part is not null)

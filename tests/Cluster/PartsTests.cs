@@ -63,9 +63,7 @@ public sealed class PartsTests : IDisposable
         peers.Add(new WorkerId(2), peer with { Membership = Guid.NewGuid() });
         await peers.FetchAsync(new WorkerId(1), pieces, spool, (_, _) => { }, default);
         Assert.Equal(Enumerable.Range(0, streams).Select(i => (byte)i), File.ReadAllBytes(spool.Path));
-        await Assert.ThrowsAsync<Execution.ChannelLostException>(() =>
-            peers.FetchAsync(new WorkerId(2), pieces, spool, (_, _) => { }, default)
-        );
+        await Assert.ThrowsAsync<ChannelLostException>(() => peers.FetchAsync(new WorkerId(2), pieces, spool, (_, _) => { }, default));
     }
 
     [Fact]

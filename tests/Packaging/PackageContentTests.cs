@@ -94,7 +94,19 @@ public sealed class PackageContentTests(PackageFeed feed)
     {
         Dictionary<string, byte[]> files = _feed.FilesOf("DryadNet");
         foreach (
-            string part in (string[])["", ".Abstractions", ".Vertex", ".Storage", ".Planner", ".JobManager", ".Coordination", ".Execution", ".Protocol", ".VertexHost"]
+            string part in (string[])
+                [
+                    "",
+                    ".Abstractions",
+                    ".Vertex",
+                    ".Storage",
+                    ".Planner",
+                    ".JobManager",
+                    ".Coordination",
+                    ".Execution",
+                    ".Protocol",
+                    ".VertexHost",
+                ]
         )
         {
             Assert.True(IsPortable(files[$"lib/net10.0/DryadNet{part}.dll"]));

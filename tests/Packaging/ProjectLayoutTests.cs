@@ -64,7 +64,10 @@ public class ProjectLayoutTests
     {
         HashSet<string> projects = Closure("Cluster", References);
         Assert.Empty(projects.Intersect(["Vertex", "Storage", "Execution", "Monitoring"]));
-        Assert.All(projects.SelectMany(p => Items("src/" + p, "PackageReference")), package => Assert.DoesNotMatch("AWS|Azure|Parquet", package));
+        Assert.All(
+            projects.SelectMany(p => Items("src/" + p, "PackageReference")),
+            package => Assert.DoesNotMatch("AWS|Azure|Parquet", package)
+        );
     }
 
     [Fact]

@@ -14,7 +14,7 @@ internal sealed class ResultStream(RemoteSession session, string jobId, string s
     private readonly CancellationTokenSource _stop = CancellationTokenSource.CreateLinkedTokenSource(session.Ended, cancellationToken);
     private readonly ReceivedPartition _rows = new(scratchDirectory);
     private AsyncServerStreamingCall<ChannelFrame>? _call;
-    private PieceReader? _reader;
+    private PieceReceiver? _reader;
     private ChannelIndex? _index;
     private ResultRequest _request = new(jobId, 0, 0, null);
 
@@ -69,7 +69,7 @@ internal sealed class ResultStream(RemoteSession session, string jobId, string s
         {
             // The piece may take any time to be computed. The session's heartbeat watches over the head.
             _call = session.Head.Read(HeadMethods.ReadResult, _request, _stop.Token);
-            _reader = new PieceReader(_call.ResponseStream, Timeout.InfiniteTimeSpan);
+            _reader = new PieceReceiver(_call.ResponseStream, Timeout.InfiniteTimeSpan);
             _index = await _reader.StartAsync().ConfigureAwait(false);
             IsAtEnd = _index is null;
         }

@@ -115,7 +115,7 @@ internal sealed class ReplayKeeper(ClusterPool pool, BlobStore blobs, LogFolder 
     {
         WorkerLink worker = pool.Find(holder) ?? throw new PieceLostException("its worker is lost");
         using AsyncServerStreamingCall<ChannelFrame> call = worker.Read(pieces, limit);
-        var reader = new PieceReader(call.ResponseStream, CopyTime);
+        var reader = new PieceReceiver(call.ResponseStream, CopyTime);
         foreach (PieceName piece in pieces)
         {
             ChannelIndex index = await reader.StartAsync() ?? throw new PieceLostException("its worker hung up");

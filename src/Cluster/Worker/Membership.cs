@@ -160,7 +160,7 @@ internal sealed class Membership : IAsyncDisposable
         }
         catch (Exception exception)
         {
-            _events.Send(new CopyReported(copy.From, IsStored: false, IsSourceLost: exception is Execution.ChannelLostException));
+            _events.Send(new CopyReported(copy.From, IsStored: false, IsSourceLost: exception is ChannelLostException));
             _log.CopyFailed(copy.From.Output.ToString(), exception.Message);
         }
     }

@@ -42,7 +42,7 @@ internal sealed class Peers(ClusterToken token, TimeSpan patience) : IDisposable
                 new ReadRequest(peer.Membership, pieces),
                 cancellationToken
             );
-            var reader = new PieceReader(call.ResponseStream, patience);
+            var reader = new PieceReceiver(call.ResponseStream, patience);
             for (; next < pieces.Length; next++)
             {
                 ChannelIndex index = await reader.StartAsync() ?? throw new PieceLostException("its worker hung up");

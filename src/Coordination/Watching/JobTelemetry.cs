@@ -11,7 +11,7 @@ namespace DryadNet.Watching;
 internal sealed partial class JobTelemetry
 {
     private readonly DateTime _submitted = DateTime.UtcNow;
-    private readonly OrderedDictionary<string, Stage> _stages = [];
+    private readonly OrderedDictionary<string, StageTotals> _stages = [];
     private readonly Activity? _span;
     private readonly string _id;
     private readonly ILogger _log;
@@ -28,11 +28,11 @@ internal sealed partial class JobTelemetry
 
     public void Add(AttemptSummary attempt)
     {
-        if (!_stages.TryGetValue(attempt.Stage, out Stage? stage))
+        if (!_stages.TryGetValue(attempt.Stage, out StageTotals? stage))
         {
             Activity? opened = _span is null ? null : StartSpan("dryadnet.stage", _span, attempt.Started);
             opened?.SetTag("dryadnet.stage.id", attempt.Stage).SetTag("dryadnet.stage.operators", attempt.Operators);
-            _stages.Add(attempt.Stage, stage = new Stage(SafeText.Line(attempt.Operators), opened) { Started = attempt.Started });
+            _stages.Add(attempt.Stage, stage = new StageTotals(SafeText.Line(attempt.Operators), opened) { Started = attempt.Started });
         }
 
         stage.Started = attempt.Started < stage.Started ? attempt.Started : stage.Started;
@@ -68,7 +68,7 @@ internal sealed partial class JobTelemetry
     public void End(JobStatus status, JobError? error)
     {
         Instruments.ActiveJobs.Add(-1);
-        foreach ((string label, Stage stage) in _stages)
+        foreach ((string label, StageTotals stage) in _stages)
         {
             TimeSpan elapsed = stage.Ended - stage.Started;
             Instruments.StageDuration.Record(elapsed.TotalSeconds);
@@ -138,7 +138,7 @@ internal sealed partial class JobTelemetry
         Activity.Current = current;
     }
 
-    private sealed class Stage(string operators, Activity? span)
+    private sealed class StageTotals(string operators, Activity? span)
     {
         public string Operators => operators;
 

@@ -109,7 +109,7 @@ internal sealed class JobGraph
         foreach (Stage stage in Cleanups)
         {
             stage.Shape([new Vertex(stage, 0, 1, 0)]);
-            _job.Placement.EnqueueAll(stage);
+            _job.Placer.EnqueueAll(stage);
         }
     }
 
@@ -196,7 +196,7 @@ internal sealed class JobGraph
     private void Begin(Stage stage)
     {
         _job.Lineage.Link(stage);
-        _job.Placement.EnqueueAll(stage);
+        _job.Placer.EnqueueAll(stage);
         _job.Reclaimer?.OnShaped(stage);
         _job.Settle(stage);
     }

@@ -78,7 +78,7 @@ internal sealed class PrefixCut(Stage stage, long wantedRows)
         Ending = null;
         for (int i = stage.Vertices.Length - 1; i >= 0 && stage.Vertices[i].State == VertexState.Skipped; i--)
         {
-            stage.Job.Placement.Enqueue(stage.Vertices[i]);
+            stage.Job.Placer.Enqueue(stage.Vertices[i]);
         }
     }
 }

@@ -36,7 +36,7 @@ internal sealed class Gangs(JobManager job)
             if (
                 !stage.IsShaped
                 && RunningProducers(stage) is { Count: > 0 } producers
-                && job.Placement.FreeWorkerNear(producers[0].Worker) is { } worker
+                && job.Placer.FreeWorkerNear(producers[0].Worker) is { } worker
             )
             {
                 job.Graph.ShapeEarly(stage);
@@ -152,7 +152,7 @@ internal sealed class Gangs(JobManager job)
         if (gang.IsConsumerAwaited && isBroken)
         {
             job.Attempts.AbandonAll(vertex);
-            job.Placement.Enqueue(vertex);
+            job.Placer.Enqueue(vertex);
         }
         else if (gang.IsConsumerAwaited)
         {

@@ -32,7 +32,7 @@ internal sealed class JobManager
         Chronicle = submission.Record is { } record ? new Chronicle(cluster, record) : null;
         Attempts = new AttemptTable(this);
         Lineage = new Lineage(this);
-        Placement = new Placement(this);
+        Placer = new VertexPlacer(this);
         Retries = new RetryPolicy(this);
         Reclaimer = cluster.Options.IsCluster ? null : new Reclaimer(Lineage);
         Speculator = Speculator.For(this);
@@ -62,7 +62,7 @@ internal sealed class JobManager
 
     public Lineage Lineage { get; }
 
-    public Placement Placement { get; }
+    public VertexPlacer Placer { get; }
 
     public RetryPolicy Retries { get; }
 
@@ -78,7 +78,7 @@ internal sealed class JobManager
     /// <summary>Whether its outcome is decided, and is no success.</summary>
     public bool HasFailed => _outcome is JobState.Failed or JobState.Canceled;
 
-    public bool HasQueuedVertices => (_isCleaning || !IsStopping) && Placement.HasQueuedVertices;
+    public bool HasQueuedVertices => (_isCleaning || !IsStopping) && Placer.HasQueuedVertices;
 
     /// <summary>
     /// Whether it may start an attempt although every slot is taken: the attempt that waits for it holds one and is idle.
@@ -122,9 +122,9 @@ internal sealed class JobManager
     public void Warn(string warning) => _report.Warn(warning);
 
     /// <summary>Whether it would use a slot on this worker. A nested job has one to borrow, and may be run by the attempt there.</summary>
-    public bool WaitsForSlotOn(Worker worker) => !_submission.IsNested && HasRoom && HasQueuedVertices && Placement.Wants(worker);
+    public bool WaitsForSlotOn(Worker worker) => !_submission.IsNested && HasRoom && HasQueuedVertices && Placer.Wants(worker);
 
-    public bool TryStartAttempt() => HasQueuedVertices && Placement.TryStart();
+    public bool TryStartAttempt() => HasQueuedVertices && Placer.TryStart();
 
     public bool TryStartSpareAttempt()
     {
@@ -161,7 +161,7 @@ internal sealed class JobManager
 
     public void OnTick()
     {
-        Placement.FailIfWorkersStayMissing();
+        Placer.FailIfWorkersStayMissing();
         if (Cluster.Workers.Slots > 0)
         {
             _lastHadWorkers = Cluster.Now;
@@ -278,7 +278,7 @@ internal sealed class JobManager
             : Graph.IsComplete ? JobState.Succeeded
             : JobState.Canceled;
         _dataset = _outcome == JobState.Succeeded ? Graph.KeepDatasets() : null;
-        Placement.Clear();
+        Placer.Clear();
         Attempts.AbandonAll();
         Gangs.Settle();
     }

@@ -57,7 +57,7 @@ internal sealed class Lineage(JobManager job)
                     open = false;
                     if (recompute && producer.GoneVertices.Count > 0)
                     {
-                        producer.GoneVertices.ToList().ForEach(job.Placement.Enqueue);
+                        producer.GoneVertices.ToList().ForEach(job.Placer.Enqueue);
                     }
                 }
             }
@@ -81,7 +81,7 @@ internal sealed class Lineage(JobManager job)
                     ready = false;
                     if (recompute && producer.State == VertexState.Gone)
                     {
-                        job.Placement.Enqueue(producer);
+                        job.Placer.Enqueue(producer);
                     }
                 }
                 else if (piece.Output is { Holders.Length: 0 })
@@ -146,7 +146,7 @@ internal sealed class Lineage(JobManager job)
         {
             if (vertex.Readers[i].State == VertexState.Waiting)
             {
-                job.Placement.Enqueue(vertex.Readers[i]);
+                job.Placer.Enqueue(vertex.Readers[i]);
             }
         }
 
@@ -162,7 +162,7 @@ internal sealed class Lineage(JobManager job)
             || (stage.Role == StageRole.Result && !job.Cursor!.WasHandedOut(vertex));
         if (isNeeded)
         {
-            job.Placement.Enqueue(vertex);
+            job.Placer.Enqueue(vertex);
         }
         else
         {
@@ -275,7 +275,7 @@ internal sealed class Lineage(JobManager job)
 
         Discard(vertex);
         job.Cursor?.OnReset(vertex);
-        job.Placement.Enqueue(vertex);
+        job.Placer.Enqueue(vertex);
         return hadEnded;
     }
 }

@@ -55,7 +55,7 @@ internal sealed class ResultCursor(Stage stage)
         Vertex vertex = stage.Vertices[_position];
         if (vertex.State == VertexState.Gone)
         {
-            stage.Job.Placement.Enqueue(vertex);
+            stage.Job.Placer.Enqueue(vertex);
         }
         else if (vertex.State == VertexState.Failed && stage.Prefix is null)
         {

@@ -220,7 +220,7 @@ internal sealed class RetryPolicy(JobManager job)
 
         if (error is null)
         {
-            job.Placement.Enqueue(vertex);
+            job.Placer.Enqueue(vertex);
         }
         else if (stage.Role == StageRole.Cleanup)
         {

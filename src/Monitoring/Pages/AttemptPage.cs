@@ -7,7 +7,7 @@ namespace DryadNet.Monitoring;
 /// <summary>The page of an attempt: its exception, console output and input, and the other attempts of its vertex.</summary>
 internal static class AttemptPage
 {
-    public static Page Render(RecordedJob job, RecordedAttempt attempt)
+    public static WebPage Render(RecordedJob job, RecordedAttempt attempt)
     {
         EndRecord? end = attempt.End;
         string IfDone(Func<EndRecord, string> figure) => end is { Fate: AttemptFate.Succeeded } ? figure(end) : "–";
@@ -29,9 +29,9 @@ internal static class AttemptPage
             {Html.If(attempt.Start.IsCopy, $"<p>This is a speculative copy, started because {attempt.Start.Vertex} was running late.</p>")}
             {tiles}{(end?.Failure is { } failure ? Parts.Card("Exception", Parts.Exception(failure)) : null)}
             {Parts.Card("Console output", console)}{Parts.Card("Input", Input(job, attempt))}
-            {Html.If(siblings.Count > 1, Parts.Card($"Attempts of {attempt.Start.Vertex}", AttemptTable.Rows(job, siblings)))}
+            {Html.If(siblings.Count > 1, Parts.Card($"Attempts of {attempt.Start.Vertex}", AttemptList.Rows(job, siblings)))}
             """;
-        return new Page($"{attempt.Name} of {job.Id}", body) { IsLive = end is null && !job.HasEnded };
+        return new WebPage($"{attempt.Name} of {job.Id}", body) { IsLive = end is null && !job.HasEnded };
     }
 
     private static Html Input(RecordedJob job, RecordedAttempt attempt)

@@ -8,7 +8,7 @@ internal static class JobPage
 {
     private const int MostNotableAttempts = 10;
 
-    public static Page Render(RecordedJob job, PageQuery query)
+    public static WebPage Render(RecordedJob job, PageQuery query)
     {
         JobStatus status = job.Status;
         List<Finding> findings = Diagnosis.Of(job);
@@ -31,7 +31,7 @@ internal static class JobPage
         Html all = $"""<a href="{job.Address()}/attempts">All {Figures.Count(job.Attempts.Count, "attempt", "attempts")}</a>""";
         Html rest =
             notable.Length > 0
-                ? AttemptTable.Rows(job, notable.Take(MostNotableAttempts))
+                ? AttemptList.Rows(job, notable.Take(MostNotableAttempts))
                 : Html.Of($"""<p class="empty">No attempt has failed or needed a copy.</p>""");
         Html body = $"""
             <p class="trail"><a href="/">Jobs</a> / {job.Id}</p>
@@ -43,16 +43,16 @@ internal static class JobPage
             {new Timeline(job, query).Render()}
             {Parts.Card("Failures and copies", rest, all)}
             """;
-        return new Page($"{job.Header.Program} {job.Id}", body) { IsLive = !job.HasEnded };
+        return new WebPage($"{job.Header.Program} {job.Id}", body) { IsLive = !job.HasEnded };
     }
 
-    public static Page Attempts(RecordedJob job, PageQuery query) =>
-        new($"Attempts of {job.Id}", $"{Parts.Heading(job, null, $"Attempts")}{AttemptTable.Render(job, job.Attempts, query)}")
+    public static WebPage Attempts(RecordedJob job, PageQuery query) =>
+        new($"Attempts of {job.Id}", $"{Parts.Heading(job, null, $"Attempts")}{AttemptList.Render(job, job.Attempts, query)}")
         {
             IsLive = !job.HasEnded,
         };
 
-    public static Page Code(RecordedJob job) =>
+    public static WebPage Code(RecordedJob job) =>
         new(
             $"Code of {job.Id}",
             $"{Parts.Heading(job, null, $"Generated code")}<section class=\"card\">{CodeView.All(job.Plan.Code)}</section>"

@@ -19,7 +19,7 @@ internal static class Layout
     /// <summary>By which the Content-Security-Policy allows that style and no other.</summary>
     public static string StyleHash { get; } = $"sha256-{Convert.ToBase64String(SHA256.HashData(Encoding.UTF8.GetBytes(Style.ToString())))}";
 
-    public static Html Render(Page page, JobFeed feed, PageQuery query)
+    public static Html Render(WebPage page, JobFeed feed, PageQuery query)
     {
         bool refreshes = page.IsLive && query["paused"] is null;
         Html live = refreshes

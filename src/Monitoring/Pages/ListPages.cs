@@ -6,7 +6,7 @@ namespace DryadNet.Monitoring;
 /// <summary>The pages of all jobs and of all workers.</summary>
 internal static class ListPages
 {
-    public static Page Jobs(JobSummary[] jobs)
+    public static WebPage Jobs(JobSummary[] jobs)
     {
         long Count(params JobState[] states) => jobs.Count(job => states.Contains(job.Status.State));
 
@@ -23,10 +23,10 @@ internal static class ListPages
                     ["Job", "Program", "State", "Progress", "#Time", "#Read", "Submitted", "Operators"],
                     jobs.OrderBy(job => job.Status.State > JobState.Running).ThenByDescending(job => job.Submitted).Select(Row)
                 );
-        return new Page("Jobs", $"""<h1>Jobs</h1>{tiles}<section class="card">{list}</section>""") { IsLive = true };
+        return new WebPage("Jobs", $"""<h1>Jobs</h1>{tiles}<section class="card">{list}</section>""") { IsLive = true };
     }
 
-    public static Page Workers(WorkerSummary[] workers)
+    public static WebPage Workers(WorkerSummary[] workers)
     {
         Html tiles = Parts.Tiles(
             ("Workers", Figures.Count(workers.Length)),
@@ -38,7 +38,7 @@ internal static class ListPages
             workers.Length == 0
                 ? Html.Of($"""<p class="empty">No worker has joined. Start one with <code>dryad worker</code>.</p>""")
                 : Parts.Table(["Worker", "State", "Busy slots", "#Outputs", "#Memory", "Machine", "Rack", "#Process"], workers.Select(Row));
-        return new Page("Workers", $"""<h1>Workers</h1>{tiles}<section class="card">{list}</section>""") { IsLive = true };
+        return new WebPage("Workers", $"""<h1>Workers</h1>{tiles}<section class="card">{list}</section>""") { IsLive = true };
     }
 
     private static Html Row(JobSummary job)

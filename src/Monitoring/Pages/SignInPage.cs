@@ -5,7 +5,7 @@ namespace DryadNet.Monitoring;
 /// <summary>All that a visitor without the token gets.</summary>
 internal static class SignInPage
 {
-    public static Page Render(string next, bool wasRefused) =>
+    public static WebPage Render(string next, bool wasRefused) =>
         new(
             "Sign in",
             $"""

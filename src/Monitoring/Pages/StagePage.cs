@@ -6,7 +6,7 @@ namespace DryadNet.Monitoring;
 /// <summary>The page of a stage: its steps, how its vertices differ, its attempts and its code.</summary>
 internal static class StagePage
 {
-    public static Page Render(RecordedJob job, RecordedStage stage, PageQuery query)
+    public static WebPage Render(RecordedJob job, RecordedStage stage, PageQuery query)
     {
         RecordedAttempt[] winners = [.. stage.Winners];
         Html tiles = Parts.Tiles(
@@ -25,14 +25,14 @@ internal static class StagePage
             {Parts.Findings(job, Diagnosis.Of(job).FindAll(finding => finding.Stage == stage.Label), [])}
             {Parts.Card("Steps", $"{steps}{changes}", $"{producers}")}
             {(winners.Length > 1 ? Parts.Card("Spread over the vertices", Spread(winners)) : null)}
-            {AttemptTable.Render(job, stage.Attempts, query)}
+            {AttemptList.Render(job, stage.Attempts, query)}
             {Parts.Card(
                 "Generated code",
                 CodeView.Class(job.Plan.Code, stage.Plan.Program),
                 $"<a href=\"{job.Address()}/code\">The whole job's</a>"
             )}
             """;
-        return new Page($"{stage.Label} of {job.Id}", body) { IsLive = !job.HasEnded };
+        return new WebPage($"{stage.Label} of {job.Id}", body) { IsLive = !job.HasEnded };
     }
 
     private static Html Step(StepRows rows)

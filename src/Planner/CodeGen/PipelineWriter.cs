@@ -32,7 +32,7 @@ internal sealed record Terminal(Action<Scope> Consume, string? Sink)
 /// Writes a stage's nodes as methods. Each is one loop over a batch, from a source or from an operator that holds rows, through all the
 /// nodes that work on a row at a time, into the next such operator.
 /// </summary>
-internal sealed partial class PipelineWriter(ClassWriter owner, Stage stage, Demand demand)
+internal sealed partial class PipelineWriter(ClassWriter owner, PhysicalStage stage, Demand demand)
 {
     private readonly OpsWriter _ops = new(owner);
 

@@ -3,7 +3,7 @@ using DryadNet.Storage;
 namespace DryadNet.Planner.CodeGen;
 
 /// <summary>Writes the class of each kind of stage.</summary>
-internal sealed class StageWriter(AssemblyWriter assembly, Stage stage, Demand demand)
+internal sealed class StageWriter(AssemblyWriter assembly, PhysicalStage stage, Demand demand)
 {
     private readonly ClassWriter _class = new(assembly);
     private readonly CodeWriter _run = new();

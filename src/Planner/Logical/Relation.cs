@@ -170,10 +170,10 @@ internal sealed partial class Relation(PlanNode node, Expression shape)
         return Node;
     }
 
-    public PlanNode? CatchIfMayFail() => Failures.MayFail(Node) ? Catch() : null;
+    public PlanNode? CatchIfMayFail() => FailureRisks.MayFail(Node) ? Catch() : null;
 
     /// <summary>Called before an operator that needs all the rows at once, although LINQ streams them.</summary>
-    public PlanNode? CatchIfMayStop() => MayStop && !Failures.IsCrossProduct(Node) ? CatchIfMayFail() : null;
+    public PlanNode? CatchIfMayStop() => MayStop && !FailureRisks.IsCrossProduct(Node) ? CatchIfMayFail() : null;
 
     /// <summary>After the last row, throws what the first of the shortest of these nodes caught.</summary>
     public void Rethrow(params PlanNode?[] caught)

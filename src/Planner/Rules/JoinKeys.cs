@@ -16,7 +16,7 @@ internal static class JoinKeys
         {
             if (mayStray(values[i], sides[i].Input))
             {
-                var attempt = Attempt.Of(rows[i], values[i]);
+                var attempt = EarlyValue.Of(rows[i], values[i]);
                 (values[i], sides[i]) = (attempt.Value, sides[i] with { IsStray = attempt.HasFailedOr(sides[i].IsStray) });
                 join = join with { FirmKeys = join.FirmKeys ?? join.Left.Keys.Count };
             }

@@ -5,9 +5,9 @@ using DryadNet.Storage;
 namespace DryadNet.Planner.Stages;
 
 /// <summary>Says what each stage does, for Explain and for tests. The text depends only on the query and on the statistics of its sources.</summary>
-internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
+internal sealed class PlanPrinter(IReadOnlyList<PhysicalStage> stages, Demand demand)
 {
-    public static string NameOf(Stage stage) =>
+    public static string NameOf(PhysicalStage stage) =>
         stage.Kind switch
         {
             StageKind.List => $"List {stage.Node!.Origin}",
@@ -27,7 +27,7 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
     public string Text()
     {
         var text = new StringBuilder();
-        foreach (Stage stage in stages)
+        foreach (PhysicalStage stage in stages)
         {
             text.Append(
                 System.Globalization.CultureInfo.InvariantCulture,
@@ -53,7 +53,7 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
         {
             json.WriteStartObject();
             json.WriteStartArray("stages");
-            foreach (Stage stage in stages)
+            foreach (PhysicalStage stage in stages)
             {
                 json.WriteStartObject();
                 json.WriteNumber("id", stage.Id.Value);
@@ -90,9 +90,9 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
             );
     }
 
-    private static bool IsOneVertex(Stage stage) => stage.Inputs.TrueForAll(input => input.Kind == InputKind.Whole);
+    private static bool IsOneVertex(PhysicalStage stage) => stage.Inputs.TrueForAll(input => input.Kind == InputKind.Whole);
 
-    private static List<int> Producers(Stage stage) =>
+    private static List<int> Producers(PhysicalStage stage) =>
         [.. stage.Inputs.SelectMany(input => input.Producers).Select(producer => producer.Stage?.Value).OfType<int>().Distinct()];
 
     private static string Name(Column column) => column.Name?.Split('>')[0].TrimStart('<') ?? "value";
@@ -190,7 +190,7 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
         return $"{how} {kind}join on {Keys(join.Left.Keys)}{residual}{(join.BuildsLeft ? ", left side built" : "")}";
     }
 
-    private List<string> Lines(Stage stage) =>
+    private List<string> Lines(PhysicalStage stage) =>
         stage.Kind switch
         {
             StageKind.List => [$"list {stage.Node!.Origin}"],
@@ -204,7 +204,7 @@ internal sealed class PlanPrinter(IReadOnlyList<Stage> stages, Demand demand)
             ],
         };
 
-    private string? Line(Stage stage, PlanNode node) =>
+    private string? Line(PhysicalStage stage, PlanNode node) =>
         node switch
         {
             ScanNode scan => $"read {scan.Origin}, columns {List(scan.Fields.Where(field => demand.Needs(scan, field)))}"

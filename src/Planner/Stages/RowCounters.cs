@@ -11,7 +11,7 @@ internal sealed class RowCounters
     private readonly List<(PlanNode Node, StepCounters Counters)> _steps = [];
     private readonly Dictionary<PlanNode, Queue<int>> _unclaimed = PlanGraph.NewMap<Queue<int>>();
 
-    public RowCounters(Stage stage)
+    public RowCounters(PhysicalStage stage)
     {
         // The stage's nodes are a tree in postfix order.
         List<int> pending = [];
@@ -28,7 +28,7 @@ internal sealed class RowCounters
                 : first < pending.Count ? [pending[first]]
                 : [];
             int given = KeepsCount(node) ? taken[0] : Add(next is GatherNode && isStored ? next : node);
-            _steps.Add((node, new StepCounters(taken, given, isStored ? stage.InputOf[(node, Stage.KindReadBy(next))] : null)));
+            _steps.Add((node, new StepCounters(taken, given, isStored ? stage.InputOf[(node, PhysicalStage.KindReadBy(next))] : null)));
             pending.RemoveRange(first, pending.Count - first);
             pending.Add(given);
         }

@@ -51,14 +51,14 @@ internal sealed class StageCutter
         }
     }
 
-    public List<Stage> Stages { get; } = [];
+    public List<PhysicalStage> Stages { get; } = [];
 
     /// <summary>The collections to upload, each with the id that stands for it in the plan until then.</summary>
     public List<(UploadNode Node, DatasetId Placeholder)> Uploads { get; } = [];
 
     public ImmutableArray<PartitionGroup> Groups => [.. _groups.Keys.Select(group => new PartitionGroup(group.Count))];
 
-    public StagePlan Describe(Stage stage, string program, string? combiner)
+    public StagePlan Describe(PhysicalStage stage, string program, string? combiner)
     {
         Destination? destination = (stage.Node as ExchangeNode)?.Destination;
         PartitionGroupId? group = destination is Shuffle shuffle ? IdOf(shuffle.Group) : null;
@@ -102,7 +102,7 @@ internal sealed class StageCutter
         };
     }
 
-    private static Producer Of(Stage stage) => new(stage.Id, null);
+    private static Producer Of(PhysicalStage stage) => new(stage.Id, null);
 
     private PartitionGroupId IdOf(ShuffleGroup group)
     {
@@ -110,7 +110,7 @@ internal sealed class StageCutter
         return _groups[group];
     }
 
-    private AdaptiveJoin? Adaptive(Stage stage) =>
+    private AdaptiveJoin? Adaptive(PhysicalStage stage) =>
         stage.Nodes.OfType<PartitionJoinNode>().Where(join => !join.IsBroadcast).ToArray() is [{ Freedom: not null } join]
         && !_graph.IsShared(join.Left.Input)
         && !_graph.IsShared(join.Right.Input)
@@ -121,23 +121,23 @@ internal sealed class StageCutter
             )
             : null;
 
-    private Stage Add(StageKind kind, PlanNode? node, IReadOnlyList<DataSink>? sinks = null)
+    private PhysicalStage Add(StageKind kind, PlanNode? node, IReadOnlyList<DataSink>? sinks = null)
     {
-        Stages.Add(new Stage(new StageId(Stages.Count), kind, node) { Sinks = sinks ?? [] });
+        Stages.Add(new PhysicalStage(new StageId(Stages.Count), kind, node) { Sinks = sinks ?? [] });
         return Stages[^1];
     }
 
-    private Stage Cut(ExchangeNode exchange)
+    private PhysicalStage Cut(ExchangeNode exchange)
     {
-        Stage? boundaries = null;
+        PhysicalStage? boundaries = null;
         if (exchange.Destination is RangeShuffle)
         {
-            Stage sample = Fill(Add(StageKind.Sample, exchange), exchange.Input);
+            PhysicalStage sample = Fill(Add(StageKind.Sample, exchange), exchange.Input);
             boundaries = Add(StageKind.Boundaries, exchange);
             boundaries.Inputs.Add(new StageInput([Of(sample)], InputKind.Whole));
         }
 
-        Stage stage = Fill(Add(StageKind.Exchange, exchange), exchange.Input);
+        PhysicalStage stage = Fill(Add(StageKind.Exchange, exchange), exchange.Input);
         if (boundaries is not null)
         {
             stage.BoundaryInput = stage.Inputs.Count;
@@ -160,7 +160,7 @@ internal sealed class StageCutter
         return stage;
     }
 
-    private Stage Fill(Stage stage, PlanNode top)
+    private PhysicalStage Fill(PhysicalStage stage, PlanNode top)
     {
         var pending = new Stack<(PlanNode Node, InputKind Kind)>([(top, InputKind.Partitioned)]);
         while (pending.TryPop(out (PlanNode Node, InputKind Kind) next))
@@ -184,7 +184,7 @@ internal sealed class StageCutter
 
             foreach (PlanNode input in node.Inputs)
             {
-                pending.Push((input, Stage.KindReadBy(node)));
+                pending.Push((input, PhysicalStage.KindReadBy(node)));
             }
         }
 

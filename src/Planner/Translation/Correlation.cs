@@ -1,7 +1,7 @@
 namespace DryadNet.Planner.Translation;
 
 /// <summary>A condition that is an equality of something of the subquery's element with something from outside.</summary>
-internal sealed record Tie(Expression Condition, Expression Inner, Expression Outer, CapturedValue? Comparer);
+internal sealed record CorrelatedEquality(Expression Condition, Expression Inner, Expression Outer, CapturedValue? Comparer);
 
 /// <summary>The conditions of a subquery's predicate, by what they depend on.</summary>
 internal sealed class Correlation
@@ -11,7 +11,7 @@ internal sealed class Correlation
         Item = item;
         Own = [.. Equalities.Conjuncts(predicate).TakeWhile(IsOwn)];
         Rest = [.. Equalities.Conjuncts(predicate).Skip(Own.Count)];
-        Ties = [.. Rest.Select(TieOf).OfType<Tie>()];
+        Ties = [.. Rest.Select(TieOf).OfType<CorrelatedEquality>()];
     }
 
     /// <summary>The subquery's element.</summary>
@@ -22,22 +22,23 @@ internal sealed class Correlation
 
     public List<Expression> Rest { get; }
 
-    public List<Tie> Ties { get; }
+    public List<CorrelatedEquality> Ties { get; }
 
     /// <summary>Whether a side of a tie may throw where the first correlated condition, which LINQ always evaluates, does not.</summary>
-    public bool MayThrowEarly(Tie tie, Expression side) => tie.Condition != Rest[0] && Effects.MayThrowAfter(side, [.. Own, Rest[0]]);
+    public bool MayThrowEarly(CorrelatedEquality tie, Expression side) =>
+        tie.Condition != Rest[0] && Effects.MayThrowAfter(side, [.. Own, Rest[0]]);
 
     /// <summary>The inner side of a tie, or the default where an earlier condition on the element keeps LINQ from it.</summary>
-    public Expression GuardedInner(Tie tie) => Guarded(tie, tie.Inner, IsInner);
+    public Expression GuardedInner(CorrelatedEquality tie) => Guarded(tie, tie.Inner, IsInner);
 
     /// <summary>The same for the outer side, with the earlier conditions that can be evaluated along with it.</summary>
-    public Expression GuardedOuter(Tie tie, Func<Expression, bool> isAtHand) =>
+    public Expression GuardedOuter(CorrelatedEquality tie, Func<Expression, bool> isAtHand) =>
         Guarded(tie, tie.Outer, condition => IsWithoutItem(condition) && isAtHand(condition));
 
     /// <summary>Whether it depends on the element alone, and on other queries.</summary>
     public bool IsOwn(Expression value) => value.FreeColumns().All(column => column == Item) && !value.Contains(node => node is GroupShape);
 
-    private Expression Guarded(Tie tie, Expression side, Func<Expression, bool> isOnSide) =>
+    private Expression Guarded(CorrelatedEquality tie, Expression side, Func<Expression, bool> isOnSide) =>
         Rest.TakeWhile(condition => condition != tie.Condition).Where(isOnSide).Where(Effects.IsPure).ToArray() is [_, ..] guards
             ? Expression.Condition(guards.Aggregate(Expression.AndAlso), side, Expression.Default(side.Type))
             : side;
@@ -47,9 +48,14 @@ internal sealed class Correlation
     private bool IsWithoutItem(Expression value) => !value.FreeColumns().Contains(Item) && !value.Contains(node => node is QueryReference);
 
     // LINQ evaluates the first of these conditions for every element, so that one may be evaluated early whatever it does.
-    private Tie? TieOf(Expression condition, int index) =>
+    private CorrelatedEquality? TieOf(Expression condition, int index) =>
         Equalities.Sides(condition) is var (left, right, comparer)
-        && (IsInner(right) ? new Tie(condition, right, left, comparer) : new Tie(condition, left, right, comparer)) is var tie
+        && (
+            IsInner(right)
+                ? new CorrelatedEquality(condition, right, left, comparer)
+                : new CorrelatedEquality(condition, left, right, comparer)
+        )
+            is var tie
         && IsInner(tie.Inner)
         && !IsInner(tie.Outer)
         && IsWithoutItem(tie.Outer)

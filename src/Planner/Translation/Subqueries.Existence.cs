@@ -98,7 +98,7 @@ internal sealed partial class Subqueries
         var names = new Renaming();
         Expression test = Inliner.Apply(predicate, usesIntrinsics: false, Shapes.Rebase(inner.Shape, names.Of));
         var pairs = new JoinNode(new JoinSide(rows.Node, [], null), new JoinSide(inner.Node, [], names.Bindings), JoinKind.Inner);
-        return Effects.IsPure(test) && !new NullChecks().MayThrow(test, pairs) && !Failures.MayFail(inner.Node);
+        return Effects.IsPure(test) && !new NullChecks().MayThrow(test, pairs) && !FailureRisks.MayFail(inner.Node);
     }
 
     private Expression? TryExists(MethodCallExpression call)

@@ -70,7 +70,7 @@ internal sealed partial class Subqueries
                 break;
             }
 
-            if (correlation.IsOwn(condition) && (narrowed.Node == inner.Node || !Failures.MayFail(narrowed.Node)))
+            if (correlation.IsOwn(condition) && (narrowed.Node == inner.Node || !FailureRisks.MayFail(narrowed.Node)))
             {
                 narrowed.Filter(Predicates.PassingOnFailure(test));
                 rest.RemoveAll(other => other == condition && !Effects.MayThrow(test));
@@ -129,8 +129,8 @@ internal sealed partial class Subqueries
     private SubqueryJoin Join(Relation inner, Correlation correlation, List<Expression> rest)
     {
         var join = new SubqueryJoin(rows, inner);
-        Tie[] ties = [.. correlation.Ties.Where(tie => IsOuter(tie.Outer))];
-        foreach (Tie tie in ties)
+        CorrelatedEquality[] ties = [.. correlation.Ties.Where(tie => IsOuter(tie.Outer))];
+        foreach (CorrelatedEquality tie in ties)
         {
             Expression key = OnInner(inner, correlation.Item, tie.Inner);
             join.AddKey(
@@ -149,7 +149,7 @@ internal sealed partial class Subqueries
     }
 
     /// <summary>A key that a nested lambda's parameter has a say in is known too late for a join, so it is looked up in an index.</summary>
-    private MethodCallExpression Index(Relation inner, Correlation correlation, Tie tie) =>
+    private MethodCallExpression Index(Relation inner, Correlation correlation, CorrelatedEquality tie) =>
         Expression.Call(
             typeof(Candidates),
             nameof(Candidates.WithKey),

@@ -12,7 +12,7 @@ internal sealed class SubqueryJoin(Relation rows, Relation inner)
 {
     private readonly List<KeyColumn> _outerKeys = [];
     private readonly List<KeyColumn> _innerKeys = [];
-    private readonly List<Attempt> _attempts = [];
+    private readonly List<EarlyValue> _attempts = [];
     private Expression? _isOuterStray;
     private Expression? _isInnerStray;
 
@@ -29,7 +29,7 @@ internal sealed class SubqueryJoin(Relation rows, Relation inner)
     {
         if (Effects.MayThrow(outerKey))
         {
-            _attempts.Add(Attempt.Of(rows, outerKey));
+            _attempts.Add(EarlyValue.Of(rows, outerKey));
             outerKey = _attempts[^1].Value;
         }
 
@@ -92,7 +92,7 @@ internal sealed class SubqueryJoin(Relation rows, Relation inner)
 
     private static Expression Loose(Relation side, Expression key, ref Expression? isStray)
     {
-        var attempt = Attempt.Of(side, key);
+        var attempt = EarlyValue.Of(side, key);
         isStray = attempt.HasFailedOr(isStray);
         return attempt.Value;
     }
@@ -101,7 +101,7 @@ internal sealed class SubqueryJoin(Relation rows, Relation inner)
     private (Column? Ending, Expression[] Checks) Checks(PlanNode? caught)
     {
         Column? ending = caught is not null || (_attempts.Count > 0 && !EvaluatesKeysFirst) ? rows.EndingOf(caught ?? inner.Node) : null;
-        Expression Check(Attempt attempt) =>
+        Expression Check(EarlyValue attempt) =>
             EvaluatesKeysFirst ? attempt.Checked : Expression.IfThen(ending!.Member(nameof(Ending.HasRows)), attempt.Checked);
         return (ending, [.. _attempts.Select(Check)]);
     }

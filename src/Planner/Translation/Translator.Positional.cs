@@ -51,7 +51,7 @@ internal sealed partial class Translator
 
     /// <summary>For inputs that LINQ reads side by side, until the shortest ends.</summary>
     private static PlanNode[] CatchAll(Relation[] inputs) =>
-        inputs.Any(input => Failures.MayFail(input.Node)) ? [.. inputs.Select(input => input.Catch())] : [];
+        inputs.Any(input => FailureRisks.MayFail(input.Node)) ? [.. inputs.Select(input => input.Catch())] : [];
 
     /// <summary>As <see cref="CatchAll"/>, and reads little more of any input than the shortest can have.</summary>
     private static PlanNode[] EndWithShortest(Relation[] inputs)

@@ -48,7 +48,7 @@ internal sealed class JsonLinesReader : PieceReader
         else
         {
             _whole = _scope.ShapeOf(contract.Info.Type);
-            _whole = _whole is ObjectShape ? new ObjectShape(contract, _scope) { Folders = FoldersAsJson() } : _whole;
+            _whole = _whole is JsonObjectShape ? new JsonObjectShape(contract, _scope) { Folders = FoldersAsJson() } : _whole;
             _columns = [JsonColumn.For(contract.Info.Type, _whole, _scope, _texts)];
         }
 
@@ -176,7 +176,7 @@ internal sealed class JsonLinesReader : PieceReader
 
     private void ParseWhole(ReadOnlySpan<byte> text)
     {
-        if (_whole is not ObjectShape || text is not [(byte)'{', .., (byte)'}'])
+        if (_whole is not JsonObjectShape || text is not [(byte)'{', .., (byte)'}'])
         {
             var reader = new Utf8JsonReader(text, _scope.Syntax);
             reader.Read();

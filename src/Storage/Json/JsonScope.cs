@@ -97,8 +97,8 @@ internal sealed class JsonScope(JsonSerializerOptions options, Func<JsonField, b
         JsonTypeInfo info = options.GetTypeInfo(type);
         return type == typeof(string) ? new TextShape(this)
             : Types.IsScalar(type) ? Generics.New<JsonShape>(typeof(ScalarShape<>), [type], info, this)
-            : info.Kind == JsonTypeInfoKind.Object ? new ObjectShape(JsonContract.Of(info), this)
+            : info.Kind == JsonTypeInfoKind.Object ? new JsonObjectShape(JsonContract.Of(info), this)
             : info.Kind == JsonTypeInfoKind.None ? JsonShape.Opaque
-            : new CollectionShape(info, this);
+            : new JsonCollectionShape(info, this);
     }
 }

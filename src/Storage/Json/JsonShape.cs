@@ -72,7 +72,8 @@ internal sealed class ScalarShape<T>(JsonTypeInfo<T> info, JsonScope scope) : Js
     private readonly ValueParser<T> _parser = ValueParser.For<T>(null, prefersBase64: scope.IsLenient);
 
     // A type of the user's that can be parsed may also be an object of its members.
-    private readonly ObjectShape? _asObject = info.Kind == JsonTypeInfoKind.Object ? new ObjectShape(JsonContract.Of(info), scope) : null;
+    private readonly JsonObjectShape? _asObject =
+        info.Kind == JsonTypeInfoKind.Object ? new JsonObjectShape(JsonContract.Of(info), scope) : null;
 
     public bool MayBeObject => _asObject is not null;
 
@@ -113,7 +114,7 @@ internal sealed class ScalarShape<T>(JsonTypeInfo<T> info, JsonScope scope) : Js
 }
 
 /// <summary>An array of items, or a dictionary, whose keys are data and not names to match.</summary>
-internal sealed class CollectionShape(JsonTypeInfo info, JsonScope scope) : JsonShape
+internal sealed class JsonCollectionShape(JsonTypeInfo info, JsonScope scope) : JsonShape
 {
     private readonly bool _hasKeys = info.Kind == JsonTypeInfoKind.Dictionary;
     private readonly bool _takesNull = !info.ElementType!.IsValueType || Nullable.GetUnderlyingType(info.ElementType) is not null;

@@ -33,7 +33,7 @@ internal readonly record struct RangeQuery<T, TKey, TEnd>(
     public IEnumerable<T> Nearest(IEnumerable<T> elements, Func<T, bool> test, int count, bool isGreatest) =>
         IndexOf(elements) is { } index ? index.Nearest(index.Within(this), test, count, isGreatest) : elements;
 
-    private SortedElements<T, TKey, TEnd>? IndexOf(IEnumerable<T> elements)
+    private RangeIndex<T, TKey, TEnd>? IndexOf(IEnumerable<T> elements)
     {
         if (Group<T>.Behind(elements) is not { IsWorthIndexing: true } group)
         {
@@ -54,7 +54,7 @@ internal readonly record struct RangeQuery<T, TKey, TEnd>(
             {
                 try
                 {
-                    searches.Index ??= new SortedElements<T, TKey, TEnd>([.. group], this);
+                    searches.Index ??= new RangeIndex<T, TKey, TEnd>([.. group], this);
                 }
                 catch (Exception error) when (error is not OutOfMemoryException)
                 {
@@ -63,7 +63,7 @@ internal readonly record struct RangeQuery<T, TKey, TEnd>(
             }
         }
 
-        return searches.Index as SortedElements<T, TKey, TEnd>;
+        return searches.Index as RangeIndex<T, TKey, TEnd>;
     }
 }
 

@@ -125,7 +125,7 @@ public sealed class ServingTests : IDisposable
     public void JobThatDoesNotPrint_LeavesTheConsoleAlone()
     {
         using DryadContext context = DryadContext.Local(new() { JobsDirectory = _scratch.Path });
-        Assert.False(context.Range(0, 1).Select(_ => Watching.PrintedText.OfCaller != null).Single());
+        Assert.False(context.Range(0, 1).Select(_ => Watching.AttemptConsole.OfCaller != null).Single());
     }
 
     private static long HoldFrom(Scene scene, long n, long first)

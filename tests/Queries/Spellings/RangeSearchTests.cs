@@ -140,7 +140,7 @@ public sealed class RangeSearchTests(OrderFiles files) : IClassFixture<OrderFile
 
             bool Within((int? From, int? To, int Id) each) => each.From > low && each.From <= high;
             IEnumerable<(int? From, int? To, int Id)> Find(RangeQuery<(int? From, int? To, int Id), int?, int?> query) =>
-                new SortedElements<(int? From, int? To, int Id), int?, int?>(all, query).Find(query, inOrder: true);
+                new RangeIndex<(int? From, int? To, int Id), int?, int?>(all, query).Find(query, inOrder: true);
         }
 
         int? Value() => random.Next(20) == 0 ? null : random.Next(30);

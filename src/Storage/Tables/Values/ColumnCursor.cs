@@ -75,7 +75,7 @@ internal sealed unsafe class ColumnCursor(byte* start, int length)
     public void Skip(StoredSchema schema, int index)
     {
         RuntimeHelpers.EnsureSufficientExecutionStack();
-        StoredType type = schema.Types[index];
+        SchemaEntry type = schema.Types[index];
         switch (type.Kind)
         {
             case StoredKind.Fixed:

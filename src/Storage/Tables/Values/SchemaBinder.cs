@@ -83,7 +83,7 @@ internal sealed class SchemaBinder(StoredSchema schema)
             ? Create(typeof(StoredWidened<,>), [from, type])
             : null;
 
-    private static StoredCodec? Renumbered(StoredType stored, Type type, string path) =>
+    private static StoredCodec? Renumbered(SchemaEntry stored, Type type, string path) =>
         stored.Name == SchemaBuilder.FixedName(type) && Enum.GetUnderlyingType(type) is var number
             ? Create(typeof(StoredRenumbered<,>), [number, type], stored.Names, path)
             : null;
@@ -125,7 +125,7 @@ internal sealed class SchemaBinder(StoredSchema schema)
 
     private StoredCodec? Bind(int index, Type type, string path)
     {
-        StoredType stored = schema.Types[index];
+        SchemaEntry stored = schema.Types[index];
         StoredKind kind = SchemaBuilder.KindOf(type);
         TypeShape shape = TypeShape.Of(type);
         if (kind == StoredKind.Nullable)

@@ -15,7 +15,7 @@ internal sealed class SchemaBuilder
     private const int DeepestGenericNesting = 12;
     private static readonly TypeCache<string> Signatures = new(Sign);
 
-    private readonly List<StoredType> _types = [];
+    private readonly List<SchemaEntry> _types = [];
     private readonly Dictionary<(Type, bool), int> _known = [];
 
     /// <summary>The schema of a variable of this type, which may hold null or a subclass, or of a value of exactly this type.</summary>
@@ -89,7 +89,7 @@ internal sealed class SchemaBuilder
         {
             _known[(type, isExact)] = index = _types.Count;
             _types.Add(null!);
-            StoredType stored =
+            SchemaEntry stored =
                 isExact ? Describe(type)
                 : HasInstances(type) ? new(StoredKind.Reference, Of: Add(type, isExact: true))
                 : new(StoredKind.Reference, type.Display());
@@ -99,7 +99,7 @@ internal sealed class SchemaBuilder
         return index;
     }
 
-    private StoredType Describe(Type type) =>
+    private SchemaEntry Describe(Type type) =>
         KindOf(type) switch
         {
             StoredKind.Fixed => new(

@@ -6,7 +6,7 @@ namespace DryadNet.Storage;
 
 /// <summary>How the values of a type are stored. It names no .NET type that a reader must have.</summary>
 /// <param name="Types">The first is the type itself. They refer to each other by index, so types may be recursive.</param>
-internal sealed record StoredSchema(StoredType[] Types)
+internal sealed record StoredSchema(SchemaEntry[] Types)
 {
     /// <summary>The members of the type, if it is an object. A table stores each as a column.</summary>
     [JsonIgnore]
@@ -57,7 +57,7 @@ internal sealed record StoredSchema(StoredType[] Types)
         }
 
         seen.Add(index);
-        StoredType type = Types[index];
+        SchemaEntry type = Types[index];
         text.Append(type.Kind).Append(type.Kind == StoredKind.Fixed ? type.Name : type.Signature).Append(type.Size).Append('(');
         foreach (
             StoredMember part in type.Members ?? [.. new[] { type.Of, type.Settings }.OfType<int>().Select(of => new StoredMember("", of))]
@@ -91,7 +91,7 @@ internal enum StoredKind
 /// <param name="Members">The fields of an object.</param>
 /// <param name="Signature">For an opaque type, a hash of its structure, which a reader's type must share.</param>
 /// <param name="Names">For an enum, the number of each member. Format version 1 lacks them.</param>
-internal sealed record StoredType(
+internal sealed record SchemaEntry(
     StoredKind Kind,
     string? Name = null,
     int? Size = null,

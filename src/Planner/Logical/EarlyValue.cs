@@ -3,7 +3,7 @@ using DryadNet.Jobs;
 namespace DryadNet.Planner.Logical;
 
 /// <summary>A column with a value that was computed earlier than LINQ would, or with what computing it threw.</summary>
-internal sealed class Attempt(Column state)
+internal sealed class EarlyValue(Column state)
 {
     /// <summary>The value, or the default one if it threw.</summary>
     public Expression Value => state.Member(nameof(GuardedState<>.State));
@@ -11,7 +11,7 @@ internal sealed class Attempt(Column state)
     /// <summary>The value, or the exception again.</summary>
     public Expression Checked => state.Member(nameof(GuardedState<>.Checked));
 
-    public static Attempt Of(Relation rows, Expression value)
+    public static EarlyValue Of(Relation rows, Expression value)
     {
         rows.Prepare(ref value);
         System.Reflection.ConstructorInfo guarded = typeof(GuardedState<>).MakeGenericType(value.Type).GetConstructors()[0];
@@ -23,7 +23,7 @@ internal sealed class Attempt(Column state)
                 Expression.New(guarded, Expression.Default(value.Type), Trees.Call(typeof(Failure), nameof(Failure.From), null, error))
             )
         );
-        return new Attempt(rows.ColumnOf(attempt, name: "key"));
+        return new EarlyValue(rows.ColumnOf(attempt, name: "key"));
     }
 
     public Expression HasFailedOr(Expression? other) =>

@@ -24,7 +24,7 @@ internal enum StageKind
 /// <param name="id">Its place in the job.</param>
 /// <param name="kind">What it does.</param>
 /// <param name="node">The exchange or scan that it serves.</param>
-internal sealed class Stage(StageId id, StageKind kind, PlanNode? node)
+internal sealed class PhysicalStage(StageId id, StageKind kind, PlanNode? node)
 {
     // A record's own hash would walk every path of the plan below the node.
     private static readonly EqualityComparer<(PlanNode Node, InputKind Kind)> ByReference = EqualityComparer<(

@@ -1,6 +1,6 @@
 namespace DryadNet.Numerics;
 
-internal static class Sizes
+internal static class Dimensions
 {
     /// <summary>Most results are square matrices of this side, of which each running vertex holds one or more.</summary>
     public const int MostColumns = 4096;

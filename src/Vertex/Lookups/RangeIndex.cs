@@ -1,7 +1,7 @@
 namespace DryadNet.Vertex;
 
 /// <summary>The elements of a group in the stable order of a key, with a tree over a second key for intervals.</summary>
-internal sealed class SortedElements<T, TKey, TEnd>
+internal sealed class RangeIndex<T, TKey, TEnd>
 {
     private readonly T[] _original;
     private readonly T[] _sorted;
@@ -18,7 +18,7 @@ internal sealed class SortedElements<T, TKey, TEnd>
     private readonly int _direction;
 
     /// <summary>Null and NaN are in no range, so their elements are left out.</summary>
-    public SortedElements(T[] elements, RangeQuery<T, TKey, TEnd> query)
+    public RangeIndex(T[] elements, RangeQuery<T, TKey, TEnd> query)
     {
         _original = elements;
         TKey[] keys = Array.ConvertAll(elements, query.Key.Invoke);
@@ -144,7 +144,7 @@ internal sealed class SortedElements<T, TKey, TEnd>
         }
 
         int start = 1;
-        for (int end = _keys.Length - 1; start < end;)
+        for (int end = _keys.Length - 1; start < end; )
         {
             int middle = (start + end) >>> 1;
             (start, end) = bound(_keys[middle]) == outcome ? (start, middle) : (middle + 1, end);

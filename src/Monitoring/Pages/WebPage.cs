@@ -3,7 +3,7 @@ using Microsoft.AspNetCore.Http;
 namespace DryadNet.Monitoring;
 
 /// <summary>What goes inside the <see cref="Layout"/>.</summary>
-internal sealed record Page(string Title, Html Body)
+internal sealed record WebPage(string Title, Html Body)
 {
     public int Status { get; init; } = StatusCodes.Status200OK;
 
@@ -13,6 +13,6 @@ internal sealed record Page(string Title, Html Body)
     /// <summary>Whether the visitor has not shown the token, and is to learn nothing.</summary>
     public bool IsPublic { get; init; }
 
-    public static Page Notice(int status, string title, string text) =>
+    public static WebPage Notice(int status, string title, string text) =>
         new(title, $"""<section class="card narrow"><h1>{title}</h1><p>{text}</p></section>""") { Status = status };
 }

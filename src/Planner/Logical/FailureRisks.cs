@@ -1,14 +1,14 @@
 namespace DryadNet.Planner.Logical;
 
 /// <summary>Where an exception may have to wait, since LINQ to Objects might not have come to it.</summary>
-internal static class Failures
+internal static class FailureRisks
 {
     /// <summary>Whether a node's rows may break off at an exception that a <see cref="PrefixNode"/> above it can catch.</summary>
     public static bool MayFail(PlanNode top)
     {
         HashSet<PlanNode> seen = [];
         var nulls = new NullChecks();
-        for (var pending = new Stack<PlanNode>([top]); pending.TryPop(out PlanNode? node);)
+        for (var pending = new Stack<PlanNode>([top]); pending.TryPop(out PlanNode? node); )
         {
             switch (node)
             {

@@ -6,7 +6,7 @@ namespace DryadNet.Protocol;
 /// <summary>Receives pieces, and checks every partition against the checksum that its producer computed.</summary>
 /// <param name="frames">The call's replies.</param>
 /// <param name="patience">How long the sender may stay silent.</param>
-internal sealed class PieceReader(IAsyncStreamReader<ChannelFrame> frames, TimeSpan patience)
+internal sealed class PieceReceiver(IAsyncStreamReader<ChannelFrame> frames, TimeSpan patience)
 {
     private readonly XxHash3 _hash = new();
     private ReadOnlyMemory<byte> _unread;
@@ -26,7 +26,7 @@ internal sealed class PieceReader(IAsyncStreamReader<ChannelFrame> frames, TimeS
     public async ValueTask CopyPartitionAsync(ChannelIndex index, int partition, Action<ReadOnlyMemory<byte>> write)
     {
         _hash.Reset();
-        for (long left = index.BytesOf(partition); left > 0;)
+        for (long left = index.BytesOf(partition); left > 0; )
         {
             if (_unread.IsEmpty)
             {

@@ -5,7 +5,7 @@ using System.Text.Json.Serialization.Metadata;
 namespace DryadNet.Storage.Json;
 
 /// <summary>An object whose properties fill members.</summary>
-internal sealed class ObjectShape(JsonContract contract, JsonScope scope) : JsonShape
+internal sealed class JsonObjectShape(JsonContract contract, JsonScope scope) : JsonShape
 {
     // One for each depth, since a type may contain itself.
     private readonly Stack<JsonMembers> _idle = [];
@@ -13,12 +13,12 @@ internal sealed class ObjectShape(JsonContract contract, JsonScope scope) : Json
         ? Encoding.UTF8.GetBytes(name)
         : null;
 
-    private (byte[] Name, ObjectShape Shape)[]? _derived;
+    private (byte[] Name, JsonObjectShape Shape)[]? _derived;
 
     /// <summary>By the name of a property, the JSON for an object that lacks it. Only a line's own object has such values.</summary>
     public IReadOnlyDictionary<string, Lazy<byte[]>>? Folders { get; init; }
 
-    private (byte[] Name, ObjectShape Shape)[] Derived =>
+    private (byte[] Name, JsonObjectShape Shape)[] Derived =>
         _derived ??= [
             .. contract
                 .Info.PolymorphismOptions!.DerivedTypes.Where(each => each.TypeDiscriminator is not null)
@@ -45,13 +45,13 @@ internal sealed class ObjectShape(JsonContract contract, JsonScope scope) : Json
         isFirst = false;
     }
 
-    private ObjectShape ShapeOf(JsonDerivedType derived) =>
+    private JsonObjectShape ShapeOf(JsonDerivedType derived) =>
         new(JsonContract.Of(scope.Options.GetTypeInfo(derived.DerivedType)), scope) { Folders = Folders };
 
-    private ObjectShape? DerivedShape(JsonMembers members, ReadOnlySpan<byte> json)
+    private JsonObjectShape? DerivedShape(JsonMembers members, ReadOnlySpan<byte> json)
     {
         ReadOnlySpan<byte> value = _discriminator is null ? default : members.Other(json, _discriminator);
-        foreach ((byte[] name, ObjectShape shape) in value.IsEmpty ? [] : Derived)
+        foreach ((byte[] name, JsonObjectShape shape) in value.IsEmpty ? [] : Derived)
         {
             if (scope.Text(value).SequenceEqual(name))
             {

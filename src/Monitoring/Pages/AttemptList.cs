@@ -4,7 +4,7 @@ using DryadNet.Watching;
 namespace DryadNet.Monitoring;
 
 /// <summary>Attempts as a table, a page at a time.</summary>
-internal static class AttemptTable
+internal static class AttemptList
 {
     private const int PageRows = 50;
 

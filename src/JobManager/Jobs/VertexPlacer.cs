@@ -5,7 +5,7 @@ namespace DryadNet.Scheduling.Model;
 /// <summary>
 /// Chooses which queued vertex of a job starts next, and where: on the worker that holds its input, or else in that rack.
 /// </summary>
-internal sealed class Placement(JobManager job)
+internal sealed class VertexPlacer(JobManager job)
 {
     // Long enough for a worker to restart.
     private static readonly TimeSpan LongestWaitForNamedWorker = TimeSpan.FromSeconds(10);
