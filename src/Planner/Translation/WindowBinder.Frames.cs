@@ -15,7 +15,7 @@ internal sealed partial class WindowBinder
     /// <summary>The elements of the window.</summary>
     private Expression Collected => GroupOf(new WindowFrame(FrameKind.All)).Collect();
 
-    private Expression NextSite() => Expression.Constant(_sites++);
+    private ConstantExpression NextSite() => Expression.Constant(_sites++);
 
     private Expression? OfFrame(MethodCallExpression node)
     {

@@ -98,14 +98,17 @@ internal sealed partial class WindowBinder(Translator translator, Relation rows,
 
     private Column ElementAt(long offset)
     {
-        if (!_elements.ContainsKey(offset))
+        if (!_elements.TryGetValue(offset, out (Column Parameter, Expression Shape) element))
         {
             var names = new Renaming();
-            _elements[offset] = (Expression.Parameter(_element, "element"), offset == 0 ? rows.Shape : Shapes.Rebase(rows.Shape, names.Of));
+            _elements[offset] = element = (
+                Expression.Parameter(_element, "element"),
+                offset == 0 ? rows.Shape : Shapes.Rebase(rows.Shape, names.Of)
+            );
             _neighbours.Add(new WindowNeighbour(offset, Expression.Parameter(typeof(bool), "exists"), names.Bindings));
         }
 
-        return _elements[offset].Parameter;
+        return element.Parameter;
     }
 
     /// <summary>The selector of Lag or Lead runs after the window, on the columns of the other row, and so only where LINQ would call it.</summary>

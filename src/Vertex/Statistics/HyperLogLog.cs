@@ -12,9 +12,12 @@ internal sealed class HyperLogLog
 
     private readonly byte[] _ranks = new byte[Registers];
 
-    /// <summary>How many registers hold each rank. It is kept up to date, since a window asks for an estimate after every row.</summary>
-    private readonly int[] _histogram = [Registers, .. new int[HighestRank]];
-    private long _estimate;
+    /// <summary>
+    /// How many registers hold each rank. It is made for the first estimate and kept up to date from then on, since a window asks for one
+    /// after every row. A race only makes it twice.
+    /// </summary>
+    private int[]? _histogram;
+    private long _estimate = -1;
 
     public long Estimate => _estimate < 0 ? _estimate = Compute() : _estimate;
 
@@ -27,7 +30,13 @@ internal sealed class HyperLogLog
     public void Add(ulong hash)
     {
         (int register, int rank) = Place(hash);
-        if (rank > _ranks[register])
+        int gain = rank - _ranks[register];
+        if (_histogram is null)
+        {
+            // Without a branch, which is hard to predict while the registers fill.
+            _ranks[register] += (byte)(gain & ~(gain >> 31));
+        }
+        else if (gain > 0)
         {
             Set(register, rank);
         }
@@ -35,32 +44,44 @@ internal sealed class HyperLogLog
 
     public void Merge(HyperLogLog other)
     {
-        for (int register = 0; register < Registers; register++)
+        for (int register = 0; register < Registers; register += Vector<byte>.Count)
         {
-            if (other._ranks[register] > _ranks[register])
-            {
-                Set(register, other._ranks[register]);
-            }
+            Vector.Max(new Vector<byte>(_ranks, register), new Vector<byte>(other._ranks, register)).CopyTo(_ranks, register);
         }
+
+        (_histogram, _estimate) = (null, -1);
     }
 
     public void Set(int register, int rank)
     {
-        _histogram[_ranks[register]]--;
-        _histogram[rank]++;
+        int[] histogram = _histogram ??= CountRanks();
+        histogram[_ranks[register]]--;
+        histogram[rank]++;
         (_ranks[register], _estimate) = ((byte)rank, -1);
+    }
+
+    private int[] CountRanks()
+    {
+        int[] histogram = new int[HighestRank + 1];
+        foreach (byte rank in _ranks)
+        {
+            histogram[rank]++;
+        }
+
+        return histogram;
     }
 
     /// <summary>Ertl's estimator, which has no bias at any count. No count that a long holds needs its correction for full registers.</summary>
     private long Compute()
     {
+        int[] histogram = _histogram ??= CountRanks();
         double sum = 0;
         for (int rank = HighestRank; rank > 0; rank--)
         {
-            sum = (sum + _histogram[rank]) / 2;
+            sum = (sum + histogram[rank]) / 2;
         }
 
-        double empty = (double)_histogram[0] / Registers,
+        double empty = (double)histogram[0] / Registers,
             correction = empty;
         for (double weight = 1; empty > 1e-20 && double.IsFinite(correction); weight *= 2)
         {
