@@ -73,15 +73,33 @@ internal static class MibcFile
         )
         {
             // A type reference starts with its scope (ECMA-335 II.22.38).
-            int row =
-                reader.GetTableMetadataOffset(TableIndex.TypeRef)
-                + ((MetadataTokens.GetRowNumber(type) - 1) * reader.GetTableRowSize(TableIndex.TypeRef));
-            BinaryPrimitives.WriteUInt16LittleEndian(
-                image.AsSpan(file.PEHeaders.MetadataStartOffset + row),
-                (ushort)CodedIndex.ResolutionScope(canon)
-            );
+            BinaryPrimitives.WriteUInt16LittleEndian(Row(TableIndex.TypeRef, type), (ushort)CodedIndex.ResolutionScope(canon));
+        }
+
+        // The builder gives a static constructor the signature of an instance's. The global methods have the right one.
+        int signature = MetadataTokens.GetHeapOffset(reader.GetMethodDefinition(reader.MethodDefinitions.First()).Signature);
+        int width = reader.GetHeapSize(HeapIndex.Blob) > ushort.MaxValue ? 4 : 2;
+        foreach (
+            MemberReferenceHandle member in reader.MemberReferences.Where(member =>
+                reader.StringComparer.Equals(reader.GetMemberReference(member).Name, ".cctor")
+            )
+        )
+        {
+            // A member reference ends with its signature (ECMA-335 II.22.25).
+            BitConverter.GetBytes(signature).AsSpan(0, width).CopyTo(Row(TableIndex.MemberRef, member)[^width..]);
         }
 
         return image;
+
+        Span<byte> Row(TableIndex table, EntityHandle handle)
+        {
+            int size = reader.GetTableRowSize(table);
+            return image.AsSpan(
+                file.PEHeaders.MetadataStartOffset
+                    + reader.GetTableMetadataOffset(table)
+                    + ((MetadataTokens.GetRowNumber(handle) - 1) * size),
+                size
+            );
+        }
     }
 }

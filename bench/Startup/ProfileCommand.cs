@@ -34,6 +34,7 @@ internal static class ProfileCommand
         "System.Collections.Concurrent",
         "System.Collections.Immutable",
         "System.Linq",
+        "System.Reflection.Metadata",
     ];
 
     public static int Run(string[] arguments)

@@ -17,17 +17,18 @@ internal static class WarmUp
     private static readonly string[] HotMethods = ["Process", "ProbeUnique", "Pair", "Insert", "Finish", "Empty", "Emit", "Sort"];
 
     private static readonly ConditionalWeakTable<Assembly, object> Prepared = [];
+    private static readonly Lazy<bool> LoadedCompiler = new(VertexCompiler.WarmUp);
+    private static int s_askedForCompiler;
     private static int s_rehearsed;
-    private static int s_loadedCompiler;
 
     public static bool Helps(IJobBackend backend) => backend is { IsDistributed: false, Slots: > 1 } && Environment.ProcessorCount > 1;
 
     /// <summary>The program has yet to describe its sources, and the planner to list and measure them.</summary>
     public static void Compiler()
     {
-        if (Environment.ProcessorCount > 1 && Interlocked.Exchange(ref s_loadedCompiler, 1) == 0)
+        if (Environment.ProcessorCount > 1 && Interlocked.Exchange(ref s_askedForCompiler, 1) == 0)
         {
-            InBackground(VertexCompiler.WarmUp);
+            InBackground(() => _ = LoadedCompiler.Value);
         }
     }
 
@@ -36,7 +37,14 @@ internal static class WarmUp
     {
         if (Interlocked.Exchange(ref s_rehearsed, 1) == 0)
         {
-            InBackground(() => Rehearsal.Run(readsParquet));
+            InBackground(() =>
+            {
+                // If there is only one other core, the compiler needs it more.
+                if (Environment.ProcessorCount > 2 || !LoadedCompiler.Value)
+                {
+                    Rehearsal.Run(readsParquet);
+                }
+            });
         }
     }
 

@@ -45,17 +45,22 @@ internal static class VertexCompiler
     /// <summary>
     /// Loads and exercises the compiler, unless this build of the program has run before, when its queries are likely to be on disk.
     /// </summary>
-    public static void WarmUp()
+    /// <returns>Whether it did.</returns>
+    public static bool WarmUp()
     {
         UInt128 program = CodeCache.Key(
             "The program has run.",
             [Assembly.GetEntryAssembly() ?? typeof(object).Assembly, .. CodeCache.Always]
         );
-        if (DiskCodeCache.ForUser?.Read(program) is null)
+        if (DiskCodeCache.ForUser?.Read(program) is not null)
         {
-            Rehearse();
-            DiskCodeCache.ForUser?.Write(program, [1]);
+            return false;
         }
+
+        // First, since a program whose queries are all on disk may end before the rehearsal does.
+        DiskCodeCache.ForUser?.Write(program, [1]);
+        Rehearse();
+        return true;
     }
 
     public static byte[] Rehearse() => RoslynCompiler.Compile(Rehearsal, CodeCache.Always);
