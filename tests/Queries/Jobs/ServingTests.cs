@@ -13,7 +13,7 @@ public sealed class ServingTests : IDisposable
 
     public void Dispose()
     {
-        _scene.Open.Set();
+        _scene.Open.TrySetResult();
         _scratch.Dispose();
     }
 
@@ -33,7 +33,7 @@ public sealed class ServingTests : IDisposable
         Assert.Equal([0, 1, 2], context.Range(0, 100, 4).GroupBy(n => n % 3).Select(g => g.Key));
         Assert.Equal(slots, _scene.Held);
 
-        _scene.Open.Set();
+        _scene.Open.TrySetResult();
         Assert.Equal(28, await slow);
     }
 
@@ -61,7 +61,7 @@ public sealed class ServingTests : IDisposable
         using IEnumerator<long> rows = context.Range(0, 1000, 1).Select(n => HoldFrom(scene.Value, n, 1)).GetEnumerator();
         Assert.True(rows.MoveNext());
         Assert.Equal((0, false), (rows.Current, _scene.GaveUp));
-        _scene.Open.Set();
+        _scene.Open.TrySetResult();
     }
 
     [Fact]
@@ -93,7 +93,7 @@ public sealed class ServingTests : IDisposable
         List<string> seen = [];
         foreach (string row in context.Range(0, 100_000, 1).Select(n => "row " + FailOnce(scene.Value, n, failsAt, 0)))
         {
-            _scene.Open.Set();
+            _scene.Open.TrySetResult();
             seen.Add(row);
         }
 
@@ -110,7 +110,7 @@ public sealed class ServingTests : IDisposable
         {
             foreach (long _ in context.Range(0, 100, 1).Select(n => FailOnce(scene.Value, n, 10, 1)))
             {
-                _scene.Open.Set();
+                _scene.Open.TrySetResult();
             }
         });
         Assert.Matches("differ from those that were already delivered.*The disk hiccuped", error.Message);
@@ -133,7 +133,7 @@ public sealed class ServingTests : IDisposable
         if (n >= first)
         {
             Interlocked.Increment(ref scene.Held);
-            scene.GaveUp |= !scene.Open.Wait(Patience);
+            scene.GaveUp |= !scene.Open.Task.Wait(Patience);
         }
 
         return n;
@@ -152,7 +152,7 @@ public sealed class ServingTests : IDisposable
     /// <summary>Fails once the loop has seen a row. Later attempts add <paramref name="drift"/> to each row.</summary>
     private static long FailOnce(Scene scene, long n, long at, long drift)
     {
-        if (n == at && scene.Failures == 0 && scene.Open.Wait(Patience))
+        if (n == at && scene.Failures == 0 && scene.Open.Task.Wait(Patience))
         {
             scene.Failures++;
             throw new IOException("The disk hiccuped.");
@@ -173,7 +173,7 @@ public sealed class ServingTests : IDisposable
 
     private sealed class Scene
     {
-        public readonly ManualResetEventSlim Open = new();
+        public readonly TaskCompletionSource Open = new();
         public volatile int Held;
         public volatile int Failures;
         public volatile bool GaveUp;
