@@ -126,7 +126,9 @@ internal sealed class TrialCluster(string scratch) : IAsyncDisposable
     {
         string tokenFile = Path.Combine(_folder.Path, "token");
         PrivateFiles.Write(tokenFile, _token.Secret);
-        Console.Error.WriteLine("The cluster is up; Ctrl+C stops it. To use it from another shell:");
+        Console.Error.WriteLine(
+            "The cluster is up; Ctrl+C stops it. To use it from another " + (OperatingSystem.IsWindows() ? "PowerShell:" : "shell:")
+        );
         Export(ClusterVariables.Target, Url);
         Export(ClusterVariables.TokenFile, tokenFile);
         if (_certificateFile is not null)
@@ -134,8 +136,13 @@ internal sealed class TrialCluster(string scratch) : IAsyncDisposable
             Export(ClusterVariables.Certificate, _certificateFile);
         }
 
+        // PowerShell takes typographic quotes for plain ones.
         static void Export(string name, string value) =>
-            Console.WriteLine($"export {name}='{value.Replace("'", @"'\''", StringComparison.Ordinal)}'");
+            Console.WriteLine(
+                OperatingSystem.IsWindows()
+                    ? $"$env:{name} = '{string.Concat(value.Select(c => c is '\'' or (>= '\u2018' and <= '\u201B') ? $"{c}{c}" : $"{c}"))}'"
+                    : $"export {name}='{value.Replace("'", @"'\''", StringComparison.Ordinal)}'"
+            );
     }
 
     public async ValueTask DisposeAsync()

@@ -1,6 +1,5 @@
 using System.Collections.Concurrent;
 using System.Diagnostics;
-using System.Net.Sockets;
 using System.Runtime.InteropServices;
 using DryadNet.Execution;
 using DryadNet.Jobs;
@@ -28,15 +27,13 @@ internal sealed class VertexHost(MessageSocket daemon, ConfigureHost settings) :
     // Each attempt lends it its share while it runs, so the hosts of a worker together stay within the worker's memory.
     private readonly MemoryAccount _channelMemory = new(0);
 
-    /// <summary>The tool finds this by its name. It serves the daemon at the socket, and ends the process when that hangs up.</summary>
-    public static void Run(string socketPath)
+    /// <summary>The tool finds this by its name. It serves the daemon at the address, and ends the process when that hangs up.</summary>
+    public static void Run(string address)
     {
         // A terminal or a cluster manager signals all processes at once. The daemon decides when its hosts stop.
         using var interrupt = PosixSignalRegistration.Create(PosixSignal.SIGINT, signal => signal.Cancel = true);
         using var terminate = PosixSignalRegistration.Create(PosixSignal.SIGTERM, signal => signal.Cancel = true);
-        var socket = new Socket(AddressFamily.Unix, SocketType.Stream, ProtocolType.Unspecified);
-        socket.Connect(new UnixDomainSocketEndPoint(socketPath));
-        using var daemon = new MessageSocket(socket);
+        using var daemon = new MessageSocket(LocalListener.Connect(address));
         if (daemon.Receive<HostOrder>() is ConfigureHost settings)
         {
             using var host = new VertexHost(daemon, settings);

@@ -116,6 +116,7 @@ public sealed class PackageTests(PackageFeed feed)
         Assert.Equal("3 to\n2 be\n1 do\nTrue", _feed.Shell.Dotnet("run", "script/app.cs"));
         Assert.Equal("{\"Word\":\"to\",\"Count\":3}\n", File.ReadAllText(_feed.Shell.Folder["commonest.jsonl"]));
         Assert.Contains("error DRYAD100", _feed.Shell.Run("dotnet", "build", "script/app.cs", "-p:PublishAot=true").Output);
+        Assert.Contains("error DRYAD101", _feed.Shell.Run("dotnet", "build", "script/app.cs", "-p:PublishTrimmed=true").Output);
     }
 
     [Fact]

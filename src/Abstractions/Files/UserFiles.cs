@@ -1,6 +1,6 @@
 namespace DryadNet;
 
-/// <summary>Where DryadNet keeps a user's files, and how it keeps other users out. On Windows the folder's own rights do that.</summary>
+/// <summary>Where DryadNet keeps a user's files, and how it keeps other users out.</summary>
 internal static class UserFiles
 {
     private const UnixFileMode OwnerReadWrite = UnixFileMode.UserRead | UnixFileMode.UserWrite;
@@ -15,8 +15,19 @@ internal static class UserFiles
     /// <summary>A folder that exists keeps its rights.</summary>
     public static DirectoryInfo CreatePrivateFolder(string path) =>
         OperatingSystem.IsWindows()
-            ? Directory.CreateDirectory(path)
+            ? WindowsRights.CreateFolder(path)
             : Directory.CreateDirectory(path, OwnerReadWrite | UnixFileMode.UserExecute);
+
+    /// <summary>Whether no other user can put a file into a folder. Outside Windows they may not even enter it.</summary>
+    public static bool IsPrivate(string folder) =>
+        OperatingSystem.IsWindows()
+            ? !WindowsRights.OthersCanChange(folder)
+            : (File.GetUnixFileMode(folder) & ~(OwnerReadWrite | UnixFileMode.UserExecute | UnixFileMode.SetGroup)) == 0;
+
+    public static bool EveryoneCanRead(FileStream file) =>
+        OperatingSystem.IsWindows()
+            ? WindowsRights.EveryoneCanRead(file)
+            : File.GetUnixFileMode(file.SafeFileHandle).HasFlag(UnixFileMode.OtherRead);
 
     /// <summary>A new file, with no buffer.</summary>
     public static FileStream CreatePrivateFile(
@@ -26,6 +37,11 @@ internal static class UserFiles
         FileAccess access = FileAccess.Write
     )
     {
+        if (OperatingSystem.IsWindows())
+        {
+            return WindowsRights.CreateFile(path, share, fileOptions, access);
+        }
+
         var options = new FileStreamOptions
         {
             Mode = FileMode.CreateNew,
@@ -33,12 +49,8 @@ internal static class UserFiles
             Share = share,
             Options = fileOptions,
             BufferSize = 0,
+            UnixCreateMode = OwnerReadWrite,
         };
-        if (!OperatingSystem.IsWindows())
-        {
-            options.UnixCreateMode = OwnerReadWrite;
-        }
-
         return new FileStream(path, options);
     }
 }

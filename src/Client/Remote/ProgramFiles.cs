@@ -81,7 +81,7 @@ internal sealed class ProgramFiles
         }
     }
 
-    private static bool IsFramework(string path) => Platforms.FrameworkFolders.Contains(Path.GetDirectoryName(path));
+    private static bool IsFramework(string path) => FrameworkFiles.All.Contains(path);
 
     private static bool IsLibrary(string name) =>
         Path.GetExtension(name) is ".so" or ".dylib"
@@ -165,7 +165,7 @@ internal sealed class ProgramFiles
         // A build for one platform puts them beside the assemblies.
         foreach (string library in platform == Platforms.Current ? Directory.GetFiles(folder) : [])
         {
-            if (Path.GetFileName(library) is var name && IsLibrary(name) && !_files.ContainsKey(name))
+            if (Path.GetFileName(library) is var name && IsLibrary(name) && !IsFramework(library) && !_files.ContainsKey(name))
             {
                 Add(name, library);
             }

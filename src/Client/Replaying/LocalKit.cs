@@ -85,7 +85,7 @@ internal static class LocalKit
                 .Distinct()
                 .Where(assembly => assembly != code.Loaded)
                 .Select(assembly => new KeptAssembly(PathOf(assembly), assembly.ManifestModule.ModuleVersionId))
-                .Where(assembly => !Platforms.FrameworkFolders.Contains(Path.GetDirectoryName(assembly.Path))),
+                .Where(assembly => !FrameworkFiles.All.Contains(assembly.Path)),
         ];
 
     private static string PathOf(Assembly assembly) =>

@@ -79,7 +79,7 @@ internal sealed class BlobStore
                 if (!File.Exists(PathOf(id)))
                 {
                     MakeRoom(bytes);
-                    File.Move(partial, PathOf(id));
+                    HeldFiles.Move(partial, PathOf(id), overwrite: false);
                     _bytes += bytes;
                 }
             }

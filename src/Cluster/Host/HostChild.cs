@@ -46,17 +46,18 @@ internal sealed class HostChild(HostSettings settings, string folder, ShippedFil
         DirectoryInfo meeting = Directory.CreateTempSubdirectory("dryadnet-");
         try
         {
-            string path = Path.Combine(meeting.FullName, "host");
-            using var listener = new Socket(AddressFamily.Unix, SocketType.Stream, ProtocolType.Unspecified);
-            listener.Bind(new UnixDomainSocketEndPoint(path));
-            listener.Listen(1);
-            Process? process = Spawn(program, path);
+            using var listener = LocalListener.Open(Path.Combine(meeting.FullName, "host"));
+            Process? process = Spawn(program, listener.Address);
             while (process is { HasExited: false })
             {
-                if (listener.Poll(AcceptPoll, SelectMode.SelectRead))
+                if (
+                    listener.Socket.Poll(AcceptPoll, SelectMode.SelectRead)
+                    && listener.Socket.Accept() is var caller
+                    && listener.AdmitsAsync(caller).Result
+                )
                 {
                     _connected.SetResult();
-                    return new MessageSocket(listener.Accept());
+                    return new MessageSocket(caller);
                 }
             }
 
@@ -135,9 +136,9 @@ internal sealed class HostChild(HostSettings settings, string folder, ShippedFil
         }
     }
 
-    private Process? Spawn(string program, string socketPath)
+    private Process? Spawn(string program, string address)
     {
-        ProcessStartInfo start = Tool.ForUserCode(runtime, folder, isGlobalizationInvariant, HostLauncher.Verb, socketPath);
+        ProcessStartInfo start = Tool.ForUserCode(runtime, folder, isGlobalizationInvariant, HostLauncher.Verb, address);
         start.WorkingDirectory = program;
         start.RedirectStandardInput = start.RedirectStandardOutput = start.RedirectStandardError = true;
         start.Environment[ClusterVariables.Worker] = settings.Worker.Name;

@@ -10,12 +10,12 @@ internal static class HostLauncher
     public const string Verb = "vertex-host";
 
     /// <summary>Runs until the daemon hangs up. The working directory holds the shipped files.</summary>
-    public static int Run(string socketPath)
+    public static int Run(string address)
     {
         var context = JobLoadContext.Adopt(Environment.CurrentDirectory);
         using (context.EnterContextualReflection())
         {
-            context.EntryPoint<Action<string>>("DryadNet.Remote.VertexHost")(socketPath);
+            context.EntryPoint<Action<string>>("DryadNet.Remote.VertexHost")(address);
         }
 
         return 0;

@@ -31,7 +31,7 @@ internal sealed class JobLoadContext : AssemblyLoadContext
             _assemblies.TryAdd(Path.GetFileNameWithoutExtension(file), file);
         }
 
-        foreach (string file in Platforms.FrameworkFolders.SelectMany(shared => Directory.EnumerateFiles(shared, "*.dll")))
+        foreach (string file in FrameworkFiles.All.Where(file => Path.GetExtension(file) == ".dll"))
         {
             _framework.TryAdd(Path.GetFileNameWithoutExtension(file), file);
         }

@@ -16,32 +16,27 @@ internal sealed class InputRelay(WorkerId self, OutputFiles outputs, Peers peers
 
     private readonly Lock _gate = new();
     private LockedFolder? _folder;
-    private Socket? _listener;
-    private string? _path;
+    private LocalListener? _listener;
     private bool _disposed;
 
-    /// <summary>Starts listening if it does not, and returns the socket's path.</summary>
+    /// <summary>Starts listening if it does not, and returns the socket's address.</summary>
     public string Open()
     {
         lock (_gate)
         {
             ObjectDisposedException.ThrowIf(_disposed, this);
 
-            // The system may clear old files out of its temporary folder.
-            if (!File.Exists(_path))
+            if (_listener is not { IsReachable: true })
             {
                 Close();
 
                 // The path of a socket is limited to about 100 bytes, which a scratch folder may exceed.
                 _folder = LockedFolder.CreateTemporary(Path.GetTempPath(), "dryad-");
-                _path = Path.Combine(_folder.Path, "in");
-                _listener = new Socket(AddressFamily.Unix, SocketType.Stream, ProtocolType.Unspecified);
-                _listener.Bind(new UnixDomainSocketEndPoint(_path));
-                _listener.Listen();
+                _listener = LocalListener.Open(Path.Combine(_folder.Path, "in"));
                 _ = AcceptAsync(_listener);
             }
 
-            return _path;
+            return _listener.Address;
         }
     }
 
@@ -66,18 +61,18 @@ internal sealed class InputRelay(WorkerId self, OutputFiles outputs, Peers peers
         _folder?.Dispose();
     }
 
-    private async Task AcceptAsync(Socket listener)
+    private async Task AcceptAsync(LocalListener listener)
     {
         while (true)
         {
             try
             {
-                Socket socket = await listener.AcceptAsync();
-                _ = Task.Run(() => ServeAsync(socket));
+                Socket socket = await listener.Socket.AcceptAsync();
+                _ = Task.Run(() => ServeAsync(listener, socket));
             }
             catch (SocketException)
             {
-                // Running attempts have this socket's path, and a shortage of file descriptors may pass.
+                // Running attempts have this socket's address, and a shortage of file descriptors may pass.
                 await Task.Delay(AcceptRetryMilliseconds);
             }
             catch (ObjectDisposedException)
@@ -87,8 +82,13 @@ internal sealed class InputRelay(WorkerId self, OutputFiles outputs, Peers peers
         }
     }
 
-    private async Task ServeAsync(Socket socket)
+    private async Task ServeAsync(LocalListener listener, Socket socket)
     {
+        if (!await listener.AdmitsAsync(socket))
+        {
+            return;
+        }
+
         await using var host = new NetworkStream(socket, ownsSocket: true);
         using var ended = new CancellationTokenSource();
         Task watching = Task.CompletedTask;

@@ -65,7 +65,7 @@ internal static class KitShelf
         }
 
         File.SetLastWriteTimeUtc(partial, File.GetLastWriteTimeUtc(original));
-        File.Move(partial, PathOf(local, jobId), overwrite: true);
+        HeldFiles.Move(partial, PathOf(local, jobId));
     }
 
     public static JobError NotKept(JobError error, string why) =>

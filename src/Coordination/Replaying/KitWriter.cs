@@ -77,7 +77,7 @@ internal sealed class KitWriter : WriteOnlyStream
         Add(ReplayKit.ProgramEntry, JsonSerializer.SerializeToUtf8Bytes(program, KitJson.Default.KeptProgram));
         Add(ReplayKit.VertexEntry, JsonSerializer.SerializeToUtf8Bytes(vertex with { Pieces = [.. _pieces] }, KitJson.Default.KeptVertex));
         _zip.Dispose();
-        File.Move(_partial, _path, overwrite: true);
+        HeldFiles.Move(_partial, _path);
     }
 
     protected override void Dispose(bool disposing)

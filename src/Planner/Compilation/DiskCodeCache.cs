@@ -12,7 +12,6 @@ internal sealed class DiskCodeCache(string root, long maxBytes = 128 << 20)
 {
     private const int ChecksumBytes = 16;
     private const int WritesBetweenTrims = 64;
-    private const UnixFileMode OwnerOnly = UnixFileMode.UserRead | UnixFileMode.UserWrite | UnixFileMode.UserExecute;
     private static readonly TimeSpan LongestUnused = TimeSpan.FromDays(30);
     private readonly string _folder = Path.GetFullPath(Path.Combine(root, "code-v1"));
     private int _writes;
@@ -151,7 +150,7 @@ internal sealed class DiskCodeCache(string root, long maxBytes = 128 << 20)
     }
 
     // These files are run as code, so nobody else may be able to put one here.
-    private bool IsPrivate() => OperatingSystem.IsWindows() || (File.GetUnixFileMode(_folder) & ~OwnerOnly & ~UnixFileMode.SetGroup) == 0;
+    private bool IsPrivate() => UserFiles.IsPrivate(_folder);
 
     private void Trim()
     {

@@ -16,10 +16,6 @@ internal static class Platforms
             : "linux"
         ) + $"-{RuntimeInformation.ProcessArchitecture}".ToLowerInvariant();
 
-    /// <summary>The folders of the shared frameworks that this process runs on. The first dependency file is the program's own.</summary>
-    public static string[] FrameworkFolders { get; } =
-    [.. (AppContext.GetData("APP_CONTEXT_DEPS_FILES") as string ?? "").Split(';').Skip(1).Select(file => Path.GetDirectoryName(file)!)];
-
     /// <summary>The identifiers whose files run on a platform, best first.</summary>
     public static string[] Compatible(string platform)
     {

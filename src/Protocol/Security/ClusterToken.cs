@@ -47,14 +47,15 @@ internal sealed class ClusterToken
         try
         {
             using var reader = new StreamReader(File.OpenRead(file));
-            if (
-                !OperatingSystem.IsWindows()
-                && File.GetUnixFileMode(((FileStream)reader.BaseStream).SafeFileHandle).HasFlag(UnixFileMode.OtherRead)
-            )
+            if (UserFiles.EveryoneCanRead((FileStream)reader.BaseStream))
             {
                 throw new DryadException(
                     $"Every user can read the token file '{file}', and the token lets them run code on the cluster. Make it private: "
-                        + $"chmod 600 '{file}'."
+                        + (
+                            OperatingSystem.IsWindows()
+                                ? $"icacls \"{file}\" /inheritance:r /grant:r \"{Environment.UserName}:F\""
+                                : $"chmod 600 '{file}'."
+                        )
                 );
             }
 

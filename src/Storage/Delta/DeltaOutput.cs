@@ -26,7 +26,7 @@ internal sealed class DeltaOutput(DeltaSink sink, string token) : PartsOutput(si
     /// <summary>Starts a data file that is made from an old one, and says where it will go.</summary>
     public (string Path, StagedStream Bytes) CreateCopy(string subfolder, int partition, int sequence)
     {
-        string path = PartNames.Of(Escaped(subfolder), Generation, partition, sequence, Token, ".copy" + Sink.Extension);
+        string path = PartNames.Of(Store.Storable(Escaped(subfolder)), Generation, partition, sequence, Token, ".copy" + Sink.Extension);
         return (path, Staging.CreateFile(Folder + path));
     }
 
@@ -109,7 +109,7 @@ internal sealed class DeltaOutput(DeltaSink sink, string token) : PartsOutput(si
     }
 
     protected override string PathOf(string subfolder, int partition, int sequence) =>
-        PartNames.Of(Escaped(subfolder), Generation, partition, sequence, Token, Sink.Extension);
+        PartNames.Of(Store.Storable(Escaped(subfolder)), Generation, partition, sequence, Token, Sink.Extension);
 
     /// <summary>The package deltalake 1.5 fails to remove a file whose path has a space, and then has its rows twice.</summary>
     private static string Escaped(string subfolder) =>

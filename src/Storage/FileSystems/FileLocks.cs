@@ -5,6 +5,7 @@ namespace DryadNet.Storage;
 /// <summary>Keeps the writers of a path apart: by flock where a probe shows that it works, and otherwise by creating a file.</summary>
 internal static class FileLocks
 {
+    private const int MostDenials = 100;
     private static readonly TimeSpan Patience = TimeSpan.FromSeconds(30);
 
     /// <summary>
@@ -21,6 +22,7 @@ internal static class FileLocks
     /// <summary>Opens a file, waiting while another handle locks it or <paramref name="open"/> returns null.</summary>
     public static FileStream WhenFree(string path, Func<FileStream?> open)
     {
+        int denials = 0;
         for (
             long deadline = Environment.TickCount64 + (long)Patience.TotalMilliseconds;
             Environment.TickCount64 < deadline;
@@ -37,6 +39,10 @@ internal static class FileLocks
             catch (IOException e) when (IsLocked(e))
             {
                 // Its holder needs it only for a moment.
+            }
+            catch (UnauthorizedAccessException) when (OperatingSystem.IsWindows() && ++denials < MostDenials)
+            {
+                // That is also how Windows refuses a file that its last holder is just deleting.
             }
         }
 

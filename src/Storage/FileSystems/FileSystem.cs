@@ -28,6 +28,12 @@ internal abstract class FileSystem
     /// <summary>Whether a folder exists. On a store of objects, one does for as long as it holds any.</summary>
     public virtual bool HasFolder(string folder) => List(folder, _ => true).Any();
 
+    /// <summary>Whether names in a folder, which need not exist yet, are the same if they differ only in case.</summary>
+    public virtual bool IgnoresCase(string folder) => false;
+
+    /// <summary>A relative path of name=value folders as this store can keep it. Reading it gives the same values.</summary>
+    public virtual string Storable(string subfolder) => subfolder;
+
     /// <summary>Notes what <see cref="CheckUnchanged"/> needs to tell a file that grew from one that changed.</summary>
     public virtual InputFile Pin(InputFile file) => file;
 

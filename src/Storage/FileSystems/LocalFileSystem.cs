@@ -24,6 +24,14 @@ internal sealed class LocalFileSystem : FileSystem
 
     public override bool HasFolder(string folder) => Directory.Exists(folder);
 
+    public override bool IgnoresCase(string folder) => LetterCase.IsIgnoredIn(folder);
+
+    // Windows drops a dot or a space from the end of a name, which would make one folder of "Acme Inc." and "Acme Inc".
+    public override string Storable(string subfolder) =>
+        OperatingSystem.IsWindows()
+            ? subfolder.Replace("./", "%2E/", StringComparison.Ordinal).Replace(" /", "%20/", StringComparison.Ordinal)
+            : subfolder;
+
     public override InputFile? Find(string path)
     {
         FileSystemInfo? info = new FileInfo(path);
@@ -93,7 +101,8 @@ internal sealed class LocalFileSystem : FileSystem
     {
         try
         {
-            byte[] bytes = File.ReadAllBytes(path);
+            byte[] bytes = [];
+            HeldFiles.Retry(path, () => bytes = File.ReadAllBytes(path));
             return (bytes, Convert.ToHexString(XxHash128.Hash(bytes)));
         }
         catch (IOException e) when (e is FileNotFoundException or DirectoryNotFoundException)
@@ -114,7 +123,7 @@ internal sealed class LocalFileSystem : FileSystem
         string temporary = $"{Uris.Parent(path)}.{Uris.Name(path)}.new";
         try
         {
-            File.Delete(temporary);
+            HeldFiles.Delete(temporary);
             using (SafeFileHandle file = File.OpenHandle(temporary, FileMode.Create, FileAccess.Write))
             {
                 FilePermissions.Of(path)?.Invoke(temporary);
@@ -124,7 +133,7 @@ internal sealed class LocalFileSystem : FileSystem
 
             if (condition is not { Version: null })
             {
-                File.Move(temporary, path, overwrite: true);
+                HeldFiles.Move(temporary, path);
             }
             else if (!LocalFiles.TryMoveToNew(temporary, path))
             {
@@ -136,7 +145,7 @@ internal sealed class LocalFileSystem : FileSystem
         }
         finally
         {
-            File.Delete(temporary);
+            HeldFiles.Delete(temporary);
         }
     }
 
@@ -151,7 +160,7 @@ internal sealed class LocalFileSystem : FileSystem
         string[] existing = [.. paths.Where(File.Exists)];
         foreach (string path in existing)
         {
-            File.Delete(path);
+            HeldFiles.Delete(path);
             LocalFiles.RemoveEmptyFolders(Uris.Parent(path), above: root);
         }
 
@@ -180,7 +189,10 @@ internal sealed class LocalFileSystem : FileSystem
                     folder,
                     (ref entry) => (entry.FileName.ToString(), entry.IsDirectory),
                     Everything
-                ),
+                )
+                {
+                    ShouldIncludePredicate = (ref entry) => !IsMarkedHidden(ref entry),
+                },
             ];
         }
         catch (IOException) when (!Directory.Exists(folder))
@@ -188,6 +200,15 @@ internal sealed class LocalFileSystem : FileSystem
             return [];
         }
     }
+
+    /// <summary>
+    /// What a name hides is left to globs, since manifests have such names and a file server may mark them. Explorer marks a folder as a
+    /// system one only to give it an icon.
+    /// </summary>
+    private static bool IsMarkedHidden(ref FileSystemEntry entry) =>
+        !OperatingSystem.IsLinux()
+        && (entry.Attributes & (entry.IsDirectory ? FileAttributes.Hidden : FileAttributes.Hidden | FileAttributes.System)) != 0
+        && !Glob.IsHidden(entry.FileName.ToString());
 
     /// <summary>Whether a folder is a link to one that contains it, which would list the same files again and again.</summary>
     private static bool LinksBack(string folder) =>

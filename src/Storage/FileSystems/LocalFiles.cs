@@ -40,7 +40,7 @@ internal static unsafe partial class LocalFiles
         // The name is taken, or the file system lacks that call, as NFS does.
         try
         {
-            File.Move(from, to, overwrite: false);
+            HeldFiles.Move(from, to, overwrite: false);
             return true;
         }
         catch (IOException) when (File.Exists(to))

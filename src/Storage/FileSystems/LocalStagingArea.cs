@@ -79,7 +79,15 @@ internal sealed class LocalStagingArea : StagingArea
                 .Select(path => int.Parse(Path.GetFileName(path).AsSpan(MadePrefix.Length), CultureInfo.InvariantCulture))
                 .DefaultIfEmpty()
                 .Max();
-            Directory.Delete(folder, recursive: true);
+            if (OperatingSystem.IsWindows() && File.Exists(folder + LeaseName))
+            {
+                // The job's other processes still have the lease open. Except on NTFS, it would keep its folder until they close it.
+                string outside = $"{folder.TrimEnd('/')}.{LeaseName}";
+                HeldFiles.Move(folder + LeaseName, outside);
+                HeldFiles.Delete(outside);
+            }
+
+            HeldFiles.DeleteFolder(folder);
             LocalFiles.RemoveEmptyFolders(Uris.Parent(folder), Above(folder, made + 1));
         }
         catch (IOException) when (!Directory.Exists(folder))
@@ -93,7 +101,7 @@ internal sealed class LocalStagingArea : StagingArea
     {
         try
         {
-            File.Move(file.Path, file.Path + WithdrawnSuffix, overwrite: true);
+            HeldFiles.Move(file.Path, file.Path + WithdrawnSuffix);
             return CommitState.NotCommitted;
         }
         catch (IOException e) when (e is FileNotFoundException or DirectoryNotFoundException)
@@ -199,7 +207,7 @@ internal sealed class LocalStagingArea : StagingArea
             return LocalFiles.TryMoveToNew(file.Path, destination);
         }
 
-        File.Move(file.Path, destination, overwrite: true);
+        HeldFiles.Move(file.Path, destination);
         return true;
     }
 

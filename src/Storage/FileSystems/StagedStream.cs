@@ -15,8 +15,8 @@ internal abstract class StagedStream(string folder) : WriteOnlyStream
 
     public static DryadException CannotWrite(string folder, Exception cause) =>
         new(
-            $"Cannot write to the folder '{folder}': {cause.Message.TrimEnd('.')}. "
-                + "Check that it has free space and that you may write to it.",
+            $"Cannot write to the folder '{folder}': {cause.Message.TrimEnd('.')}."
+                + (cause is FileHeldException ? "" : " Check that it has free space and that you may write to it."),
             cause
         );
 

@@ -92,7 +92,9 @@ internal abstract record FileSink : DataSink
     protected abstract string OperatorName { get; }
 
     public static bool IsDevice(string path) =>
-        path.StartsWith("/dev/", StringComparison.Ordinal) && !path.StartsWith("/dev/shm/", StringComparison.Ordinal);
+        (path.StartsWith("/dev/", StringComparison.Ordinal) && !path.StartsWith("/dev/shm/", StringComparison.Ordinal))
+        // Windows resolves NUL and CON to //./NUL and //./CON.
+        || path is ['/', '/', '.', '/', _, not ':', ..];
 
     /// <summary>Writes elements, with no header, to a stream that buffers and cannot seek. The writer leaves the stream open.</summary>
     public abstract FormatWriter<T> OpenFormat<T>(Stream stream, VertexContext context);
@@ -160,9 +162,11 @@ internal abstract record FileSink : DataSink
 
     public sealed override PreparedOutput Prepare(IReadOnlyList<StagedPart> parts, VertexContext context)
     {
-        if (context.Job.Share($"writer of {Uri}", () => this)._id != _id)
+        string place = Guard(() => FileSystem.For(Uri).IgnoresCase(Uris.Parent(Uri))) ? LetterCase.Fold(Uri) : Uri;
+        if (context.Job.Share($"writer of {place}", () => this) is var first && first._id != _id)
         {
-            throw new DryadException($"The job writes '{Uri}' twice. Give each output its own uri, or Concat the queries.");
+            string also = first.Uri == Uri ? "" : $", once as '{first.Uri}', which is the same name on this file system";
+            throw new DryadException($"The job writes '{Uri}' twice{also}. Give each output its own uri, or Concat the queries.");
         }
 
         return new Prepared(this, Guard(() => Output(context).Prepare([.. parts.Cast<StagedFiles>()], context)));

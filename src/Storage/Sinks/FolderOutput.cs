@@ -38,6 +38,7 @@ internal sealed class FolderOutput(FileSink sink, string token) : PartsOutput(si
         }
 
         WrittenFile[] files = [.. parts.SelectMany(part => part.Files)];
+        FolderClashes.Refuse(Folder, files.Select(file => file.Path));
         Manifest? kept = old is { IsCommitted: true }
             ? _rules.Keep(old, contents, [.. files.Select(file => Uris.Parent(file.Path))])
             : null;
@@ -93,7 +94,7 @@ internal sealed class FolderOutput(FileSink sink, string token) : PartsOutput(si
     protected override void Begin()
     {
         (Manifest? old, FolderContents contents) = Inspect();
-        (_began, _spellings) = (old, _rules.Adds ? contents.Spellings(Sink.FolderNames) : []);
+        (_began, _spellings) = (old, _rules.Adds || Store.IgnoresCase(Folder) ? contents.Spellings(Sink.FolderNames) : []);
 
         // The staging area of a killed job is about to be removed. Then only the missing mark tells its parts from a user's copies.
         if (old is not null && contents.Unlisted(old).Select(PartNames.Token).Distinct().Any(IsStaging))
@@ -105,9 +106,11 @@ internal sealed class FolderOutput(FileSink sink, string token) : PartsOutput(si
     // Other tools refuse a folder in which day= stands beside Day=.
     protected override string PathOf(string subfolder, int partition, int sequence) =>
         PartNames.Of(
-            _spellings.Length == 0
-                ? subfolder
-                : string.Concat(FolderValue.Of(subfolder + "part").Zip(_spellings, (folder, name) => $"{folder with { Name = name }}/")),
+            Store.Storable(
+                _spellings.Length == 0
+                    ? subfolder
+                    : string.Concat(FolderValue.Of(subfolder + "part").Zip(_spellings, (folder, name) => $"{folder with { Name = name }}/"))
+            ),
             Generation(_began),
             partition,
             sequence,
@@ -134,7 +137,10 @@ internal sealed class FolderOutput(FileSink sink, string token) : PartsOutput(si
         if (
             old is null
             && Sink.Partition is null
-            && Store.List(Folder, folder => !IsOurs(folder)).FirstOrDefault(file => !IsOurs(file.Uri)) is { } foreign
+            && Store
+                .List(Folder, folder => !IsOurs(folder))
+                .FirstOrDefault(file => !IsOurs(file.Uri) && !Glob.IsDesktopFile(Uris.Name(file.Uri)))
+                is { } foreign
         )
         {
             // A job that commits for the first time may have claimed the folder since.

@@ -95,7 +95,7 @@ internal static class FileListing
                     path.AsSpan().IndexOfAny("?[{") >= 0
                         ? "The only wildcards are * for any part of a name and ** for any number of folders; ?, [ ] and { } stand for "
                             + "themselves. Use * and filter by WithSource().Uri, or Concat one read for each name."
-                        : "Check the path, which must be valid where the job runs. Folders and globs skip names that start with . or _."
+                        : "Check the path, which must be valid where the job runs. Folders and globs skip hidden files, and names that start with . or _."
                 ),
             new FileNotFoundException($"No file matches '{path}'.", path)
         );

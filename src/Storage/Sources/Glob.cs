@@ -2,13 +2,27 @@ namespace DryadNet.Storage;
 
 /// <summary>
 /// A folder or a pattern, where * is any part of a name and ** any number of folders. A folder that matches stands for all that is
-/// below it. Only a name that is spelled with its leading . or _ matches a hidden one.
+/// below it. A hidden name is matched only by a pattern that starts with what hides it, such as _*.txt.
 /// </summary>
 internal sealed class Glob
 {
     private const string AnyFolders = "**";
+
+    // Explorer and Finder leave these beside a user's files, and copies carry them to other systems and to object stores.
+    private static readonly HashSet<string> DesktopFiles = new(StringComparer.OrdinalIgnoreCase)
+    {
+        "desktop.ini",
+        "Thumbs.db",
+        "ehthumbs.db",
+        "$RECYCLE.BIN",
+        "System Volume Information",
+        ".DS_Store",
+        "Icon\r",
+    };
+
     private readonly string[] _names;
     private readonly bool _foldersOnly;
+    private readonly StringComparison _comparison;
 
     public Glob(string path)
     {
@@ -16,6 +30,7 @@ internal sealed class Glob
         Root = star < 0 ? Uris.AsFolder(path) : Uris.Parent(path[..(star + 1)]);
         _foldersOnly = path.EndsWith('/');
         _names = star < 0 ? [] : [.. path[Root.Length..].Split('/', StringSplitOptions.RemoveEmptyEntries).SelectMany(Expand)];
+        _comparison = star >= 0 && FileSystem.For(path).IgnoresCase(Root) ? StringComparison.OrdinalIgnoreCase : StringComparison.Ordinal;
     }
 
     /// <summary>The deepest folder that holds every match.</summary>
@@ -25,7 +40,10 @@ internal sealed class Glob
     public bool SpellsExtension =>
         !_foldersOnly && _names is [.., var last] && Path.GetExtension(last) is [_, ..] extension && !extension.Contains('*');
 
-    public static bool IsHidden(string name) => name is ['.' or '_', ..];
+    public static bool IsHidden(string name) => name is ['.' or '_', ..] || IsDesktopFile(name);
+
+    /// <summary>Whether a file manager made it, or Office, which marks an open document with a file named ~$….</summary>
+    public static bool IsDesktopFile(string name) => name is ['~', '$', ..] || DesktopFiles.Contains(name);
 
     public bool Matches(string file) => file.StartsWith(Root, StringComparison.Ordinal) && Matches(Below(file), _names, isFolder: false);
 
@@ -34,15 +52,15 @@ internal sealed class Glob
     private static IEnumerable<string> Expand(string name) =>
         name != AnyFolders && name.StartsWith(AnyFolders, StringComparison.Ordinal) ? [AnyFolders, name[1..]] : [name];
 
-    private static bool NameMatches(string name, string pattern)
+    private bool NameMatches(string name, string pattern)
     {
         string[] parts = pattern.Split('*');
         if (parts.Length == 1)
         {
-            return name == pattern;
+            return name.Equals(pattern, _comparison);
         }
 
-        if ((IsHidden(name) && parts[0].Length == 0) || !name.StartsWith(parts[0], StringComparison.Ordinal))
+        if ((IsHidden(name) && !IsHidden(parts[0])) || !name.StartsWith(parts[0], _comparison))
         {
             return false;
         }
@@ -50,7 +68,7 @@ internal sealed class Glob
         ReadOnlySpan<char> rest = name.AsSpan(parts[0].Length);
         foreach (string part in parts.AsSpan(1, parts.Length - 2))
         {
-            int at = rest.IndexOf(part, StringComparison.Ordinal);
+            int at = rest.IndexOf(part, _comparison);
             if (at < 0)
             {
                 return false;
@@ -59,7 +77,7 @@ internal sealed class Glob
             rest = rest[(at + part.Length)..];
         }
 
-        return rest.EndsWith(parts[^1], StringComparison.Ordinal);
+        return rest.EndsWith(parts[^1], _comparison);
     }
 
     private string[] Below(string path) => path[Root.Length..].Split('/', StringSplitOptions.RemoveEmptyEntries);

@@ -7,7 +7,10 @@ internal static class Prefetch
 {
     private const int LineBytes = 64;
 
-    /// <summary>Starts loading a value into the cache. If the collector moves it meanwhile, only the hint is lost.</summary>
+    /// <summary>
+    /// Starts loading a value into the cache. If the collector moves it meanwhile, only the hint is lost. The reference must be to a value
+    /// that exists, or to the start of an empty span.
+    /// </summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static unsafe void Of<T>(ref T value)
     {
@@ -19,6 +22,11 @@ internal static class Prefetch
             {
                 Sse.Prefetch0(start + Unsafe.SizeOf<T>() - 1);
             }
+        }
+        else if (!Unsafe.IsNullRef(ref value))
+        {
+            // .NET has no prefetch instruction for Arm64. The JIT keeps a load whose result is unused, and no later instruction waits for it.
+            _ = Unsafe.As<T, byte>(ref value) == 0;
         }
     }
 

@@ -9,7 +9,7 @@ namespace DryadNet.Remote;
 /// <summary>The reply to one <see cref="SegmentRequest"/>, as the daemon relays it. It only moves forward.</summary>
 internal sealed class SegmentFeed : IDisposable
 {
-    private readonly Socket _socket = new(AddressFamily.Unix, SocketType.Stream, ProtocolType.Unspecified);
+    private readonly Socket _socket;
     private readonly HashSet<(int Output, int Partition)> _reached = [];
     private readonly IEnumerator<(int Output, int Partition)> _order;
     private readonly SegmentRequest _request;
@@ -24,9 +24,9 @@ internal sealed class SegmentFeed : IDisposable
     public SegmentFeed(string relayPath, SegmentRequest request, Func<OutputLocation, string, Exception> lost)
     {
         (_request, _lost, _order) = (request, lost, request.InOrder().GetEnumerator());
+        _socket = LocalListener.Connect(relayPath);
         try
         {
-            _socket.Connect(new UnixDomainSocketEndPoint(relayPath));
             _stream = new BufferedStream(new NetworkStream(_socket));
             new MessageSocket(_socket).Send(request);
         }
