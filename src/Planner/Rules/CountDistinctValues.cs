@@ -12,18 +12,31 @@ namespace DryadNet.Planner.Rules;
 /// </summary>
 internal static class CountDistinctValues
 {
-    public static PlanGraph Apply(PlanGraph graph) =>
-        graph.Rewrite((node, _) => node is AggregateNode group && group.Aggregations.Any(DistinctCount.Is) ? Count(group) : node);
+    public static PlanGraph Apply(PlanGraph graph)
+    {
+        static bool Counts(PlanNode node) => node is AggregateNode group && group.Aggregations.Any(DistinctCount.Is);
+        if (!graph.Nodes.Exists(Counts))
+        {
+            return graph;
+        }
 
-    private static PlanNode Count(AggregateNode group)
+        var demand = new Demand(graph);
+        return graph.Rewrite((node, old) => Counts(node) ? Count((AggregateNode)node, (AggregateNode)old, demand) : node);
+    }
+
+    private static PlanNode Count(AggregateNode group, AggregateNode old, Demand demand)
     {
         Aggregation[] counts = [.. group.Aggregations.Where(DistinctCount.Is)],
             others = [.. group.Aggregations.Where(aggregation => !DistinctCount.Is(aggregation))];
-        if (!others.All(CanBeMerged))
+
+        // The second grouping can find a group's first row only by positions, and those that nothing read have been pruned.
+        bool hasPositions = !old.Positions.Except(old.Reads(demand)).Any();
+        if (!others.All(CanBeMerged) || (!hasPositions && old.ObservesOrder(demand)))
         {
             return Collect(group);
         }
 
+        group = hasPositions ? group : group with { Positions = [], IsInOrder = true };
         (PlanNode input, List<KeyColumn> keys) = (group.Input, [.. group.Keys]);
         Column? turn = counts.Length > 1 ? Expression.Parameter(typeof(int), "turn") : null;
         Expression? IsTurnOf(int count) => turn is null ? null : Expression.Equal(turn, Expression.Constant(count));
@@ -90,7 +103,7 @@ internal static class CountDistinctValues
         Aggregation[] counts = [.. group.Aggregations.Where(DistinctCount.Is)];
         Aggregation[] collections = Array.ConvertAll(
             counts,
-            count => GroupShape.Collecting(count.Add.Arguments[0], "values") with { Origin = count.Origin }
+            count => GroupShape.Collecting(count.Add.Arguments[0], "values") with { IsCommutative = true, Origin = count.Origin }
         );
         PlanNode node = group with { Aggregations = [.. group.Aggregations.Where(each => !DistinctCount.Is(each)), .. collections] };
         foreach ((Aggregation count, Aggregation values) in counts.Zip(collections))

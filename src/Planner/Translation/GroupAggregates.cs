@@ -109,7 +109,7 @@ internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics, bool i
             : null;
 
     /// <summary>Finds <c>g.Select(…).Distinct().Count()</c>, also with <c>DistinctBy</c> and on plain elements.</summary>
-    private Expression? CountDistinct(MethodCallExpression node) =>
+    private UnaryExpression? CountDistinct(MethodCallExpression node) =>
         node is { Method.Name: nameof(Enumerable.Count) or nameof(Enumerable.LongCount), Arguments: [var source] }
         && IsLinq(node)
         && source.WithoutUpcasts() is MethodCallExpression distinct

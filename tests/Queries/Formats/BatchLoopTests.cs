@@ -125,6 +125,8 @@ public sealed class BatchLoopTests(Readings readings) : IClassFixture<Readings>
                     Cheap = g.Count(r => r.Price < 9),
                 })
         );
+        readings.Same(q => q.GroupBy(r => r.Price % 3).Sum(g => g.Key.Scale + g.Select(r => r.Day).Distinct().Count()));
+        readings.Same(q => q.GroupBy(r => r.Price % 3).Sum(g => g.Select(r => r.Day).Distinct().Count()));
         readings.Same(q => q.Where(r => r.Id < 50).Select(r => q.Where(o => o.Sensor == r.Id).Select(o => o.Day).Distinct().Count()));
     }
 
@@ -164,7 +166,7 @@ public sealed class BatchLoopTests(Readings readings) : IClassFixture<Readings>
         readings.Same(q => q.Count(r => Regex.IsMatch(r.Place!, "o")));
         string[] starts = ["x\ud83d", "Os", "År"];
         readings.Same(q => q.Where(r => r.Place != null).Count(r => starts.Contains(r.Place!.Substring(0, 2))));
-        readings.Same(q => q.Count(r => r.Place!.EndsWith("o")));
+        readings.Same(q => q.Count(r => r.Place!.EndsWith("lo")));
         string unclosed = "(";
         readings.Same(q => q.Count(r => r.Id < 0 && Regex.IsMatch(r.Page, unclosed)));
         readings.Same(q => q.Count(r => Regex.IsMatch(r.Page, unclosed)));
