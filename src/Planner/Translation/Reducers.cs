@@ -141,6 +141,12 @@ internal sealed class Reducers(
             ? (Nullable.GetUnderlyingType(value.Type) ?? value.Type) == typeof(double) && IsSumOfDoubles(conversion.Operand)
             : value is MemberExpression total && total.Member.DeclaringType == typeof(RealSumState);
 
+    /// <summary>Whether an update's plain key may be computed twice, and its element, which is costly, not at all.</summary>
+    private static bool IsMadeHarmlessly(Update update) =>
+        update.Arguments is [var key, NewExpression or MemberInitExpression, ..]
+        && Effects.IsBuiltIn(key.Type)
+        && update.Arguments.All(argument => Effects.IsPure(argument) && !Effects.MayThrow(argument));
+
     private void Restrict()
     {
         if (call.Lambda is not null)
@@ -225,6 +231,12 @@ internal sealed class Reducers(
                 element = call.Name is "Min" or "Max" ? Expression.Constant(false) : aggregation.Add.Arguments[1];
             Type state = typeof(PlacedExtremeState<,,>).MakeGenericType(key.Type, element.Type, place.Type);
             aggregation = Of(state, "extreme", [key, element, place], settings) with { IsCommutative = true };
+        }
+        else if (call.Name is "MinBy" or "MaxBy" && call.Comparer?.Value is null or StringComparer && IsMadeHarmlessly(aggregation.Add))
+        {
+            // The element is made only for a row that takes the lead.
+            Expression accepts = Expression.Call(aggregation.Self, nameof(ExtremeByState<,>.Accepts), null, [key, .. settings]);
+            aggregation = aggregation with { Add = aggregation.Add with { Condition = accepts } };
         }
 
         string value = call.Name is "Min" or "Max" && aggregation.Self.Type.GenericTypeArguments.Length > 1 ? "Key" : "Value";

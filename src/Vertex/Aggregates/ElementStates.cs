@@ -43,17 +43,19 @@ internal struct ExtremeState<TKey>
     public TKey Value;
     public bool Has;
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public readonly bool Accepts(TKey key, IComparer<TKey>? comparer, int sign) =>
+        !Has
+        || (
+            key is not null
+            && (Value is null || sign * Math.Sign(comparer?.Compare(key, Value) ?? Comparer<TKey>.Default.Compare(key, Value)) > 0)
+        );
+
     /// <summary>Whether the key is the new extreme.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public bool Add(TKey key, IComparer<TKey>? comparer, int sign)
     {
-        if (
-            Has
-            && (
-                key is null
-                || (Value is not null && sign * Math.Sign(comparer?.Compare(key, Value) ?? Comparer<TKey>.Default.Compare(key, Value)) <= 0)
-            )
-        )
+        if (!Accepts(key, comparer, sign))
         {
             return false;
         }
@@ -72,6 +74,9 @@ internal struct ExtremeByState<TKey, T>
     private ExtremeState<TKey> _key;
 
     public readonly bool Has => _key.Has;
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public readonly bool Accepts(TKey key, IComparer<TKey>? comparer, int sign) => _key.Accepts(key, comparer, sign);
 
     public void Add(TKey key, T element, IComparer<TKey>? comparer, int sign) => Value = _key.Add(key, comparer, sign) ? element : Value;
 

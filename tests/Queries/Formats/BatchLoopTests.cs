@@ -140,6 +140,14 @@ public sealed class BatchLoopTests(Readings readings) : IClassFixture<Readings>
     }
 
     [Fact]
+    public void ExtremeElement_IsTheFirstOfItsKey()
+    {
+        readings.Same(q => q.MinBy(r => r.Place, StringComparer.Ordinal));
+        readings.Same(q => q.Where(r => r.Grade == null).MaxBy(r => r.Grade));
+        readings.Same(q => q.GroupBy(r => r.Place).Select(g => new[] { g.MinBy(r => r.Level), g.MaxBy(r => r.Grade) }));
+    }
+
+    [Fact]
     public void ValueAtARank_IsLinqs_WithNaNAndBothZeros()
     {
         readings.Same(q => q.GroupBy(r => r.Id % 700).Select(g => 1 / g.Select(r => r.Level).Order().ElementAt(g.Count() / 2)));

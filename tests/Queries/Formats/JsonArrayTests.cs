@@ -13,6 +13,9 @@ public sealed class JsonArrayTests : IDisposable
         _folder.Dispose();
     }
 
+    private static JsonSerializerOptions Writing(bool isIndented) =>
+        new() { WriteIndented = isIndented, Encoder = System.Text.Encodings.Web.JavaScriptEncoder.UnsafeRelaxedJsonEscaping };
+
     [Theory]
     [InlineData(false)]
     [InlineData(true)]
@@ -25,12 +28,7 @@ public sealed class JsonArrayTests : IDisposable
                 .Range(0, 5000)
                 .Select(id => new Note(id, new string(random.GetItems<char>("ab\"\\[]{},/*\né", id == 2000 ? 400_000 : random.Next(200))))),
         ];
-        var options = new JsonSerializerOptions
-        {
-            WriteIndented = isIndented,
-            Encoder = System.Text.Encodings.Web.JavaScriptEncoder.UnsafeRelaxedJsonEscaping,
-        };
-        Assert.Equal(notes, _context.ReadJson<Note>(_folder.Write("a.json", JsonSerializer.Serialize(notes, options))));
+        Assert.Equal(notes, _context.ReadJson<Note>(_folder.Write("a.json", JsonSerializer.Serialize(notes, Writing(isIndented)))));
     }
 
     [Fact]
