@@ -52,7 +52,7 @@ public sealed class WineTests : IDisposable
         start.Environment["WINEPREFIX"] = _folder["prefix"];
         start.Environment["WINEDEBUG"] = "-all";
 
-        // Otherwise any .NET 10 program crashes under Wine 8 once the collector frees a dynamic method.
+        // Otherwise .NET 10 crashes under Wine 8 once the collector frees a dynamic method.
         start.Environment["DOTNET_EnableWriteXorExecute"] = OperatingSystem.IsWindows() ? null : "0";
         Array.ForEach(["DISPLAY", "WAYLAND_DISPLAY", "DRYADNET_TARGET"], name => start.Environment.Remove(name));
 
