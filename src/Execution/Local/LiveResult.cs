@@ -12,20 +12,19 @@ internal sealed class LiveResult(long mostBytes) : IDisposable
     private readonly object _gate = new();
     private readonly Dictionary<int, Piece> _pieces = [];
     private Chunk? _reading;
-    private volatile Piece? _awaited;
+    private Piece? _awaited;
     private bool _isDisposed;
 
     /// <summary>How far a vertex may be ahead while the loop has rows to work on.</summary>
     public long UsualBytes { get; } = Math.Min(4 << 20, mostBytes);
 
-    /// <summary>Whether the loop has read all that this piece has, and waits for more.</summary>
-    public bool IsAwaited(Piece piece) => _awaited == piece;
-
     /// <summary>For a new attempt at a piece. What earlier ones wrote and the loop has not seen is dropped.</summary>
-    public Piece Restart(int index)
+    /// <exception cref="OperationCanceledException">The attempt was stopped, so the piece may be another's by now.</exception>
+    public Piece Restart(int index, CancellationToken attempt)
     {
         lock (_gate)
         {
+            attempt.ThrowIfCancellationRequested();
             Piece piece = PieceAt(index);
             DropUnread(piece);
             return piece;
@@ -33,10 +32,17 @@ internal sealed class LiveResult(long mostBytes) : IDisposable
     }
 
     /// <summary>Takes a chunk. False if the vertex must now <see cref="WaitForRoom"/>.</summary>
-    public bool Add(Piece piece, Chunk chunk)
+    /// <exception cref="OperationCanceledException">The attempt was stopped, so the piece may be another's by now.</exception>
+    public bool Add(Piece piece, Chunk chunk, CancellationToken attempt)
     {
         lock (_gate)
         {
+            if (attempt.IsCancellationRequested)
+            {
+                chunk.Free();
+                throw new OperationCanceledException(attempt);
+            }
+
             piece.Unread.Enqueue(chunk);
             piece.UnreadBytes += chunk.Bytes;
             if (_awaited == piece)
@@ -171,7 +177,12 @@ internal sealed class LiveResult(long mostBytes) : IDisposable
     {
         public Queue<Chunk> Unread { get; } = [];
 
-        public long UnreadBytes { get; set; }
+        /// <summary>The attempt reads this without the lock.</summary>
+        public long UnreadBytes
+        {
+            get => Volatile.Read(ref field);
+            set => Volatile.Write(ref field, value);
+        }
 
         /// <summary>What the loop was given. It does not change while an attempt has written nothing new.</summary>
         public List<Chunk> Seen { get; } = [];

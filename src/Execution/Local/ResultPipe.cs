@@ -9,7 +9,7 @@ namespace DryadNet.Execution;
 /// </summary>
 internal sealed class ResultPipe : RowPipe
 {
-    /// <summary>A waiting loop gets what there is this often. Waking it for each batch would cost more than the rows do.</summary>
+    /// <summary>A loop that has read everything gets what there is this often. Waking it for each batch would cost more than the rows do.</summary>
     private static readonly long LatencyTicks = Stopwatch.Frequency / 1000;
 
     private readonly LiveResult _result;
@@ -30,7 +30,7 @@ internal sealed class ResultPipe : RowPipe
         : base(partitions)
     {
         (_result, _setWaiting, _cancellation) = (result, setWaiting, cancellation);
-        _piece = result.Restart(index);
+        _piece = result.Restart(index, cancellation);
         _seen = _piece.Seen.Count;
     }
 
@@ -40,7 +40,7 @@ internal sealed class ResultPipe : RowPipe
 
     public override bool IsDue(long bytes) =>
         !IsRepeating
-        && (bytes >= _result.UsualBytes / 8 || (_result.IsAwaited(_piece) && Stopwatch.GetTimestamp() - _lastTaken >= LatencyTicks));
+        && (bytes >= _result.UsualBytes / 8 || (_piece.UnreadBytes == 0 && Stopwatch.GetTimestamp() - _lastTaken >= LatencyTicks));
 
     public override VertexOutput Finish() => IsRepeating ? throw Changed() : base.Finish();
 
@@ -57,7 +57,7 @@ internal sealed class ResultPipe : RowPipe
         // Encoding rows for a fingerprint takes time, so the first ones are kept in its place. Most vertices have no others.
         var added = new LiveResult.Chunk(chunk, _keptBytes < _result.UsualBytes * 4 ? null : FingerprintOf(chunk) ?? 0);
         _keptBytes += added.Bytes;
-        if (!_result.Add(_piece, added))
+        if (!_result.Add(_piece, added, _cancellation))
         {
             _setWaiting(true);
             _result.WaitForRoom(_piece, _cancellation);

@@ -12,6 +12,8 @@ internal sealed class SlotTurns(int slots, long slotMemoryBytes, MemoryAccount c
 {
     /// <summary>An attempt beyond the slots gets this part of a slot's memory, out of the memory for channels.</summary>
     private const int SpareMemoryDivisor = 8;
+    private const int SparesPerSlot = 4;
+    private const long LeastSpareBytes = 1 << 20;
     private static readonly TimeSpan TurnTime = TimeSpan.FromMilliseconds(25);
 
     private readonly object _gate = new();
@@ -19,6 +21,7 @@ internal sealed class SlotTurns(int slots, long slotMemoryBytes, MemoryAccount c
     private volatile int _running;
     private int _paused;
     private int _withSlotMemory;
+    private int _withSpareMemory;
 
     /// <summary>Counts an attempt as running until the turn is disposed.</summary>
     public Turn Begin(int job)
@@ -26,19 +29,27 @@ internal sealed class SlotTurns(int slots, long slotMemoryBytes, MemoryAccount c
         lock (_gate)
         {
             bool isSpare = _withSlotMemory == slots;
-            var turn = new Turn(this, job, isSpare ? Math.Max(slotMemoryBytes / SpareMemoryDivisor, 1) : slotMemoryBytes, isSpare);
-            _withSlotMemory += isSpare ? 0 : 1;
+            var turn = new Turn(this, job, isSpare ? SpareBytes() : slotMemoryBytes, isSpare);
+            (isSpare ? ref _withSpareMemory : ref _withSlotMemory)++;
             channelMemory.Reserve(isSpare ? turn.MemoryBytes : 0);
             Count(job, 1);
             return turn;
         }
     }
 
+    // Any number of attempts may wait for slow loops. The nth group of them gets 1/n² as much, so that all fit the memory for channels.
+    private long SpareBytes()
+    {
+        long usual = Math.Max(slotMemoryBytes / SpareMemoryDivisor, 1);
+        long group = 1 + (_withSpareMemory / (slots * SparesPerSlot));
+        return Math.Max(usual / (group * group), Math.Min(usual, LeastSpareBytes));
+    }
+
     private void End(Turn turn)
     {
         lock (_gate)
         {
-            _withSlotMemory -= turn.IsSpare ? 0 : 1;
+            (turn.IsSpare ? ref _withSpareMemory : ref _withSlotMemory)--;
             channelMemory.Release(turn.IsSpare ? turn.MemoryBytes : 0);
             Count(turn.Job, -1);
         }

@@ -69,7 +69,7 @@ internal sealed class AttemptTable(JobManager job)
         Tally(attempt, 1);
         job.Cluster.Workers.Occupy(attempt);
         job.Chronicle?.OnStarted(attempt);
-        bool isPiece = stage is { Role: StageRole.Result, Prefix: null, Consumers.Count: 0 };
+        bool isPiece = stage is { Role: StageRole.Result, Prefix: null, Consumers.Count: 0 } && !job.Cursor!.WasHandedOut(vertex);
         job.Cluster.Emit(new StartAttempt(worker.Id, spec) { ResultPiece = isPiece ? vertex.Index : null });
     }
 

@@ -83,9 +83,12 @@ internal sealed class JobManager
     /// <summary>
     /// Whether it may start an attempt although every slot is taken: the attempt that waits for it holds one and is idle.
     /// </summary>
-    public bool BorrowsSlot => _takesSpareSlot || (_submission.IsNested && Attempts.Working == 0 && HasRoom);
+    public bool BorrowsSlot => _takesSpareSlot || (_submission.IsNested && (Attempts.Count == 0 || IsStalled));
 
     public bool HasSlot => (Cluster.Workers.Free.Count > 0 && HasRoom) || BorrowsSlot;
+
+    // All its attempts wait for the client, and the client for a vertex that does not run.
+    private bool IsStalled => Attempts.Working == 0 && Cursor!.AwaitsStart;
 
     // The slots that its attempts leave while they wait for the client are for other jobs.
     private bool HasRoom => Attempts.Working == Attempts.Count || Attempts.Count < Cluster.Workers.Slots;

@@ -20,6 +20,8 @@ internal sealed class ResultCursor(Stage stage)
 
     public bool IsAtEnd => stage.IsShaped && (_position == stage.Vertices.Length || stage.Vertices[_position].State == VertexState.Skipped);
 
+    public bool AwaitsStart => stage.IsShaped && !IsAtEnd && stage.Vertices[_position].State is VertexState.Queued or VertexState.Waiting;
+
     public bool WasHandedOut(Vertex vertex) => vertex.Stage == stage && vertex.Index < _handedOut.Count;
 
     /// <summary>Whether the client could still stop before this vertex, in which case LINQ would not have run it either.</summary>

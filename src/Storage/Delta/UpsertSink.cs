@@ -92,7 +92,7 @@ internal sealed record UpsertSink<TRow>(DeltaSink Real, string[] Keys) : DataSin
                 _updateBytes += LeastUpdateBytes + ObjectSizer.HeapBytes(step.Element);
             }
 
-            if (_updateBytes >= Math.Max(context.Job.SlotMemoryBytes, 8 << 20))
+            if (_updateBytes >= Math.Max(context.MemoryBytes, 8 << 20))
             {
                 WriteUpdates();
             }

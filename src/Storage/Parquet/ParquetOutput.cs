@@ -48,7 +48,7 @@ internal sealed class ParquetOutput : IDisposable
     )
     {
         // The buffers that hold a row group grow by doubling. A vertex's open files share its memory.
-        long allGroupsBytes = Math.Max(context.Job.SlotMemoryBytes / 2, LeastBytesOfAllGroups);
+        long allGroupsBytes = Math.Max(context.MemoryBytes / 2, LeastBytesOfAllGroups);
         _mostGroupBytes = Math.Clamp(allGroupsBytes / filesAtOnce, LeastGroupBytes, MostGroupBytes);
         _kinds = [.. Enumerable.Range(0, columns).Select(_ => new TimeKinds())];
 

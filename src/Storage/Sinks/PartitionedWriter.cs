@@ -37,7 +37,7 @@ internal sealed class PartitionedWriter<T> : PartWriter<T>
     {
         (_sink, _output, _partition, _pieces, _context) = (sink, output, partition, pieces, context);
         _members = sink.FolderTexts<T>(context);
-        _mostWaitingBytes = Math.Clamp(context.Job.SlotMemoryBytes, 2 << 20, 128 << 20);
+        _mostWaitingBytes = Math.Clamp(context.MemoryBytes, 2 << 20, 128 << 20);
     }
 
     public override void Write(ReadOnlySpan<T> elements)

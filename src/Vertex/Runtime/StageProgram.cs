@@ -171,7 +171,7 @@ internal abstract partial class StageProgram : VertexProgram
         while (source.Next())
         {
             pipeline(source);
-            Context.BetweenBatches?.Invoke();
+            EndBatch();
         }
 
         _owned.RemoveAt(_owned.LastIndexOf(source));
@@ -206,7 +206,7 @@ internal abstract partial class StageProgram : VertexProgram
 
             Step = failedStep;
             error?.Throw();
-            Context.BetweenBatches?.Invoke();
+            EndBatch();
         }
 
         Step = step;
@@ -238,6 +238,15 @@ internal abstract partial class StageProgram : VertexProgram
     }
 
     protected T Capture<T>(int slot) => (T)Context.Job.Captures[slot]!;
+
+    // A user's function may read its partition on another thread, while the attempt's own writes the output.
+    private void EndBatch()
+    {
+        if (Current == this)
+        {
+            Context.BetweenBatches?.Invoke();
+        }
+    }
 
     /// <summary>Reads the captured values and makes the operators.</summary>
     protected abstract IStageOutput Start();

@@ -1,3 +1,5 @@
+using System.Collections.Concurrent;
+
 namespace DryadNet.Tests;
 
 /// <summary>One local context that serves many queries at once, and loops that read a result while it is made.</summary>
@@ -116,6 +118,28 @@ public sealed class ServingTests : IDisposable
         Assert.Matches("differ from those that were already delivered.*The disk hiccuped", error.Message);
     }
 
+    [Fact]
+    public void FunctionThatReadsItsPartition_OnAnotherThread_LosesNoRows()
+    {
+        using DryadContext context = Local(1);
+        long expected = 0;
+        foreach (long row in context.Range(0, 3_000_000, 1).ApplyPerPartition((rows, _) => ReadAhead(rows)))
+        {
+            Assert.True(row == expected++);
+        }
+
+        Assert.Equal(3_000_000, expected);
+    }
+
+    [Fact]
+    public void LoopInALambda_RunsOneVertexAtATime_InTheSlotThatItBorrows()
+    {
+        WorkerLocal<Scene> scene = _shared;
+        using DryadContext context = Local(2, memoryBytes: 1 << 20);
+        _scene.Inner = context.Range(0, 400_000, 4).Select(n => Note(scene.Value, n));
+        Assert.Equal([true, true], context.Range(0, 2, 2).Select(_ => StaysInTheFirstVertex(scene.Value)));
+    }
+
     [Theory]
     [InlineData(false, "Range")]
     [InlineData(true, "rehearsal.parquet")]
@@ -149,6 +173,49 @@ public sealed class ServingTests : IDisposable
         return n;
     }
 
+    private static IEnumerable<long> ReadAhead(IEnumerable<long> rows)
+    {
+        using var queue = new BlockingCollection<long[]>(16);
+        Task reader = Task.Run(() =>
+        {
+            try
+            {
+                foreach (long[] chunk in rows.Chunk(500))
+                {
+                    queue.Add(chunk);
+                }
+            }
+            finally
+            {
+                queue.CompleteAdding();
+            }
+        });
+        foreach (long row in queue.GetConsumingEnumerable().SelectMany(chunk => chunk))
+        {
+            yield return row;
+        }
+
+        reader.Wait();
+    }
+
+    /// <summary>Both slots are held from before either inner loop starts until both have been judged.</summary>
+    private static bool StaysInTheFirstVertex(Scene scene)
+    {
+        void Meet(int count)
+        {
+            Interlocked.Increment(ref scene.Held);
+            SpinWait.SpinUntil(() => scene.Held >= count, Patience);
+        }
+
+        // Time for the vertex to get ahead and wait.
+        static bool Linger(long n) => n > 0 || !SpinWait.SpinUntil(() => false, 200);
+
+        Meet(2);
+        bool stayed = scene.Inner.AsEnumerable().Take(50_000).All(n => Linger(n) && scene.Highest < 100_000);
+        Meet(4);
+        return stayed;
+    }
+
     /// <summary>Fails once the loop has seen a row. Later attempts add <paramref name="drift"/> to each row.</summary>
     private static long FailOnce(Scene scene, long n, long at, long drift)
     {
@@ -178,5 +245,6 @@ public sealed class ServingTests : IDisposable
         public volatile int Failures;
         public volatile bool GaveUp;
         public long Highest;
+        public IQueryable<long> Inner;
     }
 }
