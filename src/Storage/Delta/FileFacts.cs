@@ -17,8 +17,9 @@ internal sealed class FileFacts(AddFile file, DeltaField[] partitionColumns) : I
     /// <summary>The rows in the file, with those in its deletion vector.</summary>
     public long? StoredRows => Count(Entry("numRecords"));
 
+    // The package deltalake counts the empty lists and maps of a file under these names, in place of the nulls of a column so named.
     public long? Nulls(DeltaField column) =>
-        !IsPartition(column) ? Count(Entry("nullCount", column))
+        !IsPartition(column) ? (column.PhysicalName is "item" or "key" or "value" ? null : Count(Entry("nullCount", column)))
         : LoggedValues.TextOf(file.PartitionValues, column) is null ? StoredRows
         : 0;
 

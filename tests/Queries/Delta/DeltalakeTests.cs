@@ -106,6 +106,18 @@ public sealed class DeltalakeTests : DeltaTests
         );
     }
 
+    [Fact]
+    public void NullCountsOfListsAndMaps_AreNotTakenForThoseOfColumns()
+    {
+        Python(
+            """
+            write_deltalake(path, pa.table({"item": ["a", "b"], "key": [1, 2], "value": [3, 4],
+                "tags": pa.array([[], None], pa.list_(pa.int64())), "extra": pa.array([[], None], pa.map_(pa.string(), pa.int64()))}))
+            """
+        );
+        Assert.Equal(1, Context.ReadDelta<Entry>(Table).Count(row => row.Item == "a" && row.Key == 1 && row.Value == 3));
+    }
+
     private string Python(string script)
     {
         string python = Environment.GetEnvironmentVariable("DRYADNET_DELTALAKE_PYTHON");
@@ -119,6 +131,8 @@ public sealed class DeltalakeTests : DeltaTests
             .Succeed(new ProcessStartInfo(python, ["-", Table]), $"{Preamble}\n{script}\nsys.stdout.flush()\nos._exit(0)\n")
             .TrimEnd();
     }
+
+    public sealed record Entry(string Item, long Key, long Value);
 
     public sealed record Rich(
         int Id,
