@@ -128,14 +128,15 @@ internal static partial class Checkpoints
             Inputs = [],
             Cancellation = StoreScope.Current.Cancellation,
         };
-        var source = new Source(file, parts);
+        var source = new CheckpointSource<LogAction>(file, new View(parts));
         var request = new ScanRequest([.. Enumerable.Range(0, RecordMap.Of(typeof(LogAction)).Members.Length)], []) { WholeFiles = true };
         using SplitReader reader = Checked(() => source.Open(source.List(request, context)[0], request, context));
+        using var statistics = new StructStatistics(file, context);
         while (Checked(() => Batch(reader)) is { } batch)
         {
             foreach (LogAction action in batch)
             {
-                yield return action;
+                yield return parts == LogParts.Files && action.Add is { } add ? new LogAction(statistics.Complete(add)) : action;
             }
         }
 
@@ -188,13 +189,6 @@ internal static partial class Checkpoints
 
     [GeneratedRegex(@"^(?:interval +)?([0-9]{1,6}) +(week|day|hour)s?$", RegexOptions.IgnoreCase)]
     private static partial Regex Interval();
-
-    private sealed record Source(InputFile File, LogParts Parts) : ParquetSource<LogAction>(File.Uri)
-    {
-        protected override IReadOnlyList<InputFile> Find(ScanRequest request, VertexContext context) => [File];
-
-        protected override ParquetView ViewOf(InputFile file) => new View(Parts);
-    }
 
     /// <summary>Hides what is not wanted, which is then not decoded, and what the protocol may add, which is then not taken for a misspelling.</summary>
     private sealed class View(LogParts parts) : ParquetView

@@ -10,7 +10,7 @@ internal sealed record DeltaSink : FileSink
     private readonly string[] _ignored;
 
     public DeltaSink(DeltaWrite write, Type elementType)
-        : base(write.Uri, write.OptionsFor(elementType), elementType)
+        : base(write.Uri, write.OptionsFor(elementType), elementType, hasLog: true)
     {
         (Old, _ignored, IsUpsert) = (write.Old, write.Ignored, write.Keys is not null);
         (Table, Unfilled) = write.TableFor(elementType, PartitionBy);

@@ -18,7 +18,10 @@ internal sealed record DeltaSource<T>(DeltaTable Table) : ParquetSource<T>(Table
     public override SourceSchema Schema()
     {
         SourceSchema schema = base.Schema();
-        _ = Bind();
+        DeltaField?[] columns = Bind();
+
+        // Untyped rows have every column, so only what a query reads of them is refused.
+        RefuseVariants(RowColumns is null ? columns : []);
         return schema;
     }
 
@@ -77,6 +80,7 @@ internal sealed record DeltaSource<T>(DeltaTable Table) : ParquetSource<T>(Table
     protected override IReadOnlyList<InputFile> Find(ScanRequest request, VertexContext context)
     {
         (Member[] members, DeltaField?[] columns, DeltaField[] partitions) = (Members, Bind(), Table.PartitionFields);
+        RefuseVariants(request.Fields.Where(field => field < columns.Length).Select(field => columns[field]));
         object?[] inPlaceOfNull = Array.ConvertAll(members, member => member.InPlaceOfNull);
         List<AddFile> files = [.. LogReplay.Files(Table).Where(MayMatch)];
 
@@ -133,6 +137,9 @@ internal sealed record DeltaSource<T>(DeltaTable Table) : ParquetSource<T>(Table
             (null, _) => null,
             (var text, _) when member.Type == typeof(string) => text,
             (var text, PrimitiveType { Name: "binary" }) => ValueFormatter.Strings(typeof(byte[]))(Encoding.UTF8.GetBytes(text)),
+            (var text, PrimitiveType { Name: "float" }) when member.ValueType == typeof(double) => FolderMembers.Spell(
+                LoggedValues.Parse(column.Type, text) ?? text
+            ),
             (var text, _) => LoggedValues.Canonical(column, text),
         };
 
@@ -155,14 +162,23 @@ internal sealed record DeltaSource<T>(DeltaTable Table) : ParquetSource<T>(Table
             throw new DryadPlanException(e.Message, e);
         }
 
-        DeltaField?[] columns = Array.ConvertAll(found, place => place < 0 ? null : fields[place]);
-        string? problem =
-            Array.Find(columns, column => column?.Type.All().Contains(new PrimitiveType("variant")) == true) is { } variant
-                ? $"its column '{variant.Name}' needs the reader feature variantType, which DryadNet lacks. Leave that member out."
-            : NestedTypes.Read(typeof(T)).ByPosition && Table.PartitionFields.Length > 0
-                ? "it is partitioned, and such a table does not fill members by position. Read into a record whose members are named like its columns."
-            : null;
-        return problem is null ? columns : throw new DryadPlanException($"Cannot read the Delta table '{Uri}': {problem}");
+        return NestedTypes.Read(typeof(T)).ByPosition && Table.PartitionFields.Length > 0
+            ? throw new DryadPlanException(
+                $"Cannot read the Delta table '{Uri}': it is partitioned, and such a table does not fill members by position. "
+                    + "Read into a record whose members are named like its columns."
+            )
+            : Array.ConvertAll(found, place => place < 0 ? null : fields[place]);
+    }
+
+    private void RefuseVariants(IEnumerable<DeltaField?> columns)
+    {
+        if (columns.FirstOrDefault(column => column?.Type.All().Contains(new PrimitiveType("variant")) == true) is { } variant)
+        {
+            throw new DryadPlanException(
+                $"Cannot read the Delta table '{Uri}': its column '{variant.Name}' needs the reader feature variantType, which DryadNet lacks. "
+                    + "Read only the other columns."
+            );
+        }
     }
 
     /// <summary>Shows a file with just the columns that fill members, under the members' names.</summary>

@@ -20,7 +20,11 @@ internal abstract record FileSink : DataSink
     /// <summary>
     /// Called on the client. It throws <see cref="DryadPlanException"/> for options that do not fit the uri or the elements.
     /// </summary>
-    protected FileSink(string uri, WriteOptions write, Type elementType)
+    /// <param name="uri">The file or folder.</param>
+    /// <param name="write">The options.</param>
+    /// <param name="elementType">What is written.</param>
+    /// <param name="hasLog">Whether readers find the files in a log, and so do not mind what their folders are called.</param>
+    protected FileSink(string uri, WriteOptions write, Type elementType, bool hasLog = false)
     {
         Uri = Uris.Resolve(uri);
         (Mode, IsModeSet) = (write.Mode, write.IsModeSet);
@@ -41,6 +45,9 @@ internal abstract record FileSink : DataSink
             : PartitionBy.Distinct().Count() < PartitionBy.Length ? "PartitionBy names a member twice."
             : PartitionBy.Length == 0 && Mode == WriteMode.ReplacePartitions
                 ? "ReplacePartitions needs PartitionBy. Set it, or use Replace."
+            : !hasLog && Array.Find(FolderNames, name => name is ['_' or '.', ..]) is { } hidden
+                ? $"PartitionBy would make folders named '{hidden}=…', which readers skip because of the first character. "
+                    + "Give the member another name with [Column(\"name\")]."
             : null;
         if (problem is not null)
         {

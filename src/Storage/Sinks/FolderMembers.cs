@@ -50,13 +50,7 @@ internal static class FolderMembers
         new(member, (member as PropertyInfo)?.PropertyType ?? ((FieldInfo)member).FieldType);
 
     /// <summary>The name as the user spelled it, unless the member has a [Column] name, under which readers look for it.</summary>
-    public static string FolderName(Type element, string name) =>
-        (ColumnName(Find(element, name)) ?? name) is var folder && folder is not ['_' or '.', ..]
-            ? folder
-            : throw new DryadPlanException(
-                $"PartitionBy would make folders named '{folder}=…', which readers skip because of the first character. "
-                    + "Give the member another name with [Column(\"name\")]."
-            );
+    public static string FolderName(Type element, string name) => ColumnName(Find(element, name)) ?? name;
 
     /// <summary>From an element to the text of a member.</summary>
     public static Func<T, string?> Text<T>(string name, Func<Type, Func<object?, string?>> spelling)

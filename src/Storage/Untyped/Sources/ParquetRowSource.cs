@@ -70,7 +70,7 @@ internal sealed record ParquetRowSource(string Uri) : FileRowSource(Uri)
             : CellType.Of(isDuration ? typeof(TimeSpan) : ScalarOf(leaf.Type), hasNulls);
     }
 
-    private static Type ScalarOf(ColumnType type) =>
+    public static Type ScalarOf(ColumnType type) =>
         (type.Stored, type.Annotation) switch
         {
             (_, Annotation.Decimal) => type.Precision <= Decimals.MostDigits ? typeof(decimal) : typeof(double),
