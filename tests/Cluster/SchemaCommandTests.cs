@@ -101,6 +101,18 @@ public sealed class SchemaCommandTests : IDisposable
         Assert.Equal([new DateOnly(2025, 1, 31), 2025L], Values(read[4][0]).Skip(1));
     }
 
+    [Theory]
+    [InlineData("a.json", " [1]", "Json")]
+    [InlineData("a.json", "{}\n{}", "Jsonl")]
+    [InlineData("a.json", "// A comment\n[1]", "Json")]
+    [InlineData("a.txt", "a,b", "Csv")]
+    [InlineData("a.csv", "[a],b", "Csv")]
+    public void TheFormat_IsToldFromTheNameAndTheContent(string name, string text, string format)
+    {
+        using DataInput input = Input(_folder.Write(name, text));
+        Assert.Equal(format, input.Format.ToString());
+    }
+
     [Fact]
     public void TheTool_PrintsRecordsAndRows_OrSaysWhatIsWrong()
     {

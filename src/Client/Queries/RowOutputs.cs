@@ -1,7 +1,10 @@
+using System.Collections;
 using System.Linq.Expressions;
 using System.Reflection;
 using DryadNet.Operators;
 using DryadNet.Outputs;
+using DryadNet.Planner.Expressions;
+using DryadNet.Storage;
 using DryadNet.Storage.Mapping;
 using DryadNet.Storage.Untyped;
 using DryadNet.Vertex;
@@ -16,7 +19,7 @@ namespace DryadNet.Queries;
 /// <param name="provider">The context's provider.</param>
 /// <param name="trustsSamples">
 /// Whether to go by the types that a sample suggested, in which case a row that does not fit them fails the job with a
-/// <see cref="BeyondSampleException"/>.
+/// <see cref="BeyondSampleException"/>. The caller then starts again, so that is done only for a query that may run twice.
 /// </param>
 /// <param name="token">Cancels the jobs that find the columns.</param>
 internal sealed class RowOutputs(QueryProvider provider, bool trustsSamples, CancellationToken token) : IDisposable
@@ -126,7 +129,7 @@ internal sealed class RowOutputs(QueryProvider provider, bool trustsSamples, Can
         if (
             known is not null
             && (
-                trustsSamples
+                trustsSamples && MayRunTwice(rows.Expression)
                     ? planned.All(field => !field.IsSampled || field.Type.Kind == CellKind.Scalar)
                     : !known.IsOpen && !planned.Any(field => field.IsSampled)
             )
@@ -139,6 +142,18 @@ internal sealed class RowOutputs(QueryProvider provider, bool trustsSamples, Can
         (rows, CellType type) = Surveyed(rows);
         return (rows, type.Kind == CellKind.Unknown ? planned : Array.ConvertAll(type.Fields, field => new Field(field.Name, field.Type)));
     }
+
+    /// <summary>Whether nobody could tell: it calls no code of the user's, and reads no sequence that may give its elements only once.</summary>
+    private bool MayRunTwice(Expression query) =>
+        !PreparedQueries
+            .Of(provider, query)
+            .Queries[0]
+            .Contains(node =>
+                node
+                    is QueryRoot { Source: CollectionSource { Items: not ICollection } or IWrapsUserValue }
+                        or ConstantExpression { Value: Delegate }
+                || (node is LambdaExpression lambda && Effects.MayAct(lambda.Body))
+            );
 
     /// <summary>The columns of a folder of which one partition is replaced, since the new rows must fit the others.</summary>
     private Field[] OfOtherPartitions(OutputTarget target)

@@ -85,6 +85,7 @@ internal abstract class Shredder
     {
         private readonly Shredder<T> _value;
         private readonly short _level;
+        private T[] _run = [];
 
         public Optional(Place place)
         {
@@ -101,6 +102,36 @@ internal abstract class Shredder
             else
             {
                 AddNull(_level - 1, repetition);
+            }
+        }
+
+        /// <summary>Passes on each run of values between nulls at once.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+        public override void AddRows(ReadOnlySpan<T?> rows)
+        {
+            Span<T> run = _run = _run.Length < rows.Length ? new T[rows.Length] : _run;
+            int length = 0;
+            foreach (ref readonly T? row in rows)
+            {
+                if (row.HasValue)
+                {
+                    run[length++] = row.GetValueOrDefault();
+                    continue;
+                }
+
+                if (length > 0)
+                {
+                    _value.AddRows(run[..length]);
+                    length = 0;
+                }
+
+                AddNull(_level - 1, 0);
+            }
+
+            _value.AddRows(run[..length]);
+            if (RuntimeHelpers.IsReferenceOrContainsReferences<T>())
+            {
+                run.Clear();
             }
         }
     }

@@ -33,6 +33,9 @@ internal sealed record CellType(CellKind Kind, bool HasNulls = false)
 
     public Type? Scalar { get; private init; }
 
+    /// <summary>What the numbers that were looked at rule out, should the column need another type.</summary>
+    public NumberLoss Loss { get; private init; }
+
     /// <summary>Those of a struct. A list has one for its items, and a map two for its keys and values.</summary>
     public CellField[] Fields { get; init; } = [];
 
@@ -49,6 +52,14 @@ internal sealed record CellType(CellKind Kind, bool HasNulls = false)
         };
 
     public static CellType Of(Type scalar, bool hasNulls = false) => new(CellKind.Scalar, hasNulls) { Scalar = scalar };
+
+    /// <summary>The type of a single value. The types of the program, its enums too, are written as their text in every format.</summary>
+    public static CellType OfSingle(object value) =>
+        new(CellKind.Scalar)
+        {
+            Scalar = value.GetType().IsFramework() && value is not Enum ? value.GetType() : typeof(string),
+            Loss = NumberLosses.Of(value),
+        };
 
     public static CellType Struct(IEnumerable<CellField> fields, bool hasNulls = false) =>
         new(CellKind.Struct, hasNulls) { Fields = [.. fields] };
@@ -74,8 +85,8 @@ internal sealed record CellType(CellKind Kind, bool HasNulls = false)
             : Kind == CellKind.Unknown ? other
             : (Kind, other.Kind) switch
             {
-                (CellKind.Scalar, CellKind.Scalar) => Scalar == other.Scalar ? this
-                : Wider(Scalar!, other.Scalar!) is { } type ? Of(type)
+                (CellKind.Scalar, CellKind.Scalar) => Scalar == other.Scalar && Covers(other.Loss) ? this
+                : Wider(Scalar!, other.Scalar!, Loss | other.Loss) is { } type ? Of(type) with { Loss = Loss | other.Loss }
                 : new(CellKind.Mixed),
                 (CellKind.Struct, CellKind.Struct) => Union(other, isRow),
                 (CellKind.Struct, CellKind.Map) or (CellKind.Map, CellKind.Struct) => AsMap().Widen(other.AsMap()),
@@ -89,7 +100,9 @@ internal sealed record CellType(CellKind Kind, bool HasNulls = false)
     }
 
     public bool Equals(CellType? other) =>
-        other is not null && (Kind, HasNulls, Scalar) == (other.Kind, other.HasNulls, other.Scalar) && Fields.SequenceEqual(other.Fields);
+        other is not null
+        && (Kind, HasNulls, Scalar, Loss) == (other.Kind, other.HasNulls, other.Scalar, other.Loss)
+        && Fields.SequenceEqual(other.Fields);
 
     public override int GetHashCode() => HashCode.Combine(Kind, Scalar);
 
@@ -100,24 +113,26 @@ internal sealed record CellType(CellKind Kind, bool HasNulls = false)
             DryadRow row => Struct(row.Columns.Select((name, index) => new CellField(name, OfValue(row.ValueAt(index))))),
             Dictionary<object, object?> map => Map(OfValues(map.Keys), OfValues(map.Values)),
             object?[] items => List(OfValues(items)),
-
-            // The types of the program, its enums too, are written as their text in every format.
-            var single => Of(single.GetType().IsFramework() && single is not Enum ? single.GetType() : typeof(string)),
+            var single => OfSingle(single),
         };
 
     private static CellType OfValues(IEnumerable<object?> values) => values.Aggregate(None, (type, value) => type.Widen(OfValue(value)));
 
-    private static Type? Wider(Type one, Type other)
+    private static Type? Wider(Type one, Type other, NumberLoss loss)
     {
         Type[] both = [one, other];
         Type[] times = [typeof(DateOnly), typeof(DateTime), typeof(DateTimeOffset)];
-        return Array.TrueForAll(both, times.Contains) ? times.Last(both.Contains)
+        return one == other ? one
+            : Array.TrueForAll(both, times.Contains) ? times.Last(both.Contains)
             : both.Contains(typeof(string)) && Array.Exists(both, times.Contains) ? typeof(string)
             : !Array.TrueForAll(both, Types.IsNumber) ? null
-            : Array.Exists(both, Types.IsFloat) ? typeof(double)
+            : Array.Exists(both, Types.IsFloat) && !loss.HasFlag(NumberLoss.InDouble) ? typeof(double)
+            : loss.HasFlag(NumberLoss.InDecimal) ? null
             : Array.TrueForAll(both, type => Type.GetTypeCode(type) is >= TypeCode.SByte and <= TypeCode.Int64) ? typeof(long)
             : typeof(decimal);
     }
+
+    private bool Covers(NumberLoss loss) => (loss & ~Loss) == 0;
 
     /// <summary>A quick test that nearly every row passes, for which nothing is allocated but its values.</summary>
     private bool Holds(DryadRow row)
@@ -126,7 +141,11 @@ internal sealed record CellType(CellKind Kind, bool HasNulls = false)
         for (int index = 0; holds && index < Fields.Length; index++)
         {
             (string name, CellType type) = Fields[index];
-            holds = name == row.Layout[index].Name && (row.ValueAt(index) is { } value ? value.GetType() == type.Scalar : type.HasNulls);
+            holds =
+                name == row.Layout[index].Name
+                && (
+                    row.ValueAt(index) is { } value ? value.GetType() == type.Scalar && type.Covers(NumberLosses.Of(value)) : type.HasNulls
+                );
         }
 
         return holds;

@@ -18,6 +18,9 @@ internal static class EmittedRecords
     private const string Prefix = "DryadNet.Row";
     private const byte NullableReferences = 2;
 
+    /// <summary>No class is ever unloaded, and each takes one of the 65,530 memory mappings that Linux allows a process by default.</summary>
+    private const int MostClasses = 30_000;
+
     private static readonly ConcurrentDictionary<string, Lazy<Type>> Known = [];
 
     public static bool Includes(Type type) => type.Name == nameof(DryadRow) && type != typeof(DryadRow);
@@ -28,7 +31,15 @@ internal static class EmittedRecords
         (string Column, Type Type)[] all = [.. columns];
         string text = string.Concat(all.Select(each => $"{each.Column.Length} {each.Column} {each.Type.AssemblyQualifiedName}\n"));
         byte[] hash = XxHash128.Hash(System.Runtime.InteropServices.MemoryMarshal.AsBytes(text.AsSpan()));
-        return Known.GetOrAdd(Prefix + Convert.ToHexStringLower(hash), name => new(() => Emit(name, hash, all))).Value;
+        return Known.GetOrAdd(Prefix + Convert.ToHexStringLower(hash), Add).Value;
+
+        Lazy<Type> Add(string name) =>
+            Known.Count < MostClasses
+                ? new(() => Emit(name, hash, all))
+                : throw new DryadException(
+                    $"This process has read or written untyped rows with {MostClasses:N0} different sets of columns, which is the limit, "
+                        + "since it keeps a class for each. Restart it, or use records or dictionaries for data whose names keep changing."
+                );
     }
 
     /// <summary>The type of a field for a column's values. What no one type holds is text.</summary>

@@ -71,6 +71,42 @@ public sealed class RowWriteTests : UntypedTests
     }
 
     [Fact]
+    public void ARowBeyondTheSample_RepeatsNoEffect_AndReadsNoSequenceTwice()
+    {
+        IQueryable<DryadRow> rows = Text("in.csv", $"id,qty\n{string.Concat(Enumerable.Range(0, 30_000).Select(i => $"{i},1\n"))}-1,2.5\n");
+        DryadCounter seen = Context.Counter("seen");
+        Queue<int> wanted = new([1, -1]);
+        rows.Where(r => Counted(seen)).WriteCsv(Folder["all.csv"]);
+        rows.Join(Context.From(Drained()), r => r.Get<int>("id"), id => id, (r, id) => r).WriteCsv(Folder["some.csv"]);
+
+        Assert.Equal(30_001, seen.Value);
+        Assert.Equal("id,qty\n1,1\n-1,2.5\n", File.ReadAllText(Folder["some.csv"]));
+
+        IEnumerable<int> Drained()
+        {
+            while (wanted.TryDequeue(out int id))
+            {
+                yield return id;
+            }
+        }
+    }
+
+    [Theory]
+    [InlineData("1", "9007199254740993", "0.5")]
+    [InlineData("0.1234567890123456", "1", "12345678901234567890.12")]
+    [InlineData("1E+300", "0.5", "-9007199254740993")]
+    [InlineData("-9007199254740993", "0.5", "1E-300")]
+    public void NumbersOfSeveralTypes_KeepTheirDigits(params string[] numbers)
+    {
+        IQueryable<DryadRow> rows = Text("in.jsonl", string.Concat(numbers.Select(number => $"{{\"n\":{number}}}\n")));
+        rows.WriteCsv(Folder["read.csv"]);
+        rows.Map(r => Row(("n", r["n"]))).WriteCsv(Folder["built.csv"]);
+
+        Assert.Equal(numbers, File.ReadLines(Folder["read.csv"]).Skip(1));
+        Assert.Equal(numbers, File.ReadLines(Folder["built.csv"]).Skip(1));
+    }
+
+    [Fact]
     public void NestedValues_SurviveParquet_AndAreJsonInACell()
     {
         const string line = """{"id":1,"user":{"":"é","tags":["a",null],"at":{"x":1.5}},"any":[1,"b"]}""";
@@ -173,4 +209,10 @@ public sealed class RowWriteTests : UntypedTests
     public sealed record Stock(int ItemId, int? Qty, int Version);
 
     public sealed record User(List<string?> Tags);
+
+    private static bool Counted(DryadCounter counter)
+    {
+        counter.Add();
+        return true;
+    }
 }

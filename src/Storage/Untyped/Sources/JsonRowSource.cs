@@ -63,11 +63,11 @@ internal sealed record JsonRowSource(string Uri, JsonReaderOptions Syntax, bool 
             null => CellType.Null,
             DryadRow row => CellType.Struct(row.Columns.Select((name, index) => new CellField(name, TypeOf(row.ValueAt(index))))),
             object?[] items => CellType.List(items.Aggregate(CellType.None, (type, item) => type.Widen(TypeOf(item)))),
-            "NaN" or "Infinity" or "-Infinity" => CellType.Of(typeof(double)),
+            "NaN" or "Infinity" or "-Infinity" => CellType.OfSingle(double.NaN),
             string and [>= '0' and <= '9', _, _, _, '-', _, _, '-', _, _, ..] and var text => CellType.Of(
                 TextTypes.TypeOf(TextTypes.Best(TextTypes.Invariant.Fitting(Times, Encoding.UTF8.GetBytes((string)text))))
             ),
-            _ => CellType.Of(value.GetType()),
+            _ => CellType.OfSingle(value),
         };
 
     /// <summary>Null unless the text is one well-formed object.</summary>
