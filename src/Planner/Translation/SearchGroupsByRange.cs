@@ -54,7 +54,7 @@ internal static class SearchGroupsByRange
             && isPure
             && !bounds.IsInterval
             && key.Parameters[0].Type == item.Type
-            && new TreeKey(On(key)).Equals(new TreeKey(bounds.Key))
+            && new TreeKey(Unlifted(On(key))).Equals(new TreeKey(Unlifted(bounds.Key)))
         )
         {
             Expression passes = Expression.Lambda(conditions.Aggregate(Expression.AndAlso), item);
@@ -90,6 +90,13 @@ internal static class SearchGroupsByRange
         bool MayThrow(Expression condition) => Effects.MayThrowAfter(condition, [bounds.Key, conditions[0]]);
     }
 
+    /// <summary>A value is made nullable so that Max gives null for no elements, which changes nothing of its order.</summary>
+    private static Expression Unlifted(Expression key) =>
+        key is UnaryExpression { NodeType: ExpressionType.Convert, Method: null, Operand: var plain }
+        && Nullable.GetUnderlyingType(key.Type) == plain.Type
+            ? plain
+            : key;
+
     /// <summary>If only the least or greatest few by a key count: that key, which end, and how many. Adds the conditions after a sort.</summary>
     private static (LambdaExpression Key, bool IsGreatest, int Count)? Nearest(
         MethodCallExpression[] calls,
@@ -97,9 +104,15 @@ internal static class SearchGroupsByRange
         List<LambdaExpression> predicates
     )
     {
-        if (calls[wheres..] is [{ Method.Name: "Min" or "Max", Arguments: [_, LambdaExpression value] } extreme])
+        MethodCallExpression? selecting = calls[wheres..] switch
         {
-            return (value, extreme.Method.Name == "Max", 1);
+            [var only] => only,
+            [{ Method.Name: "Select" } select, .. { Length: 0 } or [{ Method.Name: "DefaultIfEmpty" }], { Arguments.Count: 1 }] => select,
+            _ => null,
+        };
+        if (calls[^1].Method.Name is "Min" or "Max" && selecting?.Arguments is [_, LambdaExpression { Parameters.Count: 1 } value])
+        {
+            return (value, calls[^1].Method.Name == "Max", 1);
         }
 
         RankedChain? longest = Enumerable

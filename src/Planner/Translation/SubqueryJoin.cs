@@ -68,20 +68,27 @@ internal sealed class SubqueryJoin(Relation rows, Relation inner)
             inner.Add(new AggregateNode(inner.Node, _innerKeys, []));
         }
 
-        // The join stops at a candidate for which the condition throws, too. It throws again if LINQ comes to the subquery for that row.
-        bool mayThrow = residual is not null && Effects.MayThrow(residual);
-        if (mayThrow)
+        bool keepsFirstMatch = false;
+        if (_innerKeys.Count > 0 && ExtremeCandidate.Of(residual, names) is { } extreme)
         {
+            inner.Add(new AggregateNode(inner.Node, _innerKeys, [extreme.Aggregation with { Origin = rows.Origin }]));
+            (names, residual) = (extreme.Names, extreme.Condition);
+        }
+        else if (residual is not null && Effects.MayThrow(residual))
+        {
+            keepsFirstMatch = true;
             inner.Arrange();
         }
 
+        // The join stops at a candidate for which the condition throws, too. It throws again if LINQ comes to the subquery for that row.
+        bool mayThrow = residual is not null && Effects.MayThrow(residual);
         Column mark = Expression.Parameter(typeof(bool), "found");
         rows.Add(
             new JoinNode(new JoinSide(rows.Node, _outerKeys, null), new JoinSide(inner.Node, _innerKeys, names.Bindings), JoinKind.Mark)
             {
                 Mark = mark,
                 Residual = mayThrow ? Predicates.PassingOnFailure(residual!) : residual,
-                KeepsFirstMatch = mayThrow,
+                KeepsFirstMatch = keepsFirstMatch,
             }
         );
         (Column? ending, Expression[] checks) = Checks(caught);

@@ -77,7 +77,7 @@ public sealed class SemiJoinTests(Shop shop) : IClassFixture<Shop>
     [Fact]
     public void Any_AsAValue_IsAMarkJoin() =>
         shop.Check(
-            t => t.Customers.CountBy(c => t.Orders.Any(o => o.Customer == c.CustomerId && o.OrderId < c.CustomerId)),
+            t => t.Customers.CountBy(c => t.Orders.Any(o => o.Customer == c.CustomerId && o.OrderId - c.CustomerId < 0)),
             """
             Stage 0 (one vertex)
               list Customer
@@ -243,7 +243,7 @@ public sealed class SemiJoinTests(Shop shop) : IClassFixture<Shop>
         foreach ((string kind, Func<Tables, IQueryable<Order>> query) in spellings)
         {
             shop.Answers(t => query(t).Where(o => o.Customer > 480));
-            Assert.Contains($"{kind} join on [OrderId] and a condition on [Part, Customer]", shop.Plan(query), StringComparison.Ordinal);
+            Assert.Contains($"{kind} join on [OrderId] and a condition on [extreme, Customer]", shop.Plan(query), StringComparison.Ordinal);
         }
     }
 
@@ -259,9 +259,9 @@ public sealed class SemiJoinTests(Shop shop) : IClassFixture<Shop>
         var (left, right) = (Rows(leftRows, 3), Rows(rightRows, 5));
         Func<IQueryable<(int Key, int Value, string Text)>, IQueryable<(int Key, int Value, string Text)>, IQueryable>[] queries =
         [
-            (a, b) => a.Where(x => b.Any(y => y.Key == x.Key && y.Value > x.Value + 500)),
-            (a, b) => a.Where(x => !b.Any(y => y.Key == x.Key && y.Value > x.Value + 500)),
-            (a, b) => a.Select(x => x.Text + b.Any(y => y.Key == x.Key && y.Value > x.Value + 500)),
+            (a, b) => a.Where(x => b.Any(y => y.Key == x.Key && y.Value - x.Value > 500)),
+            (a, b) => a.Where(x => !b.Any(y => y.Key == x.Key && y.Value - x.Value > 500)),
+            (a, b) => a.Select(x => x.Text + b.Any(y => y.Key == x.Key && y.Value - x.Value > 500)),
             (a, b) => a.LeftJoin(b, x => x.Key == 0 ? -1 : x.Key, y => y.Key, (x, y) => x.Text + y.Text),
         ];
         using DryadContext context = DryadContext.Local(Contexts.Tight);
@@ -279,7 +279,7 @@ public sealed class SemiJoinTests(Shop shop) : IClassFixture<Shop>
         static IQueryable<bool> Query(IQueryable<int> numbers)
         {
             var sorted = numbers.Select(n => new { Key = n % 50, n }).OrderBy(x => x.Key);
-            return sorted.Select(x => sorted.Any(y => y.Key == x.Key && y.n > x.n + 300));
+            return sorted.Select(x => sorted.Any(y => y.Key == x.Key && y.n - x.n > 300));
         }
 
         Linq.Same(Enumerable.Range(0, 700), Query);

@@ -79,6 +79,41 @@ public sealed class RangeSearchTests(OrderFiles files) : IClassFixture<OrderFile
     }
 
     [Fact]
+    public void GreatestKeyBelowABound_IsSearched_AlsoIfItIsMadeNullableOrSelectedFirst() =>
+        Assert.Equal(
+            3,
+            Searches(
+                orders =>
+                    orders.Select(a => new
+                    {
+                        Before = orders.Where(b => b.Stage == a.Stage && b.Id < a.Id).Max(b => (int?)b.Id),
+                        After = orders.Where(b => b.Stage == a.Stage && b.Price > a.Price).Select(b => (double?)b.Price).Min(),
+                        OrElse = orders.Where(b => b.Stage == a.Stage && b.Id < a.Id).Select(b => b.Id).DefaultIfEmpty(-1).Max(),
+                    }),
+                "Nearest"
+            )
+        );
+
+    [Fact]
+    public void AnyBeyondOneBound_TestsOnlyTheFurthestElementOfEachKey()
+    {
+        Func<IQueryable<Order>, IQueryable<bool>>[] queries =
+        [
+            q => q.Select(a => q.Any(b => b.Stage == a.Stage && b.Id > a.Id)),
+            q => q.Select(a => q.Any(b => b.Note == a.Note && a.Shop > b.Shop)),
+            q => q.Select(a => q.Any(b => b.Shop == a.Shop && b.Price < a.Price)),
+            q => q.Select(a => q.Any(b => b.Shop == a.Shop && a.Price + 1 <= b.Price)),
+            q => q.Select(a => q.Where(b => b.Shop == a.Shop).All(b => b.Id <= a.Id)),
+            // The bound throws, but only for rows with a candidate.
+            q => q.Select(a => q.Any(b => b.Id % 2 == 1 && b.Id == a.Id && b.Id > 9 / (a.Id % 2))),
+            q => q.Select(a => q.Any(b => b.Stage == a.Stage && b.Id > 9 / (a.Id % 2))),
+        ];
+        Assert.All(queries, query => Assert.Contains("aggregate [extreme]", files.Check(query)));
+        files.Check(q => q.Select(a => q.Where(b => b.Stage == a.Stage).All(b => b.Price <= a.Price)));
+        files.Check(q => q.Select(a => q.Where(b => b.Stage == a.Stage).All(b => b.Shop <= a.Shop)));
+    }
+
+    [Fact]
     public void AsOfSubquery_ReadsOnlyWhatIsUsed_AndThrowsWhereThereIsNoElement()
     {
         foreach (int gap in (int[])[0, 1])
