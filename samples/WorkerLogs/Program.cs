@@ -27,7 +27,7 @@ try
         })
         .ToList();
 
-    counts.ForEach(c => Console.WriteLine($"{c.Worker, -16} {c.Lines, 10:N0} lines {c.Errors, 8:N0} errors"));
+    counts.ForEach(c => Console.WriteLine($"{c.Worker,-16} {c.Lines,10:N0} lines {c.Errors,8:N0} errors"));
     if (madeUp is null)
     {
         return 0;

@@ -22,7 +22,7 @@ internal static class ConcurrentCalls
         using IEnumerator<T> elements = source.GetEnumerator();
         using var calls = new Window<T, TResult>(selector, concurrency, token);
         ExceptionDispatchInfo? unreadable = null;
-        for (bool hasMore = true; calls.Count > 0 || hasMore; )
+        for (bool hasMore = true; calls.Count > 0 || hasMore;)
         {
             token.ThrowIfCancellationRequested();
             if (hasMore && calls.HasRoom)

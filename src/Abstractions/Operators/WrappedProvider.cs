@@ -71,7 +71,7 @@ internal sealed class WrappedProvider(IQueryProvider wrapper, IDryadProvider inn
     private static IDryadProvider? HeldBy(IQueryProvider wrapper)
     {
         HashSet<object> seen = new(ReferenceEqualityComparer.Instance) { wrapper };
-        for (var pending = new Queue<object>([wrapper]); pending.TryDequeue(out object? holder); )
+        for (var pending = new Queue<object>([wrapper]); pending.TryDequeue(out object? holder);)
         {
             if (holder is IDryadProvider ours)
             {

@@ -48,7 +48,7 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
     private static Dictionary<Expression, int> CountReaders(IEnumerable<Expression> outputs)
     {
         Dictionary<Expression, int> readers = [];
-        for (var pending = new Stack<Expression>(outputs); pending.TryPop(out Expression? node); )
+        for (var pending = new Stack<Expression>(outputs); pending.TryPop(out Expression? node);)
         {
             if ((readers[node] = readers.GetValueOrDefault(node) + 1) == 1)
             {
@@ -84,7 +84,7 @@ internal sealed class QueryInterpreter(IDryadProvider owner, VertexContext conte
     {
         // Only a lambda that captures its own query can recurse without end.
         RuntimeHelpers.EnsureSufficientExecutionStack();
-        for (var pending = new Stack<Expression>([query]); pending.TryPeek(out Expression? node); )
+        for (var pending = new Stack<Expression>([query]); pending.TryPeek(out Expression? node);)
         {
             if (Inputs(node).FirstOrDefault(input => !_partitions.ContainsKey(input)) is { } missing)
             {

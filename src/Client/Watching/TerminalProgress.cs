@@ -102,7 +102,7 @@ internal static class TerminalProgress
     {
         using var interrupt = PosixSignalRegistration.Create(PosixSignal.SIGINT, Erase);
         using var terminate = PosixSignalRegistration.Create(PosixSignal.SIGTERM, Erase);
-        for (bool isLast = false; !isLast; )
+        for (bool isLast = false; !isLast;)
         {
             Thread.Sleep(Interval);
             DrawnJob[] running;

@@ -94,9 +94,9 @@ internal sealed class InputFetcher(WorkerId self, OutputFiles outputs, Peers pee
         }
 
         return from index in Enumerable.Range(0, ranges.Length)
-            where ranges[index] is not null && !input.Pipes.Contains(index)
-            let range = ranges[index]!.Value
-            select (index, input.Outputs[index].Worker, new PieceName(input.Outputs[index].Output, range.First, range.End - range.First));
+               where ranges[index] is not null && !input.Pipes.Contains(index)
+               let range = ranges[index]!.Value
+               select (index, input.Outputs[index].Worker, new PieceName(input.Outputs[index].Output, range.First, range.End - range.First));
     }
 
     /// <summary>A whole input is not, since the attempts on a worker share one copy of it.</summary>

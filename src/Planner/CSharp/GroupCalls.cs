@@ -88,7 +88,7 @@ internal static class GroupCalls
     private static Expression? IsLarge(IEnumerable<Expression> sequences)
     {
         Expression? test = null;
-        for (var pending = new Stack<Expression>(sequences); pending.TryPop(out Expression? sequence); )
+        for (var pending = new Stack<Expression>(sequences); pending.TryPop(out Expression? sequence);)
         {
             if (sequence is UnaryExpression { NodeType: ExpressionType.Convert or ExpressionType.TypeAs, Method: null } cast)
             {

@@ -70,7 +70,7 @@ internal sealed class DiskCodeCache(string root, long maxBytes = 128 << 20)
         using FileStream file = File.OpenRead(path);
         Span<byte> expected = new byte[64 << 10];
         Span<byte> found = new byte[expected.Length];
-        for (int count; (count = content.Read(expected)) > 0; )
+        for (int count; (count = content.Read(expected)) > 0;)
         {
             file.ReadExactly(found[..count]);
             if (!found[..count].SequenceEqual(expected[..count]))

@@ -38,7 +38,7 @@ internal sealed class OptionalRows
     public Expression Assuming(Expression test, bool outcome, Func<Expression> visit)
     {
         ImmutableHashSet<Column> before = _found;
-        for (var pending = new Stack<(Expression Test, bool Outcome)>([(test, outcome)]); pending.TryPop(out var next); )
+        for (var pending = new Stack<(Expression Test, bool Outcome)>([(test, outcome)]); pending.TryPop(out var next);)
         {
             switch (next)
             {

@@ -78,11 +78,11 @@ internal static class Trees
     public static Expression WithoutUpcasts(this Expression value) =>
         value
             is UnaryExpression
-            {
-                NodeType: ExpressionType.Convert or ExpressionType.TypeAs,
-                Method: null,
-                Operand: { Type.IsValueType: false } inner
-            }
+        {
+            NodeType: ExpressionType.Convert or ExpressionType.TypeAs,
+            Method: null,
+            Operand: { Type.IsValueType: false } inner
+        }
         && value.Type.IsAssignableFrom(inner.Type)
             ? inner.WithoutUpcasts()
             : value;

@@ -8,7 +8,7 @@ internal static class FailureRisks
     {
         HashSet<PlanNode> seen = [];
         var nulls = new NullChecks();
-        for (var pending = new Stack<PlanNode>([top]); pending.TryPop(out PlanNode? node); )
+        for (var pending = new Stack<PlanNode>([top]); pending.TryPop(out PlanNode? node);)
         {
             switch (node)
             {

@@ -74,9 +74,9 @@ internal static class ScanConditions
                 when Convert(not.Operand, fields) is FieldComparison { Operator: ExpressionType.Equal or ExpressionType.NotEqual } plain
                     && not.Operand is not BinaryExpression { NodeType: ExpressionType.AndAlso }
                     && !HashCapturedCollections.IsLookup(not.Operand, out _, out _) => plain with
-            {
-                Operator = plain.Operator == ExpressionType.Equal ? ExpressionType.NotEqual : ExpressionType.Equal,
-            },
+                    {
+                        Operator = plain.Operator == ExpressionType.Equal ? ExpressionType.NotEqual : ExpressionType.Equal,
+                    },
             Column flag => Compare(flag, ExpressionType.Equal, Expression.Constant(true), fields),
             _ => null,
         };

@@ -132,10 +132,10 @@ internal sealed class GroupAggregates(Relation rows, bool usesIntrinsics, bool i
         return
             values
                 is MethodCallExpression
-                {
-                    Method.Name: nameof(Enumerable.Select),
-                    Arguments: [var source, LambdaExpression selector]
-                } select
+            {
+                Method.Name: nameof(Enumerable.Select),
+                Arguments: [var source, LambdaExpression selector]
+            } select
             && IsStep(select)
             ? PlainValueOf(source, selector)
             : PlainValueOf(values, Expression.Lambda(element, element));

@@ -26,7 +26,7 @@ internal sealed class PieceReceiver(IAsyncStreamReader<ChannelFrame> frames, Tim
     public async ValueTask CopyPartitionAsync(ChannelIndex index, int partition, Action<ReadOnlyMemory<byte>> write)
     {
         _hash.Reset();
-        for (long left = index.BytesOf(partition); left > 0; )
+        for (long left = index.BytesOf(partition); left > 0;)
         {
             if (_unread.IsEmpty)
             {

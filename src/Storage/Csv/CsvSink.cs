@@ -101,7 +101,7 @@ internal sealed record CsvSink : FileSink
         using var text = new TextInput(existing.OpenRaw(), _codePage);
         byte[] buffer = new byte[1 << 16];
         byte last = (byte)'\n';
-        for (int read; (read = text.Read(buffer)) > 0; )
+        for (int read; (read = text.Read(buffer)) > 0;)
         {
             last = buffer[read - 1];
         }

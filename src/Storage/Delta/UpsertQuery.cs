@@ -239,10 +239,11 @@ internal static class UpsertQuery
     {
         protected override Expression VisitMethodCall(MethodCallExpression node) =>
             node
-                is {
-                    Method.Name: nameof(LambdaExpression.Compile),
-                    Object: MemberExpression { Member: FieldInfo local, Expression: ConstantExpression closure }
-                }
+                is
+            {
+                Method.Name: nameof(LambdaExpression.Compile),
+                Object: MemberExpression { Member: FieldInfo local, Expression: ConstantExpression closure }
+            }
                 ? (Expression)local.GetValue(closure.Value)!
                 : base.VisitMethodCall(node);
     }

@@ -131,7 +131,7 @@ internal sealed unsafe class JsonArrayReader : PieceReader
     /// <summary>Where the comma or the bracket that ends the first item is, or -1 if the text ends before it.</summary>
     private static int ItemLength(ReadOnlySpan<byte> text)
     {
-        for (int at = 0, depth = 0; text[at..].IndexOfAny(Marks) is >= 0 and int step; )
+        for (int at = 0, depth = 0; text[at..].IndexOfAny(Marks) is >= 0 and int step;)
         {
             byte mark = text[at += step];
             if (depth == 0 && mark is (byte)',' or (byte)']' or (byte)'}')

@@ -75,7 +75,7 @@ internal sealed class JsonNames(InputFile file, bool isArray, JsonSerializerOpti
     {
         try
         {
-            for (var reader = new Utf8JsonReader(line, syntax); !line.IsEmpty && reader.Read(); )
+            for (var reader = new Utf8JsonReader(line, syntax); !line.IsEmpty && reader.Read();)
             {
                 if (reader.TokenType == JsonTokenType.PropertyName && reader.CurrentDepth <= mostDepth)
                 {

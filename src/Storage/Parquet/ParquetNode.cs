@@ -68,10 +68,10 @@ internal abstract record ParquetNode(string Name, short Level)
                 },
                 (Annotation.List or Annotation.Map, [ListNode { Item: StructNode { Fields: [var item] } } list])
                     when list.Name != "array" && list.Name != name + "_tuple" && !wrapsRepeated => list with
-                {
-                    Name = name,
-                    Item = item,
-                },
+                    {
+                        Name = name,
+                        Item = item,
+                    },
                 (Annotation.List, [ListNode list]) => list with { Name = name },
                 _ => new StructNode(name, level, fields),
             };

@@ -146,7 +146,7 @@ internal sealed class ParquetSplice(Stream output, CancellationToken cancellatio
 
         using InputStream stored = part.File.OpenRaw();
         byte[] buffer = ArrayPool<byte>.Shared.Rent(CopiedBytes);
-        for (stored.Position = Magic.Length; stored.Position < end; )
+        for (stored.Position = Magic.Length; stored.Position < end;)
         {
             cancellation.ThrowIfCancellationRequested();
             Span<byte> piece = buffer.AsSpan(0, (int)Math.Min(CopiedBytes, end - stored.Position));

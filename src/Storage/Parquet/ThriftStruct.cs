@@ -41,7 +41,7 @@ internal sealed class ThriftStruct
     private static ThriftStruct Read(ref ThriftReader thrift, ReadOnlySpan<byte> bytes)
     {
         var read = new ThriftStruct();
-        for (int id = 0; thrift.NextField(ref id); )
+        for (int id = 0; thrift.NextField(ref id);)
         {
             (ThriftType type, int start) = (thrift.Type, thrift.Position);
             if (type is ThriftType.Int16 or ThriftType.Int32 or ThriftType.Int64 or ThriftType.Struct)

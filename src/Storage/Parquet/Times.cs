@@ -33,7 +33,7 @@ internal static unsafe class Times
 
     public static StoredConversion<DateTime> Timestamps(TimeResolution unit, DateTimeKind kind) =>
         [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-        (stored, times) =>
+    (stored, times) =>
         {
             // Nanoseconds in 64 bits reach only from 1677 to 2262.
             (bool isNanos, long ticks, DateTimeKind ownKind) = (unit == TimeResolution.Nanos, TicksIn(unit), kind);

@@ -42,7 +42,7 @@ internal sealed partial class Group<T> : IWindowElements<T>
     private void SpillTail(SpillWriter spill)
     {
         int chunkLength = (int)Math.Max(1, (long)ChunkBytes * _tail.Count / _tailBytes);
-        for (Span<Cell<T>> rest = CollectionsMarshal.AsSpan(_tail); !rest.IsEmpty; )
+        for (Span<Cell<T>> rest = CollectionsMarshal.AsSpan(_tail); !rest.IsEmpty;)
         {
             int length = Math.Min(chunkLength, rest.Length);
             (_chunks ??= []).Add((_spilledCount, (_spilled ??= []).Count));

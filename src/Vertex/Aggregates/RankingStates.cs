@@ -103,7 +103,7 @@ internal struct TopState<TKey, T, TOrder, TRoom>
     private void Insert((TKey Key, T Value) entry, TOrder order, int limit)
     {
         int place = 0;
-        for (int end = Count; place < end; )
+        for (int end = Count; place < end;)
         {
             int middle = (place + end) / 2;
             (place, end) = order.Compare(entry.Key, At(middle).Key) < 0 ? (place, middle) : (middle + 1, end);

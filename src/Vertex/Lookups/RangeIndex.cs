@@ -144,7 +144,7 @@ internal sealed class RangeIndex<T, TKey, TEnd>
         }
 
         int start = 1;
-        for (int end = _keys.Length - 1; start < end; )
+        for (int end = _keys.Length - 1; start < end;)
         {
             int middle = (start + end) >>> 1;
             (start, end) = bound(_keys[middle]) == outcome ? (start, middle) : (middle + 1, end);

@@ -30,7 +30,7 @@ internal struct SpacedSample<TKey>
         // Each of the other's values stands for as many as it was picked from.
         foreach (TKey key in other._values ?? [])
         {
-            for (long weight = 1L << other._halvings; (_untilNext -= weight) < 0; )
+            for (long weight = 1L << other._halvings; (_untilNext -= weight) < 0;)
             {
                 weight = -_untilNext - 1;
                 Keep(key);

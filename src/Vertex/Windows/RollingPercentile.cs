@@ -69,7 +69,7 @@ internal sealed class RollingPercentile<TKey>(bool slides) : RollingValues<TKey>
     private int BlockOf(TKey value)
     {
         int low = 0;
-        for (int high = _blocks.Count - 1; low < high; )
+        for (int high = _blocks.Count - 1; low < high;)
         {
             int middle = (low + high) / 2;
             (low, high) = _blocks[middle][^1] < value ? (middle + 1, high) : (low, middle);

@@ -88,7 +88,7 @@ internal sealed class SegmentFeed : IDisposable
     /// <summary>Drops so many bytes, or the rest of the segment.</summary>
     public void Skip(long bytes)
     {
-        for (byte[]? dropped = null; bytes > 0 && !IsAtEndOfSegment; )
+        for (byte[]? dropped = null; bytes > 0 && !IsAtEndOfSegment;)
         {
             dropped ??= new byte[16 << 10];
             bytes -= Read(dropped.AsSpan(0, (int)Math.Min(bytes, dropped.Length)));

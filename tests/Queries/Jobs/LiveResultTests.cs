@@ -35,7 +35,7 @@ public sealed class LiveResultTests : IDisposable
     {
         Attempt(CancellationToken.None).Write(0, Chunk());
         Assert.Throws<OperationCanceledException>(() => Attempt(new CancellationToken(canceled: true)));
-        Assert.Equal(1, _piece.Unread.Count);
+        Assert.Single(_piece.Unread);
     }
 
     [Theory]

@@ -97,7 +97,7 @@ internal sealed unsafe class BloomFilters(ParquetFile file, RowGroupFooter group
     {
         var thrift = new ThriftReader(header.Next, header.Left);
         (int bytes, int known) = (0, 0);
-        for (int id = 0; thrift.NextField(ref id); )
+        for (int id = 0; thrift.NextField(ref id);)
         {
             if (id == 1)
             {

@@ -30,7 +30,7 @@ internal sealed unsafe class ColumnChunk
         fixed (byte* start = bytes.Span)
         {
             var thrift = new ThriftReader(start, bytes.Length);
-            for (int id = 0; thrift.NextField(ref id); )
+            for (int id = 0; thrift.NextField(ref id);)
             {
                 ReadField(ref thrift, id);
             }
@@ -89,7 +89,7 @@ internal sealed unsafe class ColumnChunk
                 IsElsewhere = thrift.Text().Length > 0;
                 break;
             case 3:
-                for (int inner = thrift.Struct(); thrift.NextField(ref inner); )
+                for (int inner = thrift.Struct(); thrift.NextField(ref inner);)
                 {
                     ReadMetaDataField(ref thrift, inner);
                 }
@@ -158,7 +158,7 @@ internal sealed unsafe class ColumnChunk
     /// <summary>Fields 1 and 2 are the older bounds, which were found by signed comparison whatever the type.</summary>
     private void ReadStatistics(ref ThriftReader thrift)
     {
-        for (int id = thrift.Struct(); thrift.NextField(ref id); )
+        for (int id = thrift.Struct(); thrift.NextField(ref id);)
         {
             switch (id)
             {

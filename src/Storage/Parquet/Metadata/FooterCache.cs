@@ -34,7 +34,7 @@ internal static class FooterCache
             }
 
             Footers[file.Uri] = (file.Version, footer);
-            for (s_bytes += Size(footer); s_bytes > MostBytes && Footers.Remove(Order.Dequeue(), out (string, FileFooter Footer) oldest); )
+            for (s_bytes += Size(footer); s_bytes > MostBytes && Footers.Remove(Order.Dequeue(), out (string, FileFooter Footer) oldest);)
             {
                 s_bytes -= Size(oldest.Footer);
             }

@@ -21,7 +21,7 @@ internal sealed unsafe class OffsetIndex
         fixed (byte* start = file.ReadBytes(chunk.OffsetIndexOffset, chunk.OffsetIndexBytes))
         {
             var thrift = new ThriftReader(start, chunk.OffsetIndexBytes);
-            for (int id = 0; thrift.NextField(ref id); )
+            for (int id = 0; thrift.NextField(ref id);)
             {
                 if (id == 1)
                 {
@@ -48,7 +48,7 @@ internal sealed unsafe class OffsetIndex
     {
         for (int page = 0; page < Offsets.Length; page++)
         {
-            for (int id = 0; thrift.NextField(ref id); )
+            for (int id = 0; thrift.NextField(ref id);)
             {
                 if (id is 1 or 3)
                 {

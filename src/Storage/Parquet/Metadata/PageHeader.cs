@@ -55,7 +55,7 @@ internal struct PageHeader
             UncompressedBytes = -1,
             CompressedBytes = -1,
         };
-        for (int id = 0; thrift.NextField(ref id); )
+        for (int id = 0; thrift.NextField(ref id);)
         {
             switch (header.Kind, id)
             {
@@ -72,7 +72,7 @@ internal struct PageHeader
                     header.Checksum = thrift.Int32();
                     break;
                 case (PageKind.Data, 5) or (PageKind.Dictionary, 7) or (PageKind.DataV2, 8):
-                    for (int inner = thrift.Struct(); thrift.NextField(ref inner); )
+                    for (int inner = thrift.Struct(); thrift.NextField(ref inner);)
                     {
                         header.ReadFieldOfKind(ref thrift, inner);
                     }

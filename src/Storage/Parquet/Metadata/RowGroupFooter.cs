@@ -12,7 +12,7 @@ internal sealed class RowGroupFooter
     public RowGroupFooter(FileFooter footer, int index, ref ThriftReader thrift)
     {
         (_footer, Index, Rows) = (footer, index, -1);
-        for (int id = 0; thrift.NextField(ref id); )
+        for (int id = 0; thrift.NextField(ref id);)
         {
             switch (id)
             {

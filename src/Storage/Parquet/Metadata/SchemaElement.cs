@@ -29,7 +29,7 @@ internal sealed class SchemaElement
     {
         var element = new SchemaElement();
         (ColumnType type, int converted) = (element.Type, -1);
-        for (int id = 0; thrift.NextField(ref id); )
+        for (int id = 0; thrift.NextField(ref id);)
         {
             switch (id)
             {
@@ -96,10 +96,10 @@ internal sealed class SchemaElement
 
     private static void ReadLogicalType(ref ThriftReader thrift, ColumnType type)
     {
-        for (int kind = thrift.Struct(); thrift.NextField(ref kind); )
+        for (int kind = thrift.Struct(); thrift.NextField(ref kind);)
         {
             type.Annotation = (Annotation)kind;
-            for (int id = thrift.Struct(); thrift.NextField(ref id); )
+            for (int id = thrift.Struct(); thrift.NextField(ref id);)
             {
                 switch (type.Annotation, id)
                 {

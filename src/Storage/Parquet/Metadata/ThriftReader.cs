@@ -132,7 +132,7 @@ internal unsafe struct ThriftReader(byte* start, long length)
 
                 break;
             case ThriftType.Struct:
-                for (int id = 0; NextField(ref id); )
+                for (int id = 0; NextField(ref id);)
                 {
                     Skip(Type, depth + 1);
                 }

@@ -78,7 +78,7 @@ internal sealed class DataPage : IDisposable
                 type,
                 _values
             ),
-            (> PageEncoding.ByteStreamSplit, _) => throw new UnsupportedFeatureException(
+            ( > PageEncoding.ByteStreamSplit, _) => throw new UnsupportedFeatureException(
                 $"uses the unknown encoding {(int)header.Encoding}"
             ),
             _ => throw new InvalidDataException($"A page of {type.Stored} values has the encoding {header.Encoding}."),

@@ -79,7 +79,7 @@ internal sealed class JsonRowReader : PieceReader
     public override int Read()
     {
         _texts.Clear();
-        for (_rows = 0; _rows == 0 && _failure is null && Rejects is null or [] && _lines.Read() > 0; )
+        for (_rows = 0; _rows == 0 && _failure is null && Rejects is null or [] && _lines.Read() > 0;)
         {
             ReadOnlySpan<Utf8Text> lines = _lines.Column<Utf8Text>(0);
             for (int line = 0; line < lines.Length && _failure is null; line++)
