@@ -25,6 +25,16 @@ internal static class Equalities
                 when (
                     equal.Method is null ? equal.Left.Type.IsValueType : IsBuiltInOperator(equal.Method) || IsRecordOperator(equal.Method)
                 ) => new(equal.Left, equal.Right),
+            UnaryExpression { NodeType: ExpressionType.Not, Method: null, Operand: BinaryExpression { IsLiftedToNull: false } opposite }
+                when opposite.NodeType == ExpressionType.NotEqual && Logic.Not(opposite) is BinaryExpression equal => Sides(equal),
+
+            // Only an anonymous type has members here, and it equals another as a key does.
+            MethodCallExpression
+            {
+                Method.Name: nameof(Equals),
+                Object: NewExpression { Members: not null } left,
+                Arguments: [var right]
+            } => new(left, right.WithoutUpcasts()),
             MethodCallExpression call when call.Method == TextIntrinsics.Equal => new(
                 TextIntrinsics.Decode(call.Arguments[0], isSlice: true),
                 call.Arguments[1]

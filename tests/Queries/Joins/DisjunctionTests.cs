@@ -137,5 +137,22 @@ public sealed class DisjunctionTests(Shop shop) : IClassFixture<Shop>
         });
     }
 
+    [Fact]
+    public void NegatedInequalityAndEqualAnonymousObjects_AreKeys()
+    {
+        Person[] people = [new("A", 1), new("a", 1), new(null, 2), new(null, double.NaN), new("b", double.NaN), new(null, double.NaN)];
+        Func<IQueryable<Person>, IQueryable<string>>[] spellings =
+        [
+            all => from a in all from b in all where !(a.Weight != b.Weight) select a + " " + b,
+            all => from a in all from b in all where new { a.Weight, a.Name }.Equals(new { b.Weight, b.Name }) select a + " " + b,
+        ];
+        using DryadContext context = DryadContext.Local();
+        foreach (Func<IQueryable<Person>, IQueryable<string>> pairs in spellings)
+        {
+            Linq.Same(people, pairs);
+            Assert.Contains("join on [Weight", pairs(context.From(people)).Explain(), StringComparison.Ordinal);
+        }
+    }
+
     private sealed record Person(string? Name, double Weight);
 }
