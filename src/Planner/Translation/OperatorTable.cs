@@ -94,7 +94,7 @@ internal static class OperatorTable
         return
             Named(method.Name) is { } entry
             && (
-                method.DeclaringType != typeof(Queryable)
+                method.DeclaringType?.Namespace == typeof(DryadQueryable).Namespace
                 || entry.Overloads.Contains(
                     $"({string.Join(',', Array.ConvertAll(parameters[1..], parameter => KindOf(parameter.ParameterType)))})",
                     StringComparison.Ordinal
