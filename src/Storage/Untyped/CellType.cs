@@ -53,6 +53,16 @@ internal sealed record CellType(CellKind Kind, bool HasNulls = false)
 
     public static CellType Of(Type scalar, bool hasNulls = false) => new(CellKind.Scalar, hasNulls) { Scalar = scalar };
 
+    /// <summary>A type that a file declares. Its values have not been looked at, so any of them may be one that another type would change.</summary>
+    public static CellType Declared(Type scalar, bool hasNulls) =>
+        Of(scalar, hasNulls) with
+        {
+            Loss =
+                Types.IsFloat(scalar) ? NumberLoss.InDecimal
+                : scalar == typeof(long) || scalar == typeof(ulong) || scalar == typeof(decimal) ? NumberLoss.InDouble
+                : NumberLoss.None,
+        };
+
     /// <summary>The type of a single value. The types of the program, its enums too, are written as their text in every format.</summary>
     public static CellType OfSingle(object value) =>
         new(CellKind.Scalar)

@@ -43,6 +43,18 @@ public sealed class DescribeTests : UntypedTests
         Assert.Contains(message, Failure(() => Text("a.csv", text).ToList()));
 
     [Fact]
+    public void ParquetColumnOfLongsAndDoubles_IsOfDoubles_UnlessThatWouldRound()
+    {
+        Write(Context.From([new { n = 7L }]), "in.parquet/a.parquet");
+        Write(Context.From([new { n = 0.1 }]), "in.parquet/b.parquet");
+        Assert.Equal([7.0, 0.1], Read<DryadRow>("in.parquet").Select(row => row["n"]));
+
+        Write(Context.From([new { n = 9007199254740993L }]), "in.parquet/c.parquet");
+        Exception error = Assert.ThrowsAny<DryadException>(() => Read<DryadRow>("in.parquet").WriteCsv(Folder["out.csv"]));
+        Assert.Contains("The column 'n'", error.Message, StringComparison.Ordinal);
+    }
+
+    [Fact]
     public void FilesWithDifferentColumns_GiveAllOfThem()
     {
         Folder.Write("in.csv/a.csv", "id,Name\n1,x\n");

@@ -1,3 +1,4 @@
+using System.Buffers.Binary;
 using DryadNet.Storage.Parquet;
 using DryadNet.Vertex;
 using Stored = DryadNet.Storage.Parquet.StoredType;
@@ -65,10 +66,21 @@ internal sealed record ParquetRowSource(string Uri) : FileRowSource(Uri)
     {
         bool hasNulls = isOptional && footer.RowGroups.Any(group => group.Rows > 0 && group.Column(leaf.Column).NullCount != 0);
         bool isDuration = leaf.Type.Stored == Stored.Int64 && ArrowSchema.DurationUnitOf(footer, leaf.Column) is not null;
-        return leaf.Type.Annotation == Annotation.Null
-            ? CellType.Null
-            : CellType.Of(isDuration ? typeof(TimeSpan) : ScalarOf(leaf.Type), hasNulls);
+        Type scalar = isDuration ? typeof(TimeSpan) : ScalarOf(leaf.Type);
+        bool fitsDouble = scalar == typeof(long) && footer.RowGroups.All(group => FitsDouble(group.Column(leaf.Column)));
+        return leaf.Type.Annotation == Annotation.Null ? CellType.Null
+            : fitsDouble ? CellType.Of(scalar, hasNulls)
+            : CellType.Declared(scalar, hasNulls);
     }
+
+    /// <summary>Whether the statistics show that a chunk of longs can share a column with another file's doubles.</summary>
+    private static bool FitsDouble(ColumnChunk chunk) =>
+        chunk.NullCount == chunk.Values
+        || (
+            chunk.Bounds is ({ Length: sizeof(long) } least, { Length: sizeof(long) } greatest)
+            && NumberLosses.Of(BinaryPrimitives.ReadInt64LittleEndian(least.Span)) == NumberLoss.None
+            && NumberLosses.Of(BinaryPrimitives.ReadInt64LittleEndian(greatest.Span)) == NumberLoss.None
+        );
 
     public static Type ScalarOf(ColumnType type) =>
         (type.Stored, type.Annotation) switch
