@@ -18,6 +18,8 @@ internal sealed class EventLoop : IDisposable
     private readonly Dictionary<int, JobHandle> _jobs = [];
     private readonly long _started = Stopwatch.GetTimestamp();
     private readonly IWorkerPool _pool;
+    private readonly IJournal? _journal;
+    private readonly SyncBarrier _barrier;
     private readonly InputHolds _holds;
     private readonly Scheduler _scheduler;
     private readonly Timer? _timer;
@@ -28,11 +30,13 @@ internal sealed class EventLoop : IDisposable
 
     /// <param name="pool">Carries out the commands.</param>
     /// <param name="isCluster">Whether workers can be slow or lost, so that the loop ticks and outputs are kept for recovery.</param>
-    public EventLoop(IWorkerPool pool, bool isCluster)
+    /// <param name="journal">Where to keep what <see cref="Recover"/> needs after a restart.</param>
+    public EventLoop(IWorkerPool pool, bool isCluster, IJournal? journal = null)
     {
-        _pool = pool;
-        _holds = new InputHolds(_gate, pool.Free);
-        _scheduler = new Scheduler(isCluster ? SchedulerOptions.Cluster : SchedulerOptions.Local with { HasSpareSlots = true });
+        (_pool, _journal) = (pool, journal);
+        _barrier = new SyncBarrier(() => Post(new Ticked()));
+        _holds = new InputHolds(_gate, free => _barrier.Run(() => pool.Free(free)));
+        _scheduler = new Scheduler(new SchedulerOptions(isCluster) { HasSpareSlots = !isCluster, IsJournaled = journal is not null });
         _timer = isCluster ? new Timer(_ => Post(new Ticked()), null, TickInterval, TickInterval) : null;
     }
 
@@ -51,19 +55,30 @@ internal sealed class EventLoop : IDisposable
     /// <param name="holdsFailed">Whether to set <see cref="JobHandle.Failed"/>, which the caller must then release.</param>
     public JobHandle Submit(JobSubmitted job, bool holdsFailed = false)
     {
-        var handle = new JobHandle(this, job.Job, job.Id);
         lock (_gate)
         {
-            _jobs.Add(job.Job, handle);
-            if (holdsFailed)
-            {
-                _holds.Watch(job);
-            }
-
+            JobHandle handle = Add(job, holdsFailed);
             Post(job);
+            return handle;
         }
+    }
 
-        return handle;
+    /// <summary>
+    /// Takes over the datasets and jobs of an earlier head, before any other event. Nothing runs until <see cref="RecoveryEnded"/> is
+    /// posted. The handles are in the order of the jobs.
+    /// </summary>
+    public JobHandle[] Recover(
+        IReadOnlyList<StoredDataset> datasets,
+        IReadOnlyList<JournaledJob> jobs,
+        Func<JobSubmitted, bool> holdsFailed
+    )
+    {
+        lock (_gate)
+        {
+            JobHandle[] handles = [.. jobs.Select(job => Add(job.Submission, holdsFailed(job.Submission)))];
+            Post(new HeadRestarted(datasets, jobs));
+            return handles;
+        }
     }
 
     /// <summary>Handles the event before it returns, unless the pool posts it in the middle of a command.</summary>
@@ -82,6 +97,7 @@ internal sealed class EventLoop : IDisposable
             {
                 while (!Defect.IsCompleted && _events.TryDequeue(out SchedulerEvent? next))
                 {
+                    _barrier.Release();
                     _holds.Observe(next);
                     foreach (Command command in _scheduler.Handle(next, Now))
                     {
@@ -121,26 +137,64 @@ internal sealed class EventLoop : IDisposable
     {
         lock (_gate)
         {
-            return _jobs.ContainsKey(job) ? _scheduler.StatusOf(job, Now) : null;
+            return _jobs.TryGetValue(job, out JobHandle? handle) ? _scheduler.StatusOf(job, Now) ?? handle.LastStatus : null;
         }
     }
 
     /// <summary>Stops the ticks. Jobs that still run are their owners' to cancel.</summary>
     public void Dispose() => _timer?.Dispose();
 
+    private JobHandle Add(JobSubmitted job, bool holdsFailed)
+    {
+        var handle = new JobHandle(this, job.Job, job.Id);
+        _jobs.Add(job.Job, handle);
+        if (holdsFailed)
+        {
+            _holds.Watch(job);
+        }
+
+        return handle;
+    }
+
     private void Execute(Command command)
     {
         switch (command)
         {
+            case AppendEntry append:
+                _journal!.Append(append.Job, append.Entry);
+                return;
+            case KeepDataset keep:
+                _journal!.Keep(keep.Dataset);
+                return;
+            case SyncJournal:
+                _barrier.WaitFor(_journal!.SyncAsync());
+                return;
+            case FreeOutput free:
+                _holds.Free(free);
+                return;
             case StartAttempt start:
                 _holds.OnStarted(start.Spec);
+                break;
+            case FinishJob finish:
+                _jobs[finish.Job].LastStatus = finish.End.Status with { State = JobState.Running };
+                break;
+        }
+
+        _barrier.Run(() => CarryOut(command));
+    }
+
+    private void CarryOut(Command command)
+    {
+        switch (command)
+        {
+            case StartAttempt start:
                 _pool.Start(start);
                 break;
             case CancelAttempt cancel:
                 _pool.Cancel(cancel);
                 break;
-            case FreeOutput free:
-                _holds.Free(free);
+            case DropDataset drop:
+                _journal!.Drop(drop.Dataset);
                 break;
             case CopyOutput copy:
                 _pool.Copy(copy);

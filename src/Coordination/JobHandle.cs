@@ -19,6 +19,9 @@ internal sealed class JobHandle(EventLoop loop, int number, string id)
 
     public JobStatus Status => loop.StatusOf(number) ?? _end.Task.Result.Status;
 
+    /// <summary>The figures to show while the job's end waits for the journal to be synced. Used under the loop's lock.</summary>
+    public JobStatus? LastStatus { get; set; }
+
     /// <summary>Ends, without throwing, once no attempt runs and all but the job's dataset is freed.</summary>
     public Task<JobEnd> Completion => _end.Task;
 

@@ -31,3 +31,14 @@ internal sealed record DeliverResult(int Job, int Index, ResultPiece Piece) : Co
 
 /// <summary>No attempt of the job runs, and all its outputs but its dataset were freed.</summary>
 internal sealed record FinishJob(int Job, JobEnd End) : Command;
+
+/// <summary>Adds an entry to the job's journal. It need not wait for an earlier <see cref="SyncJournal"/>.</summary>
+internal sealed record AppendEntry(int Job, JournalEntry Entry) : Command;
+
+/// <summary>Stores a dataset beside the journals. It need not wait for an earlier <see cref="SyncJournal"/>.</summary>
+internal sealed record KeepDataset(StoredDataset Dataset) : Command;
+
+internal sealed record DropDataset(DatasetId Dataset) : Command;
+
+/// <summary>Later commands, also those of later events, must wait until all entries and datasets before this one are durable.</summary>
+internal sealed record SyncJournal : Command;

@@ -24,9 +24,12 @@ internal sealed record JobSubmitted(int Job, string Id, JobPlan Plan, bool IsNes
 {
     /// <summary>Takes the records of the job's log, if it has one.</summary>
     public Action<Recording.LogRecord>? Record { get; init; }
+
+    /// <summary>For a job from the journal, the time since it was first submitted.</summary>
+    public TimeSpan Age { get; init; }
 }
 
-/// <summary>The job is to stop: as failed if there is an error, and otherwise as canceled. A commit that has begun goes on.</summary>
+/// <summary>The job is to stop: as failed if there is an error, and otherwise as canceled. A commit that has begun may finish.</summary>
 internal sealed record JobAborted(int Job, JobError? Error = null) : SchedulerEvent;
 
 /// <summary>The client has finished with the pieces of the result before this one, and waits for it.</summary>
@@ -64,3 +67,23 @@ internal sealed record DatasetUploaded(DatasetId Dataset, DatasetPart[] Parts) :
 
 /// <summary>The dataset's owner has finished with it. It goes once the running jobs that read it have ended.</summary>
 internal sealed record DatasetReleased(DatasetId Dataset) : SchedulerEvent;
+
+/// <summary>
+/// The first event of a scheduler that takes over from another. From now until <see cref="RecoveryEnded"/> it takes in events, but
+/// starts, delivers and finishes nothing. Every dataset counts as owned.
+/// </summary>
+internal sealed record HeadRestarted(IReadOnlyList<StoredDataset> Datasets, IReadOnlyList<JournaledJob> Jobs) : SchedulerEvent;
+
+/// <param name="Submission">As it was first given.</param>
+/// <param name="Entries">Its journal, with at least the entries that were synced. They are enumerated once.</param>
+internal sealed record JournaledJob(JobSubmitted Submission, IEnumerable<JournalEntry> Entries);
+
+/// <summary>A worker of an earlier head joins under the id that it had, with all that it kept.</summary>
+/// <param name="Worker">Who it is.</param>
+/// <param name="Outputs">The complete outputs that it holds.</param>
+/// <param name="Running">The attempts that it still runs.</param>
+/// <param name="Ended">The reports that may be missing from the journal, and that of every commit whose job it still knows.</param>
+internal sealed record WorkerReturned(WorkerInfo Worker, OutputId[] Outputs, AttemptId[] Running, AttemptReport[] Ended) : SchedulerEvent;
+
+/// <summary>No more workers are awaited. The outputs and attempts that nobody has reported are lost.</summary>
+internal sealed record RecoveryEnded : SchedulerEvent;

@@ -22,6 +22,11 @@ internal sealed class Scheduler(SchedulerOptions options)
     {
         _cluster.Now = now;
         Apply(happened);
+        if (_cluster.Recovery is not null)
+        {
+            return _cluster.TakeCommands();
+        }
+
         do
         {
             _cluster.Outputs.StartCopies();
@@ -67,6 +72,10 @@ internal sealed class Scheduler(SchedulerOptions options)
     {
         switch (happened)
         {
+            case AttemptEnded ended when _cluster.Workers.RemoveStray(ended.Report.Attempt) is { } worker:
+                _cluster.Emit(new FreeOutput(new OutputLocation(ended.Report.Attempt.Output, worker.Id)));
+                TouchAllJobs();
+                break;
             case AttemptEnded ended:
                 _jobs.GetValueOrDefault(ended.Report.Attempt.Job)?.OnEnded(ended.Report);
                 break;
@@ -92,8 +101,7 @@ internal sealed class Scheduler(SchedulerOptions options)
                 _cluster.Datasets.Release(released.Dataset);
                 break;
             case WorkerJoined joined when _cluster.Workers.Add(joined.Worker):
-                _cluster.Outputs.ReviewCopies();
-                TouchAllJobs();
+                OnWorkerAdded();
                 break;
             default:
                 ApplyClusterEvent(happened);
@@ -105,7 +113,7 @@ internal sealed class Scheduler(SchedulerOptions options)
     {
         switch (happened)
         {
-            case Ticked:
+            case Ticked when _cluster.Recovery is null:
                 Tick();
                 break;
             case WorkerLost lost when _cluster.Workers.Find(lost.Worker) is { } worker:
@@ -122,6 +130,36 @@ internal sealed class Scheduler(SchedulerOptions options)
             case CopyEnded copy:
                 _cluster.Outputs.OnCopyEnded(copy);
                 break;
+            case HeadRestarted restart:
+                _cluster.Recovery = new Recovery(_cluster);
+                _cluster.Recovery.Restore(restart).ForEach(job => _jobs.Add(job.Number, job));
+                break;
+            case WorkerReturned returned when _cluster.Workers.Add(returned.Worker):
+                ReturningWorker.Admit(_cluster, _cluster.Workers.Find(returned.Worker.Id)!, returned);
+                OnWorkerAdded();
+                break;
+            case RecoveryEnded when _cluster.Recovery is { } recovery:
+                EndRecovery(recovery);
+                break;
+        }
+    }
+
+    private void OnWorkerAdded()
+    {
+        if (_cluster.Recovery is null)
+        {
+            _cluster.Outputs.ReviewCopies();
+            TouchAllJobs();
+        }
+    }
+
+    private void EndRecovery(Recovery recovery)
+    {
+        Remove(recovery.Absent);
+        _cluster.Recovery = null;
+        foreach (JobManager job in _jobs.Values)
+        {
+            job.OnRecovered();
         }
     }
 

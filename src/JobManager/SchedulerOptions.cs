@@ -8,8 +8,6 @@ namespace DryadNet.Scheduling;
 /// </param>
 internal sealed record SchedulerOptions(bool IsCluster)
 {
-    public static SchedulerOptions Local { get; } = new(IsCluster: false);
-
     public static SchedulerOptions Cluster { get; } = new(IsCluster: true);
 
     /// <summary>Whether <see cref="SpeculationPolicy.Late"/> means the paper's algorithm, without what we add.</summary>
@@ -20,6 +18,9 @@ internal sealed record SchedulerOptions(bool IsCluster)
 
     /// <summary>Whether the one worker can run more attempts than it has slots, in turns. See <see cref="Model.SpareSlots"/>.</summary>
     public bool HasSpareSlots { get; init; }
+
+    /// <summary>Whether it emits the commands that keep a journal.</summary>
+    public bool IsJournaled { get; init; }
 
     public bool PrefersLocalInput { get; init; } = true;
 

@@ -13,7 +13,7 @@ internal abstract class VirtualCluster(SchedulerOptions options, int seed)
 
     public Random Random { get; } = new(seed);
 
-    protected Scheduler Scheduler { get; } = new(options);
+    protected Scheduler Scheduler { get; set; } = new(options);
 
     /// <summary>Normally distributed around 1, but cut off at a half.</summary>
     public double RandomFactor(double deviation) =>

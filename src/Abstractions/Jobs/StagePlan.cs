@@ -66,6 +66,9 @@ internal sealed record StagePlan
     /// <summary>Where a <see cref="StageRole.Materialize"/> stage's output is kept.</summary>
     public DatasetId? Dataset { get; init; }
 
+    /// <summary>For the <see cref="StageRole.Commit"/> stage: whether it can run again; see <see cref="AttemptSpec.IsRepeat"/>.</summary>
+    public bool MayRepeat { get; init; }
+
     /// <summary>For the <see cref="StageRole.Cleanup"/> stage, the names of the job's outputs.</summary>
     public string[]? Outputs { get; init; }
 }

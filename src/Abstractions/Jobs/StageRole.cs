@@ -14,7 +14,7 @@ internal enum StageRole
     /// <summary>Its output becomes <see cref="StagePlan.Dataset"/>.</summary>
     Materialize,
 
-    /// <summary>Makes the job's outputs visible. It runs once, with no copy and no retry.</summary>
+    /// <summary>Makes the job's outputs visible. It gets no copy, and no retry unless it <see cref="StagePlan.MayRepeat"/>.</summary>
     Commit,
 
     /// <summary>Has no inputs and runs last, once all other attempts have ended, however the job went. It removes what was staged.</summary>

@@ -7,11 +7,21 @@ internal sealed class Attempt(Vertex vertex, Worker worker, AttemptSpec spec, Ti
 {
     public Vertex Vertex => vertex;
 
-    public Worker Worker => worker;
+    /// <summary>Changes only when a returning worker reports an attempt from the journal.</summary>
+    public Worker Worker { get; set; } = worker;
 
     public AttemptSpec Spec => spec;
 
-    public TimeSpan Started => started;
+    public TimeSpan Started { get; } = started;
+
+    /// <summary>Whether an earlier head started it, so that it has run for longer than <see cref="Started"/> says.</summary>
+    public bool IsRestored { get; init; }
+
+    /// <summary>When its worker last reported on it, with or without progress.</summary>
+    public TimeSpan LastHeard { get; private set; } = started;
+
+    /// <summary>Whether it is a commit that ended without success, but may have changed an output.</summary>
+    public bool MayHaveCommitted { get; set; }
 
     /// <summary>Whether it was told to stop, so that whatever it reports is thrown away.</summary>
     public bool IsAbandoned { get; set; }
@@ -30,11 +40,13 @@ internal sealed class Attempt(Vertex vertex, Worker worker, AttemptSpec spec, Ti
 
     public void Report(double progress, TimeSpan now)
     {
+        LastHeard = now;
+
         // Reports may be repeated or overtake each other.
         progress = Math.Min(progress * ProgressScale, 1);
         if (progress > Progress)
         {
-            double seconds = (now - started).TotalSeconds;
+            double seconds = (now - Started).TotalSeconds;
             (Trace ??= new ProgressTrace(progress, seconds)).Extend(progress, seconds);
         }
     }

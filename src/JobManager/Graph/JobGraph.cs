@@ -17,7 +17,7 @@ internal sealed class JobGraph
         _job = job;
         foreach (StagePlan stagePlan in plan.Stages)
         {
-            var stage = new Stage(job, stagePlan, stagePlan.Id.ToString());
+            var stage = new Stage(job, stagePlan, stagePlan.Id.ToString(), Stages.Count);
             foreach (StageInput input in stagePlan.Inputs)
             {
                 Connect(stage, input);
@@ -75,6 +75,10 @@ internal sealed class JobGraph
     public bool MayCommit =>
         Stages.TrueForAll(stage => stage.Role is StageRole.Commit or StageRole.Cleanup || (stage.HasCompleted && stage.OpenVertices == 0));
 
+    /// <summary>A commit that may have changed an output, and has not run to its end since.</summary>
+    public Vertex? InterruptedCommit =>
+        _sinks.Find(stage => stage is { HasCompleted: false, Vertices: [{ History.InterruptedCommits: > 0 }] })?.Vertices[0];
+
     public void ShapeReadyStages()
     {
         while (_hasNews && !_job.IsStopping)
@@ -86,6 +90,7 @@ internal sealed class JobGraph
             {
                 if (_shaper.TryShape(stage))
                 {
+                    _job.Journal?.OnShaped(stage);
                     Begin(stage);
                 }
                 else
@@ -101,7 +106,30 @@ internal sealed class JobGraph
     {
         stage.Inputs.ForEach(input => input.Bind());
         stage.Shape([new Vertex(stage, 0, 1, 0)]);
+        _job.Journal?.OnShaped(stage);
         Begin(stage);
+    }
+
+    public void Restore(StageShaped shape)
+    {
+        Stage stage = Stages[shape.Stage];
+        _shapeable.Remove(stage);
+        _shaper.Restore(stage, shape);
+        Begin(stage);
+    }
+
+    public void Restore(TreeLevelAdded added)
+    {
+        // No tree grows during a replay, so the stage below has already let its consumers go on.
+        Stage below = Stages[added.Below];
+        foreach (InputEdge edge in below.Consumers)
+        {
+            edge.Consumer.UnfinishedProducers++;
+            _shapeable.Remove(edge.Consumer);
+        }
+
+        Vertex[][] groups = Array.ConvertAll(added.Groups, group => Array.ConvertAll(group, index => below.Vertices[index]));
+        AddLevel(below, AggregationTree.Insert(below, added.IsByRack ? TreeLevel.Rack : TreeLevel.Worker, groups));
     }
 
     public void ShapeCleanups()
@@ -124,8 +152,7 @@ internal sealed class JobGraph
         stage.HasCompleted = _hasNews = true;
         if (stage.Plan.Combiner is not null && AggregationTree.Grow(stage) is { } level)
         {
-            Stages.Add(level);
-            Begin(level);
+            AddLevel(stage, level);
             return;
         }
 
@@ -138,19 +165,21 @@ internal sealed class JobGraph
         }
     }
 
-    /// <summary>Turns the outputs of the stages that materialize into datasets, and returns the partitions of the last.</summary>
-    public PartitionSize[]? KeepDatasets()
+    /// <summary>Turns the outputs of the stages that materialize into datasets, and returns them with the partitions of the last.</summary>
+    public (StoredDataset[] Datasets, PartitionSize[]? Sizes) KeepDatasets()
     {
+        StoredDataset[] datasets = [];
         PartitionSize[]? sizes = null;
         foreach (Stage stage in _sinks)
         {
             if (stage.Role == StageRole.Materialize)
             {
-                sizes = Keep(stage);
+                (StoredDataset dataset, sizes) = Keep(stage);
+                datasets = [.. datasets, dataset];
             }
         }
 
-        return sizes;
+        return (datasets, sizes);
     }
 
     /// <summary>Frees every output that the job still has, and lets go of its datasets. No attempt may be running.</summary>
@@ -172,7 +201,7 @@ internal sealed class JobGraph
         _datasets.Clear();
     }
 
-    private PartitionSize[] Keep(Stage stage)
+    private (StoredDataset, PartitionSize[]) Keep(Stage stage)
     {
         var pieces = new Piece[stage.Vertices.Length];
         var sizes = new PartitionSize[stage.Vertices is [.., var last] ? last.FirstPartition + last.PartitionCount : 0];
@@ -189,8 +218,14 @@ internal sealed class JobGraph
             vertex.Output = null;
         }
 
-        _job.Cluster.Datasets.Add(stage.Plan.Dataset!.Value, pieces);
-        return sizes;
+        return (_job.Cluster.Datasets.Add(stage.Plan.Dataset!.Value, pieces), sizes);
+    }
+
+    private void AddLevel(Stage below, Stage level)
+    {
+        Stages.Add(level);
+        _job.Journal?.OnLevelAdded(below, level);
+        Begin(level);
     }
 
     private void Begin(Stage stage)
@@ -221,7 +256,7 @@ internal sealed class JobGraph
             }
             else
             {
-                feeds[i] = new Feed(null, new Dataset([]));
+                feeds[i] = new Feed(null, new Dataset(default, []));
                 _job.Fail(JobErrors.UnknownDataset(_job));
             }
         }

@@ -3,7 +3,7 @@ using DryadNet.Jobs;
 namespace DryadNet.Scheduling.Model;
 
 /// <summary>A stage of a running job: one of its plan, or a level of an aggregation tree.</summary>
-internal sealed class Stage(JobManager job, StagePlan plan, string label)
+internal sealed class Stage(JobManager job, StagePlan plan, string label, int number)
 {
     private HashSet<Vertex>? _gone;
 
@@ -15,6 +15,9 @@ internal sealed class Stage(JobManager job, StagePlan plan, string label)
 
     /// <summary>Starts the names of its vertices.</summary>
     public string Label => label;
+
+    /// <summary>Its place in <see cref="JobGraph.Stages"/>.</summary>
+    public int Number => number;
 
     public List<InputEdge> Inputs { get; } = [];
 

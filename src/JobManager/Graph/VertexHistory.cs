@@ -20,6 +20,9 @@ internal sealed class VertexHistory
     /// <summary>Outputs that could not be read, and attempts that stopped unasked.</summary>
     public int Mishaps { get; set; }
 
+    /// <summary>For a commit: its attempts that ended unexpectedly, each of which may have changed an output.</summary>
+    public int InterruptedCommits { get; set; }
+
     public int Copies { get; set; }
 
     public bool RunsAlone { get; set; }

@@ -35,42 +35,44 @@ internal sealed class AttemptTable(JobManager job)
             inputs[i] = stage.Inputs[i].Describe(vertex, worker);
         }
 
-        var spec = new AttemptSpec
+        job.Journal?.OnSerialTaken(_lastSerial + 1);
+        var attempt = new Attempt(vertex, worker, SpecOf(vertex, ++_lastSerial, inputs, CallShares.For(vertex)), job.Cluster.Now);
+        Add(attempt);
+        job.Chronicle?.OnStarted(attempt);
+        if (Array.TrueForAll(inputs, input => input.Pipes.Length == 0))
         {
-            Id = new AttemptId(job.Number, ++_lastSerial),
-            Stage = stage.Plan.Id,
-            Vertex = vertex.Name,
-            Program = stage.Plan.Program,
-            FirstPartition = vertex.FirstPartition,
-            PartitionCount = vertex.InputPartitions,
-            Inputs = inputs,
-            Buckets = stage.Buckets,
-            PrefixRows = stage.Plan.PrefixRows,
-            Calls = CallShares.For(vertex),
-            JobHasFailed = job.HasFailed,
-            WritesPipe = Gangs.WritesPipes(stage),
-            Alone = vertex.History?.RunsAlone == true,
-        };
-        var attempt = new Attempt(vertex, worker, spec, job.Cluster.Now);
-        if (vertex.Attempt is null)
-        {
-            vertex.Attempt = attempt;
-            stage.SetState(vertex, VertexState.Running);
-        }
-        else
-        {
-            vertex.Copy = attempt;
-            vertex.EnsureHistory().Copies++;
-            stage.Figures.SpeculativeAttempts++;
+            // The consumer of a gang is journaled later, once the outputs that it reads are accepted.
+            job.Journal?.OnBegun(attempt);
         }
 
-        stage.Figures.FirstStart ??= attempt.Started;
-        _attempts.Add(_lastSerial, attempt);
-        Tally(attempt, 1);
-        job.Cluster.Workers.Occupy(attempt);
-        job.Chronicle?.OnStarted(attempt);
         bool isPiece = stage is { Role: StageRole.Result, Prefix: null, Consumers.Count: 0 } && !job.Cursor!.WasHandedOut(vertex);
-        job.Cluster.Emit(new StartAttempt(worker.Id, spec) { ResultPiece = isPiece ? vertex.Index : null });
+        job.Cluster.Emit(new StartAttempt(worker.Id, attempt.Spec) { ResultPiece = isPiece ? vertex.Index : null });
+    }
+
+    /// <summary>Adds an attempt that an earlier head started. Where it reads its inputs is no longer known.</summary>
+    public Attempt Restore(Vertex vertex, Worker worker, AttemptBegun begun)
+    {
+        var attempt = new Attempt(vertex, worker, SpecOf(vertex, begun.Serial, [], begun.Calls), job.Cluster.Now) { IsRestored = true };
+        Add(attempt);
+        return attempt;
+    }
+
+    /// <summary>An earlier head may have used the serials up to this one.</summary>
+    public void SkipSerials(int last) => _lastSerial = last;
+
+    public void Move(Attempt attempt, Worker worker)
+    {
+        job.Cluster.Workers.Vacate(attempt);
+        attempt.Worker = worker;
+        job.Cluster.Workers.Occupy(attempt);
+    }
+
+    public void CancelIfAbandoned(Attempt attempt)
+    {
+        if (attempt.IsAbandoned && !attempt.Worker.IsGone)
+        {
+            job.Cluster.Emit(new CancelAttempt(attempt.Worker.Id, attempt.Spec.Id));
+        }
     }
 
     public void SetWaiting(Attempt? attempt, bool isWaiting)
@@ -129,11 +131,51 @@ internal sealed class AttemptTable(JobManager job)
         if (attempt is not null)
         {
             attempt.IsAbandoned = true;
-            if (!attempt.Worker.IsGone)
-            {
-                job.Cluster.Emit(new CancelAttempt(attempt.Worker.Id, attempt.Spec.Id));
-            }
+            CancelIfAbandoned(attempt);
         }
+    }
+
+    private AttemptSpec SpecOf(Vertex vertex, int serial, InputSpec[] inputs, int? calls)
+    {
+        Stage stage = vertex.Stage;
+        return new AttemptSpec
+        {
+            Id = new AttemptId(job.Number, serial),
+            Stage = stage.Plan.Id,
+            Vertex = vertex.Name,
+            Program = stage.Plan.Program,
+            FirstPartition = vertex.FirstPartition,
+            PartitionCount = vertex.InputPartitions,
+            Inputs = inputs,
+            Buckets = stage.Buckets,
+            PrefixRows = stage.Plan.PrefixRows,
+            Calls = calls,
+            JobHasFailed = job.Outcome.HasFailed,
+            WritesPipe = Gangs.WritesPipes(stage),
+            Alone = vertex.History?.RunsAlone == true,
+            IsRepeat = vertex.History?.InterruptedCommits > 0,
+        };
+    }
+
+    private void Add(Attempt attempt)
+    {
+        (Vertex vertex, Stage stage) = (attempt.Vertex, attempt.Vertex.Stage);
+        if (vertex.Attempt is null)
+        {
+            vertex.Attempt = attempt;
+            stage.SetState(vertex, VertexState.Running);
+        }
+        else
+        {
+            vertex.Copy = attempt;
+            vertex.EnsureHistory().Copies++;
+            stage.Figures.SpeculativeAttempts++;
+        }
+
+        stage.Figures.FirstStart ??= attempt.Started;
+        _attempts.Add(attempt.Spec.Id.Serial, attempt);
+        Tally(attempt, 1);
+        job.Cluster.Workers.Occupy(attempt);
     }
 
     private void Tally(Attempt attempt, int change)

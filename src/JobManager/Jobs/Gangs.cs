@@ -100,14 +100,13 @@ internal sealed class Gangs(JobManager job)
 
     private static bool HasOneVertexWhateverTheSizes(Stage stage) =>
         stage.Plan
-            is
-        {
-            Role: StageRole.Intermediate or StageRole.Result or StageRole.Materialize,
-            Shuffle: null,
-            Prepares: null,
-            Acts: false,
-            PrefixRows: null
-        }
+            is {
+                Role: StageRole.Intermediate or StageRole.Result or StageRole.Materialize,
+                Shuffle: null,
+                Prepares: null,
+                Acts: false,
+                PrefixRows: null
+            }
         && stage.Inputs.TrueForAll(input =>
             input.Kind == InputKind.Whole && Array.TrueForAll(input.Producers, feed => feed.Stage is not null)
         );
@@ -157,6 +156,7 @@ internal sealed class Gangs(JobManager job)
         }
         else if (gang.IsConsumerAwaited)
         {
+            job.Journal?.OnBegun(gang.Consumer);
             MeasureProgressByRealRows(gang);
         }
 

@@ -32,9 +32,14 @@ internal static class JobErrors
         About(
             job,
             vertex,
-            $"the commit on {worker.Info.Name} was interrupted, and a commit never runs twice. Each output is either as it was or complete.",
+            $"the commit on {worker.Info.Name} was interrupted, "
+                + (vertex.Stage.Plan.MayRepeat ? "as were those before it." : "and a commit never runs twice.")
+                + " Each output is either as it was or complete.",
             cause
         );
+
+    public static JobError CommitCanceled(JobManager job, Vertex vertex) =>
+        About(job, vertex, "the job was canceled, and its commit was interrupted. Each output is either as it was or complete.");
 
     public static JobError Unreadable(JobManager job, Vertex vertex, Worker holder, string reason) =>
         About(

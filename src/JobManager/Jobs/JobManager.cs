@@ -3,24 +3,18 @@ using DryadNet.Recording;
 
 namespace DryadNet.Scheduling.Model;
 
-/// <summary>
-/// One job, from its submission to its end. It runs until its outcome is decided; then its attempts are stopped, its outputs are
-/// freed, and its cleanup stages run.
-/// </summary>
+/// <summary>One job, from its submission to its end.</summary>
 internal sealed class JobManager
 {
     private static readonly TimeSpan LongestWaitForWorkers = TimeSpan.FromMinutes(5);
 
     private readonly JobSubmitted _submission;
     private readonly JobReport _report;
-    private readonly OutputFates _outputs;
-    private JobState? _outcome;
-    private JobError? _error;
-    private PartitionSize[]? _dataset;
+    private readonly Chronicle? _chronicle;
+    private readonly JobJournal? _journal;
+    private CommitWatch? _commitWatch;
     private TimeSpan _lastHadWorkers;
-    private bool _isAborted;
     private bool _isTouched;
-    private bool _isCleaning;
     private bool _hasEnded;
     private bool _takesSpareSlot;
 
@@ -29,7 +23,10 @@ internal sealed class JobManager
         _submission = submission;
         _lastHadWorkers = cluster.Now;
         Cluster = cluster;
-        Chronicle = submission.Record is { } record ? new Chronicle(cluster, record) : null;
+        _chronicle = submission.Record is { } record ? new Chronicle(cluster, record, submission.Age) : null;
+        _journal = cluster.Options.IsJournaled ? new JobJournal(this) : null;
+        _report = new JobReport(this, submission.Plan, submission.Age);
+        Outcome = new JobOutcome(this, submission.Plan, _report);
         Attempts = new AttemptTable(this);
         Lineage = new Lineage(this);
         Placer = new VertexPlacer(this);
@@ -39,8 +36,6 @@ internal sealed class JobManager
         Graph = new JobGraph(this, submission.Plan);
         Gangs = new Gangs(this);
         Cursor = Graph.Stages.Find(stage => stage.Role == StageRole.Result) is { } result ? new ResultCursor(result) : null;
-        _outputs = new OutputFates(this, submission.Plan);
-        _report = new JobReport(this, submission.Plan);
         Touch();
     }
 
@@ -52,7 +47,14 @@ internal sealed class JobManager
 
     public ClusterState Cluster { get; }
 
-    public Chronicle? Chronicle { get; }
+    /// <summary>Whether it is being rebuilt from its journal. Meanwhile it records nothing, and makes no choices of its own.</summary>
+    public bool IsReplaying { get; set; }
+
+    public Chronicle? Chronicle => IsReplaying ? null : _chronicle;
+
+    public JobJournal? Journal => IsReplaying ? null : _journal;
+
+    public JobOutcome Outcome { get; }
 
     public JobGraph Graph { get; }
 
@@ -72,13 +74,9 @@ internal sealed class JobManager
 
     public ResultCursor? Cursor { get; }
 
-    /// <summary>Whether no more of its work is wanted, cleanup aside.</summary>
-    public bool IsStopping => _outcome is not null || _error is not null || _isAborted;
+    public bool IsStopping => Outcome.IsStopping;
 
-    /// <summary>Whether its outcome is decided, and is no success.</summary>
-    public bool HasFailed => _outcome is JobState.Failed or JobState.Canceled;
-
-    public bool HasQueuedVertices => (_isCleaning || !IsStopping) && Placer.HasQueuedVertices;
+    public bool HasQueuedVertices => (Outcome.IsCleaning || !IsStopping) && Placer.HasQueuedVertices;
 
     /// <summary>
     /// Whether it may start an attempt although every slot is taken: the attempt that waits for it holds one and is idle.
@@ -107,7 +105,7 @@ internal sealed class JobManager
 
     public void Fail(JobError error)
     {
-        _error ??= _outcome is null ? error : null;
+        Outcome.Fail(error);
         Touch();
     }
 
@@ -118,7 +116,7 @@ internal sealed class JobManager
             Fail(error);
         }
 
-        _isAborted = true;
+        Outcome.Abort();
         Touch();
     }
 
@@ -151,20 +149,27 @@ internal sealed class JobManager
             Cursor?.Deliver();
         }
 
-        // A commit cannot be taken back, so it decides the outcome even if the job is aborted meanwhile.
-        if (_outcome is null && !Attempts.IsCommitting && (IsStopping || Graph.IsComplete))
-        {
-            Decide();
-        }
+        JobEnd? end = Outcome.Advance();
+        (_hasEnded, _isTouched) = (end is not null, false);
+        return end;
+    }
 
-        _hasEnded = _outcome is not null && Attempts.Count == 0 && HasCleanedUp();
-        _isTouched = false;
-        return _hasEnded ? new JobEnd(_report.Status(_outcome!.Value, Cluster.Now), _outputs.AddTo(_error), _dataset) : null;
+    /// <summary>Every worker has returned, or is lost.</summary>
+    public void OnRecovered()
+    {
+        _lastHadWorkers = Cluster.Now;
+        foreach (Stage stage in Graph.Stages.FindAll(stage => stage.IsShaped && !IsStopping))
+        {
+            // Only now is it known where the inputs of its vertices lie.
+            Placer.EnqueueAll(stage);
+            Settle(stage);
+        }
     }
 
     public void OnTick()
     {
         Placer.FailIfWorkersStayMissing();
+        (_commitWatch ??= new CommitWatch(this)).OnTick();
         if (Cluster.Workers.Slots > 0)
         {
             _lastHadWorkers = Cluster.Now;
@@ -195,16 +200,12 @@ internal sealed class JobManager
 
         Chronicle?.OnEnded(attempt, report);
         Attempts.End(attempt);
-        if (report.Outcome == AttemptOutcome.Succeeded)
-        {
-            Succeed(attempt, report.Result!);
-        }
-        else if (!attempt.IsAbandoned)
+        if (report.Outcome != AttemptOutcome.Succeeded && !attempt.IsAbandoned)
         {
             Retries.OnUnsuccessful(attempt, report);
         }
 
-        AfterAttempt(attempt);
+        AfterAttempt(attempt, isAccepted: report.Outcome == AttemptOutcome.Succeeded && TryAccept(attempt, report.Result!));
     }
 
     public void OnWorkerLost(Attempt attempt)
@@ -216,7 +217,20 @@ internal sealed class JobManager
             Retries.OnWorkerLost(attempt);
         }
 
-        AfterAttempt(attempt);
+        AfterAttempt(attempt, isAccepted: false);
+    }
+
+    /// <summary>An attempt from the journal left no output, and nobody is to blame.</summary>
+    public void OnVanished(Attempt attempt)
+    {
+        Chronicle?.OnEnded(attempt, new AttemptReport(attempt.Spec.Id, AttemptOutcome.Canceled));
+        Attempts.End(attempt);
+        if (!attempt.IsAbandoned && attempt.Vertex.Attempt is null)
+        {
+            Placer.Enqueue(attempt.Vertex);
+        }
+
+        AfterAttempt(attempt, isAccepted: false);
     }
 
     public void OnOutputUnreadable(Vertex producer, Worker holder, string reason) => Retries.OnOutputUnreadable(producer, holder, reason);
@@ -224,7 +238,7 @@ internal sealed class JobManager
     public void OnOutputGone(Vertex producer)
     {
         producer.Output = null;
-        if (_outcome is null)
+        if (!Outcome.IsDecided)
         {
             Lineage.OnOutputGone(producer);
             Touch();
@@ -236,6 +250,12 @@ internal sealed class JobManager
     {
         if (stage.Prefix?.Advance() is { } failed)
         {
+            if (IsReplaying)
+            {
+                // A later entry says what became of the failure.
+                return;
+            }
+
             Retries.OnDeferredFailureCounts(failed);
         }
 
@@ -243,9 +263,14 @@ internal sealed class JobManager
         Reclaimer?.OnSettled(stage);
     }
 
-    private void AfterAttempt(Attempt attempt)
+    private void AfterAttempt(Attempt attempt, bool isAccepted)
     {
-        if (_outcome is null)
+        if (!isAccepted)
+        {
+            Journal?.OnDropped(attempt);
+        }
+
+        if (!Outcome.IsDecided)
         {
             Reclaimer?.OnIdle(attempt.Vertex);
             Settle(attempt.Vertex.Stage);
@@ -254,65 +279,28 @@ internal sealed class JobManager
         Touch();
     }
 
-    private void Succeed(Attempt attempt, VertexResult result)
+    private bool TryAccept(Attempt attempt, VertexResult result)
     {
         Vertex vertex = attempt.Vertex;
         if (attempt.IsAbandoned || !Lineage.Accept(attempt, result))
         {
             Cluster.Emit(new FreeOutput(new OutputLocation(attempt.Spec.Id.Output, attempt.Worker.Id)));
-            return;
+            return false;
         }
 
         if (result.Cleanup is { } report)
         {
-            _outputs.OnCleanedUp(report);
+            Outcome.OnCleanedUp(report);
         }
 
-        Speculator?.OnWon(attempt, loser: vertex.Attempt);
+        if (!attempt.IsRestored)
+        {
+            Speculator?.OnWon(attempt, loser: vertex.Attempt);
+        }
+
         Attempts.AbandonAll(vertex);
         Retries.OnSucceeded(attempt);
         Cursor?.OnDone(vertex);
-    }
-
-    private void Decide()
-    {
-        _outcome =
-            _error is not null ? JobState.Failed
-            : Graph.IsComplete ? JobState.Succeeded
-            : JobState.Canceled;
-        _dataset = _outcome == JobState.Succeeded ? Graph.KeepDatasets() : null;
-        Placer.Clear();
-        Attempts.AbandonAll();
-        Gangs.Settle();
-    }
-
-    private bool HasCleanedUp()
-    {
-        if (!_isCleaning)
-        {
-            _isCleaning = true;
-            Graph.FreeAll();
-            if (Attempts.HasStartedAny)
-            {
-                Graph.ShapeCleanups();
-            }
-        }
-
-        if (Graph.Cleanups.Exists(stage => stage.OpenVertices > 0))
-        {
-            if (Cluster.Workers.Slots > 0)
-            {
-                return false;
-            }
-
-            Warn("No worker was left to remove the job's staged files. They are not part of any output, and can be deleted.");
-        }
-
-        if (Graph.Cleanups.Count > 0)
-        {
-            Graph.FreeAll();
-        }
-
         return true;
     }
 }

@@ -3,11 +3,11 @@ using DryadNet.Jobs;
 namespace DryadNet.Scheduling.Model;
 
 /// <summary>Makes a job's <see cref="JobStatus"/>.</summary>
-internal sealed class JobReport(JobManager job, JobPlan plan)
+internal sealed class JobReport(JobManager job, JobPlan plan, TimeSpan age)
 {
     private const int MostWarnings = 100;
 
-    private readonly TimeSpan _submitted = job.Cluster.Now;
+    private readonly TimeSpan _submitted = job.Cluster.Now - age;
     private readonly List<string> _warnings = [.. plan.Warnings];
     private double _progress;
 

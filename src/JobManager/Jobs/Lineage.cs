@@ -114,6 +114,8 @@ internal sealed class Lineage(JobManager job)
             return false;
         }
 
+        job.Journal?.OnAccepted(attempt, result);
+
         // Whatever was worked out from its earlier output is out of date.
         job.Cluster.Outputs.Version += vertex.IsCounted || stage.HasCompleted ? 1 : 0;
         stage.Record(vertex, result);
@@ -261,7 +263,7 @@ internal sealed class Lineage(JobManager job)
     /// <summary>True if others may have relied on what it did.</summary>
     private bool Reset(Vertex vertex)
     {
-        bool hadEnded = vertex.Fingerprint is not null || vertex.State == VertexState.Failed;
+        bool hadEnded = vertex.Fingerprint is not null || vertex.State == VertexState.Failed || vertex.History?.InterruptedCommits > 0;
         if (!hadEnded && vertex.State != VertexState.Running)
         {
             return false;

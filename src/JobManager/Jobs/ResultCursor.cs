@@ -40,11 +40,28 @@ internal sealed class ResultCursor(Stage stage)
         }
         else if (isUntouched && index < _handedOut.Count)
         {
-            _handedOut.RemoveAt(index);
-            _inDoubt.Remove(stage.Vertices[index]);
+            HandBack(index);
+            stage.Job.Journal?.OnHandedBack(index);
         }
 
         _isWaiting = true;
+    }
+
+    public void Restore(int piece, bool isHandedOut)
+    {
+        while (_position < piece)
+        {
+            FreePassed(stage.Vertices[_position++]);
+        }
+
+        if (isHandedOut)
+        {
+            _handedOut.Add(stage.Vertices[piece].Fingerprint!.Value);
+        }
+        else
+        {
+            HandBack(piece);
+        }
     }
 
     public void Deliver()
@@ -68,6 +85,7 @@ internal sealed class ResultCursor(Stage stage)
             if (!WasHandedOut(vertex))
             {
                 _handedOut.Add(vertex.Fingerprint!.Value);
+                stage.Job.Journal?.OnHandedOut(_position);
             }
 
             _isWaiting = false;
@@ -101,6 +119,12 @@ internal sealed class ResultCursor(Stage stage)
         {
             FreePassed(vertex);
         }
+    }
+
+    private void HandBack(int piece)
+    {
+        _handedOut.RemoveAt(piece);
+        _inDoubt.Remove(stage.Vertices[piece]);
     }
 
     private void FreePassed(Vertex vertex)

@@ -9,6 +9,7 @@ internal sealed class RetryPolicy(JobManager job)
     public const int Barred = int.MaxValue;
 
     private const int MostWorkerLosses = 3;
+    private const int MostCommitRepeats = 3;
     private const int MostMishaps = 10;
     private const int StrikesToSetAside = 3;
     private static readonly TimeSpan SetAsideTime = TimeSpan.FromMinutes(1);
@@ -79,9 +80,10 @@ internal sealed class RetryPolicy(JobManager job)
         bool isCrash = report.Outcome is AttemptOutcome.Crashed or AttemptOutcome.CrashedAlone;
         vertex.EnsureHistory().RunsAlone |= isCrash;
         bool isBlameless = report.Outcome == AttemptOutcome.Canceled || (report.Outcome == AttemptOutcome.Crashed && !attempt.Spec.Alone);
-        if (vertex.Stage.Role == StageRole.Commit && (isCrash || isBlameless))
+        attempt.MayHaveCommitted = vertex.Stage.Role == StageRole.Commit;
+        if (attempt.MayHaveCommitted && (isCrash || isBlameless))
         {
-            Continue(vertex, JobErrors.CommitInterrupted(job, vertex, attempt.Worker, report.Failure));
+            OnCommitInterrupted(attempt, report.Failure);
         }
         else if (isBlameless && ++vertex.History!.Mishaps <= MostMishaps)
         {
@@ -98,7 +100,7 @@ internal sealed class RetryPolicy(JobManager job)
         Vertex vertex = attempt.Vertex;
         if (vertex.Stage.Role == StageRole.Commit)
         {
-            Continue(vertex, JobErrors.CommitInterrupted(job, vertex, attempt.Worker, null));
+            OnCommitInterrupted(attempt, null);
             return;
         }
 
@@ -122,16 +124,7 @@ internal sealed class RetryPolicy(JobManager job)
         {
             (Failure failure, Worker worker) = vertex.History!.Deferred!.Value;
             JobError? error = Blame(vertex, worker, failure);
-            vertex.History.IsDeferredFinal = error is not null && vertex.Stage.Plan.EndsAtFailure;
-            if (!vertex.History.IsDeferredFinal)
-            {
-                vertex.History.Deferred = null;
-                job.Lineage.Discard(vertex);
-                Continue(vertex, error);
-            }
-
-            vertex.Stage.Prefix!.Reset();
-            vertex.Stage.Prefix.Advance();
+            Judge(vertex, isFinal: error is not null && vertex.Stage.Plan.EndsAtFailure, error);
         }
 
         if (vertex.State == VertexState.Failed)
@@ -140,12 +133,40 @@ internal sealed class RetryPolicy(JobManager job)
         }
     }
 
+    /// <summary>Repeats what the journal says was made of a deferred failure.</summary>
+    public void Restore(Vertex vertex, bool isFinal) => Judge(vertex, isFinal, null);
+
     private static void Avoid(Vertex vertex, Worker worker)
     {
         if (!vertex.EnsureHistory().Avoids.Contains(worker))
         {
             vertex.History!.Avoids.Add(worker);
         }
+    }
+
+    /// <summary>Lets a deferred failure end its stage's output, or else discards the rows before it.</summary>
+    private void Judge(Vertex vertex, bool isFinal, JobError? error)
+    {
+        job.Journal?.OnFailureJudged(vertex, isFinal);
+        vertex.History!.IsDeferredFinal = isFinal;
+        if (!isFinal)
+        {
+            vertex.History.Deferred = null;
+            job.Lineage.Discard(vertex);
+            Continue(vertex, error);
+        }
+
+        vertex.Stage.Prefix!.Reset();
+        vertex.Stage.Prefix.Advance();
+    }
+
+    private void OnCommitInterrupted(Attempt attempt, Failure? cause)
+    {
+        Vertex vertex = attempt.Vertex;
+        attempt.MayHaveCommitted = true;
+        bool repeats = ++vertex.EnsureHistory().InterruptedCommits <= MostCommitRepeats && vertex.Stage.Plan.MayRepeat;
+        Avoid(vertex, attempt.Worker);
+        Continue(vertex, repeats ? null : JobErrors.CommitInterrupted(job, vertex, attempt.Worker, cause));
     }
 
     /// <summary>Keeps the job off a worker that cannot run it, and tells whether any other is left to try.</summary>

@@ -6,12 +6,13 @@ namespace DryadNet.Recording;
 /// <summary>Tells what a job manager does, as the records of its job's log.</summary>
 /// <param name="cluster">Has the time.</param>
 /// <param name="add">Called on the event loop, so it only queues the record.</param>
-internal sealed class Chronicle(ClusterState cluster, Action<LogRecord> add)
+/// <param name="age">How long the job ran before a restart of the head.</param>
+internal sealed class Chronicle(ClusterState cluster, Action<LogRecord> add, TimeSpan age)
 {
     /// <summary>Past this, only attempts that fail have their text recorded, so that a talkative job does not fill its log.</summary>
     private const long MostConsoleChars = 4 << 20;
 
-    private readonly TimeSpan _submitted = cluster.Now;
+    private readonly TimeSpan _submitted = cluster.Now - age;
     private long _consoleChars;
 
     private TimeSpan At => cluster.Now - _submitted;

@@ -27,6 +27,7 @@ internal static class AggregationTree
         long bytes = stage.Figures.Written.Bytes;
         if (
             !stage.Job.Settings.Choices.AggregationTrees
+            || cluster.Recovery is not null
             || cluster.Workers.Usable.Count < 2
             || stage.BucketSizes is null
             || stage.KeepsSizes
@@ -54,7 +55,7 @@ internal static class AggregationTree
         return groups.Length > 1 && 2 * groups.Length <= stage.Vertices.Length ? groups : null;
     }
 
-    private static Stage Insert(Stage below, TreeLevel level, Vertex[][] groups)
+    public static Stage Insert(Stage below, TreeLevel level, Vertex[][] groups)
     {
         int buckets = below.BucketSizes!.Length;
         var plan = new StagePlan
@@ -65,7 +66,7 @@ internal static class AggregationTree
             Combiner = below.Plan.Combiner,
             Shuffle = below.Plan.Shuffle,
         };
-        var stage = new Stage(below.Job, plan, $"{plan.Id}{(level == TreeLevel.Worker ? 'w' : 'r')}")
+        var stage = new Stage(below.Job, plan, $"{plan.Id}{(level == TreeLevel.Worker ? 'w' : 'r')}", below.Job.Graph.Stages.Count)
         {
             Level = level,
             BucketSizes = new PartitionSize[buckets],

@@ -34,6 +34,8 @@ internal sealed class GroupCounts(JobManager job, JobPlan plan, List<Stage> stag
         return _chosen[group.Value] == 0 ? null : _chosen[group.Value];
     }
 
+    public void Restore(PartitionGroupId group, int count) => _chosen[group.Value] = count;
+
     /// <summary>The bytes of a stage's inputs, all of which have completed.</summary>
     public static double InputBytes(Stage stage)
     {

@@ -29,9 +29,11 @@ internal static class JoinShaper
             return false;
         }
 
-        join.Inputs[join.Plan.Join!.BuildInput].Kind = InputKind.Whole;
+        Broadcast(join);
         return true;
     }
+
+    public static void Broadcast(Stage join) => join.Inputs[join.Plan.Join!.BuildInput].Kind = InputKind.Whole;
 
     /// <summary>
     /// Replaces each probe partition that is far above a vertex's share by several, each with the rows of some consecutive producers.

@@ -44,9 +44,54 @@ internal sealed class StageShaper(JobManager job, JobPlan plan, List<Stage> stag
             }
         }
 
-        stage.Shape(weights is null ? [new Vertex(stage, 0, 1, 0)] : Divide(stage, weights, spreads));
-        stage.Prefix = stage.Plan.PrefixRows is { } rows ? new PrefixCut(stage, rows) : null;
+        Shape(stage, weights is null ? [new Vertex(stage, 0, 1, 0)] : Divide(stage, weights, spreads));
         return true;
+    }
+
+    /// <summary>Repeats the choices that the journal has of a stage, whatever would be chosen now.</summary>
+    public void Restore(Stage stage, StageShaped shape)
+    {
+        if (shape.Buckets is { } buckets)
+        {
+            _groups.Restore((stage.Plan.Shuffle ?? stage.Plan.Prepares)!.Value, buckets);
+            SetBuckets(stage, buckets);
+        }
+        else if (JoinShaper.JoinProbedBy(stage) is { } join)
+        {
+            JoinShaper.Broadcast(join);
+        }
+
+        stage.Inputs.ForEach(input => input.Bind());
+        if (Array.Exists(shape.Vertices, vertex => vertex.Producers is not null))
+        {
+            stage.DividedInput = stage.Inputs[stage.Plan.Join!.ProbeInput];
+        }
+
+        Shape(stage, Array.ConvertAll(shape.Vertices, vertex => Restore(stage, vertex)));
+    }
+
+    private static Vertex Restore(Stage stage, VertexShape shape) =>
+        new(stage, shape.FirstPartition, shape.Partitions, shape.Bytes)
+        {
+            FirstInputPartition = shape.FirstInputPartition,
+            Producers = shape.Producers?.Select(index => stage.DividedInput!.Shuffle!.Vertices[index]).ToArray(),
+            Workers = shape.Workers is { } names ? new WorkerNames(names) : null,
+        };
+
+    private static void Shape(Stage stage, Vertex[] vertices)
+    {
+        stage.Shape(vertices);
+        stage.Prefix = stage.Plan.PrefixRows is { } rows ? new PrefixCut(stage, rows) : null;
+    }
+
+    private static void SetBuckets(Stage stage, int buckets)
+    {
+        stage.Buckets = buckets;
+        if (stage.Plan.Shuffle is not null)
+        {
+            stage.BucketSizes = new PartitionSize[buckets];
+            stage.KeepsSizes = stage.Consumers.Exists(edge => edge.Kind == InputKind.Numbered);
+        }
     }
 
     private Vertex[] Divide(Stage stage, double[] weights, bool spreads)
@@ -90,10 +135,9 @@ internal sealed class StageShaper(JobManager job, JobPlan plan, List<Stage> stag
             return false;
         }
 
-        if (stage.Buckets is { } buckets && stage.Plan.Shuffle is not null)
+        if (stage.Buckets is { } buckets)
         {
-            stage.BucketSizes = new PartitionSize[buckets];
-            stage.KeepsSizes = stage.Consumers.Exists(edge => edge.Kind == InputKind.Numbered);
+            SetBuckets(stage, buckets);
         }
 
         return stage.Buckets is not null;

@@ -115,7 +115,7 @@ internal sealed class PredictiveLate(JobManager job) : Speculator(job)
         var byWorker = new Dictionary<Worker, double>(pace.ByWorker);
         foreach (Attempt attempt in attempts)
         {
-            if (CurrentPace(attempt, pace) is { } current && Elapsed(attempt) >= NoiseSeconds)
+            if (CurrentPace(attempt, pace) is { } current && Elapsed(attempt) >= NoiseSeconds && !attempt.IsRestored)
             {
                 paces.Add(current);
                 byWorker[attempt.Worker] = Math.Max(current, pace.ByWorker.GetValueOrDefault(attempt.Worker));

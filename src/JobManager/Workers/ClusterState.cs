@@ -23,6 +23,9 @@ internal sealed class ClusterState
     /// <summary>The jobs that the current event changed, and that may now be able to move on.</summary>
     public Queue<JobManager> Touched { get; } = new();
 
+    /// <summary>Set from a restart until no more workers are awaited.</summary>
+    public Recovery? Recovery { get; set; }
+
     /// <summary>The time of the current event.</summary>
     public TimeSpan Now { get; set; }
 

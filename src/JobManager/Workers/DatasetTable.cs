@@ -3,8 +3,10 @@ using DryadNet.Jobs;
 namespace DryadNet.Scheduling.Model;
 
 /// <summary>Partitions that outlive their job. A piece whose output has no holder is lost for good.</summary>
-internal sealed class Dataset(Piece[] pieces)
+internal sealed class Dataset(DatasetId id, Piece[] pieces)
 {
+    public DatasetId Id => id;
+
     public Piece[] Pieces => pieces;
 
     /// <summary>Its owner, and the running jobs that read it.</summary>
@@ -17,10 +19,28 @@ internal sealed class DatasetTable(ClusterState cluster)
 
     public int Count => _datasets.Count;
 
-    public void Add(DatasetId id, Piece[] pieces)
+    /// <summary>Returns the dataset as it is journaled.</summary>
+    public StoredDataset Add(DatasetId id, Piece[] pieces)
     {
         Release(id);
-        _datasets.Add(id.Value, new Dataset(pieces));
+        _datasets.Add(id.Value, new Dataset(id, pieces));
+        var stored = new StoredDataset(id, Array.ConvertAll(pieces, p => new StoredPiece(p.Output?.Id, p.PartitionCount, p.Sizes)));
+        Journal(new KeepDataset(stored));
+        return stored;
+    }
+
+    public void Restore(StoredDataset stored, Worker holder)
+    {
+        Piece[] pieces = Array.ConvertAll(
+            stored.Pieces,
+            piece => new Piece
+            {
+                PartitionCount = piece.PartitionCount,
+                Sizes = piece.Sizes,
+                Output = piece.Output is { } id ? cluster.Outputs.Add(id, piece.Sizes.Length, [holder], null, isDurable: true) : null,
+            }
+        );
+        _datasets.Add(stored.Id.Value, new Dataset(stored.Id, pieces));
     }
 
     public void Upload(DatasetId id, DatasetPart[] parts)
@@ -53,6 +73,7 @@ internal sealed class DatasetTable(ClusterState cluster)
         }
 
         Add(id, pieces);
+        Journal(new SyncJournal());
     }
 
     /// <summary>Keeps the dataset until <see cref="Unpin"/>. Null if its owner has released it.</summary>
@@ -73,6 +94,7 @@ internal sealed class DatasetTable(ClusterState cluster)
             return;
         }
 
+        Journal(new DropDataset(dataset.Id));
         foreach (Piece piece in dataset.Pieces)
         {
             if (piece.Output is { } output)
@@ -87,6 +109,14 @@ internal sealed class DatasetTable(ClusterState cluster)
         if (_datasets.Remove(id.Value, out Dataset? dataset))
         {
             Unpin(dataset);
+        }
+    }
+
+    private void Journal(Command command)
+    {
+        if (cluster.Options.IsJournaled)
+        {
+            cluster.Emit(command);
         }
     }
 }

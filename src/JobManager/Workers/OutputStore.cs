@@ -36,12 +36,31 @@ internal sealed class OutputStore(ClusterState cluster)
         return output;
     }
 
+    /// <summary>Notes a copy that a returning worker reports. False if no such output is wanted.</summary>
+    public bool TryAddHolder(OutputId id, Worker holder)
+    {
+        if (_outputs.GetValueOrDefault(Key(id)) is not { } output)
+        {
+            return false;
+        }
+
+        if (holder.Outputs.Add(output))
+        {
+            output.Holders = [.. output.Holders, holder];
+        }
+
+        return true;
+    }
+
     public void Free(Output output)
     {
         foreach (Worker holder in output.Holders)
         {
             holder.Outputs.Remove(output);
-            cluster.Emit(new FreeOutput(new OutputLocation(output.Id, holder.Id)));
+            if (!holder.IsGone)
+            {
+                cluster.Emit(new FreeOutput(new OutputLocation(output.Id, holder.Id)));
+            }
         }
 
         output.Holders = [];
@@ -63,7 +82,7 @@ internal sealed class OutputStore(ClusterState cluster)
             return true;
         }
 
-        if (output.Producer is null && output.Holders.Length == 1)
+        if (output.Producer is null && output.Holders.Count(worker => !worker.IsGone) == 1)
         {
             return false;
         }

@@ -17,6 +17,9 @@ internal sealed class Worker
     /// <summary>The attempts that hold its slots, including those that were told to stop.</summary>
     public HashSet<Attempt> Running { get; } = [];
 
+    /// <summary>How many of its slots are held by attempts of an earlier head that the journal does not know.</summary>
+    public int Strays { get; set; }
+
     public HashSet<Output> Outputs { get; } = [];
 
     /// <summary>Its place in <see cref="WorkerTable.Free"/>.</summary>
@@ -26,7 +29,7 @@ internal sealed class Worker
 
     public bool IsGone { get; set; }
 
-    public bool HasFreeSlot => !IsDraining && !IsGone && Running.Count < Info.Slots;
+    public bool HasFreeSlot => !IsDraining && !IsGone && Running.Count + Strays < Info.Slots;
 
     /// <summary>Vertices that failed here and succeeded elsewhere, since its last success.</summary>
     public int Strikes { get; set; }

@@ -7,6 +7,7 @@ internal sealed class WorkerTable
 {
     private readonly Dictionary<int, Worker> _workers = [];
     private HashSet<int>? _departed;
+    private Dictionary<AttemptId, Worker>? _strays;
 
     public IEnumerable<Worker> All => _workers.Values;
 
@@ -54,7 +55,37 @@ internal sealed class WorkerTable
         (_departed ??= []).Add(worker.Id.Value);
         Draining.Remove(worker);
         Retire(worker);
+        if (worker.Strays > 0)
+        {
+            _strays!.Where(stray => stray.Value == worker).ToList().ForEach(stray => RemoveStray(stray.Key));
+        }
     }
+
+    /// <summary>Notes an attempt that a returning worker runs and the journal does not know. It holds a slot until it ends.</summary>
+    public void AddStray(Worker worker, AttemptId attempt)
+    {
+        (_strays ??= []).Add(attempt, worker);
+        worker.Strays++;
+        RunningAttempts++;
+        Refresh(worker);
+    }
+
+    /// <summary>The worker of the attempt, or null if it is no stray.</summary>
+    public Worker? RemoveStray(AttemptId attempt)
+    {
+        if (_strays is null || !_strays.Remove(attempt, out Worker? worker))
+        {
+            return null;
+        }
+
+        worker.Strays--;
+        RunningAttempts--;
+        Refresh(worker);
+        return worker;
+    }
+
+    /// <summary>Such an attempt may still stage files, so the job's cleanup waits for it.</summary>
+    public bool HasStrayOf(int job) => _strays is { Count: > 0 } && _strays.Keys.Any(attempt => attempt.Job == job);
 
     public void Occupy(Attempt attempt)
     {
@@ -89,7 +120,7 @@ internal sealed class WorkerTable
     /// <summary>Whether a draining worker runs nothing, is the source of no copy, and is read by no attempt.</summary>
     public bool HasHandedOver(Worker worker)
     {
-        if (worker.Running.Count > 0 || worker.Outputs.Any(output => output.IsCopying))
+        if (worker.Running.Count + worker.Strays > 0 || worker.Outputs.Any(output => output.IsCopying))
         {
             return false;
         }
