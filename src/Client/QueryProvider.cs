@@ -75,7 +75,7 @@ internal abstract partial class QueryProvider : IDryadProvider, IDisposable
     Task<DryadTable<T>> IDryadProvider.MaterializeAsync<T>(Expression query, CancellationToken cancellationToken) =>
         OwnThread.Run(() => PreparedQueries.Of(this, query).StartMaterialize<T>(cancellationToken), cancellationToken).Unwrap();
 
-    string IDryadProvider.Explain(Expression query, ExplainFormat format) => Explain(PreparedQueries.Of(this, query).Queries[0], format);
+    string IDryadProvider.Explain(Expression query, ExplainFormat format) => Explain(PreparedQueries.Of(this, query).Query, format);
 
     DryadTable<T> IDryadProvider.GetTable<T>(string uri) => PreparedQueries.GetTable<T>(this, uri);
 
@@ -95,7 +95,8 @@ internal abstract partial class QueryProvider : IDryadProvider, IDisposable
             .. outputs.Select(output => output.Target is Outputs.DeltaTarget delta ? OpenDelta(output, delta, cancellationToken) : output),
         ];
         Expression[] queries = [.. outputs.Select(output => WrappedProvider.ExpressionOf(output.Source))];
-        return Submit(PreparedQueries.Of(this, queries).For(outputs), cancellationToken);
+        var prepared = PreparedQueries.Of(this, queries);
+        return Submit(prepared.For(outputs), prepared.Name, cancellationToken);
     }
 
     public JobStatus Write(DryadOutput output, CancellationToken cancellationToken)
@@ -115,7 +116,8 @@ internal abstract partial class QueryProvider : IDryadProvider, IDisposable
     public RowColumns? ColumnsOf(Expression query, CancellationToken cancellationToken)
     {
         ThrowIfDisposed();
-        return Planner(cancellationToken).ColumnsOf(PreparedQueries.Of(this, query).Queries[0]);
+        NamedQuery prepared = PreparedQueries.Of(this, query).Query;
+        return Planner(prepared.Name, cancellationToken).ColumnsOf(prepared.Expression);
     }
 
     private static JobStatus Wait(DryadJob job, CancellationToken cancellationToken)
@@ -132,24 +134,24 @@ internal abstract partial class QueryProvider : IDryadProvider, IDisposable
         }
     }
 
-    public abstract TResult Execute<TResult>(Expression scalar, CancellationToken cancellationToken);
+    public abstract TResult Execute<TResult>(NamedQuery scalar, CancellationToken cancellationToken);
 
-    public abstract IEnumerator<T> Enumerate<T>(Expression query, CancellationToken cancellationToken);
+    public abstract IEnumerator<T> Enumerate<T>(NamedQuery query, CancellationToken cancellationToken);
 
-    public abstract DryadTable<T> Materialize<T>(Expression query, CancellationToken cancellationToken);
+    public abstract DryadTable<T> Materialize<T>(NamedQuery query, CancellationToken cancellationToken);
 
     /// <summary>Blocks until the job has started, or if the provider has no other way, until it has ended.</summary>
-    public virtual Task<TResult> StartExecute<TResult>(Expression scalar, CancellationToken cancellationToken) =>
+    public virtual Task<TResult> StartExecute<TResult>(NamedQuery scalar, CancellationToken cancellationToken) =>
         Task.FromResult(Execute<TResult>(scalar, cancellationToken));
 
     /// <inheritdoc cref="StartExecute"/>
-    public virtual Task<DryadTable<T>> StartMaterialize<T>(Expression query, CancellationToken cancellationToken) =>
+    public virtual Task<DryadTable<T>> StartMaterialize<T>(NamedQuery query, CancellationToken cancellationToken) =>
         Task.FromResult(Materialize<T>(query, cancellationToken));
 
-    public abstract string Explain(Expression query, ExplainFormat format);
+    public abstract string Explain(NamedQuery query, ExplainFormat format);
 
     /// <summary>Starts one job. The token covers what happens before it starts; <see cref="DryadJob.Cancel"/> covers the rest.</summary>
-    public abstract DryadJob Submit(IReadOnlyList<DryadOutput> outputs, CancellationToken cancellationToken);
+    public abstract DryadJob Submit(IReadOnlyList<DryadOutput> outputs, string? name, CancellationToken cancellationToken);
 
     /// <summary>The slots that a job could use now. It throws if no job could start.</summary>
     public virtual int CheckSlots()
@@ -166,7 +168,8 @@ internal abstract partial class QueryProvider : IDryadProvider, IDisposable
         }
     }
 
-    protected abstract Planner.QueryPlanner Planner(CancellationToken cancellationToken = default);
+    /// <summary>A planner for a query that is not going to run.</summary>
+    protected abstract Planner.QueryPlanner Planner(string? name, CancellationToken cancellationToken);
 
     /// <summary>Cancels the jobs and frees the tables. Called once.</summary>
     protected abstract void Close();

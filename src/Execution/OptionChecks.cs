@@ -1,3 +1,4 @@
+using DryadNet.Operators;
 using DryadNet.Storage;
 
 namespace DryadNet.Execution;
@@ -14,6 +15,10 @@ internal static class OptionChecks
         Require(
             options.Parallelism is null or (>= 1 and <= MostSlots),
             "Parallelism must be from 1 to 4096, or null for the number of cores."
+        );
+        Require(
+            options.Name is null || QueryNames.IsValid(options.Name),
+            "Name must have 1 to 200 characters and not be blank, or be null for the program's name."
         );
         Require(options.MemoryBytes is null or > 0, "MemoryBytes must be positive, or null for half of what the process may use.");
         Require(options.PartitionBytes is null or > 0, "PartitionBytes must be positive, or null to have it chosen from the input.");

@@ -28,6 +28,7 @@ internal sealed class PlannedJob
         (Groups, Uploads, Source, References) = (cutter.Groups, cutter.Uploads, assembly.ToString(), assembly.Names.Assemblies);
         Warnings = isDistributed ? [.. graph.Nodes.Select(UnstableKey).OfType<string>().Distinct()] : [];
         UnorderedOutputs = [.. graph.Roots.Select(root => root is ExchangeNode { Destination: ToSink { IsUnordered: true } })];
+        Inputs = graph.Nodes.OfType<SourceNode>().Select(NameOf);
         _printer = new PlanPrinter(cutter.Stages, demand);
         Refuse(assembly);
         object?[] captured = [.. assembly.Captures.Select(capture => capture.Value.Value)];
@@ -42,6 +43,9 @@ internal sealed class PlannedJob
     public ImmutableArray<string> Warnings { get; }
 
     public IReadOnlyList<(UploadNode Node, DatasetId Placeholder)> Uploads { get; }
+
+    /// <summary>What it reads, for people. A source may occur several times.</summary>
+    public IEnumerable<string> Inputs { get; }
 
     public IReadOnlyList<object?> Captures { get; }
 
@@ -105,6 +109,14 @@ internal sealed class PlannedJob
         );
         return parts.Exists(part => part is not null) ? [new PartNumbers([.. parts.Select(part => part ?? 0)])] : [];
     }
+
+    private static string NameOf(SourceNode source) =>
+        source switch
+        {
+            UploadNode => "a collection",
+            TableNode => "a materialized table",
+            _ => source.Origin,
+        };
 
     private static string? UnstableKey(PlanNode node) =>
         node is ExchangeNode { Destination: HashShuffle shuffle }

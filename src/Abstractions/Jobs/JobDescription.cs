@@ -8,6 +8,8 @@ internal sealed record JobDescription(string[][] Steps, string Code, string[] Un
 {
     /// <summary>For each stage, where the rows of each step are counted; null if the stage counts none.</summary>
     public StepCounters[]?[]? RowCounters { get; init; }
+
+    public JobOrigin? Origin { get; init; }
 }
 
 /// <summary>The places in an attempt's <see cref="VertexResult.RowCounts"/> that tell of one step.</summary>

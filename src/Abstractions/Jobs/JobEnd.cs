@@ -19,6 +19,15 @@ internal sealed record JobError(string Message, string? VertexId, Failure? Cause
     public JobError Telling(OutputStatus[]? outputs) =>
         outputs is null ? this : this with { Message = $"{Message} {OutputStatus.Tell(outputs)}", Outputs = outputs };
 
+    /// <summary>One line for lists: the type and message of what was thrown, or else the start of the job's own message.</summary>
+    public string Gist()
+    {
+        const int mostChars = 300;
+        string text = Cause is null ? Message : $"{Failures.TypeName(Cause).Split('.', '+')[^1]}: {Cause.Message}";
+        text = text.Split('\n')[0].TrimEnd();
+        return text.Length <= mostChars ? text : text[..mostChars] + "…";
+    }
+
     public DryadJobException ToException(string jobId) =>
         new(Message, jobId, VertexId, Cause is null ? null : Failures.Rebuild(Cause)) { Outputs = Outputs ?? [] };
 }

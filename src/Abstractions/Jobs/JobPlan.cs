@@ -11,6 +11,11 @@ internal sealed record JobPlan(ImmutableArray<StagePlan> Stages, ImmutableArray<
     /// <summary>What the planner wants the user to know. They start <see cref="JobStatus.Warnings"/>.</summary>
     public ImmutableArray<string> Warnings { get; init; } = [];
 
+    /// <summary>From Named or <see cref="DryadOptions.Name"/>. If it is null, the job goes by its program's name.</summary>
+    public string? Name { get; init; }
+
+    public JobPurpose Purpose { get; init; }
+
     /// <summary>Set when the plan goes to a head that is to keep the job's log.</summary>
     public JobDescription? Description { get; init; }
 }

@@ -13,7 +13,7 @@ public static partial class DryadQueryable
     public static IAsyncEnumerable<T> StreamAsync<T>(this IQueryable<T> source, CancellationToken cancellationToken = default)
     {
         ArgumentNullException.ThrowIfNull(source);
-        return Stream(source, cancellationToken);
+        return Stream(source, QueryScope.Here(), cancellationToken);
     }
 
     /// <summary>Computes a value from the query, as in <c>q => q.Count()</c>, without blocking the caller.</summary>
@@ -47,11 +47,22 @@ public static partial class DryadQueryable
             ? new DryadQuery<T>(new CancellableProvider(provider, token), source.Expression)
             : source;
 
-    private static async IAsyncEnumerable<T> Stream<T>(IQueryable<T> source, [EnumeratorCancellation] CancellationToken cancellationToken)
+    private static async IAsyncEnumerable<T> Stream<T>(
+        IQueryable<T> source,
+        QueryScope caller,
+        [EnumeratorCancellation] CancellationToken cancellationToken
+    )
     {
         using var stop = CancellationTokenSource.CreateLinkedTokenSource(cancellationToken);
         var elements = Channel.CreateBounded<T>(new BoundedChannelOptions(MaxElementsAhead) { SingleReader = true, SingleWriter = true });
-        Task producer = OwnThread.Run(() => Pump(WithToken(source, stop.Token), elements.Writer, stop.Token), CancellationToken.None);
+        Task producer;
+
+        // A web server or a serializer may be what enumerates it, with none of the program's code on its stack.
+        using (caller.Enter())
+        {
+            producer = OwnThread.Run(() => Pump(WithToken(source, stop.Token), elements.Writer, stop.Token), CancellationToken.None);
+        }
+
         try
         {
             await foreach (T element in elements.Reader.ReadAllAsync(cancellationToken).ConfigureAwait(false))

@@ -14,8 +14,12 @@ public static partial class DryadQueryable
             return Enumerable.Select(source, (value, index) => new Sourced<T>(value, "", index + 1L)).AsQueryable();
         }
 
-        return provider.Unwrap(source.Expression) is QueryRoot { Source: IFileSource files } root && files.WithSource<T>() is { } sourced
-            ? provider.CreateQuery<Sourced<T>>(new QueryRoot(root.Owner, sourced, typeof(Sourced<T>)))
+        return
+            QueryNames.Before(provider.Unwrap(source.Expression)) is QueryRoot { Source: IFileSource files } root
+            && files.WithSource<T>() is { } sourced
+            ? provider
+                .CreateQuery<Sourced<T>>(new QueryRoot(root.Owner, sourced, typeof(Sourced<T>)))
+                .NamedAs(QueryNames.Of(source.Expression))
             : throw new DryadPlanException(
                 "WithSource must come directly after a source of files, such as ReadLines or ReadCsv. Move it there."
             );
@@ -31,8 +35,12 @@ public static partial class DryadQueryable
             return Enumerable.Select(source, value => new ReadResult<T>(value, null)).AsQueryable();
         }
 
-        return provider.Unwrap(source.Expression) is QueryRoot { Source: IFileSource files } root && files.WithErrors<T>() is { } results
-            ? provider.CreateQuery<ReadResult<T>>(new QueryRoot(root.Owner, results, typeof(ReadResult<T>)))
+        return
+            QueryNames.Before(provider.Unwrap(source.Expression)) is QueryRoot { Source: IFileSource files } root
+            && files.WithErrors<T>() is { } results
+            ? provider
+                .CreateQuery<ReadResult<T>>(new QueryRoot(root.Owner, results, typeof(ReadResult<T>)))
+                .NamedAs(QueryNames.Of(source.Expression))
             : throw new DryadPlanException("WithErrors must come directly after ReadCsv, ReadJsonLines or ReadJson. Move it there.");
     }
 }

@@ -85,6 +85,8 @@ public static partial class DryadQueryable
         CancellationToken token
     )
     {
+        QueryScope scope = QueryScope.Here();
+        using QueryScope.Exit exit = (scope with { Name = QueryNames.Of(source.Expression) ?? scope.Name }).Enter();
         DryadTable<T>? before = null;
         DryadTable<T>? after = null;
         try

@@ -1,8 +1,17 @@
 namespace DryadNet.Operators;
 
+/// <summary>Runs work that may block for long, as planning and uploading do, outside the thread pool.</summary>
 internal static class OwnThread
 {
-    /// <summary>For work that may block for long, as planning and uploading do, which a thread of the pool should not.</summary>
-    public static Task<TResult> Run<TResult>(Func<TResult> work, CancellationToken token) =>
-        Task.Factory.StartNew(work, token, TaskCreationOptions.LongRunning | TaskCreationOptions.DenyChildAttach, TaskScheduler.Default);
+    /// <summary>The jobs that the work starts count as started by the caller of this method.</summary>
+    public static Task<TResult> Run<TResult>(Func<TResult> work, CancellationToken token)
+    {
+        using QueryScope.Exit exit = QueryScope.Here().Enter();
+        return Task.Factory.StartNew(
+            work,
+            token,
+            TaskCreationOptions.LongRunning | TaskCreationOptions.DenyChildAttach,
+            TaskScheduler.Default
+        );
+    }
 }

@@ -8,6 +8,12 @@ namespace DryadNet;
 /// <summary>The settings of a context.</summary>
 public sealed record DryadOptions
 {
+    /// <summary>
+    /// The name under which <c>dryad jobs</c> and the job browser list each job whose query is not <see cref="DryadQueryable.Named"/>.
+    /// It has 1 to 200 characters. Default: the program's name.
+    /// </summary>
+    public string? Name { get; init; }
+
     /// <summary>Vertices run at once by a local context; those of concurrent jobs take turns beyond it. Default: the number of cores.</summary>
     public int? Parallelism { get; init; }
 
@@ -79,7 +85,7 @@ public sealed record DryadOptions
     {
         builder.Append(
             CultureInfo.InvariantCulture,
-            $"Parallelism = {Parallelism}, MemoryBytes = {MemoryBytes}, PartitionBytes = {PartitionBytes}, "
+            $"Name = {Name}, Parallelism = {Parallelism}, MemoryBytes = {MemoryBytes}, PartitionBytes = {PartitionBytes}, "
         );
         builder.Append(CultureInfo.InvariantCulture, $"ScratchDirectory = {ScratchDirectory}, Compression = {Compression}, ");
         builder.Append(CultureInfo.InvariantCulture, $"Speculation = {Speculation}, MaxAttempts = {MaxAttempts}");

@@ -1,6 +1,7 @@
 using System.Linq.Expressions;
 using DryadNet.Planner;
 using DryadNet.Planner.Analysis;
+using DryadNet.Queries;
 using DryadNet.Storage;
 using DryadNet.Storage.Untyped;
 using DryadNet.Vertex;
@@ -15,14 +16,16 @@ internal sealed class DebugProvider(DryadOptions options) : QueryProvider
 
     protected override DryadOptions Options => options;
 
-    public override TResult Execute<TResult>(Expression scalar, CancellationToken cancellationToken)
+    public override TResult Execute<TResult>(NamedQuery named, CancellationToken cancellationToken)
     {
+        Expression scalar = named.Expression;
         using DebugJob job = Start([scalar], planner => planner.ForClient(scalar, isScalar: true), cancellationToken);
         return job.RunToEnd(() => (TResult)job.Interpreter.Scalar(scalar)!);
     }
 
-    public override IEnumerator<T> Enumerate<T>(Expression query, CancellationToken cancellationToken)
+    public override IEnumerator<T> Enumerate<T>(NamedQuery named, CancellationToken cancellationToken)
     {
+        Expression query = named.Expression;
         using DebugJob job = Start([query], planner => planner.ForClient(query, isScalar: false), cancellationToken);
         using IEnumerator<T> elements = job.Run(() => job.Interpreter.Sequence<T>(query).GetEnumerator());
         LoopGuard guard = job.Analysis.GuardFor(query);
@@ -36,13 +39,14 @@ internal sealed class DebugProvider(DryadOptions options) : QueryProvider
         job.End(JobState.Succeeded);
     }
 
-    public override DryadTable<T> Materialize<T>(Expression query, CancellationToken cancellationToken)
+    public override DryadTable<T> Materialize<T>(NamedQuery named, CancellationToken cancellationToken)
     {
+        Expression query = named.Expression;
         using DebugJob job = Start([query], planner => planner.ForTable(query).Job, cancellationToken);
         return job.RunToEnd(() => new DebugTable<T>(this, job.Interpreter.Partitions<T>(query)));
     }
 
-    public override DryadJob Submit(IReadOnlyList<DryadOutput> outputs, CancellationToken cancellationToken)
+    public override DryadJob Submit(IReadOnlyList<DryadOutput> outputs, string? name, CancellationToken cancellationToken)
     {
         DataSink[] sinks = [.. outputs.Select(output => DataSinks.For(output.Target, output.Source.ElementType))];
         Expression[] queries = [.. outputs.Select(output => output.Source.Expression)];
@@ -63,10 +67,10 @@ internal sealed class DebugProvider(DryadOptions options) : QueryProvider
         return new DryadJob(() => status, () => { }, completion);
     }
 
-    public override string Explain(Expression query, ExplainFormat format)
+    public override string Explain(NamedQuery query, ExplainFormat format)
     {
         ThrowIfDisposed();
-        return Planner().ForClient(query, isScalar: false).Explain(format);
+        return Planner(null, CancellationToken.None).ForClient(query.Expression, isScalar: false).Explain(format);
     }
 
     protected override void Close()
@@ -79,7 +83,7 @@ internal sealed class DebugProvider(DryadOptions options) : QueryProvider
     private DebugJob Start(IReadOnlyList<Expression> queries, Func<QueryPlanner, PlannedJob> plan, CancellationToken cancellationToken)
     {
         ThrowIfDisposed();
-        PlannedJob planned = plan(Planner(cancellationToken));
+        PlannedJob planned = plan(Planner(null, cancellationToken));
         foreach (object? captured in planned.Captures)
         {
             _workerLocals.Track(UserValues.In(captured));
@@ -99,7 +103,7 @@ internal sealed class DebugProvider(DryadOptions options) : QueryProvider
         }
     }
 
-    protected override QueryPlanner Planner(CancellationToken cancellationToken = default) =>
+    protected override QueryPlanner Planner(string? name, CancellationToken cancellationToken) =>
         new(
             new PlannerContext(
                 this,

@@ -1,9 +1,9 @@
-using System.Linq.Expressions;
 using System.Runtime.ExceptionServices;
 using DryadNet.Execution;
 using DryadNet.Planner;
 using DryadNet.Planner.Analysis;
 using DryadNet.Planner.Compilation;
+using DryadNet.Queries;
 using DryadNet.Vertex;
 
 namespace DryadNet.Engine;
@@ -27,11 +27,12 @@ internal sealed partial class EngineProvider : QueryProvider
 
     protected override DryadOptions Options { get; }
 
-    public override TResult Execute<TResult>(Expression scalar, CancellationToken cancellationToken)
+    public override TResult Execute<TResult>(NamedQuery scalar, CancellationToken cancellationToken)
     {
         ThrowIfDisposed();
-        PlannedJob planned = Planner(cancellationToken).ForClient(scalar, isScalar: true);
-        (IRunningJob job, CompiledCode code) = _launcher.Start(planned, cancellationToken);
+        var run = new QueryRun(scalar.Name, Options);
+        PlannedJob planned = Planner(run, cancellationToken).ForClient(scalar.Expression, isScalar: true);
+        (IRunningJob job, CompiledCode code) = _launcher.Start(planned, run, cancellationToken);
         ResultReader<TResult> reader = ReaderOf<TResult>(planned, code);
         TResult value = default!;
         ExceptionDispatchInfo? thrown = null;
@@ -60,12 +61,13 @@ internal sealed partial class EngineProvider : QueryProvider
         return value;
     }
 
-    public override IEnumerator<T> Enumerate<T>(Expression query, CancellationToken cancellationToken)
+    public override IEnumerator<T> Enumerate<T>(NamedQuery query, CancellationToken cancellationToken)
     {
         ThrowIfDisposed();
-        PlannedJob planned = Planner(cancellationToken).ForClient(query, isScalar: false);
-        LoopGuard guard = planned.Analysis.GuardFor(query);
-        (IRunningJob job, CompiledCode code) = _launcher.Start(planned, cancellationToken, streams: true);
+        var run = new QueryRun(query.Name, Options);
+        PlannedJob planned = Planner(run, cancellationToken).ForClient(query.Expression, isScalar: false);
+        LoopGuard guard = planned.Analysis.GuardFor(query.Expression);
+        (IRunningJob job, CompiledCode code) = _launcher.Start(planned, run, cancellationToken, streams: true);
         ResultReader<T> reader = ReaderOf<T>(planned, code);
         try
         {
@@ -90,16 +92,17 @@ internal sealed partial class EngineProvider : QueryProvider
         JobLauncher.Conclude(job, cancellationToken);
     }
 
-    public override DryadJob Submit(IReadOnlyList<DryadOutput> outputs, CancellationToken cancellationToken)
+    public override DryadJob Submit(IReadOnlyList<DryadOutput> outputs, string? name, CancellationToken cancellationToken)
     {
         ThrowIfDisposed();
-        return new DryadJob(_launcher.Start(Planner(cancellationToken).ForOutputs(outputs), cancellationToken).Job);
+        var run = new QueryRun(name, Options);
+        return new DryadJob(_launcher.Start(Planner(run, cancellationToken).ForOutputs(outputs), run, cancellationToken).Job);
     }
 
-    public override string Explain(Expression query, ExplainFormat format)
+    public override string Explain(NamedQuery query, ExplainFormat format)
     {
         ThrowIfDisposed();
-        return Planner(CancellationToken.None).ForClient(query, isScalar: false).Explain(format);
+        return Planner(query.Name, CancellationToken.None).ForClient(query.Expression, isScalar: false).Explain(format);
     }
 
     public override int CheckSlots()
@@ -118,7 +121,10 @@ internal sealed partial class EngineProvider : QueryProvider
     private static ResultReader<T> ReaderOf<T>(PlannedJob planned, CompiledCode code) =>
         (ResultReader<T>)Activator.CreateInstance(code.Assembly.GetType(planned.ResultReader!, throwOnError: true)!)!;
 
-    protected override QueryPlanner Planner(CancellationToken cancellationToken = default) =>
+    protected override QueryPlanner Planner(string? name, CancellationToken cancellationToken) =>
+        Planner(new QueryRun(name, Options), cancellationToken);
+
+    private QueryPlanner Planner(QueryRun run, CancellationToken cancellationToken) =>
         new(
             new PlannerContext(
                 this,
@@ -126,8 +132,8 @@ internal sealed partial class EngineProvider : QueryProvider
                 _backend.Slots,
                 _backend.SlotMemoryBytes,
                 _backend.IsDistributed,
-                scans => _launcher.Measure(scans, cancellationToken),
-                source => _launcher.Survey(source, cancellationToken)
+                scans => _launcher.Measure(scans, run, cancellationToken),
+                source => _launcher.Survey(source, run, cancellationToken)
             )
         );
 }

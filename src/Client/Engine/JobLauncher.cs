@@ -1,4 +1,5 @@
 using System.Collections.Immutable;
+using System.Diagnostics;
 using System.Globalization;
 using DryadNet.Execution;
 using DryadNet.Jobs;
@@ -30,7 +31,12 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
         return outcome;
     }
 
-    public (IRunningJob Job, CompiledCode Code) Start(PlannedJob planned, CancellationToken cancellationToken, bool streams = false)
+    public (IRunningJob Job, CompiledCode Code) Start(
+        PlannedJob planned,
+        QueryRun run,
+        CancellationToken cancellationToken,
+        bool streams = false
+    )
     {
         cancellationToken.ThrowIfCancellationRequested();
         CompiledCode code = VertexCompiler.Compile(planned.Source, planned.References);
@@ -56,8 +62,10 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
             var plan = new JobPlan(uploaded.Count == 0 ? planned.Stages : Resolve(planned.Stages, uploaded), planned.Groups, settings)
             {
                 Warnings = planned.Warnings,
+                Name = run.Name,
+                Purpose = run.Purpose,
             };
-            return (Submit(id, plan, new VertexCode(code.Assembly, code.Image, code.References), planned, streams), code);
+            return (Submit(id, plan, new VertexCode(code.Assembly, code.Image, code.References), planned, run, streams), code);
         }
         finally
         {
@@ -69,25 +77,31 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
     }
 
     /// <summary>The statistics of sources, from a job of one vertex. If that fails, the real job is left to report why.</summary>
-    public SourceStatistics[]? Measure(IReadOnlyList<(DataSource Source, ScanRequest Request)> scans, CancellationToken cancellationToken)
+    public SourceStatistics[]? Measure(
+        IReadOnlyList<(DataSource Source, ScanRequest Request)> scans,
+        QueryRun run,
+        CancellationToken cancellationToken
+    )
     {
         object[] captures = [.. scans.SelectMany(scan => (object[])[scan.Source, scan.Request])];
         List<SourceStatistics> found = Ask<StatisticsProgram, SourceStatistics>(
-            "Measure the sources",
+            JobPurpose.Statistics,
             captures,
-            attempts: 1,
+            [.. scans.Select(scan => scan.Source)],
+            run,
             cancellationToken
         ).Found;
         return found.Count == scans.Count ? [.. found] : null;
     }
 
     /// <summary>The columns of a source of untyped rows, from a job of one vertex.</summary>
-    public SourceColumns Survey(RowSource source, CancellationToken cancellationToken)
+    public SourceColumns Survey(RowSource source, QueryRun run, CancellationToken cancellationToken)
     {
         (List<SourceColumns> found, IRunningJob job) = Ask<SurveyProgram, SourceColumns>(
-            "Find the columns",
+            JobPurpose.Columns,
             [source],
-            options.MaxAttempts,
+            [source],
+            run,
             cancellationToken
         );
         Conclude(job, cancellationToken);
@@ -97,6 +111,16 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
     public void Dispose() => _workerLocals.Dispose();
 
     private static string NewId() => Random.Shared.NextInt64(1L << 48).ToString("x12", CultureInfo.InvariantCulture);
+
+    private static IEnumerable<string> OutputsOf(JobPlan plan) =>
+        plan.Stages.SelectMany(stage =>
+            stage.Role switch
+            {
+                StageRole.Result => ["the program"],
+                StageRole.Materialize => ["a materialized table"],
+                _ => stage.Outputs ?? [],
+            }
+        );
 
     private static ImmutableArray<StagePlan> Resolve(ImmutableArray<StagePlan> stages, Dictionary<DatasetId, DatasetId> uploaded) =>
         [
@@ -120,13 +144,17 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
 
     /// <summary>Runs a stage that needs no generated code, and collects what it gives.</summary>
     private (List<T> Found, IRunningJob Job) Ask<TProgram, T>(
-        string name,
+        JobPurpose purpose,
         object[] captures,
-        int attempts,
+        object[] sources,
+        QueryRun run,
         CancellationToken cancellationToken
     )
     {
         cancellationToken.ThrowIfCancellationRequested();
+        long started = Stopwatch.GetTimestamp();
+        (string name, int attempts) =
+            purpose == JobPurpose.Statistics ? ("Measure the sources", 1) : ("Find the columns", options.MaxAttempts);
         var stage = new StagePlan
         {
             Id = new StageId(0),
@@ -137,11 +165,26 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
         IRunningJob job = backend.Submit(
             new JobSubmission(
                 NewId(),
-                new JobPlan([stage], [], Settings() with { MaxAttempts = attempts }),
+                new JobPlan([stage], [], Settings() with { MaxAttempts = attempts }) { Name = run.Name, Purpose = purpose },
                 null,
                 _stores.AddTo(captures),
                 null
             )
+            {
+                Describe = HasLog(purpose)
+                    ? () =>
+                        new(
+                            [
+                                [name],
+                            ],
+                            "",
+                            []
+                        )
+                        {
+                            Origin = run.Origin(sources.Select(source => $"{source}"), []),
+                        }
+                    : null,
+            }
         );
         using CancellationTokenRegistration registration = cancellationToken.Register(job.Cancel);
         var found = new List<T>();
@@ -152,15 +195,16 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
         }
 
         cancellationToken.ThrowIfCancellationRequested();
+        run.Helped(new HelperRun(name, Stopwatch.GetElapsedTime(started)));
         return (found, job);
     }
 
-    private IRunningJob Submit(string id, JobPlan plan, VertexCode code, PlannedJob planned, bool streams)
+    private IRunningJob Submit(string id, JobPlan plan, VertexCode code, PlannedJob planned, QueryRun run, bool streams)
     {
         CultureInfo culture = CultureInfo.CurrentCulture;
         var submission = new JobSubmission(id, plan, code, _stores.AddTo(planned.Captures), options.Progress)
         {
-            Describe = options.RecordJobs ? planned.Describe : null,
+            Describe = HasLog(run.Purpose) ? () => planned.Describe() with { Origin = run.Origin(planned.Inputs, OutputsOf(plan)) } : null,
             StreamsResult = streams,
             UsesConsole = planned.Analysis.UsesConsole,
             Observer = ClientTelemetry.Start(id, options),
@@ -190,6 +234,9 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
 
         return TerminalProgress.Watch(job, options);
     }
+
+    /// <summary>Of the helper jobs, only one that finds columns can be all that there is to see of a failed query.</summary>
+    private bool HasLog(JobPurpose purpose) => options.RecordJobs && purpose is (JobPurpose.Query or JobPurpose.Columns);
 
     private JobSettings Settings() =>
         new()

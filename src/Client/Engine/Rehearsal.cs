@@ -18,15 +18,16 @@ internal static class Rehearsal
         var backend = new LocalBackend(options);
         using var context = new DryadContext(new EngineProvider(options, backend));
         using var launcher = new JobLauncher(options, backend);
+        var run = new QueryRun(null, options);
         using Stream file = typeof(Rehearsal).Assembly.GetManifestResourceStream("Rehearsal.parquet")!;
         if (!readsParquet || DiskCodeCache.ForUser?.Unpack("rehearsal.parquet", file) is not { } path)
         {
-            launcher.Measure([(new RangeSource(0, 1, null), new ScanRequest([0], []))], CancellationToken.None);
+            launcher.Measure([(new RangeSource(0, 1, null), new ScanRequest([0], []))], run, CancellationToken.None);
             return context.Range(0, 100).Where(n => n > 1).GroupBy(n => n % 7).Select(g => g.Count()).Order().Explain();
         }
 
         var source = new ParquetSource<Sale>(path);
-        launcher.Measure([(source, new ScanRequest([0, 1, 2, 3, 4, 5], []))], CancellationToken.None);
+        launcher.Measure([(source, new ScanRequest([0, 1, 2, 3, 4, 5], []))], run, CancellationToken.None);
         IQueryable<Sale> sales = context.Source<Sale>(source);
         var day = new DateOnly(2025, 1, 2);
         return sales

@@ -10,8 +10,12 @@ namespace DryadNet.Queries;
 /// <param name="Provider">The context's provider.</param>
 /// <param name="Queries">In the order that they were given.</param>
 /// <param name="HasTwins">Whether they have <see cref="AnonymousTwins"/> in place of emitted types.</param>
-internal sealed record PreparedQueries(QueryProvider Provider, Expression[] Queries, bool HasTwins)
+/// <param name="Name">What Named calls them. Different names are joined with commas.</param>
+internal sealed record PreparedQueries(QueryProvider Provider, Expression[] Queries, bool HasTwins, string? Name)
 {
+    /// <summary>The first, and usually the only one.</summary>
+    public NamedQuery Query => new(Queries[0], Name);
+
     public static PreparedQueries Of(QueryProvider provider, params Expression[] queries)
     {
         QuerySize.Check(queries);
@@ -29,23 +33,21 @@ internal sealed record PreparedQueries(QueryProvider Provider, Expression[] Quer
         AnonymousTwins.AreIn(typeof(T)) ? WithTwin<T, DryadTable<T>>(nameof(GetTwins), provider, uri) : provider.GetTable<T>(uri);
 
     public T Execute<T>(CancellationToken token) =>
-        HasTwins ? WithTwin<T, T>(nameof(ExecuteTwin), Provider, Queries[0], token) : Provider.Execute<T>(Queries[0], token);
+        HasTwins ? WithTwin<T, T>(nameof(ExecuteTwin), Provider, Query, token) : Provider.Execute<T>(Query, token);
 
     public IEnumerator<T> Enumerate<T>(CancellationToken token) =>
-        HasTwins
-            ? WithTwin<T, IEnumerator<T>>(nameof(EnumerateTwins), Provider, Queries[0], token)
-            : Provider.Enumerate<T>(Queries[0], token);
+        HasTwins ? WithTwin<T, IEnumerator<T>>(nameof(EnumerateTwins), Provider, Query, token) : Provider.Enumerate<T>(Query, token);
 
     public DryadTable<T> Materialize<T>(CancellationToken token) =>
         AnonymousTwins.AreIn(typeof(T))
-            ? WithTwin<T, DryadTable<T>>(nameof(MaterializeTwins), Provider, Queries[0], token)
-            : Provider.Materialize<T>(Queries[0], token);
+            ? WithTwin<T, DryadTable<T>>(nameof(MaterializeTwins), Provider, Query, token)
+            : Provider.Materialize<T>(Query, token);
 
     public Task<T> StartExecute<T>(CancellationToken token) =>
-        HasTwins ? Task.FromResult(Execute<T>(token)) : Provider.StartExecute<T>(Queries[0], token);
+        HasTwins ? Task.FromResult(Execute<T>(token)) : Provider.StartExecute<T>(Query, token);
 
     public Task<DryadTable<T>> StartMaterialize<T>(CancellationToken token) =>
-        AnonymousTwins.AreIn(typeof(T)) ? Task.FromResult(Materialize<T>(token)) : Provider.StartMaterialize<T>(Queries[0], token);
+        AnonymousTwins.AreIn(typeof(T)) ? Task.FromResult(Materialize<T>(token)) : Provider.StartMaterialize<T>(Query, token);
 
     /// <summary>The outputs that the queries came from, with the prepared queries.</summary>
     public DryadOutput[] For(IEnumerable<DryadOutput> outputs) =>
@@ -62,10 +64,21 @@ internal sealed record PreparedQueries(QueryProvider Provider, Expression[] Quer
     private static PreparedQueries Rewrite(QueryProvider provider, Expression[] queries)
     {
         var normalizer = new QueryNormalizer(provider);
-        queries = Array.ConvertAll(queries, normalizer.Normalize);
+        var normal = new Expression[queries.Length];
+        List<string> names = [];
+        for (int i = 0; i < queries.Length; i++)
+        {
+            normal[i] = normalizer.Normalize(queries[i]);
+            if (normalizer.TakeName() is { } found && !names.Contains(found))
+            {
+                names.Add(found);
+            }
+        }
+
+        string? name = names.Count == 0 ? null : string.Join(", ", names);
         return normalizer.HasEmittedTypes
-            ? new(provider, Array.ConvertAll(queries, new TwinRewriter(provider).Rewrite), HasTwins: true)
-            : new(provider, queries, HasTwins: false);
+            ? new(provider, Array.ConvertAll(normal, new TwinRewriter(provider).Rewrite), HasTwins: true, name)
+            : new(provider, normal, HasTwins: false, name);
     }
 
     private static TResult WithTwin<T, TResult>(string method, params object[] arguments) =>
@@ -73,13 +86,13 @@ internal sealed record PreparedQueries(QueryProvider Provider, Expression[] Quer
 
     private static TwinTable<T, TTwin> GetTwins<T, TTwin>(QueryProvider provider, string uri) => new(provider.GetTable<TTwin>(uri));
 
-    private static T ExecuteTwin<T, TTwin>(QueryProvider provider, Expression scalar, CancellationToken token) =>
+    private static T ExecuteTwin<T, TTwin>(QueryProvider provider, NamedQuery scalar, CancellationToken token) =>
         TwinValues.ToOriginal<T>(provider.Execute<TTwin>(scalar, token));
 
-    private static TwinTable<T, TTwin> MaterializeTwins<T, TTwin>(QueryProvider provider, Expression query, CancellationToken token) =>
+    private static TwinTable<T, TTwin> MaterializeTwins<T, TTwin>(QueryProvider provider, NamedQuery query, CancellationToken token) =>
         new(provider.Materialize<TTwin>(query, token));
 
-    private static IEnumerator<T> EnumerateTwins<T, TTwin>(QueryProvider provider, Expression query, CancellationToken token)
+    private static IEnumerator<T> EnumerateTwins<T, TTwin>(QueryProvider provider, NamedQuery query, CancellationToken token)
     {
         using IEnumerator<TTwin> twins = provider.Enumerate<TTwin>(query, token);
         while (twins.MoveNext())
@@ -88,3 +101,6 @@ internal sealed record PreparedQueries(QueryProvider Provider, Expression[] Quer
         }
     }
 }
+
+/// <summary>A prepared query, and the name that was taken out of it, if it had one.</summary>
+internal sealed record NamedQuery(Expression Expression, string? Name);

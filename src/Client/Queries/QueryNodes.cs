@@ -1,5 +1,6 @@
 using System.Linq.Expressions;
 using System.Reflection;
+using DryadNet.Operators;
 using DryadNet.Planner.Expressions;
 using DryadNet.Vertex;
 
@@ -33,9 +34,9 @@ internal static class QueryNodes
             ? Read(node, LongestPath) as IQueryable
             : null;
 
-    /// <summary>A value as a captured variable, which messages call "query".</summary>
-    public static Expression Holding(object? value, Type type) =>
-        Expression.Field(Expression.Constant(Generics.New<object>(typeof(Variable<>), [type], [value])), nameof(Variable<>.query));
+    /// <summary>A value as a captured variable, which plans and messages call by this name.</summary>
+    public static Expression Holding(object? value, Type type, string name = "query") =>
+        Expression.Field(Expression.Constant(Generics.New<object>(typeof(Variable<>), [type], [value, name])), nameof(Variable<>.query));
 
     private static object? Read(Expression node, int steps)
     {
@@ -51,7 +52,7 @@ internal static class QueryNodes
             : null;
     }
 
-    private sealed class Variable<T>(T value)
+    private sealed class Variable<T>(T value, string name) : QueryVariable(name)
     {
         public readonly T query = value;
     }

@@ -10,7 +10,8 @@ namespace DryadNet.Queries;
 
 /// <summary>
 /// Leaves only what the planner and the debug context know. Wrapped queries are unwrapped, queries of other providers become collections,
-/// and newer joins become older ones, also in the queries that lambdas use. A node that needs none of that stays the very same.
+/// newer joins become older ones and calls of Named are taken out, also in the queries that lambdas use. A node that needs none of that
+/// stays the same object.
 /// </summary>
 internal sealed class QueryNormalizer(IDryadProvider owner) : TreeVisitor
 {
@@ -20,7 +21,18 @@ internal sealed class QueryNormalizer(IDryadProvider owner) : TreeVisitor
     /// <summary>The outermost lambda around the node that is being visited.</summary>
     private Expression? _lambda;
 
+    /// <summary>How many chains of operators are being visited: 1 in the query's own, 2 in the other input of its join, and so on.</summary>
+    private int _depth;
+    private (string Text, int Depth)? _name;
+
     public bool HasEmittedTypes { get; private set; }
+
+    /// <summary>The name of the query that was normalized last. One in its own chain beats one in another input or in a subquery.</summary>
+    public string? TakeName()
+    {
+        (string? name, _name) = (_name?.Text, null);
+        return name;
+    }
 
     public Expression Normalize(Expression query)
     {
@@ -83,6 +95,7 @@ internal sealed class QueryNormalizer(IDryadProvider owner) : TreeVisitor
     private Expression Chain(Expression query, Type wanted)
     {
         System.Runtime.CompilerServices.RuntimeHelpers.EnsureSufficientExecutionStack();
+        _depth++;
         var links = new Stack<MethodCallExpression>();
         Expression source = query;
         for (; IsLink(source) && (source == query || _lambda is not null || !_done.ContainsKey(source)); source = links.Peek().Arguments[0])
@@ -94,13 +107,13 @@ internal sealed class QueryNormalizer(IDryadProvider owner) : TreeVisitor
         while (links.TryPop(out MethodCallExpression? link))
         {
             HasEmittedTypes |= AnonymousTwins.AreIn(link.Type);
-            MethodCallExpression call = link.Update(null, [result, .. Arguments(link, from: 1)]);
-            result = call;
-            if (call.Method.DeclaringType == typeof(Queryable))
+            if (QueryNames.IsNamed(link))
             {
-                _ = OperatorTable.Of(call.Method);
-                result = NewerJoins.Rewrite(call, AsQuery);
-                result = result == call && _lambda is null ? SkippedSelectors.Rewrite(call) : result;
+                NoteName(link.Arguments[1]);
+            }
+            else
+            {
+                result = Rewrite(link.Update(null, [result, .. Arguments(link, from: 1)]));
             }
 
             if (_lambda is null)
@@ -109,7 +122,29 @@ internal sealed class QueryNormalizer(IDryadProvider owner) : TreeVisitor
             }
         }
 
+        _depth--;
         return result;
+    }
+
+    private Expression Rewrite(MethodCallExpression call)
+    {
+        if (call.Method.DeclaringType != typeof(Queryable))
+        {
+            return call;
+        }
+
+        _ = OperatorTable.Of(call.Method);
+        Expression result = NewerJoins.Rewrite(call, AsQuery);
+        return result == call && _lambda is null ? SkippedSelectors.Rewrite(call) : result;
+    }
+
+    /// <summary>Inside a lambda Named is never called, so its argument is unchecked, and may even depend on the element.</summary>
+    private void NoteName(Expression name)
+    {
+        if (!(_name?.Depth < _depth) && IsKnownNow(name) && CapturedValue.Evaluate(name) is string text && QueryNames.IsValid(text))
+        {
+            _name = (text, _depth);
+        }
     }
 
     /// <summary>The start of a chain, with those of its links that another provider runs.</summary>
@@ -175,7 +210,11 @@ internal sealed class QueryNormalizer(IDryadProvider owner) : TreeVisitor
         wanted = links.TryPeek(out MethodCallExpression? link) ? link.Method.GetParameters()[0].ParameterType : wanted;
         IQueryable value = owner.CreateQuery(query);
         return wanted.IsAssignableFrom(query.Type)
-            ? QueryNodes.Holding(value, source.Type.IsInstanceOfType(value) ? source.Type : query.Type)
+            ? QueryNodes.Holding(
+                value,
+                source.Type.IsInstanceOfType(value) ? source.Type : query.Type,
+                (source as MemberExpression)?.Member.Name ?? "query"
+            )
             : source;
     }
 

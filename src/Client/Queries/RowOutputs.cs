@@ -1,6 +1,7 @@
 using System.Collections;
 using System.Linq.Expressions;
 using System.Reflection;
+using DryadNet.Jobs;
 using DryadNet.Operators;
 using DryadNet.Outputs;
 using DryadNet.Planner.Expressions;
@@ -26,7 +27,7 @@ internal sealed class RowOutputs(QueryProvider provider, bool trustsSamples, Can
 {
     private static readonly MethodInfo Written = typeof(DryadRow).GetMethod(nameof(DryadRow.Written), TypeFacts.DeclaredInstance)!;
 
-    private readonly Dictionary<Expression, (DryadTable<DryadRow> Rows, CellType Type)> _tables = [];
+    private readonly Dictionary<Expression, (DryadTable<DryadRow> Rows, CellType Type, string? Name)> _tables = [];
 
     /// <summary>JSON names the cells of each row, and a table or a sink of the user's takes the rows as they are.</summary>
     public static bool NeedsColumns(DryadOutput output) =>
@@ -198,9 +199,11 @@ internal sealed class RowOutputs(QueryProvider provider, bool trustsSamples, Can
 
     private (IQueryable<DryadRow> Rows, CellType Type) Surveyed(IQueryable<DryadRow> rows)
     {
-        if (!_tables.TryGetValue(rows.Expression, out (DryadTable<DryadRow> Rows, CellType Type) table))
+        if (!_tables.TryGetValue(rows.Expression, out (DryadTable<DryadRow> Rows, CellType Type, string? Name) table))
         {
-            _tables[rows.Expression] = table = (rows.Materialize(token), CellType.None);
+            string? name = PreparedQueries.Of(provider, rows.Expression).Name;
+            _tables[rows.Expression] = table = (rows.Materialize(token), CellType.None, name);
+            using QueryScope.Exit helper = (QueryScope.Current with { Name = name, Purpose = JobPurpose.Columns }).Enter();
             using IEnumerator<CellType> parts = ((IDryadProvider)provider).Enumerate<CellType>(
                 table.Rows.ApplyPerPartition(CellType.OfRows).Expression,
                 token
@@ -213,7 +216,7 @@ internal sealed class RowOutputs(QueryProvider provider, bool trustsSamples, Can
             _tables[rows.Expression] = table;
         }
 
-        return table;
+        return (table.Rows.NamedAs(table.Name), table.Type);
     }
 
     /// <summary>A column to write. A sampled one has the type that a sample suggested, which a value may not be of.</summary>

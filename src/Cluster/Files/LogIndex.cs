@@ -9,7 +9,14 @@ internal sealed class LogIndex(LogFolder folder)
     private readonly Lock _gate = new();
     private Dictionary<string, JobSummary> _known = [];
 
-    public static JobSummary Summarize(RecordedJob job) => new(job.Status, job.Header.Program, job.Header.Submitted, job.Error?.Message);
+    public static JobSummary Summarize(RecordedJob job) =>
+        new(job.Status, job.Header.Program, job.Header.Submitted, job.Error?.Message)
+        {
+            Name = job.Header.Name,
+            Purpose = job.Header.Purpose,
+            Origin = job.Header.Origin,
+            Cause = job.Error?.Gist(),
+        };
 
     /// <summary>Oldest first.</summary>
     public JobSummary[] List()
@@ -36,7 +43,10 @@ internal sealed class LogIndex(LogFolder folder)
         catch (DryadException exception)
         {
             var unknown = new JobStatus { Id = id, State = JobState.Failed };
-            return new JobSummary(unknown, "(unreadable log)", Directory.GetLastWriteTimeUtc(folder.FolderOf(id)), exception.Message);
+            return new JobSummary(unknown, "(unreadable log)", Directory.GetLastWriteTimeUtc(folder.FolderOf(id)), exception.Message)
+            {
+                Cause = exception.Message,
+            };
         }
     }
 }

@@ -28,6 +28,8 @@ internal sealed class ClusterPool : IWorkerPool, IDisposable
     /// <summary>Whether the cluster is being stopped, so that workers are expected to go.</summary>
     public bool IsClosing { get; set; }
 
+    public LostWorkers Lost { get; } = new();
+
     public WorkerLink[] Workers()
     {
         lock (_gate)

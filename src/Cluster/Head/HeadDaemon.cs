@@ -44,7 +44,7 @@ internal sealed class HeadDaemon : IAsyncDisposable
 
     public LogIndex Index { get; }
 
-    public WorkerSummary[] DescribeWorkers() => _pool.Describe();
+    public WorkerSummary[] DescribeWorkers() => _pool.Lost.After(_pool.Describe());
 
     public int WorkerCount => _pool.Workers().Length;
 
@@ -110,7 +110,7 @@ internal sealed class HeadDaemon : IAsyncDisposable
         routes.Unary(HeadMethods.ListLogs, _ => Task.FromResult(Index.List()));
         routes.Unary(HeadMethods.GetLog, name => _jobs.LogOf(name.Id));
         routes.Download(HeadMethods.GetReplay, _jobs.Replays.ServeAsync);
-        routes.Unary(HeadMethods.ListWorkers, _ => _pool.Describe());
+        routes.Unary(HeadMethods.ListWorkers, _ => DescribeWorkers());
     }
 
     private async Task<BlobId> PutBlobAsync(IAsyncStreamReader<Chunk> chunks, CancellationToken call)

@@ -5,7 +5,7 @@ using DryadNet.Protocol;
 namespace DryadNet.Cluster;
 
 /// <summary>A job that the head runs.</summary>
-internal sealed class HeadJob(JobHandle handle, string program)
+internal sealed class HeadJob(JobHandle handle, string program, JobPlan plan)
 {
     private readonly DateTimeOffset _submitted = DateTimeOffset.UtcNow;
 
@@ -17,6 +17,15 @@ internal sealed class HeadJob(JobHandle handle, string program)
     /// <summary>The copy from which the client was last sent a piece of the result.</summary>
     public OutputLocation? ResultSource { get; set; }
 
-    public JobSummary Describe() =>
-        new(handle.Status, program, _submitted, handle.Completion.IsCompleted ? handle.Completion.Result.Error?.Message : null);
+    public JobSummary Describe()
+    {
+        JobError? error = handle.Completion.IsCompleted ? handle.Completion.Result.Error : null;
+        return new(handle.Status, program, _submitted, error?.Message)
+        {
+            Name = plan.Name,
+            Purpose = plan.Purpose,
+            Origin = plan.Description?.Origin,
+            Cause = error?.Gist(),
+        };
+    }
 }

@@ -10,7 +10,12 @@ internal static class HeadMetrics
     public static Meter Create(ClusterPool pool)
     {
         var meter = new Meter("DryadNet.Head");
-        meter.CreateObservableGauge("dryadnet.cluster.workers", () => ByState(pool.Describe()), "{worker}", "Workers that have joined.");
+        meter.CreateObservableGauge(
+            "dryadnet.cluster.workers",
+            () => ByState(pool.Lost.After(pool.Describe())),
+            "{worker}",
+            "Workers that have joined, and those that were lost lately."
+        );
         meter.CreateObservableGauge("dryadnet.cluster.slots", () => pool.Describe().Sum(worker => worker.Slots), "{slot}", "Their slots.");
         meter.CreateObservableGauge(
             "dryadnet.cluster.slots.busy",

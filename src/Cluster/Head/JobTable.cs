@@ -45,7 +45,7 @@ internal sealed class JobTable(ClusterPool pool, BlobStore blobs, UnfinishedJobs
             // A job's failure is its owner's news, and no fault of the head.
             var telemetry = new JobTelemetry(package.Id, package.Program, log, failures: LogLevel.Information);
             var attempts = new AttemptFeed(telemetry.Add + observe);
-            var job = new HeadJob(pool.Submit(context, plan, package, StartLog(plan, package), attempts.Add), package.Program);
+            var job = new HeadJob(pool.Submit(context, plan, package, StartLog(plan, package), attempts.Add), package.Program, plan);
             _running.Add(package.Id, job);
             job.Ended = RetireAsync(job, package, note, telemetry);
             return job;

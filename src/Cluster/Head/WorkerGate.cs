@@ -25,6 +25,7 @@ internal sealed class WorkerGate(ClusterPool pool, LeaseTable leases, ClusterTok
         Lease lease = leases.Grant(terms: 1, expired.SetResult);
         worker.Orders.Send(new Welcome(worker.Id, lease));
         pool.Add(worker);
+        pool.Lost.Forget(arrival.Name);
         log.WorkerJoined(arrival.Name, arrival.Peer.Url, arrival.Slots);
 
         Task sending = worker.Orders.PumpAsync(orders, ending.Token);
@@ -41,10 +42,9 @@ internal sealed class WorkerGate(ClusterPool pool, LeaseTable leases, ClusterTok
         }
         else if (!pool.IsClosing)
         {
-            log.WorkerLost(
-                arrival.Name,
-                expired.Task.IsCompleted ? $"it sent no heartbeat for {lease.Term.TotalSeconds} s" : "its connection ended"
-            );
+            string reason = expired.Task.IsCompleted ? $"it sent no heartbeat for {lease.Term.TotalSeconds} s" : "its connection ended";
+            pool.Lost.Add(arrival, reason);
+            log.WorkerLost(arrival.Name, reason);
         }
 
         await ending.CancelAsync();

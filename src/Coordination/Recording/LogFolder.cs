@@ -1,3 +1,4 @@
+using System.Text;
 using DryadNet.Jobs;
 using DryadNet.Replaying;
 
@@ -162,10 +163,8 @@ internal sealed class LogFolder(string root)
     {
         try
         {
-            using FileStream file = Open(id);
-            byte[] start = new byte[4096];
-            ReadOnlySpan<byte> read = start.AsSpan(0, file.Read(start));
-            return ((JobRecord)LogReader.Read(read[..(read.IndexOf((byte)'\n') + 1)])[0]).Submitted;
+            using var reader = new StreamReader(Open(id));
+            return ((JobRecord)LogReader.Read(Encoding.UTF8.GetBytes($"{reader.ReadLine()}\n"))[0]).Submitted;
         }
         catch (Exception exception) when (exception is IOException or UnauthorizedAccessException or DryadException)
         {

@@ -23,6 +23,10 @@ internal static class LogFormat
             case JobRecord job:
                 json.Add("record", "job").Add("version", job.Version).Add("id", job.Id).Add("program", job.Program);
                 json.Add("submitted", job.Submitted.ToString("O", CultureInfo.InvariantCulture));
+                Write(json.Add("name", job.Name).Add("purpose", job.Purpose.ToString()), job.Origin);
+                break;
+            case InterruptRecord interrupt:
+                json.Add("record", "interrupt").Add("at", interrupt.At);
                 break;
             case PlanRecord plan:
                 Write(json.Add("record", "plan"), plan);
@@ -43,6 +47,29 @@ internal static class LogFormat
         }
 
         json.Close('}').EndLine();
+    }
+
+    private static void Write(JsonLines json, JobOrigin? origin)
+    {
+        if (origin is null)
+        {
+            return;
+        }
+
+        json.Open("origin", '{').Add("inputs", origin.Inputs).Add("outputs", origin.Outputs).Open("helpers", '[');
+        foreach (HelperRun helper in origin.Helpers)
+        {
+            json.Open(null, '{').Add("name", helper.Name).Add("elapsed", helper.Elapsed).Close('}');
+        }
+
+        json.Close(']');
+        if (origin.Caller is { } caller)
+        {
+            json.Open("caller", '{').Add("method", caller.Method).Add("file", caller.File);
+            (caller.Line is int line ? json.Add("line", line) : json).Close('}');
+        }
+
+        json.Close('}');
     }
 
     private static void Write(JsonLines json, PlanRecord plan)

@@ -16,7 +16,7 @@ internal static class LogReader
 
     /// <summary>The records up to the last line end. What follows that is being written, or was when its process died.</summary>
     /// <param name="log">The lines.</param>
-    /// <param name="summaryOnly">Whether to pass over all but the job's own record and its statuses.</param>
+    /// <param name="summaryOnly">Whether to pass over all but the job's own record, its statuses and its interruptions.</param>
     /// <exception cref="DryadException">The log is damaged, or of another version.</exception>
     public static List<LogRecord> Read(ReadOnlySpan<byte> log, bool summaryOnly = false)
     {
@@ -25,7 +25,10 @@ internal static class LogReader
         {
             try
             {
-                if (KindOf(log[..end]) is { } kind && (!summaryOnly || kind == typeof(JobRecord) || kind == typeof(StatusRecord)))
+                if (
+                    KindOf(log[..end]) is { } kind
+                    && (!summaryOnly || kind == typeof(JobRecord) || kind == typeof(StatusRecord) || kind == typeof(InterruptRecord))
+                )
                 {
                     records.Add((LogRecord)JsonSerializer.Deserialize(log[..end], kind, Options)!);
                 }
@@ -57,6 +60,7 @@ internal static class LogReader
             : kind.StartsWith("status\""u8) ? typeof(StatusRecord)
             : kind.StartsWith("plan\""u8) ? typeof(PlanRecord)
             : kind.StartsWith("job\""u8) ? typeof(JobRecord)
+            : kind.StartsWith("interrupt\""u8) ? typeof(InterruptRecord)
             : null;
     }
 }

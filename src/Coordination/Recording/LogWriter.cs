@@ -40,6 +40,9 @@ internal sealed class LogWriter(LogFolder folder, JobRecord header, JobPlan plan
     /// <summary>Whether the job has ended and is one of those that <see cref="LogFolder.BriefFile"/> marks.</summary>
     public bool IsBrief { get; private set; }
 
+    /// <summary>Whether the job runs inside the user's program, and so ends when that does.</summary>
+    public bool IsLocal { get; set; }
+
     public bool IsStarted => _describe is null;
 
     public long Bytes { get; private set; }
@@ -66,6 +69,15 @@ internal sealed class LogWriter(LogFolder folder, JobRecord header, JobPlan plan
         if (!IsBrief)
         {
             Recorder.Hurry();
+        }
+    }
+
+    /// <summary>Notes that the process is probably about to end on request.</summary>
+    public void Interrupt()
+    {
+        if (IsLocal)
+        {
+            Add(new InterruptRecord(DateTimeOffset.UtcNow - header.Submitted));
         }
     }
 
@@ -153,7 +165,7 @@ internal sealed class LogWriter(LogFolder folder, JobRecord header, JobPlan plan
                 stages[i] = Describe(plan.Stages[i], description.Steps[i]) with { RowCounters = description.RowCounters?[i] };
             }
 
-            LogFormat.Write(json, header);
+            LogFormat.Write(json, header with { Name = plan.Name, Purpose = plan.Purpose, Origin = description.Origin });
             LogFormat.Write(json, new PlanRecord(stages, description.Code, description.Unoptimized));
             folder.CreateFolderOf(header.Id);
             _lock = isLast ? null : Create(LogFolder.LockFile, FileShare.None, FileOptions.DeleteOnClose);

@@ -7,6 +7,11 @@ internal sealed class RecordedJob
 {
     private const string Interrupted = "The process that ran the job ended before the job did.";
 
+    /// <summary>A job that went on for so long after a signal was not ended by it.</summary>
+    private static readonly TimeSpan StopTime = TimeSpan.FromSeconds(30);
+
+    private TimeSpan? _interrupted;
+
     private RecordedJob(JobRecord header) => (Header, Status) = (header, new JobStatus { Id = header.Id });
 
     public JobRecord Header { get; }
@@ -15,7 +20,7 @@ internal sealed class RecordedJob
 
     public PlanRecord Plan { get; private set; } = new([], "", []);
 
-    /// <summary>The latest figures. A job whose process died has failed.</summary>
+    /// <summary>The latest figures. A job whose program was stopped is canceled, and one whose process died has failed.</summary>
     public JobStatus Status { get; private set; }
 
     public JobError? Error { get; private set; }
@@ -42,15 +47,17 @@ internal sealed class RecordedJob
         job.KeptVertex = log.HasKit ? job.Error?.VertexId : null;
         if (!job.HasEnded)
         {
+            TimeSpan elapsed = latest > job.Status.Elapsed ? latest : job.Status.Elapsed;
+            bool wasStopped = elapsed - job._interrupted < StopTime;
             job.Status = job.Status with
             {
                 State =
-                    !log.IsBeingWritten ? JobState.Failed
+                    !log.IsBeingWritten ? (wasStopped ? JobState.Canceled : JobState.Failed)
                     : job.Attempts.Count > 0 ? JobState.Running
                     : job.Status.State,
-                Elapsed = latest > job.Status.Elapsed ? latest : job.Status.Elapsed,
+                Elapsed = elapsed,
             };
-            job.Error = log.IsBeingWritten ? null : new JobError(Interrupted, null, null);
+            job.Error = log.IsBeingWritten || wasStopped ? null : new JobError(Interrupted, null, null);
         }
 
         foreach (RecordedAttempt attempt in job.Attempts)
@@ -87,6 +94,9 @@ internal sealed class RecordedJob
                     break;
                 case EndRecord end when attempts.TryGetValue(end.Attempt, out RecordedAttempt? attempt):
                     (attempt.End, latest) = (end, end.At);
+                    break;
+                case InterruptRecord interrupt:
+                    _interrupted = latest = interrupt.At;
                     break;
                 case StatusRecord status:
                     (Status, Error) = (status.Status, status.Error);

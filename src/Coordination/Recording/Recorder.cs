@@ -1,3 +1,4 @@
+using System.Runtime.InteropServices;
 using DryadNet.Jobs;
 
 namespace DryadNet.Recording;
@@ -19,6 +20,9 @@ internal static class Recorder
 
     /// <summary>By root, the folders that were written to since they were last looked at.</summary>
     private static readonly Dictionary<string, Growth> Grown = [];
+
+    /// <summary>Kept here, since a registration that is collected stops listening.</summary>
+    private static readonly List<PosixSignalRegistration> Listeners = [];
     private static bool _isStarted;
     private static bool _isIdle;
     private static bool _isHurried;
@@ -40,7 +44,7 @@ internal static class Recorder
             {
                 new Thread(Run) { IsBackground = true, Name = "DryadNet recorder" }.UnsafeStart();
                 _isStarted = true;
-                AppDomain.CurrentDomain.ProcessExit += (_, _) => Finish();
+                AppDomain.CurrentDomain.ProcessExit += (_, _) => Interrupt();
                 AppDomain.CurrentDomain.UnhandledException += (_, _) => Finish();
             }
             else if (_isIdle)
@@ -146,6 +150,7 @@ internal static class Recorder
 
     private static void Run()
     {
+        Shield(Listen);
         while (true)
         {
             Shield(Refresh);
@@ -167,6 +172,22 @@ internal static class Recorder
                 _isIdle = false;
             }
         }
+    }
+
+    /// <summary>These signals end a process without its exit handlers. Listening changes nothing about whether they end it.</summary>
+    private static void Listen()
+    {
+        foreach (PosixSignal signal in (PosixSignal[])[PosixSignal.SIGINT, PosixSignal.SIGTERM, PosixSignal.SIGHUP, PosixSignal.SIGQUIT])
+        {
+            Listeners.Add(PosixSignalRegistration.Create(signal, _ => Interrupt()));
+        }
+    }
+
+    /// <summary>The jobs go on, since the program may handle the signal and stay alive.</summary>
+    private static void Interrupt()
+    {
+        Array.ForEach(Snapshot(), log => log.Interrupt());
+        Finish();
     }
 
     /// <summary>Trims too, or a folder that only short programs write to would grow for ever.</summary>

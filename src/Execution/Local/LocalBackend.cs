@@ -105,6 +105,7 @@ internal sealed class LocalBackend : IJobBackend
                 keeper
             );
             log?.Status = () => job.Status;
+            log?.IsLocal = true;
             return job;
         }
     }

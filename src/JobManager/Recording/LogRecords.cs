@@ -6,7 +6,19 @@ namespace DryadNet.Recording;
 internal abstract record LogRecord;
 
 /// <summary>The first record.</summary>
-internal sealed record JobRecord(int Version, string Id, string Program, DateTimeOffset Submitted) : LogRecord;
+internal sealed record JobRecord(int Version, string Id, string Program, DateTimeOffset Submitted) : LogRecord
+{
+    /// <summary>As <see cref="JobPlan.Name"/>.</summary>
+    public string? Name { get; init; }
+
+    public JobPurpose Purpose { get; init; }
+
+    /// <summary>Null in the logs of 0.1.0.</summary>
+    public JobOrigin? Origin { get; init; }
+}
+
+/// <summary>The program that runs the job was told to stop, as by Ctrl+C, or is exiting. If the log ends here, the job was canceled.</summary>
+internal sealed record InterruptRecord(TimeSpan At) : LogRecord;
 
 /// <summary>The second record. The code and the assemblies are those of the <see cref="JobDescription"/>.</summary>
 internal sealed record PlanRecord(PlannedStage[] Stages, string Code, string[] Unoptimized) : LogRecord;

@@ -107,10 +107,11 @@ internal sealed class Captures : TreeVisitor
         bool readable = owner is null
             ? !IsFramework(node.Member.Module.Assembly)
             : owner is CapturedValue { Value: not null } && Nullable.GetUnderlyingType(owner.Type) is null;
+        object? holder = (owner as CapturedValue)?.Value;
         return field is not null && readable && !node.Type.IsByRefLike && (owner is null || _variables.ReadsNow(owner))
             ? Once(
                 new TreeKey(owner, field, node.Type),
-                () => Capture(field.GetValue((owner as CapturedValue)?.Value), node.Type, node.Member.Name)
+                () => Capture(field.GetValue(holder), node.Type, (holder as QueryVariable)?.Name ?? node.Member.Name)
             )
             : ThroughDelegate(owner, (node.Member as PropertyInfo)?.GetMethod, []) ?? (Expression)node.Update(owner);
     }

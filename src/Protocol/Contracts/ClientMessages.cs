@@ -65,14 +65,34 @@ internal sealed record WorkerSummary(
     string Machine,
     int Pid,
     string Url
-);
+)
+{
+    /// <summary>For a lost worker, when the head gave it up.</summary>
+    public DateTimeOffset? LostAt { get; init; }
+
+    /// <summary>For a lost worker, why, such as "its connection ended".</summary>
+    public string? LostBecause { get; init; }
+}
 
 internal enum WorkerState
 {
     Ready,
     Draining,
     SetAside,
+    Lost,
 }
 
 /// <summary>A job as <c>dryad jobs</c> shows it.</summary>
-internal sealed record JobSummary(JobStatus Status, string Program, DateTimeOffset Submitted, string? Error);
+internal sealed record JobSummary(JobStatus Status, string Program, DateTimeOffset Submitted, string? Error)
+{
+    /// <summary>As <see cref="JobPlan.Name"/>.</summary>
+    public string? Name { get; init; }
+
+    public JobPurpose Purpose { get; init; }
+
+    /// <summary>Null for a job without a log.</summary>
+    public JobOrigin? Origin { get; init; }
+
+    /// <summary>Why it failed, in one line: as <see cref="JobError.Gist"/>.</summary>
+    public string? Cause { get; init; }
+}

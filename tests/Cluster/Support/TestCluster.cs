@@ -115,7 +115,9 @@ internal sealed class TestCluster : IDisposable
 
     public Gate NewGate() => new(Directory.CreateDirectory(Folder[$"gate-{Guid.NewGuid():N}"]).FullName);
 
-    public WorkerSummary[] Workers() => Call(HeadMethods.ListWorkers, Empty.Value);
+    /// <summary>Those that are members now, without the lost ones.</summary>
+    public WorkerSummary[] Workers() =>
+        Array.FindAll(Call(HeadMethods.ListWorkers, Empty.Value), worker => worker.State != WorkerState.Lost);
 
     public JobSummary[] Jobs() => Call(HeadMethods.ListJobs, Empty.Value);
 

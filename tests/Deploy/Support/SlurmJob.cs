@@ -96,7 +96,10 @@ internal sealed class SlurmJob : IDisposable
             );
         }
 
-        return _head.CallAsync(HeadMethods.ListWorkers, Empty.Value, CancellationToken.None).Outcome();
+        return Array.FindAll(
+            _head.CallAsync(HeadMethods.ListWorkers, Empty.Value, CancellationToken.None).Outcome(),
+            worker => worker.State != WorkerState.Lost
+        );
     }
 
     public int WaitForCommand()

@@ -33,7 +33,7 @@ internal sealed partial class Step<T, TKey, TOut>
 
     public Flow Fork()
     {
-        (IQueryable<T> kept, IQueryable<int> hashes) = _query.Fork<T, T, int>(Split);
+        (IQueryable<T> kept, IQueryable<int> hashes) = _query.Named("forked").Fork<T, T, int>(Split);
         return Flow.Of(kept.Concat(hashes.Select(_kind.Make)), _kind, AfterMixing);
     }
 
@@ -77,7 +77,7 @@ internal sealed partial class Step<T, TKey, TOut>
             () => Flow.Of(InOrder.OrderBy(_key, _comparer).Map(x => x).AssumeOrderedBy(_key, _comparer), _kind, AfterMixing)
         );
 
-    public Flow AsOrdered() => Flow.Of(InOrder.AsOrdered(), _kind, Order.Pinned);
+    public Flow AsOrdered() => Flow.Of(InOrder.Named("before").AsOrdered().Named("after"), _kind, Order.Pinned);
 
     public Flow AsUnordered() => Scattered(_query.AsUnordered());
 
