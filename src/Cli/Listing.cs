@@ -22,14 +22,19 @@ internal static class Listing
 
     public static void Json<T>(T value) => Console.WriteLine(JsonSerializer.Serialize(value, JsonOptions));
 
+    /// <summary>A row may have one cell more than the header. That is a note, and gets an indented line of its own.</summary>
     public static void Table(string[] header, IEnumerable<object[]> rows)
     {
         string[][] lines = [header, .. rows.Select(row => Array.ConvertAll(row, Cell))];
         int[] widths = [.. header.Select((_, column) => lines.Max(line => line[column].Length))];
-        Array.ForEach(
-            lines,
-            line => Console.WriteLine(string.Join("  ", line.Select((cell, column) => cell.PadRight(widths[column]))).TrimEnd())
-        );
+        foreach (string[] line in lines)
+        {
+            Console.WriteLine(string.Join("  ", line.Zip(widths, (cell, width) => cell.PadRight(width))).TrimEnd());
+            if (line.ElementAtOrDefault(header.Length) is { Length: > 0 } note)
+            {
+                Console.WriteLine($"  {note}");
+            }
+        }
     }
 
     /// <summary>A value on one line. Text from a job cannot send the terminal commands.</summary>

@@ -18,7 +18,7 @@ internal sealed class TrialCluster(string scratch) : IAsyncDisposable
     private static readonly TimeSpan JoinPoll = TimeSpan.FromMilliseconds(10);
     private static readonly TimeSpan WorkerStopTime = TimeSpan.FromSeconds(20);
 
-    private readonly LockedFolder _folder = LockedFolder.CreateTemporary(Path.GetFullPath(scratch), "dryadnet-up-");
+    private readonly LockedFolder _folder = LockedFolder.CreateTemporary(Path.GetFullPath(scratch), ClusterVariables.TrialFolderPrefix);
     private readonly ClusterToken _token = ClusterToken.Generate();
     private readonly List<Process> _workers = [];
     private HeadDaemon? _head;

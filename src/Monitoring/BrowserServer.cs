@@ -22,9 +22,6 @@ internal sealed record BrowserOptions(IPEndPoint Endpoint, SslStreamCertificateC
 /// </summary>
 internal sealed class BrowserServer(WebServer server) : IAsyncDisposable
 {
-    private static readonly string Policy =
-        $"default-src 'none'; style-src '{Layout.StyleHash}'; img-src data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
-
     public int Port => server.Port;
 
     /// <param name="options">Where and for whom.</param>
@@ -50,31 +47,49 @@ internal sealed class BrowserServer(WebServer server) : IAsyncDisposable
             return WebPage.Notice(StatusCodes.Status421MisdirectedRequest, "Unknown host", advice) with { IsPublic = true };
         }
 
-        if (HttpMethods.IsPost(request.Method) && request.Path == BrowserGate.SignInPath)
+        bool isPost = HttpMethods.IsPost(request.Method);
+        if (request.Path == BrowserGate.SignInPath)
         {
-            string next = request.Query["next"] is [{ } path] && IsOwnPath(path) ? path : "/";
-            if (!await gate.SignInAsync(context))
+            // After a wrong token this is the address that the visitor is at, and may reload or bookmark.
+            string next = request.Query["next"] is [{ } address] && IsOwnPage(address) ? address : "/";
+            return (isPost ? await gate.SignInAsync(context) : gate.Admits(context))
+                ? Redirect(context, next)
+                : SignInPage.Render(next, wasRefused: isPost);
+        }
+
+        if (request.Path == BrowserGate.SignOutPath)
+        {
+            if (isPost)
             {
-                return SignInPage.Render(next, wasRefused: true);
+                gate.SignOut(context);
             }
 
-            context.Response.Headers.Location = next;
-            return WebPage.Notice(StatusCodes.Status303SeeOther, "Signed in", "");
+            return Redirect(context, "/");
         }
 
         try
         {
-            return !gate.Admits(context) ? SignInPage.Render(request.Path, wasRefused: false)
+            return !gate.Admits(context) ? SignInPage.Render(request.Path + request.QueryString, wasRefused: false)
                 : HttpMethods.IsGet(request.Method) ? await RouteAsync(request, feed) ?? NotFound()
                 : WebPage.Notice(StatusCodes.Status405MethodNotAllowed, "Read-only", "The job browser changes nothing.");
         }
         catch (DryadException exception)
         {
-            return WebPage.Notice(StatusCodes.Status503ServiceUnavailable, "Not available", exception.Message);
+            return WebPage.Notice(StatusCodes.Status503ServiceUnavailable, "Not available", exception.Message) with { IsLive = true };
         }
     }
 
-    private static bool IsOwnPath(string path) => path is ['/', not '/', ..] && path.All(c => char.IsAsciiLetterOrDigit(c) || c == '/');
+    /// <summary>Whether the address is a plain path on this server, with any query string that a header can carry.</summary>
+    private static bool IsOwnPage(string address) =>
+        address.Split('?')[0] is (['/'] or ['/', not '/', ..]) and var path
+        && path.All(c => char.IsAsciiLetterOrDigit(c) || c == '/')
+        && !address.AsSpan().ContainsAnyExceptInRange('!', '~');
+
+    private static WebPage Redirect(HttpContext context, string address)
+    {
+        context.Response.Headers.Location = address;
+        return WebPage.Notice(StatusCodes.Status303SeeOther, "See other", "") with { IsPublic = true };
+    }
 
     private static WebPage NotFound() =>
         WebPage.Notice(StatusCodes.Status404NotFound, "Not found", "There is no such page. The logs of old jobs are removed after a time.");
@@ -85,14 +100,14 @@ internal sealed class BrowserServer(WebServer server) : IAsyncDisposable
         switch (request.Path.Value!.Split('/', StringSplitOptions.RemoveEmptyEntries))
         {
             case []:
-                return ListPages.Jobs(await feed.Jobs());
+                return JobListPage.Render(await feed.Jobs(), query);
             case ["workers"] when feed.Workers is { } workers:
-                return ListPages.Workers(await workers());
+                return WorkerListPage.Render(await workers());
             case ["jobs", string id, .. string[] rest] when await feed.Log(id) is { } log:
                 var job = RecordedJob.Read(log);
                 return rest switch
                 {
-                    [] => JobPage.Render(job, query),
+                    [] => JobPage.Render(job, query, feed.HeadAddress?.Invoke(request.Host.Host)),
                     ["attempts"] => JobPage.Attempts(job, query),
                     ["code"] => JobPage.Code(job),
                     ["stages", string label] when job.Stages.Find(stage => stage.Label == label) is { } stage => StagePage.Render(
@@ -114,7 +129,7 @@ internal sealed class BrowserServer(WebServer server) : IAsyncDisposable
         HttpResponse response = context.Response;
         response.StatusCode = page.Status;
         response.ContentType = "text/html; charset=utf-8";
-        response.Headers.ContentSecurityPolicy = Policy;
+        response.Headers.ContentSecurityPolicy = Layout.Policy;
         response.Headers.XContentTypeOptions = "nosniff";
         response.Headers.CacheControl = "no-store";
         response.Headers["Referrer-Policy"] = "no-referrer";

@@ -17,12 +17,20 @@ internal sealed record JobFeed(
     Func<Task<WorkerSummary[]>>? Workers
 )
 {
+    /// <summary>What serves the pages, for the message when it no longer answers.</summary>
+    public string Server { get; init; } = "dryad ui";
+
+    /// <summary>For a cluster's jobs: the head's address for commands, given the host by which the visitor reached the pages.</summary>
+    public Func<string, string>? HeadAddress { get; init; }
+
     public static JobFeed Of(string name, LogFolder folder) => Of(name, folder, new LogIndex(folder));
 
-    public static JobFeed Of(HeadDaemon head) =>
+    public static JobFeed Of(HeadDaemon head, string scheme) =>
         Of($"Cluster on {Environment.MachineName}", head.Logs, head.Index) with
         {
             Workers = () => Task.FromResult(head.DescribeWorkers()),
+            Server = "The cluster",
+            HeadAddress = host => $"{scheme}://{host}:{head.Port}",
         };
 
     private static JobFeed Of(string name, LogFolder folder, LogIndex index) =>

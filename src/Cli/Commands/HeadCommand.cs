@@ -87,7 +87,7 @@ internal static class HeadCommand
                 );
                 await using BrowserServer? browser = await ui.StartAsync(
                     parsed,
-                    JobFeed.Of(head),
+                    JobFeed.Of(head, url.Scheme),
                     token,
                     presented,
                     parsed.GetValue(insecure),

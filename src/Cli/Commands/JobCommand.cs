@@ -51,6 +51,9 @@ internal static class JobCommand
     {
         JsonNode node = Listing.ToJson(job.Status);
         (node["program"], node["submitted"], node["error"]) = (job.Program, job.Submitted, job.Error);
+        (node["name"], node["cause"], node["caller"]) = (job.Title(), job.Cause, Listing.ToJson(job.Origin?.Caller));
+        (node["inputs"], node["outputs"]) = (Listing.ToJson(job.Origin?.Inputs ?? []), Listing.ToJson(job.Origin?.Outputs ?? []));
+        node["helpers"] = Listing.ToJson(job.Origin?.Helpers ?? []);
         return node;
     }
 
@@ -106,7 +109,16 @@ internal static class JobCommand
     private static void Print(JobSummary job, StepRows[] steps)
     {
         JobStatus status = job.Status;
-        Console.WriteLine(Listing.Cell($"Job {status.Id} of {job.Program}, submitted {Listing.Cell(job.Submitted)}"));
+        Console.WriteLine(
+            Listing.Cell(
+                $"Job {status.Id}{(job.Name is null ? "" : $" \"{job.Name}\"")} of {job.Program}, submitted {Listing.Cell(job.Submitted)}"
+            )
+        );
+        foreach ((string label, string[] values) in job.Origin.Facts())
+        {
+            Console.WriteLine(Listing.Cell($"{label}: {string.Join(", ", values)}"));
+        }
+
         Console.WriteLine($"{status.State}, {Figures.Percent(status.Progress)} after {Listing.Cell(status.Elapsed)}");
         Console.WriteLine();
         Listing.Table(

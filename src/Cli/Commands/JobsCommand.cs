@@ -1,5 +1,6 @@
 using System.CommandLine;
 using DryadNet.Cluster;
+using DryadNet.Monitoring;
 using DryadNet.Protocol;
 using DryadNet.Watching;
 
@@ -11,7 +12,18 @@ internal static class JobsCommand
     public static Command Create()
     {
         Option<bool> json = Listing.JsonOption();
-        var command = new Command("jobs", "List a head's jobs, or else your local ones, oldest first.") { json };
+        var match = new Option<string?>("--match")
+        {
+            HelpName = "TEXT",
+            Description = "List only the jobs that have all these words in their id, name, program, caller, inputs, outputs or error.",
+        };
+        Option<string?> state = new Option<string?>("--state") { Description = "List only the jobs in this state." }.AcceptOnlyFromAmong(
+            "running",
+            "succeeded",
+            "failed",
+            "canceled"
+        );
+        var command = new Command("jobs", "List a head's jobs, or else your local ones, oldest first.") { match, state, json };
         var head = new HeadAccess(command);
         command.SetAction(
             async (parsed, _) =>
@@ -19,6 +31,11 @@ internal static class JobsCommand
                 JobSummary[] jobs = head.IsNamed(parsed)
                     ? await head.CallAsync(parsed, HeadMethods.ListJobs, Empty.Value)
                     : new LogIndex(LogAccess.LocalFolder()).List();
+                var filter = new JobFilter(
+                    parsed.GetValue(match),
+                    parsed.GetValue(state) is { } word ? Enum.Parse<JobState>(word, ignoreCase: true) : null
+                );
+                jobs = Array.FindAll(jobs, filter.Admits);
                 if (parsed.GetValue(json))
                 {
                     Listing.Json(jobs.Select(JobCommand.ToJson));
@@ -26,7 +43,7 @@ internal static class JobsCommand
                 }
 
                 Listing.Table(
-                    ["ID", "STATE", "PROGRESS", "ELAPSED", "SUBMITTED", "PROGRAM"],
+                    ["ID", "STATE", "PROGRESS", "ELAPSED", "SUBMITTED", "NAME", "STARTED BY", "READS -> WRITES"],
                     jobs.Select(job =>
                         new object[]
                         {
@@ -35,7 +52,10 @@ internal static class JobsCommand
                             Figures.Percent(job.Status.Progress),
                             job.Status.Elapsed,
                             job.Submitted,
-                            job.Program,
+                            job.Title(),
+                            $"{job.Origin?.Caller}",
+                            job.Data(),
+                            job.Cause ?? "",
                         }
                     )
                 );

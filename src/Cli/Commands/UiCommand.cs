@@ -3,6 +3,7 @@ using System.Net;
 using DryadNet.Cluster;
 using DryadNet.Monitoring;
 using DryadNet.Protocol;
+using Grpc.Core;
 using Microsoft.Extensions.Logging;
 
 namespace DryadNet.Cli;
@@ -21,7 +22,7 @@ internal static class UiCommand
                 using var signals = new StopSignals();
                 JobFeed feed = head.IsNamed(parsed) ? OfHead(head, parsed) : JobFeed.Of("Local jobs", LogAccess.LocalFolder());
 
-                // A wrong address or token is better told here than on every page.
+                // A wrong address or token ends the command here, instead of failing every page.
                 await feed.Jobs();
 
                 // A token of its own, so that the web browser never holds one that can run code.
@@ -38,13 +39,39 @@ internal static class UiCommand
         return command;
     }
 
-    private static JobFeed OfHead(HeadAccess head, ParseResult parsed) =>
-        new(
-            $"Cluster at {head.Address(parsed).Url.Authority}",
-            () => head.CallAsync(parsed, HeadMethods.ListLogs, Empty.Value),
-            id => head.FindLogAsync(parsed, id),
-            () => head.CallAsync(parsed, HeadMethods.ListWorkers, Empty.Value)
-        );
+    private static JobFeed OfHead(HeadAccess head, ParseResult parsed)
+    {
+        ServerAddress address = head.Address(parsed);
+        bool hasAnswered = false;
+        return new(
+            $"Cluster at {address.Url.Authority}",
+            () => AskAsync(() => head.CallAsync(parsed, HeadMethods.ListLogs, Empty.Value)),
+            id => AskAsync(() => head.FindLogAsync(parsed, id)),
+            () => AskAsync(() => head.CallAsync(parsed, HeadMethods.ListWorkers, Empty.Value))
+        )
+        {
+            HeadAddress = _ => address.Origin,
+        };
+
+        // Once the head has answered, its address is known to be right, and advice to check that would mislead.
+        async Task<T> AskAsync<T>(Func<Task<T>> call)
+        {
+            try
+            {
+                T answer = await call();
+                hasAnswered = true;
+                return answer;
+            }
+            catch (DryadException exception)
+                when (hasAnswered && exception.InnerException is RpcException { StatusCode: StatusCode.Unavailable })
+            {
+                throw new DryadException(
+                    $"The cluster has stopped: {address} no longer answers. This page goes on when it is back.",
+                    exception
+                );
+            }
+        }
+    }
 
     /// <summary>The token goes to private files, since output ends up in logs and addresses in histories.</summary>
     private static void Announce(string url, ClusterToken token, string folder)

@@ -10,7 +10,7 @@ internal static class WorkersCommand
     public static Command Create()
     {
         Option<bool> json = Listing.JsonOption();
-        var command = new Command("workers", "List the cluster's workers.") { json };
+        var command = new Command("workers", "List the cluster's workers, and those that were lost in the last day.") { json };
         var head = new HeadAccess(command);
         command.SetAction(
             async (parsed, _) =>
@@ -37,6 +37,7 @@ internal static class WorkersCommand
                             w.Machine,
                             w.Pid,
                             w.Url,
+                            w.LostAt is { } at ? $"Lost at {Figures.Moment(at)}, because {w.LostBecause}." : "",
                         }
                     )
                 );

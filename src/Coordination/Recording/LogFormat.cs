@@ -23,7 +23,10 @@ internal static class LogFormat
             case JobRecord job:
                 json.Add("record", "job").Add("version", job.Version).Add("id", job.Id).Add("program", job.Program);
                 json.Add("submitted", job.Submitted.ToString("O", CultureInfo.InvariantCulture));
-                Write(json.Add("name", job.Name).Add("purpose", job.Purpose.ToString()), job.Origin);
+                Write(
+                    json.Add("name", job.Name).Add("purpose", job.Purpose == JobPurpose.Query ? null : job.Purpose.ToString()),
+                    job.Origin
+                );
                 break;
             case InterruptRecord interrupt:
                 json.Add("record", "interrupt").Add("at", interrupt.At);
@@ -197,6 +200,7 @@ internal static class LogFormat
         {
             json.Open(name, '{').Add("type", failure.Type).Add("message", failure.Message ?? "").Add("stackTrace", failure.StackTrace);
             json.Add("operator", failure.Operator).Add("location", failure.Location);
+            json.Add("recurrence", failure.Recurrence == Recurrence.Unknown ? null : failure.Recurrence.ToString());
             Write(json, "inner", inners > 0 ? failure.Inner : null, inners - 1);
             json.Close('}');
         }

@@ -6,6 +6,7 @@ namespace DryadNet.Monitoring;
 /// <summary>Attempts as a table, a page at a time.</summary>
 internal static class AttemptList
 {
+    private const string Title = "Attempts";
     private const int PageRows = 50;
 
     private static readonly string[] Choices = ["all", "slowest", "largest", "failed", "copies"];
@@ -26,18 +27,20 @@ internal static class AttemptList
         ];
         int pages = Math.Max((chosen.Length + PageRows - 1) / PageRows, 1),
             page = (int)Math.Clamp(query.Number("page") ?? 1, 1, pages);
+        string Link(params (string, object?)[] changes) => query.With(changes) + Parts.Anchor(Title);
+
         Html Choice(string choice) =>
-            $"""<a class="choice{(choice == show ? " on" : "")}" href="{query.With(("show", choice), ("page", null))}">{choice}</a>""";
+            $"""<a class="choice{(choice == show ? " on" : "")}" href="{Link(("show", choice), ("page", null))}">{choice}</a>""";
 
         Html pager = $"""
-            <p class="pager">{Html.If(page > 1, $"<a href=\"{query.With(("page", page - 1))}\">Previous</a>")}
-            <span>Page {page} of {pages}</span>{Html.If(page < pages, $"<a href=\"{query.With(("page", page + 1))}\">Next</a>")}</p>
+            <p class="pager">{Html.If(page > 1, $"<a href=\"{Link(("page", page - 1))}\">Previous</a>")}
+            <span>Page {page} of {pages}</span>{Html.If(page < pages, $"<a href=\"{Link(("page", page + 1))}\">Next</a>")}</p>
             """;
         Html rows =
             chosen.Length == 0
                 ? Html.Of($"""<p class="empty">There are none.</p>""")
                 : Rows(job, chosen.Skip((page - 1) * PageRows).Take(PageRows));
-        return Parts.Card("Attempts", $"{rows}{Html.If(pages > 1, pager)}", $"{Choices.Select(Choice)}");
+        return Parts.Card(Title, $"{rows}{Html.If(pages > 1, pager)}", $"{Choices.Select(Choice)}");
     }
 
     public static Html Rows(RecordedJob job, IEnumerable<RecordedAttempt> attempts) =>
@@ -51,7 +54,7 @@ internal static class AttemptList
         EndRecord? done = attempt.Fate == AttemptFate.Succeeded ? attempt.End : null;
         string? message = attempt.End?.Failure?.Message;
         return $"""
-            <tr><td><a class="id" href="{job.Address(attempt)}">{attempt.Name}</a></td><td>{Parts.Badges(job, attempt)}</td>
+            <tr data-key="{attempt.Name}"><td><a class="id" href="{job.Address(attempt)}">{attempt.Name}</a></td><td>{Parts.Badges(job, attempt)}</td>
             <td>{attempt.Start.Worker}</td><td class="n">{Figures.Time(attempt.Start.At)}</td><td class="n">{Figures.Time(
                 attempt.Elapsed
             )}</td>

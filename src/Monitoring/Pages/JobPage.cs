@@ -8,7 +8,10 @@ internal static class JobPage
 {
     private const int MostNotableAttempts = 10;
 
-    public static WebPage Render(RecordedJob job, PageQuery query)
+    /// <param name="job">The job.</param>
+    /// <param name="query">The choices in the address.</param>
+    /// <param name="head">The head's address, for a cluster's job.</param>
+    public static WebPage Render(RecordedJob job, PageQuery query, string? head)
     {
         JobStatus status = job.Status;
         List<Finding> findings = Diagnosis.Of(job);
@@ -35,15 +38,19 @@ internal static class JobPage
                 : Html.Of($"""<p class="empty">No attempt has failed or needed a copy.</p>""");
         Html body = $"""
             <p class="trail"><a href="/">Jobs</a> / {job.Id}</p>
-            <h1>{job.Header.Program} {Parts.Badge(status.State)}
+            <h1>{job.Title()} {Parts.Badge(status.State)}
             {Html.If(!job.HasEnded, $"<small>{Parts.Bar(status.Progress)} {Figures.Percent(status.Progress)}</small>")}
             <small class="when">Submitted {Figures.Moment(job.Header.Submitted)}</small></h1>
-            {tiles}{Html.If(status.Counters.Count > 0, $"{counters}")}{Error(job)}{Parts.Findings(job, findings, status.Warnings)}
+            {Origin(job)}{Error(job, head)}{tiles}{Html.If(status.Counters.Count > 0, $"{counters}")}{Parts.Findings(
+                job,
+                findings,
+                status.Warnings
+            )}
             {Parts.Card("Plan", new PlanView(job, findings).Render(), $"<a href=\"{job.Address()}/code\">Generated code</a>")}
             {new Timeline(job, query).Render()}
             {Parts.Card("Failures and copies", rest, all)}
             """;
-        return new WebPage($"{job.Header.Program} {job.Id}", body) { IsLive = !job.HasEnded };
+        return new WebPage($"{job.Title()} {job.Id}", body) { IsLive = !job.HasEnded || NextStep.MayChange(job) };
     }
 
     public static WebPage Attempts(RecordedJob job, PageQuery query) =>
@@ -58,7 +65,16 @@ internal static class JobPage
             $"{Parts.Heading(job, null, $"Generated code")}<section class=\"card\">{CodeView.All(job.Plan.Code)}</section>"
         );
 
-    private static Html? Error(RecordedJob job)
+    private static Html Origin(RecordedJob job)
+    {
+        static Html Fact((string Label, string[] Values) fact) =>
+            $"<dt>{fact.Label}</dt><dd>{fact.Values.Select(value => Html.Of($"<div>{value}</div>"))}</dd>";
+
+        Html? program = Html.If(job.Header.Name is not null, Fact(("Program", [job.Header.Program])));
+        return $"""<dl class="origin" aria-label="Origin">{program}{job.Header.Origin.Facts().Select(Fact)}</dl>""";
+    }
+
+    private static Html? Error(RecordedJob job, string? head)
     {
         if (job.Error is not { } error)
         {
@@ -71,8 +87,13 @@ internal static class JobPage
                 ? Html.Of($"""<p><a href="{job.Address(attempt)}">See the exception, output and input of {attempt.Name}</a></p>""")
             : error.Cause is not null ? Parts.Exception(error.Cause)
             : null;
+        Html? next = NextStep.Of(job, head) is { } step
+            ? Html.Of(
+                $"""<p class="advice">{step.Advice}</p>{Html.If(step.Command is not null, $"<pre class=\"command\">{step.Command}</pre>")}"""
+            )
+            : null;
         return $"""
-            <section class="error" aria-label="Error"><h3>The job failed</h3><p class="message">{error.Message}</p>{more}</section>
+            <section class="error" aria-label="Error"><h3>The job failed</h3><p class="message">{error.Message}</p>{next}{more}</section>
             """;
     }
 }

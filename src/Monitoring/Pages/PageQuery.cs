@@ -3,10 +3,10 @@ using Microsoft.AspNetCore.Http;
 
 namespace DryadNet.Monitoring;
 
-/// <summary>The choices in a page's address.</summary>
+/// <summary>The choices in the query string of a page's address, such as a filter or the part of the timeline that is shown.</summary>
 internal sealed class PageQuery(IQueryCollection query)
 {
-    private static readonly string[] Known = ["from", "to", "workers", "page", "show", "paused"];
+    private static readonly string[] Known = ["from", "to", "workers", "page", "show", "paused", "q", "state"];
 
     public string? this[string name] => query[name].FirstOrDefault();
 

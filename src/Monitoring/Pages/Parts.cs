@@ -3,7 +3,7 @@ using DryadNet.Recording;
 
 namespace DryadNet.Monitoring;
 
-/// <summary>What several pages have.</summary>
+/// <summary>The pieces of markup that several pages share.</summary>
 internal static class Parts
 {
     private const int StageColors = 6;
@@ -49,7 +49,7 @@ internal static class Parts
 
     public static Html Heading(RecordedJob job, RecordedStage? stage, Html title) =>
         $"""
-            <p class="trail"><a href="/">Jobs</a> / <a href="{job.Address()}">{job.Header.Program} {job.Id}</a>
+            <p class="trail"><a href="/">Jobs</a> / <a href="{job.Address()}">{job.Title()} {job.Id}</a>
             {(stage is null ? null : Html.Of($"/ <a href=\"{job.Address(stage)}\">{stage.Label}</a>"))}</p>
             <h1>{title}</h1>
             """;
@@ -57,9 +57,12 @@ internal static class Parts
     public static Html Tiles(params (string Name, string Value)[] tiles) =>
         $"""<dl class="tiles">{tiles.Select(tile => Html.Of($"<div><dt>{tile.Name}</dt><dd>{tile.Value}</dd></div>"))}</dl>""";
 
+    /// <summary>A link that changes what a card shows ends in this, so that the new page opens at the card and not at its top.</summary>
+    public static string Anchor(string title) => $"#{Uri.EscapeDataString(IdOf(title))}";
+
     public static Html Card(string title, Html body, Html? aside = null) =>
         $"""
-            <section class="card" aria-label="{title}">
+            <section class="card" id="{IdOf(title)}" aria-label="{title}">
             <div class="head"><h2>{title}</h2><div class="aside">{aside}</div></div>{body}</section>
             """;
 
@@ -98,4 +101,6 @@ internal static class Parts
             """
         );
     }
+
+    private static string IdOf(string title) => title.ToLowerInvariant().Replace(' ', '-');
 }

@@ -2,7 +2,7 @@ using Microsoft.AspNetCore.Http;
 
 namespace DryadNet.Monitoring;
 
-/// <summary>All that a visitor without the token gets.</summary>
+/// <summary>The only page that a visitor without the token gets.</summary>
 internal static class SignInPage
 {
     public static WebPage Render(string next, bool wasRefused) =>

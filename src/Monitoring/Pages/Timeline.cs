@@ -5,13 +5,13 @@ namespace DryadNet.Monitoring;
 
 /// <summary>
 /// Draws attempts as bars, a lane for each slot of a worker. Neighbours that are alike and too narrow to tell apart become one bar,
-/// which zooms in, so the size of the drawing does not grow with the job.
+/// which zooms in, so the size of the drawing does not grow with the job. Horizontal positions are worked out in the pixels of a wide
+/// window and written as percentages, so in a narrow one the bars shrink while the text keeps its size.
 /// </summary>
 internal sealed class Timeline
 {
-    private const double Width = 1200;
-    private const double Left = 110;
-    private const double Right = Width - 12;
+    private const string Title = "Timeline";
+    private const double Width = 1080;
     private const double AxisHeight = 24;
     private const double WorkerGap = 8;
     private const double NarrowestBar = 5;
@@ -42,7 +42,7 @@ internal sealed class Timeline
         ];
         if (all.Length == 0)
         {
-            return Parts.Card("Timeline", $"""<p class="empty">No attempt has started.</p>""");
+            return Parts.Card(Title, $"""<p class="empty">No attempt has started.</p>""");
         }
 
         int perPage = Math.Max(MostLanes / all.Max(worker => worker.Lanes.Count), 1),
@@ -50,30 +50,37 @@ internal sealed class Timeline
         var workers = all[first..Math.Min(first + perPage, all.Length)];
         double pitch = Math.Clamp(320 / workers.Sum(worker => worker.Lanes.Count), 5, 22),
             y = AxisHeight;
-        List<Html> rows = [];
+        (List<Html> names, List<Html> rows) = ([], []);
         foreach ((string name, List<List<RecordedAttempt>> lanes) in workers)
         {
             double height = Math.Max(lanes.Count * pitch, 12);
-            rows.Add($"""<path class="rule" d="M0 {y}H{Width}"/>""");
+            Html rule = $"""<line class="rule" x2="100%" y1="{y}" y2="{y}"/>""";
+            rows.Add(rule);
             y += WorkerGap / 2;
-            string shown = name.Length > 16 ? "…" + name[^15..] : name;
-            rows.Add($"""<text class="worker" y="{y + (height / 2) + 4}"><title>{name}</title>{shown}</text>""");
+            string shown = name.Length > 13 ? "…" + name[^12..] : name;
+            names.Add($"""{rule}<text class="worker" y="{y + (height / 2) + 4}"><title>{name}</title>{shown}</text>""");
             rows.AddRange(lanes.SelectMany((lane, index) => Bars(lane).Select(bar => Draw(bar, y + (index * pitch), pitch))));
             y += height + (WorkerGap / 2);
         }
 
         Html pager = $"""
-            <p class="pager">{Html.If(first > 0, $"<a href=\"{_query.With(("workers", Math.Max(first - perPage, 0)))}\">Previous</a>")}
+            <p class="pager">{Html.If(first > 0, $"<a href=\"{Link(("workers", Math.Max(first - perPage, 0)))}\">Previous</a>")}
             <span>Workers {first + 1} to {first + workers.Length} of {all.Length}</span>
-            {Html.If(first + perPage < all.Length, $"<a href=\"{_query.With(("workers", first + perPage))}\">Next</a>")}</p>
+            {Html.If(first + perPage < all.Length, $"<a href=\"{Link(("workers", first + perPage))}\">Next</a>")}</p>
             """;
         return Parts.Card(
-            "Timeline",
-            $"""<svg class="timeline" viewBox="0 0 {Width} {y}">{Axis(y)}{rows}</svg>{Html.If(workers.Length < all.Length, pager)}""",
+            Title,
+            $"""
+            <div class="timeline"><svg class="workers" height="{y}">{names}</svg>
+            <div class="scroll"><svg class="lanes" height="{y}">{Axis(y)}{rows}</svg></div></div>{Html.If(
+                workers.Length < all.Length,
+                pager
+            )}
+            """,
             $"""
             <span class="key failed">failed</span><span class="key copy">copy</span><span class="key copy won">copy that won</span>
             <span class="key lost">overtaken</span><span class="key critical">critical path</span>
-            {Html.If(_query["to"] is not null, $"<a href=\"{_query.With(("from", null), ("to", null))}\">Whole job</a>")}
+            {Html.If(_query["to"] is not null, $"<a href=\"{Link(("from", null), ("to", null))}\">Whole job</a>")}
             """
         );
     }
@@ -105,13 +112,17 @@ internal sealed class Timeline
         : attempt.Fate is AttemptFate.Overtaken or AttemptFate.Canceled ? "lost"
         : attempt.Stage.Color() + (attempt.End is null ? " running" : "");
 
-    private double X(double seconds) => Left + ((Right - Left) * Math.Clamp((seconds - _from) / (_to - _from), 0, 1));
+    private static Html Percent(double pixels) => $"{100 * pixels / Width}%";
+
+    private string Link(params (string, object?)[] changes) => _query.With(changes) + Parts.Anchor(Title);
+
+    private double X(double seconds) => Width * Math.Clamp((seconds - _from) / (_to - _from), 0, 1);
 
     private double X(TimeSpan time) => X(time.TotalSeconds);
 
-    private string Zoom(double from, double to) => _query.With(("from", Math.Round(Math.Max(from, 0), 6)), ("to", Math.Round(to, 6)));
+    private string Zoom(double from, double to) => Link(("from", Math.Round(Math.Max(from, 0), 6)), ("to", Math.Round(to, 6)));
 
-    /// <summary>Those that stand out come last, so that they are drawn on top.</summary>
+    /// <summary>Failed attempts and copies come last, so that they are drawn on top.</summary>
     private IEnumerable<List<RecordedAttempt>> Bars(List<RecordedAttempt> lane)
     {
         bool IsNarrow(RecordedAttempt attempt) => X(attempt.Until) - X(attempt.Start.At) < NarrowestBar;
@@ -143,8 +154,9 @@ internal sealed class Timeline
     {
         RecordedAttempt first = bar[0];
         (double from, double to) = (first.Start.At.TotalSeconds, bar[^1].Until.TotalSeconds);
-        double x = X(from),
-            width = Math.Max(X(to) - x - 1, StandsOut(first) ? NarrowestBar : 1.5),
+        double width = Math.Max(X(to) - X(from) - 1, StandsOut(first) ? NarrowestBar : 1.5),
+            x = Math.Min(X(from), Width - width),
+            under = y + pitch - (pitch > 10 ? 3 : 1),
             height = pitch - (pitch > 10 ? 5 : 1);
         bool isCritical = bar.Exists(_critical.Contains);
         (string address, string title) =
@@ -155,12 +167,17 @@ internal sealed class Timeline
                     $"{first.Name}{(first.Start.IsCopy ? ", a copy" : "")}: {_job.Outcome(first)}, {Figures.Time(first.Elapsed)}"
                 );
         string label = first.Start.Vertex + (StyleOf(first) == "copy won" ? " ✓" : "");
-        bool hasLabel = bar.Count == 1 && height >= 12 && width > (6.2 * label.Length) + 8;
+        bool hasLabel = bar.Count == 1 && height >= 12 && width > (6.6 * label.Length) + 8;
+        Html critical = $"""<line class="critical" x1="{Percent(x)}" x2="{Percent(x + width + 1)}" y1="{under}" y2="{under}"/>""";
+
+        // The inner drawing cuts the label off where the bar has become too short for it.
+        Html text =
+            $"""<svg x="{Percent(x)}" y="{y}" width="{Percent(width)}" height="{height}"><text x="5" y="{(height / 2) + 4}">{label}</text></svg>""";
         return $"""
             <a class="bar {StyleOf(first)}" href="{address}"><title>{title}{(isCritical ? ", on the critical path" : "")}</title>
-            <rect x="{x}" y="{y}" width="{width}" height="{height}" rx="{Math.Min(height / 6, 3)}"/>
-            {Html.If(isCritical, $"<path class=\"critical\" d=\"M{x} {y + height + (pitch > 10 ? 2 : 0)}h{width + 1}\"/>")}
-            {Html.If(hasLabel, $"<text x=\"{x + 5}\" y=\"{y + (height / 2) + 3.5}\">{label}</text>")}</a>
+            <rect x="{Percent(x)}" y="{y}" width="{Percent(width)}" height="{height}" rx="{Math.Min(height / 6, 3)}"/>
+            {Html.If(isCritical, critical)}
+            {Html.If(hasLabel, text)}</a>
             """;
     }
 
@@ -177,10 +194,11 @@ internal sealed class Timeline
                 width = X(at + step) - X(at);
             string label = at.ToString(format, System.Globalization.CultureInfo.InvariantCulture);
             yield return $"""
-                <path class="rule" d="M{X(at)} 4V{height}"/><a class="tick" href="{Zoom(at, at + step)}"><title>Zoom in</title>
-                <rect x="{X(at)}" width="{width}" height="{AxisHeight}"/>{Html.If(
-                    width > 40,
-                    $"<text x=\"{X(at) + 5}\" y=\"15\">{label} s</text>"
+                <line class="rule" x1="{Percent(X(at))}" x2="{Percent(X(at))}" y1="4" y2="{height}"/>
+                <a class="tick" href="{Zoom(at, at + step)}"><title>Zoom in</title>
+                <rect x="{Percent(X(at))}" width="{Percent(width)}" height="{AxisHeight}"/>{Html.If(
+                    width > 80,
+                    $"<text x=\"{Percent(X(at))}\" dx=\"5\" y=\"15\">{label} s</text>"
                 )}</a>
                 """;
         }

@@ -7,7 +7,7 @@ internal sealed record WebPage(string Title, Html Body)
 {
     public int Status { get; init; } = StatusCodes.Status200OK;
 
-    /// <summary>Whether it may change, so that the browser loads it again and again.</summary>
+    /// <summary>Whether it may change, so that the web browser keeps it up to date.</summary>
     public bool IsLive { get; init; }
 
     /// <summary>Whether the visitor has not shown the token, and is to learn nothing.</summary>

@@ -63,6 +63,7 @@ internal sealed class ClusterToken
         }
         catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)
         {
+            ClusterVariables.ThrowIfStopped(file, exception);
             throw new DryadException($"Cannot read the token file '{file}': {exception.Message}", exception);
         }
     }

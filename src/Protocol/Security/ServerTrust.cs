@@ -43,6 +43,7 @@ internal static class ServerTrust
         }
         catch (Exception exception) when (exception is IOException or UnauthorizedAccessException or CryptographicException)
         {
+            ClusterVariables.ThrowIfStopped(file, exception);
             throw new DryadException($"Cannot read the certificate file '{file}': {exception.Message}", exception);
         }
 

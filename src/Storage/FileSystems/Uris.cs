@@ -6,6 +6,15 @@ internal static class Uris
     public const string S3Scheme = "s3://";
     private const string FileScheme = "file://";
 
+    /// <summary>The secret parts of a presigned URL's query string.</summary>
+    private static readonly string[] SignedParameters =
+    [
+        "X-Amz-Signature=",
+        "X-Amz-Credential=",
+        "X-Amz-Security-Token=",
+        "AWSAccessKeyId=",
+    ];
+
     /// <summary>Called on the client: the absolute path, with / as its separator. A closing / is kept.</summary>
     public static string Resolve(string uri)
     {
@@ -13,6 +22,17 @@ internal static class Uris
         if (uri.StartsWith(S3Scheme, StringComparison.OrdinalIgnoreCase))
         {
             string rest = uri[S3Scheme.Length..];
+            if (
+                rest.Split('/')[0].Contains('@')
+                || Array.Exists(SignedParameters, parameter => rest.Contains(parameter, StringComparison.OrdinalIgnoreCase))
+            )
+            {
+                throw new DryadPlanException(
+                    "An S3 uri holds a key or a signature, which would then show in plans and logs. Write it as s3://bucket/key, "
+                        + "and give the credentials in DryadOptions.S3 or in the environment."
+                );
+            }
+
             return rest.Length == 0 || rest[0] == '/'
                 ? throw new DryadPlanException($"'{uri}' names no bucket. Write it as s3://bucket/key.")
                 : S3Scheme + (rest.Contains('/') ? rest : rest + "/");
