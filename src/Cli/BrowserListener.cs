@@ -1,6 +1,6 @@
 using System.CommandLine;
 using System.Net;
-using System.Net.Security;
+using DryadNet.Cluster;
 using DryadNet.Monitoring;
 using DryadNet.Protocol;
 using Microsoft.Extensions.Logging;
@@ -31,7 +31,7 @@ internal sealed class BrowserListener
         ParseResult parsed,
         JobFeed feed,
         ClusterToken token,
-        SslStreamCertificateContext? certificate,
+        ServerCertificate? certificate,
         bool allowsPlainText,
         ILoggerFactory logs
     )

@@ -31,8 +31,8 @@ internal sealed class HeadAccess
                 ?? ClusterVariables.Get(ClusterVariables.Target)
                 ?? throw new DryadException($"No head is named. Give its address with --head or in {ClusterVariables.Target}."),
             ClusterToken.Find(parsed.GetValue(_tokenFile)),
-            parsed.GetValue(_certificate) is { } file ? ServerTrust.ReadPem(file) : null,
-            parsed.GetValue(_insecure)
+            allowPlainText: parsed.GetValue(_insecure),
+            certificateFile: parsed.GetValue(_certificate)
         );
 
     /// <summary>Whether the command is about a cluster. DRYADNET_TARGET may also say "local" or "debug".</summary>

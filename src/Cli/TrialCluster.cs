@@ -1,6 +1,5 @@
 using System.Diagnostics;
 using System.Net;
-using System.Net.Security;
 using DryadNet.Cluster;
 using DryadNet.Protocol;
 using DryadNet.Recording;
@@ -37,12 +36,12 @@ internal sealed class TrialCluster(string scratch) : IAsyncDisposable
     public async Task StartHeadAsync(IPAddress address, bool tls, TimeSpan lease, ILoggerFactory logs)
     {
         _address = address;
-        SslStreamCertificateContext? certificate = tls ? Certificates.Generate() : null;
+        ServerCertificate? certificate = tls ? ServerCertificate.Generate() : null;
         if (certificate is not null)
         {
             await File.WriteAllTextAsync(
                 _certificateFile = Path.Combine(_folder.Path, "certificate.pem"),
-                certificate.TargetCertificate.ExportCertificatePem()
+                certificate.Own.ExportCertificatePem()
             );
         }
 

@@ -1,5 +1,4 @@
 using System.Net;
-using System.Net.Security;
 using DryadNet.Cluster;
 using DryadNet.Protocol;
 using DryadNet.Recording;
@@ -15,7 +14,7 @@ namespace DryadNet.Monitoring;
 /// <param name="Certificate">Null serves without TLS.</param>
 /// <param name="Token">What a visitor must know.</param>
 /// <param name="Hosts">The names by which it may be called, besides addresses and localhost.</param>
-internal sealed record BrowserOptions(IPEndPoint Endpoint, SslStreamCertificateContext? Certificate, ClusterToken Token, string[] Hosts);
+internal sealed record BrowserOptions(IPEndPoint Endpoint, ServerCertificate? Certificate, ClusterToken Token, string[] Hosts);
 
 /// <summary>
 /// Serves the job browser. It has a port of its own, since browsers do not speak the HTTP/2 without TLS that gRPC uses on loopback.

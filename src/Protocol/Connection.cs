@@ -10,11 +10,14 @@ internal sealed class Connection : IDisposable
     private static readonly TimeSpan ConnectTimeout = TimeSpan.FromSeconds(8);
     private static readonly TimeSpan PingInterval = TimeSpan.FromSeconds(30);
 
+    // Longer than any lease. Timeout.InfiniteTimeSpan will not do: .NET takes it as -1 ms, and hangs up on any late answer.
+    private static readonly TimeSpan PingTimeout = TimeSpan.FromDays(20);
+
     private readonly GrpcChannel _channel;
     private readonly CallInvoker _invoker;
     private readonly Metadata _headers;
 
-    public Connection(ServerAddress address)
+    public Connection(ServerAddress address, TimeSpan? pingInterval = null)
     {
         Address = address;
         var handler = new SocketsHttpHandler
@@ -26,8 +29,8 @@ internal sealed class Connection : IDisposable
             InitialHttp2StreamWindowSize = 2 << 20,
 
             // A firewall may silently forget an idle connection, such as that of a worker's orders. Only leases judge who is alive.
-            KeepAlivePingDelay = PingInterval,
-            KeepAlivePingTimeout = Timeout.InfiniteTimeSpan,
+            KeepAlivePingDelay = pingInterval ?? PingInterval,
+            KeepAlivePingTimeout = PingTimeout,
             KeepAlivePingPolicy = HttpKeepAlivePingPolicy.WithActiveRequests,
             UseProxy = false,
             AllowAutoRedirect = false,
@@ -86,8 +89,10 @@ internal sealed class Connection : IDisposable
 
     /// <summary>Whether trying again cannot help, since the two ends are set up differently.</summary>
     public static bool IsRefusal(RpcException exception) =>
-        exception.StatusCode is StatusCode.Unauthenticated or StatusCode.FailedPrecondition
-        || Causes(exception).Any(cause => cause is AuthenticationException);
+        exception.StatusCode is StatusCode.Unauthenticated or StatusCode.FailedPrecondition || IsUntrusted(exception);
+
+    /// <summary>Whether no TLS connection could be made. That can pass by itself while a certificate is being replaced.</summary>
+    public static bool IsUntrusted(RpcException exception) => Causes(exception).Any(cause => cause is AuthenticationException);
 
     /// <summary>A failed call in the user's terms.</summary>
     public DryadException Explain(RpcException exception) =>
@@ -97,9 +102,10 @@ internal sealed class Connection : IDisposable
                 StatusCode.Unauthenticated =>
                     $"The token is wrong: {Address} refused it. Set {ClusterVariables.Token} to the token that the head was started with.",
                 StatusCode.FailedPrecondition or StatusCode.NotFound or StatusCode.Aborted => exception.Status.Detail,
+                _ when Causes(exception).OfType<CertificateRefusedException>().FirstOrDefault() is { } refusal =>
+                    $"No trusted TLS connection could be made to {Address}. {refusal.Message}",
                 _ when Causes(exception).FirstOrDefault(cause => cause is AuthenticationException) is { } cause =>
-                    $"No trusted TLS connection could be made to {Address}: {cause.Message} Check that it serves https, "
-                        + $"and set {ClusterVariables.Certificate} to its certificate or to that of its issuer.",
+                    $"No trusted TLS connection could be made to {Address}: {cause.Message} Check that it serves https.",
                 StatusCode.Cancelled or StatusCode.DeadlineExceeded =>
                     $"Cannot reach {Address}: it did not answer in time. Check that it runs and that no firewall is in between.",
                 _ => $"Cannot reach {Address}: {Causes(exception).LastOrDefault()?.Message.TrimEnd('.') ?? exception.Status.Detail}. "

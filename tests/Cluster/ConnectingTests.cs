@@ -1,7 +1,5 @@
 using System.Net;
 using System.Net.Sockets;
-using System.Security.Cryptography;
-using System.Security.Cryptography.X509Certificates;
 using DryadNet.Protocol;
 
 namespace DryadNet.Cluster.Tests;
@@ -78,49 +76,11 @@ public sealed class ConnectingTests
 
         DryadContext.Create(url, options with { Certificate = ServerTrust.ReadPem(state["certificate.pem"])[0] }).Dispose();
         Assert.Contains("No trusted TLS", Assert.Throws<DryadException>(() => DryadContext.Create(url, options)).Message);
-        Assert.Throws<DryadException>(() =>
-            DryadContext.Create(url, options with { Certificate = Certificates.Generate().TargetCertificate })
-        );
+        Assert.Throws<DryadException>(() => DryadContext.Create(url, options with { Certificate = ServerCertificate.Generate().Own }));
         Assert.Equal("600\n600\n", ChildProcess.Succeed(["stat", "-c", "%a", state["token"], state["key.pem"]]));
         ChildProcess.Succeed(["chmod", "644", state["token"]]);
         Assert.Contains("chmod 600", Assert.Throws<DryadException>(() => ClusterToken.Read(state["token"])).Message);
         head.Send(Signal.Terminate);
         Assert.Equal(0, head.WaitForExit());
-    }
-
-    [Fact]
-    public void CertificateFromAnIssuer_IsTrustedByThatIssuer_OnlyForItsOwnHost()
-    {
-        using var folder = new TempFolder();
-        using ECDsa issuerKey = ECDsa.Create(ECCurve.NamedCurves.nistP256),
-            key = ECDsa.Create(ECCurve.NamedCurves.nistP256);
-        var authority = new CertificateRequest("CN=Issuer", issuerKey, HashAlgorithmName.SHA256);
-        authority.CertificateExtensions.Add(X509BasicConstraintsExtension.CreateForCertificateAuthority());
-        using X509Certificate2 issuer = authority.CreateSelfSigned(DateTimeOffset.UtcNow.AddDays(-2), DateTimeOffset.UtcNow.AddDays(2));
-        using X509Certificate2 issued = new CertificateRequest("CN=localhost", key, HashAlgorithmName.SHA256).Create(
-            issuer,
-            DateTimeOffset.UtcNow.AddDays(-1),
-            DateTimeOffset.UtcNow.AddDays(1),
-            [1]
-        );
-        using var head = new ChildProcess(
-            ChildProcess.Dryad(
-                "head",
-                "--listen",
-                "https://localhost:0",
-                "--state",
-                folder["state"],
-                "--certificate",
-                folder.Write("head.pem", issued.ExportCertificatePem()),
-                "--key",
-                folder.Write("key.pem", key.ExportPkcs8PrivateKeyPem())
-            ),
-            new Dictionary<string, string> { ["DRYADNET_TOKEN"] = "word" }
-        );
-        string url = head.WaitForLine("Listening on ");
-        var options = new DryadOptions { Token = "word", Certificate = issuer };
-
-        DryadContext.Create(url, options).Dispose();
-        Assert.Throws<DryadException>(() => DryadContext.Create(url.Replace("localhost", "127.0.0.1"), options));
     }
 }

@@ -1,6 +1,5 @@
 using System.CommandLine;
 using System.Net;
-using System.Net.Security;
 using DryadNet.Cluster;
 using DryadNet.Jobs;
 using DryadNet.Monitoring;
@@ -30,7 +29,9 @@ internal static class HeadCommand
         var certificate = new Option<string?>("--certificate")
         {
             HelpName = "FILE",
-            Description = "The certificate to present, with its chain, in PEM. Default: a self-signed one, made once in the state folder.",
+            Description =
+                "The certificate to present, with its chain, in PEM. It is loaded again when the file changes. "
+                + "Default: a self-signed one, made once in the state folder.",
         };
         var key = new Option<string?>("--key")
         {
@@ -68,11 +69,13 @@ internal static class HeadCommand
 
                 using LockedFolder folder = LockedFolder.Open(parsed.GetValue(state) ?? UsualStateFolder(url.Port));
                 ClusterToken token = ClusterToken.Find(parsed.GetValue(tokenFile)) ?? OwnToken(folder.Path);
-                SslStreamCertificateContext? presented =
-                    !tls ? null
-                    : parsed.GetValue(certificate) is { } file ? Certificates.Read(file, parsed.GetValue(key))
-                    : OwnCertificate(folder.Path);
                 using ILoggerFactory logs = CommonOptions.CreateLoggers(parsed.GetValue(logging));
+                ILogger log = logs.CreateLogger("DryadNet.Head");
+                using CertificateWatcher? watcher =
+                    !tls ? null
+                    : parsed.GetValue(certificate) is { } file ? new CertificateWatcher(file, parsed.GetValue(key), log)
+                    : OwnCertificate(folder.Path, log);
+                ServerCertificate? presented = watcher?.Presented;
                 bool isServing = false;
                 await using StatusServer? probes = await status.StartAsync(
                     parsed,
@@ -119,15 +122,15 @@ internal static class HeadCommand
         return ClusterToken.Read(file);
     }
 
-    private static SslStreamCertificateContext OwnCertificate(string state)
+    private static CertificateWatcher OwnCertificate(string state, ILogger log)
     {
         (string certificate, string key) = (Path.Combine(state, "certificate.pem"), Path.Combine(state, "key.pem"));
         if (!File.Exists(certificate))
         {
-            Certificates.Generate(certificate, key);
+            ServerCertificate.Generate(certificate, key);
         }
 
         Console.WriteLine($"Workers and clients need the certificate: {ClusterVariables.Certificate}={certificate}");
-        return Certificates.Read(certificate, key);
+        return new CertificateWatcher(certificate, key, log);
     }
 }

@@ -65,13 +65,33 @@ internal sealed record SlurmAllocation((string Name, string Address)[] Nodes)
         }
     }
 
+    /// <summary>
+    /// The rows of two fields that squeue or sinfo printed. If SLURM_CLUSTERS is set, older versions put a line "CLUSTER: NAME" before
+    /// them, even with --noheader.
+    /// </summary>
+    public static string[][] Rows(string output) =>
+        [
+            .. output
+                .Split('\n')
+                .Select(line => line.Split(' ', StringSplitOptions.RemoveEmptyEntries | StringSplitOptions.TrimEntries))
+                .Where(row => row is [not "CLUSTER:", _]),
+        ];
+
     private static async Task<string[][]> AskAsync(string program, params string[] arguments)
     {
-        using Process process = Start(new ProcessStartInfo(program, ["--noheader", .. arguments]) { RedirectStandardOutput = true });
+        var start = new ProcessStartInfo(program, ["--noheader", .. arguments]) { RedirectStandardOutput = true };
+
+        // Another of the clusters may have a job of the same number, or nodes of the same names.
+        if (start.Environment.ContainsKey("SLURM_CLUSTERS") && start.Environment.TryGetValue("SLURM_CLUSTER_NAME", out string? own))
+        {
+            start.Environment["SLURM_CLUSTERS"] = own;
+        }
+
+        using Process process = Start(start);
         string output = await process.StandardOutput.ReadToEndAsync();
         await process.WaitForExitAsync();
         return process.ExitCode == 0
-            ? [.. output.Split('\n', StringSplitOptions.RemoveEmptyEntries).Select(line => line.Split(' '))]
+            ? Rows(output)
             : throw new DryadException($"Cannot learn the allocation's nodes: {program} exited with code {process.ExitCode}.");
     }
 }

@@ -30,6 +30,7 @@ internal sealed class JobPacker(ProgramFiles program)
         {
             Id = job.Id,
             Program = AppDomain.CurrentDomain.FriendlyName,
+            SubmittedProgram = ClusterVariables.Get(ClusterVariables.Program),
             Settings = job.Plan.Settings,
             Slots = capacity.Slots,
             Files = Array.ConvertAll(files, file => file.Shipped),

@@ -1,5 +1,4 @@
 using System.Net;
-using System.Net.Security;
 using DryadNet.Protocol;
 
 namespace DryadNet.Cluster;
@@ -14,6 +13,6 @@ internal sealed record HeadOptions(
     IPEndPoint Endpoint,
     string StateDirectory,
     ClusterToken Token,
-    SslStreamCertificateContext? Certificate,
+    ServerCertificate? Certificate,
     TimeSpan Lease
 );

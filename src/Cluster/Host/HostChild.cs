@@ -29,8 +29,11 @@ internal sealed class HostChild(HostSettings settings, string folder, ShippedFil
     private readonly List<string> _report = [];
     private Process? _process;
     private bool _isKilled;
+    private string? _killedFor;
 
     public string ScratchDirectory { get; } = Path.Combine(folder, "scratch");
+
+    public bool HasStarted => _process is not null;
 
     public Task Connected => _connected.Task;
 
@@ -40,7 +43,9 @@ internal sealed class HostChild(HostSettings settings, string folder, ShippedFil
     /// <summary>Lays out the shipped files, starts the process and waits for it to call. Null if it ended first.</summary>
     public MessageSocket? Start()
     {
-        string program = LayOut();
+        string program = Path.Combine(folder, "program");
+        ProgramFolder.LayOut(program, files, settings.Blobs);
+        PrivateFiles.CreateFolder(ScratchDirectory);
 
         // The path of a socket is limited to about 100 bytes, which a scratch folder may exceed.
         DirectoryInfo meeting = Directory.CreateTempSubdirectory("dryadnet-");
@@ -69,10 +74,12 @@ internal sealed class HostChild(HostSettings settings, string folder, ShippedFil
         }
     }
 
-    public void Kill()
+    /// <param name="fault">What the process did wrong, for <see cref="WaitForExit"/> to report.</param>
+    public void Kill(string? fault = null)
     {
         lock (_gate)
         {
+            _killedFor ??= fault;
             _isKilled = true;
             _process?.Kill(entireProcessTree: true);
         }
@@ -99,39 +106,14 @@ internal sealed class HostChild(HostSettings settings, string folder, ShippedFil
                 !line.StartsWith(' ') && !line.StartsWith("Repeated", StringComparison.Ordinal)
             );
             string cause =
-                _report.Count > 0 ? $"crashed: {string.Join(' ', headline)}"
+                _killedFor is not null ? _killedFor
+                : _report.Count > 0 ? $"crashed: {string.Join(' ', headline)}"
                 : code == 137 && !OperatingSystem.IsWindows() ? "was killed (exit code 137), perhaps by the system for lack of memory."
                 : $"exited with code {code}, by Environment.Exit, a signal or a fault in native code.";
             return new Failure(
                 typeof(DryadException).AssemblyQualifiedName!,
                 $"The process that ran the vertex {cause}",
                 _report.Count > 1 ? string.Join('\n', _report.Skip(1)) : null
-            );
-        }
-    }
-
-    private string LayOut()
-    {
-        string program = Path.Combine(folder, "program");
-        try
-        {
-            Directory.CreateDirectory(ScratchDirectory);
-            foreach (ShippedFile file in files)
-            {
-                // A copy, so that user code cannot change what the next job is given.
-                string path = ProgramFolder.PathOf(program, file.Name);
-                using FileStream blob = settings.Blobs.OpenChecked(file.Content);
-                File.Copy(blob.Name, path);
-                ProgramFolder.SetExecutable(path, file.IsExecutable);
-            }
-
-            return program;
-        }
-        catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)
-        {
-            throw new DryadException(
-                $"Cannot lay out the job's files in the worker's scratch folder '{folder}': {exception.Message}",
-                exception
             );
         }
     }

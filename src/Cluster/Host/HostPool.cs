@@ -10,11 +10,26 @@ internal sealed record HostSettings(WorkerArrived Worker, string Folder, BlobSto
 internal sealed class HostPool(HostSettings settings) : IAsyncDisposable
 {
     private const int MostIdleHosts = 6;
+    private const int SilentLeases = 4;
+    private const int TicksPerLease = 4;
 
     // The host that was used longest ago comes first.
     private readonly List<HostProcess> _hosts = [];
     private int _lastHost;
     private bool _disposed;
+    private Timer? _watchdog;
+
+    /// <summary>From now on, kills frozen hosts. Silence is counted in ticks, so a worker that was itself suspended kills none.</summary>
+    public void Watch(TimeSpan lease)
+    {
+        TimeSpan tick = lease / TicksPerLease;
+        _watchdog ??= new Timer(
+            _ => Array.ForEach(Snapshot(), host => host.CountSilence(SilentLeases * TicksPerLease, tick)),
+            null,
+            tick,
+            tick
+        );
+    }
 
     public HostedAttempt Start(LearnJob job, ExecuteAttempt attempt)
     {
@@ -61,6 +76,7 @@ internal sealed class HostPool(HostSettings settings) : IAsyncDisposable
             _disposed = true;
         }
 
+        _watchdog?.Dispose();
         HostProcess[] hosts = Snapshot();
         Array.ForEach(hosts, host => host.Stop());
         await Task.WhenAll(hosts.Select(host => host.Exited));

@@ -31,6 +31,7 @@ internal sealed class HostProcess(HostSettings settings, string folder, LearnJob
     private readonly ShippedFile[] _files = first.Package.Files;
     private readonly int _runtime = first.Package.Runtime;
     private int _attemptsEver;
+    private int _silentTicks;
     private bool _isRetired;
     private bool _isStopped;
 
@@ -105,6 +106,23 @@ internal sealed class HostProcess(HostSettings settings, string folder, LearnJob
                 _isRetired = _isStopped = true;
                 _orders.CompleteAdding();
                 _ = KillAfterAsync(_attempts.Values.Any(attempt => attempt.IsStuck) ? TimeSpan.Zero : ExitTime);
+            }
+        }
+    }
+
+    /// <summary>
+    /// Kills the host if it has attempts and has sent nothing for so many calls. A host reports progress ten times a second from a
+    /// thread of its own, whatever its attempts do, so a silent one is frozen.
+    /// </summary>
+    public void CountSilence(int mostTicks, TimeSpan tick)
+    {
+        lock (_gate)
+        {
+            _silentTicks = _attempts.Count > 0 && _child.HasStarted ? _silentTicks + 1 : 0;
+            if (_silentTicks == mostTicks)
+            {
+                _isRetired = true;
+                _child.Kill($"was frozen for {(tick * mostTicks).TotalSeconds} s, and so was killed. A longer --lease gives it more time.");
             }
         }
     }
@@ -226,6 +244,7 @@ internal sealed class HostProcess(HostSettings settings, string folder, LearnJob
     {
         lock (_gate)
         {
+            _silentTicks = 0;
             if (happened is HostProgressed progressed)
             {
                 Array.ForEach(progressed.Attempts, report => _attempts.GetValueOrDefault(report.Attempt)?.Progress = report.Progress);

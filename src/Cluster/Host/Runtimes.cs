@@ -17,6 +17,9 @@ internal static class Runtimes
     // The running one is in shared/Microsoft.NETCore.App/VERSION.
     private static readonly string Root = Path.GetFullPath(Path.Combine(RuntimeEnvironment.GetRuntimeDirectory(), "..", "..", ".."));
 
+    /// <summary>The path of the <c>dotnet</c> command.</summary>
+    public static string Muxer => Path.Combine(Root, OperatingSystem.IsWindows() ? "dotnet.exe" : "dotnet");
+
     public static bool Has(int major) => major == Environment.Version.Major || VersionsOf(Core).Any(version => MajorOf(version) == major);
 
     /// <param name="major">The program's major version.</param>
@@ -41,8 +44,7 @@ internal static class Runtimes
         settings["runtimeOptions"]!["frameworks"] = new JsonArray([.. Framework(Core, major), .. Framework(Web, major)]);
         string file = Path.Combine(Directory.CreateDirectory(folder).FullName, "host.runtimeconfig.json");
         File.WriteAllText(file, settings.ToJsonString());
-        string muxer = Path.Combine(Root, OperatingSystem.IsWindows() ? "dotnet.exe" : "dotnet");
-        var start = new ProcessStartInfo(muxer, ["exec", "--runtimeconfig", file, tool, .. arguments]);
+        var start = new ProcessStartInfo(Muxer, ["exec", "--runtimeconfig", file, tool, .. arguments]);
         start.Environment.Remove("DOTNET_ROLL_FORWARD");
         return start;
     }

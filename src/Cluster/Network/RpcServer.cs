@@ -1,5 +1,4 @@
 using System.Net;
-using System.Net.Security;
 using System.Reflection;
 using DryadNet.Protocol;
 using Grpc.AspNetCore.Server.Model;
@@ -18,7 +17,7 @@ internal static class RpcServer
 {
     public static Task<WebServer> StartAsync(
         IPEndPoint endpoint,
-        SslStreamCertificateContext? certificate,
+        ServerCertificate? certificate,
         ClusterToken token,
         Action<RpcRoutes> map,
         ILoggerFactory logs
@@ -30,6 +29,9 @@ internal static class RpcServer
             .ConfigureKestrel(kestrel =>
             {
                 kestrel.Limits.MaxRequestBodySize = null;
+
+                // Only leases decide when a silent peer is given up.
+                kestrel.Limits.MinRequestBodyDataRate = null;
                 kestrel.Limits.MinResponseDataRate = null;
                 kestrel.Limits.MaxResponseBufferSize = 2 * SegmentFrame.MaxBytes;
                 kestrel.Limits.Http2.InitialStreamWindowSize = 2 << 20;

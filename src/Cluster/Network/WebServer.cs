@@ -17,7 +17,7 @@ internal sealed class WebServer(WebApplication application) : IAsyncDisposable
 
     public static WebApplicationBuilder CreateBuilder(
         IPEndPoint endpoint,
-        SslStreamCertificateContext? certificate,
+        ServerCertificate? certificate,
         HttpProtocols protocols,
         ILoggerFactory logs
     )
@@ -45,7 +45,7 @@ internal sealed class WebServer(WebApplication application) : IAsyncDisposable
                     new TlsHandshakeCallbackOptions
                     {
                         OnConnection = _ =>
-                            ValueTask.FromResult(new SslServerAuthenticationOptions { ServerCertificateContext = certificate }),
+                            ValueTask.FromResult(new SslServerAuthenticationOptions { ServerCertificateContext = certificate.Context }),
                     }
                 );
             }

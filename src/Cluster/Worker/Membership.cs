@@ -66,6 +66,7 @@ internal sealed class Membership : IAsyncDisposable
         using var relay = new InputRelay(_welcome.Worker, Outputs, peers);
         var fetcher = new InputFetcher(_welcome.Worker, Outputs, peers, relay, Path.Combine(_folder, "inputs"));
         using var heartbeat = new Heartbeat(_options.Head, _welcome.Lease, _ended.Cancel);
+        _hosts.Watch(_welcome.Lease.Term);
         using var progress = new Timer(_ => ReportProgress(), null, ProgressInterval, ProgressInterval);
         using CancellationTokenRegistration quitting = quit.Register(_ended.Cancel);
         using CancellationTokenRegistration draining = drain.Register(() =>

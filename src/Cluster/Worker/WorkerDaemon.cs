@@ -1,7 +1,6 @@
 using System.Diagnostics;
 using System.Diagnostics.Metrics;
 using System.Net;
-using System.Net.Security;
 using System.Net.Sockets;
 using DryadNet.Protocol;
 using Grpc.Core;
@@ -33,7 +32,7 @@ internal sealed class WorkerDaemon(WorkerOptions options, ILoggerFactory logs)
         }
 
         IPEndPoint endpoint = options.Endpoint ?? new IPEndPoint(own, 0);
-        SslStreamCertificateContext? certificate = options.Head.UsesTls ? Certificates.Generate() : null;
+        ServerCertificate? certificate = options.Head.UsesTls ? ServerCertificate.Generate() : null;
         var channels = new ChannelServer(id => _membership is { } current && current.Id == id ? current.Outputs : null);
         await using WebServer server = await RpcServer.StartAsync(endpoint, certificate, options.Head.Token, channels.Map, logs);
 
@@ -41,7 +40,7 @@ internal sealed class WorkerDaemon(WorkerOptions options, ILoggerFactory logs)
         string host = options.Advertise ?? (isWildcard ? own : endpoint.Address).ToString();
         int port = options.AdvertisePort ?? server.Port;
         string url = new UriBuilder(options.Head.Url.Scheme, host, port).Uri.GetLeftPart(UriPartial.Authority);
-        var self = new Peer(url, certificate is null ? null : ServerTrust.Fingerprint(certificate.TargetCertificate), Guid.Empty);
+        var self = new Peer(url, certificate is null ? null : ServerTrust.Fingerprint(certificate.Own), Guid.Empty);
 
         long started = Stopwatch.GetTimestamp();
         bool hasJoined = false;

@@ -10,6 +10,9 @@ internal sealed record JobPackage
     /// <summary>The name of the client's program, for people.</summary>
     public required string Program { get; init; }
 
+    /// <summary>The id of that program, if <c>dryad submit</c> started it.</summary>
+    public string? SubmittedProgram { get; init; }
+
     public required JobSettings Settings { get; init; }
 
     /// <summary>The slots that the client planned for.</summary>

@@ -13,6 +13,9 @@ internal static class ClusterVariables
     /// <summary>Begins the name of the folder in which <c>dryad up</c> keeps its token and certificate while it runs.</summary>
     public const string TrialFolderPrefix = "dryadnet-up-";
 
+    /// <summary>In a program that <c>dryad submit</c> started, its id.</summary>
+    public const string Program = "DRYADNET_PROGRAM";
+
     public static bool AllowsPlainText => Get(InsecureNoTls) is "1" or "true";
 
     /// <summary>The variable's value; null if it is unset or empty.</summary>

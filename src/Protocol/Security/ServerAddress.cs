@@ -7,9 +7,12 @@ namespace DryadNet.Protocol;
 /// <param name="Role">"head" or "worker", for messages.</param>
 /// <param name="Url">Its scheme, host and port.</param>
 /// <param name="Token">The cluster's secret.</param>
-/// <param name="Trust">Judges its certificate; null leaves that to the system.</param>
-internal sealed record ServerAddress(string Role, Uri Url, ClusterToken Token, RemoteCertificateValidationCallback? Trust)
+/// <param name="Trust">Judges its certificate.</param>
+internal sealed record ServerAddress(string Role, Uri Url, ClusterToken Token, RemoteCertificateValidationCallback Trust)
 {
+    /// <summary>The full path of the PEM file that <see cref="Trust"/> reads, if there is one.</summary>
+    public string? CertificateFile { get; init; }
+
     /// <summary>The address as a user types it, with no closing slash.</summary>
     public string Origin => Url.GetLeftPart(UriPartial.Authority);
 
@@ -20,7 +23,8 @@ internal sealed record ServerAddress(string Role, Uri Url, ClusterToken Token, R
         string url,
         ClusterToken? token = null,
         X509Certificate2Collection? trusted = null,
-        bool allowPlainText = false
+        bool allowPlainText = false,
+        string? certificateFile = null
     )
     {
         Uri head = ParseUrl(url);
@@ -33,16 +37,22 @@ internal sealed record ServerAddress(string Role, Uri Url, ClusterToken Token, R
             );
         }
 
-        if (tls && trusted is null && ClusterVariables.Get(ClusterVariables.Certificate) is { } file)
-        {
-            trusted = ServerTrust.ReadPem(file);
-        }
-
-        return new ServerAddress("head", head, token ?? ClusterToken.Require(), trusted is null ? null : ServerTrust.Of(trusted));
+        certificateFile ??= tls && trusted is null ? ClusterVariables.Get(ClusterVariables.Certificate) : null;
+        certificateFile = certificateFile is { Length: > 0 } ? Path.GetFullPath(certificateFile) : null;
+        RemoteCertificateValidationCallback trust =
+            trusted is not null ? ServerTrust.Of(trusted)
+            : certificateFile is not null ? ServerTrust.OfFile(certificateFile)
+            : ServerTrust.OfSystem;
+        return new ServerAddress("head", head, token ?? ClusterToken.Require(), trust) { CertificateFile = certificateFile };
     }
 
     public static ServerAddress OfWorker(Peer peer, ClusterToken token) =>
-        new("worker", new Uri(peer.Url), token, peer.CertificateFingerprint is { } fingerprint ? ServerTrust.Pinned(fingerprint) : null);
+        new(
+            "worker",
+            new Uri(peer.Url),
+            token,
+            peer.CertificateFingerprint is { } fingerprint ? ServerTrust.Pinned(fingerprint) : ServerTrust.OfSystem
+        );
 
     /// <summary>The message does not repeat the text, which may hold a secret.</summary>
     public static Uri ParseUrl(string url) =>

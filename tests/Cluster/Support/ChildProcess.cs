@@ -104,6 +104,9 @@ internal sealed partial class ChildProcess : IDisposable
         }
     }
 
+    /// <summary>Signals a descendant of a process that the test started.</summary>
+    public static void Send(int process, Signal signal) => _ = Kill(process, (int)signal);
+
     public void Type(string keys) => _process.StandardInput.Write(keys);
 
     /// <summary>The rest of the first line of its output that starts so.</summary>

@@ -6,15 +6,20 @@ using DryadNet.Protocol;
 
 namespace DryadNet.Cluster;
 
-/// <summary>The certificates that daemons present.</summary>
-internal static class Certificates
+/// <summary>The certificate that a daemon presents, with its key and its issuers.</summary>
+internal sealed class ServerCertificate(SslStreamCertificateContext context)
 {
     private const int ValidYears = 10;
+
+    /// <summary>What each new connection gets. It is replaced when the certificate is renewed.</summary>
+    public SslStreamCertificateContext Context { get; set; } = context;
+
+    public X509Certificate2 Own => Context.TargetCertificate;
 
     /// <summary>
     /// A self-signed certificate that lives only in memory. Callers trust it by its bytes, so its names are a courtesy to other tools.
     /// </summary>
-    public static SslStreamCertificateContext Generate()
+    public static ServerCertificate Generate()
     {
         using X509Certificate2 certificate = SelfSigned();
         return ForServer(certificate, []);
@@ -31,7 +36,7 @@ internal static class Certificates
     /// <summary>
     /// Reads PEM files. Certificates after the first are its chain; a null key file means that the key is in the same file.
     /// </summary>
-    public static SslStreamCertificateContext Read(string certificateFile, string? keyFile)
+    public static ServerCertificate Read(string certificateFile, string? keyFile)
     {
         X509Certificate2Collection chain = ServerTrust.ReadPem(certificateFile);
         try
@@ -51,11 +56,13 @@ internal static class Certificates
     }
 
     // Windows cannot serve TLS with a key that was never part of a PKCS #12 file.
-    private static SslStreamCertificateContext ForServer(X509Certificate2 certificate, X509Certificate2Collection chain) =>
-        SslStreamCertificateContext.Create(
-            X509CertificateLoader.LoadPkcs12(certificate.Export(X509ContentType.Pkcs12), null),
-            chain,
-            offline: true
+    private static ServerCertificate ForServer(X509Certificate2 certificate, X509Certificate2Collection chain) =>
+        new(
+            SslStreamCertificateContext.Create(
+                X509CertificateLoader.LoadPkcs12(certificate.Export(X509ContentType.Pkcs12), null),
+                chain,
+                offline: true
+            )
         );
 
     private static X509Certificate2 SelfSigned()
