@@ -40,7 +40,7 @@ internal sealed class EventLoop : IDisposable
         _timer = isCluster ? new Timer(_ => Post(new Ticked()), null, TickInterval, TickInterval) : null;
     }
 
-    /// <summary>Ends if the scheduler throws, after which every job fails with this error.</summary>
+    /// <summary>Ends if the scheduler throws or the journal cannot be synced, after which every job fails with this error.</summary>
     public Task<JobError> Defect => _defect.Task;
 
     private TimeSpan Now => Stopwatch.GetElapsedTime(_started);
@@ -97,7 +97,12 @@ internal sealed class EventLoop : IDisposable
             {
                 while (!Defect.IsCompleted && _events.TryDequeue(out SchedulerEvent? next))
                 {
-                    _barrier.Release();
+                    if (_barrier.Release() is { } cause)
+                    {
+                        Stop("The head stopped, because it could not write its journal.", cause);
+                        break;
+                    }
+
                     _holds.Observe(next);
                     foreach (Command command in _scheduler.Handle(next, Now))
                     {
@@ -107,13 +112,7 @@ internal sealed class EventLoop : IDisposable
             }
             catch (Exception exception)
             {
-                _defect.SetResult(
-                    new JobError(
-                        $"The scheduler stopped on a defect in DryadNet; please report it. {exception.Message}",
-                        null,
-                        Failure.From(exception)
-                    )
-                );
+                Stop("The scheduler stopped on a defect in DryadNet; please report it.", exception);
             }
 
             _handling = false;
@@ -143,6 +142,8 @@ internal sealed class EventLoop : IDisposable
 
     /// <summary>Stops the ticks. Jobs that still run are their owners' to cancel.</summary>
     public void Dispose() => _timer?.Dispose();
+
+    private void Stop(string why, Exception cause) => _defect.SetResult(new JobError($"{why} {cause.Message}", null, Failure.From(cause)));
 
     private JobHandle Add(JobSubmitted job, bool holdsFailed)
     {

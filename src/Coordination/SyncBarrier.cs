@@ -30,14 +30,20 @@ internal sealed class SyncBarrier(Action onSynced)
         }
     }
 
-    /// <summary>Runs the actions whose syncs have ended, and throws if one of those failed.</summary>
-    public void Release()
+    /// <summary>Runs the actions whose syncs have ended. If one of those failed, it stops there and returns the cause.</summary>
+    public Exception? Release()
     {
         while (_held is { Count: > 0 } && _held.Peek() is { Sync.IsCompleted: true } next)
         {
-            next.Sync.GetAwaiter().GetResult();
+            if (!next.Sync.IsCompletedSuccessfully)
+            {
+                return next.Sync.Exception?.InnerException ?? new OperationCanceledException();
+            }
+
             _held.Dequeue();
             next.Action();
         }
+
+        return null;
     }
 }

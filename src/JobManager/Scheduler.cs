@@ -167,6 +167,8 @@ internal sealed class Scheduler(SchedulerOptions options)
     {
         foreach (Worker worker in _cluster.Workers.Draining.Where(_cluster.Workers.HasHandedOver).ToList())
         {
+            // The copies that it handed over are worth nothing to the next head unless the journal has their outputs.
+            _cluster.Journal(new SyncJournal());
             _cluster.Emit(new ReleaseWorker(worker.Id));
             Remove(worker);
         }

@@ -17,8 +17,8 @@ internal sealed class Attempt(Vertex vertex, Worker worker, AttemptSpec spec, Ti
     /// <summary>Whether an earlier head started it, so that it has run for longer than <see cref="Started"/> says.</summary>
     public bool IsRestored { get; init; }
 
-    /// <summary>When its worker last reported on it, with or without progress.</summary>
-    public TimeSpan LastHeard { get; private set; } = started;
+    /// <summary>Whether <see cref="AbortDeadline"/> told it to stop.</summary>
+    public bool IsOverdue { get; set; }
 
     /// <summary>Whether it is a commit that ended without success, but may have changed an output.</summary>
     public bool MayHaveCommitted { get; set; }
@@ -40,8 +40,6 @@ internal sealed class Attempt(Vertex vertex, Worker worker, AttemptSpec spec, Ti
 
     public void Report(double progress, TimeSpan now)
     {
-        LastHeard = now;
-
         // Reports may be repeated or overtake each other.
         progress = Math.Min(progress * ProgressScale, 1);
         if (progress > Progress)

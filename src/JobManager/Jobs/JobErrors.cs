@@ -41,6 +41,9 @@ internal static class JobErrors
     public static JobError CommitCanceled(JobManager job, Vertex vertex) =>
         About(job, vertex, "the job was canceled, and its commit was interrupted. Each output is either as it was or complete.");
 
+    public static JobError Overdue(JobManager job, Vertex vertex, Worker worker) =>
+        About(job, vertex, $"it was stopped on {worker.Info.Name}, because it still ran long after the job was canceled.");
+
     public static JobError Unreadable(JobManager job, Vertex vertex, Worker holder, string reason) =>
         About(
             job,

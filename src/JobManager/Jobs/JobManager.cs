@@ -12,7 +12,7 @@ internal sealed class JobManager
     private readonly JobReport _report;
     private readonly Chronicle? _chronicle;
     private readonly JobJournal? _journal;
-    private CommitWatch? _commitWatch;
+    private AbortDeadline? _deadline;
     private TimeSpan _lastHadWorkers;
     private bool _isTouched;
     private bool _hasEnded;
@@ -117,6 +117,7 @@ internal sealed class JobManager
         }
 
         Outcome.Abort();
+        _deadline ??= new AbortDeadline(this, Cluster.Now);
         Touch();
     }
 
@@ -169,7 +170,7 @@ internal sealed class JobManager
     public void OnTick()
     {
         Placer.FailIfWorkersStayMissing();
-        (_commitWatch ??= new CommitWatch(this)).OnTick();
+        _deadline?.OnTick();
         if (Cluster.Workers.Slots > 0)
         {
             _lastHadWorkers = Cluster.Now;

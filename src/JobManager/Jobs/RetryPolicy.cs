@@ -85,6 +85,10 @@ internal sealed class RetryPolicy(JobManager job)
         {
             OnCommitInterrupted(attempt, report.Failure);
         }
+        else if (attempt.IsOverdue)
+        {
+            Continue(vertex, JobErrors.Overdue(job, vertex, attempt.Worker));
+        }
         else if (isBlameless && ++vertex.History!.Mishaps <= MostMishaps)
         {
             Continue(vertex, null);

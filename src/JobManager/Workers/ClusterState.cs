@@ -31,6 +31,15 @@ internal sealed class ClusterState
 
     public void Emit(Command command) => (_commands ??= []).Add(command);
 
+    /// <summary>Emits a command for the journal, if one is kept.</summary>
+    public void Journal(Command command)
+    {
+        if (Options.IsJournaled)
+        {
+            Emit(command);
+        }
+    }
+
     public IReadOnlyList<Command> TakeCommands()
     {
         IReadOnlyList<Command>? commands = _commands;

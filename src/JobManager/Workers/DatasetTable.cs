@@ -25,7 +25,7 @@ internal sealed class DatasetTable(ClusterState cluster)
         Release(id);
         _datasets.Add(id.Value, new Dataset(id, pieces));
         var stored = new StoredDataset(id, Array.ConvertAll(pieces, p => new StoredPiece(p.Output?.Id, p.PartitionCount, p.Sizes)));
-        Journal(new KeepDataset(stored));
+        cluster.Journal(new KeepDataset(stored));
         return stored;
     }
 
@@ -73,7 +73,7 @@ internal sealed class DatasetTable(ClusterState cluster)
         }
 
         Add(id, pieces);
-        Journal(new SyncJournal());
+        cluster.Journal(new SyncJournal());
     }
 
     /// <summary>Keeps the dataset until <see cref="Unpin"/>. Null if its owner has released it.</summary>
@@ -94,7 +94,7 @@ internal sealed class DatasetTable(ClusterState cluster)
             return;
         }
 
-        Journal(new DropDataset(dataset.Id));
+        cluster.Journal(new DropDataset(dataset.Id));
         foreach (Piece piece in dataset.Pieces)
         {
             if (piece.Output is { } output)
@@ -109,14 +109,6 @@ internal sealed class DatasetTable(ClusterState cluster)
         if (_datasets.Remove(id.Value, out Dataset? dataset))
         {
             Unpin(dataset);
-        }
-    }
-
-    private void Journal(Command command)
-    {
-        if (cluster.Options.IsJournaled)
-        {
-            cluster.Emit(command);
         }
     }
 }

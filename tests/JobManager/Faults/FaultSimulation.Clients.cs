@@ -24,32 +24,45 @@ internal sealed partial class FaultSimulation
         }
 
         var dataset = DatasetId.New();
+        _owned.Add(dataset);
         Post(new DatasetUploaded(dataset, [.. parts]));
         return new Table(PlanBuilder.From(dataset), [.. partitions.SelectMany(rows => rows)], true, true);
     }
 
     private void Submit(Table dataset, StageRole end)
     {
-        var client = new Client(_clients.Count + 1, new RandomJob(Random, end, dataset, (SpeculationPolicy)Random.Next(3), _gathers), end);
-        _clients.Add(client.Number, client);
-        After(
-            0,
-            () =>
-            {
-                Post(new JobSubmitted(client.Number, $"j{client.Number}", client.Job.Plan));
-                Post(new ResultRequested(client.Number, 0));
-                if (dataset is not null)
-                {
-                    Post(new DatasetReleased(dataset.Input.Producers[0].Dataset.Value));
-                }
-            }
+        var job = new RandomJob(
+            Random,
+            end,
+            dataset,
+            (SpeculationPolicy)Random.Next(3),
+            _gathers,
+            _options.IsJournaled && Random.Next(2) == 0
         );
+        var client = new Client(_clients.Count + 1, job, end);
+        _clients.Add(client.Number, client);
+        _owned.UnionWith(job.Dataset is { } target ? [target] : []);
+        OnceHeadIsUp(() =>
+        {
+            var submission = new JobSubmitted(client.Number, $"j{client.Number}", job.Plan);
+            _journal.Open(submission);
+            _journal.Sync(_journal.Writes);
+            Post(submission);
+            AskAgain(client);
+            if (dataset?.Input.Producers[0].Dataset is { } read)
+            {
+                _owned.Remove(read);
+                Post(new DatasetReleased(read));
+            }
+        });
         if (Happens(3))
         {
             client.IsAborted = true;
             After(10 * Random.NextDouble(), () => Tell(new JobAborted(client.Number)));
         }
     }
+
+    private void AskAgain(Client client) => Post(new ResultRequested(client.Number, client.Piece, IsUntouched: client.Partition == 0));
 
     /// <summary>Reads a piece one partition at a time, and after a loss goes on where it stopped.</summary>
     private void Read(Client client, DeliverResult result)
@@ -62,18 +75,38 @@ internal sealed partial class FaultSimulation
 
         if (client.Partition == result.Piece.PartitionCount)
         {
-            client.Partition = 0;
-            Post(new ResultRequested(client.Number, result.Index + 1));
+            (client.Piece, client.Partition) = (result.Index + 1, 0);
+            Post(new ResultRequested(client.Number, client.Piece));
         }
         else if (Find(location.Worker).Read(location.Output) is { } output)
         {
             client.Rows.AddRange(output[client.Partition++]);
-            After(0.2 * Random.NextDouble(), () => Read(client, result));
+            AfterUnlessKilled(0.2 * Random.NextDouble(), () => Read(client, result));
         }
         else
         {
             Post(new OutputLost(location, "Injected loss."));
-            Post(new ResultRequested(client.Number, result.Index, IsUntouched: client.Partition == 0));
+            AskAgain(client);
+        }
+    }
+
+    /// <summary>A job whose journal was not dropped before a restart ends once more.</summary>
+    private void OnEnded(Client client, JobEnd end)
+    {
+        Assert.NotEqual(Life, client.EndedInLife);
+        client.EndedInLife = Life;
+        AfterUnlessKilled(_options.IsJournaled ? 1 : 0, () => _journal.Drop(client.Number));
+        if (client.End is null)
+        {
+            client.End = end;
+            Finish(client);
+            return;
+        }
+
+        Assert.Equal((client.End.Status.State, client.End.Error?.Message), (end.Status.State, end.Error?.Message));
+        if (client.Job.Dataset is { } dataset && !_owned.Contains(dataset))
+        {
+            AfterUnlessKilled(0, () => Post(new DatasetReleased(dataset)));
         }
     }
 
@@ -87,7 +120,11 @@ internal sealed partial class FaultSimulation
                 $"Ended without good reason: {end.Error?.Message}"
             );
             Assert.True(
-                client.Commits == 0 || end.Error?.Message.Contains("interrupted") == true,
+                client.Committer is null
+                    || (
+                        end.Error?.Outputs is [{ State: CommitState.Unknown }]
+                        && (client.Job.RepeatsCommit || end.Error.Message.Contains("interrupted"))
+                    ),
                 "A job committed, and does not say that it may have."
             );
         }
@@ -99,7 +136,9 @@ internal sealed partial class FaultSimulation
         else
         {
             Check(client);
-            Assert.True(client.Role != StageRole.Commit || (client.Commits == 1 && (client.Cleanups > 0 || end.Status.Warnings.Count > 0)));
+            Assert.True(
+                client.Role != StageRole.Commit || (client.Committer is not null && (client.Cleanups > 0 || end.Status.Warnings.Count > 0))
+            );
         }
     }
 
@@ -109,10 +148,11 @@ internal sealed partial class FaultSimulation
             _ when message.Contains("Injected failure") => client.Failures
                 >= (client.Role == StageRole.Commit ? 1 : client.Job.Plan.Settings.MaxAttempts)
                 || Losses > 0,
-            _ when message.Contains("interrupted") => Losses + client.Failures > 0,
+            _ when message.Contains("interrupted") => Losses + client.Failures > 0 || client.IsAborted,
             _ when message.Contains("workers were lost") => Losses >= 3,
             _ when message.Contains("again and again") => Losses >= 2,
             _ when message.Contains("already delivered") => Losses > 0 && !client.Job.Answer.IsStable,
+            _ when message.Contains("already committed") => client.Job.RepeatsCommit && client.HasChangedRows,
             _ when message.Contains("every worker that held") || message.Contains("Injected loss") => Losses > 0
                 && client.Job.Plan.Stages.Any(ReadsDataset),
             _ => false,
@@ -129,7 +169,15 @@ internal sealed partial class FaultSimulation
 
         public int Partition { get; set; }
 
-        public int Commits { get; set; }
+        public int Piece { get; set; }
+
+        public int? EndedInLife { get; set; }
+
+        /// <summary>The attempt that made its output visible.</summary>
+        public AttemptSpec Committer { get; set; }
+
+        /// <summary>Whether one of its vertices has given two different outputs.</summary>
+        public bool HasChangedRows { get; set; }
 
         public int Cleanups { get; set; }
 

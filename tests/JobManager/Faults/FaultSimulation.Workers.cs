@@ -17,6 +17,8 @@ internal sealed partial class FaultSimulation
     private static PartitionSize[] SizesOf(long[][] partitions, long rowBytes) =>
         [.. partitions.Select(rows => new PartitionSize(rows.Length, rowBytes * rows.Length))];
 
+    private StageRole RoleOf(AttemptSpec spec) => _clients[spec.Id.Job].Job.Plan.Stages[spec.Stage.Value].Role;
+
     private Failure Injected() => new("Injected", $"Injected failure {++_failures}.", null);
 
     private void Start(FaultyWorker worker, AttemptSpec spec)
@@ -24,13 +26,18 @@ internal sealed partial class FaultSimulation
         worker.Running.Add(spec.Id, spec);
         Assert.InRange(worker.Running.Count, 1, worker.Info.Slots);
         Client client = _clients[spec.Id.Job];
-        if (client.Job.Plan.Stages[spec.Stage.Value].Role == StageRole.Cleanup && !worker.IsForgotten)
+        if (RoleOf(spec) == StageRole.Cleanup && !worker.IsForgotten && IsLinked(worker))
         {
-            Assert.Single(_workers.Where(w => !w.IsForgotten && !w.IsDead).SelectMany(w => w.Running.Keys), id => id.Job == spec.Id.Job);
+            Assert.Single(
+                _workers
+                    .Where(w => !w.IsForgotten && !w.IsDead && IsLinked(w) && (!w.IsLate || w == worker))
+                    .SelectMany(w => w.Running.Keys),
+                id => id.Job == spec.Id.Job && (!worker.IsLate || id == spec.Id)
+            );
         }
 
         double seconds = _isCluster && Happens(0.5) ? _healsAt - Now : Random.NextDouble() * worker.Slowdown;
-        After(seconds / 2, () => Tell(new AttemptProgressed(spec.Id, 0.5)));
+        After(seconds / 2, () => Tell(worker, new AttemptProgressed(spec.Id, 0.5)));
         After(seconds, () => EndOncePipesHave(worker, spec, client));
     }
 
@@ -57,7 +64,8 @@ internal sealed partial class FaultSimulation
         {
             _endedAttempts.Add(report.Attempt.Output);
             PipedOutcomes.UnionWith(PipesOf(spec).Select(_ => report.Outcome));
-            Tell(new AttemptEnded(report));
+            worker.Reports.Add(report.Attempt.Output, report);
+            Tell(worker, new AttemptEnded(report));
         }
     }
 
@@ -85,6 +93,7 @@ internal sealed partial class FaultSimulation
             {
                 Losses += PipesOf(spec).Contains(location) && !_endedAttempts.Contains(location.Output) ? 1 : 0;
                 Assert.True(_isCluster || PipesOf(spec).Contains(location), "An output was freed while an attempt could read it.");
+                _unreadable.Add(location.Output);
                 return new AttemptReport(spec.Id, AttemptOutcome.LostInput)
                 {
                     Lost = location,
@@ -108,9 +117,12 @@ internal sealed partial class FaultSimulation
 
         if (stage.Role == StageRole.Commit)
         {
-            Assert.Equal(1, ++client.Commits);
-            client.Rows.AddRange(output[0]);
-            Check(client);
+            Commit(client, spec, output[0]);
+            if (stage.MayRepeat && Happens(3))
+            {
+                client.Failures++;
+                return new AttemptReport(spec.Id, AttemptOutcome.CrashedAlone) { Failure = Injected() };
+            }
         }
 
         client.Cleanups += stage.Role == StageRole.Cleanup ? 1 : 0;
@@ -127,6 +139,7 @@ internal sealed partial class FaultSimulation
             1UL,
             (hash, rows) => rows.Aggregate(hash * 1_000_003, (h, row) => (h * 8191) + (ulong)row + 1)
         );
+        NoteSuccess(spec, fingerprint);
         return new AttemptReport(spec.Id, AttemptOutcome.Succeeded)
         {
             Result = new VertexResult
@@ -136,6 +149,22 @@ internal sealed partial class FaultSimulation
                 DeferredFailure = deferred,
             },
         };
+    }
+
+    /// <summary>A sink can tell that it has committed only if the later of two attempts knows that it is a repeat.</summary>
+    private static void Commit(Client client, AttemptSpec spec, long[] rows)
+    {
+        Assert.True(!spec.IsRepeat || client.Job.Plan.Stages[spec.Stage.Value].MayRepeat);
+        if (client.Committer is { } earlier)
+        {
+            Assert.True((spec.Id.Serial > earlier.Id.Serial ? spec : earlier).IsRepeat, "An output was committed twice.");
+            Assert.Equal(client.Rows, rows);
+            return;
+        }
+
+        client.Committer = spec;
+        client.Rows.AddRange(rows);
+        Check(client);
     }
 
     private long[][] Fetch(InputSpec input) =>
@@ -153,6 +182,11 @@ internal sealed partial class FaultSimulation
     {
         bool wasHeld = worker.Outputs.Remove(location.Output);
         worker.Damaged.Remove(location.Output);
+        if (location.Output.Job != 0 && RoleOf(_started[location.Output].Spec) != StageRole.Commit)
+        {
+            worker.Reports.Remove(location.Output);
+        }
+
         if (!_isCluster)
         {
             Assert.True(wasHeld, "An output was freed twice.");
@@ -165,7 +199,7 @@ internal sealed partial class FaultSimulation
 
     private void Copy(FaultyWorker worker, CopyOutput copy)
     {
-        if (worker.IsDead)
+        if (worker.IsDead || !IsLinked(worker))
         {
             return;
         }
@@ -182,6 +216,6 @@ internal sealed partial class FaultSimulation
             worker.Outputs[copy.From.Output] = output;
         }
 
-        Tell(new CopyEnded(copy.From, copy.To, outcome));
+        Tell(worker, new CopyEnded(copy.From, copy.To, outcome));
     }
 }

@@ -5,25 +5,34 @@ namespace DryadNet.Scheduling.Tests;
 
 /// <summary>
 /// Random jobs on a random cluster. For a while workers die, hang, drain, fail and damage their files, and messages are delayed and
-/// repeated. Then the cluster heals, and every job must end with the right answer or a reason that the faults justify.
+/// repeated. If asked for, the head is killed too. Then the cluster heals, and every job must end with the right answer or a reason
+/// that the faults justify.
 /// </summary>
 internal sealed partial class FaultSimulation : VirtualCluster
 {
     private readonly List<FaultyWorker> _workers = [];
     private readonly Dictionary<int, Client> _clients = [];
+    private readonly HashSet<AttemptId> _attemptIds = [];
+    private readonly SchedulerOptions _options;
     private readonly bool _isCluster;
     private readonly bool _gathers;
     private readonly double _healsAt;
     private readonly double _faultRate;
     private int _uploads;
 
-    public FaultSimulation(int seed)
-        : base(new SchedulerOptions(IsCluster: seed % 5 != 0) { IsLateAsPublished = seed % 7 == 0 }, seed)
+    public FaultSimulation(int seed, bool killsHead = false)
+        : this(new SchedulerOptions(killsHead || seed % 5 != 0) { IsLateAsPublished = seed % 7 == 0, IsJournaled = killsHead }, seed) { }
+
+    private FaultSimulation(SchedulerOptions options, int seed)
+        : base(options, seed)
     {
-        _isCluster = seed % 5 != 0;
+        _options = options;
+        _isCluster = options.IsCluster;
         _gathers = seed % 3 == 1;
-        _healsAt = Random.Next(10) == 0 ? 0 : Random.Next(5, 60);
-        _faultRate = 0.1 * Random.NextDouble() * Random.NextDouble();
+        _healsAt = !options.IsJournaled && Random.Next(10) == 0 ? 0 : Random.Next(5, 60);
+
+        // Where the head's death is the only fault, nothing justifies an error.
+        _faultRate = options.IsJournaled && seed % 5 == 0 ? 0 : 0.1 * Random.NextDouble() * Random.NextDouble();
     }
 
     /// <summary>A hash of all commands, in order.</summary>
@@ -53,12 +62,18 @@ internal sealed partial class FaultSimulation : VirtualCluster
 
         if (_isCluster)
         {
-            Every(0.5, 0.5, () => Post(new Ticked()));
+            Every(0.5, 0.5, () => Notify(new Ticked()));
             Every(1, Random.NextDouble(), Misbehave);
+        }
+
+        if (_options.IsJournaled)
+        {
+            Every(1, Random.NextDouble(), FlushOrKillSometimes);
         }
 
         Assert.True(RunUntil(() => _clients.Values.All(client => client.End is not null), _healsAt + 2000), "A job did not end.");
         RunUntil(() => false, Math.Max(Now, _healsAt) + 30);
+        Assert.True(RunUntil(() => _journal.IsEmpty, Now + 60), "The journal kept a job or a dataset.");
         Assert.True(Scheduler.IsEmpty, "The scheduler kept state.");
         Assert.All(
             _workers.Where(worker => !worker.IsDead && !worker.IsForgotten),
@@ -67,14 +82,16 @@ internal sealed partial class FaultSimulation : VirtualCluster
         Assert.DoesNotContain(Scheduler.Workers(), worker => worker.IsDraining);
     }
 
-    protected override void Execute(Command command)
+    private void CarryOut(Command command)
     {
-        Trace = (31 * Trace) + (long)(1000 * Now) + command.GetType().Name.Length;
         switch (command)
         {
             case StartAttempt start:
-                Assert.False(Find(start.Worker).IsForgotten);
+                Assert.True(_attemptIds.Add(start.Spec.Id), "Two attempts have the same id.");
                 Send(start.Worker, worker => Start(worker, start.Spec));
+                break;
+            case DropDataset drop:
+                _journal.Store(drop.Dataset, null);
                 break;
             case CancelAttempt cancel:
                 Send(
@@ -86,19 +103,17 @@ internal sealed partial class FaultSimulation : VirtualCluster
                 Send(free.Location.Worker, worker => Free(worker, free.Location));
                 break;
             case CopyOutput copy:
-                Send(copy.To, worker => After(Random.NextDouble(), () => Copy(worker, copy)));
+                Send(copy.To, worker => AfterUnlessKilled(Random.NextDouble(), () => Copy(worker, copy)));
                 break;
             case ReleaseWorker release:
                 Losses += _workers.Count(worker => worker.IsUsable) < 2 ? 2 : 0;
                 Find(release.Worker).IsDead = Find(release.Worker).IsForgotten = true;
                 break;
             case DeliverResult result:
-                After(Random.NextDouble(), () => Read(_clients[result.Job], result));
+                AfterUnlessKilled(Random.NextDouble(), () => Read(_clients[result.Job], result));
                 break;
             case FinishJob finish:
-                Assert.Null(_clients[finish.Job].End);
-                _clients[finish.Job].End = finish.End;
-                Finish(_clients[finish.Job]);
+                OnEnded(_clients[finish.Job], finish.End);
                 break;
         }
     }
@@ -112,15 +127,19 @@ internal sealed partial class FaultSimulation : VirtualCluster
         : Happens(1) ? 10 * Random.NextDouble()
         : 0.01 * Random.NextDouble();
 
+    private bool IsLinked(FaultyWorker worker) => _isHeadUp && worker.HeadLife == Life;
+
+    /// <summary>A command of a head that has died may still arrive, but not once the worker has joined the next one.</summary>
     private void Send(WorkerId id, Action<FaultyWorker> action)
     {
         FaultyWorker worker = Find(id);
+        int life = Life;
         worker.LastCommandAt = Math.Max(worker.LastCommandAt, Now + Delay()) + 1e-6;
         After(
             worker.LastCommandAt - Now,
             () =>
             {
-                if (!worker.IsDead)
+                if (!worker.IsDead && worker.HeadLife == life)
                 {
                     action(worker);
                 }
@@ -128,11 +147,19 @@ internal sealed partial class FaultSimulation : VirtualCluster
         );
     }
 
+    private void Tell(FaultyWorker worker, SchedulerEvent happened)
+    {
+        if (IsLinked(worker))
+        {
+            Tell(happened);
+        }
+    }
+
     private void Tell(SchedulerEvent happened)
     {
         for (int times = _isCluster && Happens(2) ? 2 : 1; times > 0; times--)
         {
-            After(Delay(), () => Post(happened));
+            AfterUnlessKilled(Delay(), () => Notify(happened));
         }
     }
 
@@ -140,9 +167,12 @@ internal sealed partial class FaultSimulation : VirtualCluster
     {
         var worker = new FaultyWorker(
             new WorkerInfo(new WorkerId(_workers.Count), $"w{_workers.Count}", $"r{Random.Next(2)}", Random.Next(1, 4))
-        );
+        )
+        {
+            HeadLife = _isHeadUp ? Life : -1,
+        };
         _workers.Add(worker);
-        Post(new WorkerJoined(worker.Info));
+        Notify(new WorkerJoined(worker.Info));
     }
 
     private void Misbehave()
@@ -164,12 +194,13 @@ internal sealed partial class FaultSimulation : VirtualCluster
             {
                 Losses++;
                 worker.Damaged.Add(worker.Outputs.Keys.ElementAt(Random.Next(worker.Outputs.Count)));
+                _unreadable.UnionWith(worker.Damaged);
             }
 
             if (Happens(0.5))
             {
                 worker.IsDraining = true;
-                Tell(new WorkerDraining(worker.Info.Id));
+                Tell(worker, new WorkerDraining(worker.Info.Id));
             }
 
             if (Happens(1))
@@ -182,8 +213,9 @@ internal sealed partial class FaultSimulation : VirtualCluster
                     () =>
                     {
                         worker.IsForgotten = true;
-                        Post(new WorkerLost(worker.Info.Id));
-                        Tell(new WorkerJoined(worker.Info));
+                        GiveUpOutputsOf([worker]);
+                        Notify(new WorkerLost(worker.Info.Id));
+                        Tell(worker, new WorkerJoined(worker.Info));
                     }
                 );
             }

@@ -12,21 +12,14 @@ public sealed class FaultTests
     {
         var ends = new List<JobEnd>();
         var piped = new HashSet<AttemptOutcome>();
-        var failures = new List<string>();
-        for (int seed = 0; seed < Seeds && failures.Count < 5; seed++)
-        {
-            var simulation = new FaultSimulation(seed);
-            if (Record.Exception(simulation.Run) is { } exception)
+        RunSeeds(
+            killsHead: false,
+            simulation =>
             {
-                failures.Add($"Seed {seed}: {exception}");
-                continue;
+                ends.AddRange(simulation.Ends);
+                piped.UnionWith(simulation.PipedOutcomes);
             }
-
-            ends.AddRange(simulation.Ends);
-            piped.UnionWith(simulation.PipedOutcomes);
-        }
-
-        Assert.True(failures.Count == 0, string.Join('\n', failures));
+        );
         TestContext.Current.TestOutputHelper.WriteLine(string.Join(", ", ends.CountBy(end => end.Status.State)));
 
         // The faults must be mild enough for recovery to be tested, and harsh enough to reach its corners.
@@ -48,6 +41,33 @@ public sealed class FaultTests
         );
     }
 
+    [Fact]
+    public void RandomHeadKills_NeverCommitTwiceChangeAnAnswerOrRepeatSurvivingWork_AndEveryJobEndsLeavingNothing()
+    {
+        var killedWhile = new HashSet<string>();
+        var ends = new Dictionary<(bool WasRecovered, JobState State), int>();
+        long survivors = 0;
+        RunSeeds(
+            killsHead: true,
+            simulation =>
+            {
+                foreach (JobStatus status in simulation.Ends.Select(end => end.Status))
+                {
+                    (bool, JobState) kind = (status.Warnings.Any(warning => warning.Contains("restarted")), status.State);
+                    ends[kind] = ends.GetValueOrDefault(kind) + 1;
+                }
+
+                killedWhile.UnionWith(simulation.KilledWhile);
+                survivors += simulation.Survivors;
+            }
+        );
+        TestContext.Current.TestOutputHelper.WriteLine($"{string.Join(", ", ends)}; {survivors} surviving outputs");
+
+        Assert.InRange(ends[(true, JobState.Succeeded)], 0.4 * ends.Values.Sum(), int.MaxValue);
+        Assert.InRange(survivors, 10 * Seeds, long.MaxValue);
+        Assert.Superset(new HashSet<string> { "Recovering", "Commit", "Cleanup", "Materialize", "Result" }, killedWhile);
+    }
+
     [Theory]
     [InlineData(2877)]
     public void SeedThatOnceFailed_Passes(int seed) => new FaultSimulation(seed).Run();
@@ -57,11 +77,29 @@ public sealed class FaultTests
     {
         static long Trace(int seed)
         {
-            var simulation = new FaultSimulation(seed);
+            var simulation = new FaultSimulation(seed, killsHead: seed % 2 == 1);
             simulation.Run();
             return simulation.Trace;
         }
 
         Assert.All(Enumerable.Range(0, 30), seed => Assert.Equal(Trace(seed), Trace(seed)));
+    }
+
+    private static void RunSeeds(bool killsHead, Action<FaultSimulation> observe)
+    {
+        var failures = new List<string>();
+        for (int seed = 0; seed < Seeds && failures.Count < 5; seed++)
+        {
+            var simulation = new FaultSimulation(seed, killsHead);
+            if (Record.Exception(simulation.Run) is { } exception)
+            {
+                failures.Add($"Seed {seed}: {exception.Message}\n{exception.StackTrace}");
+                continue;
+            }
+
+            observe(simulation);
+        }
+
+        Assert.True(failures.Count == 0, string.Join('\n', failures));
     }
 }

@@ -14,6 +14,15 @@ internal sealed class FaultyWorker(WorkerInfo info)
 
     public Dictionary<AttemptId, AttemptSpec> Running { get; } = [];
 
+    /// <summary>What it tells a new head: the reports of commits, and of other attempts until their output is deleted.</summary>
+    public Dictionary<OutputId, AttemptReport> Reports { get; } = [];
+
+    /// <summary>The life of the head that it has joined.</summary>
+    public int HeadLife { get; set; }
+
+    /// <summary>Whether it returned only after that head had stopped waiting.</summary>
+    public bool IsLate { get; set; }
+
     public bool IsDead { get; set; }
 
     /// <summary>Whether the scheduler has given it up. It may still be alive, and report.</summary>

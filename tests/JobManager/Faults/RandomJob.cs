@@ -21,8 +21,9 @@ internal sealed class RandomJob
     private readonly Dictionary<StageId, Func<Work, IEnumerable<IEnumerable<long>>>> _programs = [];
     private readonly Random _random;
 
-    public RandomJob(Random random, StageRole end, Table upload, SpeculationPolicy policy, bool gathers)
+    public RandomJob(Random random, StageRole end, Table upload, SpeculationPolicy policy, bool gathers, bool repeatsCommit)
     {
+        RepeatsCommit = repeatsCommit;
         _random = random;
         _plan.Settings = new JobSettings
         {
@@ -47,8 +48,9 @@ internal sealed class RandomJob
         );
         if (end == StageRole.Commit)
         {
-            _programs[_plan.Add(StageRole.Commit, Whole(last))] = work => [work.Whole(0)];
-            _programs[_plan.Add(StageRole.Cleanup)] = _ => [];
+            _programs[_plan.Add(stage => stage with { Role = StageRole.Commit, MayRepeat = repeatsCommit }, Whole(last))] = work =>
+                [work.Whole(0)];
+            _programs[_plan.Add(stage => stage with { Role = StageRole.Cleanup, Outputs = ["out"] })] = _ => [];
         }
 
         JobPlan plan = _plan.Build();
@@ -61,6 +63,8 @@ internal sealed class RandomJob
     public Table Answer { get; }
 
     public DatasetId? Dataset { get; }
+
+    public bool RepeatsCommit { get; }
 
     public static long[][] Partitions(Random random) =>
         [

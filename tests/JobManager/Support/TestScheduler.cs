@@ -5,20 +5,24 @@ namespace DryadNet.Scheduling.Tests;
 /// <summary>A scheduler fed by hand, which remembers what is running and what is stored. Workers are numbered from 0.</summary>
 internal sealed class TestScheduler
 {
+    private readonly SchedulerOptions _options;
+    private readonly List<JobSubmitted> _submitted = [];
+    private readonly List<AppendEntry> _journal = [];
     private int _jobs;
     private int _workers;
     private int _uploads;
 
-    public TestScheduler(int workers, int slots = 1, bool isCluster = true, int workersPerRack = 100)
+    public TestScheduler(int workers, int slots = 1, bool isCluster = true, int workersPerRack = 100, bool isJournaled = false)
     {
-        Scheduler = new Scheduler(new SchedulerOptions(isCluster));
+        _options = new SchedulerOptions(isCluster) { IsJournaled = isJournaled };
+        Scheduler = new Scheduler(_options);
         for (int i = 0; i < workers; i++)
         {
             Join(slots, $"r{i / workersPerRack}");
         }
     }
 
-    public Scheduler Scheduler { get; }
+    public Scheduler Scheduler { get; private set; }
 
     public TimeSpan Now { get; private set; }
 
@@ -56,9 +60,35 @@ internal sealed class TestScheduler
     {
         IReadOnlyList<Command> commands = Scheduler.Handle(happened, Now);
         Commands.AddRange(commands);
+        _submitted.AddRange(happened is JobSubmitted job ? [job] : []);
+        _journal.AddRange(commands.OfType<AppendEntry>());
         Running.AddRange(commands.OfType<StartAttempt>());
         Stored.ExceptWith(commands.OfType<FreeOutput>().Select(free => free.Location));
         return commands;
+    }
+
+    /// <summary>Replaces the scheduler by one that is rebuilt from the journal, and to which all workers but the absent one return.</summary>
+    public void Restart(int lostEntries = 0, WorkerId? absent = null)
+    {
+        WorkerInfo[] workers = [.. Scheduler.Workers().Select(worker => worker.Info).Where(worker => worker.Id != absent)];
+        StoredDataset[] datasets = [.. Commands.OfType<KeepDataset>().Select(keep => keep.Dataset)];
+        OutputId[] uploads = [.. datasets.SelectMany(dataset => dataset.Pieces).Select(piece => piece.Output.Value)];
+        _journal.RemoveRange(_journal.Count - lostEntries, lostEntries);
+        Running.RemoveAll(attempt => attempt.Worker == absent);
+        Scheduler = new Scheduler(_options);
+        Post(
+            new HeadRestarted(
+                datasets,
+                [.. _submitted.Select(job => new JournaledJob(job, [.. _journal.Where(e => e.Job == job.Job).Select(e => e.Entry)]))]
+            )
+        );
+        foreach (WorkerInfo worker in workers)
+        {
+            OutputId[] outputs = [.. uploads, .. Stored.Where(copy => copy.Worker == worker.Id).Select(copy => copy.Output)];
+            Post(new WorkerReturned(worker, outputs, [.. Running.Where(a => a.Worker == worker.Id).Select(a => a.Spec.Id)], []));
+        }
+
+        Post(new RecoveryEnded());
     }
 
     public IReadOnlyList<Command> Wait(double seconds)
