@@ -9,13 +9,16 @@ namespace DryadNet.Planner;
 internal sealed class PlannedJob
 {
     private readonly PlanPrinter _printer;
+    private readonly bool _isProfiled;
 
-    public PlannedJob(PlanGraph graph, JobCode code, bool isDistributed, IReadOnlyList<string> extraFiles)
+    public PlannedJob(PlanGraph graph, JobCode code, bool isDistributed, DryadOptions options)
     {
+        _isProfiled = options.ProfileOperators;
         var demand = new Demand(graph);
         var cutter = new StageCutter(graph);
         var assembly = new AssemblyWriter
         {
+            IsProfiled = _isProfiled,
             Locations =
             [
                 .. graph.Nodes.Where(node => node is ScanNode or ExchangeNode { Destination: ToSink }).Select(node => node.Origin),
@@ -32,7 +35,7 @@ internal sealed class PlannedJob
         _printer = new PlanPrinter(cutter.Stages, demand);
         Refuse(assembly);
         object?[] captured = [.. assembly.Captures.Select(capture => capture.Value.Value)];
-        Analysis = new JobAnalysis(code, captured, assembly.ColumnTypes.Keys, extraFiles);
+        Analysis = new JobAnalysis(code, captured, assembly.ColumnTypes.Keys, options.ExtraFiles);
         Captures = [.. captured, .. PartNumbersOf(cutter.Stages), Analysis.Surroundings];
     }
 
@@ -61,6 +64,9 @@ internal sealed class PlannedJob
     /// <summary>The generated <see cref="ResultReader{T}"/>, for a job that returns rows.</summary>
     public string? ResultReader { get; }
 
+    /// <summary>How long <see cref="Source"/> took to compile, or to load from the cache.</summary>
+    public TimeSpan CompileTime { get; set; }
+
     public string Explain(ExplainFormat format) =>
         format switch
         {
@@ -82,7 +88,8 @@ internal sealed class PlannedJob
             ]
         )
         {
-            RowCounters = _printer.Counters(),
+            Operators = _isProfiled ? _printer.Operators() : null,
+            CompileTime = CompileTime,
         };
 
     /// <summary>A stage that shares the classes of an earlier one takes no number, so a Concat that grows in a loop keeps its code.</summary>

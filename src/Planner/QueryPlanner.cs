@@ -156,7 +156,7 @@ internal sealed class QueryPlanner(PlannerContext context)
             DeferFailures.Apply(new PlanGraph([.. graph.Roots.Select((root, i) => outputs[i].Finish((ExchangeNode)root, layouts[i]))])),
             translator.Code,
             context.IsDistributed,
-            context.Options.ExtraFiles
+            context.Options
         );
     }
 

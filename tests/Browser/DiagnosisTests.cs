@@ -73,10 +73,10 @@ public sealed class DiagnosisTests(Monitored shared) : IDisposable
         IQueryable<long> numbers = context.Range(0, 1_000_000).Where(n => n % 100_000 != 0 || !SpinWait.SpinUntil(() => false, 150));
 
         _ = numbers.GroupBy(n => n % 10 < 7 ? -1 : n % 1000).Select(group => group.Sum()).ToArray();
-        Assert.Empty(Diagnosis.Of(_jobs.Last));
+        Assert.Empty(Faults());
 
         _ = numbers.GroupBy(n => n % 1000).Select(group => group.ToArray().Length).OrderBy(count => count).ToArray();
-        Assert.Empty(Diagnosis.Of(_jobs.Last));
+        Assert.Empty(Faults());
     }
 
     [Fact]
@@ -91,7 +91,7 @@ public sealed class DiagnosisTests(Monitored shared) : IDisposable
             [
                 .. job["diagnosis"]
                     .AsArray()
-                    .Where(found => (string)found["kind"] != "unoptimized-assembly")
+                    .Where(found => (string)found["kind"] is not ("unoptimized-assembly" or "dominant-operator" or "compiling"))
                     .Select(found => (string)found["title"]),
             ];
         }
@@ -114,10 +114,14 @@ public sealed class DiagnosisTests(Monitored shared) : IDisposable
         return true;
     }
 
+    /// <summary>The findings that only say where the time went are true of any job here: it sleeps in one operator, and is compiled anew.</summary>
+    private List<Finding> Faults() =>
+        Diagnosis.Of(_jobs.Last).FindAll(found => found.Kind is not (FindingKind.DominantOperator or FindingKind.Compiling));
+
     /// <summary>These tests' own assembly is not optimized in a debug build.</summary>
     private Finding Only(FindingKind kind)
     {
-        Finding finding = Assert.Single(Diagnosis.Of(_jobs.Last), found => found.Kind != FindingKind.UnoptimizedAssembly);
+        Finding finding = Assert.Single(Faults(), found => found.Kind != FindingKind.UnoptimizedAssembly);
         Assert.Equal(kind, finding.Kind);
         return finding;
     }

@@ -13,6 +13,9 @@ internal sealed class LocalJobs : IDisposable
 
     public RecordedJob Last => RecordedJob.Read(Logs.Find(LogFolder.Last));
 
+    /// <summary>The profile of the latest job.</summary>
+    public Monitoring.OperatorProfile[] Operators => new Monitoring.JobProfile(Last).Operators;
+
     public DryadContext Open(DryadOptions options = null) => DryadContext.Local((options ?? new()) with { JobsDirectory = Logs.Root });
 
     public void Dispose()

@@ -6,17 +6,14 @@ namespace DryadNet.Jobs;
 /// <param name="Unoptimized">The assemblies that the code uses and that were compiled without optimization.</param>
 internal sealed record JobDescription(string[][] Steps, string Code, string[] Unoptimized)
 {
-    /// <summary>For each stage, where the rows of each step are counted; null if the stage counts none.</summary>
-    public StepCounters[]?[]? RowCounters { get; init; }
-
     public JobOrigin? Origin { get; init; }
-}
 
-/// <summary>The places in an attempt's <see cref="VertexResult.RowCounts"/> that tell of one step.</summary>
-/// <param name="In">Those of the rows that it takes: none if it reads, and two for a join.</param>
-/// <param name="Out">That of the rows that it gives. Null for the last step, which gives the rows that the attempt writes.</param>
-/// <param name="Input">The stage's input that it reads, if it reads stored rows.</param>
-internal sealed record StepCounters(int[] In, int? Out, int? Input);
+    /// <summary>For each stage, the lines of its profile. Null for a stage that only lists, commits or cleans up, and if the job has no profile.</summary>
+    public PlannedOperator[]?[]? Operators { get; init; }
+
+    /// <summary>How long the client took to compile the code, or to load it from the cache, before it submitted the job.</summary>
+    public TimeSpan CompileTime { get; init; }
+}
 
 /// <summary>A job's event log as it lies on disk.</summary>
 /// <param name="Bytes">Its lines.</param>

@@ -43,4 +43,7 @@ internal sealed record JobSettings
 
     /// <summary>Whether shuffles look for their most frequent key, which only the job's log has a use for.</summary>
     public bool SamplesKeys { get; init; }
+
+    /// <summary>Whether each attempt reports an <see cref="AttemptProfile"/>.</summary>
+    public bool IsProfiled { get; init; }
 }

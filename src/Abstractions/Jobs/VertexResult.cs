@@ -20,8 +20,8 @@ internal sealed record VertexResult
     /// <summary>From its source, if it has one, and otherwise from its inputs.</summary>
     public long RowsRead { get; init; }
 
-    /// <summary>The rows that its steps gave, in the places that <see cref="StepCounters"/> names; null if its stage counts none.</summary>
-    public long[]? RowCounts { get; init; }
+    /// <summary>Null if the job is not profiled.</summary>
+    public AttemptProfile? Profile { get; init; }
 
     public long BytesRead { get; init; }
 

@@ -73,6 +73,11 @@ public sealed record DryadOptions
     /// <summary>Whether each job leaves an event log, for <c>dryad job</c> and the job browser. Default: true.</summary>
     public bool RecordJobs { get; init; } = true;
 
+    /// <summary>
+    /// Whether a job's log has the rows, time and memory of each operator. Default: true, unless DRYADNET_PROFILE is <c>off</c>.
+    /// </summary>
+    public bool ProfileOperators { get; init; } = Environment.GetEnvironmentVariable("DRYADNET_PROFILE") != "off";
+
     /// <summary>Where local jobs' logs go in place of the user's folder, so that a test sees only its own.</summary>
     internal string? JobsDirectory { get; init; }
 

@@ -16,7 +16,7 @@ internal static class JobCommand
     {
         Argument<string> id = LogAccess.IdArgument();
         Option<bool> json = Listing.JsonOption();
-        var command = new Command("job", "Show a job's stages, the rows of its steps and its error, and say what made it slow.")
+        var command = new Command("job", "Show a job's stages, the profile of its operators and its error, and say what made it slow.")
         {
             id,
             json,
@@ -27,17 +27,18 @@ internal static class JobCommand
             {
                 (JobSummary job, RecordedJob? log) = await FindAsync(head, parsed, parsed.GetValue(id)!);
                 List<Finding>? findings = log is null ? null : Diagnosis.Of(log);
-                StepRows[] steps = [.. (log?.Stages ?? []).SelectMany(StepRows.Of).Where(step => step.RowsOut is not null)];
+                JobProfile? profile = log is null ? null : new JobProfile(log);
                 if (parsed.GetValue(json))
                 {
                     JsonNode node = ToJson(job);
                     node["diagnosis"] = Listing.ToJson(findings);
-                    node["steps"] = Listing.ToJson(steps);
+                    node["operators"] = Listing.ToJson(profile?.Operators);
+                    (node["compileSeconds"], node["jitSeconds"]) = (profile?.CompileTime.TotalSeconds, profile?.JitTime.TotalSeconds);
                     Listing.Json(node);
                 }
                 else
                 {
-                    Print(job, steps);
+                    Print(job, profile);
                     PrintReplay(job.Status.Id, log?.KeptVertex, head.IsNamed(parsed) ? head.Address(parsed) : null);
                     Print(findings);
                 }
@@ -93,20 +94,26 @@ internal static class JobCommand
         }
     }
 
-    private static void Print(StepRows[] steps)
+    private static void Print(JobProfile? profile)
     {
-        StepRows[] telling = Array.FindAll(steps, step => !step.OnlyPassesRowsOn());
-        if (telling.Length > 0)
+        if (profile is not { HasFigures: true })
         {
-            Console.WriteLine();
-            Listing.Table(
-                ["STAGE", "ROWS IN", "ROWS OUT", "ESTIMATED", "STEP"],
-                telling.Select(step => (object[])[step.Stage, .. step.Cells(), PlanStep.Parse(step.Step).Text])
-            );
+            return;
         }
+
+        Console.WriteLine();
+        Listing.Table(
+            ["STAGE", "SHARE", "TIME", "ROWS IN", "ROWS OUT", "ESTIMATED", "MEMORY", "SPILLED", "OPERATOR"],
+            profile
+                .Operators.Where(each => each.IsNotable())
+                .Select(each =>
+                    (object[])[each.Stage, .. each.Cells(), each.SkippedText() is { } skipped ? $"{each.Text()}; {skipped}" : each.Text()]
+                )
+        );
+        Console.WriteLine(profile.Summary());
     }
 
-    private static void Print(JobSummary job, StepRows[] steps)
+    private static void Print(JobSummary job, JobProfile? profile)
     {
         JobStatus status = job.Status;
         Console.WriteLine(
@@ -140,7 +147,7 @@ internal static class JobCommand
                     }
             )
         );
-        Print(steps);
+        Print(profile);
         if (status.Counters.Count > 0)
         {
             Console.WriteLine();

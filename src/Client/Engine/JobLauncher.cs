@@ -39,7 +39,9 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
     )
     {
         cancellationToken.ThrowIfCancellationRequested();
+        long started = Stopwatch.GetTimestamp();
         CompiledCode code = VertexCompiler.Compile(planned.Source, planned.References);
+        planned.CompileTime = Stopwatch.GetElapsedTime(started);
         if (WarmUp.Helps(backend))
         {
             WarmUp.Code(code.Assembly);
@@ -248,6 +250,7 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
             Speculation = options.Speculation,
             Culture = CultureInfo.CurrentCulture.Name,
             SamplesKeys = options.RecordJobs,
+            IsProfiled = options.RecordJobs && options.ProfileOperators,
         };
 
     private VertexOutput Read(UploadNode upload, string id, JobSettings settings, CancellationToken cancellationToken)

@@ -1,4 +1,5 @@
 using System.Globalization;
+using System.Numerics;
 using System.Text;
 
 namespace DryadNet.Recording;
@@ -53,6 +54,18 @@ internal sealed class JsonLines
         for (int i = 0; i < values.Count; i++)
         {
             Add(null, values[i]);
+        }
+
+        return Close(']');
+    }
+
+    public JsonLines Add<T>(string name, T[] numbers)
+        where T : IBinaryInteger<T>
+    {
+        Open(name, '[');
+        foreach (T number in numbers)
+        {
+            Add(null, long.CreateChecked(number));
         }
 
         return Close(']');

@@ -1,5 +1,4 @@
 using System.Globalization;
-using System.Numerics;
 using DryadNet.Jobs;
 
 namespace DryadNet.Recording;
@@ -81,54 +80,13 @@ internal static class LogFormat
         foreach (PlannedStage stage in plan.Stages)
         {
             json.Open(null, '{').Add("name", stage.Name).Add("role", stage.Role.ToString()).Add("program", stage.Program);
-            Write(json, "producers", stage.Producers);
+            json.Add("producers", stage.Producers);
             json.Add("isOneVertex", stage.IsOneVertex).Add("steps", stage.Steps);
-            if (stage.RowCounters is { } counters)
-            {
-                Write(json, counters);
-            }
-
+            ProfileFormat.Write(json, stage.Operators);
             json.Close('}');
         }
 
-        json.Close(']').Add("unoptimized", plan.Unoptimized).Add("code", plan.Code, MostCodeChars);
-    }
-
-    private static void Write(JsonLines json, StepCounters[] counters)
-    {
-        json.Open("rowCounters", '[');
-        foreach (StepCounters step in counters)
-        {
-            Write(json.Open(null, '{'), "in", step.In);
-            if (step.Out is int given)
-            {
-                json.Add("out", given);
-            }
-
-            if (step.Input is int input)
-            {
-                json.Add("input", input);
-            }
-
-            json.Close('}');
-        }
-
-        json.Close(']');
-    }
-
-    private static void Write<T>(JsonLines json, string name, T[]? numbers)
-        where T : IBinaryInteger<T>
-    {
-        if (numbers is not null)
-        {
-            json.Open(name, '[');
-            foreach (T number in numbers)
-            {
-                json.Add(null, long.CreateChecked(number));
-            }
-
-            json.Close(']');
-        }
+        json.Close(']').Add("unoptimized", plan.Unoptimized).Add("compileTime", plan.CompileTime).Add("code", plan.Code, MostCodeChars);
     }
 
     private static void Write(JsonLines json, StartRecord start)
@@ -149,7 +107,7 @@ internal static class LogFormat
         json.Add("at", end.At).Add("attempt", end.Attempt).Add("fate", end.Fate.ToString());
         json.Add("rowsWritten", end.RowsWritten).Add("bytesWritten", end.BytesWritten);
         json.Add("bytesRead", end.BytesRead).Add("bytesSpilled", end.BytesSpilled).Add("console", end.Console).Add("splits", end.Splits);
-        Write(json, "rowCounts", end.RowCounts);
+        ProfileFormat.Write(json, end.Profile);
         Write(json, "failure", end.Failure, MostInnerFailures);
         if (end.HeavyKey is { } key)
         {

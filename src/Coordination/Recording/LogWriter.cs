@@ -162,11 +162,14 @@ internal sealed class LogWriter(LogFolder folder, JobRecord header, JobPlan plan
             var stages = new PlannedStage[plan.Stages.Length];
             for (int i = 0; i < stages.Length; i++)
             {
-                stages[i] = Describe(plan.Stages[i], description.Steps[i]) with { RowCounters = description.RowCounters?[i] };
+                stages[i] = Describe(plan.Stages[i], description.Steps[i]) with { Operators = description.Operators?[i] };
             }
 
             LogFormat.Write(json, header with { Name = plan.Name, Purpose = plan.Purpose, Origin = description.Origin });
-            LogFormat.Write(json, new PlanRecord(stages, description.Code, description.Unoptimized));
+            LogFormat.Write(
+                json,
+                new PlanRecord(stages, description.Code, description.Unoptimized) { CompileTime = description.CompileTime }
+            );
             folder.CreateFolderOf(header.Id);
             _lock = isLast ? null : Create(LogFolder.LockFile, FileShare.None, FileOptions.DeleteOnClose);
             _file = Create(LogFolder.EventsFile, FileShare.Read | FileShare.Delete, FileOptions.None);

@@ -23,5 +23,13 @@ internal sealed class RecordedAttempt(RecordedStage stage, StartRecord start)
     /// <summary>The rows of its inputs that are not broadcast.</summary>
     public long OwnRows => start.Inputs.Sum(input => input.IsWhole ? 0 : input.Rows);
 
+    /// <summary>The size of those inputs. For a split it is the scheduler's estimate of the work, so it is for comparing and not for showing.</summary>
     public long OwnBytes => start.Inputs.Sum(input => input.IsWhole ? 0 : input.Bytes);
+
+    /// <summary>The size of the rows that it was given by other stages, collections and materialized tables, broadcast ones included.</summary>
+    public long ReceivedBytes => start.Inputs.Sum(input => IsListing(input) ? 0 : input.Bytes);
+
+    /// <summary>Whether an input holds the splits of a source, and no rows.</summary>
+    public bool IsListing(InputSummary input) =>
+        Array.Exists(stage.Producers, producer => producer.Label == input.From && producer.Plan.Role == Jobs.StageRole.List);
 }

@@ -88,7 +88,11 @@ internal sealed class LocalBackend : IJobBackend
             }
 
             LogWriter? log = _logs.Start(submission);
-            JobSettings settings = submission.Plan.Settings with { SamplesKeys = log is not null };
+            JobSettings settings = submission.Plan.Settings with
+            {
+                SamplesKeys = log is not null,
+                IsProfiled = log is not null && submission.Plan.Settings.IsProfiled,
+            };
             JobEnvironment environment = ClientEnvironment(submission.Id, settings, submission.Captures);
             LocalKeeper? keeper =
                 log is not null && submission.WriteKit is { } write

@@ -44,7 +44,7 @@ internal sealed class Chronicle(ClusterState cluster, Action<LogRecord> add, Tim
             new EndRecord(At, attempt.Spec.Id.Serial, FateOf(attempt, report))
             {
                 RowsWritten = written.Rows,
-                RowCounts = result?.RowCounts,
+                Profile = result?.Profile,
                 BytesWritten = written.Bytes,
                 BytesRead = result?.BytesRead ?? 0,
                 BytesSpilled = result?.BytesSpilled ?? 0,

@@ -21,7 +21,11 @@ internal sealed record JobRecord(int Version, string Id, string Program, DateTim
 internal sealed record InterruptRecord(TimeSpan At) : LogRecord;
 
 /// <summary>The second record. The code and the assemblies are those of the <see cref="JobDescription"/>.</summary>
-internal sealed record PlanRecord(PlannedStage[] Stages, string Code, string[] Unoptimized) : LogRecord;
+internal sealed record PlanRecord(PlannedStage[] Stages, string Code, string[] Unoptimized) : LogRecord
+{
+    /// <summary>As <see cref="JobDescription.CompileTime"/>.</summary>
+    public TimeSpan CompileTime { get; init; }
+}
 
 /// <param name="Name">Its operators.</param>
 /// <param name="Role">What it is for.</param>
@@ -31,8 +35,8 @@ internal sealed record PlanRecord(PlannedStage[] Stages, string Code, string[] U
 /// <param name="Steps">What it does, with the user's lambdas.</param>
 internal sealed record PlannedStage(string Name, StageRole Role, string Program, int[] Producers, bool IsOneVertex, string[] Steps)
 {
-    /// <summary>One for each step. Null if the stage counts no rows, as in the logs of 0.1.0.</summary>
-    public StepCounters[]? RowCounters { get; init; }
+    /// <summary>The lines of its profile. Null if the stage only lists, commits or cleans up, or if the job has no profile.</summary>
+    public PlannedOperator[]? Operators { get; init; }
 }
 
 /// <summary>A stage got its vertices.</summary>
@@ -72,8 +76,8 @@ internal sealed record EndRecord(TimeSpan At, int Attempt, AttemptFate Fate) : L
 {
     public long RowsWritten { get; init; }
 
-    /// <summary>As <see cref="VertexResult.RowCounts"/>.</summary>
-    public long[]? RowCounts { get; init; }
+    /// <summary>Null unless the attempt ran to its end in a job that is profiled.</summary>
+    public AttemptProfile? Profile { get; init; }
 
     public long BytesWritten { get; init; }
 

@@ -5,8 +5,8 @@ using DryadNet.Watching;
 namespace DryadNet.Monitoring;
 
 /// <summary>
-/// Says why a job is slow. All rules but <see cref="SlowWorkers"/> go by rows and bytes, and use times only to keep quiet about what
-/// costs little, so a busy machine cannot make a sound job look faulty.
+/// Says why a job is slow. Most rules go by rows and bytes, and use times only to keep quiet about what costs little, so that a busy machine
+/// cannot make a sound job look faulty. Slow workers, the dominant operator and compiling are findings about time itself.
 /// </summary>
 internal static class Diagnosis
 {
@@ -25,6 +25,7 @@ internal static class Diagnosis
             .. SlowWorkers.Find(job),
             .. Spilling(job),
             .. job.Stages.Where(stage => !skews.Exists(skew => skew.Stage == stage.Label)).SelectMany(stage => OneVertex(job, stage)),
+            .. CostlyOperators.Find(job, new JobProfile(job)),
             .. Unoptimized(job),
         ];
     }
@@ -93,7 +94,7 @@ internal static class Diagnosis
         {
             return attempt is { OwnRows: 1, OwnBytes: >= LeastLoneFileBytes }
                 ? (
-                    $"Its input of about {Figures.Size(attempt.OwnBytes)} came as one piece.",
+                    "Its whole source came as one split.",
                     "A compressed file, or a Parquet file of one row group, cannot be split: store it as several files, or uncompressed. "
                         + "If the work after reading is what takes the time, spread it with RoundRobinPartition."
                 )

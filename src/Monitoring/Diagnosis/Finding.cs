@@ -7,6 +7,10 @@ internal enum FindingKind
     HeavySpilling,
     OneVertex,
     UnoptimizedAssembly,
+    DominantOperator,
+    MultiplyingJoin,
+    PerRowScan,
+    Compiling,
 }
 
 /// <summary>One reason why a job is slower than it need be.</summary>

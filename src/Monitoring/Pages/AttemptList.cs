@@ -19,7 +19,7 @@ internal static class AttemptList
             .. show switch
             {
                 "slowest" => attempts.OrderByDescending(attempt => attempt.Elapsed),
-                "largest" => attempts.OrderByDescending(attempt => attempt.OwnBytes),
+                "largest" => attempts.OrderByDescending(attempt => (attempt.End?.BytesRead ?? 0) + attempt.ReceivedBytes),
                 "failed" => attempts.Where(attempt => attempt.HasFailed),
                 "copies" => attempts.Where(attempt => attempt.Start.IsCopy),
                 _ => attempts,
@@ -45,7 +45,7 @@ internal static class AttemptList
 
     public static Html Rows(RecordedJob job, IEnumerable<RecordedAttempt> attempts) =>
         Parts.Table(
-            ["Attempt", "Outcome", "Worker", "#Start", "#Time", "#Input", "#Rows out", "#Spilled", "Exception"],
+            ["Attempt", "Outcome", "Worker", "#Start", "#Time", "#Read", "#Received", "#Rows out", "#Spilled", "Exception"],
             attempts.Select(attempt => Row(job, attempt))
         );
 
@@ -58,7 +58,7 @@ internal static class AttemptList
             <td>{attempt.Start.Worker}</td><td class="n">{Figures.Time(attempt.Start.At)}</td><td class="n">{Figures.Time(
                 attempt.Elapsed
             )}</td>
-            <td class="n">{Figures.Size(attempt.Start.Inputs.Sum(input => input.Bytes))}</td>
+            <td class="n">{(done is null ? "" : Figures.Size(done.BytesRead))}</td><td class="n">{Figures.Size(attempt.ReceivedBytes)}</td>
             <td class="n">{(done is null ? "" : Figures.Count(done.RowsWritten))}</td>
             <td class="n">{(done is { BytesSpilled: > 0 } ? Figures.Size(done.BytesSpilled) : "")}</td>
             <td class="rest">{message?[..Math.Min(message.Length, 200)]}</td></tr>

@@ -1,4 +1,3 @@
-using DryadNet.Jobs;
 using DryadNet.Recording;
 using DryadNet.Watching;
 
@@ -16,6 +15,8 @@ internal static class AttemptPage
             ("Worker", attempt.Start.Worker),
             ("Start", Figures.Time(attempt.Start.At)),
             ("Time", Figures.Time(attempt.Elapsed)),
+            ("Read", IfDone(done => Figures.Size(done.BytesRead))),
+            ("Received", Figures.Size(attempt.ReceivedBytes)),
             ("Rows out", IfDone(done => Figures.Count(done.RowsWritten))),
             ("Bytes out", IfDone(done => Figures.Size(done.BytesWritten))),
             ("Spilled", IfDone(done => Figures.Size(done.BytesSpilled)))
@@ -46,9 +47,11 @@ internal static class AttemptPage
                 input.IsWhole ? $"all {input.Partitions}"
                 : input.Partitions == 1 ? $"{input.FirstPartition}"
                 : $"{input.FirstPartition} to {input.FirstPartition + input.Partitions - 1}";
-            string rows = stage?.Plan.Role == StageRole.List ? Figures.Count(input.Rows, "split", "splits") : Figures.Count(input.Rows);
+            (string rows, string size) = attempt.IsListing(input)
+                ? (Figures.Count(input.Rows, "split", "splits"), "")
+                : (Figures.Count(input.Rows), Figures.Size(input.Bytes));
             return $"""
-                <tr><td>{from}</td><td>{partitions}</td><td class="n">{rows}</td><td class="n">{Figures.Size(input.Bytes)}</td></tr>
+                <tr><td>{from}</td><td>{partitions}</td><td class="n">{rows}</td><td class="n">{size}</td></tr>
                 """;
         }
 
@@ -56,7 +59,7 @@ internal static class AttemptPage
             ? Html.Of($"""<p class="empty">It reads no other stage.</p>""")
             : Html.Of(
                 $"""
-                {Parts.Table(["From", "Partitions", "#Rows", "#Size"], attempt.Start.Inputs.Select(Row))}
+                {Parts.Table(["From", "Partitions", "#Rows", "#Received"], attempt.Start.Inputs.Select(Row))}
                 {Html.If(attempt.End?.Splits is not null, $"<p class=\"muted\">It opened</p><pre>{attempt.End?.Splits}</pre>")}
                 """
             );

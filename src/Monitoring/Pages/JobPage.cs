@@ -47,6 +47,7 @@ internal static class JobPage
                 status.Warnings
             )}
             {Parts.Card("Plan", new PlanView(job, findings).Render(), $"<a href=\"{job.Address()}/code\">Generated code</a>")}
+            {ProfileTable.OfJob(job, new JobProfile(job))}
             {new Timeline(job, query).Render()}
             {Parts.Card("Failures and copies", rest, all)}
             """;

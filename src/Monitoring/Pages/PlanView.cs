@@ -10,10 +10,9 @@ internal sealed class PlanView(RecordedJob job, List<Finding> findings)
     private const double PageWidth = 1196;
     private const double CardWidth = 264;
     private const double ChoreWidth = 100;
-    private const double LineHeight = 16;
-    private const int LineChars = 35;
-    private const int MostLines = 3;
-    private const int MostSteps = 5;
+    private const int MostOperators = 30;
+
+    private readonly JobProfile _profile = new(job);
 
     private string NotStarted => job.HasEnded ? "not run" : "waiting";
 
@@ -35,48 +34,24 @@ internal sealed class PlanView(RecordedJob job, List<Finding> findings)
             """;
     }
 
-    /// <summary>The user's operators and sources, each once, with the last thing that the engine does for it.</summary>
-    private static List<PlanStep> StepsOf(RecordedStage stage)
+    /// <summary>The operators on a stage's card. Without figures, several steps of one operator would only repeat its code.</summary>
+    private OperatorBox[] BoxesOf(RecordedStage stage)
     {
-        List<PlanStep> steps =
-        [
-            .. stage
-                .Plan.Steps.Select(line => PlanStep.SplitEstimate(line).Line)
-                .Select(line =>
-                    line.Split(", columns [")[0] is ['r', 'e', 'a', 'd', ' ', .. string source] && source.EndsWith(')')
-                        ? new PlanStep("read", source)
-                        : PlanStep.Parse(line)
-                )
-                .Where(step => step.Code is not null)
-                .GroupBy(step => step.Code, (_, same) => same.Last()),
-        ];
-        return steps.Count <= MostSteps
-            ? steps
-            : [.. steps.Take(MostSteps - 1), new PlanStep("", $"and {steps.Count - MostSteps + 1} more")];
-    }
-
-    /// <summary>Breaks after a space or a mark where there is one in the second half of the line.</summary>
-    private static List<string> Wrap(string text)
-    {
-        List<string> lines = [];
-        while (text.Length > LineChars && lines.Count < MostLines - 1)
+        IEnumerable<OperatorProfile> shown = _profile.Of(stage).Where(each => each.Operator is not null || each.IsNotable());
+        shown = stage.Plan.Operators is null ? shown.DistinctBy(each => each.Operator) : shown;
+        List<OperatorProfile> all = [.. shown];
+        if (all.Count > MostOperators)
         {
-            int end = text.AsSpan(0, LineChars).LastIndexOfAny(" /") + 1;
-            end = end > LineChars / 2 ? end : LineChars;
-            lines.Add(text[..end]);
-            text = "  " + text[end..];
+            all = [.. all.Take(MostOperators - 1), new OperatorProfile(stage.Label, null, $"and {all.Count - MostOperators + 1} more")];
         }
 
-        return [.. lines, text.Length <= LineChars ? text : text[..(LineChars - 1)] + "…"];
+        return [.. all.Select(each => new OperatorBox(each))];
     }
 
-    private static (double Width, double Height) Measure(RecordedStage stage) =>
+    private (double Width, double Height) Measure(RecordedStage stage) =>
         stage.Plan.Role.IsChore()
             ? (ChoreWidth, 54)
-            : (
-                CardWidth,
-                112 + StepsOf(stage).Sum(step => (Wrap(step.Code!).Count * LineHeight) + 5) + (stage.Shape?.Changes.Length ?? 0) * 42
-            );
+            : (CardWidth, 112 + BoxesOf(stage).Sum(box => box.Height) + (stage.Shape?.Changes.Length ?? 0) * 42);
 
     private Html Card(PlanBox box)
     {
@@ -110,8 +85,7 @@ internal sealed class PlanView(RecordedJob job, List<Finding> findings)
         long spilled = ends.Sum(end => end.BytesSpilled);
         string vertices = stage.Shape is { } shape ? Figures.Count(shape.Vertices, "vertex", "vertices") : NotStarted,
             output = stage.Plan.Steps.LastOrDefault() ?? stage.Plan.Name;
-        IEnumerable<Html> steps = StepsOf(stage)
-            .Select(step => Html.Of($"""<code title="{step.Action}: {step.Code}">{string.Join('\n', Wrap(step.Code!))}</code>"""));
+        IEnumerable<Html> steps = BoxesOf(stage).Select(box => box.Render());
         IEnumerable<Html> changes = (stage.Shape?.Changes ?? []).Select(change => Html.Of($"""<span class="change">{change}</span>"""));
         return $"""
             <span class="title"><b>{stage.Label}</b> {vertices}<em>{(stage.Shape is null ? "" : Figures.Time(stage.Elapsed))}</em></span>

@@ -3,7 +3,7 @@ using DryadNet.Watching;
 
 namespace DryadNet.Monitoring;
 
-/// <summary>The page of a stage: its steps, how its vertices differ, its attempts and its code.</summary>
+/// <summary>The page of a stage: its operators, how its vertices differ, its attempts and its code.</summary>
 internal static class StagePage
 {
     public static WebPage Render(RecordedJob job, RecordedStage stage, PageQuery query)
@@ -12,18 +12,19 @@ internal static class StagePage
         Html tiles = Parts.Tiles(
             ("Time", Figures.Time(stage.Elapsed)),
             ("Vertices done", stage.Shape is { } shape ? $"{Figures.Count(winners.Length)} of {Figures.Count(shape.Vertices)}" : "waiting"),
-            ("Bytes in", Figures.Size(winners.Sum(attempt => attempt.OwnBytes))),
+            ("Read", Figures.Size(winners.Sum(attempt => attempt.End!.BytesRead))),
+            ("Received", Figures.Size(winners.Sum(attempt => attempt.ReceivedBytes))),
             ("Rows out", Figures.Count(winners.Sum(attempt => attempt.End!.RowsWritten))),
             ("Bytes out", Figures.Size(winners.Sum(attempt => attempt.End!.BytesWritten))),
             ("Spilled", Figures.Size(winners.Sum(attempt => attempt.End!.BytesSpilled)))
         );
-        Html steps = Parts.Table(["Step", "#Rows in", "#Rows out", "#Estimated"], StepRows.Of(stage).Select(Step));
+        Html steps = ProfileTable.OfStage(stage, new JobProfile(job));
         IEnumerable<Html> changes = (stage.Shape?.Changes ?? []).Select(change => Html.Of($"""<p class="change">{change}</p>"""));
         IEnumerable<Html> producers = stage.Producers.Select(from => Html.Of($"""<a href="{job.Address(from)}">Reads {from.Label}</a>"""));
         Html body = $"""
             {Parts.Heading(job, null, $"Stage {stage.Label} <small>{stage.Plan.Name}</small>")}{tiles}
             {Parts.Findings(job, Diagnosis.Of(job).FindAll(finding => finding.Stage == stage.Label), [])}
-            {Parts.Card("Steps", $"{steps}{changes}", $"{producers}")}
+            {Parts.Card("Operators", $"{steps}{changes}", $"{producers}")}
             {(winners.Length > 1 ? Parts.Card("Spread over the vertices", Spread(winners)) : null)}
             {AttemptList.Render(job, stage.Attempts, query)}
             {Parts.Card(
@@ -33,13 +34,6 @@ internal static class StagePage
             )}
             """;
         return new WebPage($"{stage.Label} of {job.Id}", body) { IsLive = !job.HasEnded };
-    }
-
-    private static Html Step(StepRows rows)
-    {
-        PlanStep step = PlanStep.Parse(rows.Step);
-        IEnumerable<Html> cells = rows.Cells().Select(cell => Html.Of($"""<td class="n">{cell}</td>"""));
-        return $"""<tr><td class="step">{step.Action}{Html.If(step.Code is not null, $"<code>{step.Code}</code>")}</td>{cells}</tr>""";
     }
 
     private static Html Spread(RecordedAttempt[] winners)
@@ -56,7 +50,8 @@ internal static class StagePage
             ["", "#Least", "#25%", "#Median", "#75%", "#Most"],
             [
                 Row("Time", attempt => attempt.Elapsed.Ticks, ticks => Figures.Time(new TimeSpan(ticks))),
-                Row("Input", attempt => attempt.OwnBytes, Figures.Size),
+                Row("Read", attempt => attempt.End!.BytesRead, Figures.Size),
+                Row("Received", attempt => attempt.ReceivedBytes, Figures.Size),
                 Row("Rows out", attempt => attempt.End!.RowsWritten, Figures.Count),
                 Row("Spilled", attempt => attempt.End!.BytesSpilled, Figures.Size),
             ]

@@ -16,6 +16,9 @@ internal sealed class AssemblyWriter
     /// <summary>The names of the job's sources and outputs. They hold paths and counts, so they are captured values too.</summary>
     public HashSet<string> Locations { get; init; } = [];
 
+    /// <summary>Whether loops count their rows, and store their site where only the profiler needs it.</summary>
+    public bool IsProfiled { get; init; }
+
     public int ClassCount => _classes.Count;
 
     /// <summary>The captured values by slot, each with the first operator that uses it.</summary>

@@ -10,7 +10,7 @@ internal sealed class ClassWriter(AssemblyWriter assembly)
     private readonly CodeWriter _fields = new();
     private readonly List<CodeWriter> _members = [];
     private readonly Dictionary<object, string> _made = [];
-    private readonly List<StepInfo> _steps = [];
+    private readonly List<Site> _sites = [];
     private int _names;
 
     public AssemblyWriter Assembly => assembly;
@@ -21,6 +21,8 @@ internal sealed class ClassWriter(AssemblyWriter assembly)
     public CodeWriter Values { get; } = new();
 
     public CodeWriter Start { get; } = new();
+
+    public IReadOnlyList<Site> Sites => _sites;
 
     public string TypeOf(Type type) => assembly.Names.Of(type);
 
@@ -52,15 +54,20 @@ internal sealed class ClassWriter(AssemblyWriter assembly)
     public string Captured(CapturedValue value, string origin) =>
         Shared(value, "captured", TypeOf(value.Type), () => $"Capture<{TypeOf(value.Type)}>({assembly.SlotOf(value, origin)})");
 
-    public int Step(string origin, bool followsSource = false)
+    /// <summary>The number of a site at which exceptions are blamed on a node's operator.</summary>
+    public int Step(PlanNode node) => Step(new Site(node, node.Origin, FollowsSource: false));
+
+    /// <summary>The number of a site that is charged to a node, but at which exceptions are not its operator's fault.</summary>
+    public int BlamelessStep(PlanNode node) => Step(new Site(node, null, FollowsSource: false));
+
+    public int Step(Site site)
     {
-        var step = new StepInfo(origin, followsSource);
-        if (_steps.Count == 0 || _steps[^1] != step)
+        if (_sites is not [.., var last] || last != site)
         {
-            _steps.Add(step);
+            _sites.Add(site);
         }
 
-        return _steps.Count - 1;
+        return _sites.Count - 1;
     }
 
     public string Finish(string baseType, string startHeader)
@@ -69,11 +76,15 @@ internal sealed class ClassWriter(AssemblyWriter assembly)
         using (code.Block($"internal sealed class {Self} : {baseType}"))
         {
             code.Lines(_fields);
-            if (_steps.Count > 0)
+            if (_sites.Count > 0)
             {
                 code.Line("protected override StepInfo[] Steps =>");
                 code.Line("[");
-                _steps.ForEach(step => code.Line($"    new({NameOf(step.Operator)}, {(step.FollowsSource ? "true" : "false")}),"));
+                _sites.ForEach(site =>
+                    code.Line(
+                        site.Origin is null ? "    default," : $"    new({NameOf(site.Origin)}, {(site.FollowsSource ? "true" : "false")}),"
+                    )
+                );
                 code.Line("];");
             }
 
@@ -115,8 +126,19 @@ internal sealed class Scope(ClassWriter owner, CodeWriter code, string program =
     /// <summary>Whether the row at hand is still the source's current one.</summary>
     public bool FollowsSource { get; init; }
 
+    /// <summary>The node whose code is being written, if the class is a stage's.</summary>
+    public PlanNode? Node { get; set; }
+
+    /// <summary>The site that this method stored last for each row, if it has stored any.</summary>
+    public Site? LastSite { get; private set; }
+
     /// <summary>What to write in place of certain expressions.</summary>
     public Dictionary<Expression, Expression> Substitutes { get; } = [];
+
+    /// <summary>Whether the method is one of a struct that a kernel calls.</summary>
+    public bool IsInKernel => program != "this";
+
+    private bool IsAtSiteOfNode => ReferenceEquals(LastSite?.Node, Node);
 
     public string this[Column column]
     {
@@ -156,14 +178,26 @@ internal sealed class Scope(ClassWriter owner, CodeWriter code, string program =
         }
     }
 
-    public string Member(string name) => program == "this" ? name : $"{program}.{name}";
+    public string Member(string name) => IsInKernel ? $"{program}.{name}" : name;
 
-    /// <summary>Code for an expression. If it may throw, a line before it notes whose it is.</summary>
+    /// <summary>Writes the store of a site of <see cref="Node"/>, and returns its number. With an origin, exceptions are blamed on that.</summary>
+    public int Enter(string? origin)
+    {
+        int site = owner.Step(LastSite = new Site(Node!, origin, origin is not null && FollowsSource));
+        code.Line($"{Member("Step")} = {site};");
+        return site;
+    }
+
+    /// <summary>Code for an expression. If it may throw or take long, a line before it notes whose it is.</summary>
     public string Write(Expression value, string? origin, bool notesStep = true)
     {
         if (notesStep && origin is not null && Effects.MayThrow(value))
         {
-            code.Line($"{Member("Step")} = {owner.Step(origin, FollowsSource)};");
+            Enter(origin);
+        }
+        else if (notesStep && owner.Assembly.IsProfiled && Node is RowNode && !IsAtSiteOfNode && BatchColumns.IsCostly(value))
+        {
+            Enter(null);
         }
 
         return owner.Expressions.Write(

@@ -1,7 +1,9 @@
 namespace DryadNet.Planner.CodeGen;
 
 /// <summary>Writes the structs through which a kernel reaches a plan's keys and aggregates. Being structs, they are inlined into it.</summary>
-internal sealed class OpsWriter(ClassWriter owner)
+/// <param name="owner">The stage's class.</param>
+/// <param name="served">The node of the stage that the structs are for.</param>
+internal sealed class OpsWriter(ClassWriter owner, PlanNode served)
 {
     /// <summary>Adds a row to the states of an entry, or in a final phase merges the row's states into them.</summary>
     public static void WriteUpdates(Scope scope, PartitionAggregateNode aggregate, RowLayout entryLayout, string entry)
@@ -81,6 +83,12 @@ internal sealed class OpsWriter(ClassWriter owner)
             }
 
             blocks.Pop().Dispose();
+        }
+
+        // An aggregate's lambda may belong to a later operator, which must not be charged for finding the next row's group.
+        if (scope.Owner.Assembly.IsProfiled && scope.LastSite is { } last && last.Origin != scope.Node!.Origin && scope.IsInKernel)
+        {
+            scope.Enter(scope.Node.Origin);
         }
     }
 
@@ -350,7 +358,7 @@ internal sealed class OpsWriter(ClassWriter owner)
         using (code.Block($"public {signature}"))
         {
             code.Line("var program = _stage;");
-            body(new Scope(owner, code, "program"));
+            body(new Scope(owner, code, "program") { Node = served });
         }
     }
 }

@@ -60,6 +60,7 @@ internal sealed partial class PipelineWriter
                 CodeWriter code = scope.Code;
                 code.Line(batch.Stored is null ? "" : "var batch = reader.Batch;");
                 code.Line(postpones ? "PostponedFailure failure = null;" : "");
+                code.Line(batch.Stored is not null && steps.Ahead.Count > 0 ? "Step = ReadStep;" : "");
                 Count(loop.Source, batch.Rows, scope);
                 if (batch.Stored is null || steps.Ahead.Count > 0)
                 {
@@ -123,6 +124,7 @@ internal sealed partial class PipelineWriter
             scope.Substitutes[value] = columns.Remembering(value);
         }
 
+        EnterLoop(loop, left, scope);
         if (steps.Ahead.Count > 0)
         {
             code.Line("var selected = selection.Rows;");

@@ -52,6 +52,8 @@ internal sealed partial class PipelineWriter
         IEnumerable<string> parameters = read.Select(column => $"ColumnVector<{owner.TypeOf(column.Type)}> {columns.Add(column)}");
         using (code.Block($"private void {method}({string.Join(", ", parameters.Prepend("Selection selection"))})"))
         {
+            scope.Node = filter;
+            scope.Enter(Effects.MayThrow(condition) ? filter.Origin : null);
             code.Line("var selected = selection.Rows;");
             code.Line("var passing = new Narrowing(selection);");
             code.Line("int j = 0;");
@@ -72,7 +74,6 @@ internal sealed partial class PipelineWriter
                 if (Effects.MayThrow(condition))
                 {
                     code.Line("SourceRow = i;");
-                    code.Line($"Step = {owner.Step(filter.Origin, scope.FollowsSource)};");
                 }
 
                 Array.ForEach(read, column => scope.Declare(column, $"{columns[column]}[i]"));

@@ -29,18 +29,18 @@ internal sealed partial class PipelineWriter
             "rows",
             columns.Where(output => demand.Needs(loop.Source, output.Column))
         );
-        string ops = _ops.Joining(join, left, right);
+        string ops = new OpsWriter(owner, loop.Source).Joining(join, left, right);
         string table = Operator(
             "join",
             $"{(join.MergeOrder is null ? "HashJoin" : "MergeJoin")}<{left.Type}, {right.Type}, {ops}>",
-            $"new {ops}(this), {owner.Step(join.Origin)}, {loop.Method}"
+            $"new {ops}(this), {owner.Step(loop.Source)}, {loop.Method}"
         );
 
         string build = owner.NewName("Build");
         CodeWriter code = owner.NewMember();
         using (code.Block($"private void {build}()"))
         {
-            Produce(join.Right.Input, Terminal.Into($"{table}.Right", right) with { TakesBatchesOf = right }, code);
+            Produce(join.Right.Input, Terminal.Into(loop.Source, $"{table}.Right", right) with { TakesBatchesOf = right }, code);
         }
 
         run.Line(
@@ -50,7 +50,7 @@ internal sealed partial class PipelineWriter
                 ? $"{table}.Build(Context.Inputs[{stage.InputOf[(join.Right.Input, InputKind.Partitioned)]}].IsWhole ? {SharedName(build)} : null, {build});"
             : $"{table}.Build(null, {build});"
         );
-        var probing = Terminal.Into(table, left);
+        var probing = Terminal.Into(loop.Source, table, left);
         Produce(join.Left.Input, Filtered(join, probing with { TakesBatchesOf = left, Coded = Coded(join, left, probing) }, run), run);
         run.Line($"{table}.Finish();");
     }

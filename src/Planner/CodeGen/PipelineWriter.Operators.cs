@@ -36,7 +36,7 @@ internal sealed partial class PipelineWriter
             string all = owner.Field("all", entry.Type, null);
             Produce(
                 aggregate.Input,
-                new Terminal(scope => OpsWriter.WriteUpdates(scope, aggregate, entry, all), null) { Expressions = evaluated },
+                new Terminal(aggregate, scope => UpdateAll(scope, aggregate, entry, all), null) { Expressions = evaluated },
                 run
             );
             (isPartial ? Finish : run).Line($"{loop.Method}(new ReadOnlySpan<{entry.Type}>(in {all}));");
@@ -44,9 +44,9 @@ internal sealed partial class PipelineWriter
         }
 
         RowLayout row = RowOf(aggregate, aggregate.Reads(demand));
-        string ops = _ops.Aggregation(aggregate, row, entry),
+        string ops = new OpsWriter(owner, aggregate).Aggregation(aggregate, row, entry),
             types = $"{row.Type}, {entry.Type}, {ops}";
-        int step = owner.Step(aggregate.Origin);
+        int step = owner.Step(aggregate);
         string table = aggregate.Runs is null
             ? Operator(
                 "aggregate",
@@ -55,24 +55,31 @@ internal sealed partial class PipelineWriter
             )
             : Operator("aggregate", $"RunAggregator<{types}>", $"new {ops}(this), {step}, {(collects ? "Groups" : "null")}, {loop.Method}");
         MemoryShares -= aggregate.Runs is null ? 0 : 1;
-        var appending = Terminal.Into(table, row);
+        var appending = Terminal.Into(aggregate, table, row);
         CodedTerminal? coded = Coded(aggregate, entry, step, appending);
         Produce(aggregate.Input, appending with { Coded = coded, Expressions = coded is null ? [] : evaluated }, run);
         (isPartial && aggregate.Runs is null ? Finish : run).Line($"{table}.Finish();");
+    }
+
+    /// <summary>Writes the updates of an aggregate without a key, which the loop that makes its rows does itself.</summary>
+    private void UpdateAll(Scope scope, PartitionAggregateNode aggregate, RowLayout entry, string all)
+    {
+        if (owner.Assembly.IsProfiled && scope.LastSite is { } last && !aggregate.Aggregations.Any(each => each.Origin == last.Origin))
+        {
+            scope.Enter(aggregate.Origin);
+        }
+
+        OpsWriter.WriteUpdates(scope, aggregate, entry, all);
     }
 
     private void Sort(PartitionSortNode sort, Loop loop, CodeWriter run)
     {
         RowLayout row = RowOf(sort, sort.Keys.Select(key => key.Column).Concat(demand.Columns(sort)));
         WriteOverOutput(loop, row);
-        string ops = _ops.Ordering(sort.Keys, row, sort);
+        string ops = new OpsWriter(owner, sort).Ordering(sort.Keys, row, sort);
         string limit = sort.Limit is long rows ? owner.Captured(CapturedValue.Of(rows, "limit"), sort.Origin) : "long.MaxValue";
-        string sorter = Operator(
-            "sort",
-            $"Sorter<{row.Type}, {ops}>",
-            $"new {ops}(this), {limit}, {owner.Step(sort.Origin)}, {loop.Method}"
-        );
-        Produce(sort.Input, Terminal.Into(sorter, row), run);
+        string sorter = Operator("sort", $"Sorter<{row.Type}, {ops}>", $"new {ops}(this), {limit}, {owner.Step(sort)}, {loop.Method}");
+        Produce(sort.Input, Terminal.Into(sort, sorter, row), run);
         run.Line($"{sorter}.Finish();");
     }
 
@@ -81,7 +88,7 @@ internal sealed partial class PipelineWriter
         string queue = owner.Field("queue", owner.TypeOf(typeof(List<>).MakeGenericType(apply.Element.Type)), "new()");
         Loop feed = Plan(
             apply.Input,
-            new Terminal(scope => scope.Code.Line($"{queue}.Add({scope.Write(apply.Element, apply.Origin)});"), null),
+            new Terminal(apply, scope => scope.Code.Line($"{queue}.Add({scope.Write(apply.Element, apply.Origin)});"), null),
             run
         );
         string open = Read(feed);
@@ -91,14 +98,14 @@ internal sealed partial class PipelineWriter
             followsSource: false,
             scope =>
             {
-                int step = owner.Step(apply.Origin);
+                int step = owner.Step(apply);
                 string source =
                     feed.Source is ScanNode
                         ? "SourceScan"
                         : $"RowReader<{LayoutOf(feed.Source is GatherNode gather ? gather.Input : feed.Source).Type}>";
                 scope.Declare(
                     apply.Items,
-                    $"Pull<{source}, {owner.TypeOf(apply.Element.Type)}>(() => {open}, {feed.Method}, {queue}, {step})"
+                    $"Pull<{source}, {owner.TypeOf(apply.Element.Type)}>(() => {open}, {feed.Method}, {queue}, {step}, {owner.BlamelessStep(feed.Source)})"
                 );
                 if (apply.Side is not null)
                 {

@@ -12,12 +12,12 @@ internal sealed partial class PipelineWriter
         string windower = Operator(
             "window",
             $"Windower<{row.Type}, {writer.States.Type}, {output.Type}, {ops}>",
-            $"new {ops}(this), {owner.Step(window.Origin)}, {loop.Method}"
+            $"new {ops}(this), {owner.Step(window)}, {loop.Method}"
         );
         MemoryShares += window.Functions.Frames.Count(frame => frame.Slides || frame.Aggregations.Any(each => each.Collects));
         if (window.Edges is null)
         {
-            Produce(window.Input, Terminal.Into(windower, row), run);
+            Produce(window.Input, Terminal.Into(window, windower, row), run);
             run.Line($"{windower}.Finish();");
             return;
         }
@@ -26,6 +26,7 @@ internal sealed partial class PipelineWriter
         Produce(
             window.Edges,
             new Terminal(
+                window,
                 scope =>
                 {
                     scope.Code.Line($"{row.Type} edge = default;");
@@ -43,7 +44,7 @@ internal sealed partial class PipelineWriter
             run.Lines(readEdges);
         }
 
-        Produce(window.Input, Terminal.Into(windower, row), run);
+        Produce(window.Input, Terminal.Into(window, windower, row), run);
         using (run.Block($"if ({windower}.EndPartition())"))
         {
             run.Lines(readEdges);
@@ -69,9 +70,9 @@ internal sealed partial class PipelineWriter
         string finder = Operator(
             "edges",
             $"WindowEdges<{row.Type}, {writer.States.Type}, {ops}>",
-            $"new {ops}(this), {owner.Step(edges.Origin)}, {loop.Method}"
+            $"new {ops}(this), {owner.Step(edges)}, {loop.Method}"
         );
-        Produce(edges.Input, Terminal.Into(finder, row), run);
+        Produce(edges.Input, Terminal.Into(edges, finder, row), run);
         run.Line($"{finder}.Finish();");
     }
 }

@@ -4,9 +4,10 @@ using DryadNet.Jobs;
 namespace DryadNet.Planner.CodeGen;
 
 /// <summary>Where a fused loop ends.</summary>
+/// <param name="Node">The node that takes the rows.</param>
 /// <param name="Consume">Writes what is done with each row.</param>
 /// <param name="Sink">The field with the <see cref="BatchSink{T}"/> to flush when a batch ends, if any.</param>
-internal sealed record Terminal(Action<Scope> Consume, string? Sink)
+internal sealed record Terminal(PlanNode Node, Action<Scope> Consume, string? Sink)
 {
     /// <summary>If set, a batch of stored rows of exactly these columns may go to the sink as it is, with no loop.</summary>
     public RowLayout? TakesBatchesOf { get; init; }
@@ -17,11 +18,12 @@ internal sealed record Terminal(Action<Scope> Consume, string? Sink)
     /// <summary>Set if the sink can find a row's key by dictionary codes.</summary>
     public CodedTerminal? Coded { get; init; }
 
-    public static Terminal Into(string sink, RowLayout layout, IEnumerable<Column>? only = null) =>
+    public static Terminal Into(PlanNode node, string sink, RowLayout layout, IEnumerable<Column>? only = null) =>
         new(
+            node,
             scope =>
             {
-                scope.Code.Line($"ref {layout.Type} next = ref sink.Append();");
+                scope.Code.Line($"ref {layout.Type} next = ref sink.Append(this);");
                 scope.Store(layout, "next", only);
             },
             sink
@@ -34,8 +36,6 @@ internal sealed record Terminal(Action<Scope> Consume, string? Sink)
 /// </summary>
 internal sealed partial class PipelineWriter(ClassWriter owner, PhysicalStage stage, Demand demand)
 {
-    private readonly OpsWriter _ops = new(owner);
-
     /// <summary>What runs after the last partition.</summary>
     public CodeWriter Finish { get; } = new();
 
@@ -95,8 +95,8 @@ internal sealed partial class PipelineWriter(ClassWriter owner, PhysicalStage st
             default:
                 run.Line(
                     PassesBatches(loop)
-                        ? $"Drain(Open<{terminal.TakesBatchesOf!.Type}>({InputOf(loop)}), reader => {{ {Counting(loop.Source, "reader.Batch.Length")} {terminal.Sink}.Append(reader.Batch); }});"
-                        : $"Drain({Read(loop)}, {loop.Method});"
+                        ? $"Drain(Open<{terminal.TakesBatchesOf!.Type}>({InputOf(loop)}), reader => {{ {Counting(loop.Source, "reader.Batch.Length")} {terminal.Sink}.Append(reader.Batch); }}, {owner.BlamelessStep(loop.Source)});"
+                        : $"Drain({Read(loop)}, {loop.Method}, {owner.BlamelessStep(loop.Source)});"
                 );
                 if (DeferFailures.PassesOn(loop.Source))
                 {
@@ -159,6 +159,7 @@ internal sealed partial class PipelineWriter(ClassWriter owner, PhysicalStage st
                 // For a foreach over a span, the compiler would search every imported type for an extension called Dispose.
                 scope.Code.Line($"var batch = {rows};");
                 Count(loop.Source, "batch.Length", scope);
+                EnterLoop(loop, loop.Steps, scope);
                 IDisposable block = scope.Code.Block("for (int i = 0; i < batch.Length; i++)");
                 scope.Code.Line("ref readonly var row = ref batch[i];");
                 foreach ((Column column, string field) in columns)
@@ -173,7 +174,7 @@ internal sealed partial class PipelineWriter(ClassWriter owner, PhysicalStage st
     private void Write(Loop loop, string parameters, bool followsSource, Func<Scope, Opened> open, string? last = null)
     {
         CodeWriter code = owner.NewMember();
-        var scope = new Scope(owner, code) { FollowsSource = followsSource };
+        var scope = new Scope(owner, code) { FollowsSource = followsSource, Node = loop.Source };
         using (code.Block($"private void {loop.Method}({parameters})"))
         {
             if (loop.Terminal.Sink is not null)
@@ -189,6 +190,7 @@ internal sealed partial class PipelineWriter(ClassWriter owner, PhysicalStage st
                 Count(step, "1", scope);
             }
 
+            scope.Node = loop.Terminal.Node;
             if (loop.Code is null)
             {
                 loop.Terminal.Consume(scope);
@@ -224,6 +226,7 @@ internal sealed partial class PipelineWriter(ClassWriter owner, PhysicalStage st
     private void WriteStep(RowNode step, Loop loop, Scope scope, Stack<IDisposable> blocks)
     {
         CodeWriter code = scope.Code;
+        scope.Node = step;
         switch (step)
         {
             case ComputeNode compute:
@@ -249,7 +252,7 @@ internal sealed partial class PipelineWriter(ClassWriter owner, PhysicalStage st
                 );
                 break;
             case KeyHashNode hash:
-                code.Line($"Step = {owner.Step(step.Origin)};");
+                code.Line($"Step = {owner.Step(step)};");
                 scope.Declare(hash.Hash, new KeyCode(scope, step.Origin).Hash(hash.Keys, column => scope[column], routes: hash.IsStable));
                 break;
             case AttachNode attach:
@@ -277,10 +280,9 @@ internal sealed partial class PipelineWriter(ClassWriter owner, PhysicalStage st
     private void Unnest(UnnestNode unnest, Scope scope, Stack<IDisposable> blocks)
     {
         CodeWriter code = scope.Code;
-        int step = owner.Step(unnest.Origin, scope.FollowsSource);
         string sequence = scope.Write(unnest.Sequence, unnest.Origin),
             items = owner.NewName("items");
-        code.Line($"Step = {step};");
+        int step = scope.Enter(unnest.Origin);
         string? counter = unnest.Ordinal is { } ordinal && demand.Needs(unnest, ordinal) ? owner.NewName("ordinal") : null;
         if (counter is not null)
         {

@@ -58,7 +58,7 @@ internal sealed class StageWriter(AssemblyWriter assembly, PhysicalStage stage, 
                         $"Own(new PartitionWriter<Sample<{Row.Type}>>(this))"
                     ),
                     ops = Ordering();
-                _run.Line($"RangeBoundaries.Choose<{Row.Type}, {ops}>(this, new {ops}(this), {_class.Step(Exchange.Origin)}, {chosen});");
+                _run.Line($"RangeBoundaries.Choose<{Row.Type}, {ops}>(this, new {ops}(this), {_class.Step(Exchange)}, {chosen});");
                 _class.Start.Line($"return {chosen};");
                 break;
             case StageKind.Sample:
@@ -69,6 +69,7 @@ internal sealed class StageWriter(AssemblyWriter assembly, PhysicalStage stage, 
                 break;
         }
 
+        stage.Sites = _class.Sites;
         return Finish($"Stage{number}");
     }
 
@@ -77,8 +78,7 @@ internal sealed class StageWriter(AssemblyWriter assembly, PhysicalStage stage, 
     {
         if (
             stage
-                is not
-                {
+                is not {
                     Kind: StageKind.Exchange,
                     Node: ExchangeNode { Destination: HashShuffle, Input: PartitionAggregateNode { Phase: AggregatePhase.Partial } partial }
                 }
@@ -91,13 +91,13 @@ internal sealed class StageWriter(AssemblyWriter assembly, PhysicalStage stage, 
 
         RowLayout row = Row;
         PartitionAggregateNode merging = partial with { Phase = AggregatePhase.Final, Runs = null, IsInOrder = false };
-        string ops = new OpsWriter(_class).Aggregation(merging, row, row),
+        string ops = new OpsWriter(_class, partial).Aggregation(merging, row, row),
             type = $"HashAggregator<{row.Type}, {row.Type}, {ops}>";
         string output = _class.Field("output", $"PartitionWriter<{row.Type}>", $"Own(new PartitionWriter<{row.Type}>(this))");
         string table = _class.Field(
             "aggregate",
             type,
-            $"Own(new {type}(this, new {ops}(this), isPartial: false, {_class.Step(partial.Origin)}, {output}.Append))"
+            $"Own(new {type}(this, new {ops}(this), isPartial: false, {_class.Step(partial)}, {output}.Append))"
         );
         _run.Line($"Drain(Open<{row.Type}>(0), reader => {table}.Append(reader.Batch));");
         _run.Line($"{table}.Finish();");
@@ -123,7 +123,7 @@ internal sealed class StageWriter(AssemblyWriter assembly, PhysicalStage stage, 
 
     private string SinkOf(DataSink sink) => _class.Captured(CapturedValue.Of(sink, "its output"), sink.ToString());
 
-    private string Ordering() => new OpsWriter(_class).Ordering(((RangeShuffle)Exchange.Destination).Keys, Row, Exchange);
+    private string Ordering() => new OpsWriter(_class, Exchange).Ordering(((RangeShuffle)Exchange.Destination).Keys, Row, Exchange);
 
     private void WriteSample()
     {
@@ -131,7 +131,7 @@ internal sealed class StageWriter(AssemblyWriter assembly, PhysicalStage stage, 
         var pipelines = new PipelineWriter(_class, stage, demand) { SampleRows = $"{sampler}.Wanted" };
         pipelines.Produce(
             Exchange.Input,
-            Terminal.Into(sampler, Row, ((RangeShuffle)Exchange.Destination).Keys.Select(key => key.Column)),
+            Terminal.Into(Exchange, sampler, Row, ((RangeShuffle)Exchange.Destination).Keys.Select(key => key.Column)),
             _run
         );
         _run.Line($"{sampler}.EndPartition({(pipelines.LastScan is { } scan ? $"{scan}.Scale" : "1")});");
@@ -146,10 +146,11 @@ internal sealed class StageWriter(AssemblyWriter assembly, PhysicalStage stage, 
         {
             string type = $"SinkWriter<{_class.TypeOf(file.Element.Type)}>";
             terminal = new Terminal(
+                Exchange,
                 scope =>
                 {
                     scope.Code.Line($"var element = {scope.Write(file.Element, null)};");
-                    scope.Code.Line("sink.Append().Value = element;");
+                    scope.Code.Line("sink.Append(this).Value = element;");
                 },
                 _class.Field(
                     "output",
@@ -161,7 +162,7 @@ internal sealed class StageWriter(AssemblyWriter assembly, PhysicalStage stage, 
         else
         {
             (string type, string arguments) = Writer();
-            terminal = Terminal.Into(_class.Field("output", type, $"Own(new {type}(this{arguments}))"), Row);
+            terminal = Terminal.Into(Exchange, _class.Field("output", type, $"Own(new {type}(this{arguments}))"), Row);
             if (Exchange.Destination is ToClient)
             {
                 terminal = terminal with { Consume = terminal.Consume + (scope => scope.Code.Line("sink.Offer();")) };
@@ -212,9 +213,9 @@ internal sealed class StageWriter(AssemblyWriter assembly, PhysicalStage stage, 
             (router, arguments) =
                 Exchange.Destination is RoundRobinShuffle
                     ? ($"RoundRobinRouter<{row}>", "")
-                    : (new OpsWriter(_class).Router(Exchange, Row), "this");
+                    : (new OpsWriter(_class, Exchange).Router(Exchange, Row), "this");
         }
 
-        return ($"ShuffleWriter<{row}, {router}>", $", new {router}({arguments}), {_class.Step(Exchange.Origin)}");
+        return ($"ShuffleWriter<{row}, {router}>", $", new {router}({arguments}), {_class.Step(Exchange)}");
     }
 }

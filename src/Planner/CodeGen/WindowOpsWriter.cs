@@ -5,7 +5,7 @@ namespace DryadNet.Planner.CodeGen;
 /// <summary>Writes the structs through which the window kernels reach a plan's keys, frames and neighbours.</summary>
 internal sealed class WindowOpsWriter(ClassWriter owner, PlanNode node, WindowFunctions functions, RowLayout row)
 {
-    private readonly OpsWriter _ops = new(owner);
+    private readonly OpsWriter _ops = new(owner, node);
     private readonly string _time = owner.TypeOf(typeof(WindowTime));
 
     /// <summary>The struct with the aggregates of the running frame and of the whole window.</summary>

@@ -20,6 +20,18 @@ internal enum StageKind
     Cleanup,
 }
 
+/// <summary>A numbered place in a stage's code, which stores its number in <see cref="StageProgram.Step"/>.</summary>
+/// <param name="Node">The node that the code is for.</param>
+/// <param name="Origin">The user's operator that an exception there is blamed on, or null for none.</param>
+/// <param name="FollowsSource">Whether the source's current row is the one that the code works on.</param>
+internal sealed record Site(PlanNode Node, string? Origin, bool FollowsSource)
+{
+    // A node's own equality would walk the whole plan below it.
+    public bool Equals(Site? other) => ReferenceEquals(Node, other?.Node) && Origin == other.Origin && FollowsSource == other.FollowsSource;
+
+    public override int GetHashCode() => System.Runtime.CompilerServices.RuntimeHelpers.GetHashCode(Node);
+}
+
 /// <summary>A stage while it is planned.</summary>
 /// <param name="id">Its place in the job.</param>
 /// <param name="kind">What it does.</param>
@@ -56,6 +68,9 @@ internal sealed class PhysicalStage(StageId id, StageKind kind, PlanNode? node)
 
     /// <summary>For a range exchange: the input with the boundaries.</summary>
     public int BoundaryInput { get; set; }
+
+    /// <summary>The sites of its code by number, once that is written.</summary>
+    public IReadOnlyList<Site> Sites { get; set; } = [];
 
     /// <summary>Null for a stage that only prepares or ends the job's work.</summary>
     public RowCounters? Counters => kind == StageKind.Exchange ? field ??= new RowCounters(this) : null;

@@ -44,7 +44,8 @@ internal sealed class PlanPrinter(IReadOnlyList<PhysicalStage> stages, Demand de
 
     public string[][] Steps() => [.. stages.Select(stage => Lines(stage).ToArray())];
 
-    public StepCounters[]?[] Counters() => [.. stages.Select(stage => stage.Counters?.Describe(node => Line(stage, node) is not null))];
+    public PlannedOperator[]?[] Operators() =>
+        [.. stages.Select(stage => stage.Kind is StageKind.Exchange or StageKind.Sample ? new OperatorList(stage, this).Build() : null)];
 
     public string Json()
     {
@@ -97,7 +98,7 @@ internal sealed class PlanPrinter(IReadOnlyList<PhysicalStage> stages, Demand de
 
     private static string Name(Column column) => column.Name?.Split('>')[0].TrimStart('<') ?? "value";
 
-    private static string List(IEnumerable<Column> columns) => $"[{string.Join(", ", columns.Select(Name))}]";
+    public static string List(IEnumerable<Column> columns) => $"[{string.Join(", ", columns.Select(Name))}]";
 
     private static string Keys(IEnumerable<KeyColumn> keys) => List(keys.Select(key => key.Column));
 
@@ -147,7 +148,7 @@ internal sealed class PlanPrinter(IReadOnlyList<PhysicalStage> stages, Demand de
     }
 
     /// <summary>For a step that changes the number of rows, the estimate to two digits.</summary>
-    private static string Estimate(PlanNode node)
+    public static double? EstimateOf(PlanNode node)
     {
         if (
             node.EstimatedRows is not double rows
@@ -162,13 +163,17 @@ internal sealed class PlanPrinter(IReadOnlyList<PhysicalStage> stages, Demand de
                 )
         )
         {
-            return "";
+            return null;
         }
 
         double unit = Math.Pow(10, Math.Max(0, Math.Floor(Math.Log10(Math.Max(rows, 1))) - 1));
-        rows = Math.Round(rows / unit) * unit;
-        return string.Create(System.Globalization.CultureInfo.InvariantCulture, $" (about {rows:N0} {(rows == 1 ? "row" : "rows")})");
+        return Math.Round(rows / unit) * unit;
     }
+
+    private static string Estimate(PlanNode node) =>
+        EstimateOf(node) is double rows
+            ? string.Create(System.Globalization.CultureInfo.InvariantCulture, $" (about {rows:N0} {(rows == 1 ? "row" : "rows")})")
+            : "";
 
     private static string Placing(PartitionWindowNode window) =>
         (window.Edges is null ? ", each in one partition" : ", across partitions")
@@ -200,14 +205,21 @@ internal sealed class PlanPrinter(IReadOnlyList<PhysicalStage> stages, Demand de
             _ =>
             [
                 .. stage.Nodes.Select(node => Line(stage, node) is { } line ? line + Estimate(node) : null).OfType<string>(),
-                stage.Kind == StageKind.Sample ? "sample the keys" : Output((ExchangeNode)stage.Node!),
+                Output(stage),
             ],
         };
 
     private string? Line(PhysicalStage stage, PlanNode node) =>
+        Action(stage, node) is not { } action ? null
+        : node is ScanNode ? $"read {node.Origin}, {action["read ".Length..]}"
+        : node is GatherNode || Placement.IsStored(node) ? action
+        : $"{action}: {node.Origin}";
+
+    /// <summary>What the engine does for a node, without the user's operator. Null for a node that is not worth a line.</summary>
+    public string? Action(PhysicalStage stage, PlanNode node) =>
         node switch
         {
-            ScanNode scan => $"read {scan.Origin}, columns {List(scan.Fields.Where(field => demand.Needs(scan, field)))}"
+            ScanNode scan => $"read columns {List(scan.Fields.Where(field => demand.Needs(scan, field)))}"
                 + (
                     scan.Conditions.Count == 0
                         ? ""
@@ -223,35 +235,38 @@ internal sealed class PlanPrinter(IReadOnlyList<PhysicalStage> stages, Demand de
                         .Producers.Select(producer => producer.Stage!.Value.Value)
                 ),
             GatherNode => "gather all partitions",
-            ComputeNode compute => $"compute {Name(compute.Column)}: {node.Origin}",
-            FilterNode => $"filter: {node.Origin}",
-            KeyFilterNode filter => $"filter [{Name(filter.Key)}] by the gathered keys [{Name(filter.SideKey)}]: {node.Origin}",
-            EvaluateNode evaluate => $"evaluate {List(evaluate.Columns)} even if unused: {node.Origin}",
-            UnnestNode => $"unnest: {node.Origin}",
-            NumberNode => $"number the rows from partition counts: {node.Origin}",
-            PositionNode => $"mark positions: {node.Origin}",
-            PrefixNode { Catches: true } => $"stop at an exception, and keep it: {node.Origin}",
-            EndingNode => $"attach how the gathered rows ended: {node.Origin}",
-            RethrowNode => $"throw a kept exception after the last row: {node.Origin}",
-            PrefixNode => $"stop early: {node.Origin}",
-            AttachNode { NarrowsScan: true } => $"skip what lies beyond the cutoff: {node.Origin}",
-            AttachNode => $"attach a broadcast value: {node.Origin}",
-            PartitionSortNode sort => $"{(sort.Limit is { } limit ? $"top {limit}" : "sort")} by {Keys(sort.Keys)}: {node.Origin}",
-            PartitionAggregateNode aggregate => $"{Aggregate(aggregate)}: {node.Origin}",
-            PartitionWindowNode window => $"window by {Keys(window.Functions.Keys)}{Placing(window)}: {node.Origin}",
-            WindowEdgesNode => $"sum up the first and last window of each partition: {node.Origin}",
-            PartitionJoinNode join => $"{Join(join)}: {node.Origin}",
-            ApplyNode { MostCalls: int calls } => $"call for up to {calls} rows at a time: {node.Origin}",
-            ApplyNode apply => $"apply to {(apply.Together is [] ? "all rows, sequential" : "each partition")}: {node.Origin}",
+            ComputeNode compute => $"compute {Name(compute.Column)}",
+            FilterNode => "filter",
+            KeyFilterNode filter => $"filter [{Name(filter.Key)}] by the gathered keys [{Name(filter.SideKey)}]",
+            EvaluateNode evaluate => $"evaluate {List(evaluate.Columns)} even if unused",
+            UnnestNode => "unnest",
+            NumberNode => "number the rows from partition counts",
+            PositionNode => "mark positions",
+            PrefixNode { Catches: true } => "stop at an exception, and keep it",
+            EndingNode => "attach how the gathered rows ended",
+            RethrowNode => "throw a kept exception after the last row",
+            PrefixNode => "stop early",
+            AttachNode { NarrowsScan: true } => "skip what lies beyond the cutoff",
+            AttachNode => "attach a broadcast value",
+            PartitionSortNode sort => $"{(sort.Limit is { } limit ? $"top {limit}" : "sort")} by {Keys(sort.Keys)}",
+            PartitionAggregateNode aggregate => Aggregate(aggregate),
+            PartitionWindowNode window => $"window by {Keys(window.Functions.Keys)}{Placing(window)}",
+            WindowEdgesNode => "sum up the first and last window of each partition",
+            PartitionJoinNode join => Join(join),
+            ApplyNode { MostCalls: int calls } => $"call for up to {calls} rows at a time",
+            ApplyNode apply => $"apply to {(apply.Together is [] ? "all rows, sequential" : "each partition")}",
             _ => null,
         };
 
-    private string Output(ExchangeNode exchange)
+    /// <summary>What a stage does with its rows in the end.</summary>
+    public string Output(PhysicalStage stage)
     {
+        var exchange = (ExchangeNode)stage.Node!;
         string count = exchange.Destination is Shuffle { Group.Count: int given } ? $" into {given}" : "";
         string columns = List(exchange.Columns ?? demand.Columns(exchange));
         return exchange.Destination switch
         {
+            _ when stage.Kind == StageKind.Sample => "sample the keys",
             HashShuffle hash => $"shuffle {columns} by hash of {Keys(hash.Keys)}{count}",
             RangeShuffle range => $"shuffle {columns} by range of {Keys(range.Keys)}{count}",
             DirectedShuffle directed => $"shuffle {columns} by range of {Keys(directed.Ranges)}{count}",

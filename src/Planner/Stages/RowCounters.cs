@@ -2,18 +2,25 @@ using DryadNet.Jobs;
 
 namespace DryadNet.Planner.Stages;
 
+/// <summary>A node of a stage, with the counters of its rows.</summary>
+/// <param name="Node">The node.</param>
+/// <param name="In">The counters of the rows that it takes: none if it reads, and two for a join.</param>
+/// <param name="Out">The counter of the rows that it gives.</param>
+/// <param name="Input">If it reads, the index of the stage's input.</param>
+internal sealed record CountedNode(PlanNode Node, int[] In, int Out, int? Input);
+
 /// <summary>
-/// Numbers the counters of a stage's rows. Only a node that can change the number of rows has one; any other shares that of its input,
-/// and so costs its loop nothing.
+/// Numbers the row counters of a stage. Only a node that can change the number of rows has one. Any other node shares the counter of its
+/// input, and so costs its loop nothing.
 /// </summary>
 internal sealed class RowCounters
 {
-    private readonly List<(PlanNode Node, StepCounters Counters)> _steps = [];
+    private readonly List<CountedNode> _nodes = [];
     private readonly Dictionary<PlanNode, Queue<int>> _unclaimed = PlanGraph.NewMap<Queue<int>>();
 
     public RowCounters(PhysicalStage stage)
     {
-        // The stage's nodes are a tree in postfix order.
+        // The stage's nodes are a tree in postfix order, so a stack holds the counters of the inputs that no node has taken yet.
         List<int> pending = [];
         for (int i = 0; i < stage.Nodes.Count; i++)
         {
@@ -22,13 +29,17 @@ internal sealed class RowCounters
             bool isStored = Placement.IsStored(node);
             int first = pending.Count - (isStored ? 0 : node.Inputs.Count);
 
-            // A side input is looked at, and not passed on.
+            // Only a join passes on rows of a second input. Other nodes just look values up there.
             int[] taken =
                 node is PairingNode ? [pending[first], pending[first + 1]]
                 : first < pending.Count ? [pending[first]]
                 : [];
             int given = KeepsCount(node) ? taken[0] : Add(next is GatherNode && isStored ? next : node);
-            _steps.Add((node, new StepCounters(taken, given, isStored ? stage.InputOf[(node, PhysicalStage.KindReadBy(next))] : null)));
+            int? input =
+                isStored ? stage.InputOf[(node, PhysicalStage.KindReadBy(next))]
+                : node is ScanNode ? stage.InputOf[(node, InputKind.Partitioned)]
+                : null;
+            _nodes.Add(new CountedNode(node, taken, given, input));
             pending.RemoveRange(first, pending.Count - first);
             pending.Add(given);
         }
@@ -36,16 +47,16 @@ internal sealed class RowCounters
 
     public int Count { get; private set; }
 
+    /// <summary>In the order of <see cref="PhysicalStage.Nodes"/>.</summary>
+    public IReadOnlyList<CountedNode> Nodes => _nodes;
+
+    /// <summary>Whether a node gives one row for each that it takes.</summary>
+    public static bool KeepsCount(PlanNode node) =>
+        node is ExtendingNode or EvaluateNode or HintNode or KeyHashNode or RethrowNode or GatherNode or PrefixNode { While: null };
+
     /// <summary>The counter that a node's code adds to, if it has its own. A node that the stage has twice has two.</summary>
     public int? Claim(PlanNode node) =>
         _unclaimed.TryGetValue(node, out Queue<int>? free) && free.TryDequeue(out int counter) ? counter : null;
-
-    /// <summary>For the nodes that are shown as steps, and then for the stage's output.</summary>
-    public StepCounters[] Describe(Func<PlanNode, bool> isShown) =>
-        [.. _steps.Where(step => isShown(step.Node)).Select(step => step.Counters), new([_steps[^1].Counters.Out!.Value], null, null)];
-
-    private static bool KeepsCount(PlanNode node) =>
-        node is ExtendingNode or EvaluateNode or HintNode or KeyHashNode or RethrowNode or GatherNode or PrefixNode { While: null };
 
     private int Add(PlanNode node)
     {

@@ -119,10 +119,12 @@ internal sealed record DeltaSource<T>(DeltaTable Table) : ParquetSource<T>(Table
             }
 
             using var facts = new FileFacts(file, partitions);
-            return Conditions.MayHold(
+            bool mayMatch = Conditions.MayHold(
                 request.Conditions,
                 each => columns[each.Field] is not { } column || facts.MayHold(each, column, inPlaceOfNull[each.Field])
             );
+            context.Skipped += new Jobs.SkippedData { Files = mayMatch ? 0 : 1 };
+            return mayMatch;
         }
     }
 

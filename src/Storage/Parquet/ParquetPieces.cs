@@ -45,6 +45,26 @@ internal static class ParquetPieces
         return pieces;
     }
 
+    /// <summary>The row groups that lie in no piece. A piece may span others that cannot match, and its reader counts those.</summary>
+    public static Jobs.SkippedData LeftOut(FileFooter footer, List<ParquetPiece> pieces)
+    {
+        (Jobs.SkippedData skipped, int next) = (default, 0);
+        foreach (RowGroupFooter group in footer.RowGroups)
+        {
+            while (next < pieces.Count && pieces[next].EndGroup <= group.Index)
+            {
+                next++;
+            }
+
+            if (group.Rows > 0 && (next == pieces.Count || group.Index < pieces[next].FirstGroup))
+            {
+                skipped += new Jobs.SkippedData { RowGroups = 1, Rows = group.Rows };
+            }
+        }
+
+        return skipped;
+    }
+
     /// <summary>The sizes are the footer's claims, so they are capped where a sum could overflow.</summary>
     private static long DecodedBytes(RowGroupFooter group, LeafNode[] leaves)
     {

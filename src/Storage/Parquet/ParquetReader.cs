@@ -118,6 +118,17 @@ internal sealed class ParquetReader : PieceReader
         _countedBytes = _file.BytesRead;
     }
 
+    /// <summary>Counts what the filter has left out of the piece's rows in the current row group.</summary>
+    private void CountSkipped(long rows)
+    {
+        foreach (RowRange range in _ranges)
+        {
+            rows -= range.End - range.First;
+        }
+
+        _context.Skipped += new Jobs.SkippedData { RowGroups = rows > 0 && rows == _group!.Rows ? 1 : 0, Rows = rows };
+    }
+
     private DryadException Misfit(int index)
     {
         (int row, Exception cause) = _columns[index].Misfit!.Value;
@@ -170,7 +181,9 @@ internal sealed class ParquetReader : PieceReader
         {
             _context.Cancellation.ThrowIfCancellationRequested();
             _group = _file.Footer.RowGroups[_nextGroup];
-            _filter.FindRows(_group, Math.Max(_firstRow - _group.FirstRow, 0), Math.Min(_endRow - _group.FirstRow, _group.Rows), _ranges);
+            (long first, long end) = (Math.Max(_firstRow - _group.FirstRow, 0), Math.Min(_endRow - _group.FirstRow, _group.Rows));
+            _filter.FindRows(_group, first, end, _ranges);
+            CountSkipped(Math.Max(end - first, 0));
         }
 
         if (_ranges.Count == 0)

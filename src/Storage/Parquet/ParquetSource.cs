@@ -51,7 +51,9 @@ internal record ParquetSource<T>(string Uri) : FileSource(Uri)
         try
         {
             var filter = new RowGroupFilter(open, Map, new FolderColumns(Map, file), request.Conditions);
-            return ParquetPieces.Cut(open, file, filter, request.Fields, targetBytes);
+            List<ParquetPiece> pieces = ParquetPieces.Cut(open, file, filter, request.Fields, targetBytes);
+            context.Skipped += ParquetPieces.LeftOut(open.Footer, pieces);
+            return pieces;
         }
         catch (Exception e) when (ParquetFile.IsFailure(e))
         {

@@ -13,6 +13,9 @@ internal record FilePiece(InputFile File, long Start, long End)
     /// <summary>About how much work it is, as uncompressed bytes.</summary>
     public virtual long Bytes => (End - Start) * (File.IsCompressed ? UsualCompressionRatio : 1);
 
+    /// <summary>The file and the part of it that is read, for people.</summary>
+    public virtual string Describe() => FormattableString.Invariant($"{File.Uri}, bytes {Start} to {End}");
+
     public static FilePiece Whole(InputFile file) => new(file, 0, file.Length);
 
     /// <summary>Equal ranges of at most the target's size.</summary>
@@ -28,13 +31,17 @@ internal record FilePiece(InputFile File, long Start, long End)
 
 internal sealed record FileSplit(FilePiece[] Pieces) : Split(Pieces.Sum(piece => piece.Bytes))
 {
-    public override string ToString() =>
-        Pieces switch
-        {
-            [] => "no file",
-            [var only] => FormattableString.Invariant($"{only.File.Uri}, bytes {only.Start} to {only.End}"),
-            _ => FormattableString.Invariant($"{Pieces.Length} files, from {Pieces[0].File.Uri} to {Pieces[^1].File.Uri}"),
-        };
+    private const int MostNamed = 4;
+
+    /// <summary>A line for each piece. Of many, only the first few and the last are named.</summary>
+    public override string ToString()
+    {
+        int unnamed = Pieces.Length - MostNamed;
+        string[] lines = Array.ConvertAll(unnamed > 1 ? [.. Pieces[..(MostNamed - 1)], Pieces[^1]] : Pieces, piece => piece.Describe());
+        return lines.Length == 0
+            ? "no file"
+            : string.Join('\n', unnamed > 1 ? [.. lines[..^1], FormattableString.Invariant($"… {unnamed} more …"), lines[^1]] : lines);
+    }
 }
 
 /// <summary>Reads one piece of a file.</summary>

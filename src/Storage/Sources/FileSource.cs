@@ -39,7 +39,9 @@ internal abstract record FileSource(string Uri) : DataSource, IFileSource
 
     public sealed override IReadOnlyList<Split> List(ScanRequest request, VertexContext context)
     {
-        IReadOnlyList<InputFile> files = Select(Find(request, context), request, context);
+        IReadOnlyList<InputFile> found = Find(request, context),
+            files = Select(found, request, context);
+        Jobs.SkippedData skippedFiles = context.Skipped += new Jobs.SkippedData { Files = found.Count - files.Count };
         long fileBytes = files.Sum(file => FilePiece.Whole(file).Bytes),
             target = SplitBytes(fileBytes, context);
         FilePiece[][] pieces = CutAll(files, target, request, context);
@@ -48,6 +50,7 @@ internal abstract record FileSource(string Uri) : DataSource, IFileSource
         long wantedBytes = pieces.Sum(parts => parts.Sum(piece => piece.Bytes));
         if (SkipsByBounds && SplitBytes(wantedBytes / 2, context) is var smaller && smaller < target)
         {
+            context.Skipped = skippedFiles;
             pieces = CutAll(files, target = smaller, request, context);
         }
 

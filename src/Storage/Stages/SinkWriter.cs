@@ -37,7 +37,7 @@ internal sealed class SinkWriter<T>(StageProgram program, DataSink sink, bool kn
 
     protected override void Process(ReadOnlySpan<Cell<T>> rows)
     {
-        program.Step = -1;
+        program.Step = Jobs.SiteFigures.Output;
         program.Pulse();
         _part!.Write(System.Runtime.InteropServices.MemoryMarshal.CreateReadOnlySpan(in rows[0].Value, rows.Length));
     }
@@ -46,7 +46,7 @@ internal sealed class SinkWriter<T>(StageProgram program, DataSink sink, bool kn
     {
         if (_part is not null)
         {
-            program.Step = -1;
+            program.Step = Jobs.SiteFigures.Output;
             _staged.Append().Value = _part.Finish();
             _staged.Flush();
             _part.Dispose();

@@ -30,7 +30,7 @@ internal sealed class SourceScan : BatchSource
 
     public ColumnVector<T> Vector<T>(int index, Selection rows)
     {
-        _program.Step = -1;
+        _program.Step = _program.ReadStep;
         return _reader!.Vector<T>(index, rows);
     }
 
@@ -40,7 +40,7 @@ internal sealed class SourceScan : BatchSource
         long bytesRead = context.BytesRead,
             rowsSkipped = context.RowsSkipped;
         _program.Pulse();
-        _program.Step = -1;
+        _program.Step = _program.ReadStep;
         while ((Count = _reader?.Read() ?? 0) == 0)
         {
             Dispose();
@@ -59,6 +59,8 @@ internal sealed class SourceScan : BatchSource
             (context.BytesRead, context.RowsSkipped) = (bytesRead, rowsSkipped);
         }
 
+        context.Skipped += new Jobs.SkippedData { BadRows = context.RowsSkipped - rowsSkipped };
+        context.ReportSkipped();
         context.SourceRows = (context.SourceRows ?? 0) + (_isSample ? 0 : Count);
         context.Progress = (_program.Partition - context.FirstPartition + (_reader?.Progress ?? 1)) / context.PartitionCount;
         return Count > 0;

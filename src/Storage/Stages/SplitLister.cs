@@ -11,6 +11,7 @@ internal sealed class SplitLister(StageProgram program, DataSource source, ScanR
     public VertexOutput Finish()
     {
         IReadOnlyList<Split> splits = source.List(request, program.Context);
+        program.Context.ReportSkipped();
         var meter = new MemoryMeter();
         var stores = new RowStore?[splits.Count];
         var sizes = new PartitionSize[splits.Count];

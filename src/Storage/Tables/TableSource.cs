@@ -70,6 +70,7 @@ internal sealed record TableSource<T> : DataSource
         foreach (ManifestPart[] parts in _partitions)
         {
             FilePiece[] pieces = [.. parts.Where(part => mayMatch(part.Path)).Select(part => FilePiece.Whole(Check(part, found)))];
+            context.Skipped += new Jobs.SkippedData { Files = parts.Length - pieces.Length };
             if (_info.IsPlacedByKey || request.WholeFiles || pieces.Sum(piece => piece.Bytes) <= 2 * target)
             {
                 splits.Add(new FileSplit(pieces));

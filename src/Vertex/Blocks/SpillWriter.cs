@@ -23,6 +23,7 @@ internal sealed class SpillWriter : IDisposable
             {
                 program.Pulse();
                 context.BytesSpilled += block.Length;
+                context.Profiler?.NoteSpill(block.Length);
                 _run.Add(Region.Append(block));
             }
         );

@@ -32,7 +32,7 @@ internal class PartitionWriter<T>(StageProgram program, bool isTable = false, in
     {
         if (Gathered >= _offeredRows)
         {
-            Flush();
+            FlushAndReturn(program);
         }
     }
 
@@ -46,6 +46,7 @@ internal class PartitionWriter<T>(StageProgram program, bool isTable = false, in
 
     protected override void Process(ReadOnlySpan<T> rows)
     {
+        program.Step = Jobs.SiteFigures.Output;
         if (_pipe is not null)
         {
             for (int taken; !rows.IsEmpty; rows = rows[taken..])

@@ -67,9 +67,10 @@ internal sealed class PipeWriter : IDisposable
     {
         if (Chunk is not null)
         {
+            (int step, _program.Step) = (_program.Step, Jobs.SiteFigures.Output);
             VertexOutput rows = Chunk.Detach(freeze: false);
             Chunk = null;
-            (int step, _program.Step) = (_program.Step, -1);
+            _program.Step = Jobs.SiteFigures.Waiting;
             _pipe.Write(_partition, rows);
             _program.Step = step;
         }

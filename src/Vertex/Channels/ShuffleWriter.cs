@@ -41,7 +41,7 @@ internal sealed class ShuffleWriter<T, TRouter> : PartitionWriter<T>
             SampleKey(rows);
         }
 
-        _program.Step = -1;
+        _program.Step = Jobs.SiteFigures.Output;
         _program.Pulse();
         buffers.Settle();
     }

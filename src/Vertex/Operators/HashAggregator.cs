@@ -72,6 +72,7 @@ internal sealed partial class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRo
     public void Finish()
     {
         Flush();
+        _program.Step = _step;
         Empty();
         while (_pending.TryPop(out (BufferSet<TRow> Parts, int Next, int Level) work))
         {
@@ -324,6 +325,7 @@ internal sealed partial class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRo
 
         if (_count > 0)
         {
+            _program.Context.Profiler?.NoteMemory(_table.Bytes + _meter.Bytes);
             foreach (ref Slot slot in _table.Span<Slot>(_slots))
             {
                 if (slot.Tag != 0)

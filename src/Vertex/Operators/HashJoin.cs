@@ -53,6 +53,7 @@ internal sealed partial class HashJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, 
             _keepsRight = true;
             JobEnvironment job = _program.Context.Job;
             bool builtHere = false;
+            _program.Step = Jobs.SiteFigures.Waiting;
             SharedTable shared = job.Share(
                 broadcastName,
                 () =>
@@ -152,6 +153,7 @@ internal sealed partial class HashJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, 
     private void Index(bool wantsFilter)
     {
         _own.Index<TLeft, TOps>(ref _ops, _seed, wantsFilter);
+        _program.Context.Profiler?.NoteMemory(_own.Bytes);
         _matchedRight = TracksRight ? new BitArray(_own.Rows.Count) : null;
     }
 
@@ -178,6 +180,7 @@ internal sealed partial class HashJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, 
 
         if (_rightParts is null)
         {
+            _program.Context.Profiler?.NoteMemory(_own.Bytes);
             SplitRight(_own.Rows.Span, _rightParts = NewParts<TRight>(), level: 0);
             _own.Dispose();
         }

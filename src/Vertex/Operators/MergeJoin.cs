@@ -20,7 +20,7 @@ internal sealed class MergeJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDispos
     {
         (_program, _ops, _step) = (program, ops, step);
         _outlet = new Outlet<Match<TLeft, TRight>>(program, next);
-        Right = new Outlet<TRight>(program, rows => Add(_right!, rows));
+        Right = new Outlet<TRight>(program, AddRight);
     }
 
     public BatchSink<TRight> Right { get; }
@@ -77,6 +77,12 @@ internal sealed class MergeJoin<TLeft, TRight, TOps> : BatchSink<TLeft>, IDispos
     {
         buffer.AddRange(0, rows);
         buffer.Settle();
+    }
+
+    private void AddRight(ReadOnlySpan<TRight> rows)
+    {
+        _program.Step = _step;
+        Add(_right!, rows);
     }
 
     /// <summary>

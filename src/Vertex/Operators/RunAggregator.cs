@@ -26,6 +26,7 @@ internal sealed class RunAggregator<TRow, TEntry, TOps>(
     public void Finish()
     {
         Flush();
+        program.Step = step;
         CloseRun();
         _outlet.Flush();
     }

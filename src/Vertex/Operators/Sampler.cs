@@ -63,6 +63,7 @@ internal sealed class Sampler<T>(StageProgram program) : BatchSink<T>, IStageOut
 
     protected override void Process(ReadOnlySpan<T> rows)
     {
+        program.Step = Jobs.SiteFigures.Output;
         long end = _seen + rows.Length;
         while (_kept.Count * _stride < end)
         {

@@ -36,8 +36,10 @@ internal sealed class SentKeys : IDisposable
 
     /// <summary>Reads the keys from a whole input, once for all attempts in the process.</summary>
     public static SentKeys Of<T>(StageProgram program, string name, int input, long mostBytes, KeyOf<T> keyOf)
-        where T : struct, IRow<T> =>
-        program.Context.Job.Share(
+        where T : struct, IRow<T>
+    {
+        program.Step = Jobs.SiteFigures.Waiting;
+        SentKeys shared = program.Context.Job.Share(
             name,
             () =>
             {
@@ -54,6 +56,9 @@ internal sealed class SentKeys : IDisposable
                 }
             }
         );
+        program.Step = Jobs.SiteFigures.Setup;
+        return shared;
+    }
 
     public void Dispose()
     {

@@ -104,6 +104,7 @@ internal sealed class Sorter<T, TOps>(StageProgram program, TOps ops, long limit
     private void Emit(Outlet<T> outlet)
     {
         Span<SortEntry> order = Sort();
+        program.Context.Profiler?.NoteMemory(_rows.Bytes + _entries.Bytes);
         order = order[..(int)Math.Min(order.Length, limit)];
         RowList<T> rows = _rows;
         for (int i = 0; i < order.Length; i++)
@@ -154,7 +155,7 @@ internal sealed class Sorter<T, TOps>(StageProgram program, TOps ops, long limit
         for (int start = 0, end; start < entries.Length; start = end)
         {
             ulong prefix = entries[start].Prefix;
-            for (end = start + 1; end < entries.Length && entries[end].Prefix == prefix;)
+            for (end = start + 1; end < entries.Length && entries[end].Prefix == prefix; )
             {
                 end++;
             }

@@ -32,6 +32,18 @@ internal abstract class BatchSink<T>
         return ref Unsafe.Add(ref MemoryMarshal.GetArrayDataReference(_batch), (nuint)(uint)_count++);
     }
 
+    /// <summary>The same for a fused loop, whose site in <see cref="StageProgram.Step"/> must outlast the work on a full batch.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public ref T Append(StageProgram program)
+    {
+        if (_count == _batch.Length)
+        {
+            FlushAndReturn(program);
+        }
+
+        return ref Unsafe.Add(ref MemoryMarshal.GetArrayDataReference(_batch), (nuint)(uint)_count++);
+    }
+
     /// <summary>Room for a whole batch, for a loop that keeps its own count and then calls <see cref="Flush(int)"/>.</summary>
     public Span<T> Room()
     {
@@ -67,6 +79,15 @@ internal abstract class BatchSink<T>
                 Array.Clear(_batch, 0, count);
             }
         }
+    }
+
+    /// <summary>Flushes, and then goes back to the caller's site.</summary>
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    protected void FlushAndReturn(StageProgram program)
+    {
+        (int step, program.Step) = (program.Step, Jobs.SiteFigures.Setup);
+        Flush();
+        program.Step = step;
     }
 
     /// <summary>Handles one to <see cref="MaxBatchRows"/> rows.</summary>

@@ -15,6 +15,7 @@ internal abstract class BufferSet(StageProgram program, int count, long limitByt
     private PagedRows?[] _buffers = new PagedRows?[count];
     private SpillWriter? _spill;
     private long _reservedBytes;
+    private long _notedBytes;
 
     public int Count => count;
 
@@ -27,6 +28,7 @@ internal abstract class BufferSet(StageProgram program, int count, long limitByt
     /// <summary>Keeps to the limit. Called after each batch.</summary>
     public void Settle()
     {
+        NoteMemory();
         if (_meter.Bytes > limitBytes + _reservedBytes && !(isOutput && ReserveAll()))
         {
             Spill();
@@ -102,6 +104,16 @@ internal abstract class BufferSet(StageProgram program, int count, long limitByt
             account.Release(bytes);
             spilled?.Dispose();
         };
+
+    /// <summary>Tells the profiler whenever the buffers have grown by a sixteenth, which keeps the call out of most batches.</summary>
+    private void NoteMemory()
+    {
+        if (_meter.Bytes > _notedBytes + (_notedBytes >> 4))
+        {
+            _notedBytes = _meter.Bytes;
+            program.Context.Profiler?.NoteMemory(_notedBytes);
+        }
+    }
 
     private bool ReserveAll()
     {

@@ -118,7 +118,7 @@ internal abstract class SegmentReader(IEnumerable<RowSegment> segments, StagePro
     private bool NextSegment()
     {
         (_paged, _nextPage) = (null, 0);
-        if (!_segments.MoveNext())
+        if (!WaitForSegment())
         {
             return false;
         }
@@ -133,6 +133,15 @@ internal abstract class SegmentReader(IEnumerable<RowSegment> segments, StagePro
         }
 
         return true;
+    }
+
+    /// <summary>The next segment may still be in the making, and the time that takes is its producer's.</summary>
+    private bool WaitForSegment()
+    {
+        program?.Step = Jobs.SiteFigures.Waiting;
+        bool found = _segments.MoveNext();
+        program?.Step = program.ReadStep;
+        return found;
     }
 
     protected void Open(IReadOnlyList<Extent> blocks, CodecContext codecs)

@@ -28,6 +28,9 @@ internal sealed class JobEnvironment : IDisposable
     /// <summary>Whether other processes take part, so that routing cannot use <see cref="object.GetHashCode"/>.</summary>
     public bool IsDistributed { get; init; }
 
+    /// <summary>When it was made, as a timestamp of <see cref="System.Diagnostics.Stopwatch"/>.</summary>
+    public long Started { get; } = System.Diagnostics.Stopwatch.GetTimestamp();
+
     /// <summary>Makes something once for all attempts, such as a broadcast table. A failure to make it is not remembered.</summary>
     public T Share<T>(string key, Func<T> create)
         where T : class

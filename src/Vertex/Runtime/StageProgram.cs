@@ -10,8 +10,14 @@ internal abstract partial class StageProgram : VertexProgram
     /// <summary>Below this an operator would spill a few rows at a time, whatever the budget says.</summary>
     private const long LeastOperatorBytes = 4 << 10;
 
-    /// <summary>The index in <see cref="Steps"/> of the operator at work, or -1.</summary>
-    public int Step = -1;
+    /// <summary>
+    /// The site that the attempt is at: an index in <see cref="Steps"/>, or a constant of <see cref="SiteFigures"/>. An exception is blamed
+    /// on it, and the profiler charges it.
+    /// </summary>
+    public int Step = SiteFigures.Setup;
+
+    /// <summary>The site of the scan or input whose batches are being read.</summary>
+    public int ReadStep = SiteFigures.Setup;
 
     /// <summary>The row of the source's batch that is being worked on.</summary>
     public int SourceRow;
@@ -57,7 +63,7 @@ internal abstract partial class StageProgram : VertexProgram
 
     protected virtual StepInfo[] Steps => [];
 
-    protected virtual long[]? RowCounts => null;
+    protected virtual long[] RowCounts => [];
 
     /// <summary>Whether the attempt can write nothing without looking at its input.</summary>
     protected virtual bool HasNothingToDo => Context.PrefixRows == 0;
@@ -73,12 +79,13 @@ internal abstract partial class StageProgram : VertexProgram
         }
 
         using var scope = new AttemptScope(context.Job);
+        using AttemptProfiler? profiler = context.Profiler = context.Job.Settings.IsProfiled ? new AttemptProfiler(this) : null;
         (StageProgram? outer, Current) = (Current, this);
         try
         {
             IStageOutput output = Start();
             bool endsSequence = !HasNothingToDo && RunPartitions(output);
-            Step = -1;
+            Step = SiteFigures.Output;
             VertexOutput written = output.Finish();
             return (
                 written,
@@ -88,7 +95,7 @@ internal abstract partial class StageProgram : VertexProgram
                     EndsSequence = endsSequence,
                     DeferredFailure = _failure,
                     RowsRead = context.SourceRows ?? _rowsRead,
-                    RowCounts = RowCounts,
+                    Profile = profiler?.Finish(RowCounts),
                     BytesRead = context.BytesRead,
                     BytesSpilled = context.BytesSpilled,
                     RowsSkipped = context.RowsSkipped,
@@ -140,7 +147,7 @@ internal abstract partial class StageProgram : VertexProgram
     public void BeginRead()
     {
         Pulse();
-        Step = -1;
+        Step = ReadStep;
         _reading = true;
     }
 
@@ -162,14 +169,16 @@ internal abstract partial class StageProgram : VertexProgram
         return reader.Next() ? reader.Batch[0] : default;
     }
 
-    /// <summary>Runs a fused loop over every batch of a source.</summary>
-    protected void Drain<TSource>(TSource source, Action<TSource> pipeline)
+    /// <summary>Runs a fused loop over every batch of a source. Reading is charged to <paramref name="readStep"/>.</summary>
+    protected void Drain<TSource>(TSource source, Action<TSource> pipeline, int readStep = SiteFigures.Setup)
         where TSource : BatchSource
     {
         // On an exception the source stays open until the failure has been described.
         Own(source);
-        while (source.Next())
+        while (ReadBatch(source, readStep))
         {
+            // The loop stores its own site first, so this only covers the JIT compilation at its first call.
+            Step = SiteFigures.Setup;
             pipeline(source);
             EndBatch();
         }
@@ -179,11 +188,11 @@ internal abstract partial class StageProgram : VertexProgram
     }
 
     /// <summary>The elements that a fused loop adds to <paramref name="queue"/>, computed a batch at a time as they are asked for.</summary>
-    protected IEnumerable<T> Pull<TSource, T>(Func<TSource> open, Action<TSource> pipeline, List<T> queue, int step)
+    protected IEnumerable<T> Pull<TSource, T>(Func<TSource> open, Action<TSource> pipeline, List<T> queue, int step, int readStep)
         where TSource : BatchSource
     {
         TSource source = Own(open());
-        while (source.Next())
+        while (ReadBatch(source, readStep))
         {
             ExceptionDispatchInfo? error = null;
             try
@@ -239,12 +248,20 @@ internal abstract partial class StageProgram : VertexProgram
 
     protected T Capture<T>(int slot) => (T)Context.Job.Captures[slot]!;
 
+    private bool ReadBatch(BatchSource source, int step)
+    {
+        ReadStep = step;
+        return source.Next();
+    }
+
     // A user's function may read its partition on another thread, while the attempt's own writes the output.
     private void EndBatch()
     {
-        if (Current == this)
+        if (Current == this && Context.BetweenBatches is { } pause)
         {
-            Context.BetweenBatches?.Invoke();
+            (int step, Step) = (Step, SiteFigures.Waiting);
+            pause();
+            Step = step;
         }
     }
 
@@ -268,7 +285,9 @@ internal abstract partial class StageProgram : VertexProgram
                 for (int i = 0; i < Context.PartitionCount; i++)
                 {
                     Pulse();
+                    Step = SiteFigures.Output;
                     output.StartPartition(Partition = Context.FirstPartition + i);
+                    Step = SiteFigures.Setup;
                     RunPartition();
                 }
 
@@ -303,7 +322,7 @@ internal abstract partial class StageProgram : VertexProgram
             return _passedOn;
         }
 
-        StepInfo? step = Step >= 0 ? Steps[Step] : null;
+        StepInfo? step = Step >= 0 && Steps[Step] is { Operator: not null } blamed ? blamed : null;
         return Failure.From(error) with
         {
             Operator = step?.Operator,

@@ -65,6 +65,12 @@ internal sealed class VertexContext
 
     public long RowsSkipped { get; set; }
 
+    /// <summary>The files, row groups and pages that a source has left out since the profiler was last told.</summary>
+    public Jobs.SkippedData Skipped { get; set; }
+
+    /// <summary>Null unless the job is profiled.</summary>
+    public AttemptProfiler? Profiler { get; set; }
+
     /// <summary>The attempt's <see cref="Jobs.AttemptSpec.JobHasFailed"/>.</summary>
     public bool JobHasFailed { get; set; }
 
@@ -78,6 +84,16 @@ internal sealed class VertexContext
 
     /// <summary>The first splits that it opened and the latest, a line each; null if it reads no source.</summary>
     public string? Splits => _splits is null ? null : string.Join('\n', _splits) + (_latestSplit is null ? "" : $"\n…\n{_latestSplit}");
+
+    /// <summary>Charges <see cref="Skipped"/> to the operator at work.</summary>
+    public void ReportSkipped()
+    {
+        if (!Skipped.IsEmpty())
+        {
+            Profiler?.NoteSkipped(Skipped);
+            Skipped = default;
+        }
+    }
 
     public void NoteSplit(object split)
     {

@@ -143,7 +143,7 @@ internal sealed class RowQueue<T> : IDisposable
     {
         Enter(chunk);
         using var reader = new RowReader<T>(chunk.Blocks!, _spill!.Codecs);
-        for (int slot = 0; reader.Next();)
+        for (int slot = 0; reader.Next(); )
         {
             foreach (ref readonly T row in reader.Batch)
             {
@@ -164,6 +164,7 @@ internal sealed class RowQueue<T> : IDisposable
     private void Charge(Chunk full)
     {
         _residentBytes += full.Bytes = full.Page.Bytes + full.Texts.Bytes + (_meter.HeapBytesPerRow << _shift);
+        _program.Context.Profiler?.NoteMemory(_residentBytes);
         _isCrowded = _residentBytes > _program.OperatorBytes && _resident.Count > LeastChunks;
     }
 

@@ -268,7 +268,10 @@ public sealed class SemiJoinTests(Shop shop) : IClassFixture<Shop>
         foreach (var query in queries)
         {
             Linq.Same(left, right, query);
-            string plan = context.Provider.Explain(query(context.From(left), context.From(right)).Expression, ExplainFormat.Text);
+            string plan = ((DryadNet.Operators.IDryadProvider)context.Provider).Explain(
+                query(context.From(left), context.From(right)).Expression,
+                ExplainFormat.Text
+            );
             Assert.Equal(leftRows < rightRows, plan.Contains("left side built", StringComparison.Ordinal));
         }
     }

@@ -105,7 +105,7 @@ public sealed class SubqueryConditionTests
             Linq.Same(words, query);
             Assert.Matches(
                 @"(outer|mark) join on \[\w",
-                context.Provider.Explain(query(context.From(words)).Expression, ExplainFormat.Text)
+                ((DryadNet.Operators.IDryadProvider)context.Provider).Explain(query(context.From(words)).Expression, ExplainFormat.Text)
             );
         }
     }
@@ -128,7 +128,10 @@ public sealed class SubqueryConditionTests
         foreach (Func<IQueryable<string?>, IQueryable> query in queries)
         {
             Linq.Same(words, query);
-            Assert.Matches(@"join on \[\w", context.Provider.Explain(query(context.From(words)).Expression, ExplainFormat.Text));
+            Assert.Matches(
+                @"join on \[\w",
+                ((DryadNet.Operators.IDryadProvider)context.Provider).Explain(query(context.From(words)).Expression, ExplainFormat.Text)
+            );
         }
 
         string?[] many = [.. Enumerable.Repeat(words, 20).SelectMany(word => word)];
