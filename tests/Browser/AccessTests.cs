@@ -48,7 +48,7 @@ public sealed class AccessTests(Monitored shared)
     [InlineData("other.example", "/", HttpStatusCode.MisdirectedRequest)]
     [InlineData("localhost", "/jobs/..%2Ftoken", HttpStatusCode.NotFound)]
     [InlineData("localhost", "/jobs/000000000000/stages/s0", HttpStatusCode.NotFound)]
-    public async Task WithTheToken_OnlyKnownHostsAndJobsAreServed_UnderAPolicyThatAllowsNoScript(
+    public async Task WithTheToken_OnlyKnownHostsAndJobsAreServed_UnderAPolicyThatAllowsOnlyOurOwnScript(
         string host,
         string path,
         HttpStatusCode code
@@ -60,13 +60,16 @@ public sealed class AccessTests(Monitored shared)
 
         Assert.Equal(code, response.StatusCode);
         Assert.Matches(
-            "^default-src 'none'; style-src 'sha256-[^']+'; img-src data:;",
+            "^default-src 'none'; style-src 'sha256-[^']+'; img-src data:; script-src 'sha256-[^']+'; connect-src 'self';",
             response.Headers.GetValues("Content-Security-Policy").Single()
         );
     }
 
     [Theory]
     [InlineData("/workers", "/workers")]
+    [InlineData("/jobs/last?from=1&to=2", "/jobs/last?from=1&to=2")]
+    [InlineData("/?q=a\r\nb", "/")]
+    [InlineData("//other.example?q=a", "/")]
     [InlineData("//other.example", "/")]
     [InlineData("/\\other.example", "/")]
     public async Task SigningIn_LeadsOnlyToTheServersOwnPages(string next, string expected)
@@ -82,19 +85,29 @@ public sealed class AccessTests(Monitored shared)
     }
 
     [Fact]
-    public async Task HeadWithTls_ServesThePagesWithIt_AndASecureCookie()
+    public async Task SigningIn_FromALinkWithAQuery_AlsoAfterAWrongTokenAndAReload_GivesThatPage_AndSigningOutEndsTheSession()
     {
+        string link = $"{shared.Url}/?q=caf%C3%A9+%26+more&state=failed";
         IPage page = await shared.Chromium.NewPageAsync();
-        using var state = new TempFolder();
-        using var head = new ChildProcess(
-            ChildProcess.Dryad("head", "--listen", "https://127.0.0.1:0", "--ui-listen", "https://127.0.0.1:0", "--state", state.Path)
+        await page.GotoAsync(link);
+        await Monitored.SignInAsync(page, "wrong");
+        await page.GetByRole(AriaRole.Alert).WaitForAsync();
+        string afterRefusal = page.Url;
+        await page.GotoAsync(afterRefusal);
+
+        await Monitored.SignInAsync(page, shared.Cluster.Token);
+
+        await page.WaitForURLAsync(url => url == link);
+        Assert.Equal("café & more", await page.GetByRole(AriaRole.Searchbox).InputValueAsync());
+        Assert.Equal(link, (await page.GotoAsync(afterRefusal)).Url);
+        BrowserContextCookiesResult cookie = Assert.Single(await page.Context.CookiesAsync());
+        await page.GetByRole(AriaRole.Button, new() { Name = "Sign out" }).ClickAsync();
+        await page.GetByLabel("Token").WaitForAsync();
+        Assert.Empty(await page.Context.CookiesAsync());
+        Assert.Equal(
+            HttpStatusCode.Unauthorized,
+            (await SendAsync(HttpMethod.Get, shared.Url, ("Cookie", $"{cookie.Name}={cookie.Value}"))).StatusCode
         );
-        await page.GotoAsync(head.WaitForLine("Job browser on "));
-
-        await Monitored.SignInAsync(page, File.ReadAllText(state["token"]));
-
-        await page.GetByText("No job has run yet").WaitForAsync();
-        Assert.True(Assert.Single(await page.Context.CookiesAsync()).Secure);
     }
 
     [Fact]

@@ -25,7 +25,7 @@ internal sealed class Chromium : IAsyncDisposable
         return path;
     }
 
-    /// <summary>A page with no cookies. Those before it are closed, since they may go on reloading.</summary>
+    /// <summary>A page with no cookies. Those before it are closed, since they may go on updating.</summary>
     public async Task<IPage> NewPageAsync()
     {
         string path = Require();
@@ -41,8 +41,9 @@ internal sealed class Chromium : IAsyncDisposable
         );
         await Task.WhenAll(_browser.Contexts.ToArray().Select(context => context.CloseAsync()));
 
-        IPage page = await _browser.NewPageAsync(new() { IgnoreHTTPSErrors = true });
-        page.SetDefaultTimeout(patience);
+        IBrowserContext fresh = await _browser.NewContextAsync(new() { IgnoreHTTPSErrors = true });
+        fresh.SetDefaultTimeout(patience);
+        IPage page = await fresh.NewPageAsync();
         (List<string> requests, List<string> violations) = (Requests = [], Violations = []);
         page.Request += (_, request) => requests.Add(request.Url);
         page.Console += (_, message) => violations.AddRange(message.Text.Contains("Content Security Policy") ? [message.Text] : []);

@@ -24,7 +24,7 @@ public sealed class JobBrowserTests(Monitored shared)
 
         await page.Locator("h1 .badge.succeeded").WaitForAsync();
         Assert.Equal(200, await counting);
-        Assert.Equal(0, await page.Locator("meta[http-equiv=refresh], .bar.running").CountAsync());
+        Assert.Equal(0, await page.Locator(".live, .bar.running").CountAsync());
         await page.Locator(".plan code[title*='Hold(n']").ClickAsync();
         await page.Locator("pre.code", new() { HasText = ".Hold<" }).WaitForAsync();
         await page.GetByRole(AriaRole.Link, new() { Name = "Workers" }).ClickAsync();
@@ -83,12 +83,8 @@ public sealed class JobBrowserTests(Monitored shared)
         using DryadContext context = jobs.Open(new() { PartitionBytes = 1, Parallelism = 4 });
         Assert.Equal(10_000, context.Range(0, 20_000, 10_000).Count(n => n % 2 == 0));
         RecordedStage stage = jobs.Last.Stages.Single(stage => stage.Attempts.Count == 10_000);
-        using var ui = new ChildProcess(
-            ChildProcess.Dryad("ui"),
-            new Dictionary<string, string>(jobs.Variables) { ["TMPDIR"] = jobs.Folder.Path }
-        );
 
-        await page.GotoAsync(ui.WaitForLine("To sign in, open "), new() { WaitUntil = WaitUntilState.Commit });
+        await jobs.BrowseAsync(page);
         await page.Locator("a.id").ClickAsync();
         await page.Locator(".plan .stage", new() { HasText = "10,000 vertices" }).WaitForAsync();
 

@@ -19,11 +19,14 @@ internal sealed record JobError(string Message, string? VertexId, Failure? Cause
     public JobError Telling(OutputStatus[]? outputs) =>
         outputs is null ? this : this with { Message = $"{Message} {OutputStatus.Tell(outputs)}", Outputs = outputs };
 
-    /// <summary>One line for lists: the type and message of what was thrown, or else the start of the job's own message.</summary>
+    /// <summary>One line for lists: the message of what was thrown, with its type unless that is ours, or else the start of the job's own message.</summary>
     public string Gist()
     {
         const int mostChars = 300;
-        string text = Cause is null ? Message : $"{Failures.TypeName(Cause).Split('.', '+')[^1]}: {Cause.Message}";
+        string text =
+            Cause is null ? Message
+            : Failures.TypeName(Cause) == typeof(DryadException).FullName ? Cause.Message
+            : $"{Failures.TypeName(Cause).Split('.', '+')[^1]}: {Cause.Message}";
         text = text.Split('\n')[0].TrimEnd();
         return text.Length <= mostChars ? text : text[..mostChars] + "…";
     }

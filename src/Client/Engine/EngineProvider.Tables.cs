@@ -39,7 +39,7 @@ internal sealed partial class EngineProvider
     private (IRunningJob Job, MaterializedTable Table) StartTable(NamedQuery query, bool isScalar, CancellationToken cancellationToken)
     {
         ThrowIfDisposed();
-        var run = new QueryRun(query.Name, Options);
+        var run = new QueryRun(query.Name, Options) { IsFetched = isScalar };
         (PlannedJob planned, MaterializedTable table) = Planner(run, cancellationToken).ForTable(query.Expression, isScalar);
         return (_launcher.Start(planned, run, cancellationToken).Job, table);
     }

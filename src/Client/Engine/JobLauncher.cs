@@ -114,12 +114,12 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
 
     private static string NewId() => Random.Shared.NextInt64(1L << 48).ToString("x12", CultureInfo.InvariantCulture);
 
-    private static IEnumerable<string> OutputsOf(JobPlan plan) =>
+    private static IEnumerable<string> OutputsOf(JobPlan plan, QueryRun run) =>
         plan.Stages.SelectMany(stage =>
             stage.Role switch
             {
                 StageRole.Result => ["the program"],
-                StageRole.Materialize => ["a materialized table"],
+                StageRole.Materialize => [run.IsFetched ? "the program" : "a materialized table"],
                 _ => stage.Outputs ?? [],
             }
         );
@@ -206,7 +206,9 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
         CultureInfo culture = CultureInfo.CurrentCulture;
         var submission = new JobSubmission(id, plan, code, _stores.AddTo(planned.Captures), options.Progress)
         {
-            Describe = HasLog(run.Purpose) ? () => planned.Describe() with { Origin = run.Origin(planned.Inputs, OutputsOf(plan)) } : null,
+            Describe = HasLog(run.Purpose)
+                ? () => planned.Describe() with { Origin = run.Origin(planned.Inputs, OutputsOf(plan, run)) }
+                : null,
             StreamsResult = streams,
             UsesConsole = planned.Analysis.UsesConsole,
             Observer = ClientTelemetry.Start(id, options),

@@ -22,6 +22,9 @@ internal sealed class QueryRun
 
     public string? Name { get; }
 
+    /// <summary>Whether the job's table only holds a value until a second job fetches it for the program.</summary>
+    public bool IsFetched { get; init; }
+
     public JobPurpose Purpose => _scope.Purpose;
 
     public void Helped(HelperRun helper)

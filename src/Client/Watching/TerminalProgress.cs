@@ -102,7 +102,8 @@ internal static class TerminalProgress
     {
         using var interrupt = PosixSignalRegistration.Create(PosixSignal.SIGINT, Erase);
         using var terminate = PosixSignalRegistration.Create(PosixSignal.SIGTERM, Erase);
-        for (bool isLast = false; !isLast;)
+        using var quit = PosixSignalRegistration.Create(PosixSignal.SIGQUIT, Erase);
+        for (bool isLast = false; !isLast; )
         {
             Thread.Sleep(Interval);
             DrawnJob[] running;

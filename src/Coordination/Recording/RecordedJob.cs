@@ -5,7 +5,9 @@ namespace DryadNet.Recording;
 /// <summary>A job as its log tells it, so far.</summary>
 internal sealed class RecordedJob
 {
-    private const string Interrupted = "The process that ran the job ended before the job did.";
+    private const string Interrupted =
+        "The process that ran the job ended before the job did. It was killed or it crashed: look at what it printed last, "
+        + "and in the system's log for a lack of memory.";
 
     /// <summary>A job that went on for so long after a signal was not ended by it.</summary>
     private static readonly TimeSpan StopTime = TimeSpan.FromSeconds(30);
@@ -28,6 +30,9 @@ internal sealed class RecordedJob
     /// <summary>The vertex that it failed of, while that is kept for replay.</summary>
     public string? KeptVertex { get; private set; }
 
+    /// <summary>Whether the job is canceled because its program was stopped, as by Ctrl+C, or exited.</summary>
+    public bool WasStopped { get; private set; }
+
     public bool HasEnded => Status.State > JobState.Running;
 
     /// <summary>Those of the plan in order, each followed by the levels of its aggregation tree.</summary>
@@ -48,16 +53,16 @@ internal sealed class RecordedJob
         if (!job.HasEnded)
         {
             TimeSpan elapsed = latest > job.Status.Elapsed ? latest : job.Status.Elapsed;
-            bool wasStopped = elapsed - job._interrupted < StopTime;
+            job.WasStopped = !log.IsBeingWritten && elapsed - job._interrupted < StopTime;
             job.Status = job.Status with
             {
                 State =
-                    !log.IsBeingWritten ? (wasStopped ? JobState.Canceled : JobState.Failed)
+                    !log.IsBeingWritten ? (job.WasStopped ? JobState.Canceled : JobState.Failed)
                     : job.Attempts.Count > 0 ? JobState.Running
                     : job.Status.State,
                 Elapsed = elapsed,
             };
-            job.Error = log.IsBeingWritten || wasStopped ? null : new JobError(Interrupted, null, null);
+            job.Error = log.IsBeingWritten || job.WasStopped ? null : new JobError(Interrupted, null, null);
         }
 
         foreach (RecordedAttempt attempt in job.Attempts)

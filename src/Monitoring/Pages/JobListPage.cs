@@ -50,7 +50,7 @@ internal static class JobListPage
         string address = $"/jobs/{Uri.EscapeDataString(status.Id)}";
         Html data = job.Origin is { } origin
             ? Html.Of(
-                $"""<div>{string.Join(", ", origin.Inputs)}</div>{Html.If(origin.Outputs.Length > 0, $"<div class=\"muted\">→ {string.Join(", ", origin.Outputs)}</div>")}"""
+                $"""{origin.Inputs.Select(input => Html.Of($"<div>{input}</div>"))}{Html.If(origin.Outputs.Length > 0, $"<div class=\"muted\">→ {string.Join(", ", origin.Outputs)}</div>")}"""
             )
             : Html.Of($"""<div class="muted">{job.Operators()}</div>""");
         Html progress = $"<div>{Parts.Bar(status.Progress)} {Figures.Percent(status.Progress)}</div>";

@@ -36,12 +36,13 @@ internal static class JobPage
             notable.Length > 0
                 ? AttemptList.Rows(job, notable.Take(MostNotableAttempts))
                 : Html.Of($"""<p class="empty">No attempt has failed or needed a copy.</p>""");
+        Html stopped = $"""<p class="card">The program was stopped, as by Ctrl+C, or it exited while the job ran.</p>""";
         Html body = $"""
             <p class="trail"><a href="/">Jobs</a> / {job.Id}</p>
             <h1>{job.Title()} {Parts.Badge(status.State)}
             {Html.If(!job.HasEnded, $"<small>{Parts.Bar(status.Progress)} {Figures.Percent(status.Progress)}</small>")}
             <small class="when">Submitted {Figures.Moment(job.Header.Submitted)}</small></h1>
-            {Origin(job)}{Error(job, head)}{tiles}{Html.If(status.Counters.Count > 0, $"{counters}")}{Parts.Findings(
+            {Origin(job)}{Html.If(job.WasStopped, stopped)}{Error(job, head)}{tiles}{Html.If(status.Counters.Count > 0, $"{counters}")}{Parts.Findings(
                 job,
                 findings,
                 status.Warnings

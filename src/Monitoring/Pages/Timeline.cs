@@ -79,7 +79,7 @@ internal sealed class Timeline
             """,
             $"""
             <span class="key failed">failed</span><span class="key copy">copy</span><span class="key copy won">copy that won</span>
-            <span class="key lost">overtaken</span><span class="key critical">critical path</span>
+            <span class="key lost">overtaken or canceled</span><span class="key critical">critical path</span>
             {Html.If(_query["to"] is not null, $"<a href=\"{Link(("from", null), ("to", null))}\">Whole job</a>")}
             """
         );
