@@ -16,7 +16,7 @@ public sealed class EventLogTests : IDisposable
 
     [Theory]
     [InlineData("events-v1.jsonl")]
-    [InlineData("events-v1-rows.jsonl")]
+    [InlineData("events-v1-profile.jsonl")]
     public void Fixture_IsReadAndWrittenBackUnchanged(string name)
     {
         string fixture = File.ReadAllText(Path.Combine(TestEnvironment.RepositoryRoot, "tests", "Browser", "Fixtures", name));

@@ -86,7 +86,13 @@ internal static class LogFormat
             json.Close('}');
         }
 
-        json.Close(']').Add("unoptimized", plan.Unoptimized).Add("compileTime", plan.CompileTime).Add("code", plan.Code, MostCodeChars);
+        json.Close(']').Add("unoptimized", plan.Unoptimized);
+        if (plan.CompileTime > TimeSpan.Zero)
+        {
+            json.Add("compileTime", plan.CompileTime);
+        }
+
+        json.Add("code", plan.Code, MostCodeChars);
     }
 
     private static void Write(JsonLines json, StartRecord start)

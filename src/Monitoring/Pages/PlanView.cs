@@ -21,7 +21,7 @@ internal sealed class PlanView(RecordedJob job, List<Finding> findings)
         var layout = new PlanLayout(job.Stages, Measure);
 
         // A plan that would become hard to read if it were shrunk to the page scrolls.
-        double width = Math.Clamp(PageWidth, 0.75 * layout.Width, layout.Width);
+        double width = Math.Clamp(PageWidth, 0.95 * layout.Width, layout.Width);
         IEnumerable<Html> edges = layout.Boxes.SelectMany(
             box => box.Before,
             (box, before) => Html.Of($"""<path class="edge{(box.Stage is null ? "" : " arrow")}" d="{PlanLayout.Edge(before, box)}"/>""")
