@@ -115,16 +115,23 @@ internal static class AnalyticsBench
         return ratios.Count == queries.Length ? 0 : 1;
     }
 
-    private static Result? OnDryadNet(string name, string data, int repeats, bool unordered = false)
+    /// <summary>The command line that times one query on DryadNet.</summary>
+    public static string[] CommandOf(string name, string data, int repeats, bool unordered = false)
     {
         string program = Path.Combine(AppContext.BaseDirectory, "DryadNet.Bench.Analytics" + (OperatingSystem.IsWindows() ? ".exe" : ""));
-        return Start(program, name, data, $"{repeats}", unordered ? "unordered" : "ordered");
+        return [program, name, data, $"{repeats}", unordered ? "unordered" : "ordered"];
     }
 
+    private static Result? OnDryadNet(string name, string data, int repeats, bool unordered = false) =>
+        Start(CommandOf(name, data, repeats, unordered));
+
+    private static Result? Start(params string[] command) => Measure(new ProcessStartInfo(command[0], command[1..]));
+
     /// <summary>Null if the process failed; it has then said why on standard error.</summary>
-    private static Result? Start(string program, params string[] arguments)
+    public static Result? Measure(ProcessStartInfo start)
     {
-        using Process process = Process.Start(new ProcessStartInfo(program, arguments) { RedirectStandardOutput = true })!;
+        start.RedirectStandardOutput = true;
+        using Process process = Process.Start(start)!;
         string output = process.StandardOutput.ReadToEnd();
         process.WaitForExit();
         double[] figures =

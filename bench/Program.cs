@@ -12,9 +12,19 @@ if (args is [Trial.Command, string job, string engine, string settings])
     return Trial.RunHere(job, Enum.Parse<Engine>(engine), settings);
 }
 
-if (args is [ClusterBench.Command, .. string[] folder])
+if (args is [ClusterBench.Command])
 {
-    return ClusterBench.Run(folder);
+    return ClusterBench.Run();
+}
+
+if (args is [ShuffleBench.Command, .. string[] shuffle])
+{
+    return ShuffleBench.Run(shuffle);
+}
+
+if (args is [ShuffleBench.SortCommand, string unsorted, string sorts])
+{
+    return ShuffleBench.Sort(unsorted, int.Parse(sorts, System.Globalization.CultureInfo.InvariantCulture));
 }
 
 if (args is [StragglerBench.Command])

@@ -23,6 +23,7 @@ internal sealed class VertexHost(MessageSocket daemon, ConfigureHost settings) :
     private readonly SlotThreads _threads = new();
     private readonly WorkerLocalScope _workerLocals = new();
     private readonly VertexAssemblies _code = new();
+    private readonly HostChannels _channels = new(settings.Channels);
 
     // Each attempt lends it its share while it runs, so the hosts of a worker together stay within the worker's memory.
     private readonly MemoryAccount _channelMemory = new(0);
@@ -60,6 +61,7 @@ internal sealed class VertexHost(MessageSocket daemon, ConfigureHost settings) :
         Array.ForEach([.. _jobs.Values], job => job.Dispose());
         _threads.Dispose();
         _workerLocals.Dispose();
+        _channels.Dispose();
     }
 
     private static void StartThread(string name, ThreadStart run) => new Thread(run) { IsBackground = true, Name = name }.Start();
@@ -78,8 +80,16 @@ internal sealed class VertexHost(MessageSocket daemon, ConfigureHost settings) :
                     job.Dispose();
                     break;
                 case ExecuteAttempt execute:
-                    _channelMemory.Release(settings.SlotMemoryBytes);
-                    _threads.Add(_attempts[execute.Spec.Id] = new HostAttempt(execute, _jobs[execute.Spec.Id.Job], Report));
+                    _channelMemory.Release(settings.Channels.OutputBytes);
+                    _threads.Add(
+                        _attempts[execute.Spec.Id] = new HostAttempt(
+                            execute,
+                            _jobs[execute.Spec.Id.Job],
+                            _channels,
+                            daemon.Send<HostEvent>,
+                            Report
+                        )
+                    );
                     break;
                 case InterruptAttempt interrupt:
                     _attempts.GetValueOrDefault(interrupt.Attempt)?.Interrupt();
@@ -90,7 +100,7 @@ internal sealed class VertexHost(MessageSocket daemon, ConfigureHost settings) :
 
     private void Report(AttemptExecuted executed)
     {
-        _channelMemory.Release(-settings.SlotMemoryBytes);
+        _channelMemory.Release(-settings.Channels.OutputBytes);
         daemon.Send<HostEvent>(executed);
         _attempts.TryRemove(executed.Report.Attempt, out _);
     }
@@ -99,6 +109,7 @@ internal sealed class VertexHost(MessageSocket daemon, ConfigureHost settings) :
     {
         for (int idleTicks = 0; ; Thread.Sleep(ProgressInterval))
         {
+            _channels.Links.Sweep();
             if (!_attempts.IsEmpty)
             {
                 idleTicks = 0;

@@ -9,7 +9,7 @@ public sealed class DamagedChannelTests(SharedCluster shared)
 
     [Theory]
     [MemberData(nameof(Damages))]
-    public void DamagedShuffleFile_RunsItsProducerAgain_AndBlamesNoConsumer(string damage)
+    public void DamagedShuffle_RunsItsProducerAgain_AndBlamesNoConsumer(string damage)
     {
         JobStatus status = null;
         using DryadContext context = _cluster.Connect(
@@ -29,8 +29,8 @@ public sealed class DamagedChannelTests(SharedCluster shared)
         );
         gate.WaitForHeld(3);
 
-        // Every worker's, so that a consumer meets the damage in a local file as well as in a fetched one.
-        Array.ForEach(Array.FindAll(_cluster.DataFiles(), file => file.EndsWith(".channel")), file => Damage(file, damage));
+        // Every worker's, so that a consumer meets the damage in its own worker's outputs as well as in another's.
+        Array.ForEach(_cluster.Data(), held => held.Damage(damage));
         gate.Open();
 
         Assert.Equal(Gate.Numbers(30_000), job.Outcome().Order());
@@ -41,7 +41,7 @@ public sealed class DamagedChannelTests(SharedCluster shared)
 
     [Theory]
     [MemberData(nameof(Damages))]
-    public void DamagedResultFile_IsComputedAgain_WhileTheClientEnumerates(string damage)
+    public void DamagedResult_IsComputedAgain_WhileTheClientEnumerates(string damage)
     {
         using DryadContext context = _cluster.Connect();
         Gate gate = _cluster.NewGate();
@@ -50,9 +50,9 @@ public sealed class DamagedChannelTests(SharedCluster shared)
         {
             if (number == 0)
             {
-                string[] Results() => Array.FindAll(_cluster.DataFiles(), file => new FileInfo(file) is { Exists: true, Length: > 10_000 });
+                HeldData[] Results() => Array.FindAll(_cluster.Data(), held => held.Bytes >= 80_000);
                 Eventually.Holds(() => Results().Length == 3 && _cluster.Workers().All(worker => worker.Running == 0), "the result");
-                Array.ForEach(Results(), file => Damage(file, damage));
+                Array.ForEach(Results(), held => held.Damage(damage));
             }
 
             seen.Add(number);
@@ -60,18 +60,5 @@ public sealed class DamagedChannelTests(SharedCluster shared)
 
         Assert.Equal(Gate.Numbers(30_000), seen);
         Assert.Equal(5, gate.Marks("produced").Length);
-    }
-
-    private static void Damage(string path, string damage)
-    {
-        if (damage == "deleted")
-        {
-            File.Delete(path);
-            return;
-        }
-
-        byte[] bytes = File.ReadAllBytes(path);
-        bytes[^Math.Min(100, bytes.Length)] ^= 4;
-        File.WriteAllBytes(path, damage == "cut short" ? bytes[..(bytes.Length / 2)] : bytes);
     }
 }

@@ -1,16 +1,10 @@
-using DryadNet.Jobs;
-using DryadNet.Remote;
-
 namespace DryadNet.Cluster.Tests;
 
-/// <summary>Pipes between running vertices, and shuffles that are streamed.</summary>
+/// <summary>Pipes between running vertices.</summary>
 [Collection(nameof(SharedCluster))]
 public sealed class FlowTests(SharedCluster shared)
 {
     private const int Rows = 100_000;
-
-    // Enough that each of three consumers streams its input.
-    private const int ShuffledRows = 900_000;
 
     private readonly TestCluster _cluster = shared.Cluster;
 
@@ -62,67 +56,6 @@ public sealed class FlowTests(SharedCluster shared)
     }
 
     [Fact]
-    public void StreamedShuffle_IsNotSpooled_AndCanBeReadInPartAndAgain()
-    {
-        using DryadContext context = _cluster.Connect(TestCluster.Predictable with { PartitionBytes = 3 << 20 });
-        Gate gate = _cluster.NewGate();
-        Task<long> job = Eventually.Start(() =>
-            context
-                .Range(0, ShuffledRows, 3)
-                .HashPartition(n => n, 12)
-                .ApplyPerPartition((rows, index) => ReadOddly(gate, rows, index))
-                .Sum(n => n * (n % 7))
-        );
-        Eventually.Holds(() => gate.Marks(Gate.Held).Length == 3, "the consumers");
-        Assert.DoesNotContain(_cluster.DataFiles(), file => file.EndsWith(".spool") && new FileInfo(file).Length > 10_000);
-        gate.Open();
-
-        Assert.Equal(Gate.Numbers(ShuffledRows).Sum(n => n * (n % 7)), job.Outcome());
-    }
-
-    [Theory]
-    [InlineData(false)]
-    [InlineData(true)]
-    public void StreamedShuffle_FromADamagedFile_IsComputedAgain_EvenIfTheUsersCodeSwallowsTheError(bool isDeleted)
-    {
-        using DryadContext context = _cluster.Connect();
-        Gate gate = _cluster.NewGate();
-        Task<long> job = Eventually.Start(() =>
-            context
-                .Range(0, ShuffledRows, 3)
-                .ApplyPerPartition((rows, _) => gate.Mark("produced", rows))
-                .HashPartition(n => n, 3)
-                .ApplyPerPartition((rows, _) => SwallowingOnceOpen(gate, rows))
-                .Sum()
-        );
-        Eventually.Holds(() => gate.Marks(Gate.Held).Length == 3, "the consumers");
-        string file = _cluster.DataFiles("worker-1").MaxBy(path => new FileInfo(path).Length);
-        byte[] bytes = File.ReadAllBytes(file);
-        File.Delete(file);
-        if (!isDeleted)
-        {
-            Array.ForEach([1, 3, 5], sixth => bytes[bytes.Length / 6 * sixth] ^= 4);
-            File.WriteAllBytes(file, bytes);
-        }
-
-        gate.Open();
-
-        Assert.Equal(Gate.Numbers(ShuffledRows).Sum(), job.Outcome());
-        Assert.Equal(4, gate.Marks("produced").Length);
-    }
-
-    [Fact]
-    public void FeedThatCannotBeOpened_IsRemembered_AndItsProducerIsNotBlamed()
-    {
-        using var streams = new StreamedInputs(Path.Combine(Path.GetTempPath(), Path.GetRandomFileName()), CancellationToken.None);
-
-        IOException error = Assert.Throws<IOException>(() => streams.OpenPipe(new OutputLocation(new OutputId(1, 1), new WorkerId(1))));
-
-        Assert.Same(error, streams.Unopened);
-        Assert.Null(streams.Lost);
-    }
-
-    [Fact]
     public void CorrelatedSubquery_WithAnEmptyInnerSide_DoesNotEvaluateTheOuterKey()
     {
         using var context = DryadContext.Local(TestCluster.Predictable with { Parallelism = 8 });
@@ -139,7 +72,7 @@ public sealed class FlowTests(SharedCluster shared)
     private static long ThrowOnce(Gate gate, long row) =>
         gate.Marks("thrown").Length > 0 ? row : throw new InvalidOperationException($"{gate.Mark("thrown", gate.Hold(row))}");
 
-    private static List<long> UntilAnError(IEnumerable<long> rows)
+    internal static List<long> UntilAnError(IEnumerable<long> rows)
     {
         List<long> read = [];
         try
@@ -155,19 +88,6 @@ public sealed class FlowTests(SharedCluster shared)
         }
 
         return read;
-    }
-
-    private static List<long> SwallowingOnceOpen(Gate gate, IEnumerable<long> rows)
-    {
-        gate.Hold(Gate.Worker);
-        return UntilAnError(rows);
-    }
-
-    /// <summary>Stops after a row, has two readers take turns, and then reads everything once more.</summary>
-    private static long[] ReadOddly(Gate gate, IEnumerable<long> rows, int partition)
-    {
-        gate.Hold(rows.First());
-        return partition % 2 == 0 && rows.Zip(rows.Skip(10_000)).Count() != rows.Count() - 10_000 ? [] : [.. rows];
     }
 
     private DryadContext Connect(string target, IProgress<JobStatus> progress = null)

@@ -33,7 +33,8 @@ public sealed class PartsTests : IDisposable
     public async Task OneWorker_TakesOver100StreamsAtOnce_AndServesOnlyItsOwnMembership()
     {
         const int streams = 150;
-        (ClusterToken token, Guid membership, var outputs) = (ClusterToken.Generate(), Guid.NewGuid(), new OutputFiles(_folder["outputs"]));
+        (ClusterToken token, Guid membership) = (ClusterToken.Generate(), Guid.NewGuid());
+        using var outputs = new WorkerOutputs(_folder["outputs"], 0);
         var channels = new ChannelServer(id => id == membership ? outputs : null);
         await using WebServer server = await RpcServer.StartAsync(
             new IPEndPoint(IPAddress.Loopback, 0),
@@ -56,14 +57,14 @@ public sealed class PartsTests : IDisposable
         Eventually.Holds(() => _folder.Files().Length == streams, "all streams to be open");
         await Task.WhenAll(calls.SelectMany(call => new[] { call.RequestStream.CompleteAsync(), call.ResponseAsync }));
 
-        using var peers = new Peers(token, Eventually.Patience);
-        using var spool = new Spool(_folder["spool"]);
         PieceName[] pieces = [.. Enumerable.Range(0, streams).Select(i => new PieceName(new(0, i), 0, 1))];
-        peers.Add(new WorkerId(1), peer);
-        peers.Add(new WorkerId(2), peer with { Membership = Guid.NewGuid() });
-        await peers.FetchAsync(new WorkerId(1), pieces, spool, (_, _) => { }, default);
-        Assert.Equal(Enumerable.Range(0, streams).Select(i => (byte)i), File.ReadAllBytes(spool.Path));
-        await Assert.ThrowsAsync<ChannelLostException>(() => peers.FetchAsync(new WorkerId(2), pieces, spool, (_, _) => { }, default));
+        Task<List<ChannelFrame>> ReadAsync(Guid asked) =>
+            worker.Read(WorkerMethods.Read, new ReadRequest(asked, pieces), default).ResponseStream.ReadAllAsync().ToListAsync().AsTask();
+        Assert.Equal(
+            Enumerable.Range(0, streams).Select(i => (byte)i),
+            (await ReadAsync(membership)).OfType<PieceBytes>().SelectMany(frame => frame.Bytes.ToArray())
+        );
+        Assert.IsType<PieceMissing>(Assert.Single(await ReadAsync(Guid.NewGuid())));
     }
 
     [Fact]
@@ -155,7 +156,7 @@ public sealed class PartsTests : IDisposable
         using var scope = new WorkerLocalScope();
         using var job = new HostedJob(
             Package,
-            new ConfigureHost(_folder.Path, _folder.Path, 1),
+            new ConfigureHost(_folder.Path, _folder.Path, 1, null),
             new MemoryAccount(0),
             new VertexAssemblies(),
             scope

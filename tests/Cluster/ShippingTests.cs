@@ -92,10 +92,7 @@ public sealed class ShippingTests(SharedCluster shared)
         using DryadTable<long> table = context.Range(0, 100_000, 1).Select(n => n % 10).Materialize();
 
         Assert.Equal(450_000, table.Sum());
-        Assert.Equal(
-            isSmaller,
-            _cluster.DataFiles().Select(file => new FileInfo(file)).Max(file => file.Exists ? file.Length : 0) < 800_000
-        );
+        Assert.Equal(isSmaller, _cluster.Data().Max(held => held.Bytes) < 800_000);
     }
 
     [Fact]

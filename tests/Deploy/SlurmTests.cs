@@ -179,7 +179,7 @@ public sealed class SlurmTests
         job.Up("--nodes=3", ["--", .. ChildProcess.Client("write", gate.Folder, job["shared/lines/"])]);
         gate.WaitForHeld(3);
         Assert.NotEmpty(Directory.GetFiles(job["shared"], "*", SearchOption.AllDirectories));
-        Assert.NotEmpty(Directory.GetFiles(job["tmp"], "*.channel", SearchOption.AllDirectories));
+        Assert.NotEmpty(Directory.GetFiles(job["tmp"], "DryadNet.dll", SearchOption.AllDirectories));
 
         ChildProcess.Succeed(end(job.Id));
 

@@ -17,7 +17,7 @@ public class ProjectLayoutTests
         ["JobManager"] = ["Abstractions"],
         ["Coordination"] = ["JobManager"],
         ["Execution"] = ["Coordination", "Storage"],
-        ["Protocol"] = ["Abstractions"],
+        ["Protocol"] = ["Vertex"],
         ["VertexHost"] = ["Execution", "Protocol"],
         ["Client"] = ["Planner", "VertexHost"],
         ["Cluster"] = ["Coordination", "Protocol"],

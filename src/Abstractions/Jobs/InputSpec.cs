@@ -17,6 +17,9 @@ internal sealed record InputSpec(OutputLocation[] Outputs, ChannelRun[] Runs, bo
     /// <summary>For a whole input, the indexes of the outputs whose attempts still run. Their rows and bytes are not counted.</summary>
     public int[] Pipes { get; init; } = [];
 
+    /// <summary>Whether several vertices read this whole input, so that a worker should fetch it once for all of them.</summary>
+    public bool IsBroadcast { get; init; }
+
     /// <summary>For a numbered input, the rows that precede each partition of the attempt.</summary>
     public long[]? RowsBefore { get; init; }
 

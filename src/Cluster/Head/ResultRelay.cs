@@ -28,7 +28,7 @@ internal sealed class ResultRelay(ClusterPool pool, JobTable jobs, TimeSpan pati
         var name = new PieceName(piece.Location.Output, request.FirstPartition, piece.PartitionCount - request.FirstPartition);
         if (name.PartitionCount <= 0)
         {
-            await client.WriteAsync(new PieceStart(new ChannelIndex([0], [])), call);
+            await client.WriteAsync(new PieceStart(new ChannelIndex([0])), call);
         }
         else if (await RelayAsync(pool.Find(piece.Location.Worker), name, client, call) is { } reason)
         {

@@ -4,7 +4,7 @@ using Microsoft.Extensions.Logging;
 namespace DryadNet.Cluster;
 
 /// <summary>What all vertex hosts of a worker have in common.</summary>
-internal sealed record HostSettings(WorkerArrived Worker, string Folder, BlobStore Blobs, ILogger Log);
+internal sealed record HostSettings(WorkerArrived Worker, string Folder, BlobStore Blobs, ChannelSettings Channels, ILogger Log);
 
 /// <summary>A worker's vertex hosts. The attempts of a context share one, which stays warm between jobs. Thread-safe.</summary>
 internal sealed class HostPool(HostSettings settings) : IAsyncDisposable
@@ -31,7 +31,7 @@ internal sealed class HostPool(HostSettings settings) : IAsyncDisposable
         );
     }
 
-    public HostedAttempt Start(LearnJob job, ExecuteAttempt attempt)
+    public HostedAttempt Start(LearnJob job, ExecuteAttempt attempt, GrowingOutput? pipe)
     {
         lock (_hosts)
         {
@@ -39,7 +39,7 @@ internal sealed class HostPool(HostSettings settings) : IAsyncDisposable
             _hosts.RemoveAll(host => host.Exited.IsCompleted);
             foreach (HostProcess warm in attempt.Spec.Alone ? [] : _hosts.Where(host => host.Serves(job)))
             {
-                if (warm.TryStart(job, attempt) is { } started)
+                if (warm.TryStart(job, attempt, pipe) is { } started)
                 {
                     _hosts.Remove(warm);
                     _hosts.Add(warm);
@@ -54,7 +54,7 @@ internal sealed class HostPool(HostSettings settings) : IAsyncDisposable
 
             var fresh = new HostProcess(settings, Path.Combine(settings.Folder, $"{++_lastHost}"), job);
             _hosts.Add(fresh);
-            HostedAttempt first = fresh.TryStart(job, attempt)!;
+            HostedAttempt first = fresh.TryStart(job, attempt, pipe)!;
             fresh.Launch();
             if (attempt.Spec.Alone)
             {

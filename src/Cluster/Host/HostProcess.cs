@@ -55,7 +55,7 @@ internal sealed class HostProcess(HostSettings settings, string folder, LearnJob
     public void Launch() => new Thread(Run) { IsBackground = true, Name = "DryadNet host" }.Start();
 
     /// <summary>Null if the host takes no more attempts, or runs some that need other values in its statics.</summary>
-    public HostedAttempt? TryStart(LearnJob job, ExecuteAttempt order)
+    public HostedAttempt? TryStart(LearnJob job, ExecuteAttempt order, GrowingOutput? pipe)
     {
         lock (_gate)
         {
@@ -71,7 +71,7 @@ internal sealed class HostProcess(HostSettings settings, string folder, LearnJob
 
             Send(order);
             _attemptsEver++;
-            return _attempts[order.Spec.Id] = new HostedAttempt(this, order.Spec.Id, job.Package);
+            return _attempts[order.Spec.Id] = new HostedAttempt(this, order.Spec.Id, job.Package, pipe);
         }
     }
 
@@ -231,7 +231,9 @@ internal sealed class HostProcess(HostSettings settings, string folder, LearnJob
 
     private void SendOrders(MessageSocket socket)
     {
-        socket.Send<HostOrder>(new ConfigureHost(_child.ScratchDirectory, settings.Blobs.Folder, settings.Worker.SlotMemoryBytes));
+        socket.Send<HostOrder>(
+            new ConfigureHost(_child.ScratchDirectory, settings.Blobs.Folder, settings.Worker.SlotMemoryBytes, settings.Channels)
+        );
         foreach (HostOrder order in _orders.GetConsumingEnumerable())
         {
             socket.Send(order);
@@ -248,6 +250,10 @@ internal sealed class HostProcess(HostSettings settings, string folder, LearnJob
             if (happened is HostProgressed progressed)
             {
                 Array.ForEach(progressed.Attempts, report => _attempts.GetValueOrDefault(report.Attempt)?.Progress = report.Progress);
+            }
+            else if (happened is PipeGrew grew)
+            {
+                _attempts.GetValueOrDefault(grew.Attempt)?.Pipe?.Add(grew.Stretch);
             }
             else if (happened is AttemptExecuted executed && _attempts.Remove(executed.Report.Attempt, out HostedAttempt? attempt))
             {

@@ -4,6 +4,7 @@ using DryadNet.Protocol;
 using Grpc.AspNetCore.Server.Model;
 using Grpc.Core;
 using Microsoft.AspNetCore.Builder;
+using Microsoft.AspNetCore.Connections;
 using Microsoft.AspNetCore.Hosting;
 using Microsoft.AspNetCore.Http;
 using Microsoft.AspNetCore.Server.Kestrel.Core;
@@ -15,17 +16,20 @@ namespace DryadNet.Cluster;
 /// <summary>A daemon's gRPC endpoint. No call gets past it without the token and the right protocol version.</summary>
 internal static class RpcServer
 {
+    private const int WriteBufferBytes = 512 << 10;
+
     public static Task<WebServer> StartAsync(
         IPEndPoint endpoint,
         ServerCertificate? certificate,
         ClusterToken token,
         Action<RpcRoutes> map,
-        ILoggerFactory logs
+        ILoggerFactory logs,
+        Func<ConnectionDelegate, ConnectionDelegate>? intercept = null
     )
     {
-        WebApplicationBuilder builder = WebServer.CreateBuilder(endpoint, certificate, HttpProtocols.Http2, logs);
+        WebApplicationBuilder builder = WebServer.CreateBuilder(endpoint, certificate, HttpProtocols.Http2, logs, intercept);
         builder
-            .WebHost.UseSockets(sockets => sockets.MaxWriteBufferSize = 2 * SegmentFrame.MaxBytes)
+            .WebHost.UseSockets(sockets => sockets.MaxWriteBufferSize = WriteBufferBytes)
             .ConfigureKestrel(kestrel =>
             {
                 kestrel.Limits.MaxRequestBodySize = null;
@@ -33,7 +37,7 @@ internal static class RpcServer
                 // Only leases decide when a silent peer is given up.
                 kestrel.Limits.MinRequestBodyDataRate = null;
                 kestrel.Limits.MinResponseDataRate = null;
-                kestrel.Limits.MaxResponseBufferSize = 2 * SegmentFrame.MaxBytes;
+                kestrel.Limits.MaxResponseBufferSize = WriteBufferBytes;
                 kestrel.Limits.Http2.InitialStreamWindowSize = 2 << 20;
                 kestrel.Limits.Http2.InitialConnectionWindowSize = 64 << 20;
             });

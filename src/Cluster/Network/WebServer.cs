@@ -1,6 +1,7 @@
 using System.Net;
 using System.Net.Security;
 using Microsoft.AspNetCore.Builder;
+using Microsoft.AspNetCore.Connections;
 using Microsoft.AspNetCore.Hosting;
 using Microsoft.AspNetCore.Server.Kestrel.Core;
 using Microsoft.AspNetCore.Server.Kestrel.Https;
@@ -19,7 +20,8 @@ internal sealed class WebServer(WebApplication application) : IAsyncDisposable
         IPEndPoint endpoint,
         ServerCertificate? certificate,
         HttpProtocols protocols,
-        ILoggerFactory logs
+        ILoggerFactory logs,
+        Func<ConnectionDelegate, ConnectionDelegate>? intercept = null
     )
     {
         WebApplicationBuilder builder = WebApplication.CreateEmptyBuilder(
@@ -39,6 +41,11 @@ internal sealed class WebServer(WebApplication application) : IAsyncDisposable
         void Listen(ListenOptions listen)
         {
             listen.Protocols = protocols;
+            if (intercept is not null)
+            {
+                listen.Use(intercept);
+            }
+
             if (certificate is not null)
             {
                 listen.UseHttps(

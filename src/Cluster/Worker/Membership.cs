@@ -36,13 +36,17 @@ internal sealed class Membership : IAsyncDisposable
         _folder = PrivateFiles.CreateFolder(Path.Combine(scratch, Id.ToString("N")[..8]));
         _log = logs.CreateLogger("DryadNet.Worker");
         _blobs = new BlobCache(blobs, head, _ended.Token);
-        _hosts = new HostPool(new HostSettings(arrival, Path.Combine(_folder, "hosts"), blobs, logs.CreateLogger("DryadNet.Vertex")));
-        Outputs = new OutputFiles(Path.Combine(_folder, "outputs"));
+        Outputs = new WorkerOutputs(Path.Combine(_folder, "outputs"), options.SharedMemoryBytes);
+        _arrival = arrival with { Peer = arrival.Peer with { Memory = Outputs.Memory?.Address } };
+        var channels = options.ChannelsWith(Outputs.Memory?.Address);
+        _hosts = new HostPool(
+            new HostSettings(arrival, Path.Combine(_folder, "hosts"), blobs, channels, logs.CreateLogger("DryadNet.Vertex"))
+        );
     }
 
     public Guid Id => _arrival.Peer.Membership;
 
-    public OutputFiles Outputs { get; }
+    public WorkerOutputs Outputs { get; }
 
     public bool IsJoined => _welcome is not null && !_ended.IsCancellationRequested;
 
@@ -62,9 +66,10 @@ internal sealed class Membership : IAsyncDisposable
     /// <summary>Returns when the head dismisses the worker or is lost, or when the worker stops waiting for it.</summary>
     public async Task ServeAsync(CancellationToken drain, CancellationToken quit)
     {
-        using var peers = new Peers(_options.Head.Token, _welcome!.Lease.Term);
-        using var relay = new InputRelay(_welcome.Worker, Outputs, peers);
-        var fetcher = new InputFetcher(_welcome.Worker, Outputs, peers, relay, Path.Combine(_folder, "inputs"));
+        var peers = new Peers(_options.Head.Token, _welcome!.Lease.Term);
+        peers.Add(_welcome.Worker, _arrival.Peer with { Url = _options.OwnUrl ?? _arrival.Peer.Url });
+        using var copier = new OutputCopier(Outputs, peers, _options.StreamBytes);
+        var inputs = new InputLocator(_welcome.Worker, Outputs, peers, copier);
         using var heartbeat = new Heartbeat(_options.Head, _welcome.Lease, _ended.Cancel);
         _hosts.Watch(_welcome.Lease.Term);
         using var progress = new Timer(_ => ReportProgress(), null, ProgressInterval, ProgressInterval);
@@ -79,7 +84,7 @@ internal sealed class Membership : IAsyncDisposable
         {
             while (await _call!.ResponseStream.MoveNext(_ended.Token) && _call.ResponseStream.Current is not Dismiss)
             {
-                Obey(_call.ResponseStream.Current, peers, fetcher);
+                Obey(_call.ResponseStream.Current, peers, inputs, copier);
             }
         }
         catch (Exception exception) when (exception is RpcException or OperationCanceledException) { }
@@ -98,15 +103,16 @@ internal sealed class Membership : IAsyncDisposable
             .ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
         await _hosts.DisposeAsync();
         Array.ForEach([.. _jobs.Values], job => job.Dispose());
+        Outputs.Dispose();
         PrivateFiles.Remove(_folder);
     }
 
-    private void Obey(WorkerOrder order, Peers peers, InputFetcher fetcher)
+    private void Obey(WorkerOrder order, Peers peers, InputLocator inputs, OutputCopier copier)
     {
         switch (order)
         {
             case RunAttempt run:
-                var attempt = _attempts[run.Spec.Id] = new WorkerAttempt(run, _jobs[run.Spec.Id.Job], fetcher, _hosts, Outputs);
+                var attempt = _attempts[run.Spec.Id] = new WorkerAttempt(run, _jobs[run.Spec.Id.Job], inputs, _hosts, Outputs);
                 _ = Task.Run(() => RunAsync(attempt));
                 break;
             case StopAttempt stop:
@@ -116,7 +122,7 @@ internal sealed class Membership : IAsyncDisposable
                 Outputs.Remove(delete.Output);
                 break;
             case FetchCopy copy:
-                _ = Task.Run(() => CopyAsync(copy, fetcher));
+                _ = Task.Run(() => CopyAsync(copy, copier));
                 break;
             case LearnJob learn:
                 _jobs[learn.Job] = new WorkerJob(learn, _blobs);
@@ -152,11 +158,11 @@ internal sealed class Membership : IAsyncDisposable
         }
     }
 
-    private async Task CopyAsync(FetchCopy copy, InputFetcher fetcher)
+    private async Task CopyAsync(FetchCopy copy, OutputCopier copier)
     {
         try
         {
-            await fetcher.CopyAsync(copy.From, copy.PartitionCount, _ended.Token);
+            await copier.CopyAsync(copy.From, copy.PartitionCount, _ended.Token);
             _events.Send(new CopyReported(copy.From, IsStored: true, IsSourceLost: false));
         }
         catch (Exception exception)

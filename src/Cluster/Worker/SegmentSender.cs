@@ -1,143 +1,143 @@
 using System.Buffers;
 using System.Buffers.Binary;
 using System.Diagnostics;
-using System.Text;
 using DryadNet.Jobs;
 using DryadNet.Protocol;
 
 namespace DryadNet.Cluster;
 
-/// <summary>Answers one <see cref="SegmentRequest"/> from a worker's files, packing small segments into large frames.</summary>
+/// <summary>Answers one <see cref="SegmentRequest"/>, packing small segments into large writes. A full socket holds it to the reader's pace.</summary>
 /// <param name="outputs">Null if the request is for another membership.</param>
-/// <param name="send">Takes a frame, and ends once the receiver has room for another.</param>
-internal sealed class SegmentSender(OutputFiles? outputs, Func<ReadOnlyMemory<byte>, Task> send) : IDisposable
+/// <param name="request">Its ticket has been checked.</param>
+/// <param name="reader">The connection.</param>
+/// <param name="hungUp">Fires when the connection closes.</param>
+internal sealed class SegmentSender(WorkerOutputs? outputs, SegmentRequest request, Stream reader, CancellationToken hungUp) : IDisposable
 {
-    private const string Gone = "its worker no longer has it";
-    private static readonly TimeSpan PipePoll = TimeSpan.FromMilliseconds(4);
     private static readonly TimeSpan SignOfLifeInterval = TimeSpan.FromMilliseconds(200);
+    private static readonly TimeSpan ProducerPoll = TimeSpan.FromMilliseconds(4);
 
     /// <summary>A consumer's request can arrive before the head's order to run the producer.</summary>
     private static readonly TimeSpan LongestWaitForProducer = TimeSpan.FromSeconds(10);
 
-    private readonly byte[] _frame = ArrayPool<byte>.Shared.Rent(SegmentFrame.MaxBytes);
-    private readonly InputFiles _files = new();
-    private long _lastSent = Stopwatch.GetTimestamp();
+    private readonly byte[] _buffer = ArrayPool<byte>.Shared.Rent(StreamWindow.WriteBytes(request.WindowBytes));
+    private readonly StoredReader _stored = new();
     private int _length;
 
-    /// <summary>A frame that says why the current segment cannot be had.</summary>
-    public static byte[] Refusal(string reason)
+    /// <summary>False if it refused, and so must hang up.</summary>
+    public async Task<bool> SendAsync()
     {
-        byte[] frame = [0, 0, 0, 0, .. Encoding.UTF8.GetBytes(reason)];
-        BinaryPrimitives.WriteInt32LittleEndian(frame, sizeof(int) - frame.Length);
-        return frame;
+        OutputId[] ids = request.Ticket.Outputs;
+        if (request.Reply == SegmentReply.Places)
+        {
+            StoredChannel?[] places =
+            [
+                .. SegmentRequest
+                    .RangesOf(request.Runs, ids.Length)
+                    .Select((range, index) => range is var (first, end) ? outputs?.Find(ids[index])?.Slice(first, end - first) : null),
+            ];
+            await reader.WriteAsync(PeerConnection.Frame(places), hungUp);
+            return true;
+        }
+
+        foreach ((int index, int partition) in request.InOrder())
+        {
+            try
+            {
+                await (request.Reply == SegmentReply.Pipe ? FollowAsync(ids[index]) : AddPartitionAsync(ids[index], partition));
+                await AddNumberAsync(SegmentRequest.EndOfSegment);
+            }
+            catch (PieceLostException lost)
+            {
+                await RefuseAsync(index, lost.Message);
+                return false;
+            }
+        }
+
+        await FlushAsync();
+        return true;
     }
 
-    public async Task SendAsync(SegmentRequest request, CancellationToken cancellationToken)
+    public async Task RefuseAsync(int output, string reason)
     {
-        try
-        {
-            foreach ((int index, int partition) in request.InOrder())
-            {
-                OutputId output = request.Outputs[index].Output;
-                if (request.IsPipe)
-                {
-                    await FollowAsync(output, cancellationToken);
-                }
-                else
-                {
-                    OutputFile file = outputs?.Find(new PieceName(output, partition, 1)) ?? throw new PieceLostException(Gone);
-                    await AddAsync(file.Path, file.Index.Offsets[0], file.Index.Offsets[1]);
-                }
-
-                await MakeRoomAsync();
-                EndChunk(0);
-            }
-
-            await FlushAsync();
-        }
-        catch (PieceLostException lost)
-        {
-            await FlushAsync();
-            await send(Refusal(lost.Message));
-        }
+        await AddNumberAsync(SegmentRequest.Refusal);
+        await FlushAsync();
+        await reader.WriteAsync(PeerConnection.Frame(new SegmentRefusal(output, reason)), hungUp);
     }
 
     public void Dispose()
     {
-        _files.Dispose();
-        ArrayPool<byte>.Shared.Return(_frame);
+        _stored.Dispose();
+        ArrayPool<byte>.Shared.Return(_buffer);
     }
 
-    /// <summary>Sends an output's file as it grows, until the attempt that writes it has ended.</summary>
-    private async Task FollowAsync(OutputId output, CancellationToken cancellationToken)
+    private ValueTask AddPartitionAsync(OutputId output, int partition)
     {
-        long started = Stopwatch.GetTimestamp(),
-            sent = 0;
-        for (bool wasSeen = false; ;)
+        StoredChannel channel = outputs?.Find(output) is { } found && found.Has(partition, 1) ? found : throw PieceLostException.Gone();
+        (long start, long end) = channel.RangeOf(partition);
+        start += Math.Clamp(request.Skip, 0, end - start);
+        return AddAsync(channel, start, start + Math.Min(end - start, request.Limit));
+    }
+
+    /// <summary>Sends an output as it grows, until the attempt that writes it has ended.</summary>
+    private async ValueTask FollowAsync(OutputId output)
+    {
+        (long started, long sent, int next) = (Stopwatch.GetTimestamp(), 0, 0);
+        for (bool wasSeen = false; ; )
         {
             // In this order, since an output is added before it stops growing.
-            GrowingFile? growing = outputs?.FindGrowing(output);
+            GrowingOutput? growing = outputs?.FindGrowing(output);
             if (outputs?.Find(output) is { } finished)
             {
-                await AddAsync(finished.Path, sent, finished.Index.Offsets[^1]);
+                await AddAsync(finished, sent, finished.Offsets[^1]);
                 return;
             }
 
             if (growing is null && (wasSeen || Stopwatch.GetElapsedTime(started) > LongestWaitForProducer))
             {
-                throw new PieceLostException(Gone);
+                throw PieceLostException.Gone();
             }
 
             wasSeen = growing is not null;
-            if (growing is not null && new FileInfo(growing.Path) is { Exists: true } file && file.Length > sent)
+            (StoredChannel? stretch, Task changed) = growing?.At(next) ?? (null, Task.Delay(ProducerPoll, hungUp));
+            if (stretch is not null)
             {
-                await AddAsync(growing.Path, sent, sent = file.Length);
+                await AddAsync(stretch, sent, sent = stretch.Offsets[^1]);
+                next++;
                 continue;
             }
 
-            if (_length > 0 || Stopwatch.GetElapsedTime(_lastSent) > SignOfLifeInterval)
-            {
-                await FlushAsync();
-            }
-
-            Task pause = Task.Delay(PipePoll, cancellationToken);
-            await Task.WhenAny(pause, growing?.Ended.Task ?? pause);
-            cancellationToken.ThrowIfCancellationRequested();
+            await AddNumberAsync(SegmentRequest.SignOfLife);
+            await FlushAsync();
+            await changed.WaitAsync(SignOfLifeInterval, hungUp).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
+            hungUp.ThrowIfCancellationRequested();
         }
     }
 
-    private async ValueTask AddAsync(string path, long start, long end)
+    private async ValueTask AddAsync(StoredChannel channel, long start, long end)
     {
         while (start < end)
         {
             await MakeRoomAsync();
-            int wanted = (int)Math.Min(end - start, SegmentFrame.MaxBytes - _length - sizeof(int)),
-                count;
-            try
-            {
-                count = _files.Read(path, _frame.AsSpan(_length + sizeof(int), wanted), start);
-            }
-            catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)
-            {
-                throw new PieceLostException($"its file cannot be read ({exception.Message})");
-            }
-
-            EndChunk(count > 0 ? count : throw new PieceLostException("its file is cut short"));
+            int room = (int)Math.Min(end - start, _buffer.Length - _length - sizeof(int));
+            int count = _stored.Read(outputs!.Memory, channel, start, _buffer.AsSpan(_length + sizeof(int), room));
+            BinaryPrimitives.WriteInt32LittleEndian(_buffer.AsSpan(_length), count);
+            _length += sizeof(int) + count;
             start += count;
         }
     }
 
-    private void EndChunk(int bytes)
+    private async ValueTask AddNumberAsync(int number)
     {
-        BinaryPrimitives.WriteInt32LittleEndian(_frame.AsSpan(_length), bytes);
-        _length += sizeof(int) + bytes;
+        await MakeRoomAsync();
+        BinaryPrimitives.WriteInt32LittleEndian(_buffer.AsSpan(_length), number);
+        _length += sizeof(int);
     }
 
-    private Task MakeRoomAsync() => SegmentFrame.MaxBytes - _length > sizeof(int) ? Task.CompletedTask : FlushAsync();
+    private ValueTask MakeRoomAsync() => _buffer.Length - _length > sizeof(int) ? ValueTask.CompletedTask : FlushAsync();
 
-    private async Task FlushAsync()
+    private async ValueTask FlushAsync()
     {
-        await send(_frame.AsMemory(0, _length));
-        (_length, _lastSent) = (0, Stopwatch.GetTimestamp());
+        await reader.WriteAsync(_buffer.AsMemory(0, _length), hungUp);
+        _length = 0;
     }
 }

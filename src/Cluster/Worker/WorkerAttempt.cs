@@ -5,17 +5,13 @@ using DryadNet.Protocol;
 namespace DryadNet.Cluster;
 
 /// <summary>
-/// One attempt in the daemon: get the job's files, fetch the remote inputs, have a vertex host run it, and keep its output.
+/// One attempt in the daemon: get the job's files, locate the inputs, have a vertex host run it, and keep its output.
 /// </summary>
 [SuppressMessage("Design", "CA1001", Justification = "Its token source has no timer to free, and may be cancelled at any time.")]
-internal sealed class WorkerAttempt(RunAttempt order, WorkerJob job, InputFetcher fetcher, HostPool hosts, OutputFiles outputs)
+internal sealed class WorkerAttempt(RunAttempt order, WorkerJob job, InputLocator inputs, HostPool hosts, WorkerOutputs outputs)
 {
-    /// <summary>The share of an attempt's progress that stands for fetching, if it has remote input.</summary>
-    private const double FetchShare = 0.2;
-
     private readonly CancellationTokenSource _cancellation = new();
     private readonly TaskCompletionSource _ended = new(TaskCreationOptions.RunContinuationsAsynchronously);
-    private readonly FetchProgress _fetch = new();
     private volatile HostedAttempt? _hosted;
 
     public string Name => order.Spec.AttemptName();
@@ -26,8 +22,7 @@ internal sealed class WorkerAttempt(RunAttempt order, WorkerJob job, InputFetche
 
     public bool IsCommitting => order.IsCommit && _hosted is not null;
 
-    public double Progress =>
-        _fetch.Share is { } fetched ? (FetchShare * fetched) + ((1 - FetchShare) * (_hosted?.Progress ?? 0)) : _hosted?.Progress ?? 0;
+    public double Progress => _hosted?.Progress ?? 0;
 
     public void Cancel() => _ = _cancellation.CancelAsync();
 
@@ -37,29 +32,23 @@ internal sealed class WorkerAttempt(RunAttempt order, WorkerJob job, InputFetche
         AttemptId id = order.Spec.Id;
         try
         {
-            string path = outputs.NewPath(id.Output);
-            if (order.Spec.WritesPipe)
-            {
-                outputs.StartGrowing(id.Output, path);
-            }
-
+            GrowingOutput? pipe = order.Spec.WritesPipe ? outputs.StartGrowing(id.Output) : null;
             await job.FetchFilesAsync().WaitAsync(_cancellation.Token);
-            using Spool spool = fetcher.NewSpool();
-            LocalPiece?[][] inputs = await fetcher.FetchAsync(order.Spec.Inputs, job, spool, _fetch, _cancellation.Token);
-            _cancellation.Token.ThrowIfCancellationRequested();
-            HostedAttempt hosted = _hosted = hosts.Start(
-                job.Order,
-                new ExecuteAttempt(order.Spec, inputs, path) { RelayPath = fetcher.RelayFor(order.Spec.Inputs) }
+            InputSources[] sources = await Task.WhenAll(
+                order.Spec.Inputs.Select(input => inputs.LocateAsync(input, job, _cancellation.Token))
             );
+            _cancellation.Token.ThrowIfCancellationRequested();
+            ChannelSpace space = outputs.NewSpace(id.Output);
+            HostedAttempt hosted = _hosted = hosts.Start(job.Order, new ExecuteAttempt(order.Spec, sources, space, inputs.Patience), pipe);
             using CancellationTokenRegistration registration = _cancellation.Token.Register(hosted.Interrupt);
             AttemptExecuted executed = await hosted.Ended;
-            if (executed.Index is { } index)
+            if (executed.Output is { } output)
             {
-                outputs.Add(id.Output, new OutputFile(path, index));
+                outputs.Add(id.Output, output);
             }
             else
             {
-                PrivateFiles.Remove(path);
+                outputs.Free(space);
             }
 
             return executed.Report;

@@ -33,11 +33,24 @@ internal sealed class WorkerDaemon(WorkerOptions options, ILoggerFactory logs)
 
         IPEndPoint endpoint = options.Endpoint ?? new IPEndPoint(own, 0);
         ServerCertificate? certificate = options.Head.UsesTls ? ServerCertificate.Generate() : null;
-        var channels = new ChannelServer(id => _membership is { } current && current.Id == id ? current.Outputs : null);
-        await using WebServer server = await RpcServer.StartAsync(endpoint, certificate, options.Head.Token, channels.Map, logs);
+        Func<Guid, WorkerOutputs?> outputsOf = id => _membership is { } current && current.Id == id ? current.Outputs : null;
+        await using WebServer server = await RpcServer.StartAsync(
+            endpoint,
+            certificate,
+            options.Head.Token,
+            new ChannelServer(outputsOf).Map,
+            logs,
+            new SegmentServer(outputsOf, options.Head.Token, certificate?.Context).Intercept
+        );
 
         bool isWildcard = endpoint.Address.Equals(IPAddress.Any) || endpoint.Address.Equals(IPAddress.IPv6Any);
-        string host = options.Advertise ?? (isWildcard ? own : endpoint.Address).ToString();
+        var listening = new IPEndPoint(isWildcard ? own : endpoint.Address, server.Port);
+        options = options with
+        {
+            OwnUrl = $"{options.Head.Url.Scheme}://{listening}",
+            IsNetworkSlow = NetworkSpeed.IsSlow(listening.Address),
+        };
+        string host = options.Advertise ?? listening.Address.ToString();
         int port = options.AdvertisePort ?? server.Port;
         string url = new UriBuilder(options.Head.Url.Scheme, host, port).Uri.GetLeftPart(UriPartial.Authority);
         var self = new Peer(url, certificate is null ? null : ServerTrust.Fingerprint(certificate.Own), Guid.Empty);

@@ -3,14 +3,13 @@ using DryadNet.Protocol;
 namespace DryadNet.Cluster;
 
 /// <summary>
-/// What the attempts of one job share on a worker: its blobs, and the broadcast inputs that were fetched for it. Thread-safe.
+/// What the attempts of one job share on a worker: its blobs, and the broadcast inputs that were copied here for it. Thread-safe.
 /// </summary>
 internal sealed class WorkerJob : IDisposable
 {
     private readonly Lock _gate = new();
     private readonly CancellationTokenSource _forgotten = new();
-    private readonly Dictionary<string, Task<LocalPiece?[]>> _broadcasts = [];
-    private readonly List<Spool> _spools = [];
+    private readonly Dictionary<string, (Task<StoredChannel> Copy, Action<StoredChannel> Free)> _broadcasts = [];
     private readonly BlobCache _cache;
     private readonly BlobId[] _blobs;
 
@@ -27,20 +26,18 @@ internal sealed class WorkerJob : IDisposable
     /// <summary>Brings here those of the job's blobs that are not.</summary>
     public Task FetchFilesAsync() => _cache.FetchAsync(_blobs);
 
-    /// <summary>Fetches an input once for all attempts, into a spool that lasts as long as the job. A failure is not remembered.</summary>
-    public Task<LocalPiece?[]> ShareAsync(string key, Func<Spool> newSpool, Func<Spool, CancellationToken, Task<LocalPiece?[]>> fetch)
+    /// <summary>Copies part of a broadcast once for all attempts, and frees it when the job ends. A failure is not remembered.</summary>
+    public Task<StoredChannel> ShareAsync(string key, Func<CancellationToken, Task<StoredChannel>> copy, Action<StoredChannel> free)
     {
         lock (_gate)
         {
             _forgotten.Token.ThrowIfCancellationRequested();
-            if (_broadcasts.GetValueOrDefault(key) is null or { IsFaulted: true })
+            if (_broadcasts.GetValueOrDefault(key).Copy is null or { IsFaulted: true })
             {
-                Spool spool = newSpool();
-                _spools.Add(spool);
-                _broadcasts[key] = Task.Run(() => fetch(spool, _forgotten.Token));
+                _broadcasts[key] = (copy(_forgotten.Token), free);
             }
 
-            return _broadcasts[key];
+            return _broadcasts[key].Copy;
         }
     }
 
@@ -49,7 +46,16 @@ internal sealed class WorkerJob : IDisposable
         lock (_gate)
         {
             _ = _forgotten.CancelAsync();
-            _spools.ForEach(spool => spool.Dispose());
+            foreach ((Task<StoredChannel> copy, Action<StoredChannel> free) in _broadcasts.Values)
+            {
+                _ = copy.ContinueWith(
+                    copied => free(copied.Result),
+                    CancellationToken.None,
+                    TaskContinuationOptions.OnlyOnRanToCompletion,
+                    TaskScheduler.Default
+                );
+            }
+
             _cache.Store.Unpin(_blobs);
         }
     }

@@ -15,8 +15,16 @@ internal sealed record WorkerOptions
 
     public required int Slots { get; init; }
 
-    /// <summary>Memory for data, shared equally by the slots.</summary>
+    /// <summary>
+    /// Memory for data. Half is for the operators of attempts, three eighths for finished outputs, and a sixteenth each for outputs that
+    /// are being built and for the buffers of streams.
+    /// </summary>
     public required long MemoryBytes { get; init; }
+
+    public long SharedMemoryBytes => MemoryBytes / 8 * 3;
+
+    /// <summary>For the streams of one attempt. The daemon's own copies together get as much as one slot does.</summary>
+    public long StreamBytes => MemoryBytes / 16 / (Slots + 1);
 
     /// <summary>The worker keeps a private folder in it.</summary>
     public required string ScratchDirectory { get; init; }
@@ -35,4 +43,14 @@ internal sealed record WorkerOptions
 
     /// <summary>How long it may take to hand over when told to stop.</summary>
     public required TimeSpan DrainTime { get; init; }
+
+    /// <summary>Where its own hosts reach it, which they may not by the advertised address. The daemon sets this once it listens.</summary>
+    public string? OwnUrl { get; init; }
+
+    /// <summary>Whether its network card is slower than compression. The daemon sets this once it listens.</summary>
+    public bool IsNetworkSlow { get; init; }
+
+    /// <summary>Without shared memory, its part of the budget goes to the outputs that are being built.</summary>
+    public ChannelSettings ChannelsWith(MemoryAddress? memory) =>
+        new(memory, ((MemoryBytes / 16) + (memory is null ? SharedMemoryBytes : 0)) / Slots, StreamBytes, IsNetworkSlow);
 }

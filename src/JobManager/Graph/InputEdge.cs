@@ -115,7 +115,7 @@ internal sealed class InputEdge(Stage consumer, InputKind kind, Feed[] producers
             InputSpec whole =
                 _whole ?? (Shuffle is null ? DescribePieces(0, PartitionCount, null) : DescribeBuckets(0, PartitionCount, null));
             _whole = whole.Pipes.Length == 0 ? whole : null;
-            return WithEnding(whole, vertex);
+            return WithEnding(consumer.Vertices.Length > 1 ? whole with { IsBroadcast = true } : whole, vertex);
         }
 
         int first = vertex.FirstInputPartition;

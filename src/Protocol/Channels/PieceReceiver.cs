@@ -1,14 +1,13 @@
-using System.IO.Hashing;
 using Grpc.Core;
 
 namespace DryadNet.Protocol;
 
-/// <summary>Receives pieces, and checks every partition against the checksum that its producer computed.</summary>
+/// <summary>Receives pieces, and verifies the checksums of their blocks.</summary>
 /// <param name="frames">The call's replies.</param>
 /// <param name="patience">How long the sender may stay silent.</param>
 internal sealed class PieceReceiver(IAsyncStreamReader<ChannelFrame> frames, TimeSpan patience)
 {
-    private readonly XxHash3 _hash = new();
+    private readonly BlockChecker _checker = new();
     private ReadOnlyMemory<byte> _unread;
 
     /// <summary>The index of the next piece, or null at the end of the stream.</summary>
@@ -25,8 +24,7 @@ internal sealed class PieceReceiver(IAsyncStreamReader<ChannelFrame> frames, Tim
     /// <exception cref="PieceLostException">The partition is cut short or damaged.</exception>
     public async ValueTask CopyPartitionAsync(ChannelIndex index, int partition, Action<ReadOnlyMemory<byte>> write)
     {
-        _hash.Reset();
-        for (long left = index.BytesOf(partition); left > 0;)
+        for (long left = index.BytesOf(partition); left > 0; )
         {
             if (_unread.IsEmpty)
             {
@@ -38,14 +36,11 @@ internal sealed class PieceReceiver(IAsyncStreamReader<ChannelFrame> frames, Tim
             ReadOnlyMemory<byte> bytes = _unread[..(int)Math.Min(left, _unread.Length)];
             _unread = _unread[bytes.Length..];
             left -= bytes.Length;
-            _hash.Append(bytes.Span);
+            _checker.Check(bytes.Span);
             write(bytes);
         }
 
-        if (_hash.GetCurrentHashAsUInt64() != index.Checksums[partition])
-        {
-            throw new PieceLostException("it fails its checksum");
-        }
+        _checker.EndPartition();
     }
 
     private async ValueTask<ChannelFrame?> NextAsync()
@@ -56,4 +51,7 @@ internal sealed class PieceReceiver(IAsyncStreamReader<ChannelFrame> frames, Tim
 }
 
 /// <summary>The sender's copy of a piece is of no use. The message is a clause that says why.</summary>
-internal sealed class PieceLostException(string reason) : Exception(reason);
+internal sealed class PieceLostException(string reason) : Exception(reason)
+{
+    public static PieceLostException Gone() => new("its worker no longer has it");
+}

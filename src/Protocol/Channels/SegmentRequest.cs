@@ -1,29 +1,68 @@
-using System.Runtime.InteropServices;
 using DryadNet.Jobs;
-using Grpc.Core;
 
 namespace DryadNet.Protocol;
 
 /// <summary>
-/// Asks one worker for its share of an input, in the order in which an attempt reads it. A segment is one partition of one output or,
-/// from a pipe, all that an attempt writes.
+/// Permission to read some outputs of one worker. A daemon signs it with the cluster's token for one input of one attempt, so that the
+/// vertex host, which runs the user's code and has no token, can read that input and nothing else.
 /// </summary>
-/// <remarks>
-/// The reply is chunks, each led by a little-endian 32-bit number. If that is positive, so many bytes of the segment follow. Zero ends
-/// the segment. If it is negative, so many bytes of UTF-8 say why the segment cannot be had, and nothing comes after them. A frame
-/// holds whole chunks, and one with none only shows that the sender is alive.
-/// </remarks>
-/// <param name="Worker">Outputs that lie elsewhere are left out.</param>
-/// <param name="Outputs">As in an <see cref="InputSpec"/>.</param>
-/// <param name="Runs">Which of their partitions are read.</param>
-/// <param name="IsPipe">Whether the outputs may still be being written.</param>
-internal sealed record SegmentRequest(WorkerId Worker, OutputLocation[] Outputs, ChannelRun[] Runs, bool IsPipe = false)
-{
-    /// <summary>Set by the daemon that passes the request on.</summary>
-    public Guid Membership { get; init; }
+internal sealed record ChannelTicket(Guid Membership, OutputId[] Outputs, byte[] Signature);
 
-    public static SegmentRequest One(OutputLocation output, int partition, bool isPipe) =>
-        new(output.Worker, [output], [new ChannelRun(0, 1, partition, 1)], isPipe);
+/// <summary>What a <see cref="SegmentRequest"/> asks for.</summary>
+internal enum SegmentReply
+{
+    /// <summary>The bytes of finished outputs.</summary>
+    Bytes,
+
+    /// <summary>All bytes of one output as a single segment, while its attempt writes them.</summary>
+    Pipe,
+
+    /// <summary>One message with a <see cref="StoredChannel"/> or null for each output, for a reader that maps the worker's memory.</summary>
+    Places,
+}
+
+/// <summary>Asks one worker for its share of an input, in the order in which an attempt reads it. A segment is one partition of one output.</summary>
+/// <remarks>
+/// Bytes come as chunks, each led by a little-endian 32-bit number. If that is positive, so many bytes of the segment follow. The
+/// other values are the constants below. After the last segment the connection can take another request.
+/// </remarks>
+/// <param name="Ticket">The outputs.</param>
+/// <param name="Runs">Which of their partitions are read. The runs count the ticket's outputs.</param>
+/// <param name="Reply">What to send.</param>
+internal sealed record SegmentRequest(ChannelTicket Ticket, ChannelRun[] Runs, SegmentReply Reply)
+{
+    public const int EndOfSegment = 0;
+
+    /// <summary>A pipe has no new bytes, but its worker is alive.</summary>
+    public const int SignOfLife = -1;
+
+    /// <summary>A <see cref="SegmentRefusal"/> follows, and then the worker hangs up.</summary>
+    public const int Refusal = -2;
+
+    /// <summary>Bytes to leave out at the start of each segment.</summary>
+    public long Skip { get; init; }
+
+    /// <summary>The most bytes to send of each segment.</summary>
+    public long Limit { get; init; } = long.MaxValue;
+
+    /// <summary>What the buffers of the connection may take at both ends together.</summary>
+    public int WindowBytes { get; init; }
+
+    /// <summary>For each output, the one range that covers all of its partitions in the runs, or null if none is read.</summary>
+    public static (int First, int End)?[] RangesOf(ChannelRun[] runs, int outputs)
+    {
+        var ranges = new (int First, int End)?[outputs];
+        foreach (ChannelRun run in runs.Where(run => run.PartitionCount > 0))
+        {
+            (int first, int end) = (run.FirstPartition, run.FirstPartition + run.PartitionCount);
+            foreach (ref (int First, int End)? range in ranges.AsSpan(run.FirstOutput, run.OutputCount))
+            {
+                range = (Math.Min(range?.First ?? first, first), Math.Max(range?.End ?? end, end));
+            }
+        }
+
+        return ranges;
+    }
 
     public IEnumerable<(int Output, int Partition)> InOrder()
     {
@@ -33,12 +72,12 @@ internal sealed record SegmentRequest(WorkerId Worker, OutputLocation[] Outputs,
             {
                 for (int output = run.FirstOutput; output < run.FirstOutput + run.OutputCount; output++)
                 {
-                    if (Outputs[output].Worker == Worker)
-                    {
-                        yield return (output, partition);
-                    }
+                    yield return (output, partition);
                 }
             }
         }
     }
 }
+
+/// <summary>Why the output at this index of the ticket cannot be had, as a clause.</summary>
+internal sealed record SegmentRefusal(int Output, string Reason);

@@ -2,19 +2,14 @@ using DryadNet.Jobs;
 
 namespace DryadNet.Protocol;
 
-/// <summary>Partition i lies from <c>Offsets[i]</c> to <c>Offsets[i + 1]</c>, and its bytes have the XXH3 <c>Checksums[i]</c>.</summary>
-internal sealed record ChannelIndex(long[] Offsets, ulong[] Checksums)
+/// <summary>The sizes of a piece's partitions: partition i lies from <c>Offsets[i]</c> to <c>Offsets[i + 1]</c>.</summary>
+internal sealed record ChannelIndex(long[] Offsets)
 {
-    public int Count => Checksums.Length;
+    public int Count => Offsets.Length - 1;
 
     public long Bytes => Offsets[^1] - Offsets[0];
 
     public long BytesOf(int partition) => Offsets[partition + 1] - Offsets[partition];
-
-    public ChannelIndex Slice(int first, int count) => new(Offsets[first..(first + count + 1)], Checksums[first..(first + count)]);
-
-    /// <summary>The same partitions, laid down from this offset.</summary>
-    public ChannelIndex MovedTo(long start) => this with { Offsets = Array.ConvertAll(Offsets, offset => offset - Offsets[0] + start) };
 }
 
 /// <summary>Consecutive partitions of an output. Channels are named by id, never by path.</summary>

@@ -6,7 +6,11 @@ namespace DryadNet.Protocol;
 /// <param name="Url">The address that it advertises.</param>
 /// <param name="CertificateFingerprint">Under TLS, the certificate that it made for itself.</param>
 /// <param name="Membership">Calls name it, so that a worker that has joined anew never answers for what it held before.</param>
-internal sealed record Peer(string Url, string? CertificateFingerprint, Guid Membership);
+internal sealed record Peer(string Url, string? CertificateFingerprint, Guid Membership)
+{
+    /// <summary>Its shared memory, in which a worker on the same machine can read its outputs in place.</summary>
+    public MemoryAddress? Memory { get; init; }
+}
 
 /// <summary>What a worker tells the head. The first event is <see cref="WorkerArrived"/>.</summary>
 internal abstract record WorkerEvent;
@@ -22,7 +26,7 @@ internal sealed record WorkerArrived(
     Peer Peer
 ) : WorkerEvent
 {
-    /// <summary>Half of the memory is for operators, and half for the output that attempts build.</summary>
+    /// <summary>Half of the memory is for operators. The other half is for channels.</summary>
     public long SlotMemoryBytes => Math.Max(MemoryBytes / 2 / Slots, 1);
 }
 

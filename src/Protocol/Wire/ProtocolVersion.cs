@@ -26,6 +26,8 @@ internal static class ProtocolVersion
             Describe(method.FieldType, text, seen);
         }
 
+        Describe(typeof(SegmentRequest), text, seen);
+        Describe(typeof(SegmentRefusal), text, seen);
         Describe(typeof(HostOrder), text, seen);
         Describe(typeof(HostEvent), text, seen);
         return Convert.ToHexStringLower(SHA256.HashData(Encoding.UTF8.GetBytes(text.ToString())), 0, 4);

@@ -18,7 +18,7 @@ internal sealed unsafe class BlockWriter(CodecContext codecs, ChannelCompression
     private bool _mayShrink;
     private int _rows;
 
-    /// <summary>A hash of all rows so far. Blocks are cut by size alone, so it does not depend on how the rows came in.</summary>
+    /// <summary>A hash of all rows so far. It depends neither on the batches that the rows came in nor on their compression.</summary>
     public ulong Fingerprint { get; private set; }
 
     public void Write<T>(ReadOnlySpan<T> rows)
@@ -134,16 +134,17 @@ internal sealed unsafe class BlockWriter(CodecContext codecs, ChannelCompression
         };
         _block.Add(_texts.Written.Span);
         Span<byte> block = _block.Written.Span;
+        ulong rowsHash = XxHash3.HashToUInt64(block[BlockHeader.Bytes..]);
         if (_compression != ChannelCompression.None && block.Length > 512)
         {
             block = Compress(block, ref header);
         }
 
         header.StoredBytes = block.Length - BlockHeader.Bytes;
-        header.PayloadHash = XxHash3.HashToUInt64(block[BlockHeader.Bytes..]);
+        header.PayloadHash = header.Compression == ChannelCompression.None ? rowsHash : XxHash3.HashToUInt64(block[BlockHeader.Bytes..]);
         header.HeaderHash = header.ComputeHash();
         MemoryMarshal.Write(block, in header);
-        Fingerprint = StableHash.Combine(Fingerprint, header.PayloadHash);
+        Fingerprint = StableHash.Combine(Fingerprint, rowsHash);
         _rows = _texts.Count = 0;
         sink(block);
     }

@@ -29,7 +29,10 @@ internal abstract class BufferSet(StageProgram program, int count, long limitByt
     public void Settle()
     {
         NoteMemory();
-        if (_meter.Bytes > limitBytes + _reservedBytes && !(isOutput && ReserveAll()))
+        if (
+            _meter.Bytes > limitBytes + _reservedBytes
+            && !(isOutput && ReserveAll(except: program.Context.Job.IsDistributed ? limitBytes : 0))
+        )
         {
             Spill();
         }
@@ -52,7 +55,8 @@ internal abstract class BufferSet(StageProgram program, int count, long limitByt
     /// <summary>Gives the buffers away as a vertex's output, in memory if the memory for channels has room for them.</summary>
     public VertexOutput Detach(bool freeze)
     {
-        if (!ReserveAll())
+        // On a cluster the output is encoded and freed at once, so it can stay in the operator's memory until then.
+        if (!program.Context.Job.IsDistributed && !ReserveAll())
         {
             Spill();
         }
@@ -115,9 +119,9 @@ internal abstract class BufferSet(StageProgram program, int count, long limitByt
         }
     }
 
-    private bool ReserveAll()
+    private bool ReserveAll(long except = 0)
     {
-        long missing = _meter.Bytes - _reservedBytes;
+        long missing = _meter.Bytes - except - _reservedBytes;
         if (missing > 0 && !Account.TryReserve(missing))
         {
             return false;

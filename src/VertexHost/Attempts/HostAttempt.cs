@@ -8,9 +8,15 @@ using DryadNet.Watching;
 
 namespace DryadNet.Remote;
 
-/// <summary>Runs one attempt in a vertex host, from its inputs to its output's file.</summary>
+/// <summary>Runs one attempt in a vertex host, from its inputs to its output.</summary>
 [SuppressMessage("Design", "CA1001", Justification = "Its token source has no timer to free, and may be cancelled at any time.")]
-internal sealed class HostAttempt(ExecuteAttempt order, HostedJob job, Action<AttemptExecuted> report) : SlotThreads.IWork
+internal sealed class HostAttempt(
+    ExecuteAttempt order,
+    HostedJob job,
+    HostChannels channels,
+    Action<PipeGrew> grew,
+    Action<AttemptExecuted> report
+) : SlotThreads.IWork
 {
     private readonly CancellationTokenSource _cancellation = new();
     private volatile VertexContext? _context;
@@ -46,21 +52,30 @@ internal sealed class HostAttempt(ExecuteAttempt order, HostedJob job, Action<At
     private AttemptExecuted Execute(AttemptSpec spec)
     {
         (JobEnvironment environment, Assembly? code) = job.Prepare(spec);
-        using var files = new InputFiles();
-        using var streams = new StreamedInputs(order.RelayPath, _cancellation.Token);
-        using var writer = new OutputWriter(order.OutputPath, spec.PartitionCount, job.Compression);
+        int streams = order.Inputs.Sum(input => input.Pipes.Length + input.Shares.Count(share => input.Places[share.Indexes[0]] is null));
+        using var reader = new ChannelReader(channels.Links, channels.Settings.StreamBytes, streams, _cancellation.Token)
+        {
+            Patience = order.Patience,
+        };
+        using var channel = new ChannelWriter(channels.Memory, order.Output);
+        var writer = new OutputWriter(
+            channel,
+            spec.PartitionCount,
+            channels.CompressionFor(job.Compression),
+            stretch => grew(new PipeGrew(spec.Id, stretch))
+        );
         int opened = 0;
         _context = AttemptRunner.CreateContext(
             spec,
             environment,
-            input => new HostInput(input, spec.FirstPartition, order.Inputs[opened++], files, streams),
+            input => new HostInput(input, spec.FirstPartition, order.Inputs[opened++], reader, channels),
             _cancellation.Token
         );
         _context.Pipe = spec.WritesPipe ? writer : null;
         AttemptReport ended = AttemptRunner.Run(spec, code, _context, out VertexOutput? output);
         using (output)
         {
-            if (streams.Lost is { } lost && ended.Outcome is AttemptOutcome.Succeeded or AttemptOutcome.Failed)
+            if (reader.Lost is { } lost && ended.Outcome is AttemptOutcome.Succeeded or AttemptOutcome.Failed)
             {
                 return new AttemptExecuted(
                     ended with
@@ -74,7 +89,7 @@ internal sealed class HostAttempt(ExecuteAttempt order, HostedJob job, Action<At
                 );
             }
 
-            if (streams.Unopened is { } unopened && ended.Outcome is AttemptOutcome.Succeeded or AttemptOutcome.Failed)
+            if (reader.Unopened is { } unopened && ended.Outcome is AttemptOutcome.Succeeded or AttemptOutcome.Failed)
             {
                 return new AttemptExecuted(
                     ended with
@@ -92,8 +107,8 @@ internal sealed class HostAttempt(ExecuteAttempt order, HostedJob job, Action<At
                 return new AttemptExecuted(ended, null);
             }
 
-            (ChannelIndex index, ulong fingerprint) = writer.Complete(output, _cancellation.Token);
-            return new AttemptExecuted(ended with { Result = ended.Result! with { Fingerprint = fingerprint } }, index);
+            (StoredChannel stored, ulong fingerprint) = writer.Complete(output, _cancellation.Token);
+            return new AttemptExecuted(ended with { Result = ended.Result! with { Fingerprint = fingerprint } }, stored);
         }
     }
 }

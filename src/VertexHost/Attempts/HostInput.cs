@@ -5,66 +5,41 @@ using DryadNet.Vertex;
 
 namespace DryadNet.Remote;
 
-/// <summary>An attempt's input, from files on this machine or else streamed by the daemon.</summary>
-internal sealed class HostInput(InputSpec spec, int firstPartition, LocalPiece?[] pieces, InputFiles files, StreamedInputs streams)
+/// <summary>An attempt's input. What lies on its own worker is read in place, and the rest from the workers that hold it.</summary>
+internal sealed class HostInput(InputSpec spec, int firstPartition, InputSources sources, ChannelReader reader, HostChannels channels)
     : ChannelInput(spec, firstPartition)
 {
-    private readonly InputSpec _spec = spec;
-    private Dictionary<WorkerId, SegmentFeed>? _feeds;
+    private readonly OutputLocation[] _outputs = spec.Outputs;
+    private (ShareReader Share, int Output)[]? _remote;
 
     protected override RowSegment? Open(int output, int partition)
     {
-        if (pieces[output] is not { } piece)
-        {
-            _feeds ??= StartFeeds();
-            return streams.Open(_feeds[_spec.Outputs[output].Worker], output, partition, _spec.Outputs[output]);
-        }
-
-        (long start, long end) = (piece.Offsets[partition - piece.FirstPartition], piece.Offsets[partition - piece.FirstPartition + 1]);
-        return start == end ? null : new Segment(files, streams, piece.Path, start, end, _spec.Outputs[output]);
+        _remote ??= AskPeers();
+        return PlaceOf(output) is { } place
+            ? StoredSegment.UnlessEmpty(reader, _outputs[output], channels.Memory, place, partition)
+            : _remote[output].Share.Open(_remote[output].Output, partition);
     }
 
     protected override IEnumerable<RowSegment>? OpenPipe(int output) =>
-        !_spec.Pipes.Contains(output) ? null
-        : streams.OpenPipe(_spec.Outputs[output]) is { } rows ? [rows]
+        Array.Find(sources.Pipes, pipe => pipe.Indexes[0] == output) is not { } share ? null
+        : ShareReader.OpenPipe(reader, share) is { } rows ? [rows]
         : [];
 
-    private Dictionary<WorkerId, SegmentFeed> StartFeeds() =>
-        _spec
-            .Outputs.Where((_, index) => pieces[index] is null)
-            .Select(output => output.Worker)
-            .Distinct()
-            .ToDictionary(worker => worker, worker => streams.Start(new SegmentRequest(worker, _spec.Outputs, _spec.Runs)));
+    private StoredChannel? PlaceOf(int output) => channels.ReadsInPlace ? sources.Places[output] : null;
 
-    private sealed class Segment(InputFiles files, StreamedInputs streams, string path, long start, long end, OutputLocation source)
-        : BlockSegment
+    /// <summary>Asks all workers at the first read, so that their replies overlap.</summary>
+    private (ShareReader, int)[] AskPeers()
     {
-        public override Stream Open() => new RangeStream(this, start, end);
-
-        public override Exception Damaged(string reason) => streams.Damaged(source, reason);
-
-        /// <summary>Reads at least one byte.</summary>
-        public int Read(Span<byte> buffer, long offset)
+        var remote = new (ShareReader, int)[_outputs.Length];
+        foreach (PeerShare share in sources.Shares.Where(share => PlaceOf(share.Indexes[0]) is null))
         {
-            try
+            var peer = new ShareReader(reader, share);
+            for (int output = 0; output < share.Indexes.Length; output++)
             {
-                return files.Read(path, buffer, offset) is > 0 and int count ? count : throw Damaged("its file is cut short");
-            }
-            catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)
-            {
-                throw Damaged($"its file cannot be read ({exception.Message})");
+                remote[share.Indexes[output]] = (peer, output);
             }
         }
-    }
 
-    private sealed class RangeStream(Segment segment, long offset, long end) : ReadOnlyStream
-    {
-        public override int Read(Span<byte> buffer)
-        {
-            buffer = buffer[..(int)Math.Min(buffer.Length, end - offset)];
-            int count = buffer.IsEmpty ? 0 : segment.Read(buffer, offset);
-            offset += count;
-            return count;
-        }
+        return remote;
     }
 }

@@ -18,14 +18,14 @@ public sealed class NumericsTests(SharedCluster shared)
         using DryadContext context = shared.Cluster.Connect(TestCluster.Predictable with { PartitionBytes = 32 * 1024 });
         using (var points = DistributedMatrix.From(context.From(rows, 6)))
         {
-            string[] matrix = shared.Cluster.DataFiles();
+            HeldData[] matrix = shared.Cluster.Data();
             Assert.NotEmpty(matrix);
             Assert.Equal(
                 Answers(DistributedMatrix.From(debug.From(rows))),
                 Answers(points),
                 (a, b) => Math.Abs(a - b) <= 1e-9 * (1 + Math.Abs(a))
             );
-            Eventually.Holds(() => !shared.Cluster.DataFiles().Except(matrix).Any(), "only the matrix to be kept");
+            Eventually.Holds(() => !shared.Cluster.Data().Except(matrix).Any(), "only the matrix to be kept");
         }
 
         Assert.Throws<ArgumentException>(() => DistributedMatrix.From(context.From(rows.Append([1]), 6)));

@@ -1,3 +1,4 @@
+using System.Security.Cryptography.X509Certificates;
 using DryadNet.Protocol;
 
 namespace DryadNet.Cluster.Tests;
@@ -13,8 +14,10 @@ internal sealed class TestCluster : IDisposable
     /// <param name="slots">The slots of each.</param>
     /// <param name="lease">Long, unless the test waits for a silent worker to be given up.</param>
     /// <param name="headOptions">Further options of the head.</param>
-    public TestCluster(int workers, int slots = 1, string lease = "60s", string[] headOptions = null)
+    /// <param name="tls">Whether it uses TLS, under which workers stream to each other and map nothing.</param>
+    public TestCluster(int workers, int slots = 1, string lease = "60s", string[] headOptions = null, bool tls = false)
     {
+        Url = tls ? "https://127.0.0.1:0" : Url;
         _headOptions = ["--lease", lease, .. headOptions ?? []];
         try
         {
@@ -50,10 +53,15 @@ internal sealed class TestCluster : IDisposable
         {
             ["DRYADNET_TARGET"] = Url,
             ["DRYADNET_TOKEN"] = Token,
+            ["DRYADNET_CERTIFICATE"] = Head is null ? "" : CertificateFile ?? "",
 
             // These processes are too short-lived to gain from being compiled a second time. The value is hexadecimal.
             ["DOTNET_TC_CallCountingDelayMs"] = "FFFFF",
         };
+
+    private string CertificateFile => Url.StartsWith("https") ? Folder["head/certificate.pem"] : null;
+
+    private X509Certificate2Collection Trusted => CertificateFile is null ? null : ServerTrust.ReadPem(CertificateFile);
 
     public ChildProcess this[string worker] => _workers[worker];
 
@@ -111,7 +119,8 @@ internal sealed class TestCluster : IDisposable
 
     public void WaitForWorkers(int count) => Eventually.Holds(() => Workers().Length == count, $"{count} workers");
 
-    public DryadContext Connect(DryadOptions options = null) => DryadContext.Create(Url, (options ?? Predictable) with { Token = Token });
+    public DryadContext Connect(DryadOptions options = null) =>
+        DryadContext.Create(Url, (options ?? Predictable) with { Token = Token, Certificate = Trusted?[0] });
 
     public Gate NewGate() => new(Directory.CreateDirectory(Folder[$"gate-{Guid.NewGuid():N}"]).FullName);
 
@@ -121,31 +130,35 @@ internal sealed class TestCluster : IDisposable
 
     public JobSummary[] Jobs() => Call(HeadMethods.ListJobs, Empty.Value);
 
-    /// <summary>The files with rows in one worker's scratch folder, or in those of all that are alive.</summary>
-    public string[] DataFiles(string worker = null)
+    /// <summary>The rows in one worker's shared memory and scratch folder, or in those of all that are alive.</summary>
+    public HeldData[] Data(string worker = null)
     {
         try
         {
             return
             [
                 .. _workers
-                    .Where(pair => worker is null ? !pair.Value.HasExited : pair.Key == worker)
-                    .SelectMany(pair => Directory.EnumerateFiles(Folder[pair.Key], "*", SearchOption.AllDirectories))
-                    .Where(file => Path.GetExtension(file) is ".channel" or ".spool")
-                    .Order(),
+                    .Where(pair => (worker is null || pair.Key == worker) && !pair.Value.HasExited)
+                    .SelectMany(pair =>
+                        new DirectoryInfo(Folder[pair.Key])
+                            .EnumerateFiles("*.channel", SearchOption.AllDirectories)
+                            .Select(file => new HeldData(file.FullName, SharedMemory.NoOwner, file.Length))
+                            .Concat(HeldData.InMemoryOf(pair.Value.Id))
+                    ),
             ];
         }
-        catch (DirectoryNotFoundException) when (Directory.Exists(Folder[worker ?? "."]))
+        catch (IOException error)
+            when (error is DirectoryNotFoundException or FileNotFoundException && Directory.Exists(Folder[worker ?? "."]))
         {
-            // A host's folder went while it was being listed.
-            return DataFiles(worker);
+            // A host's folder or a file went while it was being listed.
+            return Data(worker);
         }
     }
 
-    /// <summary>Waits until no attempt, output or file of rows is left anywhere.</summary>
+    /// <summary>Waits until no attempt, output, or page or file of rows is left anywhere.</summary>
     public void AssertNothingLeft() =>
         Eventually.Holds(
-            () => Workers().All(worker => worker is { Running: 0, Outputs: 0 }) && DataFiles() is [],
+            () => Workers().All(worker => worker is { Running: 0, Outputs: 0 }) && Data() is [],
             "the workers to let go of everything"
         );
 
@@ -164,7 +177,7 @@ internal sealed class TestCluster : IDisposable
         where TRequest : class
         where TReply : class
     {
-        using var head = new Connection(ServerAddress.OfHead(Url, new ClusterToken(Token)));
+        using var head = new Connection(ServerAddress.OfHead(Url, new ClusterToken(Token), Trusted));
         return head.CallAsync(method, request, CancellationToken.None).Outcome();
     }
 }
