@@ -10,10 +10,12 @@ using DryadNet.Replaying;
 // Before anything else is loaded: a job is waiting for this process.
 return args is [HostLauncher.Verb, string socket] ? HostLauncher.Run(socket)
     : args is [ReplayLauncher.Verb, _, _, _, _, ..] ? ReplayLauncher.Run(args[1..])
+    : args is [ProgramSupervisor.Verb, .. string[] command] ? ProgramSupervisor.Run(command)
     : RunAsync(args).GetAwaiter().GetResult();
 
 static async Task<int> RunAsync(string[] args)
 {
+    (string[] own, string[] passed) = SubmitCommand.Split(args);
     var root = new Command("dryad", "Starts and inspects DryadNet clusters.")
     {
         new HelpOption { Recursive = true },
@@ -22,6 +24,8 @@ static async Task<int> RunAsync(string[] args)
         HeadCommand.Create(),
         WorkerCommand.Create(),
         SlurmTaskCommand.Create(),
+        SubmitCommand.Create(passed),
+        WaitCommand.Create(),
         WorkersCommand.Create(),
         JobsCommand.Create(),
         JobCommand.Create(),
@@ -42,7 +46,7 @@ static async Task<int> RunAsync(string[] args)
     }
 
     // Words that start with @ belong to the command that `up` runs, and name no file of arguments.
-    ParseResult parsed = root.Parse(args, new ParserConfiguration { ResponseFileTokenReplacer = null });
+    ParseResult parsed = root.Parse(own, new ParserConfiguration { ResponseFileTokenReplacer = null });
     try
     {
         int code = await parsed.InvokeAsync(

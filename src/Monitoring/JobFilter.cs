@@ -10,6 +10,9 @@ internal sealed record JobFilter(string? Text = null, JobState? State = null)
 {
     public bool Admits(JobSummary job) => StandsForQuery(job) && HasState(job.Status.State) && HasWords(job);
 
+    public bool Admits(ProgramSummary program) =>
+        Admits(new JobSummary(new JobStatus { Id = program.Id, State = program.State }, program.Program, program.Submitted, program.Error));
+
     /// <summary>A helper job is listed only in place of its query: until the query has a job of its own, or if the query failed in it.</summary>
     private static bool StandsForQuery(JobSummary job) =>
         job.Purpose switch

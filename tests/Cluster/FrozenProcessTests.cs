@@ -7,6 +7,8 @@ namespace DryadNet.Cluster.Tests;
 /// <summary>A head or a vertex host that is alive but does not run, as after SIGSTOP.</summary>
 public sealed class FrozenProcessTests
 {
+    private static readonly WriteOptions Append = new() { Mode = WriteMode.Append };
+
     [Fact]
     public async Task HeadThatAnswersAPingLate_KeepsItsConnections()
     {
@@ -45,30 +47,50 @@ public sealed class FrozenProcessTests
         using var cluster = new TestCluster(workers: 1, lease: "5s");
         using DryadContext context = cluster.Connect();
         using var output = new TempFolder();
-        string file = output.Write("rows.csv", "old\n");
-        DryadJob job;
-        int host;
-
-        // The commit replaces the folder, and then waits for this lock to replace the file.
-        using (FileLocks.Lock(file))
-        {
-            job = context.Submit(
-                DryadOutput.Lines(context.From(["row"]), output["first/"]),
-                DryadOutput.Lines(context.From(["new"]), file)
-            );
-            Eventually.Holds(() => File.Exists(output["first/_SUCCESS"]), "the commit");
-            host = Assert.Single(ChildProcess.ChildrenOf(cluster["worker-1"].Id));
-            ChildProcess.Send(host, Signal.Stop);
-            Eventually.Holds(() => File.ReadAllText($"/proc/{host}/stat").Contains(") T "), "the host to stop");
-        }
+        (DryadJob job, int host) = FreezeInCommit(cluster, context, output);
 
         Exception error = Record.Exception(() => Eventually.Start(() => job.Wait()).Outcome());
 
         bool isCommitted = error is null || Assert.IsType<DryadJobException>(error).Outputs[1].State == CommitState.Committed;
-        Assert.Equal(isCommitted ? "new\n" : "old\n", File.ReadAllText(file));
+        Assert.Equal(isCommitted ? "old\nnew\n" : "old\n", File.ReadAllText(output["rows.csv"]));
         Assert.False(ChildProcess.IsAlive(host));
         Assert.DoesNotContain(output.Files(), name => name.Contains("dryad-"));
         Eventually.Holds(() => cluster["worker-1"].Errors.Contains("was frozen for 20 s"), "the worker to say why");
+    }
+
+    [Fact]
+    public void CancelOfAFrozenCommit_EndsTheJob_WithoutWaitingForTheLease()
+    {
+        using var cluster = new TestCluster(workers: 1, lease: "1h");
+        using DryadContext context = cluster.Connect();
+        using var output = new TempFolder();
+        (DryadJob job, int host) = FreezeInCommit(cluster, context, output);
+
+        ChildProcess.Succeed(ChildProcess.Dryad("cancel", job.Status.Id), cluster.Variables);
+
+        Assert.Equal(1, cluster.Dryad("wait", job.Status.Id).Code);
+        Assert.Equal("old\n", File.ReadAllText(output["rows.csv"]));
+        Assert.False(ChildProcess.IsAlive(host));
+        Assert.DoesNotContain(output.Files(), name => name.Contains("dryad-"));
+    }
+
+    /// <summary>Starts a job with two outputs, and stops its host between their commits.</summary>
+    private static (DryadJob Job, int Host) FreezeInCommit(TestCluster cluster, DryadContext context, TempFolder output)
+    {
+        // The commit writes the folder, and then waits for this lock to append to the file.
+        string file = output.Write("rows.csv", "old\n");
+        using (FileLocks.Lock(file))
+        {
+            DryadJob job = context.Submit(
+                DryadOutput.Lines(context.From(["row"]), output["first/"]),
+                DryadOutput.Lines(context.From(["new"]), file, Append)
+            );
+            Eventually.Holds(() => File.Exists(output["first/_SUCCESS"]), "the commit");
+            int host = Assert.Single(ChildProcess.ChildrenOf(cluster["worker-1"].Id));
+            ChildProcess.Send(host, Signal.Stop);
+            Eventually.Holds(() => File.ReadAllText($"/proc/{host}/stat").Contains(") T "), "the host to stop");
+            return (job, host);
+        }
     }
 
     private static void Freeze(ChildProcess process, TimeSpan time)

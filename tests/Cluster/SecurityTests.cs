@@ -28,7 +28,12 @@ public sealed class SecurityTests(SharedCluster shared)
     [Fact]
     public void EveryMethod_OfHeadAndWorker_NeedsTheToken()
     {
-        (Type, string)[] daemons = [(typeof(HeadMethods), _cluster.Url), (typeof(WorkerMethods), _cluster.Workers()[0].Url)];
+        (Type, string)[] daemons =
+        [
+            (typeof(HeadMethods), _cluster.Url),
+            (typeof(ProgramMethods), _cluster.Url),
+            (typeof(WorkerMethods), _cluster.Workers()[0].Url),
+        ];
         foreach ((Type methods, string url) in daemons)
         {
             Assert.All(

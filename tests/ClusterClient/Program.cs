@@ -4,6 +4,11 @@ using DryadNet;
 using DryadNet.Cluster.Tests;
 using Microsoft.Data.Sqlite;
 
+if (args is ["submitted", .. string[] scene])
+{
+    return SubmittedScene.Play(scene);
+}
+
 using var context = DryadContext.Create(
     options: new()
     {
@@ -55,6 +60,8 @@ switch (args)
         break;
 }
 
+return 0;
+
 // The first consumer ends, and the others wait at the gate.
 IQueryable<long> Shuffled(Gate gate) =>
     context.Range(0, 6000, 4).HashPartition(n => n, 8).ApplyPerPartition((rows, index) => gate.Hold(rows, index > 0));
@@ -68,7 +75,7 @@ internal partial class Program
         return n;
     }
 
-    private static string Libraries()
+    public static string Libraries()
     {
         using var database = new SqliteConnection("Data Source=:memory:");
         database.Open();

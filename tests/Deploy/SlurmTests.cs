@@ -142,6 +142,16 @@ public sealed class SlurmTests
         Assert.Equal((rack, memoryBytes), (node.Rack, node.MemoryBytes));
     }
 
+    [Fact]
+    public void LineThatNamesTheCluster_IsNoNode() =>
+        Assert.Equal(
+            [
+                ["n1", "10.0.0.1"],
+                ["n2", "n2.example"],
+            ],
+            SlurmAllocation.Rows("CLUSTER: east\nn1 10.0.0.1\nn2 n2.example\n\n")
+        );
+
     /// <summary>The records that the sample makes of "100000", in enough files for every slot.</summary>
     private static string WriteRecords(string folder)
     {

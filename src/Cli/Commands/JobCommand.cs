@@ -25,6 +25,12 @@ internal static class JobCommand
         command.SetAction(
             async (parsed, _) =>
             {
+                if (ProgramIds.Matches(parsed.GetValue(id)!))
+                {
+                    await ProgramText.ShowAsync(head, parsed, parsed.GetValue(id)!, parsed.GetValue(json));
+                    return;
+                }
+
                 (JobSummary job, RecordedJob? log) = await FindAsync(head, parsed, parsed.GetValue(id)!);
                 List<Finding>? findings = log is null ? null : Diagnosis.Of(log);
                 JobProfile? profile = log is null ? null : new JobProfile(log);

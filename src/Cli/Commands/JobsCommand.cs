@@ -23,7 +23,12 @@ internal static class JobsCommand
             "failed",
             "canceled"
         );
-        var command = new Command("jobs", "List a head's jobs, or else your local ones, oldest first.") { match, state, json };
+        var command = new Command("jobs", "List a head's jobs and submitted programs, or else your local jobs, oldest first.")
+        {
+            match,
+            state,
+            json,
+        };
         var head = new HeadAccess(command);
         command.SetAction(
             async (parsed, _) =>
@@ -36,9 +41,12 @@ internal static class JobsCommand
                     parsed.GetValue(state) is { } word ? Enum.Parse<JobState>(word, ignoreCase: true) : null
                 );
                 jobs = Array.FindAll(jobs, filter.Admits);
+                ProgramSummary[] programs = head.IsNamed(parsed)
+                    ? Array.FindAll(await head.CallAsync(parsed, ProgramMethods.ListPrograms, Empty.Value), filter.Admits)
+                    : [];
                 if (parsed.GetValue(json))
                 {
-                    Listing.Json(jobs.Select(JobCommand.ToJson));
+                    Listing.Json(jobs.Select(JobCommand.ToJson).Concat(programs.Select(ProgramText.ToJson)));
                     return;
                 }
 
@@ -59,6 +67,7 @@ internal static class JobsCommand
                         }
                     )
                 );
+                ProgramText.PrintList(programs);
             }
         );
         return command;

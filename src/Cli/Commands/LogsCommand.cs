@@ -1,5 +1,6 @@
 using System.CommandLine;
 using DryadNet.Jobs;
+using DryadNet.Protocol;
 using DryadNet.Recording;
 
 namespace DryadNet.Cli;
@@ -11,11 +12,21 @@ internal static class LogsCommand
     {
         Argument<string> id = LogAccess.IdArgument();
         Option<bool> json = Listing.JsonOption();
-        var command = new Command("logs", "Show what a job's code printed and threw, attempt by attempt.") { id, json };
+        var command = new Command("logs", "Show what a job's code printed and threw, attempt by attempt, or a submitted program's output.")
+        {
+            id,
+            json,
+        };
         var head = new HeadAccess(command);
         command.SetAction(
             async (parsed, _) =>
             {
+                if (ProgramIds.Matches(parsed.GetValue(id)!))
+                {
+                    await ProgramText.ShowOutputAsync(head, parsed, parsed.GetValue(id)!, parsed.GetValue(json));
+                    return;
+                }
+
                 RecordedJob job = await head.ReadAsync(parsed, parsed.GetValue(id)!);
                 Entry[] entries =
                 [

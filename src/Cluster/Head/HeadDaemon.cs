@@ -17,6 +17,7 @@ internal sealed class HeadDaemon : IAsyncDisposable
     private readonly ClusterPool _pool;
     private readonly JobTable _jobs;
     private readonly SessionTable _sessions;
+    private readonly ProgramService _programs;
     private readonly HeadOptions _options;
     private readonly ILogger _log;
     private readonly Meter _meter;
@@ -34,6 +35,11 @@ internal sealed class HeadDaemon : IAsyncDisposable
         _jobs = new JobTable(_pool, _blobs, new UnfinishedJobs(Path.Combine(options.StateDirectory, "unfinished"), log), Logs, log);
         _sessions = new SessionTable(_pool, _jobs, _leases);
         Index = new LogIndex(Logs);
+        _programs = new ProgramService(
+            new ProgramTable(Path.Combine(options.StateDirectory, "programs"), _blobs, job => _jobs.Cancel(new CancelRequest(job)), log),
+            _leases,
+            log
+        );
     }
 
     public int Port => _server!.Port;
@@ -81,6 +87,7 @@ internal sealed class HeadDaemon : IAsyncDisposable
         await StopJobsAsync();
         Recorder.Flush();
         _sessions.Dispose();
+        _programs.Dispose();
         _leases.Dispose();
         if (_server is not null)
         {
@@ -98,13 +105,14 @@ internal sealed class HeadDaemon : IAsyncDisposable
         routes.Unary(HeadMethods.Renew, _leases.Renew);
         routes.Download(HeadMethods.OpenSession, (_, events, call) => _sessions.ServeAsync(events, call));
         routes.Unary(HeadMethods.CloseSession, lease => _sessions.CloseAsync(lease.Id));
-        routes.Unary(HeadMethods.Submit, request => _sessions.Get(request.Session).Submit(request));
+        routes.Unary(HeadMethods.Submit, request => _sessions.Get(request.Session).Submit(_programs.Admit(request)));
         routes.Unary(HeadMethods.Free, request => _sessions.Get(request.Session).Free(request.Dataset));
         routes.Upload(HeadMethods.Upload, new UploadRelay(_pool, _sessions).ServeAsync);
         routes.Download(HeadMethods.ReadResult, new ResultRelay(_pool, _jobs, _options.Lease).ServeAsync);
         routes.Upload(HeadMethods.PutBlob, PutBlobAsync);
         routes.Download(HeadMethods.GetBlob, GetBlobAsync);
         routes.Unary(HeadMethods.Cancel, _jobs.Cancel);
+        _programs.Map(routes, () => _pool.Capacity().Platforms);
         routes.Unary(HeadMethods.ListJobs, _ => _jobs.List());
         routes.Unary(HeadMethods.GetJob, name => _jobs.Describe(name.Id));
         routes.Unary(HeadMethods.ListLogs, _ => Task.FromResult(Index.List()));

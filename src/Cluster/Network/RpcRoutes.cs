@@ -22,6 +22,10 @@ internal sealed class RpcRoutes(Action<RpcRoutes> map) : IServiceMethodProvider<
         where TRequest : class
         where TReply : class => _context.AddUnaryMethod(method, [], (_, request, _) => handle(request));
 
+    public void Unary<TRequest, TReply>(Method<TRequest, TReply> method, Func<TRequest, CancellationToken, Task<TReply>> handle)
+        where TRequest : class
+        where TReply : class => _context.AddUnaryMethod(method, [], (_, request, call) => handle(request, call.CancellationToken));
+
     public void Download<TRequest, TReply>(
         Method<TRequest, TReply> method,
         Func<TRequest, IServerStreamWriter<TReply>, CancellationToken, Task> handle

@@ -13,6 +13,9 @@ internal sealed record ServerAddress(string Role, Uri Url, ClusterToken Token, R
     /// <summary>The full path of the PEM file that <see cref="Trust"/> reads, if there is one.</summary>
     public string? CertificateFile { get; init; }
 
+    /// <summary>The certificates that <see cref="Trust"/> accepts, if they were not given as a file.</summary>
+    public X509Certificate2Collection? Trusted { get; init; }
+
     /// <summary>The address as a user types it, with no closing slash.</summary>
     public string Origin => Url.GetLeftPart(UriPartial.Authority);
 
@@ -43,7 +46,11 @@ internal sealed record ServerAddress(string Role, Uri Url, ClusterToken Token, R
             trusted is not null ? ServerTrust.Of(trusted)
             : certificateFile is not null ? ServerTrust.OfFile(certificateFile)
             : ServerTrust.OfSystem;
-        return new ServerAddress("head", head, token ?? ClusterToken.Require(), trust) { CertificateFile = certificateFile };
+        return new ServerAddress("head", head, token ?? ClusterToken.Require(), trust)
+        {
+            CertificateFile = certificateFile,
+            Trusted = trusted,
+        };
     }
 
     public static ServerAddress OfWorker(Peer peer, ClusterToken token) =>

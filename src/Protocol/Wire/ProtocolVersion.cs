@@ -19,7 +19,12 @@ internal static class ProtocolVersion
     {
         var text = new StringBuilder();
         var seen = new HashSet<Type>();
-        IEnumerable<FieldInfo> methods = typeof(HeadMethods).GetFields().Concat(typeof(WorkerMethods).GetFields());
+        IEnumerable<FieldInfo> methods =
+        [
+            .. typeof(HeadMethods).GetFields(),
+            .. typeof(ProgramMethods).GetFields(),
+            .. typeof(WorkerMethods).GetFields(),
+        ];
         foreach (FieldInfo method in methods.OrderBy(field => field.Name, StringComparer.Ordinal))
         {
             text.Append(method.Name);

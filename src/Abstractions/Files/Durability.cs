@@ -2,7 +2,7 @@ using System.Runtime.ExceptionServices;
 using System.Runtime.InteropServices;
 using Microsoft.Win32.SafeHandles;
 
-namespace DryadNet.Storage;
+namespace DryadNet;
 
 /// <summary>Gets local files and the entries of folders onto the disk.</summary>
 internal static partial class Durability
