@@ -1,3 +1,5 @@
+using DryadNet.Vertex;
+
 namespace DryadNet.Storage.Parquet;
 
 /// <summary>Cuts a file into pieces: several row groups where they are small, and ranges of rows where one is large.</summary>
@@ -9,61 +11,86 @@ internal static class ParquetPieces
     private const long LeastPartBytes = 4 << 20;
     private const int LeastPagesInPart = 2;
 
-    public static List<ParquetPiece> Cut(ParquetFile open, InputFile file, RowGroupFilter filter, int[] fields, long targetBytes)
+    /// <summary>A piece for each row group that may match. The others are counted as skipped.</summary>
+    public static ParquetPiece[] WantedGroups(ParquetFile open, InputFile file, RowGroupFilter filter, int[] fields, VertexContext context)
     {
-        LeafNode[] leaves = [.. fields.SelectMany(field => filter.Nodes[field]?.Leaves ?? [])];
+        LeafNode[] leaves = LeavesOf(fields, filter);
         var pieces = new List<ParquetPiece>();
         foreach (RowGroupFooter group in open.Footer.RowGroups)
         {
-            if (!filter.MayMatch(group))
+            if (filter.MayMatch(group))
             {
-                continue;
+                pieces.Add(new ParquetPiece(file, group.Index, group.Index + 1, DecodedBytes(group, leaves)) { RowsBefore = group.FirstRow });
             }
-
-            long bytes = DecodedBytes(group, leaves);
-            long parts = Parts(open, group, leaves, bytes / Math.Max(targetBytes, LeastPartBytes));
-            if (pieces is [.., { EndRow: long.MaxValue } last] && last.Bytes + bytes <= targetBytes)
+            else if (group.Rows > 0)
             {
-                pieces[^1] = last with { EndGroup = group.Index + 1, DecodedBytes = last.Bytes + bytes };
-                continue;
+                context.Skipped += new Jobs.SkippedData { RowGroups = 1, Rows = group.Rows };
             }
+        }
 
+        return [.. pieces];
+    }
+
+    public static bool HasLargeGroups(ParquetPiece[] groups, long targetBytes) =>
+        Array.Exists(groups, group => WantedParts(group, targetBytes) > 1);
+
+    /// <summary>Divides each large row group into ranges of rows, if its pages allow.</summary>
+    public static ParquetPiece[] Divide(ParquetFile open, RowGroupFilter filter, int[] fields, ParquetPiece[] groups, long targetBytes)
+    {
+        LeafNode[] leaves = LeavesOf(fields, filter);
+        var pieces = new List<ParquetPiece>();
+        foreach (ParquetPiece whole in groups)
+        {
+            RowGroupFooter group = open.Footer.RowGroups[whole.FirstGroup];
+            long parts = Parts(open, group, leaves, WantedParts(whole, targetBytes));
             for (long part = 0; part < parts; part++)
             {
                 pieces.Add(
-                    new ParquetPiece(file, group.Index, group.Index + 1, bytes / parts)
-                    {
-                        RowsBefore = StartOf(part),
-                        EndRow = parts == 1 ? long.MaxValue : StartOf(part + 1),
-                    }
+                    parts == 1
+                        ? whole
+                        : whole with
+                        {
+                            DecodedBytes = whole.Bytes / parts,
+                            RowsBefore = StartOf(part),
+                            EndRow = StartOf(part + 1),
+                        }
                 );
             }
 
             long StartOf(long part) => group.FirstRow + (part == parts ? group.Rows : group.Rows / parts * part);
         }
 
-        return pieces;
+        return [.. pieces];
     }
 
-    /// <summary>The row groups that lie in no piece. A piece may span others that cannot match, and its reader counts those.</summary>
-    public static Jobs.SkippedData LeftOut(FileFooter footer, List<ParquetPiece> pieces)
+    /// <summary>Joins whole row groups that follow each other, up to the target's size.</summary>
+    public static List<ParquetPiece> Combine(ParquetPiece[] pieces, long targetBytes)
     {
-        (Jobs.SkippedData skipped, int next) = (default, 0);
-        foreach (RowGroupFooter group in footer.RowGroups)
+        var combined = new List<ParquetPiece>();
+        foreach (ParquetPiece piece in pieces)
         {
-            while (next < pieces.Count && pieces[next].EndGroup <= group.Index)
+            if (
+                combined is [.., { EndRow: long.MaxValue } last]
+                && piece.EndRow == long.MaxValue
+                && last.EndGroup == piece.FirstGroup
+                && last.Bytes + piece.Bytes <= targetBytes
+            )
             {
-                next++;
+                combined[^1] = last with { EndGroup = piece.EndGroup, DecodedBytes = last.Bytes + piece.Bytes };
             }
-
-            if (group.Rows > 0 && (next == pieces.Count || group.Index < pieces[next].FirstGroup))
+            else
             {
-                skipped += new Jobs.SkippedData { RowGroups = 1, Rows = group.Rows };
+                combined.Add(piece);
             }
         }
 
-        return skipped;
+        return combined;
     }
+
+    private static LeafNode[] LeavesOf(int[] fields, RowGroupFilter filter) =>
+        [.. fields.SelectMany(field => filter.Nodes[field]?.Leaves ?? [])];
+
+    private static long WantedParts(ParquetPiece group, long targetBytes) => group.Bytes / Math.Max(targetBytes, LeastPartBytes);
 
     /// <summary>The sizes are the footer's claims, so they are capped where a sum could overflow.</summary>
     private static long DecodedBytes(RowGroupFooter group, LeafNode[] leaves)

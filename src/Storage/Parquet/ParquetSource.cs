@@ -40,24 +40,34 @@ internal record ParquetSource<T>(string Uri) : FileSource(Uri)
             }
         );
 
-    protected override IEnumerable<FilePiece> Cut(InputFile file, long targetBytes, ScanRequest request, VertexContext context)
+    /// <summary>
+    /// A query may read a few columns and row groups, and those must still be spread over all slots. So this first asks the footers how much
+    /// is wanted. A name that ends in .gz or .zst only says how the pages are compressed, so such a file is cut like any other.
+    /// </summary>
+    protected override FilePiece[][] CutAll(
+        IReadOnlyList<InputFile> files,
+        ref long targetBytes,
+        ScanRequest request,
+        VertexContext context
+    )
     {
-        if (file.Length * AssumedCompressionRatio <= targetBytes)
-        {
-            return [new ParquetPiece(file, 0, int.MaxValue, file.Length * AssumedCompressionRatio)];
-        }
+        long upperBound = targetBytes;
+        ParquetPiece[]?[] groups = [.. files.Select(file => IsReadWhole(file, upperBound) ? null : WantedGroups(file))];
+        long wantedBytes = files.Select((file, i) => groups[i]?.Sum(group => group.Bytes) ?? AssumedBytes(file)).Sum();
+        long target = targetBytes = Math.Min(upperBound, SplitBytes(wantedBytes / 2, context));
+        return [.. files.Select((file, i) => IsReadWhole(file, target) ? [Whole(file)] : Pieces(file, groups[i] ?? WantedGroups(file)))];
 
-        using var open = new ParquetFile(file, view: ViewOf(file));
-        try
+        bool IsReadWhole(InputFile file, long splitBytes) => request.WholeFiles || AssumedBytes(file) <= splitBytes;
+
+        ParquetPiece[] WantedGroups(InputFile file) =>
+            Inspect(file, request, context, (open, filter) => ParquetPieces.WantedGroups(open, file, filter, request.Fields, context));
+
+        FilePiece[] Pieces(InputFile file, ParquetPiece[] wanted)
         {
-            var filter = new RowGroupFilter(open, Map, new FolderColumns(Map, file), request.Conditions);
-            List<ParquetPiece> pieces = ParquetPieces.Cut(open, file, filter, request.Fields, targetBytes);
-            context.Skipped += ParquetPieces.LeftOut(open.Footer, pieces);
-            return pieces;
-        }
-        catch (Exception e) when (ParquetFile.IsFailure(e))
-        {
-            throw open.Unreadable(e);
+            ParquetPiece[] divided = ParquetPieces.HasLargeGroups(wanted, target)
+                ? Inspect(file, request, context, (open, filter) => ParquetPieces.Divide(open, filter, request.Fields, wanted, target))
+                : wanted;
+            return [.. ParquetPieces.Combine(divided, target)];
         }
     }
 
@@ -72,6 +82,29 @@ internal record ParquetSource<T>(string Uri) : FileSource(Uri)
         {
             file.Dispose();
             throw;
+        }
+    }
+
+    private static long AssumedBytes(InputFile file) => file.Length * AssumedCompressionRatio;
+
+    private static ParquetPiece Whole(InputFile file) => new(file, 0, int.MaxValue, AssumedBytes(file));
+
+    private ParquetPiece[] Inspect(
+        InputFile file,
+        ScanRequest request,
+        VertexContext context,
+        Func<ParquetFile, RowGroupFilter, ParquetPiece[]> find
+    )
+    {
+        context.Cancellation.ThrowIfCancellationRequested();
+        using var open = new ParquetFile(file, view: ViewOf(file));
+        try
+        {
+            return find(open, new RowGroupFilter(open, Map, new FolderColumns(Map, file), request.Conditions));
+        }
+        catch (Exception e) when (ParquetFile.IsFailure(e))
+        {
+            throw open.Unreadable(e);
         }
     }
 }

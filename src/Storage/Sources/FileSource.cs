@@ -41,19 +41,9 @@ internal abstract record FileSource(string Uri) : DataSource, IFileSource
     {
         IReadOnlyList<InputFile> found = Find(request, context),
             files = Select(found, request, context);
-        Jobs.SkippedData skippedFiles = context.Skipped += new Jobs.SkippedData { Files = found.Count - files.Count };
-        long fileBytes = files.Sum(file => FilePiece.Whole(file).Bytes),
-            target = SplitBytes(fileBytes, context);
-        FilePiece[][] pieces = CutAll(files, target, request, context);
-
-        // Of a columnar file a query may read a few columns and row groups, and those must still be spread over all slots.
-        long wantedBytes = pieces.Sum(parts => parts.Sum(piece => piece.Bytes));
-        if (SkipsByBounds && SplitBytes(wantedBytes / 2, context) is var smaller && smaller < target)
-        {
-            context.Skipped = skippedFiles;
-            pieces = CutAll(files, target = smaller, request, context);
-        }
-
+        context.Skipped += new Jobs.SkippedData { Files = found.Count - files.Count };
+        long target = SplitBytes(files.Sum(file => FilePiece.Whole(file).Bytes), context);
+        FilePiece[][] pieces = CutAll(files, ref target, request, context);
         var splits = new List<Split>();
         var pack = new List<FilePiece>();
         long packed = 0;
@@ -120,13 +110,14 @@ internal abstract record FileSource(string Uri) : DataSource, IFileSource
     /// <summary>The reader adds to the context's counts of bytes and skipped rows.</summary>
     protected abstract PieceReader OpenPiece(FilePiece piece, ScanRequest request, VertexContext context);
 
-    private FilePiece[][] CutAll(IReadOnlyList<InputFile> files, long target, ScanRequest request, VertexContext context)
+    /// <summary>The pieces of each file. A format of which the request reads only a part may lower the size that splits aim for.</summary>
+    protected virtual FilePiece[][] CutAll(IReadOnlyList<InputFile> files, ref long targetBytes, ScanRequest request, VertexContext context)
     {
         var pieces = new FilePiece[files.Count][];
         for (int i = 0; i < pieces.Length; i++)
         {
             context.Cancellation.ThrowIfCancellationRequested();
-            pieces[i] = [.. Cut(files[i], request.WholeFiles || files[i].IsCompressed ? long.MaxValue : target, request, context)];
+            pieces[i] = [.. Cut(files[i], request.WholeFiles || files[i].IsCompressed ? long.MaxValue : targetBytes, request, context)];
         }
 
         return pieces;

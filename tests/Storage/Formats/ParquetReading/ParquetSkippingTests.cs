@@ -151,6 +151,20 @@ public sealed class ParquetSkippingTests : IDisposable
         Assert.Equal(Rows, flat.Recorded([.. job.List(flat).SelectMany(split => ((FileSplit)split).Pieces)], [], job.Attempt())!.Rows);
     }
 
+    [Theory]
+    [InlineData(".zst", "zstd")]
+    [InlineData(".gz", "gzip")]
+    public void FileNamedForItsCodec_IsCutLikeAnyOther(string extension, string codec)
+    {
+        Scans.Duck($"COPY (FROM range(8192)) TO '{Path}{extension}' (FORMAT parquet, COMPRESSION {codec}, ROW_GROUP_SIZE 2048)");
+        var source = new ParquetSource<long>(Path + extension);
+        using var job = new StorageJob(1000);
+        IReadOnlyList<Split> splits = job.List(source);
+
+        Assert.Equal(4, splits.Count);
+        Assert.Equal(Enumerable.Range(0, 8192).Select(i => (long)i), job.Read<long>(source, splits).SelectMany(rows => rows));
+    }
+
     [Fact]
     public void LargePage_TakesNoRoomOnTheManagedHeap()
     {
