@@ -1,4 +1,5 @@
 using System.Globalization;
+using System.Runtime.CompilerServices;
 using DryadNet.Storage.Mapping;
 using DryadNet.Vertex;
 
@@ -53,8 +54,14 @@ file sealed class ValueCell<T, TValue>(Member member, int index, CultureInfo cul
     private readonly bool _isText = IsText(typeof(TValue));
     private readonly bool _isNeverNull = member.IsNeverNull;
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public override void Write(in T element, CsvOutput output)
     {
+        if (typeof(TValue) == typeof(Utf8Text) && output.TryWritePlain(in _member.TextIn(in element)))
+        {
+            return;
+        }
+
         TValue value = _member.Read(in element);
         if (MemberValues.IsNull(value))
         {
@@ -74,6 +81,7 @@ file sealed class NullableCell<T, TValue>(Member member, int index, CultureInfo 
     private readonly ValueFormatter<TValue> _format = ValueFormatter.For<TValue>(culture);
     private readonly bool _isText = IsText(typeof(TValue));
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public override void Write(in T element, CsvOutput output)
     {
         if (_member.Read(in element) is { } value)

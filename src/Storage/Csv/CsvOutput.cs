@@ -1,6 +1,9 @@
 using System.Buffers;
+using System.Globalization;
+using System.Runtime.CompilerServices;
 using System.Text;
 using DryadNet.Storage.Mapping;
+using DryadNet.Vertex;
 
 namespace DryadNet.Storage.Csv;
 
@@ -12,10 +15,13 @@ internal sealed class CsvOutput(Stream stream, CsvOptions options, int codePage,
 
     private readonly byte _separator = (byte)(options.Separator ?? ',');
 
-    // A reader that has no header with several names to go by looks for the separator in the first row.
-    private readonly SearchValues<byte> _special = SearchValues.Create(
-        [(byte)(options.Separator ?? ','), Quote, (byte)'\n', (byte)'\r', .. showsSeparator ? default : ",;\t|"u8]
-    );
+    private readonly SearchValues<byte> _special = SearchValues.Create(SpecialBytes(options, showsSeparator));
+    private readonly PlainText _plain = new(SpecialBytes(options, showsSeparator).Contains, allowsNonAscii: true);
+
+    // Whether numbers, dates and Booleans have their invariant text, in which there is nothing to quote.
+    private readonly bool _areValuesPlain =
+        options.Separator is null or ',' or ';' or '\t' or '|' && ReferenceEquals(options.Culture, CultureInfo.InvariantCulture);
+    private readonly NullTexts _nulls = new(options.NullValues);
     private readonly byte[][] _nullTexts = [.. options.NullValues.Select(Encoding.UTF8.GetBytes)];
     private readonly string _null = options.NullValues is [string first, ..] && !options.NullValues.Contains("") ? first : "";
     private readonly bool _hasChosenNulls = options.ChosenNullValues is not null;
@@ -27,24 +33,38 @@ internal sealed class CsvOutput(Stream stream, CsvOptions options, int codePage,
     private int _firstValueCell = -1;
 
     /// <summary>Writes a value that is not null.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void Write<TValue>(TValue value, ValueFormatter<TValue> format, bool isText)
     {
-        int length;
-        while (!format(value, _buffer.AsSpan(_used), out length))
+        Reserve(QuickFormatters.RoomBytes);
+        if (
+            _areValuesPlain
+            && QuickFormatters.Write(value, (byte)' ', _buffer.AsSpan(_used)) is > 0 and int length
+            && !(_hasChosenNulls && _nulls.Contains(_buffer.AsSpan(_used, length)))
+        )
         {
-            Reserve(_buffer.Length + 1);
+            EndCell(length);
         }
-
-        Span<byte> cell = _buffer.AsSpan(_used, length);
-        bool isFormula = isText && options.ForSpreadsheet && IsFormula(cell);
-        if (isFormula || cell.ContainsAny(_special) || ((isText || _hasChosenNulls) && LooksMissing(cell)))
+        else
         {
-            length = QuoteInPlace(length, isFormula);
+            WriteAny(value, format, isText);
+        }
+    }
+
+    /// <summary>Writes a text if it is sure to need no quotes. False also for null, and if the buffer would have to grow.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public bool TryWritePlain(in Utf8Text text)
+    {
+        if (options.ForSpreadsheet || !_plain.TryCopy(in text, _buffer.AsSpan(_used), out int length) || LooksMissing(text.Bytes))
+        {
+            return false;
         }
 
         EndCell(length);
+        return true;
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public void WriteNull(bool isString)
     {
         if (_nullTexts.Length == 0)
@@ -54,9 +74,10 @@ internal sealed class CsvOutput(Stream stream, CsvOptions options, int codePage,
 
         _firstValueCell = _firstValueCell < 0 && !isString ? _cells : _firstValueCell;
         Reserve(3 * _null.Length);
-        EndCell(Encoding.UTF8.GetBytes(_null, _buffer.AsSpan(_used)));
+        EndCell(_null.Length == 0 ? 0 : Encoding.UTF8.GetBytes(_null, _buffer.AsSpan(_used)));
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public void EndRow()
     {
         if (_cells > 0 && _used - _rowStart == _cells)
@@ -66,9 +87,7 @@ internal sealed class CsvOutput(Stream stream, CsvOptions options, int codePage,
 
         if (_used - _rowStart > CsvInput.MaxRecordBytes)
         {
-            throw new DryadException(
-                $"Cannot write a row of more than {CsvInput.MaxRecordBytes >> 20} MB to '{uri}', the limit for reading CSV. Use Parquet."
-            );
+            throw RowTooLong();
         }
 
         // The separator after the last cell becomes the line end.
@@ -107,24 +126,35 @@ internal sealed class CsvOutput(Stream stream, CsvOptions options, int codePage,
     private static bool IsFormula(ReadOnlySpan<byte> cell) =>
         cell is [(byte)'\t' or (byte)'\r', ..] || cell.TrimStart(" \n"u8) is [(byte)'=' or (byte)'+' or (byte)'-' or (byte)'@', ..];
 
+    // A reader that has no header with several names to go by looks for the separator in the first row.
+    private static byte[] SpecialBytes(CsvOptions options, bool showsSeparator) =>
+        [(byte)(options.Separator ?? ','), Quote, (byte)'\n', (byte)'\r', .. showsSeparator ? default : ",;\t|"u8];
+
     /// <summary>Whether a reader would take the text for null, a blank row or a byte order mark, or might trim it.</summary>
-    private bool LooksMissing(ReadOnlySpan<byte> cell)
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private bool LooksMissing(ReadOnlySpan<byte> cell) =>
+        cell is [] or [<= (byte)' ' or 0xEF, ..] or [.., (byte)' '] || _nulls.Contains(cell);
+
+    private void WriteAny<TValue>(TValue value, ValueFormatter<TValue> format, bool isText)
     {
-        if (cell is [] or [<= (byte)' ' or 0xEF, ..] or [.., (byte)' '])
+        int length;
+        while (!format(value, _buffer.AsSpan(_used), out length))
         {
-            return true;
+            Reserve(_buffer.Length + 1);
         }
 
-        foreach (byte[] text in _nullTexts)
+        Span<byte> cell = _buffer.AsSpan(_used, length);
+        bool isFormula = isText && options.ForSpreadsheet && IsFormula(cell);
+        if (isFormula || cell.ContainsAny(_special) || ((isText || _hasChosenNulls) && LooksMissing(cell)))
         {
-            if (cell.SequenceEqual(text))
-            {
-                return true;
-            }
+            length = QuoteInPlace(length, isFormula);
         }
 
-        return false;
+        EndCell(length);
     }
+
+    private DryadException RowTooLong() =>
+        new($"Cannot write a row of more than {CsvInput.MaxRecordBytes >> 20} MB to '{uri}', the limit for reading CSV. Use Parquet.");
 
     /// <summary>Readers skip a row of empty cells. A quoted empty cell is null too, except in a string, which needs a word.</summary>
     private void KeepRowOfNulls()
@@ -165,6 +195,7 @@ internal sealed class CsvOutput(Stream stream, CsvOptions options, int codePage,
         return quoted;
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private void EndCell(int length)
     {
         Reserve(length + 1);
@@ -173,6 +204,7 @@ internal sealed class CsvOutput(Stream stream, CsvOptions options, int codePage,
         _cells++;
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private void Reserve(int bytes)
     {
         if (_buffer.Length - _used < bytes)

@@ -1,3 +1,4 @@
+using System.Runtime.CompilerServices;
 using DryadNet.Storage.Mapping;
 
 namespace DryadNet.Storage.Csv;
@@ -6,6 +7,7 @@ internal sealed class CsvWriter<T>(CsvOutput output, CsvCell<T>[] cells) : Forma
 {
     private readonly Action<T>? _check = MemberValues.Is<T>() ? null : ReadBack.RowCheck<T>();
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public override void Write(ReadOnlySpan<T> elements)
     {
         foreach (ref readonly T element in elements)

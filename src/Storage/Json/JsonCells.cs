@@ -14,7 +14,13 @@ namespace DryadNet.Storage.Json;
 /// <summary>Writes a member of each row with its name, byte for byte as the serializer would under the default options.</summary>
 internal abstract class JsonCell<T>
 {
-    /// <summary>Appends the label, such as <c>,"Id":</c>, and the value. The writer is on the same buffer.</summary>
+    /// <summary>
+    /// Writes the label, such as <c>,"Id":</c>, and the value, and returns their length. It returns zero if there is too little room, or the
+    /// value needs the serializer.
+    /// </summary>
+    public abstract int TryWrite(in T row, Span<byte> room);
+
+    /// <summary>Appends the label and any value. The writer is on the same buffer.</summary>
     public abstract void Write(in T row, ArrayBufferWriter<byte> buffer, Utf8JsonWriter json);
 }
 
@@ -23,9 +29,7 @@ internal static class JsonCells
 {
     private const int LongestQuickValue = 64;
 
-    private static readonly SearchValues<byte> Unescaped = SearchValues.Create(
-        [.. Enumerable.Range(0, 128).Where(code => !JavaScriptEncoder.Default.WillEncode(code)).Select(code => (byte)code)]
-    );
+    private static readonly PlainText Unescaped = new(code => JavaScriptEncoder.Default.WillEncode(code), allowsNonAscii: false);
 
     /// <summary>Null unless attributes at most name and order the members, and no code of the user's takes part.</summary>
     public static Member[]? MembersOf(JsonTypeInfo info) =>
@@ -43,12 +47,10 @@ internal static class JsonCells
                 (property, index) =>
                 {
                     var field = new JsonField(property);
-                    return Generics.New<JsonCell<T>>(
-                        typeof(Cell<,>),
-                        [typeof(T), MemberValues.TypeIn<T>(field.Member, index)],
-                        field,
-                        index
-                    );
+                    Type type = MemberValues.TypeIn<T>(field.Member, index);
+                    return Nullable.GetUnderlyingType(type) is { } value
+                        ? Generics.New<JsonCell<T>>(typeof(NullableCell<,>), [typeof(T), value], field, index)
+                        : Generics.New<JsonCell<T>>(typeof(ValueCell<,>), [typeof(T), type], field, index);
                 }
             ),
         ];
@@ -58,94 +60,116 @@ internal static class JsonCells
             ?.GetCustomAttributes(inherit: true)
             .All(each => each is not JsonAttribute or JsonPropertyNameAttribute or JsonPropertyOrderAttribute) == true;
 
-    /// <summary>For the types whose text is quick to make. A formatter returns false for a value that it leaves to the serializer.</summary>
-    private static ValueFormatter<TValue>? Formatter<TValue>()
+    /// <summary>Returns the length of the value's JSON, or zero if it is left to the serializer.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private static int WriteValue<TValue>(TValue value, Span<byte> room)
     {
-        Type type = typeof(TValue);
-        return (ValueFormatter<TValue>?)(
-            Nullable.GetUnderlyingType(type) is { } value ? Generics.Call<object?>(typeof(JsonCells), nameof(OfNullable), [value])
-            : type == typeof(double) ? new ValueFormatter<double>(Finite)
-            : type == typeof(DateTime)
-                ? Quoted<DateTime>((time, text, out length) => QuickFormatters.Time(time, (byte)'T', text, out length))
-            : type == typeof(DateOnly) || type == typeof(Guid) ? Quoted(ValueFormatter.For<TValue>(CultureInfo.InvariantCulture))
-            : type == typeof(int) || type == typeof(long) || type == typeof(decimal) || type == typeof(bool)
-                ? ValueFormatter.For<TValue>(CultureInfo.InvariantCulture)
-            : (object?)null
-        );
+        bool isString = typeof(TValue) == typeof(DateTime) || typeof(TValue) == typeof(DateOnly) || typeof(TValue) == typeof(Guid);
+        Span<byte> text = isString ? room[1..] : room;
+        int length = QuickFormatters.Write(value, (byte)'T', text);
+        length = length > 0 ? length : WriteOtherValue(value, text);
+        return isString && length > 0 ? Quote(length, room) : length;
     }
 
-    private static ValueFormatter<TValue?>? OfNullable<TValue>()
-        where TValue : struct =>
-        Formatter<TValue>() is { } format
-            ? (value, text, out length) =>
-                value is { } present ? format(present, text, out length) : ValueFormatter.Text("null", text, out length)
-            : null;
-
-    private static bool Finite(double value, Span<byte> text, out int length) =>
-        QuickFormatters.Double(value, text, out length) && double.IsFinite(value);
-
-    private static ValueFormatter<TValue> Quoted<TValue>(ValueFormatter<TValue> format) =>
-        (value, text, out length) =>
+    /// <summary>The other values that the serializer writes just as they format themselves.</summary>
+    private static int WriteOtherValue<TValue>(TValue value, Span<byte> text)
+    {
+        int length = 0;
+        bool isWritten = value switch
         {
-            bool fits = format(value, text[1..^1], out length);
-            text[0] = text[length + 1] = (byte)'"';
-            length += 2;
-            return fits;
+            double number => double.IsFinite(number) && number.TryFormat(text, out length, default, CultureInfo.InvariantCulture),
+            decimal number => number.TryFormat(text, out length, default, CultureInfo.InvariantCulture),
+            DateTime time => QuickFormatters.AnyTime(time, (byte)'T', text, out length),
+            Guid id => id.TryFormat(text, out length),
+            _ => false,
         };
+        return isWritten ? length : 0;
+    }
 
-    private sealed class Cell<T, TValue>(JsonField field, int index) : JsonCell<T>
+    /// <summary>Puts quotes around the text that starts at the room's second byte, and returns the new length.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private static int Quote(int length, Span<byte> room)
+    {
+        room[0] = room[length + 1] = (byte)'"';
+        return length + 2;
+    }
+
+    /// <summary>The base of a member's cell, which leaves to the serializer what its subclass does not write.</summary>
+    private abstract class Cell<T, TValue>(JsonField field, int index) : JsonCell<T>
     {
         private readonly byte[] _label = [index == 0 ? (byte)'{' : (byte)',', .. field.Label];
-        private readonly MemberReader<T, TValue> _member = new(field.Member, index);
-        private readonly ValueFormatter<TValue>? _format = Formatter<TValue>();
         private readonly JsonTypeInfo _info = field.Property.Options.GetTypeInfo(field.Member.Type);
         private readonly Member? _neverNull = field.RefusesNull ? field.Member : null;
 
-        [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-        public override void Write(in T row, ArrayBufferWriter<byte> buffer, Utf8JsonWriter json)
+        protected readonly MemberReader<T, TValue> _member = new(field.Member, index);
+
+        public sealed override void Write(in T row, ArrayBufferWriter<byte> buffer, Utf8JsonWriter json)
         {
             TValue value = _member.Read(in row);
-            if (_neverNull is not null && MemberValues.IsNull(value))
-            {
-                throw ReadBack.Null(_neverNull);
-            }
-
-            Span<byte> room = buffer.GetSpan(_label.Length + LongestQuickValue);
-            _label.CopyTo(room);
-            int length = 0;
-            bool isWritten = _format is not null && _format(value, room[_label.Length..], out length);
-            buffer.Advance(_label.Length + (isWritten ? length : 0));
-            if (typeof(TValue) == typeof(Utf8Text))
-            {
-                WriteText((Utf8Text)(object)value!, buffer, json);
-            }
-            else if (!isWritten)
-            {
-                JsonSerializer.Serialize(json, value, (JsonTypeInfo<TValue>)_info);
-                json.Reset();
-            }
-        }
-
-        private static void WriteText(in Utf8Text text, ArrayBufferWriter<byte> buffer, Utf8JsonWriter json)
-        {
-            ReadOnlySpan<byte> bytes = text.Bytes;
-            if (text.IsNull)
+            bool isNull = MemberValues.IsNull(value);
+            buffer.Write(isNull && _neverNull is not null ? throw ReadBack.Null(_neverNull) : _label);
+            if (isNull)
             {
                 buffer.Write("null"u8);
+                return;
             }
-            else if (bytes.ContainsAnyExcept(Unescaped))
+
+            if (typeof(TValue) == typeof(Utf8Text))
             {
-                json.WriteStringValue(bytes);
+                json.WriteStringValue(_member.TextIn(in row).Bytes);
                 json.Flush();
-                json.Reset();
             }
             else
             {
-                Span<byte> room = buffer.GetSpan(bytes.Length + 2);
-                room[0] = room[bytes.Length + 1] = (byte)'"';
-                bytes.CopyTo(room[1..]);
-                buffer.Advance(bytes.Length + 2);
+                JsonSerializer.Serialize(json, value, (JsonTypeInfo<TValue>)_info);
             }
+
+            json.Reset();
+        }
+
+        /// <summary>Writes the label, and returns the room after it. That is empty if it might be too small for a number.</summary>
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        protected Span<byte> AfterLabel(Span<byte> room)
+        {
+            if (room.Length < _label.Length + LongestQuickValue)
+            {
+                return default;
+            }
+
+            _label.CopyTo(room);
+            return room[_label.Length..];
+        }
+
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        protected int WithLabel(int valueLength) => valueLength > 0 ? _label.Length + valueLength : 0;
+    }
+
+    private sealed class ValueCell<T, TValue>(JsonField field, int index) : Cell<T, TValue>(field, index)
+    {
+        private readonly PlainText _unescaped = Unescaped;
+
+        [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+        public override int TryWrite(in T row, Span<byte> room)
+        {
+            room = AfterLabel(room);
+            return room.IsEmpty ? 0
+                : typeof(TValue) != typeof(Utf8Text) ? WithLabel(WriteValue(_member.Read(in row), room))
+                : _unescaped.TryCopy(in _member.TextIn(in row), room[1..], out int length) ? WithLabel(Quote(length, room))
+                : 0;
+        }
+    }
+
+    private sealed class NullableCell<T, TValue>(JsonField field, int index) : Cell<T, TValue?>(field, index)
+        where TValue : struct
+    {
+        [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+        public override int TryWrite(in T row, Span<byte> room)
+        {
+            room = AfterLabel(room);
+            return room.IsEmpty ? 0
+                : _member.Read(in row) is { } value ? WithLabel(WriteValue(value, room))
+                : "null"u8.TryCopyTo(room) ? WithLabel("null".Length)
+                : 0;
         }
     }
 }

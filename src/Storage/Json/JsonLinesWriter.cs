@@ -1,4 +1,5 @@
 using System.Buffers;
+using System.Runtime.CompilerServices;
 using System.Text.Json;
 using System.Text.Json.Serialization.Metadata;
 using DryadNet.Storage.Mapping;
@@ -9,6 +10,7 @@ namespace DryadNet.Storage.Json;
 internal sealed class JsonLinesWriter<T> : FormatWriter<T>
 {
     private const int FlushBytes = 32 << 10;
+    private const int RoomForLine = 2 << 10;
 
     private readonly ArrayBufferWriter<byte> _buffer = new();
     private readonly Stream _stream;
@@ -23,6 +25,7 @@ internal sealed class JsonLinesWriter<T> : FormatWriter<T>
         _json = new Utf8JsonWriter(_buffer, new() { Encoder = element.Options.Encoder, SkipValidation = true });
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public override void Write(ReadOnlySpan<T> elements)
     {
         try
@@ -54,6 +57,7 @@ internal sealed class JsonLinesWriter<T> : FormatWriter<T>
         base.Dispose();
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     private void WriteLine(in T element)
     {
         if (_cells is null)
@@ -64,11 +68,24 @@ internal sealed class JsonLinesWriter<T> : FormatWriter<T>
             return;
         }
 
+        // Two bytes are kept for the line's end.
+        Span<byte> room = _buffer.GetSpan(RoomForLine);
+        int used = 0;
         foreach (JsonCell<T> cell in _cells)
         {
+            if (cell.TryWrite(in element, room[used..^2]) is > 0 and int length)
+            {
+                used += length;
+                continue;
+            }
+
+            _buffer.Advance(used);
             cell.Write(in element, _buffer, _json);
+            room = _buffer.GetSpan(RoomForLine);
+            used = 0;
         }
 
-        _buffer.Write("}\n"u8);
+        "}\n"u8.CopyTo(room[used..]);
+        _buffer.Advance(used + 2);
     }
 }

@@ -1,4 +1,5 @@
 using System.Buffers;
+using System.Runtime.CompilerServices;
 using System.Text.Unicode;
 using DryadNet.Vertex;
 
@@ -71,6 +72,7 @@ internal sealed record LinesSink : FileSink
 
     private sealed class TextWriter(Stream stream) : Writer<Utf8Text>(stream)
     {
+        [MethodImpl(MethodImplOptions.AggressiveOptimization)]
         public override void Write(ReadOnlySpan<Utf8Text> elements)
         {
             byte[] buffer = Buffer;

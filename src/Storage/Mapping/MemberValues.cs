@@ -85,6 +85,11 @@ internal readonly struct MemberReader<T, TValue>(Member member, int index)
     public TValue Read(in T row) =>
         _get is null ? Unsafe.As<T, TValue>(ref Unsafe.AddByteOffset(ref Unsafe.AsRef(in row), _offset)) : _get(row);
 
+    /// <summary>The value where it lies, if TValue is <see cref="Utf8Text"/>, which only a <see cref="MemberValues{TTuple}"/> holds.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public ref readonly Utf8Text TextIn(in T row) =>
+        ref Unsafe.As<T, Utf8Text>(ref Unsafe.AddByteOffset(ref Unsafe.AsRef(in row), _offset));
+
     // The runtime chooses a tuple's layout, and tells it only through the address of a field.
     private static nint OffsetOf(int index)
     {

@@ -20,7 +20,8 @@ internal static class ValueFormatter
         object formatter =
             type == typeof(string) ? new ValueFormatter<string>(Text)
             : type == typeof(Utf8Text) ? new ValueFormatter<Utf8Text>((value, text, out length) => Bytes(value.Bytes, text, out length))
-            : QuickFormatters.For(type, culture) is { } quick ? quick
+            : type == typeof(DateTime) ? OfTime<DateTime>()
+            : type == typeof(DateTimeOffset) ? OfTime<DateTimeOffset>()
             : type == typeof(bool)
                 ? new ValueFormatter<bool>((value, text, out length) => Bytes(value ? "true"u8 : "false"u8, text, out length))
             : type == typeof(char) ? new ValueFormatter<char>((value, text, out length) => Chars([value], text, out length))
@@ -118,6 +119,9 @@ internal static class ValueFormatter
 
     private static ValueFormatter<T> OfFormattable<T>(string? format, CultureInfo culture)
         where T : IUtf8SpanFormattable => (value, text, out length) => value.TryFormat(text, out length, format, culture);
+
+    private static ValueFormatter<T> OfTime<T>()
+        where T : IUtf8SpanFormattable => (value, text, out length) => QuickFormatters.AnyTime(value, (byte)' ', text, out length);
 
     private static ValueFormatter<T> OfParsable<T>(CultureInfo culture)
         where T : IParsable<T>

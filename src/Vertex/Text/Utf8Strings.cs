@@ -49,7 +49,7 @@ internal static partial class Utf8Strings
 
         byte[] bytes = new byte[3 * value.Length];
         int written = 0;
-        for (ReadOnlySpan<char> rest = value; !rest.IsEmpty;)
+        for (ReadOnlySpan<char> rest = value; !rest.IsEmpty; )
         {
             OperationStatus status = System.Text.Unicode.Utf8.FromUtf16(
                 rest,
@@ -76,7 +76,7 @@ internal static partial class Utf8Strings
     }
 
     [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-    public static int Length(Utf8Text text) => Ascii.IsValid(NotNull(in text).Bytes) ? text.ByteCount : DecodeSlice(text)!.Length;
+    public static int Length(Utf8Text text) => NotNull(in text).IsAscii ? text.ByteCount : DecodeSlice(text)!.Length;
 
     public static bool IsNullOrEmpty(Utf8Text text) => text.ByteCount == 0;
 

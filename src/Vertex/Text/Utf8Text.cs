@@ -51,6 +51,27 @@ internal readonly unsafe struct Utf8Text : IEquatable<Utf8Text>
 
     public int ByteCount => IsBorrowed ? (int)_high : Math.Max((int)(_high >> 56) - 1, 0);
 
+    /// <summary>Whether each byte is a character. Only a long text is worth a call of the base library.</summary>
+    public bool IsAscii
+    {
+        [MethodImpl(MethodImplOptions.AggressiveInlining)]
+        get
+        {
+            if (IsBorrowed && (int)_high > 64)
+            {
+                return Ascii.IsValid(new ReadOnlySpan<byte>((byte*)_low, (int)_high));
+            }
+
+            ulong all = IsBorrowed ? Unsafe.ReadUnaligned<ulong>((byte*)_low + (int)_high - sizeof(ulong)) : _low | _high;
+            for (int at = 0; IsBorrowed && at < (int)_high - sizeof(ulong); at += sizeof(ulong))
+            {
+                all |= Unsafe.ReadUnaligned<ulong>((byte*)_low + at);
+            }
+
+            return (all & 0x8080_8080_8080_8080) == 0;
+        }
+    }
+
     [UnscopedRef]
     public ReadOnlySpan<byte> Bytes
     {

@@ -14,6 +14,8 @@ public sealed class MemberValueTests : IDisposable
         " padded ",
         "a,b \"c\"\nd",
         "more than fifteen bytes, with é and 😀",
+        new string('x', 5000),
+        .. Enumerable.Range(0, 128).Select(code => $"more than fifteen bytes{(char)code}"),
         .. Enumerable.Range(0, 128).Select(code => $"{(char)code}."),
     ];
 

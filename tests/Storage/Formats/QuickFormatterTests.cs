@@ -1,6 +1,7 @@
 using System.Globalization;
 using System.Text;
 using DryadNet.Storage.Mapping;
+using DryadNet.Vertex;
 
 namespace DryadNet.Storage.Tests.Formats;
 
@@ -8,6 +9,38 @@ namespace DryadNet.Storage.Tests.Formats;
 public sealed class QuickFormatterTests
 {
     private readonly Random _random = new(5);
+
+    [Fact]
+    public void Integers()
+    {
+        AreAsInDotNet([0, 9, 10, 99_999_999, 100_000_000, 9_999_999_999_999_999, 10_000_000_000_000_000, long.MinValue], Digits);
+        AreAsInDotNet([int.MinValue, int.MaxValue], () => (int)Digits());
+        AreAsInDotNet([short.MinValue], () => (short)Digits());
+        AreAsInDotNet([byte.MaxValue], () => (byte)Digits());
+    }
+
+    [Fact]
+    public unsafe void PlainText_IsCopiedUnlessAnyByteIsSpecial()
+    {
+        byte* bytes = stackalloc byte[50];
+        byte[] room = new byte[66];
+        foreach (bool allowsNonAscii in (bool[])[false, true])
+        {
+            var plain = new PlainText(code => code is 0 or (byte)'"' or 127, allowsNonAscii);
+            for (int round = 0; round < 20_000; round++)
+            {
+                var text = new Span<byte>(bytes, _random.Next(1, 51));
+                text.Fill((byte)'a');
+                byte odd = text[_random.Next(text.Length)] = (byte)_random.Next(256);
+                bool isPlain = odd is not (0 or (byte)'"' or 127) && (odd < 128 || allowsNonAscii);
+
+                Assert.Equal(odd < 128, new Utf8Text(bytes, text.Length).IsAscii);
+                Assert.Equal(isPlain, plain.TryCopy(new Utf8Text(bytes, text.Length), room, out int length));
+                Assert.True(!isPlain || text.SequenceEqual(room.AsSpan(0, length)));
+                Assert.False(plain.TryCopy(new Utf8Text(bytes, text.Length), room.AsSpan(0, text.Length + 15), out _));
+            }
+        }
+    }
 
     [Fact]
     public void Doubles() =>
@@ -27,6 +60,7 @@ public sealed class QuickFormatterTests
     public void Times()
     {
         AreAsInDotNet([DateTime.MinValue, DateTime.MaxValue], () => new DateTime(Ticks(), (DateTimeKind)_random.Next(3)));
+        AreAsInDotNet([DateOnly.MinValue, DateOnly.MaxValue], () => DateOnly.FromDateTime(new DateTime(Ticks())));
         AreAsInDotNet([DateTimeOffset.MinValue], () => new DateTimeOffset(Ticks(), TimeSpan.FromMinutes(30 * _random.Next(-20, 20))));
     }
 
@@ -35,13 +69,21 @@ public sealed class QuickFormatterTests
     {
         ValueFormatter<T> format = ValueFormatter.For<T>(CultureInfo.InvariantCulture);
         byte[] text = new byte[64];
+        int quick = 0;
         foreach (T value in edges.Concat(Enumerable.Range(0, 20_000).Select(_ => next())))
         {
             string expected = value.ToString(ValueFormatter.FormatOf(typeof(T)), CultureInfo.InvariantCulture);
             Assert.True(format(value, text, out int length));
             Assert.Equal(expected, Encoding.UTF8.GetString(text, 0, length));
             Assert.False(format(value, text.AsSpan(0, length - 1), out _));
+            if ((length = QuickFormatters.Write(value, (byte)' ', text.AsSpan(0, QuickFormatters.RoomBytes))) > 0)
+            {
+                Assert.Equal(expected, Encoding.UTF8.GetString(text, 0, length));
+                quick++;
+            }
         }
+
+        Assert.True(quick > 2000 || typeof(T) == typeof(DateTimeOffset), $"Only {quick} values were written quickly.");
     }
 
     private long Digits() => _random.NextInt64(long.MinValue, long.MaxValue) >> _random.Next(64);
