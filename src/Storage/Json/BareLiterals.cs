@@ -7,10 +7,12 @@ internal sealed class BareLiterals
 {
     private readonly ArrayBufferWriter<byte> _quoted = new();
 
+    public static bool MayBeIn(ReadOnlySpan<byte> text) => text.IndexOf("NaN"u8) >= 0 || text.IndexOf("Infinity"u8) >= 0;
+
     /// <summary>The result is good until the next call.</summary>
     public ReadOnlySpan<byte> Quoted(ReadOnlySpan<byte> line)
     {
-        if (line.IndexOf("NaN"u8) < 0 && line.IndexOf("Infinity"u8) < 0)
+        if (!MayBeIn(line))
         {
             return line;
         }

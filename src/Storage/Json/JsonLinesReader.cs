@@ -10,7 +10,7 @@ namespace DryadNet.Storage.Json;
 /// Reads a value from each line that is not blank. Members that the query does not use are checked, so that the same lines are bad for
 /// every query.
 /// </summary>
-internal sealed class JsonLinesReader : PieceReader
+internal sealed partial class JsonLinesReader : PieceReader
 {
     private readonly PieceReader _lines;
     private readonly bool _isArray;
@@ -29,6 +29,7 @@ internal sealed class JsonLinesReader : PieceReader
     private readonly JsonNames _names;
     private DryadException? _failure;
     private bool _needsAMatch;
+    private bool _wasLastLineGood;
     private int _rows;
     private int _field;
 
@@ -44,6 +45,10 @@ internal sealed class JsonLinesReader : PieceReader
         {
             _members = new JsonMembers(contract, _scope);
             _columns = [.. contract.Fields.Select(field => JsonColumn.For(field.Member.Type, _scope.ShapeOf(field), _scope, _texts))];
+            foreach ((JsonColumn column, JsonField field) in _columns.Zip(contract.Fields))
+            {
+                column.TakesNull = field.TakesNull;
+            }
         }
         else
         {
@@ -77,7 +82,7 @@ internal sealed class JsonLinesReader : PieceReader
     public override int Read()
     {
         _texts.Clear();
-        for (_rows = 0; _rows == 0 && _failure is null && Rejects is null or [] && _lines.Read() > 0;)
+        for (_rows = 0; _rows == 0 && _failure is null && Rejects is null or [] && _lines.Read() > 0; )
         {
             ParseLines();
         }
@@ -97,6 +102,9 @@ internal sealed class JsonLinesReader : PieceReader
         _texts.Dispose();
         _scope.Dispose();
     }
+
+    private static bool IsBadLine(Exception e) =>
+        e is JsonMisfit or JsonException or InvalidOperationException or NotSupportedException or FormatException;
 
     private static JsonSerializerOptions OptionsFor(JsonPropertyInfo property)
     {
@@ -126,6 +134,12 @@ internal sealed class JsonLinesReader : PieceReader
         ReadOnlySpan<Utf8Text> lines = _lines.Column<Utf8Text>(0);
         for (int line = 0; line < lines.Length && _failure is null; line++)
         {
+            if (_members is not null && _wasLastLineGood && !_needsAMatch && ParseRun(lines, line, _members) is > 0 and int run)
+            {
+                line += run - 1;
+                continue;
+            }
+
             ReadOnlySpan<byte> text = _literals.Quoted(Trim(lines[line].Bytes));
             if (text.IsEmpty || (_scope.Syntax.CommentHandling == JsonCommentHandling.Skip && JsonErrors.IsComment(text)))
             {
@@ -134,7 +148,7 @@ internal sealed class JsonLinesReader : PieceReader
 
             try
             {
-                (_field, _scope.MayHaveEscapes) = (-1, text.Contains((byte)'\\'));
+                (_field, _wasLastLineGood, _scope.MayHaveEscapes) = (-1, false, text.Contains((byte)'\\'));
                 if (_members is null)
                 {
                     ParseWhole(text);
@@ -148,10 +162,10 @@ internal sealed class JsonLinesReader : PieceReader
                 if (_failure is null)
                 {
                     _lineOfRow[_rows++] = line;
+                    _wasLastLineGood = true;
                 }
             }
-            catch (Exception e)
-                when (e is JsonMisfit or JsonException or InvalidOperationException or NotSupportedException or FormatException)
+            catch (Exception e) when (IsBadLine(e))
             {
                 var errors = new JsonErrors(_uri, _lines.Position(line), _isArray, _scope.Syntax);
                 string place = _field < 0 ? "" : _contract.Fields[_field].Property.Name;
@@ -193,7 +207,7 @@ internal sealed class JsonLinesReader : PieceReader
         }
         else
         {
-            Take(0, text);
+            Take(0, text, _rows);
         }
     }
 
@@ -206,41 +220,46 @@ internal sealed class JsonLinesReader : PieceReader
             if (members.Has(field))
             {
                 _field = field;
-                ReadOnlySpan<byte> value = text[members.ValueOf(field)];
-                JsonMembers.Content content = members.ContentOf(field, value);
-                if (content == JsonMembers.Content.Value)
-                {
-                    Take(field, value);
-                }
-                else
-                {
-                    _columns[field].Set(content == JsonMembers.Content.Null ? null : _contract.Fields[field].Member.Default, _rows);
-                }
-
+                Fill(field, text[members.ValueOf(field)], _rows, members);
                 _field = -1;
+                continue;
             }
-            else if (_folders[field] is { } folder)
-            {
-                _columns[field].Set(folder.Value, _rows);
-            }
-            else
+
+            if (_folders[field] is null)
             {
                 members.AllowAbsent(field);
-                _columns[field].Set(_contract.Fields[field].Member.Default, _rows);
             }
+
+            _columns[field].Set(AbsentValue(field), _rows);
+        }
+    }
+
+    private object? AbsentValue(int field) => _folders[field] is { } folder ? folder.Value : _contract.Fields[field].Member.Default;
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private void Fill(int field, ReadOnlySpan<byte> value, int row, JsonMembers members)
+    {
+        JsonMembers.Content content = members.ContentOf(field, value);
+        if (content == JsonMembers.Content.Value)
+        {
+            Take(field, value, row);
+        }
+        else
+        {
+            _columns[field].Set(content == JsonMembers.Content.Null ? null : _contract.Fields[field].Member.Default, row);
         }
     }
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    private void Take(int field, ReadOnlySpan<byte> value)
+    private void Take(int field, ReadOnlySpan<byte> value, int row)
     {
         if (_isUsed[field])
         {
-            _columns[field].Read(value, _rows);
+            _columns[field].Read(value, row);
         }
         else
         {
-            _columns[field].Check(value, _rows);
+            _columns[field].Check(value, row);
         }
     }
 }

@@ -20,7 +20,6 @@ internal sealed class JsonMembers(JsonContract contract, JsonScope scope)
     private readonly Rules[] _rules = Array.ConvertAll(contract.Fields, field => RulesOf(field, scope));
     private readonly JsonShape?[] _shapes = new JsonShape?[contract.Fields.Length];
     private readonly int[] _entryOf = new int[contract.Fields.Length];
-    private readonly JsonProperties _properties = new(scope.Syntax);
     private readonly List<Entry> _entries = [];
     private readonly Dictionary<string, Name> _names = [];
 
@@ -35,6 +34,11 @@ internal sealed class JsonMembers(JsonContract contract, JsonScope scope)
         Default,
     }
 
+    public JsonProperties Properties { get; } = new(scope.Syntax);
+
+    /// <summary>For each field, the index of its property in the last object, or -1.</summary>
+    public ReadOnlySpan<int> PlacesOfFields => _entryOf;
+
     public ReadOnlySpan<Entry> Entries => CollectionsMarshal.AsSpan(_entries);
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
@@ -44,15 +48,15 @@ internal sealed class JsonMembers(JsonContract contract, JsonScope scope)
     [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public void Match(ReadOnlySpan<byte> json)
     {
-        if (!_properties.Read(json))
+        if (!Properties.Read(json))
         {
             throw JsonMisfit.WrongKind(json, contract.Info.Type, "an object");
         }
 
-        ReadOnlySpan<JsonProperties.Property> found = _properties.Found;
+        ReadOnlySpan<JsonProperties.Property> found = Properties.Found;
         CollectionsMarshal.SetCount(_entries, found.Length);
         Span<Entry> entries = CollectionsMarshal.AsSpan(_entries);
-        if (!_properties.HasSameNames || !_areNamesMatched)
+        if (!Properties.HasSameNames || !_areNamesMatched)
         {
             _areNamesMatched = false;
             MatchNames(json, found, entries);

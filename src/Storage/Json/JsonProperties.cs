@@ -31,11 +31,21 @@ internal sealed class JsonProperties(JsonReaderOptions syntax)
     /// <summary>True only if the last object had the names of the one that was found before it, in the same order.</summary>
     public bool HasSameNames { get; private set; }
 
+    /// <summary>After <see cref="ReadIfSameNames"/>: false if no value of the object has a backslash.</summary>
+    public bool MayHaveEscapes { get; private set; }
+
     /// <summary>The properties of the last object, in order.</summary>
     public ReadOnlySpan<Property> Found => _found.AsSpan(0, _count);
 
     /// <summary>Returns false if the text starts with a value that is no object. Throws if it is malformed or anything follows the object.</summary>
-    public bool Read(ReadOnlySpan<byte> json) => TryReadPlain(json) || ReadAny(json);
+    public bool Read(ReadOnlySpan<byte> json) => TryReadPlain(json, onlySameNames: false) || ReadAny(json);
+
+    /// <summary>
+    /// Reads an object only if it has the names of the last one that <see cref="Read"/> found, spelled and spaced in the same way. False says
+    /// nothing about the text, and leaves <see cref="Found"/> undefined. It throws if a nested value is malformed.
+    /// </summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public bool ReadIfSameNames(ReadOnlySpan<byte> json) => TryReadPlain(json, onlySameNames: true);
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private static int ByteAt(ReadOnlySpan<byte> json, int at) => (uint)at < (uint)json.Length ? json[at] : -1;
@@ -87,29 +97,35 @@ internal sealed class JsonProperties(JsonReaderOptions syntax)
         return ByteAt(json, at) is 'e' or 'E' ? SkipDigits(json, at + (ByteAt(json, at + 1) is '+' or '-' ? 2 : 1)) : at;
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private static int SkipWord(ReadOnlySpan<byte> json, int at) =>
         json[at..].StartsWith("true"u8) || json[at..].StartsWith("null"u8) ? at + "true".Length
         : json[at..].StartsWith("false"u8) ? at + "false".Length
         : Unusual;
 
-    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-    private bool TryReadPlain(ReadOnlySpan<byte> json)
+    // Inlined into a small caller, it would leave the compiler no budget to inline its own helpers.
+    [MethodImpl(MethodImplOptions.AggressiveOptimization | MethodImplOptions.NoInlining)]
+    private bool TryReadPlain(ReadOnlySpan<byte> json, bool onlySameNames)
     {
         if (json.Length is < Width or >= Unusual || json[0] != '{')
         {
             return false;
         }
 
-        (int known, int at) = (_modelCount, 0);
-        for (_count = 0; _count == 0 || ByteAt(json, at) == ',';)
+        (int known, int at, MayHaveEscapes) = (_modelCount, 0, false);
+        for (_count = 0; _count == 0 || ByteAt(json, at) == ','; )
         {
             // The comma, the name and the colon are nearly always those of the object before, and then need only be compared.
             int name,
                 quote,
                 value;
-            if (_count < known && _modelLeads[_count] is var lead && json[at..].StartsWith(_model.AsSpan(lead.Start, lead.Length)))
+            if (_count < known && _modelLeads[_count] is var lead && IsAt(lead, json, at))
             {
                 (name, quote, value) = (at + lead.Name, at + lead.Quote, SkipSpaces(json, at + lead.Length));
+            }
+            else if (onlySameNames)
+            {
+                return false;
             }
             else
             {
@@ -126,14 +142,14 @@ internal sealed class JsonProperties(JsonReaderOptions syntax)
 
             int first = ByteAt(json, value),
                 end = first == '"' && SkipRun(json, value + 1, inString: true) is var last && ByteAt(json, last) == '"' ? last + 1
-                : first is '"' or '{' or '[' ? SkipNested(json, value)
+                : first is '"' or '{' or '[' ? SkipNested(json, value, mayHaveBareLiterals: onlySameNames)
                 : first is 't' or 'f' or 'n' ? SkipWord(json, value)
                 : SkipNumber(json, value);
             Add(new Property(name, quote + 1, IsEscaped: false, value, end));
             at = SkipSpaces(json, end);
         }
 
-        if (at != json.Length - 1 || json[at] != '}')
+        if (at != json.Length - 1 || json[at] != '}' || (onlySameNames && known != _count))
         {
             return false;
         }
@@ -147,12 +163,31 @@ internal sealed class JsonProperties(JsonReaderOptions syntax)
         return true;
     }
 
+    /// <summary>Whether the text has the model's bytes here.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private bool IsAt(Lead lead, ReadOnlySpan<byte> json, int at)
+    {
+        if (lead.Length > Width || at > json.Length - Width)
+        {
+            return json[at..].StartsWith(_model.AsSpan(lead.Start, lead.Length));
+        }
+
+        // The model's array is padded, so sixteen bytes can be loaded from anywhere in it.
+        uint same = Vector128
+            .Equals(
+                Vector128.LoadUnsafe(ref MemoryMarshal.GetReference(json), (nuint)at),
+                Vector128.LoadUnsafe(ref MemoryMarshal.GetArrayDataReference(_model), (nuint)lead.Start)
+            )
+            .ExtractMostSignificantBits();
+        return BitOperations.TrailingZeroCount(~same) >= lead.Length;
+    }
+
     private void Remember(ReadOnlySpan<byte> json)
     {
         _modelCount = json.Length <= MostModelBytes ? _count : 0;
         if (_modelCount > 0)
         {
-            _model = _model.Length < json.Length ? new byte[2 * json.Length] : _model;
+            _model = _model.Length < json.Length + Width ? new byte[2 * json.Length] : _model;
             _modelLeads = _modelLeads.Length < _count ? new Lead[_found.Length] : _modelLeads;
             json.CopyTo(_model);
         }
@@ -166,8 +201,16 @@ internal sealed class JsonProperties(JsonReaderOptions syntax)
 
     // Inlined, the reader would make every call of the loop clear its large frame.
     [MethodImpl(MethodImplOptions.NoInlining)]
-    private int SkipNested(ReadOnlySpan<byte> json, int at)
+    private int SkipNested(ReadOnlySpan<byte> json, int at, bool mayHaveBareLiterals)
     {
+        // The reader would throw at a bare NaN, which is slow. The line is searched only for its first nested value.
+        if (mayHaveBareLiterals && !MayHaveEscapes && BareLiterals.MayBeIn(json[at..]))
+        {
+            return Unusual;
+        }
+
+        MayHaveEscapes = true;
+
         // A depth of zero would stand for the default.
         var reader = new Utf8JsonReader(json[at..], _nested);
         return _nested.MaxDepth > 0 && reader.Read() && reader.TrySkip() ? at + (int)reader.BytesConsumed : Unusual;
@@ -184,7 +227,7 @@ internal sealed class JsonProperties(JsonReaderOptions syntax)
             return false;
         }
 
-        for (_count = 0; reader.Read() && reader.TokenType == JsonTokenType.PropertyName;)
+        for (_count = 0; reader.Read() && reader.TokenType == JsonTokenType.PropertyName; )
         {
             (int name, int length, bool isEscaped) = ((int)reader.TokenStartIndex, reader.ValueSpan.Length + 2, reader.ValueIsEscaped);
             reader.Read();

@@ -22,7 +22,7 @@ internal sealed class JsonScope(JsonSerializerOptions options, Func<JsonField, b
     /// <summary>Whether release 0.1.0 wrote the file. It wrote and read nulls in members that are declared non-nullable.</summary>
     public bool IsLenient { get; init; }
 
-    /// <summary>False while the line that is being read has no backslash, which spares looking for one in each string.</summary>
+    /// <summary>False while the lines that are being read have no backslash, which spares looking for one in each string.</summary>
     public bool MayHaveEscapes { get; set; } = true;
 
     public JsonReaderOptions Syntax { get; } = SyntaxOf(options);
@@ -53,8 +53,11 @@ internal sealed class JsonScope(JsonSerializerOptions options, Func<JsonField, b
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public ReadOnlySpan<byte> Text(ReadOnlySpan<byte> json) =>
         json[0] != '"' ? json
-        : MayHaveEscapes && json.Contains((byte)'\\') ? Unescape(json)
+        : HasEscapes(json) ? Unescape(json)
         : json[1..^1];
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public bool HasEscapes(ReadOnlySpan<byte> json) => MayHaveEscapes && json.Contains((byte)'\\');
 
     private ReadOnlySpan<byte> Unescape(ReadOnlySpan<byte> json)
     {

@@ -77,9 +77,22 @@ internal sealed class ScalarShape<T>(JsonTypeInfo<T> info, JsonScope scope) : Js
 
     public bool MayBeObject => _asObject is not null;
 
+    /// <summary>The numbers that are sure to be read. It holds none if T is no number.</summary>
+    public PlainNumbers Plain => _parser.Plain ?? default;
+
     public override bool IsNull(ReadOnlySpan<byte> json) =>
         json[0] == 'n'
         || (json[0] == '"' && NullTexts.Usual.ContainsTrimmed(scope.Text(json)) && !_parser.TryParse(scope.Text(json), out _));
+
+    /// <summary>False for null, a string with escapes, and whatever <see cref="Read"/> refuses.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public bool TryReadPlain(ReadOnlySpan<byte> json, out T value)
+    {
+        value = default!;
+        bool isString = json[0] == '"';
+        return (isString ? !scope.HasEscapes(json) : json[0] is not ((byte)'{' or (byte)'[' or (byte)'n'))
+            && _parser.TryParse(isString ? json[1..^1] : json, out value);
+    }
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public T Read(ReadOnlySpan<byte> json)

@@ -12,13 +12,13 @@ internal abstract class DateParser<T>(CultureInfo? culture) : ValueParser<T>
 {
     private const int MostChars = 100;
 
-    public override bool TryParse(ReadOnlySpan<byte> text, out T value)
-    {
-        if (TryReadIso(text, out DateTime plain))
-        {
-            return TryConvert(plain, out value);
-        }
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    public override bool TryParse(ReadOnlySpan<byte> text, out T value) =>
+        TryReadIso(text, out DateTime plain) ? TryConvert(plain, out value) : TryParseAny(text, out value);
 
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    private bool TryParseAny(ReadOnlySpan<byte> text, out T value)
+    {
         if (
             text is [.. var clock, (byte)'+' or (byte)'-', _, _, (byte)':', _, _]
             && clock.Length > 10
@@ -37,7 +37,15 @@ internal abstract class DateParser<T>(CultureInfo? culture) : ValueParser<T>
 
         date = WithUtcAsZ(date);
 
-        if (DateTime.TryParseExact(date, DateForms.Compact, CultureInfo.InvariantCulture, DateTimeStyles.AdjustToUniversal, out plain))
+        if (
+            DateTime.TryParseExact(
+                date,
+                DateForms.Compact,
+                CultureInfo.InvariantCulture,
+                DateTimeStyles.AdjustToUniversal,
+                out DateTime plain
+            )
+        )
         {
             return TryConvert(plain, out value);
         }
@@ -69,11 +77,11 @@ internal abstract class DateParser<T>(CultureInfo? culture) : ValueParser<T>
     /// <summary>Reads an ISO time whose last six bytes are a sign, two bytes, a colon and two bytes.</summary>
     private static bool TryReadOffset(ReadOnlySpan<byte> text, out DateTimeOffset time)
     {
-        (int hours, int minutes) = (Digits(text[^5..^3]), Digits(text[^2..]));
+        (int hours, int minutes) = (TwoDigits(text, text.Length - 5), TwoDigits(text, text.Length - 2));
         bool isUsual =
             TryReadIso(text[..^6], out DateTime clock)
             && clock is { Kind: DateTimeKind.Unspecified, Year: > 1 and < 9999 }
-            && (hours, minutes) is ( >= 0 and < 14, >= 0 and < 60);
+            && (hours, minutes) is (>= 0 and < 14, >= 0 and < 60);
         time = isUsual ? new DateTimeOffset(clock, new TimeSpan(hours, minutes, 0) * (text[^6] == '-' ? -1 : 1)) : default;
         return isUsual;
     }
@@ -93,9 +101,9 @@ internal abstract class DateParser<T>(CultureInfo? culture) : ValueParser<T>
             return false;
         }
 
-        int year = Digits(text[..4]),
-            month = Digits(text[5..7]),
-            day = Digits(text[8..10]);
+        int year = (100 * TwoDigits(text, 0)) + TwoDigits(text, 2),
+            month = TwoDigits(text, 5),
+            day = TwoDigits(text, 8);
         if (year < 1 || month is < 1 or > 12 || day < 1 || day > DateTime.DaysInMonth(year, month))
         {
             return false;
@@ -114,9 +122,9 @@ internal abstract class DateParser<T>(CultureInfo? culture) : ValueParser<T>
             return false;
         }
 
-        int hour = Digits(text[11..13]),
-            minute = Digits(text[14..16]),
-            second = Digits(text[17..19]);
+        int hour = TwoDigits(text, 11),
+            minute = TwoDigits(text, 14),
+            second = TwoDigits(text, 17);
         int ticks =
             text.Length == 19 ? 0
             : text[19] == '.' ? Digits(text[20..])
@@ -126,13 +134,21 @@ internal abstract class DateParser<T>(CultureInfo? culture) : ValueParser<T>
             return false;
         }
 
-        for (int length = text.Length; length < 27; length++)
+        for (int length = text.Length; length < 27 && ticks != 0; length++)
         {
             ticks *= 10;
         }
 
         value = new DateTime(value.Ticks + (((hour * 3600L) + (minute * 60) + second) * TimeSpan.TicksPerSecond) + ticks, kind);
         return true;
+    }
+
+    /// <summary>If a byte is no digit, the result is so far below zero that a year with these two digits is negative too.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private static int TwoDigits(ReadOnlySpan<byte> text, int at)
+    {
+        (uint tens, uint ones) = ((uint)(text[at] - '0'), (uint)(text[at + 1] - '0'));
+        return tens <= 9 && ones <= 9 ? (int)((10 * tens) + ones) : -10_000;
     }
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
@@ -219,6 +235,7 @@ internal sealed class DateTimeOffsetParser(CultureInfo? culture) : DateParser<Da
 /// <summary>Takes a time of day only if it is midnight, as spreadsheets and databases add to dates.</summary>
 internal sealed class DateOnlyParser(CultureInfo? culture) : DateParser<DateOnly>(culture)
 {
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     protected override bool TryConvert(DateTime plain, out DateOnly value)
     {
         value = DateOnly.FromDateTime(plain);

@@ -11,6 +11,7 @@ internal class NumberParser<T>(CultureInfo? culture) : ValueParser<T>
     where T : INumberBase<T>
 {
     private const int MostPlainDigits = 18;
+    private const ulong Ones = 0x0101_0101_0101_0101;
     private readonly NumberFormatInfo _format = (culture ?? CultureInfo.InvariantCulture).NumberFormat;
     private readonly int _point = culture?.NumberFormat.NumberDecimalSeparator switch
     {
@@ -76,15 +77,14 @@ internal class NumberParser<T>(CultureInfo? culture) : ValueParser<T>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private bool TryReadWord(ReadOnlySpan<byte> text, out long digits, out int scale)
     {
-        const ulong ones = 0x0101_0101_0101_0101;
         int padding = 8 * (sizeof(ulong) - text.Length);
         ulong bytes =
             ((ulong)BinaryPrimitives.ReadUInt32LittleEndian(text) << padding)
             | ((ulong)BinaryPrimitives.ReadUInt32LittleEndian(text[^4..]) << 32);
 
-        // The text ends in the highest byte, after zeros. A byte that is no digit gets its high bit set.
-        ulong values = bytes ^ (('0' * ones) << padding),
-            others = (values | ((values & (0x7F * ones)) + (0x76 * ones))) & (0x80 * ones);
+        // The text ends in the highest byte, after zeros.
+        ulong values = bytes ^ (('0' * Ones) << padding),
+            others = NonDigits(values);
         scale = 0;
         if (others != 0)
         {
@@ -99,10 +99,45 @@ internal class NumberParser<T>(CultureInfo? culture) : ValueParser<T>
             values = (values & (ulong.MaxValue << (at + 8))) | ((values & ~(ulong.MaxValue << at)) << 8);
         }
 
+        digits = ValueOf(values);
+        return true;
+    }
+
+    /// <summary>Reads an optional minus and 8 to 19 digits, as ids, hashes and Unix times have, eight digits at a time.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    protected static bool TryReadLong(ReadOnlySpan<byte> text, out bool negative, out long digits)
+    {
+        const ulong zeros = '0' * Ones;
+        negative = text[0] == '-';
+        text = negative ? text[1..] : text;
+
+        // The first word has the one to eight digits that are left over, shifted to its end.
+        int first = ((text.Length - 1) % 8) + 1;
+        ulong values = (BinaryPrimitives.ReadUInt64LittleEndian(text) ^ zeros) << (8 * (8 - first)),
+            others = NonDigits(values),
+            sum = ValueOf(values);
+        for (int at = first; at < text.Length; at += 8)
+        {
+            values = BinaryPrimitives.ReadUInt64LittleEndian(text[at..]) ^ zeros;
+            others |= NonDigits(values);
+            sum = (sum * 100_000_000) + ValueOf(values);
+        }
+
+        digits = (long)sum;
+        return others == 0 && text.Length <= MostPlainDigits + 1 && digits >= 0;
+    }
+
+    /// <summary>Sets the high bit of each byte that is above 9.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private static ulong NonDigits(ulong values) => (values | ((values & (0x7F * Ones)) + (0x76 * Ones))) & (0x80 * Ones);
+
+    /// <summary>The number with these eight digits, of which the first is in the lowest byte.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private static uint ValueOf(ulong values)
+    {
         values = ((values * 10) + (values >> 8)) & 0x00FF_00FF_00FF_00FF;
         values = ((values * 100) + (values >> 16)) & 0x0000_FFFF_0000_FFFF;
-        digits = (uint)((values * 10_000) + (values >> 32));
-        return true;
+        return (uint)((values * 10_000) + (values >> 32));
     }
 
     private static bool TryParseName(ReadOnlySpan<char> text, out T value)
@@ -138,7 +173,13 @@ internal sealed class IntegerParser<T>(CultureInfo? culture) : NumberParser<T>(c
     [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public override bool TryParse(ReadOnlySpan<byte> text, out T value)
     {
-        if (TryReadPlain(text, out bool negative, out long digits, out int scale) && scale == 0)
+        bool negative;
+        long digits;
+        if (
+            text.Length > sizeof(ulong)
+                ? TryReadLong(text, out negative, out digits)
+                : TryReadPlain(text, out negative, out digits, out int scale) && scale == 0
+        )
         {
             long number = negative ? -digits : digits;
             value = T.CreateSaturating(number);

@@ -1,4 +1,5 @@
 using System.Globalization;
+using System.Runtime.CompilerServices;
 using System.Text;
 using DryadNet.Vertex;
 
@@ -58,7 +59,14 @@ internal static class ValueParser
     {
         public override string Advice => "Booleans are true and false, t and f, yes and no, y and n, on and off, or 1 and 0.";
 
+        [MethodImpl(MethodImplOptions.AggressiveOptimization)]
         public override bool TryParse(ReadOnlySpan<byte> text, out bool value)
+        {
+            value = text.SequenceEqual("true"u8);
+            return value || text.SequenceEqual("false"u8) || TryParseAny(text, out value);
+        }
+
+        private static bool TryParseAny(ReadOnlySpan<byte> text, out bool value)
         {
             text = text[Ascii.Trim(text)];
             value = IsOneOf(text, "true"u8, "yes"u8, "on"u8, '1');

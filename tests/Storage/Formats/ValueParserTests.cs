@@ -52,6 +52,25 @@ public sealed class ValueParserTests
     }
 
     [Fact]
+    public void LongInteger_IsReadToTheEndsOfItsRange_AndRefusedWithAnyOtherByte()
+    {
+        string[] texts = ["9223372036854775807", "-9223372036854775808", "9223372036854775808", "18446744073709551617", "-12345678"];
+        Assert.Equal([long.MaxValue, long.MinValue, null, null, -12_345_678], texts.Select(text => Parse<long>(text)));
+        Assert.Equal([long.MaxValue, null, 1UL << 63, null, null], texts.Select(text => Parse<ulong>(text)));
+
+        ValueParser<long> parser = ValueParser.For<long>(null);
+        foreach (byte other in "/:a\0\t-"u8.ToArray().Append((byte)0xB1))
+        {
+            for (int place = 1; place < 17; place++)
+            {
+                byte[] text = [.. "123456789012345678"u8];
+                text[place] = other;
+                Assert.False(parser.TryParse(text, out _), $"{other} at {place}");
+            }
+        }
+    }
+
+    [Fact]
     public void IsoTimes_AreThoseOfTheBaseLibrary()
     {
         var random = new Random(4);
