@@ -1,4 +1,4 @@
-using System.Buffers;
+using System.Numerics;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using DryadNet.Vertex;
@@ -35,8 +35,10 @@ internal static unsafe class ColumnSample
             return ColumnContent.Repeating;
         }
 
-        var hashes = new HashSet<ulong>(values.Length);
-        var plain = new ArrayBufferWriter<byte>();
+        var hashes = new ulong[BitOperations.RoundUpToPowerOf2(2 * (uint)values.Length)];
+        int repeats = 0;
+        byte[] plain = new byte[MostCompressedBytes];
+        int plainBytes = 0;
         foreach (ref readonly TStored value in values)
         {
             ReadOnlySpan<byte> bytes = value switch
@@ -45,13 +47,34 @@ internal static unsafe class ColumnSample
                 FixedLenByteArray sixteen => new ReadOnlySpan<byte>((void*)sixteen.Pointer, sizeof(Int128)),
                 _ => MemoryMarshal.AsBytes(new ReadOnlySpan<TStored>(in value)),
             };
-            hashes.Add(StableHash.OfBytes(bytes));
-            plain.Write(plain.WrittenCount < MostCompressedBytes ? bytes[..Math.Min(bytes.Length, MostCompressedBytes)] : default);
+            repeats += TryAdd(hashes, StableHash.OfBytes(bytes)) ? 0 : 1;
+            if (plainBytes < MostCompressedBytes)
+            {
+                bytes = bytes[..Math.Min(bytes.Length, MostCompressedBytes - plainBytes)];
+                bytes.CopyTo(plain.AsSpan(plainBytes));
+                plainBytes += bytes.Length;
+            }
         }
 
         // Among n values that are drawn evenly from d, about n² / 2d are repeats.
-        return values.Length - hashes.Count >= (double)values.Length * values.Length / (2 * MostDictionaryEntries) ? ColumnContent.Repeating
-            : Snappy.CompressToArray(plain.WrittenSpan).Length < plain.WrittenCount / 8 * 7 ? ColumnContent.Distinct
+        return repeats >= (double)values.Length * values.Length / (2 * MostDictionaryEntries) ? ColumnContent.Repeating
+            : Snappy.CompressToArray(plain.AsSpan(0, plainBytes)).Length < plainBytes / 8 * 7 ? ColumnContent.Distinct
             : ColumnContent.Random;
+    }
+
+    /// <summary>Adds to a set with linear probing, in which zero marks a free slot. A HashSet would first have to be optimized.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private static bool TryAdd(ulong[] table, ulong hash)
+    {
+        hash |= 1UL << 63;
+        int slot = (int)hash & (table.Length - 1);
+        while (table[slot] != 0 && table[slot] != hash)
+        {
+            slot = (slot + 1) & (table.Length - 1);
+        }
+
+        bool isNew = table[slot] == 0;
+        table[slot] = hash;
+        return isNew;
     }
 }

@@ -1,5 +1,6 @@
 using System.Buffers.Binary;
 using System.Globalization;
+using System.Runtime.CompilerServices;
 using System.Text.RegularExpressions;
 using DryadNet.Storage.Mapping;
 using DryadNet.Vertex;
@@ -32,11 +33,13 @@ internal abstract unsafe partial record LeafEncoder(PhysicalType Physical, Logic
             TypeCode.DateTime => Of(
                 PhysicalType.Int64,
                 LogicalType.Timestamp(false, TimeUnit.Micros),
+                [MethodImpl(MethodImplOptions.AggressiveOptimization)]
                 (DateTime value) => Micros(value.Ticks)
             ),
             _ when type == typeof(DateTimeOffset) => Of(
                 PhysicalType.Int64,
                 LogicalType.Timestamp(true, TimeUnit.Micros),
+                [MethodImpl(MethodImplOptions.AggressiveOptimization)]
                 (DateTimeOffset value) => Micros(value.UtcTicks)
             ),
             _ when type == typeof(DateOnly) => Of(
@@ -59,7 +62,8 @@ internal abstract unsafe partial record LeafEncoder(PhysicalType Physical, Logic
             _ when type == typeof(Utf8Text) => Of(
                 PhysicalType.ByteArray,
                 LogicalType.String(),
-                (Utf8Text value) => Copy(value.Bytes, arena)
+                [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+                (Utf8Text value) => Copy(value, arena)
             ),
             _ when type == typeof(byte[]) => Of(PhysicalType.ByteArray, LogicalType.None(), (byte[] value) => Copy(value, arena)),
             _ => OfText(type, arena),
@@ -82,12 +86,27 @@ internal abstract unsafe partial record LeafEncoder(PhysicalType Physical, Logic
     private static long Micros(long ticks) =>
         (ticks / TimeSpan.TicksPerMicrosecond) - (DateTime.UnixEpoch.Ticks / TimeSpan.TicksPerMicrosecond);
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     private static ByteArray Copy(ReadOnlySpan<byte> bytes, TextArena arena)
     {
         // The library wants an address for an empty value too.
         byte* copy = arena.Allocate(Math.Max(bytes.Length, 1));
         bytes.CopyTo(new Span<byte>(copy, bytes.Length));
         return new ByteArray((nint)copy, bytes.Length);
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private static ByteArray Copy(Utf8Text text, TextArena arena)
+    {
+        if (text.IsBorrowed)
+        {
+            return Copy(text.Bytes, arena);
+        }
+
+        // A short text lies at the start of its struct, which takes no call to copy.
+        byte* copy = arena.Allocate(sizeof(Utf8Text));
+        Unsafe.WriteUnaligned(copy, text);
+        return new ByteArray((nint)copy, text.ByteCount);
     }
 
     private static LeafEncoder OfText(Type type, TextArena arena) =>
@@ -121,6 +140,7 @@ internal abstract unsafe partial record LeafEncoder(PhysicalType Physical, Logic
         Of(
             PhysicalType.FixedLenByteArray,
             logical,
+            [MethodImpl(MethodImplOptions.AggressiveOptimization)]
             (T value) =>
             {
                 byte* bytes = arena.Allocate(16);
@@ -138,14 +158,21 @@ internal abstract unsafe partial record LeafEncoder(PhysicalType Physical, Logic
                     $"Parquet has no type '{columnType}': a decimal has 1 to 38 digits, and at most that many after the point."
                 )
             : precision <= MostDigitsInInt64
-                ? Of(PhysicalType.Int64, LogicalType.Decimal(precision, scale), (decimal value) => (long)Digits(value, precision, scale))
+                ? Of(
+                    PhysicalType.Int64,
+                    LogicalType.Decimal(precision, scale),
+                    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+                    (decimal value) => (long)Digits(value, precision, scale)
+                )
             : OfSixteenBytes<decimal>(
                 LogicalType.Decimal(precision, scale),
                 arena,
+                [MethodImpl(MethodImplOptions.AggressiveOptimization)]
                 (bytes, value) => BinaryPrimitives.WriteInt128BigEndian(bytes, Digits(value, precision, scale))
             );
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     private static Int128 Digits(decimal value, int precision, int scale)
     {
         decimal rounded = value.Scale > scale ? decimal.Round(value, scale, MidpointRounding.AwayFromZero) : value;
@@ -153,16 +180,19 @@ internal abstract unsafe partial record LeafEncoder(PhysicalType Physical, Logic
         decimal.GetBits(rounded, bits);
         var size = new UInt128((uint)bits[2], ((ulong)(uint)bits[1] << 32) | (uint)bits[0]);
         int zeros = scale - rounded.Scale;
-        return size < Decimals.PowersOfTen[precision - zeros]
-            ? (Int128)(decimal.IsNegative(rounded) ? -(size * Decimals.PowersOfTen[zeros]) : size * Decimals.PowersOfTen[zeros])
-            : throw new DryadException(
-                string.Create(
-                    CultureInfo.InvariantCulture,
-                    $"Cannot write {value} to Parquet as decimal({precision},{scale}). "
-                        + $"Give the member more whole digits, as in [Column(TypeName = \"decimal(38,9)\")]."
-                )
-            );
+        UInt128[] powers = Decimals.PowersOfTen;
+        UInt128 digits = size < powers[precision - zeros] ? size * powers[zeros] : throw TooManyDigits(value, precision, scale);
+        return (Int128)(decimal.IsNegative(rounded) ? -digits : digits);
     }
+
+    private static DryadException TooManyDigits(decimal value, int precision, int scale) =>
+        new(
+            string.Create(
+                CultureInfo.InvariantCulture,
+                $"Cannot write {value} to Parquet as decimal({precision},{scale}). "
+                    + $"Give the member more whole digits, as in [Column(TypeName = \"decimal(38,9)\")]."
+            )
+        );
 
     [GeneratedRegex(@"^\s*(?:decimal|numeric)\s*\(\s*([0-9]{1,4})\s*(?:,\s*([0-9]{1,4})\s*)?\)\s*$", RegexOptions.IgnoreCase)]
     private static partial Regex DecimalType();

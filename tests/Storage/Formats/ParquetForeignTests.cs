@@ -26,6 +26,25 @@ public sealed class ParquetForeignTests : IDisposable
     }
 
     [Fact]
+    public void CharacterThatRunsFromOneValueIntoTheNext_IsRefused()
+    {
+        // This encoding stores the values with nothing between them, so together they are valid text.
+        using var builder = new WriterPropertiesBuilder();
+        using WriterProperties properties = builder.DisableDictionary().Encoding(Encoding.DeltaLengthByteArray).Build();
+        using (var file = new ParquetFileWriter(_folder["a.parquet"], [new Column<byte[]>("text")], properties))
+        {
+            using (LogicalColumnWriter<byte[]> column = file.AppendRowGroup().NextColumn().LogicalWriter<byte[]>())
+            {
+                column.WriteBatch(new byte[][] { [(byte)'a', 0xC3], [0xA9, (byte)'b'] });
+            }
+
+            file.Close();
+        }
+
+        Scans.Refuses(() => StorageJob.ReadAll<string>(new ParquetSource<string>(_folder["a.parquet"])), "not valid UTF-8");
+    }
+
+    [Fact]
     public void Durations_FillTimeSpans_AndPlainIntegersDoNot()
     {
         var time = TimeSpan.FromSeconds(90);

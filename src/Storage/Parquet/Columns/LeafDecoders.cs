@@ -52,7 +52,7 @@ internal static unsafe class LeafDecoders
         For<T>(file, leaf, arena, kind)
             .Then<T?>(
                 [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-    (from, to) =>
+                (from, to) =>
                 {
                     for (int i = 0; i < from.Length; i++)
                     {
@@ -136,7 +136,7 @@ internal static unsafe class LeafDecoders
         long width = ValueDecoder.WidthOf(type);
         return new(
             [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-        (stored, values) =>
+            (stored, values) =>
             {
                 for (int i = 0; i < values.Length; i++)
                 {
@@ -163,14 +163,14 @@ internal static unsafe class LeafDecoders
             (first, end) = (Math.Min(first, (nuint)value.Start), Math.Max(end, (nuint)value.Start + (nuint)value.Length));
         }
 
-        // The lengths between short values look like ASCII too, so one pass over the part of the page that holds them usually settles it.
-        if (
-            first <= end
-            && end - first <= (ulong)Math.Min((long)texts.Length * BytesForOneCall, int.MaxValue)
-            && Ascii.IsValid(new ReadOnlySpan<byte>((byte*)first, (int)(end - first)))
-        )
+        // The lengths between short values look like ASCII, so one pass over the part of the page that holds the values usually settles it.
+        if (first <= end && end - first <= (ulong)Math.Min((long)texts.Length * BytesForOneCall, int.MaxValue))
         {
-            return;
+            var all = new ReadOnlySpan<byte>((byte*)first, (int)(end - first));
+            if (Ascii.IsValid(all) || (Utf8.IsValid(all) && AreWholeCharacters(new(values, texts.Length), (byte*)end)))
+            {
+                return;
+            }
         }
 
         for (int i = 0; i < texts.Length; i++)
@@ -180,5 +180,22 @@ internal static unsafe class LeafDecoders
                 throw new FormatException("A value is not valid UTF-8, so the member must be a byte[].");
             }
         }
+    }
+
+    /// <summary>Whether no value starts or ends inside a character of the valid text that holds them all.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    private static bool AreWholeCharacters(ReadOnlySpan<StoredBytes> values, byte* end)
+    {
+        foreach (StoredBytes value in values)
+        {
+            if (IsInsideCharacter(value.Start, end) || IsInsideCharacter(value.Start + value.Length, end))
+            {
+                return false;
+            }
+        }
+
+        return true;
+
+        static bool IsInsideCharacter(byte* at, byte* end) => at < end && (*at & 0xC0) == 0x80;
     }
 }

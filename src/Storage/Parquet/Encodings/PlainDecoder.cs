@@ -31,6 +31,7 @@ internal sealed unsafe class PlainDecoder(ByteCursor bytes, ColumnType type, Pag
 
     private static InvalidDataException TooFew() => new("A page has too few values.");
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     private byte* ReadBooleans(int count)
     {
         byte* values = _nextBit + count <= _bytes.Left * 8 ? output.Reserve(count) : throw TooFew();

@@ -60,6 +60,33 @@ internal sealed unsafe class ColumnCursor(byte* start, int length)
         return header == 0 ? default : new Utf8Text(_next - length, length);
     }
 
+    /// <summary>Reads many such texts, with the position in a register.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    public void ReadUtf8(Span<Utf8Text> texts)
+    {
+        byte* next = _next;
+        byte* end = _end;
+        foreach (ref Utf8Text text in texts)
+        {
+            // A text of up to 63 bytes has a header of one byte.
+            int header = next < end ? *next : 0x80,
+                length = header >> 1;
+            if (header < 0x80 && length < end - next)
+            {
+                text = header == 0 ? default : new Utf8Text(next + 1, length);
+                next += 1 + length;
+            }
+            else
+            {
+                _next = next;
+                text = ReadUtf8();
+                next = _next;
+            }
+        }
+
+        _next = next;
+    }
+
     /// <summary>The defined type that a reference's tag stands for. Its first use is followed by its definition.</summary>
     public DefinedType ReadDefined(long tag)
     {

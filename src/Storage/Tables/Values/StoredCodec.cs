@@ -82,13 +82,7 @@ internal sealed class StoredUtf8 : StoredCodec<Utf8Text>
 
     public override Utf8Text Read(ColumnCursor column) => column.ReadUtf8();
 
-    public override void ReadAll(ColumnCursor column, Span<Utf8Text> values)
-    {
-        foreach (ref Utf8Text value in values)
-        {
-            value = column.ReadUtf8();
-        }
-    }
+    public override void ReadAll(ColumnCursor column, Span<Utf8Text> values) => column.ReadUtf8(values);
 }
 
 /// <param name="inner">The codec of the value.</param>
