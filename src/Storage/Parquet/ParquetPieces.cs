@@ -20,7 +20,9 @@ internal static class ParquetPieces
         {
             if (filter.MayMatch(group))
             {
-                pieces.Add(new ParquetPiece(file, group.Index, group.Index + 1, DecodedBytes(group, leaves)) { RowsBefore = group.FirstRow });
+                pieces.Add(
+                    new ParquetPiece(file, group.Index, group.Index + 1, DecodedBytes(group, leaves)) { RowsBefore = group.FirstRow }
+                );
             }
             else if (group.Rows > 0)
             {

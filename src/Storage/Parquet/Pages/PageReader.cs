@@ -1,5 +1,3 @@
-using System.IO.Hashing;
-
 namespace DryadNet.Storage.Parquet;
 
 /// <summary>Walks the pages of one column chunk. It reads their headers, and a page's own bytes only when that page is loaded.</summary>
@@ -153,7 +151,7 @@ internal sealed unsafe class PageReader : IDisposable
     }
 
     private static bool Matches(ByteCursor page, int checksum) =>
-        Crc32.HashToUInt32(new ReadOnlySpan<byte>(page.Next, (int)page.Left)) == (uint)checksum;
+        PageChecksum.Of(new ReadOnlySpan<byte>(page.Next, (int)page.Left)) == (uint)checksum;
 
     /// <summary>A header does not give its own length, so one that runs out of bytes is tried again with more.</summary>
     private PageHeader ReadHeader()
