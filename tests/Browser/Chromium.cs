@@ -26,7 +26,7 @@ internal sealed class Chromium : IAsyncDisposable
     }
 
     /// <summary>A page with no cookies. Those before it are closed, since they may go on updating.</summary>
-    public async Task<IPage> NewPageAsync()
+    public async Task<IPage> NewPageAsync(float scale = 1)
     {
         string path = Require();
         float patience = (float)Eventually.Patience.TotalMilliseconds;
@@ -41,7 +41,7 @@ internal sealed class Chromium : IAsyncDisposable
         );
         await Task.WhenAll(_browser.Contexts.ToArray().Select(context => context.CloseAsync()));
 
-        IBrowserContext fresh = await _browser.NewContextAsync(new() { IgnoreHTTPSErrors = true });
+        IBrowserContext fresh = await _browser.NewContextAsync(new() { IgnoreHTTPSErrors = true, DeviceScaleFactor = scale });
         fresh.SetDefaultTimeout(patience);
         IPage page = await fresh.NewPageAsync();
         (List<string> requests, List<string> violations) = (Requests = [], Violations = []);

@@ -16,6 +16,7 @@ public sealed class EventLogTests : IDisposable
 
     [Theory]
     [InlineData("events-v1.jsonl")]
+    [InlineData("events-v1-origin.jsonl")]
     [InlineData("events-v1-profile.jsonl")]
     public void Fixture_IsReadAndWrittenBackUnchanged(string name)
     {

@@ -48,8 +48,8 @@ internal static class JobPage
                 status.Warnings
             )}
             {Parts.Card("Plan", new PlanView(job, findings).Render(), $"<a href=\"{job.Address()}/code\">Generated code</a>")}
-            {ProfileTable.OfJob(job, new JobProfile(job))}
             {new Timeline(job, query).Render()}
+            {ProfileTable.OfJob(job, new JobProfile(job))}
             {Parts.Card("Failures and copies", rest, all)}
             """;
         return new WebPage($"{job.Title()} {job.Id}", body) { IsLive = !job.HasEnded || NextStep.MayChange(job) };

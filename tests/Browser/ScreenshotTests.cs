@@ -1,0 +1,34 @@
+using Microsoft.Playwright;
+
+namespace DryadNet.Browser.Tests;
+
+/// <summary>Renews the picture of the job browser in the manual.</summary>
+[Collection(nameof(Monitored))]
+public sealed class ScreenshotTests(Monitored shared)
+{
+    [Fact(Explicit = true)]
+    public async Task JobWithFindings_IsSavedAsTheManualsScreenshot()
+    {
+        IPage page = await shared.Chromium.NewPageAsync(scale: 1.5f);
+        using var jobs = new LocalJobs();
+        string data = Directory.CreateTempSubdirectory("web-").FullName;
+        string[] program = ChildProcess.Built("tests/Clickstream", "Clickstream", data);
+        ChildProcess.Succeed(ChildProcess.Dryad(["up", "--workers", "3", "--slots", "2", "--", .. program]), jobs.Variables);
+        Directory.Delete(data, recursive: true);
+        await page.SetViewportSizeAsync(1280, 800);
+        await jobs.BrowseAsync(page);
+
+        await page.GetByRole(AriaRole.Link, new() { Name = "Top visitors" }).ClickAsync();
+
+        Assert.Contains("\"anonymous\" is skewed", await page.GetByLabel("Diagnosis").InnerTextAsync());
+        LocatorBoundingBoxResult timeline = await page.GetByLabel("Timeline").BoundingBoxAsync();
+        await page.ScreenshotAsync(
+            new()
+            {
+                Path = Path.Combine(TestEnvironment.RepositoryRoot, "docs", "images", "job-browser.png"),
+                FullPage = true,
+                Clip = new() { Width = 1280, Height = timeline.Y + timeline.Height + 12 },
+            }
+        );
+    }
+}
