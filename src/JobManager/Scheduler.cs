@@ -224,7 +224,7 @@ internal sealed class Scheduler(SchedulerOptions options)
     }
 
     private void YieldToOthers(JobManager job) =>
-        job.Gangs.Yield(worker => _jobs.Values.Any(other => other != job && other.WaitsForSlotOn(worker)));
+        job.Gangs.Yield(worker => _jobs.Values.Any(other => other != job && other.Slots.WaitsForOneOn(worker)));
 
     private void OfferIdleSlots()
     {
@@ -240,7 +240,7 @@ internal sealed class Scheduler(SchedulerOptions options)
     {
         foreach (JobManager job in _jobs.Values)
         {
-            if (job.HasQueuedVertices && job.HasSlot)
+            if (job.HasQueuedVertices && job.Slots.HasOne)
             {
                 _hungry.Add(job);
             }
@@ -260,7 +260,7 @@ internal sealed class Scheduler(SchedulerOptions options)
                 }
             }
 
-            if (!neediest.HasSlot || !neediest.TryStartAttempt())
+            if (!neediest.Slots.HasOne || !neediest.TryStartAttempt())
             {
                 _hungry.Remove(neediest);
             }

@@ -58,6 +58,10 @@ internal sealed record FailureJudged(int Stage, int Vertex, bool IsFinal) : Jour
 /// <param name="IsHandedOut">Whether the client may have used rows of this piece too.</param>
 internal sealed record ResultAdvanced(int Piece, bool IsHandedOut) : JournalEntry;
 
+/// <summary>The job was told to stop at a time when its outcome could not be decided yet: during a commit or a recovery.</summary>
+/// <param name="Error">Null if it was canceled.</param>
+internal sealed record AbortRequested(JobError? Error) : JournalEntry;
+
 /// <summary>The job's outcome is fixed. A job with cleanup stages has a second such entry once those have run.</summary>
 /// <param name="End">What its client is told.</param>
 /// <param name="Datasets">What it materialized.</param>

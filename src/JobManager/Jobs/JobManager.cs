@@ -16,7 +16,6 @@ internal sealed class JobManager
     private TimeSpan _lastHadWorkers;
     private bool _isTouched;
     private bool _hasEnded;
-    private bool _takesSpareSlot;
 
     public JobManager(JobSubmitted submission, ClusterState cluster)
     {
@@ -28,6 +27,7 @@ internal sealed class JobManager
         _report = new JobReport(this, submission.Plan, submission.Age);
         Outcome = new JobOutcome(this, submission.Plan, _report);
         Attempts = new AttemptTable(this);
+        Slots = new JobSlots(this, submission.IsNested);
         Lineage = new Lineage(this);
         Placer = new VertexPlacer(this);
         Retries = new RetryPolicy(this);
@@ -62,6 +62,8 @@ internal sealed class JobManager
 
     public AttemptTable Attempts { get; }
 
+    public JobSlots Slots { get; }
+
     public Lineage Lineage { get; }
 
     public VertexPlacer Placer { get; }
@@ -77,19 +79,6 @@ internal sealed class JobManager
     public bool IsStopping => Outcome.IsStopping;
 
     public bool HasQueuedVertices => (Outcome.IsCleaning || !IsStopping) && Placer.HasQueuedVertices;
-
-    /// <summary>
-    /// Whether it may start an attempt although every slot is taken: the attempt that waits for it holds one and is idle.
-    /// </summary>
-    public bool BorrowsSlot => _takesSpareSlot || (_submission.IsNested && (Attempts.Count == 0 || IsStalled));
-
-    public bool HasSlot => (Cluster.Workers.Free.Count > 0 && HasRoom) || BorrowsSlot;
-
-    // All its attempts wait for the client, and the client for a vertex that does not run.
-    private bool IsStalled => Attempts.Working == 0 && Cursor!.AwaitsStart;
-
-    // The slots that its attempts leave while they wait for the client are for other jobs.
-    private bool HasRoom => Attempts.Working == Attempts.Count || Attempts.Count < Cluster.Workers.Slots;
 
     public JobStatus Status(TimeSpan now) => _report.Status(Attempts.HasStartedAny ? JobState.Running : JobState.Queued, now);
 
@@ -111,6 +100,11 @@ internal sealed class JobManager
 
     public void Abort(JobError? error)
     {
+        if (!IsStopping && (Attempts.IsCommitting || Cluster.Recovery is not null))
+        {
+            Journal?.OnAbortPutOff(error);
+        }
+
         if (error is not null && !Attempts.IsCommitting)
         {
             Fail(error);
@@ -123,18 +117,7 @@ internal sealed class JobManager
 
     public void Warn(string warning) => _report.Warn(warning);
 
-    /// <summary>Whether it would use a slot on this worker. A nested job has one to borrow, and may be run by the attempt there.</summary>
-    public bool WaitsForSlotOn(Worker worker) => !_submission.IsNested && HasRoom && HasQueuedVertices && Placer.Wants(worker);
-
     public bool TryStartAttempt() => HasQueuedVertices && Placer.TryStart();
-
-    public bool TryStartSpareAttempt()
-    {
-        _takesSpareSlot = !_submission.IsNested && HasRoom;
-        bool hasStarted = _takesSpareSlot && TryStartAttempt();
-        _takesSpareSlot = false;
-        return hasStarted;
-    }
 
     /// <summary>Does whatever has become possible, and says how the job ended if it has.</summary>
     public JobEnd? Advance()

@@ -19,9 +19,9 @@ internal static class SpareSlots
             return false;
         }
 
-        List<JobManager> active = [.. jobs.Where(job => job.Attempts.Working > 0 || job.WaitsForSlotOn(cluster.Workers.Usable[0]))];
+        List<JobManager> active = [.. jobs.Where(job => job.Attempts.Working > 0 || job.Slots.WaitsForOneOn(cluster.Workers.Usable[0]))];
         int share = Math.Max(slots / Math.Max(active.Count, 1), 1);
         active.Sort((a, b) => a.Attempts.Count != b.Attempts.Count ? a.Attempts.Count - b.Attempts.Count : a.Number - b.Number);
-        return active.Exists(job => job.Attempts.Working < share && job.TryStartSpareAttempt());
+        return active.Exists(job => job.Attempts.Working < share && job.Slots.TryStartSpareAttempt());
     }
 }

@@ -211,6 +211,6 @@ internal sealed class VertexPlacer(JobManager job)
             slow ??= node.Value;
         }
 
-        return slow ?? (job.BorrowsSlot && workers.Usable.Count > 0 ? workers.Usable[0] : null);
+        return slow ?? (job.Slots.MayBorrow && workers.Usable.Count > 0 ? workers.Usable[0] : null);
     }
 }

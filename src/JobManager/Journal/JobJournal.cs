@@ -89,6 +89,8 @@ internal sealed class JobJournal(JobManager job)
 
     public void OnHandedBack(int piece) => Append(new ResultAdvanced(piece, IsHandedOut: false));
 
+    public void OnAbortPutOff(JobError? error) => AppendAndSync(new AbortRequested(error));
+
     public void OnDecided(JobDecided decision) => AppendAndSync(decision);
 
     /// <summary>If this entry is lost the cleanup runs again, which does no harm.</summary>

@@ -12,6 +12,9 @@ internal sealed class JournalReplay(JobManager job, Worker absent)
 {
     private readonly Dictionary<Attempt, WorkerId> _running = [];
 
+    // A job that was cleaning up may have let go of the datasets that it read. Then only its decision can be replayed.
+    private readonly bool _lacksDatasets = job.IsStopping;
+
     /// <summary>The attempts that have no end in the journal, and the workers that were given them.</summary>
     public IReadOnlyDictionary<Attempt, WorkerId> Running => _running;
 
@@ -27,9 +30,8 @@ internal sealed class JournalReplay(JobManager job, Worker absent)
             _running.Keys.ToList().ForEach(End);
             job.Outcome.Restore(decision, absent);
         }
-        else if (!job.IsStopping)
+        else if (!_lacksDatasets)
         {
-            // A job that was cleaning up may have let go of the datasets that it read. It then stops at once, and only its decision counts.
             Advance(entry);
         }
     }
@@ -75,6 +77,9 @@ internal sealed class JournalReplay(JobManager job, Worker absent)
             case FailureJudged judged:
                 job.Retries.Restore(job.Graph.Stages[judged.Stage].Vertices[judged.Vertex], judged.IsFinal);
                 job.Settle(job.Graph.Stages[judged.Stage]);
+                break;
+            case AbortRequested abort:
+                job.Abort(abort.Error);
                 break;
             case ResultAdvanced result:
                 job.Cursor!.Restore(result.Piece, result.IsHandedOut);

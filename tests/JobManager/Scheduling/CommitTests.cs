@@ -10,9 +10,10 @@ public sealed class CommitTests
     public CommitTests()
     {
         var plan = new PlanBuilder();
-        plan.Add(stage => stage with { Role = StageRole.Commit, MayRepeat = true }, Whole(plan.Map()));
+        plan.Add(stage => stage with { Role = StageRole.Commit, MayRepeat = true }, Whole(plan.Map(From(plan.Map()))));
         plan.Add(stage => stage with { Role = StageRole.Cleanup, Outputs = ["out.csv"] });
         _cluster.Submit(plan);
+        _cluster.Succeed(_cluster.Running[0]);
         _cluster.Succeed(_cluster.Running[0]);
     }
 
@@ -62,14 +63,14 @@ public sealed class CommitTests
     [Fact]
     public void CommitThatKeepsCrashing_IsRepeatedThreeTimes()
     {
-        while (_cluster.Running is [{ Spec.Vertex: "s1.v0" } commit])
+        while (_cluster.Running is [{ Spec.Vertex: "s2.v0" } commit])
         {
             _cluster.Report(commit, AttemptOutcome.CrashedAlone);
         }
 
         Assert.Equal(
             [false, true, true, true],
-            _cluster.Started.Where(start => start.Spec.Vertex == "s1.v0").Select(start => start.Spec.IsRepeat)
+            _cluster.Started.Where(start => start.Spec.Vertex == "s2.v0").Select(start => start.Spec.IsRepeat)
         );
         _cluster.Finish();
         Assert.Contains("interrupted", _cluster.End.Error.Message);
@@ -78,7 +79,7 @@ public sealed class CommitTests
     [Fact]
     public void InterruptedCommit_IsNotRepeatedWithOtherRows()
     {
-        WorkerId[] workers = [.. _cluster.Started.Select(start => start.Worker).Distinct()];
+        WorkerId[] workers = [new(0), new(1)];
         _cluster.Join();
         Array.ForEach(workers, _cluster.Lose);
 

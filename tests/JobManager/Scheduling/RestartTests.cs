@@ -90,6 +90,19 @@ public sealed class RestartTests
     }
 
     [Fact]
+    public void CancelDuringACommit_IsRemembered()
+    {
+        _plan.Add(stage => stage with { Role = StageRole.Commit, MayRepeat = true });
+        _cluster.Submit(_plan);
+        _cluster.Post(new JobAborted(1));
+
+        _cluster.Restart(absent: _cluster.Running[0].Worker);
+
+        Assert.Single(_cluster.Started);
+        Assert.Contains("canceled", _cluster.End.Error.Message);
+    }
+
+    [Fact]
     public void FailureThatEndsAPrefix_IsNotTriedAgain()
     {
         var failure = new Failure("Boom", "boom", null) { Recurrence = Recurrence.Everywhere };
