@@ -28,9 +28,10 @@ internal static class StragglerBench
         (double none, bool first) = Measure("No speculation", SpeculationPolicy.None, SlowWorker, Rows);
         (double late, bool second) = Measure("Default", SpeculationPolicy.Late, SlowWorker, Rows);
         (_, bool third) = Measure("Default, healthy, one partition 6 times as large", SpeculationPolicy.Late, "", 6 * Rows);
+        bool fourth = MeasureShuffle();
         Console.WriteLine();
         Console.WriteLine($"Speculation makes the job {none / late:F2} times as fast.");
-        return first && second && third ? 0 : 1;
+        return first && second && third && fourth ? 0 : 1;
     }
 
     private static (double Seconds, bool IsRight) Measure(string name, SpeculationPolicy policy, string slowWorker, int lastPartitionRows)
@@ -55,9 +56,28 @@ internal static class StragglerBench
         long started = Stopwatch.GetTimestamp();
         bool isRight = Sum(2000 / Rows) == count * (count - 1) / 2;
         double seconds = Stopwatch.GetElapsedTime(started).TotalSeconds;
-        Console.WriteLine($"| {name} | {seconds:F1} | {job.Status!.SpeculativeAttempts} | {(isRight ? "right" : "WRONG")} |");
+        Print(name, seconds, job, isRight);
         return (seconds, isRight);
     }
+
+    /// <summary>Here the partitions come from a shuffle, and have many batches each, so that attempts report their progress in steps.</summary>
+    private static bool MeasureShuffle()
+    {
+        const long count = 13 * 100 * Rows;
+        var job = new LastStatus();
+        using var context = DryadContext.Create(null, new DryadOptions { Progress = job });
+        IQueryable<long> skewed = context.Range(0, count).HashPartition(n => n % 13 < 5 ? -1 : n, 8);
+        long Sum(int milliseconds) => skewed.Select(n => n % 100 == 0 ? Work(n, milliseconds, "") : n).Sum();
+
+        Sum(0);
+        long started = Stopwatch.GetTimestamp();
+        bool isRight = Sum(10) == count * (count - 1) / 2;
+        Print("Default, healthy, one hash partition 6 times as large", Stopwatch.GetElapsedTime(started).TotalSeconds, job, isRight);
+        return isRight;
+    }
+
+    private static void Print(string name, double seconds, LastStatus job, bool isRight) =>
+        Console.WriteLine($"| {name} | {seconds:F1} | {job.Status!.SpeculativeAttempts} | {(isRight ? "right" : "WRONG")} |");
 
     private static long Work(long number, int milliseconds, string slowWorker)
     {

@@ -2,7 +2,7 @@ namespace DryadNet.Scheduling.Model;
 
 /// <summary>
 /// The default policy: LATE for small clusters and short vertices. It too copies the attempt with the longest time left, but it
-/// measures speed for each byte of input, counts finished attempts, and starts a copy only where that is predicted to win clearly.
+/// measures speed against the size of the input, counts finished attempts, and starts a copy only where that is predicted to win clearly.
 /// An attempt that has stopped advancing is expected to stay so for as long again.
 /// </summary>
 internal sealed class PredictiveLate(JobManager job) : Speculator(job)

@@ -1,3 +1,5 @@
+using DryadNet.Jobs;
+
 namespace DryadNet.Scheduling.Model;
 
 /// <summary>
@@ -8,15 +10,16 @@ internal sealed class StagePace
 {
     private const int MostSamples = 1024;
 
-    private readonly double _medianBytes;
+    private readonly double[] _sizes;
     private readonly List<double> _finished = [];
     private readonly double[] _timeShares = new double[ProgressTrace.Steps + 1];
 
     public StagePace(Stage stage)
     {
-        int stride = (stage.Vertices.Length / MostSamples) + 1;
-        double[] bytes = [.. stage.Vertices.Where(vertex => vertex.Index % stride == 0).Select(vertex => vertex.Bytes).Order()];
-        _medianBytes = Math.Max(bytes[(bytes.Length - 1) / 2], 1);
+        double[] bytes = Array.ConvertAll(stage.Vertices, vertex => vertex.Bytes),
+            rows = RowsOf(stage);
+        (double medianBytes, double medianRows) = (Math.Max(Quantiles.Median(bytes), 1), Math.Max(Quantiles.Median(rows), 1));
+        _sizes = [.. bytes.Select((size, i) => Math.Max(Math.Max(size / medianBytes, rows[i] / medianRows), 1))];
     }
 
     /// <summary>The paces of the latest attempts that finished.</summary>
@@ -27,8 +30,11 @@ internal sealed class StagePace
     /// <summary>The latest pace on each worker.</summary>
     public Dictionary<Worker, double> ByWorker { get; } = [];
 
-    /// <summary>A vertex's size in median vertices. A smaller one is not expected to be quicker, since some of the time is fixed.</summary>
-    public double SizeOf(Vertex vertex) => Math.Max(vertex.Bytes / _medianBytes, 1);
+    /// <summary>
+    /// A vertex's size in median vertices, by bytes or by rows, whichever is larger. A smaller one is not expected to be quicker, since
+    /// some of the time is fixed.
+    /// </summary>
+    public double SizeOf(Vertex vertex) => _sizes[vertex.Index];
 
     public void AddFinished(Attempt attempt, double seconds)
     {
@@ -62,13 +68,34 @@ internal sealed class StagePace
         }
 
         // A slow start, such as a cold process, says nothing of the rest, so the rate since the first report counts if it is better.
-        double share = Math.Max(TimeShare(trace.Progress), 1e-9),
-            gained = share - TimeShare(trace.FirstProgress);
-        double secondsPerShare = Math.Min(
-            trace.Seconds / share,
-            gained > 0 ? (trace.Seconds - trace.FirstSeconds) / gained : double.MaxValue
-        );
-        return trace.Seconds + ((1 - share) * secondsPerShare);
+        double share = Math.Max(TimeShare(trace.Progress), 1e-9);
+        double left = Math.Min(trace.Seconds / share * (1 - share), SecondsLeft(trace, TimeShare(trace.FirstProgress), share));
+
+        // What the finished attempts showed need not hold for this one: a batch that is read ahead, say, is much of a small vertex's
+        // progress and little of a large one's. So an attempt is slow only if it also is by its plain progress.
+        return trace.Seconds + Math.Min(left, SecondsLeft(trace, trace.FirstProgress, trace.Progress));
+    }
+
+    /// <summary>At the rate since the attempt's first report.</summary>
+    private static double SecondsLeft(ProgressTrace trace, double first, double now) =>
+        now > first ? (trace.Seconds - trace.FirstSeconds) / (now - first) * (1 - now) : double.MaxValue;
+
+    /// <summary>The rows of each vertex's partitioned inputs. They are unknown for splits, and for a part of a heavy partition.</summary>
+    private static double[] RowsOf(Stage stage)
+    {
+        double[] rows = new double[stage.Vertices.Length];
+        foreach (InputEdge input in stage.Inputs.Where(input => input.Kind != InputKind.Whole))
+        {
+            PartitionSize[]? sizes = Array.Exists(input.Producers, feed => feed.Stage?.Role == StageRole.List)
+                ? null
+                : input.PartitionSizes();
+            foreach (Vertex vertex in stage.Vertices.Where(vertex => sizes is not null && vertex.Producers is null))
+            {
+                rows[vertex.Index] += Sizes.Sum(sizes.AsSpan(vertex.FirstInputPartition, vertex.InputPartitions), out _).Rows;
+            }
+        }
+
+        return rows;
     }
 
     /// <summary>The share of their time that the finished attempts took to get this far, which weighs phases by what they cost.</summary>
