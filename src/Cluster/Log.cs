@@ -17,8 +17,17 @@ internal static partial class Log
     [LoggerMessage(LogLevel.Warning, "The log of job {Id} cannot be written: {Reason}")]
     public static partial void NotRecorded(this ILogger logger, string id, string reason);
 
-    [LoggerMessage(LogLevel.Warning, "Ignoring the note '{Path}' of an unfinished job: {Reason}")]
-    public static partial void NoteIgnored(this ILogger logger, string path, string reason);
+    [LoggerMessage(LogLevel.Warning, "Dropping '{Path}'. {Reason}")]
+    public static partial void StateDropped(this ILogger logger, string path, string reason);
+
+    [LoggerMessage(LogLevel.Error, "The journal '{Path}' cannot be written, so what it describes may not survive a restart: {Reason}")]
+    public static partial void JournalNotWritten(this ILogger logger, string path, string reason);
+
+    [LoggerMessage(LogLevel.Information, "Resuming {Jobs} jobs and {Sessions} sessions from the journal, and expecting {Workers} workers.")]
+    public static partial void Resuming(this ILogger logger, int jobs, int sessions, int workers);
+
+    [LoggerMessage(LogLevel.Information, "Worker {Name} is back, with {Outputs} outputs and {Attempts} running attempts.")]
+    public static partial void WorkerIsBack(this ILogger logger, string name, int outputs, int attempts);
 
     [LoggerMessage(LogLevel.Information, "Joined {Head} as {Name}, serving on {Url}.")]
     public static partial void Joined(this ILogger logger, Uri head, string name, string url);
@@ -26,8 +35,11 @@ internal static partial class Log
     [LoggerMessage(LogLevel.Warning, "{Reason} Trying again.")]
     public static partial void HeadUnreachable(this ILogger logger, string reason);
 
-    [LoggerMessage(LogLevel.Warning, "Lost the head. Dropping all attempts and outputs, then joining again.")]
-    public static partial void HeadLost(this ILogger logger);
+    [LoggerMessage(LogLevel.Warning, "The head is away. Keeping all attempts and outputs for up to {Time}.")]
+    public static partial void HeadAway(this ILogger logger, TimeSpan time);
+
+    [LoggerMessage(LogLevel.Warning, "{Reason} Dropping all attempts and outputs, then joining again.")]
+    public static partial void MembershipEnded(this ILogger logger, string reason);
 
     [LoggerMessage(LogLevel.Information, "Handing over to the other workers, for at most {Time}.")]
     public static partial void Draining(this ILogger logger, TimeSpan time);

@@ -28,6 +28,9 @@ internal sealed record JobSubmission(
     /// <summary>Whether its code is seen to print. A local job that does not has no reason to tap the program's console.</summary>
     public bool UsesConsole { get; init; }
 
+    /// <summary>Ends the wait for a cluster's head that is away. Once the job is submitted, it has no effect.</summary>
+    public CancellationToken Cancellation { get; init; }
+
     /// <summary>Set if somebody listens for logs, traces or metrics.</summary>
     public IJobObserver? Observer { get; init; }
 

@@ -94,6 +94,16 @@ internal sealed class Connection : IDisposable
     /// <summary>Whether no TLS connection could be made. That can pass by itself while a certificate is being replaced.</summary>
     public static bool IsUntrusted(RpcException exception) => Causes(exception).Any(cause => cause is AuthenticationException);
 
+    /// <summary>Whether a call failed for want of an answer: the daemon died or is out of reach, or the connection was closed.</summary>
+    public static bool IsBreak(Exception exception) =>
+        exception
+            is ObjectDisposedException
+                or OperationCanceledException
+                or RpcException { StatusCode: StatusCode.Unavailable or StatusCode.Cancelled }
+                or RpcException { Status.DebugException: not null }
+        // A write to a stream can throw the socket's own exception.
+        || (exception is IOException && exception.Source?.StartsWith("System.Net.", StringComparison.Ordinal) == true);
+
     /// <summary>A failed call in the user's terms.</summary>
     public DryadException Explain(RpcException exception) =>
         new(

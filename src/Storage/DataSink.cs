@@ -49,6 +49,12 @@ internal abstract record DataSink
     /// <summary>As <see cref="Open"/>, when it is known exactly how many elements the partitions before this one will hold.</summary>
     public virtual PartWriter<T> OpenAt<T>(int partition, long rowsBefore, VertexContext context) => Open<T>(partition, context);
 
+    /// <summary>
+    /// Whether <see cref="Prepare"/> and the commit may run again after their process was lost, even if it is still running. They then
+    /// finish what it began, and change nothing if it had committed.
+    /// </summary>
+    public virtual bool CanRepeatCommit => true;
+
     /// <summary>Does all that can fail short of showing the output. The parts come in partition order.</summary>
     public abstract PreparedOutput Prepare(IReadOnlyList<StagedPart> parts, VertexContext context);
 

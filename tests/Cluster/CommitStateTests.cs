@@ -33,21 +33,41 @@ public sealed class CommitStateTests : IDisposable
         AssertTold(error, CommitState.Committed, CommitState.Committed, CommitState.NotCommitted, CommitState.NotCommitted);
     }
 
-    [Fact]
-    public void WorkerThatIsKilledWhileItCommits_HasAnotherLookAtTheOutputs()
+    [Theory]
+    [InlineData(WriteMode.Append, false)]
+    [InlineData(WriteMode.ErrorIfExists, false)]
+    [InlineData(WriteMode.Append, true)]
+    public void WorkerThatIsKilledWhileItCommits_HasAnotherFinishTheCommit_UnlessTheUserWroteASink(WriteMode mode, bool hasOwnSink)
     {
         using var cluster = new TestCluster(workers: 1);
         using DryadContext context = cluster.Connect();
+        IQueryable<string> rows = context.Range(0, 2, 2).Select(n => $"row {n}");
         DryadJob job;
         using (FileLocks.Lock(_folder["c.txt"]))
         {
-            job = Submit(context);
+            job = context.Submit(
+                [
+                    .. Names.Select(name => DryadOutput.Lines(rows, _folder[name], new() { Mode = mode })),
+                    .. hasOwnSink ? [DryadOutput.To(rows, new Counting())] : (DryadOutput[])[],
+                ]
+            );
             Eventually.Holds(() => File.Exists(_folder["b/_SUCCESS"]), "the second commit");
             cluster.StartWorker("spare");
             cluster.WaitForWorkers(2);
             cluster["worker-1"].Kill();
-            DryadJobException error = Assert.Throws<DryadJobException>(() => job.Wait());
-            AssertTold(error, CommitState.Committed, CommitState.Committed, CommitState.NotCommitted, CommitState.NotCommitted);
+        }
+
+        if (hasOwnSink)
+        {
+            AssertTold(
+                Assert.Throws<DryadJobException>(() => job.Wait()),
+                [CommitState.Committed, CommitState.Committed, CommitState.NotCommitted, CommitState.NotCommitted, CommitState.Unknown]
+            );
+        }
+        else
+        {
+            job.Wait();
+            Assert.All(Names, name => Assert.Equal(["row 0", "row 1"], context.ReadLines(_folder[name])));
         }
 
         Assert.DoesNotContain(_folder.Files(), file => file.Contains("dryad-"));
@@ -67,5 +87,14 @@ public sealed class CommitStateTests : IDisposable
             Assert.Contains($"WriteLines({_folder[name]}) was {(isCommitted ? "" : "not ")}committed", error.Message);
             Assert.Equal(isCommitted, File.Exists(_folder[name.EndsWith('/') ? name + Manifest.FileName : name]));
         }
+    }
+
+    private sealed record Counting : IDryadSink<string, int>
+    {
+        public int Stage(IEnumerable<string> partition, int index, CancellationToken cancellationToken) => partition.Count();
+
+        public void Commit(IReadOnlyList<int> parts) { }
+
+        public void Abort() { }
     }
 }

@@ -117,30 +117,6 @@ public sealed class PartsTests : IDisposable
     }
 
     [Fact]
-    public void NoteOfAnUnfinishedJob_IsReadByTheNextHead_UnlessItIsDamagedOrOfAnotherVersion()
-    {
-        string earlier = Directory
-            .GetFiles(Path.Combine(TestEnvironment.RepositoryRoot, "tests", "Cluster", "Fixtures", "unfinished"))
-            .Single();
-        File.Copy(earlier, _folder[Path.GetFileName(earlier)]);
-        StagePlan work = new()
-        {
-            Id = new(0),
-            Name = "work",
-            Program = "Work",
-        };
-        var plan = new JobPlan([work, work with { Id = new(1), Program = "Clean", Role = StageRole.Cleanup }], [], new());
-        var notes = new UnfinishedJobs(_folder.Path, NullLogger.Instance);
-        (string sound, string cut) = (notes.Add(plan, Package), notes.Add(plan, Package));
-        File.WriteAllBytes(cut, File.ReadAllBytes(cut)[..^5]);
-
-        (string note, JobPlan cleanup, JobPackage package) = Assert.Single(new UnfinishedJobs(_folder.Path, NullLogger.Instance).Read());
-
-        Assert.Equal((sound, "Clean", Package.Id), (note, Assert.Single(cleanup.Stages).Program, package.Id));
-        Assert.Equal([Path.GetFileName(sound)], _folder.Files());
-    }
-
-    [Fact]
     public void Failure_TravelsWithItsCauses_ButWithoutTheExceptionItself()
     {
         Failure sent = Failure.From(new IOException("outer", new FormatException("inner"))) with { Operator = "Select" };

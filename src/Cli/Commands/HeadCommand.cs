@@ -23,7 +23,7 @@ internal static class HeadCommand
         {
             HelpName = "DIR",
             Description =
-                "Keeps shipped files, and the token and certificate if the head makes them. Default: "
+                "Keeps the journal of running jobs, shipped files, and the token and certificate if the head makes them. Default: "
                 + "DryadNet/head-PORT in the user's data folder.",
         };
         var certificate = new Option<string?>("--certificate")
@@ -41,6 +41,12 @@ internal static class HeadCommand
         Option<string?> tokenFile = CommonOptions.TokenFile();
         Option<bool> insecure = CommonOptions.InsecureNoTls();
         Option<TimeSpan> lease = CommonOptions.Lease();
+        Option<TimeSpan> restartTime = CommonOptions.Duration(
+            "--restart-time",
+            "10m",
+            TimeSpan.Zero,
+            "How long workers and clients wait for the head to restart. With 0s it keeps no journal, and its jobs end with it."
+        );
         Option<LogLevel> logging = CommonOptions.Logging(LogLevel.Information);
         var command = new Command("head", "Run a cluster's head, which admits workers and schedules jobs.")
         {
@@ -51,6 +57,7 @@ internal static class HeadCommand
             key,
             insecure,
             lease,
+            restartTime,
             logging,
         };
         var status = new StatusListener(command);
@@ -85,7 +92,10 @@ internal static class HeadCommand
                     logs
                 );
                 await using HeadDaemon head = await HeadDaemon.StartAsync(
-                    new HeadOptions(endpoint, folder.Path, token, presented, parsed.GetValue(lease)),
+                    new HeadOptions(endpoint, folder.Path, token, presented, parsed.GetValue(lease))
+                    {
+                        RestartTime = parsed.GetValue(restartTime),
+                    },
                     logs
                 );
                 await using BrowserServer? browser = await ui.StartAsync(

@@ -67,7 +67,10 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
                 Name = run.Name,
                 Purpose = run.Purpose,
             };
-            return (Submit(id, plan, new VertexCode(code.Assembly, code.Image, code.References), planned, run, streams), code);
+            return (
+                Submit(id, plan, new VertexCode(code.Assembly, code.Image, code.References), planned, run, streams, cancellationToken),
+                code
+            );
         }
         finally
         {
@@ -173,6 +176,7 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
                 null
             )
             {
+                Cancellation = cancellationToken,
                 Describe = HasLog(purpose)
                     ? () =>
                         new(
@@ -201,7 +205,15 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
         return (found, job);
     }
 
-    private IRunningJob Submit(string id, JobPlan plan, VertexCode code, PlannedJob planned, QueryRun run, bool streams)
+    private IRunningJob Submit(
+        string id,
+        JobPlan plan,
+        VertexCode code,
+        PlannedJob planned,
+        QueryRun run,
+        bool streams,
+        CancellationToken cancellationToken
+    )
     {
         CultureInfo culture = CultureInfo.CurrentCulture;
         var submission = new JobSubmission(id, plan, code, _stores.AddTo(planned.Captures), options.Progress)
@@ -210,6 +222,7 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
                 ? () => planned.Describe() with { Origin = run.Origin(planned.Inputs, OutputsOf(plan, run)) }
                 : null,
             StreamsResult = streams,
+            Cancellation = cancellationToken,
             UsesConsole = planned.Analysis.UsesConsole,
             Observer = ClientTelemetry.Start(id, options),
             WriteKit = failed => LocalKit.Write(failed, code, culture),

@@ -1,4 +1,5 @@
 using System.Collections.Concurrent;
+using System.Diagnostics;
 using DryadNet.Execution;
 using DryadNet.Jobs;
 using DryadNet.Protocol;
@@ -11,6 +12,8 @@ namespace DryadNet.Remote;
 /// <summary>Runs jobs on a cluster, through its head alone. If the session is lost, the next job opens another.</summary>
 internal sealed class RemoteBackend : IJobBackend
 {
+    private static readonly TimeSpan SubmittedProgramPatience = TimeSpan.FromMinutes(10);
+
     private readonly Lock _gate = new();
     private readonly ConcurrentDictionary<DatasetId, RemoteSession> _owners = new();
     private readonly ServerAddress _head;
@@ -37,7 +40,7 @@ internal sealed class RemoteBackend : IJobBackend
         _memoryBytes = options.MemoryBytes ?? MemoryAccount.UsualBudgetBytes;
         _channelMemory = new MemoryAccount(_memoryBytes / 2);
         _scratchDirectory = Path.GetFullPath(options.ScratchDirectory ?? Path.GetTempPath());
-        _session = RemoteSession.Open(_head, _log);
+        _session = Open();
     }
 
     public bool IsDistributed => true;
@@ -46,7 +49,10 @@ internal sealed class RemoteBackend : IJobBackend
 
     public long SlotMemoryBytes => _session.Capacity.SlotMemoryBytes;
 
-    public int CheckSlots() => Session().Capacity.Slots;
+    public int CheckSlots() =>
+        Session() is { IsHeadAway: false } session
+            ? session.Capacity.Slots
+            : throw new DryadException($"Cannot reach {_head}. The context waits for it to restart.");
 
     public JobEnvironment ClientEnvironment(string jobId, JobSettings settings, IReadOnlyList<object?> captures) =>
         new()
@@ -98,7 +104,8 @@ internal sealed class RemoteBackend : IJobBackend
 
         (JobPackage package, Dictionary<BlobId, Func<Stream>> blobs) = _packer.Pack(submission, session.Capacity);
         var job = new RemoteJob(session, submission.Id, plan, _scratchDirectory, submission.Observer);
-        session.Submit(job, new SubmitRequest(session.Id, plan, package) { IsObserved = job.Observer is not null }, blobs);
+        var request = new SubmitRequest(session.Id, plan, package) { IsObserved = job.Observer is not null };
+        session.Submit(job, link => JobShipper.SubmitAsync(link, request, blobs, _log), submission.Cancellation);
         foreach (DatasetId dataset in plan.Stages.Select(stage => stage.Dataset).OfType<DatasetId>())
         {
             _owners[dataset] = session;
@@ -119,12 +126,26 @@ internal sealed class RemoteBackend : IJobBackend
         NativeBlock.Trim();
     }
 
+    /// <summary>A submitted program waits for the head, which may be restarting just as the program starts.</summary>
+    private RemoteSession Open()
+    {
+        TimeSpan patience = ClusterVariables.Get(ClusterVariables.Program) is null ? TimeSpan.Zero : SubmittedProgramPatience;
+        for (var clock = Stopwatch.StartNew(); ; Thread.Sleep(RemoteSession.RetryInterval))
+        {
+            try
+            {
+                return new RemoteSession(_head, _log);
+            }
+            catch (DryadException error) when (clock.Elapsed < patience && Connection.IsBreak(error.InnerException!)) { }
+        }
+    }
+
     private RemoteSession Session()
     {
         lock (_gate)
         {
             ObjectDisposedException.ThrowIf(_disposed, typeof(DryadContext));
-            return _session.Ended.IsCancellationRequested ? _session = RemoteSession.Open(_head, _log) : _session;
+            return _session.Ended.IsCancellationRequested ? _session = Open() : _session;
         }
     }
 }

@@ -1,3 +1,4 @@
+using System.Diagnostics.CodeAnalysis;
 using DryadNet.Execution;
 using DryadNet.Jobs;
 using DryadNet.Protocol;
@@ -7,13 +8,21 @@ using DryadNet.Watching;
 namespace DryadNet.Remote;
 
 /// <summary>A job on a cluster, as its client sees it.</summary>
+[SuppressMessage("Design", "CA1001", Justification = "Its token source has no timer to free, and may be cancelled at any time.")]
 internal sealed class RemoteJob(RemoteSession session, string id, JobPlan plan, string scratchDirectory, IJobObserver? observer)
     : IRunningJob
 {
     private readonly TaskCompletionSource<JobEnd> _end = new(TaskCreationOptions.RunContinuationsAsynchronously);
     private readonly TaskCompletionSource<JobOutcome> _outcome = new(TaskCreationOptions.RunContinuationsAsynchronously);
+    private readonly CancellationTokenSource _givenUp = new();
+    private volatile CancelRequest? _cancellation;
 
     public string Id => id;
+
+    /// <summary>Whether a head has said that it took the job.</summary>
+    public bool IsAccepted { get; set; }
+
+    public bool HasEnded => _end.Task.IsCompleted;
 
     public IJobObserver? Observer => observer;
 
@@ -44,7 +53,7 @@ internal sealed class RemoteJob(RemoteSession session, string id, JobPlan plan, 
     public IEnumerable<RowSegment> Results(CancellationToken cancellationToken)
     {
         using CancellationTokenRegistration registration = cancellationToken.Register(Cancel);
-        using var reader = new ResultStream(session, id, scratchDirectory, cancellationToken);
+        using var reader = new ResultStream(session, id, scratchDirectory, cancellationToken, _givenUp.Token);
         try
         {
             while (!_end.Task.IsCompleted && reader.NextAsync().GetAwaiter().GetResult() is { } rows)
@@ -63,11 +72,16 @@ internal sealed class RemoteJob(RemoteSession session, string id, JobPlan plan, 
 
     public void End(JobEnd end)
     {
+        if (HasEnded)
+        {
+            return;
+        }
+
         Status = end.Status;
         JobError? error = end.Error is { EndsWithCommand: true } kept
             ? kept with
             {
-                Message = $"{kept.Message} --head {session.Head.Address.Origin}",
+                Message = $"{kept.Message} --head {session.Address.Origin}",
             }
             : end.Error;
         _end.TrySetResult(end with { Error = error });
@@ -78,6 +92,26 @@ internal sealed class RemoteJob(RemoteSession session, string id, JobPlan plan, 
     {
         JobError error = new JobError(message, null, null).Telling(OutputStatus.Of(plan, _ => CommitState.Unknown));
         End(new JobEnd(Status with { State = JobState.Failed }, error, null));
+        _ = _givenUp.CancelAsync();
+    }
+
+    /// <summary>Ends a job that was told to stop while the head is away, so that its caller need not wait for the head.</summary>
+    public void EndIfCanceled()
+    {
+        if (_cancellation is not { } request || HasEnded)
+        {
+            return;
+        }
+
+        if (request.Error is null && OutputStatus.Of(plan, _ => CommitState.Unknown) is null)
+        {
+            End(new JobEnd(Status with { State = JobState.Canceled }, null, null));
+            _ = _givenUp.CancelAsync();
+        }
+        else
+        {
+            Fail(request.Error?.Message ?? $"Job {id} was cancelled while {session.Address} was away. It stops when the head is back.");
+        }
     }
 
     private void Complete(JobEnd end) => _outcome.SetResult(JobOutcome.Of(id, end));
@@ -86,7 +120,11 @@ internal sealed class RemoteJob(RemoteSession session, string id, JobPlan plan, 
     {
         if (!_end.Task.IsCompleted)
         {
-            session.Tell(HeadMethods.Cancel, new CancelRequest(id, error));
+            session.Tell(HeadMethods.Cancel, _cancellation = new CancelRequest(id, error));
+            if (session.IsHeadAway)
+            {
+                EndIfCanceled();
+            }
         }
     }
 }

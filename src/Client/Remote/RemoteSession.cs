@@ -4,63 +4,75 @@ using Microsoft.Extensions.Logging;
 
 namespace DryadNet.Remote;
 
-/// <summary>A context's session with the head. When it ends, however it does, so do its jobs and its calls. Thread-safe.</summary>
-internal sealed partial class RemoteSession : IDisposable
+/// <summary>
+/// A context's session with the head. When its link breaks, it waits for the head to restart and resumes, and calls wait with it. When
+/// the session ends, so do its jobs and its calls. Thread-safe.
+/// </summary>
+internal sealed class RemoteSession : IDisposable
 {
-    private const int MostSubmissions = 4;
-    private static readonly TimeSpan OpenTime = TimeSpan.FromSeconds(9);
+    public static readonly TimeSpan RetryInterval = TimeSpan.FromMilliseconds(200);
 
+    // Its lock also guards the change of links.
     private readonly Dictionary<string, RemoteJob> _jobs = [];
-    private readonly CancellationTokenSource _ended;
-    private readonly Heartbeat _heartbeat;
-    private readonly Lease _lease;
+    private readonly CancellationTokenSource _ended = new();
     private readonly ILogger _log;
-    private readonly Task _listening;
+    private readonly Task _running;
+    private volatile HeadLink _link;
+    private volatile Heartbeat? _heartbeat;
+    private TaskCompletionSource _resumed = new(TaskCreationOptions.RunContinuationsAsynchronously);
     private volatile bool _isClosing;
+    private string _whyLost = "it stopped, or is out of reach";
 
-    private RemoteSession(
-        Connection head,
-        AsyncServerStreamingCall<SessionEvent> call,
-        SessionOpened opened,
-        CancellationTokenSource ended,
-        ILogger log
-    )
+    /// <exception cref="DryadException">The head is out of reach, or refuses the token or the version.</exception>
+    public RemoteSession(ServerAddress address, ILogger log)
     {
-        (Head, _lease, Capacity, _ended, _log) = (head, opened.Lease, opened.Capacity, ended, log);
-        _heartbeat = new Heartbeat(head.Address, opened.Lease, ended.Cancel);
-        _listening = ListenAsync(call);
+        (Address, _log, _link) = (address, log, new HeadLink(address, Ended));
+        try
+        {
+            SessionOpened opened = _link.OpenAsync(new SessionRequest(null, [])).GetAwaiter().GetResult();
+            (Id, Capacity) = (opened.Session, opened.Capacity);
+            _running = RunAsync(opened.Lease);
+        }
+        catch (RpcException exception)
+        {
+            _link.Dispose();
+            throw _link.Head.Explain(exception);
+        }
     }
 
-    public Guid Id => _lease.Id;
+    public Guid Id { get; }
 
-    public Connection Head { get; }
+    public ServerAddress Address { get; }
 
     public Capacity Capacity { get; private set; }
 
     public CancellationToken Ended => _ended.Token;
 
-    public static RemoteSession Open(ServerAddress address, ILogger log)
+    public bool IsHeadAway => _link.Broken.IsCancellationRequested || _heartbeat is { IsHeadSilent: true };
+
+    /// <summary>The link to the head, once there is one.</summary>
+    /// <exception cref="OperationCanceledException">The wait was cancelled, or the session has ended.</exception>
+    public async Task<HeadLink> LinkAsync(CancellationToken cancellationToken)
     {
-        var head = new Connection(address);
-        var ended = new CancellationTokenSource();
-        try
+        while (true)
         {
-            AsyncServerStreamingCall<SessionEvent> call = head.Read(HeadMethods.OpenSession, Empty.Value, ended.Token);
-            var opened =
-                call.ResponseStream.NextAsync(OpenTime).AsTask().GetAwaiter().GetResult() as SessionOpened
-                ?? throw new RpcException(new Status(StatusCode.Unavailable, "it hung up"));
-            Connected(log, address.Url, opened.Capacity.Slots);
-            return new RemoteSession(head, call, opened, ended, log);
-        }
-        catch (RpcException exception)
-        {
-            head.Dispose();
-            throw head.Explain(exception);
+            Task resumed;
+            lock (_jobs)
+            {
+                if (!_link.Broken.IsCancellationRequested)
+                {
+                    return _link;
+                }
+
+                resumed = _resumed.Task;
+            }
+
+            await resumed.WaitAsync(cancellationToken).ConfigureAwait(false);
         }
     }
 
-    /// <summary>Submits the job, first putting the blobs that the head does not have.</summary>
-    public void Submit(RemoteJob job, SubmitRequest request, Dictionary<BlobId, Func<Stream>> blobs)
+    /// <summary>Has the head take the job, through <paramref name="submit"/>, which is repeated if the head restarts meanwhile.</summary>
+    public void Submit(RemoteJob job, Func<HeadLink, Task> submit, CancellationToken cancellationToken)
     {
         lock (_jobs)
         {
@@ -70,7 +82,7 @@ internal sealed partial class RemoteSession : IDisposable
 
         try
         {
-            SubmitAsync(request, blobs).GetAwaiter().GetResult();
+            RepeatAsync(SubmitOnceAsync, cancellationToken).GetAwaiter().GetResult();
         }
         catch (Exception exception)
         {
@@ -79,99 +91,85 @@ internal sealed partial class RemoteSession : IDisposable
                 _jobs.Remove(job.Id);
             }
 
-            if (exception is RpcException or ObjectDisposedException)
+            if (exception is RpcException || Connection.IsBreak(exception))
             {
                 // The head may have taken the job before the call failed.
                 Tell(HeadMethods.Cancel, new CancelRequest(job.Id));
+                cancellationToken.ThrowIfCancellationRequested();
                 throw Explain(exception);
             }
 
             throw;
         }
+
+        async Task SubmitOnceAsync(HeadLink link)
+        {
+            await (job.HasEnded ? Task.CompletedTask : submit(link)).ConfigureAwait(false);
+            lock (_jobs)
+            {
+                link.Broken.ThrowIfCancellationRequested();
+                job.IsAccepted = true;
+                if (job.HasEnded)
+                {
+                    Acknowledge(job.Id);
+                }
+            }
+        }
     }
 
     /// <summary>Makes a call without waiting for it. If it fails, the session ends, which has the head free everything anyway.</summary>
     public void Tell<TRequest>(Method<TRequest, Empty> method, TRequest request)
-        where TRequest : class => _ = TellAsync(method, request);
+        where TRequest : class => _ = TellAsync(link => link.Head.CallAsync(method, request, link.Broken));
 
     /// <summary>A call's failure in the user's terms.</summary>
     public DryadException Explain(Exception exception) =>
         exception is RpcException failed && !Ended.IsCancellationRequested
-            ? Head.Explain(failed)
+            ? _link.Head.Explain(failed)
             : new DryadException(
-                _isClosing
-                    ? "The context was disposed."
-                    : $"The connection to {Head.Address} was lost: it stopped, restarted or is out of reach.",
+                _isClosing ? "The context was disposed." : $"The connection to {Address} was lost: {_whyLost}.",
                 exception
             );
 
     /// <summary>Ends the session at once, as after a call that should not have failed.</summary>
     public void Abandon() => _ = _ended.CancelAsync();
 
-    /// <summary>Has the head cancel the session's jobs, and waits for their ends.</summary>
+    /// <summary>Has the head cancel the session's jobs, and waits for their ends. It does not wait for a head that is away.</summary>
     public void Dispose()
     {
         _isClosing = true;
-        Tell(HeadMethods.CloseSession, _lease);
-        _listening.GetAwaiter().GetResult();
+        Tell(HeadMethods.CloseSession, new SessionName(Id));
+        if (IsHeadAway)
+        {
+            Abandon();
+        }
+
+        _running.GetAwaiter().GetResult();
     }
 
-    [LoggerMessage(LogLevel.Information, "Connected to the head at {Head}, which offers {Slots} slots.")]
-    private static partial void Connected(ILogger logger, Uri head, int slots);
-
-    [LoggerMessage(LogLevel.Information, "Shipped {Count} files and values of job {Job} that the head did not have.")]
-    private static partial void Shipped(ILogger logger, int count, string job);
-
-    [LoggerMessage(
-        LogLevel.Warning,
-        "The connection to the head at {Head} was lost, " + "and with it the running jobs and materialized tables."
-    )]
-    private static partial void Lost(ILogger logger, Uri head);
-
-    private async Task SubmitAsync(SubmitRequest request, Dictionary<BlobId, Func<Stream>> blobs)
+    private async Task RepeatAsync(Func<HeadLink, Task> call, CancellationToken cancellationToken)
     {
-        for (int tries = 1; ; tries++)
+        while (true)
         {
-            BlobId[] missing = (await Head.CallAsync(HeadMethods.Submit, request, Ended).ConfigureAwait(false)).Missing;
-            if (missing.Length == 0)
+            HeadLink link = await LinkAsync(cancellationToken).ConfigureAwait(false);
+            try
             {
+                await call(link).ConfigureAwait(false);
                 return;
             }
-
-            if (tries == MostSubmissions)
+            catch (Exception exception) when (Connection.IsBreak(exception))
             {
-                throw new DryadException(
-                    "The head drops the job's files as fast as they arrive. Ship less, or run the job when the cluster is quieter."
-                );
+                link.Break();
             }
-
-            foreach (BlobId id in missing)
-            {
-                using AsyncClientStreamingCall<Chunk, BlobId> put = Head.Write(HeadMethods.PutBlob, Ended);
-                using Stream content = blobs[id]();
-                await put.RequestStream.WriteAllAsync(content).ConfigureAwait(false);
-                await put.RequestStream.CompleteAsync().ConfigureAwait(false);
-                if (await put.ResponseAsync.ConfigureAwait(false) != id)
-                {
-                    throw new DryadException(
-                        $"The file '{(content as FileStream)?.Name}' changed after this context first read it. "
-                            + "Make a new context to ship it as it is now."
-                    );
-                }
-            }
-
-            Shipped(_log, missing.Length, request.Package.Id);
         }
     }
 
-    private async Task TellAsync<TRequest>(Method<TRequest, Empty> method, TRequest request)
-        where TRequest : class
+    private async Task TellAsync(Func<HeadLink, Task> call)
     {
         try
         {
-            await Head.CallAsync(method, request, Ended).ConfigureAwait(false);
+            await RepeatAsync(call, CancellationToken.None).ConfigureAwait(false);
         }
-        catch (Exception exception) when (exception is RpcException or ObjectDisposedException)
+        catch (Exception exception) when (exception is RpcException or OperationCanceledException)
         {
             // The head refuses what races with the session's orderly end, and that end is still to be heard out.
             if (exception is not RpcException { StatusCode: StatusCode.NotFound })
@@ -181,38 +179,113 @@ internal sealed partial class RemoteSession : IDisposable
         }
     }
 
-    private async Task ListenAsync(AsyncServerStreamingCall<SessionEvent> call)
-    {
-        try
-        {
-            while (await call.ResponseStream.MoveNext(CancellationToken.None).ConfigureAwait(false))
-            {
-                Handle(call.ResponseStream.Current);
-            }
-        }
-        catch (RpcException) { }
+    private void Acknowledge(string job) => Tell(HeadMethods.Acknowledge, new JobReceipt(Id, job));
 
-        _heartbeat.Dispose();
+    private async Task RunAsync(Lease first)
+    {
+        for (Lease? lease = first; lease is not null; )
+        {
+            _log.Connected(Address.Url, Capacity.Slots);
+            using (HeadLink link = _link)
+            using (_heartbeat = new Heartbeat(Address, lease, link.Break, OnHeadAway))
+            {
+                await link.ListenAsync(Handle).ConfigureAwait(false);
+            }
+
+            OnHeadAway();
+            bool mayReturn = lease.RestartTime > TimeSpan.Zero && !_heartbeat.HasGivenUp && !Ended.IsCancellationRequested;
+            _heartbeat = null;
+            lease = mayReturn ? await ResumeAsync(lease.RestartTime).ConfigureAwait(false) : null;
+        }
+
         await _ended.CancelAsync().ConfigureAwait(false);
-        call.Dispose();
-        Head.Dispose();
         if (!_isClosing)
         {
-            Lost(_log, Head.Address.Url);
+            _log.Lost(Address.Url);
         }
 
         lock (_jobs)
         {
-            foreach (RemoteJob job in _jobs.Values)
+            _resumed.SetCanceled();
+            Array.ForEach(
+                [.. _jobs.Values],
+                job => Fail(job, $"Job {job.Id} failed because the connection to {Address} was lost: {_whyLost}.")
+            );
+        }
+    }
+
+    private void OnHeadAway()
+    {
+        lock (_jobs)
+        {
+            Array.ForEach([.. _jobs.Values], job => job.EndIfCanceled());
+        }
+
+        if (_isClosing)
+        {
+            Abandon();
+        }
+    }
+
+    /// <summary>The new lease, or null if the session is lost.</summary>
+    private async Task<Lease?> ResumeAsync(TimeSpan patience)
+    {
+        _log.Waiting(Address.Url, patience);
+        using var timeout = new CancellationTokenSource(patience);
+        while (!timeout.IsCancellationRequested && !Ended.IsCancellationRequested)
+        {
+            var link = new HeadLink(Address, Ended);
+            try
             {
-                job.Fail(
-                    $"Job {job.Id} failed because the connection to {Head.Address} was lost: it stopped, restarted or is out of reach. "
-                        + "Unless the job was already committing, its outputs are as they were. Run it again."
-                );
+                using CancellationTokenRegistration limit = timeout.Token.Register(link.Break);
+                return Resume(link, await link.OpenAsync(new SessionRequest(Id, AwaitedJobs())).ConfigureAwait(false));
+            }
+            catch (RpcException exception)
+            {
+                link.Dispose();
+                if (exception.StatusCode == StatusCode.NotFound || (Connection.IsRefusal(exception) && !Connection.IsUntrusted(exception)))
+                {
+                    _whyLost = $"it cannot resume this context's session. {link.Head.Explain(exception).Message.TrimEnd('.')}";
+                    return null;
+                }
             }
 
-            _jobs.Clear();
+            await Task.Delay(RetryInterval, Ended).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
         }
+
+        _whyLost = _isClosing ? "the context was disposed while it was away" : $"it was not back within {patience.TotalSeconds} s";
+        return null;
+    }
+
+    private string[] AwaitedJobs()
+    {
+        lock (_jobs)
+        {
+            return [.. _jobs.Keys];
+        }
+    }
+
+    private Lease Resume(HeadLink link, SessionOpened opened)
+    {
+        lock (_jobs)
+        {
+            // One that no head has accepted yet is about to be submitted again.
+            foreach (RemoteJob job in _jobs.Values.Where(job => job.IsAccepted && opened.LostJobs.ContainsKey(job.Id)).ToList())
+            {
+                Fail(job, opened.LostJobs[job.Id]);
+            }
+
+            (_link, Capacity) = (link, opened.Capacity);
+            _resumed.SetResult();
+            _resumed = new(TaskCreationOptions.RunContinuationsAsynchronously);
+            return opened.Lease;
+        }
+    }
+
+    private void Fail(RemoteJob job, string reason)
+    {
+        _jobs.Remove(job.Id);
+        job.Fail($"{reason} Unless the job was already committing, its outputs are as they were. Run it again.");
     }
 
     private void Handle(SessionEvent happened)
@@ -224,14 +297,22 @@ internal sealed partial class RemoteSession : IDisposable
                 case CapacityChanged changed:
                     Capacity = changed.Capacity;
                     break;
-                case JobProgressed progressed when _jobs.TryGetValue(progressed.Status.Id, out RemoteJob? job):
+                case JobProgressed progressed when _jobs.GetValueOrDefault(progressed.Status.Id) is { HasEnded: false } job:
                     job.Status = progressed.Status;
                     break;
-                case AttemptSummarized attempt when _jobs.TryGetValue(attempt.JobId, out RemoteJob? job):
+                case AttemptSummarized attempt when _jobs.GetValueOrDefault(attempt.JobId) is { HasEnded: false } job:
                     job.Observer?.Add(attempt.Summary);
                     break;
-                case JobEnded ended when _jobs.Remove(ended.End.Status.Id, out RemoteJob? job):
-                    job.End(ended.End);
+                case JobEnded { End: var end }:
+                    _jobs.Remove(end.Status.Id, out RemoteJob? ended);
+                    ended?.End(end);
+
+                    // While a submission is still on its way, the head must remember the job, or it would run it again.
+                    if (ended is not { IsAccepted: false })
+                    {
+                        Acknowledge(end.Status.Id);
+                    }
+
                     break;
             }
         }

@@ -6,13 +6,14 @@ namespace DryadNet.Remote;
 
 /// <summary>
 /// Streams a job's result. A partition is handed out only once all of it has arrived and passed its checksum, so a piece that
-/// breaks off can be asked for again from the first partition that was not yet used.
+/// breaks off can be asked for again from the first partition that was not yet used, also of a head that has restarted.
 /// </summary>
-internal sealed class ResultStream(RemoteSession session, string jobId, string scratchDirectory, CancellationToken cancellationToken)
+internal sealed class ResultStream(RemoteSession session, string jobId, string scratchDirectory, params CancellationToken[] stops)
     : IDisposable
 {
-    private readonly CancellationTokenSource _stop = CancellationTokenSource.CreateLinkedTokenSource(session.Ended, cancellationToken);
+    private readonly CancellationTokenSource _stop = CancellationTokenSource.CreateLinkedTokenSource([session.Ended, .. stops]);
     private readonly ReceivedPartition _rows = new(scratchDirectory);
+    private HeadLink? _link;
     private AsyncServerStreamingCall<ChannelFrame>? _call;
     private PieceReceiver? _reader;
     private ChannelIndex? _index;
@@ -41,13 +42,18 @@ internal sealed class ResultStream(RemoteSession session, string jobId, string s
             {
                 MoveTo(_request with { FirstPartition = _request.FirstPartition + _used, Damage = lost.Message });
             }
-            catch (Exception exception) when (exception is RpcException or ObjectDisposedException)
+            catch (Exception exception) when (Connection.IsBreak(exception))
             {
                 if (!_stop.IsCancellationRequested)
                 {
-                    session.Abandon();
+                    _link?.Break();
                 }
 
+                MoveTo(_request with { FirstPartition = _request.FirstPartition + _used, Damage = null });
+            }
+            catch (RpcException)
+            {
+                session.Abandon();
                 break;
             }
         }
@@ -68,7 +74,8 @@ internal sealed class ResultStream(RemoteSession session, string jobId, string s
         if (_index is null)
         {
             // The piece may take any time to be computed. The session's heartbeat watches over the head.
-            _call = session.Head.Read(HeadMethods.ReadResult, _request, _stop.Token);
+            _link = await session.LinkAsync(_stop.Token).ConfigureAwait(false);
+            _call = _link.Head.Read(HeadMethods.ReadResult, _request, _stop.Token);
             _reader = new PieceReceiver(_call.ResponseStream, Timeout.InfiniteTimeSpan);
             _index = await _reader.StartAsync().ConfigureAwait(false);
             IsAtEnd = _index is null;

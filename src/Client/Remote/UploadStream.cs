@@ -6,7 +6,8 @@ using Grpc.Core;
 namespace DryadNet.Remote;
 
 /// <summary>
-/// Streams a collection's partitions to the head, which passes them on to the workers. A write waits for them to keep up.
+/// Streams a collection's partitions to the head, which passes them on to the workers. A write waits for them to keep up. If the
+/// head restarts meanwhile, the collection is sent again from its start.
 /// </summary>
 internal sealed class UploadStream(IClientStreamWriter<UploadFrame> frames) : WriteOnlyStream
 {
@@ -23,12 +24,14 @@ internal sealed class UploadStream(IClientStreamWriter<UploadFrame> frames) : Wr
     )
     {
         using var stop = CancellationTokenSource.CreateLinkedTokenSource(session.Ended, cancellationToken);
-        for (int tries = 1; ; tries++)
+        for (int tries = 1; ; )
         {
             var dataset = DatasetId.New();
+            HeadLink? link = null;
             try
             {
-                using AsyncClientStreamingCall<UploadFrame, Empty> call = session.Head.Write(HeadMethods.Upload, stop.Token);
+                link = session.LinkAsync(stop.Token).GetAwaiter().GetResult();
+                using AsyncClientStreamingCall<UploadFrame, Empty> call = link.Head.Write(HeadMethods.Upload, stop.Token);
                 call.RequestStream.WriteAsync(new UploadStart(session.Id, dataset, partitions.Sizes), stop.Token).GetAwaiter().GetResult();
                 using var stream = new UploadStream(call.RequestStream);
                 foreach (RowStore? rows in partitions.Partitions)
@@ -41,15 +44,21 @@ internal sealed class UploadStream(IClientStreamWriter<UploadFrame> frames) : Wr
                 call.ResponseAsync.GetAwaiter().GetResult();
                 return dataset;
             }
-            catch (RpcException exception) when (exception.StatusCode == StatusCode.Aborted && tries < MostTries)
+            catch (RpcException exception) when (exception.StatusCode == StatusCode.Aborted && tries++ < MostTries)
             {
                 // Both workers that were receiving a part failed, and the head has dropped the rest.
             }
-            catch (Exception exception) when (exception is RpcException or ObjectDisposedException or OperationCanceledException)
+            catch (Exception exception) when (exception is RpcException || Connection.IsBreak(exception))
             {
+                // The head may have taken all of it before the call failed.
                 session.Tell(HeadMethods.Free, new FreeRequest(session.Id, dataset));
                 cancellationToken.ThrowIfCancellationRequested();
-                throw session.Explain(exception);
+                if (stop.IsCancellationRequested || !Connection.IsBreak(exception))
+                {
+                    throw session.Explain(exception);
+                }
+
+                link?.Break();
             }
         }
     }

@@ -3,10 +3,14 @@ using Grpc.Core;
 
 namespace DryadNet.Cluster;
 
-/// <summary>A worker's blobs. What it lacks it gets from the head, once, however many jobs ask at the same time. Thread-safe.</summary>
-internal sealed class BlobCache(BlobStore store, Connection head, CancellationToken ended)
+/// <summary>
+/// A worker's blobs. What it lacks it gets from the head, once, however many jobs ask at the same time. A download waits for a head
+/// that is away. Thread-safe.
+/// </summary>
+internal sealed class BlobCache(BlobStore store, Func<Connection> head, CancellationToken ended)
 {
     private const int DownloadsAtOnce = 4;
+    private static readonly TimeSpan RetryInterval = TimeSpan.FromMilliseconds(250);
 
     private readonly Dictionary<BlobId, Task> _downloads = [];
 
@@ -32,12 +36,14 @@ internal sealed class BlobCache(BlobStore store, Connection head, CancellationTo
     {
         try
         {
-            using AsyncServerStreamingCall<Chunk> call = head.Read(HeadMethods.GetBlob, id, ended);
-            await store.AddAsync(call.ResponseStream.ReadAllAsync(ended));
+            while (!await TryDownloadAsync(id))
+            {
+                await Task.Delay(RetryInterval, ended);
+            }
         }
         catch (RpcException exception)
         {
-            throw head.Explain(exception);
+            throw head().Explain(exception);
         }
         catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)
         {
@@ -49,6 +55,20 @@ internal sealed class BlobCache(BlobStore store, Connection head, CancellationTo
             {
                 _downloads.Remove(id);
             }
+        }
+    }
+
+    private async Task<bool> TryDownloadAsync(BlobId id)
+    {
+        try
+        {
+            using AsyncServerStreamingCall<Chunk> call = head().Read(HeadMethods.GetBlob, id, ended);
+            await store.AddAsync(call.ResponseStream.ReadAllAsync(ended));
+            return true;
+        }
+        catch (Exception exception) when (Connection.IsBreak(exception))
+        {
+            return false;
         }
     }
 }

@@ -1,7 +1,6 @@
 using DryadNet.Coordination;
 using DryadNet.Jobs;
 using DryadNet.Protocol;
-using DryadNet.Recording;
 using DryadNet.Scheduling;
 
 namespace DryadNet.Cluster;
@@ -17,8 +16,16 @@ internal sealed class ClusterPool : IWorkerPool, IDisposable
     private readonly Lock _gate = new();
     private readonly Dictionary<WorkerId, WorkerLink> _workers = [];
     private readonly Dictionary<int, (LearnJob Order, JobPlan Plan)> _jobs = [];
+    private readonly HashSet<Guid> _contexts = [];
+    private readonly HeadJournal _journal;
 
-    public ClusterPool() => Loop = new EventLoop(this, isCluster: true);
+    public ClusterPool(HeadJournal journal, HeadState earlier)
+    {
+        _journal = journal;
+        Roster = new Roster(earlier.Workers);
+        Reassembled = earlier.HasData ? Roster.Settled : Task.CompletedTask;
+        Loop = new EventLoop(this, isCluster: true, journal.IsKept ? journal : null);
+    }
 
     /// <summary>Raised, outside any lock, when a worker joins, drains or leaves.</summary>
     public event Action? Changed;
@@ -29,6 +36,17 @@ internal sealed class ClusterPool : IWorkerPool, IDisposable
     public bool IsClosing { get; set; }
 
     public LostWorkers Lost { get; } = new();
+
+    /// <summary>Whether the head is stopping for another to take over, so that a connection's end means nothing.</summary>
+    public bool IsHandingOver { get; set; }
+
+    public Roster Roster { get; }
+
+    /// <summary>Ends when every worker of the head that ran before has returned or was given up, or at once if they hold nothing.</summary>
+    public Task Reassembled { get; }
+
+    /// <inheritdoc cref="HeadJournal.NextNumber"/>
+    public int NextNumber() => _journal.NextNumber();
 
     public WorkerLink[] Workers()
     {
@@ -48,7 +66,11 @@ internal sealed class ClusterPool : IWorkerPool, IDisposable
 
     public Capacity Capacity()
     {
-        WorkerArrived[] usable = [.. Workers().Where(worker => !worker.IsDraining).Select(worker => worker.Arrival)];
+        IEnumerable<WorkerArrived> returning = Reassembled.IsCompleted ? [] : Roster.Expected().Values;
+        WorkerArrived[] usable =
+        [
+            .. returning.UnionBy(Workers().Where(worker => !worker.IsDraining).Select(worker => worker.Arrival), worker => worker.Peer),
+        ];
         return new Capacity(
             Math.Max(usable.Sum(worker => worker.Slots), 1),
             usable.Length == 0 ? SlotMemoryBytesWithoutWorkers : usable.Min(worker => worker.SlotMemoryBytes),
@@ -79,19 +101,30 @@ internal sealed class ClusterPool : IWorkerPool, IDisposable
             ),
         ];
 
-    public void Add(WorkerLink worker)
+    /// <param name="worker">The worker.</param>
+    /// <param name="held">What it has kept, if it returns after a restart of the head.</param>
+    public void Add(WorkerLink worker, WorkerHoldings? held)
     {
+        WorkerArrived arrival = worker.Arrival;
+        _journal.AddWorker(new MemberRecord(worker.Id, arrival));
         lock (_gate)
         {
             _workers.Add(worker.Id, worker);
+            if (held is not null)
+            {
+                Dictionary<WorkerId, WorkerArrived> expected = Roster.Expected();
+                worker.Reconcile(
+                    held,
+                    _jobs.ContainsKey,
+                    _contexts.Contains,
+                    peer => _workers.ContainsKey(peer) || expected.ContainsKey(peer)
+                );
+            }
         }
 
-        WorkerArrived arrival = worker.Arrival;
-        Loop.Post(
-            new WorkerJoined(
-                new WorkerInfo(worker.Id, arrival.Name, arrival.Rack, arrival.Slots) { SlotMemoryBytes = arrival.SlotMemoryBytes }
-            )
-        );
+        var info = new WorkerInfo(worker.Id, arrival.Name, arrival.Rack, arrival.Slots) { SlotMemoryBytes = arrival.SlotMemoryBytes };
+        Loop.Post(held is null ? new WorkerJoined(info) : new WorkerReturned(info, held.Outputs, held.Running, held.Ended));
+        Roster.Returned(worker.Id);
         Changed?.Invoke();
     }
 
@@ -102,40 +135,49 @@ internal sealed class ClusterPool : IWorkerPool, IDisposable
         Changed?.Invoke();
     }
 
-    public void Remove(WorkerLink worker)
+    public void Remove(WorkerId worker)
     {
         // The scheduler hears first, so that it knows the cause when the worker's readers report their input lost.
-        Loop.Post(new WorkerLost(worker.Id));
+        Loop.Post(new WorkerLost(worker));
+        _journal.RemoveWorker(worker);
         lock (_gate)
         {
-            _workers.Remove(worker.Id);
-            foreach (WorkerLink other in _workers.Values.Where(other => other.KnownPeers.Remove(worker.Id)))
+            _workers.Remove(worker);
+            foreach (WorkerLink other in _workers.Values.Where(other => other.KnownPeers.Remove(worker)))
             {
-                other.Orders.Send(new ForgetPeer(worker.Id));
+                other.Orders.Send(new ForgetPeer(worker));
             }
         }
 
         Changed?.Invoke();
     }
 
-    public JobHandle Submit(Guid context, JobPlan plan, JobPackage package, LogWriter? log, Action<LogRecord> observe)
+    /// <summary>Must come before the loop hears of the job.</summary>
+    public void AddJob(int number, SubmitRequest request)
     {
-        int number = Loop.NewJobNumber();
         lock (_gate)
         {
-            _jobs.Add(number, (new LearnJob(number, context, package), plan));
+            _jobs.Add(number, (new LearnJob(number, request.Session, request.Package), request.Plan));
         }
+    }
 
-        JobHandle job = Loop.Submit(
-            new JobSubmitted(number, package.Id, plan) { Record = log is null ? observe : observe + log.Add },
-            holdsFailed: log is not null && package.Code is not null
-        );
-        log?.Status = () => job.Status;
-        return job;
+    public void AddContext(Guid context)
+    {
+        lock (_gate)
+        {
+            _contexts.Add(context);
+        }
     }
 
     /// <summary>Stops the vertex hosts of a context whose jobs have all ended.</summary>
-    public void Forget(Guid context) => Array.ForEach(Workers(), worker => worker.Orders.Send(new ForgetContext(context)));
+    public void ForgetContext(Guid context)
+    {
+        lock (_gate)
+        {
+            _contexts.Remove(context);
+            Array.ForEach([.. _workers.Values], worker => worker.Orders.Send(new ForgetContext(context)));
+        }
+    }
 
     public void Start(StartAttempt command)
     {

@@ -12,28 +12,34 @@ internal sealed class HeadDaemon : IAsyncDisposable
 {
     private static readonly TimeSpan CleanupTime = TimeSpan.FromSeconds(10);
 
+    private readonly HeadJournal _journal;
     private readonly LeaseTable _leases;
     private readonly BlobStore _blobs;
     private readonly ClusterPool _pool;
     private readonly JobTable _jobs;
     private readonly SessionTable _sessions;
     private readonly ProgramService _programs;
+    private readonly WorkerGate _gate;
     private readonly HeadOptions _options;
     private readonly ILogger _log;
     private readonly Meter _meter;
+    private HeadState? _earlier;
     private WebServer? _server;
 
     private HeadDaemon(HeadOptions options, ILogger log)
     {
         _options = options;
         _log = log;
-        _leases = new LeaseTable(options.Lease);
+        _journal = new HeadJournal(options, log);
+        _earlier = _journal.Recover();
+        _leases = new LeaseTable(options.Lease, options.RestartTime);
         _blobs = new BlobStore(Path.Combine(options.StateDirectory, "blobs"));
-        _pool = new ClusterPool();
+        _pool = new ClusterPool(_journal, _earlier);
         _meter = HeadMetrics.Create(_pool);
         Logs = new LogFolder(Path.Combine(options.StateDirectory, "jobs"));
-        _jobs = new JobTable(_pool, _blobs, new UnfinishedJobs(Path.Combine(options.StateDirectory, "unfinished"), log), Logs, log);
-        _sessions = new SessionTable(_pool, _jobs, _leases);
+        _jobs = new JobTable(_pool, _blobs, _journal, Logs, log);
+        _sessions = new SessionTable(_pool, _jobs, _leases, _journal);
+        _gate = new WorkerGate(_pool, _leases, options.Token, log);
         Index = new LogIndex(Logs);
         _programs = new ProgramService(
             new ProgramTable(Path.Combine(options.StateDirectory, "programs"), _blobs, job => _jobs.Cancel(new CancelRequest(job)), log),
@@ -62,6 +68,7 @@ internal sealed class HeadDaemon : IAsyncDisposable
         var head = new HeadDaemon(options, logs.CreateLogger("DryadNet.Head"));
         try
         {
+            head.Recover();
             head._server = await RpcServer.StartAsync(options.Endpoint, options.Certificate, options.Token, head.Map, logs);
         }
         catch
@@ -70,8 +77,7 @@ internal sealed class HeadDaemon : IAsyncDisposable
             throw;
         }
 
-        // Within one lease, every worker of the head that ran before has noticed its end and stopped writing.
-        head._jobs.CleanUpAfterPredecessor(options.Lease);
+        _ = head._gate.AwaitReturnsAsync();
         return head;
     }
 
@@ -82,10 +88,21 @@ internal sealed class HeadDaemon : IAsyncDisposable
             .WaitAsync(CleanupTime)
             .ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
 
+    /// <summary>A head with a journal leaves its jobs for the next one. Any other fails them.</summary>
     public async ValueTask DisposeAsync()
     {
-        await StopJobsAsync();
-        Recorder.Flush();
+        if (Defect.IsCompleted)
+        {
+            // The next head would meet the same defect.
+            _journal.RemoveAllJobs();
+        }
+
+        if (!_journal.IsKept || Defect.IsCompleted)
+        {
+            await StopJobsAsync();
+        }
+
+        _pool.IsHandingOver = true;
         _sessions.Dispose();
         _programs.Dispose();
         _leases.Dispose();
@@ -94,24 +111,38 @@ internal sealed class HeadDaemon : IAsyncDisposable
             await _server.DisposeAsync();
         }
 
+        _journal.Dispose();
+        Recorder.Flush();
         _jobs.Dispose();
         _meter.Dispose();
         _pool.Dispose();
     }
 
+    private void Recover()
+    {
+        HeadState state = Interlocked.Exchange(ref _earlier, null)!;
+        if (state.Jobs.Count + state.Sessions.Count + state.Workers.Count > 0)
+        {
+            _log.Resuming(state.Jobs.Count, state.Sessions.Count, state.Workers.Count);
+        }
+
+        _sessions.Recover(state);
+    }
+
     private void Map(RpcRoutes routes)
     {
-        routes.Duplex(HeadMethods.Join, new WorkerGate(_pool, _leases, _options.Token, _log).ServeAsync);
+        routes.Duplex(HeadMethods.Join, _gate.ServeAsync);
         routes.Unary(HeadMethods.Renew, _leases.Renew);
-        routes.Download(HeadMethods.OpenSession, (_, events, call) => _sessions.ServeAsync(events, call));
-        routes.Unary(HeadMethods.CloseSession, lease => _sessions.CloseAsync(lease.Id));
+        routes.Download(HeadMethods.OpenSession, _sessions.ServeAsync);
+        routes.Unary(HeadMethods.CloseSession, session => _sessions.CloseAsync(session.Id));
+        routes.Unary(HeadMethods.Acknowledge, receipt => _sessions.Get(receipt.Session).Acknowledge(receipt.JobId));
         routes.Unary(HeadMethods.Submit, request => _sessions.Get(request.Session).Submit(_programs.Admit(request)));
         routes.Unary(HeadMethods.Free, request => _sessions.Get(request.Session).Free(request.Dataset));
         routes.Upload(HeadMethods.Upload, new UploadRelay(_pool, _sessions).ServeAsync);
         routes.Download(HeadMethods.ReadResult, new ResultRelay(_pool, _jobs, _options.Lease).ServeAsync);
         routes.Upload(HeadMethods.PutBlob, PutBlobAsync);
         routes.Download(HeadMethods.GetBlob, GetBlobAsync);
-        routes.Unary(HeadMethods.Cancel, _jobs.Cancel);
+        routes.Unary(HeadMethods.Cancel, CancelAsync);
         _programs.Map(routes, () => _pool.Capacity().Platforms);
         routes.Unary(HeadMethods.ListJobs, _ => _jobs.List());
         routes.Unary(HeadMethods.GetJob, name => _jobs.Describe(name.Id));
@@ -121,11 +152,20 @@ internal sealed class HeadDaemon : IAsyncDisposable
         routes.Unary(HeadMethods.ListWorkers, _ => DescribeWorkers());
     }
 
+    private async Task<Empty> CancelAsync(CancelRequest request)
+    {
+        _jobs.Cancel(request);
+        await _journal.SyncAsync();
+        return Empty.Value;
+    }
+
     private async Task<BlobId> PutBlobAsync(IAsyncStreamReader<Chunk> chunks, CancellationToken call)
     {
         try
         {
-            return await _blobs.AddAsync(chunks.ReadAllAsync(call));
+            BlobId blob = await _blobs.AddAsync(chunks.ReadAllAsync(call));
+            _journal.FlushAlso(_blobs.PathOf(blob));
+            return blob;
         }
         catch (Exception exception) when (exception is IOException or UnauthorizedAccessException && !call.IsCancellationRequested)
         {

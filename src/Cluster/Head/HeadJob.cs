@@ -5,11 +5,11 @@ using DryadNet.Protocol;
 namespace DryadNet.Cluster;
 
 /// <summary>A job that the head runs.</summary>
-internal sealed class HeadJob(JobHandle handle, string program, JobPlan plan)
+internal sealed class HeadJob(JobHandle handle, SubmissionRecord submission)
 {
-    private readonly DateTimeOffset _submitted = DateTimeOffset.UtcNow;
-
     public JobHandle Handle => handle;
+
+    public SubmitRequest Request => submission.Request;
 
     /// <summary>Ends once the head has let go of the job's files and moved it to its history.</summary>
     public Task<JobEnd> Ended { get; set; } = null!;
@@ -20,11 +20,11 @@ internal sealed class HeadJob(JobHandle handle, string program, JobPlan plan)
     public JobSummary Describe()
     {
         JobError? error = handle.Completion.IsCompleted ? handle.Completion.Result.Error : null;
-        return new(handle.Status, program, _submitted, error?.Message)
+        return new(handle.Status, Request.Package.Program, submission.Submitted, error?.Message)
         {
-            Name = plan.Name,
-            Purpose = plan.Purpose,
-            Origin = plan.Description?.Origin,
+            Name = Request.Plan.Name,
+            Purpose = Request.Plan.Purpose,
+            Origin = Request.Plan.Description?.Origin,
             Cause = error?.Gist(),
         };
     }

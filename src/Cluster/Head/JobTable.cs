@@ -1,36 +1,35 @@
+using DryadNet.Coordination;
 using DryadNet.Jobs;
 using DryadNet.Protocol;
 using DryadNet.Recording;
+using DryadNet.Scheduling;
 using DryadNet.Watching;
 using Microsoft.Extensions.Logging;
 
 namespace DryadNet.Cluster;
 
 /// <summary>The jobs that run, and the latest of those that ended. Thread-safe.</summary>
-internal sealed class JobTable(ClusterPool pool, BlobStore blobs, UnfinishedJobs unfinished, LogFolder logs, ILogger log) : IDisposable
+internal sealed class JobTable(ClusterPool pool, BlobStore blobs, HeadJournal journal, LogFolder logs, ILogger log) : IDisposable
 {
     private const int MostRemembered = 200;
 
     private readonly Lock _gate = new();
     private readonly Dictionary<string, HeadJob> _running = [];
     private readonly Queue<JobSummary> _history = new();
-    private readonly CancellationTokenSource _stopping = new();
+    private bool _isStopping;
 
     public ReplayKeeper Replays { get; } = new(pool, blobs, logs);
 
     /// <summary>Starts the job, or returns null and says which of its blobs are missing.</summary>
-    public HeadJob? Submit(Guid context, JobPlan plan, JobPackage package, Action<AttemptSummary>? observe, out BlobId[] missing)
+    public HeadJob? Submit(SubmitRequest request, Action<AttemptSummary>? observe, out BlobId[] missing)
     {
-        BlobId[] needed = package.Blobs();
+        string id = request.Package.Id;
+        BlobId[] needed = request.Package.Blobs();
         lock (_gate)
         {
-            if (_stopping.IsCancellationRequested || _running.ContainsKey(package.Id))
+            if (_isStopping || _running.ContainsKey(id) || !id.All(char.IsAsciiLetterOrDigit))
             {
-                throw Calls.Aborted(
-                    _stopping.IsCancellationRequested
-                        ? "The head is stopping, and takes no more jobs."
-                        : $"A job named {package.Id} is already running."
-                );
+                throw Calls.Aborted(_isStopping ? "The head is stopping, and takes no more jobs." : $"A job cannot be named {id} now.");
             }
 
             blobs.Pin(needed);
@@ -40,15 +39,42 @@ internal sealed class JobTable(ClusterPool pool, BlobStore blobs, UnfinishedJobs
                 return null;
             }
 
-            string? note = unfinished.Add(plan, package);
+            var submission = new SubmissionRecord(pool.NextNumber(), request, DateTimeOffset.UtcNow);
+            journal.Begin(submission);
+            Starting job = Prepare(submission, observe, isResumed: false);
+            return Track(job, pool.Loop.Submit(job.Event, job.HoldsFailed));
+        }
+    }
 
-            // A job's failure is its owner's news, and no fault of the head.
-            var telemetry = new JobTelemetry(package.Id, package.Program, log, failures: LogLevel.Information);
-            var attempts = new AttemptFeed(telemetry.Add + observe);
-            var job = new HeadJob(pool.Submit(context, plan, package, StartLog(plan, package), attempts.Add), package.Program, plan);
-            _running.Add(package.Id, job);
-            job.Ended = RetireAsync(job, package, note, telemetry);
-            return job;
+    /// <summary>Takes over the jobs and datasets of the head that ran before.</summary>
+    public HeadJob[] Recover(HeadState state, Func<SubmitRequest, Action<AttemptSummary>?> observerOf)
+    {
+        lock (_gate)
+        {
+            state.LostJobs.ForEach(_history.Enqueue);
+            if (!state.HasData)
+            {
+                return [];
+            }
+
+            state.Jobs.ForEach(job => blobs.Pin(job.Submission.Request.Package.Blobs()));
+            Starting[] jobs = [.. state.Jobs.Select(job => Prepare(job.Submission, observerOf(job.Submission.Request), isResumed: true))];
+            JobHandle[] handles = pool.Loop.Recover(
+                [.. state.Datasets.Select(kept => kept.Dataset)],
+                [.. jobs.Zip(state.Jobs, (job, kept) => new JournaledJob(job.Event, kept.Entries))],
+                submitted => jobs.Any(job => job.Event.Job == submitted.Job && job.HoldsFailed)
+            );
+            return [.. jobs.Zip(handles, Track)];
+        }
+    }
+
+    /// <summary>Why the head does not have a job that a client submitted to an earlier head.</summary>
+    public string WhyLost(string id)
+    {
+        lock (_gate)
+        {
+            return _history.LastOrDefault(job => job.Status.Id == id)?.Error
+                ?? $"Job {id} could not be resumed when the head restarted, since its journal is missing.";
         }
     }
 
@@ -90,21 +116,12 @@ internal sealed class JobTable(ClusterPool pool, BlobStore blobs, UnfinishedJobs
         return Empty.Value;
     }
 
-    /// <summary>After the delay, runs the cleanup stages of the jobs that a head with the same state left unfinished.</summary>
-    public void CleanUpAfterPredecessor(TimeSpan delay)
-    {
-        foreach ((string note, JobPlan plan, JobPackage package) in unfinished.Read())
-        {
-            _ = CleanUpAsync(note, plan, package, delay);
-        }
-    }
-
     public Task StopAsync(JobError reason)
     {
         HeadJob[] jobs;
         lock (_gate)
         {
-            _stopping.Cancel();
+            _isStopping = true;
             jobs = [.. _running.Values];
         }
 
@@ -113,42 +130,47 @@ internal sealed class JobTable(ClusterPool pool, BlobStore blobs, UnfinishedJobs
         return Task.WhenAll(jobs.Select(job => job.Ended));
     }
 
-    public void Dispose()
-    {
-        Replays.Dispose();
-        _stopping.Dispose();
-    }
+    public void Dispose() => Replays.Dispose();
 
-    private LogWriter? StartLog(JobPlan plan, JobPackage package) =>
-        plan.Description is { } description
+    private Starting Prepare(SubmissionRecord submission, Action<AttemptSummary>? observe, bool isResumed)
+    {
+        (JobPlan plan, JobPackage package) = (submission.Request.Plan, submission.Request.Package);
+        pool.AddJob(submission.Number, submission.Request);
+
+        // A job's failure is its owner's news, and no fault of the head.
+        var telemetry = new JobTelemetry(package.Id, package.Program, log, failures: LogLevel.Information);
+        Action<LogRecord> record = new AttemptFeed(telemetry.Add + observe).Add;
+        LogWriter? writer = plan.Description is { } description
             ? Recorder.Start(
                 logs,
                 package.Id,
                 package.Program,
                 plan,
                 () => description,
-                error => log.NotRecorded(package.Id, error.Message)
+                error => log.NotRecorded(package.Id, error.Message),
+                isResumed ? submission.Submitted : null
             )
             : null;
-
-    private async Task CleanUpAsync(string note, JobPlan plan, JobPackage package, TimeSpan delay)
-    {
-        await Task.Delay(delay, _stopping.Token);
-        var context = Guid.NewGuid();
-        if (Submit(context, plan, package with { Program = $"cleanup after {package.Program}" }, null, out _) is { } job)
+        var submitted = new JobSubmitted(submission.Number, package.Id, plan)
         {
-            await job.Ended;
-            pool.Forget(context);
-        }
-
-        if (!_stopping.IsCancellationRequested)
-        {
-            PrivateFiles.Remove(note);
-        }
+            Record = writer is null ? record : record + writer.Add,
+            Age = isResumed && DateTimeOffset.UtcNow - submission.Submitted is { Ticks: > 0 } age ? age : TimeSpan.Zero,
+        };
+        return new Starting(submission, submitted, writer, telemetry);
     }
 
-    private async Task<JobEnd> RetireAsync(HeadJob job, JobPackage package, string? note, JobTelemetry telemetry)
+    private HeadJob Track(Starting starting, JobHandle handle)
     {
+        var job = new HeadJob(handle, starting.Submission);
+        starting.Log?.Status = () => handle.Status;
+        _running.Add(handle.Id, job);
+        job.Ended = RetireAsync(job, starting.Telemetry);
+        return job;
+    }
+
+    private async Task<JobEnd> RetireAsync(HeadJob job, JobTelemetry telemetry)
+    {
+        JobPackage package = job.Request.Package;
         JobEnd end = await job.Handle.Completion.ConfigureAwait(ConfigureAwaitOptions.ForceYielding);
         if (job.Handle.Failed is { } attempt)
         {
@@ -156,11 +178,6 @@ internal sealed class JobTable(ClusterPool pool, BlobStore blobs, UnfinishedJobs
         }
 
         blobs.Unpin(package.Blobs());
-        if (note is not null)
-        {
-            PrivateFiles.Remove(note);
-        }
-
         lock (_gate)
         {
             _running.Remove(job.Handle.Id);
@@ -173,5 +190,11 @@ internal sealed class JobTable(ClusterPool pool, BlobStore blobs, UnfinishedJobs
 
         telemetry.End(end.Status, end.Error);
         return end;
+    }
+
+    /// <summary>A job that is about to be given to the loop.</summary>
+    private sealed record Starting(SubmissionRecord Submission, JobSubmitted Event, LogWriter? Log, JobTelemetry Telemetry)
+    {
+        public bool HoldsFailed => Log is not null && Submission.Request.Package.Code is not null;
     }
 }

@@ -11,11 +11,12 @@ internal sealed class LeaseTable : IDisposable
 
     private readonly Dictionary<Guid, Holder> _holders = [];
     private readonly TimeSpan _term;
+    private readonly TimeSpan _restartTime;
     private readonly Timer _timer;
 
-    public LeaseTable(TimeSpan term)
+    public LeaseTable(TimeSpan term, TimeSpan restartTime = default)
     {
-        _term = term;
+        (_term, _restartTime) = (term, restartTime);
         _timer = new Timer(_ => Tick(), null, term / TicksPerTerm, term / TicksPerTerm);
     }
 
@@ -23,7 +24,7 @@ internal sealed class LeaseTable : IDisposable
     /// <param name="expired">Called, outside any lock, if it does for longer.</param>
     public Lease Grant(int terms, Action expired)
     {
-        var lease = new Lease(Guid.NewGuid(), _term);
+        var lease = new Lease(Guid.NewGuid(), _term) { RestartTime = _restartTime };
         lock (_holders)
         {
             _holders.Add(lease.Id, new Holder(terms * TicksPerTerm, expired));

@@ -22,16 +22,19 @@ internal sealed class UploadRelay(ClusterPool pool, SessionTable sessions)
     {
         UploadStart start = await NextAsync<UploadStart>(frames, call);
         Session session = sessions.Get(start.Session);
+
+        // Just after a restart, the first worker to return would get the only copy.
+        await pool.Reassembled.WaitAsync(call);
         List<Receiver> everyReceiver = [];
         List<DatasetPart> parts = [];
         try
         {
             foreach (PartitionSize[] partitions in Cut(start.Partitions, pool.Capacity().Slots))
             {
-                OutputId output = pool.Loop.NewUpload();
+                var output = new OutputId(0, pool.NextNumber());
                 Receiver[] receivers = [.. (await ChooseAsync(call)).Select(worker => new Receiver(worker, output, call))];
                 everyReceiver.AddRange(receivers);
-                for (int ended = 0; ended < partitions.Length;)
+                for (int ended = 0; ended < partitions.Length; )
                 {
                     UploadBytes data = await NextAsync<UploadBytes>(frames, call);
                     ended += data.EndsPartition ? 1 : 0;
@@ -57,7 +60,7 @@ internal sealed class UploadRelay(ClusterPool pool, SessionTable sessions)
         }
 
         everyReceiver.FindAll(receiver => receiver.Error is not null).ForEach(receiver => receiver.Discard());
-        session.Adopt(start.Dataset, [.. parts]);
+        await session.AdoptAsync(start.Dataset, [.. parts]);
         return Empty.Value;
     }
 

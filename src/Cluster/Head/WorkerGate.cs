@@ -9,7 +9,13 @@ namespace DryadNet.Cluster;
 /// <summary>Admits workers, and turns what they say into the scheduler's events.</summary>
 internal sealed class WorkerGate(ClusterPool pool, LeaseTable leases, ClusterToken token, ILogger log)
 {
-    private int _lastWorker;
+    /// <summary>Gives the workers of the head that ran before one lease to return, and then lets the recovered jobs go on.</summary>
+    public async Task AwaitReturnsAsync()
+    {
+        leases.Grant(terms: 1, () => GiveUp(_ => true, "it did not return after the head's restart"));
+        await pool.Reassembled;
+        pool.Loop.Post(new RecoveryEnded());
+    }
 
     public async Task ServeAsync(IAsyncStreamReader<WorkerEvent> events, IServerStreamWriter<WorkerOrder> orders, CancellationToken call)
     {
@@ -21,18 +27,32 @@ internal sealed class WorkerGate(ClusterPool pool, LeaseTable leases, ClusterTok
         await Reachability.CheckAsync(arrival, pool.Describe(), log, call);
         var expired = new TaskCompletionSource(TaskCreationOptions.RunContinuationsAsynchronously);
         using var ending = CancellationTokenSource.CreateLinkedTokenSource(call);
-        using var worker = new WorkerLink(new WorkerId(Interlocked.Increment(ref _lastWorker)), arrival, token);
+        using var worker = new WorkerLink(Admit(arrival), arrival with { Holdings = null }, token);
         Lease lease = leases.Grant(terms: 1, expired.SetResult);
         worker.Orders.Send(new Welcome(worker.Id, lease));
-        pool.Add(worker);
+        pool.Add(worker, arrival.Holdings);
         pool.Lost.Forget(arrival.Name);
-        log.WorkerJoined(arrival.Name, arrival.Peer.Url, arrival.Slots);
+        if (arrival.Holdings is { } held)
+        {
+            log.WorkerIsBack(arrival.Name, held.Outputs.Length, held.Running.Length);
+        }
+        else
+        {
+            log.WorkerJoined(arrival.Name, arrival.Peer.Url, arrival.Slots);
+
+            // One address has one worker, so there is no need to wait for the one that had it before.
+            GiveUp(earlier => earlier.Peer.Url == arrival.Peer.Url, "it has restarted");
+        }
 
         Task sending = worker.Orders.PumpAsync(orders, ending.Token);
         Task receiving = ReceiveAsync(worker, events, ending.Token);
         await Task.WhenAny(sending, receiving, expired.Task);
         leases.Revoke(lease);
-        pool.Remove(worker);
+        if (!pool.IsHandingOver)
+        {
+            pool.Remove(worker.Id);
+        }
+
         if (worker.IsDismissed)
         {
             log.WorkerLeft(arrival.Name);
@@ -40,7 +60,7 @@ internal sealed class WorkerGate(ClusterPool pool, LeaseTable leases, ClusterTok
             // Hanging up first could reset the stream ahead of the dismissal.
             await receiving.WaitAsync(lease.Term, call).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
         }
-        else if (!pool.IsClosing)
+        else if (!pool.IsClosing && !pool.IsHandingOver)
         {
             string reason = expired.Task.IsCompleted ? $"it sent no heartbeat for {lease.Term.TotalSeconds} s" : "its connection ended";
             pool.Lost.Add(arrival, reason);
@@ -49,6 +69,21 @@ internal sealed class WorkerGate(ClusterPool pool, LeaseTable leases, ClusterTok
 
         await ending.CancelAsync();
         await Task.WhenAll(sending, receiving);
+    }
+
+    private WorkerId Admit(WorkerArrived arrival) =>
+        arrival.Holdings is not { Worker: var id } ? new WorkerId(pool.NextNumber())
+        : pool.Roster.Admit(id, arrival.Peer.Membership) ? id
+        : throw Calls.NotFound("The head has given this worker up, or was restarted with another state folder.");
+
+    private void GiveUp(Func<WorkerArrived, bool> condition, string reason)
+    {
+        foreach (MemberRecord absent in pool.Roster.GiveUp(condition))
+        {
+            pool.Remove(absent.Id);
+            pool.Lost.Add(absent.Arrival, reason);
+            log.WorkerLost(absent.Arrival.Name, reason);
+        }
     }
 
     private async Task ReceiveAsync(WorkerLink worker, IAsyncStreamReader<WorkerEvent> events, CancellationToken ending)

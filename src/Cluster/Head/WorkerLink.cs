@@ -32,6 +32,20 @@ internal sealed class WorkerLink(WorkerId id, WorkerArrived arrival, ClusterToke
     public AsyncServerStreamingCall<ChannelFrame> Read(PieceName[] pieces, CancellationToken cancellationToken) =>
         Connection.Read(WorkerMethods.Read, new ReadRequest(arrival.Peer.Membership, pieces), cancellationToken);
 
+    /// <summary>Notes what a returning worker already knows, and has it forget what ended while it was away.</summary>
+    public void Reconcile(WorkerHoldings held, Func<int, bool> isJob, Func<Guid, bool> isContext, Func<WorkerId, bool> isPeer)
+    {
+        KnownJobs.UnionWith(held.Jobs.Where(isJob));
+        KnownPeers.UnionWith(held.Peers.Where(isPeer));
+        WorkerOrder[] orders =
+        [
+            .. held.Jobs.Except(KnownJobs).Select(job => new ForgetJob(job)),
+            .. held.Contexts.Where(context => !isContext(context)).Select(context => new ForgetContext(context)),
+            .. held.Peers.Except(KnownPeers).Select(peer => new ForgetPeer(peer)),
+        ];
+        Array.ForEach(orders, Orders.Send);
+    }
+
     public void Dispose()
     {
         _gone.Cancel();

@@ -67,7 +67,7 @@ internal sealed class ProgramProcess
         {
             using (var head = new Connection(_worker.Head))
             {
-                await new BlobCache(blobs, head, _stop.Token).FetchAsync(needed);
+                await new BlobCache(blobs, () => head, _stop.Token).FetchAsync(needed);
             }
 
             PrivateFiles.CreateFolder(_folder);

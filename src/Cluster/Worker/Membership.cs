@@ -1,14 +1,13 @@
-using System.Collections.Concurrent;
 using System.Diagnostics;
 using DryadNet.Jobs;
 using DryadNet.Protocol;
-using Grpc.Core;
 using Microsoft.Extensions.Logging;
 
 namespace DryadNet.Cluster;
 
 /// <summary>
-/// A worker from joining the head to losing or leaving it. It carries out the head's orders, and nothing that it holds outlives it.
+/// A worker from joining a cluster to leaving it or being given up. It carries out the head's orders. While the head restarts, its
+/// attempts run on and its outputs and hosts stay. Nothing that it holds outlives it.
 /// </summary>
 internal sealed class Membership : IAsyncDisposable
 {
@@ -16,26 +15,33 @@ internal sealed class Membership : IAsyncDisposable
     private static readonly TimeSpan CommitTime = TimeSpan.FromSeconds(20);
     private static readonly TimeSpan ProgressInterval = TimeSpan.FromMilliseconds(100);
 
-    private readonly ConcurrentDictionary<AttemptId, WorkerAttempt> _attempts = new();
+    private readonly AttemptLedger _attempts;
     private readonly Dictionary<int, WorkerJob> _jobs = [];
-    private readonly Outbox<WorkerEvent> _events = new();
+    private readonly HashSet<Guid> _contexts = [];
+    private readonly HashSet<WorkerId> _metPeers = [];
+    private readonly List<Task> _copies = [];
     private readonly CancellationTokenSource _ended = new();
+    private readonly CancellationTokenSource _overdue = new();
     private readonly WorkerOptions _options;
     private readonly WorkerArrived _arrival;
-    private readonly Connection _head;
     private readonly string _folder;
     private readonly BlobCache _blobs;
     private readonly HostPool _hosts;
     private readonly ILogger _log;
-    private AsyncDuplexStreamingCall<WorkerEvent, WorkerOrder>? _call;
+    private volatile Connection? _head;
+    private HeadCall? _call;
+    private volatile Heartbeat? _heartbeat;
     private Welcome? _welcome;
+    private Peers? _peers;
+    private OutputCopier? _copier;
+    private InputLocator? _inputs;
 
-    public Membership(WorkerOptions options, WorkerArrived arrival, Connection head, string scratch, BlobStore blobs, ILoggerFactory logs)
+    public Membership(WorkerOptions options, WorkerArrived arrival, string scratch, BlobStore blobs, ILoggerFactory logs)
     {
-        (_options, _arrival, _head) = (options, arrival, head);
+        (_options, _arrival, _attempts) = (options, arrival, new AttemptLedger(arrival.Slots));
         _folder = PrivateFiles.CreateFolder(Path.Combine(scratch, Id.ToString("N")[..8]));
         _log = logs.CreateLogger("DryadNet.Worker");
-        _blobs = new BlobCache(blobs, head, _ended.Token);
+        _blobs = new BlobCache(blobs, () => _head!, _ended.Token);
         Outputs = new WorkerOutputs(Path.Combine(_folder, "outputs"), options.SharedMemoryBytes);
         _arrival = arrival with { Peer = arrival.Peer with { Memory = Outputs.Memory?.Address } };
         var channels = options.ChannelsWith(Outputs.Memory?.Address);
@@ -48,135 +54,170 @@ internal sealed class Membership : IAsyncDisposable
 
     public WorkerOutputs Outputs { get; }
 
-    public bool IsJoined => _welcome is not null && !_ended.IsCancellationRequested;
+    public bool IsJoined => _heartbeat is { IsHeadSilent: false };
 
-    public int Running => _attempts.Count;
+    /// <summary>Whether the head has been away for longer than its restart time.</summary>
+    public bool IsOverdue => _overdue.IsCancellationRequested;
 
-    public async Task JoinAsync(CancellationToken leaving)
+    public int Running => _attempts.Running().Length;
+
+    /// <summary>Joins the head, or asks to resume if it has joined before.</summary>
+    /// <exception cref="Grpc.Core.RpcException">The head is out of reach or refuses; as not found, if it does not expect the worker.</exception>
+    public async Task JoinAsync(Connection head, CancellationToken leaving)
     {
-        _call = _head.Converse(HeadMethods.Join, _ended.Token);
-        _events.Send(_arrival);
-        _ = _events.PumpAsync(_call.RequestStream, _ended.Token);
-        using CancellationTokenRegistration registration = leaving.Register(_ended.Cancel);
-        _welcome =
-            await _call.ResponseStream.NextAsync(WelcomeTime) as Welcome
-            ?? throw new RpcException(new Status(StatusCode.Unavailable, "it hung up"));
+        _head = head;
+        _call?.Dispose();
+        _call = new HeadCall(head, _attempts.Redirect(Arrival));
+        using var givingUp = CancellationTokenSource.CreateLinkedTokenSource(leaving, _overdue.Token);
+        using CancellationTokenRegistration registration = givingUp.Token.Register(_call.HangUp);
+
+        // Hanging up on a head that is only slow would end the membership that it is about to resume.
+        _welcome = await _call.WelcomeAsync(_welcome is null ? WelcomeTime : Timeout.InfiniteTimeSpan);
+        _overdue.CancelAfter(Timeout.InfiniteTimeSpan);
+        if (_peers is null)
+        {
+            _hosts.Watch(_welcome.Lease.Term);
+            _peers = new Peers(_options.Head.Token, _welcome.Lease.Term);
+            _peers.Add(_welcome.Worker, _arrival.Peer with { Url = _options.OwnUrl ?? _arrival.Peer.Url });
+            _copier = new OutputCopier(Outputs, _peers, _options.StreamBytes);
+            _inputs = new InputLocator(_welcome.Worker, Outputs, _peers, _copier);
+        }
     }
 
     /// <summary>Returns when the head dismisses the worker or is lost, or when the worker stops waiting for it.</summary>
     public async Task ServeAsync(CancellationToken drain, CancellationToken quit)
     {
-        var peers = new Peers(_options.Head.Token, _welcome!.Lease.Term);
-        peers.Add(_welcome.Worker, _arrival.Peer with { Url = _options.OwnUrl ?? _arrival.Peer.Url });
-        using var copier = new OutputCopier(Outputs, peers, _options.StreamBytes);
-        var inputs = new InputLocator(_welcome.Worker, Outputs, peers, copier);
-        using var heartbeat = new Heartbeat(_options.Head, _welcome.Lease, _ended.Cancel);
-        _hosts.Watch(_welcome.Lease.Term);
-        using var progress = new Timer(_ => ReportProgress(), null, ProgressInterval, ProgressInterval);
-        using CancellationTokenRegistration quitting = quit.Register(_ended.Cancel);
+        using HeadCall call = _call!;
+        using var stop = CancellationTokenSource.CreateLinkedTokenSource(quit);
+        using Heartbeat heartbeat = _heartbeat = new Heartbeat(_options.Head, _welcome!.Lease, call.HangUp);
+        using var progress = new Timer(_ => _attempts.ReportProgress(), null, ProgressInterval, ProgressInterval);
+        using CancellationTokenRegistration stopping = stop.Token.Register(call.HangUp);
         using CancellationTokenRegistration draining = drain.Register(() =>
         {
             _log.Draining(_options.DrainTime);
-            _events.Send(new DrainRequested());
-            _ended.CancelAfter(_options.DrainTime);
+            call.Events.Send(new DrainRequested());
+            stop.CancelAfter(_options.DrainTime);
         });
-        try
+        while (await call.NextAsync() is { } order and not Dismiss)
         {
-            while (await _call!.ResponseStream.MoveNext(_ended.Token) && _call.ResponseStream.Current is not Dismiss)
-            {
-                Obey(_call.ResponseStream.Current, peers, inputs, copier);
-            }
+            Obey(order, call);
         }
-        catch (Exception exception) when (exception is RpcException or OperationCanceledException) { }
+
+        _heartbeat = null;
+        call.HangUp();
+
+        // The next head knows nothing of these copies, so each must be complete or gone before the outputs are listed.
+        await Task.WhenAll(_copies);
+        if (heartbeat.HasGivenUp || _welcome.Lease.RestartTime == TimeSpan.Zero)
+        {
+            await _overdue.CancelAsync();
+        }
+        else if (!drain.IsCancellationRequested && !quit.IsCancellationRequested)
+        {
+            _log.HeadAway(_welcome.Lease.RestartTime);
+            _overdue.CancelAfter(_welcome.Lease.RestartTime);
+        }
     }
 
     public async ValueTask DisposeAsync()
     {
         await _ended.CancelAsync();
         _call?.Dispose();
+        _overdue.Dispose();
 
         // A commit that has begun is left to finish, so that losing the head leaves no output half replaced.
-        WorkerAttempt[] commits = [.. _attempts.Values.Where(attempt => attempt.IsCommitting)];
-        Array.ForEach([.. _attempts.Values.Except(commits)], attempt => attempt.Cancel());
-        await Task.WhenAll(commits.Select(attempt => attempt.Ended))
+        ILookup<bool, WorkerAttempt> attempts = _attempts.Running().ToLookup(attempt => attempt.IsCommitting);
+        Array.ForEach([.. attempts[false]], attempt => attempt.Cancel());
+        await Task.WhenAll(attempts[true].Select(attempt => attempt.Ended))
             .WaitAsync(CommitTime)
             .ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
+        _copier?.Dispose();
         await _hosts.DisposeAsync();
         Array.ForEach([.. _jobs.Values], job => job.Dispose());
         Outputs.Dispose();
         PrivateFiles.Remove(_folder);
     }
 
-    private void Obey(WorkerOrder order, Peers peers, InputLocator inputs, OutputCopier copier)
+    private WorkerArrived Arrival(AttemptId[] running, AttemptReport[] ended)
+    {
+        // An attempt stores its output just before it reports.
+        OutputId[] outputs = [.. Outputs.Ids.Except(running.Select(attempt => attempt.Output))];
+        return _welcome is null
+            ? _arrival
+            : _arrival with
+            {
+                Holdings = new WorkerHoldings(_welcome.Worker, outputs, running, ended, [.. _jobs.Keys], [.. _contexts], [.. _metPeers]),
+            };
+    }
+
+    private void Obey(WorkerOrder order, HeadCall call)
     {
         switch (order)
         {
             case RunAttempt run:
-                var attempt = _attempts[run.Spec.Id] = new WorkerAttempt(run, _jobs[run.Spec.Id.Job], inputs, _hosts, Outputs);
-                _ = Task.Run(() => RunAsync(attempt));
+                var attempt = new WorkerAttempt(run, _jobs[run.Spec.Id.Job], _inputs!, _hosts, Outputs);
+                _attempts.Add(run.Spec.Id, attempt);
+                _ = Task.Run(() => RunAsync(attempt, run.IsCommit));
                 break;
             case StopAttempt stop:
-                _attempts.GetValueOrDefault(stop.Attempt)?.Cancel();
+                _attempts.Find(stop.Attempt)?.Cancel();
                 break;
             case DeleteOutput delete:
                 Outputs.Remove(delete.Output);
                 break;
             case FetchCopy copy:
-                _ = Task.Run(() => CopyAsync(copy, copier));
+                _copies.RemoveAll(task => task.IsCompleted);
+                _copies.Add(Task.Run(() => CopyAsync(copy, call)));
                 break;
             case LearnJob learn:
                 _jobs[learn.Job] = new WorkerJob(learn, _blobs);
+                _contexts.Add(learn.Context);
                 break;
             case ForgetJob forget when _jobs.Remove(forget.Job, out WorkerJob? job):
                 _hosts.Unload(forget.Job);
+                _attempts.ForgetJob(forget.Job);
                 job.Dispose();
                 break;
             case ForgetContext forget:
+                _contexts.Remove(forget.Context);
                 _hosts.Close(forget.Context);
                 break;
             case MeetPeer meet:
-                peers.Add(meet.Worker, meet.Peer);
+                _metPeers.Add(meet.Worker);
+                _peers!.Add(meet.Worker, meet.Peer);
                 break;
             case ForgetPeer forget:
-                peers.Remove(forget.Worker);
+                _metPeers.Remove(forget.Worker);
+                _peers!.Remove(forget.Worker);
                 break;
         }
     }
 
-    private async Task RunAsync(WorkerAttempt attempt)
+    private async Task RunAsync(WorkerAttempt attempt, bool isCommit)
     {
         long started = Stopwatch.GetTimestamp();
         AttemptReport report = await attempt.RunAsync();
         TimeSpan elapsed = Stopwatch.GetElapsedTime(started);
         WorkerMetrics.Record(report.Outcome, elapsed);
         _log.AttemptEnded(attempt.Name, attempt.JobId, report.Outcome, elapsed);
-        _attempts.TryRemove(report.Attempt, out _);
-        _events.Send(new AttemptReported(report));
+        _attempts.End(report, isCommit);
         if (report.Failure is { } failure)
         {
             _log.AttemptFailed(attempt.Name, attempt.JobId, failure.Message);
         }
     }
 
-    private async Task CopyAsync(FetchCopy copy, OutputCopier copier)
+    private async Task CopyAsync(FetchCopy copy, HeadCall call)
     {
         try
         {
-            await copier.CopyAsync(copy.From, copy.PartitionCount, _ended.Token);
-            _events.Send(new CopyReported(copy.From, IsStored: true, IsSourceLost: false));
+            await _copier!.CopyAsync(copy.From, copy.PartitionCount, call.Ended);
+            call.Events.Send(new CopyReported(copy.From, IsStored: true, IsSourceLost: false));
         }
         catch (Exception exception)
         {
-            _events.Send(new CopyReported(copy.From, IsStored: false, IsSourceLost: exception is ChannelLostException));
+            call.Events.Send(new CopyReported(copy.From, IsStored: false, IsSourceLost: exception is ChannelLostException));
             _log.CopyFailed(copy.From.Output.ToString(), exception.Message);
-        }
-    }
-
-    private void ReportProgress()
-    {
-        if (!_attempts.IsEmpty)
-        {
-            _events.Send(new AttemptsAdvanced([.. _attempts.Select(entry => new AttemptProgress(entry.Key, entry.Value.Progress))]));
         }
     }
 }

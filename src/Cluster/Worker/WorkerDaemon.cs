@@ -11,10 +11,12 @@ namespace DryadNet.Cluster;
 /// <summary>A worker: it joins the head, again whenever it loses it, and serves what it holds to its peers.</summary>
 internal sealed class WorkerDaemon(WorkerOptions options, ILoggerFactory logs)
 {
-    private static readonly TimeSpan RetryInterval = TimeSpan.FromMilliseconds(500);
+    private static readonly TimeSpan RetryInterval = TimeSpan.FromMilliseconds(250);
 
     private readonly ILogger _log = logs.CreateLogger("DryadNet.Worker");
     private volatile Membership? _membership;
+    private long _started;
+    private bool _hasJoined;
 
     public bool IsJoined => _membership is { IsJoined: true };
 
@@ -56,36 +58,59 @@ internal sealed class WorkerDaemon(WorkerOptions options, ILoggerFactory logs)
         string url = new UriBuilder(options.Head.Url.Scheme, host, port).Uri.GetLeftPart(UriPartial.Authority);
         var self = new Peer(url, certificate is null ? null : ServerTrust.Fingerprint(certificate.Own), Guid.Empty);
 
-        long started = Stopwatch.GetTimestamp();
-        bool hasJoined = false;
+        _started = Stopwatch.GetTimestamp();
+        while (!leaving.IsCancellationRequested)
+        {
+            await using var membership = new Membership(
+                options,
+                Arrival(self with { Membership = Guid.NewGuid() }),
+                scratch.Path,
+                blobs,
+                logs
+            );
+            _membership = membership;
+            await KeepAsync(membership, url, drain, quit);
+            _membership = null;
+        }
+    }
+
+    /// <summary>Serves one head after another, until the membership cannot go on or the worker is told to stop.</summary>
+    private async Task KeepAsync(Membership membership, string url, CancellationToken drain, CancellationToken quit)
+    {
+        using var leaving = CancellationTokenSource.CreateLinkedTokenSource(drain, quit);
         string? complaint = null;
         while (!leaving.IsCancellationRequested)
         {
+            if (membership.IsOverdue)
+            {
+                _log.MembershipEnded("The head is lost.");
+                return;
+            }
+
             using var head = new Connection(options.Head);
             try
             {
-                await using var membership = new Membership(
-                    options,
-                    Arrival(self with { Membership = Guid.NewGuid() }),
-                    head,
-                    scratch.Path,
-                    blobs,
-                    logs
-                );
-                _membership = membership;
-                await membership.JoinAsync(leaving.Token);
-                (hasJoined, complaint) = (true, null);
+                await membership.JoinAsync(head, leaving.Token);
+                (_hasJoined, complaint) = (true, null);
                 _log.Joined(options.Head.Url, options.Name, url);
                 await membership.ServeAsync(drain, quit);
-                if (!leaving.IsCancellationRequested)
-                {
-                    _log.HeadLost();
-                }
             }
-            catch (RpcException exception) when (!leaving.IsCancellationRequested)
+            catch (RpcException) when (leaving.IsCancellationRequested || membership.IsOverdue)
+            {
+                // It stopped waiting for the head's answer.
+            }
+            catch (RpcException exception) when (exception.StatusCode == StatusCode.NotFound)
+            {
+                _log.MembershipEnded(exception.Status.Detail);
+                return;
+            }
+            catch (RpcException exception)
             {
                 DryadException error = head.Explain(exception);
-                if (Connection.IsRefusal(exception) || (!hasJoined && Stopwatch.GetElapsedTime(started) >= options.JoinTime))
+                bool isFinal = _hasJoined
+                    ? Connection.IsRefusal(exception) && !Connection.IsUntrusted(exception)
+                    : Connection.IsRefusal(exception) || Stopwatch.GetElapsedTime(_started) >= options.JoinTime;
+                if (isFinal)
                 {
                     throw error;
                 }
@@ -97,12 +122,6 @@ internal sealed class WorkerDaemon(WorkerOptions options, ILoggerFactory logs)
 
                 await Task.Delay(RetryInterval, leaving.Token).ConfigureAwait(ConfigureAwaitOptions.SuppressThrowing);
             }
-            catch (RpcException)
-            {
-                // It was told to stop while it was joining.
-            }
-
-            _membership = null;
         }
     }
 

@@ -34,6 +34,9 @@ internal sealed class LogWriter(LogFolder folder, JobRecord header, JobPlan plan
 
     public long CutBytes { get; init; } = MostBytes;
 
+    /// <summary>Whether an earlier process began the job, and may have left a log to continue.</summary>
+    public bool IsResumed { get; init; }
+
     /// <summary>Gives the figures of the running job.</summary>
     public Func<JobStatus>? Status { get; set; }
 
@@ -155,6 +158,11 @@ internal sealed class LogWriter(LogFolder folder, JobRecord header, JobPlan plan
     private void Write(List<LogRecord> records, bool isLast)
     {
         var json = new JsonLines();
+        if (_describe is not null && IsResumed && Reopen())
+        {
+            _describe = null;
+        }
+
         if (_describe is { } first)
         {
             _describe = null;
@@ -195,6 +203,24 @@ internal sealed class LogWriter(LogFolder folder, JobRecord header, JobPlan plan
         {
             Create(LogFolder.BriefFile, FileShare.Read, FileOptions.None).Dispose();
         }
+    }
+
+    /// <summary>Continues the log after its last whole line. False if it lacks its first two records, and must be begun again.</summary>
+    private bool Reopen()
+    {
+        ReadOnlySpan<byte> written = folder.Load(header.Id) is { } log ? log.Bytes.Span : [];
+        if (written.Count((byte)'\n') < 2)
+        {
+            LogFolder.Remove(folder.FolderOf(header.Id), LogFolder.EventsFile, LogFolder.LockFile);
+            return false;
+        }
+
+        LogFolder.Remove(folder.FolderOf(header.Id), LogFolder.BriefFile, LogFolder.LockFile);
+        _lock = Create(LogFolder.LockFile, FileShare.None, FileOptions.DeleteOnClose);
+        string path = Path.Combine(folder.FolderOf(header.Id), LogFolder.EventsFile);
+        _file = new FileStream(path, FileMode.Open, FileAccess.Write, FileShare.Read | FileShare.Delete, bufferSize: 0);
+        _file.SetLength(_file.Position = Bytes = written.LastIndexOf((byte)'\n') + 1);
+        return true;
     }
 
     private void WriteAfterCut(JsonLines json, LogRecord record)

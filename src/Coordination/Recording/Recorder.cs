@@ -27,17 +27,22 @@ internal static class Recorder
     private static bool _isIdle;
     private static bool _isHurried;
 
-    /// <summary>Opens a job's log, which lasts until it is given the job's final status. See <see cref="LogWriter"/>.</summary>
+    /// <summary>
+    /// Opens a job's log, which lasts until it is given the job's final status. See <see cref="LogWriter"/>. For a job that an earlier
+    /// process began, <c>resumes</c> is the time of its submission.
+    /// </summary>
     public static LogWriter Start(
         LogFolder folder,
         string id,
         string program,
         JobPlan plan,
         Func<JobDescription> describe,
-        Action<Exception> onError
+        Action<Exception> onError,
+        DateTimeOffset? resumes = null
     )
     {
-        var log = new LogWriter(folder, new JobRecord(LogFormat.Version, id, program, DateTimeOffset.UtcNow), plan, describe, onError);
+        var header = new JobRecord(LogFormat.Version, id, program, resumes ?? DateTimeOffset.UtcNow);
+        var log = new LogWriter(folder, header, plan, describe, onError) { IsResumed = resumes is not null };
         lock (Signal)
         {
             if (!_isStarted)

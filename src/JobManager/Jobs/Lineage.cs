@@ -223,6 +223,12 @@ internal sealed class Lineage(JobManager job)
 
     private void ResetDependents(Vertex changed)
     {
+        // The rows that a commit reads name staged files, so they differ with every attempt. A repeated commit can take either set.
+        if (changed.Stage.Consumers is [{ Consumer.Plan.MayRepeat: true }])
+        {
+            return;
+        }
+
         job.Warn(
             $"{changed.Stage.Plan.Name} gave other rows when it ran again, so what was computed from them ran again too. "
                 + "Functions that always give the same result avoid this."

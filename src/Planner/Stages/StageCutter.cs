@@ -78,6 +78,7 @@ internal sealed class StageCutter
                 (_, ToTable) => StageRole.Materialize,
                 _ => StageRole.Intermediate,
             },
+            MayRepeat = stage.Kind == StageKind.Commit && stage.Sinks.All(sink => sink.CanRepeatCommit),
             Shuffle = writes ? group : null,
             Prepares = writes ? null : group,
             MayExpand = stage.Nodes.Exists(node =>
@@ -89,10 +90,10 @@ internal sealed class StageCutter
                 !_counted.Contains(Of(stage))
                 && stage.Node
                     is ExchangeNode
-                {
-                    Destination: Pointwise,
-                    Input: not (PartitionAggregateNode { Keys.Count: 0 } or PartitionSortNode { Limit: not null })
-                },
+                    {
+                        Destination: Pointwise,
+                        Input: not (PartitionAggregateNode { Keys.Count: 0 } or PartitionSortNode { Limit: not null })
+                    },
             PrefixRows = (destination as Pointwise)?.PrefixRows,
             EndsAtFailure = destination is Pointwise { OnFailure: not OnFailure.FailJob },
             Join = writes ? Adaptive(stage) : null,

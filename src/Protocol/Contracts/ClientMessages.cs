@@ -3,12 +3,26 @@ using DryadNet.Jobs;
 namespace DryadNet.Protocol;
 
 /// <summary>A client's session or a worker's membership. It ends unless it is renewed within every term.</summary>
-internal sealed record Lease(Guid Id, TimeSpan Term);
+internal sealed record Lease(Guid Id, TimeSpan Term)
+{
+    /// <summary>How long its holder waits for a head that is away.</summary>
+    public TimeSpan RestartTime { get; init; }
+}
+
+/// <param name="Resumes">The session that the client had with an earlier head, or null to open a new one.</param>
+/// <param name="Jobs">The jobs of that session whose end the client still waits for. The head cancels the others.</param>
+internal sealed record SessionRequest(Guid? Resumes, string[] Jobs);
+
+internal sealed record SessionName(Guid Id);
 
 /// <summary>What the head tells a client. The first event is <see cref="SessionOpened"/>.</summary>
 internal abstract record SessionEvent;
 
-internal sealed record SessionOpened(Lease Lease, Capacity Capacity) : SessionEvent;
+internal sealed record SessionOpened(Guid Session, Lease Lease, Capacity Capacity) : SessionEvent
+{
+    /// <summary>For each of <see cref="SessionRequest.Jobs"/> that the head does not have, by its id, the error that says why.</summary>
+    public Dictionary<string, string> LostJobs { get; init; } = [];
+}
 
 internal sealed record CapacityChanged(Capacity Capacity) : SessionEvent;
 
@@ -16,7 +30,11 @@ internal sealed record JobProgressed(JobStatus Status) : SessionEvent;
 
 internal sealed record AttemptSummarized(string JobId, AttemptSummary Summary) : SessionEvent;
 
+/// <summary>Sent again whenever the session is resumed, until the client answers with <see cref="JobReceipt"/>.</summary>
 internal sealed record JobEnded(JobEnd End) : SessionEvent;
+
+/// <summary>The client knows how the job ended, so the head can remove the job's journal.</summary>
+internal sealed record JobReceipt(Guid Session, string JobId);
 
 /// <summary>What the workers offer together.</summary>
 /// <param name="Slots">Their slots; at least one, even while there is no worker.</param>

@@ -8,15 +8,21 @@ internal static class HeadMethods
 {
     private const string Service = "dryadnet.Head";
 
-    /// <summary>Opens a client's session, which lasts as long as the call and its lease.</summary>
-    public static readonly Method<Empty, SessionEvent> OpenSession = Rpc.Method<Empty, SessionEvent>(MethodType.ServerStreaming, Service);
+    /// <summary>Opens or resumes a client's session, which this head keeps for as long as the call and its lease last.</summary>
+    public static readonly Method<SessionRequest, SessionEvent> OpenSession = Rpc.Method<SessionRequest, SessionEvent>(
+        MethodType.ServerStreaming,
+        Service
+    );
 
     /// <summary>Cancels the session's jobs, waits for them, and frees its datasets.</summary>
-    public static readonly Method<Lease, Empty> CloseSession = Rpc.Method<Lease, Empty>(MethodType.Unary, Service);
+    public static readonly Method<SessionName, Empty> CloseSession = Rpc.Method<SessionName, Empty>(MethodType.Unary, Service);
+
+    public static readonly Method<JobReceipt, Empty> Acknowledge = Rpc.Method<JobReceipt, Empty>(MethodType.Unary, Service);
 
     /// <summary>A heartbeat of a client or a worker. It fails as not found once the lease has ended.</summary>
     public static readonly Method<Lease, Empty> Renew = Rpc.Method<Lease, Empty>(MethodType.Unary, Service);
 
+    /// <summary>Starts a job, unless the session has it already.</summary>
     public static readonly Method<SubmitRequest, SubmitReply> Submit = Rpc.Method<SubmitRequest, SubmitReply>(MethodType.Unary, Service);
 
     public static readonly Method<Chunk, BlobId> PutBlob = Rpc.Method<Chunk, BlobId>(MethodType.ClientStreaming, Service);
@@ -50,7 +56,10 @@ internal static class HeadMethods
     /// <summary>What was kept of a failed job so that its vertex can be replayed.</summary>
     public static readonly Method<JobName, Chunk> GetReplay = Rpc.Method<JobName, Chunk>(MethodType.ServerStreaming, Service);
 
-    /// <summary>A worker's membership, which lasts as long as the call and its lease.</summary>
+    /// <summary>
+    /// A worker's membership, which this head keeps for as long as the call and its lease last. It fails as not found if the worker asks
+    /// to resume a membership that the head does not expect.
+    /// </summary>
     public static readonly Method<WorkerEvent, WorkerOrder> Join = Rpc.Method<WorkerEvent, WorkerOrder>(
         MethodType.DuplexStreaming,
         Service

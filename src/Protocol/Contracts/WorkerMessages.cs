@@ -28,7 +28,28 @@ internal sealed record WorkerArrived(
 {
     /// <summary>Half of the memory is for operators. The other half is for channels.</summary>
     public long SlotMemoryBytes => Math.Max(MemoryBytes / 2 / Slots, 1);
+
+    /// <summary>Set if the worker has lost a head, and asks to resume its membership.</summary>
+    public WorkerHoldings? Holdings { get; init; }
 }
+
+/// <summary>All that a worker has kept while the head was away, as of one moment.</summary>
+/// <param name="Worker">Its id.</param>
+/// <param name="Outputs">Its complete outputs, copies and uploads included.</param>
+/// <param name="Running">The attempts whose reports are still to come.</param>
+/// <param name="Ended">Reports that the earlier head may have missed.</param>
+/// <param name="Jobs">The jobs that it has learned.</param>
+/// <param name="Contexts">The contexts for which it may have vertex hosts.</param>
+/// <param name="Peers">The peers that it has met.</param>
+internal sealed record WorkerHoldings(
+    WorkerId Worker,
+    OutputId[] Outputs,
+    AttemptId[] Running,
+    AttemptReport[] Ended,
+    int[] Jobs,
+    Guid[] Contexts,
+    WorkerId[] Peers
+);
 
 internal sealed record AttemptsAdvanced(AttemptProgress[] Attempts) : WorkerEvent;
 
@@ -60,7 +81,7 @@ internal sealed record ForgetJob(int Job) : WorkerOrder;
 internal sealed record ForgetContext(Guid Context) : WorkerOrder;
 
 /// <param name="Spec">The attempt.</param>
-/// <param name="IsCommit">Whether it makes outputs visible, and so is left to finish when the head is lost.</param>
+/// <param name="IsCommit">Whether it makes outputs visible, and so is left to finish when the membership ends.</param>
 internal sealed record RunAttempt(AttemptSpec Spec, bool IsCommit) : WorkerOrder;
 
 internal sealed record StopAttempt(AttemptId Attempt) : WorkerOrder;

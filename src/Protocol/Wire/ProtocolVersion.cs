@@ -15,6 +15,15 @@ internal static class ProtocolVersion
 
     public static string Current { get; } = $"{Number}.{HashOfShapes()}";
 
+    /// <summary>A hash of the shapes of records that are stored and never sent.</summary>
+    public static string HashOf(params Type[] records)
+    {
+        var text = new StringBuilder();
+        var seen = new HashSet<Type>();
+        Array.ForEach(records, record => Describe(record, text, seen));
+        return Hash(text);
+    }
+
     private static string HashOfShapes()
     {
         var text = new StringBuilder();
@@ -35,8 +44,11 @@ internal static class ProtocolVersion
         Describe(typeof(SegmentRefusal), text, seen);
         Describe(typeof(HostOrder), text, seen);
         Describe(typeof(HostEvent), text, seen);
-        return Convert.ToHexStringLower(SHA256.HashData(Encoding.UTF8.GetBytes(text.ToString())), 0, 4);
+        return Hash(text);
     }
+
+    private static string Hash(StringBuilder text) =>
+        Convert.ToHexStringLower(SHA256.HashData(Encoding.UTF8.GetBytes(text.ToString())), 0, 4);
 
     private static void Describe(Type type, StringBuilder text, HashSet<Type> seen)
     {

@@ -1,5 +1,4 @@
 using System.Reflection;
-using DryadNet.Jobs;
 
 namespace DryadNet.Protocol;
 
@@ -7,7 +6,7 @@ namespace DryadNet.Protocol;
 internal static class RecordShape
 {
     public static bool IsRecord(Type type) =>
-        !type.IsArray && !type.IsEnum && (type.Assembly == typeof(RecordShape).Assembly || type.Assembly == typeof(JobPlan).Assembly);
+        !type.IsArray && !type.IsEnum && type.Namespace?.StartsWith(nameof(DryadNet), StringComparison.Ordinal) == true;
 
     /// <summary>The settable properties, by name, except those whose field is marked <see cref="NonSerializedAttribute"/>.</summary>
     public static PropertyInfo[] Members(Type type) =>

@@ -152,9 +152,17 @@ internal sealed class LocalStagingArea : StagingArea
             FileAccess.Write,
             FileShare.ReadWrite
         );
-        if (RandomAccess.GetLength(output) is var stored && stored != length)
+
+        // It is never cut below its final length, since an earlier run of the commit may have joined the same pieces and be publishing it.
+        (long stored, long total) = (RandomAccess.GetLength(output), runs.Sum(run => run.Length));
+        if (stored < length)
         {
-            RandomAccess.SetLength(output, stored > length ? length : throw new EndOfStreamException("A staged file has been cut short."));
+            throw new EndOfStreamException("A staged file has been cut short.");
+        }
+
+        if (stored > total)
+        {
+            RandomAccess.SetLength(output, total);
         }
 
         foreach (StagedFile run in runs.Skip(adopt ? 1 : 0))

@@ -13,6 +13,8 @@ internal sealed record OwnSink<TElement, TPart>(IDryadSink<TElement, TPart> Sink
 
     public override bool PullsPartitions => true;
 
+    public override bool CanRepeatCommit => false;
+
     public override StagedPart Stage<T>(IEnumerable<T> elements, int partition, VertexContext context) =>
         new Part(UserValues.Travelling(Sink.Stage((IEnumerable<TElement>)elements, partition, context.Cancellation), $"A part of {this}"));
 

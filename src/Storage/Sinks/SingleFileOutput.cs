@@ -62,7 +62,10 @@ internal sealed class SingleFileOutput : StagedOutput
             CheckAbsent(old);
             StagedFile file = Join([.. parts.Select(part => part.Files[0].Staged)], Sink.Mode == WriteMode.Append ? old : null, context);
             Staging.Seal([file], _path);
-            WriteNote(NoteName, note = FormattableString.Invariant($"{file.Path}\0{file.Length}\0{file.Receipt}\0{old?.Version}"));
+
+            // A run that was given up may be here at the same time. If both could append, only the first note counts.
+            note = FormattableString.Invariant($"{file.Path}\0{file.Length}\0{file.Receipt}\0{old?.Version}");
+            note = WriteNote(NoteName, note, replaces: Sink.Mode != WriteMode.Append) ? note : ReadNote(NoteName) ?? note;
         }
 
         CheckNotWithdrawn(NoteName);
@@ -141,7 +144,8 @@ internal sealed class SingleFileOutput : StagedOutput
 
     private void CheckAbsent(InputFile? old)
     {
-        if (old is not null && Sink.Mode == WriteMode.ErrorIfExists)
+        // With the note, it may be this job's own file, whose pieces are staged again because the worker that committed was lost.
+        if (old is not null && Sink.Mode == WriteMode.ErrorIfExists && ReadNote(NoteName) is null)
         {
             throw AlreadyExists(Sink.Uri);
         }

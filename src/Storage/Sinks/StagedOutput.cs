@@ -88,7 +88,9 @@ internal abstract class StagedOutput(FileSink sink, string token, string staging
 
     protected string? ReadNote(string name) => Store.ReadAll(StagingFolder + name) is { } note ? Encoding.UTF8.GetString(note.Bytes) : null;
 
-    protected void WriteNote(string name, string text) => Store.WriteAll(StagingFolder + name, Encoding.UTF8.GetBytes(text));
+    /// <summary>False if the note exists and is not to be replaced.</summary>
+    protected bool WriteNote(string name, string text, bool replaces = true) =>
+        Store.WriteAll(StagingFolder + name, Encoding.UTF8.GetBytes(text), replaces ? null : new Precondition(null));
 
     protected IEnumerable<string> Notes() => Store.List(StagingFolder, _ => false).Select(file => Uris.Name(file.Uri));
 }
