@@ -99,6 +99,7 @@ public sealed class JobNameTests : IDisposable
         await Task.Yield();
         _ = Here().Sum();
         _ = Here().ToList();
+        Assert.Contains(3, Here()); // A package enumerates it.
         _ = Here().Percentile(n => n, 0.5);
         Here().Show(writer: TextWriter.Null);
         Here().WriteRecords(_jobs.Folder["numbers"]);
@@ -176,6 +177,7 @@ public sealed class JobNameTests : IDisposable
         );
         total.SetImplementationFlags(MethodImplAttributes.NoInlining | MethodImplAttributes.NoOptimization);
         ILGenerator code = total.GetILGenerator();
+        code.DeclareLocal(typeof(DryadContext));
         code.Emit(OpCodes.Ldarg_0);
         code.Emit(OpCodes.Call, ((Func<IQueryable<long>, long>)Queryable.Sum).Method);
         code.Emit(OpCodes.Ret);

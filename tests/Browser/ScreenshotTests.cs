@@ -15,7 +15,7 @@ public sealed class ScreenshotTests(Monitored shared)
         string[] program = ChildProcess.Built("tests/Clickstream", "Clickstream", data);
         ChildProcess.Succeed(ChildProcess.Dryad(["up", "--workers", "3", "--slots", "2", "--", .. program]), jobs.Variables);
         Directory.Delete(data, recursive: true);
-        await page.SetViewportSizeAsync(1280, 800);
+        await page.SetViewportSizeAsync(1360, 800);
         await jobs.BrowseAsync(page);
 
         await page.GetByRole(AriaRole.Link, new() { Name = "Top visitors" }).ClickAsync();
@@ -27,7 +27,7 @@ public sealed class ScreenshotTests(Monitored shared)
             {
                 Path = Path.Combine(TestEnvironment.RepositoryRoot, "docs", "images", "job-browser.png"),
                 FullPage = true,
-                Clip = new() { Width = 1280, Height = timeline.Y + timeline.Height + 12 },
+                Clip = new() { Width = 1360, Height = timeline.Y + timeline.Height + 12 },
             }
         );
     }

@@ -13,8 +13,8 @@ internal static class Reports
     public static List<Visitor> TopVisitors(DryadContext context, string folder) =>
         context
             .ReadCsv<Click>(Path.Combine(folder, "clicks/"))
-            .Where(click => !IsBot(click.Second))
-            .GroupBy(click => click.User)
+            .Where(c => !IsBot(c.Second))
+            .GroupBy(c => c.User)
             .Select(user => new Visitor(user.Key, Visits(user)))
             .OrderByDescending(user => user.Visits)
             .Take(100)

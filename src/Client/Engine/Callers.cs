@@ -35,41 +35,58 @@ internal static class Callers
     ];
 
     /// <summary>The tables are weak, so that they keep no plug-in from being unloaded.</summary>
-    private static readonly ConditionalWeakTable<Assembly, StrongBox<bool>> IsLibrary = [];
+    private static readonly ConditionalWeakTable<Assembly, StrongBox<Owner>> Owners = [];
     private static readonly ConditionalWeakTable<Module, Dictionary<long, SourceLocation>> Known = [];
 
-    /// <summary>The first frame of the program's own code, in the first of the stacks that has one.</summary>
+    private enum Owner
+    {
+        /// <summary>.NET or DryadNet.</summary>
+        Platform,
+
+        /// <summary>Probably a package, such as a serializer that was given a query and enumerates it.</summary>
+        Unknown,
+
+        /// <summary>An assembly that uses DryadNet, or has a file of symbols beside it, as packages rarely do.</summary>
+        Program,
+    }
+
+    /// <summary>The innermost frame of the program's own code or, if there is none, of any code that is not the platform's.</summary>
     public static SourceLocation? Find(StackTrace[] stacks)
     {
+        StackFrame? best = null;
         foreach (StackTrace stack in stacks)
         {
             for (int i = 0; i < stack.FrameCount; i++)
             {
-                if (stack.GetFrame(i) is { } frame && frame.GetMethod() is { DeclaringType: { } type } method && IsProgram(type))
+                StackFrame? frame = stack.GetFrame(i);
+                Owner owner = frame?.GetMethod()?.DeclaringType is { } type ? OwnerOf(type) : Owner.Platform;
+                if (owner == Owner.Program)
                 {
-                    return Locate(method, frame.GetILOffset());
+                    return Locate(frame!.GetMethod()!, frame.GetILOffset());
                 }
+
+                best ??= owner == Owner.Unknown ? frame : null;
             }
         }
 
-        return null;
+        return best is null ? null : Locate(best.GetMethod()!, best.GetILOffset());
     }
 
-    /// <summary>A query provider that wraps ours, such as LinqKit's, only passes the program's call on.</summary>
-    private static bool IsProgram(Type type) =>
-        !IsLibrary
-            .GetValue(
-                type.Assembly,
-                assembly =>
-                    new(
-                        assembly.GetName().Name is not { } name
-                            || Own.Contains(name)
-                            || Array.Exists(Libraries, start => name.StartsWith(start, StringComparison.Ordinal))
-                    )
-            )
-            .Value
-        && !type.IsAssignableTo(typeof(IQueryProvider))
-        && !type.IsAssignableTo(typeof(IQueryable));
+    /// <summary>A query provider that wraps ours only passes the program's call on, whoever wrote it.</summary>
+    private static Owner OwnerOf(Type type) =>
+        type.IsAssignableTo(typeof(IQueryProvider)) || type.IsAssignableTo(typeof(IQueryable))
+            ? Owner.Platform
+            : Owners.GetValue(type.Assembly, assembly => new(OwnerOf(assembly))).Value;
+
+    private static Owner OwnerOf(Assembly assembly) =>
+        assembly.GetName().Name is not { } name
+        || Array.IndexOf(Own, name) >= 0
+        || Array.Exists(Libraries, start => name.StartsWith(start, StringComparison.Ordinal))
+            ? Owner.Platform
+        : Array.Exists(assembly.GetReferencedAssemblies(), used => Array.IndexOf(Own, used.Name) >= 0) ? Owner.Program
+        : assembly is { IsDynamic: false, Location.Length: > 0 } && File.Exists(Path.ChangeExtension(assembly.Location, "pdb"))
+            ? Owner.Program
+        : Owner.Unknown;
 
     private static SourceLocation Locate(MethodBase method, int offset)
     {
@@ -103,7 +120,10 @@ internal static class Callers
         string written = name.TrimStart('<').Split('>', '@')[0];
         written = written.StartsWith("VB$StateMachine_", StringComparison.Ordinal) ? written.Split('_', 3)[^1] : written;
         string local = name.Split(">g__") is [_, .., var rest] ? $".{rest.Split('|')[0]}" : "";
-        return $"{type.Name.Split('`')[0]}.{written.TrimStart('.')}{local}";
+
+        // A file-local class is <Reports>F12AB__Report. The lambdas of Visual Basic do not say which method they are in.
+        string owner = (type.Name.StartsWith('<') ? type.Name.Split("__", 2)[^1] : type.Name).TrimStart('$').Split('`')[0];
+        return written.Contains('$') ? owner : $"{owner}.{written.TrimStart('.')}{local}";
 
         static bool IsGenerated(string name) => name.AsSpan().IndexOfAny('<', '$', '@') >= 0;
     }
