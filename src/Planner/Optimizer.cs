@@ -51,6 +51,7 @@ internal static class Optimizer
                 (nameof(ReorderJoins), plan => ReorderJoins.Apply(plan, sizes, broadcastBytes)),
                 (nameof(IndexRangeJoins), plan => IndexRangeJoins.Apply(plan, sizes)),
                 (nameof(SendKeyFilters), plan => SendKeyFilters.Apply(plan, sizes, broadcastBytes)),
+                (nameof(FilterInJoins), FilterInJoins.Apply),
                 (nameof(CutOffPages), CutOffPages.Apply),
             ];
         foreach ((string name, Func<PlanGraph, PlanGraph> apply) in rules)

@@ -75,6 +75,12 @@ internal sealed class KeyCode(Scope scope, string origin)
             : equal;
     }
 
+    /// <summary>Code for <see cref="IOrdering{T}.TieOfSame"/>. A comparer of the user's is always asked.</summary>
+    public static string TieOfSame(SortKey key, bool isLast, string field) =>
+        key.Column.Type == typeof(string) && key.Comparer?.Value is var comparer && (IsOrdinal(key) || CulturePrefix.Supports(comparer))
+            ? $"left.{field} == right.{field} ? {(isLast ? "Tie.None" : "Tie.NextKey")} : Tie.Compare"
+            : "Tie.Compare";
+
     public string Prefix(SortKey key, string value, string? offset = null)
     {
         Type type = key.Column.Type;

@@ -187,6 +187,9 @@ internal sealed class OpsWriter(ClassWriter owner, PlanNode served)
                 code.Line(
                     $"public Tie TieOf(int key, ulong prefix) => {ByKey(keys, i => KeyCode.TieOf(keys[i], i == keys.Count - 1, "prefix"))};"
                 );
+                code.Line(
+                    $"public Tie TieOfSame(int key, in {row.Type} left, in {row.Type} right) => {ByKey(keys, i => KeyCode.TieOfSame(keys[i], i == keys.Count - 1, row.Field(keys[i].Column)))};"
+                );
                 Method(
                     code,
                     $"int Compare(in {row.Type} left, in {row.Type} right)",

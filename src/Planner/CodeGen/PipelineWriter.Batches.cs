@@ -37,8 +37,19 @@ internal sealed partial class PipelineWriter
             $"RowReader<{layout.Type}> reader",
             new Batch([.. demand.Columns(loop.Source)], "batch.Length", Gathered) { Stored = layout }
         );
-        return $"Open<{layout.Type}>({InputOf(loop)})";
+        return $"Open<{layout.Type}>({InputOf(loop)}{(OnlyReadsObjects(loop) ? ", onlyReads: true" : "")})";
     }
+
+    /// <summary>Whether the loop is over a materialized table, and needs no copies of its objects.</summary>
+    private bool OnlyReadsObjects(Loop loop) =>
+        loop.Source is TableNode table
+        && ObjectReads.AreAll(
+            table.Columns,
+            loop.Steps,
+            loop.Terminal is { Node: PartitionAggregateNode, Sink: null }
+                ? loop.Terminal.Expressions
+                : demand.Columns(loop.Steps is [.., var last] ? last : table)
+        );
 
     /// <summary>Code for a scan's request, with the cutoff of a page if its loop starts with one.</summary>
     private string CutOff(string request, Loop loop) =>
@@ -62,6 +73,11 @@ internal sealed partial class PipelineWriter
                 code.Line(postpones ? "PostponedFailure failure = null;" : "");
                 code.Line(batch.Stored is not null && steps.Ahead.Count > 0 ? "Step = ReadStep;" : "");
                 Count(loop.Source, batch.Rows, scope);
+                if (loop.Terminal.TakesBatchesIf is { } needsNoLoop && PassesBatches(loop, batch.Stored))
+                {
+                    code.Line($"if ({needsNoLoop}) {{ sink.Append(batch); return; }}");
+                }
+
                 if (batch.Stored is null || steps.Ahead.Count > 0)
                 {
                     code.Line($"var selection = {owner.Field("selection", nameof(Selection), "new()")};");

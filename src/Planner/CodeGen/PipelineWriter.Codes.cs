@@ -33,8 +33,15 @@ internal sealed partial class PipelineWriter
             return null;
         }
 
-        string[] vectors = [.. sources.Select(column => columns[column]).Order(StringComparer.Ordinal)],
-            offsets = [.. vectors.Select(_ => scope.Owner.NewName("offsets"))];
+        string[] vectors = [.. sources.Select(column => columns[column]).Order(StringComparer.Ordinal)];
+        if (vectors is [var only])
+        {
+            scope.Code.Line($"sink.Codes.UseOnly({only}.Coded, selection.Count);");
+            scope.Code.Line($"bool isCoded = {terminal.Start};");
+            return $"{only}.Code(i)";
+        }
+
+        string[] offsets = [.. vectors.Select(_ => scope.Owner.NewName("offsets"))];
         for (int i = 0; i < vectors.Length; i++)
         {
             scope.Code.Line($"sink.Codes.Use({i}, {vectors[i]}.Coded);");
@@ -66,7 +73,10 @@ internal sealed partial class PipelineWriter
             }
 
             appending.Consume(scope);
-            code.Line("if (isCoded) sink.NoteEntry(codes, in next);");
+
+            // Other codes may stand for the same key, so a later row can reach the entry while this one waits, unless it is flushed.
+            bool mayWait = aggregate.Aggregations.All(each => each.IsCommutative && !each.Expressions.Any(Effects.MayThrow));
+            code.Line($"if (isCoded) {{ sink.AskForEntry(codes); {(mayWait ? "" : "sink.Flush(); ")}}}");
         }
 
         return aggregate.Runs is null && (aggregate.IsInOrder || aggregate.Positions.Count == 0)

@@ -43,6 +43,7 @@ internal sealed partial class PipelineWriter
         Count(filter, "selection.Count", scope);
     }
 
+    /// <summary>Writes the method that narrows a selection by one condition, and returns its name.</summary>
     private string WriteCondition(RowNode filter, Expression condition, Column[] read, Batch batch, Scope outer)
     {
         string method = owner.NewName("Condition");
@@ -57,39 +58,43 @@ internal sealed partial class PipelineWriter
             code.Line("var selected = selection.Rows;");
             code.Line("var passing = new Narrowing(selection);");
             code.Line("int j = 0;");
-            string? keys = filter is KeyFilterNode sent ? KeysOf(sent) : null;
-            if (keys is not null)
+            if (filter is KeyFilterNode sent)
             {
-                code.Line($"var keys = {keys}.Test;");
+                code.Line($"var keys = {KeysOf(sent)}.Test;");
             }
             else if (read is [var first, ..] && LaneCode.Supports(condition, first.Type))
             {
                 WriteLanes(condition, read, columns, scope);
             }
 
-            Expression value = columns.Remembering(WithoutBranches(condition));
-            using (code.Block("for (; j < selected.Length; j++)"))
-            {
-                code.Line("int i = selected[j];");
-                if (Effects.MayThrow(condition))
-                {
-                    code.Line("SourceRow = i;");
-                }
-
-                Array.ForEach(read, column => scope.Declare(column, $"{columns[column]}[i]"));
-                columns.DeclareCodes();
-                string test = scope.Write(value, filter.Origin, notesStep: false);
-                code.Line(
-                    $"passing.Note(i, {(keys is null ? test : $"keys.MayHave({AsLong(scope, ((KeyFilterNode)filter).Key, test)})")});"
-                );
-            }
-
+            WriteRowTests(filter, condition, read, columns, scope);
             code.Line("passing.Finish(selection);");
         }
 
         return method;
     }
 
+    /// <summary>Writes the loop that tests the selected rows from <c>j</c> on, one at a time. For a key filter, the condition is the key.</summary>
+    private static void WriteRowTests(RowNode filter, Expression condition, Column[] read, BatchColumns columns, Scope scope)
+    {
+        CodeWriter code = scope.Code;
+        Expression value = columns.Remembering(WithoutBranches(condition));
+        using (code.Block("for (; j < selected.Length; j++)"))
+        {
+            code.Line("int i = selected[j];");
+            if (Effects.MayThrow(condition))
+            {
+                code.Line("SourceRow = i;");
+            }
+
+            Array.ForEach(read, column => scope.Declare(column, $"{columns[column]}[i]"));
+            columns.DeclareCodes();
+            string test = scope.Write(value, filter.Origin, notesStep: false);
+            code.Line($"passing.Note(i, {(filter is KeyFilterNode sent ? $"keys.MayHave({AsLong(scope, sent.Key, test)})" : test)});");
+        }
+    }
+
+    /// <summary>Writes the loop that tests whole vectors of rows, and leaves <c>j</c> at the first row that it has not tested.</summary>
     private static void WriteLanes(Expression condition, Column[] read, BatchColumns columns, Scope scope)
     {
         CodeWriter code = scope.Code;

@@ -15,8 +15,16 @@ internal sealed partial class PipelineWriter
             (join, fromLeft, fromRight) = (join with { Left = join.Right, Right = join.Left }, fromRight, fromLeft);
         }
 
-        RowLayout left = RowOf(join, join.Left.Keys.Select(key => key.Column).Concat(fromLeft.Select(binding => binding.From)));
-        RowLayout right = RowOf(join, join.Right.Keys.Select(key => key.Column).Concat(fromRight.Select(binding => binding.From)));
+        RowLayout left = RowOf(
+            join,
+            join.Left.Keys.Select(key => key.Column).Concat(fromLeft.Select(binding => binding.From)),
+            StoredLayoutOf(join.Left.Input)
+        );
+        RowLayout right = RowOf(
+            join,
+            join.Right.Keys.Select(key => key.Column).Concat(fromRight.Select(binding => binding.From)),
+            StoredLayoutOf(join.Right.Input)
+        );
         (Column Column, string Field)[] columns =
         [
             .. fromLeft.Select(binding => (binding.To, $"Left.{left.Field(binding.From)}")),
@@ -112,7 +120,7 @@ internal sealed partial class PipelineWriter
         run.Line($"{filter} = {probe.Sink}.Filter;");
         return probe with
         {
-            TakesBatchesOf = null,
+            TakesBatchesIf = $"!{filter}.HasBits",
             Consume = scope =>
             {
                 scope.Code.Line($"if (!{filter}.MayHave({KeyCode.AsInteger(key, scope[key.Column])})) continue;");

@@ -9,19 +9,13 @@ internal sealed partial class PipelineWriter
         return owner.Field(stem, type, $"Own(new {type}(this, {arguments}))");
     }
 
-    private RowLayout RowOf(PlanNode node, IEnumerable<Column> columns) => owner.Assembly.Row([.. columns.Distinct()], node.Origin);
-
-    private void WriteOverOutput(Loop loop, RowLayout layout) =>
-        WriteOverRows(
-            loop,
-            $"ReadOnlySpan<{layout.Type}> rows",
-            "rows",
-            demand.Columns(loop.Source).Select(column => (column, layout.Field(column)))
-        );
-
     private void Aggregate(PartitionAggregateNode aggregate, Loop loop, CodeWriter run)
     {
-        RowLayout entry = RowOf(aggregate, aggregate.KeyColumns.Concat(demand.Columns(aggregate)).Concat(aggregate.Positions));
+        RowLayout entry = RowOf(
+            aggregate,
+            aggregate.KeyColumns.Concat(demand.Columns(aggregate)).Concat(aggregate.Positions),
+            loop.Terminal.TakesBatchesOf
+        );
         bool isPartial = aggregate.Phase == AggregatePhase.Partial,
             collects = aggregate.Aggregations.Any(aggregation => aggregation.Collects);
 
@@ -36,14 +30,16 @@ internal sealed partial class PipelineWriter
             string all = owner.Field("all", entry.Type, null);
             Produce(
                 aggregate.Input,
-                new Terminal(aggregate, scope => UpdateAll(scope, aggregate, entry, all), null) { Expressions = evaluated },
+                aggregate is { Phase: not AggregatePhase.Final, Aggregations: [{ KeepsLast: true, Steps: [], IsGuarded: false }] }
+                    ? LastOfEachBatch(aggregate, entry, all)
+                    : new Terminal(aggregate, scope => UpdateAll(scope, aggregate, entry, all), null) { Expressions = evaluated },
                 run
             );
             (isPartial ? Finish : run).Line($"{loop.Method}(new ReadOnlySpan<{entry.Type}>(in {all}));");
             return;
         }
 
-        RowLayout row = RowOf(aggregate, aggregate.Reads(demand));
+        RowLayout row = RowOf(aggregate, aggregate.Reads(demand), StoredLayoutOf(aggregate.Input));
         string ops = new OpsWriter(owner, aggregate).Aggregation(aggregate, row, entry),
             types = $"{row.Type}, {entry.Type}, {ops}";
         int step = owner.Step(aggregate);
@@ -57,7 +53,7 @@ internal sealed partial class PipelineWriter
         MemoryShares -= aggregate.Runs is null ? 0 : 1;
         var appending = Terminal.Into(aggregate, table, row);
         CodedTerminal? coded = Coded(aggregate, entry, step, appending);
-        Produce(aggregate.Input, appending with { Coded = coded, Expressions = coded is null ? [] : evaluated }, run);
+        Produce(aggregate.Input, appending with { TakesBatchesOf = row, Coded = coded, Expressions = coded is null ? [] : evaluated }, run);
         (isPartial && aggregate.Runs is null ? Finish : run).Line($"{table}.Finish();");
     }
 
@@ -72,14 +68,32 @@ internal sealed partial class PipelineWriter
         OpsWriter.WriteUpdates(scope, aggregate, entry, all);
     }
 
+    /// <summary>For <c>Last</c>: gathers the rows in batches, and makes an element only of the last row of each.</summary>
+    private Terminal LastOfEachBatch(PartitionAggregateNode aggregate, RowLayout entry, string all)
+    {
+        RowLayout row = RowOf(aggregate, aggregate.Reads(demand), StoredLayoutOf(aggregate.Input));
+        string method = owner.NewName("KeepLast");
+        CodeWriter code = owner.NewMember();
+        using (code.Block($"private void {method}(ReadOnlySpan<{row.Type}> rows)"))
+        {
+            var scope = new Scope(owner, code) { Node = aggregate };
+            scope.Enter(aggregate.Origin);
+            scope.Load(row, "rows[rows.Length - 1]", row.Columns);
+            OpsWriter.WriteUpdates(scope, aggregate, entry, all);
+        }
+
+        string sink = owner.Field("last", $"Outlet<{row.Type}>", $"new(this, {method})");
+        return Terminal.Into(aggregate, sink, row) with { TakesBatchesOf = row };
+    }
+
     private void Sort(PartitionSortNode sort, Loop loop, CodeWriter run)
     {
-        RowLayout row = RowOf(sort, sort.Keys.Select(key => key.Column).Concat(demand.Columns(sort)));
+        RowLayout row = RowOf(sort, sort.Keys.Select(key => key.Column).Concat(demand.Columns(sort)), StoredLayoutOf(sort.Input));
         WriteOverOutput(loop, row);
         string ops = new OpsWriter(owner, sort).Ordering(sort.Keys, row, sort);
         string limit = sort.Limit is long rows ? owner.Captured(CapturedValue.Of(rows, "limit"), sort.Origin) : "long.MaxValue";
         string sorter = Operator("sort", $"Sorter<{row.Type}, {ops}>", $"new {ops}(this), {limit}, {owner.Step(sort)}, {loop.Method}");
-        Produce(sort.Input, Terminal.Into(sort, sorter, row), run);
+        Produce(sort.Input, Terminal.Into(sort, sorter, row) with { TakesBatchesOf = row }, run);
         run.Line($"{sorter}.Finish();");
     }
 

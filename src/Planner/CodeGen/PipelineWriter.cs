@@ -3,33 +3,6 @@ using DryadNet.Jobs;
 
 namespace DryadNet.Planner.CodeGen;
 
-/// <summary>Where a fused loop ends.</summary>
-/// <param name="Node">The node that takes the rows.</param>
-/// <param name="Consume">Writes what is done with each row.</param>
-/// <param name="Sink">The field with the <see cref="BatchSink{T}"/> to flush when a batch ends, if any.</param>
-internal sealed record Terminal(PlanNode Node, Action<Scope> Consume, string? Sink)
-{
-    /// <summary>If set, a batch of stored rows of exactly these columns may go to the sink as it is, with no loop.</summary>
-    public RowLayout? TakesBatchesOf { get; init; }
-
-    /// <summary>The expressions that it evaluates in the loop itself.</summary>
-    public IEnumerable<Expression> Expressions { get; init; } = [];
-
-    /// <summary>Set if the sink can find a row's key by dictionary codes.</summary>
-    public CodedTerminal? Coded { get; init; }
-
-    public static Terminal Into(PlanNode node, string sink, RowLayout layout, IEnumerable<Column>? only = null) =>
-        new(
-            node,
-            scope =>
-            {
-                scope.Code.Line($"ref {layout.Type} next = ref sink.Append(this);");
-                scope.Store(layout, "next", only);
-            },
-            sink
-        );
-}
-
 /// <summary>
 /// Writes a stage's nodes as methods. Each is one loop over a batch, from a source or from an operator that holds rows, through all the
 /// nodes that work on a row at a time, into the next such operator.
@@ -94,7 +67,7 @@ internal sealed partial class PipelineWriter(ClassWriter owner, PhysicalStage st
                 break;
             default:
                 run.Line(
-                    PassesBatches(loop)
+                    PassesBatches(loop, StoredLayoutOf(loop.Source)) && terminal.TakesBatchesIf is null
                         ? $"Drain(Open<{terminal.TakesBatchesOf!.Type}>({InputOf(loop)}), reader => {{ {Counting(loop.Source, "reader.Batch.Length")} {terminal.Sink}.Append(reader.Batch); }}, {owner.BlamelessStep(loop.Source)});"
                         : $"Drain({Read(loop)}, {loop.Method}, {owner.BlamelessStep(loop.Source)});"
                 );
@@ -111,10 +84,6 @@ internal sealed partial class PipelineWriter(ClassWriter owner, PhysicalStage st
             run.Line($"Rethrow({string.Join(", ", rethrow.Sides.Select(WholeInput))});");
         }
     }
-
-    private bool PassesBatches(Loop loop) =>
-        loop is { Steps: [], Source: ExchangeNode or TableNode, Terminal.TakesBatchesOf: { } wanted }
-        && LayoutOf(loop.Source).Columns.SequenceEqual(wanted.Columns);
 
     /// <summary>Gathers the nodes of a loop, and restarts its counters for the partition.</summary>
     private Loop Plan(PlanNode top, Terminal terminal, CodeWriter run)

@@ -163,10 +163,16 @@ internal sealed class StageWriter(AssemblyWriter assembly, PhysicalStage stage, 
         {
             (string type, string arguments) = Writer();
             terminal = Terminal.Into(Exchange, _class.Field("output", type, $"Own(new {type}(this{arguments}))"), Row);
-            if (Exchange.Destination is ToClient)
-            {
-                terminal = terminal with { Consume = terminal.Consume + (scope => scope.Code.Line("sink.Offer();")) };
-            }
+            terminal =
+                Exchange.Destination is ToClient
+                    ? terminal with
+                    {
+                        Consume = terminal.Consume + (scope => scope.Code.Line("sink.Offer();")),
+                    }
+                    : terminal with
+                    {
+                        TakesBatchesOf = Row,
+                    };
         }
 
         var pipelines = new PipelineWriter(_class, stage, demand);

@@ -35,7 +35,7 @@ internal static class Effects
     public static bool MayThrowAfter(Expression tree, IEnumerable<Expression> evaluated)
     {
         HashSet<TreeKey> notNull = [];
-        for (var pending = new Stack<Expression>(evaluated); pending.TryPop(out Expression? node);)
+        for (var pending = new Stack<Expression>(evaluated); pending.TryPop(out Expression? node); )
         {
             if (node is MemberExpression { Expression: { Type.IsValueType: false } owner } && IsPure(owner))
             {
@@ -145,7 +145,7 @@ internal static class Effects
             MemberExpression { Expression: { } owner } member => (owner.Type.IsValueType || owner is CapturedValue { Value: not null })
                 && (IsStored(member) || (IsBuiltIn(owner.Type) && member.Member.Name != nameof(Nullable<>.Value))),
             MethodCallExpression call when IsEncoding(call.Method) => true,
-            MethodCallExpression call when RowIntrinsics.IsRow(call, out _, out _) => true,
+            MethodCallExpression call when IsTotalMath(call.Method) || RowIntrinsics.IsRow(call, out _, out _) => true,
             MethodCallExpression call => TextIntrinsics.IsDecode(call, out _) || call.Method == TextIntrinsics.Equal || IsPlainLookup(call),
             NewExpression creation => creation.Constructor is null || Members.TrivialConstructor(creation.Constructor) is not null,
             NewArrayExpression { NodeType: ExpressionType.NewArrayInit } => true,
@@ -184,6 +184,17 @@ internal static class Effects
             },
             _ => false,
         };
+
+    /// <summary>Whether it is a function of <see cref="Math"/> that has a result for all arguments, even if that is NaN.</summary>
+    private static bool IsTotalMath(MethodInfo method) =>
+        (method.DeclaringType == typeof(Math) || method.DeclaringType == typeof(MathF))
+        && method.Name is not (nameof(Math.Sign) or nameof(Math.Clamp))
+        && (
+            method.Name is nameof(Math.Min) or nameof(Math.Max)
+            || method
+                .GetParameters()
+                .All(parameter => parameter.ParameterType == typeof(double) || parameter.ParameterType == typeof(float))
+        );
 
     private static bool IsSafeConversion(UnaryExpression conversion)
     {

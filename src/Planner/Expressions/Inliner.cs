@@ -62,8 +62,10 @@ internal sealed class Inliner : TreeVisitor
         var call = (MethodCallExpression)base.VisitMethodCall(node);
         return IsFactory(call.Method)
             ? Expression.New(call.Type.GetConstructors()[0], call.Arguments)
-            : (_usesIntrinsics ? RowIntrinsics.Lower(call, LambdaDepth == 0) : null) ?? Lower(call);
+            : (_usesIntrinsics ? RowIntrinsics.Lower(call, LambdaDepth == 0) : null) ?? Lower(WithoutUnreadMembers(call));
     }
+
+    protected override Expression VisitInvocation(InvocationExpression node) => WithoutUnreadMembers(base.VisitInvocation(node));
 
     protected override Expression VisitBinary(BinaryExpression node)
     {
@@ -85,6 +87,27 @@ internal sealed class Inliner : TreeVisitor
             || method.DeclaringType == typeof(Tuple)
             || method.DeclaringType == typeof(KeyValuePair)
         );
+
+    /// <summary>
+    /// In <c>Map(sale => sale.Price * 2)</c> the delegate gets <c>new Sale(default, price, default)</c>, so that the columns which it never
+    /// reads are pruned.
+    /// </summary>
+    private Expression WithoutUnreadMembers(Expression call) =>
+        !_usesIntrinsics
+            ? call
+            : ArgumentUse.Rewrite(
+                call,
+                argument => Shapes.Parts(argument) is not null && Shapes.IsShape(argument),
+                (shape, use) =>
+                    Shapes.WithParts(
+                        shape,
+                        [
+                            .. Shapes
+                                .Parts(shape)!
+                                .Zip(Shapes.Fields(shape), (part, field) => use.MayRead(field) ? part : Expression.Default(part.Type)),
+                        ]
+                    )
+            );
 
     // A nested lambda may run after the batch that a text points into has gone.
     private Expression Lower(Expression node) =>

@@ -109,6 +109,8 @@ internal sealed class StageValue : Leaf
 
     public static StageValue Groups { get; } = new(typeof(GroupSpace), nameof(StageProgram.Groups));
 
+    public static StageValue Ranges { get; } = new(typeof(RangeFinder), nameof(StageProgram.Ranges));
+
     /// <summary>For <see cref="OfPart"/>, the value.</summary>
     public long? Part { get; private init; }
 

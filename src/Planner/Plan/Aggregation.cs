@@ -28,6 +28,9 @@ internal sealed record Aggregation(Column Self, Update Add)
     /// <summary>How many rows settle the result, if some number does. Later rows are not even looked at.</summary>
     public int? DecidedAfter { get; init; }
 
+    /// <summary>Whether only the last row matters, so that <see cref="Add"/> may be skipped for any other.</summary>
+    public bool KeepsLast { get; init; }
+
     /// <summary>Whether it keeps the rows themselves, so that only one group can be in memory at a time.</summary>
     public bool Collects { get; init; }
 

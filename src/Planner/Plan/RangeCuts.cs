@@ -26,9 +26,9 @@ internal sealed record RangeCuts(Type Type, string Base64)
     {
         var boundaries = Array.CreateInstance(Type, Partitions - 1);
         Convert.FromBase64String(Base64).CopyTo(BytesOf(boundaries, Type));
-        Expression bucket = Trees.Call(
-            typeof(RangeBoundaries),
-            nameof(RangeBoundaries.FindInDefaultOrder),
+        Expression bucket = Expression.Call(
+            StageValue.Ranges,
+            nameof(RangeFinder.Find),
             [Type],
             new CapturedValue(boundaries, boundaries.GetType(), "boundaries"),
             key

@@ -53,7 +53,7 @@ internal static class HoistAggregateArguments
         );
 
     private static bool CanHoist(Aggregation aggregation) =>
-        aggregation is { IsGuarded: false, DecidedAfter: null, Collects: false, Add.Arguments: [var value, ..] }
+        aggregation is { IsGuarded: false, DecidedAfter: null, Collects: false, KeepsLast: false, Add.Arguments: [var value, ..] }
         && Effects.IsBuiltIn(value.Type)
         && !value.FreeColumns().Contains(aggregation.Self)
         && aggregation.Steps.All(step => step is ComputeNode);

@@ -270,6 +270,7 @@ internal sealed class Reducers(
                     last ? null
                     : single ? 2
                     : 1,
+                KeepsLast = last && aggregation.Expressions.All(value => Effects.IsPure(value) && !Effects.MayThrow(value)),
             },
             state =>
                 Expression.Condition(

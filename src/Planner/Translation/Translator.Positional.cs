@@ -237,16 +237,18 @@ internal sealed partial class Translator
     /// <summary>Each partition gets a range of blocks, and the start of the next block too, for the windows that reach into it.</summary>
     private Relation SlidingWindow(OperatorCall call, Relation rows)
     {
+        int bits = System.Numerics.BitOperations.Log2((ulong)Math.Max(8L * call.Value<int>(), LeastWindowBlock));
         CapturedValue size = CapturedValue.Of(call.Value<int>(), "size"),
-            blockRows = Long(Math.Max(8L * call.Value<int>(), LeastWindowBlock), "block");
+            blockBits = CapturedValue.Of(bits, "block");
         PlanNode? caught = rows.CatchIfMayStop();
         (Column index, Column total) = rows.Number();
-        var block = (Column)Unnest(
+        Expression offset = Unnest(
             rows,
-            Trees.Call(typeof(Positions), nameof(Positions.WindowBlocks), null, index, blockRows, size),
+            Trees.Call(typeof(Positions), nameof(Positions.WindowBlocks), null, index, blockBits, size),
             typeof(long)
         );
-        Spread(rows, block, BlockCount(total, blockRows));
+        Column block = rows.ColumnOf(Expression.Add(Expression.RightShift(index, blockBits), offset), name: "block");
+        Spread(rows, block, Expression.Add(Expression.RightShift(total, blockBits), Expression.Constant(1L)));
         Type element = rows.Shape.Type,
             pair = typeof(KeyValuePair<,>).MakeGenericType(typeof(long), element);
         Column items = Expression.Parameter(typeof(IEnumerable<>).MakeGenericType(pair), "items"),

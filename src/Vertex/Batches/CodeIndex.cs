@@ -8,7 +8,8 @@ namespace DryadNet.Vertex;
 /// key. Later rows with those values need neither a hash nor a comparison. Zero means that nothing is noted.
 /// <para>
 /// Each row group has dictionaries of its own. So the values of a column are numbered as they first appear in one, and a row's place is the
-/// sum of its columns' <see cref="Offsets"/>. What was noted then outlasts the row group.
+/// sum of its columns' <see cref="Offsets"/>. What was noted then outlasts the row group. A key of a single column
+/// needs no numbering, which would cost as much as finding each key again: its place is its code, until the dictionary changes.
 /// </para>
 /// </summary>
 internal sealed class CodeIndex : IDisposable
@@ -18,6 +19,9 @@ internal sealed class CodeIndex : IDisposable
 
     /// <summary>Numbering a larger dictionary costs about as much as hashing its rows.</summary>
     private const int MostEntries = 1 << 14;
+
+    /// <summary>With fewer rows for each noted code, it is quicker to hash every row than to keep notes.</summary>
+    private const int LeastRowsForCode = 3;
 
     /// <summary>Bounds the copies of the texts that have been numbered.</summary>
     private const int MostTextBytes = 1 << 20;
@@ -29,7 +33,12 @@ internal sealed class CodeIndex : IDisposable
     private int[] _places = [];
     private long _dictionariesToSkip;
     private long _failures;
+    private object? _onlyDictionary;
+
+    /// <summary>How many rows of the only column's dictionary have used the array, less <see cref="LeastRowsForCode"/> for each note.</summary>
+    private long _gain;
     private bool _hasChanged;
+    private bool _isAlone;
     private bool _isUsable;
 
     public int this[int place]
@@ -41,7 +50,26 @@ internal sealed class CodeIndex : IDisposable
     /// <summary>For each code of a column's dictionary, its share of a row's place.</summary>
     public ColumnVector<int> Offsets<T>(int column, ColumnVector<T> vector) => vector.WithEntries<int>(_columns[column].Offsets);
 
-    /// <summary>Called for each column in turn before <see cref="Start"/>.</summary>
+    /// <summary>For a key of one column, called for each batch before <see cref="Start"/>. A row's place is then its code.</summary>
+    public void UseOnly(CodedColumn coded, int rows)
+    {
+        if (coded.Dictionary != _onlyDictionary || !_isAlone)
+        {
+            if (_isUsable)
+            {
+                (_dictionariesToSkip, _failures) = _gain < 0 ? (++_failures * _failures, _failures) : (0, 0);
+            }
+
+            Clear();
+            (_onlyDictionary, _isAlone, _gain) = (coded.Dictionary, true, 0);
+            _isUsable = coded.Dictionary is not null && coded.Count <= MostPlaces && --_dictionariesToSkip < 0;
+            _places = _isUsable && coded.Count > _places.Length ? new int[Math.Min(2 * coded.Count, MostPlaces)] : _places;
+        }
+
+        _gain += rows;
+    }
+
+    /// <summary>For a key of several columns, called for each in turn before <see cref="Start"/>.</summary>
     public void Use(int column, CodedColumn coded)
     {
         if (column == _columns.Count)
@@ -63,7 +91,7 @@ internal sealed class CodeIndex : IDisposable
     /// <summary>Whether the batch can use the array.</summary>
     public bool Start()
     {
-        if (_hasChanged || (_columns.Count == 0 && !_isUsable))
+        if (_hasChanged || (_columns.Count == 0 && !_isAlone && !_isUsable))
         {
             (_isUsable, _hasChanged) = (_columns.TrueForAll(column => column.Numbers is not null) && Lay(), false);
         }
@@ -75,6 +103,7 @@ internal sealed class CodeIndex : IDisposable
     {
         _places[place] = found;
         _noted.Add(place);
+        _gain -= LeastRowsForCode;
     }
 
     public void Clear()

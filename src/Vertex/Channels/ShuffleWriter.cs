@@ -7,6 +7,9 @@ internal sealed class ShuffleWriter<T, TRouter> : PartitionWriter<T>
     where T : struct, IRow<T>
     where TRouter : struct, IRouter<T>
 {
+    private const int ShortestCopiedRun = 16;
+
+    private readonly int[] _targets = new int[MaxBatchRows];
     private readonly StageProgram _program;
     private readonly int _step;
     private TRouter _router;
@@ -31,11 +34,7 @@ internal sealed class ShuffleWriter<T, TRouter> : PartitionWriter<T>
 
         _program.Step = _step;
         BufferSet<T> buffers = Buffers;
-        foreach (ref readonly T row in rows)
-        {
-            buffers.Add(_router.Route(in row, buckets), in row);
-        }
-
+        Scatter(rows, buckets, buffers);
         if ((_untilSample -= rows.Length) < 0)
         {
             SampleKey(rows);
@@ -44,6 +43,35 @@ internal sealed class ShuffleWriter<T, TRouter> : PartitionWriter<T>
         _program.Step = Jobs.SiteFigures.Output;
         _program.Pulse();
         buffers.Settle();
+    }
+
+    /// <summary>Adds each row to its bucket. Rows that are nearly sorted go to ranges in long runs, and those are copied at once.</summary>
+    private void Scatter(ReadOnlySpan<T> rows, int buckets, BufferSet<T> buffers)
+    {
+        Span<int> targets = _targets.AsSpan(0, rows.Length);
+        (int runs, int previous) = (0, -1);
+        for (int i = 0; i < rows.Length; i++)
+        {
+            int target = targets[i] = _router.Route(in rows[i], buckets);
+            runs += target != previous ? 1 : 0;
+            previous = target;
+        }
+
+        if (runs * ShortestCopiedRun > rows.Length)
+        {
+            for (int i = 0; i < rows.Length; i++)
+            {
+                buffers.Add(targets[i], in rows[i]);
+            }
+
+            return;
+        }
+
+        for (int start = 0, length; start < rows.Length; start += length)
+        {
+            length = targets[start..].IndexOfAnyExcept(targets[start]) is >= 0 and int next ? next : rows.Length - start;
+            buffers.AddRange(targets[start], rows.Slice(start, length));
+        }
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]

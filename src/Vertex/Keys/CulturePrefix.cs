@@ -18,9 +18,16 @@ internal static class CulturePrefix
     /// <summary>Cutting a string changes the weights of its last few letters, which in a key of this length lie far behind the prefix.</summary>
     private const int SettledBytes = 40;
 
+    private const int RecentKeys = 1024;
+
+    /// <summary>The prefixes of recent short keys, by their hashes. Many columns have few values, such as names of categories.</summary>
+    [ThreadStatic]
+    private static Recent[]? t_recent;
+
     /// <summary>Whether a comparer of strings has such prefixes. Null is the default one.</summary>
     public static bool Supports(object? comparer) => RulesOf(comparer) is not null;
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public static ulong Of(string? key, object? comparer)
     {
         if (key is null)
@@ -29,8 +36,19 @@ internal static class CulturePrefix
         }
 
         CompareInfo rules = RulesOf(comparer)!;
-        (ulong prefix, int letterBytes) = Start(key.AsSpan(0, Math.Min(key.Length, HeadCharacters)), rules);
-        return key.Length <= HeadCharacters || letterBytes >= SettledBytes ? prefix : Start(key, rules).Prefix;
+        if (key.Length > HeadCharacters)
+        {
+            (ulong prefix, int letterBytes) = Start(key.AsSpan(0, HeadCharacters), rules);
+            return letterBytes >= SettledBytes ? prefix : Start(key, rules).Prefix;
+        }
+
+        ref Recent recent = ref (t_recent ??= new Recent[RecentKeys])[key.GetHashCode(StringComparison.Ordinal) & (RecentKeys - 1)];
+        if (!ReferenceEquals(recent.Rules, rules) || recent.Key != key)
+        {
+            recent = new Recent(key, rules, Start(key, rules).Prefix);
+        }
+
+        return recent.Prefix;
     }
 
     // Without ICU, keys that ignore case do not order as the comparisons do.
@@ -62,4 +80,6 @@ internal static class CulturePrefix
 
         return (prefix, length);
     }
+
+    private readonly record struct Recent(string Key, CompareInfo Rules, ulong Prefix);
 }

@@ -6,9 +6,9 @@ namespace DryadNet.Vertex;
 /// <summary>
 /// Aggregates in an open-addressed table whose slots hold key and states inline, probed in prefetched batches.
 /// <para>
-/// Out of memory, a partial aggregation hands on its entries and starts again, and it steps aside for a while when keys hardly
-/// repeat. A complete one keeps the keys that it has, splits the rows of all others by hash, and takes each part in turn. Either way
-/// the rows of a key are folded in their order.
+/// When its table is full, a partial aggregation sends the entries on and starts again. If few keys repeat, it passes rows through
+/// unaggregated for a while. A complete aggregation keeps the keys that it has, spills the rows of all others in parts by hash, and
+/// aggregates each part in turn. Either way the rows of a key are folded in their order.
 /// </para>
 /// </summary>
 internal sealed partial class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRow>, IDisposable
@@ -18,15 +18,6 @@ internal sealed partial class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRo
 {
     private const int LeastSlots = 32;
     private const int MostSlots = 1 << 30;
-
-    /// <summary>Up to here a table stays in the cache, and is cheap even if it reduces nothing.</summary>
-    private const int CachedSlots = 1 << 17;
-
-    /// <summary>Enough for keys that repeat only side by side.</summary>
-    private const int ClusteredSlots = 1 << 10;
-
-    /// <summary>How many rows pass unaggregated for each that a fruitless table took in.</summary>
-    private const int BypassFactor = 30;
 
     private const int RowsBetweenMeasures = 4096;
     private const int MeasuredEntries = 16;
@@ -114,13 +105,24 @@ internal sealed partial class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRo
     protected override void Process(ReadOnlySpan<TRow> rows)
     {
         _program.Step = _step;
+        (bool areCoded, _rowsAreCoded) = (_rowsAreCoded, false);
         if (_bypassRows > 0)
         {
             Bypass(rows);
             return;
         }
 
-        _rowsSeen += rows.Length;
+        // The rows of a coded batch were counted when it started.
+        _rowsSeen += areCoded ? 0 : rows.Length;
+        Add(rows);
+        if (areCoded)
+        {
+            NoteEntries(rows);
+        }
+    }
+
+    private void Add(ReadOnlySpan<TRow> rows)
+    {
         if (CanBeDirect)
         {
             if (_hasGrown && _overflow is null)
@@ -147,6 +149,11 @@ internal sealed partial class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRo
         }
 
         _repeats += repeats;
+        if (HasColdTexts)
+        {
+            PrefetchKeys(tags);
+        }
+
         for (int i = 0; i < tags.Length; i++)
         {
             ref readonly TRow row = ref rows[i];
@@ -179,6 +186,24 @@ internal sealed partial class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRo
         else
         {
             MeasureIfDue();
+        }
+    }
+
+    /// <summary>Starts loading the texts that the batch's rows will be compared with. Their slots are on their way to the cache.</summary>
+    private void PrefetchKeys(ReadOnlySpan<uint> tags)
+    {
+        ref Slot slots = ref _table.At<Slot>(0);
+        uint mask = (uint)_slots - 1;
+        foreach (uint tag in tags)
+        {
+            for (uint index = tag & mask; Unsafe.Add(ref slots, index).Tag is var found and not 0; index = (index + 1) & mask)
+            {
+                if (found == tag)
+                {
+                    Row.PrefetchTexts(ref Unsafe.Add(ref slots, index).Entry);
+                    break;
+                }
+            }
         }
     }
 
@@ -221,10 +246,11 @@ internal sealed partial class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRo
         _bypassRows -= rows.Length;
         foreach (ref readonly TRow row in rows)
         {
-            ref TEntry entry = ref _outlet.Append();
-            entry = default;
+            // A local can stay in registers, where the outlet's memory would be cleared and then read again.
+            TEntry entry = default;
             _ops.Start(ref entry, in row);
             _ops.Add(ref entry, in row);
+            _outlet.Append() = entry;
         }
 
         _outlet.Flush();
@@ -251,100 +277,6 @@ internal sealed partial class HashAggregator<TRow, TEntry, TOps> : BatchSink<TRo
         Row.Own(ref slot.Entry, _texts);
         _ops.Add(ref slot.Entry, in row);
         _meter.Count(in slot.Entry);
-    }
-
-    private bool MakeRoom()
-    {
-        bool canGrow = _overflow is null && _count >= _slots / 2 && _slots < MostSlots && _meter.Bytes + (3 * _table.Bytes) <= _limitBytes;
-        bool isOnTrial = _isPartial && (_slots >= _trialSlots || !canGrow);
-        bool fruitless = isOnTrial && (_trialSlots == CachedSlots || !canGrow) && _rowsSeen < _count + (_count / 8);
-
-        // Keys that repeat only side by side are reduced as well by a table that is emptied often.
-        bool clustered = isOnTrial && _rowsSeen - _repeats < _count + (_count / 8);
-        if (canGrow && !clustered)
-        {
-            // A table that has left the cache and still fills is likely to go on, and each resize misses the cache for every key.
-            bool leaps = _slots >= CachedSlots && _slots < 8 * CachedSlots && _meter.Bytes + (16 * _table.Bytes) <= _limitBytes;
-            Resize(_slots * (leaps ? 4 : 2));
-            (_hasGrown, _trialSlots) = (true, CachedSlots);
-            return true;
-        }
-
-        if (_isPartial)
-        {
-            _bypassRows = fruitless ? BypassFactor * _rowsSeen : 0;
-            Empty();
-            if (clustered && !fruitless && _slots > ClusteredSlots)
-            {
-                Resize(_trialSlots = ClusteredSlots);
-            }
-        }
-
-        return _isPartial;
-    }
-
-    [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    private ref Slot FreeSlot(uint tag)
-    {
-        int index = (int)tag & (_slots - 1);
-        while (_table.At<Slot>(index).Tag != 0)
-        {
-            index = (index + 1) & (_slots - 1);
-        }
-
-        return ref _table.At<Slot>(index);
-    }
-
-    private void Resize(int slots)
-    {
-        (Page old, int oldSlots) = (_table, _count == 0 ? 0 : _slots);
-        _table = Page.Rent<Slot>(slots);
-        (_slots, _isDirect) = (slots, false);
-        Codes.Clear();
-        _table.Span<Slot>(slots).Clear();
-        foreach (ref Slot slot in old.Span<Slot>(oldSlots))
-        {
-            if (slot.Tag != 0)
-            {
-                FreeSlot(slot.Tag) = slot;
-            }
-        }
-
-        old.Free();
-    }
-
-    /// <summary>Hands on every entry, and queues the rows that overflowed.</summary>
-    private void Empty()
-    {
-        if (_overflow is not null)
-        {
-            _overflow.Spill();
-            _pending.Push((_overflow, 0, _level + 1));
-            _overflow = null;
-        }
-
-        if (_count > 0)
-        {
-            _program.Context.Profiler?.NoteMemory(_table.Bytes + _meter.Bytes);
-            foreach (ref Slot slot in _table.Span<Slot>(_slots))
-            {
-                if (slot.Tag != 0)
-                {
-                    _outlet.Append() = slot.Entry;
-                    slot = default;
-                }
-            }
-
-            _outlet.Flush();
-            bool sparse = _count < _slots / 16 && _slots > LeastSlots;
-            _texts.Clear();
-            Codes.Clear();
-            (_count, _rowsSeen, _repeats, _rowsMeasured, _meter.Bytes, _hasGrown) = (0, 0, 0, 0, 0, false);
-            if (sparse)
-            {
-                Resize(LeastSlots);
-            }
-        }
     }
 
     private void SetLevel(int level) => (_level, _seed) = (level, HashBits.Seed(_isPartial ? -2 : level));

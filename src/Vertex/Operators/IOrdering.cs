@@ -14,6 +14,12 @@ internal interface IOrdering<T>
     /// <summary>What can tell rows apart that have this prefix for a key.</summary>
     Tie TieOf(int key, ulong prefix);
 
+    /// <summary>
+    /// For a key whose prefix cannot show that two values are equal, as under a culture: what can tell the rows apart if they have the very
+    /// same string for it. Otherwise <see cref="Tie.Compare"/>.
+    /// </summary>
+    Tie TieOfSame(int key, in T left, in T right) => Tie.Compare;
+
     int Compare(in T left, in T right);
 }
 

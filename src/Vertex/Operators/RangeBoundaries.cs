@@ -1,5 +1,3 @@
-using System.Runtime.CompilerServices;
-
 namespace DryadNet.Vertex;
 
 internal static class RangeBoundaries
@@ -59,21 +57,6 @@ internal static class RangeBoundaries
         {
             int middle = (low + high) / 2;
             (low, high) = comparer.Compare(boundaries[middle], key) <= 0 ? (middle + 1, high) : (low, middle);
-        }
-
-        return low;
-    }
-
-    /// <summary><see cref="Find"/> with no call through an interface.</summary>
-    [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public static int FindInDefaultOrder<TKey>(TKey[] boundaries, TKey key)
-        where TKey : struct
-    {
-        (int low, int high) = (0, boundaries.Length);
-        while (low < high)
-        {
-            int middle = (low + high) >>> 1;
-            (low, high) = Comparer<TKey>.Default.Compare(boundaries[middle], key) <= 0 ? (middle + 1, high) : (low, middle);
         }
 
         return low;

@@ -161,12 +161,13 @@ internal sealed class Sorter<T, TOps>(StageProgram program, TOps ops, long limit
             }
 
             Tie tie = end - start > 1 ? _ops.TieOf(key, prefix) : Tie.None;
+            Span<SortEntry> run = entries[start..end];
+            tie = tie == Tie.Compare && run.Length > MostComparedAtOnce ? TieOfSame(run, key) : tie;
             if (tie == Tie.None)
             {
                 continue;
             }
 
-            Span<SortEntry> run = entries[start..end];
             if (tie == Tie.Compare || run.Length <= MostComparedAtOnce || offset > MostPrefixOffset)
             {
                 MergeSort(run, spare);
@@ -174,6 +175,19 @@ internal sealed class Sorter<T, TOps>(StageProgram program, TOps ops, long limit
             else
             {
                 SortBy(run, spare, tie == Tie.NextKey ? key + 1 : key, tie == Tie.NextKey ? 0 : offset + Utf8Order.PrefixBytes);
+            }
+        }
+    }
+
+    /// <summary>Rows that all have the same string for a key, as those of one category do, need no comparison of it.</summary>
+    private Tie TieOfSame(Span<SortEntry> run, int key)
+    {
+        for (int i = 1; ; i++)
+        {
+            Tie tie = _ops.TieOfSame(key, in _rows[run[0].Index], in _rows[run[i].Index]);
+            if (tie == Tie.Compare || i == run.Length - 1)
+            {
+                return tie;
             }
         }
     }

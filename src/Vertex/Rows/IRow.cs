@@ -33,4 +33,15 @@ internal static class Row
             arena.Own(ref T.TextAt(ref row, i));
         }
     }
+
+    /// <summary>Starts loading the bytes of the row's texts into the cache.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public static void PrefetchTexts<T>(ref T row)
+        where T : struct, IRow<T>
+    {
+        for (int i = 0; i < T.TextCount; i++)
+        {
+            T.TextAt(ref row, i).PrefetchBytes();
+        }
+    }
 }

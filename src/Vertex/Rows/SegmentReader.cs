@@ -23,6 +23,9 @@ internal abstract class SegmentReader(IEnumerable<RowSegment> segments, StagePro
     private int _first;
     private int _rows;
 
+    /// <summary>Whether a materialized table's objects need no copying, because the reader neither changes them nor passes them on.</summary>
+    public bool SharesObjects { get; init; }
+
     /// <summary>Whether the batch is the one that <see cref="CopyBatch"/> made.</summary>
     protected bool IsCopy { get; private set; }
 
@@ -46,7 +49,7 @@ internal abstract class SegmentReader(IEnumerable<RowSegment> segments, StagePro
         }
 
         _rows = Math.Min(RowsHeld - _first, Selection.MostRows);
-        IsCopy = _stream is null && _paged!.OwnsObjects;
+        IsCopy = _stream is null && _paged!.OwnsObjects && !SharesObjects;
         if (IsCopy)
         {
             // As many rows as a block would have, so that their copies stay in the cache.

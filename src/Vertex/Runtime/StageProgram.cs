@@ -51,6 +51,9 @@ internal abstract partial class StageProgram : VertexProgram
     /// <summary>Where the groups that this attempt collects are kept.</summary>
     public GroupSpace Groups => _groups ??= Own(new GroupSpace(this));
 
+    /// <summary>Routes the rows, if the stage's output is a shuffle into known ranges.</summary>
+    public RangeFinder Ranges { get; } = new();
+
     public int Buckets => Context.Buckets!.Value;
 
     /// <summary>The partition being computed.</summary>
@@ -158,8 +161,10 @@ internal abstract partial class StageProgram : VertexProgram
         Context.Progress = Math.Min(1, _rowsRead / (double)Math.Max(_inputRows, 1));
     }
 
-    public RowReader<T> Open<T>(int input)
-        where T : struct, IRow<T> => new(Context.Inputs[input].Segments(Partition), this);
+    /// <param name="input">The index of the input.</param>
+    /// <param name="onlyReads">See <see cref="SegmentReader.SharesObjects"/>.</param>
+    public RowReader<T> Open<T>(int input, bool onlyReads = false)
+        where T : struct, IRow<T> => new(Context.Inputs[input].Segments(Partition), this) { SharesObjects = onlyReads };
 
     /// <summary>Reads the one row of a side input. Its columns hold no texts.</summary>
     public T ReadSingle<T>(int input)
@@ -167,60 +172,6 @@ internal abstract partial class StageProgram : VertexProgram
     {
         using RowReader<T> reader = Open<T>(input);
         return reader.Next() ? reader.Batch[0] : default;
-    }
-
-    /// <summary>Runs a fused loop over every batch of a source. Reading is charged to <paramref name="readStep"/>.</summary>
-    protected void Drain<TSource>(TSource source, Action<TSource> pipeline, int readStep = SiteFigures.Setup)
-        where TSource : BatchSource
-    {
-        // On an exception the source stays open until the failure has been described.
-        Own(source);
-        while (ReadBatch(source, readStep))
-        {
-            // The loop stores its own site first, so this only covers the JIT compilation at its first call.
-            Step = SiteFigures.Setup;
-            pipeline(source);
-            EndBatch();
-        }
-
-        _owned.RemoveAt(_owned.LastIndexOf(source));
-        source.Dispose();
-    }
-
-    /// <summary>The elements that a fused loop adds to <paramref name="queue"/>, computed a batch at a time as they are asked for.</summary>
-    protected IEnumerable<T> Pull<TSource, T>(Func<TSource> open, Action<TSource> pipeline, List<T> queue, int step, int readStep)
-        where TSource : BatchSource
-    {
-        TSource source = Own(open());
-        while (ReadBatch(source, readStep))
-        {
-            ExceptionDispatchInfo? error = null;
-            try
-            {
-                pipeline(source);
-            }
-            catch (Exception thrown)
-            {
-                // The elements before it come first, and may be all that is asked for.
-                error = ExceptionDispatchInfo.Capture(thrown);
-            }
-
-            (int failedStep, T[] elements) = (Step, [.. queue]);
-            queue.Clear();
-            Step = step;
-            foreach (T element in elements)
-            {
-                yield return element;
-            }
-
-            Step = failedStep;
-            error?.Throw();
-            EndBatch();
-        }
-
-        Step = step;
-        _owned.RemoveAt(_owned.LastIndexOf(source));
-        source.Dispose();
     }
 
     protected Ending EndingOf(int input) => new(Context.Inputs[input].Rows, Context.Inputs[input].Ending?.Failure);
@@ -252,17 +203,6 @@ internal abstract partial class StageProgram : VertexProgram
     {
         ReadStep = step;
         return source.Next();
-    }
-
-    // A user's function may read its partition on another thread, while the attempt's own writes the output.
-    private void EndBatch()
-    {
-        if (Current == this && Context.BetweenBatches is { } pause)
-        {
-            (int step, Step) = (Step, SiteFigures.Waiting);
-            pause();
-            Step = step;
-        }
     }
 
     /// <summary>Reads the captured values and makes the operators.</summary>

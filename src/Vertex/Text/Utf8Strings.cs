@@ -1,4 +1,5 @@
 using System.Buffers;
+using System.Numerics;
 using System.Runtime.CompilerServices;
 using System.Text;
 
@@ -93,8 +94,26 @@ internal static partial class Utf8Strings
             : Find(text, start, DecodeSlice(text)!.Substring(start), arena);
 
     /// <summary><c>text.Split(separator)[index]</c>.</summary>
-    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static Utf8Text Field(Utf8Text text, char separator, int index)
+    {
+        if (text.IsBorrowed || text.IsNull)
+        {
+            return FieldOfAny(text, separator, index);
+        }
+
+        // A short text has all its pieces' ends in one mask.
+        (uint ends, int start) = (text.PlacesOf((byte)separator) | (1u << text.ByteCount), 0);
+        for (int i = 0; i != index && ends != 0; i++)
+        {
+            (start, ends) = (BitOperations.TrailingZeroCount(ends) + 1, ends & (ends - 1));
+        }
+
+        return ends == 0 ? FieldOfAny(text, separator, index) : text.Slice(start, BitOperations.TrailingZeroCount(ends) - start);
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    private static Utf8Text FieldOfAny(Utf8Text text, char separator, int index)
     {
         var splitter = new Utf8Splitter(in text, separator);
         for (int i = 0; splitter.Next(out Utf8Text piece); i++)
@@ -139,20 +158,38 @@ internal static partial class Utf8Strings
     /// <summary>Digits alone mean the same in every culture.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static int ParseInt32(Utf8Text text, IFormatProvider? provider) =>
-        Digits(text.Bytes, 9) is >= 0 and long value ? (int)value : int.Parse(DecodeSlice(text)!, provider);
+        Digits(text, 9) is >= 0 and long value ? (int)value : int.Parse(DecodeSlice(text)!, provider);
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public static long ParseInt64(Utf8Text text, IFormatProvider? provider) =>
-        Digits(text.Bytes, 18) is >= 0 and long value ? value : long.Parse(DecodeSlice(text)!, provider);
+        Digits(text, 18) is >= 0 and long value ? value : long.Parse(DecodeSlice(text)!, provider);
 
     public static double ParseDouble(Utf8Text text, IFormatProvider? provider) =>
         Ascii.IsValid(text.Bytes) && double.TryParse(text.Bytes, provider, out double value) && double.IsFinite(value)
             ? value
             : double.Parse(DecodeSlice(text)!, provider);
 
+    /// <summary>The value of a text of at most so many digits, or -1 for any other text.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    private static long Digits(ReadOnlySpan<byte> bytes, int most)
+    private static long Digits(Utf8Text text, int most)
     {
+        if ((uint)(text.ByteCount - 1) >= sizeof(ulong))
+        {
+            return ManyDigits(text, most);
+        }
+
+        // With zeros in front there are eight digits, a byte each. Neighbors are combined into pairs, then fours, then one number.
+        ulong digits = (text.Head ^ 0x3030_3030_3030_3030) << (8 * (sizeof(ulong) - text.ByteCount));
+        ulong pairs = ((digits * 10) + (digits >> 8)) & 0x00FF_00FF_00FF_00FF;
+        ulong fours = ((pairs * 100) + (pairs >> 16)) & 0x0000_FFFF_0000_FFFF;
+        bool areDigits = ((digits | (digits + 0x7676_7676_7676_7676)) & 0x8080_8080_8080_8080) == 0;
+        return areDigits ? (long)(uint)((fours * 10_000) + (fours >> 32)) : -1;
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
+    private static long ManyDigits(Utf8Text text, int most)
+    {
+        ReadOnlySpan<byte> bytes = text.Bytes;
         long value = 0;
         if (bytes.IsEmpty || bytes.Length > most)
         {

@@ -1,6 +1,7 @@
 using System.Diagnostics.CodeAnalysis;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
+using System.Runtime.Intrinsics;
 using System.Text;
 
 namespace DryadNet.Vertex;
@@ -32,9 +33,7 @@ internal readonly unsafe struct Utf8Text : IEquatable<Utf8Text>
         else if (length != 0 && ((nuint)bytes & 4095) <= 4096 - 16)
         {
             // Sixteen bytes that stay within one page of memory can be read, whoever owns the last of them.
-            ref ulong masks = ref Unsafe.Add(ref MemoryMarshal.GetReference(Masks), 2 * length);
-            _low = Unsafe.ReadUnaligned<ulong>(bytes) & masks;
-            _high = (Unsafe.ReadUnaligned<ulong>(bytes + 8) & Unsafe.Add(ref masks, 1)) | ((ulong)(length + 1) << 56);
+            this = Inline(Unsafe.ReadUnaligned<ulong>(bytes), Unsafe.ReadUnaligned<ulong>(bytes + 8), length);
         }
         else
         {
@@ -132,10 +131,38 @@ internal readonly unsafe struct Utf8Text : IEquatable<Utf8Text>
     /// <summary>The same borrowed text at another address. A null address is how it is stored in a block.</summary>
     public Utf8Text MovedTo(byte* bytes) => new((ulong)bytes, _high);
 
+    /// <summary>Starts loading both ends of a borrowed text into the cache. The processor finds the middle of a long one by itself.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public void PrefetchBytes()
+    {
+        if (IsBorrowed)
+        {
+            Prefetch.Of(ref *(byte*)_low);
+            Prefetch.Of(ref ((byte*)_low)[(int)_high - 1]);
+        }
+    }
+
     /// <summary>Part of the text, cut at the boundaries of characters.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    public Utf8Text Slice(int start, int length) =>
-        IsBorrowed ? new Utf8Text((byte*)_low + start, length) : CopyInline(Bytes.Slice(start, length));
+    public Utf8Text Slice(int start, int length)
+    {
+        if (IsBorrowed)
+        {
+            return new Utf8Text((byte*)_low + start, length);
+        }
+
+        // Shifting keeps the text in registers. Loading it from where it was just stored would stall the processor.
+        int bits = 8 * start;
+        return start < sizeof(ulong)
+            ? Inline((_low >> bits) | (_high << 1 << (63 - bits)), _high >> bits, length)
+            : Inline(_high >> (bits - 64), 0, length);
+    }
+
+    /// <summary>For a text that is not borrowed: a bit for each byte, set if the byte has this value.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public uint PlacesOf(byte value) =>
+        Vector128.Equals(Vector128.Create(_low, _high).AsByte(), Vector128.Create(value)).ExtractMostSignificantBits()
+        & ((1u << ByteCount) - 1);
 
     [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public string? Decode() => IsNull ? null : Encoding.UTF8.GetString(Bytes);
@@ -163,6 +190,14 @@ internal readonly unsafe struct Utf8Text : IEquatable<Utf8Text>
     public override int GetHashCode() => (int)Hash();
 
     public override string ToString() => Decode() ?? "";
+
+    /// <summary>The text of the first bytes of two words.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    private static Utf8Text Inline(ulong low, ulong high, int length)
+    {
+        ref ulong masks = ref Unsafe.Add(ref MemoryMarshal.GetReference(Masks), 2 * length);
+        return new Utf8Text(low & masks, (high & Unsafe.Add(ref masks, 1)) | ((ulong)(length + 1) << 56));
+    }
 
     /// <summary>Of at least sixteen bytes. Each step folds the 128-bit product of two words, and the last may overlap the one before.</summary>
     [MethodImpl(MethodImplOptions.NoInlining | MethodImplOptions.AggressiveOptimization)]

@@ -31,8 +31,7 @@ public sealed class DisjunctionTests(Shop shop) : IClassFixture<Shop>
               filter (about 590 rows)
               read stage 2
               gather all partitions
-              broadcast join on [PartId] (about 35 rows)
-              filter (about 11 rows)
+              broadcast join on [PartId] and a condition on [CustomerId, PartId, Nation, Size] (about 11 rows)
               keep [position, position, Size]
             Stage 4
               read stage 3
@@ -77,15 +76,13 @@ public sealed class DisjunctionTests(Shop shop) : IClassFixture<Shop>
               read stage 1
               read stage 3
               gather all partitions
-              broadcast join on [Nation] (about 600 rows)
-              filter (about 600 rows)
+              broadcast join on [Nation] and a condition on [Nation, NationId] (about 600 rows)
               keep [position, CustomerId, Nation, position, NationId, Name]
             Stage 5
               read stage 1
               read stage 3
               gather all partitions
-              broadcast join on [key] (about 600 rows)
-              filter (about 28 rows)
+              broadcast join on [key] and a condition on [Nation, NationId, CustomerId] (about 28 rows)
               keep [position, CustomerId, Nation, position, NationId, Name]
             Stage 6
               read stage 4, 5

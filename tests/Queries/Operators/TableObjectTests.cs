@@ -27,6 +27,59 @@ public sealed class TableObjectTests : IDisposable
     }
 
     [Fact]
+    public void ReaderThatOnlyReads_GetsNoCopies()
+    {
+        Contexts.RequireEngine();
+        Sample[] source = [.. Enumerable.Range(0, 3000).Select(i => SampleAt(i, isSigned: false))];
+        using DryadTable<Sample> table = _context.From(source, 2).Map(sample => sample).Materialize();
+        Func<IQueryable<Sample>, IQueryable<double>>[] queries =
+        [
+            q => q.Where(s => s.Pair.Id % 3 > 0).Where(s => s.Lists![0].Count > 0).Select(s => s.X[s.Pair.Id % 2]),
+            q => q.Select(s => s.X).Select(x => x.Sum() + x.Length),
+            q => q.SelectMany(s => s.X),
+            q => q.Map(s => Total(s.X) + s.Pair.Items[0]),
+        ];
+
+        foreach (Func<IQueryable<Sample>, IQueryable<double>> query in queries)
+        {
+            Assert.Equal(query(source.AsQueryable()), query(table));
+            Assert.Contains("onlyReads: true", query(table).Explain(ExplainFormat.Code), StringComparison.Ordinal);
+        }
+
+        Assert.Equal(source.Sum(s => Total(s.X)), table.Fold(() => 0.0, (sum, s) => sum + Total(s.X), (a, b) => a + b));
+    }
+
+    [Theory]
+    [InlineData(false)]
+    [InlineData(true)]
+    public void NoWayOfChangingOrKeepingAPart_ReachesTheTable(bool isInColumns)
+    {
+        IQueryable<Sample> samples = _context.Range(0, 300).Map(i => SampleAt((int)i, isSigned: false));
+        using DryadTable<Sample> table = (
+            isInColumns ? samples.Select(s => new Sample(s.X, s.Lists, s.Pair, s.Note)) : samples
+        ).Materialize();
+        string[] expected = [.. samples.AsEnumerable().Select(Describe)];
+
+        _ = table.Map(s => s.X[0] = -1).ToList();
+        _ = table.Map(s => s.X[1]++).ToList();
+        _ = table.Map(s => s.Note.Text = "spoiled").ToList();
+        _ = table.Sum(s => Interlocked.Increment(ref s.Pair.Items[0]));
+        _ = table.Sum(s => s.X[Spoil(s)]);
+        _ = table.Select(s => s.X).Sum(x => Clear(x));
+        _ = table.Count(s => s.Lists != null && s.Lists[0].Remove(s.Pair.Id));
+        _ = table.Where(s => s.Lists != null).Sum(s => s.Lists!.Count(list => list.Remove(s.Pair.Id)));
+        _ = table.Where(s => s.Lists != null).SelectMany(s => s.Lists!).Count(list => list.RemoveAll(_ => true) > 0);
+        _ = table.GroupBy(s => s.Pair.Id % 2).Select(g => g.Sum(s => Clear(s.X))).ToList();
+        _ = table.Apply(all => all.Select(Spoil)).Sum();
+        _ = table.Select(s => s.X).ToList().Sum(Clear);
+        _ = table.Map(s => s.X).ToList().Sum(Clear);
+        _ = Clear(table.Fold(() => Array.Empty<double>(), (_, s) => s.X, (a, b) => b.Length > 0 ? b : a));
+        _ = Spoil(table.Last()) + Spoil(table.MaxBy(s => s.X[0])!);
+
+        Assert.Equal(expected, table.AsEnumerable().Select(Describe));
+    }
+
+    [Fact]
     public void Strings_AndArraysOfASubclass_KeepTheirValuesAndTypes()
     {
         using DryadTable<string?> texts = _context.Range(0, 5000).Map(i => i % 7 == 0 ? null : $"text {i}").Materialize();
@@ -52,6 +105,23 @@ public sealed class TableObjectTests : IDisposable
 
     private static string Describe(Sample sample) =>
         JsonSerializer.Serialize(new object?[] { sample.X, sample.Lists, sample.Pair.Id, sample.Pair.Items, sample.Note });
+
+    private static double Total(double[] values)
+    {
+        double total = 0;
+        foreach (double value in values)
+        {
+            total += value;
+        }
+
+        return total;
+    }
+
+    private static int Clear(double[] values)
+    {
+        Array.Clear(values);
+        return 1;
+    }
 
     private static int Spoil(Sample sample)
     {
