@@ -73,7 +73,7 @@ internal sealed partial class PipelineWriter
                 code.Line(postpones ? "PostponedFailure failure = null;" : "");
                 code.Line(batch.Stored is not null && steps.Ahead.Count > 0 ? "Step = ReadStep;" : "");
                 Count(loop.Source, batch.Rows, scope);
-                if (loop.Terminal.TakesBatchesIf is { } needsNoLoop && PassesBatches(loop, batch.Stored))
+                if (loop.Terminal.TakesBatchesIf is { } needsNoLoop && PassesBatches(loop, StoredLayoutOf(loop.Source)))
                 {
                     code.Line($"if ({needsNoLoop}) {{ sink.Append(batch); return; }}");
                 }

@@ -71,6 +71,21 @@ public sealed class KernelPathTests
     }
 
     [Fact]
+    public void RowsThatReachAJoinUnchanged_AreJoined_FromACollectionAndFromATable()
+    {
+        int[] keys = [.. Enumerable.Range(0, 3000).Select(i => i * 7 % 100)];
+        using DryadContext context = Contexts.Create();
+        using DryadTable<int> table = context.From(keys, 3).Materialize();
+        foreach (int step in (int[])[1, 9])
+        {
+            int[] wanted = [.. Enumerable.Range(0, 10).Select(i => i * step)];
+            int expected = keys.Join(wanted, a => a, b => b, (a, b) => a).Sum();
+            Assert.Equal(expected, context.From(keys, 3).Join(context.From(wanted), a => a, b => b, (a, b) => a).Sum());
+            Assert.Equal(expected, table.Join(context.From(wanted), a => a, b => b, (a, b) => a).Sum());
+        }
+    }
+
+    [Fact]
     public void SortsByStringsWithFewValues_AreLinqs()
     {
         string?[] names = [null, "", "Standard tin", "Standard Tin", "Standard brass", "standard", "\u00e5", "a\u030a", "z"];
