@@ -24,7 +24,9 @@ services:
     build: { context: .., dockerfile: deploy/Dockerfile }
     command: [head, "--listen=https://0.0.0.0:7440", --state=/var/lib/dryadnet]
     ports: ["127.0.0.1:7440:7440"]
+    # A restarted head resumes its jobs from this volume, and the workers wait for it.
     volumes: ["state:/var/lib/dryadnet"]
+    restart: unless-stopped
     stop_grace_period: 20s
     healthcheck:
       test:
@@ -43,6 +45,7 @@ services:
     environment: *cluster
     volumes: ["state:/var/lib/dryadnet:ro", "shared:/shared", /scratch]
     depends_on: { head: { condition: service_healthy } }
+    restart: unless-stopped
     stop_grace_period: 1m
     mem_limit: 2g
     deploy: { replicas: 2 }

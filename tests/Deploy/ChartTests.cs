@@ -5,7 +5,7 @@ namespace DryadNet.Deploy.Tests;
 /// <summary>The Helm chart against an API server and its controllers.</summary>
 public sealed class ChartTests : IDisposable
 {
-    private const string Kinds = "deployments,pods,jobs,services,secrets,serviceaccounts,networkpolicies,hpa,pdb,pvc";
+    private const string Kinds = "deployments,statefulsets,pods,jobs,services,secrets,serviceaccounts,networkpolicies,hpa,pdb,pvc";
 
     private readonly Release _release = new();
 
@@ -25,6 +25,9 @@ public sealed class ChartTests : IDisposable
         Assert.Equal(workers.Append(head.Name()).Order(), Admitted("dryadnet-worker"));
         Assert.Equal(workers.Append(head.Name()).Append(example.Name()).Order(), Admitted("dryadnet-head"));
         Assert.Equal("Never", (string)example["spec"]["restartPolicy"]);
+        Assert.Equal(0, (int)_release.List("jobs")[0]["spec"]["backoffLimit"]);
+        Assert.Equal("StatefulSet", (string)head["metadata"]["ownerReferences"][0]["kind"]);
+        Assert.Contains("claimName\":\"dryadnet-head\"", head.ToJsonString());
 
         Upgrade("--reuse-values", "workers.replicas=5");
         Assert.Subset(_release.WaitForPods("worker", 5).Select(pod => pod.Name()).ToHashSet(), workers.ToHashSet());
@@ -70,6 +73,7 @@ public sealed class ChartTests : IDisposable
             workers.Select(pod => (string)pod.Container()["env"].Items().Single(e => (string)e["name"] == "ZONE")["value"])
         );
         Assert.All(workers, pod => Assert.Equal("fast", (string)pod["spec"]["nodeSelector"]["disk"]));
+        Assert.All(workers, pod => Assert.Equal(Containers.User, (int)pod["spec"]["securityContext"]["fsGroup"]));
         Assert.All(workers, pod => Assert.DoesNotContain("tls.key", pod.ToJsonString()));
         Assert.Equal("Local", (string)_release.Get("service", "dryadnet-head")["spec"]["externalTrafficPolicy"]);
         Assert.Contains("my-tls", _release.WaitForPods("head", 1)[0].ToJsonString());
@@ -89,12 +93,23 @@ public sealed class ChartTests : IDisposable
     {
         _release.Apply("securityContext: { allowPrivilegeEscalation: true }");
 
-        Eventually.Holds(() => _release.Get("deployment", "dryadnet-head").ToJsonString().Contains("violates PodSecurity"), "the refusal");
+        Eventually.Holds(
+            () => _release.Get("deployment", "dryadnet-worker").ToJsonString().Contains("violates PodSecurity"),
+            "the refusal"
+        );
+        Eventually.Holds(
+            () =>
+                _release
+                    .List("events")
+                    .Any(e => (string)e["involvedObject"]["name"] == "dryadnet-head" && e.ToJsonString().Contains("violates PodSecurity")),
+            "the head's refusal"
+        );
         Assert.Empty(_release.List("pods"));
     }
 
     [Theory]
     [InlineData("workers.resources.limits.memory=null", "come from its limits")]
+    [InlineData("workers.scratch.storageClass=local,shared.existingClaim=data", "Set podSecurityContext.fsGroup")]
     [InlineData("tls.trustedKey=ca.crt", "tls.existingSecret")]
     public void ValuesThatCannotWork_AreRefused(string value, string advice)
     {

@@ -6,7 +6,7 @@ namespace DryadNet.Deploy.Tests;
 public sealed class ComposeTests
 {
     [Fact]
-    public void Services_RunTheSample()
+    public void Services_RunTheSample_AndTheWorkersOutliveTheHead()
     {
         Repository.RequireProgram("docker-compose");
         using var containers = new Containers();
@@ -24,6 +24,8 @@ public sealed class ComposeTests
         )["services"];
         JsonNode build = services["head"]["build"];
         Assert.True(File.Exists(Path.Combine((string)build["context"], (string)build["dockerfile"])));
+
+        Assert.All(["head", "worker"], service => Assert.Equal("unless-stopped", (string)services[service]["restart"]));
 
         ChildProcess Start(string service, string host, string[] command = null)
         {
@@ -58,5 +60,9 @@ public sealed class ComposeTests
         Assert.Equal(0, sample.WaitForExit());
         Assert.Matches("^Sorted 1,000,000 records.*\n.*\n.*\nValid", sample.Output);
         Eventually.Holds(() => head.Errors.Split(" joined from ").Length > 2, "both workers");
+
+        head.Kill();
+        head = Start("head", "head", ["dryad", .. services["head"]["command"].Words()]);
+        Eventually.Holds(() => head.Errors.Contains("Resuming") && head.Errors.Split("Worker ").Length > 2, "both workers to return");
     }
 }

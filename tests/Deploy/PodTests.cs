@@ -7,7 +7,7 @@ namespace DryadNet.Deploy.Tests;
 public sealed class PodTests
 {
     [Fact]
-    public void Pods_RunTheExample_TakeANewWorkerInMidJob_AndDrainAnother()
+    public void Pods_RunTheExample_AndInMidJob_RestartTheHead_TakeANewWorker_AndDrainAnother()
     {
         using var release = new Release();
         using var containers = new Containers();
@@ -26,7 +26,12 @@ public sealed class PodTests
         workers[0] = release.Schedule(workers[0]);
         Assert.Equal("east-a", (string)workers[0]["metadata"]["labels"]["topology.kubernetes.io/zone"]);
 
-        // The workers come first, while the head has not even a name.
+        string data = containers.Volume("data", "4242:4242", "755");
+        File.WriteAllText(Path.Combine(data, "theirs"), "");
+        Containers.Own(Path.Combine(data, "theirs"), "4242:4242", "644");
+
+        // The example and the workers come first, while the head has not even a name.
+        ChildProcess example = kubelet.Start(release.WaitForPods("example", 1)[0]);
         ChildProcess[] workerProcesses = [.. workers.Select(kubelet.Start)];
         Eventually.Holds(() => kubelet.Probe(workers[0], "startup") == 200, "the worker to start");
         Assert.Equal(503, kubelet.Probe(workers[0], "readiness"));
@@ -35,9 +40,10 @@ public sealed class PodTests
         Array.ForEach([head, .. workers], kubelet.WaitUntilReady);
         Assert.All([head, .. workers], pod => Assert.Equal(200, kubelet.Probe(pod, "liveness")));
 
-        ChildProcess example = kubelet.Start(release.WaitForPods("example", 1)[0]);
         Assert.Equal(0, example.WaitForExit());
         Assert.StartsWith(CountWords(Directory.GetFiles(Repository.File("docs"), "*.md")), example.Output);
+        Assert.Contains("Submitted program", example.Errors);
+        Assert.Equal("4242 755\n4242 644\n", ChildProcess.Succeed(["stat", "-c", "%g %a", data, Path.Combine(data, "theirs")]));
 
         string token = System.Text.Encoding.UTF8.GetString(release.Secret("dryadnet-token", "token"));
         ChildProcess page = kubelet.Run(
@@ -62,6 +68,10 @@ public sealed class PodTests
         var gate = new Gate(containers.Volume("data/gate", $"{Containers.User}", "700"));
         ChildProcess client = outside(["dotnet", "/opt/client/DryadNet.ClusterClient.dll", "shuffle", "/shared/gate"]);
         gate.WaitForHeld(4);
+        Containers.Terminate(headProcess);
+        Assert.Equal(0, headProcess.WaitForExit());
+        headProcess = kubelet.Start(head);
+        Eventually.Holds(() => headProcess.Errors.Split("Worker dryadnet-worker").Length > 2, "the workers to return");
         release.Kubectl("scale", "deployment/dryadnet-worker", "--replicas=3");
         JsonNode added = release.WaitForPods("worker", 3).ExceptBy(workers.Select(pod => pod.Name()), pod => pod.Name()).Single();
         kubelet.Start(added);
@@ -101,7 +111,7 @@ public sealed class PodTests
             s3: { endpoint: "{{Endpoint}}", region: us-east-1, existingSecret: keys }
             head: { extraArgs: [--lease=3m] }
             workers: { replicas: 1 }
-            example: { enabled: true, command: [dotnet, /opt/dryadnet/samples/WordCount.dll, "s3://books/license"] }
+            example: { enabled: true, command: [dryad, submit, --wait, /opt/dryadnet/samples/WordCount.dll, "s3://books/license"] }
             """
         );
         JsonNode worker = release.WaitForPods("worker", 1)[0];

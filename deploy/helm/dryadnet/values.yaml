@@ -34,6 +34,9 @@ head:
     enabled: true
     # The names by which it is called, besides the Service's, localhost and addresses.
     hosts: []
+  # How long workers and clients wait for a head that is restarting. After that its jobs fail.
+  restartTime: 10m
+  # The volume from which a restarted head resumes its jobs. Use it for nothing else: its files are given to the head's group.
   state:
     # Empty makes a claim, which goes with the release.
     existingClaim: ""
@@ -58,7 +61,7 @@ workers:
   # A set of workers in each of these zones, with the zone as their rack.
   # Empty makes one set, whose racks come from the zone label that Kubernetes copies from the node to the Pod.
   zones: []
-  # How long a worker that is told to stop may finish its attempts and hand over its outputs.
+  # How long a worker that is told to stop may finish its attempts and submitted programs, and hand over its outputs.
   drainSeconds: 120
   autoscaling:
     enabled: false
@@ -75,7 +78,7 @@ workers:
   affinity: {}
 
 # A ReadWriteMany claim for inputs and outputs, mounted in the workers and the example.
-# Kubernetes may give all its files to the group podSecurityContext.fsGroup. See docs/deployment.md before you mount existing data.
+# Its files keep their owners and modes, so the user of podSecurityContext must be allowed to read and write them.
 shared:
   existingClaim: ""
   mountPath: /shared
@@ -97,12 +100,11 @@ networkPolicy:
   # Who may reach the status port of the head and the workers.
   monitoring: []
 
+# Add supplementalGroups to reach shared data. An fsGroup here makes Kubernetes give all files on the mounted volumes to that group.
 podSecurityContext:
   runAsNonRoot: true
   runAsUser: 10001
   runAsGroup: 10001
-  fsGroup: 10001
-  fsGroupChangePolicy: OnRootMismatch
   seccompProfile: { type: RuntimeDefault }
 
 securityContext:
@@ -110,12 +112,13 @@ securityContext:
   readOnlyRootFilesystem: true
   capabilities: { drop: [ALL] }
 
-# A Job that submits a program, at each install and upgrade.
+# A Job that submits a program and prints its output, at each install and upgrade.
 example:
   enabled: false
-  # Empty takes the cluster's image, which holds the samples.
+  # Empty takes the cluster's image, which holds the tool and the samples.
   image: ""
-  command: [dotnet, /opt/dryadnet/samples/WordCount.dll, /opt/dryadnet/docs/*.md]
+  # The head may not be up yet when the Job starts.
+  command: [dryad, submit, --wait, --retry-time=10m, /opt/dryadnet/samples/WordCount.dll, /opt/dryadnet/docs/*.md]
   env: []
   resources:
     requests: { cpu: 500m, memory: 512Mi }

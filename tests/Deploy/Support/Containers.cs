@@ -42,6 +42,8 @@ internal sealed class Containers : IDisposable
         return _addresses[host];
     }
 
+    public string AddressOf(string host) => _addresses[host];
+
     /// <summary>From now on the name resolves to the host, in running containers too.</summary>
     public void Register(string name, string host) => File.AppendAllText(Folder["hosts"], $"{_addresses[host]} {name}\n");
 

@@ -12,17 +12,22 @@ internal sealed partial class Kubelet(Release release, Containers containers)
     /// <summary>The Pod's host in the network.</summary>
     public string HostOf(JsonNode pod) => _hosts[pod.Name()];
 
-    public string Claim(string name) => containers.Volume(name, $"0:{Containers.User}", "2770");
+    /// <summary>The folder of a volume. A new one belongs to root, and only an emptyDir is open to all.</summary>
+    public string Claim(string name, string mode = "755") => containers.Volume(name, "0:0", mode);
 
     public ChildProcess Start(JsonNode pod)
     {
         JsonNode container = pod.Container();
         Assert.Equal(Containers.User, (int)pod["spec"]["securityContext"]["runAsUser"]);
-        Assert.Equal(Containers.User, (int)pod["spec"]["securityContext"]["fsGroup"]);
         Assert.True((bool)container["securityContext"]["readOnlyRootFilesystem"]);
 
-        string host = _hosts[pod.Name()] = $"pod{_hosts.Count}";
-        string address = containers.AddHost(host);
+        // A container that is started again stays in its Pod's network.
+        if (_hosts.TryAdd(pod.Name(), $"pod{_hosts.Count}"))
+        {
+            containers.AddHost(HostOf(pod));
+        }
+
+        (string host, string address) = (HostOf(pod), containers.AddressOf(HostOf(pod)));
         var variables = container["env"].Items().ToDictionary(entry => (string)entry["name"], entry => ValueOf(entry, pod, address));
         string[] command = [.. container["command"].Words(), .. container["args"].Words()];
         return containers.Start(
@@ -56,6 +61,8 @@ internal sealed partial class Kubelet(Release release, Containers containers)
     }
 
     public void WaitUntilReady(JsonNode pod) => Eventually.Holds(() => Probe(pod, "readiness") == 200, $"{pod.Name()} to be ready");
+
+    private static int GroupOf(string path) => int.Parse(ChildProcess.Succeed(["stat", "-c", "%g", path]));
 
     private static int PortOf(JsonNode pod, JsonNode name) =>
         (int)pod.Container()["ports"].Items().Single(port => (string)port["name"] == (string)name)["containerPort"];
@@ -95,15 +102,28 @@ internal sealed partial class Kubelet(Release release, Containers containers)
     private string Volume(JsonNode pod, string name)
     {
         JsonNode volume = pod["spec"]["volumes"].Items().Single(volume => (string)volume["name"] == name);
-        string folder = Claim((string)volume["persistentVolumeClaim"]?["claimName"] ?? $"{pod.Name()}-{name}");
+        string folder = Claim(
+            (string)volume["persistentVolumeClaim"]?["claimName"] ?? $"{pod.Name()}-{name}",
+            volume["emptyDir"] is null ? "755" : "777"
+        );
         foreach (JsonNode secret in (volume["projected"]?["sources"]).Items().Select(source => source["secret"]))
         {
             foreach (JsonNode item in secret["items"].Items())
             {
                 string file = Path.Combine(folder, (string)item["path"]);
                 File.WriteAllBytes(file, release.Secret((string)secret["name"], (string)item["key"]));
-                Containers.Own(file, $"0:{Containers.User}", Convert.ToString((int)volume["projected"]["defaultMode"], 8));
+                Containers.Own(file, "0:0", Convert.ToString((int)volume["projected"]["defaultMode"], 8));
             }
+        }
+
+        if ((int?)pod["spec"]["securityContext"]["fsGroup"] is { } group)
+        {
+            string rights = volume["projected"] is null ? "g+rwX" : "g+rX";
+            bool isDone =
+                (string)pod["spec"]["securityContext"]["fsGroupChangePolicy"] == "OnRootMismatch"
+                && volume["projected"] is null
+                && GroupOf(folder) == group;
+            ChildProcess.Succeed(isDone ? ["true"] : ["sh", "-c", $"chgrp -R {group} \"$0\" && chmod -R {rights} \"$0\"", folder]);
         }
 
         return folder;

@@ -33,8 +33,18 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 serviceAccountName: {{ include "dryadnet.name" . }}
 automountServiceAccountToken: false
 enableServiceLinks: false
-securityContext: {{ toJson .Values.podSecurityContext }}
 imagePullSecrets: {{ toJson .Values.image.pullSecrets }}
+{{- end }}
+
+{{/*
+For a Pod that must write to a new volume of its own. Kubernetes gives every file on all of the Pod's volumes to the fsGroup and lets
+that group write, so a Pod that mounts the user's data never gets this.
+*/}}
+{{- define "dryadnet.volumeOwner" -}}
+{{- $context := deepCopy .Values.podSecurityContext }}
+{{- $defaults := dict "fsGroupChangePolicy" "OnRootMismatch" }}
+{{- with $context.runAsGroup }}{{ $_ := set $defaults "fsGroup" . }}{{ end }}
+{{- merge $context $defaults | toJson }}
 {{- end }}
 
 {{- define "dryadnet.probes" -}}
@@ -56,7 +66,8 @@ readinessProbe:
 {{/* The variables, mounts and volumes of whoever calls the head and touches the data: workers and clients. */}}
 {{- define "dryadnet.callerEnv" -}}
 - { name: DRYADNET_TARGET, value: "https://{{ include "dryadnet.headHost" . }}:{{ .Values.head.service.port }}" }
-- { name: DRYADNET_TOKEN_FILE, value: /etc/dryadnet/token }
+{{- /* Without an fsGroup, a Secret's file belongs to root, and is either unreadable or readable by everybody. */}}
+- { name: DRYADNET_TOKEN, valueFrom: { secretKeyRef: { name: {{ include "dryadnet.tokenSecret" . | quote }}, key: token } } }
 - { name: DRYADNET_CERTIFICATE, value: /etc/dryadnet/certificate.pem }
 - { name: HOME, value: /tmp }
 {{- with .Values.s3.endpoint }}
@@ -83,9 +94,8 @@ readinessProbe:
 {{- define "dryadnet.callerVolumes" -}}
 - name: secrets
   projected:
-    defaultMode: 0440
+    defaultMode: 0444
     sources:
-      - secret: { name: {{ include "dryadnet.tokenSecret" . | quote }}, items: [{ key: token, path: token }] }
       - secret:
           name: {{ include "dryadnet.tlsSecret" . | quote }}
           items: [{ key: {{ quote .Values.tls.trustedKey }}, path: certificate.pem }]

@@ -7,15 +7,15 @@ metadata:
   labels: {{- include "dryadnet.labels" . | nindent 4 }}
     app.kubernetes.io/component: example
 spec:
-  # The first tries may come before the head is up.
-  backoffLimit: 4
+  # Another try would submit the program a second time.
+  backoffLimit: 0
   template:
     metadata:
       labels: {{- include "dryadnet.labels" . | nindent 8 }}
         app.kubernetes.io/component: example
         dryadnet/client: {{ quote .Release.Name }}
     spec: {{- include "dryadnet.pod" . | nindent 6 }}
-      # Each try has a Pod of its own, whose log stays when the Job fails.
+      securityContext: {{ toJson .Values.podSecurityContext }}
       restartPolicy: Never
       containers:
         - name: example

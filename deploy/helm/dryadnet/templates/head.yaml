@@ -1,15 +1,17 @@
 {{- $name := printf "%s-head" (include "dryadnet.name" .) }}
 {{- $head := .Values.head -}}
 apiVersion: apps/v1
-kind: Deployment
+# Unlike a Deployment, a StatefulSet starts no second Pod while the first may still run, also when that is deleted or evicted.
+kind: StatefulSet
 metadata:
   name: {{ $name }}
   labels: {{- include "dryadnet.labels" . | nindent 4 }}
     app.kubernetes.io/component: head
 spec:
   replicas: 1
-  # Two heads must never run at once.
-  strategy: { type: Recreate }
+  serviceName: {{ $name }}
+  # So that an upgrade also replaces a head that never became ready.
+  podManagementPolicy: Parallel
   selector:
     matchLabels: {{- include "dryadnet.labels" . | nindent 6 }}
       app.kubernetes.io/component: head
@@ -19,6 +21,7 @@ spec:
         app.kubernetes.io/component: head
       annotations: {{ toJson $head.podAnnotations }}
     spec: {{- include "dryadnet.pod" . | nindent 6 }}
+      securityContext: {{ include "dryadnet.volumeOwner" . }}
       nodeSelector: {{ toJson $head.nodeSelector }}
       tolerations: {{ toJson $head.tolerations }}
       affinity: {{ toJson $head.affinity }}
@@ -34,6 +37,7 @@ spec:
             - --token-file=/etc/dryadnet/token
             - --certificate=/etc/dryadnet/tls.crt
             - --key=/etc/dryadnet/tls.key
+            - --restart-time={{ $head.restartTime | default "10m" }}
             - --log-level={{ .Values.logLevel }}
             {{- if $head.browser.enabled }}
             - "--ui-listen=https://{{ .Values.listenAddress }}:7443"
@@ -77,6 +81,8 @@ metadata:
   annotations: {{ toJson $head.service.annotations }}
 spec:
   type: {{ $head.service.type }}
+  # Workers must reach a restarted head within a lease, so they do not wait for its readiness probe.
+  publishNotReadyAddresses: true
   {{- if has $head.service.type (list "LoadBalancer" "NodePort") }}
   # Keeps the client's address, which the NetworkPolicy must see.
   externalTrafficPolicy: Local

@@ -2,6 +2,17 @@
 {{- if not (and (dig "limits" "cpu" "" $workers.resources) (dig "limits" "memory" "" $workers.resources)) }}
 {{- fail "A worker's slots and memory come from its limits. Set cpu and memory in workers.resources.limits." }}
 {{- end }}
+{{- $context := toJson .Values.podSecurityContext }}
+{{- if $workers.scratch.storageClass }}
+{{- $context = include "dryadnet.volumeOwner" . }}
+{{- $mayHoldData := .Values.shared.existingClaim }}
+{{- range $workers.volumes }}
+{{- if not (or (hasKey . "secret") (hasKey . "configMap") (hasKey . "projected") (hasKey . "emptyDir")) }}{{ $mayHoldData = true }}{{ end }}
+{{- end }}
+{{- if and $mayHoldData (not (hasKey .Values.podSecurityContext "fsGroup")) }}
+{{- fail "workers.scratch.storageClass needs an fsGroup, and Kubernetes would give the files on your other volumes to that group too. Set podSecurityContext.fsGroup to the group that they have, or use the node's disk for scratch." }}
+{{- end }}
+{{- end }}
 {{- range $zone := $workers.zones | default (list "") | toStrings }}
 {{- $name := printf "%s-worker-%s" (include "dryadnet.name" $) (lower $zone | replace "_" "-") | trimSuffix "-" }}
 ---
@@ -28,8 +39,9 @@ spec:
         dryadnet/zone: {{ quote $zone }}
       annotations: {{ toJson $workers.podAnnotations }}
     spec: {{- include "dryadnet.pod" $ | nindent 6 }}
-      # After the drain, a worker may still finish a commit and remove its files.
-      terminationGracePeriodSeconds: {{ add $workers.drainSeconds 30 }}
+      securityContext: {{ $context }}
+      # After the drain, a worker may still finish a commit, stop its submitted programs and remove its files.
+      terminationGracePeriodSeconds: {{ add $workers.drainSeconds 45 }}
       nodeSelector: {{ merge (ternary (dict) (dict "topology.kubernetes.io/zone" $zone) (empty $zone)) $workers.nodeSelector | toJson }}
       tolerations: {{ toJson $workers.tolerations }}
       affinity: {{ toJson $workers.affinity }}
