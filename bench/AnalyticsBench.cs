@@ -122,7 +122,7 @@ internal static class AnalyticsBench
         return [program, name, data, $"{repeats}", unordered ? "unordered" : "ordered"];
     }
 
-    private static Result? OnDryadNet(string name, string data, int repeats, bool unordered = false) =>
+    public static Result? OnDryadNet(string name, string data, int repeats, bool unordered = false) =>
         Start(CommandOf(name, data, repeats, unordered));
 
     private static Result? Start(params string[] command) => Measure(new ProcessStartInfo(command[0], command[1..]));

@@ -92,6 +92,11 @@ if (args is [AnalyticsBench.Command, .. string[] switches])
     return AnalyticsBench.Run(switches);
 }
 
+if (args is [ProfilingCost.Command, .. string[] profiled])
+{
+    return ProfilingCost.Run(profiled);
+}
+
 if (args is [SpellingsBench.Command, .. string[] choices])
 {
     return SpellingsBench.Run(choices);
