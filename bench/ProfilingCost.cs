@@ -15,16 +15,33 @@ internal static class ProfilingCost
     {
         CultureInfo.CurrentCulture = CultureInfo.InvariantCulture;
         Job[] jobs = [.. Job.All.Where(job => job.Suite == "main")];
-        string[] all = [.. jobs.Select(job => job.Name), .. AnalyticsBench.Queries().Select(query => query.Name).Where(name => name[0] == 'h')];
-        var data = new Option<string>("--data") { Description = "The folder that make_data.py wrote", DefaultValueFactory = _ => "artifacts/data" };
+        string[] all =
+        [
+            .. jobs.Select(job => job.Name),
+            .. AnalyticsBench.Queries().Select(query => query.Name).Where(name => name[0] == 'h'),
+        ];
+        var data = new Option<string>("--data")
+        {
+            Description = "The folder that make_data.py wrote",
+            DefaultValueFactory = _ => "artifacts/data",
+        };
         var analytics = new Option<string>("--analytics")
         {
             Description = "The folder that make_analytics.py wrote",
             DefaultValueFactory = _ => "artifacts/data/analytics",
         };
-        var only = new Option<string[]>("--only") { Description = "Jobs and queries to run", AllowMultipleArgumentsPerToken = true, DefaultValueFactory = _ => all };
+        var only = new Option<string[]>("--only")
+        {
+            Description = "Jobs and queries to run",
+            AllowMultipleArgumentsPerToken = true,
+            DefaultValueFactory = _ => all,
+        };
         only.AcceptOnlyFromAmong(all);
-        var pairs = new Option<int>("--pairs") { Description = "Processes for each side, after one that warms the caches", DefaultValueFactory = _ => 3 };
+        var pairs = new Option<int>("--pairs")
+        {
+            Description = "Processes for each side, after one that warms the caches",
+            DefaultValueFactory = _ => 3,
+        };
         var repeats = new Option<int>("--repeat") { Description = "Warm runs of h1 to h22 in each process", DefaultValueFactory = _ => 6 };
         var root = new RootCommand("Compares times with and without the profile of operators.") { data, analytics, only, pairs, repeats };
         root.SetAction(given =>
@@ -33,7 +50,9 @@ internal static class ProfilingCost
             double? Seconds(string name) =>
                 Array.Find(jobs, job => job.Name == name) is { } job
                     ? Trial.Run(job, Engine.DryadNet, settings)?.Seconds
-                    : AnalyticsBench.OnDryadNet(name, Path.GetFullPath(given.GetRequiredValue(analytics)), Math.Max(1, given.GetValue(repeats)))?.Fastest;
+                    : AnalyticsBench
+                        .OnDryadNet(name, Path.GetFullPath(given.GetRequiredValue(analytics)), Math.Max(1, given.GetValue(repeats)))
+                        ?.Fastest;
 
             return Report(given.GetRequiredValue(only), Math.Max(1, given.GetValue(pairs)), Seconds);
         });
@@ -57,7 +76,9 @@ internal static class ProfilingCost
             (double off, double on) = (runs[false].Min(each => each.Seconds!.Value), runs[true].Min(each => each.Seconds!.Value));
             (double busyOff, double busyOn) = (runs[false].Min(each => each.Processor), runs[true].Min(each => each.Processor));
             ratios.Add((on / off, busyOn / busyOff));
-            Console.WriteLine($"| {name} | {off:G4} | {on:G4} | {Cost(on / off)} | {busyOff:F2} | {busyOn:F2} | {Cost(busyOn / busyOff)} |");
+            Console.WriteLine(
+                $"| {name} | {off:G4} | {on:G4} | {Cost(on / off)} | {busyOff:F2} | {busyOn:F2} | {Cost(busyOn / busyOff)} |"
+            );
         }
 
         string Mean(Func<(double Time, double Processor), double> ratio) => Cost(Math.Exp(ratios.Average(each => Math.Log(ratio(each)))));
@@ -75,7 +96,10 @@ internal static class ProfilingCost
     /// <summary>The user and system time of all child processes that have ended. Only Linux tells it, in hundredths of a second.</summary>
     private static double ProcessorSecondsOfChildren() =>
         OperatingSystem.IsLinux()
-            ? File.ReadAllText("/proc/self/stat").Split(") ")[^1].Split(' ')[13..15].Sum(ticks => long.Parse(ticks, CultureInfo.InvariantCulture)) / 100.0
+            ? File.ReadAllText("/proc/self/stat")
+                .Split(") ")[^1]
+                .Split(' ')[13..15]
+                .Sum(ticks => long.Parse(ticks, CultureInfo.InvariantCulture)) / 100.0
             : double.NaN;
 
     private static string Cost(double ratio) => $"{ratio - 1:+0.0%;-0.0%;0.0%}";

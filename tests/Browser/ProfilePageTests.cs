@@ -17,21 +17,28 @@ public sealed class ProfilePageTests(Monitored shared)
     {
         Chromium.Require();
         using DryadContext context = shared.Cluster.Connect(Options);
-        static int Run(Func<int, IQueryable<long>> table) =>
+        static int Run(Func<int, IQueryable<long>> table, int milliseconds) =>
             table(300_000)
                 .Join(table(50), n => n % 100, a => a, (n, a) => n)
                 .Join(table(40), n => n % 53, b => b, (n, b) => n)
                 .Join(table(30), n => n % 37, c => c, (n, c) => n)
                 .Join(table(20), n => n % 23, d => d, (n, d) => n)
-                .Join(table(10), n => n % 11, e => e, (n, e) => Dwell(n))
+                .Join(table(10), n => n % 11, e => e, (n, e) => Dwell(n, milliseconds))
                 .GroupBy(n => n % 7)
                 .Select(group => group.Count())
                 .Sum();
-        int joined = Run(rows => Enumerable.Range(0, rows).Select(n => (long)n).AsQueryable());
+        int joined = Run(rows => Enumerable.Range(0, rows).Select(n => (long)n).AsQueryable(), 0);
 
-        Assert.Equal(joined, Run(rows => context.Range(0, rows)));
+        // On a busy machine the sampler may miss a short stage altogether, so the stage is made longer until it has been sampled.
+        JsonNode job = null;
+        for (int milliseconds = 100; job?["operators"].AsArray().Any(IsSampledJoin) != true; milliseconds *= 4)
+        {
+            Assert.InRange(milliseconds, 0, 60_000);
+            Assert.Equal(joined, Run(rows => context.Range(0, rows), milliseconds));
+            job = LastJob();
+        }
 
-        IPage page = await shared.OpenAsync($"/jobs/{LastJob()["id"]}");
+        IPage page = await shared.OpenAsync($"/jobs/{job["id"]}");
         ILocator card = page.Locator(".plan .stage", new() { Has = page.Locator("code[title^='partial aggregate'][title*=GroupBy]") });
         ILocator joins = card.Locator(".operator", new() { Has = page.Locator("code[title*='join on']") });
         Assert.Equal(5, await joins.CountAsync());
@@ -103,12 +110,13 @@ public sealed class ProfilePageTests(Monitored shared)
         Assert.Equal([$"{path}, row group 1", $"{path}, row group 2", $"{path}, row group 3"], opened.Order());
     }
 
-    /// <summary>Makes the stage last long enough to be sampled on any machine.</summary>
-    private static long Dwell(long n)
+    private static bool IsSampledJoin(JsonNode line) => (string)line["kind"] == "join" && line["seconds"] is not null;
+
+    private static long Dwell(long n, int milliseconds)
     {
         if (n == 0)
         {
-            Thread.Sleep(500);
+            Thread.Sleep(milliseconds);
         }
 
         return n;

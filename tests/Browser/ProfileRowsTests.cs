@@ -29,6 +29,15 @@ public sealed class ProfileRowsTests(Monitored shared) : IDisposable
         ["Join"] = (a, b) => a.Join(b, n => n % 100, m => m / 2, (n, m) => n + m),
         ["LeftJoin"] = (a, b) => a.LeftJoin(b, n => n % 300, m => m / 2, (n, m) => n + m),
         ["GroupJoin"] = (a, b) => a.GroupJoin(b, n => n, m => m / 2, (n, group) => n + group.Count()),
+        ["RightJoin"] = (a, b) => a.RightJoin(b, n => n % 100, m => m, (n, m) => n + m),
+        ["Join by a merge"] = (a, b) => a.OrderBy(n => n).Join(b.OrderBy(m => m), n => n, m => m, (n, m) => n + m),
+        ["Distinct"] = (a, _) => a.Select(n => n % 29).Distinct(),
+        ["AggregateBy"] = (a, _) => a.AggregateBy(n => n % 31, 0L, (sum, n) => sum + n),
+        ["Window"] = (a, _) => a.OrderBy(n => n).Window(n => n % 5, row => row.Rank),
+        ["MapAsync"] = (a, _) => a.MapAsync((n, _) => ValueTask.FromResult(n)),
+        ["MapBatches"] = (a, _) => a.MapBatches(10, batch => batch.Take(1).Concat(batch).Skip(1)),
+        ["HashPartition"] = (a, _) => a.HashPartition(n => n % 5, 3),
+        ["Concat"] = (a, b) => a.Concat(b),
         ["Union"] = (a, b) => a.Union(b),
         ["Intersect"] = (a, b) => a.Intersect(b),
         ["Except"] = (a, b) => a.Except(b),
@@ -62,7 +71,7 @@ public sealed class ProfileRowsTests(Monitored shared) : IDisposable
         OperatorProfile[] lines = Array.FindAll(Counted(), line => line.Operator?.StartsWith(kind.Split(' ')[0] + "(") == true);
         Assert.NotEmpty(lines);
         Assert.Equal(expected, lines[^1].RowsOut);
-        Assert.Contains(lines, line => line.RowsIn.Contains(Rows) || kind is "Union" or "Take" or "TakeWhile" or "Zip");
+        Assert.Contains(lines, line => line.RowsIn.Contains(Rows) || kind is "Concat" or "Union" or "Take" or "TakeWhile" or "Zip");
         Assert.Equal($"{expected} > {expected}", Flow("return to the client"));
     }
 

@@ -35,6 +35,7 @@ public sealed class ProfileTimeTests(Monitored shared) : IDisposable
             rows.Join(rows, n => Quick(n), m => m, (n, m) => Slow(m, d)).Where(n => Quick(n) > 0).Count(),
         ["Join with a slow key"] = (rows, d) => rows.Join(rows, n => n, m => Slow(m, d), (n, m) => Quick(m)).ToArray(),
         ["Map"] = (rows, d) => rows.Map(d.Pass).Where(n => Quick(n) > 0).ToArray(),
+        ["MapAsync"] = (rows, d) => rows.MapAsync((n, _) => new ValueTask<long>(Task.Run(() => d.Pass(n)))).Count(n => Quick(n) > 0),
         ["SelectMany"] = (rows, d) => rows.SelectMany(n => SlowItems(n, d)).Select(n => Quick(n)).Count(),
         ["Apply"] = (rows, d) => rows.Where(n => Quick(n) >= 0).Apply(all => all.Select(n => Slow(n, d))).Select(n => Quick(n)).Count(),
         ["Where before a sequential consumer"] = (rows, d) => rows.Where(n => Slow(n, d) >= 0).Aggregate((a, b) => Quick(a) ^ b),
@@ -61,14 +62,16 @@ public sealed class ProfileTimeTests(Monitored shared) : IDisposable
         Assert.InRange(_jobs.Operators.Sum(line => line.TimeShare ?? 0), 0.8, 1.000001);
     }
 
-    [Fact]
-    public void OnACluster_SlowLambda_GetsMostOfTheTime_AndIsNamedInTheDiagnosis()
+    [Theory]
+    [InlineData("Where")]
+    [InlineData("Where before a sequential consumer")]
+    public void OnACluster_SlowLambda_GetsMostOfTheTime_AndIsNamedInTheDiagnosis(string name)
     {
         using DryadContext context = shared.Cluster.Connect();
 
         AssertReachesItsShare(milliseconds =>
         {
-            Queries["Where"](context.Range(0, Rows, 4), new Delay(4 * milliseconds, Spins: false));
+            Queries[name](context.Range(0, Rows, 4), new Delay(4 * milliseconds, Spins: false));
             JsonNode job = JsonNode.Parse(ChildProcess.Succeed(ChildProcess.Dryad("job", "last", "--json"), shared.Cluster.Variables));
             bool isNamed = job["diagnosis"]
                 .AsArray()
@@ -96,7 +99,7 @@ public sealed class ProfileTimeTests(Monitored shared) : IDisposable
     }
 
     private static bool IsSlow(string code, string name) =>
-        code?.StartsWith(name + "(") == true && (code.Contains("Slow") || name is "Map" or "Apply");
+        code?.StartsWith(name + "(") == true && (code.Contains("Slow") || name is "Map" or "MapAsync" or "Apply");
 
     private static long Quick(long n) => n;
 

@@ -13,7 +13,9 @@ internal static class CostlyOperators
     private const long LeastScannedRows = 100;
     private const long LeastPairs = 1_000_000;
 
-    private static readonly TimeSpan WorthMentioning = TimeSpan.FromMilliseconds(250);
+    /// <summary>In less time, an operator has too few samples to be sure of its share.</summary>
+    private static readonly TimeSpan LeastDominantTime = TimeSpan.FromMilliseconds(100);
+    private static readonly TimeSpan LeastCompileTime = TimeSpan.FromMilliseconds(250);
 
     public static IEnumerable<Finding> Find(RecordedJob job, JobProfile profile) =>
         profile
@@ -35,7 +37,7 @@ internal static class CostlyOperators
         var time = TimeSpan.FromSeconds(lines?.Sum(each => each.Seconds) ?? 0);
 
         // Some JIT compilation is charged to the operator whose code is compiled, so a shorter time may be nothing else.
-        if (lines is not [var most, ..] || time < WorthMentioning || time < profile.JitTime || time / profile.Time < DominantShare)
+        if (lines is not [var most, ..] || time < LeastDominantTime || time < profile.JitTime || time / profile.Time < DominantShare)
         {
             return null;
         }
@@ -62,6 +64,7 @@ internal static class CostlyOperators
                     + "sorted or partitioned. Parquet is quicker to read than text.",
             { Kind: OperatorKind.Join or OperatorKind.NestedLoopJoin } =>
                 "Filter or aggregate its inputs first, and keep its keys and its result selector cheap. Integer keys are the quickest.",
+            { Action: "write" } => "Write fewer members, or a format that is quicker to encode. A folder is written by all slots at once.",
             { Kind: OperatorKind.Output } or { Operator: null } =>
                 "Move fewer bytes: filter or aggregate earlier, and select only the members that you need.",
             _ => "Make its lambdas cheaper, or give it fewer rows by filtering before it. If it waits for a service, use MapAsync.",
@@ -118,7 +121,7 @@ internal static class CostlyOperators
             profile.CompileTime + (jit < profile.JitTime ? jit : profile.JitTime),
             profile.CompileTime + job.Status.Elapsed
         );
-        return job.HasEnded && compiling >= WorthMentioning && compiling / whole >= DominantShare
+        return job.HasEnded && compiling >= LeastCompileTime && compiling / whole >= DominantShare
             ? new Finding(
                 FindingKind.Compiling,
                 $"Compiling took {Figures.Percent(compiling / whole)} of the time",

@@ -16,6 +16,8 @@ internal sealed class OperatorBox(OperatorProfile profile)
 
     public double Height => ((_code.Count + _notes.Count + (HasShare ? 1 : 0)) * LineHeight) + Gap;
 
+    public bool IsOutput => profile.Kind == Jobs.OperatorKind.Output;
+
     private bool HasShare => profile.TimeShare is not null;
 
     public Html Render()
@@ -40,6 +42,7 @@ internal sealed class OperatorBox(OperatorProfile profile)
             estimate = profile.EstimatedRows is null ? "" : $" (est. {profile.EstimateText()})";
         string?[] notes =
         [
+            profile.Operator is null ? null : profile.Action,
             profile.RowsOut is long rows ? $"{rowsIn}{Figures.Count(rows, "row", "rows")}{estimate}" : null,
             string.Join(" · ", memory.OfType<string>()),
             profile.SkippedText(),

@@ -82,15 +82,20 @@ internal sealed class PlanView(RecordedJob job, List<Finding> findings)
     private Html Work(RecordedStage stage)
     {
         EndRecord[] ends = [.. stage.Winners.Select(attempt => attempt.End!)];
+
+        // A stage that writes files hands on only the names of its parts, so its rows are those that its last operator took.
+        long rows = _profile.Of(stage).FirstOrDefault(each => each.Action == "write")?.RowsOut ?? ends.Sum(end => end.RowsWritten);
         long spilled = ends.Sum(end => end.BytesSpilled);
         string vertices = stage.Shape is { } shape ? Figures.Count(shape.Vertices, "vertex", "vertices") : NotStarted,
             output = stage.Plan.Steps.LastOrDefault() ?? stage.Plan.Name;
-        IEnumerable<Html> steps = BoxesOf(stage).Select(box => box.Render());
+        OperatorBox[] boxes = BoxesOf(stage);
+        IEnumerable<Html> steps = boxes.Select(box => box.Render());
+        string note = Array.Exists(boxes, box => box.IsOutput) ? "" : PlanStep.Parse(output).ShortAction;
         IEnumerable<Html> changes = (stage.Shape?.Changes ?? []).Select(change => Html.Of($"""<span class="change">{change}</span>"""));
         return $"""
             <span class="title"><b>{stage.Label}</b> {vertices}<em>{(stage.Shape is null ? "" : Figures.Time(stage.Elapsed))}</em></span>
-            {Parts.Bar(job.ProgressOf(stage))}{steps}{changes}<span class="note" title="{output}">{PlanStep.Parse(output).ShortAction}</span>
-            <span class="figures">{Figures.Count(ends.Sum(end => end.RowsWritten), "row", "rows")} ·
+            {Parts.Bar(job.ProgressOf(stage))}{steps}{changes}<span class="note" title="{output}">{note}</span>
+            <span class="figures">{Figures.Count(rows, "row", "rows")} ·
             {Figures.Size(ends.Sum(end => end.BytesWritten))}{Html.If(
                 spilled > 0,
                 $" · <mark>{Figures.Size(spilled)} spilled</mark>"

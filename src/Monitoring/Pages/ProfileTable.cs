@@ -42,7 +42,7 @@ internal static class ProfileTable
         return $"""
             <td class="step">{Html.If(each.Operator is not null, $"<code>{each.Operator}</code>")}{each.Action}{Html.If(
                 each.SkippedText() is not null,
-                $"; <b>{each.SkippedText()}</b>"
+                $" <b>{each.SkippedText()}</b>"
             )}</td>{figures}
             """;
     }

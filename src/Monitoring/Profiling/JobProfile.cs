@@ -43,6 +43,7 @@ internal sealed class JobProfile
 
     /// <summary>What the shares are shares of.</summary>
     public string Summary() =>
-        $"The operators took {Figures.Time(Time)} over all slots, including {Figures.Time(JitTime)} of JIT compilation. "
+        $"The operators took {Figures.Time(Time)} over all slots"
+        + (JitTime > TimeSpan.Zero ? $", including {Figures.Time(JitTime)} of JIT compilation. " : ". ")
         + $"Compiling or loading the query's code took {Figures.Time(CompileTime)} before the job.";
 }

@@ -206,10 +206,16 @@ internal sealed class QueryGraph
         var equal = new EqualKeys();
         Edges.ForEach(edge => equal.Unite(edge));
         HashSet<(JoinKey, JoinKey)> written = [.. Edges.SelectMany(edge => new[] { (edge.Left, edge.Right), (edge.Right, edge.Left) })];
+
+        // An implied equality is named after the last join that the user wrote on either of its keys.
+        JoinEdge[] given = [.. Edges];
+        string OriginOf(JoinKey a, JoinKey b) =>
+            Array.FindLast(given, edge => edge.Left == a || edge.Left == b || edge.Right == a || edge.Right == b)?.Origin ?? Origin;
+
         foreach (JoinKey[] keys in _plainKeys.Values.GroupBy(equal.Find).Select(keys => keys.ToArray()))
         {
             Edges.AddRange(
-                keys.SelectMany((left, i) => keys.Skip(i + 1).Select(right => new JoinEdge(left, right, Origin)))
+                keys.SelectMany((left, i) => keys.Skip(i + 1).Select(right => new JoinEdge(left, right, OriginOf(left, right))))
                     .Where(edge => edge.Left.Inputs != edge.Right.Inputs && !written.Contains((edge.Left, edge.Right)))
             );
         }

@@ -16,7 +16,10 @@ internal sealed class OperatorList(PhysicalStage stage, PlanPrinter printer)
     {
         IReadOnlyList<CountedNode> nodes = (stage.Counters ?? new RowCounters(stage)).Nodes;
         AddLines(nodes);
-        var output = new Line(new CountedNode(stage.Node!, [nodes[^1].Out], nodes[^1].Out, null), null) { Sites = { SiteFigures.Output } };
+        var output = new Line(new CountedNode(stage.Node!, [nodes[^1].Out], nodes[^1].Out, null), CodeOfOutput())
+        {
+            Sites = { SiteFigures.Output },
+        };
         _lines.Add(_lineOf[stage.Node!] = output);
         for (int site = 0; site < stage.Sites.Count; site++)
         {
@@ -39,7 +42,7 @@ internal sealed class OperatorList(PhysicalStage stage, PlanPrinter printer)
             PlanNode node = nodes[i].Node;
             if (!RowCounters.KeepsCount(node))
             {
-                _lines.Add(new Line(nodes[i], node is ExchangeNode or ConcatNode ? null : node.Origin));
+                _lines.Add(new Line(nodes[i], node is ExchangeNode ? null : node.Origin));
                 Join(_lines[^1], node);
                 if (nodes[i].In.Length > 0)
                 {
@@ -65,6 +68,19 @@ internal sealed class OperatorList(PhysicalStage stage, PlanPrinter printer)
             }
         }
     }
+
+    /// <summary>The user wrote an output and an explicit repartitioning. Any other exchange is the engine's own.</summary>
+    private string? CodeOfOutput() =>
+        stage is { Kind: StageKind.Exchange, Node: ExchangeNode exchange }
+        && (exchange.Destination is ToSink || (exchange.Destination is Shuffle && IsRepartitioning(exchange.Origin)))
+            ? exchange.Origin
+            : null;
+
+    private static bool IsRepartitioning(string origin) =>
+        origin.Split('(')[0]
+            is nameof(DryadQueryable.HashPartition)
+                or nameof(DryadQueryable.RangePartition)
+                or nameof(DryadQueryable.RoundRobinPartition);
 
     private static bool IsSilent(PlanNode node) => node is GatherNode or HintNode || node.Origin.Length == 0;
 
@@ -96,7 +112,7 @@ internal sealed class OperatorList(PhysicalStage stage, PlanPrinter printer)
         (PlanNode node, bool counts) = (line.Main.Node, stage.Counters is not null);
         bool isOutput = ReferenceEquals(node, stage.Node);
         string action =
-            isOutput ? printer.Output(stage)
+            isOutput ? (line.Code is not null && node is ExchangeNode { Destination: ToSink } ? "write" : printer.Output(stage))
             : line.Nodes.Count == 0 ? "compute aggregates"
             : RowCounters.KeepsCount(node) && line.Nodes.OfType<ComputeNode>().ToArray() is [_, ..] computed
                 ? $"compute {PlanPrinter.List(computed.Select(compute => compute.Column))}"
@@ -104,7 +120,7 @@ internal sealed class OperatorList(PhysicalStage stage, PlanPrinter printer)
         return new PlannedOperator(
             isOutput ? OperatorKind.Output : KindOf(line),
             action,
-            line.Code is "" ? null : line.Code,
+            line.Code is "" || (line.Nodes.Count > 0 && line.Nodes.TrueForAll(each => each is PositionNode)) ? null : line.Code,
             counts ? line.Main.In : [],
             counts ? line.Main.Out : null,
             [.. line.Sites]
