@@ -117,16 +117,6 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
 
     private static string NewId() => Random.Shared.NextInt64(1L << 48).ToString("x12", CultureInfo.InvariantCulture);
 
-    private static IEnumerable<string> OutputsOf(JobPlan plan, QueryRun run) =>
-        plan.Stages.SelectMany(stage =>
-            stage.Role switch
-            {
-                StageRole.Result => ["the program"],
-                StageRole.Materialize => [run.IsFetched ? "the program" : "a materialized table"],
-                _ => stage.Outputs ?? [],
-            }
-        );
-
     private static ImmutableArray<StagePlan> Resolve(ImmutableArray<StagePlan> stages, Dictionary<DatasetId, DatasetId> uploaded) =>
         [
             .. stages.Select(stage =>
@@ -219,7 +209,7 @@ internal sealed class JobLauncher(DryadOptions options, IJobBackend backend) : I
         var submission = new JobSubmission(id, plan, code, _stores.AddTo(planned.Captures), options.Progress)
         {
             Describe = HasLog(run.Purpose)
-                ? () => planned.Describe() with { Origin = run.Origin(planned.Inputs, OutputsOf(plan, run)) }
+                ? () => planned.Describe() with { Origin = run.Origin(planned.Inputs, run.OutputsOf(plan)) }
                 : null,
             StreamsResult = streams,
             Cancellation = cancellationToken,

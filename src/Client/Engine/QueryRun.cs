@@ -45,6 +45,16 @@ internal sealed class QueryRun
         }
     }
 
+    public IEnumerable<string> OutputsOf(JobPlan plan) =>
+        plan.Stages.SelectMany(stage =>
+            stage.Role switch
+            {
+                StageRole.Result => ["the program"],
+                StageRole.Materialize => [IsFetched ? "the program" : "a materialized table"],
+                _ => stage.Outputs ?? [],
+            }
+        );
+
     private static string[] Listed(IEnumerable<string> names)
     {
         string[] all = [.. names.Distinct()];
