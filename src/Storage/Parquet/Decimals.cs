@@ -74,7 +74,7 @@ internal static unsafe class Decimals
     private static StoredConversion<decimal> Scaled<TStored>(int scale)
         where TStored : unmanaged, IBinaryInteger<TStored> =>
         [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-    (stored, values) =>
+        (stored, values) =>
         {
             // A decimal is a word with its scale, its sign and the top of its digits, then a word with the rest of them.
             ref long words = ref Unsafe.As<decimal, long>(ref MemoryMarshal.GetReference(values));
@@ -114,21 +114,27 @@ internal static unsafe class Decimals
         [MethodImpl(MethodImplOptions.AggressiveOptimization)]
         public void Convert(byte* stored, Span<decimal> values)
         {
-            int leastPlaces = scale < PaddedScale ? scale : 0;
+            (int leastPlaces, int unusedBits) = (scale < PaddedScale ? scale : 0, 8 * (16 - width));
+            (int zeros, ulong power, ulong inverse) = (_zeros, _power, _inverse);
             for (int i = 0; i < values.Length; i++, stored += width)
             {
                 // The bytes after a short value are its neighbour's, or padding.
-                Int128 digits = new Int128(Word(stored), Word(stored + 8)) >> (8 * (16 - width));
-                var sign = digits >> 127;
-                var size = (UInt128)((digits ^ sign) - sign);
-                ulong shorter = (ulong)(size >> _zeros) * _inverse;
-                if (Math.BigMul(shorter, _power) != size)
+                var digits = new Int128(Word(stored), Word(stored + 8));
+                digits = unusedBits == 0 ? digits : digits >> unusedBits;
+
+                // The absolute value is kept as two words, since the compiler leaves branches in the shifts of Int128.
+                ulong sign = (ulong)((long)(digits >> 64) >> 63),
+                    low = ((ulong)digits ^ sign) - sign,
+                    high = ((ulong)(digits >> 64) ^ sign) + (sign & (low == 0 ? 1UL : 0)),
+                    shorter = ((low >> zeros) | (high << 1 << (63 - zeros))) * inverse;
+                if (shorter * power != low || Math.BigMul(shorter, power, out _) != high)
                 {
                     values[i] = Divide(digits);
+                    (zeros, power, inverse) = (_zeros, _power, _inverse);
                     continue;
                 }
 
-                int places = scale - _zeros;
+                int places = scale - zeros;
                 for (; places > leastPlaces && shorter % 10 == 0; places--)
                 {
                     shorter /= 10;
