@@ -104,6 +104,17 @@ public sealed class SlurmTests
         Assert.Matches(@"(?m)^step\n.*\nnode\d +ready +7 +0 +0 +64 MB", job.Output);
     }
 
+    // These workers get the head's certificate in a variable, and so have no file of it to pass on.
+    [Fact]
+    public void SubmittedProgram_ReachesTheHead()
+    {
+        using var job = new SlurmJob();
+        job.Up("--nodes=1", "--slots=1", "--", "dryad", "submit", "--wait", ChildProcess.Client()[1], "sort", "b", "a");
+
+        Assert.Equal("COMPLETED 0", job.Finish());
+        Assert.Matches("(?m)^a b$", job.Output);
+    }
+
     [Fact]
     public void WorkersThatCannotStart_FailTheJobBeforeItsCommand()
     {
