@@ -72,10 +72,7 @@ internal static class Compression
         public Decompressor(InputStream stored, CompressionKind kind)
         {
             _feed = new Feed(stored);
-            _content =
-                kind == CompressionKind.Gzip
-                    ? new GZipStream(_feed, CompressionMode.Decompress)
-                    : Decompressors.Fastest.OpenZstd(_feed, LargestWindowLog);
+            _content = kind == CompressionKind.Gzip ? new GZipStream(_feed, CompressionMode.Decompress) : OpenZstd(_feed);
         }
 
         private static ReadOnlySpan<byte> Probe => "the member before was whole"u8;
@@ -112,6 +109,13 @@ internal static class Compression
             _content.Dispose();
             _feed.Stored.Dispose();
             base.Dispose(disposing);
+        }
+
+        private static DecompressionStream OpenZstd(Stream stored)
+        {
+            var zstd = new DecompressionStream(stored, checkEndOfStream: true);
+            zstd.SetParameter(ZSTD_dParameter.ZSTD_d_windowLogMax, LargestWindowLog);
+            return zstd;
         }
 
         private static byte[] CompressProbe()

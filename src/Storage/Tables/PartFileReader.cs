@@ -2,6 +2,7 @@ using System.IO.Hashing;
 using System.Runtime.InteropServices;
 using System.Text;
 using DryadNet.Vertex;
+using K4os.Compression.LZ4;
 
 namespace DryadNet.Storage;
 
@@ -83,7 +84,7 @@ internal sealed unsafe class PartFileReader : IDisposable
         _stream.Position = _columnsOffset + _entries.Take(index).Sum(before => (long)before.StoredBytes);
         var stored = new Span<byte>(Rent(entry.StoredBytes), entry.StoredBytes);
         Require(_stream.Read(stored) == stored.Length && XxHash3.HashToUInt64(stored) == entry.Hash);
-        Require(!entry.IsCompressed || Decompressors.Fastest.FromLz4(stored, new Span<byte>(Rent(entry.RawBytes), entry.RawBytes)));
+        Require(!entry.IsCompressed || LZ4Codec.Decode(stored, new Span<byte>(Rent(entry.RawBytes), entry.RawBytes)) == entry.RawBytes);
         return new ColumnCursor(_held[^1].Start, entry.RawBytes);
     }
 

@@ -1,11 +1,15 @@
 using System.Buffers.Binary;
 using System.IO.Compression;
+using K4os.Compression.LZ4;
 
 namespace DryadNet.Storage.Parquet;
 
-/// <summary>Decompresses pages.</summary>
+/// <summary>Decompresses pages. Each codec has a method of its own, so that only the libraries that a file needs are loaded.</summary>
 internal static unsafe class PageCodecs
 {
+    [ThreadStatic]
+    private static ZstdSharp.Decompressor? t_zstd;
+
     /// <summary>Refuses a size that no data of this length can have, before memory is set aside for it.</summary>
     public static void CheckSize(PageCodec codec, long compressed, long uncompressed)
     {
@@ -34,7 +38,7 @@ internal static unsafe class PageCodecs
             || codec switch
             {
                 PageCodec.Snappy => SnappyPage.Decompress(compressed, page),
-                PageCodec.Zstd => Decompressors.Fastest.FromZstd(from, page),
+                PageCodec.Zstd => FromZstd(from, page),
                 PageCodec.Gzip => FromGzip(compressed, page),
                 PageCodec.Brotli => FromBrotli(from, page),
                 // Early versions of Arrow wrote a bare block under this codec's name.
@@ -48,6 +52,18 @@ internal static unsafe class PageCodecs
     }
 
     private static InvalidDataException WrongSize() => new("A page does not decompress to the size that its header gives.");
+
+    private static bool FromZstd(ReadOnlySpan<byte> from, Span<byte> to)
+    {
+        try
+        {
+            return (t_zstd ??= new()).TryUnwrap(from, to, out int written) && written == to.Length;
+        }
+        catch (ZstdSharp.ZstdException e)
+        {
+            throw new InvalidDataException($"A page does not decompress: {e.Message}", e);
+        }
+    }
 
     /// <summary>Some writers put zlib's header in place of gzip's.</summary>
     private static bool FromGzip(ByteCursor from, Span<byte> to)
@@ -70,7 +86,7 @@ internal static unsafe class PageCodecs
     private static bool FromBrotli(ReadOnlySpan<byte> from, Span<byte> to) =>
         BrotliDecoder.TryDecompress(from, to, out int written) && written == to.Length;
 
-    private static bool FromLz4(ReadOnlySpan<byte> from, Span<byte> to) => Decompressors.Fastest.FromLz4(from, to);
+    private static bool FromLz4(ReadOnlySpan<byte> from, Span<byte> to) => LZ4Codec.Decode(from, to) == to.Length;
 
     /// <summary>Each block follows its size and its compressed size, both big-endian.</summary>
     private static bool FromHadoopFrames(ReadOnlySpan<byte> from, Span<byte> to)
