@@ -26,6 +26,7 @@ internal sealed class BenchCluster : IDisposable
     private readonly List<Process> _processes = [];
     private readonly List<string> _namespaces = [];
     private readonly Wiring _wiring;
+    private readonly string[] _head;
     private readonly string? _url;
 
     /// <param name="tool">The path of the dryad command.</param>
@@ -44,10 +45,8 @@ internal sealed class BenchCluster : IDisposable
                 Wiring.Tls => "https://127.0.0.1:0",
                 _ => "http://127.0.0.1:0",
             };
-            Process head = Start(
-                HeadHost,
-                [tool, "head", "--listen", listen, "--state", Path.Combine(_folder.FullName, HeadHost), .. common]
-            );
+            _head = [tool, "head", "--state", HeadState, .. common];
+            Process head = Start(HeadHost, [.. _head, "--listen", listen]);
             _url = head.StandardOutput.ReadLine()!["Listening on ".Length..];
             for (int i = 0; i < workers; i++)
             {
@@ -70,7 +69,12 @@ internal sealed class BenchCluster : IDisposable
         }
     }
 
-    private string? Certificate => _wiring == Wiring.Tls ? Path.Combine(_folder.FullName, HeadHost, "certificate.pem") : null;
+    /// <summary>A folder that is removed with the cluster.</summary>
+    public string Folder => _folder.FullName;
+
+    public string HeadState => Path.Combine(Folder, HeadHost);
+
+    private string? Certificate => _wiring == Wiring.Tls ? Path.Combine(HeadState, "certificate.pem") : null;
 
     public DryadContext Connect(DryadOptions options) =>
         DryadContext.Create(
@@ -84,6 +88,17 @@ internal sealed class BenchCluster : IDisposable
 
     /// <summary>How to start a program that uses this cluster.</summary>
     public ProcessStartInfo Client(params string[] command) => On(HeadHost, command);
+
+    /// <summary>Kills the head, and starts another with the same state and address. Returns once that listens.</summary>
+    public Process RestartHead()
+    {
+        using Process killed = _processes[0];
+        killed.Kill();
+        killed.WaitForExit();
+        _processes[0] = Process.Start(On(HeadHost, [.. _head, "--listen", _url!]))!;
+        _processes[0].StandardOutput.ReadLine();
+        return _processes[0];
+    }
 
     public WorkerSummary[] ListWorkers()
     {

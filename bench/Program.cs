@@ -1,4 +1,5 @@
 using System.CommandLine;
+using System.Globalization;
 using BenchmarkDotNet.Configs;
 using BenchmarkDotNet.Jobs;
 using BenchmarkDotNet.Running;
@@ -70,6 +71,11 @@ if (args is [AnalysisBench.Command, .. string[] query])
 if (args is [ShapingBench.Command, string tool])
 {
     return ShapingBench.Run(tool);
+}
+
+if (args is [RecoveryBench.Command, string dryad, .. string[] vertices])
+{
+    return RecoveryBench.Run(dryad, int.Parse(vertices.SingleOrDefault("100000"), CultureInfo.InvariantCulture));
 }
 
 if (args is [PlanningBench.Command])
