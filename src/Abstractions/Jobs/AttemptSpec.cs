@@ -36,9 +36,6 @@ internal sealed record AttemptSpec
     /// <summary>Whether it hands on its rows as it goes, so that a consumer can start before it ends.</summary>
     public bool WritesPipe { get; init; }
 
-    /// <summary>For a commit: an earlier attempt was interrupted. It may have committed some outputs, and may even still be running.</summary>
-    public bool IsRepeat { get; init; }
-
     /// <summary>Unique within the job and fit for a file name.</summary>
     public string AttemptName() => $"{Vertex}.a{Id.Serial}";
 }

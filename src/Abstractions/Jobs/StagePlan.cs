@@ -66,7 +66,10 @@ internal sealed record StagePlan
     /// <summary>Where a <see cref="StageRole.Materialize"/> stage's output is kept.</summary>
     public DatasetId? Dataset { get; init; }
 
-    /// <summary>For the <see cref="StageRole.Commit"/> stage: whether it can run again; see <see cref="AttemptSpec.IsRepeat"/>.</summary>
+    /// <summary>
+    /// For the <see cref="StageRole.Commit"/> stage: whether it can run again after an interrupted attempt, which may have committed
+    /// some outputs and may even still be running.
+    /// </summary>
     public bool MayRepeat { get; init; }
 
     /// <summary>For the <see cref="StageRole.Cleanup"/> stage, the names of the job's outputs.</summary>

@@ -153,7 +153,6 @@ internal sealed class AttemptTable(JobManager job)
             JobHasFailed = job.Outcome.HasFailed,
             WritesPipe = Gangs.WritesPipes(stage),
             Alone = vertex.History?.RunsAlone == true,
-            IsRepeat = vertex.History?.InterruptedCommits > 0,
         };
     }
 

@@ -120,7 +120,7 @@ internal sealed partial class FaultSimulation
                 $"Ended without good reason: {end.Error?.Message}"
             );
             Assert.True(
-                client.Committer is null
+                !client.HasCommitted
                     || (
                         end.Error?.Outputs is [{ State: CommitState.Unknown }]
                         && (client.Job.RepeatsCommit || end.Error.Message.Contains("interrupted"))
@@ -137,7 +137,7 @@ internal sealed partial class FaultSimulation
         {
             Check(client);
             Assert.True(
-                client.Role != StageRole.Commit || (client.Committer is not null && (client.Cleanups > 0 || end.Status.Warnings.Count > 0))
+                client.Role != StageRole.Commit || (client.HasCommitted && (client.Cleanups > 0 || end.Status.Warnings.Count > 0))
             );
         }
     }
@@ -173,8 +173,7 @@ internal sealed partial class FaultSimulation
 
         public int? EndedInLife { get; set; }
 
-        /// <summary>The attempt that made its output visible.</summary>
-        public AttemptSpec Committer { get; set; }
+        public bool HasCommitted { get; set; }
 
         /// <summary>Whether one of its vertices has given two different outputs.</summary>
         public bool HasChangedRows { get; set; }

@@ -117,7 +117,7 @@ internal sealed partial class FaultSimulation
 
         if (stage.Role == StageRole.Commit)
         {
-            Commit(client, spec, output[0]);
+            Commit(client, output[0]);
             if (stage.MayRepeat && Happens(3))
             {
                 client.Failures++;
@@ -151,18 +151,17 @@ internal sealed partial class FaultSimulation
         };
     }
 
-    /// <summary>A sink can tell that it has committed only if the later of two attempts knows that it is a repeat.</summary>
-    private static void Commit(Client client, AttemptSpec spec, long[] rows)
+    /// <summary>Only a commit that is safe to repeat may run twice, with the same rows, and the head's death alone is no reason.</summary>
+    private void Commit(Client client, long[] rows)
     {
-        Assert.True(!spec.IsRepeat || client.Job.Plan.Stages[spec.Stage.Value].MayRepeat);
-        if (client.Committer is { } earlier)
+        if (client.HasCommitted)
         {
-            Assert.True((spec.Id.Serial > earlier.Id.Serial ? spec : earlier).IsRepeat, "An output was committed twice.");
+            Assert.True(client.Job.RepeatsCommit && Losses + client.Failures > 0, "An output was committed twice.");
             Assert.Equal(client.Rows, rows);
             return;
         }
 
-        client.Committer = spec;
+        client.HasCommitted = true;
         client.Rows.AddRange(rows);
         Check(client);
     }

@@ -68,10 +68,7 @@ public sealed class CommitTests
             _cluster.Report(commit, AttemptOutcome.CrashedAlone);
         }
 
-        Assert.Equal(
-            [false, true, true, true],
-            _cluster.Started.Where(start => start.Spec.Vertex == "s2.v0").Select(start => start.Spec.IsRepeat)
-        );
+        Assert.Equal(4, _cluster.Started.Count(start => start.Spec.Vertex == "s2.v0"));
         _cluster.Finish();
         Assert.Contains("interrupted", _cluster.End.Error.Message);
     }

@@ -70,7 +70,7 @@ public sealed class RestartTests
 
         _cluster.Restart();
 
-        Assert.False(Assert.Single(_cluster.Finish()).Spec.IsRepeat);
+        Assert.Single(_cluster.Finish());
         Assert.Equal(JobState.Succeeded, _cluster.End.Status.State);
     }
 
@@ -86,7 +86,6 @@ public sealed class RestartTests
         _cluster.Finish();
 
         Assert.Equal((state, attempts), (_cluster.End.Status.State, _cluster.Started.Count()));
-        Assert.Equal(mayRepeat, _cluster.Started.Last().Spec.IsRepeat);
     }
 
     [Fact]
