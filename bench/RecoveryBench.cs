@@ -16,7 +16,13 @@ internal static class RecoveryBench
     {
         CultureInfo.CurrentCulture = CultureInfo.InvariantCulture;
         using var cluster = new BenchCluster(tool, workers: 2, Wiring.Shared, _ => []);
-        using DryadContext context = cluster.Connect(new() { PartitionBytes = 1, Speculation = new() { Policy = SpeculationPolicy.None } });
+        using DryadContext context = cluster.Connect(
+            new()
+            {
+                PartitionBytes = 1,
+                Speculation = new() { Policy = SpeculationPolicy.None },
+            }
+        );
         string marks = cluster.Folder;
         Task<long> sum = Task.Run(() => context.Range(0, vertices, vertices).Select(n => Work(n, vertices, marks)).Sum());
         while (!sum.IsCompleted && !(File.Exists(Path.Combine(marks, "last")) && cluster.ListWorkers().Sum(worker => worker.Running) == 1))

@@ -136,9 +136,7 @@ internal sealed partial class FaultSimulation
         else
         {
             Check(client);
-            Assert.True(
-                client.Role != StageRole.Commit || (client.HasCommitted && (client.Cleanups > 0 || end.Status.Warnings.Count > 0))
-            );
+            Assert.True(client.Role != StageRole.Commit || (client.HasCommitted && (client.Cleanups > 0 || end.Status.Warnings.Count > 0)));
         }
     }
 
