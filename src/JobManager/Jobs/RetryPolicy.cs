@@ -108,7 +108,8 @@ internal sealed class RetryPolicy(JobManager job)
             return;
         }
 
-        int losses = ++vertex.EnsureHistory().WorkerLosses;
+        // If its copy ran on the same worker, that is one loss, which is counted when the copy ends.
+        int losses = vertex.EnsureHistory().WorkerLosses += vertex.Attempt?.Worker == attempt.Worker ? 0 : 1;
         Continue(vertex, losses >= MostWorkerLosses ? JobErrors.KillsWorkers(job, vertex, attempt.Worker, losses) : null);
     }
 

@@ -69,8 +69,11 @@ public sealed class FaultTests
     }
 
     [Theory]
-    [InlineData(2877)]
-    public void SeedThatOnceFailed_Passes(int seed) => new FaultSimulation(seed).Run();
+    [InlineData(2877, false)]
+    [InlineData(153, true)]
+    [InlineData(19258, true)]
+    [InlineData(32059, true)]
+    public void SeedThatOnceFailed_Passes(int seed, bool killsHead) => new FaultSimulation(seed, killsHead).Run();
 
     [Fact]
     public void TheSameSeed_GivesTheSameCommands()
