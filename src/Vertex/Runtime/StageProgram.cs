@@ -4,10 +4,10 @@ using DryadNet.Jobs;
 
 namespace DryadNet.Vertex;
 
-/// <summary>The frame around a stage's generated code: its life cycle, its inputs, and which of the user's operators is at work.</summary>
+/// <summary>The base class of a stage's generated code. It runs the attempt, opens its inputs, and knows which operator is at work.</summary>
 internal abstract partial class StageProgram : VertexProgram
 {
-    /// <summary>Below this an operator would spill a few rows at a time, whatever the budget says.</summary>
+    /// <summary>An operator gets this much even under a smaller budget, since with less it would spill a few rows at a time.</summary>
     private const long LeastOperatorBytes = 4 << 10;
 
     /// <summary>
@@ -33,7 +33,7 @@ internal abstract partial class StageProgram : VertexProgram
     private long _rowsRead;
     private bool _reading;
 
-    /// <summary>The attempt that this thread runs, for a lazy sequence, which may be read by another than the one that made it.</summary>
+    /// <summary>The attempt that this thread runs. A lazy sequence asks here, because a later attempt than its maker may enumerate it.</summary>
     [field: ThreadStatic]
     public static StageProgram? Current { get; private set; }
 
