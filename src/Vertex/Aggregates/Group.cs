@@ -171,8 +171,19 @@ internal sealed partial class Group<T> : ICollection<T>, IReadOnlyCollection<T>,
         return _index?.Contains(item) ?? this.Any(element => EqualityComparer<T>.Default.Equals(element, item));
     }
 
+    [MethodImpl(MethodImplOptions.AggressiveOptimization)]
     public void CopyTo(T[] array, int arrayIndex)
     {
+        if (_spilled is null)
+        {
+            foreach (ref readonly Cell<T> cell in InMemory)
+            {
+                array[arrayIndex++] = cell.Value;
+            }
+
+            return;
+        }
+
         foreach (T element in this)
         {
             array[arrayIndex++] = element;
