@@ -47,7 +47,7 @@ internal abstract record DataSink
     public virtual bool CanPlace => false;
 
     /// <summary>As <see cref="Open"/>, when it is known exactly how many elements the partitions before this one will hold.</summary>
-    public virtual PartWriter<T> OpenAt<T>(int partition, long rowsBefore, VertexContext context) => Open<T>(partition, context);
+    public virtual PartWriter<T> OpenAt<T>(int partition, RowPlace place, VertexContext context) => Open<T>(partition, context);
 
     /// <summary>
     /// Whether <see cref="Prepare"/> and the commit may run again after their process was lost, even if it is still running. They then
@@ -85,3 +85,9 @@ internal abstract class PreparedOutput
 {
     public abstract void Commit();
 }
+
+/// <summary>Where a partition lies among the rows of an output.</summary>
+/// <param name="RowsBefore">The rows before the partition.</param>
+/// <param name="AttemptStart">The rows before the first partition of its attempt.</param>
+/// <param name="AttemptEnd">The rows up to the end of the attempt's last partition.</param>
+internal readonly record struct RowPlace(long RowsBefore, long AttemptStart, long AttemptEnd);

@@ -29,6 +29,9 @@ internal sealed unsafe class LocalStagedStream : StagedStream
     /// <summary>Whether the bytes will stay in this file, so that they should go to the disk while the work goes on.</summary>
     public bool IsFinal { get; init; }
 
+    /// <summary>Whether it is one of many pieces of a file that is written on one machine only, and flushed once by the commit.</summary>
+    public bool IsShared { get; init; }
+
     /// <summary>Whether a later flush through another handle would report a write of this one that failed.</summary>
     public required bool CanFlushLater { get; init; }
 
@@ -54,7 +57,7 @@ internal sealed unsafe class LocalStagedStream : StagedStream
     {
         Drain();
         WriteBack(0);
-        if (!CanFlushLater || (IsPublishedElsewhere && IsFinal))
+        if (!CanFlushLater || (IsPublishedElsewhere && IsFinal && !IsShared))
         {
             Durability.Flush(_handle, _path);
         }

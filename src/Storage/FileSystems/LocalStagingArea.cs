@@ -25,7 +25,9 @@ internal sealed class LocalStagingArea : StagingArea
     private volatile string? _firstPiece;
 
     private LocalStagingArea(string folder, FileStream lease)
-        : base(folder) => (_lease, _isOnLocalDisk) = (lease, Durability.IsOnLocalDisk(folder));
+        : base(folder) => (_lease, _isOnLocalDisk, Placed) = (lease, Durability.IsOnLocalDisk(folder), new PlacedFile(folder));
+
+    public PlacedFile Placed { get; }
 
     public static LocalStagingArea Open(string prefix, string token)
     {
@@ -120,8 +122,14 @@ internal sealed class LocalStagingArea : StagingArea
         return Create(path, isFinal: path == _firstPiece);
     }
 
-    /// <summary>Starts a piece at an offset of a file that all attempts share.</summary>
-    public StagedStream PlacePiece(long offset) => Create($"{Folder}placed", isFinal: true, offset);
+    /// <summary>Starts a piece in a range of <see cref="Placed"/> that the attempt has claimed.</summary>
+    public StagedStream PlacePiece(long offset) =>
+        new LocalStagedStream(Placed.Path, Uris.Parent(Folder), offset)
+        {
+            IsFinal = true,
+            CanFlushLater = _isOnLocalDisk,
+            IsShared = true,
+        };
 
     public override StagedStream CreateFile(string destination) => Create(NewPath(), isFinal: true);
 
@@ -144,7 +152,8 @@ internal sealed class LocalStagingArea : StagingArea
         bool adopt =
             runs is [{ Offset: 0 } first, ..]
             && first.Path.StartsWith(Folder, StringComparison.Ordinal)
-            && runs.Count(run => run.Path == first.Path) == 1;
+            && runs.Count(run => run.Path == first.Path) == 1
+            && (first.Path != Placed.Path || (runs.Count == 1 && Placed.TryEndAt(first.Length)));
         (string path, long length) = adopt ? (runs[0].Path, runs[0].Length) : (NewPath(), 0);
         using SafeFileHandle output = File.OpenHandle(
             path,
@@ -249,8 +258,8 @@ internal sealed class LocalStagingArea : StagingArea
         }
     }
 
-    private LocalStagedStream Create(string path, bool isFinal, long? offset = null) =>
-        new(path, Uris.Parent(Folder), offset) { IsFinal = isFinal, CanFlushLater = _isOnLocalDisk };
+    private LocalStagedStream Create(string path, bool isFinal) =>
+        new(path, Uris.Parent(Folder)) { IsFinal = isFinal, CanFlushLater = _isOnLocalDisk };
 
     private string NewPath() => $"{Folder}{Guid.NewGuid():N}";
 }

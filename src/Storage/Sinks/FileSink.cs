@@ -161,10 +161,16 @@ internal abstract record FileSink : DataSink
 
     public PartsOutput OpenFolder(VertexContext context) => Guard(((PartsOutput)Output(context)).Join);
 
-    // Machines that share a file system cannot all be trusted to write one file at once.
-    public sealed override PartWriter<T> OpenAt<T>(int partition, long rowsBefore, VertexContext context) =>
-        CanPlace && !context.Job.IsDistributed
-            ? Guard(() => ((SingleFileOutput)Output(context)).OpenAt<T>(partition, rowsBefore * RecordBytes!.Value, context))
+    public sealed override PartWriter<T> OpenAt<T>(int partition, RowPlace place, VertexContext context) =>
+        CanPlace && RecordBytes is int bytes
+            ? Guard(() =>
+                ((SingleFileOutput)Output(context)).OpenAt<T>(
+                    partition,
+                    place.RowsBefore * bytes,
+                    (place.AttemptStart * bytes, place.AttemptEnd * bytes),
+                    context
+                )
+            )
             : Open<T>(partition, context);
 
     public sealed override PreparedOutput Prepare(IReadOnlyList<StagedPart> parts, VertexContext context)

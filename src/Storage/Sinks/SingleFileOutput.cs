@@ -10,7 +10,7 @@ internal sealed class SingleFileOutput : StagedOutput
     private const int LongestStagingName = 48;
 
     private readonly string _path;
-    private readonly Dictionary<int, (long Offset, StagedStream Piece)> _placed = [];
+    private readonly Dictionary<string, bool> _hasClaim = [];
 
     public SingleFileOutput(FileSink sink, string token)
         : this(sink, token, Target(sink.Uri)) { }
@@ -31,28 +31,36 @@ internal sealed class SingleFileOutput : StagedOutput
         return new EncodedFile<T>(Sink, piece, withHeader: partition == 0 && Sink.Mode != WriteMode.Append, "", "", context);
     }
 
-    /// <summary>
-    /// Writes a partition straight to its place in one shared file, so that joining copies nothing. Only its first attempt may.
-    /// </summary>
-    public PartWriter<T> OpenAt<T>(int partition, long offset, VertexContext context)
+    /// <summary>Writes a partition straight to its place in the <see cref="PlacedFile"/>, if the attempt can claim its range there.</summary>
+    /// <param name="partition">The partition.</param>
+    /// <param name="offset">Where it starts in the output.</param>
+    /// <param name="range">The bytes of all of the attempt's partitions.</param>
+    /// <param name="context">The attempt.</param>
+    public PartWriter<T> OpenAt<T>(int partition, long offset, (long Start, long End) range, VertexContext context)
     {
         var staging = (LocalStagingArea)Staging;
-        lock (_placed)
+        bool hasClaim;
+        lock (_hasClaim)
         {
-            if (_placed.ContainsKey(partition))
+            if (!_hasClaim.TryGetValue(context.AttemptName, out hasClaim))
             {
-                return Open<T>(partition, context);
+                _hasClaim[context.AttemptName] = hasClaim =
+                    (!context.Job.IsDistributed || staging.Placed.CanBeShared)
+                    && (range.Start == range.End || staging.Placed.TryClaim(range.Start, range.End));
             }
-
-            CheckAbsent(partition == 0 ? Store.Find(_path) : null);
-            _placed[partition] = (offset, staging.PlacePiece(offset));
-            return new EncodedFile<T>(Sink, _placed[partition].Piece, withHeader: false, "", "", context);
         }
+
+        if (!hasClaim)
+        {
+            return Open<T>(partition, context);
+        }
+
+        CheckAbsent(partition == 0 ? Store.Find(_path) : null);
+        return new EncodedFile<T>(Sink, staging.PlacePiece(offset), withHeader: false, "", "", context);
     }
 
     public override Action Prepare(IReadOnlyList<StagedFiles> parts, VertexContext context)
     {
-        CheckPlaces();
         _ = Staging;
 
         // The note keeps a second run from appending again, or from looking for pieces that the first run has published.
@@ -121,26 +129,6 @@ internal sealed class SingleFileOutput : StagedOutput
                 ? throw new DryadException($"Cannot write '{path}': an output replaces a file, and this leads to a device.")
                 : Uris.WithSlashes(target.FullName)
             : path;
-
-    /// <summary>A recomputed input may number its rows differently, and then one partition may have been written over another.</summary>
-    private void CheckPlaces()
-    {
-        lock (_placed)
-        {
-            long end = 0;
-            foreach (
-                (long offset, StagedStream piece) in _placed.Values.Where(place => place.Piece.Length > 0).OrderBy(place => place.Offset)
-            )
-            {
-                end =
-                    offset >= end
-                        ? offset + piece.Length
-                        : throw new DryadException(
-                            $"The rows for '{Sink.Uri}' changed while being written, as part of the job was recomputed. Run the job again."
-                        );
-            }
-        }
-    }
 
     private void CheckAbsent(InputFile? old)
     {

@@ -18,9 +18,7 @@ internal sealed class SinkWriter<T>(StageProgram program, DataSink sink, bool kn
 
         _staged.StartPartition(partition);
         VertexContext context = program.Context;
-        _part ??= knowsPlaces
-            ? sink.OpenAt<T>(partition, context.Inputs[0].RowsBefore(partition), context)
-            : sink.Open<T>(partition, context);
+        _part ??= knowsPlaces ? sink.OpenAt<T>(partition, PlaceOf(partition, context), context) : sink.Open<T>(partition, context);
     }
 
     public VertexOutput Finish()
@@ -40,6 +38,13 @@ internal sealed class SinkWriter<T>(StageProgram program, DataSink sink, bool kn
         program.Step = Jobs.SiteFigures.Output;
         program.Pulse();
         _part!.Write(System.Runtime.InteropServices.MemoryMarshal.CreateReadOnlySpan(in rows[0].Value, rows.Length));
+    }
+
+    private static RowPlace PlaceOf(int partition, VertexContext context)
+    {
+        IVertexInput input = context.Inputs[0];
+        long start = input.RowsBefore(context.FirstPartition);
+        return new RowPlace(input.RowsBefore(partition), start, start + input.Rows);
     }
 
     private void EndPart()

@@ -33,7 +33,11 @@ public sealed class RecordsTests : IDisposable
         var parts = new StagedPart[4];
         foreach (int partition in order)
         {
-            using PartWriter<Triple> writer = sink.OpenAt<Triple>(partition, starts[partition], job.Attempt());
+            using PartWriter<Triple> writer = sink.OpenAt<Triple>(
+                partition,
+                new(starts[partition], starts[partition], starts[partition + 1]),
+                job.Attempt()
+            );
             writer.Write(Triples.AsSpan(starts[partition]..starts[partition + 1]));
             parts[partition] = writer.Finish();
         }
@@ -45,19 +49,31 @@ public sealed class RecordsTests : IDisposable
     }
 
     [Fact]
-    public void PlacesThatOverlap_AreNeverCommitted()
+    public void PlacesThatOverlap_NeverOverwriteEachOther()
     {
         var sink = new RecordsSink(_folder["a.bin"], new(), typeof(Triple));
         using var job = new StorageJob();
-        StagedPart[] parts = [Stage(0), Stage(1)];
-        Assert.Contains("changed while", Assert.Throws<DryadException>(() => sink.Prepare(parts, job.Attempt())).Message);
 
-        StagedPart Stage(int partition)
-        {
-            using PartWriter<Triple> writer = sink.OpenAt<Triple>(partition, partition, job.Attempt());
-            writer.Write(Triples.AsSpan(0, 2));
-            return writer.Finish();
-        }
+        sink.Prepare([Place(sink, job, 0, 0, ..2), Place(sink, job, 1, 1, 2..4)], job.Attempt()).Commit();
+
+        Assert.Equal(Triples[..4], ReadAll<Triple>(new RecordsSource<Triple>(_folder["a.bin"])));
+    }
+
+    [Theory]
+    [InlineData(10, 10)]
+    [InlineData(20, 0)]
+    public void AttemptThatLostAndStillWrites_CannotChangeThePublishedFile(int loserStart, int secondRows)
+    {
+        var sink = new RecordsSink(_folder["a.bin"], new(), typeof(Triple));
+        using var job = new StorageJob();
+        using PartWriter<Triple> loser = sink.OpenAt<Triple>(1, new(loserStart, loserStart, loserStart + 10), job.Attempt());
+        StagedPart[] winners = [Place(sink, job, 0, 0, ..10), Place(sink, job, 1, 10, 10..(10 + secondRows))];
+        sink.Prepare(winners, job.Attempt()).Commit();
+
+        loser.Write(Triples.AsSpan(100, 10));
+        loser.Finish();
+
+        Assert.Equal(Triples[..(10 + secondRows)], ReadAll<Triple>(new RecordsSource<Triple>(_folder["a.bin"])));
     }
 
     [Fact]
@@ -118,6 +134,13 @@ public sealed class RecordsTests : IDisposable
         Assert.Equal(256, sample.Length);
         Assert.All(sample, triple => Assert.Equal(Triples[triple.A], triple));
         Assert.Equal(50, sample.Select(triple => triple.A / 1000).Distinct().Count());
+    }
+
+    private static StagedPart Place(RecordsSink sink, StorageJob job, int partition, long start, Range rows)
+    {
+        using PartWriter<Triple> writer = sink.OpenAt<Triple>(partition, new(start, start, start + Triples[rows].Length), job.Attempt());
+        writer.Write(Triples[rows]);
+        return writer.Finish();
     }
 
     private record struct Triple(int A, int B, int C);
