@@ -26,7 +26,10 @@ internal sealed record PlannerContext(
 internal sealed class QueryPlanner(PlannerContext context)
 {
     private const long LargestLocalBroadcast = 32 << 20;
-    private const long LargestClusterBroadcast = 8 << 20;
+
+    /// <summary>On a cluster every worker fetches a broadcast and builds its table, so the more slots there are, the smaller it must be.</summary>
+    private const long ClusterBroadcastOverAllSlots = 64 << 20;
+    private const long LargeClusterBroadcast = 8 << 20;
 
     /// <summary>For tests: sees every plan after each rule, and after placement.</summary>
     public static Action<string, PlanGraph>? Observe { get; set; }
@@ -145,8 +148,9 @@ internal sealed class QueryPlanner(PlannerContext context)
         var translator = new Translator(context.Owner, usesIntrinsics: optimizes, context.Survey);
         (OutputNode Root, Finisher Finish)[] outputs = translate(translator);
         CardinalityEstimator? sizes = optimizes ? new CardinalityEstimator(context.Measure) : null;
+        long onCluster = Math.Clamp(ClusterBroadcastOverAllSlots / context.Slots, LargeClusterBroadcast, LargestLocalBroadcast);
         long broadcastBytes = Math.Min(
-            Math.Min(context.IsDistributed ? LargestClusterBroadcast : LargestLocalBroadcast, context.SlotMemoryBytes / 8),
+            Math.Min(context.IsDistributed ? onCluster : LargestLocalBroadcast, context.SlotMemoryBytes / 8),
             context.Options.PartitionBytes ?? long.MaxValue
         );
         PlanGraph graph = Optimizer.Run(new PlanGraph([.. outputs.Select(output => output.Root)]), sizes, broadcastBytes, Observe);

@@ -49,6 +49,7 @@ internal sealed class WorkerAttempt(RunAttempt order, WorkerJob job, InputLocato
             else
             {
                 outputs.Free(space);
+                job.DoubtFiles();
             }
 
             return executed.Report;

@@ -12,6 +12,7 @@ internal sealed class WorkerJob : IDisposable
     private readonly Dictionary<string, (Task<StoredChannel> Copy, Action<StoredChannel> Free)> _broadcasts = [];
     private readonly BlobCache _cache;
     private readonly BlobId[] _blobs;
+    private volatile bool _hasFiles;
 
     public WorkerJob(LearnJob order, BlobCache cache)
     {
@@ -23,8 +24,18 @@ internal sealed class WorkerJob : IDisposable
 
     public JobPackage Package => Order.Package;
 
-    /// <summary>Brings here those of the job's blobs that are not.</summary>
-    public Task FetchFilesAsync() => _cache.FetchAsync(_blobs);
+    /// <summary>Brings here those of the job's blobs that are not. Once all are, later attempts do not look again.</summary>
+    public async Task FetchFilesAsync()
+    {
+        if (!_hasFiles)
+        {
+            await _cache.FetchAsync(_blobs);
+            _hasFiles = true;
+        }
+    }
+
+    /// <summary>Has the next attempt look for the blobs again, since one that fails may have found one damaged or missing.</summary>
+    public void DoubtFiles() => _hasFiles = false;
 
     /// <summary>Copies part of a broadcast once for all attempts, and frees it when the job ends. A failure is not remembered.</summary>
     public Task<StoredChannel> ShareAsync(string key, Func<CancellationToken, Task<StoredChannel>> copy, Action<StoredChannel> free)
