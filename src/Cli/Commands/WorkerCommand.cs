@@ -15,7 +15,7 @@ internal static class WorkerCommand
     /// <summary>Makes a worker quit when its standard input closes, which it does however its parent ends.</summary>
     public const string ChildOption = "--child";
 
-    /// <summary>The memory for data under a limit. A vertex host's heap may reach twice that, which leaves a quarter.</summary>
+    /// <summary>The memory for data under a limit. The rest is for the processes themselves and for the user's own objects.</summary>
     public static long MemoryWithin(long? limitBytes) => (limitBytes * 3 / 8) ?? MemoryAccount.UsualBudgetBytes;
 
     public static Command Create()
@@ -101,6 +101,7 @@ internal static class WorkerCommand
                     Rack = parsed.GetValue(rack) is { Length: > 0 } named ? named : UsualRack,
                     Slots = parsed.GetValue(slots) ?? Environment.ProcessorCount,
                     MemoryBytes = parsed.GetValue(memory) ?? MemoryWithin(parsed.GetValue(memoryLimit)),
+                    MemoryLimitBytes = parsed.GetValue(memoryLimit),
                     ScratchDirectory = parsed.GetValue(scratch)!,
                     Endpoint = parsed.GetValue(listen) is { } endpoint
                         ? Addresses.ToListenOn(ParseListen(head, endpoint), access.AllowsPlainText(parsed))

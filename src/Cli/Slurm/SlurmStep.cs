@@ -9,7 +9,7 @@ internal static class SlurmStep
     private const string EndedLine = "dryadnet-worker-ended";
 
     // The task is a shell, so that a worker that is killed, or runs out of memory, still has its files removed from the node.
-    // The temporary folder is apart from scratch because it holds sockets, whose paths must be short.
+    // The temporary folder is apart from scratch because it holds sockets, which some shared file systems refuse.
     // Folders that had to be made above scratch are removed too, if they are empty.
     private const string Script = $$"""
         trap : TERM INT

@@ -48,6 +48,7 @@ internal static class SlurmTaskCommand
                 Rack = node.Rack ?? WorkerCommand.UsualRack,
                 Slots = parsed.GetValue(slots) ?? node.Cpus ?? Environment.ProcessorCount,
                 MemoryBytes = parsed.GetValue(memory) ?? WorkerCommand.MemoryWithin(node.MemoryBytes),
+                MemoryLimitBytes = node.MemoryBytes is > 0 and long limit ? limit : null,
                 ScratchDirectory = parsed.GetValue(scratch)!,
                 JoinTime = TrialCluster.JoinTime,
                 DrainTime = TimeSpan.Zero,
@@ -69,7 +70,7 @@ internal static class SlurmTaskCommand
     private static async Task LingerAsync(WorkerDaemon worker, StopSignals signals)
     {
         await StopSignals.WaitAsync(signals.Stop);
-        for (var clock = Stopwatch.StartNew(); worker.IsJoined && clock.Elapsed < LingerTime;)
+        for (var clock = Stopwatch.StartNew(); worker.IsJoined && clock.Elapsed < LingerTime; )
         {
             await Task.Delay(LingerPoll);
         }

@@ -9,7 +9,6 @@ namespace DryadNet.Cluster;
 /// <summary>A vertex host as a child process: its folder, its environment, what it prints and how it ended.</summary>
 internal sealed class HostChild(HostSettings settings, string folder, ShippedFile[] files, int runtime, bool isGlobalizationInvariant)
 {
-    private const long LeastHeapBytes = 1L << 30;
     private const int MostReportLines = 30;
     private static readonly TimeSpan AcceptPoll = TimeSpan.FromMilliseconds(100);
     private static readonly TimeSpan LastWordsTime = TimeSpan.FromSeconds(2);
@@ -41,18 +40,18 @@ internal sealed class HostChild(HostSettings settings, string folder, ShippedFil
     public PrintedText Printed { get; } = new();
 
     /// <summary>Lays out the shipped files, starts the process and waits for it to call. Null if it ended first.</summary>
-    public MessageSocket? Start()
+    /// <param name="isIdle">Whether it has no attempts, and so is the first to go when memory runs out.</param>
+    public MessageSocket? Start(Func<bool> isIdle)
     {
         string program = Path.Combine(folder, "program");
         ProgramFolder.LayOut(program, files, settings.Blobs);
         PrivateFiles.CreateFolder(ScratchDirectory);
 
-        // The path of a socket is limited to about 100 bytes, which a scratch folder may exceed.
-        DirectoryInfo meeting = Directory.CreateTempSubdirectory("dryadnet-");
+        DirectoryInfo meeting = LocalListener.CreateFolder();
         try
         {
-            using var listener = LocalListener.Open(Path.Combine(meeting.FullName, "host"));
-            Process? process = Spawn(program, listener.Address);
+            using var listener = LocalListener.Open(meeting);
+            Process? process = Spawn(program, listener.Address, isIdle);
             while (process is { HasExited: false })
             {
                 if (
@@ -93,6 +92,7 @@ internal sealed class HostChild(HostSettings settings, string folder, ShippedFil
         {
             // The first wait leaves out the pipes, which a grandchild may hold open for ever.
             process.WaitForExit(int.MaxValue);
+            settings.Guard.Remove(process.Id);
             process.WaitForExitAsync().Wait(LastWordsTime);
             code = process.ExitCode;
         }
@@ -118,7 +118,7 @@ internal sealed class HostChild(HostSettings settings, string folder, ShippedFil
         }
     }
 
-    private Process? Spawn(string program, string address)
+    private Process? Spawn(string program, string address, Func<bool> isIdle)
     {
         ProcessStartInfo start = Tool.ForUserCode(runtime, folder, isGlobalizationInvariant, HostLauncher.Verb, address);
         start.WorkingDirectory = program;
@@ -128,8 +128,11 @@ internal sealed class HostChild(HostSettings settings, string folder, ShippedFil
         // The tool turns this off for its daemons, and the user's code should run as it would in a program of its own.
         start.Environment.TryAdd("DOTNET_TieredPGO", "1");
 
+        // Code that runs for each row or page passes 200 calls at once. Code that runs once for each attempt is not worth recompiling.
+        start.Environment.TryAdd("DOTNET_TC_CallCountThreshold", $"{200:X}");
+
         // The budget covers the engine's data. This stops code that allocates without bound before it takes the machine down.
-        start.Environment["DOTNET_GCHeapHardLimit"] = $"{Math.Max(2 * settings.Worker.MemoryBytes, LeastHeapBytes):X}";
+        start.Environment["DOTNET_GCHeapHardLimit"] = $"{settings.Guard.HeapBytes:X}";
         lock (_gate)
         {
             if (_isKilled)
@@ -138,6 +141,7 @@ internal sealed class HostChild(HostSettings settings, string folder, ShippedFil
             }
 
             _process = Process.Start(start)!;
+            settings.Guard.Add(new GuardedProcess(_process.Id, isIdle, Kill));
             _process.StandardInput.Close();
             _process.OutputDataReceived += (_, printed) => OnPrinted(printed.Data, isError: false);
             _process.ErrorDataReceived += (_, printed) => OnPrinted(printed.Data, isError: true);

@@ -4,7 +4,14 @@ using Microsoft.Extensions.Logging;
 namespace DryadNet.Cluster;
 
 /// <summary>What all vertex hosts of a worker have in common.</summary>
-internal sealed record HostSettings(WorkerArrived Worker, string Folder, BlobStore Blobs, ChannelSettings Channels, ILogger Log);
+internal sealed record HostSettings(
+    WorkerArrived Worker,
+    string Folder,
+    BlobStore Blobs,
+    ChannelSettings Channels,
+    MemoryGuard Guard,
+    ILogger Log
+);
 
 /// <summary>A worker's vertex hosts. The attempts of a context share one, which stays warm between jobs. Thread-safe.</summary>
 internal sealed class HostPool(HostSettings settings) : IAsyncDisposable

@@ -183,7 +183,7 @@ internal sealed class HostProcess(HostSettings settings, string folder, LearnJob
         Failure? notStarted = null;
         try
         {
-            using MessageSocket? socket = _child.Start();
+            using MessageSocket? socket = _child.Start(() => IsIdle);
             if (socket is not null)
             {
                 new Thread(() => SendOrders(socket)) { IsBackground = true, Name = "DryadNet host orders" }.Start();

@@ -26,6 +26,7 @@ internal sealed class Membership : IAsyncDisposable
     private readonly WorkerArrived _arrival;
     private readonly string _folder;
     private readonly BlobCache _blobs;
+    private readonly MemoryGuard _guard;
     private readonly HostPool _hosts;
     private readonly ILogger _log;
     private volatile Connection? _head;
@@ -44,9 +45,10 @@ internal sealed class Membership : IAsyncDisposable
         _blobs = new BlobCache(blobs, () => _head!, _ended.Token);
         Outputs = new WorkerOutputs(Path.Combine(_folder, "outputs"), options.SharedMemoryBytes);
         _arrival = arrival with { Peer = arrival.Peer with { Memory = Outputs.Memory?.Address } };
-        var channels = options.ChannelsWith(Outputs.Memory?.Address);
+        _guard = new MemoryGuard(options, Outputs);
+        ChannelSettings channels = options.ChannelsWith(Outputs.Memory?.Address);
         _hosts = new HostPool(
-            new HostSettings(arrival, Path.Combine(_folder, "hosts"), blobs, channels, logs.CreateLogger("DryadNet.Vertex"))
+            new HostSettings(arrival, Path.Combine(_folder, "hosts"), blobs, channels, _guard, logs.CreateLogger("DryadNet.Vertex"))
         );
     }
 
@@ -134,6 +136,7 @@ internal sealed class Membership : IAsyncDisposable
         _copier?.Dispose();
         await _hosts.DisposeAsync();
         Array.ForEach([.. _jobs.Values], job => job.Dispose());
+        _guard.Dispose();
         Outputs.Dispose();
         PrivateFiles.Remove(_folder);
     }

@@ -21,6 +21,9 @@ internal sealed record WorkerOptions
     /// </summary>
     public required long MemoryBytes { get; init; }
 
+    /// <summary>What the daemon and its children may use in all, if the user said so.</summary>
+    public long? MemoryLimitBytes { get; init; }
+
     public long SharedMemoryBytes => MemoryBytes / 8 * 3;
 
     /// <summary>For the streams of one attempt. The daemon's own copies together get as much as one slot does.</summary>

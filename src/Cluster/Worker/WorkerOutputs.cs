@@ -31,6 +31,17 @@ internal sealed class WorkerOutputs : IDisposable
     /// <summary>Null where the system has none, and then every output is a file.</summary>
     public SharedMemory? Memory { get; }
 
+    /// <summary>The shared memory that the system has given it, in use or not.</summary>
+    public long AllocatedBytes
+    {
+        get
+        {
+            long bytes = 0;
+            WithMemory(memory => bytes = memory.CountAllocatedBytes());
+            return bytes;
+        }
+    }
+
     /// <summary>The finished outputs.</summary>
     public OutputId[] Ids => [.. _outputs.Keys];
 

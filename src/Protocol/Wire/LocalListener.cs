@@ -1,6 +1,7 @@
 using System.Net;
 using System.Net.Sockets;
 using System.Security.Cryptography;
+using System.Text;
 
 namespace DryadNet.Protocol;
 
@@ -11,6 +12,10 @@ namespace DryadNet.Protocol;
 internal sealed class LocalListener : IDisposable
 {
     private const string PortPrefix = "port:";
+    private const string SocketName = "host";
+
+    /// <summary>On macOS. Linux allows four more.</summary>
+    private const int LongestPathBytes = 103;
     private const int SecretBytes = 32;
     private static readonly TimeSpan Patience = TimeSpan.FromSeconds(30);
 
@@ -38,11 +43,19 @@ internal sealed class LocalListener : IDisposable
     /// <summary>What <see cref="Connect"/> needs.</summary>
     public string Address { get; }
 
-    /// <summary>The system may clear old files out of its temporary folder.</summary>
-    public bool IsReachable => _secret is not null || File.Exists(Address);
+    /// <summary>A new private folder for a socket: in the temporary folder, or in /tmp if that would make the socket's path too long.</summary>
+    public static DirectoryInfo CreateFolder()
+    {
+        string name = $"dryadnet-{RandomNumberGenerator.GetHexString(16, lowercase: true)}";
+        bool fits =
+            OperatingSystem.IsWindows()
+            || Encoding.UTF8.GetByteCount(Path.Combine(Path.GetTempPath(), name, SocketName)) <= LongestPathBytes;
+        return UserFiles.CreatePrivateFolder(Path.Combine(fits ? Path.GetTempPath() : "/tmp", name));
+    }
 
-    /// <param name="path">In a private folder, and at most about 100 bytes long.</param>
-    public static LocalListener Open(string path) => OperatingSystem.IsWindows() ? OnPort() : new(new UnixDomainSocketEndPoint(path), null);
+    /// <param name="folder">From <see cref="CreateFolder"/>.</param>
+    public static LocalListener Open(DirectoryInfo folder) =>
+        OperatingSystem.IsWindows() ? OnPort() : new(new UnixDomainSocketEndPoint(Path.Combine(folder.FullName, SocketName)), null);
 
     public static LocalListener OnPort() => new(new IPEndPoint(IPAddress.Loopback, 0), RandomNumberGenerator.GetBytes(SecretBytes));
 

@@ -98,11 +98,12 @@ internal sealed class TestCluster : IDisposable
         return this;
     }
 
-    public ChildProcess StartWorker(string name, int slots = 1, string memory = "256MB", string[] under = null) =>
+    public ChildProcess StartWorker(string name, int slots = 1, string memory = "256MB", string[] under = null, string[] options = null) =>
         _workers[name] = Start(
             [
                 .. under ?? [],
                 .. ChildProcess.Dryad("worker", "--name", name, "--slots", $"{slots}", "--memory", memory, "--scratch", Folder[name]),
+                .. options ?? [],
                 "--join-time",
                 "3m",
                 "--drain-time",

@@ -66,9 +66,9 @@ public abstract class ShuffleTests
         IQueryable<long> side = context.Range(0, small, 1).Select(n => n * 3);
         Task<long> job = Eventually.Start(() => context.Range(0, 9, 9).Select(n => gate.Hold(SumAbove(side.ToArray(), n), n >= 6)).Sum());
 
-        // The last three vertices wait, so each worker has read the broadcast more than once.
+        // The last three vertices wait, so each worker has read the broadcast more than once. As an array, a number takes five bytes.
         gate.WaitForHeld(3);
-        int copies = Cluster.Data().Count(held => held.Bytes >= small * sizeof(long));
+        int copies = Cluster.Data().Count(held => held.Bytes is > small * 4 and < small * sizeof(long));
         gate.Open();
 
         Assert.Equal(Gate.Numbers(9).Sum(n => Gate.Numbers(small).Select(m => m * 3).Where(m => m > n).Sum()), job.Outcome());
