@@ -3,7 +3,7 @@ using DryadNet.Watching;
 
 namespace DryadNet.Cluster;
 
-/// <summary>A child process as the <see cref="MemoryGuard"/> sees it.</summary>
+/// <summary>A child process, with all that it starts, as the <see cref="MemoryGuard"/> sees it.</summary>
 /// <param name="Id">Its process id.</param>
 /// <param name="IsIdle">Whether killing it would lose no work.</param>
 /// <param name="Kill">Kills it, and takes a clause that says why.</param>
@@ -27,11 +27,13 @@ internal sealed class MemoryGuard : IDisposable
     private const int LongestPauseMilliseconds = 500;
 
     private readonly List<GuardedProcess> _children = [];
-    private readonly WorkerOutputs _outputs;
+    private readonly Func<WorkerOutputs?> _outputs;
     private readonly long _ceilingBytes;
     private volatile bool _disposed;
 
-    public MemoryGuard(WorkerOptions options, WorkerOutputs outputs)
+    /// <param name="options">The worker's.</param>
+    /// <param name="outputs">Those of its current membership, if it has one.</param>
+    public MemoryGuard(WorkerOptions options, Func<WorkerOutputs?> outputs)
     {
         // The runtime's threshold is nine tenths of the machine's memory, or of the container's limit.
         _ceilingBytes = Math.Min((options.MemoryLimitBytes / 10 * 9) ?? long.MaxValue, GC.GetGCMemoryInfo().HighMemoryLoadThresholdBytes);
@@ -84,25 +86,46 @@ internal sealed class MemoryGuard : IDisposable
         }
     }
 
+    private static long PrivateBytesOfTree(int process)
+    {
+        long bytes = PrivateBytesOf(process);
+        try
+        {
+            foreach (string thread in Directory.EnumerateDirectories($"/proc/{process}/task"))
+            {
+                bytes += File.ReadAllText($"{thread}/children")
+                    .Split(' ', StringSplitOptions.RemoveEmptyEntries)
+                    .Sum(child => PrivateBytesOfTree(int.Parse(child, CultureInfo.InvariantCulture)));
+            }
+        }
+        catch (Exception exception) when (exception is IOException or UnauthorizedAccessException)
+        {
+            // A thread has just ended, or this kernel does not list children.
+        }
+
+        return bytes;
+    }
+
     private void Watch()
     {
         while (!_disposed)
         {
             (GuardedProcess Child, long Bytes)[] sizes = Measure();
+            WorkerOutputs? outputs = _outputs();
             long own = PrivateBytesOf(Environment.ProcessId) + sizes.Sum(size => size.Bytes);
-            if (own + _outputs.AllocatedBytes > _ceilingBytes)
+            if (own + (outputs?.AllocatedBytes ?? 0) > _ceilingBytes)
             {
-                _outputs.Trim();
+                outputs?.Trim();
             }
 
-            long room = _ceilingBytes - own - _outputs.AllocatedBytes;
+            long room = _ceilingBytes - own - (outputs?.AllocatedBytes ?? 0);
             if (room < 0 && sizes.Length > 0)
             {
                 (GuardedProcess victim, long bytes) = sizes.MaxBy(size => (size.Child.IsIdle(), size.Bytes));
                 Remove(victim.Id);
                 victim.Kill(
                     $"took {Figures.Size(bytes)}, and was killed to keep its worker within {Figures.Size(_ceilingBytes)} of memory. "
-                        + "Hold less data in the query's own code, or give the worker more memory or fewer slots."
+                        + "Hold less data in your own code, or give the worker more memory or fewer slots."
                 );
                 continue;
             }
@@ -115,7 +138,7 @@ internal sealed class MemoryGuard : IDisposable
     {
         lock (_children)
         {
-            return [.. _children.Select(child => (child, PrivateBytesOf(child.Id)))];
+            return [.. _children.Select(child => (child, PrivateBytesOfTree(child.Id)))];
         }
     }
 }

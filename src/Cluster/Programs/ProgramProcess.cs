@@ -19,13 +19,14 @@ internal sealed class ProgramProcess
     private readonly CancellationTokenSource _kill = new();
     private readonly ProgramSpec _spec;
     private readonly WorkerOptions _worker;
+    private readonly MemoryGuard _guard;
     private readonly string _folder;
     private string? _stoppedBecause;
 
     /// <summary>Starts the program, in a new folder below <paramref name="parent"/>.</summary>
-    public ProgramProcess(ProgramSpec spec, WorkerOptions worker, string parent, BlobStore blobs)
+    public ProgramProcess(ProgramSpec spec, WorkerOptions worker, string parent, BlobStore blobs, MemoryGuard guard)
     {
-        (_spec, _worker, _folder) = (spec, worker, Path.Combine(parent, spec.Id));
+        (_spec, _worker, _guard, _folder) = (spec, worker, guard, Path.Combine(parent, spec.Id));
         Ended = Task.Run(() => RunAsync(blobs));
     }
 
@@ -91,6 +92,7 @@ internal sealed class ProgramProcess
     private async Task<ProgramEnd> SuperviseAsync()
     {
         using Process supervisor = Process.Start(StartInfo())!;
+        _guard.Add(new GuardedProcess(supervisor.Id, () => false, fault => Stop($"It {fault}", TimeSpan.Zero)));
         Task copying = Task.WhenAll(
             Output.CopyAsync(supervisor.StandardOutput.BaseStream, isError: false),
             Output.CopyAsync(supervisor.StandardError.BaseStream, isError: true)
@@ -106,6 +108,8 @@ internal sealed class ProgramProcess
                 await exited;
             }
         }
+
+        _guard.Remove(supervisor.Id);
 
         // A descendant that has left the group may hold the pipes open for ever.
         ProgramSupervisor.KillGroup(supervisor.Id);

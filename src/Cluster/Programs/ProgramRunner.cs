@@ -26,6 +26,7 @@ internal sealed class ProgramRunner : IAsyncDisposable
     private readonly WorkerOptions _options;
     private readonly string _folder;
     private readonly BlobStore _blobs;
+    private readonly MemoryGuard _guard;
     private readonly Func<bool> _isJoined;
     private readonly ILogger _log;
     private readonly CancellationToken _drain;
@@ -37,6 +38,7 @@ internal sealed class ProgramRunner : IAsyncDisposable
     /// <param name="options">The worker's.</param>
     /// <param name="scratch">The worker's own folder.</param>
     /// <param name="blobs">The worker's shipped files.</param>
+    /// <param name="guard">Keeps programs and vertex hosts within the worker's memory.</param>
     /// <param name="isJoined">Whether the head has admitted the worker. It takes new programs only then.</param>
     /// <param name="log">The worker's.</param>
     /// <param name="drain">After this it takes no more programs, and those that it has get the drain time to end.</param>
@@ -45,12 +47,14 @@ internal sealed class ProgramRunner : IAsyncDisposable
         WorkerOptions options,
         string scratch,
         BlobStore blobs,
+        MemoryGuard guard,
         Func<bool> isJoined,
         ILogger log,
         CancellationToken drain,
         CancellationToken quit
     )
     {
+        _guard = guard;
         (_options, _folder, _blobs, _isJoined, _log, _drain, _quit) = (options, scratch, blobs, isJoined, log, drain, quit);
         _draining = drain.Register(() => _overdue.CancelAfter(options.DrainTime));
         _polling = Task.Run(PollAsync, CancellationToken.None);
@@ -141,7 +145,7 @@ internal sealed class ProgramRunner : IAsyncDisposable
             timeout.Token
         );
         Array.ForEach(held, report => _programs[report.Id].Output.Acknowledge(report.Output));
-        Array.ForEach(orders.Start, spec => _programs[spec.Id] = new ProgramProcess(spec, _options, _folder, _blobs));
+        Array.ForEach(orders.Start, spec => _programs[spec.Id] = new ProgramProcess(spec, _options, _folder, _blobs, _guard));
         Array.ForEach(orders.Stop, id => _programs[id].Stop("It was canceled.", ProgramProcess.StopTime));
         foreach (string id in orders.Forget)
         {

@@ -26,7 +26,6 @@ internal sealed class Membership : IAsyncDisposable
     private readonly WorkerArrived _arrival;
     private readonly string _folder;
     private readonly BlobCache _blobs;
-    private readonly MemoryGuard _guard;
     private readonly HostPool _hosts;
     private readonly ILogger _log;
     private volatile Connection? _head;
@@ -37,7 +36,7 @@ internal sealed class Membership : IAsyncDisposable
     private OutputCopier? _copier;
     private InputLocator? _inputs;
 
-    public Membership(WorkerOptions options, WorkerArrived arrival, string scratch, BlobStore blobs, ILoggerFactory logs)
+    public Membership(WorkerOptions options, WorkerArrived arrival, string scratch, BlobStore blobs, MemoryGuard guard, ILoggerFactory logs)
     {
         (_options, _arrival, _attempts) = (options, arrival, new AttemptLedger(arrival.Slots));
         _folder = PrivateFiles.CreateFolder(Path.Combine(scratch, Id.ToString("N")[..8]));
@@ -45,10 +44,9 @@ internal sealed class Membership : IAsyncDisposable
         _blobs = new BlobCache(blobs, () => _head!, _ended.Token);
         Outputs = new WorkerOutputs(Path.Combine(_folder, "outputs"), options.SharedMemoryBytes);
         _arrival = arrival with { Peer = arrival.Peer with { Memory = Outputs.Memory?.Address } };
-        _guard = new MemoryGuard(options, Outputs);
         ChannelSettings channels = options.ChannelsWith(Outputs.Memory?.Address);
         _hosts = new HostPool(
-            new HostSettings(arrival, Path.Combine(_folder, "hosts"), blobs, channels, _guard, logs.CreateLogger("DryadNet.Vertex"))
+            new HostSettings(arrival, Path.Combine(_folder, "hosts"), blobs, channels, guard, logs.CreateLogger("DryadNet.Vertex"))
         );
     }
 
@@ -136,7 +134,6 @@ internal sealed class Membership : IAsyncDisposable
         _copier?.Dispose();
         await _hosts.DisposeAsync();
         Array.ForEach([.. _jobs.Values], job => job.Dispose());
-        _guard.Dispose();
         Outputs.Dispose();
         PrivateFiles.Remove(_folder);
     }

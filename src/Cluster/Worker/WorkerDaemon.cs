@@ -27,7 +27,8 @@ internal sealed class WorkerDaemon(WorkerOptions options, ILoggerFactory logs)
         using Meter meter = WorkerMetrics.Create(options, () => _membership);
         using LockedFolder scratch = LockedFolder.CreateTemporary(Path.GetFullPath(options.ScratchDirectory), "dryadnet-worker-");
         var blobs = new BlobStore(Path.Combine(scratch.Path, "blobs"));
-        await using var programs = new ProgramRunner(options, scratch.Path, blobs, () => IsJoined, _log, drain, quit);
+        using var guard = new MemoryGuard(options, () => _membership?.Outputs);
+        await using var programs = new ProgramRunner(options, scratch.Path, blobs, guard, () => IsJoined, _log, drain, quit);
         using var leaving = CancellationTokenSource.CreateLinkedTokenSource(drain, quit);
         if (await AddressTowardsHeadAsync(leaving.Token) is not { } own)
         {
@@ -66,6 +67,7 @@ internal sealed class WorkerDaemon(WorkerOptions options, ILoggerFactory logs)
                 Arrival(self with { Membership = Guid.NewGuid() }),
                 scratch.Path,
                 blobs,
+                guard,
                 logs
             );
             _membership = membership;

@@ -46,7 +46,8 @@ internal sealed class SingleFileOutput : StagedOutput
             {
                 _hasClaim[context.AttemptName] = hasClaim =
                     (!context.Job.IsDistributed || staging.Placed.CanBeShared)
-                    && (range.Start == range.End || staging.Placed.TryClaim(range.Start, range.End));
+                    && range.Start < range.End
+                    && staging.Placed.TryClaim(range.Start, range.End);
             }
         }
 

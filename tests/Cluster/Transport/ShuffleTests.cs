@@ -86,6 +86,26 @@ public abstract class ShuffleTests
         Assert.Equal(Gate.Numbers(60_000).Select(n => $"a text that is too long for its row, {n}"), table.Apply(rows => rows));
     }
 
+    [Fact]
+    public void FileOfRecords_IsWrittenInPlaceByAllWorkers_AndNotCopiedByTheCommit()
+    {
+        using var folder = new TempFolder();
+        using DryadContext context = Cluster.Connect(TestCluster.Predictable with { PartitionBytes = 1 << 20 });
+        string path = folder["sorted.bin"];
+        DryadJob job;
+        using (DryadNet.Storage.FileLocks.Lock(path))
+        {
+            IQueryable<long> sorted = context.Range(0, Rows, 3).Select(n => Rows - 1 - n).OrderBy(n => n);
+            job = context.Submit(DryadOutput.Records(sorted, path, new() { Mode = WriteMode.ErrorIfExists }));
+            Eventually.Holds(() => folder.Files().Any(file => file.EndsWith("/joined")), "the commit");
+            string staged = Assert.Single(folder.Files(), file => new FileInfo(folder[file]) is { Exists: true, Length: > 1000 });
+            Assert.Equal(Rows * sizeof(long), new FileInfo(folder[staged]).Length);
+        }
+
+        job.Wait();
+        Assert.Equal(Gate.Numbers(Rows), context.ReadRecords<long>(path));
+    }
+
     private static long SumAbove(long[] all, long least) => all.Where(m => m > least).Sum();
 
     private static List<long> SwallowingOnceOpen(Gate gate, IEnumerable<long> rows)

@@ -77,6 +77,19 @@ public sealed class RecordsTests : IDisposable
     }
 
     [Fact]
+    public void PartitionsThatRunAgainAfterTheCommit_LeaveThePublishedFileAlone()
+    {
+        var sink = new RecordsSink(_folder["a.bin"], new(), typeof(Triple));
+        using var job = new StorageJob();
+
+        for (int run = 0; run < 2; run++)
+        {
+            sink.Prepare([Place(sink, job, 0, 0, ..10), Place(sink, job, 1, 10, 10..10)], job.Attempt()).Commit();
+            Assert.Equal(Triples[..10], ReadAll<Triple>(new RecordsSource<Triple>(_folder["a.bin"])));
+        }
+    }
+
+    [Fact]
     public void Positions_CountRecordsAcrossSplits()
     {
         File.WriteAllBytes(_folder["a"], MemoryMarshal.AsBytes(Triples.AsSpan(0, 300)));
