@@ -131,7 +131,8 @@ internal sealed class BenchCluster : IDisposable
         _folder.Delete(recursive: true);
     }
 
-    private static string[] ReadIfAlive(string path)
+    /// <summary>A file under /proc, whose process or thread may have ended.</summary>
+    public static string[] ReadIfAlive(string path)
     {
         try
         {

@@ -70,6 +70,7 @@ internal static class ClusterBench
     public static IEnumerable<int> ChildrenOf(int process) =>
         Directory
             .GetDirectories($"/proc/{process}/task")
-            .SelectMany(task => File.ReadAllText($"{task}/children").Split(' ', StringSplitOptions.RemoveEmptyEntries))
+            .SelectMany(task => BenchCluster.ReadIfAlive($"{task}/children"))
+            .SelectMany(line => line.Split(' ', StringSplitOptions.RemoveEmptyEntries))
             .Select(id => int.Parse(id, CultureInfo.InvariantCulture));
 }
