@@ -4,7 +4,7 @@ using System.Globalization;
 namespace DryadNet.Bench;
 
 /// <summary>
-/// How long a head takes to recover a large job. The head is killed when all vertices of a stage but the last have finished. The time
+/// How long a head takes to recover a large job. The head is killed when all vertices of its input but the last have finished. The time
 /// runs from the start of the new head's process until it has run another job, which it does only once the first is recovered.
 /// </summary>
 internal static class RecoveryBench
@@ -24,7 +24,10 @@ internal static class RecoveryBench
             }
         );
         string marks = cluster.Folder;
-        Task<long> sum = Task.Run(() => context.Range(0, vertices, vertices).Select(n => Work(n, vertices, marks)).Sum());
+
+        // One range has at most 65,536 partitions.
+        IQueryable<long> Part(int first, int count) => context.Range(first, count, count).Select(n => Work(n, vertices, marks));
+        Task<long> sum = Task.Run(() => Part(0, vertices / 2).Concat(Part(vertices / 2, vertices - (vertices / 2))).Sum());
         while (!sum.IsCompleted && !(File.Exists(Path.Combine(marks, "last")) && cluster.ListWorkers().Sum(worker => worker.Running) == 1))
         {
             Thread.Sleep(200);
