@@ -47,7 +47,7 @@ internal sealed class BenchCluster : IDisposable
             };
             _head = [tool, "head", "--state", HeadState, .. common];
             Process head = Start(HeadHost, [.. _head, "--listen", listen]);
-            _url = head.StandardOutput.ReadLine()!["Listening on ".Length..];
+            _url = UrlOf(head);
             for (int i = 0; i < workers; i++)
             {
                 Start(
@@ -142,6 +142,21 @@ internal sealed class BenchCluster : IDisposable
         {
             return [];
         }
+    }
+
+    /// <summary>Under TLS a head prints other lines first.</summary>
+    private static string UrlOf(Process head)
+    {
+        const string opening = "Listening on ";
+        while (head.StandardOutput.ReadLine() is { } line)
+        {
+            if (line.StartsWith(opening, StringComparison.Ordinal))
+            {
+                return line[opening.Length..];
+            }
+        }
+
+        throw new InvalidOperationException("The head has ended.");
     }
 
     private static string Run(ProcessStartInfo start)
