@@ -45,11 +45,12 @@ internal sealed unsafe class ColumnFilter(ParquetFile file, LeafNode leaf, Membe
         }
 
         int page = _offsets!.PageOf(row);
-        end = page + 1 < _offsets.FirstRows.Length ? Math.Min(end, _offsets.FirstRows[page + 1]) : end;
+        long pageEnd = page + 1 < _offsets.FirstRows.Length ? _offsets.FirstRows[page + 1] : group.Rows;
+        end = Math.Min(end, pageEnd);
 
-        // Some versions of parquet-mr mark pages without statistics as null, so that counts only if the chunk can have nulls at all.
-        return _pages.HasOnlyNulls[page]
-            ? leaf.Level == 0 || chunk.NullCount is null or 0
+        // Polars and some versions of parquet-mr mark a page without bounds as a page of nulls, so its count of nulls has to confirm that.
+        return _pages.LacksBounds[page]
+            ? MayHold(comparison, hasOnlyNulls: _pages.NullCounts?[page] == pageEnd - _offsets.FirstRows[page], bounds: null)
             : MayHold(comparison, hasOnlyNulls: false, _pages.Bounds(page));
     }
 

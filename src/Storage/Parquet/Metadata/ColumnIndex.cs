@@ -10,13 +10,24 @@ internal sealed unsafe class ColumnIndex
     public ColumnIndex(ParquetFile file, ColumnChunk chunk, int pages)
     {
         _bytes = file.ReadBytes(chunk.ColumnIndexOffset, chunk.ColumnIndexBytes);
-        (HasOnlyNulls, _mins, _maxes) = (new bool[pages], new Range[pages], new Range[pages]);
+        (LacksBounds, _mins, _maxes) = (new bool[pages], new Range[pages], new Range[pages]);
         int listsFound = 0;
         fixed (byte* start = _bytes)
         {
             var thrift = new ThriftReader(start, _bytes.Length);
-            for (int id = 0; thrift.NextField(ref id);)
+            for (int id = 0; thrift.NextField(ref id); )
             {
+                if (id == 5)
+                {
+                    NullCounts = new long[thrift.List() == pages ? pages : throw Mismatch()];
+                    for (int page = 0; page < pages; page++)
+                    {
+                        NullCounts[page] = thrift.Int64();
+                    }
+
+                    continue;
+                }
+
                 if (id is < 1 or > 3)
                 {
                     thrift.Skip();
@@ -28,7 +39,7 @@ internal sealed unsafe class ColumnIndex
                 {
                     if (id == 1)
                     {
-                        HasOnlyNulls[page] = thrift.BooleanItem();
+                        LacksBounds[page] = thrift.BooleanItem();
                     }
                     else
                     {
@@ -44,7 +55,11 @@ internal sealed unsafe class ColumnIndex
         }
     }
 
-    public bool[] HasOnlyNulls { get; }
+    /// <summary>Whether a page has no bounds. The format allows that only for a page of nulls, but writers also use it for others.</summary>
+    public bool[] LacksBounds { get; }
+
+    /// <summary>Null if the writer has not counted them.</summary>
+    public long[]? NullCounts { get; }
 
     public (ReadOnlyMemory<byte> Min, ReadOnlyMemory<byte> Max) Bounds(int page) =>
         (_bytes.AsMemory(_mins[page]), _bytes.AsMemory(_maxes[page]));

@@ -16,7 +16,7 @@ internal sealed unsafe class FileFooter
         fixed (byte* start = bytes)
         {
             var thrift = new ThriftReader(start, bytes.Length);
-            for (int id = 0; thrift.NextField(ref id);)
+            for (int id = 0; thrift.NextField(ref id); )
             {
                 ReadField(ref thrift, id);
             }
@@ -71,9 +71,13 @@ internal sealed unsafe class FileFooter
     public string? ValueOf(string key) =>
         _keyValues.TryGetValue(key, out Range value) ? System.Text.Encoding.UTF8.GetString(Bytes.AsSpan(value)) : null;
 
-    /// <summary>Whether a column's bounds are known to follow the order of its logical type.</summary>
+    /// <summary>
+    /// Whether a column's bounds are known to cover its values in the order of its logical type. Polars leaves every page that holds a NaN
+    /// out of a row group's bounds, with all the page's other numbers.
+    /// </summary>
     public bool HasOrderedBounds(int column) =>
         Leaves[column].Type is var type
+        && !(type.Stored is StoredType.Float or StoredType.Double && CreatedBy.StartsWith("Polars", StringComparison.Ordinal))
         && (column < _hasTypeOrder.Count ? _hasTypeOrder[column] && Enum.IsDefined(type.Annotation) : type.SortsAsSigned);
 
     private void ReadField(ref ThriftReader thrift, int id)
@@ -127,7 +131,7 @@ internal sealed unsafe class FileFooter
     private void ReadKeyValue(ref ThriftReader thrift)
     {
         (string key, Range value) = ("", default);
-        for (int id = 0; thrift.NextField(ref id);)
+        for (int id = 0; thrift.NextField(ref id); )
         {
             switch (id)
             {

@@ -51,6 +51,39 @@ public sealed class ParquetSkippingTests : IDisposable
         }
     }
 
+    /// <summary>
+    /// Polars 1.44 wrote the fixture in pages of 128 bytes. It marked the pages that hold a NaN as pages of nulls, and took the bounds of the
+    /// row group from the other pages alone.
+    /// </summary>
+    [Theory]
+    [InlineData("Wide")]
+    [InlineData("Narrow")]
+    public void NumbersInAPageWithNaN_AreFoundInAFileOfPolars(string member)
+    {
+        var source = new ParquetSource<Level>(
+            System.IO.Path.Combine(TestEnvironment.RepositoryRoot, "tests/Storage/Fixtures/parquet/polars_nan.parquet")
+        );
+        List<Level> all = StorageJob.ReadAll<Level>(source);
+        Assert.Equal(
+            Enumerable
+                .Range(0, 200)
+                .Select(i => new Level(
+                    i,
+                    i is 3 or 103 ? double.NaN : i + 0.5,
+                    i is 3 or 103 ? float.NaN
+                        : i == 4 ? null
+                        : i + 0.5f
+                )),
+            all
+        );
+
+        foreach (int id in (int[])[1, 60, 101, 199])
+        {
+            object sought = member == "Wide" ? all[id].Wide : (object)all[id].Narrow!;
+            Assert.Contains(id, Scans.Column<int>(source, "Id", Scans.Where(source, member, ExpressionType.Equal, sought)));
+        }
+    }
+
     [Fact]
     public void PageIndex_KeepsTheKindOfEachTime()
     {
@@ -322,6 +355,8 @@ public sealed class ParquetSkippingTests : IDisposable
     }
 
     private sealed record FlatEvent(long Id, string Name, int? Late);
+
+    private sealed record Level(int Id, double Wide, float? Narrow);
 
     private sealed record Stamp(int Id, DateTime? At);
 
