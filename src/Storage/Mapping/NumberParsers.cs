@@ -3,6 +3,7 @@ using System.Globalization;
 using System.Numerics;
 using System.Runtime.CompilerServices;
 using System.Runtime.Intrinsics;
+using DryadNet.Vertex;
 
 namespace DryadNet.Storage.Mapping;
 
@@ -11,7 +12,6 @@ internal class NumberParser<T>(CultureInfo? culture) : ValueParser<T>
     where T : INumberBase<T>
 {
     private const int MostPlainDigits = 18;
-    private const ulong Ones = 0x0101_0101_0101_0101;
     private readonly NumberFormatInfo _format = (culture ?? CultureInfo.InvariantCulture).NumberFormat;
     private readonly int _point = culture?.NumberFormat.NumberDecimalSeparator switch
     {
@@ -83,8 +83,8 @@ internal class NumberParser<T>(CultureInfo? culture) : ValueParser<T>
             | ((ulong)BinaryPrimitives.ReadUInt32LittleEndian(text[^4..]) << 32);
 
         // The text ends in the highest byte, after zeros.
-        ulong values = bytes ^ (('0' * Ones) << padding),
-            others = NonDigits(values);
+        ulong values = bytes ^ (DigitWord.Zeros << padding),
+            others = DigitWord.NonDigits(values);
         scale = 0;
         if (others != 0)
         {
@@ -99,7 +99,7 @@ internal class NumberParser<T>(CultureInfo? culture) : ValueParser<T>
             values = (values & (ulong.MaxValue << (at + 8))) | ((values & ~(ulong.MaxValue << at)) << 8);
         }
 
-        digits = ValueOf(values);
+        digits = DigitWord.ValueOf(values);
         return true;
     }
 
@@ -107,37 +107,23 @@ internal class NumberParser<T>(CultureInfo? culture) : ValueParser<T>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     protected static bool TryReadLong(ReadOnlySpan<byte> text, out bool negative, out long digits)
     {
-        const ulong zeros = '0' * Ones;
         negative = text[0] == '-';
         text = negative ? text[1..] : text;
 
         // The first word has the one to eight digits that are left over, shifted to its end.
         int first = ((text.Length - 1) % 8) + 1;
-        ulong values = (BinaryPrimitives.ReadUInt64LittleEndian(text) ^ zeros) << (8 * (8 - first)),
-            others = NonDigits(values),
-            sum = ValueOf(values);
+        ulong values = (BinaryPrimitives.ReadUInt64LittleEndian(text) ^ DigitWord.Zeros) << (8 * (8 - first)),
+            others = DigitWord.NonDigits(values),
+            sum = DigitWord.ValueOf(values);
         for (int at = first; at < text.Length; at += 8)
         {
-            values = BinaryPrimitives.ReadUInt64LittleEndian(text[at..]) ^ zeros;
-            others |= NonDigits(values);
-            sum = (sum * 100_000_000) + ValueOf(values);
+            values = BinaryPrimitives.ReadUInt64LittleEndian(text[at..]) ^ DigitWord.Zeros;
+            others |= DigitWord.NonDigits(values);
+            sum = (sum * 100_000_000) + DigitWord.ValueOf(values);
         }
 
         digits = (long)sum;
         return others == 0 && text.Length <= MostPlainDigits + 1 && digits >= 0;
-    }
-
-    /// <summary>Sets the high bit of each byte that is above 9.</summary>
-    [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    private static ulong NonDigits(ulong values) => (values | ((values & (0x7F * Ones)) + (0x76 * Ones))) & (0x80 * Ones);
-
-    /// <summary>The number with these eight digits, of which the first is in the lowest byte.</summary>
-    [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    private static uint ValueOf(ulong values)
-    {
-        values = ((values * 10) + (values >> 8)) & 0x00FF_00FF_00FF_00FF;
-        values = ((values * 100) + (values >> 16)) & 0x0000_FFFF_0000_FFFF;
-        return (uint)((values * 10_000) + (values >> 32));
     }
 
     private static bool TryParseName(ReadOnlySpan<char> text, out T value)

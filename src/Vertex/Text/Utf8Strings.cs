@@ -178,12 +178,9 @@ internal static partial class Utf8Strings
             return ManyDigits(text, most);
         }
 
-        // With zeros in front there are eight digits, a byte each. Neighbors are combined into pairs, then fours, then one number.
-        ulong digits = (text.Head ^ 0x3030_3030_3030_3030) << (8 * (sizeof(ulong) - text.ByteCount));
-        ulong pairs = ((digits * 10) + (digits >> 8)) & 0x00FF_00FF_00FF_00FF;
-        ulong fours = ((pairs * 100) + (pairs >> 16)) & 0x0000_FFFF_0000_FFFF;
-        bool areDigits = ((digits | (digits + 0x7676_7676_7676_7676)) & 0x8080_8080_8080_8080) == 0;
-        return areDigits ? (long)(uint)((fours * 10_000) + (fours >> 32)) : -1;
+        // With zeros in front there are eight digits.
+        ulong digits = (text.Head ^ DigitWord.Zeros) << (8 * (sizeof(ulong) - text.ByteCount));
+        return DigitWord.NonDigits(digits) == 0 ? DigitWord.ValueOf(digits) : -1;
     }
 
     [MethodImpl(MethodImplOptions.AggressiveOptimization)]
