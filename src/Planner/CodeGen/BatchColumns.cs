@@ -32,7 +32,7 @@ internal sealed class BatchColumns(Scope scope, bool mayBeCoded)
     public Expression Remembering(Expression tree) =>
         mayBeCoded && BatchSteps.IsSmall(tree)
             ? tree.Replace(node =>
-                Effects.IsBuiltIn(node.Type) && node.FreeColumns() is [var column] && Has(column) && IsOfItsColumnsAlone(node)
+                OutlastsItsBatch(node) && node.FreeColumns() is [var column] && Has(column) && IsOfItsColumnsAlone(node)
                     ? IsCostly(node)
                         ? Remembered(node, column)
                         : node
@@ -60,6 +60,10 @@ internal sealed class BatchColumns(Scope scope, bool mayBeCoded)
                 _ => false,
             }
         );
+
+    /// <summary>Whether its value may be kept for later batches. A text that had to be built is freed when its batch ends.</summary>
+    private static bool OutlastsItsBatch(Expression value) =>
+        Effects.IsBuiltIn(value.Type) && (value.Type != typeof(Utf8Text) || !value.Contains(node => node == StageValue.Texts));
 
     /// <summary>The other nodes may become closures or local functions, which cannot reach a variable that is a ref struct.</summary>
     private static bool IsWrittenInline(Expression node) =>

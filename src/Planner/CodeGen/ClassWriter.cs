@@ -126,6 +126,12 @@ internal sealed class Scope(ClassWriter owner, CodeWriter code, string program =
     /// <summary>Whether the row at hand is still the source's current one.</summary>
     public bool FollowsSource { get; init; }
 
+    /// <summary>Whether the method is a fused loop, whose rows wait in its sink until their batch ends.</summary>
+    public bool IsLoop { get; init; }
+
+    /// <summary>In a loop, the field that owns the texts which its expressions have built for the batch. Null if they build none.</summary>
+    public string? BatchTexts { get; private set; }
+
     /// <summary>The node whose code is being written, if the class is a stage's.</summary>
     public PlanNode? Node { get; set; }
 
@@ -208,7 +214,7 @@ internal sealed class Scope(ClassWriter owner, CodeWriter code, string program =
                 {
                     Column column => this[column],
                     CapturedValue captured => Member(owner.Captured(captured, origin ?? "The query")),
-                    StageValue known => Member(known.Member),
+                    StageValue known => known == StageValue.Texts ? Texts() : Member(known.Member),
                     QueryReference => throw new DryadPlanException(
                         $"{origin ?? "A lambda"} uses another query where none can run. Compute that query first, and capture its result."
                     ),
@@ -216,4 +222,9 @@ internal sealed class Scope(ClassWriter owner, CodeWriter code, string program =
                 }
         );
     }
+
+    /// <summary>Outside a loop, a text is not needed beyond its row, so each place that builds one can reuse an arena of its own.</summary>
+    private string Texts() => IsLoop ? BatchTexts ??= NewArena() : $"{Member(NewArena())}.{nameof(TextArena.Reused)}()";
+
+    private string NewArena() => owner.Field("texts", nameof(TextArena), $"Own(new {nameof(TextArena)}())", owner.Values);
 }

@@ -143,7 +143,12 @@ internal sealed partial class PipelineWriter(ClassWriter owner, PhysicalStage st
     private void Write(Loop loop, string parameters, bool followsSource, Func<Scope, Opened> open, string? last = null)
     {
         CodeWriter code = owner.NewMember();
-        var scope = new Scope(owner, code) { FollowsSource = followsSource, Node = loop.Source };
+        var scope = new Scope(owner, code)
+        {
+            IsLoop = true,
+            FollowsSource = followsSource,
+            Node = loop.Source,
+        };
         using (code.Block($"private void {loop.Method}({parameters})"))
         {
             if (loop.Terminal.Sink is not null)
@@ -183,6 +188,11 @@ internal sealed partial class PipelineWriter(ClassWriter owner, PhysicalStage st
             if (loop.Terminal.Sink is not null)
             {
                 code.Line("sink.Flush();");
+            }
+
+            if (scope.BatchTexts is { } texts)
+            {
+                code.Line($"{texts}.Clear();");
             }
 
             if (last is not null)

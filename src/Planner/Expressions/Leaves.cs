@@ -103,7 +103,8 @@ internal sealed class StageValue : Leaf
 
     public static StageValue Partition { get; } = new(typeof(int), nameof(StageProgram.Partition));
 
-    public static StageValue Texts { get; } = new(typeof(TextArena), nameof(StageProgram.Texts));
+    /// <summary>Memory for a text that an expression builds. Like any other text, that one is good only until its batch ends.</summary>
+    public static StageValue Texts { get; } = new(typeof(TextArena), nameof(Texts));
 
     public static StageValue Buckets { get; } = new(typeof(int), nameof(StageProgram.Buckets));
 
@@ -117,7 +118,7 @@ internal sealed class StageValue : Leaf
     /// <summary>The number of one input of a Concat. It is not in the code, so that all inputs of one shape share theirs.</summary>
     public static StageValue OfPart(long number) => new(typeof(long), nameof(StageProgram.PartNumber)) { Part = number };
 
-    /// <summary>The member of <see cref="StageProgram"/> that gives it.</summary>
+    /// <summary>The member of <see cref="StageProgram"/> that gives it. Only <see cref="Texts"/> has none.</summary>
     public string Member { get; }
 
     public override string ToString() => Member;

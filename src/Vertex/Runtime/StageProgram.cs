@@ -24,7 +24,6 @@ internal abstract partial class StageProgram : VertexProgram
 
     private readonly List<IDisposable> _owned = [];
     private CancellationToken _cancellation;
-    private TextArena? _texts;
     private GroupSpace? _groups;
     private Failure? _failure;
     private Failure? _passedOn;
@@ -44,9 +43,6 @@ internal abstract partial class StageProgram : VertexProgram
 
     /// <summary>The memory of each operator that holds rows.</summary>
     public long OperatorBytes => Math.Max(Context.MemoryBytes / MemoryShares, LeastOperatorBytes);
-
-    /// <summary>For the rare text that an expression has to build. It lasts as long as the attempt.</summary>
-    public TextArena Texts => _texts ??= Own(new TextArena());
 
     /// <summary>Where the groups that this attempt collects are kept.</summary>
     public GroupSpace Groups => _groups ??= Own(new GroupSpace(this));

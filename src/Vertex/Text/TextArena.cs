@@ -78,6 +78,18 @@ internal sealed unsafe class TextArena(MemoryMeter? meter = null) : IDisposable
         Bytes = 0;
     }
 
+    /// <summary>This arena, for a caller that needs none of its texts any more. They are freed once they take more than a little memory.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public TextArena Reused()
+    {
+        if (Bytes > LargestChunkBytes)
+        {
+            Clear();
+        }
+
+        return this;
+    }
+
     public void Dispose() => Clear();
 
     private void AddChunk(int length)
