@@ -33,7 +33,8 @@ internal sealed class BenchCluster : IDisposable
     /// <param name="workers">How many.</param>
     /// <param name="wiring">How they are connected.</param>
     /// <param name="optionsOf">Further options for the worker with this index.</param>
-    public BenchCluster(string tool, int workers, Wiring wiring, Func<int, string[]> optionsOf)
+    /// <param name="headOptions">Further options for the head.</param>
+    public BenchCluster(string tool, int workers, Wiring wiring, Func<int, string[]> optionsOf, string[]? headOptions = null)
     {
         _wiring = wiring;
         try
@@ -45,7 +46,7 @@ internal sealed class BenchCluster : IDisposable
                 Wiring.Tls => "https://127.0.0.1:0",
                 _ => "http://127.0.0.1:0",
             };
-            _head = [tool, "head", "--state", HeadState, .. common];
+            _head = [tool, "head", "--state", HeadState, .. common, .. headOptions ?? []];
             Process head = Start(HeadHost, [.. _head, "--listen", listen]);
             _url = UrlOf(head);
             for (int i = 0; i < workers; i++)

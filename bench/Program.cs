@@ -28,6 +28,11 @@ if (args is [ShuffleBench.SortCommand, string unsorted, string sorts])
     return ShuffleBench.Sort(unsorted, int.Parse(sorts, System.Globalization.CultureInfo.InvariantCulture));
 }
 
+if (args is [JournalCost.Command, string dryad, .. string[] journal])
+{
+    return JournalCost.Run(dryad, journal);
+}
+
 if (args is [StragglerBench.Command])
 {
     return StragglerBench.Run();

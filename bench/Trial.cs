@@ -87,7 +87,7 @@ internal sealed record Trial(double Seconds, long PeakBytes, long AllocatedBytes
         }
 
         allocated = (GC.GetTotalAllocatedBytes(precise: true) - allocated) / times.Count;
-        string[] answer = [.. rows.Select(row => string.Join('|', row.Select(Text)))];
+        string[] answer = Lines(rows);
         double median = times.Skip(job.WarmRuns).Order().ElementAt(job.WarmRuns / 2);
         File.WriteAllText(
             ReportFile,
@@ -97,6 +97,8 @@ internal sealed record Trial(double Seconds, long PeakBytes, long AllocatedBytes
         );
         return 0;
     }
+
+    public static string[] Lines(IEnumerable<object[]> rows) => [.. rows.Select(row => string.Join('|', row.Select(Text)))];
 
     /// <summary>Text, whole numbers and money must be equal; longer fractions may differ by rounding.</summary>
     public bool Agrees(Trial other)
@@ -123,7 +125,7 @@ internal sealed record Trial(double Seconds, long PeakBytes, long AllocatedBytes
         value is DateOnly date ? date.ToString("O", CultureInfo.InvariantCulture) : Convert.ToString(value, CultureInfo.InvariantCulture);
 
     // Engines end their lines differently, and Spark writes a folder of parts, so only the lines count.
-    private static string Checksum(string path)
+    public static string Checksum(string path)
     {
         var hash = new XxHash64();
         string[] files = Directory.Exists(path) ? Directory.GetFiles(path, "part-*") : [path];

@@ -15,9 +15,7 @@ public sealed class ReplayKitTests
 
         // Written and not copied, since a kit is kept only for a day.
         File.WriteAllBytes(shell.Folder["jobs/0123456789ab/replay.zip"], File.ReadAllBytes(Fixture.PathOf("replay-v1.zip")));
-        string output = Path.GetRelativePath(Path.Combine(AppContext.BaseDirectory, "..", "..", ".."), AppContext.BaseDirectory);
-        string tool = Path.Combine(TestEnvironment.RepositoryRoot, "src", "Cli", output, "DryadNet.Cli.dll");
 
-        Assert.Equal("the inputs, a shipped file", shell.Dotnet(tool, "replay", "0123456789ab", "s1.v7"));
+        Assert.Equal("the inputs, a shipped file", shell.Dotnet(Fixture.Tool, "replay", "0123456789ab", "s1.v7"));
     }
 }
