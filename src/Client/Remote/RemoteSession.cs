@@ -12,8 +12,8 @@ internal sealed class RemoteSession : IDisposable
 {
     public static readonly TimeSpan RetryInterval = TimeSpan.FromMilliseconds(200);
 
-    // Its lock also guards the change of links.
-    private readonly Dictionary<string, RemoteJob> _jobs = [];
+    private readonly Lock _linking = new();
+    private readonly SessionJobs _jobs;
     private readonly CancellationTokenSource _ended = new();
     private readonly ILogger _log;
     private readonly Task _running;
@@ -27,6 +27,7 @@ internal sealed class RemoteSession : IDisposable
     public RemoteSession(ServerAddress address, ILogger log)
     {
         (Address, _log, _link) = (address, log, new HeadLink(address, Ended));
+        _jobs = new SessionJobs(job => Tell(HeadMethods.Acknowledge, new JobReceipt(Id, job)));
         try
         {
             SessionOpened opened = _link.OpenAsync(new SessionRequest(null, [])).GetAwaiter().GetResult();
@@ -57,7 +58,7 @@ internal sealed class RemoteSession : IDisposable
         while (true)
         {
             Task resumed;
-            lock (_jobs)
+            lock (_linking)
             {
                 if (!_link.Broken.IsCancellationRequested)
                 {
@@ -74,23 +75,15 @@ internal sealed class RemoteSession : IDisposable
     /// <summary>Has the head take the job, through <paramref name="submit"/>, which is repeated if the head restarts meanwhile.</summary>
     public void Submit(RemoteJob job, Func<HeadLink, Task> submit, CancellationToken cancellationToken)
     {
-        lock (_jobs)
-        {
-            // Before the call, since the job's end may overtake the reply.
-            _jobs.Add(job.Id, job);
-        }
-
+        // Before the call, since the job's end may overtake the reply.
+        _jobs.Add(job);
         try
         {
             RepeatAsync(SubmitOnceAsync, cancellationToken).GetAwaiter().GetResult();
         }
         catch (Exception exception)
         {
-            lock (_jobs)
-            {
-                _jobs.Remove(job.Id);
-            }
-
+            _jobs.Remove(job);
             if (exception is RpcException || Connection.IsBreak(exception))
             {
                 // The head may have taken the job before the call failed.
@@ -105,15 +98,7 @@ internal sealed class RemoteSession : IDisposable
         async Task SubmitOnceAsync(HeadLink link)
         {
             await (job.HasEnded ? Task.CompletedTask : submit(link)).ConfigureAwait(false);
-            lock (_jobs)
-            {
-                link.Broken.ThrowIfCancellationRequested();
-                job.IsAccepted = true;
-                if (job.HasEnded)
-                {
-                    Acknowledge(job.Id);
-                }
-            }
+            _jobs.Accept(job, link);
         }
     }
 
@@ -179,8 +164,6 @@ internal sealed class RemoteSession : IDisposable
         }
     }
 
-    private void Acknowledge(string job) => Tell(HeadMethods.Acknowledge, new JobReceipt(Id, job));
-
     private async Task RunAsync(Lease first)
     {
         for (Lease? lease = first; lease is not null; )
@@ -204,23 +187,13 @@ internal sealed class RemoteSession : IDisposable
             _log.Lost(Address.Url);
         }
 
-        lock (_jobs)
-        {
-            _resumed.SetCanceled();
-            Array.ForEach(
-                [.. _jobs.Values],
-                job => Fail(job, $"Job {job.Id} failed because the connection to {Address} was lost: {_whyLost}.")
-            );
-        }
+        _resumed.SetCanceled();
+        _jobs.Fail(job => $"Job {job.Id} failed because the connection to {Address} was lost: {_whyLost}.");
     }
 
     private void OnHeadAway()
     {
-        lock (_jobs)
-        {
-            Array.ForEach([.. _jobs.Values], job => job.EndIfCanceled());
-        }
-
+        _jobs.EndCanceled();
         if (_isClosing)
         {
             Abandon();
@@ -238,7 +211,7 @@ internal sealed class RemoteSession : IDisposable
             try
             {
                 using CancellationTokenRegistration limit = timeout.Token.Register(link.Break);
-                return Resume(link, await link.OpenAsync(new SessionRequest(Id, AwaitedJobs())).ConfigureAwait(false));
+                return Resume(link, await link.OpenAsync(new SessionRequest(Id, _jobs.Ids())).ConfigureAwait(false));
             }
             catch (RpcException exception)
             {
@@ -257,24 +230,12 @@ internal sealed class RemoteSession : IDisposable
         return null;
     }
 
-    private string[] AwaitedJobs()
-    {
-        lock (_jobs)
-        {
-            return [.. _jobs.Keys];
-        }
-    }
-
     private Lease Resume(HeadLink link, SessionOpened opened)
     {
-        lock (_jobs)
+        // A job that no head has accepted yet is about to be submitted again.
+        _jobs.Fail(job => job.IsAccepted ? opened.LostJobs.GetValueOrDefault(job.Id) : null);
+        lock (_linking)
         {
-            // One that no head has accepted yet is about to be submitted again.
-            foreach (RemoteJob job in _jobs.Values.Where(job => job.IsAccepted && opened.LostJobs.ContainsKey(job.Id)).ToList())
-            {
-                Fail(job, opened.LostJobs[job.Id]);
-            }
-
             (_link, Capacity) = (link, opened.Capacity);
             _resumed.SetResult();
             _resumed = new(TaskCreationOptions.RunContinuationsAsynchronously);
@@ -282,39 +243,15 @@ internal sealed class RemoteSession : IDisposable
         }
     }
 
-    private void Fail(RemoteJob job, string reason)
-    {
-        _jobs.Remove(job.Id);
-        job.Fail($"{reason} Unless the job was already committing, its outputs are as they were. Run it again.");
-    }
-
     private void Handle(SessionEvent happened)
     {
-        lock (_jobs)
+        if (happened is CapacityChanged changed)
         {
-            switch (happened)
-            {
-                case CapacityChanged changed:
-                    Capacity = changed.Capacity;
-                    break;
-                case JobProgressed progressed when _jobs.GetValueOrDefault(progressed.Status.Id) is { HasEnded: false } job:
-                    job.Status = progressed.Status;
-                    break;
-                case AttemptSummarized attempt when _jobs.GetValueOrDefault(attempt.JobId) is { HasEnded: false } job:
-                    job.Observer?.Add(attempt.Summary);
-                    break;
-                case JobEnded { End: var end }:
-                    _jobs.Remove(end.Status.Id, out RemoteJob? ended);
-                    ended?.End(end);
-
-                    // While a submission is still on its way, the head must remember the job, or it would run it again.
-                    if (ended is not { IsAccepted: false })
-                    {
-                        Acknowledge(end.Status.Id);
-                    }
-
-                    break;
-            }
+            Capacity = changed.Capacity;
+        }
+        else
+        {
+            _jobs.Handle(happened);
         }
     }
 }

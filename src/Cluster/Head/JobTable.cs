@@ -24,12 +24,20 @@ internal sealed class JobTable(ClusterPool pool, BlobStore blobs, HeadJournal jo
     public HeadJob? Submit(SubmitRequest request, Action<AttemptSummary>? observe, out BlobId[] missing)
     {
         string id = request.Package.Id;
+        if (!id.All(c => char.IsAsciiLetterOrDigit(c) || c == '-'))
+        {
+            // The id becomes a part of a file's name.
+            throw Calls.Aborted("A job's id may have only letters, digits and hyphens.");
+        }
+
         BlobId[] needed = request.Package.Blobs();
         lock (_gate)
         {
-            if (_isStopping || _running.ContainsKey(id) || !id.All(char.IsAsciiLetterOrDigit))
+            if (_isStopping || _running.ContainsKey(id))
             {
-                throw Calls.Aborted(_isStopping ? "The head is stopping, and takes no more jobs." : $"A job cannot be named {id} now.");
+                throw Calls.Aborted(
+                    _isStopping ? "The head is stopping, and takes no more jobs." : $"A job named {id} is already running."
+                );
             }
 
             blobs.Pin(needed);
