@@ -206,12 +206,26 @@ internal sealed class LocalStagingArea : StagingArea
 
     public override bool Publish(StagedFile file, string destination, Precondition? condition = null)
     {
-        InputFile? old = LocalFileSystem.Instance.Find(destination);
-        if (!File.Exists(file.Path) && old?.Length == file.Length && Withdraw(file) == CommitState.Committed)
+        // Another attempt of the same commit may have published the file, before this one or while it tries.
+        bool IsPublished() =>
+            !File.Exists(file.Path)
+            && LocalFileSystem.Instance.Find(destination)?.Length == file.Length
+            && Withdraw(file) == CommitState.Committed;
+
+        try
+        {
+            return IsPublished() || TryMove(file, destination, condition) || IsPublished();
+        }
+        catch (IOException) when (IsPublished())
         {
             return true;
         }
+    }
 
+    public override void Dispose() => _lease.Dispose();
+
+    private static bool TryMove(StagedFile file, string destination, Precondition? condition)
+    {
         Directory.CreateDirectory(Uris.Parent(destination));
         using FileStream? held = condition is null ? null : FileLocks.Lock(destination);
         if (condition is not null && LocalFileSystem.Instance.Find(destination)?.Version != condition.Version)
@@ -227,8 +241,6 @@ internal sealed class LocalStagingArea : StagingArea
         HeldFiles.Move(file.Path, destination);
         return true;
     }
-
-    public override void Dispose() => _lease.Dispose();
 
     private static string Above(string folder, int levels) =>
         Enumerable.Range(0, levels).Aggregate(folder, (below, _) => Uris.Parent(below));

@@ -189,6 +189,12 @@ internal sealed class FolderOutput(FileSink sink, string token) : PartsOutput(si
 
         // A withdrawal that comes after the check will make this version stale.
         Manifest? now = Manifest.Read(Folder);
+        if (now is not null && Includes(now))
+        {
+            // An earlier attempt, which was given up but still ran, has committed since this one looked.
+            return;
+        }
+
         CheckNotWithdrawn(NoteName);
         if (now is null || now.Commit != basedOn)
         {

@@ -149,6 +149,36 @@ public abstract partial class OutputTests
     }
 
     [Theory]
+    [InlineData("out.txt", WriteMode.Append)]
+    [InlineData("out/", WriteMode.Append)]
+    [InlineData("out/", WriteMode.Replace)]
+    public void RepeatedCommit_OvertakenAtAnyStepByTheFirst_Succeeds_AndWritesEachRowOnce(string name, WriteMode mode)
+    {
+        for (int overtaken = 1, steps = 1; steps >= overtaken - 1; overtaken++)
+        {
+            WriteLines(Root + name, WriteMode.Replace, ["old"]);
+            var sink = new LinesSink(Root + name, new() { Mode = mode });
+            using StorageJob givenUp = new(),
+                otherWorker = new();
+            List<StagedPart> parts = givenUp.Stage(sink, ["a"], ["b"]);
+            PreparedOutput first = sink.Prepare(parts, givenUp.Attempt());
+            PreparedOutput repeat = sink.Prepare(parts, otherWorker.Attempt());
+            steps = 0;
+            CommitSteps.Observer.Value = _ =>
+            {
+                if (++steps == overtaken)
+                {
+                    first.Commit();
+                }
+            };
+            repeat.Commit();
+            CommitSteps.Observer.Value = null;
+            sink.Cleanup(otherWorker.Attempt());
+            Assert.Equal(mode == WriteMode.Append ? ["old", "a", "b"] : ["a", "b"], Lines(Root));
+        }
+    }
+
+    [Theory]
     [InlineData(true)]
     [InlineData(false)]
     public void CommitOfAWorkerThatWasGivenUp_CannotListPartsThatTheCleanupDeleted(bool exists)
