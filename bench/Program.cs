@@ -28,9 +28,9 @@ if (args is [ShuffleBench.SortCommand, string unsorted, string sorts])
     return ShuffleBench.Sort(unsorted, int.Parse(sorts, System.Globalization.CultureInfo.InvariantCulture));
 }
 
-if (args is [JournalCost.Command, string dryad, .. string[] journal])
+if (args is [JournalCost.Command, string headTool, .. string[] journal])
 {
-    return JournalCost.Run(dryad, journal);
+    return JournalCost.Run(headTool, journal);
 }
 
 if (args is [StragglerBench.Command])
