@@ -22,7 +22,8 @@ internal sealed unsafe class ColumnFilter(ParquetFile file, LeafNode leaf, Membe
         !MayHoldOutsideBounds(comparison) && comparison.Value?.GetType() == member.ValueType;
 
     public bool MayHold(FieldComparison comparison, RowGroupFooter group) =>
-        group.Column(leaf.Column) is var chunk && MayHold(comparison, chunk.NullCount == group.Rows, chunk.Bounds);
+        group.Column(leaf.Column) is var chunk
+        && MayHold(comparison, chunk.NullCount == group.Rows, file.Footer.HasSoundGroupBounds(leaf.Column) ? chunk.Bounds : null);
 
     /// <summary>Judges the page that holds a row, and lowers <paramref name="end"/> to the end of that page.</summary>
     public bool MayHoldInPage(FieldComparison comparison, RowGroupFooter group, long row, ref long end)

@@ -71,14 +71,18 @@ internal sealed unsafe class FileFooter
     public string? ValueOf(string key) =>
         _keyValues.TryGetValue(key, out Range value) ? System.Text.Encoding.UTF8.GetString(Bytes.AsSpan(value)) : null;
 
-    /// <summary>
-    /// Whether a column's bounds are known to cover its values in the order of its logical type. Polars leaves every page that holds a NaN
-    /// out of a row group's bounds, with all the page's other numbers.
-    /// </summary>
+    /// <summary>Whether a column's bounds are known to follow the order of its logical type.</summary>
     public bool HasOrderedBounds(int column) =>
         Leaves[column].Type is var type
-        && !(type.Stored is StoredType.Float or StoredType.Double && CreatedBy.StartsWith("Polars", StringComparison.Ordinal))
         && (column < _hasTypeOrder.Count ? _hasTypeOrder[column] && Enum.IsDefined(type.Annotation) : type.SortsAsSigned);
+
+    /// <summary>
+    /// Whether the bounds of a column's row groups cover all their pages. Polars finds them from the bounds of the pages, which it compares as
+    /// they are stored. That is the wrong order for unsigned integers and wide decimals. It also leaves out every page that holds a NaN.
+    /// </summary>
+    public bool HasSoundGroupBounds(int column) =>
+        !CreatedBy.StartsWith("Polars", StringComparison.Ordinal)
+        || Leaves[column].Type is { SortsAsText: true } or { SortsAsSigned: true, Stored: not (StoredType.Float or StoredType.Double) };
 
     private void ReadField(ref ThriftReader thrift, int id)
     {

@@ -52,35 +52,28 @@ public sealed class ParquetSkippingTests : IDisposable
     }
 
     /// <summary>
-    /// Polars 1.44 wrote the fixture in pages of 128 bytes. It marked the pages that hold a NaN as pages of nulls, and took the bounds of the
-    /// row group from the other pages alone.
+    /// Polars 1.44 wrote the fixture in pages of 128 bytes. In each of these columns, the bounds of the row group leave out some values. The
+    /// pages that hold a NaN are also marked as pages of nulls.
     /// </summary>
     [Theory]
-    [InlineData("Wide")]
-    [InlineData("Narrow")]
-    public void NumbersInAPageWithNaN_AreFoundInAFileOfPolars(string member)
+    [InlineData(nameof(Level.Wide))]
+    [InlineData(nameof(Level.Narrow))]
+    [InlineData(nameof(Level.Change))]
+    [InlineData(nameof(Level.Small))]
+    [InlineData(nameof(Level.Large))]
+    public void WrongBoundsFromPolars_DropNoMatch_AndPagesAreStillSkipped(string member)
     {
         var source = new ParquetSource<Level>(
-            System.IO.Path.Combine(TestEnvironment.RepositoryRoot, "tests/Storage/Fixtures/parquet/polars_nan.parquet")
+            System.IO.Path.Combine(TestEnvironment.RepositoryRoot, "tests/Storage/Fixtures/parquet/polars_bounds.parquet")
         );
-        List<Level> all = StorageJob.ReadAll<Level>(source);
-        Assert.Equal(
-            Enumerable
-                .Range(0, 200)
-                .Select(i => new Level(
-                    i,
-                    i is 3 or 103 ? double.NaN : i + 0.5,
-                    i is 3 or 103 ? float.NaN
-                        : i == 4 ? null
-                        : i + 0.5f
-                )),
-            all
-        );
+        Assert.Equal(Enumerable.Range(0, 200).Select(Level.At), StorageJob.ReadAll<Level>(source));
 
         foreach (int id in (int[])[1, 60, 101, 199])
         {
-            object sought = member == "Wide" ? all[id].Wide : (object)all[id].Narrow!;
-            Assert.Contains(id, Scans.Column<int>(source, "Id", Scans.Where(source, member, ExpressionType.Equal, sought)));
+            object sought = typeof(Level).GetProperty(member)!.GetValue(Level.At(id))!;
+            List<int> read = Scans.Column<int>(source, "Id", Scans.Where(source, member, ExpressionType.Equal, sought));
+            Assert.Contains(id, read);
+            Assert.InRange(read.Count, 1, 100);
         }
     }
 
@@ -356,7 +349,15 @@ public sealed class ParquetSkippingTests : IDisposable
 
     private sealed record FlatEvent(long Id, string Name, int? Late);
 
-    private sealed record Level(int Id, double Wide, float? Narrow);
+    private sealed record Level(int Id, double Wide, float? Narrow, decimal Change, uint Small, ulong Large)
+    {
+        public static Level At(int i)
+        {
+            float number = i is 3 or 103 ? float.NaN : i + 0.5f;
+            ulong unsigned = i == 101 ? ulong.MaxValue : (ulong)i;
+            return new(i, number, i == 4 ? null : number, i == 1 ? -7 : i, (uint)unsigned, unsigned);
+        }
+    }
 
     private sealed record Stamp(int Id, DateTime? At);
 
