@@ -51,12 +51,12 @@ internal sealed class OperatorCall
         string lambdas = string.Join(
             ", ",
             Lambdas.Select(lambda =>
-                lambda.Body is InvocationExpression { Expression: CapturedValue function }
-                    ? function.ToString()
-                    : CompilerNames.Hide(lambda.ToString())
+                lambda.Body is InvocationExpression { Expression: CapturedValue function } ? function.ToString() : SourceText.Of(lambda)
             )
         );
-        Origin = $"{Name}({(lambdas.Length > 200 ? lambdas[..200] + "…" : lambdas)})";
+
+        // Generated code contains this text. With the count of a Take in it, each count would be compiled anew.
+        Origin = $"{Name}({(Lambdas.Count == 0 && Values.Count > 0 ? "…" : SourceText.Shorten(lambdas))})";
     }
 
     public MethodInfo Method { get; }

@@ -23,6 +23,21 @@ public sealed class PlanTextTests : IDisposable
     }
 
     [Fact]
+    public void Operators_AreWrittenAsInCSharp()
+    {
+        string plan = _context
+            .ReadLines("words.txt")
+            .Where(w => !string.IsNullOrEmpty(w))
+            .Select(w => w.Length > 3 && w != "Not(AndAlso)" || w.Length == 1 ? ~w.ToCharArray().Length : 0)
+            .Take(100)
+            .Explain();
+
+        Assert.Contains("Where(w => !IsNullOrEmpty(w))", plan);
+        Assert.Contains("(((w.Length > 3) && (w != \"Not(AndAlso)\")) || (w.Length == 1)) ? ~w.ToCharArray().Length : 0)", plan);
+        Assert.Contains("Take(…)", plan);
+    }
+
+    [Fact]
     public void DateInACondition_StartsWithItsYear()
     {
         var since = new DateOnly(2025, 7, 1);
