@@ -56,6 +56,31 @@ public sealed class JobNameTests : IDisposable
     }
 
     [Fact]
+    public void Named_MayStandBetweenOrderByAndThenBy_AlsoInASubquery()
+    {
+        using var debug = DryadContext.Debug();
+        foreach (IQueryable<long> numbers in (IQueryable<long>[])[Numbers, debug.Range(0, 10), Numbers.ToArray().AsQueryable()])
+        {
+            Assert.Equal([8, 6, 4], numbers.OrderBy(n => n % 2).Named("sorted").ThenByDescending(n => n).Take(3));
+        }
+
+        Assert.Contains(_jobs.Listed, job => job.Name == "sorted");
+        IQueryable<long> others = Numbers;
+        Assert.Equal([8], Numbers.Where(n => n == others.OrderBy(m => m % 2).Named("inner").ThenByDescending(m => m).First()));
+        Assert.Equal("inner", _jobs.Last.Header.Name);
+    }
+
+    [Fact]
+    public void Names_CannotSendATerminalCommands_NorReverseTheRestOfItsLine()
+    {
+        Assert.Equal(10, Numbers.Named("a\e[2Jb\u202Ec\u2067d").Count());
+        Recording.Recorder.Flush();
+
+        Assert.Contains("a [2Jb c d", ChildProcess.Succeed(ChildProcess.Dryad("jobs"), _jobs.Variables));
+        Assert.Contains("a [2Jb c d", ChildProcess.Succeed(ChildProcess.Dryad("job", "last"), _jobs.Variables));
+    }
+
+    [Fact]
     public void Name_IsTheQuerysOwn_ElseThatOfAnotherInput_ElseTheContexts()
     {
         using DryadContext context = _jobs.Open(new() { Name = "context" });

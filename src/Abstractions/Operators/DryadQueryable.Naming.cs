@@ -9,7 +9,19 @@ public static partial class DryadQueryable
     /// <remarks>It may stand anywhere in a query, and changes neither its plan nor its order. Of several names the last counts.</remarks>
     /// <param name="source">The query.</param>
     /// <param name="name">Any text of 1 to 200 characters that is not blank.</param>
-    public static IQueryable<T> Named<T>(this IQueryable<T> source, string name)
+    public static IQueryable<T> Named<T>(this IQueryable<T> source, string name) =>
+        AddName(source, name, new Func<IQueryable<T>, string, IQueryable<T>>(Named));
+
+    /// <summary>Names the jobs that run this sorted query, which ThenBy may go on to sort.</summary>
+    /// <param name="source">The query.</param>
+    /// <param name="name">Any text of 1 to 200 characters that is not blank.</param>
+    public static IOrderedQueryable<T> Named<T>(this IOrderedQueryable<T> source, string name) =>
+        (IOrderedQueryable<T>)AddName(source, name, new Func<IOrderedQueryable<T>, string, IOrderedQueryable<T>>(Named));
+
+    /// <summary>The query with this name, if there is one.</summary>
+    internal static IQueryable<T> NamedAs<T>(this IQueryable<T> source, string? name) => name is null ? source : source.Named(name);
+
+    private static IQueryable<T> AddName<T>(IQueryable<T> source, string name, Delegate overload)
     {
         ArgumentNullException.ThrowIfNull(source);
         ArgumentNullException.ThrowIfNull(name);
@@ -19,10 +31,7 @@ public static partial class DryadQueryable
         }
 
         return WrappedProvider.Of(source) is { } provider
-            ? provider.CreateQuery<T>(Call(source, Named<T>, [Expression.Constant(name)]))
+            ? provider.CreateQuery<T>(Call(source, overload, [Expression.Constant(name)]))
             : source;
     }
-
-    /// <summary>The query with this name, if there is one.</summary>
-    internal static IQueryable<T> NamedAs<T>(this IQueryable<T> source, string? name) => name is null ? source : source.Named(name);
 }

@@ -2,7 +2,7 @@ using System.Linq.Expressions;
 
 namespace DryadNet.Operators;
 
-/// <summary>Finds the calls of <see cref="DryadQueryable.Named"/> in a query's expression.</summary>
+/// <summary>Finds the calls of <see cref="DryadQueryable.Named{T}(IQueryable{T}, string)"/> in a query's expression.</summary>
 internal static class QueryNames
 {
     public const int MostChars = 200;

@@ -9,7 +9,8 @@ namespace DryadNet;
 public sealed record DryadOptions
 {
     /// <summary>
-    /// The name under which <c>dryad jobs</c> and the job browser list each job whose query is not <see cref="DryadQueryable.Named"/>.
+    /// The name under which <c>dryad jobs</c> and the job browser list each job whose query is not
+    /// <see cref="DryadQueryable.Named{T}(IQueryable{T}, string)"/>.
     /// It has 1 to 200 characters. Default: the program's name.
     /// </summary>
     public string? Name { get; init; }
