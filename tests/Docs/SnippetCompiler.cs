@@ -1,3 +1,4 @@
+using System.Text;
 using DryadNet.Analyzers;
 using Microsoft.CodeAnalysis;
 using Microsoft.CodeAnalysis.CSharp;
@@ -34,13 +35,13 @@ internal static class SnippetCompiler
 
     public static CSharpCompilation Compile(Snippet snippet)
     {
-        SyntaxTree code = CSharpSyntaxTree.ParseText(snippet.Text, Options, snippet.Page);
+        SyntaxTree code = CSharpSyntaxTree.ParseText(snippet.Text, Options, snippet.Page, Encoding.UTF8);
         CompilationUnitSyntax root = code.GetCompilationUnitRoot();
         bool isWhole = root.Usings.Any(directive => directive.Name?.ToString() == "DryadNet");
         string surroundings = isWhole ? "" : Surroundings(snippet.Note("given") ?? "");
         return CSharpCompilation.Create(
             AssemblyName,
-            [code, CSharpSyntaxTree.ParseText(ImplicitUsings + surroundings, Options, "given")],
+            [code, CSharpSyntaxTree.ParseText(ImplicitUsings + surroundings, Options, "given", Encoding.UTF8)],
             References,
             new CSharpCompilationOptions(
                 root.Members.Any(member => member is GlobalStatementSyntax)

@@ -31,7 +31,7 @@ public sealed class TutorialTests : IDisposable
             if (snippet.Language == "csharp")
             {
                 Assert.Null(notYetRun);
-                EmitResult built = SnippetCompiler.Compile(snippet).Emit(_shell.Folder[$"{Program}.dll"]);
+                EmitResult built = Build(snippet);
                 Assert.True(built.Success, $"{snippet}: {string.Join('\n', built.Diagnostics)}");
                 notYetRun = snippet;
             }
@@ -45,6 +45,17 @@ public sealed class TutorialTests : IDisposable
         Assert.Null(notYetRun);
         Assert.NotEmpty(differences);
         Assert.True(differences.All(difference => difference == ""), string.Concat(differences));
+    }
+
+    /// <summary>Builds a block as the project's Program.cs, with the symbols from which a job learns the line that started it.</summary>
+    private EmitResult Build(Snippet snippet)
+    {
+        Compilation compilation = SnippetCompiler.Compile(snippet);
+        SyntaxTree code = compilation.SyntaxTrees.First();
+        using FileStream assembly = File.Create(_shell.Folder[$"{Program}.dll"]);
+        return compilation
+            .ReplaceSyntaxTree(code, code.WithFilePath(_shell.Folder["Program.cs"]))
+            .Emit(assembly, options: new(debugInformationFormat: DebugInformationFormat.Embedded));
     }
 
     private string Difference(Snippet snippet)
