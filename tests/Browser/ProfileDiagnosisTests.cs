@@ -24,6 +24,28 @@ public sealed class ProfileDiagnosisTests : IDisposable
     }
 
     [Theory]
+    [InlineData(2000, 2000)]
+    [InlineData(500, 8000)]
+    [InlineData(8000, 500)]
+    public void JoinThatAbsorbsAFilter_CountsThePairsThatItTested_AndMultipliesItsRows(int left, int right)
+    {
+        using DryadContext context = _jobs.Open();
+        static IQueryable<long> Query(IQueryable<long> ns, IQueryable<long> ms) =>
+            from n in ns
+            join m in ms on n % 10 equals m % 10
+            where n + m == 100
+            select n;
+
+        Assert.Equal(21, Query(context.Range(0, left, 3), context.Range(0, right, 2)).Count());
+
+        OperatorProfile join = Assert.Single(_jobs.Operators, line => line.PairsTested is not null);
+        Assert.Contains("and a condition", join.Action);
+        Assert.Equal("tested 400 k pairs", join.Remark());
+        Assert.Equal((400_000, 21), (join.PairsTested, join.RowsOut));
+        Assert.EndsWith("After its condition, 21 were left.", Assert.Single(Found(FindingKind.MultiplyingJoin)).Evidence);
+    }
+
+    [Theory]
     [InlineData("Select", true)]
     [InlineData("Where", true)]
     [InlineData("Where with a call", true)]

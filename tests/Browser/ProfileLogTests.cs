@@ -22,7 +22,7 @@ public sealed class ProfileLogTests
             ],
             profile.Operators.Select(line => string.Join('|', [line.Text(), .. line.Cells()]))
         );
-        Assert.Equal("skipped 3 files, 2 row groups, 1,100 rows", profile.Operators[1].SkippedText());
+        Assert.Equal("skipped 3 files, 2 row groups, 1,100 rows", profile.Operators[1].Remark());
     }
 
     [Fact]
@@ -36,6 +36,15 @@ public sealed class ProfileLogTests
     public void Diagnosis_IsSilentAboutCodeFromTheCache() =>
         Assert.DoesNotContain(
             Diagnosis.Of(Read("events-v1-profile.jsonl", log => log.Replace("\"00:00:04\"", "\"00:00:00.005\""))),
+            finding => finding.Kind == FindingKind.Compiling
+        );
+
+    [Theory]
+    [InlineData("Failed")]
+    [InlineData("Canceled")]
+    public void Diagnosis_DoesNotBlameCompiling_IfTheJobWasCutShort(string state) =>
+        Assert.DoesNotContain(
+            Diagnosis.Of(Read("events-v1-profile.jsonl", log => log.Replace("\"state\":\"Succeeded\"", $"\"state\":\"{state}\""))),
             finding => finding.Kind == FindingKind.Compiling
         );
 

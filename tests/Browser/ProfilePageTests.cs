@@ -110,6 +110,23 @@ public sealed class ProfilePageTests(Monitored shared)
         Assert.Equal([$"{path}, row group 1", $"{path}, row group 2", $"{path}, row group 3"], opened.Order());
     }
 
+    [Fact]
+    public async Task RowsOut_OfAStageThatWritesFiles_AreItsRowsAndNotItsFiles()
+    {
+        Chromium.Require();
+        using DryadContext context = shared.Cluster.Connect();
+        context.Range(0, 600, 3).Select(n => new { n }).WriteCsv(shared.Cluster.Folder[$"{Guid.NewGuid():N}"] + "/");
+
+        Assert.Matches(@"\ns1 .* B +600 +0 B ", ChildProcess.Succeed(ChildProcess.Dryad("job", "last"), shared.Cluster.Variables));
+        IPage page = await shared.OpenAsync("/jobs/last/stages/s1");
+        Assert.Equal("600", await TileAsync(page, "Rows out"));
+        string[] rows = await ColumnAsync(page, "Rows out");
+        Assert.Equal(600, rows.Where(cell => cell != "").Sum(cell => int.Parse(cell, CultureInfo.InvariantCulture)));
+        await page.GetByLabel("Attempts").Locator("a.id").First.ClickAsync();
+        await page.WaitForURLAsync("**/attempts/*");
+        Assert.Equal(rows[0], await TileAsync(page, "Rows out"));
+    }
+
     private static bool IsSampledJoin(JsonNode line) => (string)line["kind"] == "join" && line["seconds"] is not null;
 
     private static long Dwell(long n, int milliseconds)

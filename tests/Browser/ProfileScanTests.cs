@@ -40,7 +40,7 @@ public sealed class ProfileScanTests : IDisposable
         Assert.InRange(Scan.RowsOut.Value, 20, GroupRows);
 
         Assert.Equal(4 * GroupRows, sales.Count(sale => sale.Shop >= 0));
-        Assert.Null(Scan.SkippedText());
+        Assert.Null(Scan.Remark());
     }
 
     [Theory]
@@ -70,7 +70,7 @@ public sealed class ProfileScanTests : IDisposable
 
         Assert.Equal(100, read.Count(sale => sale.Shop == 2));
 
-        Assert.Equal(("skipped 3 files", 100), (Scan.SkippedText(), Scan.RowsOut));
+        Assert.Equal(("skipped 3 files", 100), (Scan.Remark(), Scan.RowsOut));
     }
 
     [Fact]
@@ -81,7 +81,7 @@ public sealed class ProfileScanTests : IDisposable
 
         Assert.Equal([1, 3], context.ReadCsv<Sale>(path, new() { SkipBadRows = true }).OrderBy(sale => sale.Id).Select(sale => sale.Id));
 
-        Assert.Equal(("skipped 1 bad row", 2), (Scan.SkippedText(), Scan.RowsOut));
+        Assert.Equal(("skipped 1 bad row", 2), (Scan.Remark(), Scan.RowsOut));
     }
 
     public sealed record Sale(long Id, int Shop);

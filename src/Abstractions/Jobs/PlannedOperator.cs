@@ -12,6 +12,9 @@ internal sealed record PlannedOperator(OperatorKind Kind, string Action, string?
     /// <summary>If it reads, the index of the stage's input that has its rows, or the splits of its source.</summary>
     public int? Input { get; init; }
 
+    /// <summary>For a join by key and a condition, the counter of the pairs of rows whose keys are equal.</summary>
+    public int? Pairs { get; init; }
+
     /// <summary>The rows that the planner expected it to give.</summary>
     public double? EstimatedRows { get; init; }
 }

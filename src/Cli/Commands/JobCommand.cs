@@ -113,7 +113,7 @@ internal static class JobCommand
             profile
                 .Operators.Where(each => each.IsNotable())
                 .Select(each =>
-                    (object[])[each.Stage, .. each.Cells(), each.SkippedText() is { } skipped ? $"{each.Text()}; {skipped}" : each.Text()]
+                    (object[])[each.Stage, .. each.Cells(), each.Remark() is { } remark ? $"{each.Text()}; {remark}" : each.Text()]
                 )
         );
         Console.WriteLine(profile.Summary());
@@ -134,6 +134,8 @@ internal static class JobCommand
 
         Console.WriteLine($"{status.State}, {Figures.Percent(status.Progress)} after {Listing.Cell(status.Elapsed)}");
         Console.WriteLine();
+
+        // A stage that writes an output hands on only the names of its parts, so its records are taken from the profile.
         Listing.Table(
             ["STAGE", "VERTICES", "PROGRESS", "ELAPSED", "READ", "RECORDS", "SPILLED", "FAILED", "COPIES", "OPERATORS"],
             status.Stages.Select(
@@ -145,7 +147,8 @@ internal static class JobCommand
                         Figures.Percent(s.Progress),
                         s.Elapsed,
                         Figures.Size(s.BytesRead),
-                        s.RecordsWritten,
+                        profile?.Operators.FirstOrDefault(each => each.Stage == $"s{index}" && each.Action == "write")?.RowsOut
+                            ?? s.RecordsWritten,
                         Figures.Size(s.BytesSpilled),
                         s.FailedAttempts,
                         s.SpeculativeAttempts,

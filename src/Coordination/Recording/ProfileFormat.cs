@@ -22,6 +22,11 @@ internal static class ProfileFormat
                 json.Add("rowsOut", counter);
             }
 
+            if (planned.Pairs is int pairs)
+            {
+                json.Add("pairs", pairs);
+            }
+
             if (planned.Input is int input)
             {
                 json.Add("input", input);

@@ -20,6 +20,12 @@ internal sealed class RecordedAttempt(RecordedStage stage, StartRecord start)
 
     public bool HasFailed => Fate >= AttemptFate.Failed;
 
+    /// <summary>The rows that it gave. A stage that writes an output hands on only the names of its parts, so its profile has the count.</summary>
+    public long RowsOut =>
+        stage.Plan.Operators is [.., { Action: "write", RowsOut: int counter }] && End?.Profile is { } profile
+            ? profile.Rows.ElementAtOrDefault(counter)
+            : End?.RowsWritten ?? 0;
+
     /// <summary>The rows of its inputs that are not broadcast.</summary>
     public long OwnRows => start.Inputs.Sum(input => input.IsWhole ? 0 : input.Rows);
 

@@ -70,13 +70,16 @@ internal static class CostlyOperators
             _ => "Make its lambdas cheaper, or give it fewer rows by filtering before it. If it waits for a service, use MapAsync.",
         };
 
+    /// <summary>A join that has absorbed a filter gives few rows, but has still done the work for every pair with equal keys.</summary>
     private static Finding? MultiplyingJoin(OperatorProfile join) =>
-        join is { Kind: OperatorKind.Join or OperatorKind.NestedLoopJoin, RowsOut: >= LeastJoinedRows and long rows, RowsIn: [_, _] }
+        join is { Kind: OperatorKind.Join or OperatorKind.NestedLoopJoin, RowsOut: long given, RowsIn: [_, _] }
+        && Math.Max(given, join.PairsTested ?? 0) is >= LeastJoinedRows and long rows
         && rows / Math.Max(join.RowsIn.Max(), 1) is >= LeastGrowth and long growth
             ? new Finding(
                 FindingKind.MultiplyingJoin,
                 $"{join.Operator} multiplies its rows",
-                $"It made {Figures.Count(rows)} rows from {join.RowsInText()}, which is {Figures.Count(growth)} times as many as its larger input has.",
+                $"It made {Figures.Count(rows)} rows from {join.RowsInText()}, which is {Figures.Count(growth)} times as many as its larger input has."
+                    + (rows > given ? $" After its condition, {Figures.Count(given)} were left." : ""),
                 join.Kind == OperatorKind.Join
                     ? "Its key repeats on both sides. Check that the key is complete, or make one side unique first, with GroupBy or DistinctBy."
                     : "It has no key, so it pairs every row with every other. Add an equality between the two sides if there is one.",
@@ -121,7 +124,7 @@ internal static class CostlyOperators
             profile.CompileTime + (jit < profile.JitTime ? jit : profile.JitTime),
             profile.CompileTime + job.Status.Elapsed
         );
-        return job.HasEnded && compiling >= LeastCompileTime && compiling / whole >= DominantShare
+        return job.Status.State == JobState.Succeeded && compiling >= LeastCompileTime && compiling / whole >= DominantShare
             ? new Finding(
                 FindingKind.Compiling,
                 $"Compiling took {Figures.Percent(compiling / whole)} of the time",

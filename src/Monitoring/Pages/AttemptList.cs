@@ -59,7 +59,7 @@ internal static class AttemptList
                 attempt.Elapsed
             )}</td>
             <td class="n">{(done is null ? "" : Figures.Size(done.BytesRead))}</td><td class="n">{Figures.Size(attempt.ReceivedBytes)}</td>
-            <td class="n">{(done is null ? "" : Figures.Count(done.RowsWritten))}</td>
+            <td class="n">{(done is null ? "" : Figures.Count(attempt.RowsOut))}</td>
             <td class="n">{(done is { BytesSpilled: > 0 } ? Figures.Size(done.BytesSpilled) : "")}</td>
             <td class="rest">{message?[..Math.Min(message.Length, 200)]}</td></tr>
             """;

@@ -17,7 +17,7 @@ internal static class AttemptPage
             ("Time", Figures.Time(attempt.Elapsed)),
             ("Read", IfDone(done => Figures.Size(done.BytesRead))),
             ("Received", Figures.Size(attempt.ReceivedBytes)),
-            ("Rows out", IfDone(done => Figures.Count(done.RowsWritten))),
+            ("Rows out", IfDone(_ => Figures.Count(attempt.RowsOut))),
             ("Bytes out", IfDone(done => Figures.Size(done.BytesWritten))),
             ("Spilled", IfDone(done => Figures.Size(done.BytesSpilled)))
         );

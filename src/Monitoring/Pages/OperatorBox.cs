@@ -45,7 +45,7 @@ internal sealed class OperatorBox(OperatorProfile profile)
             profile.Operator is null ? null : profile.Action,
             profile.RowsOut is long rows ? $"{rowsIn}{Figures.Count(rows, "row", "rows")}{estimate}" : null,
             string.Join(" · ", memory.OfType<string>()),
-            profile.SkippedText(),
+            profile.Remark(),
         ];
         return [.. notes.OfType<string>().Where(note => note.Length > 0)];
     }

@@ -82,9 +82,7 @@ internal sealed class PlanView(RecordedJob job, List<Finding> findings)
     private Html Work(RecordedStage stage)
     {
         EndRecord[] ends = [.. stage.Winners.Select(attempt => attempt.End!)];
-
-        // A stage that writes files hands on only the names of its parts, so its rows are those that its last operator took.
-        long rows = _profile.Of(stage).FirstOrDefault(each => each.Action == "write")?.RowsOut ?? ends.Sum(end => end.RowsWritten);
+        long rows = stage.Winners.Sum(attempt => attempt.RowsOut);
         long spilled = ends.Sum(end => end.BytesSpilled);
         string vertices = stage.Shape is { } shape ? Figures.Count(shape.Vertices, "vertex", "vertices") : NotStarted,
             output = stage.Plan.Steps.LastOrDefault() ?? stage.Plan.Name;

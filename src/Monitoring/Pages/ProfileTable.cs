@@ -41,8 +41,8 @@ internal static class ProfileTable
             .Select((cell, index) => Html.Of($"""<td class="n">{cell}{(index == 0 ? bar : null)}</td>"""));
         return $"""
             <td class="step">{Html.If(each.Operator is not null, $"<code>{each.Operator}</code>")}{each.Action}{Html.If(
-                each.SkippedText() is not null,
-                $" <b>{each.SkippedText()}</b>"
+                each.Remark() is not null,
+                $" <b>{each.Remark()}</b>"
             )}</td>{figures}
             """;
     }

@@ -14,7 +14,7 @@ internal static class StagePage
             ("Vertices done", stage.Shape is { } shape ? $"{Figures.Count(winners.Length)} of {Figures.Count(shape.Vertices)}" : "waiting"),
             ("Read", Figures.Size(winners.Sum(attempt => attempt.End!.BytesRead))),
             ("Received", Figures.Size(winners.Sum(attempt => attempt.ReceivedBytes))),
-            ("Rows out", Figures.Count(winners.Sum(attempt => attempt.End!.RowsWritten))),
+            ("Rows out", Figures.Count(winners.Sum(attempt => attempt.RowsOut))),
             ("Bytes out", Figures.Size(winners.Sum(attempt => attempt.End!.BytesWritten))),
             ("Spilled", Figures.Size(winners.Sum(attempt => attempt.End!.BytesSpilled)))
         );
@@ -52,7 +52,7 @@ internal static class StagePage
                 Row("Time", attempt => attempt.Elapsed.Ticks, ticks => Figures.Time(new TimeSpan(ticks))),
                 Row("Read", attempt => attempt.End!.BytesRead, Figures.Size),
                 Row("Received", attempt => attempt.ReceivedBytes, Figures.Size),
-                Row("Rows out", attempt => attempt.End!.RowsWritten, Figures.Count),
+                Row("Rows out", attempt => attempt.RowsOut, Figures.Count),
                 Row("Spilled", attempt => attempt.End!.BytesSpilled, Figures.Size),
             ]
         );

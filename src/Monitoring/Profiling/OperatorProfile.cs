@@ -17,6 +17,9 @@ internal sealed record OperatorProfile(string Stage, string? Operator, string Ac
     /// <summary>Null if nothing was counted.</summary>
     public long? RowsOut { get; init; }
 
+    /// <summary>For a join by key and a condition, the pairs of rows with equal keys on which it tested the condition.</summary>
+    public long? PairsTested { get; init; }
+
     /// <summary>The rows that the planner expected to come out.</summary>
     public double? EstimatedRows { get; init; }
 
@@ -61,8 +64,10 @@ internal sealed record OperatorProfile(string Stage, string? Operator, string Ac
             SpilledBytes > 0 ? Figures.Size(SpilledBytes) : "",
         ];
 
-    /// <summary>Such as "skipped 2 files, 5 row groups, 600 k rows". Null if it skipped nothing.</summary>
-    public string? SkippedText()
+    /// <summary>Such as "skipped 2 files, 5 row groups" for a scan, or "tested 400 k pairs" for a join. Null if there is nothing to add.</summary>
+    public string? Remark() => PairsTested is long pairs ? $"tested {Figures.Count(pairs, "pair", "pairs")}" : SkippedText();
+
+    private string? SkippedText()
     {
         if (Skipped is not { } skipped || skipped.IsEmpty())
         {

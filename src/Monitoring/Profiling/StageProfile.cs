@@ -82,6 +82,7 @@ internal sealed class StageProfile
         {
             RowsIn = Array.ConvertAll(planned.RowsIn, Rows),
             RowsOut = planned.RowsOut is int counter ? Rows(counter) : null,
+            PairsTested = planned.Pairs is int pairs ? Rows(pairs) : null,
             Seconds = SecondsAt(sites),
             Skipped = planned is { Kind: OperatorKind.Scan, RowsOut: not null }
                 ? sites.Concat(SitesOfListing(planned)).Aggregate(default(SkippedData), (sum, site) => sum + site.Skipped)

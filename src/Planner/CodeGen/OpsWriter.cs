@@ -202,7 +202,7 @@ internal sealed class OpsWriter(ClassWriter owner, PlanNode served)
     private static string ByKey(IReadOnlyList<SortKey> keys, Func<int, string> code) =>
         $"key switch {{ {string.Join(", ", keys.Select((_, i) => $"{(i < keys.Count - 1 ? i : "_")} => {code(i)}"))} }}";
 
-    public string Joining(PartitionJoinNode join, RowLayout left, RowLayout right) =>
+    public string Joining(PartitionJoinNode join, RowLayout left, RowLayout right, string? pairsField) =>
         Struct(
             "Joining",
             $"IJoining<{left.Type}, {right.Type}>",
@@ -236,7 +236,11 @@ internal sealed class OpsWriter(ClassWriter owner, PlanNode served)
                             $"return {Keys(scope, join).Hash(join.Right.Keys, column => $"row.{right.Field(column)}", routes: false)};"
                         )
                 );
-                Method(code, $"bool Matches(in {left.Type} left, in {right.Type} right)", scope => WriteMatches(scope, join, left, right));
+                Method(
+                    code,
+                    $"bool Matches(in {left.Type} left, in {right.Type} right)",
+                    scope => WriteMatches(scope, join, left, right, pairsField)
+                );
                 if (join.MergeOrder is null)
                 {
                     code.Line($"public int Compare(in {left.Type} left, in {right.Type} right) => 0;");
@@ -291,7 +295,7 @@ internal sealed class OpsWriter(ClassWriter owner, PlanNode served)
             }
         );
 
-    private static void WriteMatches(Scope scope, PartitionJoinNode join, RowLayout left, RowLayout right)
+    private static void WriteMatches(Scope scope, PartitionJoinNode join, RowLayout left, RowLayout right, string? pairsField)
     {
         string OfLeft(Column column) => $"left.{left.Field(column)}";
         string OfRight(Column column) => $"right.{right.Field(column)}";
@@ -304,6 +308,11 @@ internal sealed class OpsWriter(ClassWriter owner, PlanNode served)
         }
 
         scope.Code.Line($"if (!({equal})) return false;");
+        if (pairsField is not null)
+        {
+            scope.Code.Line($"program.{pairsField}++;");
+        }
+
         foreach (Column column in join.Residual.FreeColumns())
         {
             scope.Declare(column, join.Left.SourceOf(column) is { } own ? OfLeft(own) : OfRight(join.Right.SourceOf(column)!));

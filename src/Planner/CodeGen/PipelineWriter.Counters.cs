@@ -18,8 +18,12 @@ internal sealed partial class PipelineWriter
     }
 
     /// <summary>The statement that counts rows that a node has given; empty if it has no counter.</summary>
-    private string Counting(PlanNode node, string rows) =>
-        Counters?.Claim(node) is int counter ? $"{_counters[counter] = owner.Field("rows", "long", null)} += {rows};" : "";
+    private string Counting(PlanNode node, string rows) => Counters?.Claim(node) is int counter ? $"{FieldOf(counter)} += {rows};" : "";
+
+    /// <summary>The field that counts the pairs on which a join tests its condition, if they are counted.</summary>
+    private string? PairsField(PlanNode join) => Counters?.ClaimPairs(join) is int counter ? FieldOf(counter) : null;
+
+    private string FieldOf(int counter) => _counters[counter] = owner.Field("rows", "long", null);
 
     private void Count(PlanNode node, string rows, Scope scope)
     {

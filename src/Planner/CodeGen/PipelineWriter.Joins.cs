@@ -37,7 +37,7 @@ internal sealed partial class PipelineWriter
             "rows",
             columns.Where(output => demand.Needs(loop.Source, output.Column))
         );
-        string ops = new OpsWriter(owner, loop.Source).Joining(join, left, right);
+        string ops = new OpsWriter(owner, loop.Source).Joining(join, left, right, PairsField(loop.Source));
         string table = Operator(
             "join",
             $"{(join.MergeOrder is null ? "HashJoin" : "MergeJoin")}<{left.Type}, {right.Type}, {ops}>",

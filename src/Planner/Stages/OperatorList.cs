@@ -127,6 +127,7 @@ internal sealed class OperatorList(PhysicalStage stage, PlanPrinter printer)
         )
         {
             Input = line.Main.Input,
+            Pairs = counts ? line.Main.Pairs : null,
             EstimatedRows = counts && line.Nodes.Count > 0 ? PlanPrinter.EstimateOf(node) : null,
         };
     }

@@ -7,7 +7,11 @@ namespace DryadNet.Planner.Stages;
 /// <param name="In">The counters of the rows that it takes: none if it reads, and two for a join.</param>
 /// <param name="Out">The counter of the rows that it gives.</param>
 /// <param name="Input">If it reads, the index of the stage's input.</param>
-internal sealed record CountedNode(PlanNode Node, int[] In, int Out, int? Input);
+internal sealed record CountedNode(PlanNode Node, int[] In, int Out, int? Input)
+{
+    /// <summary>For a join by key and a condition, the counter of the pairs of rows whose keys are equal.</summary>
+    public int? Pairs { get; init; }
+}
 
 /// <summary>
 /// Numbers the row counters of a stage. Only a node that can change the number of rows has one. Any other node shares the counter of its
@@ -17,6 +21,7 @@ internal sealed class RowCounters
 {
     private readonly List<CountedNode> _nodes = [];
     private readonly Dictionary<PlanNode, Queue<int>> _unclaimed = PlanGraph.NewMap<Queue<int>>();
+    private readonly Dictionary<PlanNode, Queue<int>> _unclaimedPairs = PlanGraph.NewMap<Queue<int>>();
 
     public RowCounters(PhysicalStage stage)
     {
@@ -34,12 +39,13 @@ internal sealed class RowCounters
                 node is PairingNode ? [pending[first], pending[first + 1]]
                 : first < pending.Count ? [pending[first]]
                 : [];
-            int given = KeepsCount(node) ? taken[0] : Add(next is GatherNode && isStored ? next : node);
+            int given = KeepsCount(node) ? taken[0] : Add(_unclaimed, next is GatherNode && isStored ? next : node);
             int? input =
                 isStored ? stage.InputOf[(node, PhysicalStage.KindReadBy(next))]
                 : node is ScanNode ? stage.InputOf[(node, InputKind.Partitioned)]
                 : null;
-            _nodes.Add(new CountedNode(node, taken, given, input));
+            int? pairs = node is PartitionJoinNode { Residual: not null, Left.Keys.Count: > 0 } ? Add(_unclaimedPairs, node) : null;
+            _nodes.Add(new CountedNode(node, taken, given, input) { Pairs = pairs });
             pending.RemoveRange(first, pending.Count - first);
             pending.Add(given);
         }
@@ -55,13 +61,18 @@ internal sealed class RowCounters
         node is ExtendingNode or EvaluateNode or HintNode or KeyHashNode or RethrowNode or GatherNode or PrefixNode { While: null };
 
     /// <summary>The counter that a node's code adds to, if it has its own. A node that the stage has twice has two.</summary>
-    public int? Claim(PlanNode node) =>
-        _unclaimed.TryGetValue(node, out Queue<int>? free) && free.TryDequeue(out int counter) ? counter : null;
+    public int? Claim(PlanNode node) => Take(_unclaimed, node);
 
-    private int Add(PlanNode node)
+    /// <summary>The counter for a join's <see cref="CountedNode.Pairs"/>, if it has one.</summary>
+    public int? ClaimPairs(PlanNode join) => Take(_unclaimedPairs, join);
+
+    private static int? Take(Dictionary<PlanNode, Queue<int>> unclaimed, PlanNode node) =>
+        unclaimed.TryGetValue(node, out Queue<int>? free) && free.TryDequeue(out int counter) ? counter : null;
+
+    private int Add(Dictionary<PlanNode, Queue<int>> unclaimed, PlanNode node)
     {
-        _unclaimed.TryAdd(node, []);
-        _unclaimed[node].Enqueue(Count);
+        unclaimed.TryAdd(node, []);
+        unclaimed[node].Enqueue(Count);
         return Count++;
     }
 }
