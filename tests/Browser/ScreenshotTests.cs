@@ -15,6 +15,13 @@ public sealed class ScreenshotTests(Monitored shared)
         string[] program = ChildProcess.Built("tests/Clickstream", "Clickstream", data);
         ChildProcess.Succeed(ChildProcess.Dryad(["up", "--workers", "3", "--slots", "2", "--", .. program]), jobs.Variables);
         Directory.Delete(data, recursive: true);
+
+        // The picture is to show no temporary folder of whoever took it.
+        foreach (string log in Directory.GetFiles(jobs.Logs.Root, "events.jsonl", SearchOption.AllDirectories))
+        {
+            await File.WriteAllTextAsync(log, (await File.ReadAllTextAsync(log)).Replace(data, "/data"));
+        }
+
         await page.SetViewportSizeAsync(1360, 800);
         await jobs.BrowseAsync(page);
 
