@@ -33,6 +33,8 @@ public sealed class CommandTests(SharedCluster shared)
     [InlineData(2, "512MB", "up", "--memory", "lots")]
     [InlineData(2, "from 1 to", "up", "--workers", "0")]
     [InlineData(2, "Unrecognized option '--wokers'", "up", "--wokers", "3")]
+    [InlineData(1, "does not fit the worker's limit", "worker", "--memory", "2GB", "--memory-limit", "1GB")]
+    [InlineData(1, "needs at least 256", "worker", "--memory-limit", "100MB")]
     [InlineData(1, "knows no job 'absent'", "job", "absent")]
     [InlineData(1, "no user name, path or query", "workers", "--head", "nonsense")]
     [InlineData(127, "Cannot run 'no-such-program'", "up", "--workers", "1", "--", "no-such-program")]

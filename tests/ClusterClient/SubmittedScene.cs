@@ -57,6 +57,18 @@ internal static class SubmittedScene
                 }
 
                 return 0;
+            case ["heap"]:
+                Console.WriteLine(GC.GetGCMemoryInfo().TotalAvailableMemoryBytes >> 20);
+                return 0;
+            case ["native", string megabytes]:
+                byte[] ones = [.. Enumerable.Repeat((byte)1, 1 << 20)];
+                for (int left = int.Parse(megabytes, null); left > 0; left--)
+                {
+                    Marshal.Copy(ones, 0, Marshal.AllocHGlobal(ones.Length), ones.Length);
+                }
+
+                Thread.Sleep(Timeout.Infinite);
+                return 0;
             default:
                 throw new ArgumentException("no such scene");
         }

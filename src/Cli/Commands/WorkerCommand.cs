@@ -2,6 +2,7 @@ using System.CommandLine;
 using DryadNet.Cluster;
 using DryadNet.Protocol;
 using DryadNet.Vertex;
+using DryadNet.Watching;
 using Microsoft.Extensions.Logging;
 
 namespace DryadNet.Cli;
@@ -15,8 +16,25 @@ internal static class WorkerCommand
     /// <summary>Makes a worker quit when its standard input closes, which it does however its parent ends.</summary>
     public const string ChildOption = "--child";
 
-    /// <summary>The memory for data under a limit. The rest is for the processes themselves and for the user's own objects.</summary>
-    public static long MemoryWithin(long? limitBytes) => (limitBytes * 3 / 8) ?? MemoryAccount.UsualBudgetBytes;
+    /// <summary>The memory for data. The rest of a limit is for the processes themselves and for the user's own objects.</summary>
+    /// <exception cref="DryadException">The limit is too small, so the worker would kill its vertex hosts instead of spilling.</exception>
+    public static long MemoryWithin(long? limitBytes, long? wantedBytes)
+    {
+        if (limitBytes < MemoryGuard.OverheadBytes)
+        {
+            throw new DryadException(
+                $"A worker needs at least {Figures.Size(MemoryGuard.OverheadBytes)} of memory, and its limit is "
+                    + $"{Figures.Size(limitBytes.Value)}. Give its container, service or Slurm job more."
+            );
+        }
+
+        return wantedBytes >= limitBytes
+            ? throw new DryadException(
+                $"--memory is {Figures.Size(wantedBytes.Value)}, which does not fit the worker's limit of {Figures.Size(limitBytes.Value)}. "
+                    + "Lower it, or leave it out to use three eighths of the limit."
+            )
+            : wantedBytes ?? (limitBytes * 3 / 8) ?? MemoryAccount.UsualBudgetBytes;
+    }
 
     public static Command Create()
     {
@@ -100,7 +118,7 @@ internal static class WorkerCommand
                     Name = parsed.GetValue(name)!,
                     Rack = parsed.GetValue(rack) is { Length: > 0 } named ? named : UsualRack,
                     Slots = parsed.GetValue(slots) ?? Environment.ProcessorCount,
-                    MemoryBytes = parsed.GetValue(memory) ?? MemoryWithin(parsed.GetValue(memoryLimit)),
+                    MemoryBytes = MemoryWithin(parsed.GetValue(memoryLimit), parsed.GetValue(memory)),
                     MemoryLimitBytes = parsed.GetValue(memoryLimit),
                     ScratchDirectory = parsed.GetValue(scratch)!,
                     Endpoint = parsed.GetValue(listen) is { } endpoint

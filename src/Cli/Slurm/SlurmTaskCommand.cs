@@ -41,14 +41,15 @@ internal static class SlurmTaskCommand
             using var signals = new StopSignals(ignoresInterrupt: true) { IsUnderSlurm = true };
             signals.QuitWithParent();
             SlurmNode node = SlurmNode.Current;
+            long? limitBytes = node.MemoryBytes > 0 ? node.MemoryBytes : null;
             var options = new WorkerOptions
             {
                 Head = Head(),
                 Name = node.Name ?? Environment.MachineName,
                 Rack = node.Rack ?? WorkerCommand.UsualRack,
                 Slots = parsed.GetValue(slots) ?? node.Cpus ?? Environment.ProcessorCount,
-                MemoryBytes = parsed.GetValue(memory) ?? WorkerCommand.MemoryWithin(node.MemoryBytes),
-                MemoryLimitBytes = node.MemoryBytes is > 0 and long limit ? limit : null,
+                MemoryBytes = WorkerCommand.MemoryWithin(limitBytes, parsed.GetValue(memory)),
+                MemoryLimitBytes = limitBytes,
                 ScratchDirectory = parsed.GetValue(scratch)!,
                 JoinTime = TrialCluster.JoinTime,
                 DrainTime = TimeSpan.Zero,

@@ -16,10 +16,10 @@ internal sealed record GuardedProcess(int Id, Func<bool> IsIdle, Action<string> 
 /// </summary>
 internal sealed class MemoryGuard : IDisposable
 {
-    private const long LeastHeapBytes = 1L << 30;
-
     /// <summary>What the daemon and the runtime of one host take besides data.</summary>
-    private const long OverheadBytes = 256 << 20;
+    public const long OverheadBytes = 256 << 20;
+
+    private const long LeastHeapBytes = 1L << 30;
 
     /// <summary>About the fastest that processes can fill fresh memory.</summary>
     private const long GrowthBytesPerMillisecond = 8 << 20;
@@ -48,7 +48,10 @@ internal sealed class MemoryGuard : IDisposable
         }
     }
 
-    /// <summary>The limit for a host's heap, at which code that allocates without bound gets an exception rather than being killed.</summary>
+    /// <summary>
+    /// The limit for the heap of a vertex host or a submitted program. Code that allocates without bound gets an exception there,
+    /// rather than being killed.
+    /// </summary>
     public long HeapBytes { get; }
 
     public void Add(GuardedProcess child)

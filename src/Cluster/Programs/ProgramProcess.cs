@@ -12,7 +12,6 @@ internal sealed class ProgramProcess
     /// <summary>How long a program has between SIGTERM and being killed.</summary>
     public static readonly TimeSpan StopTime = TimeSpan.FromSeconds(10);
 
-    private const long LeastHeapBytes = 1L << 30;
     private static readonly TimeSpan LastWordsTime = TimeSpan.FromSeconds(10);
 
     private readonly CancellationTokenSource _stop = new();
@@ -150,7 +149,7 @@ internal sealed class ProgramProcess
         variables[ClusterVariables.InsecureNoTls] = head.UsesTls || head.Url.IsLoopback ? null : "1";
         variables[ClusterVariables.Program] = _spec.Id;
         variables[OperatingSystem.IsWindows() ? "TMP" : "TMPDIR"] = PrivateFiles.CreateFolder(Path.Combine(_folder, "tmp"));
-        variables["DOTNET_GCHeapHardLimit"] = $"{Math.Max(_worker.MemoryBytes, LeastHeapBytes):X}";
+        variables["DOTNET_GCHeapHardLimit"] = $"{_guard.HeapBytes:X}";
         return start;
     }
 

@@ -39,6 +39,20 @@ public sealed class WorkerMemoryTests
     }
 
     [Fact]
+    public void SubmittedProgram_HasAHeapWithinTheLimit_AndIsKilledForItsNativeMemory()
+    {
+        TestCluster cluster = _expendable.Cluster.With(workers: 0);
+        ChildProcess worker = cluster.StartWorker("limited", memory: "128MB", options: ["--memory-limit", "600MB"]);
+
+        (int code, _, string errors) = cluster.Dryad("wait", cluster.Submit("native", "600"));
+        Assert.Equal(125, code);
+        Assert.Contains("was killed to keep its worker within 540", errors);
+
+        Assert.InRange(int.Parse(cluster.Dryad("wait", "--logs", cluster.Submit("heap")).Output), 128, 300);
+        Assert.Equal(worker.Id, Assert.Single(cluster.Workers()).Pid);
+    }
+
+    [Fact]
     public void OutputsBeyondTheMemory_GoToScratch_AndDamageThereIsRecomputed_EvenWithALongTemporaryFolder()
     {
         const int rows = 1_500_000;
