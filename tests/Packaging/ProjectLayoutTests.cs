@@ -59,11 +59,13 @@ public class ProjectLayoutTests
                 .Intersect(Allowed.Keys.Select(AssemblyOf))
         );
 
+    // Daemons check the blocks that they copy, so they reach Vertex through Protocol. They may not use it themselves.
     [Fact]
     public void Daemons_ReferenceNoStorage()
     {
         HashSet<string> projects = Closure("Cluster", References);
-        Assert.Empty(projects.Intersect(["Vertex", "Storage", "Execution", "Monitoring"]));
+        Assert.Empty(projects.Intersect(["Storage", "Execution", "Monitoring"]));
+        Assert.DoesNotContain("Vertex", References("Cluster"));
         Assert.All(
             projects.SelectMany(p => Items("src/" + p, "PackageReference")),
             package => Assert.DoesNotMatch("AWS|Azure|Parquet", package)
