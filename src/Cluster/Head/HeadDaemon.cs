@@ -37,10 +37,10 @@ internal sealed class HeadDaemon : IAsyncDisposable
         _pool = new ClusterPool(_journal, _earlier);
         _meter = HeadMetrics.Create(_pool);
         Logs = new LogFolder(Path.Combine(options.StateDirectory, "jobs"));
-        _jobs = new JobTable(_pool, _blobs, _journal, Logs, log);
+        Index = new LogIndex(Logs);
+        _jobs = new JobTable(_pool, _blobs, _journal, Logs, Index, log);
         _sessions = new SessionTable(_pool, _jobs, _leases, _journal);
         _gate = new WorkerGate(_pool, _leases, options.Token, log);
-        Index = new LogIndex(Logs);
         _programs = new ProgramService(
             new ProgramTable(Path.Combine(options.StateDirectory, "programs"), _blobs, job => _jobs.Cancel(new CancelRequest(job)), log),
             _leases,

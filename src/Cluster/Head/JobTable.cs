@@ -8,14 +8,17 @@ using Microsoft.Extensions.Logging;
 
 namespace DryadNet.Cluster;
 
-/// <summary>The jobs that run, and the latest of those that ended. Thread-safe.</summary>
-internal sealed class JobTable(ClusterPool pool, BlobStore blobs, HeadJournal journal, LogFolder logs, ILogger log) : IDisposable
+/// <summary>The jobs that run, and the latest of those that ended, also under an earlier head. Thread-safe.</summary>
+internal sealed class JobTable(ClusterPool pool, BlobStore blobs, HeadJournal journal, LogFolder logs, LogIndex index, ILogger log)
+    : IDisposable
 {
     private const int MostRemembered = 200;
 
     private readonly Lock _gate = new();
     private readonly Dictionary<string, HeadJob> _running = [];
     private readonly Queue<JobSummary> _history = new();
+    private readonly DateTimeOffset _started = DateTimeOffset.UtcNow;
+    private JobSummary[]? _earlier;
     private bool _isStopping;
 
     public ReplayKeeper Replays { get; } = new(pool, blobs, logs);
@@ -94,27 +97,27 @@ internal sealed class JobTable(ClusterPool pool, BlobStore blobs, HeadJournal jo
         }
     }
 
-    public JobSummary Describe(string id)
-    {
-        lock (_gate)
-        {
-            return _running.GetValueOrDefault(id)?.Describe()
-                ?? _history.LastOrDefault(job => job.Status.Id == id)
-                ?? throw Calls.NotFound(
-                    $"The head knows no job '{id}'. It remembers those that run and the last {MostRemembered} that ended; "
-                        + "`dryad jobs` lists them."
-                );
-        }
-    }
+    public JobSummary Describe(string id) =>
+        FindRunning(id)?.Describe()
+        ?? Array.Find(List(), job => job.Status.Id == id)
+        ?? throw Calls.NotFound(
+            $"The head knows no job '{id}'. It remembers those that run and the last {MostRemembered} that ended; `dryad jobs` lists them."
+        );
 
     public StoredLog LogOf(string id) =>
         logs.Find(id) ?? throw Calls.NotFound($"The head knows no job '{id}' that has a log; `dryad jobs` lists its jobs.");
 
     public JobSummary[] List()
     {
+        // The logs are read when somebody first asks, so that they do not delay a restart.
+        _earlier ??= Array.FindAll(index.List(), job => job.Submitted < _started && job.Status.State > JobState.Running);
         lock (_gate)
         {
-            return [.. _history.Concat(_running.Values.Select(job => job.Describe())).OrderBy(job => job.Submitted)];
+            IEnumerable<JobSummary> ended = _earlier
+                .ExceptBy(_running.Keys.Concat(_history.Select(job => job.Status.Id)), job => job.Status.Id)
+                .Concat(_history)
+                .TakeLast(MostRemembered);
+            return [.. ended.Concat(_running.Values.Select(job => job.Describe())).OrderBy(job => job.Submitted)];
         }
     }
 

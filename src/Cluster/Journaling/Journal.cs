@@ -35,7 +35,10 @@ internal sealed class Journal : IDisposable
 
     public string PathOf(string name) => Path.Combine(_folder, name);
 
-    /// <summary>Reads the files that an earlier process left, by name. Those that are sound can then be appended to.</summary>
+    /// <summary>
+    /// Reads the files that an earlier process left, by name. Those that are sound can then be appended to. A name with anything but
+    /// letters, digits and hyphens is somebody else's, such as a backup copy or a file of NFS, and that file is left alone.
+    /// </summary>
     /// <exception cref="DryadException">A file has a newer version or cannot be read.</exception>
     public Dictionary<string, JournalContents> Read()
     {
@@ -43,6 +46,7 @@ internal sealed class Journal : IDisposable
         {
             Dictionary<string, JournalContents> files = new DirectoryInfo(_folder)
                 .GetFiles()
+                .Where(file => file.Name.All(c => char.IsAsciiLetterOrDigit(c) || c == '-'))
                 .ToDictionary(file => file.Name, file => JournalFormat.Read(file.FullName));
             lock (_gate)
             {

@@ -84,7 +84,7 @@ internal sealed class JobReport(JobManager job, JobPlan plan, TimeSpan age)
         }
 
         StageFigures figures = stage.Figures;
-        bool isOver = state > JobState.Running || (stage.HasCompleted && stage.ActiveAttempts == 0);
+        bool isOver = stage.ActiveAttempts == 0 && (state > JobState.Running || stage.HasCompleted);
         return new StageStatus
         {
             Name = stage.Plan.Name,

@@ -88,7 +88,7 @@ public sealed class AbsenceTests(ImpatientCluster impatient)
         client.Kill();
         cluster.StartHead();
 
-        Eventually.Holds(() => cluster.Jobs() is [{ Status.State: JobState.Canceled }], "the session's end");
+        Eventually.Holds(() => cluster.Jobs() is [.., { Status.State: JobState.Canceled }], "the session's end");
         Assert.Empty(output.Files());
         cluster.AssertNoJobLeft();
         Eventually.Holds(() => cluster.Journals("session") is [] && cluster.Hosts() is [], "the session to go");

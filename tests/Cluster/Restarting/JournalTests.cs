@@ -76,6 +76,19 @@ public sealed class JournalTests : IDisposable
         Assert.Equal(["first", "second", "fourth"], Texts(JournalFormat.Read(_folder["file"])));
     }
 
+    [Theory]
+    [InlineData("file.bak")]
+    [InlineData("file~")]
+    [InlineData(".nfs0001")]
+    public void CopyOfAFile_IsLeftAlone(string name)
+    {
+        File.WriteAllBytes(_folder[name], _sound[..^2]);
+        using Journal journal = Open();
+
+        Assert.Equal(["file"], journal.Read().Keys);
+        Assert.Equal(_sound[..^2], File.ReadAllBytes(_folder[name]));
+    }
+
     [Fact]
     public async Task FileThatCannotBeWritten_IsGivenUp_AndTheOthersGoOn()
     {

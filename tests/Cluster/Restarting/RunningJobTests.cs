@@ -124,7 +124,10 @@ public sealed class RunningJobTests(ExpendableCluster expendable)
         second.WaitForHeld(1);
 
         Assert.Contains(id, Dryad("jobs"));
-        Assert.Equal((id, JobState.Running, submitted), cluster.Jobs().Select(j => (j.Status.Id, j.Status.State, j.Submitted)).Single());
+        Assert.Equal(
+            (id, JobState.Running, submitted),
+            cluster.Jobs().Select(j => (j.Status.Id, j.Status.State, j.Submitted)).Single(j => j.Id == id)
+        );
         Assert.Contains("The head was restarted", Dryad("job", id));
         Assert.Equal(
             ["before 0\n", "before 1\n", "across 0\nacross 1\n"],
@@ -134,6 +137,24 @@ public sealed class RunningJobTests(ExpendableCluster expendable)
         Assert.ThrowsAny<OperationCanceledException>(() => job.WaitAsync().Outcome());
         Assert.Empty(output.Files());
         cluster.AssertNoJobLeft();
+    }
+
+    [Fact]
+    public void JobThatEndedBeforeARestart_IsStillListed_AndCanBeWaitedFor()
+    {
+        TestCluster cluster = expendable.Cluster.With(workers: 2);
+        string id;
+        using (DryadContext context = cluster.Connect())
+        {
+            using var output = new TempFolder();
+            id = context.Submit(DryadOutput.Lines(context.Range(0, 2).Select(n => n + ""), output["a.txt"])).WaitAsync().Outcome().Id;
+        }
+
+        cluster.AssertNoJobLeft();
+        cluster.RestartHead(Signal.Terminate);
+
+        Assert.Equal(JobState.Succeeded, cluster.Jobs().Single(job => job.Status.Id == id).Status.State);
+        Assert.Equal((0, "", ""), cluster.Dryad("wait", id));
     }
 
     [Fact]

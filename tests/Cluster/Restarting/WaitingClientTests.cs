@@ -124,7 +124,7 @@ public sealed class WaitingClientTests(ExpendableCluster expendable)
         Assert.ThrowsAny<OperationCanceledException>(() => running.Outcome());
         Assert.ThrowsAny<OperationCanceledException>(() => waiting.Outcome());
         cluster.StartHead();
-        Eventually.Holds(() => cluster.Jobs() is [{ Status.State: JobState.Canceled }], "the job's end");
+        Eventually.Holds(() => cluster.Jobs() is [.., { Status.State: JobState.Canceled }], "the job's end");
         cluster.AssertNoJobLeft();
     }
 

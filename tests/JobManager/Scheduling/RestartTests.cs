@@ -61,6 +61,21 @@ public sealed class RestartTests
     }
 
     [Fact]
+    public void JobCanceledJustBeforeARestart_KeepsTheTimeThatItsStageRan()
+    {
+        _plan.Map();
+        _cluster.Wait(5);
+        _cluster.Submit(_plan);
+        _cluster.Wait(2);
+        _cluster.Post(new JobAborted(1));
+
+        _cluster.Restart();
+        _cluster.Finish();
+
+        Assert.Equal((JobState.Canceled, 2), (_cluster.End.Status.State, _cluster.End.Status.Stages[0].Elapsed.TotalSeconds));
+    }
+
+    [Fact]
     public void Commit_ThatNeverReachedItsWorker_StartsAgain()
     {
         _plan.Add(StageRole.Commit);
