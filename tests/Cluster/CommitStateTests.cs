@@ -73,6 +73,28 @@ public sealed class CommitStateTests : IDisposable
         Assert.DoesNotContain(_folder.Files(), file => file.Contains("dryad-"));
     }
 
+    [Fact]
+    public void RepeatedCommit_NeverGivesTwoOutputsDifferentRunsOfOneRandomQuery()
+    {
+        using var cluster = new TestCluster(workers: 1);
+        using DryadContext context = cluster.Connect();
+        IQueryable<string> rows = context.Range(0, 2, 2).Select(_ => Guid.NewGuid().ToString());
+        DryadJob job;
+        using (FileLocks.Lock(_folder["c.txt"]))
+        {
+            job = context.Submit([.. Names.Select(name => DryadOutput.Lines(rows, _folder[name], Append))]);
+            Eventually.Holds(() => File.Exists(_folder["b/_SUCCESS"]), "the second commit");
+            cluster.StartWorker("spare");
+            cluster.WaitForWorkers(2);
+            cluster["worker-1"].Kill();
+        }
+
+        var error = Assert.Throws<DryadJobException>(() => job.Wait());
+        Assert.Contains("differ from those that were already committed", error.Message);
+        AssertTold(error, CommitState.Committed, CommitState.Committed, CommitState.NotCommitted, CommitState.NotCommitted);
+        Assert.Equal(File.ReadLines(_folder["a.txt"]), context.ReadLines(_folder["b/"]));
+    }
+
     private DryadJob Submit(DryadContext context) =>
         context.Submit([.. Names.Select(name => DryadOutput.Lines(context.From(["row"]), _folder[name], Append))]);
 
