@@ -55,8 +55,9 @@ internal sealed class FolderOutput(FileSink sink, string token) : PartsOutput(si
         {
             Superseded = _rules.Superseded(contents),
         };
-        Staging.Seal([.. files.Select(file => file.Staged)], old is { Parts: [.., var newest] } ? Folder + newest.Path : null);
-        return () => Commit(old, manifest, files);
+        string? newestPart = old is { Parts: [.., var newest] } ? Folder + newest.Path : null;
+        UnlessOvertaken(() => Staging.Seal([.. files.Select(file => file.Staged)], newestPart));
+        return () => UnlessOvertaken(() => Commit(old, manifest, files));
     }
 
     public override CommitState Settle()
@@ -173,6 +174,22 @@ internal sealed class FolderOutput(FileSink sink, string token) : PartsOutput(si
 
     private bool IsOurs(string path) =>
         path.AsSpan(Folder.Length).StartsWith(StagingPrefix) || path.AsSpan(Folder.Length).StartsWith("." + Manifest.FileName);
+
+    /// <summary>
+    /// A step can fail because another attempt of the same commit has finished meanwhile, which is no error. This attempt may have
+    /// removed the mark that the other one wrote.
+    /// </summary>
+    private void UnlessOvertaken(Action step)
+    {
+        try
+        {
+            step();
+        }
+        catch (Exception e) when ((e is DryadException || FileSystem.IsFailure(e)) && Manifest.Read(Folder) is { } now && Includes(now))
+        {
+            Tidy(now);
+        }
+    }
 
     private void Commit(Manifest? old, Manifest manifest, WrittenFile[] files)
     {

@@ -149,6 +149,45 @@ public abstract partial class OutputTests
     }
 
     [Theory]
+    [InlineData(WriteMode.Append)]
+    [InlineData(WriteMode.Replace)]
+    public void CommitThatWakesAtAnyStep_AfterItsRepeatAndTheCleanup_LeavesTheFolderAsItIs(WriteMode mode)
+    {
+        for (int paused = 1, steps = 1; steps >= paused - 1; paused++)
+        {
+            WriteLines(Root + "out/", WriteMode.Replace, ["old"]);
+            var sink = new LinesSink(Root + "out/", new() { Mode = mode });
+            using StorageJob givenUp = new(),
+                otherWorker = new();
+            List<StagedPart> parts = givenUp.Stage(sink, ["a"], ["b"]);
+            PreparedOutput first = sink.Prepare(parts, givenUp.Attempt());
+            string[] finished = null;
+            steps = 0;
+            CommitSteps.Observer.Value = step =>
+            {
+                if (++steps == paused)
+                {
+                    CommitSteps.Observer.Value = null;
+                    sink.Prepare(parts, otherWorker.Attempt()).Commit();
+                    sink.Cleanup(otherWorker.Attempt());
+                    finished = Files();
+
+                    // As if it had been paused just before it removed the mark.
+                    Drop(step == "unmarked" ? "out/_SUCCESS" : "nothing");
+                }
+            };
+
+            // Nobody hears how the woken attempt ends.
+            _ = Record.Exception(first.Commit);
+            CommitSteps.Observer.Value = null;
+            Assert.Equal(finished ?? Files(), Files());
+            Assert.Contains("out/_SUCCESS", Files());
+            Assert.Equal(mode == WriteMode.Append ? ["old", "a", "b"] : ["a", "b"], Lines(Root));
+            sink.Cleanup(otherWorker.Attempt());
+        }
+    }
+
+    [Theory]
     [InlineData("out.txt", WriteMode.Append)]
     [InlineData("out/", WriteMode.Append)]
     [InlineData("out/", WriteMode.Replace)]
