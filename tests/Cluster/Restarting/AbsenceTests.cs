@@ -111,12 +111,13 @@ public sealed class AbsenceTests(ImpatientCluster impatient)
     }
 
     [Fact]
-    public void DisposingAContext_DoesNotWaitForAHeadThatIsAway()
+    public async Task DisposingAContext_DoesNotWaitForAHeadThatIsAway()
     {
         using var cluster = new TestCluster(workers: 0);
         DryadContext context = cluster.Connect();
         cluster.StopHead();
 
-        Assert.True(Task.Run(context.Dispose).Wait(Eventually.Patience));
+        CancellationToken stop = TestContext.Current.CancellationToken;
+        Assert.Null(await Record.ExceptionAsync(() => Task.Run(context.Dispose, stop).WaitAsync(Eventually.Patience, stop)));
     }
 }

@@ -1,3 +1,4 @@
+using System.Runtime.Versioning;
 using System.Text;
 using System.Text.Json.Nodes;
 using DryadNet.Storage;
@@ -158,6 +159,7 @@ public sealed class RunningJobTests(ExpendableCluster expendable)
     }
 
     [Fact]
+    [UnsupportedOSPlatform("windows")]
     public void Journal_IsPrivate_HasTheCapturedValuesButNotTheToken_AndGoesWithTheJob()
     {
         TestCluster cluster = expendable.Cluster.With(workers: 2);

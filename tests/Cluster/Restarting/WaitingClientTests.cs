@@ -93,11 +93,11 @@ public sealed class WaitingClientTests(ExpendableCluster expendable)
         Read(1);
         cluster.RestartHead();
         valve.ShutAfter(3 << 20);
-        Task reading = Eventually.Start(() => Read(rows));
+        Task<bool> reading = Eventually.Start(() => Read(rows));
         Eventually.Holds(() => valve.IsShut, "a part of the result");
         cluster.RestartHead();
         valve.Open();
-        Assert.True(reading.Wait(Eventually.Patience));
+        Assert.True(reading.Outcome());
 
         Assert.False(result.MoveNext());
         Assert.True(Gate.Numbers(rows).Select(n => n * Scatter).Order().SequenceEqual(read));
