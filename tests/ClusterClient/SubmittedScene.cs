@@ -53,7 +53,7 @@ internal static class SubmittedScene
             case ["flood"]:
                 for (int line = 0; line < 100_000; line++)
                 {
-                    Console.WriteLine($"{line, 99}");
+                    Console.WriteLine($"{line,99}");
                 }
 
                 return 0;

@@ -71,7 +71,7 @@ internal static class SlurmTaskCommand
     private static async Task LingerAsync(WorkerDaemon worker, StopSignals signals)
     {
         await StopSignals.WaitAsync(signals.Stop);
-        for (var clock = Stopwatch.StartNew(); worker.IsJoined && clock.Elapsed < LingerTime; )
+        for (var clock = Stopwatch.StartNew(); worker.IsJoined && clock.Elapsed < LingerTime;)
         {
             await Task.Delay(LingerPoll);
         }

@@ -166,7 +166,7 @@ internal sealed class RemoteSession : IDisposable
 
     private async Task RunAsync(Lease first)
     {
-        for (Lease? lease = first; lease is not null; )
+        for (Lease? lease = first; lease is not null;)
         {
             _log.Connected(Address.Url, Capacity.Slots);
             using (HeadLink link = _link)

@@ -24,7 +24,7 @@ internal sealed class UploadStream(IClientStreamWriter<UploadFrame> frames) : Wr
     )
     {
         using var stop = CancellationTokenSource.CreateLinkedTokenSource(session.Ended, cancellationToken);
-        for (int tries = 1; ; )
+        for (int tries = 1; ;)
         {
             var dataset = DatasetId.New();
             HeadLink? link = null;

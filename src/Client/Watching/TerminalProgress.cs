@@ -103,7 +103,7 @@ internal static class TerminalProgress
         using var interrupt = PosixSignalRegistration.Create(PosixSignal.SIGINT, Erase);
         using var terminate = PosixSignalRegistration.Create(PosixSignal.SIGTERM, Erase);
         using var quit = PosixSignalRegistration.Create(PosixSignal.SIGQUIT, Erase);
-        for (bool isLast = false; !isLast; )
+        for (bool isLast = false; !isLast;)
         {
             Thread.Sleep(Interval);
             DrawnJob[] running;

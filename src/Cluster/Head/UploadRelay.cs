@@ -34,7 +34,7 @@ internal sealed class UploadRelay(ClusterPool pool, SessionTable sessions)
                 var output = new OutputId(0, pool.NextNumber());
                 Receiver[] receivers = [.. (await ChooseAsync(call)).Select(worker => new Receiver(worker, output, call))];
                 everyReceiver.AddRange(receivers);
-                for (int ended = 0; ended < partitions.Length; )
+                for (int ended = 0; ended < partitions.Length;)
                 {
                     UploadBytes data = await NextAsync<UploadBytes>(frames, call);
                     ended += data.EndsPartition ? 1 : 0;

@@ -183,7 +183,7 @@ internal sealed class Journal : IDisposable
 
     private void FlushUntilClosed()
     {
-        for (bool isLast = false; !isLast; )
+        for (bool isLast = false; !isLast;)
         {
             Batch batch;
             lock (_gate)

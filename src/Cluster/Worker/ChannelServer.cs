@@ -27,7 +27,7 @@ internal sealed class ChannelServer(Func<Guid, WorkerOutputs?> outputsOf)
                 StoredChannel channel =
                     outputs?.Find(piece.Output)?.Slice(piece.FirstPartition, piece.PartitionCount) ?? throw PieceLostException.Gone();
                 await frames.WriteAsync(new PieceStart(new ChannelIndex(channel.Offsets)), call);
-                for (long offset = channel.Offsets[0], end = channel.Offsets[^1]; offset < end; )
+                for (long offset = channel.Offsets[0], end = channel.Offsets[^1]; offset < end;)
                 {
                     int count = stored.Read(outputs.Memory, channel, offset, buffer.AsSpan(0, (int)Math.Min(end - offset, Chunk.MaxBytes)));
                     await frames.WriteAsync(new PieceBytes(buffer.AsMemory(0, count)), call);

@@ -82,7 +82,7 @@ internal sealed class SegmentSender(WorkerOutputs? outputs, SegmentRequest reque
     private async ValueTask FollowAsync(OutputId output)
     {
         (long started, long sent, int next) = (Stopwatch.GetTimestamp(), 0, 0);
-        for (bool wasSeen = false; ; )
+        for (bool wasSeen = false; ;)
         {
             // In this order, since an output is added before it stops growing.
             GrowingOutput? growing = outputs?.FindGrowing(output);

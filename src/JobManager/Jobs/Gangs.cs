@@ -100,13 +100,14 @@ internal sealed class Gangs(JobManager job)
 
     private static bool HasOneVertexWhateverTheSizes(Stage stage) =>
         stage.Plan
-            is {
-                Role: StageRole.Intermediate or StageRole.Result or StageRole.Materialize,
-                Shuffle: null,
-                Prepares: null,
-                Acts: false,
-                PrefixRows: null
-            }
+            is
+        {
+            Role: StageRole.Intermediate or StageRole.Result or StageRole.Materialize,
+            Shuffle: null,
+            Prepares: null,
+            Acts: false,
+            PrefixRows: null
+        }
         && stage.Inputs.TrueForAll(input =>
             input.Kind == InputKind.Whole && Array.TrueForAll(input.Producers, feed => feed.Stage is not null)
         );

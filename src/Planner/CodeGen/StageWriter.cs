@@ -78,7 +78,8 @@ internal sealed class StageWriter(AssemblyWriter assembly, PhysicalStage stage, 
     {
         if (
             stage
-                is not {
+                is not
+                {
                     Kind: StageKind.Exchange,
                     Node: ExchangeNode { Destination: HashShuffle, Input: PartitionAggregateNode { Phase: AggregatePhase.Partial } partial }
                 }

@@ -149,7 +149,7 @@ internal sealed class ArgumentUse
             return;
         }
 
-        for (int above = 0; ; )
+        for (int above = 0; ;)
         {
             Instruction next = body[++at];
             if (next.Code == OpCodes.Calli || next.Code.FlowControl is not (FlowControl.Next or FlowControl.Call or FlowControl.Meta))

@@ -35,7 +35,7 @@ internal static class Effects
     public static bool MayThrowAfter(Expression tree, IEnumerable<Expression> evaluated)
     {
         HashSet<TreeKey> notNull = [];
-        for (var pending = new Stack<Expression>(evaluated); pending.TryPop(out Expression? node); )
+        for (var pending = new Stack<Expression>(evaluated); pending.TryPop(out Expression? node);)
         {
             if (node is MemberExpression { Expression: { Type.IsValueType: false } owner } && IsPure(owner))
             {

@@ -17,10 +17,10 @@ internal static class FilterInJoins
             (node, old) =>
                 node
                     is FilterNode
-                    {
-                        Skips: null,
-                        Input: JoinNode { Kind: JoinKind.Inner, Residual: null, Left.Keys.Count: > 0 } join
-                    } filter
+                {
+                    Skips: null,
+                    Input: JoinNode { Kind: JoinKind.Inner, Residual: null, Left.Keys.Count: > 0 } join
+                } filter
                 && !graph.IsShared(old.Inputs[0])
                 && !join.Left.Has(filter.Condition)
                 && !join.Right.Has(filter.Condition)

@@ -90,10 +90,10 @@ internal sealed class StageCutter
                 !_counted.Contains(Of(stage))
                 && stage.Node
                     is ExchangeNode
-                    {
-                        Destination: Pointwise,
-                        Input: not (PartitionAggregateNode { Keys.Count: 0 } or PartitionSortNode { Limit: not null })
-                    },
+                {
+                    Destination: Pointwise,
+                    Input: not (PartitionAggregateNode { Keys.Count: 0 } or PartitionSortNode { Limit: not null })
+                },
             PrefixRows = (destination as Pointwise)?.PrefixRows,
             EndsAtFailure = destination is Pointwise { OnFailure: not OnFailure.FailJob },
             Join = writes ? Adaptive(stage) : null,

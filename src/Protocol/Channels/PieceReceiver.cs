@@ -24,7 +24,7 @@ internal sealed class PieceReceiver(IAsyncStreamReader<ChannelFrame> frames, Tim
     /// <exception cref="PieceLostException">The partition is cut short or damaged.</exception>
     public async ValueTask CopyPartitionAsync(ChannelIndex index, int partition, Action<ReadOnlyMemory<byte>> write)
     {
-        for (long left = index.BytesOf(partition); left > 0; )
+        for (long left = index.BytesOf(partition); left > 0;)
         {
             if (_unread.IsEmpty)
             {

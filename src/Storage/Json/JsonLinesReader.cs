@@ -82,7 +82,7 @@ internal sealed partial class JsonLinesReader : PieceReader
     public override int Read()
     {
         _texts.Clear();
-        for (_rows = 0; _rows == 0 && _failure is null && Rejects is null or [] && _lines.Read() > 0; )
+        for (_rows = 0; _rows == 0 && _failure is null && Rejects is null or [] && _lines.Read() > 0;)
         {
             ParseLines();
         }

@@ -113,7 +113,7 @@ internal sealed class JsonProperties(JsonReaderOptions syntax)
         }
 
         (int known, int at, MayHaveEscapes) = (_modelCount, 0, false);
-        for (_count = 0; _count == 0 || ByteAt(json, at) == ','; )
+        for (_count = 0; _count == 0 || ByteAt(json, at) == ',';)
         {
             // The comma, the name and the colon are nearly always those of the object before, and then need only be compared.
             int name,
@@ -227,7 +227,7 @@ internal sealed class JsonProperties(JsonReaderOptions syntax)
             return false;
         }
 
-        for (_count = 0; reader.Read() && reader.TokenType == JsonTokenType.PropertyName; )
+        for (_count = 0; reader.Read() && reader.TokenType == JsonTokenType.PropertyName;)
         {
             (int name, int length, bool isEscaped) = ((int)reader.TokenStartIndex, reader.ValueSpan.Length + 2, reader.ValueIsEscaped);
             reader.Read();

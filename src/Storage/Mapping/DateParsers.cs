@@ -81,7 +81,7 @@ internal abstract class DateParser<T>(CultureInfo? culture) : ValueParser<T>
         bool isUsual =
             TryReadIso(text[..^6], out DateTime clock)
             && clock is { Kind: DateTimeKind.Unspecified, Year: > 1 and < 9999 }
-            && (hours, minutes) is (>= 0 and < 14, >= 0 and < 60);
+            && (hours, minutes) is ( >= 0 and < 14, >= 0 and < 60);
         time = isUsual ? new DateTimeOffset(clock, new TimeSpan(hours, minutes, 0) * (text[^6] == '-' ? -1 : 1)) : default;
         return isUsual;
     }

@@ -74,7 +74,7 @@ internal static unsafe class Decimals
     private static StoredConversion<decimal> Scaled<TStored>(int scale)
         where TStored : unmanaged, IBinaryInteger<TStored> =>
         [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-        (stored, values) =>
+    (stored, values) =>
         {
             // A decimal is a word with its scale, its sign and the top of its digits, then a word with the rest of them.
             ref long words = ref Unsafe.As<decimal, long>(ref MemoryMarshal.GetReference(values));

@@ -34,13 +34,13 @@ internal abstract unsafe partial record LeafEncoder(PhysicalType Physical, Logic
                 PhysicalType.Int64,
                 LogicalType.Timestamp(false, TimeUnit.Micros),
                 [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-                (DateTime value) => Micros(value.Ticks)
+            (DateTime value) => Micros(value.Ticks)
             ),
             _ when type == typeof(DateTimeOffset) => Of(
                 PhysicalType.Int64,
                 LogicalType.Timestamp(true, TimeUnit.Micros),
                 [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-                (DateTimeOffset value) => Micros(value.UtcTicks)
+            (DateTimeOffset value) => Micros(value.UtcTicks)
             ),
             _ when type == typeof(DateOnly) => Of(
                 PhysicalType.Int32,
@@ -63,7 +63,7 @@ internal abstract unsafe partial record LeafEncoder(PhysicalType Physical, Logic
                 PhysicalType.ByteArray,
                 LogicalType.String(),
                 [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-                (Utf8Text value) => Copy(value, arena)
+            (Utf8Text value) => Copy(value, arena)
             ),
             _ when type == typeof(byte[]) => Of(PhysicalType.ByteArray, LogicalType.None(), (byte[] value) => Copy(value, arena)),
             _ => OfText(type, arena),
@@ -141,7 +141,7 @@ internal abstract unsafe partial record LeafEncoder(PhysicalType Physical, Logic
             PhysicalType.FixedLenByteArray,
             logical,
             [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-            (T value) =>
+    (T value) =>
             {
                 byte* bytes = arena.Allocate(16);
                 write(new Span<byte>(bytes, 16), value);
@@ -162,13 +162,13 @@ internal abstract unsafe partial record LeafEncoder(PhysicalType Physical, Logic
                     PhysicalType.Int64,
                     LogicalType.Decimal(precision, scale),
                     [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-                    (decimal value) => (long)Digits(value, precision, scale)
+        (decimal value) => (long)Digits(value, precision, scale)
                 )
             : OfSixteenBytes<decimal>(
                 LogicalType.Decimal(precision, scale),
                 arena,
                 [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-                (bytes, value) => BinaryPrimitives.WriteInt128BigEndian(bytes, Digits(value, precision, scale))
+        (bytes, value) => BinaryPrimitives.WriteInt128BigEndian(bytes, Digits(value, precision, scale))
             );
     }
 

@@ -116,7 +116,7 @@ internal sealed partial class HashAggregator<TRow, TEntry, TOps>
     private void SendEntries()
     {
         bool isCheap = Unsafe.SizeOf<TEntry>() <= CheapEntryBytes && !RuntimeHelpers.IsReferenceOrContainsReferences<TEntry>();
-        for (Span<Slot> slots = _table.Span<Slot>(_slots); !slots.IsEmpty; )
+        for (Span<Slot> slots = _table.Span<Slot>(_slots); !slots.IsEmpty;)
         {
             Span<TEntry> room = _outlet.Room();
             (int taken, int count) = (0, 0);

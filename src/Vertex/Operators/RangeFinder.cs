@@ -20,7 +20,7 @@ internal sealed class RangeFinder
             return low;
         }
 
-        for (low = 0; low < high; )
+        for (low = 0; low < high;)
         {
             int middle = (low + high) >>> 1;
             (low, high) = IsAtOrBelow(boundaries[middle], key) ? (middle + 1, high) : (low, middle);

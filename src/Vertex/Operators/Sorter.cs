@@ -155,7 +155,7 @@ internal sealed class Sorter<T, TOps>(StageProgram program, TOps ops, long limit
         for (int start = 0, end; start < entries.Length; start = end)
         {
             ulong prefix = entries[start].Prefix;
-            for (end = start + 1; end < entries.Length && entries[end].Prefix == prefix; )
+            for (end = start + 1; end < entries.Length && entries[end].Prefix == prefix;)
             {
                 end++;
             }

@@ -61,7 +61,7 @@ internal static class TimeSampler
         int period = ShortestPeriodMilliseconds;
         try
         {
-            for (long previous = Stopwatch.GetTimestamp(); period > 0; )
+            for (long previous = Stopwatch.GetTimestamp(); period > 0;)
             {
                 Thread.Sleep(period);
                 long now = Stopwatch.GetTimestamp();

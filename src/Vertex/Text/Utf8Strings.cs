@@ -50,7 +50,7 @@ internal static partial class Utf8Strings
 
         byte[] bytes = new byte[3 * value.Length];
         int written = 0;
-        for (ReadOnlySpan<char> rest = value; !rest.IsEmpty; )
+        for (ReadOnlySpan<char> rest = value; !rest.IsEmpty;)
         {
             OperationStatus status = System.Text.Unicode.Utf8.FromUtf16(
                 rest,

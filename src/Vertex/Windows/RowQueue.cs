@@ -143,7 +143,7 @@ internal sealed class RowQueue<T> : IDisposable
     {
         Enter(chunk);
         using var reader = new RowReader<T>(chunk.Blocks!, _spill!.Codecs);
-        for (int slot = 0; reader.Next(); )
+        for (int slot = 0; reader.Next();)
         {
             foreach (ref readonly T row in reader.Batch)
             {

@@ -93,7 +93,7 @@ public sealed class SubmitTests
         Assert.Equal(0, cluster.Dryad("wait", flood).Code);
         (_, string output, string errors) = cluster.Dryad("logs", flood);
         Assert.InRange(output.Length, StoredOutput.FileBytes * 0.9, StoredOutput.FileBytes * 2.1);
-        Assert.EndsWith(string.Concat(Enumerable.Range(85_000, 15_000).Select(line => $"{line, 99}\n")), output);
+        Assert.EndsWith(string.Concat(Enumerable.Range(85_000, 15_000).Select(line => $"{line,99}\n")), output);
         Assert.Contains("characters are left out", errors);
         (int code, _, string report) = cluster.Dryad("wait", "--logs", crash);
         Assert.Equal(134, code);

@@ -53,7 +53,7 @@ internal sealed class Valve : IDisposable
     private async Task CopyAsync(Stream from, Stream to)
     {
         byte[] buffer = new byte[16 << 10];
-        for (int count; (count = await from.ReadAsync(buffer)) > 0; )
+        for (int count; (count = await from.ReadAsync(buffer)) > 0;)
         {
             Interlocked.Add(ref _bytesLeft, -count);
             while (IsShut)

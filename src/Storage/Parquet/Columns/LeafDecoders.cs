@@ -52,7 +52,7 @@ internal static unsafe class LeafDecoders
         For<T>(file, leaf, arena, kind)
             .Then<T?>(
                 [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-                (from, to) =>
+    (from, to) =>
                 {
                     for (int i = 0; i < from.Length; i++)
                     {
@@ -136,7 +136,7 @@ internal static unsafe class LeafDecoders
         long width = ValueDecoder.WidthOf(type);
         return new(
             [MethodImpl(MethodImplOptions.AggressiveOptimization)]
-            (stored, values) =>
+        (stored, values) =>
             {
                 for (int i = 0; i < values.Length; i++)
                 {

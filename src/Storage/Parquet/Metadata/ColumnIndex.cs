@@ -15,7 +15,7 @@ internal sealed unsafe class ColumnIndex
         fixed (byte* start = _bytes)
         {
             var thrift = new ThriftReader(start, _bytes.Length);
-            for (int id = 0; thrift.NextField(ref id); )
+            for (int id = 0; thrift.NextField(ref id);)
             {
                 if (id == 5)
                 {

@@ -16,7 +16,7 @@ internal sealed unsafe class FileFooter
         fixed (byte* start = bytes)
         {
             var thrift = new ThriftReader(start, bytes.Length);
-            for (int id = 0; thrift.NextField(ref id); )
+            for (int id = 0; thrift.NextField(ref id);)
             {
                 ReadField(ref thrift, id);
             }
@@ -135,7 +135,7 @@ internal sealed unsafe class FileFooter
     private void ReadKeyValue(ref ThriftReader thrift)
     {
         (string key, Range value) = ("", default);
-        for (int id = 0; thrift.NextField(ref id); )
+        for (int id = 0; thrift.NextField(ref id);)
         {
             switch (id)
             {
