@@ -7,6 +7,7 @@ namespace DryadNet.Browser.Tests;
 public sealed class ScreenshotTests(Monitored shared)
 {
     [Fact(Explicit = true)]
+    [Trait("Runs", "OnRequest")]
     public async Task JobWithFindings_IsSavedAsTheManualsScreenshot()
     {
         IPage page = await shared.Chromium.NewPageAsync(scale: 1.5f);

@@ -25,6 +25,7 @@ public sealed class FrozenProcessTests
     }
 
     [Fact(Explicit = true)]
+    [Trait("Runs", "OnRequest")]
     public void HeadFrozenFor40Seconds_UnderALeaseOfFiveMinutes_CostsNothing()
     {
         using var cluster = new TestCluster(workers: 2, lease: "5m");
