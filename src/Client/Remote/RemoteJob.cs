@@ -118,7 +118,8 @@ internal sealed class RemoteJob(RemoteSession session, string id, JobPlan plan, 
 
     private void Abort(JobError? error)
     {
-        if (!_end.Task.IsCompleted)
+        // A session that has ended is about to fail its jobs with the reason, which a cancel would hide.
+        if (!_end.Task.IsCompleted && !session.Ended.IsCancellationRequested)
         {
             session.Tell(HeadMethods.Cancel, _cancellation = new CancelRequest(id, error));
             if (session.IsHeadAway)
