@@ -25,7 +25,7 @@ internal sealed class JobManager
         _chronicle = submission.Record is { } record ? new Chronicle(cluster, record, submission.Age) : null;
         _journal = cluster.Options.IsJournaled ? new JobJournal(this) : null;
         _report = new JobReport(this, submission.Plan, submission.Age);
-        Outcome = new JobOutcome(this, submission.Plan, _report);
+        Outcome = new JobEnding(this, submission.Plan, _report);
         Attempts = new AttemptTable(this);
         Slots = new JobSlots(this, submission.IsNested);
         Lineage = new Lineage(this);
@@ -54,7 +54,7 @@ internal sealed class JobManager
 
     public JobJournal? Journal => IsReplaying ? null : _journal;
 
-    public JobOutcome Outcome { get; }
+    public JobEnding Outcome { get; }
 
     public JobGraph Graph { get; }
 

@@ -3,7 +3,7 @@ using DryadNet.Jobs;
 namespace DryadNet.Scheduling.Model;
 
 /// <summary>Decides how a job ends. Its attempts are then stopped, its outputs are freed, and its cleanup stages run.</summary>
-internal sealed class JobOutcome(JobManager job, JobPlan plan, JobReport report)
+internal sealed class JobEnding(JobManager job, JobPlan plan, JobReport report)
 {
     private JobState? _state;
     private JobError? _error;
