@@ -59,9 +59,10 @@ public sealed class WorkerMemoryTests
         TestCluster cluster = _expendable.Cluster.With(workers: 0);
         string temporary = Directory.CreateDirectory(cluster.Folder[new string('t', 120)]).FullName;
 
-        // The first has 2 MB of shared memory, and the second none, so the first streams from it.
-        cluster.StartWorker("some", memory: "6MB", under: ["env", $"TMPDIR={temporary}"]);
+        // One has 2 MB of shared memory. The other has none, so it is read by streams, and even the list of splits is a file there.
         cluster.StartWorker("none", memory: "4MB", under: ["env", $"TMPDIR={temporary}"]);
+        cluster.WaitForWorkers(1);
+        cluster.StartWorker("some", memory: "6MB", under: ["env", $"TMPDIR={temporary}"]);
         cluster.WaitForWorkers(2);
         using DryadContext context = cluster.Connect();
         Gate gate = cluster.NewGate();
@@ -77,7 +78,7 @@ public sealed class WorkerMemoryTests
         Assert.Equal(2 << 20, cluster.Data("some").Where(held => !held.IsFile).Sum(held => held.Bytes));
         Assert.All(cluster.Data("none"), held => Assert.True(held.IsFile));
         cluster.Data("some").Single(held => held.IsFile).Damage("cut short");
-        cluster.Data("none").Single().Damage("one bit flipped");
+        cluster.Data("none").Single(held => held.Bytes > 1 << 20).Damage("one bit flipped");
         gate.Open();
 
         Assert.Equal(Gate.Numbers(rows).Sum(), job.Outcome());
